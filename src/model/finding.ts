@@ -1,0 +1,65 @@
+import type { Span } from "./source.js";
+
+export type Severity = "error" | "warning";
+export type Level = Severity | "off";
+
+export interface Edit {
+  readonly at: Span;
+  readonly text: string;
+}
+
+export interface Fix {
+  readonly description: string;
+  /** A safe fix keeps the author's meaning. A running cluster could notice an unsafe one. */
+  readonly safe: boolean;
+  readonly edits: readonly Edit[];
+}
+
+/** A secondary place that helps to understand a problem. */
+export interface Related {
+  readonly at: Span;
+  readonly message: string;
+}
+
+/** What a rule finds. */
+export interface Problem {
+  readonly at: Span;
+  readonly message: string;
+  /** The change that mends it. */
+  readonly help: string;
+  /** A few words to print under the span. */
+  readonly label?: string;
+  readonly related?: readonly Related[];
+  /** Where it differs from the rule's default. A level in the config wins over both. */
+  readonly severity?: Severity;
+  readonly fix?: Fix;
+  /** Asks for a resource to be renamed in every file of the run; the run turns it into an unsafe fix. */
+  readonly rename?: { readonly from: string; readonly to: string };
+}
+
+export interface Finding extends Problem {
+  readonly rule: string;
+  readonly severity: Severity;
+}
+
+/** What `rules`, `explain`, SARIF and the rule reference say about a rule. */
+export interface RuleInfo {
+  readonly id: string;
+  readonly severity: Severity;
+  /** One line: what it finds. */
+  readonly summary: string;
+  /** What the engine does, and the version that was checked. */
+  readonly explanation: string;
+  readonly fixable?: "safe" | "unsafe";
+  /** It compares files, so its silence in a run over part of a project proves nothing. */
+  readonly crossFile?: boolean;
+}
+
+/** A rule is a pure function over located values. */
+export interface Rule<Subject> extends RuleInfo {
+  readonly check: (subject: Subject) => Iterable<Problem>;
+}
+
+export function replaceWith(at: Span, text: string, description: string, safety: "safe" | "unsafe"): Fix {
+  return { description, safe: safety === "safe", edits: [{ at, text }] };
+}

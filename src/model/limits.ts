@@ -1,0 +1,9 @@
+/** What one input may hold. Each is far above any real file; docs/files.md lists them. */
+export const LIMITS = {
+  fileBytes: 6_000_000,
+  /** Levels of mappings and lists inside each other. */
+  depth: 100,
+  /** Values that a YAML file's aliases may expand to. */
+  aliasedValues: 1_000_000,
+  patternLength: 1000,
+} as const;

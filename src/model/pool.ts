@@ -1,0 +1,84 @@
+import type { Related } from "./finding.js";
+import type { Span } from "./source.js";
+
+/** One resource that a worker offers. */
+export interface Offer {
+  /**
+   * "unknown" cannot be read statically. "unusable" has a finding of its own. "poisonous" is unusable and also
+   * fails every Dask task that asks for the name, even where another worker could run it.
+   */
+  readonly amount: number | "unknown" | "unusable" | "poisonous";
+  /** Where its name is written. */
+  readonly at: Span;
+}
+
+/** Bounds and timing of a pool that grows and shrinks. */
+export interface Adapt {
+  /** Dask's own adaptive loop, or the Kubernetes operator's. */
+  readonly loop: "dask" | "operator";
+  readonly minimum: number;
+  /** Infinity if there is none. */
+  readonly maximum: number;
+  readonly intervalSeconds: number;
+  readonly targetDurationSeconds: number;
+  readonly waitCount: number;
+  readonly startupSeconds: number;
+  readonly at: Span;
+}
+
+export type Vendor = "NPU" | "GPU";
+
+/** Something in a pool's file that looks as if it offered a resource, and does not. */
+export interface Decoy extends Related {
+  /** Whether a request for this name may have been meant for it. */
+  readonly resembles: (name: string) => boolean;
+  readonly help: string;
+}
+
+/** A set of identical workers. */
+export interface Pool {
+  readonly name: string;
+  readonly at: Span;
+  /** The one engine that it serves; null serves them all. */
+  readonly engine: string | null;
+  /** Workers at the start. With `adapt`, the pool counts at its maximum. */
+  readonly replicas: number;
+  /** Whether `replicas` is the whole truth: a script may be launched many times, and a count may be a variable. */
+  readonly count?: "per-launch" | "unknown";
+  /** Null is no limit. */
+  readonly nthreads: number | "unknown" | null;
+  /** What one worker offers. */
+  readonly resources: ReadonlyMap<string, Offer>;
+  readonly adapt?: Adapt;
+  /** Why it may offer more than `resources` lists. A request that it seems to miss is then unknown. */
+  readonly unknownResources?: string;
+  /** Why its cards of a vendor cannot be listed. */
+  readonly unknownCards?: Readonly<Partial<Record<Vendor, string>>>;
+  /** `shared_memory_num` may or may not be taken off its memory, so a request that needs it is unknown. */
+  readonly sharedMemoryInDoubt?: boolean;
+  readonly decoys?: readonly Decoy[];
+  /** It stands in for a file that could not be read, and is left out of reports. */
+  readonly placeholder?: boolean;
+}
+
+/** The most workers that a pool can have; Infinity if it adapts without a maximum. */
+export function mostWorkers({ adapt, replicas }: Pool): number {
+  if (!adapt) return replicas;
+  // Where the bounds conflict, Dask's loop obeys the minimum and the operator's the maximum.
+  return adapt.loop === "dask" ? Math.max(adapt.minimum, adapt.maximum) : adapt.maximum;
+}
+
+/** Stands in for workers that a file defines in a way that cannot be read, so that no request is blamed for it. */
+export function unreadablePool(at: Span, engine: string | null, reason: string): Pool {
+  return {
+    name: at.file.path,
+    at,
+    engine,
+    replicas: 1,
+    count: "unknown",
+    nthreads: "unknown",
+    resources: new Map(),
+    unknownResources: reason,
+    placeholder: true,
+  };
+}

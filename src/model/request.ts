@@ -1,0 +1,115 @@
+import type { Pool, Vendor } from "./pool.js";
+import type { Span } from "./source.js";
+
+interface NeedBase {
+  /** Where it is asked for; for an engine's default, the request itself. */
+  readonly at: Span;
+  /** How the amount comes about, where that is not plain from the text: "7500 heap + 750 overhead". */
+  readonly origin?: string;
+}
+
+/** A resource that the worker must declare under exactly this name, even for an amount of 0. */
+export interface NamedNeed extends NeedBase {
+  readonly kind: "named";
+  readonly name: string;
+  readonly amount: number;
+}
+
+/** CPU in millicores or memory in MiB, under whichever name and unit the pool states it. */
+export interface HostNeed extends NeedBase {
+  readonly kind: "cpu" | "memory";
+  readonly amount: number;
+  /** It may turn out to be this much, so a pool that holds only `amount` leaves the verdict unknown. */
+  readonly upTo?: number;
+}
+
+/** Which card models will do. */
+export interface ChipMatcher {
+  readonly source: string;
+  readonly matchesAll: boolean;
+  /** Undefined if it cannot be decided. */
+  readonly matches: (model: string) => boolean | undefined;
+}
+
+export type CardUse =
+  | { readonly kind: "whole"; readonly count: number }
+  /** A fraction of one card. */
+  | { readonly kind: "share"; readonly share: number }
+  /** Memory and streams of one card. With more than one stream the card is not shared. */
+  | { readonly kind: "slice"; readonly hbmMB: number; readonly streams: number };
+
+export interface CardNeed extends NeedBase {
+  readonly kind: "cards";
+  readonly vendor: Vendor;
+  readonly chip: ChipMatcher;
+  readonly use: CardUse;
+}
+
+/** An amount that cannot be read statically. A pool that meets the other needs leaves the verdict unknown. */
+export interface UnknownNeed extends NeedBase {
+  readonly kind: "unknown";
+  readonly reason: string;
+}
+
+export type Need = NamedNeed | HostNeed | CardNeed | UnknownNeed;
+
+/** What must fit on one worker. */
+export interface Task {
+  readonly at: Span;
+  /** A function where the size depends on the pool, as a Spark executor's does on the cluster manager. */
+  readonly needs: readonly Need[] | ((pool: Pool) => readonly Need[]);
+  /** Dask's way: it holds a thread, and amounts are taken by float subtraction with no tolerance. */
+  readonly threaded?: boolean;
+  /** The most copies that one worker takes, however much room it has. */
+  readonly mostPerWorker?: number;
+}
+
+export const STRATEGIES = ["PACK", "SPREAD", "STRICT_PACK", "STRICT_SPREAD"] as const;
+export type Strategy = (typeof STRATEGIES)[number];
+
+export type Verdict = "feasible" | "infeasible" | "unknown" | "invalid" | "unchecked";
+
+export interface Request {
+  readonly name: string;
+  readonly at: Span;
+  readonly engine: string;
+  /** One copy is all of these: one task, or the bundles of a resource group, which are placed all or nothing. */
+  readonly tasks: readonly Task[];
+  /** Copies that should run at once. */
+  readonly replicas: number;
+  /** All replicas or none. */
+  readonly gang?: boolean;
+  /** Applies among the bundles of each copy of a resource group, and otherwise among the replicas. */
+  readonly strategy?: Strategy;
+  readonly startSeconds?: number;
+  readonly durationSeconds?: number;
+  /** The engine's own cap on copies, whatever the pools hold. */
+  readonly mostCopies?: number;
+  /** Nothing says that it runs at the same time as the other requests of its file, as with calls in a program. */
+  readonly independent?: boolean;
+  /** Which pools may run it. By default: those of its engine, and those that name none. */
+  readonly runsOn?: (pool: Pool) => boolean;
+  /** It is left out of the report unless some pool serves it, as a pod is without any nodes. */
+  readonly onlyIfServed?: boolean;
+  /** A verdict that does not depend on pools. Such a request takes no part in placement. */
+  readonly settled?: { readonly verdict: Verdict; readonly capacity?: number; readonly reasons: readonly string[] };
+  /** What happens if no worker fits. By default: "it would wait for ever". */
+  readonly consequence?: string;
+  /** Facts to add to the report's `reasons`. */
+  readonly notes?: readonly string[];
+  /** Further fields of the JSON report, such as `tasksPerExecutor`. */
+  readonly details?: Readonly<Record<string, number | string | null>>;
+}
+
+export function needsOn(task: Task, pool: Pool): readonly Need[] {
+  return typeof task.needs === "function" ? task.needs(pool) : task.needs;
+}
+
+export function serves(pool: Pool, request: Request): boolean {
+  return request.runsOn ? request.runsOn(pool) : pool.engine === null || pool.engine === request.engine;
+}
+
+/** A request that has a finding of its own, and so gets no placement. */
+export function invalid(reason: string): NonNullable<Request["settled"]> {
+  return { verdict: "invalid", reasons: [reason] };
+}

@@ -1,0 +1,104 @@
+/** One input file, decoded. */
+export interface SourceFile {
+  /** Relative to the working directory, with forward slashes. */
+  readonly path: string;
+  readonly absolutePath: string;
+  /** The text, without its byte-order mark. */
+  readonly text: string;
+  readonly bom: boolean;
+  /** Anything but "utf-8" was decoded as well as possible, and must never be written back. */
+  readonly encoding: "utf-8" | "utf-16" | "invalid";
+}
+
+/** A half-open range of offsets into a file's text. */
+export interface Span {
+  readonly file: SourceFile;
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface Located<Value> {
+  readonly value: Value;
+  readonly at: Span;
+}
+
+/** Both start at 1. Columns count Unicode code points. */
+export interface Position {
+  readonly line: number;
+  readonly column: number;
+}
+
+export function spanOf(file: SourceFile, start: number, end: number = start): Span {
+  return { file, start, end };
+}
+
+export function textOf(span: Span): string {
+  return span.file.text.slice(span.start, span.end);
+}
+
+export function baseName(file: SourceFile): string {
+  return file.path.slice(file.path.lastIndexOf("/") + 1);
+}
+
+/** The file's name without its extension. */
+export function stem(file: SourceFile): string {
+  return baseName(file).replace(/(?<=.)\.[^.]*$/, "");
+}
+
+/** The line end that the file already uses. */
+export function lineEnd(file: SourceFile): string {
+  return /\r\n?|\n/.exec(file.text)?.[0] ?? "\n";
+}
+
+export const LINE_BREAK = /\r\n?|\n/g;
+
+interface LineIndex {
+  readonly starts: readonly number[];
+  /** Offsets of the characters that take two UTF-16 units and one column. */
+  readonly pairs: readonly number[];
+}
+
+const indexes = new WeakMap<SourceFile, LineIndex>();
+
+function indexOf(file: SourceFile): LineIndex {
+  let index = indexes.get(file);
+  if (!index) {
+    const starts = [0];
+    for (const match of file.text.matchAll(LINE_BREAK)) starts.push(match.index + match[0].length);
+    const pairs = Array.from(file.text.matchAll(/[\u{10000}-\u{10ffff}]/gu), (match) => match.index);
+    index = { starts, pairs };
+    indexes.set(file, index);
+  }
+  return index;
+}
+
+function countBelow(sorted: readonly number[], limit: number): number {
+  let low = 0;
+  let high = sorted.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((sorted[middle] ?? limit) < limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export function positionOf(file: SourceFile, offset: number): Position {
+  const { starts, pairs } = indexOf(file);
+  const line = countBelow(starts, offset + 1);
+  const start = starts[line - 1] ?? 0;
+  return { line, column: offset - start - (countBelow(pairs, offset) - countBelow(pairs, start)) + 1 };
+}
+
+/** The line on which a span starts. */
+export function lineOf({ file, start }: Span): number {
+  // Most files are small and are asked once, for their pool: an index for each would only cost memory.
+  if (start < 256) return (file.text.slice(0, start).match(LINE_BREAK)?.length ?? 0) + 1;
+  return positionOf(file, start).line;
+}
+
+/** The whole of a line, with its line end. Past the last line it is empty. */
+export function lineSpan(file: SourceFile, line: number): Span {
+  const { starts } = indexOf(file);
+  return spanOf(file, starts[line - 1] ?? file.text.length, starts[line] ?? file.text.length);
+}

@@ -1,0 +1,39 @@
+import { distance } from "fastest-levenshtein";
+
+/** A name without its letter case and word separators. */
+export function fold(name: string): string {
+  return name.toLowerCase().replace(/[-_\s]/g, "");
+}
+
+function isSwap(a: string, b: string): boolean {
+  let at = 0;
+  while (at < a.length && a[at] === b[at]) at++;
+  return a[at] === b[at + 1] && a[at + 1] === b[at] && a.slice(at + 2) === b.slice(at + 2);
+}
+
+/** How many slips of the hand lie between two folded names; Infinity if they are simply different words. */
+function slips(a: string, b: string): number {
+  if (a === b) return 0;
+  if (Math.abs(a.length - b.length) > 2 || a.length > 200) return Infinity;
+  if (a.length === b.length && isSwap(a, b)) return 1;
+  // One letter makes another word of a short name: gpu, cpu, npu, tpu.
+  const length = Math.max(a.length, b.length);
+  const allowed = length <= 3 ? 0 : length <= 6 ? 1 : 2;
+  const found = distance(a, b);
+  return found <= allowed ? found : Infinity;
+}
+
+/** The candidate that `name` is most likely a misspelling of, if any is close. */
+export function nearest(name: string, candidates: Iterable<string>): string | undefined {
+  const folded = fold(name);
+  let best: string | undefined;
+  let fewest = Infinity;
+  for (const candidate of candidates) {
+    const count = slips(folded, fold(candidate));
+    if (count < fewest || (count === fewest && best !== undefined && candidate < best)) {
+      best = candidate;
+      fewest = count;
+    }
+  }
+  return best;
+}

@@ -1,0 +1,28 @@
+/** A user's text inside a message: in double quotes, and cut if it is very long. */
+export function quote(text: string): string {
+  return `"${clip(text)}"`;
+}
+
+export function clip(text: string, length = 80): string {
+  return text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
+}
+
+export function plural(count: number, noun: string, nouns = `${noun}s`): string {
+  return `${formatNumber(count)} ${count === 1 ? noun : nouns}`;
+}
+
+/** "a, b and c". A long list ends with "and 5 more". */
+export function listOf(items: readonly string[], conjunction = "and", most = 8): string {
+  const shown = items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;
+  return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} ${conjunction} ${shown.at(-1)}`;
+}
+
+/** Without the noise that float arithmetic leaves in the last digits. */
+export function formatNumber(value: number): string {
+  return String(Number.isSafeInteger(value) ? value : Number(value.toPrecision(12)));
+}
+
+/** An order that is the same in every locale. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}

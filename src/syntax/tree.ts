@@ -1,0 +1,122 @@
+import type { Problem } from "../model/finding.js";
+import { type Span, textOf } from "../model/source.js";
+import { clip, quote } from "../model/wording.js";
+
+export interface Scalar extends Span {
+  readonly kind: "scalar";
+  readonly value: string | number | boolean | null;
+  /** Written without quotes or a tag, so its type was inferred from its text. */
+  readonly plain: boolean;
+}
+
+export interface Entry {
+  readonly name: string;
+  readonly key: Scalar;
+  readonly value: Node;
+}
+
+export interface Mapping extends Span {
+  readonly kind: "mapping";
+  /** The entries that count: merge keys are resolved, and of a repeated key only the last is here. */
+  readonly entries: readonly Entry[];
+}
+
+export interface Sequence extends Span {
+  readonly kind: "sequence";
+  readonly items: readonly Node[];
+}
+
+/** A value with its place in the file. An alias is the very node that it refers to. */
+export type Node = Scalar | Mapping | Sequence;
+
+/** A key written twice in one mapping. */
+export interface Duplicate {
+  readonly lost: Entry;
+  readonly winner: Entry;
+}
+
+/** Why a text cannot be read. Parsers throw it inside, and hand it out as a value. */
+export class SyntaxFault extends Error {
+  constructor(readonly problem: Problem) {
+    super(problem.message);
+  }
+}
+
+export function fail(at: Span, message: string, help: string): never {
+  throw new SyntaxFault({ at, message, help });
+}
+
+/** Makes a mapping in which the last of a repeated key wins, and notes the others in `duplicates`. */
+export function mappingOf(at: Span, written: readonly Entry[], duplicates: Duplicate[]): Mapping {
+  let entries = written;
+  if (written.length > 1) {
+    const last = new Map<string, Entry>();
+    for (const entry of written) last.set(entry.name, entry);
+    if (last.size < written.length) {
+      for (const lost of written) {
+        const winner = last.get(lost.name);
+        if (winner && winner !== lost) duplicates.push({ lost, winner });
+      }
+      entries = [...last.values()];
+    }
+  }
+  return { kind: "mapping", file: at.file, start: at.start, end: at.end, entries };
+}
+
+export function entriesOf(node: Node | undefined): readonly Entry[] {
+  return node?.kind === "mapping" ? node.entries : [];
+}
+
+export function itemsOf(node: Node | undefined): readonly Node[] {
+  return node?.kind === "sequence" ? node.items : [];
+}
+
+/** The entry at a path of keys. */
+export function entryAt(node: Node | undefined, ...path: readonly string[]): Entry | undefined {
+  let entry: Entry | undefined;
+  for (const name of path) {
+    entry = entriesOf(node).find((candidate) => candidate.name === name);
+    node = entry?.value;
+  }
+  return entry;
+}
+
+export function nodeAt(node: Node | undefined, ...path: readonly string[]): Node | undefined {
+  return entryAt(node, ...path)?.value;
+}
+
+export function scalarValue(node: Node | undefined): Scalar["value"] | undefined {
+  return node?.kind === "scalar" ? node.value : undefined;
+}
+
+export function stringAt(node: Node | undefined, ...path: readonly string[]): string | undefined {
+  const value = scalarValue(nodeAt(node, ...path));
+  return typeof value === "string" ? value : undefined;
+}
+
+export function numberAt(node: Node | undefined, ...path: readonly string[]): number | undefined {
+  const value = scalarValue(nodeAt(node, ...path));
+  return typeof value === "number" ? value : undefined;
+}
+
+/** Where to point at an entry's value: at the key if nothing follows it, or if the value is a whole block. */
+export function valueSpan({ key, value }: Entry): Span {
+  return value.kind === "scalar" && value.end > value.start ? value : key;
+}
+
+/** A value as a message names it: `the text "2"`, `a list`. */
+export function describe(node: Node): string {
+  if (node.kind !== "scalar") return node.kind === "mapping" ? "a mapping" : "a list";
+  if (typeof node.value === "string") return `the text ${quote(node.value)}`;
+  if (node.value === null) return node.end > node.start ? "null" : "empty";
+  const written = clip(textOf(node));
+  return typeof node.value === "boolean" ? `the boolean ${written}` : written;
+}
+
+/** The tree as ordinary JavaScript values. */
+export function toPlain(node: Node): unknown {
+  if (node.kind === "scalar") return node.value;
+  if (node.kind === "sequence") return node.items.map(toPlain);
+  // Object.fromEntries defines its keys, so `__proto__` is a name like any other.
+  return Object.fromEntries(node.entries.map((entry) => [entry.name, toPlain(entry.value)]));
+}
