@@ -1,0 +1,28 @@
+"use strict";
+const { readFileSync } = require("node:fs");
+const { createRequire } = require("node:module");
+const { join } = require("node:path");
+const { Script } = require("node:vm");
+
+const bundlePath = join(__dirname, "../dist/cli.cjs");
+// Compiled code suits only the Node that made it. Any other finds no cache, and compiles the source.
+const cachePath = join(__dirname, `../dist/cli-${process.version}-${process.arch}.cache`);
+
+function readCache() {
+  try {
+    return readFileSync(cachePath);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Loads the bundled command, with the compiled code that the build saved. */
+function load() {
+  const source = `(function(module,require){${readFileSync(bundlePath, "utf8")}\n})`;
+  const script = new Script(source, { filename: bundlePath, cachedData: readCache() });
+  const bundle = {};
+  script.runInThisContext()(bundle, createRequire(bundlePath));
+  return { script, main: bundle.exports.main };
+}
+
+module.exports = { cachePath, load };

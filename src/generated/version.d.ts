@@ -1,0 +1,2 @@
+// The build writes version.js from package.json.
+export const VERSION: string;

@@ -1,0 +1,129 @@
+import type { Problem } from "../model/finding.js";
+import { type Span, spanOf } from "../model/source.js";
+import { nearest } from "../model/spelling.js";
+import { listOf, quote } from "../model/wording.js";
+import { describeCharacter, TYPOGRAPHIC_QUOTE } from "./faults.js";
+import { describe, type Entry, entriesOf, itemsOf, type Node, scalarValue, toPlain, valueSpan } from "./tree.js";
+
+/** The parts of a JSON Schema that messages are made from. */
+interface Schema {
+  readonly title?: string;
+  readonly type?: string | readonly string[];
+  readonly enum?: readonly unknown[];
+  readonly minimum?: number;
+  readonly properties?: Readonly<Record<string, unknown>>;
+}
+
+interface SchemaError {
+  readonly keyword: string;
+  readonly instancePath: string;
+  readonly params: { readonly additionalProperty?: string; readonly missingProperty?: string };
+  readonly parentSchema?: Schema;
+}
+
+/** A validator that the build compiled from schemas/. */
+export interface Validator {
+  (data: unknown): boolean;
+  readonly errors?: readonly SchemaError[] | null;
+}
+
+/** Lets a format speak about a key that its schema does not know: its own help, or null where another rule does. */
+export type StrayKey = (entry: Entry, isRoot: boolean) => string | null | undefined;
+
+const TYPES: Readonly<Record<string, string>> = {
+  object: "a mapping",
+  array: "a list",
+  string: "text",
+  number: "a number",
+  integer: "a whole number",
+  boolean: "true or false",
+};
+
+function choices(schema: Schema): string[] {
+  return (schema.enum ?? []).filter((choice) => typeof choice === "string");
+}
+
+function expected(schema: Schema): string {
+  if (schema.title) return schema.title;
+  if (schema.enum) return listOf(choices(schema).map(quote), "or");
+  const types = [schema.type ?? []].flat().map((type) => TYPES[type] ?? type);
+  return listOf(types, "or") + (schema.minimum === undefined ? "" : ` of ${schema.minimum} or more`);
+}
+
+interface Place {
+  readonly node: Node;
+  readonly name: string;
+  readonly at: Span;
+}
+
+/** Finds entries by name, indexing each mapping once, so that many errors in one large mapping stay cheap. */
+function entryFinder(): (node: Node, name: string) => Entry | undefined {
+  const indexes = new Map<Node, Map<string, Entry>>();
+  return (node, name) => {
+    const index = indexes.get(node) ?? new Map(entriesOf(node).map((entry) => [entry.name, entry]));
+    indexes.set(node, index);
+    return index.get(name);
+  };
+}
+
+export function startOf(node: Node): Span {
+  return node.kind === "scalar" ? node : (entriesOf(node)[0]?.key ?? spanOf(node.file, node.start, node.start + 1));
+}
+
+function unknownKey(entry: Entry, known: readonly string[], ownHelp: string | undefined): Problem {
+  const odd = (TYPOGRAPHIC_QUOTE.exec(entry.name) ?? /[\p{C}\u00a0]/u.exec(entry.name))?.[0];
+  const meant = nearest(entry.name, known);
+  const help = meant ? `did you mean ${quote(meant)}?` : `the keys here are ${listOf(known, "and", 20)}`;
+  const message = `unknown key ${quote(entry.name)}${odd ? `, which holds ${describeCharacter(odd)}` : ""}`;
+  return { at: entry.key, message, help: ownHelp ?? help };
+}
+
+function wrongValue({ node, name, at }: Place, schema: Schema): Problem {
+  const value = scalarValue(node);
+  const wanted = expected(schema);
+  let help = `write ${wanted}`;
+  if (typeof value === "string") {
+    const meant = nearest(value, choices(schema));
+    if (meant) help = `did you mean ${quote(meant)}?`;
+    else if (TYPOGRAPHIC_QUOTE.test(value)) help = "remove the typographic quotes";
+    else if (/^\d+,\d+/.test(value)) help = "write a decimal point in place of the decimal comma";
+    else if (/^(\d+|true|false)$/.test(value) && node.kind === "scalar" && !node.plain) help = "remove the quotes";
+  } else if (schema.type === "string" && !schema.enum && value !== undefined && value !== null) {
+    help = "put it in quotes";
+  }
+  return { at, message: `${name} must be ${wanted}, but it is ${describe(node)}`, help };
+}
+
+/** Validates a tree, and words each fault once, at its own key or value. `name` is what to call the tree itself. */
+export function schemaProblems(validate: Validator, root: Node, name: string, stray?: StrayKey): Problem[] {
+  if (validate(toPlain(root))) return [];
+  const find = entryFinder();
+  const problems: Problem[] = [];
+  const reported = new Set<string>();
+  for (const { keyword, instancePath, params, parentSchema = {} } of validate.errors ?? []) {
+    if (keyword === "if") continue;
+    let place: Place = { node: root, name, at: startOf(root) };
+    for (const step of instancePath.split("/").slice(1)) {
+      const entry = find(place.node, step.replaceAll("~1", "/").replaceAll("~0", "~"));
+      const item = itemsOf(place.node)[Number(step)];
+      if (entry) place = { node: entry.value, name: quote(entry.name), at: valueSpan(entry) };
+      else if (item) place = { node: item, name: `each item of ${place.name}`, at: startOf(item) };
+    }
+    const known = Object.keys(parentSchema.properties ?? {}).filter((key) => key !== "$schema");
+    const { additionalProperty, missingProperty } = params;
+    if (additionalProperty !== undefined) {
+      const entry = find(place.node, additionalProperty);
+      const help = entry && stray?.(entry, instancePath === "");
+      if (entry && help !== null) problems.push(unknownKey(entry, known, help));
+    } else if (missingProperty !== undefined) {
+      // A misspelling of the key already has its finding.
+      if (entriesOf(place.node).some((entry) => nearest(entry.name, known) === missingProperty)) continue;
+      const message = `${place.name} has no ${quote(missingProperty)}`;
+      problems.push({ at: place.at, message, help: `add ${quote(missingProperty)}` });
+    } else if (!reported.has(instancePath)) {
+      reported.add(instancePath);
+      problems.push(wrongValue(place, parentSchema));
+    }
+  }
+  return problems;
+}

@@ -1,0 +1,57 @@
+import { type CST, Lexer, Parser } from "yaml";
+import type { Problem } from "../../model/finding.js";
+import { LIMITS } from "../../model/limits.js";
+import { type SourceFile, spanOf } from "../../model/source.js";
+import { tooDeep } from "../faults.js";
+
+export interface Tokens {
+  readonly tokens: readonly CST.Token[];
+  /** The first tab that PyYAML refuses although YAML allows it. */
+  readonly tab: Problem | undefined;
+}
+
+export function tabProblem(file: SourceFile, offset: number): Problem {
+  const before = file.text.slice(file.text.lastIndexOf("\n", offset) + 1, offset);
+  const indents = before.trim() === "" && /^[ \t]*\S/.test(file.text.slice(offset));
+  return {
+    at: spanOf(file, offset, offset + 1),
+    message: indents ? "a tab is used for indentation" : "a tab stands outside quotes, which Dask's YAML loader refuses",
+    label: "a tab",
+    help: "use spaces in place of tabs",
+  };
+}
+
+const SCALAR_FOLLOWS = "\x1f";
+
+/**
+ * Runs the `yaml` package's parser, watching depth and tabs on the way.
+ * With `looseIndent`, lines inside brackets or quotes may start in any column, as PyYAML and Kubernetes allow.
+ */
+export function tokenise(file: SourceFile, looseIndent: boolean): Tokens {
+  // The lexer does not know a lone CR as a line end. The swap keeps every offset.
+  const text = file.text.includes("\r") ? file.text.replace(/\r(?!\n)/g, "\n") : file.text;
+  const lexer = new Lexer();
+  const parser = new Parser();
+  const tokens: CST.Token[] = [];
+  let watchTabs = text.includes("\t");
+  let tab: Problem | undefined;
+  let previous = "";
+  for (const lexeme of lexer.lex(text)) {
+    if (watchTabs && lexeme.includes("\t")) {
+      const inScalar = previous === SCALAR_FOLLOWS;
+      if (inScalar ? parser.stack.at(-1)?.type !== "block-scalar" : /^[ \t]/.test(lexeme)) {
+        tab = tabProblem(file, parser.offset + lexeme.indexOf("\t"));
+        watchTabs = false;
+      }
+    }
+    previous = lexeme;
+    for (const token of parser.next(lexeme)) tokens.push(token);
+    if (parser.stack.length > LIMITS.depth + 2) tooDeep(spanOf(file, parser.offset - 1, parser.offset));
+    if (looseIndent && (/["']/.test(text.charAt(parser.offset)) || Reflect.get(lexer, "flowLevel") !== 0)) {
+      // The package has no option for this: the field is the least indent that it accepts on the next line.
+      Reflect.set(lexer, "indentNext", 0);
+    }
+  }
+  for (const token of parser.end()) tokens.push(token);
+  return { tokens, tab };
+}
