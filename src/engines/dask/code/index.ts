@@ -1,0 +1,3 @@
+import type { Engine } from "../../engine.js";
+
+export const code: Omit<Engine, "title"> = { rules: [], readers: [] };

@@ -1,0 +1,3 @@
+import type { Engine } from "../engine.js";
+
+export const kubernetes: Engine = { title: "Kubernetes", rules: [], readers: [] };

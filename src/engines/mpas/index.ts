@@ -1,0 +1,3 @@
+import type { Engine } from "../engine.js";
+
+export const mpas: Engine = { title: "MPAS-Analysis", rules: [], readers: [] };

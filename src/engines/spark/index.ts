@@ -1,0 +1,3 @@
+import type { Engine } from "../engine.js";
+
+export const spark: Engine = { title: "Spark", rules: [], readers: [] };

@@ -1,0 +1,3 @@
+import type { Engine } from "../engine.js";
+
+export const yuanrong: Engine = { title: "openYuanrong", rules: [], readers: [] };
