@@ -18,7 +18,9 @@ for (const name of positionals.length > 0 ? positionals : ENGINES) {
     const { compare } = await import(`./${name}/index.js`);
     const { version, total, disagreements } = await compare(options);
     for (const disagreement of disagreements) console.log(`${name}: ${JSON.stringify(disagreement)}`);
-    console.log(`${name}: ${total - disagreements.length} of ${total} cases agree with ${version} (seed ${options.seed})`);
+    console.log(
+      `${name}: ${total - disagreements.length} of ${total} cases agree with ${version} (seed ${options.seed})`,
+    );
     if (disagreements.length > 0) process.exitCode ||= 1;
   } catch (error) {
     console.error(`${name}: not run: ${error.message}`);

@@ -21,7 +21,13 @@ function forCommand(key, value) {
 
 /** The source of a module with the schemas' validators, so that ajv itself is never loaded at run time. */
 export function validatorsSource() {
-  const ajv = new Ajv({ allErrors: true, verbose: true, messages: false, strict: false, code: { source: true, esm: true } });
+  const ajv = new Ajv({
+    allErrors: true,
+    verbose: true,
+    messages: false,
+    strict: false,
+    code: { source: true, esm: true },
+  });
   const schemas = {};
   for (const name of ["worker", "request", "config"]) {
     schemas[name] = JSON.parse(readFileSync(`schemas/${name}.schema.json`, "utf8"), forCommand);

@@ -68,6 +68,10 @@ export function mostWorkers({ adapt, replicas }: Pool): number {
   return adapt.loop === "dask" ? Math.max(adapt.minimum, adapt.maximum) : adapt.maximum;
 }
 
+export function hasWorkers(pool: Pool): boolean {
+  return mostWorkers(pool) > 0 || (pool.count === "unknown" && !pool.adapt);
+}
+
 /** Stands in for workers that a file defines in a way that cannot be read, so that no request is blamed for it. */
 export function unreadablePool(at: Span, engine: string | null, reason: string): Pool {
   return {

@@ -75,6 +75,8 @@ export interface Request {
   readonly engine: string;
   /** One copy is all of these: one task, or the bundles of a resource group, which are placed all or nothing. */
   readonly tasks: readonly Task[];
+  /** It is a resource group, even if it has only one bundle. */
+  readonly bundled?: boolean;
   /** Copies that should run at once. */
   readonly replicas: number;
   /** All replicas or none. */

@@ -41,7 +41,11 @@ function explain(code: string, at: Span): never {
   }
   if (code === "InvalidSymbol") {
     const literal = /^(true|false|null|none)$/i.test(found) && found.toLowerCase().replace("none", "null");
-    fail(at, `${quote(found)} is not a JSON value`, literal ? `write ${literal}` : "put keys and text in double quotes");
+    fail(
+      at,
+      `${quote(found)} is not a JSON value`,
+      literal ? `write ${literal}` : "put keys and text in double quotes",
+    );
   }
   if (code === "CommaExpected") {
     const typographic = TYPOGRAPHIC_QUOTE.test(before.slice(-40));

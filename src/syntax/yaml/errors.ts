@@ -5,7 +5,10 @@ import { quote } from "../../model/wording.js";
 import { tabProblem } from "./tokens.js";
 
 const QUOTE_IT = "put the value in quotes";
-const NO_COLON = [`this line has no ": " between a key and its value`, "write it as key: value, with the space"] as const;
+const NO_COLON = [
+  `this line has no ": " between a key and its value`,
+  "write it as key: value, with the space",
+] as const;
 const MISALIGNED = ["this line does not line up with its neighbours", "indent it as far as its siblings"] as const;
 
 /** Our wording for the parser's, by the first pattern that fits. */

@@ -15,7 +15,9 @@ export function tabProblem(file: SourceFile, offset: number): Problem {
   const indents = before.trim() === "" && /^[ \t]*\S/.test(file.text.slice(offset));
   return {
     at: spanOf(file, offset, offset + 1),
-    message: indents ? "a tab is used for indentation" : "a tab stands outside quotes, which Dask's YAML loader refuses",
+    message: indents
+      ? "a tab is used for indentation"
+      : "a tab stands outside quotes, which Dask's YAML loader refuses",
     label: "a tab",
     help: "use spaces in place of tabs",
   };

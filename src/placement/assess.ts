@@ -1,0 +1,132 @@
+import { hasWorkers, mostWorkers, type Pool } from "../model/pool.js";
+import { needsOn, type Request, serves, type Task, type Verdict } from "../model/request.js";
+import { listOf, quote } from "../model/wording.js";
+import { fit } from "./fit.js";
+import { judgeGroup } from "./group.js";
+import { type Miss, nearestMiss } from "./nearest.js";
+import { describeShortfall, type Doubt, unusableAmount } from "./outcome.js";
+
+/** One request, alone on an empty cluster. */
+export interface Assessment {
+  readonly request: Request;
+  readonly verdict: Verdict;
+  /** Copies that could run at once. Infinity is unbounded, and null unknown. */
+  readonly capacity: number | null;
+  /** The pools of its engine, and those of them that can run one copy. */
+  readonly served: readonly Pool[];
+  readonly pools: readonly Pool[];
+  readonly reasons: readonly string[];
+  /** What no pool's figures could be compared with. */
+  readonly unchecked?: readonly ("cpu" | "memory")[];
+  /** Why it is infeasible. A resource group whose bundles each fit somewhere has none. */
+  readonly miss?: Miss;
+}
+
+type Judgement = Omit<Assessment, "request" | "served">;
+
+/** In Dask, one worker's string or null amount fails every task that asks for the name. */
+function poisoned(task: Task, pool: Pool): Doubt | undefined {
+  for (const need of needsOn(task, pool)) {
+    if (need.kind !== "named" || pool.resources.get(need.name)?.amount !== "poisonous") continue;
+    return unusableAmount(pool, need.name);
+  }
+  return undefined;
+}
+
+function infeasible(task: Task, served: readonly Pool[]): Judgement {
+  const miss = nearestMiss(task, served);
+  const reasons = miss?.shortfalls.map((shortfall) => describeShortfall(shortfall, miss.pool)) ?? [];
+  if (miss && !hasWorkers(miss.pool)) reasons.push(`pool ${quote(miss.pool.name)} has no workers`);
+  return { verdict: "infeasible", capacity: 0, pools: [], reasons, miss };
+}
+
+function judgeTask(task: Task, strategy: Request["strategy"], served: readonly Pool[]): Judgement {
+  const pools: Pool[] = [];
+  const unchecked = { cpu: [] as Pool[], memory: [] as Pool[] };
+  let capacity = 0;
+  let exact = true;
+  let doubt: Doubt | undefined;
+  for (const pool of served) {
+    if (!hasWorkers(pool)) continue;
+    const result = fit(task, pool);
+    if (result.kind === "fits") {
+      pools.push(pool);
+      const workers = mostWorkers(pool);
+      if (strategy === "STRICT_PACK") capacity = Math.max(capacity, result.perWorker);
+      else if (workers > 0) capacity += workers * (strategy === "STRICT_SPREAD" ? 1 : result.perWorker);
+      exact &&= result.exact && (pool.count !== "unknown" || pool.adapt !== undefined);
+      for (const need of result.unchecked) unchecked[need.kind].push(pool);
+    } else if (result.kind !== "short" && doubt?.kind !== "invalid") doubt = result;
+  }
+  if (pools.length === 0) {
+    return doubt ? { verdict: doubt.kind, capacity: null, pools, reasons: [doubt.reason] } : infeasible(task, served);
+  }
+  const kinds = (["cpu", "memory"] as const).filter((kind) => unchecked[kind].length > 0);
+  const reasons = kinds.map((kind) => {
+    const names = listOf(unchecked[kind].map(({ name }) => quote(name)));
+    return `${kind === "cpu" ? "CPU" : "memory"} was not checked: none is stated for ${names}`;
+  });
+  if (doubt) reasons.push(`it may fit more pools: ${doubt.reason}`);
+  return { verdict: "feasible", capacity: exact && !doubt ? capacity : null, pools, reasons, unchecked: kinds };
+}
+
+async function judgeBundles(request: Request, served: readonly Pool[]): Promise<Judgement> {
+  const each = request.tasks.map((task) => judgeTask(task, undefined, served));
+  for (const verdict of ["infeasible", "invalid", "unknown"]) {
+    const worst = each.find((judgement) => judgement.verdict === verdict);
+    if (worst) return worst;
+  }
+  const joint = await judgeGroup(request, served);
+  const reasons = [...new Set([...joint.reasons, ...each.flatMap((judgement) => judgement.reasons)])];
+  return { ...joint, reasons, unchecked: [...new Set(each.flatMap(({ unchecked }) => unchecked ?? []))] };
+}
+
+/** The pools of one engine, and those among them that hold a poisonous amount. */
+interface Serving {
+  readonly served: readonly Pool[];
+  readonly suspects: readonly Pool[];
+}
+
+function servingOf(request: Request, pools: readonly Pool[]): Serving {
+  const served = pools.filter((pool) => serves(pool, request));
+  const isSuspect = (pool: Pool): boolean => [...pool.resources.values()].some(({ amount }) => amount === "poisonous");
+  return { served, suspects: request.runsOn ? [] : served.filter((pool) => hasWorkers(pool) && isSuspect(pool)) };
+}
+
+function judge(request: Request, { served, suspects }: Serving): Judgement | Promise<Judgement> {
+  const { settled, tasks } = request;
+  if (settled)
+    return { verdict: settled.verdict, capacity: settled.capacity ?? null, pools: [], reasons: settled.reasons };
+  const [task] = tasks;
+  if (served.length === 0 || !task) {
+    return {
+      verdict: "unchecked",
+      capacity: null,
+      pools: [],
+      reasons: ["no pool of workers was found for its engine"],
+    };
+  }
+  if (tasks.length > 1) return judgeBundles(request, served);
+  for (const pool of task.threaded ? (request.runsOn ? served : suspects) : []) {
+    const poison = poisoned(task, pool);
+    if (poison) return { verdict: "invalid", capacity: null, pools: [], reasons: [poison.reason] };
+  }
+  return judgeTask(task, request.bundled ? undefined : request.strategy, served);
+}
+
+/** Gives each request its verdict, capacity and pools. */
+export async function assess(requests: readonly Request[], pools: readonly Pool[]): Promise<Assessment[]> {
+  const byEngine = new Map<string, Serving>();
+  const assessments: Assessment[] = [];
+  for (const request of requests) {
+    const serving = (request.runsOn ? undefined : byEngine.get(request.engine)) ?? servingOf(request, pools);
+    if (!request.runsOn) byEngine.set(request.engine, serving);
+    if (request.onlyIfServed && serving.served.length === 0) continue;
+    const pending = judge(request, serving);
+    const judgement = pending instanceof Promise ? await pending : pending;
+    const capacity = judgement.capacity === null ? null : Math.min(judgement.capacity, request.mostCopies ?? Infinity);
+    const reasons = [...judgement.reasons, ...(request.notes ?? [])];
+    assessments.push({ ...judgement, request, served: serving.served, capacity, reasons });
+  }
+  return assessments;
+}
