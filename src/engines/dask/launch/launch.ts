@@ -1,0 +1,36 @@
+import type { Arguments } from "./arguments.js";
+import type { WorkerCommand } from "./command.js";
+import type { Item } from "./resources-flag.js";
+import type { Environment } from "./variables.js";
+import type { Variable } from "./words.js";
+
+/** One place that starts Dask workers: a line of a script, a container, a batch job. */
+export interface Launch {
+  /** The pool's name. */
+  readonly name: string;
+  readonly command: WorkerCommand;
+  /** The process's environment, in the order in which it was set. Other variables than Dask's may be left out. */
+  readonly variables: readonly Variable[];
+  /** How often the command runs at once. "per-launch" is once, by a script that may itself be run many times. */
+  readonly copies: number | "per-launch" | "unknown";
+  /** The CPUs that the process sees, where a limit says so. */
+  readonly cpus?: number | undefined;
+  /** The GPUs that it sees, which is how many processes dask-cuda starts. */
+  readonly gpus?: number | undefined;
+  /** Why variables or config files that cannot be read may give it resources: "it sources env.sh". */
+  readonly unknownConfig?: string | undefined;
+  /** The image or environment is known to hold a Dask from before 2024, which may still have the removed options. */
+  readonly oldDask?: boolean;
+  /** How the words came to be split, which decides how a wrong split is mended. By default, "shell". */
+  readonly splitBy?: "shell" | "list" | "joined-list";
+  /** Advice on where an option's value is set, for options that a tool writes: `--nthreads` → "set threads_per_worker". */
+  readonly advice?: ReadonlyMap<string, string>;
+}
+
+/** What the rules look at. */
+export interface ParsedLaunch extends Launch {
+  readonly args: Arguments;
+  /** The items of the `--resources` that counts; undefined if there is none, so that the configuration applies. */
+  readonly items: readonly Item[] | undefined;
+  readonly environment: Environment;
+}

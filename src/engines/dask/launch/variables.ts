@@ -1,0 +1,106 @@
+import type { Span } from "../../../model/source.js";
+import type { Scalar } from "../../../syntax/tree.js";
+import { pythonFloat } from "./values.js";
+import { isKnown, piecesOf, UNKNOWN, type Variable, type Word } from "./words.js";
+
+export const RESOURCES_VARIABLE = "DASK_DISTRIBUTED__WORKER__RESOURCES";
+
+/** A resource that a variable sets. */
+export interface Setting {
+  readonly name: string;
+  readonly at: Span;
+  /** As Dask types it; undefined if it cannot be read. */
+  readonly amount: Scalar | undefined;
+  readonly variable: Variable;
+  /** Its name as the variable's name spells it, before Dask lower-cases it. */
+  readonly written?: string;
+}
+
+/** What the environment says about resources. */
+export interface Environment {
+  readonly settings: readonly Setting[];
+  /** Variables that were meant to set a resource and that Dask does not read, with the name that it would read. */
+  readonly ignored: readonly { readonly variable: Variable; readonly right: string; readonly resource: string }[];
+  /** Variables that put something else where Dask expects a mapping of amounts. */
+  readonly malformed: readonly { readonly variable: Variable; readonly fault: "not-a-dict" | "nested" }[];
+  /** Why there may be more resources, unless `--resources` replaces them. */
+  readonly unknown: string | undefined;
+  /** The variable that names a preload module, which can set resources whatever the flags say. */
+  readonly preload: Variable | undefined;
+}
+
+/** `interpret_value` of dask/config.py, for scalars: a Python literal, or else the text itself. */
+function literal(text: string): Scalar["value"] {
+  const trimmed = text.trim();
+  if (/^(true|false)$/i.test(trimmed)) return trimmed.length === 4;
+  if (/^(none|null)$/i.test(trimmed)) return null;
+  if (/^0(x[\da-f]+|o[0-7]+|b[01]+)$/i.test(trimmed)) return Number(trimmed);
+  // Python refuses an integer with a leading zero, and has no literal for infinity or NaN.
+  const number = /^[-+]?(0[\d_]*$|[in])/i.test(trimmed) && /[^-+0_]/.test(trimmed) ? undefined : pythonFloat(trimmed);
+  return number ?? /^(["'])(.*)\1$/.exec(trimmed)?.[2] ?? text;
+}
+
+function amountOf(word: Word): Scalar | undefined {
+  return isKnown(word) ? { ...word.at, kind: "scalar", value: literal(word.text), plain: false } : undefined;
+}
+
+/** The entries of a flat Python dict with quoted keys; undefined if the text is anything else. */
+function readDict(variable: Variable): Setting[] | undefined {
+  const text = variable.value.text.trim();
+  if (!text.startsWith("{")) return undefined;
+  const piece = piecesOf(variable.value);
+  const entry = /\s*(?:"([^"\\\0]*)"|'([^'\\\0]*)')\s*:\s*("[^"\\]*"|'[^'\\]*'|[-+.\w\0]+)\s*(?:,|(?=\}))/y;
+  const settings: Setting[] = [];
+  let end = (entry.lastIndex = 1);
+  for (let match = entry.exec(text); match; match = entry.exec(text)) {
+    const [name, value] = [match[1] ?? match[2] ?? "", match[3] ?? ""];
+    const { at } = piece(name);
+    const amount = amountOf(piece(value));
+    // Inside a dict, a bare word that is no literal spoils the whole value.
+    if (amount && typeof amount.value !== "number" && !/^(["']|(True|False|None)$)/.test(value)) return undefined;
+    settings.push({ name, at, amount, variable });
+    end = entry.lastIndex;
+  }
+  return text.slice(end).trim() === "}" ? settings : undefined;
+}
+
+/** Variables that bring in configuration which cannot be followed. */
+const OTHER_CONFIG = /^DASK_(CONFIG|ROOT_CONFIG|INTERNAL_INHERIT_CONFIG|DISTRIBUTED|DISTRIBUTED__WORKER)$/;
+
+/** Reads the variables as `collect_env` of dask/config.py does. Of two with one name, the later counts. */
+export function readEnvironment(variables: readonly Variable[]): Environment {
+  const settings: Setting[] = [];
+  const ignored: Environment["ignored"][number][] = [];
+  const malformed: Environment["malformed"][number][] = [];
+  let unknown: string | undefined;
+  let preload: Variable | undefined;
+  for (const variable of new Map(variables.map((each) => [each.name, each])).values()) {
+    const { name, at, value } = variable;
+    if (!name.startsWith("DASK_")) continue;
+    const upper = name.toUpperCase();
+    if (OTHER_CONFIG.test(name)) {
+      unknown ??= `${name} may bring in more configuration`;
+    } else if (/^DASK_DISTRIBUTED__(WORKER|NANNY)__PRELOAD$/.test(upper)) {
+      preload = variable;
+    } else if (name.includes(UNKNOWN)) {
+      unknown ??= "the name of one of its variables cannot be read";
+    } else if (upper === RESOURCES_VARIABLE) {
+      const entries = readDict(variable);
+      for (const setting of entries ?? []) settings.push(setting);
+      if (entries) continue;
+      unknown ??= `the value of ${name} cannot be read`;
+      // Nested values, escapes and comments make a dict that is right for Python and beyond `readDict`.
+      const beyond = /^\s*[{(]/.test(value.text) && /[[(\\#]|.\{/s.test(value.text.trim());
+      if (isKnown(value) && !beyond) malformed.push({ variable, fault: "not-a-dict" });
+    } else if (upper.startsWith(`${RESOURCES_VARIABLE}__`)) {
+      const written = name.slice(RESOURCES_VARIABLE.length + 2);
+      if (/__|\./.test(written)) malformed.push({ variable, fault: "nested" });
+      else settings.push({ name: written.toLowerCase(), at, amount: amountOf(value), variable, written });
+    } else {
+      const miss = /^DASK_+(?:DISTRIBUTED[_.]+(?:WORKERS?[_.]+)?|WORKERS?__)RESOURCES?(?:[_.]+(.*))?$/i.exec(name);
+      const resource = miss?.[1] ?? "";
+      if (miss) ignored.push({ variable, resource, right: RESOURCES_VARIABLE + (resource && `__${resource}`) });
+    }
+  }
+  return { settings, ignored, malformed, unknown, preload };
+}
