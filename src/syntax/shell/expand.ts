@@ -1,0 +1,139 @@
+import type * as Bash from "unbash";
+import type { Span } from "../../model/source.js";
+import type { Budget, Variables } from "./variables.js";
+import { joinWords, madeWord, replaceIn, sliceOf, spanIn, UNKNOWN, unknownWord, type Word } from "./word.js";
+
+/** What expanding a word needs to know. */
+export interface Shell {
+  /** The text that was parsed; the parser's positions are offsets into it. */
+  readonly source: Word;
+  readonly variables: Variables;
+  readonly budget: Budget;
+}
+
+interface Range {
+  readonly pos: number;
+  readonly end: number;
+}
+
+/** A stretch of an expanded word. "split" is cut at white space; "next" starts an argument, as array items do. */
+interface Stretch {
+  readonly word: Word;
+  readonly mode: "whole" | "split" | "next";
+}
+
+const ESCAPES = { bare: /\\([^])/g, quoted: /\\([$`"\\\n])/g, document: /\\([$`\\\n])/g };
+type Quoting = keyof typeof ESCAPES;
+
+export function placeOf({ source }: Shell, { pos, end }: Range): Span {
+  return spanIn(source, pos, end);
+}
+
+function literal(shell: Shell, { pos, end }: Range, quoting: Quoting): Stretch {
+  const word = replaceIn(sliceOf(shell.source, pos, end), ESCAPES[quoting], ([, kept]) =>
+    kept === "\n" ? "" : (kept ?? ""),
+  );
+  // What an outer shell could not fill in is, unquoted, as open as a variable.
+  return { word: { ...word, spreads: quoting === "bare" && word.text === UNKNOWN }, mode: "whole" };
+}
+
+function arithmetic(shell: Shell, node: Bash.ArithmeticExpression | undefined): number {
+  if (node?.type === "ArithmeticGroup") return arithmetic(shell, node.expression);
+  if (node?.type === "ArithmeticWord") {
+    const name = /^\$?\{?([A-Za-z_]\w*)\}?$/.exec(node.value)?.[1];
+    const text = name ? shell.variables.get(name)?.words?.[0]?.text : node.value;
+    return /^(0|-?[1-9]\d*)$/.test(text ?? "") ? Number(text) : NaN;
+  }
+  if (node?.type !== "ArithmeticBinary") return NaN;
+  const [a, b] = [arithmetic(shell, node.left), arithmetic(shell, node.right)];
+  const results: Record<string, number> = { "+": a + b, "-": a - b, "*": a * b, "/": Math.trunc(a / b), "%": a % b };
+  return results[node.operator] ?? NaN;
+}
+
+function parameter(
+  shell: Shell,
+  part: Bash.SimpleExpansionPart | Bash.ParameterExpansionPart,
+  quoting: Quoting,
+): Stretch[] {
+  const braced = part.type === "ParameterExpansion" ? part : undefined;
+  const name = braced?.parameter ?? part.text.slice(1);
+  const index = braced?.index?.text ?? "0";
+  const at = placeOf(shell, part);
+  const bare = quoting === "bare";
+  const unknown: Stretch[] = [{ word: unknownWord(at, bare || name === "@" || index === "@"), mode: "whole" }];
+  const all = shell.variables.get(name)?.words;
+  if (!all || braced?.prefix || !/^(\d+|[@*])$/.test(index) || (bare && shell.variables.get("IFS"))) return unknown;
+  const words = /\d/.test(index) ? all.slice(Number(index), Number(index) + 1) : all;
+  if (words.length < all.length && all.some((word) => word.spreads)) return unknown;
+  for (const word of words) shell.budget.spend(word.text.length + 20 * word.pieces.length + 20);
+
+  const operation = braced?.operation;
+  if (operation) {
+    if (operation.type !== "Default" || words.some((word) => word.text === UNKNOWN)) return unknown;
+    const isSet = operation.operator.startsWith(":") ? words.some((word) => word.text) : words.length > 0;
+    if (operation.operator.endsWith("+")) return isSet ? unknown : [];
+    if (!isSet) return unknown;
+  }
+  if (bare) return [{ word: joinWords(words, " ", at), mode: "split" }];
+  if (index !== "@") return [{ word: joinWords(words, " ", at), mode: "whole" }];
+  return words.map((word, position) => ({ word, mode: position > 0 ? "next" : "whole" }));
+}
+
+function stretches(shell: Shell, part: Bash.WordPart, quoting: Quoting): Stretch[] {
+  const whole = (word: Word): Stretch[] => [{ word, mode: "whole" }];
+  switch (part.type) {
+    // A pattern that matches no file stays as it is, and none that we read is meant to match one.
+    case "Glob":
+    case "ExtendedGlob":
+    case "Literal":
+      return [literal(shell, part, quoting)];
+    case "SingleQuoted":
+      return whole(sliceOf(shell.source, part.pos + 1, part.end - 1));
+    case "AnsiCQuoted":
+      return whole(madeWord(part.value, placeOf(shell, part)));
+    case "LocaleString":
+    case "DoubleQuoted":
+      if (part.parts.length === 0) return whole(madeWord("", placeOf(shell, part)));
+      return part.parts.flatMap((inner) => stretches(shell, inner, "quoted"));
+    case "SimpleExpansion":
+    case "ParameterExpansion":
+      return parameter(shell, part, quoting);
+    case "ArithmeticExpansion": {
+      const result = arithmetic(shell, part.expression);
+      return whole(madeWord(Number.isSafeInteger(result) ? String(result) : UNKNOWN, placeOf(shell, part)));
+    }
+    default:
+      return whole(unknownWord(placeOf(shell, part), part.type === "CommandExpansion" && quoting === "bare"));
+  }
+}
+
+function stretchesOf(shell: Shell, node: Bash.Word | Bash.HereDocBody, quoting: Quoting): Stretch[] {
+  return node.parts?.flatMap((part) => stretches(shell, part, quoting)) ?? [literal(shell, node, quoting)];
+}
+
+/** The arguments that one written word becomes. */
+export function expandWord(shell: Shell, node: Bash.Word): Word[] {
+  const fields: Word[][] = [[]];
+  for (const { word, mode } of stretchesOf(shell, node, "bare")) {
+    if (mode === "next") fields.push([]);
+    if (mode !== "split") fields.at(-1)?.push(word);
+    else {
+      for (const { 0: text, index } of word.text.matchAll(/[ \t\n]+|[^ \t\n]+/g)) {
+        if (/^[ \t\n]/.test(text)) fields.push([]);
+        else fields.at(-1)?.push({ ...sliceOf(word, index, index + text.length), spreads: text === UNKNOWN });
+      }
+    }
+  }
+  const at = placeOf(shell, node);
+  return fields
+    .filter((parts) => parts.length > 0)
+    .map((parts) => ({ ...joinWords(parts, "", at), spreads: parts.every((part) => part.spreads) }));
+}
+
+/** The value of an assignment or a here-document, which is never split. */
+export function expandText(shell: Shell, node: Bash.Word | Bash.HereDocBody): Word {
+  const at = placeOf(shell, node);
+  const parts = stretchesOf(shell, node, node.type === "Word" ? "bare" : "document");
+  const words = parts.flatMap(({ word, mode }) => (mode === "next" ? [madeWord(" ", at), word] : [word]));
+  return joinWords(words, "", at);
+}

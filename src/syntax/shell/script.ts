@@ -1,0 +1,48 @@
+import type { Span } from "../../model/source.js";
+import type { Word } from "./word.js";
+
+/** A file with a shell shebang counts as "sh". */
+export const SCRIPT_EXTENSIONS: readonly string[] = "sh bash ksh zsh sbatch slurm pbs lsf bsub sge qsub job".split(" ");
+
+export interface Variable {
+  readonly name: string;
+  /** Where its name is written. */
+  readonly at: Span;
+  /** Unknown if it was set under a condition, by a call, or from something unknown. */
+  readonly value: Word;
+}
+
+/** The variables that the script itself passes to a command. Whoever starts the script may add others. */
+export type Environment = ReadonlyMap<string, Variable>;
+
+/** One program that a script starts. */
+export interface Command {
+  /** The program's name without its folder, or the module of `python -m`. Undefined if it is unknown. */
+  readonly program: string | undefined;
+  /** The word that names the program. */
+  readonly name: Word;
+  readonly args: readonly Word[];
+  /** From the program's name to its last argument. */
+  readonly at: Span;
+  readonly environment: Environment;
+  /** The programs that it is started through, outermost first, such as "srun" and "bash". */
+  readonly wrappers: readonly string[];
+  readonly inLoop: boolean;
+  readonly inFunction: boolean;
+  readonly inCondition: boolean;
+  /** The last `source` before it of a file that may set anything. Activating an environment does not count. */
+  readonly sourced: Span | undefined;
+}
+
+export interface Script {
+  /** In the order in which they run; those inside functions come last, once each. */
+  readonly commands: readonly Command[];
+  /** What is exported when the script ends, and so reaches a script that sources it. */
+  readonly environment: Environment;
+}
+
+/** A script, or why it cannot be followed. The second is a reader's `Outcome` as it stands. */
+export type ParsedScript = Script | { readonly skipped: string };
+
+/** Thrown inside the shell reader, which hands it out as a reason for skipping. */
+export class Unfollowable extends Error {}

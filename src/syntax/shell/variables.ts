@@ -1,0 +1,99 @@
+import type { Span } from "../../model/source.js";
+import { type Environment, Unfollowable, type Variable } from "./script.js";
+import { unknownWord, type Word } from "./word.js";
+
+export interface Setting {
+  readonly at: Span;
+  /** One word for a plain variable, any number for an array, none once it is unset. Undefined if unknown. */
+  readonly words: readonly Word[] | undefined;
+  readonly exported: boolean;
+}
+
+/** What a stretch of script did to variables. */
+export type Changes = ReadonlyMap<string, Setting>;
+
+/** Characters that one script's expansions may copy: `A=$A$A` doubles with each line. */
+const MOST_WORK = 20_000_000;
+
+/** Counts the work done on one script, nested ones included. */
+export class Budget {
+  private spent = 0;
+
+  spend(amount: number): void {
+    this.spent += amount;
+    if (this.spent > MOST_WORK) throw new Unfollowable("it expands to too much text");
+  }
+}
+
+/** The variables of one shell, as far as the script has run. A name that is not here comes from outside. */
+export class Variables {
+  /** `set -a`. */
+  exportAll = false;
+  sourced: Span | undefined;
+  private readonly settings = new Map<string, Setting>();
+  private undo: Map<string, Setting | undefined> | undefined;
+  private exported: Environment | undefined;
+
+  constructor(
+    private readonly budget: Budget,
+    inherited: Environment,
+  ) {
+    budget.spend(inherited.size * 10);
+    for (const { name, at, value } of inherited.values()) this.set(name, at, [value], true);
+  }
+
+  get(name: string): Setting | undefined {
+    return this.settings.get(name);
+  }
+
+  /** Without `exported`, a variable stays as it was in that respect. */
+  set(name: string, at: Span, words: Setting["words"], exported?: boolean): void {
+    exported ??= this.exportAll || (this.get(name)?.exported ?? false);
+    this.put(name, { at, words, exported });
+  }
+
+  /** Makes variables unknown, as they are after code that may or may not have run. */
+  forget(changes: Changes): void {
+    this.budget.spend(changes.size * 10);
+    for (const [name, { at, exported }] of changes) this.set(name, at, undefined, exported || undefined);
+  }
+
+  forgetAll(): void {
+    this.forget(new Map(this.settings));
+  }
+
+  /** Runs a stretch of script, takes back what it did to variables, and returns that. */
+  aside(run: () => void): Changes {
+    const outer = this.undo;
+    const undo = (this.undo = new Map<string, Setting | undefined>());
+    run();
+    this.undo = undefined;
+    const changes = new Map<string, Setting>();
+    for (const [name, before] of undo) {
+      const after = this.get(name);
+      if (after) changes.set(name, after);
+      this.put(name, before);
+    }
+    this.undo = outer;
+    return changes;
+  }
+
+  environment(): Environment {
+    if (this.exported) return this.exported;
+    this.budget.spend(this.settings.size * 3);
+    const environment = new Map<string, Variable>();
+    for (const [name, { at, words, exported }] of this.settings) {
+      const value = words ? words[0] : unknownWord(at);
+      if (exported && value) environment.set(name, { name, at, value });
+    }
+    return (this.exported = environment);
+  }
+
+  private put(name: string, setting: Setting | undefined): void {
+    const before = this.get(name);
+    if (this.undo && !this.undo.has(name)) this.undo.set(name, before);
+    if (before?.exported || setting?.exported) this.exported = undefined;
+    if (setting) this.settings.set(name, setting);
+    else this.settings.delete(name);
+  }
+}

@@ -1,0 +1,183 @@
+import type { Environment, Variable } from "./script.js";
+import { joinWords, sliceOf, splitAssignment, UNKNOWN, type Word } from "./word.js";
+
+/** A program that starts the command in its arguments. */
+interface Wrapper {
+  /** Its options that take the next argument. A number after any option is taken too. */
+  readonly valued?: string;
+  /** Its options that take two. */
+  readonly paired?: string;
+  /** Its options whose value is `NAME=value`, or the name of a variable to pass on. */
+  readonly setting?: string;
+  /** Operands before the command, such as a host or an image. */
+  readonly operands?: number;
+  /** The command does not get the script's variables. */
+  readonly isolates?: boolean;
+}
+
+const MPI: Wrapper = {
+  valued: `-H -f -host --host -hosts -hostfile --hostfile -machinefile --machinefile --map-by -map-by --bind-to -bind-to
+    --rank-by -wdir --wdir --prefix -n -np --np -N -ppn --ppn -npernode --npernode --cpu-bind --depth -d`,
+  paired: "-mca --mca -gmca --gmca -genv -env",
+  setting: "-x --env",
+};
+const SLURM: Wrapper = {
+  valued: `-A -B -c -C -d -D -e -G -i -J -L -m -M -n -N -o -p -q -r -S -t -T -w -x --account --chdir --comment
+    --constraint --container-image --container-mounts --cpu-bind --cpu_bind --cpus-per-task --dependency --distribution
+    --error --exclude --gpu-bind --gpus --gpus-per-node --gpus-per-task --gres --hint --input --job-name --jobid
+    --licenses --mem --mem-per-cpu --mpi --nodelist --nodes --ntasks --ntasks-per-node --output --partition --qos
+    --relative --reservation --time`,
+  setting: "--export",
+};
+const CONDA: Wrapper = { valued: "-n --name -p --prefix --cwd -r --root-prefix" };
+const DOCKER: Wrapper = {
+  valued: `-h -l -m -p -u -v -w --add-host --cap-add --cpus --device --entrypoint --env-file --gpus --hostname --ipc
+    --label --link --memory --mount --name --net --network --platform --publish --pull --restart --runtime
+    --security-opt --shm-size --ulimit --user --volume --workdir`,
+  setting: "-e --env",
+  operands: 1,
+  isolates: true,
+};
+const APPTAINER: Wrapper = {
+  valued: "-B --bind -H --home -o --overlay --pwd -W --workdir --env-file",
+  setting: "--env",
+  operands: 1,
+};
+
+/** By name, or by name and subcommand. */
+const WRAPPERS: Readonly<Record<string, Wrapper>> = {
+  aprun: MPI,
+  "apptainer exec": APPTAINER,
+  "apptainer run": APPTAINER,
+  command: {},
+  "conda run": CONDA,
+  "docker exec": DOCKER,
+  "docker run": DOCKER,
+  env: { valued: "-u --unset -C --chdir" },
+  exec: { valued: "-a" },
+  gosu: { operands: 1 },
+  ibrun: MPI,
+  ionice: {},
+  jsrun: { valued: "-a -b -c -d -g -l -n -r", setting: "-E --env" },
+  "kubectl exec": { valued: "-c --container -n --namespace", operands: 1, isolates: true },
+  "mamba run": CONDA,
+  "micromamba run": CONDA,
+  mpiexec: MPI,
+  mpirun: MPI,
+  nice: {},
+  nohup: {},
+  numactl: { valued: "-C -i -m -N -p" },
+  "pipenv run": {},
+  "pixi run": { valued: "-e --environment --manifest-path" },
+  "podman run": DOCKER,
+  "poetry run": {},
+  setsid: {},
+  shifter: {},
+  "singularity exec": APPTAINER,
+  "singularity run": APPTAINER,
+  srun: SLURM,
+  ssh: { valued: "-b -c -D -E -F -i -J -l -L -o -p -R -S", operands: 1, isolates: true },
+  stdbuf: { valued: "-e -i -o" },
+  sudo: { valued: "-g -u --group --user", isolates: true },
+  taskset: { operands: 1 },
+  time: { valued: "-f -o" },
+  timeout: { valued: "-k -s --signal", operands: 1 },
+  tini: {},
+  "uv run": { valued: "-p --python --with --project --directory --extra --group --env-file --package" },
+  xargs: { valued: "-a -d -I -n -P" },
+};
+
+/** What a wrapper starts: another command, or a script given as text. */
+export type Wrapped = { readonly wrapper: string; readonly environment: Environment } & (
+  { readonly words: readonly Word[] } | { readonly script: Word }
+);
+
+/** A program's name without its folder; the folder may be unknown. */
+export function programOf(word: Word): string | undefined {
+  const name = word.text.slice(word.text.lastIndexOf("/") + 1);
+  return name.includes(UNKNOWN) ? undefined : name;
+}
+
+function isIn(list: string | undefined, option: string): boolean {
+  return list?.split(/\s+/).includes(option) ?? false;
+}
+
+function variableOf(word: Word): Variable | undefined {
+  const parts = /^[A-Za-z_][\w.-]*=/.test(word.text) ? splitAssignment(word) : undefined;
+  return parts && { name: parts.name.text, at: parts.name.at, value: parts.value };
+}
+
+function strip(name: string, wrapper: Wrapper, args: readonly Word[], outer: Environment): Wrapped {
+  const environment = new Map(wrapper.isolates ? [] : outer);
+  const pass = (word: Word): void => {
+    const variable = variableOf(word) ?? outer.get(word.text);
+    if (variable) environment.set(variable.name, variable);
+  };
+  let operands = wrapper.operands ?? 0;
+  let index = 0;
+  for (let word = args[0]; word; word = args[++index]) {
+    if (!word.text.startsWith("-")) {
+      if (variableOf(word) && (name === "env" || name === "sudo")) pass(word);
+      else if (operands > 0) operands--;
+      else if (!word.spreads || index === args.length - 1 || args[index + 1]?.text === "-m") break;
+      continue;
+    }
+    const joined = splitAssignment(word);
+    const option = joined?.name.text ?? word.text;
+    const sets = isIn(wrapper.setting, option);
+    const numbered = operands === 0 && /^\d[^/]*$/.test(args[index + 1]?.text ?? "");
+    const value = joined?.value ?? (sets || numbered || isIn(wrapper.valued, option) ? args[++index] : undefined);
+    if (isIn(wrapper.paired, option)) {
+      const [key, text] = [args[++index], args[++index]];
+      if (key && text && option.endsWith("env")) pass(joinWords([key, text], "=", key.at));
+    } else if (sets && value && option === "--export") {
+      for (const item of value.text.matchAll(/[^,]+/g)) pass(sliceOf(value, item.index, item.index + item[0].length));
+    } else if (sets && value) pass(value);
+    else if (name === "sudo" && isIn("-E --preserve-env", option)) outer.forEach((v) => environment.set(v.name, v));
+    else if (name === "env" && isIn("- -i --ignore-environment", option)) environment.clear();
+    else if (name === "env" && isIn("-u --unset", option)) environment.delete(value?.text ?? "");
+  }
+  const words = args.slice(index);
+  const [first] = words;
+  // ssh joins its arguments, and the remote shell splits them again.
+  if (name === "ssh" && first) return { wrapper: name, environment, script: joinWords(words, " ", first.at) };
+  return { wrapper: name, environment, words };
+}
+
+/** The text that a shell or a batch system is asked to run. */
+function scriptOf(program: string, args: readonly Word[], input: Word | undefined): Word | undefined {
+  if (/^(ba|da|k|z)?sh$|^su$/.test(program)) {
+    const flag = args.findIndex(({ text }) => /^-[a-z]*$/.test(text) && text.includes("c"));
+    if (flag >= 0) return args.slice(flag + 1).find(({ text }) => !text.startsWith("-"));
+    return args.every(({ text }) => text.startsWith("-")) ? input : undefined;
+  }
+  if (!isIn("sbatch qsub bsub", program)) return undefined;
+  const index = args.findIndex(({ text }) => /^--wrap(=|$)/.test(text));
+  const wrap = args[index];
+  return wrap ? (splitAssignment(wrap)?.value ?? args[index + 1]) : input;
+}
+
+/** Takes one wrapper off a command; undefined if it has none. `input` is its here-document. */
+export function unwrap(words: readonly Word[], environment: Environment, input?: Word): Wrapped | undefined {
+  const [first, second] = words;
+  if (!first) return undefined;
+  const program = programOf(first);
+  const args = words.slice(1);
+  if (program === undefined || /^(python|pypy)[\d.]*$/.test(program)) {
+    const flag = args.findIndex(({ text }) => !/^-[uBEIOsS]+$/.test(text));
+    if (args[flag]?.text === "-m") return { wrapper: "python", environment, words: args.slice(flag + 1) };
+    // `$LAUNCHER dask worker`
+    const launches = first.spreads && second && !second.text.startsWith("-");
+    return launches ? { wrapper: UNKNOWN, environment, words: args } : undefined;
+  }
+  const script = scriptOf(program, args, input);
+  if (script) return { wrapper: program, environment, script };
+  if (program === "command" && /^-[vV]$/.test(second?.text ?? "")) return undefined;
+
+  const name = [program, `${program} ${second?.text}`].find((candidate) => Object.hasOwn(WRAPPERS, candidate));
+  const wrapper = name && WRAPPERS[name];
+  if (!wrapper) return undefined;
+  const inner = strip(program, wrapper, name === program ? args : args.slice(1), environment);
+  if (!("words" in inner) || inner.words.length > 0) return inner;
+  return input && program === "ssh" ? { wrapper: program, environment: inner.environment, script: input } : undefined;
+}
