@@ -1,0 +1,113 @@
+import type { Span } from "../../model/source.js";
+
+export const PYTHON_EXTENSIONS: readonly string[] = ["py"];
+
+/** A stretch of code that may run at another time, or another number of times, than the code around it. */
+export interface Block extends Span {
+  readonly kind: "module" | "class" | "function" | "loop" | "branch";
+  readonly parent: Block | undefined;
+  /** Of a function or class. */
+  readonly name?: string;
+}
+
+interface Base extends Span {
+  readonly block: Block;
+  /** The expression that it is part of; undefined if it belongs to a statement. */
+  parent?: Expression;
+}
+
+export interface Constant extends Base {
+  readonly kind: "constant";
+  readonly value: string | number | boolean | null;
+}
+
+export interface Name extends Base {
+  readonly kind: "name";
+  readonly name: string;
+  /** Set if exactly one assignment, `with … as` or import can have given the name its value here. */
+  binding?: Binding;
+}
+
+export interface Attribute extends Base {
+  readonly kind: "attribute";
+  readonly object: Expression;
+  readonly name: string;
+  readonly nameAt: Span;
+  /** For `self.x`, if the class assigns it once. */
+  binding?: Binding;
+}
+
+export interface Subscript extends Base {
+  readonly kind: "subscript";
+  readonly object: Expression;
+  readonly index: Expression;
+}
+
+/** `key: value` in a dict or `key=value` in a call. Without a key it is `**value`. */
+export interface Pair {
+  readonly key: Expression | undefined;
+  readonly value: Expression;
+}
+
+export interface Call extends Base {
+  readonly kind: "call";
+  readonly callee: Expression;
+  /** `*args` is an operation with the operator "*" and one operand. */
+  readonly args: readonly Expression[];
+  readonly keywords: readonly Pair[];
+}
+
+export interface Dict extends Base {
+  readonly kind: "dict";
+  readonly pairs: readonly Pair[];
+}
+
+/** A list or a tuple. */
+export interface List extends Base {
+  readonly kind: "list";
+  readonly items: readonly Expression[];
+}
+
+/** Everything else. The operator is Python's own ("+", "-"), "join" for the parts of an f-string, or "". */
+export interface Operation extends Base {
+  readonly kind: "operation";
+  readonly operator: string;
+  readonly operands: readonly Expression[];
+}
+
+/** Parentheses and `await` leave no trace. */
+export type Expression = Constant | Name | Attribute | Subscript | Call | Dict | List | Operation;
+
+export type Binding =
+  | { readonly kind: "value"; readonly value: Expression }
+  /** The full dotted name: "dask.distributed.Client". */
+  | { readonly kind: "import"; readonly path: string }
+  /** A function or class of this file. */
+  | { readonly kind: "definition" }
+  /** The file never sets the name: it is built in, or comes from `import *`. */
+  | { readonly kind: "outside"; readonly starred: readonly string[] };
+
+/** `a.b = value` or `a[b] = value`. Without a value it is `del`, `+=` or unpacking: the result is unknown. */
+export interface Assignment {
+  readonly target: Attribute | Subscript;
+  readonly value: Expression | undefined;
+}
+
+export interface Module {
+  /** Dotted names of everything that is imported anywhere in the file. Relative ones start with a dot. */
+  readonly imports: readonly string[];
+  /** Every call, decorators included; an inner one comes before the one around it. */
+  readonly calls: readonly Call[];
+  readonly assignments: readonly Assignment[];
+  /** Every string, number, boolean and None, and the text between an f-string's braces. */
+  readonly constants: readonly Constant[];
+  /** For an expression that `resolve` can give: the names and `self.x` that stand for it, in the file's order. */
+  readonly references: ReadonlyMap<Expression, readonly (Name | Attribute)[]>;
+  /** Dicts and lists that the program may change after it makes them. */
+  readonly mutated: ReadonlySet<Expression>;
+  /** Expressions that go into a name which is later used where it may also hold something else. */
+  readonly blurred: ReadonlySet<Expression>;
+}
+
+/** A module, or why it cannot be followed. The second is a reader's `Outcome` as it stands. */
+export type ParsedModule = Module | { readonly skipped: string };

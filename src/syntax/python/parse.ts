@@ -1,0 +1,66 @@
+import type { Tree } from "@lezer/common";
+import { lineOf, type SourceFile, spanOf } from "../../model/source.js";
+import { childrenOf, type Reading } from "./expressions.js";
+import { mend } from "./mend.js";
+import type { Attribute, Expression, Module, Name, ParsedModule } from "./module.js";
+import { resolve } from "./names.js";
+import { Scopes } from "./scopes.js";
+import { readStatements } from "./statements.js";
+
+const MUTATORS = /^(update|pop|popitem|setdefault|clear|append|extend|insert|remove|sort|reverse|__\w+__)$/;
+
+/** What holds an item: `a` in `a[0][1]`. */
+function containerOf(expression: Expression): Expression {
+  while (expression.kind === "subscript") expression = expression.object;
+  return resolve(expression);
+}
+
+function mutatedIn({ assignments, calls, scopes }: Reading): Set<Expression> {
+  // A name that is used where we cannot tell its value may be changed there too.
+  const mutated = new Set(scopes.blurred);
+  for (const { target } of assignments) if (target.kind === "subscript") mutated.add(containerOf(target));
+  for (const { callee, args, keywords } of calls) {
+    if (callee.kind === "attribute" && MUTATORS.test(callee.name)) mutated.add(containerOf(callee.object));
+    if (callee.kind !== "name" || callee.binding?.kind !== "definition") continue;
+    for (const argument of args.concat(keywords.map(({ value }) => value))) {
+      if (argument.kind === "name") mutated.add(resolve(argument));
+    }
+  }
+  return mutated;
+}
+
+function moduleOf(file: SourceFile, tree: Tree): Module {
+  const block = { ...spanOf(file, 0, file.text.length), kind: "module", parent: undefined } as const;
+  const scopes = new Scopes();
+  const reading: Reading = { file, block, scopes, imports: [], calls: [], constants: [], assignments: [] };
+  readStatements(reading, childrenOf(tree.topNode));
+  scopes.bind();
+  const references = new Map<Expression, (Name | Attribute)[]>();
+  for (const use of scopes.uses) {
+    const origin = resolve(use);
+    if (origin === use) continue;
+    if (!references.get(origin)?.push(use)) references.set(origin, [use]);
+  }
+  const { imports, calls, constants, assignments } = reading;
+  return { imports, calls, constants, assignments, references, mutated: mutatedIn(reading), blurred: scopes.blurred };
+}
+
+/** A Python file's calls and values. Call it as `await context.parse(parsePython)`, so that readers share the result. */
+export async function parsePython(file: SourceFile): Promise<ParsedModule> {
+  const { parser } = await import("@lezer/python");
+  const skip = (reason: string): ParsedModule => ({ skipped: `Python that cannot be followed: ${reason}` });
+  let reached = 0;
+  try {
+    // Strict, because the parser's recovery from an error can attach code to the wrong call or scope.
+    const parse = parser.configure({ strict: true }).startParse(mend(file.text));
+    for (;;) {
+      reached = parse.parsedPos;
+      const tree = parse.advance();
+      if (tree) return moduleOf(file, tree);
+    }
+  } catch (error) {
+    if (error instanceof RangeError) return skip("it is nested too deeply");
+    if (!(error instanceof SyntaxError)) throw error;
+    return skip(`line ${lineOf(spanOf(file, reached))} does not read as Python 3`);
+  }
+}

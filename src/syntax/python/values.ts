@@ -1,0 +1,174 @@
+import { LIMITS } from "../../model/limits.js";
+import { type Span, spanOf } from "../../model/source.js";
+import { type Duplicate, type Entry, type Mapping, mappingOf, type Node, type Scalar } from "../tree.js";
+import type { Call, Expression, Module, Operation, Pair } from "./module.js";
+import { isNamed, resolve } from "./names.js";
+
+/** A value that only running the program would give. */
+export interface Unknown extends Span {
+  readonly kind: "unknown";
+}
+
+/** A dict, or a call's keywords, as far as it can be read. */
+export interface Fields {
+  /** By key: the last value given to each. */
+  readonly fields: ReadonlyMap<string, { readonly key: Scalar; readonly value: Expression }>;
+  /** A `**rest` or a key that cannot be read. There may then be more keys, and those before it may be replaced. */
+  readonly open: Span | undefined;
+}
+
+/** A dict in the form that the rules for other formats take. */
+export interface LiteralDict {
+  /** The entries whose values are known. */
+  readonly mapping: Mapping;
+  /** The keys whose values are not. */
+  readonly unknown: readonly { readonly key: Scalar; readonly value: Unknown }[];
+  readonly open: Span | undefined;
+}
+
+/** Counts down the expressions that one value may be made of: names can double it at each step, or form a cycle. */
+interface Fuel {
+  left: number;
+}
+
+const MOST_PARTS = 10_000;
+const MOST_TEXT = 100_000;
+
+function placeOf({ file, start, end }: Span): Span {
+  return spanOf(file, start, end);
+}
+
+function unknown(at: Span): Unknown {
+  return { ...placeOf(at), kind: "unknown" };
+}
+
+function scalar(at: Span, value: Scalar["value"]): Scalar {
+  // Not plain: Python's types are written out, so no rule about YAML's inference applies.
+  return { ...placeOf(at), kind: "scalar", value, plain: false };
+}
+
+function calculate({ operator, operands }: Operation, values: readonly unknown[]): string | number | undefined {
+  const [a, b] = values;
+  if (operator === "join" || (operator === "+" && typeof a === "string" && typeof b === "string")) {
+    // `4.0` and `4` are one number here, and two texts in Python.
+    const isText = (value: unknown, index: number): boolean => {
+      const origin = operands[index] && resolve(operands[index]);
+      return typeof value === "string" || origin?.file.text.slice(origin.start, origin.end) === String(value);
+    };
+    const text = values.every(isText) ? values.join("") : undefined;
+    return text !== undefined && text.length <= MOST_TEXT ? text : undefined;
+  }
+  if (typeof a !== "number") return undefined;
+  if (values.length === 1) return operator === "-" ? -a : operator === "+" ? a : undefined;
+  if (typeof b !== "number") return undefined;
+  const results = { "+": a + b, "-": a - b, "*": a * b, "/": a / b, "//": Math.floor(a / b), "**": a ** b };
+  const result = new Map(Object.entries(results)).get(operator);
+  return Number.isFinite(result) ? result : undefined;
+}
+
+function collect(module: Module, pairs: readonly Pair[], fuel: Fuel, depth: number): Fields {
+  const fields = new Map<string, { key: Scalar; value: Expression }>();
+  let open: Span | undefined;
+  for (const pair of pairs) {
+    const key = pair.key && evaluate(module, pair.key, fuel, depth + 1);
+    const spread = pair.key ? undefined : fieldsIn(module, pair.value, fuel, depth + 1);
+    if (key?.kind === "scalar" && typeof key.value === "string") fields.set(key.value, { key, value: pair.value });
+    else if (!spread) open = placeOf(pair.key ?? pair.value);
+    else {
+      for (const [name, field] of spread.fields) fields.set(name, field);
+      open = spread.open ?? open;
+    }
+  }
+  return { fields, open };
+}
+
+function fieldsIn(module: Module, expression: Expression, fuel: Fuel, depth: number): Fields | undefined {
+  const origin = resolve(expression);
+  if (fuel.left-- < 0 || depth > LIMITS.depth || module.mutated.has(origin)) return undefined;
+  if (origin.kind === "dict") return collect(module, origin.pairs, fuel, depth);
+  if (origin.kind !== "call" || !isNamed(origin.callee, /^dict$/)) return undefined;
+  const pairs = [...origin.args.map((value) => ({ key: undefined, value })), ...origin.keywords];
+  return collect(module, pairs, fuel, depth);
+}
+
+function dictIn(module: Module, expression: Expression, fuel: Fuel, depth: number): LiteralDict | undefined {
+  const found = fieldsIn(module, expression, fuel, depth);
+  if (!found) return undefined;
+  const entries: Entry[] = [];
+  const unknowns: { key: Scalar; value: Unknown }[] = [];
+  for (const [name, { key, value: written }] of found.fields) {
+    const replaceable = found.open && key.start < found.open.start;
+    const value = replaceable ? unknown(written) : evaluate(module, written, fuel, depth + 1);
+    if (value.kind === "unknown") unknowns.push({ key, value });
+    else entries.push({ name, key, value });
+  }
+  const none: Duplicate[] = [];
+  return { mapping: mappingOf(resolve(expression), entries, none), unknown: unknowns, open: found.open };
+}
+
+function evaluate(module: Module, expression: Expression, fuel: Fuel, depth: number): Node | Unknown {
+  const origin = resolve(expression);
+  if (fuel.left-- < 0 || depth > LIMITS.depth) return unknown(expression);
+  if (origin.kind === "constant") return scalar(origin, origin.value);
+  if (origin.kind === "operation" || origin.kind === "list") {
+    const parts = origin.kind === "list" ? itemsOf(module, origin) : origin.operands;
+    const items: Node[] = [];
+    for (const part of parts ?? []) {
+      const item = evaluate(module, part, fuel, depth + 1);
+      if (item.kind === "unknown") return unknown(expression);
+      items.push(item);
+    }
+    if (origin.kind === "list") return parts ? { ...placeOf(origin), kind: "sequence", items } : unknown(expression);
+    const values = items.map((item) => (item.kind === "scalar" ? item.value : item));
+    const value = calculate(origin, values);
+    return value === undefined ? unknown(expression) : scalar(origin, value);
+  }
+  const dict = dictIn(module, origin, fuel, depth);
+  return dict && !dict.open && dict.unknown.length === 0 ? dict.mapping : unknown(expression);
+}
+
+/**
+ * The value of a literal, of arithmetic or an f-string over literals, or of a name that holds one. It stands where it
+ * was written. A list or dict is unknown if any part is; `itemsOf` and `dictOf` give the parts.
+ */
+export function valueOf(module: Module, expression: Expression): Node | Unknown {
+  return evaluate(module, expression, { left: MOST_PARTS }, 0);
+}
+
+/** A `{…}` or `dict(…)` that nothing changes later; undefined for anything else. */
+export function dictOf(module: Module, expression: Expression): LiteralDict | undefined {
+  return dictIn(module, expression, { left: MOST_PARTS }, 0);
+}
+
+/** As `dictOf`, but with the values left as expressions. */
+export function fieldsOf(module: Module, expression: Expression): Fields | undefined {
+  return fieldsIn(module, expression, { left: MOST_PARTS }, 0);
+}
+
+/** The items of a list or tuple that nothing changes later. A `*rest` among them is an item whose value is unknown. */
+export function itemsOf(module: Module, expression: Expression): readonly Expression[] | undefined {
+  const origin = resolve(expression);
+  return origin.kind === "list" && !module.mutated.has(origin) ? origin.items : undefined;
+}
+
+/** A call's keyword arguments, with those of any `**options` that can be read. */
+export function keywordsOf(module: Module, call: Call): Fields {
+  return collect(module, call.keywords, { left: MOST_PARTS }, 0);
+}
+
+export function isStarred(expression: Expression): boolean {
+  return expression.kind === "operation" && expression.operator === "*" && expression.operands.length === 1;
+}
+
+/**
+ * An argument, by keyword or by position. Undefined if the call surely leaves it out. If a `*args` or `**kwargs` may
+ * hold it, the result is an expression whose value is unknown.
+ */
+export function argumentOf(module: Module, call: Call, keyword: string, position?: number): Expression | undefined {
+  const { fields, open } = keywordsOf(module, call);
+  const named = fields.get(keyword)?.value;
+  if (named) return named;
+  const before = position === undefined ? [] : call.args.slice(0, position + 1);
+  const placed = before.find(isStarred) ?? before[position ?? 0];
+  return placed ?? (open && { ...open, block: call.block, kind: "operation", operator: "", operands: [] });
+}
