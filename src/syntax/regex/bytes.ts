@@ -1,0 +1,72 @@
+/** A set of byte values, one bit each. `std::regex` works on bytes, so `.` takes half of an `é`. */
+export type ByteSet = bigint;
+
+export const EVERY_BYTE: ByteSet = (1n << 256n) - 1n;
+
+/** A text's UTF-8 encoding, with one character for each byte. */
+export function utf8(text: string): string {
+  return Buffer.from(text, "utf8").toString("latin1");
+}
+
+export function only(byte: string): ByteSet {
+  return 1n << BigInt(byte.charCodeAt(0));
+}
+
+export function has(set: ByteSet, byte: string): boolean {
+  return (set & only(byte)) !== 0n;
+}
+
+/** The bytes of the given ranges, each written as its first and last byte: `ranges("az09")`. */
+export function ranges(bounds: string): ByteSet {
+  let set = 0n;
+  for (let at = 0; at < bounds.length; at += 2) set |= (only(bounds.charAt(at + 1)) << 1n) - only(bounds.charAt(at));
+  return set;
+}
+
+/** The classes of the "C" locale. */
+const CLASSES: ReadonlyMap<string, string> = new Map([
+  ["d", "09"],
+  ["w", "09AZaz__"],
+  ["s", "\t\r  "],
+  ["alnum", "09AZaz"],
+  ["alpha", "AZaz"],
+  ["blank", "\t\t  "],
+  ["cntrl", "\0\x1f\x7f\x7f"],
+  ["digit", "09"],
+  ["graph", "!~"],
+  ["lower", "az"],
+  ["print", " ~"],
+  ["punct", "!/:@[`{~"],
+  ["space", "\t\r  "],
+  ["upper", "AZ"],
+  ["xdigit", "09AFaf"],
+]);
+
+export const WORD: ByteSet = ranges("09AZaz__");
+
+export function namedClass(name: string): ByteSet | undefined {
+  const bounds = CLASSES.get(name.toLowerCase());
+  return bounds === undefined ? undefined : ranges(bounds);
+}
+
+/** POSIX's names for the ASCII characters other than letters: a run of names, by the code of its first. */
+const COLLATING_NAMES: readonly (readonly [number, string])[] = [
+  [0, "NUL SOH STX ETX EOT ENQ ACK alert backspace tab newline vertical-tab form-feed carriage-return SO SI"],
+  [16, "DLE DC1 DC2 DC3 DC4 NAK SYN ETB CAN EM SUB ESC IS4 IS3 IS2 IS1"],
+  [32, "space exclamation-mark quotation-mark number-sign dollar-sign percent-sign ampersand apostrophe"],
+  [40, "left-parenthesis right-parenthesis asterisk plus-sign comma hyphen period slash"],
+  [48, "zero one two three four five six seven eight nine"],
+  [58, "colon semicolon less-than-sign equals-sign greater-than-sign question-mark commercial-at"],
+  [91, "left-square-bracket backslash right-square-bracket circumflex underscore grave-accent"],
+  [123, "left-curly-bracket vertical-line right-curly-bracket tilde DEL"],
+];
+
+/** The character that `[.name.]` or `[=name=]` stands for. */
+export function collatingElement(name: string): string | undefined {
+  if (/^[A-Za-z]$/.test(name)) return name;
+  for (const [first, names] of COLLATING_NAMES) {
+    const index = names.split(" ").indexOf(name);
+    if (index >= 0) return String.fromCharCode(first + index);
+  }
+  return undefined;
+}
