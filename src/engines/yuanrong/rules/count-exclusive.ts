@@ -1,0 +1,25 @@
+import type { Rule } from "../../../model/finding.js";
+import { listOf } from "../../../model/wording.js";
+import { type CardKey, SLICE_TYPES } from "../card-key.js";
+import { CHECKED } from "../checked.js";
+
+export const countExclusive: Rule<readonly CardKey[]> = {
+  id: "count-exclusive",
+  severity: "error",
+  summary: "A request with `count` beside `HBM`, `latency` or `stream`",
+  explanation:
+    "A request takes cards by `count`, or part of one card by `HBM`, `latency` and `stream`. openYuanrong refuses " +
+    `one that does both, even if the keys name different vendors or chips. ${CHECKED}`,
+  *check(keys) {
+    const count = keys.find(({ type }) => type === "count");
+    const others = SLICE_TYPES.flatMap((type) => keys.find((key) => key.type === type) ?? []);
+    if (!count || others.length === 0) return;
+    yield {
+      at: count.entry.key,
+      message: `count cannot be combined with ${listOf(others.map(({ type }) => type))} in one request`,
+      label: "asks for cards by number",
+      related: others.map(({ entry }) => ({ at: entry.key, message: "asks for part of one card" })),
+      help: "keep either count alone, or HBM, latency and stream together",
+    };
+  },
+};

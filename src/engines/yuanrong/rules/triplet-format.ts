@@ -1,0 +1,71 @@
+import type { Problem, Rule } from "../../../model/finding.js";
+import type { Vendor } from "../../../model/pool.js";
+import { nearest } from "../../../model/spelling.js";
+import { isTripletType, isVendor, TRIPLET_TYPES } from "../../../model/triplet.js";
+import { clip, quote } from "../../../model/wording.js";
+import type { Entry } from "../../../syntax/tree.js";
+import { CHECKED } from "../checked.js";
+
+type Fault = Omit<Problem, "at">;
+
+/** The vendor that a triplet's first part stands for, in any letter case. */
+export function meantVendor(written: string): Vendor {
+  return written.trim().toUpperCase() === "GPU" ? "GPU" : "NPU";
+}
+
+function partsFault(name: string, parts: readonly string[], side: "request" | "worker"): Fault {
+  const [first = "", second = ""] = parts;
+  const vendor = meantVendor(first);
+  const message = `${quote(name)} has ${parts.length} parts, and a triplet has three`;
+  const label = "read as a plain resource, not as cards";
+  if (parts.length > 3) return { message, label, help: `write ${vendor}/<chip>/count, with no other slash` };
+  const type = nearest(second, TRIPLET_TYPES);
+  if (second && !type) return { message, label, help: `add the type: ${quote(`${vendor}/${second}/count`)}` };
+  const chip = side === "request" ? ".+" : "<model>";
+  return { message, label, help: `add the chip: "${vendor}/${chip}/${type ?? "count"}"` };
+}
+
+function vendorFault(written: string): Fault {
+  const meant = nearest(written, ["NPU", "GPU"]);
+  const message = `a triplet starts with NPU or GPU, not ${quote(written)}`;
+  return { message, label: "unknown vendor", help: meant ? `write "${meant}" exactly` : `write "NPU" or "GPU"` };
+}
+
+function typeFault(vendor: Vendor, chip: string, written: string): Fault | undefined {
+  const meant = nearest(written, TRIPLET_TYPES);
+  if (vendor === "GPU" && meant !== "count") {
+    const help = `GPUs are counted in whole or part cards: write ${quote(`GPU/${chip}/count`)}`;
+    return { message: `a GPU triplet's type is count, not ${quote(written)}`, label: "not a type for GPUs", help };
+  }
+  if (isTripletType(written)) return undefined;
+  const help = meant ? `write "${meant}" exactly` : "use count, or HBM, latency and stream together";
+  return { message: `${quote(written)} is not a triplet's type`, label: "unknown type", help };
+}
+
+function* faults(name: string, side: "request" | "worker"): Iterable<Fault | undefined> {
+  const parts = name.split("/");
+  const [vendor = "", chip = "", type = ""] = parts;
+  if (parts.length !== 3) {
+    yield partsFault(name, parts, side);
+    return;
+  }
+  if (!isVendor(vendor)) yield vendorFault(vendor);
+  if (chip === "") {
+    const help = side === "request" ? `name a model between the slashes, or write ".+" for any` : "name the model";
+    yield { message: `${quote(name)} names no chip`, label: "the middle part is empty", help };
+  }
+  yield typeFault(meantVendor(vendor), clip(chip), type);
+}
+
+export const tripletFormat: Rule<{ readonly entry: Entry; readonly side: "request" | "worker" }> = {
+  id: "triplet-format",
+  severity: "error",
+  summary: "A device name that is not `NPU/<chip>/<type>` or `GPU/<chip>/count`",
+  explanation:
+    "openYuanrong takes a name for cards only if splitting it at `/` gives exactly three parts. Any other name is " +
+    "a plain resource, which no node has. The vendor is `NPU` or `GPU`, and the type is `count`, `HBM`, `latency` " +
+    `or \`stream\`, all in that letter case. For GPUs its guide allows only \`count\`. ${CHECKED}`,
+  *check({ entry, side }) {
+    for (const fault of faults(entry.name, side)) if (fault) yield { at: entry.key, ...fault };
+  },
+};

@@ -1,0 +1,23 @@
+import type { Rule } from "../../../model/finding.js";
+import { listOf, quote } from "../../../model/wording.js";
+import type { Entry } from "../../../syntax/tree.js";
+import { CHECKED } from "../checked.js";
+
+export const yuanrongBundles: Rule<{ readonly bundles: Entry; readonly beside: readonly Entry[] }> = {
+  id: "yuanrong-bundles",
+  severity: "error",
+  summary: "A resource group with resources outside its bundles",
+  explanation:
+    "A resource group reserves what its bundles list, and has no resources of its own. A `cpu`, `memory` or map of " +
+    `resources beside \`bundles\` would be lost. ${CHECKED}`,
+  *check({ bundles, beside }) {
+    const [first] = beside;
+    if (!first) return;
+    yield {
+      at: first.key,
+      message: `a resource group cannot have ${listOf(beside.map(({ name }) => quote(name)))} beside its bundles`,
+      related: [{ at: bundles.key, message: "this makes the request a resource group" }],
+      help: `put the amounts in each bundle, where CPU and memory are "CPU" and "Memory"`,
+    };
+  },
+};

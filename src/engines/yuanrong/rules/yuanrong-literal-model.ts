@@ -1,0 +1,24 @@
+import type { Rule } from "../../../model/finding.js";
+import { parseTriplet } from "../../../model/triplet.js";
+import { quote } from "../../../model/wording.js";
+import type { Entry } from "../../../syntax/tree.js";
+import { CHECKED } from "../checked.js";
+
+export const yuanrongLiteralModel: Rule<Entry> = {
+  id: "yuanrong-literal-model",
+  severity: "warning",
+  summary: "A worker's card model that is written like a pattern",
+  explanation:
+    "Only a request's chip is a regular expression. A node reports each card under its exact model, so in a worker " +
+    `file \`NPU/Ascend.*/count\` is a model whose name ends with a dot and a star. ${CHECKED}`,
+  *check({ name, key }) {
+    const triplet = parseTriplet(name);
+    if (!triplet || !/[*|^$\\?]|\.\+/.test(triplet.chip)) return;
+    const example = triplet.vendor === "NPU" ? "Ascend910B4" : "NVIDIA A100";
+    yield {
+      at: key,
+      message: `a worker's model is literal, so ${quote(triplet.chip)} is not a pattern here`,
+      help: `write the cards' exact model, such as "${example}"`,
+    };
+  },
+};
