@@ -1,6 +1,7 @@
 import { textOf } from "../../../model/source.js";
+import { splitAssignment, type Word } from "../../../syntax/shell/word.js";
 import type { WorkerCommand } from "./command.js";
-import { isKnown, splitAtEquals, UNKNOWN, type Word } from "./words.js";
+import { isKnown } from "./words.js";
 
 const options = (names: string): string[] => names.split(" ").map((name) => `--${name}`);
 
@@ -54,7 +55,7 @@ function isAddress(word: Word): boolean {
   if (word.text.includes(":")) return true;
   const source = textOf(word.at);
   if (/arg|opt|flag|param|extra|[@*]/i.test(source)) return false;
-  return !word.splits || /sched|addr|host|master|head|ur[il]|ip\b/i.test(source);
+  return !word.spreads || /sched|addr|host|master|head|ur[il]|ip\b/i.test(source);
 }
 
 /** Sorts a command's words as click does for the worker. */
@@ -75,7 +76,7 @@ export function parseArguments({ args, program }: WorkerCommand): Arguments {
     if (!word || word.text === "--") continue;
     const after = resources;
     resources = undefined;
-    const { name, value } = word.text.startsWith("--") ? splitAtEquals(word) : { name: word, value: undefined };
+    const { name, value } = (word.text.startsWith("--") && splitAssignment(word)) || { name: word, value: undefined };
     const removed = REMOVED.get(name.text);
     const fused = /^\s*(--[a-z-]+)\s/.exec(word.text)?.[1];
     if (VALUED.includes(name.text) || removed?.valued) {
@@ -88,7 +89,7 @@ export function parseArguments({ args, program }: WorkerCommand): Arguments {
       else add(name, undefined);
     } else if (fused && (VALUED.includes(fused) || SWITCHES.includes(fused))) {
       strays.push({ kind: "fused", word, option: fused });
-    } else if (after && /^[^-\0][^\s=:]*=|^=/.test(word.text)) {
+    } else if (after && /^[^-][^\s=:]*=|^=/.test(word.text)) {
       strays.push({ kind: "resource", word, after });
       resources = after;
     } else if (!isKnown(name)) {
@@ -97,8 +98,8 @@ export function parseArguments({ args, program }: WorkerCommand): Arguments {
     } else if (word.text.startsWith("-")) {
       // dask-cuda's options differ from release to release, so none of them is called unknown.
       if (program === "worker") strays.push({ kind: "unknown-option", word: name });
-      const next = args[index + 1]?.text ?? "-";
-      if (!value && !next.startsWith("-") && !(next.startsWith(UNKNOWN) && args[index + 1]?.splits)) index++;
+      const next = args[index + 1];
+      if (!value && next && !next.text.startsWith("-") && !next.spreads) index++;
     } else if (hasAddress) {
       if (program === "worker") strays.push({ kind: "extra", word });
     } else {

@@ -4,6 +4,5 @@ import { LAUNCH_RULES } from "./read.js";
 export { mayLaunchWorker, type WorkerCommand, workerCommand } from "./command.js";
 export type { Launch } from "./launch.js";
 export { type Launched, readLaunch } from "./read.js";
-export { UNKNOWN, type Variable, type Word } from "./words.js";
 
 export const launch: Omit<Engine, "title"> = { rules: LAUNCH_RULES, readers: [] };

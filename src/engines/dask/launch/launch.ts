@@ -2,22 +2,20 @@ import type { Arguments } from "./arguments.js";
 import type { WorkerCommand } from "./command.js";
 import type { Item } from "./resources-flag.js";
 import type { Environment } from "./variables.js";
-import type { Variable } from "./words.js";
 
 /** One place that starts Dask workers: a line of a script, a container, a batch job. */
 export interface Launch {
   /** The pool's name. */
   readonly name: string;
   readonly command: WorkerCommand;
-  /** The process's environment, in the order in which it was set. Other variables than Dask's may be left out. */
-  readonly variables: readonly Variable[];
+
   /** How often the command runs at once. "per-launch" is once, by a script that may itself be run many times. */
   readonly copies: number | "per-launch" | "unknown";
   /** The CPUs that the process sees, where a limit says so. */
   readonly cpus?: number | undefined;
   /** The GPUs that it sees, which is how many processes dask-cuda starts. */
   readonly gpus?: number | undefined;
-  /** Why variables or config files that cannot be read may give it resources: "it sources env.sh". */
+  /** Why variables or config files that cannot be read may give it resources: "it has envFrom". */
   readonly unknownConfig?: string | undefined;
   /** The image or environment is known to hold a Dask from before 2024, which may still have the removed options. */
   readonly oldDask?: boolean;

@@ -1,6 +1,7 @@
 import type { Decoy, Offer, Pool } from "../../../model/pool.js";
 import { fold } from "../../../model/spelling.js";
 import { quote } from "../../../model/wording.js";
+import { sliceOf } from "../../../syntax/shell/word.js";
 import { lastOption } from "./arguments.js";
 import type { ParsedLaunch } from "./launch.js";
 import { type Item, readResourcesFlag } from "./resources-flag.js";
@@ -22,12 +23,12 @@ function misplacedItems({ args }: ParsedLaunch): readonly Item[] {
   return args.strays.flatMap((stray) => {
     if (stray.kind === "resource") return readResourcesFlag(stray.word);
     if (stray.kind !== "fused" || stray.option !== "--resources") return [];
-    return readResourcesFlag({ ...stray.word, text: stray.word.text.trim().slice(stray.option.length) });
+    return readResourcesFlag(sliceOf(stray.word, stray.word.text.indexOf(stray.option) + stray.option.length));
   });
 }
 
 /** Why the workers may offer more than the launch shows. */
-function whyUnknown({ args, items, environment, unknownConfig }: ParsedLaunch): string | undefined {
+function whyUnknown({ args, command, items, environment, unknownConfig }: ParsedLaunch): string | undefined {
   if (args.strays.length > 0 || items?.some(({ kind }) => kind === "refused")) return "its arguments have an error";
   if (args.opaque) return "some of its arguments cannot be read";
   if (items?.some(({ kind }) => kind === "unknown")) return "the value of --resources cannot be read";
@@ -39,7 +40,8 @@ function whyUnknown({ args, items, environment, unknownConfig }: ParsedLaunch): 
     return `the class ${quoteWord(workerClass)} may set its resources`;
   }
   if (items) return undefined;
-  return environment.malformed.length > 0 ? "its variables have an error" : (environment.unknown ?? unknownConfig);
+  if (environment.malformed.length > 0) return "its variables have an error";
+  return environment.unknown ?? unknownConfig ?? (command.sourced && "a file that it sources may set its resources");
 }
 
 function decoysOf({ args, items, environment }: ParsedLaunch): Decoy[] {

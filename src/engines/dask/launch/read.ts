@@ -40,7 +40,7 @@ export function readLaunch(launch: Launch, checker: Checker): Launched {
   const flag = lastOption(args, "--resources")?.value;
   // An empty value falls back to the configuration.
   const items = flag?.text ? readResourcesFlag(flag) : undefined;
-  const parsed: ParsedLaunch = { ...launch, args, items, environment: readEnvironment(launch.variables) };
+  const parsed: ParsedLaunch = { ...launch, args, items, environment: readEnvironment(launch.command.environment) };
   checker.check(LAUNCH_RULES, parsed);
 
   const shape = shapeOf(parsed);

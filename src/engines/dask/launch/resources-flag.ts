@@ -1,5 +1,6 @@
+import { sliceOf, splitAssignment, type Word } from "../../../syntax/shell/word.js";
 import { pythonFloat } from "./values.js";
-import { isKnown, piecesOf, splitAtEquals, type Word } from "./words.js";
+import { isKnown } from "./words.js";
 
 /** One item of the value of `--resources`. */
 export type Item =
@@ -10,7 +11,7 @@ export type Item =
   | { readonly kind: "refused"; readonly word: Word; readonly name: Word; readonly value: Word | undefined };
 
 function readItem(word: Word): Item {
-  const { name, value } = splitAtEquals(word);
+  const { name, value } = splitAssignment(word) ?? { name: word, value: undefined };
   if (!isKnown(name)) return { kind: "unknown", word };
   const amount = value && (isKnown(value) ? pythonFloat(value.text) : "unknown");
   if (!value || amount === undefined) return { kind: "refused", word, name, value };
@@ -19,6 +20,7 @@ function readItem(word: Word): Item {
 
 /** Splits the value as the worker does: at commas and whitespace, then at `=`. */
 export function readResourcesFlag(value: Word): readonly Item[] {
-  const piece = piecesOf(value);
-  return Array.from(value.text.matchAll(/[^\s,]+/g), ([text]) => readItem(piece(text)));
+  return Array.from(value.text.matchAll(/[^\s,]+/g), ({ 0: text, index }) =>
+    readItem(sliceOf(value, index, index + text.length)),
+  );
 }

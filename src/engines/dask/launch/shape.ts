@@ -15,8 +15,8 @@ export interface Shape {
   readonly memoryLimitAt: Span | undefined;
 }
 
-function cudaProcesses({ variables, gpus }: ParsedLaunch): number | undefined {
-  const visible = variables.findLast(({ name }) => name === "CUDA_VISIBLE_DEVICES")?.value;
+function cudaProcesses({ command, gpus }: ParsedLaunch): number | undefined {
+  const visible = command.environment.get("CUDA_VISIBLE_DEVICES")?.value;
   if (!visible) return gpus;
   return isKnown(visible) ? visible.text.split(",").length : undefined;
 }

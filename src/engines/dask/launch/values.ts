@@ -75,7 +75,7 @@ export function processesFor(cpus: number): number {
 export function formatBytes(bytes: number): string {
   const inUnits = (base: number, units: readonly string[]): string => {
     const power = Math.max(0, Math.min(units.length - 1, Math.floor(Math.log(bytes) / Math.log(base) + 1e-9) || 0));
-    return `${Number((bytes / base ** power).toFixed(2))} ${units[power]}`;
+    return bytes === 1 ? "1 byte" : `${Number((bytes / base ** power).toFixed(2))} ${units[power]}`;
   };
   const binary = bytes % 2 ** 20 === 0 && bytes % 1e6 !== 0;
   return binary

@@ -1,7 +1,9 @@
 import type { Span } from "../../../model/source.js";
+import type { Environment as Variables, Variable } from "../../../syntax/shell/script.js";
+import { sliceOf, UNKNOWN, type Word } from "../../../syntax/shell/word.js";
 import type { Scalar } from "../../../syntax/tree.js";
 import { pythonFloat } from "./values.js";
-import { isKnown, piecesOf, UNKNOWN, type Variable, type Word } from "./words.js";
+import { isKnown } from "./words.js";
 
 export const RESOURCES_VARIABLE = "DASK_DISTRIBUTED__WORKER__RESOURCES";
 
@@ -46,18 +48,18 @@ function amountOf(word: Word): Scalar | undefined {
 
 /** The entries of a flat Python dict with quoted keys; undefined if the text is anything else. */
 function readDict(variable: Variable): Setting[] | undefined {
-  const text = variable.value.text.trim();
-  if (!text.startsWith("{")) return undefined;
-  const piece = piecesOf(variable.value);
-  const entry = /\s*(?:"([^"\\\0]*)"|'([^'\\\0]*)')\s*:\s*("[^"\\]*"|'[^'\\]*'|[-+.\w\0]+)\s*(?:,|(?=\}))/y;
+  const { text } = variable.value;
+  if (!text.trimStart().startsWith("{")) return undefined;
+  const entry = /\s*("[^"\\\ufffc]*"|'[^'\\\ufffc]*')\s*:\s*("[^"\\]*"|'[^'\\]*'|[-+.\w\ufffc]+)\s*(?:,|(?=\}))/dy;
   const settings: Setting[] = [];
-  let end = (entry.lastIndex = 1);
+  let end = (entry.lastIndex = text.indexOf("{") + 1);
   for (let match = entry.exec(text); match; match = entry.exec(text)) {
-    const [name, value] = [match[1] ?? match[2] ?? "", match[3] ?? ""];
-    const { at } = piece(name);
-    const amount = amountOf(piece(value));
+    const [, [keyStart, keyEnd] = [0, 0], [start, stop] = [0, 0]] = match.indices ?? [];
+    const { text: name, at } = sliceOf(variable.value, keyStart + 1, keyEnd - 1);
+    const value = sliceOf(variable.value, start, stop);
+    const amount = amountOf(value);
     // Inside a dict, a bare word that is no literal spoils the whole value.
-    if (amount && typeof amount.value !== "number" && !/^(["']|(True|False|None)$)/.test(value)) return undefined;
+    if (amount && typeof amount.value !== "number" && !/^(["']|(True|False|None)$)/.test(value.text)) return undefined;
     settings.push({ name, at, amount, variable });
     end = entry.lastIndex;
   }
@@ -67,14 +69,14 @@ function readDict(variable: Variable): Setting[] | undefined {
 /** Variables that bring in configuration which cannot be followed. */
 const OTHER_CONFIG = /^DASK_(CONFIG|ROOT_CONFIG|INTERNAL_INHERIT_CONFIG|DISTRIBUTED|DISTRIBUTED__WORKER)$/;
 
-/** Reads the variables as `collect_env` of dask/config.py does. Of two with one name, the later counts. */
-export function readEnvironment(variables: readonly Variable[]): Environment {
+/** Reads the variables as `collect_env` of dask/config.py does. */
+export function readEnvironment(variables: Variables): Environment {
   const settings: Setting[] = [];
   const ignored: Environment["ignored"][number][] = [];
   const malformed: Environment["malformed"][number][] = [];
   let unknown: string | undefined;
   let preload: Variable | undefined;
-  for (const variable of new Map(variables.map((each) => [each.name, each])).values()) {
+  for (const variable of variables.values()) {
     const { name, at, value } = variable;
     if (!name.startsWith("DASK_")) continue;
     const upper = name.toUpperCase();

@@ -19,7 +19,7 @@ export const memoryLimitUnit: Rule<ParsedLaunch> = {
   explanation:
     "A bare number above 1 is bytes, so with `--memory-limit 4` the worker is over its limit from the start and runs " +
     "no task. A bare number up to 1 is a share of the machine's memory, so `1` is all of it and not 1 GB; that is a " +
-    "warning. Checked against distributed 2026.8.0.",
+    "warning. No limit is written as 0: with `-1` every task fails. Checked against distributed 2026.8.0.",
   *check({ args }) {
     const value = lastOption(args, "--memory-limit")?.value;
     const limit = value && isKnown(value) ? parseMemoryLimit(value.text) : undefined;
@@ -28,7 +28,7 @@ export const memoryLimitUnit: Rule<ParsedLaunch> = {
     const written = `--memory-limit ${quoteWord(value)}`;
     const amount = limit.kind === "bytes" ? limit.bytes : limit.kind === "fraction" ? limit.fraction : 0;
     if (amount < 0) {
-      yield { at, severity: "warning", message: `${written} is a limit below zero`, help: "write 0 for no limit" };
+      yield { at, message: `${written} is below zero, so every task fails`, help: "write 0 for no limit" };
     } else if (limit.kind === "fraction" && value.text === "1") {
       const message = `${written} means all of the machine's memory`;
       yield { at, severity: "warning", message, help: "write 1GB for a gigabyte, or 1.0 if you mean all of it" };

@@ -1,7 +1,7 @@
 import type { Rule } from "../../../../model/finding.js";
 import { listOf, quote } from "../../../../model/wording.js";
+import type { Word } from "../../../../syntax/shell/word.js";
 import type { ParsedLaunch } from "../launch.js";
-import type { Word } from "../words.js";
 
 export const resourcesReplaced: Rule<ParsedLaunch> = {
   id: "dask-resources-replaced",

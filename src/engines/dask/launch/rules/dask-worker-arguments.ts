@@ -4,7 +4,7 @@ import { clip, quote } from "../../../../model/wording.js";
 import { lastOption, type Stray, SWITCHES, VALUED } from "../arguments.js";
 import type { ParsedLaunch } from "../launch.js";
 import { shapeOf } from "../shape.js";
-import { quoteWord, UNKNOWN } from "../words.js";
+import { quoteWord, shown } from "../words.js";
 
 /** Names that other tools, or Dask's Python classes, have for an option. */
 const OTHER_NAMES: ReadonlyMap<string, string> = new Map([
@@ -24,7 +24,7 @@ function describe(stray: Stray, launch: ParsedLaunch): Problem {
       return { at, message: `dask worker has no option ${word}, so it does not start`, help };
     }
     case "fused": {
-      const rest = clip(text.trim().slice(stray.option.length).trim().replaceAll(UNKNOWN, "…"));
+      const rest = clip(shown(text.trim().slice(stray.option.length).trim()));
       const split =
         launch.splitBy === "list" ? "make them separate items of the list" : "take the option out of the quotes";
       const help =
@@ -32,7 +32,7 @@ function describe(stray: Stray, launch: ParsedLaunch): Problem {
       return { at, message: `${word} reaches the worker as one argument, so it does not start`, help };
     }
     case "resource": {
-      const joined = quote(`${stray.after.text},${text}`.replaceAll(UNKNOWN, "…").replace(/,+/g, ","));
+      const joined = quote(shown(`${stray.after.text},${text}`).replace(/,+/g, ","));
       const why = launch.splitBy === "joined-list" ? "; the items are joined into a shell line without quotes" : "";
       const message = `${word} is a separate argument and no part of --resources, so the worker does not start`;
       return { at, message, help: `separate the resources with commas: ${joined}${why}` };
