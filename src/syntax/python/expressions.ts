@@ -95,12 +95,16 @@ function isSelf(object: Expression): boolean {
   return object.kind === "name" && object.name === "self";
 }
 
-/** Defaults belong to the code around a function, and the names to the function. */
+/** Defaults and annotations belong to the code around a function, and the names to the function. */
 export function readParameters(outer: Reading, inner: Reading, list: SyntaxNode | undefined): void {
   const nodes = childrenOf(list);
   nodes.forEach((node, index) => {
     if (nodes[index - 1]?.name === "AssignOp") read(outer, node);
-    else if (node.name === "VariableName") store(inner, node, inner.block.start);
+    else if (node.name === "VariableName") {
+      const next = nodes[index + 1];
+      const [annotation] = next?.name === "TypeDef" ? readAll(outer, childrenOf(next)) : [];
+      inner.scopes.store(textAt(outer, node), inner.block.start, inner.block, { kind: "parameter", annotation });
+    }
   });
 }
 

@@ -24,7 +24,7 @@ export interface Constant extends Base {
 export interface Name extends Base {
   readonly kind: "name";
   readonly name: string;
-  /** Set if exactly one assignment, `with … as` or import can have given the name its value here. */
+  /** Set if exactly one assignment, `with … as`, parameter or import can have given the name its value here. */
   binding?: Binding;
 }
 
@@ -82,6 +82,7 @@ export type Binding =
   | { readonly kind: "value"; readonly value: Expression }
   /** The full dotted name: "dask.distributed.Client". */
   | { readonly kind: "import"; readonly path: string }
+  | { readonly kind: "parameter"; readonly annotation: Expression | undefined }
   /** A function or class of this file. */
   | { readonly kind: "definition" }
   /** The file never sets the name: it is built in, or comes from `import *`. */
@@ -99,7 +100,7 @@ export interface Module {
   /** Every call, decorators included; an inner one comes before the one around it. */
   readonly calls: readonly Call[];
   readonly assignments: readonly Assignment[];
-  /** Every string, number, boolean and None, and the text between an f-string's braces. */
+  /** Every string, number, boolean and None, and the text between an f-string's fields. Docstrings are left out. */
   readonly constants: readonly Constant[];
   /** For an expression that `resolve` can give: the names and `self.x` that stand for it, in the file's order. */
   readonly references: ReadonlyMap<Expression, readonly (Name | Attribute)[]>;

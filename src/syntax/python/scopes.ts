@@ -6,7 +6,7 @@ interface Store {
   /** From here on, the name has the value. */
   readonly offset: number;
   readonly block: Block;
-  /** Undefined for a parameter, a loop variable and the like. */
+  /** Undefined for a loop variable, an unpacked value and the like. */
   readonly binding: Binding | undefined;
 }
 

@@ -75,6 +75,8 @@ function readStatement(reading: Reading, node: SyntaxNode): void {
   if (isExpression(node)) return void read(reading, node);
   const nodes = childrenOf(node);
   switch (node.name) {
+    case "ExpressionStatement":
+      return readStatements(reading, nodes[0]?.name === "String" ? nodes.slice(1) : nodes);
     case "ImportStatement":
       return readImport(reading, node, nodes);
     case "AssignStatement":

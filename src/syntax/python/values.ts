@@ -26,13 +26,21 @@ export interface LiteralDict {
   readonly open: Span | undefined;
 }
 
-/** Counts down the expressions that one value may be made of: names can double it at each step, or form a cycle. */
+/** Counts down the parts that a module's values may be made of: names can double them at each step, or form a cycle. */
 interface Fuel {
   left: number;
 }
 
-const MOST_PARTS = 10_000;
+const MOST_PARTS = 5_000_000;
 const MOST_TEXT = 100_000;
+
+const fuels = new WeakMap<Module, Fuel>();
+
+function fuelOf(module: Module): Fuel {
+  const fuel = fuels.get(module) ?? { left: MOST_PARTS };
+  fuels.set(module, fuel);
+  return fuel;
+}
 
 function placeOf({ file, start, end }: Span): Span {
   return spanOf(file, start, end);
@@ -70,6 +78,7 @@ function collect(module: Module, pairs: readonly Pair[], fuel: Fuel, depth: numb
   const fields = new Map<string, { key: Scalar; value: Expression }>();
   let open: Span | undefined;
   for (const pair of pairs) {
+    if (fuel.left-- < 0) return { fields, open: placeOf(pair.value) };
     const key = pair.key && evaluate(module, pair.key, fuel, depth + 1);
     const spread = pair.key ? undefined : fieldsIn(module, pair.value, fuel, depth + 1);
     if (key?.kind === "scalar" && typeof key.value === "string") fields.set(key.value, { key, value: pair.value });
@@ -121,6 +130,7 @@ function evaluate(module: Module, expression: Expression, fuel: Fuel, depth: num
     if (origin.kind === "list") return parts ? { ...placeOf(origin), kind: "sequence", items } : unknown(expression);
     const values = items.map((item) => (item.kind === "scalar" ? item.value : item));
     const value = calculate(origin, values);
+    if (typeof value === "string") fuel.left -= value.length;
     return value === undefined ? unknown(expression) : scalar(origin, value);
   }
   const dict = dictIn(module, origin, fuel, depth);
@@ -132,17 +142,17 @@ function evaluate(module: Module, expression: Expression, fuel: Fuel, depth: num
  * was written. A list or dict is unknown if any part is; `itemsOf` and `dictOf` give the parts.
  */
 export function valueOf(module: Module, expression: Expression): Node | Unknown {
-  return evaluate(module, expression, { left: MOST_PARTS }, 0);
+  return evaluate(module, expression, fuelOf(module), 0);
 }
 
 /** A `{…}` or `dict(…)` that nothing changes later; undefined for anything else. */
 export function dictOf(module: Module, expression: Expression): LiteralDict | undefined {
-  return dictIn(module, expression, { left: MOST_PARTS }, 0);
+  return dictIn(module, expression, fuelOf(module), 0);
 }
 
 /** As `dictOf`, but with the values left as expressions. */
 export function fieldsOf(module: Module, expression: Expression): Fields | undefined {
-  return fieldsIn(module, expression, { left: MOST_PARTS }, 0);
+  return fieldsIn(module, expression, fuelOf(module), 0);
 }
 
 /** The items of a list or tuple that nothing changes later. A `*rest` among them is an item whose value is unknown. */
@@ -153,7 +163,7 @@ export function itemsOf(module: Module, expression: Expression): readonly Expres
 
 /** A call's keyword arguments, with those of any `**options` that can be read. */
 export function keywordsOf(module: Module, call: Call): Fields {
-  return collect(module, call.keywords, { left: MOST_PARTS }, 0);
+  return collect(module, call.keywords, fuelOf(module), 0);
 }
 
 export function isStarred(expression: Expression): boolean {

@@ -17,7 +17,7 @@ export interface Run {
 }
 
 /** How a command comes to run. */
-type Route = Pick<Command, "wrappers" | "inLoop" | "inFunction" | "inCondition" | "sourced">;
+type Route = Pick<Command, "wrappers" | "inLoop" | "inFunction" | "inCondition" | "sourced" | "redirected">;
 
 interface Walk extends Shell, Run {
   readonly functions: Bash.Function[];
@@ -56,6 +56,10 @@ function effectsOf(walk: Walk, root: Bash.SyntaxNode, repeated?: Map<string, Set
   return all;
 }
 
+function writesFile(redirect: Bash.Redirection): boolean {
+  return /^&?>[>|]?$/.test(redirect.operator) && redirect.descriptor === undefined;
+}
+
 function inputOf(walk: Walk, node: Bash.Command): Word | undefined {
   const redirect = node.redirects.findLast(({ type }) => type !== "Redirect");
   if (redirect?.type === "HereString") return redirect.target && expandText(walk, redirect.target);
@@ -79,7 +83,7 @@ export function followWords(run: Run, words: readonly Word[], environment: Envir
   const last = words.at(-1)?.at ?? name.at;
   const at =
     last.file === name.at.file && last.end > name.at.end ? spanOf(last.file, name.at.start, last.end) : name.at;
-  run.commands.push({ ...run.route, program: programOf(name), name, args: words.slice(1), at, environment });
+  run.commands.push({ ...run.route, program: programOf(name), name, args: words.slice(1), at, environment, input });
 }
 
 function runCommand(walk: Walk, node: Bash.Command): void {
@@ -100,7 +104,8 @@ function runCommand(walk: Walk, node: Bash.Command): void {
     visit({ ...through(walk, "eval"), source, functions: [] }, parse(walk, source));
   } else {
     const sourced = variables.sourced ?? walk.route.sourced;
-    followWords(via(walk, { sourced }), words, environment, inputOf(walk, node));
+    const redirected = walk.route.redirected || node.redirects.some(writesFile);
+    followWords(via(walk, { sourced, redirected }), words, environment, inputOf(walk, node));
   }
 
   if (first && (name?.text === "source" || name?.text === ".") && !ACTIVATION.test(first.text)) {
@@ -156,9 +161,15 @@ function visit(walk: Walk, node: Bash.SyntaxNode): void {
       walk.effects.set(node.name.text, effectsOf(walk, node.body));
       return;
     case "Statement":
+      return node.background ? void variables.aside(() => children(walk)) : children(walk);
     case "Pipeline":
-      if (node.type === "Statement" ? !node.background : node.commands.length < 2) return children(walk);
-      return walk.parser.forEachChild(node, (child) => void variables.aside(() => visit(walk, child)));
+      if (node.commands.length < 2) return children(walk);
+      return node.commands.forEach((command, index) => {
+        const redirected = walk.route.redirected || index < node.commands.length - 1;
+        variables.aside(() => visit(via(walk, { redirected }), command));
+      });
+    case "Redirected":
+      return children(node.redirects.some(writesFile) ? via(walk, { redirected: true }) : walk);
     case "Subshell":
     case "Script":
       if (node.type === "Script" && node.pos === 0 && node.source === undefined) return children(walk);

@@ -27,6 +27,10 @@ export interface Command {
   readonly environment: Environment;
   /** The programs that it is started through, outermost first, such as "srun" and "bash". */
   readonly wrappers: readonly string[];
+  /** Its here-document or here-string. */
+  readonly input?: Word;
+  /** What it prints goes into a file or a pipe. */
+  readonly redirected?: boolean;
   readonly inLoop: boolean;
   readonly inFunction: boolean;
   readonly inCondition: boolean;
