@@ -11,7 +11,7 @@ const LAYERS = {
   report: ["model"],
   project: ["model", "syntax"],
   engines: ["model", "syntax", "placement"],
-  run: ["model", "syntax", "placement", "engines", "project"],
+  run: ["model", "syntax", "placement", "engines", "project", "report"],
   cli: ["model", "engines", "project", "run", "report"],
 };
 

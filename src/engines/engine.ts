@@ -32,8 +32,8 @@ export interface Mention {
   readonly name: string;
   readonly at: Span;
   readonly side: "worker" | "request";
-  /** Any object that is the same for the names of one mapping. */
-  readonly list: object;
+  /** Any value that, within the file, is the same only for the names of one mapping. */
+  readonly list: object | number;
 }
 
 export interface ReadContext extends Output {
@@ -88,7 +88,7 @@ export type RequestBody = Pick<Request, "tasks"> & Partial<Request>;
 /** One request of a request file, with the keys that every engine shares already read. */
 export interface RequestEntry {
   readonly node: Mapping;
-  /** The mapping is itself the map of resources. */
+  /** The mapping is itself the map of resources, and holds nothing else. */
   readonly bare: boolean;
   readonly name: string;
   readonly at: Span;

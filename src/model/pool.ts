@@ -57,6 +57,8 @@ export interface Pool {
   /** `shared_memory_num` may or may not be taken off its memory, so a request that needs it is unknown. */
   readonly sharedMemoryInDoubt?: boolean;
   readonly decoys?: readonly Decoy[];
+  /** It comes from a worker file, where the author chooses the resources' names, and so their units. */
+  readonly freeNames?: boolean;
   /** It stands in for a file that could not be read, and is left out of reports. */
   readonly placeholder?: boolean;
 }

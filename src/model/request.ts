@@ -95,6 +95,8 @@ export interface Request {
   readonly onlyIfServed?: boolean;
   /** A verdict that does not depend on pools. Such a request takes no part in placement. */
   readonly settled?: { readonly verdict: Verdict; readonly capacity?: number; readonly reasons: readonly string[] };
+  /** A fault that has its own finding and may be why it fits nowhere. It is then invalid, not infeasible. */
+  readonly flaw?: string;
   /** What happens if no worker fits. By default: "it would wait for ever". */
   readonly consequence?: string;
   /** Facts to add to the report's `reasons`. */

@@ -123,7 +123,10 @@ export async function assess(requests: readonly Request[], pools: readonly Pool[
     if (!request.runsOn) byEngine.set(request.engine, serving);
     if (request.onlyIfServed && serving.served.length === 0) continue;
     const pending = judge(request, serving);
-    const judgement = pending instanceof Promise ? await pending : pending;
+    let judgement = pending instanceof Promise ? await pending : pending;
+    if (judgement.verdict === "infeasible" && request.flaw) {
+      judgement = { verdict: "invalid", capacity: null, pools: [], reasons: [request.flaw] };
+    }
     const capacity = judgement.capacity === null ? null : Math.min(judgement.capacity, request.mostCopies ?? Infinity);
     const reasons = [...judgement.reasons, ...(request.notes ?? [])];
     assessments.push({ ...judgement, request, served: serving.served, capacity, reasons });

@@ -16,6 +16,8 @@ export interface AmountTake {
   readonly total: number;
   /** The amount or the total may turn out larger. */
   readonly doubtful: boolean;
+  /** Copies that it would then allow. */
+  readonly atBest?: number;
 }
 
 export type Take = AmountTake | CardChoice;
@@ -28,6 +30,8 @@ export type Fit =
       readonly perWorker: number;
       /** False if `perWorker` rests on something unknown. */
       readonly exact: boolean;
+      /** The most that `perWorker` could then turn out to be. */
+      readonly perWorkerAtBest: number;
       readonly takes: readonly Take[];
       /** Needs that the pool states no figure for. */
       readonly unchecked: readonly HostNeed[];
@@ -66,7 +70,7 @@ function takeHost(need: HostNeed, pool: Pool): AmountTake | Shortfall | Doubt | 
     return { kind: "unknown", reason: `it fits pool ${quote(pool.name)} only if ${cause}` };
   }
   const doubtful = surely !== atBest;
-  return { kind: "amount", need, resource: name, amount: largest / scale, total: least / scale, doubtful };
+  return { kind: "amount", need, resource: name, amount: largest / scale, total: least / scale, doubtful, atBest };
 }
 
 const NONE: readonly never[] = [];
@@ -81,7 +85,7 @@ export function fit(task: Task, pool: Pool): Fit {
   let cards: CardChoice[] | undefined;
   let doubt: Doubt | undefined;
   let perWorker = task.mostPerWorker ?? Infinity;
-  let exact = true;
+  let atBest = perWorker;
   for (const need of needsOn(task, pool)) {
     let take;
     if (need.kind === "named") take = takeNamed(need, pool, threaded);
@@ -91,16 +95,19 @@ export function fit(task: Task, pool: Pool): Fit {
     if (!take) continue;
     if (take.kind === "amount" || take.kind === "cards") {
       takes.push(take);
-      if (take.doubtful) exact = false;
       if (take.kind === "cards") (cards ??= []).push(take);
-      else perWorker = Math.min(perWorker, (threaded ? timesSubtracted : timesWithin)(take.total, take.amount));
+      else {
+        const times = (threaded ? timesSubtracted : timesWithin)(take.total, take.amount);
+        perWorker = Math.min(perWorker, times);
+        atBest = Math.min(atBest, take.doubtful ? (take.atBest ?? Infinity) : times);
+      }
     } else if (take.kind === "missing" || take.kind === "short") (shortfalls ??= []).push(take);
     else if (doubt?.kind !== "invalid") doubt = take;
   }
   if (cards?.[0] && !shortfalls) {
     const onCards = copiesOnCards(cards);
     perWorker = Math.min(perWorker, onCards.copies);
-    exact &&= onCards.exact;
+    if (onCards.exact && !cards.some(({ doubtful }) => doubtful)) atBest = Math.min(atBest, onCards.copies);
     if (onCards.copies === 0 && onCards.exact) shortfalls = [competingCards(cards, cards[0])];
     else if (onCards.copies === 0) doubt ??= { kind: "unknown", reason: "its cards can be chosen in too many ways" };
   }
@@ -108,9 +115,12 @@ export function fit(task: Task, pool: Pool): Fit {
     return pool.unknownResources ? { kind: "unknown", reason: pool.unknownResources } : { kind: "short", shortfalls };
   }
   if (doubt) return doubt;
-  if (threaded && pool.nthreads === "unknown") exact &&= perWorker === 1;
-  else if (threaded && typeof pool.nthreads === "number") perWorker = Math.min(perWorker, pool.nthreads);
-  return { kind: "fits", perWorker, exact, takes, unchecked: unchecked ?? NONE };
+  if (threaded && typeof pool.nthreads === "number") {
+    perWorker = Math.min(perWorker, pool.nthreads);
+    atBest = Math.min(atBest, pool.nthreads);
+  }
+  const exact = atBest <= perWorker && !(threaded && pool.nthreads === "unknown" && perWorker > 1);
+  return { kind: "fits", perWorker, exact, perWorkerAtBest: atBest, takes, unchecked: unchecked ?? NONE };
 }
 
 /** Needs that each fit a worker's cards, but not together. */

@@ -104,6 +104,12 @@ export function valueSpan({ key, value }: Entry): Span {
   return value.kind === "scalar" && value.end > value.start ? value : key;
 }
 
+/** Whether a value is written right after its key, on one line, with no anchor, alias or tag: a fix may replace it. */
+export function standsAlone({ key, value }: Entry): boolean {
+  const between = key.file.text.slice(key.end, Math.min(value.start, key.end + 200));
+  return value.start > key.start && /^\s*[:=]\s*$/.test(between) && !/[\r\n]/.test(textOf(value));
+}
+
 /** A value as a message names it: `the text "2"`, `a list`. */
 export function describe(node: Node): string {
   if (node.kind !== "scalar") return node.kind === "mapping" ? "a mapping" : "a list";

@@ -1,0 +1,57 @@
+import type { Command } from "commander";
+import type { LintResult } from "../model/report.js";
+import { plural } from "../model/wording.js";
+import { diffReport } from "../report/diff.js";
+import { plainSummary } from "../report/github.js";
+import { fix } from "../run/fix.js";
+import { format, type Format, FORMATS } from "../run/format.js";
+import { lint } from "../run/lint.js";
+import type { LintOptions } from "../run/options.js";
+import { addRunFlags, failsRun, lintOptionsOf, type RunFlags, wantsColor } from "./flags.js";
+import { deliver, isTerminal, STDERR, STDOUT, write } from "./io.js";
+
+interface CheckFlags extends RunFlags {
+  readonly format: Format;
+  readonly fix?: boolean;
+  readonly unsafeFixes?: boolean;
+  readonly diff?: boolean;
+}
+
+/** With --diff, standard output is the patch, unless a machine format has it. */
+function patchHasStdout({ diff, format: name, output }: CheckFlags): boolean {
+  return diff === true && (name === "text" || output !== undefined);
+}
+
+async function lintAndFix(options: LintOptions, flags: CheckFlags): Promise<LintResult> {
+  if (!flags.fix && !flags.unsafeFixes && !flags.diff) return lint(options);
+  const { changes, result } = await fix({ ...options, unsafe: flags.unsafeFixes, dryRun: flags.diff });
+  const descriptor = patchHasStdout(flags) ? STDOUT : STDERR;
+  if (flags.diff) write(descriptor, await diffReport(changes, isTerminal(descriptor)));
+  if (!flags.quiet && (flags.diff || changes.length > 0))
+    write(STDERR, `${flags.diff ? "Would fix" : "Fixed"} ${plural(changes.length, "file")}.\n`);
+  return result;
+}
+
+async function check(paths: readonly string[], flags: CheckFlags): Promise<void> {
+  const result = await lintAndFix(await lintOptionsOf(paths, flags), flags);
+  const displaced = patchHasStdout(flags) && flags.output === undefined;
+  if (!displaced) {
+    const color = flags.format === "text" && wantsColor(flags);
+    deliver(await format(result, flags.format, { ...flags, color }), flags.output, result.files);
+  }
+  // A run never ends in silence, even when its report goes elsewhere or has no summary of its own.
+  if (!flags.quiet && (displaced || flags.output !== undefined || flags.format === "github"))
+    write(STDERR, plainSummary(result));
+  process.exitCode = failsRun(result, flags) ? 1 : 0;
+}
+
+export function addCheck(program: Command): void {
+  const command = program
+    .command("check", { isDefault: true })
+    .description("lint files, and check that each request fits the workers");
+  addRunFlags(command, FORMATS)
+    .option("--fix", "make the changes that keep the author's meaning")
+    .option("--unsafe-fixes", "also rename resources and move blocks")
+    .option("--diff", "print the changes as a patch, and write nothing")
+    .action(check);
+}

@@ -1,0 +1,78 @@
+import { mkdirSync, statSync, writeFileSync, writeSync } from "node:fs";
+import { dirname } from "node:path";
+import { causeOf, errorCode, UsageError } from "../model/errors.js";
+import { LIMITS } from "../model/limits.js";
+import type { Report } from "../model/report.js";
+
+export const STDOUT = 1;
+export const STDERR = 2;
+
+/** Whether a descriptor is a terminal. Most are not, and need no tty module to say so. */
+export function isTerminal(descriptor: 1 | 2): boolean {
+  return (descriptor === STDOUT ? process.stdout : process.stderr).isTTY === true;
+}
+
+/** Writes all of the text before it returns. A reader that has gone away, as `head` does, is no error. */
+export function write(descriptor: 1 | 2, text: string): void {
+  const bytes = Buffer.from(text);
+  for (let done = 0; done < bytes.length;) {
+    try {
+      done += writeSync(descriptor, bytes, done);
+    } catch (error) {
+      const code = errorCode(error);
+      if (code === "EPIPE" || code === "EBADF" || (descriptor === STDERR && code !== "EAGAIN")) return;
+      if (code !== "EAGAIN") throw new UsageError(`cannot write the output: ${causeOf(error)}`);
+      // The pipe is non-blocking and full: give its reader a moment.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+    }
+  }
+}
+
+function identity(path: string): string | undefined {
+  const stats = statSync(path, { throwIfNoEntry: false, bigint: true });
+  return stats?.isFile() ? `${stats.dev}:${stats.ino}` : undefined;
+}
+
+/** Writes to `--output`, or else to standard output. It never overwrites one of the `inputs`. */
+export function deliver(text: string, output: string | undefined, inputs: Report["files"]): void {
+  if (output === undefined || output === "-") return write(STDOUT, text);
+  try {
+    const existing = identity(output);
+    if (existing && inputs.some(({ path }) => identity(path) === existing))
+      throw new Error("it is one of the files that were checked");
+    mkdirSync(dirname(output), { recursive: true });
+    writeFileSync(output, text);
+  } catch (error) {
+    throw new UsageError(`cannot write ${output}: ${causeOf(error)}`);
+  }
+}
+
+/** Standard input, up to one byte past the size limit. */
+export async function readStdin(): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  try {
+    for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+      chunks.push(chunk);
+      if ((length += chunk.length) > LIMITS.fileBytes) break;
+    }
+  } catch (error) {
+    throw new UsageError(`cannot read standard input: ${causeOf(error)}`);
+  }
+  return Buffer.concat(chunks);
+}
+
+const QUIET_MILLISECONDS = 500;
+
+/** Shows a counter on a terminal once a run has taken a while, and wipes it at the end. */
+export function progress(): (done: number, total: number) => void {
+  let next = Date.now() + QUIET_MILLISECONDS;
+  let shown = false;
+  return (done, total) => {
+    if (done === total && shown) write(STDERR, "\r\x1b[K");
+    if (done === total || Date.now() < next || !isTerminal(STDERR)) return;
+    next = Date.now() + 100;
+    shown = true;
+    write(STDERR, `\rChecking file ${done} of ${total}…\x1b[K`);
+  };
+}

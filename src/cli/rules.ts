@@ -1,0 +1,42 @@
+import { type Command, Option } from "commander";
+import { RULE_GROUPS, RULES } from "../engines/registry.js";
+import { jsonReport } from "../report/json.js";
+import { ruleExplanation, ruleList, ruleReference } from "../report/rules.js";
+import { paletteOf } from "../report/terminal.js";
+import { requireRule } from "../run/options.js";
+import { addColorFlags, type RunFlags, wantsColor } from "./flags.js";
+import { STDOUT, write } from "./io.js";
+
+async function list(flags: RunFlags & { readonly format: string }): Promise<void> {
+  if (flags.format === "json") {
+    const rules = RULES.map(({ id, severity, summary, explanation, fixable }) => ({
+      id,
+      severity,
+      summary,
+      explanation,
+      fixable: fixable ?? null,
+    }));
+    write(STDOUT, jsonReport(rules));
+  } else if (flags.format === "markdown") {
+    write(STDOUT, ruleReference(RULE_GROUPS, (await import("../generated/examples.js")).EXAMPLES));
+  } else write(STDOUT, ruleList(RULE_GROUPS, await paletteOf(wantsColor(flags))));
+}
+
+async function explain(id: string, flags: RunFlags): Promise<void> {
+  requireRule(id);
+  const { EXAMPLES } = await import("../generated/examples.js");
+  const rule = RULES.find((candidate) => candidate.id === id);
+  if (rule)
+    write(STDOUT, ruleExplanation(rule, EXAMPLES[id] ?? { fail: [], pass: [] }, await paletteOf(wantsColor(flags))));
+}
+
+export function addRules(program: Command): void {
+  addColorFlags(program.command("rules").description("list the rules"))
+    .addOption(
+      new Option("-f, --format <format>", "the list's format").choices(["text", "json", "markdown"]).default("text"),
+    )
+    .action(list);
+  addColorFlags(program.command("explain").description("explain a rule, with a failing and a passing example"))
+    .argument("<rule>", "the rule's id")
+    .action(explain);
+}

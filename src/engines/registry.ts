@@ -1,0 +1,21 @@
+import type { RuleInfo } from "../model/finding.js";
+import { core } from "./core/index.js";
+import { dask } from "./dask/index.js";
+import type { Engine } from "./engine.js";
+import { kubernetes } from "./kubernetes/index.js";
+import { mpas } from "./mpas/index.js";
+import { spark } from "./spark/index.js";
+import { yuanrong } from "./yuanrong/index.js";
+
+/** In the order in which they are offered a file or a request. Dask takes any request that is left, so it is last. */
+const SPECIFIC: readonly Engine[] = [spark, yuanrong, mpas, kubernetes, dask];
+
+const CORE = core(SPECIFIC.flatMap(({ requests }) => requests ?? []));
+
+/** The core reads the most general formats, and judges what the others have linked, so it comes after them. */
+export const ENGINES: readonly Engine[] = [...SPECIFIC, CORE];
+
+/** For the rule reference. */
+export const RULE_GROUPS: readonly Pick<Engine, "title" | "rules">[] = ENGINES.toReversed();
+
+export const RULES: readonly RuleInfo[] = RULE_GROUPS.flatMap(({ rules }) => rules);

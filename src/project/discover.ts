@@ -1,0 +1,144 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { causeOf, UsageError } from "../model/errors.js";
+import type { SkippedFile } from "../model/report.js";
+import { compareText, quote } from "../model/wording.js";
+import type { ClusterConfig, Config } from "./config.js";
+import { displayPath } from "./files.js";
+import { isGlob, parseGlob } from "./globs.js";
+import { walkDirectory } from "./walk.js";
+
+/** A walk came upon it; a glob or the config's `clusters` lists it; or the user gave its very name. */
+export type Selection = "walked" | "listed" | "named";
+
+export interface Candidate {
+  readonly path: string;
+  readonly absolutePath: string;
+  readonly selection: Selection;
+  /** The config's clusters that it belongs to. */
+  readonly clusters: readonly string[];
+}
+
+export interface Discovery {
+  readonly cwd: string;
+  readonly config: Config;
+  readonly extensions: ReadonlySet<string>;
+}
+
+/** Files by their real paths, so that one reached in two ways is read once. */
+interface Found {
+  readonly files: Map<string, Candidate>;
+  readonly skipped: Map<string, SkippedFile>;
+}
+
+const STRENGTH: Readonly<Record<Selection, number>> = { walked: 0, listed: 1, named: 2 };
+const NO_CLUSTERS: readonly string[] = [];
+
+function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    // Standard input's name need not exist.
+    return existsSync(dirname(path)) ? join(realpathSync.native(dirname(path)), basename(path)) : path;
+  }
+}
+
+function add(found: Found, real: string, absolutePath: string, selection: Selection, cwd: string): void {
+  const known = found.files.get(real);
+  if (known) {
+    const direct = Number(absolutePath === real) - Number(known.absolutePath === real);
+    if (
+      (STRENGTH[selection] - STRENGTH[known.selection] || direct || compareText(known.absolutePath, absolutePath)) <= 0
+    )
+      return;
+  }
+  found.files.set(real, { path: displayPath(cwd, absolutePath), absolutePath, selection, clusters: NO_CLUSTERS });
+}
+
+/** Adds what one path or glob selects, and returns how many files that is. A path that is missing throws. */
+function select(target: string, directory: string, fromConfig: boolean, found: Found, discovery: Discovery): number {
+  const { cwd, config, extensions } = discovery;
+  const literal = resolve(directory, target);
+  const glob = isGlob(target) && !existsSync(literal) ? parseGlob(target, directory) : undefined;
+  if (glob && !existsSync(glob.base)) return 0;
+  const start = glob?.base ?? literal;
+  const stats = statSync(start);
+  const realStart = stats.isFIFO() || stats.isSocket() ? start : realPath(start);
+  if (!glob && !stats.isDirectory()) {
+    add(found, realStart, start, "named", cwd);
+    return 1;
+  }
+  const depth = glob?.depth ?? Infinity;
+  const selection = fromConfig || depth < Infinity ? "listed" : "walked";
+  let count = 0;
+  walkDirectory(start, {
+    extensions,
+    depth,
+    isIgnored: config.isIgnored,
+    gitignore: selection === "walked",
+    visit(path, isLink) {
+      if (path === config.path || (glob && !glob.matches(path))) return;
+      count++;
+      const real = isLink ? realPath(path) : realStart === start ? path : realStart + path.slice(start.length);
+      add(found, real, path, selection, cwd);
+    },
+    skip(path, reason) {
+      if (!glob || glob.matches(path)) found.skipped.set(path, { path: displayPath(cwd, path), reason });
+    },
+  });
+  return count;
+}
+
+function membersOf(cluster: ClusterConfig, discovery: Discovery, notes: string[]): Found {
+  const members: Found = { files: new Map(), skipped: new Map() };
+  for (const pattern of cluster.patterns) {
+    const what = `cluster ${quote(cluster.name)} lists ${quote(pattern)}`;
+    try {
+      if (select(pattern, discovery.config.directory, true, members, discovery) === 0)
+        notes.push(`${what}, which matches no file`);
+    } catch (error) {
+      throw new UsageError(`${what}, which cannot be read: ${causeOf(error)}`);
+    }
+  }
+  return members;
+}
+
+/** Brings in the rest of each cluster that the selection touches. */
+function joinClusters(found: Found, discovery: Discovery, notes: string[]): void {
+  const selected = new Set(found.files.keys());
+  for (const cluster of discovery.config.clusters) {
+    const members = membersOf(cluster, discovery, notes);
+    if (![...members.files.keys()].some((real) => selected.has(real))) continue;
+    for (const [real, member] of members.files) {
+      const known = found.files.get(real) ?? member;
+      const selection = STRENGTH[known.selection] < STRENGTH[member.selection] ? member.selection : known.selection;
+      found.files.set(real, { ...known, selection, clusters: [...known.clusters, cluster.name] });
+    }
+    for (const [path, skipped] of members.skipped) found.skipped.set(path, skipped);
+  }
+}
+
+/** The files that a run reads, in the order of their paths. `stdinPath` is where standard input pretends to be. */
+export function discover(
+  targets: readonly string[],
+  stdinPath: string | undefined,
+  discovery: Discovery,
+): { candidates: Candidate[]; skipped: SkippedFile[]; notes: string[] } {
+  const { cwd } = discovery;
+  const found: Found = { files: new Map(), skipped: new Map() };
+  const notes: string[] = [];
+  if (stdinPath !== undefined) add(found, realPath(stdinPath), stdinPath, "named", cwd);
+  for (const target of targets) {
+    let count;
+    try {
+      count = select(target, cwd, false, found, discovery);
+    } catch (error) {
+      throw new UsageError(`cannot read ${target}: ${causeOf(error)}`);
+    }
+    if (count === 0 && isGlob(target) && !existsSync(resolve(cwd, target)))
+      notes.push(`${quote(target)} matches no file`);
+  }
+  if (discovery.config.clusters.length > 0) joinClusters(found, discovery, notes);
+  const candidates = [...found.files.values()].sort((a, b) => compareText(a.path, b.path));
+  return { candidates, skipped: [...found.skipped.values()], notes };
+}

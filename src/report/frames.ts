@@ -1,0 +1,53 @@
+import type { LintResult, ReportFinding, ReportLocation } from "../model/report.js";
+import { cut, type Line, lineFinder } from "./lines.js";
+import { displayWidth, type Palette, printable } from "./terminal.js";
+
+/** Of a long line, this much is shown on each side of the marked text, and this much of that text. */
+const CONTEXT = 60;
+const MOST_MARKED = 80;
+
+function excerpt(line: Line, at: ReportLocation): { text: string; indent: number; width: number } {
+  const show = (from: number, to: number): string => printable(cut(line, from, to).replaceAll("\t", "    "));
+  const start = at.column - 1;
+  const end = Math.min(at.endLine === at.line ? at.endColumn - 1 : line.length, start + MOST_MARKED);
+  const long = line.length > 2 * CONTEXT;
+  const from = long ? Math.max(0, start - CONTEXT) : 0;
+  const to = long ? end + CONTEXT : line.length;
+  const before = (from > 0 ? "…" : "") + show(from, start);
+  const marked = show(start, end);
+  const text = before + marked + show(end, to) + (to < line.length ? "…" : "");
+  return { text, indent: displayWidth(before), width: Math.max(1, displayWidth(marked)) };
+}
+
+/** Makes a function that draws a finding with its code frames. */
+export function findingPainter(
+  sources: LintResult["sources"] | undefined,
+  paint: Palette,
+): (finding: ReportFinding) => string {
+  const lineAt = lineFinder(sources);
+  return (finding) => {
+    const tint = finding.severity === "error" ? paint.red : paint.yellow;
+    const digits = String(Math.max(finding.line, ...finding.related.map(({ line }) => line))).length;
+    const margin = " ".repeat(digits + 1);
+    const bar = paint.blue(`${margin} |`);
+    const lines = [
+      `${paint.bold(tint(`${finding.severity}[${finding.rule}]`))}${paint.bold(`: ${printable(finding.message)}`)}`,
+    ];
+    const frame = (at: ReportLocation, mark: string, label: string, colour: Palette["red"]): void => {
+      lines.push(`${margin}${paint.blue("-->")} ${printable(at.path)}:${at.line}:${at.column}`);
+      const line = lineAt(at.path, at.line);
+      if (line === undefined) {
+        if (label) lines.push(`${bar} ${printable(label)}`);
+        return;
+      }
+      const { text, indent, width } = excerpt(line, at);
+      const number = paint.blue(`${String(at.line).padStart(digits + 1)} |`);
+      const underline = colour(`${mark.repeat(width)} ${printable(label)}`.trimEnd());
+      lines.push(bar, `${number} ${text}`.trimEnd(), `${bar} ${" ".repeat(indent)}${underline}`, bar);
+    };
+    frame(finding, "^", finding.label ?? "", tint);
+    for (const related of finding.related) frame(related, "-", related.message, paint.cyan);
+    lines.push(`${margin} ${paint.blue("=")} ${paint.bold("help")}: ${printable(finding.help)}`);
+    return lines.join("\n");
+  };
+}

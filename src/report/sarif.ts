@@ -1,0 +1,110 @@
+import { VERSION } from "../generated/version.js";
+import type { RuleInfo } from "../model/finding.js";
+import type { LintResult, ReportEdit, ReportFinding, ReportFix, ReportLocation } from "../model/report.js";
+import { storyOf } from "./github.js";
+import { jsonReport } from "./json.js";
+import { cut, lineFinder } from "./lines.js";
+
+function artifact(path: string): object {
+  return {
+    uri: path
+      .split("/")
+      .map((part) => encodeURIComponent(part.replace(/\p{Cs}/gu, "\ufffd")))
+      .join("/"),
+  };
+}
+
+function region({ line, column, endLine, endColumn }: ReportLocation): object {
+  return { startLine: line, startColumn: column, endLine, endColumn };
+}
+
+function location(at: ReportLocation): object {
+  return { physicalLocation: { artifactLocation: artifact(at.path), region: region(at) } };
+}
+
+/** In SARIF, `[text](target)` in a message is a link. */
+function message(text: string): object {
+  return { text: text.replace(/\[([^[\]]*)\]\(/g, "\\[$1\\](") };
+}
+
+function sarifFix({ description, safe, edits }: ReportFix): object {
+  const byPath = new Map<string, ReportEdit[]>();
+  for (const edit of edits) if (!byPath.get(edit.path)?.push(edit)) byPath.set(edit.path, [edit]);
+  const artifactChanges = Array.from(byPath, ([path, own]) => ({
+    artifactLocation: artifact(path),
+    replacements: own.map((edit) => ({ deletedRegion: region(edit), insertedContent: { text: edit.text } })),
+  }));
+  return {
+    description: message(safe ? description : `${description} (unsafe)`),
+    artifactChanges,
+    properties: { safe },
+  };
+}
+
+/** Hashes the rule, the file and the text around a finding, never its line number. Equal ones are counted off. */
+async function fingerprinter({ sources }: LintResult): Promise<(finding: ReportFinding) => string> {
+  const { createHash } = await import("node:crypto");
+  const lineAt = lineFinder(sources);
+  const seen = new Map<string, number>();
+  return ({ rule, path, line, column, endLine, endColumn }) => {
+    const text = lineAt(path, line) ?? "";
+    const start = column - 1;
+    const marked = cut(text, start, Math.min(endLine === line ? endColumn - 1 : Infinity, start + 200));
+    const around = text.length > 500 ? "" : cut(text, 0, text.length).replace(/\s+/g, "");
+    const hash = createHash("sha256")
+      .update(JSON.stringify([rule, path, marked, around]))
+      .digest("hex")
+      .slice(0, 32);
+    seen.set(hash, (seen.get(hash) ?? 0) + 1);
+    return `${hash}:${seen.get(hash)}`;
+  };
+}
+
+/** SARIF 2.1.0. */
+export async function sarifReport(result: LintResult, rules: readonly RuleInfo[]): Promise<string> {
+  const fingerprint = await fingerprinter(result);
+  const driver = {
+    name: "resource-lint",
+    version: VERSION,
+    semanticVersion: VERSION,
+    rules: rules.map(({ id, severity, summary, explanation }) => ({
+      id,
+      name: id.replace(/(?:^|-)(\w)/g, (_, letter: string) => letter.toUpperCase()),
+      shortDescription: { text: summary },
+      fullDescription: { text: explanation },
+      help: { text: `${explanation} For an example, run: resource-lint explain ${id}` },
+      defaultConfiguration: { level: severity },
+    })),
+  };
+  const results = result.findings.map((finding) => ({
+    ruleId: finding.rule,
+    ruleIndex: rules.findIndex(({ id }) => id === finding.rule),
+    level: finding.severity,
+    message: message(storyOf(finding).join("\n")),
+    locations: [location(finding)],
+    relatedLocations: finding.related.map((related, index) => ({
+      id: index + 1,
+      ...location(related),
+      message: message(related.message),
+    })),
+    partialFingerprints: { "resourceLint/v1": fingerprint(finding) },
+    ...(finding.fix && { fixes: [sarifFix(finding.fix)] }),
+  }));
+  const toolExecutionNotifications = result.skipped.map(({ path, reason }) => ({
+    level: "note",
+    message: message(`skipped: ${reason}`),
+    locations: [{ physicalLocation: { artifactLocation: artifact(path) } }],
+  }));
+  return jsonReport({
+    $schema: "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+    version: "2.1.0",
+    runs: [
+      {
+        tool: { driver },
+        columnKind: "unicodeCodePoints",
+        invocations: [{ executionSuccessful: true, toolExecutionNotifications }],
+        results,
+      },
+    ],
+  });
+}

@@ -1,0 +1,77 @@
+import type { LintResult, Report, ReportRequest } from "../model/report.js";
+import { listOf, quote } from "../model/wording.js";
+import { findingPainter } from "./frames.js";
+import { capacityOf, filesSentence, placementSentence, totalsSentence } from "./summary.js";
+import { type Palette, printable } from "./terminal.js";
+
+export interface TextOptions {
+  readonly paint: Palette;
+  /** Errors only, and nothing at all if there are none. */
+  readonly quiet?: boolean;
+  /** Every file, pool and request. */
+  readonly verbose?: boolean;
+}
+
+const MOST_LISTED = 5;
+
+function abridged(lines: readonly string[], verbose: boolean): readonly string[] {
+  if (verbose || lines.length <= MOST_LISTED) return lines;
+  return [...lines.slice(0, MOST_LISTED - 1), `… and ${lines.length - MOST_LISTED + 1} more; --verbose lists them`];
+}
+
+function requestName({ name, path, line, cluster }: ReportRequest): string {
+  return `${quote(name)} (${path}:${line}${cluster === undefined ? "" : `, cluster ${quote(cluster)}`})`;
+}
+
+function inventory({ files, pools, requests }: Report): string[] {
+  return [
+    ...files.map(({ path, kind }) => `file: ${path} (${kind})`),
+    ...pools.map(({ name, path, line, replicas, resources }) => {
+      const offers = Object.entries(resources).map(([resource, amount]) => `${resource}=${amount ?? "?"}`);
+      return `pool: ${quote(name)} (${path}:${line}): ${replicas ?? "?"} x {${offers.join(", ")}}`;
+    }),
+    ...requests.flatMap((request) => {
+      const { verdict, pools: names, reasons, engine } = request;
+      const where = names.length > 0 ? ` on ${listOf(names.map(quote))}` : "";
+      const capacity = verdict === "feasible" ? `, capacity ${capacityOf(request)}` : "";
+      return [
+        `request: ${requestName(request)}: ${engine}, ${verdict}${where}${capacity}`,
+        ...reasons.map((reason) => `  ${reason}`),
+      ];
+    }),
+  ];
+}
+
+/** The findings, each with its code frames and a blank line after it. */
+export function findingsText(result: LintResult, { paint, quiet }: TextOptions): string {
+  const draw = findingPainter(result.sources, paint);
+  const shown = result.findings.filter(({ severity }) => !quiet || severity === "error");
+  return shown.map((finding) => `${draw(finding)}\n\n`).join("");
+}
+
+/** What was checked, what was skipped, and whether placement was checked. */
+export function closingText(result: LintResult, { paint, quiet, verbose = false }: TextOptions): string {
+  const { errors, warnings } = result.summary;
+  const totals = paint.bold(
+    (errors > 0 ? paint.red : warnings > 0 ? paint.yellow : paint.green)(totalsSentence(result)),
+  );
+  if (quiet) return errors > 0 ? `${totals}\n` : "";
+  const unknown = result.requests.filter(({ verdict }) => verdict === "unknown" && !verbose);
+  const details = [
+    ...(verbose ? inventory(result) : []),
+    ...abridged(
+      result.skipped.map(({ path, reason }) => `skipped: ${path}: ${reason}`),
+      verbose,
+    ),
+    ...abridged(
+      unknown.map((request) => `unknown: ${requestName(request)}: ${request.reasons[0] ?? ""}`),
+      verbose,
+    ),
+  ];
+  const notes = (result.notes ?? []).map((note) => paint.dim(`note: ${printable(note)}`));
+  return [...details.map(printable), filesSentence(result), placementSentence(result), totals, ...notes, ""].join("\n");
+}
+
+export function textReport(result: LintResult, options: TextOptions): string {
+  return findingsText(result, options) + closingText(result, options);
+}

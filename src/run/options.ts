@@ -1,0 +1,67 @@
+import { resolve } from "node:path";
+import type { DaskLayout } from "../engines/engine.js";
+import { RULES } from "../engines/registry.js";
+import { UsageError } from "../model/errors.js";
+import type { Level } from "../model/finding.js";
+import type { SourceFile } from "../model/source.js";
+import { listOf, quote } from "../model/wording.js";
+import { type Config, configuredLevel, loadConfig, unknownRule } from "../project/config.js";
+
+export interface LintOptions {
+  /** Files, directories and globs. By default, the working directory, unless `stdin` is given. */
+  readonly paths?: readonly string[];
+  /** What paths are relative to, in the options and in the report. */
+  readonly cwd?: string;
+  /** The config file, or false for none. By default it is looked for from `cwd` upward. */
+  readonly config?: string | false;
+  readonly daskLayout?: DaskLayout;
+  /** Levels by rule id. They win over the config. */
+  readonly rules?: Readonly<Record<string, Level>>;
+  /** Finding nothing to check is no error. */
+  readonly allowEmpty?: boolean;
+  /** Text to check as if it were the file `filename`. */
+  readonly stdin?: { readonly content: string | Uint8Array; readonly filename?: string };
+  /** Called now and then while files are read. */
+  readonly onProgress?: (done: number, total: number) => void;
+}
+
+/** The options, checked and joined with the config. */
+export interface Settings {
+  readonly cwd: string;
+  readonly config: Config;
+  readonly daskLayout: DaskLayout;
+  /** The level that the user gave a rule, if any. */
+  readonly levelOf: (rule: string, file: SourceFile) => Level | undefined;
+}
+
+export const DASK_LAYOUTS: readonly DaskLayout[] = ["auto", "root", "native"];
+const LEVELS: readonly Level[] = ["off", "warning", "error"];
+export const RULE_IDS = RULES.map(({ id }) => id);
+
+export function requireRule(id: string): void {
+  if (RULE_IDS.includes(id)) return;
+  const { message, help } = unknownRule(id, RULE_IDS);
+  throw new UsageError(`${message}; ${help}`);
+}
+
+function oneOf<Choice extends string>(value: string, choices: readonly Choice[], what: string): Choice {
+  const choice = choices.find((candidate) => candidate === value);
+  if (!choice) throw new UsageError(`${what} must be ${listOf(choices, "or")}, not ${quote(String(value))}`);
+  return choice;
+}
+
+export function settingsOf(options: LintOptions): Settings {
+  const cwd = resolve(options.cwd ?? ".");
+  const levels = new Map<string, Level>();
+  for (const [id, level] of Object.entries(options.rules ?? {})) {
+    requireRule(id);
+    levels.set(id, oneOf(level, LEVELS, `the level of ${quote(id)}`));
+  }
+  const config = loadConfig(cwd, options.config, RULE_IDS);
+  return {
+    cwd,
+    config,
+    daskLayout: oneOf(options.daskLayout ?? config.daskLayout ?? "auto", DASK_LAYOUTS, "the Dask layout"),
+    levelOf: (rule, file) => levels.get(rule) ?? configuredLevel(config, rule, file),
+  };
+}

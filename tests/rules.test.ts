@@ -1,0 +1,31 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { RULES } from "../src/engines/registry.js";
+import { format, lint } from "../src/index.js";
+import { ROOT, rulesOf } from "./support/project.js";
+
+const FIXTURES = join(ROOT, "fixtures/rules");
+
+test("every fixture folder belongs to a rule, and every id to one rule", () => {
+  expect(readdirSync(FIXTURES).sort()).toEqual(RULES.map(({ id }) => id).sort());
+});
+
+describe.each(RULES.map(({ id }) => id))("%s", (id) => {
+  const folder = join(FIXTURES, id);
+  const cases = existsSync(folder) ? readdirSync(folder).filter((name) => !name.endsWith(".txt")) : [];
+
+  test("has a failing and a passing example", () => {
+    expect(cases).toEqual(expect.arrayContaining(["fail", "pass"]));
+  });
+
+  test.each(cases)("%s", async (name) => {
+    const cwd = join(folder, name);
+    // Only a file that is named can be unrecognized.
+    const result = await lint({ cwd, paths: id === "unrecognized-file" ? readdirSync(cwd) : ["."] });
+    if (name.startsWith("pass")) return expect(result.findings).toEqual([]);
+    expect([...new Set(rulesOf(result))]).toEqual([id]);
+    const text = await format(result, "text");
+    await expect(text.slice(0, text.lastIndexOf("\n\n") + 1)).toMatchFileSnapshot(`${cwd}.txt`);
+  });
+});
