@@ -1,0 +1,91 @@
+import type { Tree } from "@lezer/common";
+import type { Problem } from "../model/finding.js";
+import { LIMITS } from "../model/limits.js";
+import { type SourceFile, type Span, spanOf, textOf } from "../model/source.js";
+import { clip } from "../model/wording.js";
+import { attempt, tooDeep } from "./faults.js";
+import { fail } from "./tree.js";
+
+/** An element without its attributes. Its span is that of its name in the opening tag. */
+export interface Element extends Span {
+  readonly name: string;
+  readonly children: readonly Element[];
+  /** Its own text, trimmed. An entity that is not one of XML's five stays as written. */
+  readonly text: string;
+  readonly textAt: Span;
+}
+
+export type XmlFile =
+  { readonly root: Element; readonly fault?: undefined } | { readonly root?: undefined; readonly fault: Problem };
+
+interface Open {
+  readonly at: Span;
+  readonly children: Element[];
+  readonly parts: string[];
+  textAt?: Span;
+}
+
+const ENTITIES = new Map(Object.entries({ "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'" }));
+
+function decode(kind: string, written: string): string {
+  if (kind === "Cdata") return written.slice("<![CDATA[".length, -"]]>".length);
+  if (kind !== "CharacterReference") return ENTITIES.get(written) ?? written;
+  const code = Number(`0${written.slice(2, -1)}`);
+  return code <= 0x10ffff ? String.fromCodePoint(code) : written;
+}
+
+function addText(open: Open, kind: string, at: Span): void {
+  const written = textOf(at);
+  open.parts.push(decode(kind, written));
+  const kept = written.trim();
+  if (kept === "") return;
+  const start = at.start + written.indexOf(kept);
+  open.textAt = spanOf(at.file, open.textAt?.start ?? start, start + kept.length);
+}
+
+function unclosed({ at }: Open): never {
+  const name = clip(textOf(at));
+  fail(at, `<${name}> is never closed`, `close it with </${name}>`);
+}
+
+function malformed(at: Span, open: Open | undefined): never {
+  if (open && at.start >= at.file.text.length) unclosed(open);
+  const shown = spanOf(at.file, at.start, Math.min(at.start + 1, at.file.text.length));
+  fail(shown, "this is not well-formed XML", "complete the tag or comment here; in text, write &amp; and &lt;");
+}
+
+function read(file: SourceFile, tree: Tree): XmlFile {
+  const stack: Open[] = [];
+  const roots: Element[] = [];
+  let tag = "";
+  const close = (): void => {
+    const open = stack.pop();
+    if (!open) return;
+    const { at, children, parts, textAt = at } = open;
+    (stack.at(-1)?.children ?? roots).push({ ...at, name: textOf(at), children, text: parts.join("").trim(), textAt });
+  };
+  for (const cursor = tree.cursor(); cursor.next();) {
+    const { name: kind, type } = cursor;
+    const at = spanOf(file, cursor.from, cursor.to);
+    const open = stack.at(-1);
+    if (kind === "MissingCloseTag" || kind === "MismatchedCloseTag") {
+      if (open) unclosed(open);
+      fail(at, "this closes an element that was never opened", "remove it");
+    } else if (type.isError || kind === "InvalidEntity") malformed(at, open);
+    else if (kind === "OpenTag" || kind === "SelfClosingTag" || kind === "CloseTag") tag = kind;
+    else if (kind === "TagName" && tag !== "CloseTag") {
+      if (stack.push({ at, children: [], parts: [] }) > LIMITS.depth) tooDeep(at);
+    } else if (kind === "SelfCloseEndTag" || (kind === "EndTag" && tag === "CloseTag")) close();
+    else if (open && /^(Text|Cdata|EntityReference|CharacterReference)$/.test(kind)) addText(open, kind, at);
+  }
+  if (stack[0]) unclosed(stack[0]);
+  if (roots[1]) fail(roots[1], "a second element follows the root element", "move it inside the first");
+  return roots[0] ? { root: roots[0] } : fail(spanOf(file, 0), "the file holds no XML element", "write one");
+}
+
+/** Reads the elements and text of an XML file. Nothing is included or fetched, and no declared entity is expanded. */
+export async function parseXml(file: SourceFile): Promise<XmlFile> {
+  const { parser } = await import("@lezer/xml");
+  const result = attempt(() => read(file, parser.parse(file.text)));
+  return "problem" in result ? { fault: result.problem } : result;
+}
