@@ -1,0 +1,98 @@
+import type { Span } from "../../model/source.js";
+import type { Application } from "./settings/application.js";
+import { isBare } from "./settings/grammar.js";
+import { KEY, LEAST_OVERHEAD_MIB } from "./settings/keys.js";
+import type { Manager, Role } from "./settings/setting.js";
+import type { Settings } from "./settings/settings.js";
+
+/** A process that takes room on a worker. In YARN's client mode an application master stands in for the driver. */
+export type Process = Role | "yarn.am";
+
+/** The memory that one process takes on a worker, in MiB. */
+export interface Footprint {
+  /** What it surely takes. */
+  readonly least: number;
+  /** With the parts that count only under some condition; undefined if a part is unknown. */
+  readonly most: number | undefined;
+  /** The figure to report. */
+  readonly likely: number | undefined;
+  /** "7500 heap + 750 overhead". */
+  readonly origin: string;
+  readonly at: Span;
+}
+
+interface Part {
+  readonly name: string;
+  readonly mebibytes: number | undefined;
+  /** By default it surely counts. */
+  readonly counts?: "likely" | "perhaps";
+}
+
+function heapOf(settings: Settings, process: Process, manager: Manager | undefined): number | undefined {
+  const key = `spark.${process}.memory`;
+  const setting = settings.get(key);
+  // The start-up check and standalone read a bare number as bytes, and the container's size reads it as MiB.
+  const asMiB = (manager === "yarn" || manager === "kubernetes") && isBare(setting?.text);
+  return asMiB ? Number(setting?.text) : settings.number(key);
+}
+
+function overheadFactor(application: Application, process: Process, manager: Manager | undefined): number | undefined {
+  const { conf, python, clusterMode } = application;
+  const key = `spark.${process}.memoryOverheadFactor`;
+  if (manager !== "kubernetes" || conf.get(key)) return conf.number(key, 0.1);
+  // The larger default for Python and R is chosen while the driver's pod is built, so only in cluster mode.
+  return conf.number(KEY.podOverheadFactor, python && clusterMode ? 0.4 : 0.1);
+}
+
+function overheadOf(application: Application, process: Process, manager: Manager | undefined): number | undefined {
+  const { settings, conf } = application;
+  const key = `spark.${process}.memoryOverhead`;
+  if (!settings.lacks(key)) return settings.number(key);
+  // A profile's own heap plays no part: the overhead follows the application's.
+  const heap = heapOf(conf, process, manager);
+  const factor = overheadFactor(application, process, manager);
+  const least = conf.number(`spark.${process}.minMemoryOverhead`, LEAST_OVERHEAD_MIB);
+  if (heap === undefined || factor === undefined || least === undefined) return undefined;
+  return Math.max(Math.floor(factor * heap), least);
+}
+
+function executorExtras({ settings, python }: Application): Part[] {
+  const enabled = settings.flag(KEY.offHeap);
+  const offHeap = { name: "off-heap", mebibytes: settings.number(KEY.offHeapSize) };
+  const pyspark = { name: "PySpark", mebibytes: settings.number(KEY.pysparkMemory) };
+  const parts: Part[] = [];
+  if (enabled) parts.push(offHeap);
+  else if (enabled === undefined || (settings.lacks(KEY.offHeap) && settings.get(KEY.offHeapSize)?.inProfile)) {
+    parts.push({ ...offHeap, counts: "perhaps" });
+  }
+  if (python || settings.get(KEY.pysparkMemory)?.inProfile) parts.push(pyspark);
+  else if (python === undefined) parts.push({ ...pyspark, counts: "likely" });
+  return parts.filter(({ mebibytes }) => mebibytes !== 0);
+}
+
+function total(parts: readonly Part[]): number | undefined {
+  const sum = parts.reduce((sofar, { mebibytes }) => sofar + (mebibytes ?? NaN), 0);
+  return Number.isNaN(sum) ? undefined : sum;
+}
+
+/** Standalone counts the heap alone, YARN and Kubernetes the whole container. With no manager it is one or the other. */
+export function footprintOf(application: Application, process: Process, manager: Manager | undefined): Footprint {
+  const { settings } = application;
+  const heap: Part = { name: "heap", mebibytes: heapOf(settings, process, manager) };
+  const beyond: Part[] =
+    manager === "standalone" || manager === "local"
+      ? []
+      : [
+          { name: "overhead", mebibytes: overheadOf(application, process, manager) },
+          ...(process === "executor" ? executorExtras(application) : []),
+        ];
+  const parts = [heap, ...beyond];
+  const sure = manager ? parts.filter((part) => !part.counts && part.mebibytes !== undefined) : [heap];
+  return {
+    least: total(sure) ?? 0,
+    most: total(parts),
+    likely: manager ? total(parts.filter((part) => part.counts !== "perhaps")) : undefined,
+    origin: sure.map(({ name, mebibytes }) => `${mebibytes} ${name}`).join(" + "),
+    at: (settings.get(`spark.${process}.memory`) ?? settings.get(`spark.${process}.memoryOverhead`) ?? application).at,
+  };
+}

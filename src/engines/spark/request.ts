@@ -1,0 +1,117 @@
+import type { Pool } from "../../model/pool.js";
+import { invalid, type Request } from "../../model/request.js";
+import { clip, plural } from "../../model/wording.js";
+import { footprintOf, type Process } from "./memory.js";
+import { needsOf } from "./needs.js";
+import { canRunOn, managerOfPool } from "./pools.js";
+import { type Application, MANAGER_NAMES, usesContainers } from "./settings/application.js";
+import { INT_MAX } from "./settings/grammar.js";
+import { KEY } from "./settings/keys.js";
+import type { Manager } from "./settings/setting.js";
+import { slotsOf, startingCount, starvedOfCores } from "./slots.js";
+
+const CONSEQUENCES: Partial<Record<Manager, string>> = {
+  yarn: "YARN would refuse it",
+  kubernetes: "its pod would stay Pending",
+};
+
+/** The stated manager, or else the one that all the pools which could run it belong to. */
+function likelyManager({ manager }: Application, pools: readonly Pool[]): Manager | undefined {
+  if (manager) return manager;
+  const [only, ...others] = new Set(pools.filter((pool) => canRunOn(pool, undefined)).map(managerOfPool));
+  return others.length === 0 ? only : undefined;
+}
+
+function runsOn(application: Application, process: Process, pool: Pool): boolean {
+  const { manager, admits } = application;
+  if (!canRunOn(pool, manager)) return false;
+  if (!admits || process === "yarn.am") return true;
+  const asked = needsOf(application, process, pool).flatMap((need) => (need.kind === "named" ? need.name : []));
+  return admits(pool, process, asked);
+}
+
+function memoryNotes(application: Application, process: Process, manager: Manager | undefined): string[] {
+  const { least, most, likely, origin } = footprintOf(application, process, manager);
+  if (most === undefined || manager === "local") return [];
+  if (!manager) {
+    return [`no master is stated: it takes ${least} MiB on standalone, and up to ${most} MiB on YARN or Kubernetes`];
+  }
+  const notes = [`it takes ${least} MiB on ${MANAGER_NAMES[manager]}: ${origin}`];
+  if (likely !== least) notes.push(`a Python application takes ${likely} MiB`);
+  if (likely !== most) notes.push(`with ${KEY.offHeap} it takes ${most} MiB`);
+  const { settings } = application;
+  if (
+    process === "executor" &&
+    usesContainers(manager) &&
+    settings.get(KEY.heap)?.inProfile &&
+    settings.lacks(KEY.overhead)
+  ) {
+    notes.push(`Spark works out a profile's overhead from ${KEY.heap}, not from the profile's own memory`);
+  }
+  return notes;
+}
+
+function countNotes({ conf, dynamic, profile }: Application): string[] {
+  const [least, most] = [conf.number(KEY.minExecutors), conf.number(KEY.maxExecutors)];
+  if (dynamic && least !== undefined && most !== undefined) {
+    return [`dynamic allocation keeps ${least} ${most === INT_MAX ? "or more" : `to ${most}`} executors`];
+  }
+  return profile && !profile.taskOnly && conf.lacks(KEY.dynamic) ? [`a profile needs ${KEY.dynamic}`] : [];
+}
+
+function settledVerdict(application: Application, refused: boolean): Request["settled"] {
+  if (application.manager === "standalone" && starvedOfCores(application)) {
+    return { verdict: "infeasible", capacity: 0, reasons: [`${KEY.coresMax} leaves no room for an executor`] };
+  }
+  if (refused) return invalid("its Spark settings have an error");
+  if (application.manager !== "local") return undefined;
+  return { verdict: "unchecked", reasons: ["a local master runs tasks inside the driver, and uses no workers"] };
+}
+
+/** The process that runs on the cluster beside the executors, if its size is the user's to choose. */
+function companionOf({ profile, clusterMode, manager, conf }: Application): Process | undefined {
+  if (profile || manager === "local") return undefined;
+  return clusterMode ? "driver" : manager === "yarn" && conf.get(KEY.masterHeap) ? "yarn.am" : undefined;
+}
+
+/** One executor of an application, and its driver if that runs on the cluster. `refused` is whether it has an error. */
+export function requestsOf(
+  application: Application,
+  refused: boolean,
+  pools: readonly Pool[],
+): [Request, ...Request[]] {
+  const { name, at, settings } = application;
+  const manager = likelyManager(application, pools);
+  const requestFor = (process: Process): Request => ({
+    name,
+    at,
+    engine: "spark",
+    replicas: 1,
+    tasks: [{ at, needs: (pool) => needsOf(application, process, pool) }],
+    runsOn: (pool) => runsOn(application, process, pool),
+    consequence: manager && CONSEQUENCES[manager],
+    settled: settledVerdict(application, refused),
+    notes: refused ? [] : memoryNotes(application, process, manager),
+    details: { tasksPerExecutor: null, containerMemoryMiB: footprintOf(application, process, manager).likely ?? null },
+  });
+
+  const base = requestFor("executor");
+  const limiting = slotsOf(application)?.limiting;
+  const slotNotes = limiting
+    ? [`${plural(limiting.tasks, "task")} per executor, limited by ${clip(limiting.name)}`]
+    : [];
+  const standalone = manager === "standalone";
+  const [cores, coresMax] = [settings.number(KEY.cores), settings.number(KEY.coresMax)];
+  const executor: Request = {
+    ...base,
+    tasks: base.tasks.map((task) => (standalone && settings.lacks(KEY.cores) ? { ...task, mostPerWorker: 1 } : task)),
+    replicas: startingCount(application) ?? 1,
+    mostCopies: standalone && coresMax ? Math.floor(coresMax / (cores ?? 1)) : undefined,
+    notes: [...slotNotes, ...(base.notes ?? []), ...(refused ? [] : countNotes(application))],
+    details: { ...base.details, tasksPerExecutor: limiting?.tasks ?? null },
+  };
+  const companion = refused ? undefined : companionOf(application);
+  if (!companion) return [executor];
+  const title = `${name} ${companion === "driver" ? "driver" : "application master"}`;
+  return [executor, { ...requestFor(companion), name: title, settled: undefined, onlyIfServed: true }];
+}

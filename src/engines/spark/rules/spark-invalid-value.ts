@@ -1,0 +1,114 @@
+import type { Problem, Rule } from "../../../model/finding.js";
+import { clip, quote } from "../../../model/wording.js";
+import { describeCharacter, TYPOGRAPHIC_QUOTE } from "../../../syntax/faults.js";
+import { isRead, isSetTooLate, type Value } from "../settings/application.js";
+import { bytesIn, MIB, parseDouble, parseValue } from "../settings/grammar.js";
+import { KEY, type KeySpec } from "../settings/keys.js";
+import { rewrite } from "../settings/setting.js";
+
+const WANTED: Readonly<Record<KeySpec["type"], string>> = {
+  size: "a size such as 512m or 4g",
+  time: "a time such as 500ms, 60s or 5min",
+  integer: "a whole number",
+  double: "a number such as 0.25",
+  boolean: "true or false",
+  cpus: "a number of CPUs such as 2 or 500m",
+  text: "text",
+};
+
+const TIME_UNITS = new Map(Object.entries({ ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5 }));
+
+function respellSize(text: string): string | undefined {
+  const [, digits, unit] = /^(\d+(?:\.\d+)?) *([kmgt])i?b?$/i.exec(text) ?? [];
+  if (!digits || !unit) return undefined;
+  return /^\d+$/.test(digits) ? digits + unit.toLowerCase() : `${Math.round((Number(digits) * bytesIn(unit)) / MIB)}m`;
+}
+
+function respellTime(text: string): string | undefined {
+  const match =
+    /^(\d+(?:\.\d+)?) *(?:(ms)ecs?|(ms)|(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:(?:ou)?rs?)?|(d)(?:ays?)?)$/i.exec(
+      text,
+    );
+  const unit = match?.slice(2).find(Boolean)?.toLowerCase() ?? "";
+  const scale = TIME_UNITS.get(unit);
+  if (!match?.[1] || !scale) return undefined;
+  if (/^\d+$/.test(match[1])) return match[1] + (unit === "m" ? "min" : unit);
+  const milliseconds = Math.round(Number(match[1]) * scale);
+  return milliseconds % 1000 === 0 ? `${milliseconds / 1000}s` : `${milliseconds}ms`;
+}
+
+function respell({ type }: KeySpec, text: string): string | undefined {
+  if (type === "size") return respellSize(text);
+  if (type === "time") return respellTime(text);
+  if (type === "boolean") return /^(yes|on|1)$/i.test(text) ? "true" : /^(no|off|0)$/i.test(text) ? "false" : undefined;
+  if (type === "integer") return /^(\d+)\.0*$/.exec(text)?.[1];
+  const [, above, below] = /^(\d+)\/(\d+)$/.exec(text) ?? [];
+  // Rounded down, so that as many tasks fit as the fraction promised.
+  return above
+    ? String(Math.floor((Number(above) * 1e4) / Number(below)) / 1e4)
+    : text.replace(/^(\d),(\d+)$/, "$1.$2");
+}
+
+/** The same value as Spark spells it, where the meaning is plain. */
+function repair(spec: KeySpec, text: string): string | undefined {
+  if (text.length > 100) return undefined;
+  const bare = text.replace(/^[=\s]*["'“”‘’]?|["'“”‘’]?[;,\s]?$/g, "").replaceAll("\u00a0", " ");
+  return [bare, respell(spec, bare)].find((guess) => guess && parseValue(spec, guess) !== undefined);
+}
+
+function cause({ type }: KeySpec, text: string): string {
+  const odd = (TYPOGRAPHIC_QUOTE.exec(text) ?? /[\p{C}\u00a0]/u.exec(text))?.[0];
+  if (odd) return `it holds ${describeCharacter(odd)}`;
+  if (/^["']/.test(text)) return "the quotes are part of the value";
+  if (/^\d+,\d/.test(text)) return "it has a decimal comma";
+  if (text.includes("${")) return "references are not expanded in this key";
+  if (/^\d{10,}[a-z]?$/i.test(text)) return "it is too large";
+  return /^\d*\.\d/.test(text) && type !== "double" ? "Spark takes no decimal point here" : `it is not ${WANTED[type]}`;
+}
+
+function malformed(value: Value, spec: KeySpec, text: string): Problem {
+  const { setting } = value;
+  const repaired = repair(spec, text);
+  const isFactor = setting.key.endsWith("memoryOverhead") && !setting.inProfile && (parseDouble(text) ?? 1) < 1;
+  const message =
+    text === ""
+      ? `${clip(setting.name)} has no value`
+      : `Spark cannot read ${/^["']/.test(text) ? clip(text) : quote(text)} as ${clip(setting.name)}: ${cause(spec, text)}`;
+  return {
+    at: setting.at.end > setting.at.start ? setting.at : setting.keyAt,
+    message,
+    help: `write ${repaired ?? WANTED[spec.type]}${isFactor ? `; a share of the heap goes in ${setting.key}Factor` : ""}`,
+    severity: isRead(value) ? undefined : "warning",
+    fix: repaired && text === setting.text ? rewrite(setting, repaired, isRead(value) ? "safe" : "unsafe") : undefined,
+  };
+}
+
+export const invalidValue: Rule<Value> = {
+  id: "spark-invalid-value",
+  severity: "error",
+  fixable: "safe",
+  summary: "A size, time, number or boolean that Spark cannot parse",
+  explanation:
+    "A size is digits and one of b, k, m, g, t or p, with an optional b; a time is digits and one of us, ms, s, m, " +
+    "min, h or d. Neither takes a decimal point or a blank, and quotes in a properties file are part of the value. " +
+    "In client mode the driver's memory goes to the JVM's -Xmx as written, which refuses `2gb`. Spark parses most " +
+    "keys only when it uses them, so a fault in a key that may go unread is a warning. Checked against Spark 4.1.2.",
+  *check(value) {
+    const { setting, spec, text, fault, application } = value;
+    if (!spec || text === undefined) return;
+    if (fault === "malformed") yield malformed(value, spec, text);
+    if (fault) return;
+    if (setting.key === KEY.deployMode && !/^(client|cluster)$/.test(text)) {
+      yield { at: setting.at, message: `${quote(text)} is not a deploy mode`, help: "write client or cluster" };
+    } else if (setting.key === KEY.driverHeap && application.clusterMode === false && /[bp]$/i.test(text)) {
+      const repaired = /\db$|p/i.test(text) ? `${value.value}m` : text.slice(0, -1);
+      yield {
+        at: setting.at,
+        message: `the JVM refuses -Xmx${clip(text)}, which is what ${setting.name} becomes in client mode`,
+        help: `write ${repaired}`,
+        severity: isSetTooLate(value) ? "warning" : undefined,
+        fix: rewrite(setting, repaired, "safe"),
+      };
+    }
+  },
+};

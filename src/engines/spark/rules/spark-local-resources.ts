@@ -1,0 +1,25 @@
+import type { Rule } from "../../../model/finding.js";
+import { clip, quote } from "../../../model/wording.js";
+import { type Application, requested } from "../settings/application.js";
+import { KEY } from "../settings/keys.js";
+
+export const localResources: Rule<Application> = {
+  id: "spark-local-resources",
+  severity: "error",
+  summary: "A task that asks for a GPU or other custom resource under a local master",
+  explanation:
+    "A local master offers its tasks cores and nothing else. Spark starts, and each task that needs a custom resource " +
+    "waits for ever. Checked against Spark 4.1.2.",
+  *check(application) {
+    const master = application.conf.get(KEY.master);
+    if (application.manager !== "local" || !master || application.profile) return;
+    for (const { name, amount } of requested(application, "task")) {
+      yield {
+        at: amount.at,
+        message: `a local master gives tasks no ${quote(name)}, so they wait for ever`,
+        help: `remove ${clip(amount.name)}, or use a standalone, YARN or Kubernetes master`,
+        related: [{ at: master.at, message: "the master is local" }],
+      };
+    }
+  },
+};

@@ -1,0 +1,38 @@
+import type { Rule } from "../../../model/finding.js";
+import { quote } from "../../../model/wording.js";
+import { isConfOption, type Launch, meantOption, SETTING_OPTIONS } from "../sources/launch.js";
+
+export const submitOption: Rule<Launch> = {
+  id: "spark-submit-option",
+  severity: "error",
+  summary: "A resource option that spark-submit refuses, or never sees",
+  explanation:
+    "spark-submit stops at an option that it does not know, at one without its value, and at a `--conf` that is not " +
+    "KEY=VALUE. Everything after the application's file belongs to the application, so a resource option there does " +
+    "nothing; that is a warning. Checked against Spark 4.1.2.",
+  *check({ options, application, rest }) {
+    for (const { name, flag, value } of options) {
+      const meant = meantOption(name);
+      if (meant) yield { at: flag.at, message: `Spark has no option ${quote(name)}`, help: `did you mean ${meant}?` };
+      else if (!value && (SETTING_OPTIONS.has(name) || isConfOption(name))) {
+        yield { at: flag.at, message: `${name} has no value`, help: "give it one, or remove it" };
+      } else if (isConfOption(name) && value?.value !== undefined && !value.value.includes("=")) {
+        const help = "join the key and the value with =, and no blanks around it";
+        yield { at: value.at, message: `${name} takes KEY=VALUE, but got ${quote(value.value)}`, help };
+      }
+    }
+    if (!application?.value || !/\.(jar|py|r)$/i.test(application.value)) return;
+    const late = rest.find(({ text }, index) =>
+      isConfOption(text)
+        ? rest[index + 1]?.text.startsWith("spark.")
+        : /^--(executor-|driver-(memory|cores)|num-executors|total-executor)/.test(text),
+    );
+    if (!late) return;
+    yield {
+      at: late.at,
+      severity: "warning",
+      message: `${quote(late.text)} comes after the application, so it goes to the application and not to Spark`,
+      help: `move it before ${quote(application.value)}`,
+    };
+  },
+};

@@ -1,0 +1,27 @@
+import type { Rule } from "../../../model/finding.js";
+import { clip } from "../../../model/wording.js";
+import { isRead, unlessSet, type Value } from "../settings/application.js";
+import { KEY } from "../settings/keys.js";
+
+export const valueRange: Rule<Value> = {
+  id: "spark-value-range",
+  severity: "error",
+  summary: "A count, fraction or timeout outside the range that Spark allows",
+  explanation:
+    "Cores and CPUs per task must be above 0, and so must `spark.executor.instances` unless allocation is dynamic. " +
+    "`spark.memory.fraction` and the allocation ratio lie in (0, 1], and `storageFraction` in [0, 1). Backlog " +
+    "timeouts are cut down to whole seconds and must reach 1s; idle timeouts may not be negative. A fault in a key " +
+    "that may go unread is a warning. Checked against Spark 4.1.2.",
+  *check(found) {
+    const { setting, spec, text = "", value = 1, fault, application } = found;
+    const { at, name } = setting;
+    if (fault === "range" && spec?.range) {
+      const message = `${clip(name)} is ${clip(text)}, but must be ${spec.range.wanted}`;
+      const help = `make it ${spec.range.wanted}${spec.fallback === undefined ? "" : ", or leave it unset"}`;
+      yield { at, message, help, severity: isRead(found) ? undefined : "warning" };
+    } else if (setting.key === KEY.instances && value <= 0 && application.conf.flag(KEY.dynamic) === false) {
+      const message = `${name} is ${clip(text)}, but must be above 0 while dynamic allocation is off`;
+      yield unlessSet(application, KEY.dynamic, { at, message, help: `ask for 1 or more, or turn on ${KEY.dynamic}` });
+    }
+  },
+};

@@ -1,0 +1,171 @@
+import type { Problem } from "../../../model/finding.js";
+import { quote } from "../../../model/wording.js";
+import { KEY, RESOURCE_KEY } from "./keys.js";
+import type { Reading } from "./reading.js";
+import type { CustomResource, Manager, Role, Setting, Submission } from "./setting.js";
+import { mergeLayers, type Settings } from "./settings.js";
+import { meantKey } from "./spelling.js";
+
+export type Resources = ReadonlyMap<string, CustomResource>;
+
+/** A submission with its layers merged: what the rules judge, and what requests are made from. */
+export interface Application extends Submission {
+  /** With the profile's requests on top. */
+  readonly settings: Settings;
+  /** Without them. */
+  readonly conf: Settings;
+  /** Undefined if none is stated. */
+  readonly manager: Manager | undefined;
+  /** The N of `local[N]`. */
+  readonly localCores: number | undefined;
+  /** Whether the driver runs on the cluster; undefined if that is unknown. */
+  readonly clusterMode: boolean | undefined;
+  readonly dynamic: boolean | undefined;
+  readonly resources: Readonly<Record<Role | "task", Resources>>;
+  /** Settings that do nothing, by the key that each was probably meant as. */
+  readonly misspelt: ReadonlyMap<string, readonly Setting[]>;
+}
+
+/** One setting of an application. */
+export interface Value extends Reading {
+  readonly application: Application;
+}
+
+export const MANAGER_NAMES: Readonly<Record<Manager, string>> = {
+  local: "a local master",
+  standalone: "standalone",
+  yarn: "YARN",
+  kubernetes: "Kubernetes",
+};
+
+function managerOf(master: string): Manager | undefined {
+  if (/^yarn(-client|-cluster)?$/.test(master)) return "yarn";
+  if (master.startsWith("k8s://")) return "kubernetes";
+  if (master.startsWith("spark://")) return "standalone";
+  return /^local($|\[)/.test(master) ? "local" : undefined;
+}
+
+/** A resource's name ends at the first dot. A key with no dot after the name describes none. */
+function resourcesIn(conf: Settings, owner: Role | "task"): Resources {
+  const resources = new Map<string, CustomResource>();
+  for (const setting of conf.all.values()) {
+    const [, keyOwner, rest = ""] = RESOURCE_KEY.exec(setting.key) ?? [];
+    if (keyOwner !== owner) continue;
+    const [name = ""] = rest.split(".", 1);
+    const field = rest.slice(name.length + 1);
+    const resource = resources.get(name) ?? { name, at: setting.keyAt };
+    const known = field === "amount" || field === "discoveryScript" || field === "vendor";
+    resources.set(name, known ? { ...resource, [field]: setting } : resource);
+  }
+  return resources;
+}
+
+function byName(resources: readonly CustomResource[]): Resources {
+  return new Map(resources.map((resource) => [resource.name, resource]));
+}
+
+function misspeltIn(conf: Settings): Application["misspelt"] {
+  const misspelt = new Map<string, Setting[]>();
+  for (const setting of conf.all.values()) {
+    const meant = meantKey(setting.key);
+    if (meant && !misspelt.get(meant)?.push(setting)) misspelt.set(meant, [setting]);
+  }
+  return misspelt;
+}
+
+/** spark-submit notes in these keys that the application is Python. */
+function statesPython(conf: Settings): true | undefined {
+  const type = conf.get("spark.kubernetes.resource.type")?.text;
+  return type === "python" || conf.get("spark.yarn.isPython")?.text === "true" || undefined;
+}
+
+function clusterModeOf(conf: Settings, master: string): boolean | undefined {
+  if (conf.lacks(KEY.deployMode)) return master === "yarn-cluster";
+  const mode = conf.get(KEY.deployMode)?.text;
+  return mode === "cluster" || mode === "client" ? mode === "cluster" : undefined;
+}
+
+export function resolveApplication(submission: Submission, fractionalCpus: boolean): Application {
+  const { layers, profile } = submission;
+  const conf = mergeLayers(layers, fractionalCpus);
+  const master = conf.get(KEY.master)?.text ?? "";
+  const manager = submission.manager ?? managerOf(master);
+  const threads = master === "local" ? "1" : /^local\[(\d+)\s*[,\]]/.exec(master)?.[1];
+  return {
+    ...submission,
+    conf,
+    settings: profile ? mergeLayers([...layers, profile], fractionalCpus) : conf,
+    manager,
+    python: submission.python ?? statesPython(conf),
+    localCores: manager === "local" && threads ? Number(threads) : undefined,
+    clusterMode: clusterModeOf(conf, master),
+    dynamic: manager === "local" ? false : conf.flag(KEY.dynamic),
+    resources: {
+      driver: resourcesIn(conf, "driver"),
+      // A profile inherits the application's cores and memory, but none of its custom resources.
+      executor: profile && !profile.taskOnly ? byName(profile.executor) : resourcesIn(conf, "executor"),
+      task: profile ? byName(profile.task) : resourcesIn(conf, "task"),
+    },
+    misspelt: misspeltIn(conf),
+  };
+}
+
+export function usesContainers(manager: Manager | undefined): boolean {
+  return manager === "yarn" || manager === "kubernetes";
+}
+
+/** Whether Spark surely parses a setting, so that a fault in it stops the application. */
+export function isRead({ application, spec, setting }: Value): boolean {
+  const { manager, dynamic, clusterMode, conf } = application;
+  if (setting.inProfile) return true;
+  if (setting.key === "spark.yarn.executor.memoryOverhead") return conf.get(KEY.overhead) === setting;
+  if (setting.key.startsWith("spark.kubernetes.") && manager !== "kubernetes") return false;
+  switch (spec?.when) {
+    case undefined:
+      return spec !== undefined;
+    case "dynamic":
+      return dynamic === true;
+    case "containers":
+      return usesContainers(manager);
+    case "driver-container":
+      return usesContainers(manager) && clusterMode === true;
+    case "yarn":
+      return manager === "yarn" && clusterMode === false;
+    case "kubernetes":
+      return true;
+    case "seldom":
+      return false;
+  }
+}
+
+/** A program that spark-submit has started sets the driver's memory too late for the JVM to see it. */
+export function isSetTooLate({ application, setting }: Value): boolean {
+  return application.inProgram === true && setting.key === KEY.driverHeap;
+}
+
+/** The custom resources with an amount above 0; Spark takes any other amount as no request. */
+export function requested(application: Application, owner: Role | "task"): RequestedResource[] {
+  return [...application.resources[owner].values()].flatMap((resource) => {
+    const count = application.settings.valueOf(resource.amount) ?? 0;
+    return resource.amount && count > 0 ? { ...resource, amount: resource.amount, count } : [];
+  });
+}
+
+export interface RequestedResource extends CustomResource {
+  readonly amount: Setting;
+  readonly count: number;
+}
+
+/**
+ * A problem that setting `key` would mend. It moves to a misspelling of that key, if there is one, and is only a
+ * warning where a layer that cannot be seen may set the key.
+ */
+export function unlessSet(application: Application, key: string, problem: Problem): Problem {
+  if (application.settings.get(key)) return problem;
+  const typo = application.misspelt.get(key)?.[0];
+  const found = typo
+    ? { ...problem, at: typo.keyAt, label: "Spark ignores this key", help: `did you mean ${quote(key)}?` }
+    : problem;
+  if (application.scope !== "partial") return found;
+  return { ...found, severity: "warning", help: `${found.help} (unless the cluster's spark-defaults.conf sets it)` };
+}

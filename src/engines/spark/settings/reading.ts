@@ -1,0 +1,76 @@
+import { isPlaceholder } from "../../../syntax/template.js";
+import { parseDouble, parseValue } from "./grammar.js";
+import { KEY, type KeySpec, LEAST_HEAP_MIB, NOT_NEGATIVE, specOf } from "./keys.js";
+import type { Setting } from "./setting.js";
+
+/** What Spark makes of one setting. Each fault belongs to one rule. */
+export interface Reading {
+  readonly setting: Setting;
+  readonly spec: KeySpec | undefined;
+  /** With references to other keys filled in. */
+  readonly text: string | undefined;
+  /** Undefined if it is unknown or cannot be parsed. */
+  readonly value?: number;
+  readonly fault?: "comment" | "fraction" | "malformed" | "range" | "small";
+}
+
+const REFERENCE = /\$\{(spark\.[^{}]*)\}/g;
+
+/** Markers that a deployment script fills in: `%MEMORY%`, `@memory@`, `<memory>`, `{memory}`, `__MEMORY__`. */
+const MARKER = /^(%\w+%|@[\w.]+@|<[\w -]+>|\{[\w.]*\}|__\w+__)[a-z]*$/i;
+
+/** Where a `# note` starts in the rest of a line, or -1. Free text may hold a `#` of its own, as in `env.zip#env`. */
+export function commentStart({ form, text, key }: Setting): number {
+  if (form !== "line" || text === undefined) return -1;
+  const type = specOf(key)?.type;
+  return text.search(type && type !== "text" ? /#|\/\// : /(?<=[ \t])#/);
+}
+
+/** Undefined if a reference cannot be followed. */
+function expand(text: string, lookUp: (key: string) => Setting | undefined): string | undefined {
+  for (let depth = 0; depth < 10 && text.length < 1000; depth++) {
+    const expanded = text.replace(REFERENCE, (whole, key: string) => lookUp(key)?.text?.slice(0, 1000) ?? whole);
+    if (expanded === text) break;
+    text = expanded;
+  }
+  return text.includes("${") ? undefined : text;
+}
+
+function textFor(setting: Setting, spec: KeySpec, lookUp: (key: string) => Setting | undefined): string | undefined {
+  const { text } = setting;
+  if (text === undefined || MARKER.test(text)) return undefined;
+  // `${MEMORY}` is not Spark's syntax but a template's, which is filled in before Spark sees the file.
+  if (/\$\{(spark\.|env:|system:)/.test(text)) return spec.raw ? text : expand(text, lookUp);
+  return isPlaceholder(text) ? undefined : text;
+}
+
+function specIn({ key, inProfile }: Setting): KeySpec | undefined {
+  const spec = specOf(key);
+  if (!spec || !inProfile) return spec;
+  return spec.type === "size" ? { ...spec, bare: "m" } : { range: NOT_NEGATIVE, ...spec };
+}
+
+function isTooSmall(key: string, mebibytes: number): boolean {
+  // The JVM rounds the driver's heap up to an even number of MiB before Spark measures it.
+  return key === KEY.heap ? mebibytes < LEAST_HEAP_MIB : key === KEY.driverHeap && mebibytes < LEAST_HEAP_MIB - 1;
+}
+
+export function readSetting(
+  setting: Setting,
+  lookUp: (key: string) => Setting | undefined,
+  fractionalCpus: boolean,
+): Reading {
+  const spec = specIn(setting);
+  if (commentStart(setting) >= 0) return { setting, spec, text: setting.text, fault: "comment" };
+  const text = spec ? textFor(setting, spec, lookUp) : setting.text;
+  const reading = { setting, spec, text };
+  if (!spec || text === undefined) return reading;
+  const value = parseValue(spec, text);
+  if (value === undefined) {
+    const cpus = setting.key === KEY.taskCpus ? (parseDouble(text) ?? 0) : 0;
+    if (!(cpus > 0 && cpus % 1 > 0)) return { ...reading, fault: "malformed" };
+    return { ...reading, value: cpus, fault: fractionalCpus ? undefined : "fraction" };
+  }
+  if (spec.range && !spec.range.holds(value)) return { ...reading, value, fault: "range" };
+  return { ...reading, value, fault: isTooSmall(setting.key, value) ? "small" : undefined };
+}

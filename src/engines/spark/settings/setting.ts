@@ -1,0 +1,98 @@
+import { type Fix, replaceWith } from "../../../model/finding.js";
+import type { Pool } from "../../../model/pool.js";
+import { type Span, spanOf, textOf } from "../../../model/source.js";
+import { clip } from "../../../model/wording.js";
+
+/** One `spark.*` key with its value, from any source. */
+export interface Setting {
+  readonly key: string;
+  /** What the user calls it: the key, a flag such as `--executor-memory`, or a field such as `executor.memory`. */
+  readonly name: string;
+  readonly keyAt: Span;
+  /** The text that Spark receives; undefined if it cannot be read statically. */
+  readonly text: string | undefined;
+  readonly at: Span;
+  /**
+   * "line" is the rest of a line in a properties file. A "number" needs quotes to become text. A "variable" is
+   * written elsewhere and may have other uses, so no fix changes it.
+   */
+  readonly form: "line" | "text" | "number" | "variable";
+  /** It is a request of a resource profile, where a bare size is MiB. */
+  readonly inProfile?: boolean;
+}
+
+/** What one source says, in the order written. */
+export interface Layer {
+  readonly settings: readonly Setting[];
+  /** Why it may hold more than can be read. Every key that is not set is then unknown, and has no default. */
+  readonly open?: string;
+}
+
+/** The settings under `spark.{driver,executor,task}.resource.NAME`, or one custom request of a profile. */
+export interface CustomResource {
+  readonly name: string;
+  readonly at: Span;
+  readonly amount?: Setting;
+  readonly discoveryScript?: Setting;
+  readonly vendor?: Setting;
+}
+
+export interface Profile extends Layer {
+  /** The built-in requests, under the keys whose values they replace. */
+  readonly settings: readonly Setting[];
+  readonly executor: readonly CustomResource[];
+  readonly task: readonly CustomResource[];
+  /** It has no executor requests, so its tasks run on the application's own executors. */
+  readonly taskOnly: boolean;
+}
+
+export type Manager = "local" | "standalone" | "yarn" | "kubernetes";
+
+/** One Spark application, as a source describes it. */
+export interface Submission {
+  readonly name: string;
+  readonly at: Span;
+  /** Later layers win. */
+  readonly layers: readonly Layer[];
+  readonly profile?: Profile;
+  /** Set under a condition. Each value is checked by itself, and its key is unknown in the layers. */
+  readonly conditional?: readonly Setting[];
+  /**
+   * "defaults" is a properties file by itself, which a launch may override. Beneath a "partial" one lies a
+   * spark-defaults.conf that cannot be seen, so what it lacks is only a warning.
+   */
+  readonly scope: "defaults" | "partial" | "whole";
+  /** Where the source settles it without a master URL. */
+  readonly manager?: Manager;
+  readonly python?: boolean;
+  /** The program sets these itself, after any launcher has run. */
+  readonly inProgram?: boolean;
+  /** Extended resources that each pod gets without Spark's knowledge. */
+  readonly podResources?: Readonly<Partial<Record<Role, PodResource>>>;
+  /** Whether selectors and taints let a pod that asks for these extended resources onto a pool. */
+  readonly admits?: (pool: Pool, role: Role, asked: readonly string[]) => boolean;
+}
+
+export type Role = "driver" | "executor";
+
+export interface PodResource {
+  readonly name: string;
+  readonly amount: number;
+  readonly at: Span;
+}
+
+/** A setting as a message names it: `spark.task.cpus (4)`. */
+export function shown({ name, text = "" }: Setting): string {
+  return `${clip(name)} (${clip(text)})`;
+}
+
+/** A fix that gives a setting another value, if the file spells the present one out. */
+export function rewrite(setting: Setting, text: string, safety: "safe" | "unsafe"): Fix | undefined {
+  const { at, form } = setting;
+  const written = textOf(at);
+  const description = `write ${text}`;
+  if (form === "variable") return undefined;
+  if (written === setting.text) return replaceWith(at, form === "number" ? `"${text}"` : text, description, safety);
+  if (!/^["']/.test(written) || written.slice(1, -1) !== setting.text) return undefined;
+  return replaceWith(spanOf(at.file, at.start + 1, at.end - 1), text, description, safety);
+}

@@ -1,0 +1,81 @@
+import { type Application, requested, type RequestedResource, usesContainers } from "./settings/application.js";
+import { KEY } from "./settings/keys.js";
+
+/** How many tasks one of an executor's resources has room for. */
+export interface Limit {
+  /** "cores", or a custom resource's name. */
+  readonly name: string;
+  readonly tasks: number;
+  readonly perExecutor: number;
+  readonly perTask: number;
+  /** Absent for cores. */
+  readonly resource?: RequestedResource;
+}
+
+export interface Slots {
+  readonly limits: readonly Limit[];
+  /** The one with room for the fewest tasks. */
+  readonly limiting: Limit;
+}
+
+/** Undefined on standalone without the key, where an executor takes all of a worker's free cores. */
+export function executorCores({ settings, manager, localCores }: Application): number | undefined {
+  return manager === "local" ? localCores : settings.number(KEY.cores, usesContainers(manager) ? 1 : undefined);
+}
+
+/** Whether Spark takes a task amount. Only a task-only profile on static executors may lie between 0.5 and 1. */
+export function isTaskAmount({ profile, dynamic }: Application, amount: number): boolean {
+  return amount % 1 === 0 || amount <= (profile?.taskOnly && dynamic !== true ? 1 : 0.5);
+}
+
+/** Fractions of different devices are not added up: two GPUs hold four tasks of 0.4, not five. */
+export function tasksOnDevices(devices: number, perTask: number): number {
+  return perTask < 1 ? devices * Math.floor(1 / perTask) : Math.floor(devices / perTask);
+}
+
+/** The tasks that one executor runs at once; undefined if that is unknown, or if it runs none. */
+export function slotsOf(application: Application): Slots | undefined {
+  const { settings, resources } = application;
+  const cores = executorCores(application);
+  const cpus = settings.number(KEY.taskCpus);
+  if (cores === undefined || cpus === undefined || settings.open) return undefined;
+  const limits: Limit[] = [
+    { name: "cores", tasks: Math.floor(cores / cpus + 1e-9), perExecutor: cores, perTask: cpus },
+  ];
+  const offered = new Map(requested(application, "executor").map((resource) => [resource.name, resource]));
+  for (const { name, amount } of resources.task.values()) {
+    const perTask = settings.valueOf(amount);
+    if (perTask === undefined) return undefined;
+    if (!(perTask > 0)) continue;
+    const resource = offered.get(name);
+    if (!resource || !isTaskAmount(application, perTask)) return undefined;
+    limits.push({
+      name,
+      tasks: tasksOnDevices(resource.count, perTask),
+      perExecutor: resource.count,
+      perTask,
+      resource,
+    });
+  }
+  const limiting = limits.reduce((least, limit) => (limit.tasks < least.tasks ? limit : least));
+  return limiting.tasks > 0 ? { limits, limiting } : undefined;
+}
+
+/** The executors asked for at the start, where the settings name a number. */
+export function startingCount({ conf, dynamic, manager }: Application): number | undefined {
+  // Standalone ignores `instances` unless allocation is dynamic.
+  const keys = dynamic ? STARTING_KEYS : manager === "standalone" ? [] : [KEY.instances];
+  const most = Math.max(0, ...keys.map((key) => conf.valueOf(conf.get(key)) ?? 0));
+  return most > 0 ? most : undefined;
+}
+
+const STARTING_KEYS = [KEY.minExecutors, KEY.initialExecutors, KEY.instances];
+
+/** What an application may hold in all, where that is less than one executor needs. */
+export function starvedOfCores(application: Application): { readonly most: number; readonly key: string } | undefined {
+  const { settings, manager } = application;
+  const most = manager === "standalone" || manager === undefined ? settings.number(KEY.coresMax) : undefined;
+  if (most === undefined) return undefined;
+  const key = settings.lacks(KEY.cores) ? KEY.taskCpus : KEY.cores;
+  return most < (settings.number(key) ?? 0) ? { most, key } : undefined;
+}

@@ -1,0 +1,133 @@
+import { type Span, stem } from "../../../../model/source.js";
+import type { Call, Expression, Module } from "../../../../syntax/python/module.js";
+import { alwaysFollows, chainOf, isNamed, methodOf, receiverOf, resolve } from "../../../../syntax/python/names.js";
+import { argumentOf, fieldsOf, itemsOf } from "../../../../syntax/python/values.js";
+import { KEY } from "../../settings/keys.js";
+import type { Setting, Submission } from "../../settings/setting.js";
+import { stepsOn, writtenIn } from "./steps.js";
+
+const BUILDER = /^(pyspark\.[\w.]*)?SparkSession\.[bB]uilder$/;
+const CONF = /^(pyspark\.[\w.]*)?SparkConf$/;
+const CONTEXT = /^(pyspark\.[\w.]*)?SparkContext$/;
+const FLUENT = /^(config|master|appName|enableHiveSupport|withExtensions|remote|set[A-Z]\w*|set)$/;
+const APP_NAME = "spark.app.name";
+const SHORTHANDS = new Map(
+  Object.entries({ master: KEY.master, setMaster: KEY.master, appName: APP_NAME, setAppName: APP_NAME }),
+);
+const OPEN = "the program makes some settings at run time";
+
+/** What one call sets. Without `settings`, it may set anything. */
+interface Step {
+  readonly settings?: readonly Setting[];
+  /** A SparkConf that it copies. */
+  readonly conf?: Expression;
+}
+
+interface Gathered {
+  readonly settings: Setting[];
+  readonly conditional: Setting[];
+  open: boolean;
+}
+
+function settingOf(module: Module, key: string, keyAt: Span, value: Expression): Setting {
+  return { ...writtenIn(module, value), key, name: key, keyAt };
+}
+
+function pair(module: Module, key: Expression | undefined, value: Expression | undefined): Setting[] | undefined {
+  const name = key && writtenIn(module, key);
+  return name?.text !== undefined && value ? [settingOf(module, name.text, name.at, value)] : undefined;
+}
+
+/** A dict, its `items()`, or a list of pairs. */
+function pairs(module: Module, argument: Expression): Setting[] | undefined {
+  const origin = resolve(argument);
+  const dict = fieldsOf(
+    module,
+    (origin.kind === "call" && methodOf(origin) === "items" && receiverOf(origin)) || origin,
+  );
+  if (dict)
+    return dict.open
+      ? undefined
+      : [...dict.fields].map(([name, { key, value }]) => settingOf(module, name, key, value));
+  const each = itemsOf(module, origin)?.map((item) => {
+    const [key, value] = itemsOf(module, item) ?? [];
+    return pair(module, key, value);
+  });
+  return each?.every((one) => one !== undefined) ? each.flat() : undefined;
+}
+
+function stepOf(module: Module, call: Call): Step {
+  const method = methodOf(call) ?? "";
+  const argument = (keyword: string, position?: number): Expression | undefined =>
+    argumentOf(module, call, keyword, position);
+  const shorthand = SHORTHANDS.get(method);
+  if (shorthand) {
+    const value = call.args[0] ?? call.keywords[0]?.value;
+    return { settings: value && [settingOf(module, shorthand, value, value)] };
+  }
+  if (!/^(config|set|setAll|setIfMissing)$/.test(method)) return { settings: [] };
+  const many = method === "setAll" ? argument("pairs", 0) : argument("map");
+  if (many) return { settings: pairs(module, many) };
+  const conf = argument("conf", 2);
+  return conf ? { conf: chainOf(conf).root } : { settings: pair(module, argument("key", 0), argument("value", 1)) };
+}
+
+function gather(
+  module: Module,
+  builder: Expression,
+  confs: ReadonlyMap<Expression, Gathered>,
+  copied: Set<Expression>,
+): Gathered {
+  const { calls, blurred } = stepsOn(module, builder, FLUENT);
+  const gathered: Gathered = { settings: [], conditional: [], open: blurred };
+  const fallbacks: Setting[] = [];
+  for (const call of calls) {
+    const step = stepOf(module, call);
+    const source = step.conf && confs.get(step.conf);
+    if (step.conf) copied.add(step.conf);
+    const settings = source?.settings ?? step.settings;
+    gathered.open ||= !settings || source?.open === true;
+    for (const setting of source?.conditional ?? []) gathered.conditional.push(setting);
+    const target = methodOf(call) === "setIfMissing" ? fallbacks : gathered.settings;
+    for (const setting of settings ?? []) {
+      const certain = alwaysFollows(call, builder);
+      target.push(certain ? setting : { ...setting, text: undefined });
+      if (!certain) gathered.conditional.push(setting);
+    }
+  }
+  return { ...gathered, settings: [...fallbacks.reverse(), ...gathered.settings] };
+}
+
+/** `SparkContext(master, conf=conf)` gives the conf its master. */
+function addMasters(module: Module, confs: ReadonlyMap<Expression, Gathered>): void {
+  for (const call of module.calls.filter(({ callee }) => isNamed(callee, CONTEXT))) {
+    const [master, conf] = [argumentOf(module, call, "master", 0), argumentOf(module, call, "conf")];
+    if (master && conf) confs.get(chainOf(conf).root)?.settings.push(settingOf(module, KEY.master, master, master));
+  }
+}
+
+/** Each SparkSession builder of a program, and each SparkConf that no builder copies. */
+export function sessionsIn(module: Module): Submission[] {
+  const confs = new Map<Expression, Gathered>();
+  const builders = new Set<Expression>();
+  const copied = new Set<Expression>();
+  for (const call of module.calls) {
+    const receiver = receiverOf(call);
+    if (isNamed(call.callee, CONF)) confs.set(call, gather(module, call, new Map(), copied));
+    else if (isNamed(call.callee, BUILDER)) builders.add(call);
+    else if (receiver?.kind === "attribute" && isNamed(receiver, BUILDER)) builders.add(receiver);
+  }
+  addMasters(module, confs);
+  const built = [...builders].map((builder) => [builder, gather(module, builder, confs, copied)] as const);
+  return [...built, ...[...confs].filter(([conf]) => !copied.has(conf))].map(
+    ([at, { settings, conditional, open }]) => ({
+      name: settings.findLast(({ key }) => key === APP_NAME)?.text || stem(at.file),
+      at,
+      layers: [{ settings, open: open ? OPEN : undefined }],
+      conditional,
+      scope: "partial",
+      python: true,
+      inProgram: true,
+    }),
+  );
+}
