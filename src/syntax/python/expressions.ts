@@ -37,8 +37,14 @@ export function enter(reading: Reading, kind: Block["kind"], from: number, to: n
   return { ...reading, block: { ...spanOf(reading.file, from, to), kind, parent: reading.block, name } };
 }
 
-function place({ file, block }: Reading, start: number, end: number): Span & { readonly block: Block } {
-  return { file, start, end, block };
+/** A spread would be several times slower, and this runs for every expression. */
+function placed<const Rest extends object>(
+  { file, block }: Reading,
+  start: number,
+  end: number,
+  rest: Rest,
+): Span & { readonly block: Block } & Rest {
+  return Object.assign({ file, start, end, block }, rest);
 }
 
 function adopt<Parent extends Expression>(parent: Parent, children: readonly (Expression | undefined)[]): Parent {
@@ -47,12 +53,12 @@ function adopt<Parent extends Expression>(parent: Parent, children: readonly (Ex
 }
 
 function operation(reading: Reading, node: SyntaxNode, operator: string, operands: Expression[]): Expression {
-  return adopt({ ...place(reading, node.from, node.to), kind: "operation", operator, operands }, operands);
+  return adopt(placed(reading, node.from, node.to, { kind: "operation", operator, operands }), operands);
 }
 
 function constant(reading: Reading, start: number, end: number, value: Constant["value"] | undefined): Expression {
-  if (value === undefined) return { ...place(reading, start, end), kind: "operation", operator: "", operands: [] };
-  const made: Constant = { ...place(reading, start, end), kind: "constant", value };
+  if (value === undefined) return placed(reading, start, end, { kind: "operation", operator: "", operands: [] });
+  const made: Constant = placed(reading, start, end, { kind: "constant", value });
   reading.constants.push(made);
   return made;
 }
@@ -131,8 +137,8 @@ function readCall(reading: Reading, node: SyntaxNode, callee: Expression, list: 
       if (first?.name === "**" && second) keywords.push({ key: undefined, value: read(reading, second) });
       else if (first && second?.name === "AssignOp" && third) {
         const value = read(reading, third);
-        const key = { ...place(reading, first.from, first.to), value: textAt(reading, first) };
-        if (textAt(reading, second) === "=") keywords.push({ key: { ...key, kind: "constant" }, value });
+        const key = placed(reading, first.from, first.to, { kind: "constant", value: textAt(reading, first) });
+        if (textAt(reading, second) === "=") keywords.push({ key, value });
         else {
           store(reading, first, third.to, value);
           args.push(value);
@@ -140,7 +146,7 @@ function readCall(reading: Reading, node: SyntaxNode, callee: Expression, list: 
       } else args.push(...readAll(reading, group));
     }
   }
-  const call: Call = { ...place(reading, node.from, node.to), kind: "call", callee, args, keywords };
+  const call: Call = placed(reading, node.from, node.to, { kind: "call", callee, args, keywords });
   reading.calls.push(call);
   return adopt(call, [callee, ...args, ...keywords.map(({ value }) => value)]);
 }
@@ -164,16 +170,19 @@ function readString(reading: Reading, node: SyntaxNode): Expression {
 }
 
 function readMember(reading: Reading, node: SyntaxNode, object: Expression, last: SyntaxNode): Expression {
-  const at = place(reading, node.from, node.to);
+  const { from, to } = node;
   if (last.name === "PropertyName") {
     const nameAt = spanOf(reading.file, last.from, last.to);
-    const attribute = adopt({ ...at, kind: "attribute", object, name: textAt(reading, last), nameAt }, [object]);
+    const attribute = adopt(
+      placed(reading, from, to, { kind: "attribute", object, name: textAt(reading, last), nameAt }),
+      [object],
+    );
     if (isSelf(object)) reading.scopes.uses.push(attribute);
     return attribute;
   }
   const items = readAll(reading, childrenOf(last));
   const index = items.length === 1 && items[0] ? items[0] : operation(reading, last, "", items);
-  return adopt({ ...at, kind: "subscript", object, index }, [object, index]);
+  return adopt(placed(reading, from, to, { kind: "subscript", object, index }), [object, index]);
 }
 
 export function read(reading: Reading, node: SyntaxNode): Expression {
@@ -183,7 +192,7 @@ export function read(reading: Reading, node: SyntaxNode): Expression {
   const last = nodes.at(-1);
   switch (node.name) {
     case "VariableName": {
-      const name = { ...place(reading, from, to), kind: "name", name: textAt(reading, node) } as const;
+      const name = placed(reading, from, to, { kind: "name", name: textAt(reading, node) });
       reading.scopes.uses.push(name);
       return name;
     }
@@ -202,7 +211,7 @@ export function read(reading: Reading, node: SyntaxNode): Expression {
     case "ArrayExpression":
     case "TupleExpression": {
       const items = readAll(reading, nodes);
-      return adopt({ ...place(reading, from, to), kind: "list", items }, items);
+      return adopt(placed(reading, from, to, { kind: "list", items }), items);
     }
     case "DictionaryExpression": {
       const pairs = splitAt(reading, nodes.slice(1, -1), ",").flatMap((group): Pair[] => {
@@ -210,7 +219,7 @@ export function read(reading: Reading, node: SyntaxNode): Expression {
         return key ? [value ? { key, value } : { key: undefined, value: key }] : [];
       });
       const parts = pairs.flatMap(({ key, value }) => [key, value]);
-      return adopt({ ...place(reading, from, to), kind: "dict", pairs }, parts);
+      return adopt(placed(reading, from, to, { kind: "dict", pairs }), parts);
     }
     case "LambdaExpression": {
       const inner = enter(reading, "function", from, to);

@@ -1,6 +1,7 @@
 import type { Tree } from "@lezer/common";
 import { lineOf, type SourceFile, spanOf } from "../../model/source.js";
-import { childrenOf, type Reading } from "./expressions.js";
+import { isTooLong, TOO_LONG } from "../code-size.js";
+import { type Reading } from "./expressions.js";
 import { mend } from "./mend.js";
 import type { Attribute, Expression, Module, Name, ParsedModule } from "./module.js";
 import { resolve } from "./names.js";
@@ -33,7 +34,7 @@ function moduleOf(file: SourceFile, tree: Tree): Module {
   const block = { ...spanOf(file, 0, file.text.length), kind: "module", parent: undefined } as const;
   const scopes = new Scopes();
   const reading: Reading = { file, block, scopes, imports: [], calls: [], constants: [], assignments: [] };
-  readStatements(reading, childrenOf(tree.topNode));
+  for (let node = tree.topNode.firstChild; node; node = node.nextSibling) readStatements(reading, [node]);
   scopes.bind();
   const references = new Map<Expression, (Name | Attribute)[]>();
   for (const use of scopes.uses) {
@@ -49,6 +50,7 @@ function moduleOf(file: SourceFile, tree: Tree): Module {
 export async function parsePython(file: SourceFile): Promise<ParsedModule> {
   const { parser } = await import("@lezer/python");
   const skip = (reason: string): ParsedModule => ({ skipped: `Python that cannot be followed: ${reason}` });
+  if (isTooLong(file.text)) return skip(TOO_LONG);
   let reached = 0;
   try {
     // Strict, because the parser's recovery from an error can attach code to the wrong call or scope.

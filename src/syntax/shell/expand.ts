@@ -113,6 +113,7 @@ function stretchesOf(shell: Shell, node: Bash.Word | Bash.HereDocBody, quoting: 
 
 /** The arguments that one written word becomes. */
 export function expandWord(shell: Shell, node: Bash.Word): Word[] {
+  if (!node.parts && !/[\\\ufffc]/.test(node.text)) return [sliceOf(shell.source, node.pos, node.end)];
   const fields: Word[][] = [[]];
   for (const { word, mode } of stretchesOf(shell, node, "bare")) {
     if (mode === "next") fields.push([]);

@@ -37,12 +37,17 @@ function through<Way extends Run>(run: Way, wrapper: string): Way {
   return via(run, { wrappers: [...run.route.wrappers, wrapper] });
 }
 
+/** The parser reads a command substitution once more for each one around it. */
+function rereading(node: Bash.SyntaxNode): number {
+  return node.type === "Script" && node.pos > 0 ? 5 * (node.end - node.pos) : 0;
+}
+
 /** Everything that a stretch of script may set, through the functions that it calls too. */
 function effectsOf(walk: Walk, root: Bash.SyntaxNode, repeated?: Map<string, Setting>): Changes {
   const all = new Map<string, Setting>();
   const collect = (node: Bash.SyntaxNode): void => {
     const called = node.type === "Command" ? walk.effects.get(node.name?.text ?? "") : undefined;
-    walk.budget.spend(5 + 5 * (called?.size ?? 0));
+    walk.budget.spend(5 + 5 * (called?.size ?? 0) + rereading(node));
     for (const [name, setting] of called ?? setBy(walk, node)) {
       const before = all.get(name);
       // `A=1; export A` sets it once.
@@ -83,7 +88,22 @@ export function followWords(run: Run, words: readonly Word[], environment: Envir
   const last = words.at(-1)?.at ?? name.at;
   const at =
     last.file === name.at.file && last.end > name.at.end ? spanOf(last.file, name.at.start, last.end) : name.at;
-  run.commands.push({ ...run.route, program: programOf(name), name, args: words.slice(1), at, environment, input });
+  const { wrappers, inLoop, inFunction, inCondition, sourced, redirected } = run.route;
+  const [program, args] = [programOf(name), words.slice(1)];
+  run.commands.push({
+    program,
+    name,
+    args,
+    at,
+    environment,
+    input,
+    wrappers,
+    inLoop,
+    inFunction,
+    inCondition,
+    sourced,
+    redirected,
+  });
 }
 
 function runCommand(walk: Walk, node: Bash.Command): void {
@@ -173,6 +193,7 @@ function visit(walk: Walk, node: Bash.SyntaxNode): void {
     case "Subshell":
     case "Script":
       if (node.type === "Script" && node.pos === 0 && node.source === undefined) return children(walk);
+      walk.budget.spend(rereading(node));
       // Positions inside escaped backticks are not those of the file.
       if (node.type === "Subshell" || node.source === undefined) variables.aside(() => children(walk));
       return;

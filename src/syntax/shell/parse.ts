@@ -1,4 +1,5 @@
 import { type SourceFile, spanOf } from "../../model/source.js";
+import { isTooLong, TOO_LONG } from "../code-size.js";
 import { TEMPLATE_REASON } from "../template.js";
 import { follow, followWords, type Run } from "./follow.js";
 import { type Command, type Environment, type ParsedScript, Unfollowable } from "./script.js";
@@ -16,6 +17,7 @@ export function parseScript(file: SourceFile): Promise<ParsedScript> {
  */
 export async function parseShellText(text: Word, environment: Environment = new Map()): Promise<ParsedScript> {
   if (/^[ \t]*\{%/m.test(text.text)) return { skipped: TEMPLATE_REASON };
+  if (isTooLong(text.text)) return skip(TOO_LONG);
   // A checkout on Windows has CRLF where the cluster's copy has not. A template's value is unknown, like a variable's.
   const source = replaceIn(text, /\r(?=\n)|\$?\{\{[^{}\n]*\}\}/g, ([found]) => (found === "\r" ? "" : UNKNOWN));
   return attempt((run) => follow(run, source, environment));
@@ -32,6 +34,10 @@ export function parseArgumentList(words: readonly Word[], environment: Environme
   });
 }
 
+function skip(reason: string): ParsedScript {
+  return { skipped: `a script that cannot be followed: ${reason}` };
+}
+
 async function attempt(read: (run: Run) => Environment): Promise<ParsedScript> {
   const parser = await import("unbash");
   const commands: Command[] = [];
@@ -40,7 +46,6 @@ async function attempt(read: (run: Run) => Environment): Promise<ParsedScript> {
     return { commands, environment: read({ parser, budget: new Budget(), commands, route }) };
   } catch (error) {
     if (!(error instanceof Unfollowable || error instanceof RangeError)) throw error;
-    const reason = error instanceof Unfollowable ? error.message : "it is nested too deeply";
-    return { skipped: `a script that cannot be followed: ${reason}` };
+    return skip(error instanceof Unfollowable ? error.message : "it is nested too deeply");
   }
 }

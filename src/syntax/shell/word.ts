@@ -64,7 +64,7 @@ export function joinWords(words: readonly Word[], separator: string, at: Span): 
   let text = "";
   words.forEach((word, index) => {
     if (index > 0) text += separator;
-    for (const piece of word.pieces) pieces.push({ ...piece, offset: piece.offset + text.length });
+    for (const { offset, length, at } of word.pieces) pieces.push({ offset: offset + text.length, length, at });
     text += word.text;
   });
   return wordOf(text, at, pieces);
@@ -91,6 +91,7 @@ function piecesIn({ pieces }: Word, start: number, end: number): Piece[] {
 
 /** The span that covers pieces, if they were written in order with only quotes and white space between them. */
 function cover(pieces: readonly Piece[]): Span | undefined {
+  if (pieces.length === 1) return pieces[0]?.at;
   let span: Span | undefined;
   for (const { at } of pieces) {
     if (span) {
@@ -105,7 +106,8 @@ function cover(pieces: readonly Piece[]): Span | undefined {
 /** A part of a word, by offsets into its `text`. It stands where that part was written, or else where the word does. */
 export function sliceOf(word: Word, start: number, end: number = word.text.length): Word {
   const pieces = piecesIn(word, start, end);
-  return wordOf(word.text.slice(start, end), cover(pieces) ?? word.at, pieces);
+  // The copy is no larger than it needs to be, which a list that grew by `push` is.
+  return wordOf(word.text.slice(start, end), cover(pieces) ?? word.at, pieces.slice());
 }
 
 /** The best place to point at for a part of a word's text. */
@@ -127,12 +129,20 @@ export function splitAssignment(word: Word): { readonly name: Word; readonly val
 
 /** Replaces each match of a global pattern, and keeps the places of the rest. */
 export function replaceIn(word: Word, pattern: RegExp, replace: (match: RegExpExecArray) => string): Word {
-  const parts: Word[] = [];
+  const pieces: Piece[] = [];
+  let text = "";
+  const append = (part: Word): void => {
+    for (const { offset, length, at } of part.pieces) pieces.push({ offset: offset + text.length, length, at });
+    text += part.text;
+  };
   let from = 0;
   for (const match of word.text.matchAll(pattern)) {
     const end = match.index + match[0].length;
-    parts.push(sliceOf(word, from, match.index), madeWord(replace(match), spanIn(word, match.index, end)));
+    append(sliceOf(word, from, match.index));
+    append(madeWord(replace(match), spanIn(word, match.index, end)));
     from = end;
   }
-  return parts.length === 0 ? word : joinWords([...parts, sliceOf(word, from)], "", word.at);
+  if (from === 0) return word;
+  append(sliceOf(word, from));
+  return wordOf(text, word.at, pieces);
 }

@@ -99,7 +99,7 @@ export function programOf(word: Word): string | undefined {
 }
 
 function isIn(list: string | undefined, option: string): boolean {
-  return list?.split(/\s+/).includes(option) ?? false;
+  return list !== undefined && list.includes(option) && list.split(/\s+/).includes(option);
 }
 
 function variableOf(word: Word): Variable | undefined {
