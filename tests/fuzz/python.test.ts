@@ -3,8 +3,7 @@ import { expect, it } from "vitest";
 import { chainOf, dottedNames } from "../../src/syntax/python/names.js";
 import { parsePython } from "../../src/syntax/python/parse.js";
 import { dictOf, valueOf } from "../../src/syntax/python/values.js";
-
-const numRuns = Number(process.env.FUZZ_RUNS ?? 600);
+import { fuzzing } from "../support/spans.js";
 
 const ATOMS = `a b self.a 1 2. 1j None "é😀" b"x" r'\\d' f"{a}{b!r}" "\\N{BULLET}" [] dict() ... (yield)`.split(" ");
 const EXPRESSIONS = [
@@ -64,5 +63,5 @@ it("reads any program without a crash, and keeps every span inside the file", { 
     const outside = ({ start, end }) => !(0 <= start && start <= end && end <= text.length);
     expect([...spans, ...module.constants].filter(outside)).toEqual([]);
   });
-  await fc.assert(property, { numRuns, seed: 1 });
+  await fc.assert(property, fuzzing(600));
 });

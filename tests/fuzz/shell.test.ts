@@ -2,8 +2,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { parseScript } from "../../src/syntax/shell/parse.js";
 import { spanIn } from "../../src/syntax/shell/word.js";
-
-const numRuns = Number(process.env.FUZZ_RUNS ?? 1500);
+import { fuzzing } from "../support/spans.js";
 
 const WORDS = [
   ...`run a --x=1 $A "$A" \${A:-4} \${B[@]} "\${B[@]}" \${B[1]} $((A+1)) $(run) \`run\` "$@" 'é😀' a\\ b "" $'\\n' {{x}} {1..3} *
@@ -29,5 +28,5 @@ it("reads any script without a crash, and keeps every span inside the file", { t
     ]);
     expect(spans.filter(({ start, end }) => !(0 <= start && start <= end && end <= text.length))).toEqual([]);
   });
-  await fc.assert(property, { numRuns, seed: 1 });
+  await fc.assert(property, fuzzing(1500));
 });

@@ -206,7 +206,17 @@ function visit(walk: Walk, node: Bash.SyntaxNode): void {
   }
 }
 
+/** The parser's time grows with the length of the text times the depth of its substitutions. */
+function checkDepth(text: string): void {
+  let depth = 0;
+  for (const [sign] of text.matchAll(/[$<>][({]|[)}]/g)) {
+    depth = sign.length > 1 ? depth + 1 : Math.max(0, depth - 1);
+    if (depth > LIMITS.depth) throw new Unfollowable("it is nested too deeply");
+  }
+}
+
 function parse({ parser, budget }: Run, source: Word): Bash.ParsedScript {
+  checkDepth(source.text);
   budget.spend(source.text.length);
   const script = parser.parse(source.text);
   const error = script.errors?.[0];
