@@ -73,7 +73,15 @@ export function parseArguments({ args, program }: WorkerCommand): Arguments {
 
   for (let index = 0; index < args.length; index++) {
     const word = args[index];
-    if (!word || word.text === "--") continue;
+    if (!word) continue;
+    if (word.text === "--") {
+      // Nothing after it is an option, so at most the scheduler's address may follow.
+      const rest = args.slice(index + 1);
+      opaque ??= rest.find(({ spreads }) => spreads);
+      const extra = rest[hasAddress ? 0 : 1];
+      if (extra) strays.push({ kind: "extra", word: extra });
+      break;
+    }
     const after = resources;
     resources = undefined;
     const { name, value } = (word.text.startsWith("--") && splitAssignment(word)) || { name: word, value: undefined };

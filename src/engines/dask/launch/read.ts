@@ -1,6 +1,6 @@
 import type { Rule } from "../../../model/finding.js";
 import type { Pool } from "../../../model/pool.js";
-import type { Checker } from "../../engine.js";
+import { checkOffered, type LaunchContext } from "./amounts.js";
 import { lastOption, parseArguments } from "./arguments.js";
 import type { Launch, ParsedLaunch } from "./launch.js";
 import { offersOf } from "./offers.js";
@@ -35,13 +35,14 @@ export interface Launched extends Shape {
 }
 
 /** Checks a launch, and says what workers it starts. */
-export function readLaunch(launch: Launch, checker: Checker): Launched {
+export function readLaunch(launch: Launch, context: LaunchContext): Launched {
   const args = parseArguments(launch.command);
   const flag = lastOption(args, "--resources")?.value;
   // An empty value falls back to the configuration.
   const items = flag?.text ? readResourcesFlag(flag) : undefined;
   const parsed: ParsedLaunch = { ...launch, args, items, environment: readEnvironment(launch.command.environment) };
-  checker.check(LAUNCH_RULES, parsed);
+  context.check(LAUNCH_RULES, parsed);
+  checkOffered(parsed, context);
 
   const shape = shapeOf(parsed);
   const { copies } = launch;

@@ -6,7 +6,7 @@ import { RESOURCES_VARIABLE } from "../variables.js";
 export const envIgnored: Rule<ParsedLaunch> = {
   id: "dask-env-ignored",
   severity: "warning",
-  summary: "a variable that looks as if it set a resource, and that Dask does not read",
+  summary: "A variable that looks as if it set a resource, and that Dask does not read",
   explanation:
     `Dask turns each double underscore of a variable's name into a level of its configuration, and finds resources ` +
     `only under \`${RESOURCES_VARIABLE}\`. With single underscores, or with a level left out, the variable sets a key ` +

@@ -6,7 +6,7 @@ import { RESOURCES_VARIABLE } from "../variables.js";
 export const envLowercased: Rule<ParsedLaunch> = {
   id: "dask-env-lowercased",
   severity: "warning",
-  summary: "a resource whose name has capitals in a variable's name, where Dask lower-cases it",
+  summary: "A resource whose name has capitals in a variable's name, where Dask lower-cases it",
   explanation:
     `Dask lower-cases the names of its variables, so \`${RESOURCES_VARIABLE}__GPU=1\` offers \`gpu\`. The scheduler ` +
     "compares names exactly, and a task that asks for `GPU` waits for ever. Names inside a dict value keep their " +

@@ -7,7 +7,7 @@ import { quoteWord } from "../words.js";
 export const envResources: Rule<ParsedLaunch> = {
   id: "dask-env-resources",
   severity: "error",
-  summary: "a resources variable that does not give Dask a mapping of names to amounts",
+  summary: "A resources variable that does not give Dask a mapping of names to amounts",
   explanation:
     `Dask reads \`${RESOURCES_VARIABLE}\` as a Python literal, and the worker does not start unless that is a dict: ` +
     "the `GPU=1` of `--resources` is not one, and neither is `{GPU: 1}`. In a variable for one resource, a dot or a " +

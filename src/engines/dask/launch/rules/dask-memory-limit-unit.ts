@@ -15,7 +15,7 @@ export function withLikelyUnit(number: number): string {
 export const memoryLimitUnit: Rule<ParsedLaunch> = {
   id: "dask-memory-limit-unit",
   severity: "error",
-  summary: "a `--memory-limit` that is only a few bytes, or that means all the memory",
+  summary: "A `--memory-limit` that is only a few bytes, or that means all the memory",
   explanation:
     "A bare number above 1 is bytes, so with `--memory-limit 4` the worker is over its limit from the start and runs " +
     "no task. A bare number up to 1 is a share of the machine's memory, so `1` is all of it and not 1 GB; that is a " +

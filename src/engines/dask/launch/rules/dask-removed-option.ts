@@ -5,7 +5,7 @@ import type { ParsedLaunch } from "../launch.js";
 export const removedOption: Rule<ParsedLaunch> = {
   id: "dask-removed-option",
   severity: "error",
-  summary: "an option that `dask worker` no longer has, such as `--nprocs`",
+  summary: "An option that `dask worker` no longer has, such as `--nprocs`",
   explanation:
     "`--nprocs` became `--nworkers`, the `--bokeh` options became `--dashboard` options, and `--reconnect` is gone. " +
     "Today's worker exits on each of them. This is a warning where a container's image is tagged with a Dask release " +

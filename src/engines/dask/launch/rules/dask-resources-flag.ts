@@ -28,7 +28,7 @@ function itemHelp({ name, value }: Refused): string {
 export const resourcesFlag: Rule<ParsedLaunch> = {
   id: "dask-resources-flag",
   severity: "error",
-  summary: "a `--resources` value that is not a list of `name=number` items",
+  summary: "A `--resources` value that is not a list of `name=number` items",
   explanation:
     "The worker splits the value at commas and whitespace, splits each item at `=`, and reads the amount with " +
     "Python's `float`. It exits on `GPU`, `GPU = 1`, `MEM=4GB` and `A=1;B=1`. No shell reads a container's `args`, so " +
@@ -39,7 +39,7 @@ export const resourcesFlag: Rule<ParsedLaunch> = {
     if (!flag || refused.length === 0) return;
     const help = wholeValueHelp(flag.text);
     if (help) {
-      yield { at: flag.at, message: `--resources gets ${quoteWord(flag)}, so the worker does not start`, help };
+      yield { at: flag.at, message: "this is not a list of name=number items, so the worker does not start", help };
       return;
     }
     for (const item of refused) {

@@ -6,7 +6,7 @@ import type { ParsedLaunch } from "../launch.js";
 export const resourcesReplaced: Rule<ParsedLaunch> = {
   id: "dask-resources-replaced",
   severity: "warning",
-  summary: "resources that a later `--resources` replaces",
+  summary: "Resources that a later `--resources` replaces",
   explanation:
     "Nothing adds up. Of several `--resources` options the worker keeps the last, of a name that is repeated inside " +
     "one it keeps the last, and the option replaces every resource from variables and config files. " +

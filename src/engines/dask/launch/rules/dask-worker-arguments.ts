@@ -80,7 +80,7 @@ function* conflicts(launch: ParsedLaunch): Iterable<Problem> {
 export const workerArguments: Rule<ParsedLaunch> = {
   id: "dask-worker-arguments",
   severity: "error",
-  summary: "an unknown option, a stray argument or a pair of options that `dask worker` refuses",
+  summary: "An unknown option, a stray argument or a pair of options that `dask worker` refuses",
   explanation:
     "`dask worker` exits on an option that it does not know, and takes one argument besides its options: the " +
     "scheduler's address. `--resources` takes one argument, so in `--resources A=1 B=2` the `B=2` is left over. " +

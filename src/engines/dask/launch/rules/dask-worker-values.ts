@@ -60,7 +60,7 @@ const REQUIREMENTS: readonly Requirement[] = [
 export const workerValues: Rule<ParsedLaunch> = {
   id: "dask-worker-values",
   severity: "error",
-  summary: "a thread count, process count, memory limit or duration that `dask worker` refuses",
+  summary: "A thread count, process count, memory limit or duration that `dask worker` refuses",
   explanation:
     "`--nthreads` and `--nworkers` take whole numbers, so `1.5` and `500m` stop the worker. `--memory-limit` takes a " +
     "size, a fraction, 0 or `auto`, but not `50%` or `none`. A duration is one number and one unit: `1h30m` is " +

@@ -1,0 +1,38 @@
+import type { Span } from "../../../model/source.js";
+import type { Scalar } from "../../../syntax/tree.js";
+import { numericValues } from "../../core/rules/numeric-values.js";
+import { underscoreNames } from "../../core/rules/underscore-names.js";
+import { wholeDevices } from "../../core/rules/whole-devices.js";
+import type { Checker, ReadContext } from "../../engine.js";
+import type { ParsedLaunch } from "./launch.js";
+
+/** Only a reader can record names for a rename. */
+export type LaunchContext = Checker & Partial<Pick<ReadContext, "mention">>;
+
+interface Offered {
+  readonly name: string;
+  readonly at: Span;
+  readonly amount: Scalar | undefined;
+}
+
+function offeredBy({ items, environment }: ParsedLaunch): readonly Offered[] {
+  if (!items) return environment.settings;
+  return items.flatMap((item) => {
+    if (item.kind !== "amount") return [];
+    const { name, value, amount } = item;
+    const scalar: Scalar = { ...value.at, kind: "scalar", value: amount, plain: false };
+    return [{ name: name.text, at: name.at, amount: amount === "unknown" ? undefined : scalar }];
+  });
+}
+
+/** Puts a launch's resources through the rules that every worker's resources get. */
+export function checkOffered(launch: ParsedLaunch, context: LaunchContext): void {
+  for (const { name, at, amount } of offeredBy(launch)) {
+    context.mention?.({ name, at, side: "worker", list: launch.command });
+    context.check(underscoreNames, { name, at, forbidden: false });
+    if (!amount) continue;
+    // The value stands in for its key too, which keeps the rules from offering a fix in YAML's notation.
+    const entry = { name, key: amount, value: amount };
+    if (!context.check(numericValues, entry) && !Number.isInteger(amount.value)) context.check(wholeDevices, entry);
+  }
+}
