@@ -1,0 +1,108 @@
+import type { Problem } from "../../model/finding.js";
+import { unreadablePool } from "../../model/pool.js";
+import { type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
+import { parseJson } from "../../syntax/json.js";
+import { isTemplate, TEMPLATE_REASON } from "../../syntax/template.js";
+import type { Duplicate, Node } from "../../syntax/tree.js";
+import { parseYaml } from "../../syntax/yaml/parse.js";
+import { duplicateKey } from "../core/rules/duplicate-key.js";
+import { refuse } from "../core/unreadable.js";
+import { mayLaunchWorker } from "../dask/launch/index.js";
+import type { Outcome, ReadContext, Reader } from "../engine.js";
+import { isNode, poolOfNode } from "./nodes.js";
+import { type KubeObject, objectsOf } from "./objects.js";
+import { isOperatorObject, readOperatorObject } from "./operator.js";
+import { LAYOUTS, noteResizer, readWorkload, runsWorker } from "./workloads.js";
+
+const RESIZER_KINDS = ["HorizontalPodAutoscaler", "ScaledObject"];
+
+function kindPattern(kinds: Iterable<string>): RegExp {
+  return new RegExp(String.raw`\bkind["']?[ \t]*:[ \t]*["']?(?:${[...kinds].join("|")})\b`);
+}
+
+const OPERATOR_KIND = kindPattern(["Dask(?:Cluster|WorkerGroup|Job|Autoscaler)"]);
+const WORKLOAD_KIND = kindPattern(LAYOUTS.keys());
+const RESIZER_KIND = kindPattern(RESIZER_KINDS);
+const NODE_KIND = kindPattern(["Node", "NodeList"]);
+/** The worker's program at the start of an item, a value or a command; not a name or a label such as `app: dask-worker`. */
+const WORKER_COMMAND =
+  /(?:(?:^|[[,;&]|(?:command|args):)[ \t"'-]{0,60}|exec |bin\/)dask(?:[-\s"',]{1,60}cuda)?[-\s"',]{1,60}worker(?![\w-])|cli\.dask_worker/m;
+
+/** Whose pools a file looks as if it held, without parsing it. */
+function engineOf({ text }: SourceFile): "dask" | "kubernetes" | undefined {
+  if (text.includes("Dask") && OPERATOR_KIND.test(text)) return "dask";
+  if (mayLaunchWorker(text) && WORKLOAD_KIND.test(text)) return "dask";
+  return (text.includes("allocatable") || text.includes("capacity")) && NODE_KIND.test(text) ? "kubernetes" : undefined;
+}
+
+/** No request may be blamed for workers or nodes that could not be read. */
+export function standIn(outcome: NonNullable<Outcome>, engine: string, context: ReadContext): Outcome {
+  const cause = "skipped" in outcome ? "is an unrendered template" : "does not parse";
+  context.addPool(unreadablePool(spanOf(context.file, 0), engine, `${context.file.path} ${cause}`));
+  return outcome;
+}
+
+function readBroken(fault: Problem, context: ReadContext): Outcome {
+  const { file } = context;
+  const engine = engineOf(file);
+  if (engine === "kubernetes") return standIn(refuse(fault, "kubernetes-nodes", context), engine, context);
+  if (!engine || !(OPERATOR_KIND.test(file.text) || WORKER_COMMAND.test(file.text))) return undefined;
+  return standIn(refuse(fault, "kubernetes", context), engine, context);
+}
+
+/** The repeated keys inside some objects, which are in the file's order. Other objects of the file are not ours to judge. */
+function duplicatesIn(spans: readonly Span[], duplicates: readonly Duplicate[]): Duplicate[] {
+  let index = 0;
+  return duplicates
+    .toSorted((a, b) => a.winner.key.start - b.winner.key.start)
+    .filter(({ winner: { key } }) => {
+      while ((spans[index]?.end ?? Infinity) <= key.start) index++;
+      return (spans[index]?.start ?? Infinity) <= key.start;
+    });
+}
+
+async function readObjects(
+  objects: readonly KubeObject[],
+  duplicates: readonly Duplicate[],
+  context: ReadContext,
+): Promise<Outcome> {
+  const ours: KubeObject[] = [];
+  for (const object of objects) {
+    if (isNode(object) || isOperatorObject(object) || (await runsWorker(object))) ours.push(object);
+  }
+  const resizers = objects.filter(({ kind }) => RESIZER_KINDS.includes(kind));
+  for (const resizer of resizers) noteResizer(resizer, context);
+  if (ours.length === 0) return undefined;
+  const workers = ours.filter((object) => !isNode(object));
+  if (workers.some(({ node }) => isTemplate({ ...context.file, text: textOf(node) }))) {
+    return standIn({ skipped: TEMPLATE_REASON }, "dask", context);
+  }
+  const spans = ours.map(({ node }) => node);
+  context.check(duplicateKey, duplicatesIn(spans, duplicates));
+  for (const object of ours) {
+    if (isNode(object)) context.addPool(poolOfNode(object));
+    else if (isOperatorObject(object)) await readOperatorObject(object, context);
+    else await readWorkload(object, context);
+  }
+  return { kind: workers.length > 0 ? "kubernetes" : "kubernetes-nodes" };
+}
+
+function parse(context: ReadContext): {
+  documents: readonly Node[];
+  duplicates: readonly Duplicate[];
+  fault?: Problem;
+} {
+  if (context.extension !== "json") return context.parse(parseYaml);
+  const json = context.parse(parseJson);
+  return json.fault ? { documents: [], duplicates: [], fault: json.fault } : { ...json, documents: [json.root] };
+}
+
+function read(context: ReadContext): Outcome | Promise<Outcome> {
+  const { text } = context.file;
+  if (!engineOf(context.file) && !(text.includes("scaleTargetRef") && RESIZER_KIND.test(text))) return undefined;
+  const { documents, duplicates, fault } = parse(context);
+  return fault ? readBroken(fault, context) : readObjects(objectsOf(documents), duplicates, context);
+}
+
+/** The Dask operator's objects, workloads that run `dask worker`, and nodes. */
+export const manifestReader: Reader = { extensions: ["yaml", "yml", "json"], read };

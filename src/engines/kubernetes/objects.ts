@@ -1,0 +1,54 @@
+import { type Span, stem } from "../../model/source.js";
+import { entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../syntax/tree.js";
+
+/** One object of a manifest. */
+export interface KubeObject {
+  readonly kind: string;
+  /** The file's name stands in for a missing one. */
+  readonly name: string;
+  /** Undefined where `kubectl` or Kustomize supplies it. */
+  readonly namespace: string | undefined;
+  readonly node: Node;
+  /** Its name, or else its kind. */
+  readonly at: Span;
+}
+
+function* objectsIn(node: Node, listed: string | undefined): Iterable<KubeObject> {
+  const kind = stringAt(node, "kind") ?? listed;
+  if (!kind) return;
+  if (kind.endsWith("List")) {
+    // The API leaves the kind out of the items of a typed list, such as a NodeList.
+    for (const item of itemsOf(nodeAt(node, "items"))) yield* objectsIn(item, kind.slice(0, -"List".length));
+    return;
+  }
+  const name = entryAt(node, "metadata", "name") ?? entryAt(node, "metadata", "generateName");
+  yield {
+    kind,
+    name: stringAt(node, "metadata", name?.name ?? "name") ?? stem(node.file),
+    namespace: stringAt(node, "metadata", "namespace") || undefined,
+    node,
+    at: name?.value ?? nodeAt(node, "kind") ?? node,
+  };
+}
+
+/** The objects of a file's documents, with lists opened. */
+export function objectsOf(documents: readonly Node[]): KubeObject[] {
+  const objects = documents.flatMap((document) => [...objectsIn(document, undefined)]);
+  // `kubectl get all` prints a Deployment, its ReplicaSet and their Pods, which are all the same workers.
+  const present = new Set(objects.map(({ kind, name }) => `${kind}/${name}`));
+  const isPresent = (owner: Node): boolean => present.has(`${stringAt(owner, "kind")}/${stringAt(owner, "name")}`);
+  return objects.filter(({ kind, node }) => {
+    // The operator's clusters own their autoscalers and further groups, which say more than their owner does.
+    const addsToOwner = kind === "DaskAutoscaler" || (kind === "DaskWorkerGroup" && !isDefaultGroup(node));
+    return addsToOwner || !itemsOf(nodeAt(node, "metadata", "ownerReferences")).some(isPresent);
+  });
+}
+
+function isDefaultGroup(node: Node): boolean {
+  return stringAt(node, "metadata", "name") === `${stringAt(node, "spec", "cluster")}-default`;
+}
+
+/** Whether two objects may be in one namespace. */
+export function mayShareNamespace(a: KubeObject, b: KubeObject): boolean {
+  return a.namespace === undefined || b.namespace === undefined || a.namespace === b.namespace;
+}

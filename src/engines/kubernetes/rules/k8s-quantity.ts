@@ -1,0 +1,43 @@
+import { replaceWith, type Rule } from "../../../model/finding.js";
+import { textOf } from "../../../model/source.js";
+import { quote } from "../../../model/wording.js";
+import { allAmounts, type Amount, type Amounts, isExtended } from "../amounts.js";
+
+/** The quantity for a size that is written the way Dask takes it: `1GB`, `1 GiB`, `1g`. */
+function respelt({ name, text }: Amount): string | undefined {
+  const [, number, prefix, binary] = /^(\d+(?:\.\d+)?) ?([kmgtp])(i?)b?$/i.exec(text) ?? [];
+  if (!prefix || name === "cpu" || isExtended(name)) return undefined;
+  const upper = prefix.toUpperCase();
+  return `${number}${binary ? `${upper}i` : upper === "K" ? "k" : upper}`;
+}
+
+export const quantity: Rule<Amounts> = {
+  id: "k8s-quantity",
+  severity: "error",
+  fixable: "safe",
+  summary: "An amount in a Dask pod's `resources` that Kubernetes refuses",
+  explanation:
+    "A quantity is a number, 0 or more, with at most one suffix and no space. Suffixes are case-sensitive: " +
+    "`m k M G T P E` and `Ki Mi Gi Ti Pi Ei`. Dask's `--memory-limit` takes `1GB`, `1GiB` and `1g`, and Kubernetes " +
+    "takes none of them. Devices such as `nvidia.com/gpu` come only in whole numbers. Follows `quantity.go` of " +
+    "Kubernetes' apimachinery, API version v1.",
+  *check(amounts) {
+    for (const amount of allAmounts(amounts)) {
+      const { name, at, text, value } = amount;
+      if (typeof value === "number" && isExtended(name) && !Number.isInteger(value)) {
+        const help = `write ${Math.ceil(value)}; tasks can share the device through a Dask resource`;
+        yield { at, message: `Kubernetes refuses a fraction of ${quote(name)}`, help };
+      } else if (value === "refused") {
+        const right = respelt(amount);
+        const example = name === "cpu" ? "2 or 500m" : isExtended(name) ? "1" : "4Gi or 4G";
+        const fixed = right && textOf(at).includes(text) && textOf(at).replace(text, right);
+        yield {
+          at,
+          message: `${quote(text)} is ${/^-\d/.test(text) ? "below zero" : "not a quantity"}, so Kubernetes refuses the pod`,
+          help: right ? `write ${right}` : `write an amount such as ${example}`,
+          fix: fixed ? replaceWith(at, fixed, `write ${right}`, "safe") : undefined,
+        };
+      }
+    }
+  },
+};

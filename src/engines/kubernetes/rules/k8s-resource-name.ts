@@ -1,0 +1,31 @@
+import type { Rule } from "../../../model/finding.js";
+import { nearest } from "../../../model/spelling.js";
+import { quote } from "../../../model/wording.js";
+import { isPlaceholder } from "../../../syntax/template.js";
+import { allAmounts, type Amounts, isStandard } from "../amounts.js";
+
+function helpFor(name: string): string {
+  if (/^gpus?$/i.test(name)) return "write the device's full name, such as nvidia.com/gpu";
+  const meant = /^(cpus|cores)$/i.test(name) ? "cpu" : nearest(name, ["cpu", "memory", "ephemeral-storage"]);
+  return meant ? `write ${meant}` : "if it is a Dask resource, move it to --resources in the worker's arguments";
+}
+
+export const resourceName: Rule<Amounts> = {
+  id: "k8s-resource-name",
+  severity: "error",
+  summary: "A name in a Dask pod's `limits` or `requests` that Kubernetes does not know",
+  explanation:
+    "A container may ask for `cpu`, `memory`, `ephemeral-storage` and `hugepages-…`. Every other name needs a domain, " +
+    "as in `nvidia.com/gpu`. Dask's own resources do not go here: they go in `--resources`. Follows Kubernetes' " +
+    "validation of pods, API version v1.",
+  *check(amounts) {
+    for (const { name, key } of allAmounts(amounts)) {
+      if (isStandard(name) || name.includes("/") || isPlaceholder(name)) continue;
+      yield {
+        at: key,
+        message: `Kubernetes has no resource ${quote(name)}, so it refuses the pod`,
+        help: helpFor(name),
+      };
+    }
+  },
+};

@@ -1,0 +1,222 @@
+import { describe, expect, test } from "vitest";
+import { parseQuantity } from "../src/engines/kubernetes/quantity.js";
+import { custom, deployment, list, node, task, worker, yaml } from "./support/kubernetes.js";
+import { lintFiles, lintText, rulesOf } from "./support/project.js";
+
+const GPU = ["--nthreads", "2", "--resources", "GPU=1"];
+
+test("quantities", () => {
+  const valid = { "500m": 0.5, "500M": 5e8, "1.5Gi": 1.5 * 2 ** 30, "1e9": 1e9, "1E": 1e18, "1E3": 1000, "2k": 2000 };
+  for (const [text, value] of Object.entries(valid)) expect(parseQuantity(text), text).toBe(value);
+  for (const text of ["1GB", "1GiB", "1g", "1K", "1 Gi", "", "Gi", "1ki"])
+    expect(parseQuantity(text), text).toBe(undefined);
+});
+
+describe("the operator", () => {
+  const cluster = (namespace?: string) =>
+    custom("DaskCluster", "etl", { worker: { replicas: 2, spec: worker([...GPU, "--nworkers", "2"]) } }, namespace);
+  const autoscaler = (minimum: number, maximum: number, namespace?: string) =>
+    custom("DaskAutoscaler", "scale", { cluster: "etl", minimum, maximum }, namespace);
+
+  test("each kind gives a pool, from a list too", async () => {
+    const block = { spec: worker(GPU) };
+    const group = custom("DaskWorkerGroup", "extra", { cluster: "etl", worker: block });
+    const job = custom("DaskJob", "nightly", { cluster: { spec: { worker: { ...block, replicas: 3 } } } });
+    const { pools, findings } = await lintFiles({ "all.yaml": yaml(list(cluster(), group), job) });
+    expect(findings).toEqual([]);
+    expect(pools.map(({ name, replicas }) => `${name} ${replicas}`)).toEqual([
+      "etl-default 4",
+      "extra 1",
+      "nightly-default 3",
+    ]);
+  });
+
+  test("an autoscaler in another file counts pods, at its maximum", async () => {
+    const result = await lintFiles({
+      "a.yaml": yaml(autoscaler(0, 5)),
+      "b.yaml": yaml(cluster("prod")),
+      "jobs.json": task({ GPU: 1 }),
+    });
+    expect(result).toMatchObject({
+      findings: [],
+      pools: [{ adapt: { minimum: 0, maximum: 10 } }],
+      requests: [{ capacity: 10 }],
+    });
+  });
+
+  test("with bounds in the wrong order, the maximum wins", async () => {
+    const result = await lintFiles({ "a.yaml": yaml(cluster(), autoscaler(5, 3)), "jobs.json": task({ GPU: 1 }) });
+    expect(result).toMatchObject({
+      findings: [{ rule: "k8s-autoscaler-bounds", severity: "error" }],
+      requests: [{ capacity: 6 }],
+    });
+  });
+
+  test("environments may repeat a name", async () => {
+    const { pools } = await lintFiles({
+      "dev/cluster.yaml": yaml(cluster()),
+      "dev/scale.yaml": yaml(autoscaler(0, 1)),
+      "prod/all.yaml": yaml(cluster("a"), cluster("b"), autoscaler(0, 9, "b")),
+    });
+    expect(pools.map(({ adapt }) => adapt?.maximum)).toEqual([2, undefined, 18]);
+  });
+
+  test("a worker that the image starts has unknown resources", async () => {
+    const hidden = custom("DaskCluster", "etl", { worker: { spec: { containers: [{ image: "team/worker" }] } } });
+    const result = await lintFiles({ "a.yaml": yaml(hidden), "jobs.json": task({ GPU: 1 }) });
+    expect(result).toMatchObject({ findings: [], requests: [{ verdict: "unknown" }] });
+  });
+});
+
+describe("plain workloads", () => {
+  test.each([
+    { command: ["/opt/conda/bin/dask-worker"], args: GPU },
+    { command: ["python", "-m", "distributed.cli.dask_worker"], args: GPU },
+    { command: ["tini", "-g", "--", "/usr/bin/prepare.sh"], args: ["dask", "worker", ...GPU] },
+    {
+      command: ["bash", "-lc"],
+      args: ['N=1\npip install x &&\nexec dask worker "$ADDRESS" \\\n --nthreads 2 --resources "GPU=$N"'],
+    },
+    { args: ["dask-worker", "--nthreads=$(T)", "--resources", "GPU=1"], env: [{ name: "T", value: "2" }] },
+  ])("%j", async (container) => {
+    const result = await lintFiles({ "a.yaml": yaml(deployment({ containers: [container] }, 3)) });
+    expect(result).toMatchObject({ findings: [], pools: [{ replicas: 3, nthreads: 2, resources: { GPU: 1 } }] });
+  });
+
+  test("a finding inside a script stands at its own text", async () => {
+    const text =
+      "kind: Pod\nspec:\n  containers:\n  - command:\n    - sh\n    - -c\n    - |\n      cd /app\n      dask worker --nthreads 1.5\n";
+    const { findings } = await lintText("pod.yaml", text);
+    expect(findings).toMatchObject([{ rule: "dask-worker-values", line: 9, column: 30, endColumn: 33 }]);
+  });
+
+  test("each kind has its own count", async () => {
+    const template = { spec: worker(GPU) };
+    const { pools } = await lintFiles({
+      "a.yaml": yaml(
+        { kind: "StatefulSet", spec: { replicas: 2, template } },
+        { kind: "Job", spec: { parallelism: 3, template } },
+        { kind: "CronJob", spec: { jobTemplate: { spec: { template } } } },
+        { kind: "DaemonSet", spec: { template } },
+        deployment(worker(GPU), 0),
+      ),
+      "b.yaml": yaml({ kind: "HorizontalPodAutoscaler", spec: { scaleTargetRef: { name: "workers" } } }),
+    });
+    expect(pools.map(({ replicas }) => replicas)).toEqual([2, 3, 1, null, null]);
+  });
+
+  test("pods are not counted beside their owner", async () => {
+    const owned = {
+      kind: "Pod",
+      metadata: { ownerReferences: [{ kind: "Deployment", name: "workers" }] },
+      spec: worker(),
+    };
+    expect((await lintFiles({ "a.json": list(deployment(worker()), owned) })).pools).toHaveLength(1);
+  });
+
+  test("other manifests are left alone, even in the same file", async () => {
+    const other = deployment({
+      containers: [{ args: ["ping", "dask-worker"], resources: { limits: { memory: "1GB" } } }],
+    });
+    const gateway = { apiVersion: "gateway.dask.org/v1alpha1", kind: "DaskCluster", spec: {} };
+    const broken = "kind: Deployment\nmetadata:\n  name: dask-worker-proxy\n spec: [\n";
+    const result = await lintFiles({
+      "a.yaml": yaml(other, gateway),
+      "b.yaml": yaml(other, deployment(worker())),
+      "c.yaml": broken,
+    });
+    expect(result).toMatchObject({ findings: [], skipped: [], files: [{ path: "b.yaml" }] });
+  });
+
+  test.each([
+    ["{{ .Values.replicas }}", [], 1],
+    ['"${REPLICAS}"', [], 0],
+    ["${REPLICAS}", [], 1],
+    ["[", ["syntax"], 0],
+  ])("replicas: %s blames no request", async (value, rules, skipped) => {
+    const text = yaml(deployment(worker(["--resources", "$(R)"]))).replace("replicas: 1", `replicas: ${value}`);
+    const result = await lintFiles({ "a.yaml": text, "jobs.json": task({ GPU: 1 }) });
+    expect([rulesOf(result), result.skipped.length, result.requests[0]?.verdict]).toEqual([rules, skipped, "unknown"]);
+  });
+});
+
+describe("nodes", () => {
+  const SMALL = { cpu: "3920m", memory: "12Gi" };
+  const pods = (resources: object, spec: object = {}) => yaml(deployment(worker([], { resources }, spec)));
+  const SEVEN = { limits: { cpu: 1, memory: "7G" } };
+
+  async function place(workers: string, ...nodes: object[]) {
+    const result = await lintFiles({ "nodes.json": list(...nodes), "workers.yaml": workers });
+    return { rules: rulesOf(result), ...result.requests[0] };
+  }
+
+  test("a node is a pool of what is allocatable", async () => {
+    const { pools } = await lintFiles({
+      "nodes.yaml": yaml(list(node("a", { ...SMALL, pods: "110", "nvidia.com/gpu": "2" }))),
+    });
+    expect(pools).toMatchObject([{ name: "a", engine: "kubernetes", replicas: 1 }]);
+    expect(pools[0]?.resources).toEqual({ cpu: 3920, memory: 12_288, "nvidia.com/gpu": 2 });
+  });
+
+  test("without nodes, pods are no requests", async () => {
+    expect((await lintFiles({ "workers.yaml": pods(SEVEN) })).requests).toEqual([]);
+  });
+
+  test.each([
+    ["limits stand in for requests", pods(SEVEN), 1],
+    ["requests count, not limits", pods({ ...SEVEN, requests: { memory: "4Gi" } }), 3],
+    [
+      "a sidecar adds",
+      pods(
+        { limits: { cpu: 1 } },
+        { initContainers: [{ restartPolicy: "Always", resources: { requests: { cpu: 1 } } }] },
+      ),
+      1,
+    ],
+    [
+      "an init container does not",
+      pods({ limits: { cpu: 1 } }, { initContainers: [{ resources: { requests: { cpu: 1 } } }] }),
+      3,
+    ],
+  ])("%s", async (_, workers, capacity) => {
+    expect(await place(workers, node("a", SMALL))).toMatchObject({ rules: [], verdict: "feasible", capacity });
+  });
+
+  test.each([{ cpu: 4 }, { "nvidia.com/gpu": 1 }])("a pod with %j fits no node", async (limits) => {
+    expect(await place(pods({ limits }), node("a", SMALL))).toMatchObject({
+      rules: ["unplaceable"],
+      verdict: "infeasible",
+    });
+  });
+
+  test("a bad quantity has no second finding", async () => {
+    const placed = await place(pods({ limits: { memory: "64GB" } }), node("a", SMALL));
+    expect(placed).toMatchObject({ rules: ["k8s-quantity"], verdict: "invalid" });
+  });
+
+  test("cordons, taints, selectors and affinity decide which nodes count", async () => {
+    const nodes = [
+      node("plain", SMALL, {}, { zone: "a" }),
+      node("cordoned", SMALL, { unschedulable: true }),
+      node("restarting", SMALL, { taints: [{ key: "node.kubernetes.io/not-ready", effect: "NoSchedule" }] }),
+      node("reserved", SMALL, { taints: [{ key: "team", value: "ml", effect: "NoSchedule" }] }, { zone: "b" }),
+      node("gpu", { ...SMALL, "nvidia.com/gpu": 1 }, { taints: [{ key: "nvidia.com/gpu", effect: "NoSchedule" }] }),
+    ];
+    const open = async (spec: object, resources: object = SEVEN) =>
+      (await place(pods(resources, spec), ...nodes)).pools;
+    const terms = { nodeSelectorTerms: [{ matchExpressions: [{ key: "zone", operator: "NotIn", values: ["a"] }] }] };
+    expect(await open({})).toEqual(["plain", "restarting"]);
+    expect(await open({ nodeSelector: { zone: "b" }, tolerations: [{ key: "team", value: "ml" }] })).toEqual([
+      "reserved",
+    ]);
+    expect(
+      await open({ affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: terms } } }),
+    ).toEqual(["restarting"]);
+    expect(await open({}, { limits: { "nvidia.com/gpu": 1 } })).toEqual(["gpu"]);
+  });
+
+  test("with every node ruled out, the verdict is unknown", async () => {
+    const placed = await place(pods(SEVEN), node("a", SMALL, { unschedulable: true }));
+    expect(placed).toMatchObject({ rules: ["k8s-no-matching-node"], verdict: "unknown" });
+  });
+});
