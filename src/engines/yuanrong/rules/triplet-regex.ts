@@ -26,7 +26,7 @@ interface Cause {
 
 /** Why the text under `dead` matches no model. */
 function causeOf(dead: Part, { source, root }: Compiled, vendor: Vendor): Cause {
-  const blockers = partsOf(dead).filter(mayBlock);
+  const blockers = partsOf(dead).filter((part) => part.start >= PREFIX_LENGTH && mayBlock(part));
   const has = (anchor: string): boolean => blockers.some((part) => part.kind === "anchor" && part.anchor === anchor);
   if (dead.start === dead.end || source.slice(dead.start, dead.end) === `${vendor}/`) {
     return { label: "no model is empty", help: `remove the stray "|"` };

@@ -1,0 +1,36 @@
+import type { Need } from "../../model/request.js";
+import { quote } from "../../model/wording.js";
+import type { Entry } from "../../syntax/tree.js";
+
+/** A resource that a request names. */
+export interface Asked extends Entry {
+  /** Its amount cannot be read statically, so `value` holds only a place. */
+  readonly unknown?: boolean;
+  /** Its size already has a finding. */
+  readonly skipsRange?: boolean;
+}
+
+/** What some of a request's keys come to. */
+export interface Reading {
+  readonly needs: readonly Need[];
+  /** Why the request cannot be placed at all; it then has a finding. */
+  readonly unusable?: string;
+  /** A fault with a finding that leaves the request usable, but may be why it fits nowhere. */
+  readonly flaw?: string;
+}
+
+export function unknownAmount({ name, key }: Asked): Reading {
+  return { needs: [{ kind: "unknown", at: key, reason: `the amount of ${quote(name)} is known only at run time` }] };
+}
+
+export function unusableAmount({ name }: Asked): Reading {
+  return { needs: [], unusable: `the amount of ${quote(name)} is unusable` };
+}
+
+export function combine(readings: readonly Reading[]): Reading {
+  return {
+    needs: readings.flatMap(({ needs }) => needs),
+    unusable: readings.find(({ unusable }) => unusable)?.unusable,
+    flaw: readings.find(({ flaw }) => flaw)?.flaw,
+  };
+}

@@ -1,0 +1,114 @@
+import { invalid, type Need } from "../../model/request.js";
+import type { Span } from "../../model/source.js";
+import { looksLikeTriplet } from "../../model/triplet.js";
+import type { Mapping } from "../../syntax/tree.js";
+import { readAmount } from "../core/amounts.js";
+import { checkName } from "../core/names.js";
+import type { ReadContext, RequestBody } from "../engine.js";
+import { type Asked, combine, type Reading, unknownAmount, unusableAmount } from "./asked.js";
+import { readCards } from "./cards.js";
+import { yuanrongDisk } from "./rules/yuanrong-disk.js";
+import { yuanrongHostName } from "./rules/yuanrong-host-name.js";
+import { yuanrongRange } from "./rules/yuanrong-range.js";
+
+export const ENGINE = "yuanrong";
+
+type HostKind = "cpu" | "memory";
+
+/** A map of resources, in any file format. */
+export interface ResourceMap extends Mapping {
+  readonly entries: readonly Asked[];
+  /** It may have other keys, which cannot be read statically. */
+  readonly partial?: boolean;
+}
+
+/** What one function instance or one bundle asks for, as it is written. */
+export interface Demand {
+  readonly form: "options" | "bundle" | "service";
+  readonly at: Span;
+  readonly cpu?: Asked;
+  readonly memory?: Asked;
+  readonly custom: readonly ResourceMap[];
+}
+
+export type TaskReading = Reading & { readonly at: Span };
+
+const DEFAULTS = {
+  options: { cpu: 500, memory: 500 },
+  service: { cpu: 0, memory: 0 },
+  bundle: { cpu: 300, memory: 128 },
+} as const;
+
+const HOST_NAMES = { cpu: ["cpu", "CPU"], memory: ["memory", "Memory"] } as const;
+
+/** Takes the CPU and the memory out of a map that holds them beside the custom resources. */
+export function splitHost(map: ResourceMap, form: Demand["form"]): Demand {
+  const find = (kind: HostKind): Asked | undefined => {
+    const found = HOST_NAMES[kind].flatMap((name) => map.entries.find((entry) => entry.name === name) ?? []);
+    return form === "bundle" ? found.at(-1) : found[0];
+  };
+  const [cpu, memory] = [find("cpu"), find("memory")];
+  const entries = map.entries.filter((entry) => entry !== cpu && entry !== memory);
+  return { form, at: map, cpu, memory, custom: [{ ...map, entries }] };
+}
+
+function readHost(kind: HostKind, demand: Demand, hasCards: boolean, context: ReadContext): Reading {
+  const { form, at, [kind]: entry } = demand;
+  const byDefault: Need = {
+    kind,
+    at: entry?.key ?? at,
+    amount: DEFAULTS[form][kind],
+    origin: "openYuanrong's default",
+  };
+  if (!entry) return { needs: [byDefault] };
+  if (form === "bundle") context.check(yuanrongHostName, { entry, within: "bundle" });
+  if (entry.unknown) return unknownAmount(entry);
+  const amount = readAmount(entry, "request", context);
+  if (amount === undefined) return unusableAmount(entry);
+  if (form === "bundle" && amount === 0) return { needs: [byDefault] };
+  // A services.yaml writes 0 to leave the amount to each call.
+  const isRanged = form === "options" || (form === "service" && amount > 0);
+  if (isRanged && !hasCards && !entry.skipsRange) context.check(yuanrongRange, { entry, kind, amount });
+  return { needs: [{ kind, at: entry.key, amount }] };
+}
+
+function readPlain(entry: Asked, map: ResourceMap, form: Demand["form"], context: ReadContext): Reading {
+  const { name, key } = entry;
+  checkName(entry, map, "request", context);
+  const isIgnored = name === "CPU" || name === "Memory";
+  context.check(yuanrongHostName, { entry, within: "custom resources" });
+  if (entry.unknown) return isIgnored ? { needs: [] } : unknownAmount(entry);
+  const amount = readAmount(entry, "request", context);
+  if (amount === undefined) return unusableAmount(entry);
+  if (form === "options" && context.check(yuanrongDisk, { entry, amount })) return unusableAmount(entry);
+  return { needs: amount > 0 && !isIgnored ? [{ kind: "named", at: key, name, amount }] : [] };
+}
+
+/** Runs the rules on a demand, and works out what it needs. */
+export function readDemand(demand: Demand, context: ReadContext): TaskReading {
+  const { form, at, custom } = demand;
+  const triplets = custom.flatMap(({ entries }) => entries.filter(({ name }) => looksLikeTriplet(name)));
+  const partial = custom.find((map) => map.partial);
+  const hasCards = triplets.length > 0 || partial !== undefined;
+  const unread: Need[] = partial ? [{ kind: "unknown", at: partial, reason: "it may ask for more at run time" }] : [];
+  const readings = [
+    readHost("cpu", demand, hasCards, context),
+    readHost("memory", demand, hasCards, context),
+    ...custom.flatMap((map) =>
+      map.entries.filter(({ name }) => !looksLikeTriplet(name)).map((entry) => readPlain(entry, map, form, context)),
+    ),
+    readCards(triplets, partial !== undefined, context),
+    { needs: unread },
+  ];
+  return { ...combine(readings), at };
+}
+
+/** A request made of one function instance, or of the bundles of a resource group. */
+export function bodyOf(readings: readonly TaskReading[]): RequestBody {
+  const { unusable, flaw } = combine(readings);
+  return {
+    tasks: readings.map(({ at, needs }) => ({ at, needs })),
+    consequence: "openYuanrong would never schedule it",
+    ...(unusable === undefined ? { flaw } : { settled: invalid(unusable) }),
+  };
+}

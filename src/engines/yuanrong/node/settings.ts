@@ -1,0 +1,50 @@
+import { type Entry, type Mapping, scalarValue } from "../../../syntax/tree.js";
+
+/** One of a node's settings, from a `config.toml` or from `yr start`. Its `name` is the whole dotted key. */
+export interface Setting extends Entry {
+  /** It cannot be read statically, so `value` holds only a place. */
+  readonly unknown?: boolean;
+}
+
+export type Settings = ReadonlyMap<string, Setting>;
+
+export const AMOUNTS = ["cpu_num", "memory_num", "shared_memory_num"] as const;
+export const AGENT_ARGUMENTS = ["npu_collection_mode", "gpu_collection_enable", "custom_resources"] as const;
+
+export type SettingName = (typeof AMOUNTS)[number] | (typeof AGENT_ARGUMENTS)[number];
+
+export const SETTING_NAMES: readonly SettingName[] = [...AMOUNTS, ...AGENT_ARGUMENTS];
+
+export const MERGE_KEY = "function_proxy.args.enable_merge_process";
+
+/** `merged`: the agent runs inside the proxy, and takes the proxy's arguments. */
+export function keyOf(name: SettingName, merged = false): string {
+  if (AMOUNTS.some((amount) => amount === name)) return `values.${name}`;
+  return `${merged ? "function_proxy" : "function_agent"}.args.${name}`;
+}
+
+/** No key that sets resources is longer than this. */
+const DEEPEST_KEY = 3;
+
+function collect(table: Mapping, path: readonly string[], settings: Map<string, Setting>): void {
+  for (const { name, key, value } of table.entries) {
+    const dotted = [...path, name.includes(".") ? `"${name}"` : name];
+    if (value.kind === "mapping" && dotted.length < DEEPEST_KEY && !SETTING_NAMES.some((known) => known === name)) {
+      collect(value, dotted, settings);
+    } else {
+      // `yr` renders each text under `values` as a Jinja template.
+      const unknown = dotted[0] === "values" && value.kind === "scalar" && /\{[{%]/.test(String(value.value));
+      settings.set(dotted.join("."), { name: dotted.join("."), key, value, unknown });
+    }
+  }
+}
+
+export function settingsIn(root: Mapping): Settings {
+  const settings = new Map<string, Setting>();
+  collect(root, [], settings);
+  return settings;
+}
+
+export function isMerged(settings: Settings): boolean {
+  return String(scalarValue(settings.get(MERGE_KEY)?.value)) === "true";
+}

@@ -1,0 +1,28 @@
+import type { Pool, Vendor } from "../../model/pool.js";
+import type { Span } from "../../model/source.js";
+import { compareText } from "../../model/wording.js";
+import { supplyOf } from "../../placement/supply.js";
+import type { ReviewContext } from "../engine.js";
+import { ENGINE } from "./demand.js";
+import { type BroadNeed, tripletBroad } from "./rules/triplet-broad.js";
+
+function modelsOf(pools: readonly Pool[], vendor: Vendor): BroadNeed["models"] {
+  const models = new Map<string, Span>();
+  for (const group of pools.flatMap((pool) => supplyOf(pool).cards)) {
+    if (group.vendor !== vendor || group.model === null || group.count === 0) continue;
+    if (!models.has(group.model)) models.set(group.model, group.at);
+  }
+  return [...models].sort(([a], [b]) => compareText(a, b));
+}
+
+export function review(cluster: ReviewContext): void {
+  const models: Partial<Record<Vendor, BroadNeed["models"]>> = {};
+  for (const { request, served, verdict } of cluster.assessments) {
+    // A request that runs nowhere has its finding, and cannot land on the wrong model.
+    if (request.engine !== ENGINE || verdict === "invalid" || verdict === "infeasible") continue;
+    for (const need of request.tasks.flatMap(({ needs }) => (typeof needs === "function" ? [] : needs))) {
+      if (need.kind !== "cards" || !need.chip.matchesAll) continue;
+      cluster.check(tripletBroad, { need, models: (models[need.vendor] ??= modelsOf(served, need.vendor)) });
+    }
+  }
+}

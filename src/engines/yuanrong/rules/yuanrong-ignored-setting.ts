@@ -1,0 +1,26 @@
+import type { Rule } from "../../../model/finding.js";
+import { nearest } from "../../../model/spelling.js";
+import { quote } from "../../../model/wording.js";
+import { CHECKED } from "../checked.js";
+import { keyOf, type Setting, SETTING_NAMES } from "../node/settings.js";
+
+export const yuanrongIgnoredSetting: Rule<{ readonly setting: Setting; readonly merged: boolean }> = {
+  id: "yuanrong-ignored-setting",
+  severity: "warning",
+  summary: "A node's resource setting that is misspelt, or sits where openYuanrong does not look",
+  explanation:
+    "`yr start` accepts any key. The amounts belong under `values`, and the collection settings and " +
+    "`custom_resources` under `function_agent.args`. With `--function-proxy-merge-process-enable` no separate agent " +
+    `runs, and those belong under \`function_proxy.args\`. ${CHECKED}`,
+  *check({ setting: { name, key }, merged }) {
+    const near = nearest(name.slice(name.lastIndexOf(".") + 1).replace(/"$/, ""), SETTING_NAMES);
+    const meant = SETTING_NAMES.find((known) => known === near);
+    if (!meant || name.includes(".env.") || name === keyOf(meant, merged) || name === keyOf(meant, true)) return;
+    const because = name === keyOf(meant) ? ", since the agent is merged into the proxy" : "";
+    yield {
+      at: key,
+      message: `${quote(name)} sets nothing on the node${because}`,
+      help: `write ${keyOf(meant, merged)}`,
+    };
+  },
+};
