@@ -1,0 +1,71 @@
+import type { Request } from "../../model/request.js";
+import { clip } from "../../model/wording.js";
+import { type IniSection, parseIni } from "../../syntax/ini.js";
+import { isTemplate, TEMPLATE_REASON } from "../../syntax/template.js";
+import { syntax } from "../core/rules/syntax.js";
+import type { Outcome, ReadContext, Reader, Topic } from "../engine.js";
+import { type Config, configOf, settingOf } from "./config.js";
+import { OPTION_NAMES, optionNamed } from "./options.js";
+import { isConfig, mayBeConfig } from "./recognise.js";
+import { mpasIgnoredOption } from "./rules/mpas-ignored-option.js";
+import { mpasInterpolation } from "./rules/mpas-interpolation.js";
+import { mpasNoSection } from "./rules/mpas-no-section.js";
+import { mpasRange } from "./rules/mpas-range.js";
+import { mpasType } from "./rules/mpas-type.js";
+import { type Doubt, type Run, runOf } from "./slots.js";
+import { loadFaults } from "./strict.js";
+
+export const RUNS: Topic<{ readonly section: IniSection; readonly run: Run }> = { name: "MPAS-Analysis runs" };
+
+/** A file in another syntax has a fault on every line, and these are enough to show it. */
+const MOST_FAULTS = 20;
+
+function checkOptions(config: Config, context: ReadContext): void {
+  for (const section of config.ini.sections.values()) {
+    for (const option of section.options.values()) {
+      const name = optionNamed(option.name);
+      const setting = name && settingOf(config, section.name, name);
+      const isFaulty =
+        context.check(mpasInterpolation, { option, value: setting?.value }) ||
+        (setting && context.check([mpasType, mpasRange], { ...setting, option }));
+      if (!isFaulty) context.check(mpasIgnoredOption, { config, section, option });
+    }
+  }
+}
+
+/** Nearly every file has a [climatology] for its years, and an [execute]; they count once they set one of our options. */
+function isRequest(config: Config, { name: section }: IniSection): boolean {
+  if (section !== "execute" && section !== "climatology") return config.readers.has(section);
+  return OPTION_NAMES.some((name) => settingOf(config, section, name)?.option);
+}
+
+function settle(run: Run | Doubt): Request["settled"] {
+  if ("verdict" in run) return { verdict: run.verdict, reasons: [run.reason] };
+  return { verdict: "feasible", capacity: run.atOnce, reasons: [run.summary] };
+}
+
+function read(context: ReadContext): Outcome {
+  const { file } = context;
+  const ini = mayBeConfig(file) ? parseIni(file) : undefined;
+  if (!ini || !isConfig(ini)) return undefined;
+  if (/\{[{%]/.test(file.text) && isTemplate(file)) return { skipped: TEMPLATE_REASON };
+  const config = configOf(ini);
+  const faults = loadFaults(ini, file);
+  for (const fault of faults.slice(0, MOST_FAULTS)) context.check(syntax, fault);
+  const isRefused = context.check(mpasNoSection, ini.homeless) || faults.length > 0;
+  if (!isRefused) checkOptions(config, context);
+  for (const section of ini.sections.values()) {
+    if (!isRequest(config, section)) continue;
+    const run: Run | Doubt = isRefused
+      ? { verdict: "invalid", reason: "MPAS-Analysis cannot load the file" }
+      : runOf(config, section.name);
+    const { name, at } = section;
+    context.addRequest({ name, at, engine: "mpas", tasks: [], replicas: 1, independent: true, settled: settle(run) });
+    if ("verdict" in run) continue;
+    context.share(RUNS, { section, run });
+    if (!context.walked || run.idleSlots > 0) context.note(`${file.path} [${clip(name)}]: ${run.summary}`);
+  }
+  return { kind: "mpas-config" };
+}
+
+export const configReader: Reader = { extensions: ["cfg"], read };

@@ -1,0 +1,23 @@
+import { hasWorkers } from "../../model/pool.js";
+import { supplyOf } from "../../placement/supply.js";
+import type { ReviewContext } from "../engine.js";
+import { RUNS } from "./reader.js";
+import { type Host, mpasThreads } from "./rules/mpas-threads.js";
+
+/** Nothing says which worker a run is started on, so only what is too much for the largest is too much. */
+function largestHost({ pools }: ReviewContext): Host | undefined {
+  let largest: Host | undefined;
+  for (const pool of pools) {
+    const cpu = (pool.engine ?? "mpas") === "mpas" && hasWorkers(pool) ? supplyOf(pool).cpu : undefined;
+    if (typeof cpu?.amount !== "number") continue;
+    const cores = cpu.amount / 1000;
+    if (cores >= 1 && cores > (largest?.cores ?? 0)) largest = { name: pool.name, cores, at: cpu.at };
+  }
+  return largest;
+}
+
+export function review(cluster: ReviewContext): void {
+  const runs = cluster.facts(RUNS);
+  const host = runs.length > 0 ? largestHost(cluster) : undefined;
+  if (host) for (const { section, run } of runs) cluster.check(mpasThreads, { section, run, host });
+}

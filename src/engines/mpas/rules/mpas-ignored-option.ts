@@ -1,0 +1,93 @@
+import type { Problem, Rule } from "../../../model/finding.js";
+import { nearest } from "../../../model/spelling.js";
+import { clip, listOf, quote } from "../../../model/wording.js";
+import { type IniOption, type IniSection, valueOf } from "../../../syntax/ini.js";
+import { type Config, settingOf } from "../config.js";
+import {
+  CHECKED,
+  DEFAULTS,
+  OPTION_NAMES,
+  type OptionName,
+  optionNamed,
+  parseBoolean,
+  sectionsReading,
+  swallowedOptions,
+} from "../options.js";
+
+interface Subject {
+  readonly config: Config;
+  readonly section: IniSection;
+  readonly option: IniOption;
+}
+
+function* swallowed(option: IniOption): Iterable<Problem> {
+  for (const { line, name } of swallowedOptions(option)) {
+    const message = `this ${name} is indented, so it is part of the value of ${quote(option.name)}`;
+    yield { at: line, message, help: "remove the indentation" };
+  }
+}
+
+function* misplaced({ config, section, option }: Subject, name: OptionName): Iterable<Problem> {
+  const homes = sectionsReading(name);
+  const meant = nearest(section.name, homes);
+  if (!meant) {
+    const help = `move it to ${listOf(
+      homes.map((home) => `[${home}]`),
+      "or",
+    )}`;
+    const isTransport = config.readers.has(section.name) && name === "daskThreads" && section.name !== "execute";
+    const message = `${name} does nothing in [${clip(section.name)}]`;
+    yield {
+      at: option.key,
+      message,
+      help: isTransport ? "remove it: transport tasks read only subprocessCount" : help,
+    };
+    return;
+  }
+  // The header is one fault, however many options stand under it.
+  const first = [...section.options.values()].find(
+    (other) => (optionNamed(other.name) ?? "") in (DEFAULTS.get(meant) ?? {}),
+  );
+  if (first !== option) return;
+  const message = `MPAS-Analysis reads no section [${section.name}], so its options do nothing`;
+  yield { at: section.at, message, help: `write [${meant}], in this letter case` };
+}
+
+function* inactive({ config, section, option }: Subject, name: OptionName): Iterable<Problem> {
+  if (section.name !== "climatology") return;
+  const flag = settingOf(config, section.name, "useNcclimo")?.value;
+  if (flag?.kind !== "text" || parseBoolean(flag.text) !== true) return;
+  const changed = (["daskThreads", "subprocessCount"] as const).filter((count) => {
+    const written = section.options.get(count.toLowerCase());
+    return written && valueOf(written) !== DEFAULTS.get(section.name)?.[count];
+  });
+  if (changed[0] !== name) return;
+  yield {
+    at: option.key,
+    message: `${listOf(changed)} ${changed.length > 1 ? "do" : "does"} nothing in [climatology] while useNcclimo is True`,
+    help: "set useNcclimo = False to compute climatologies with Dask, or size ncclimo with ncclimoThreads in [execute]",
+  };
+}
+
+export const mpasIgnoredOption: Rule<Subject> = {
+  id: "mpas-ignored-option",
+  severity: "warning",
+  summary: "A task or thread option that is misspelt, or stands where it does nothing",
+  explanation:
+    "MPAS-Analysis ignores what it does not look for, such as `parallel_task_count` or `[Execute]`: letter case " +
+    "matters in sections, and not in options. `parallelTaskCount` and `ncclimoThreads` belong in `[execute]`. " +
+    "`daskThreads` and `subprocessCount` are read from `[regionalTSDiagrams]`, and from `[climatology]` if " +
+    `\`useNcclimo\` is False. A transport group's section has only \`subprocessCount\`. ${CHECKED}`,
+  *check(subject) {
+    const { config, section, option } = subject;
+    yield* swallowed(option);
+    const name = optionNamed(option.name);
+    const meant = name ?? nearest(option.name, OPTION_NAMES);
+    if (!meant || config.referred.has(`${section.name}:${option.name.toLowerCase()}`)) return;
+    if (!name) {
+      yield { at: option.key, message: `MPAS-Analysis reads no option ${quote(option.name)}`, help: `write ${meant}` };
+    } else {
+      yield* settingOf(config, section.name, name) ? inactive(subject, name) : misplaced(subject, name);
+    }
+  },
+};

@@ -1,0 +1,42 @@
+import type { Rule } from "../../../model/finding.js";
+import { quote } from "../../../model/wording.js";
+import { type IniOption, valueAt } from "../../../syntax/ini.js";
+import type { Setting } from "../config.js";
+import { CHECKED, parseBoolean, parseInteger } from "../options.js";
+
+export type WrittenSetting = Setting & { readonly option: IniOption };
+
+function advice(text: string, option: IniOption, otherwise: string): string {
+  if (option.lines.length > 1) return "the indented line below continues this value; remove its indentation";
+  if (/[#;]/.test(text)) return "there are no inline comments; give the comment a line of its own";
+  if (/^["'“‘]/.test(text)) return "remove the quotes";
+  const whole = /^(\d+)[.,]0*$/.exec(text)?.[1];
+  return whole && !text.endsWith(",000") ? `write ${whole}` : otherwise;
+}
+
+export const mpasType: Rule<WrittenSetting> = {
+  id: "mpas-type",
+  severity: "error",
+  summary: "A task or thread count that is not a whole number, or a `useNcclimo` that is not a boolean",
+  explanation:
+    'MPAS-Analysis reads these options with Python\'s `int()`, and stops on anything else: `8.0`, `"8"`, `2*4` or ' +
+    "an empty value. There are no inline comments, so `8 # cores` fails too, and a line indented deeper than an " +
+    `option becomes part of its value. ${CHECKED}`,
+  *check({ name, option, value }) {
+    if (value.kind !== "text" || name === "ncclimoParallelMode") return;
+    const { text } = value;
+    const isFlag = name === "useNcclimo";
+    if ((isFlag ? parseBoolean(text) : parseInteger(text)) !== undefined) return;
+    const found =
+      text === ""
+        ? "empty"
+        : /^".*"$/.test(text)
+          ? `${quote(text.slice(1, -1))}, in quotes`
+          : quote(text.replaceAll("\n", " "));
+    yield {
+      at: valueAt(option),
+      message: `${name} must be ${isFlag ? "True or False" : "a whole number"}, but it is ${found}`,
+      help: advice(text, option, isFlag ? "write True or False" : "write a whole number, such as 4"),
+    };
+  },
+};
