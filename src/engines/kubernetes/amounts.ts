@@ -22,6 +22,8 @@ export interface Amount {
 export interface Amounts {
   readonly limits: ReadonlyMap<string, Amount>;
   readonly requests: ReadonlyMap<string, Amount>;
+  /** Entries beside those two that Kubernetes has no field for. */
+  readonly strays: readonly Entry[];
 }
 
 export function amountOf(entry: Entry): Amount {
@@ -46,7 +48,8 @@ function amountsIn(node: Node | undefined): Map<string, Amount> {
 }
 
 export function amountsOf(resources: Node | undefined): Amounts {
-  return { limits: amountsIn(nodeAt(resources, "limits")), requests: amountsIn(nodeAt(resources, "requests")) };
+  const strays = entriesOf(resources).filter(({ name }) => !/^(limits|requests|claims|\$.*)$/.test(name));
+  return { limits: amountsIn(nodeAt(resources, "limits")), requests: amountsIn(nodeAt(resources, "requests")), strays };
 }
 
 export function allAmounts({ limits, requests }: Amounts): Amount[] {

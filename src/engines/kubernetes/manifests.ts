@@ -51,7 +51,7 @@ function readBroken(fault: Problem, context: ReadContext): Outcome {
 }
 
 /** The repeated keys inside some objects, which are in the file's order. Other objects of the file are not ours to judge. */
-function duplicatesIn(spans: readonly Span[], duplicates: readonly Duplicate[]): Duplicate[] {
+export function duplicatesIn(spans: readonly Span[], duplicates: readonly Duplicate[]): Duplicate[] {
   let index = 0;
   return duplicates
     .toSorted((a, b) => a.winner.key.start - b.winner.key.start)
@@ -87,7 +87,8 @@ async function readObjects(
   return { kind: workers.length > 0 ? "kubernetes" : "kubernetes-nodes" };
 }
 
-function parse(context: ReadContext): {
+/** The documents of a YAML or JSON file. */
+export function parseManifest(context: ReadContext): {
   documents: readonly Node[];
   duplicates: readonly Duplicate[];
   fault?: Problem;
@@ -100,7 +101,7 @@ function parse(context: ReadContext): {
 function read(context: ReadContext): Outcome | Promise<Outcome> {
   const { text } = context.file;
   if (!engineOf(context.file) && !(text.includes("scaleTargetRef") && RESIZER_KIND.test(text))) return undefined;
-  const { documents, duplicates, fault } = parse(context);
+  const { documents, duplicates, fault } = parseManifest(context);
   return fault ? readBroken(fault, context) : readObjects(objectsOf(documents), duplicates, context);
 }
 

@@ -13,12 +13,19 @@ function helpFor(name: string): string {
 export const resourceName: Rule<Amounts> = {
   id: "k8s-resource-name",
   severity: "error",
-  summary: "A name in a Dask pod's `limits` or `requests` that Kubernetes does not know",
+  summary: "A name in a Dask pod's `resources` that Kubernetes does not know",
   explanation:
     "A container may ask for `cpu`, `memory`, `ephemeral-storage` and `hugepages-…`. Every other name needs a domain, " +
-    "as in `nvidia.com/gpu`. Dask's own resources do not go here: they go in `--resources`. Follows Kubernetes' " +
+    "as in `nvidia.com/gpu`. Dask's own resources do not go here: they go in `--resources`. A key beside `limits` " +
+    "and `requests` is dropped or refused, depending on the client, which is a warning. Follows Kubernetes' " +
     "validation of pods, API version v1.",
   *check(amounts) {
+    for (const { name, key } of amounts.strays) {
+      const meant = nearest(name, ["limits", "requests"]);
+      const move = isStandard(name) || name.includes("/") ? "move it under limits" : helpFor("");
+      const message = `Kubernetes takes no amount from ${quote(name)} here`;
+      yield { at: key, severity: "warning", message, help: meant ? `write ${meant}` : move };
+    }
     for (const { name, key } of allAmounts(amounts)) {
       if (isStandard(name) || name.includes("/") || isPlaceholder(name)) continue;
       yield {
