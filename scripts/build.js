@@ -70,6 +70,7 @@ const ours = { plugins: [lazyLibraries], external: Object.keys(manifest.dependen
 await Promise.all([
   bundle({ ...ours, entryPoints: ["src/cli/main.ts"], outfile: "dist/cli.cjs" }),
   bundle({ ...ours, entryPoints: ["src/index.ts"], outfile: "dist/index.cjs" }),
+  bundle({ ...ours, entryPoints: ["src/cli/action.ts"], outfile: "dist/action.cjs" }),
   bundle({ entryPoints: ["src/generated/examples.js"], outfile: "dist/lib/examples.cjs" }),
   ...LAZY.map((name) => bundle({ entryPoints: [name], outfile: `dist/${lazyFile(name)}` })),
 ]);

@@ -6,6 +6,7 @@ import { nearest } from "../model/spelling.js";
 import { quote } from "../model/wording.js";
 import { printable } from "../report/terminal.js";
 import { addCheck } from "./check.js";
+import { addExport } from "./export.js";
 import { addInit } from "./init.js";
 import { STDERR, STDOUT, write } from "./io.js";
 import { addRules } from "./rules.js";
@@ -39,7 +40,7 @@ function createProgram(): Command {
             .replace(/\n\(/, " ("),
         ),
     });
-  for (const add of [addCheck, addSimulate, addRules, addInit]) add(program);
+  for (const add of [addCheck, addSimulate, addExport, addRules, addInit]) add(program);
   return program.addHelpText("after", () => checkFlagsHelp(program));
 }
 

@@ -33,17 +33,20 @@ export function findingPainter(
     const lines = [
       `${paint.bold(tint(`${finding.severity}[${finding.rule}]`))}${paint.bold(`: ${printable(finding.message)}`)}`,
     ];
+    let drawn: { path: string; line: number; text: string } | undefined;
     const frame = (at: ReportLocation, mark: string, label: string, colour: Palette["red"]): void => {
-      lines.push(`${margin}${paint.blue("-->")} ${printable(at.path)}:${at.line}:${at.column}`);
+      const place = `${margin}${paint.blue("-->")} ${printable(at.path)}:${at.line}:${at.column}`;
       const line = lineAt(at.path, at.line);
       if (line === undefined) {
-        if (label) lines.push(`${bar} ${printable(label)}`);
+        lines.push(place, `${bar} ${printable(label)}`.trimEnd());
         return;
       }
       const { text, indent, width } = excerpt(line, at);
-      const number = paint.blue(`${String(at.line).padStart(digits + 1)} |`);
-      const underline = colour(`${mark.repeat(width)} ${printable(label)}`.trimEnd());
-      lines.push(bar, `${number} ${text}`.trimEnd(), `${bar} ${" ".repeat(indent)}${underline}`, bar);
+      // A second mark on the same line goes right under the first.
+      if (drawn?.path === at.path && drawn.line === at.line && drawn.text === text) lines.pop();
+      else lines.push(place, bar, `${paint.blue(`${String(at.line).padStart(digits + 1)} |`)} ${text}`.trimEnd());
+      drawn = { ...at, text };
+      lines.push(`${bar} ${" ".repeat(indent)}${colour(`${mark.repeat(width)} ${printable(label)}`.trimEnd())}`, bar);
     };
     frame(finding, "^", finding.label ?? "", tint);
     for (const related of finding.related) frame(related, "-", related.message, paint.cyan);

@@ -29,6 +29,11 @@ function annotation(finding: ReportFinding): string {
   return `::${severity} ${where},title=${property(rule)}::${data(storyOf(finding).join("\n"))}\n`;
 }
 
+/** An annotation that belongs to no file. */
+export function errorCommand(message: string): string {
+  return `::error title=resource-lint::${data(message)}\n`;
+}
+
 /** GitHub Actions workflow commands, one for each finding. */
 export function githubReport({ findings }: LintResult): string {
   return findings.map(annotation).join("");

@@ -20,7 +20,7 @@ export interface Analysis {
   readonly notes: readonly string[];
 }
 
-const STDIN_NAME = "<stdin>";
+export const STDIN_NAME = "<stdin>";
 const PROGRESS_STEP = 256;
 
 function nothingToCheck(targets: readonly string[], skipped: readonly SkippedFile[]): UsageError {

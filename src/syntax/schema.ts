@@ -66,8 +66,13 @@ function entryFinder(): (node: Node, name: string) => Entry | undefined {
   };
 }
 
+/** Where to point at a whole value: at its first key, or its bracket. */
 export function startOf(node: Node): Span {
-  return node.kind === "scalar" ? node : (entriesOf(node)[0]?.key ?? spanOf(node.file, node.start, node.start + 1));
+  if (node.kind === "scalar") return node;
+  // Merged entries are written elsewhere.
+  return (
+    entriesOf(node).find(({ key }) => key.start >= node.start)?.key ?? spanOf(node.file, node.start, node.start + 1)
+  );
 }
 
 function unknownKey(entry: Entry, known: readonly string[], ownHelp: string | undefined): Problem {

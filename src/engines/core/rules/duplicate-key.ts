@@ -13,8 +13,8 @@ export const duplicateKey: Rule<readonly Duplicate[]> = {
     "there the first wins.",
   *check(duplicates) {
     for (const { lost, winner } of duplicates) {
-      const kept = winner.value.kind === "scalar" ? `, ${describe(winner.value)},` : "";
-      const wins = `value${kept} on line ${lineOf(winner.key)} wins`;
+      const kept = winner.value.kind === "scalar" ? ` (${describe(winner.value)})` : "";
+      const wins = `value${kept}, on line ${lineOf(winner.key)}, wins`;
       const twins = lost.name !== winner.name;
       yield {
         at: twins ? lost.key : winner.key,

@@ -10,7 +10,7 @@ export const unrecognizedFile: Rule<SourceFile> = {
     "alone, so name the directory if it holds a mixture.",
   *check(file) {
     const binary = file.text.includes("\0");
-    const what = binary ? "binary" : file.text.trim() === "" ? "empty" : "not a file that resource-lint knows";
+    const what = binary ? "binary" : file.text.trim() === "" ? "empty" : "of no kind that resource-lint knows";
     yield {
       at: spanOf(file, 0, binary ? 0 : textOf(lineSpan(file, 1)).trimEnd().length),
       message: `this file is ${what}, so nothing in it was checked`,

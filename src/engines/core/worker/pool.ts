@@ -81,15 +81,21 @@ function readOffers(
   }
 }
 
-/** In Dask's own config, a section that is not a mapping replaces the defaults beneath it. */
+/**
+ * A section of Dask's own config that is not a mapping is overwritten by the defaults at start-up, so what it holds is
+ * lost. After `dask.config.refresh()` it overwrites them instead, and no worker starts.
+ */
 function checkNativeShape(root: Mapping, context: ReadContext): boolean {
-  const entry = [2, 3]
-    .map((depth) => entryAt(root, ...NATIVE_PATH.slice(0, depth)))
-    .find((found) => found && found.value.kind !== "mapping");
+  const sections = [2, 3].map((depth) => entryAt(root, ...NATIVE_PATH.slice(0, depth)));
+  const entry = sections.find((found) => found && found.value.kind !== "mapping");
   if (!entry) return false;
-  const message = `${quote(entry.name)} must be a mapping, but it is ${describe(entry.value)}, so the worker would not start`;
+  const blank = scalarValue(entry.value) === null;
+  const effect = blank
+    ? "it sets nothing, and stops workers from starting once the config is refreshed"
+    : "Dask drops it";
+  const message = `${quote(entry.name)} must be a mapping, but it is ${describe(entry.value)}: ${effect}`;
   const help = entry.name === "resources" ? "list names and amounts under it, or write {}" : "remove it, or write {}";
-  return context.check(schema, [{ at: valueSpan(entry), message, help }]);
+  return context.check(schema, [{ at: valueSpan(entry), message, help, severity: blank ? "warning" : "error" }]);
 }
 
 function checkShape(root: Mapping, file: WorkerFile, strays: readonly Block[], lenient: boolean): void {

@@ -1,0 +1,112 @@
+import { spawnSync } from "node:child_process";
+import { cpSync, existsSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { parse } from "yaml";
+import { type Files, project, read, ROOT } from "./support/project.js";
+
+interface Step {
+  run: string;
+  env?: Record<string, string>;
+}
+
+const action = parse(read(ROOT, "action.yml"));
+const [build, check] = action.runs.steps as [Step, Step];
+let actionPath: string;
+
+/** Runs a step as the runner does, with its files and variables stood in. */
+function runStep(step: Step, workspace: string, inputs: Record<string, string> = {}) {
+  const runner = project({ output: "", summary: "" });
+  const value = (expression: string) =>
+    expression.replace(/^\$\{\{ inputs\.([\w-]+) \}\}$/, (_, name) => inputs[name] ?? action.inputs[name].default);
+  const env = {
+    ...process.env,
+    ...Object.fromEntries(Object.entries(step.env ?? {}).map(([name, expression]) => [name, value(expression)])),
+    GITHUB_ACTION_PATH: actionPath,
+    GITHUB_WORKSPACE: workspace,
+    GITHUB_OUTPUT: join(runner, "output"),
+    GITHUB_STEP_SUMMARY: join(runner, "summary"),
+  };
+  const { status, stdout, stderr } = spawnSync("bash", ["--noprofile", "--norc", "-eo", "pipefail", "-c", step.run], {
+    cwd: workspace,
+    env,
+    encoding: "utf8",
+  });
+  const outputs = Object.fromEntries(
+    read(runner, "output")
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => line.split("=")),
+  );
+  return { status, stdout, stderr, outputs, summary: read(runner, "summary") };
+}
+
+beforeAll(() => {
+  // A checkout with no build output. It borrows the packages, so that the test needs no network.
+  actionPath = project();
+  const built = /generated[\\/].*\.js$/;
+  for (const part of ["package.json", "tsconfig.json", "bin", "schemas", "scripts", "src", "fixtures"]) {
+    cpSync(join(ROOT, part), join(actionPath, part), { recursive: true, filter: (path) => !built.test(path) });
+  }
+  symlinkSync(join(ROOT, "node_modules"), join(actionPath, "node_modules"));
+  expect(runStep(build, project())).toMatchObject({ status: 0, stderr: "" });
+});
+
+const FILES: Files = {
+  "infra/my pools/w.yaml": "resources: {GPU: 2}",
+  "infra/job.json": { name: "train", resources: { gpu: 1 } },
+};
+
+test("no input reaches a script's text, and every output is wired", () => {
+  expect([build.run, check.run].join()).not.toContain("${{");
+  expect(Object.keys(runStep(check, project(FILES)).outputs).sort()).toEqual(Object.keys(action.outputs).sort());
+});
+
+test("it annotates from the repository's root, and writes the summary, the outputs and SARIF", () => {
+  const workspace = project(FILES);
+  const result = runStep(check, workspace, {
+    "working-directory": "infra",
+    paths: "my pools\njob.json\n",
+    "sarif-file": "out/r.sarif",
+  });
+  expect(result).toMatchObject({
+    status: 1,
+    outputs: { errors: "1", warnings: "1", "exit-code": "1", "sarif-file": "infra/out/r.sarif" },
+  });
+  expect(result.stdout).toMatch(/^::error file=infra\/job.json,line=4,/m);
+  expect(result.summary).toMatch(/### Findings[^]*### Placement[^]*\| train \|.*\| infeasible \|/);
+  expect(JSON.parse(read(workspace, "infra/out/r.sarif")).runs[0].results).toHaveLength(2);
+});
+
+test("the config and the warning limit apply", () => {
+  const workspace = project({ ...FILES, "lenient.yaml": "rules: {unplaceable: warning}" });
+  const status = (limit: string) => runStep(check, workspace, { config: "lenient.yaml", "max-warnings": limit }).status;
+  expect(["", "2", "1", "many"].map(status)).toEqual([0, 0, 1, 2]);
+});
+
+test("inputs stay text", () => {
+  const workspace = project(FILES);
+  const result = runStep(check, workspace, { paths: "$(touch${IFS}ran); `touch${IFS}ran` --fix" });
+  expect([result.status, existsSync(join(workspace, "ran"))]).toEqual([2, false]);
+  expect(result.stdout).toMatch(/^::error title=resource-lint::cannot read/);
+});
+
+test("the pre-commit hooks check the project, and pass on one with nothing of ours", () => {
+  const hooks: { entry: string; pass_filenames: boolean }[] = parse(read(ROOT, ".pre-commit-hooks.yaml"));
+  const status = (entry: string, files: Files) =>
+    spawnSync(process.execPath, [join(ROOT, "bin/resource-lint.cjs"), ...entry.split(" ").slice(1)], {
+      cwd: project(files),
+    }).status;
+  const fixable = { "w.yaml": 'resources: {gpu: "2"}' };
+  expect(
+    hooks.map(({ entry, pass_filenames }) => [
+      pass_filenames,
+      status(entry, {}),
+      status(entry, FILES),
+      status(entry, fixable),
+    ]),
+  ).toEqual([
+    [false, 0, 1, 1],
+    [false, 0, 1, 0],
+  ]);
+});
