@@ -100,7 +100,7 @@ describe("layouts", () => {
     expect(result).toMatchObject({ findings: [], pools: [], requests: [{ verdict: "unchecked" }] });
   });
 
-  test("a blank section is a warning, and a list of resources an error", async () => {
+  test("a blank worker section is a warning, and resources that are no mapping an error", async () => {
     const severity = async (text: string) =>
       (await lintText("dask.yaml", text)).findings.map((finding) => finding.severity);
     expect(await severity("distributed:\n  worker:\n")).toEqual(["warning"]);

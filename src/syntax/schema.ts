@@ -44,7 +44,7 @@ function choices(schema: Schema): string[] {
 }
 
 function expected(schema: Schema): string {
-  if (schema.title) return schema.title;
+  if (schema.title && schema.type !== "object") return schema.title;
   if (schema.enum) return listOf(choices(schema).map(quote), "or");
   const types = [schema.type ?? []].flat().map((type) => TYPES[type] ?? type);
   return listOf(types, "or") + (schema.minimum === undefined ? "" : ` of ${schema.minimum} or more`);
