@@ -54,7 +54,10 @@ export interface Pool {
   readonly unknownResources?: string;
   /** Why its cards of a vendor cannot be listed. */
   readonly unknownCards?: Readonly<Partial<Record<Vendor, string>>>;
-  /** `shared_memory_num` may or may not be taken off its memory, so a request that needs it is unknown. */
+  /**
+   * It is an openYuanrong node's own settings. Only `cpu_num` and `memory_num` are its CPU and memory, and it detects
+   * them if they are not stated. `shared_memory_num` may or may not be taken off, so a request that needs it is unknown.
+   */
   readonly sharedMemoryInDoubt?: boolean;
   readonly decoys?: readonly Decoy[];
   /** It comes from a worker file, where the author chooses the resources' names, and so their units. */

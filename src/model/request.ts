@@ -6,6 +6,8 @@ interface NeedBase {
   readonly at: Span;
   /** How the amount comes about, where that is not plain from the text: "7500 heap + 750 overhead". */
   readonly origin?: string;
+  /** How to ask for no more than `offered`, where writing that figure would not do it: "lower the heap to 7448m". */
+  readonly lower?: (offered: number) => string | undefined;
 }
 
 /** A resource that the worker must declare under exactly this name, even for an amount of 0. */

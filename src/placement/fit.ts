@@ -3,7 +3,7 @@ import { type HostNeed, type NamedNeed, needsOn, type Task } from "../model/requ
 import { quote } from "../model/wording.js";
 import { type CardChoice, chooseCards, copiesOnCards } from "./cards.js";
 import { timesSubtracted, timesWithin } from "./division.js";
-import { type Doubt, type Shortfall, unusableAmount } from "./outcome.js";
+import { type Doubt, nameOfNeed, type Shortfall, unusableAmount } from "./outcome.js";
 import { supplyOf } from "./supply.js";
 
 /** What one copy takes of one of the pool's resources, in that resource's own unit. */
@@ -56,8 +56,14 @@ function takeNamed(need: NamedNeed, pool: Pool, threaded: boolean): AmountTake |
   return { kind: "amount", need, resource: name, amount, total, doubtful: false };
 }
 
+/** A core and a GB: all that is certain of a node that detects its own size. */
+const ON_ANY_MACHINE = { cpu: 1000, memory: 1024 } as const;
+
 function takeHost(need: HostNeed, pool: Pool): AmountTake | Shortfall | Doubt | undefined {
   const supply = supplyOf(pool)[need.kind];
+  if (!supply && pool.sharedMemoryInDoubt && need.amount > ON_ANY_MACHINE[need.kind]) {
+    return { kind: "unknown", reason: `pool ${quote(pool.name)} detects its ${nameOfNeed(need)} only when it starts` };
+  }
   if (!supply) return pool.unknownResources ? { kind: "unknown", reason: pool.unknownResources } : undefined;
   const { name, at, scale, amount: least } = supply;
   if (typeof least !== "number") return unreadAmount(pool, name, least);

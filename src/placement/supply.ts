@@ -45,7 +45,7 @@ const HOST_NAMES = {
 function hostSupply(pool: Pool, kind: "cpu" | "memory"): HostSupply | undefined {
   for (const [name, scale] of Object.entries(HOST_NAMES[kind])) {
     const offer = pool.resources.get(name);
-    if (!offer) continue;
+    if (!offer || (pool.sharedMemoryInDoubt && name !== `${kind}_num`)) continue;
     return {
       name,
       scale,
@@ -69,7 +69,7 @@ function wholeCards(amount: Offer["amount"]): Offer["amount"] {
   return typeof amount === "number" ? Math.floor(amount) : amount;
 }
 
-function cardGroups({ resources }: Pool): CardGroup[] {
+function cardGroups({ resources, sharedMemoryInDoubt }: Pool): CardGroup[] {
   const groups = new Map<string, CardGroup>();
   for (const [written, offer] of resources) {
     const triplet = parseTriplet(written);
@@ -91,7 +91,7 @@ function cardGroups({ resources }: Pool): CardGroup[] {
     const name = resources.has(vendor.toLowerCase()) ? vendor.toLowerCase() : vendor;
     const plain = resources.get(name);
     // Beside named models, a plain count describes the same cards.
-    if (!plain || cards.some((group) => group.vendor === vendor)) continue;
+    if (!plain || sharedMemoryInDoubt || cards.some((group) => group.vendor === vendor)) continue;
     const count = wholeCards(plain.amount);
     cards.push({ name, vendor, model: null, count, hbmMB: "unknown", streams: STREAMS_PER_CARD, at: plain.at });
   }

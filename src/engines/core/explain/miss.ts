@@ -20,7 +20,7 @@ function explainShort(shortfall: Extract<Shortfall, { kind: "short" }>, pool: Po
   const shared = need.kind === "memory" && pool.resources.has("shared_memory_num") && !pool.sharedMemoryInDoubt;
   const offers = `a worker of pool ${quote(pool.name)} has ${has}${shared ? " after its shared memory" : ""}`;
   const pooling = part === "HBM" || part === "stream" ? "cards" : pool.replicas > 1 && task.threaded ? "workers" : "";
-  const lower = offered > 0 ? `ask for at most ${amountOf(shortfall, offered)}, or ` : "";
+  const lower = offered > 0 ? `${need.lower?.(offered) ?? `ask for at most ${amountOf(shortfall, offered)}`}, or ` : "";
   const raise = `give pool ${quote(pool.name)} ${amountOf(shortfall, asked)}`;
   return {
     label: `needs ${wanted}: ${gap} short`,

@@ -1,7 +1,7 @@
 import type { Rule } from "../../../model/finding.js";
-import { lineOf } from "../../../model/source.js";
-import { quote } from "../../../model/wording.js";
-import { describe, type Duplicate } from "../../../syntax/tree.js";
+import { lineOf, textOf } from "../../../model/source.js";
+import { clip, quote } from "../../../model/wording.js";
+import type { Duplicate } from "../../../syntax/tree.js";
 
 export const duplicateKey: Rule<readonly Duplicate[]> = {
   id: "duplicate-key",
@@ -13,7 +13,8 @@ export const duplicateKey: Rule<readonly Duplicate[]> = {
     "there the first wins.",
   *check(duplicates) {
     for (const { lost, winner } of duplicates) {
-      const kept = winner.value.kind === "scalar" ? ` (${describe(winner.value)})` : "";
+      const text = textOf(winner.value);
+      const kept = winner.value.kind === "scalar" && text !== "" ? ` (${clip(text, 40)})` : "";
       const wins = `value${kept}, on line ${lineOf(winner.key)}, wins`;
       const twins = lost.name !== winner.name;
       yield {

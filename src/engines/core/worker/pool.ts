@@ -95,7 +95,9 @@ function checkNativeShape(root: Mapping, context: ReadContext): boolean {
     : "Dask drops it";
   const message = `${quote(entry.name)} must be a mapping, but it is ${describe(entry.value)}: ${effect}`;
   const help = entry.name === "resources" ? "list names and amounts under it, or write {}" : "remove it, or write {}";
-  return context.check(schema, [{ at: valueSpan(entry), message, help, severity: blank && entry.name !== "resources" ? "warning" : "error" }]);
+  return context.check(schema, [
+    { at: valueSpan(entry), message, help, severity: blank && entry.name !== "resources" ? "warning" : "error" },
+  ]);
 }
 
 function checkShape(root: Mapping, file: WorkerFile, strays: readonly Block[], lenient: boolean): void {
