@@ -123,7 +123,7 @@ function read(context: ReadContext): Outcome {
     return walked && !isBrokenWorkerFile(file) ? undefined : standIn(refuse(yaml.fault, "worker", context), context);
   }
   const isOurs = (root: Node): boolean =>
-    isWorkerDocument(root, yaml.anchored, !walked) || isDaskConfig(root) || isLoadedByDask(root);
+    isWorkerDocument(root, yaml.anchored, !walked) || isDaskConfig(root) || isLoadedByDask(root, !walked);
   const blank = yaml.documents.length === 0 && native !== undefined && (!walked || daskDirectory(file) !== undefined);
   const templated = isTemplate(file) && isUnrendered(yaml);
   if (!blank && !yaml.documents.some(isOurs) && !(templated && isBrokenWorkerFile(file))) return undefined;

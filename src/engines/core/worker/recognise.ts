@@ -13,10 +13,10 @@ const DISTRIBUTED_SECTION =
   /^(workers?|scheduler|nanny|client|deploy|adaptive|comm|diagnostics|dashboard|admin|rmm|p2p)$/i;
 /** Root keys of Dask's config that other tools use too, so they count only in a file with one of Dask's names. */
 const DASK_SECTION =
-  /^(distributed|array|dataframe|optimization|tokenize|temporary[-_]directory|gateway|labextension|logging)$/;
+  /^(distributed|array|dataframe|optimization|tokenize|temporary[-_]directory|gateway|labextension|allowed-failures|logging)$/;
 /** Root keys that mark a chart's values, a Compose file, a pipeline or a job description. */
 const FOREIGN_KEY =
-  /^(apiVersion|kind|image|replicaCount|services?|steps|stages|jobs|trigger|run|setup|command|entrypoint|envs?|enabled|type)$/;
+  /^(apiVersion|kind|image|replicaCount|services?|steps|stages|jobs|trigger|run|setup|command|entrypoint|envs?|enabled|type|dependencies)$/;
 
 function isNamedLikeWorkers({ path }: SourceFile): boolean {
   return /(^|[/_.-])(workers?|pools?)([_.-][^/]*|\/[^/]+)$/i.test(path);
@@ -52,11 +52,13 @@ export function isDaskConfig(root: Node): boolean {
 }
 
 /** Whether a document is a config that Dask would load from this path. */
-export function isLoadedByDask(root: Node): boolean {
+export function isLoadedByDask(root: Node, pointedAt: boolean): boolean {
   if (daskDirectory(root.file)) return true;
   const keys = entriesOf(root).map(({ name }) => name);
   return (
-    hasDaskName(root.file) && keys.some((key) => DASK_SECTION.test(key)) && !keys.some((key) => FOREIGN_KEY.test(key))
+    hasDaskName(root.file) &&
+    (pointedAt || keys.some((key) => DASK_SECTION.test(key))) &&
+    !keys.some((key) => FOREIGN_KEY.test(key))
   );
 }
 
