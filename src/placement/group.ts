@@ -1,12 +1,102 @@
 import type { Pool } from "../model/pool.js";
 import type { Request } from "../model/request.js";
+import { formatNumber, plural } from "../model/wording.js";
 import type { Assessment } from "./assess.js";
+import { describeExcess } from "./measures.js";
+import { emptyBoard } from "./pack/board.js";
+import { excessFinder } from "./pack/bounds.js";
+import { type Cluster, clusterOf, type Outlook } from "./pack/cluster.js";
+import { footprintOn } from "./pack/footprint.js";
+import { placeJob } from "./pack/greedy.js";
+import { jobOf, type Problem } from "./pack/job.js";
+import { EMPTY, roomFor } from "./pack/load.js";
+import { type Decision, pack, WORK } from "./pack/pack.js";
+import { verified } from "./together.js";
+
+/** A group that fits this many times is limited by nothing. */
+const COUNTLESS = 2 ** 40;
+
+/** The groups of a cluster share one list of pools, and so the work of measuring it. */
+const clusters = new WeakMap<readonly Pool[], Record<Outlook, Cluster>>();
+
+function clustersOf(served: readonly Pool[]): Record<Outlook, Cluster> {
+  const build = (outlook: Outlook): Cluster => ({ ...clusterOf(served, [], outlook), tracksCards: true });
+  const known = clusters.get(served) ?? { sure: build("sure"), hopeful: build("hopeful") };
+  clusters.set(served, known);
+  return known;
+}
+
+function copiesOf(cluster: Cluster, request: Request, replicas: number): Problem {
+  return { cluster, jobs: [jobOf(cluster, { ...request, replicas, mostCopies: undefined })] };
+}
+
+/** The most copies that surely fit, and whether one more is proved not to. */
+async function mostCopies(cluster: Cluster, request: Request): Promise<{ copies: number; proved: boolean }> {
+  const job = { ...jobOf(cluster, request, COUNTLESS), allOrNone: false };
+  let low = Math.max(1, placeJob(emptyBoard(cluster), job, COUNTLESS, { hosts: cluster.hosts, preferences: false }).units);
+  if (low === COUNTLESS) return { copies: Infinity, proved: true };
+  let high = Infinity;
+  let proved = false;
+  for (let stride = 1; low + 1 < high; stride *= 2) {
+    if (low >= COUNTLESS) return { copies: Infinity, proved: true };
+    const copies = high === Infinity ? low + stride : Math.floor((low + high) / 2);
+    const { answer } = await pack(copiesOf(cluster, request, copies), WORK.quick);
+    if (answer === "fits") low = copies;
+    else [high, proved] = [copies, answer === "impossible"];
+  }
+  return { copies: low, proved };
+}
+
+function poolsFor({ cluster, jobs }: Problem): Pool[] {
+  const pieces = jobs.flatMap((job) => job.pieces);
+  const usable = cluster.hosts.filter((host) =>
+    pieces.some((piece) => {
+      const footprint = footprintOn(cluster, piece.shape, host);
+      return footprint && roomFor(cluster, host, EMPTY, { piece, footprint, count: 1 }) > 0;
+    }),
+  );
+  return usable.map(({ pool }) => pool);
+}
+
+function whyNot(problem: Problem, request: Request): string {
+  const bundles = plural(request.tasks.length, "bundle");
+  if (request.strategy === "STRICT_PACK") return `STRICT_PACK needs one worker for all ${bundles}, and none holds them`;
+  if (request.strategy === "STRICT_SPREAD") {
+    const usable = new Set(poolsFor(problem));
+    const workers = problem.cluster.hosts.reduce((sum, host) => sum + (usable.has(host.pool) ? host.workers : 0), 0);
+    const lack = workers < request.tasks.length ? `only ${formatNumber(workers)} can run one` : "too few suit them";
+    return `STRICT_SPREAD needs a worker for each of its ${bundles}, and ${lack}`;
+  }
+  const excessesFor = excessFinder(problem);
+  const [excess] = problem.jobs.flatMap(({ pieces }) => pieces).flatMap(({ shape }) => excessesFor(shape));
+  return excess
+    ? describeExcess(excess, "its bundles")
+    : `its ${bundles} each fit a worker, but no arrangement holds them all: the room is split among the workers`;
+}
 
 /** Whether the bundles of a resource group, each of which fits some worker, fit together. */
-export function judgeGroup(
+export async function judgeGroup(
   request: Request,
   served: readonly Pool[],
 ): Promise<Pick<Assessment, "verdict" | "capacity" | "pools" | "reasons">> {
-  const reasons = [`its ${request.tasks.length} bundles were not placed together on the ${served.length} pools`];
-  return Promise.resolve({ verdict: "unknown", capacity: null, pools: [], reasons });
+  const { sure, hopeful } = clustersOf(served);
+  const hopeFor = (copies: number, work: number): Promise<Decision> => pack(copiesOf(hopeful, request, copies), work);
+  const one = copiesOf(sure, request, 1);
+  const { answer, packing } = await pack(one, WORK.full);
+  if (answer === "fits" && verified(packing)) {
+    const { copies, proved } = await mostCopies(sure, request);
+    // The capacity of workers that a script starts is that of one launch.
+    const perLaunch = served.some(({ count }) => count === "per-launch");
+    const exact = proved && (copies === Infinity || perLaunch || (await hopeFor(copies + 1, WORK.quick)).answer === "impossible");
+    const reasons = exact ? [] : [`at least ${plural(copies, "copy fits", "copies fit")} at once`];
+    return { verdict: "feasible", capacity: exact ? copies : null, pools: poolsFor(one), reasons };
+  }
+  if (answer !== "impossible") {
+    const reasons = [`the search for a way to place its ${request.tasks.length} bundles together ran out of steps`];
+    return { verdict: "unknown", capacity: null, pools: [], reasons };
+  }
+  const reason = whyNot(one, request);
+  return (await hopeFor(1, WORK.full)).answer === "impossible"
+    ? { verdict: "infeasible", capacity: 0, pools: [], reasons: [reason] }
+    : { verdict: "unknown", capacity: null, pools: [], reasons: [`${reason}, but there may be more room than can be read`] };
 }

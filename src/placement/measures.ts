@@ -1,0 +1,33 @@
+import { formatNumber, listOf, plural, quote } from "../model/wording.js";
+import type { Excess } from "./pack/bounds.js";
+import type { Measure } from "./pack/cluster.js";
+
+export function nameOfMeasure(measure: Measure): string {
+  if (measure.startsWith("=")) return quote(measure.slice(1));
+  return measure === "cpu" ? "CPU" : measure === "GPU" || measure === "NPU" ? `${measure} cards` : measure;
+}
+
+/** An amount with its unit: `2 "gpu"`, `3 threads`, `8250 MB of memory`. */
+export function amountOfMeasure(measure: Measure, amount: number): string {
+  if (measure.startsWith("=")) return `${formatNumber(amount)} ${nameOfMeasure(measure)}`;
+  if (measure === "cpu") return plural(amount / 1000, "core");
+  if (measure === "threads") return plural(amount, "thread");
+  if (measure === "GPU" || measure === "NPU") return plural(amount, `${measure} card`);
+  return `${formatNumber(amount)} MB of ${measure}`;
+}
+
+/** The same, for where the unit has just been named. */
+export function figureOfMeasure(measure: Measure, amount: number): string {
+  return formatNumber(measure === "cpu" ? amount / 1000 : amount);
+}
+
+/** `the requests need 12 "gpu" in total, and pool "a100" has 8`. */
+export function describeExcess({ column, demand, supply, hosts }: Excess, who: string): string {
+  const { measure, totals } = column;
+  const names = hosts.filter(({ index }) => totals[index]).map(({ pool }) => quote(pool.name));
+  const where =
+    names.length === 1
+      ? `pool ${listOf(names)} has`
+      : `${names.length > 3 || names.length === 0 ? "the pools" : `pools ${listOf(names)}`} have`;
+  return `${who} need ${amountOfMeasure(measure, demand)} in total, and ${where} ${figureOfMeasure(measure, supply)}`;
+}

@@ -1,0 +1,164 @@
+import { TOLERANCE } from "../division.js";
+import type { Cluster, Column, Host } from "./cluster.js";
+import { footprintOn } from "./footprint.js";
+import type { Piece } from "./job.js";
+import { countHeld, EMPTY, type Held, type Load, roomFor, withHeld, withoutHeld } from "./load.js";
+import type { Shape } from "./shape.js";
+
+/** Consecutive workers of a host that hold the same. Counts stay counts: a run is split only where its workers differ. */
+export interface Run {
+  readonly start: number;
+  readonly workers: number;
+  readonly load: Load;
+}
+
+/** The same pieces on each of some consecutive workers. */
+export interface Spot {
+  readonly host: Host;
+  readonly start: number;
+  readonly workers: number;
+  readonly held: Held;
+}
+
+/** Where everything is. */
+export interface Board {
+  readonly cluster: Cluster;
+  /** By host. A host that has none yet is empty. */
+  readonly runs: (Run[] | undefined)[];
+  /** No worker of a host has more than this free. */
+  readonly ceilings: Map<Column, Float64Array>;
+  /** Once the meter is past this, only a host's last runs are searched, which keeps a huge input linear. */
+  readonly hurryAfter: number;
+}
+
+const HURRIED_RUNS = 32;
+
+export function emptyBoard(cluster: Cluster, patience = Infinity): Board {
+  return { cluster, runs: [], ceilings: new Map(), hurryAfter: cluster.meter.steps + patience };
+}
+
+export function runsOn(board: Board, host: Host): Run[] {
+  return (board.runs[host.index] ??= [{ start: 0, workers: host.workers, load: EMPTY }]);
+}
+
+/** To be called when a host gains room. */
+export function raiseCeilings(board: Board, { index }: Host): void {
+  for (const [column, ceiling] of board.ceilings) ceiling[index] = column.totals[index] ?? 0;
+}
+
+/** Makes a run start at a worker, and returns its position. */
+function splitAt(runs: Run[], worker: number): number {
+  let low = 0;
+  let high = runs.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((runs[middle]?.start ?? worker) < worker) low = middle + 1;
+    else high = middle;
+  }
+  const run = runs[low - 1];
+  if (run && run.start + run.workers > worker) {
+    const head = worker - run.start;
+    runs.splice(low - 1, 1, { ...run, workers: head }, { ...run, start: worker, workers: run.workers - head });
+  }
+  return low;
+}
+
+function change(board: Board, { host, start, workers }: Spot, next: (load: Load) => Load): [number, number] {
+  const runs = runsOn(board, host);
+  const from = splitAt(runs, start);
+  const to = splitAt(runs, start + workers);
+  for (let index = from, run; index < to && (run = runs[index]); index++) runs[index] = { ...run, load: next(run.load) };
+  board.cluster.meter.steps += 20 * (to - from);
+  return [from, to];
+}
+
+export function put(board: Board, spot: Spot): void {
+  change(board, spot, (load) => withHeld(load, spot.held));
+}
+
+export function release(board: Board, spot: Spot): void {
+  const [from, to] = change(board, spot, (load) => withoutHeld(load, spot.held, board.cluster.meter));
+  const runs = runsOn(board, spot.host);
+  for (let index = to; index >= from; index--) {
+    const [left, right] = [runs[index - 1], runs[index]];
+    if (!left || left.load !== right?.load || left.start + left.workers !== right.start) continue;
+    runs.splice(index - 1, 2, { ...left, workers: left.workers + right.workers });
+  }
+  raiseCeilings(board, spot.host);
+}
+
+/** A quick look that never says no to a shape that fits. */
+export function mayTake({ asks }: Shape, { index }: Host, { used }: Load): boolean {
+  for (const { column, amount } of asks) {
+    const total = column.totals[index] ?? 0;
+    if (total === 0) return false;
+    const free = total * (1 + TOLERANCE) - (used[column.dimensions[index] ?? 0] ?? 0);
+    if (free < amount) return false;
+  }
+  return true;
+}
+
+export function freeIn(column: Column, { index }: Host, { used }: Load): number {
+  const total = column.totals[index] ?? 0;
+  return total > 0 ? total - (used[column.dimensions[index] ?? 0] ?? 0) : 0;
+}
+
+function ceilingOf(board: Board, column: Column): Float64Array {
+  let ceiling = board.ceilings.get(column);
+  if (!ceiling) board.ceilings.set(column, (ceiling = column.totals.slice()));
+  return ceiling;
+}
+
+export interface Search {
+  /** In the order in which to try them. */
+  readonly hosts: readonly Host[];
+  /** The most pieces of the job that one worker may hold. */
+  readonly mostOfJob?: number;
+  /** Only a worker that takes all of them will do. */
+  readonly together?: boolean;
+  readonly idleOnly?: boolean;
+}
+
+function fillHost(board: Board, host: Host, piece: Piece, wanted: number, search: Search, spots: Spot[]): number {
+  const { cluster } = board;
+  const { shape, job } = piece;
+  const runs = runsOn(board, host);
+  const from = cluster.meter.steps > board.hurryAfter ? Math.max(0, runs.length - HURRIED_RUNS) : 0;
+  let left = wanted;
+  let index = from;
+  for (let run; left > 0 && (run = runs[index]); index++) {
+    if ((search.idleOnly && run.load !== EMPTY) || !mayTake(shape, host, run.load)) continue;
+    const footprint = footprintOn(cluster, shape, host);
+    if (!footprint) return left;
+    const { mostOfJob } = search;
+    const allowed = mostOfJob === undefined ? left : mostOfJob - countHeld(run.load, (other) => other.job === job);
+    const count = roomFor(cluster, host, run.load, { piece, footprint, count: Math.min(left, allowed) });
+    if (count < (search.together ? left : 1)) continue;
+    const workers = Math.min(run.workers, Math.floor(left / count));
+    const spot = { host, start: run.start, workers, held: { piece, footprint, count } };
+    put(board, spot);
+    spots.push(spot);
+    left -= workers * count;
+  }
+  cluster.meter.steps += index - from;
+  for (const { column } of left > 0 && from === 0 ? shape.asks : []) {
+    let most = 0;
+    for (const { load } of runs) most = Math.max(most, freeIn(column, host, load));
+    ceilingOf(board, column)[host.index] = most + (column.totals[host.index] ?? 0) * TOLERANCE;
+  }
+  return left;
+}
+
+/** First fit. Adds to `spots`, and returns how many found no room. */
+export function fill(board: Board, piece: Piece, wanted: number, search: Search, spots: Spot[]): number {
+  const ceilings = piece.shape.asks.map(({ column }) => ceilingOf(board, column));
+  const amounts = piece.shape.asks.map(({ amount }) => amount * (1 - TOLERANCE));
+  let left = wanted;
+  for (const host of search.hosts) {
+    if (left <= 0) break;
+    let ask = 0;
+    while (ask < ceilings.length && (ceilings[ask]?.[host.index] ?? 0) >= (amounts[ask] ?? 0)) ask++;
+    if (ask === ceilings.length) left = fillHost(board, host, piece, left, search, spots);
+  }
+  return left;
+}

@@ -1,0 +1,66 @@
+import { TOLERANCE } from "../division.js";
+import type { Host } from "./cluster.js";
+import type { Packing } from "./greedy.js";
+import type { Job, Problem } from "./job.js";
+import { deal, type Kind, loadOfMix, type Tenant, tenantsOf } from "./kinds.js";
+import { type Constraint, type Program, solve } from "./solver.js";
+
+export interface Worker {
+  readonly host: Host;
+  readonly tenants: readonly Tenant[];
+}
+
+/** Every worker that could be of use, one by one; undefined if there are more than `most`. */
+export function listWorkers({ cluster }: Problem, kinds: readonly Kind[], most: number): Worker[] | undefined {
+  const workers: Worker[] = [];
+  for (const host of cluster.hosts) {
+    const tenants = tenantsOf(cluster, host, kinds);
+    const useful = Math.min(host.workers, tenants.reduce((sum, { kind }) => sum + kind.count, 0));
+    if (workers.length + useful > most) return undefined;
+    for (let worker = 0; worker < useful; worker++) workers.push({ host, tenants });
+  }
+  return workers;
+}
+
+/**
+ * One variable for each kind on each worker. It sees only sums, not single cards or rounding, so "impossible" is a
+ * proof, and a solution is tried on real workers before it counts.
+ */
+export async function packByWorker(
+  problem: Problem,
+  kinds: readonly Kind[],
+  work: number,
+): Promise<Packing | "impossible" | "undecided"> {
+  const workers = listWorkers(problem, kinds, work / 2000 / kinds.length);
+  if (!workers) return "undecided";
+  const program: Program = { variables: [], constraints: [] };
+  const demands = new Map(kinds.map((kind): [Kind, Constraint] => [kind, { terms: [], least: kind.count }]));
+  const firsts = workers.map(({ host, tenants }) => {
+    const first = program.variables.length;
+    const limits = new Map<number | Job, Constraint>();
+    const limit = (key: number | Job, most: number, term: [number, number]): void => {
+      if (!limits.get(key)?.terms.push(term)) limits.set(key, { terms: [term], most });
+    };
+    for (const { kind, footprint } of tenants) {
+      const { job, mostPerWorker } = kind.piece;
+      const variable = program.variables.push({ most: Math.min(kind.count, mostPerWorker), gain: 0 }) - 1;
+      demands.get(kind)?.terms.push([variable, 1]);
+      if (job.apart) limit(job, job.units, [variable, 1]);
+      for (const { dimension, amount } of footprint.amounts) {
+        const share = amount / (host.totals[dimension] ?? 0);
+        if (share > 1e-8) limit(dimension, 1 + 10 * TOLERANCE, [variable, share]);
+      }
+    }
+    for (const constraint of limits.values()) program.constraints.push(constraint);
+    return first;
+  });
+  for (const demand of demands.values()) program.constraints.push({ ...demand, most: demand.least });
+  const values = await solve(program, work);
+  if (typeof values === "string") return values;
+  const blocks = workers.map(({ host, tenants }, worker) => {
+    const mix = tenants.map((tenant, at) => ({ tenant, count: values[(firsts[worker] ?? 0) + at] ?? 0 }));
+    return { host, workers: 1, mix: mix.filter(({ count }) => count > 0) };
+  });
+  const holds = blocks.every(({ host, mix }) => loadOfMix(problem.cluster, host, mix));
+  return (holds ? deal(problem, kinds, blocks) : undefined) ?? "undecided";
+}

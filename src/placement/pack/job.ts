@@ -1,0 +1,65 @@
+import type { Request } from "../../model/request.js";
+import type { Cluster } from "./cluster.js";
+import { type Part, type Shape, shapeOf } from "./shape.js";
+
+/** A request, cut into the pieces that are placed one at a time. */
+export interface Job {
+  readonly request: Request;
+  /** Units to place. A unit is one of each piece. */
+  readonly units: number;
+  /** Copies of the request in one unit: 1, or all of them under STRICT_PACK. */
+  readonly copiesPerUnit: number;
+  readonly allOrNone: boolean;
+  /** No two bundles of one copy may share a worker. */
+  readonly apart: boolean;
+  readonly pieces: readonly Piece[];
+}
+
+export interface Piece {
+  readonly job: Job;
+  readonly shape: Shape;
+  /** The task of the request that its first part is. */
+  readonly bundle: number;
+  /** The most that one worker takes. */
+  readonly mostPerWorker: number;
+}
+
+export function isGang({ gang, strategy }: Request): boolean {
+  return gang === true || strategy === "STRICT_PACK" || strategy === "STRICT_SPREAD";
+}
+
+export function isGroup({ bundled, tasks }: Request): boolean {
+  return bundled === true || tasks.length > 1;
+}
+
+/** The copies that its engine would start. */
+export function wantedCopies({ replicas, mostCopies }: Request): number {
+  return Math.min(replicas, mostCopies ?? Infinity);
+}
+
+export function jobOf(cluster: Cluster, request: Request, copies = wantedCopies(request)): Job {
+  const { strategy, tasks } = request;
+  const group = isGroup(request);
+  const copiesPerUnit = strategy === "STRICT_PACK" && !group ? Math.max(1, copies) : 1;
+  const pieces: Piece[] = [];
+  const apart = strategy === "STRICT_SPREAD" && tasks.length > 1;
+  const job = { request, units: copies / copiesPerUnit, copiesPerUnit, allOrNone: isGang(request), apart, pieces };
+  const parts = tasks.map((task): Part => ({ task, times: copiesPerUnit }));
+  const cuts = strategy === "STRICT_PACK" ? [parts] : parts.map((part) => [part]);
+  for (const [bundle, cut] of cuts.entries()) {
+    const own = cut.reduce((least, { task }) => Math.min(least, task.mostPerWorker ?? Infinity), Infinity);
+    const mostPerWorker = strategy === "STRICT_SPREAD" && !group ? 1 : own;
+    pieces.push({ job, shape: shapeOf(cluster, request, cut), bundle, mostPerWorker });
+  }
+  return job;
+}
+
+/** Jobs to place together on a cluster. */
+export interface Problem {
+  readonly cluster: Cluster;
+  readonly jobs: readonly Job[];
+}
+
+export function problemOf(cluster: Cluster, requests: readonly Request[]): Problem {
+  return { cluster, jobs: requests.map((request) => jobOf(cluster, request)).filter(({ units }) => units > 0) };
+}

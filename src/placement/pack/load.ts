@@ -1,0 +1,142 @@
+import { timesSubtracted, TOLERANCE } from "../division.js";
+import { supplyOf } from "../supply.js";
+import { type CardDemand, layOutCards } from "./card-layout.js";
+import type { Cluster, Host } from "./cluster.js";
+import type { Footprint } from "./footprint.js";
+import type { Piece } from "./job.js";
+import { addTo } from "./shape.js";
+
+export interface Held {
+  readonly piece: Piece;
+  readonly footprint: Footprint;
+  readonly count: number;
+}
+
+/** What one worker holds: a list, newest first, whose tail other workers may share. */
+export interface Load {
+  /** By dimension; a gap is 0. */
+  readonly used: readonly number[];
+  readonly newest?: Held;
+  readonly before?: Load;
+}
+
+export const EMPTY: Load = { used: [] };
+
+export function withHeld(before: Load, newest: Held): Load {
+  const used = before.used.slice();
+  for (const { dimension, amount } of newest.footprint.amounts) {
+    while (used.length <= dimension) used.push(0);
+    used[dimension] = (used[dimension] ?? 0) + amount * newest.count;
+  }
+  return { used, newest, before };
+}
+
+/** Oldest first. */
+export function heldIn(load: Load): Held[] {
+  const held: Held[] = [];
+  for (let link: Load | undefined = load; link?.newest; link = link.before) held.push(link.newest);
+  return held.reverse();
+}
+
+export function withoutHeld(load: Load, gone: Held, meter: Cluster["meter"]): Load {
+  const newer: Held[] = [];
+  let link: Load | undefined = load;
+  for (; link?.newest && link.newest !== gone; link = link.before) newer.push(link.newest);
+  meter.steps += newer.length * 10;
+  return newer.reduceRight(withHeld, link?.before ?? EMPTY);
+}
+
+export function countHeld(load: Load, matches: (piece: Piece) => boolean): number {
+  let count = 0;
+  for (let link: Load | undefined = load; link?.newest; link = link.before) {
+    if (matches(link.newest.piece)) count += link.newest.count;
+  }
+  return count;
+}
+
+type Answer = "fits" | "full" | "undecided";
+const MOST_SUBTRACTIONS = 10_000;
+
+/** Dask subtracts in floats with no tolerance, so the order in which tasks start can decide whether the last fits. */
+function subtracts(total: number, timesByAmount: ReadonlyMap<number, number>): Answer {
+  const rising = [...timesByAmount].sort(([a], [b]) => a - b);
+  const [first] = rising;
+  if (!first) return "fits";
+  if (rising.length === 1) return timesSubtracted(total, first[0]) >= first[1] ? "fits" : "full";
+  if (rising.reduce((sum, [amount, times]) => sum + amount * times, 0) < total * (1 - TOLERANCE)) return "fits";
+  const tasks = rising.reduce((sum, [, times]) => sum + times, 0);
+  if (tasks > MOST_SUBTRACTIONS) return "undecided";
+  for (const order of [rising, rising.toReversed()]) {
+    let left = total;
+    for (const [amount, times] of order) for (let time = 0; time < times; time++) left -= amount;
+    if (left >= 0) return "fits";
+  }
+  return tasks === 2 ? "full" : "undecided";
+}
+
+function holdsAmount(held: readonly Held[], dimension: number, total: number, used: number): Answer {
+  const subtracted = new Map<number, number>();
+  let largest = 0;
+  for (const { footprint, count } of held) {
+    for (const take of footprint.amounts) if (take.dimension === dimension) largest = Math.max(largest, take.amount);
+    for (const take of footprint.subtractions) {
+      if (take.dimension === dimension) addTo(subtracted, take.amount, take.times * count);
+    }
+  }
+  return used > total * (1 + 1e-13) + largest * TOLERANCE ? "full" : subtracts(total, subtracted);
+}
+
+export function cardDemands({ footprint, count }: Held): (CardDemand & { readonly part: number })[] {
+  return footprint.cards.map((demand) => ({ ...demand, count: demand.count * count }));
+}
+
+/** The checks that sums cannot make: rounding at the brim, and the layout of cards. */
+function holds(cluster: Cluster, host: Host, load: Load, added: Footprint): boolean {
+  const held = heldIn(load);
+  cluster.meter.steps += held.length * 10;
+  const answers = added.amounts.map(({ dimension }): Answer => {
+    const [total = 0, used = 0] = [host.totals[dimension], load.used[dimension]];
+    return host.inexact[dimension] && used > total * (1 - TOLERANCE) ? holdsAmount(held, dimension, total, used) : "fits";
+  });
+  if (added.cards.length > 0 && !answers.includes("full")) {
+    const layout = layOutCards(supplyOf(host.pool).cards, held.flatMap(cardDemands), cluster.meter);
+    if (typeof layout === "string") answers.push(layout);
+  }
+  if (answers.includes("full")) return false;
+  if (answers.includes("undecided")) cluster.meter.undecided++;
+  return !answers.includes("undecided");
+}
+
+/** How many of `wanted.count` more a worker surely takes. The meter counts each time that it might take more. */
+export function roomFor(cluster: Cluster, host: Host, load: Load, wanted: Held): number {
+  const { piece, footprint } = wanted;
+  let most = wanted.count;
+  if (piece.mostPerWorker < Infinity) {
+    most = Math.min(most, piece.mostPerWorker - countHeld(load, (other) => other === piece));
+  }
+  for (const { dimension, amount } of footprint.amounts) {
+    const total = (host.totals[dimension] ?? 0) * (host.inexact[dimension] ? 1 + TOLERANCE : 1);
+    most = Math.min(most, Math.floor((total - (load.used[dimension] ?? 0)) / amount));
+  }
+  if (!(most >= 1)) return 0;
+  let delicate = footprint.cards.length > 0;
+  for (const { dimension, amount } of footprint.amounts) {
+    const brim = (host.totals[dimension] ?? 0) * (1 - TOLERANCE);
+    delicate ||= host.inexact[dimension] === true && (load.used[dimension] ?? 0) + most * amount > brim;
+  }
+  if (!delicate) return most;
+  return largestPassing(most, (count) => holds(cluster, host, withHeld(load, { piece, footprint, count }), footprint));
+}
+
+/** The largest whole number up to `most` that passes, where smaller numbers pass more easily; 0 if none does. */
+export function largestPassing(most: number, passes: (count: number) => boolean): number {
+  if (passes(most)) return most;
+  let low = 0;
+  let high = Math.min(most - 1, Number.MAX_SAFE_INTEGER);
+  while (low < high) {
+    const middle = low + Math.ceil((high - low) / 2);
+    if (passes(middle)) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}

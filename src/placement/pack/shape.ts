@@ -1,0 +1,107 @@
+import { type Need, needsOn, type Request, serves, type Task } from "../../model/request.js";
+import { supplyOf } from "../supply.js";
+import { type Cluster, type Column, columnOf, type Measure } from "./cluster.js";
+import type { Footprint } from "./footprint.js";
+
+/** Some copies of a task. */
+export interface Part {
+  readonly task: Task;
+  readonly times: number;
+}
+
+/** The least that a shape takes of a measure, on whichever host. */
+export interface Ask {
+  readonly column: Column;
+  readonly amount: number;
+}
+
+/** What goes on one worker in one go. Requests that ask for the same share a shape. */
+export interface Shape {
+  readonly id: number;
+  /** One of the requests that have it, for the pools that it may use. */
+  readonly request: Request;
+  readonly parts: readonly Part[];
+  readonly asks: readonly Ask[];
+  /** By host; null where it cannot run. Filled as hosts are tried. */
+  readonly footprints: Map<number, Footprint | null>;
+}
+
+export function addTo<Key>(sums: Map<Key, number>, key: Key, amount: number): void {
+  if (amount > 0) sums.set(key, (sums.get(key) ?? 0) + amount);
+}
+
+const commonNames = new WeakMap<Cluster, Map<string, { name: string; scale: number } | undefined>>();
+
+/** The resource under which every pool states its CPU or its memory, if they agree. */
+function commonName(cluster: Cluster, kind: "cpu" | "memory"): { name: string; scale: number } | undefined {
+  const known = commonNames.get(cluster) ?? new Map<string, { name: string; scale: number } | undefined>();
+  if (!known.has(kind)) {
+    const [first, ...rest] = cluster.hosts.map(({ pool }) => supplyOf(pool)[kind]);
+    commonNames.set(cluster, known.set(kind, rest.every((other) => other?.name === first?.name) ? first : undefined));
+  }
+  return known.get(kind);
+}
+
+function amountsOf(cluster: Cluster, needs: readonly Need[]): Map<Measure, number> {
+  const amounts = new Map<Measure, number>();
+  for (const need of needs) {
+    if (need.kind === "named") addTo(amounts, `=${need.name}`, need.amount);
+    else if (need.kind === "cards") {
+      const { use, vendor } = need;
+      if (use.kind === "slice") addTo(amounts, `${vendor} HBM`, use.hbmMB);
+      addTo(amounts, vendor, use.kind === "whole" ? use.count : use.kind === "share" ? use.share : +(use.streams > 1));
+    } else if (need.kind !== "unknown") {
+      const amount = (cluster.outlook === "sure" ? need.upTo : undefined) ?? need.amount;
+      const common = commonName(cluster, need.kind);
+      if (common) addTo(amounts, `=${common.name}`, amount / common.scale);
+      addTo(amounts, need.kind, amount);
+    }
+  }
+  return amounts;
+}
+
+function leastAmounts(cluster: Cluster, request: Request, task: Task): Map<Measure, number> {
+  if (typeof task.needs !== "function") return amountsOf(cluster, task.needs);
+  let least: Map<Measure, number> | undefined;
+  for (const { pool } of cluster.hosts) {
+    if (!serves(pool, request)) continue;
+    const here = amountsOf(cluster, needsOn(task, pool));
+    least ??= here;
+    for (const [measure, amount] of least) least.set(measure, Math.min(amount, here.get(measure) ?? 0));
+  }
+  return least ?? new Map<Measure, number>();
+}
+
+function describeNeed(need: Need): string {
+  if (need.kind === "named") return `${need.name.length}=${need.name}${need.amount}`;
+  if (need.kind === "cards") return JSON.stringify([need.vendor, need.chip.source, need.use]);
+  return need.kind === "unknown" ? "?" : `${need.kind}${need.amount}-${need.upTo}`;
+}
+
+/** Undefined if functions decide the shape, so that it cannot be compared. */
+function signatureOf(request: Request, parts: readonly Part[]): string | undefined {
+  if (request.runsOn) return undefined;
+  let signature = request.engine;
+  for (const { task, times } of parts) {
+    if (typeof task.needs === "function") return undefined;
+    signature += `|${times},${task.threaded},${task.mostPerWorker},${task.needs.map(describeNeed).join()}`;
+  }
+  return signature;
+}
+
+export function shapeOf(cluster: Cluster, request: Request, parts: readonly Part[]): Shape {
+  const id = cluster.shapes.size;
+  const signature = signatureOf(request, parts) ?? `#${id}`;
+  let shape = cluster.shapes.get(signature);
+  if (!shape) {
+    const sums = new Map<Measure, number>();
+    for (const { task, times } of parts) {
+      for (const [measure, amount] of leastAmounts(cluster, request, task)) addTo(sums, measure, amount * times);
+      if (task.threaded) addTo(sums, "threads", times);
+    }
+    const asks = Array.from(sums, ([measure, amount]) => ({ column: columnOf(cluster, measure), amount }));
+    shape = { id, request, parts, asks, footprints: new Map() };
+    cluster.shapes.set(signature, shape);
+  }
+  return shape;
+}

@@ -1,0 +1,61 @@
+import type { Pool } from "../model/pool.js";
+import { needsOn, type Request, serves } from "../model/request.js";
+import { quote } from "../model/wording.js";
+import { type Assignment, assignmentsOf } from "./pack/assignments.js";
+import { clusterOf } from "./pack/cluster.js";
+import type { Packing } from "./pack/greedy.js";
+import { type Problem, problemOf } from "./pack/job.js";
+import { pack } from "./pack/pack.js";
+import { supplyOf } from "./supply.js";
+import { verify } from "./verify.js";
+
+/** The assignments of a packing, if the verifier agrees with it. */
+export function verified({ board, placed }: Packing): Assignment[] | undefined {
+  const assignments = assignmentsOf(board);
+  const claimed = new Map(Array.from(placed, ([job, units]) => [job.request, units * job.copiesPerUnit]));
+  return verify(assignments, claimed) ? assignments : undefined;
+}
+
+export function sureProblem(pools: readonly Pool[], requests: readonly Request[]): Problem {
+  return problemOf(clusterOf(pools, requests, "sure"), requests);
+}
+
+/** Whether the requests fit at once, whatever the unknown values turn out to be. */
+export async function surelyFits(pools: readonly Pool[], requests: readonly Request[], work: number): Promise<boolean> {
+  const { answer, packing } = await pack(sureProblem(pools, requests), work);
+  return answer === "fits" && verified(packing) !== undefined;
+}
+
+/** Whether the requests cannot fit at once, whatever the unknown values turn out to be. */
+export async function cannotFit(pools: readonly Pool[], requests: readonly Request[], work: number): Promise<boolean> {
+  return (await pack(problemOf(clusterOf(pools, requests, "hopeful"), requests), work)).answer === "impossible";
+}
+
+function doubtAbout(pool: Pool, threaded: boolean): string | undefined {
+  const name = `pool ${quote(pool.name)}`;
+  if (pool.unknownResources !== undefined) return pool.unknownResources;
+  if (!pool.adapt && pool.count === "per-launch") return `${name} is one launch of a script, which may be run many times`;
+  if (!pool.adapt && pool.count === "unknown") return `the number of workers in ${name} cannot be read statically`;
+  if (threaded && pool.nthreads === "unknown") return `the threads of ${name} cannot be read statically`;
+  if (supplyOf(pool).memory?.upTo !== undefined) return `${name} may not set its shared memory aside`;
+  return undefined;
+}
+
+/** Why the pools may hold more than is sure, beside what each request's own assessment says. */
+export function doubtsAbout(pools: readonly Pool[], requests: readonly Request[]): string[] {
+  const threaded = requests.some(({ tasks }) => tasks.some((task) => task.threaded));
+  const doubts = new Set<string>();
+  for (const pool of pools) {
+    const doubt = doubtAbout(pool, threaded);
+    if (doubt !== undefined && requests.some((request) => serves(pool, request))) doubts.add(doubt);
+  }
+  for (const request of requests) {
+    const mayShrink = request.tasks.some((task) =>
+      (typeof task.needs === "function" ? pools : pools.slice(0, 1)).some((pool) =>
+        needsOn(task, pool).some((need) => "upTo" in need && (need.upTo ?? 0) > need.amount),
+      ),
+    );
+    if (mayShrink) doubts.add(`${quote(request.name)} may take less than the most that it could`);
+  }
+  return [...doubts];
+}
