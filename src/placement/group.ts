@@ -33,7 +33,10 @@ function copiesOf(cluster: Cluster, request: Request, replicas: number): Problem
 /** The most copies that surely fit, and whether one more is proved not to. */
 async function mostCopies(cluster: Cluster, request: Request): Promise<{ copies: number; proved: boolean }> {
   const job = { ...jobOf(cluster, request, COUNTLESS), allOrNone: false };
-  let low = Math.max(1, placeJob(emptyBoard(cluster), job, COUNTLESS, { hosts: cluster.hosts, preferences: false }).units);
+  let low = Math.max(
+    1,
+    placeJob(emptyBoard(cluster), job, COUNTLESS, { hosts: cluster.hosts, preferences: false }).units,
+  );
   if (low === COUNTLESS) return { copies: Infinity, proved: true };
   let high = Infinity;
   let proved = false;
@@ -87,7 +90,8 @@ export async function judgeGroup(
     const { copies, proved } = await mostCopies(sure, request);
     // The capacity of workers that a script starts is that of one launch.
     const perLaunch = served.some(({ count }) => count === "per-launch");
-    const exact = proved && (copies === Infinity || perLaunch || (await hopeFor(copies + 1, WORK.quick)).answer === "impossible");
+    const exact =
+      proved && (copies === Infinity || perLaunch || (await hopeFor(copies + 1, WORK.quick)).answer === "impossible");
     const reasons = exact ? [] : [`at least ${plural(copies, "copy fits", "copies fit")} at once`];
     return { verdict: "feasible", capacity: exact ? copies : null, pools: poolsFor(one), reasons };
   }
@@ -98,5 +102,10 @@ export async function judgeGroup(
   const reason = whyNot(one, request);
   return (await hopeFor(1, WORK.full)).answer === "impossible"
     ? { verdict: "infeasible", capacity: 0, pools: [], reasons: [reason] }
-    : { verdict: "unknown", capacity: null, pools: [], reasons: [`${reason}, but there may be more room than can be read`] };
+    : {
+        verdict: "unknown",
+        capacity: null,
+        pools: [],
+        reasons: [`${reason}, but there may be more room than can be read`],
+      };
 }

@@ -34,7 +34,8 @@ export async function cannotFit(pools: readonly Pool[], requests: readonly Reque
 function doubtAbout(pool: Pool, threaded: boolean): string | undefined {
   const name = `pool ${quote(pool.name)}`;
   if (pool.unknownResources !== undefined) return pool.unknownResources;
-  if (!pool.adapt && pool.count === "per-launch") return `${name} is one launch of a script, which may be run many times`;
+  if (!pool.adapt && pool.count === "per-launch")
+    return `${name} is one launch of a script, which may be run many times`;
   if (!pool.adapt && pool.count === "unknown") return `the number of workers in ${name} cannot be read statically`;
   if (threaded && pool.nthreads === "unknown") return `the threads of ${name} cannot be read statically`;
   if (supplyOf(pool).memory?.upTo !== undefined) return `${name} may not set its shared memory aside`;

@@ -67,7 +67,8 @@ function change(board: Board, { host, start, workers }: Spot, next: (load: Load)
   const runs = runsOn(board, host);
   const from = splitAt(runs, start);
   const to = splitAt(runs, start + workers);
-  for (let index = from, run; index < to && (run = runs[index]); index++) runs[index] = { ...run, load: next(run.load) };
+  for (let index = from, run; index < to && (run = runs[index]); index++)
+    runs[index] = { ...run, load: next(run.load) };
   board.cluster.meter.steps += 20 * (to - from);
   return [from, to];
 }

@@ -38,7 +38,8 @@ export function excessFinder(problem: Problem): (shape?: Shape) => readonly Exce
   if (isLarge(problem)) return () => overall;
   const keys = new Map<Shape, bigint>();
   const keyOf = (shape: Shape): bigint => {
-    const key = keys.get(shape) ?? hostsOf(cluster, shape).reduce((bits, { index }) => bits | (1n << BigInt(index)), 0n);
+    const key =
+      keys.get(shape) ?? hostsOf(cluster, shape).reduce((bits, { index }) => bits | (1n << BigInt(index)), 0n);
     keys.set(shape, key);
     return key;
   };

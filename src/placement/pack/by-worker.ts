@@ -15,7 +15,10 @@ export function listWorkers({ cluster }: Problem, kinds: readonly Kind[], most: 
   const workers: Worker[] = [];
   for (const host of cluster.hosts) {
     const tenants = tenantsOf(cluster, host, kinds);
-    const useful = Math.min(host.workers, tenants.reduce((sum, { kind }) => sum + kind.count, 0));
+    const useful = Math.min(
+      host.workers,
+      tenants.reduce((sum, { kind }) => sum + kind.count, 0),
+    );
     if (workers.length + useful > most) return undefined;
     for (let worker = 0; worker < useful; worker++) workers.push({ host, tenants });
   }

@@ -91,7 +91,9 @@ function search(
   demands: readonly CardDemand[],
   meter: Cluster["meter"],
 ): CardSlot[][] | "full" | "undecided" {
-  const units = demands.flatMap(({ count, options }, demand) => Array.from({ length: count }, () => ({ demand, options })));
+  const units = demands.flatMap(({ count, options }, demand) =>
+    Array.from({ length: count }, () => ({ demand, options })),
+  );
   const layout = demands.map((): CardSlot[] => []);
   const failed = new Set<string>();
   let nodes = 0;

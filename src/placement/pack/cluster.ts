@@ -60,7 +60,8 @@ export function clusterOf(pools: readonly Pool[], requests: readonly Request[], 
 function totalOf(pool: Pool, measure: Measure, outlook: Outlook): number {
   const hopeful = outlook === "hopeful";
   const read = (amount: Offer["amount"]): number => (typeof amount === "number" ? amount : hopeful ? Infinity : 0);
-  if (measure === "threads") return pool.nthreads === "unknown" ? (hopeful ? Infinity : 1) : (pool.nthreads ?? Infinity);
+  if (measure === "threads")
+    return pool.nthreads === "unknown" ? (hopeful ? Infinity : 1) : (pool.nthreads ?? Infinity);
   if (hopeful && pool.unknownResources !== undefined) return Infinity;
   if (measure.startsWith("=")) return read(pool.resources.get(measure.slice(1))?.amount ?? 0);
   if (measure === "cpu" || measure === "memory") {

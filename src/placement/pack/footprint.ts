@@ -83,7 +83,8 @@ function measureOn(cluster: Cluster, shape: Shape, host: Host): Footprint | null
       }
     }
   }
-  for (const { column, amount } of shape.asks) sums.set(column.measure, Math.max(amount, sums.get(column.measure) ?? 0));
+  for (const { column, amount } of shape.asks)
+    sums.set(column.measure, Math.max(amount, sums.get(column.measure) ?? 0));
   const amounts: Footprint["amounts"][number][] = [];
   for (const [measure, amount] of sums) {
     const dimension = dimensionOf(cluster, host, measure);

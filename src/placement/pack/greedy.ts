@@ -68,7 +68,7 @@ export function placeJob(board: Board, job: Job, wanted: number, manner: Manner)
   }
   const pieces = sizeOf ? job.pieces.toSorted((a, b) => sizeOf(b.shape) - sizeOf(a.shape)) : job.pieces;
   const undo = (): void => {
-    for (let spot; (spot = spots.pop()); ) release(board, spot);
+    for (let spot; (spot = spots.pop());) release(board, spot);
   };
   const fits = (units: number): boolean => {
     undo();
@@ -104,10 +104,16 @@ export function demandOf(jobs: readonly Job[]): Map<Column, number> {
 }
 
 /** Sizes that weigh each measure by how scarce it is. */
-export function scalesOf({ cluster, jobs }: Problem): { sizeOf: (shape: Shape) => number; worth: (host: Host) => number } {
+export function scalesOf({ cluster, jobs }: Problem): {
+  sizeOf: (shape: Shape) => number;
+  worth: (host: Host) => number;
+} {
   const prices = new Map<Column, number>();
   for (const [column, demand] of demandOf(jobs)) {
-    const supply = supplyIn(column, cluster.hosts.filter((host) => column.totals[host.index] !== Infinity));
+    const supply = supplyIn(
+      column,
+      cluster.hosts.filter((host) => column.totals[host.index] !== Infinity),
+    );
     prices.set(column, supply > 0 && supply < Infinity ? Math.min(1, demand / supply) / supply : 1e-6 / demand);
   }
   const worths = cluster.hosts.map(({ index }) => {

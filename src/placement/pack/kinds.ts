@@ -4,6 +4,7 @@ import { type Footprint, footprintOn } from "./footprint.js";
 import { type Packing, scalesOf } from "./greedy.js";
 import type { Job, Piece, Problem } from "./job.js";
 import { countHeld, EMPTY, type Load, roomFor, withHeld } from "./load.js";
+import { addTo } from "./shape.js";
 
 /** Pieces that can stand in for each other, so that a search need not tell them apart. */
 export interface Kind {
@@ -53,6 +54,12 @@ export function roomForKind(cluster: Cluster, host: Host, load: Load, tenant: Te
 /** What one worker holds. */
 export type Mix = readonly { readonly tenant: Tenant; readonly count: number }[];
 
+export function mixOf(tenants: readonly Tenant[]): Mix {
+  const counts = new Map<Tenant, number>();
+  for (const tenant of tenants) addTo(counts, tenant, 1);
+  return Array.from(counts, ([tenant, count]) => ({ tenant, count }));
+}
+
 /** Undefined if a worker cannot hold it. */
 export function loadOfMix(cluster: Cluster, host: Host, mix: Mix): Load | undefined {
   let load = EMPTY;
@@ -98,7 +105,7 @@ export function deal(
   for (const [kind, open] of berths) {
     open.reverse();
     for (const piece of kind.pieces) {
-      for (let left = placed.get(piece.job) ?? 0; left > 0; ) {
+      for (let left = placed.get(piece.job) ?? 0; left > 0;) {
         const berth = open.pop();
         if (!berth) return undefined;
         const { host, start, footprint, each } = berth;

@@ -96,7 +96,9 @@ function holds(cluster: Cluster, host: Host, load: Load, added: Footprint): bool
   cluster.meter.steps += held.length * 10;
   const answers = added.amounts.map(({ dimension }): Answer => {
     const [total = 0, used = 0] = [host.totals[dimension], load.used[dimension]];
-    return host.inexact[dimension] && used > total * (1 - TOLERANCE) ? holdsAmount(held, dimension, total, used) : "fits";
+    return host.inexact[dimension] && used > total * (1 - TOLERANCE)
+      ? holdsAmount(held, dimension, total, used)
+      : "fits";
   });
   if (added.cards.length > 0 && !answers.includes("full")) {
     const layout = layOutCards(supplyOf(host.pool).cards, held.flatMap(cardDemands), cluster.meter);

@@ -1,4 +1,5 @@
 import { isLarge, isOverfull } from "./bounds.js";
+import { packToTheBrim } from "./brim.js";
 import { packByWorker } from "./by-worker.js";
 import { copiesPlaced, firstCome, isComplete, largestFirst, type Packing } from "./greedy.js";
 import type { Problem } from "./job.js";
@@ -31,9 +32,11 @@ export async function pack(problem: Problem, work: number): Promise<Decision> {
   const kinds = kindsOf(problem);
   const searches = [
     () => packByShuffling(problem, kinds, work / 20),
+    () => packToTheBrim(problem, kinds, work / 20),
     () => packByPatterns(problem, kinds, work),
+    () => packToTheBrim(problem, kinds, work),
     () => packByShuffling(problem, kinds, work),
-    () => packByWorker(problem, kinds, work),
+    () => packByWorker(problem, kinds, work / 3),
   ];
   for (const search of searches) {
     const result = await search();

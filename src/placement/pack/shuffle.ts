@@ -1,11 +1,11 @@
 import { TOLERANCE } from "../division.js";
 import { listWorkers } from "./by-worker.js";
 import type { Host } from "./cluster.js";
+import { dice } from "./dice.js";
 import type { Packing } from "./greedy.js";
 import type { Problem } from "./job.js";
-import { deal, type Kind, loadOfMix, type Mix, type Tenant } from "./kinds.js";
+import { deal, type Kind, loadOfMix, mixOf, type Tenant } from "./kinds.js";
 import { EMPTY, type Load } from "./load.js";
-import { addTo } from "./shape.js";
 
 /** One piece. Its weight grows while it has no worker, so the pieces that are hard to place win in the end. */
 interface Item {
@@ -39,12 +39,6 @@ interface Move {
 const MOST_ITEMS = 2000;
 const MOST_WORKERS = 500;
 
-function mixOf(seated: readonly Seated[]): Mix {
-  const counts = new Map<Tenant, number>();
-  for (const { tenant } of seated) addTo(counts, tenant, 1);
-  return Array.from(counts, ([tenant, count]) => ({ tenant, count }));
-}
-
 function seatsOn(host: Host, tenants: readonly Tenant[]): Bin["tenants"] {
   return new Map(
     tenants.map((tenant) => {
@@ -60,13 +54,16 @@ function bestMove({ cluster }: Problem, bin: Bin, item: Item, round: number, bes
   const seat = bin.tenants.get(item.kind);
   if (!seat) return best;
   const { host, seated } = bin;
-  const lack = seat.amounts.map((amount, at) => (bin.load.used[at] ?? 0) + amount - (host.totals[at] ?? 0) * (1 + TOLERANCE));
+  const lack = seat.amounts.map(
+    (amount, at) => (bin.load.used[at] ?? 0) + amount - (host.totals[at] ?? 0) * (1 + TOLERANCE),
+  );
   const consider = (a?: Seated, b?: Seated): void => {
     const cost = (a?.item.weight ?? 0) + (b?.item.weight ?? 0);
     if (best && cost >= best.cost) return;
-    for (let at = 0; at < lack.length; at++) if ((lack[at] ?? 0) > (a?.amounts[at] ?? 0) + (b?.amounts[at] ?? 0)) return;
+    for (let at = 0; at < lack.length; at++)
+      if ((lack[at] ?? 0) > (a?.amounts[at] ?? 0) + (b?.amounts[at] ?? 0)) return;
     const next = [...seated.filter((other) => other !== a && other !== b), { ...seat, item }];
-    const load = loadOfMix(cluster, host, mixOf(next));
+    const load = loadOfMix(cluster, host, mixOf(next.map(({ tenant }) => tenant)));
     cluster.meter.steps += 20 * next.length;
     if (load) best = { bin, seated: next, evicted: [a, b].filter((gone) => gone !== undefined), load, cost };
   };
@@ -95,8 +92,7 @@ export function packByShuffling(problem: Problem, kinds: readonly Kind[], work: 
   let waiting = kinds.flatMap((kind) =>
     Array.from({ length: kind.count }, (): Item => ({ kind, weight: stepOf(kind), settledUntil: -1 })),
   );
-  let seed = 1;
-  const below = (limit: number): number => (seed = (seed * 48_271) % 2_147_483_647) % limit;
+  const below = dice();
   const { meter } = problem.cluster;
   const deadline = meter.steps + work * 20;
   for (let round = 0; waiting.length > 0; round++) {
@@ -122,6 +118,10 @@ export function packByShuffling(problem: Problem, kinds: readonly Kind[], work: 
       waiting.push(homeless);
     }
   }
-  const blocks = bins.map(({ host, seated }) => ({ host, workers: 1, mix: mixOf(seated) }));
-  return deal(problem, kinds, blocks.filter(({ mix }) => mix.length > 0));
+  const blocks = bins.map(({ host, seated }) => ({ host, workers: 1, mix: mixOf(seated.map(({ tenant }) => tenant)) }));
+  return deal(
+    problem,
+    kinds,
+    blocks.filter(({ mix }) => mix.length > 0),
+  );
 }

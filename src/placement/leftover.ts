@@ -1,0 +1,134 @@
+import type { Cause } from "../model/simulation.js";
+import { formatNumber, listOf, plural } from "../model/wording.js";
+import { TOLERANCE } from "./division.js";
+import { amountOfMeasure, describeExcess, figureOfMeasure, nameOfMeasure } from "./measures.js";
+import { type Board, freeIn, mayTake, runsOn } from "./pack/board.js";
+import { excessFinder, isLarge } from "./pack/bounds.js";
+import { type Column, type Host, supplyIn } from "./pack/cluster.js";
+import { hostsOf } from "./pack/footprint.js";
+import type { Packing } from "./pack/greedy.js";
+import { isGroup, type Job, type Problem } from "./pack/job.js";
+import type { Shape } from "./pack/shape.js";
+
+export interface Explanation {
+  readonly cause: Cause;
+  readonly reasons: readonly string[];
+}
+
+/** What is still free of a measure: in all, and on the worker that has most. */
+interface Free {
+  readonly total: number;
+  readonly most: number;
+}
+
+function freeOn(board: Board, hosts: readonly Host[], column: Column): Free {
+  let total = 0;
+  let most = 0;
+  for (const host of hosts) {
+    for (const { workers, load } of runsOn(board, host)) {
+      const free = freeIn(column, host, load);
+      if (free > (column.totals[host.index] ?? 0) * TOLERANCE || free === Infinity) total += free * workers;
+      most = Math.max(most, free);
+    }
+  }
+  return { total, most };
+}
+
+function aboutStrategy(job: Job, hosts: readonly Host[]): string | undefined {
+  const { request, units } = job;
+  const what = isGroup(request)
+    ? plural(request.tasks.length, "bundle")
+    : plural(units * job.copiesPerUnit, "copy", "copies");
+  if (request.strategy === "STRICT_PACK") return `STRICT_PACK needs one worker with room for all its ${what}`;
+  if (request.strategy === "STRICT_SPREAD") {
+    const workers = hosts.reduce((sum, host) => sum + host.workers, 0);
+    const few =
+      workers < (isGroup(request) ? request.tasks.length : units)
+        ? `, and only ${formatNumber(workers)} can run one`
+        : "";
+    return `STRICT_SPREAD needs a different worker for each of its ${what}${few}`;
+  }
+  return job.allOrNone && units > 1 ? `it is a gang: all ${formatNumber(units)} copies run, or none` : undefined;
+}
+
+/** Why a shape finds no room, where the totals would allow it. */
+function aboutRoom(job: Job, shape: Shape, left: number, free: (column: Column) => Free): Explanation | undefined {
+  const asks = shape.asks.map((ask) => ({ ...ask, ...free(ask.column), measure: ask.column.measure }));
+  const unit = job.request.strategy === "STRICT_PACK" ? "it" : isGroup(job.request) ? "a bundle" : "a copy";
+  const split = asks.find(({ total, most, amount }) => total >= amount && most < amount * (1 - TOLERANCE));
+  const gone = asks.find(({ total, amount }) => total < amount * left * (1 - TOLERANCE));
+  if (gone && gone !== split) {
+    const { measure, amount, total } = gone;
+    const reason = `it needs ${amountOfMeasure(measure, amount * left)} more in total, and the other work leaves ${figureOfMeasure(measure, total)} free on the pools that can run it`;
+    return { cause: "total", reasons: [reason] };
+  }
+  if (!split) return undefined;
+  const { measure, amount, total, most } = split;
+  const reason = `fragmentation: ${unit} needs ${amountOfMeasure(measure, amount)} on one worker; the cluster has ${figureOfMeasure(measure, total)} free, but no worker more than ${figureOfMeasure(measure, most)}`;
+  return { cause: "fragmentation", reasons: [reason] };
+}
+
+/** The last resort: each amount is free somewhere, and still the shape has no place. */
+function aboutLayout(board: Board, job: Job, shape: Shape, hosts: readonly Host[]): string {
+  const measures = shape.asks.map(({ column }) => column.measure);
+  if (!hosts.some((host) => runsOn(board, host).some(({ load }) => mayTake(shape, host, load)))) {
+    const named = measures.some((measure) => measure.startsWith("="));
+    const shown = measures.filter((measure) => !named || (measure !== "cpu" && measure !== "memory"));
+    return `fragmentation: no one worker has enough of ${listOf(shown.map(nameOfMeasure))} free together`;
+  }
+  if (job.allOrNone || job.pieces.length > 1)
+    return "fragmentation: the free room is split so that only a part of it fits";
+  if (measures.some((measure) => /^[GN]PU/.test(measure))) {
+    return "fragmentation: the free room is split among single cards, and cards do not pool";
+  }
+  const most = job.pieces[0]?.mostPerWorker ?? Infinity;
+  return most < Infinity
+    ? `a worker runs at most ${plural(most, "copy", "copies")} of it`
+    : "the amounts add up, but Dask subtracts them in floats with no tolerance, and the last copy falls just short";
+}
+
+/** Returns a function that says why some of a job is left over in a packing. */
+export function explainer(problem: Problem, { board, placed }: Packing): (job: Job) => Explanation {
+  const { cluster } = problem;
+  const excessesFor = excessFinder(problem);
+  const large = isLarge(problem);
+  const overall = new Map<Column, Free>();
+  const freeOverall = (column: Column): Free => {
+    const free = overall.get(column) ?? freeOn(board, cluster.hosts, column);
+    overall.set(column, free);
+    return free;
+  };
+  const explainShape = (job: Job, shape: Shape, hosts: readonly Host[]): Explanation | undefined => {
+    const excesses = excessesFor(shape).filter(({ column }) => shape.asks.some((ask) => ask.column === column));
+    const [excess] = excesses;
+    if (excess) return { cause: "total", reasons: [describeExcess(excess, "the requests")] };
+    const left = job.units - (placed.get(job) ?? 0);
+    return aboutRoom(job, shape, left, large ? freeOverall : (column) => freeOn(board, hosts, column));
+  };
+  return (job) => {
+    const pieces = job.pieces.map(({ shape }) => ({ shape, hosts: large ? cluster.hosts : hostsOf(cluster, shape) }));
+    const strategy = aboutStrategy(job, [...new Set(pieces.flatMap(({ hosts }) => (job.allOrNone ? hosts : [])))]);
+    const context = strategy === undefined ? [] : [strategy];
+    for (const { shape, hosts } of pieces) {
+      if (hosts.length === 0) return { cause: "request", reasons: [...context, tooLarge(shape, cluster.hosts)] };
+      const found = explainShape(job, shape, hosts);
+      if (found) return { cause: found.cause, reasons: [...found.reasons, ...context] };
+    }
+    const [first] = pieces;
+    if (!first || job.request.strategy === "STRICT_SPREAD") return { cause: "fragmentation", reasons: context };
+    const layout = large
+      ? "fragmentation: no worker that can run it has room left"
+      : aboutLayout(board, job, first.shape, first.hosts);
+    return { cause: "fragmentation", reasons: [layout, ...context] };
+  };
+}
+
+function tooLarge({ asks }: Shape, hosts: readonly Host[]): string {
+  for (const { column, amount } of asks) {
+    const most = column.totals.reduce((largest, total) => Math.max(largest, total), 0);
+    if (most >= amount) continue;
+    const all = figureOfMeasure(column.measure, supplyIn(column, hosts));
+    return `that takes ${amountOfMeasure(column.measure, amount)}, and no worker has more than ${figureOfMeasure(column.measure, most)} of the cluster's ${all}`;
+  }
+  return "no worker is large enough for that";
+}

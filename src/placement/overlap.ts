@@ -1,0 +1,102 @@
+import type { Pool } from "../model/pool.js";
+import type { Request } from "../model/request.js";
+import type { Assessment } from "./assess.js";
+import { type Explanation, explainer } from "./leftover.js";
+import { type Cluster, clusterOf } from "./pack/cluster.js";
+import { isGang, problemOf, wantedCopies } from "./pack/job.js";
+import { pack, WORK } from "./pack/pack.js";
+
+/** Requests that can each run, and are proved not to fit at once. */
+export interface Overflow extends Explanation {
+  readonly requests: readonly Request[];
+  /** The first that finds no room when they are placed in order, and how many of its copies do. */
+  readonly first: Request;
+  readonly placed: number;
+  /** When they overlap, if not from the start. */
+  readonly atSeconds: number;
+}
+
+const startOf = (request: Request): number => request.startSeconds ?? 0;
+const endOf = (request: Request): number => startOf(request) + (request.durationSeconds ?? Infinity);
+
+/** The sets of requests that are meant to run at one moment, leaving out those that are part of a larger one. */
+function* concurrent(requests: readonly Request[]): Generator<Request[]> {
+  const starts = [...new Set(requests.map(startOf))].sort((a, b) => a - b);
+  const ends = requests.map(endOf).sort((a, b) => a - b);
+  const hasEnded = (end: number, seconds: number): boolean => end <= seconds * (1 + 1e-12);
+  let ended = 0;
+  for (const [at, seconds] of starts.entries()) {
+    while (hasEnded(ends[ended] ?? NaN, seconds)) ended++;
+    if (at + 1 < starts.length && !hasEnded(ends[ended] ?? Infinity, starts[at + 1] ?? 0)) continue;
+    yield requests.filter((request) => startOf(request) <= seconds && !hasEnded(endOf(request), seconds));
+  }
+}
+
+async function overflowOf(
+  cluster: Cluster,
+  requests: readonly Request[],
+  work: number,
+): Promise<Overflow | "fits" | undefined> {
+  const problem = problemOf(cluster, requests);
+  const { answer, packing } = await pack(problem, work);
+  const job = problem.jobs.find((it) => packing.placed.get(it) !== it.units);
+  if (answer !== "impossible" || !job) return answer === "fits" ? answer : undefined;
+  const atSeconds = requests.reduce((latest, request) => Math.max(latest, startOf(request)), 0);
+  const placed = (packing.placed.get(job) ?? 0) * job.copiesPerUnit;
+  return { ...explainer(problem, packing)(job), requests, first: job.request, placed, atSeconds };
+}
+
+/** Requests that one file's search may look at in all, and how many of its moments get the exact search. */
+const MOST_LOOKS = 2_000_000;
+const MOST_SEARCHES = 5;
+
+/** Returns a function that looks for an overflow among some of a cluster's requests. It is sure of what it finds. */
+export function overflowFinder(
+  pools: readonly Pool[],
+  all: readonly Assessment[],
+): (assessments: readonly Assessment[]) => Promise<Overflow | undefined> {
+  let cluster: Cluster | undefined;
+  const search = (requests: readonly Request[], work: number): ReturnType<typeof overflowOf> =>
+    overflowOf(
+      (cluster ??= clusterOf(
+        pools,
+        all.map(({ request }) => request),
+        "hopeful",
+      )),
+      requests,
+      work,
+    );
+  return async (assessments) => {
+    // A gang that cannot all run is unplaceable, which is another finding.
+    const runnable = assessments.filter(
+      ({ request, verdict, capacity }) =>
+        verdict === "feasible" && !request.settled && !(isGang(request) && request.replicas > (capacity ?? Infinity)),
+    );
+    for (const { request, capacity } of runnable) {
+      if (request.replicas <= (capacity ?? 1) || isGang(request)) continue;
+      const alone = await search([request], WORK.quick);
+      if (typeof alone === "object") return { ...alone, placed: capacity ?? alone.placed };
+      if (wantedCopies(request) < request.replicas) {
+        const reasons = ["its own settings allow no more"];
+        return {
+          cause: "request",
+          reasons,
+          requests: [request],
+          first: request,
+          placed: wantedCopies(request),
+          atSeconds: 0,
+        };
+      }
+    }
+    const bound = runnable.map(({ request }) => request).filter(({ independent }) => !independent);
+    const staggered = bound.some((request) => startOf(request) > 0);
+    if (bound.length < 2 || (staggered && (await search(bound, WORK.none)) === "fits")) return undefined;
+    let moments = 0;
+    for (const requests of concurrent(bound)) {
+      const found = requests.length > 1 && (await search(requests, moments < MOST_SEARCHES ? WORK.quick : WORK.none));
+      if (typeof found === "object") return found;
+      if (++moments * bound.length > MOST_LOOKS) break;
+    }
+    return undefined;
+  };
+}

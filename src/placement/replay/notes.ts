@@ -1,0 +1,127 @@
+import { mostWorkers } from "../../model/pool.js";
+import { formatSeconds, type NoteKind, type TimelineNote } from "../../model/simulation.js";
+import { formatNumber, listOf, plural, quote } from "../../model/wording.js";
+import { doubtsAbout } from "../together.js";
+import type { History } from "./replay.js";
+import type { Fleet, Ticket } from "./state.js";
+
+type Remark = readonly [NoteKind, string | false];
+
+const workerSeconds = (amount: number): string => plural(Number(amount.toPrecision(3)), "worker-second");
+
+function aboutScaling(
+  { host: { pool }, seen, connected }: Fleet,
+  lastEnd: number,
+  { endSeconds, tickets }: History,
+): Remark[] {
+  const { adapt } = pool;
+  if (!adapt) return [];
+  const name = `pool ${quote(pool.name)}`;
+  const operator = adapt.loop === "operator";
+  const startup = adapt.startupSeconds > 0 ? `; a worker takes ${formatSeconds(adapt.startupSeconds)} to start` : "";
+  const slowly = operator
+    ? "the operator removes at most a quarter of them every 15s"
+    : `a worker goes only after ${plural(adapt.waitCount, "idle check")} in a row`;
+  const why =
+    adapt.minimum > adapt.maximum && !operator
+      ? "its minimum is higher, and Dask obeys the minimum"
+      : `it starts with ${formatNumber(pool.replicas)}, and ${slowly}`;
+  const wanted =
+    seen.mostWanted > mostWorkers(pool) ? `; Dask asked for up to ${plural(seen.mostWanted, "worker")}` : "";
+  const above = connected > adapt.maximum ? "to the end" : `for ${formatSeconds(seen.aboveSeconds)}`;
+  const drained = tickets.every(({ waiting, running }) => waiting + running === 0);
+  return [
+    [
+      "scaling-lag",
+      seen.lagSeconds > 0 && `scaling lag: work waited ${formatSeconds(seen.lagSeconds)} for ${name} to grow${startup}`,
+    ],
+    [
+      "held-by-maximum",
+      seen.heldSeconds > 0 &&
+        `work was held back for ${formatSeconds(seen.heldSeconds)} with ${name} at its maximum of ${formatNumber(mostWorkers(pool))}${wanted}`,
+    ],
+    [
+      "above-maximum",
+      (seen.aboveSeconds > 0 || connected > adapt.maximum) &&
+        `${name} stayed above its maximum of ${formatNumber(adapt.maximum)} ${above}: ${why}`,
+    ],
+    [
+      "resource-blind",
+      seen.starvedSeconds > 0 &&
+        `scaling takes no account of resources: work waited ${formatSeconds(seen.starvedSeconds)} for them while ${name} had threads to spare, so it did not grow`,
+    ],
+    [
+      "resource-blind",
+      seen.uselessWorkers > 0 &&
+        `scaling takes no account of resources: ${name} grew to ${plural(seen.uselessWorkers, "worker")} for work that it cannot run`,
+    ],
+    [
+      "idle-workers",
+      drained &&
+        seen.idleWorkerSeconds > 0 &&
+        `workers of ${name} sat idle for up to ${formatSeconds(endSeconds - lastEnd)} after the work had gone (${workerSeconds(seen.idleWorkerSeconds)}): ${slowly}`,
+    ],
+  ];
+}
+
+/** Below this share of a pool's working time, idle workers are no surprise. */
+const UNEVEN_SHARE = 0.25;
+
+function aboutLoad({ host: { pool }, seen }: Fleet): Remark {
+  const share = seen.unevenWorkerSeconds / seen.workerSeconds;
+  return [
+    "uneven-load",
+    share >= UNEVEN_SHARE &&
+      `uneven load: for ${formatSeconds(seen.unevenSeconds)} some workers of pool ${quote(pool.name)} had nothing to do while others worked (${Math.round(share * 100)}% of its worker time)`,
+  ];
+}
+
+function whyNever({ verdict, job }: Ticket, { tickets, fleets }: History): string {
+  if (verdict === "infeasible") return "no worker can run it";
+  if (!job) return `its own verdict is ${verdict}`;
+  if (tickets.some(({ running }) => running > 0)) return "requests with no duration never give their room back";
+  if (fleets.some(({ host, seen }) => host.pool.adapt && seen.peak < host.workers)) {
+    return "scaling takes no account of resources, so the pools never grew enough for it";
+  }
+  return "the workers never have room for all of it at once";
+}
+
+const MOST_OF_A_KIND = 5;
+
+/** What would surprise the owner of a cluster. */
+export function notesOn(history: History, lastEnd: number): TimelineNote[] {
+  const { tickets, fleets, cutShort, endSeconds } = history;
+  const endless = tickets.filter(({ durationSeconds, started }) => durationSeconds === Infinity && started > 0);
+  const stuck = cutShort ? [] : tickets.filter(({ request, started }) => started < request.replicas);
+  const doubts = doubtsAbout(
+    fleets.map(({ host }) => host.pool),
+    tickets.map(({ request }) => request),
+  );
+  const remarks: Remark[] = [
+    [
+      "cut-short",
+      cutShort &&
+        `the replay ran out of steps at ${formatSeconds(endSeconds)}; what had not started by then counts as never run`,
+    ],
+    ...stuck.map((ticket): Remark => {
+      const { request, started } = ticket;
+      return [
+        "never-ran",
+        `${plural(request.replicas - started, "copy", "copies")} of ${quote(request.name)} never ran: ${whyNever(ticket, history)}`,
+      ];
+    }),
+    ...fleets.flatMap((fleet) => [...aboutScaling(fleet, lastEnd, history), aboutLoad(fleet)]),
+    [
+      "no-duration",
+      endless.length > 0 &&
+        `with no duration, ${listOf(endless.map(({ request }) => quote(request.name)))} never ${endless.length === 1 ? "ends" : "end"}`,
+    ],
+    ...doubts.map((doubt): Remark => ["unknown", `the replay uses only what is sure: ${doubt}`]),
+  ];
+  const counts = new Map<NoteKind, number>();
+  return remarks.flatMap(([kind, message]) => {
+    if (message === false) return [];
+    counts.set(kind, (counts.get(kind) ?? 0) + 1);
+    return (counts.get(kind) ?? 0) > MOST_OF_A_KIND ? [] : [{ kind, message }];
+  });
+}

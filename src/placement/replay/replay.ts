@@ -1,0 +1,127 @@
+import type { Pool } from "../../model/pool.js";
+import type { Assessment } from "../assess.js";
+import { emptyBoard } from "../pack/board.js";
+import { clusterOf } from "../pack/cluster.js";
+import { jobOf } from "../pack/job.js";
+import { emptyAgenda, instant } from "./agenda.js";
+import { connect, fleetOf, nextTickSeconds, observe, tick, wake } from "./fleet.js";
+import { enqueue, type Queue, rescue, serve } from "./queue.js";
+import { type Fleet, plannedIn, type Ticket, type World } from "./state.js";
+
+export type Trace = [seconds: number, count: number][];
+
+/** What happened on one cluster. */
+export interface History {
+  readonly tickets: readonly Ticket[];
+  readonly fleets: readonly Fleet[];
+  readonly traces: Readonly<Record<keyof World["totals"], Trace>>;
+  readonly endSeconds: number;
+  /** It ran out of steps. */
+  readonly cutShort: boolean;
+}
+
+const MOST_STEPS = 600_000_000;
+const STEPS_PER_MOMENT = 500;
+
+function worldOf(pools: readonly Pool[], assessments: readonly Assessment[]): World {
+  const cluster = clusterOf(
+    pools.filter(({ placeholder }) => !placeholder),
+    assessments.map(({ request }) => request),
+    "sure",
+  );
+  const fleets = cluster.hosts.map(fleetOf);
+  const world: World = {
+    board: { ...emptyBoard(cluster), runs: cluster.hosts.map(() => []) },
+    fleets,
+    adaptive: fleets.filter(({ host }) => host.pool.adapt),
+    work: emptyAgenda(),
+    launches: emptyAgenda(),
+    seconds: 0,
+    freed: new Set(),
+    totals: { waiting: 0, running: 0, connected: 0 },
+  };
+  for (const fleet of fleets)
+    connect(world, fleet, fleet.host.pool.adapt ? fleet.host.pool.replicas : fleet.host.workers);
+  return world;
+}
+
+function ticketsOf({ board }: World, assessments: readonly Assessment[]): Ticket[] {
+  const arrivals = assessments.toSorted((a, b) => (a.request.startSeconds ?? 0) - (b.request.startSeconds ?? 0));
+  const orders = new Map(arrivals.map((assessment, order) => [assessment, order]));
+  return assessments.map((assessment) => {
+    const { request, verdict } = assessment;
+    return {
+      request,
+      verdict,
+      job: verdict === "feasible" ? jobOf(board.cluster, request) : undefined,
+      atSeconds: instant(request.startSeconds ?? 0),
+      durationSeconds: request.durationSeconds ?? Infinity,
+      order: orders.get(assessment) ?? 0,
+      waiting: 0,
+      running: 0,
+      started: 0,
+      waitedSeconds: 0,
+    };
+  });
+}
+
+export function record(trace: Trace, seconds: number, count: number): void {
+  if (trace.at(-1)?.[0] === seconds) trace.pop();
+  if (trace.at(-1)?.[1] !== count) trace.push([seconds, count]);
+}
+
+/** Everything that happens at one moment. Returns whether a pool grew. */
+function step(world: World, queue: Queue): boolean {
+  const { work, launches, seconds } = world;
+  const settle = (): void => {
+    work.runUntil(seconds);
+    launches.runUntil(seconds);
+    serve(world, queue);
+    for (const fleet of world.adaptive) wake(world, fleet);
+  };
+  if (Math.min(work.nextSeconds(), launches.nextSeconds()) <= seconds) settle();
+  let grew = false;
+  for (const fleet of world.adaptive) if (nextTickSeconds(fleet) <= seconds) grew = tick(world, fleet) > 0 || grew;
+  return grew;
+}
+
+/** A discrete-event replay: requests arrive, queue, run and end, while adaptive pools follow their autoscalers. */
+export async function replay(pools: readonly Pool[], assessments: readonly Assessment[]): Promise<History> {
+  const world = worldOf(pools, assessments);
+  const { work, launches, totals, fleets, adaptive } = world;
+  const { meter } = world.board.cluster;
+  const tickets = ticketsOf(world, assessments);
+  const queue: Queue = new Map();
+  // A request that no worker can run still sits in the scheduler's backlog. One that cannot be judged is left out.
+  for (const ticket of tickets.filter(({ verdict }) => verdict === "feasible" || verdict === "infeasible")) {
+    work.add(ticket.atSeconds, () => enqueue(world, queue, ticket));
+  }
+  const traces = { waiting: [], running: [], connected: [] };
+  const growths = new Set<string>();
+  let rescuedAt = "";
+  while (meter.steps < MOST_STEPS) {
+    const worked = work.nextSeconds() <= world.seconds;
+    const grew = step(world, queue);
+    if (worked || work.size() > 0) {
+      for (const { seen } of adaptive) seen.idleWorkerSeconds = 0;
+      growths.clear();
+      rescuedAt = "";
+    }
+    const sizes = (): string => adaptive.map((fleet) => `${fleet.connected}/${plannedIn(fleet)}`).join();
+    if (totals.running === 0 && queue.size > 0 && rescuedAt !== (rescuedAt = `=${sizes()}`)) {
+      if (await rescue(world, queue)) for (const fleet of adaptive) wake(world, fleet);
+    }
+    for (const name of ["waiting", "running", "connected"] as const) record(traces[name], world.seconds, totals[name]);
+    // With work that can never start, Dask's rule may grow and shrink a pool for ever.
+    const repeats = grew && work.size() === 0 && growths.size === growths.add(sizes()).size;
+    const next = adaptive.reduce(
+      (first, fleet) => Math.min(first, nextTickSeconds(fleet)),
+      Math.min(work.nextSeconds(), launches.nextSeconds()),
+    );
+    if (next === Infinity || repeats) return { tickets, fleets, traces, endSeconds: world.seconds, cutShort: false };
+    if (next > world.seconds) for (const fleet of fleets) observe(world, fleet, next - world.seconds);
+    world.seconds = Math.max(world.seconds, next);
+    meter.steps += STEPS_PER_MOMENT + fleets.length * 2;
+  }
+  return { tickets, fleets, traces, endSeconds: world.seconds, cutShort: true };
+}

@@ -1,0 +1,96 @@
+// The two autoscalers, as functions of what they can see. Checked against distributed 2026.8.0 and dask-kubernetes.
+import type { Adapt } from "../../model/pool.js";
+
+/** All that Dask's scheduler looks at. What the tasks ask for is not part of it. */
+export interface Workload {
+  /** Running and waiting, and the sum of their durations. */
+  readonly tasks: number;
+  readonly taskSeconds: number;
+  readonly workers: number;
+  readonly idleWorkers: number;
+  readonly threads: number;
+}
+
+/** Mirrors Scheduler.adaptive_target, without its rule about stored results. */
+export function adaptiveTarget(workload: Workload, targetDurationSeconds: number): number {
+  const { tasks, taskSeconds, workers, idleWorkers, threads } = workload;
+  const wanted = tasks > 0 ? Math.min(tasks, Math.ceil(taskSeconds / targetDurationSeconds - 1e-9) || 0) : 0;
+  if (workers === 0) return tasks > 0 ? Math.max(1, wanted) : 0;
+  const target = Math.ceil((wanted * workers) / threads);
+  return target >= workers ? target : workers - idleWorkers;
+}
+
+/** Where the bounds conflict, Dask's loop obeys the minimum and the operator's the maximum. */
+export function bounded(target: number, { loop, minimum, maximum }: Adapt): number {
+  return loop === "dask" ? Math.max(minimum, Math.min(maximum, target)) : Math.min(maximum, Math.max(minimum, target));
+}
+
+/** Workers that were first nominated for removal on one tick. */
+interface Nomination {
+  readonly tick: number;
+  readonly workers: number;
+}
+
+/** What an autoscaler remembers between its ticks. */
+export interface Memory {
+  readonly nominated: readonly Nomination[];
+  readonly restsUntilTick: number;
+}
+
+export const FRESH: Memory = { nominated: [], restsUntilTick: 0 };
+
+export interface Tick {
+  readonly tick: number;
+  /** Within the bounds. */
+  readonly target: number;
+  /** Connected or starting. */
+  readonly planned: number;
+  /** Idle or starting. */
+  readonly removable: number;
+}
+
+export interface Step {
+  /** Workers to add; negative to remove. */
+  readonly change: number;
+  readonly memory: Memory;
+  /** When to look again if nothing else happens; Infinity if there is no need. */
+  readonly nextTick: number;
+}
+
+/** Mirrors AdaptiveCore.recommendations: growth at once, removal after `wait_count` nominations in a row. */
+function daskStep({ waitCount }: Adapt, memory: Memory, { tick, target, planned, removable }: Tick): Step {
+  if (target >= planned)
+    return { change: target - planned, memory: FRESH, nextTick: target > planned ? tick + 1 : Infinity };
+  let unwanted = Math.min(planned - target, removable);
+  const nominated: Nomination[] = [];
+  let change = 0;
+  for (const earlier of [...memory.nominated, { tick, workers: Infinity }]) {
+    const workers = Math.min(unwanted, earlier.workers);
+    unwanted -= workers;
+    if (tick - earlier.tick + 1 >= waitCount) change -= workers;
+    else if (workers > 0) nominated.push({ tick: earlier.tick, workers });
+  }
+  const nextTick = change < 0 ? tick + 1 : (nominated[0]?.tick ?? Infinity) + Math.ceil(waitCount) - 1;
+  return { change, memory: { ...memory, nominated }, nextTick };
+}
+
+const OPERATOR_INTERVAL_SECONDS = 5;
+const OPERATOR_COOLDOWN_TICKS = 3;
+
+/** Mirrors the operator's daskautoscaler_adapt: a shrink removes at most a quarter, and every change starts a rest. */
+function operatorStep(memory: Memory, { tick, target, planned, removable }: Tick): Step {
+  if (tick < memory.restsUntilTick) return { change: 0, memory, nextTick: memory.restsUntilTick };
+  const change = Math.max(target - planned, -Math.max(1, Math.floor(planned / 4)), -removable);
+  if (change === 0) return { change: 0, memory, nextTick: Infinity };
+  const restsUntilTick = tick + OPERATOR_COOLDOWN_TICKS;
+  return { change, memory: { ...memory, restsUntilTick }, nextTick: restsUntilTick };
+}
+
+export function scalingStep(adapt: Adapt, memory: Memory, tick: Tick): Step {
+  return adapt.loop === "dask" ? daskStep(adapt, memory, tick) : operatorStep(memory, tick);
+}
+
+/** 0 turns Dask's loop off. */
+export function intervalOf(adapt: Adapt): number {
+  return adapt.loop === "dask" ? adapt.intervalSeconds : OPERATOR_INTERVAL_SECONDS;
+}

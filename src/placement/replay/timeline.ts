@@ -1,0 +1,85 @@
+import type { RequestHistory, Series, Timeline } from "../../model/simulation.js";
+import type { Labeller } from "../listing.js";
+import { instant } from "./agenda.js";
+import { notesOn } from "./notes.js";
+import { type History, record, type Trace } from "./replay.js";
+import type { Ticket } from "./state.js";
+
+export interface Replayed {
+  readonly history: History;
+  readonly label: Labeller;
+}
+
+function historyOf(ticket: Ticket, label: Labeller): RequestHistory {
+  const { request, atSeconds, firstStartSeconds, lastStartSeconds, durationSeconds } = ticket;
+  const end = (lastStartSeconds ?? Infinity) + durationSeconds;
+  return {
+    ...label(request),
+    replicas: request.replicas,
+    neverRan: request.replicas - ticket.started,
+    atSeconds,
+    startSeconds: firstStartSeconds ?? null,
+    lastStartSeconds: lastStartSeconds ?? null,
+    endSeconds: end < Infinity ? instant(end) : null,
+    maxWaitSeconds: instant((lastStartSeconds ?? atSeconds) - atSeconds),
+  };
+}
+
+function sumOf(traces: readonly Trace[]): Trace {
+  const changes = traces.flatMap((trace) =>
+    trace.map(([seconds, count], at) => [seconds, count - (trace[at - 1]?.[1] ?? 0)] as const),
+  );
+  const sum: Trace = [];
+  let total = 0;
+  for (const [seconds, change] of changes.sort(([a], [b]) => a - b)) record(sum, seconds, (total += change));
+  return sum;
+}
+
+const MOST_POINTS = 2000;
+
+/** Keeps the highest count of each short stretch, which is all that a chart can show. */
+function thinned(trace: Trace): Series {
+  const stride = Math.ceil(trace.length / MOST_POINTS);
+  const kept: Trace = [];
+  for (const [at, [seconds, count]] of trace.entries()) {
+    const last = kept.at(-1);
+    if (!last || at % stride === 0 || at === trace.length - 1) kept.push([seconds, count]);
+    else last[1] = Math.max(last[1], count);
+  }
+  return kept;
+}
+
+const highest = (values: readonly number[]): number => values.reduce((most, value) => Math.max(most, value), 0);
+
+/** One timeline for all the clusters, which run side by side. */
+export function timelineOf(replays: readonly Replayed[]): Timeline {
+  const histories = replays.map(({ history }) => history);
+  const rows = replays.map(({ history, label }) => history.tickets.map((ticket) => historyOf(ticket, label)));
+  const lastEnds = rows.map((own) => highest(own.map(({ endSeconds }) => endSeconds ?? 0)));
+  const requests = rows.flat();
+  const tickets = histories.flatMap((history) => history.tickets);
+  const workers = sumOf(histories.map(({ traces }) => traces.connected));
+  const endSeconds = highest([
+    ...lastEnds,
+    ...histories.map(({ traces }) => highest(Object.values(traces).map((trace) => trace.at(-1)?.[0] ?? 0))),
+  ]);
+  const last = workers.at(-1);
+  if (last && last[0] < endSeconds) workers.push([endSeconds, last[1]]);
+  const started = tickets.reduce((sum, ticket) => sum + ticket.started, 0);
+  return {
+    makespanSeconds: highest(lastEnds),
+    endSeconds,
+    peakWorkers: highest(workers.map(([, count]) => count)),
+    workerSeconds: instant(
+      workers.reduce((sum, [from, count], at) => sum + count * ((workers[at + 1]?.[0] ?? from) - from), 0),
+    ),
+    maxWaitSeconds: highest(requests.map(({ maxWaitSeconds }) => maxWaitSeconds)),
+    meanWaitSeconds: instant(tickets.reduce((sum, { waitedSeconds }) => sum + waitedSeconds, 0) / Math.max(1, started)),
+    neverRan: requests.reduce((sum, { neverRan }) => sum + neverRan, 0),
+    workers,
+    running: thinned(sumOf(histories.map(({ traces }) => traces.running))),
+    waiting: thinned(sumOf(histories.map(({ traces }) => traces.waiting))),
+    requests,
+    notes: histories.flatMap((history, at) => notesOn(history, lastEnds[at] ?? 0)),
+  };
+}

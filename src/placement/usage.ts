@@ -1,0 +1,153 @@
+import type { PoolUse, ResourceUse, WorkerGroup, WorkerRange } from "../model/simulation.js";
+import { TOLERANCE } from "./division.js";
+import { type Board, mayTake, type Run } from "./pack/board.js";
+import type { Host } from "./pack/cluster.js";
+import { cardsCountedBy, footprintOn } from "./pack/footprint.js";
+import { isGroup, type Piece, type Problem } from "./pack/job.js";
+import { EMPTY, type Held, heldIn, roomFor } from "./pack/load.js";
+import { addTo } from "./pack/shape.js";
+import { layOutCards } from "./pack/card-layout.js";
+import { cardDemands } from "./pack/load.js";
+import { supplyOf } from "./supply.js";
+
+/** A resource to show, and how to read what some pieces take of it. */
+interface Gauge {
+  readonly name: string;
+  readonly each: number;
+  readonly dimension: number | undefined;
+  /** The card group that it counts, if it is one of several and so has no dimension of its own. */
+  readonly group?: number;
+}
+
+const MOST_GAUGES = 12;
+
+function gaugesOf({ pool, dimensions }: Host): Gauge[] {
+  const { cards } = supplyOf(pool);
+  const gauges: Gauge[] = [];
+  for (const [name, { amount }] of pool.resources) {
+    const dimension = dimensions.get(`=${name}`);
+    const describesCards = /^[GN]PU\/.*\/(HBM|stream|latency)$/.test(name) || name === "shared_memory_num";
+    if (typeof amount !== "number" || amount === 0 || (describesCards && dimension === undefined)) continue;
+    const [own] = cards.length > 1 && name.includes("/") ? cardsCountedBy(pool, name) : [];
+    gauges.push({ name, each: amount, dimension, group: own && cards.indexOf(own) });
+  }
+  const threads = dimensions.get("threads");
+  if (typeof pool.nthreads === "number" && threads !== undefined) {
+    gauges.push({ name: "threads", each: pool.nthreads, dimension: threads });
+  }
+  return gauges.length > MOST_GAUGES ? gauges.filter(({ dimension }) => dimension !== undefined) : gauges;
+}
+
+function usesOf(board: Board, host: Host, gauges: readonly Gauge[], held: readonly Held[]): number[][] {
+  const demands = gauges.some(({ group }) => group !== undefined) ? held.map(cardDemands) : [];
+  const layout =
+    demands.length > 0 ? layOutCards(supplyOf(host.pool).cards, demands.flat(), board.cluster.meter) : "full";
+  return held.map(({ footprint, count }, index) => {
+    const slots =
+      typeof layout === "string" ? [] : (demands[index] ?? []).flatMap((demand) => layout.get(demand) ?? []);
+    return gauges.map(({ dimension, group }) => {
+      if (group === undefined || slots.length === 0) {
+        return (footprint.amounts.find((take) => take.dimension === dimension)?.amount ?? 0) * count;
+      }
+      const own = slots.filter(({ option }) => option.group === group);
+      return own.reduce(
+        (sum, { option, cards, each }) => sum + cards * (option.whole > 0 ? 1 : each * option.share),
+        0,
+      );
+    });
+  });
+}
+
+/** Adds a range to ranges that are in order, joining it to the last if they touch. */
+export function extend(ranges: WorkerRange[], first: number, workers: number): void {
+  const last = ranges.at(-1);
+  if (last && last[1] + 1 >= first) ranges[ranges.length - 1] = [last[0], Math.max(last[1], first + workers - 1)];
+  else ranges.push([first, first + workers - 1]);
+}
+
+export function tidy(amount: number): number {
+  return Number.isInteger(amount) ? amount : Number(amount.toPrecision(12));
+}
+
+function isClosed({ cluster }: Board, host: Host, { load }: Run, samples: readonly Piece[]): boolean {
+  return !samples.some((piece) => {
+    const footprint = mayTake(piece.shape, host, load) && footprintOn(cluster, piece.shape, host);
+    return (
+      footprint &&
+      roomFor(cluster, host, load, { piece: { ...piece, mostPerWorker: Infinity }, footprint, count: 1 }) > 0
+    );
+  });
+}
+
+function useOf(board: Board, host: Host, samples: readonly Piece[], numbers: ReadonlyMap<Piece, number>): PoolUse {
+  const gauges = gaugesOf(host);
+  const groups = new Map<string, { ranges: WorkerRange[]; workers: number; holds: WorkerGroup["holds"]; run: Run }>();
+  for (const run of board.runs[host.index] ?? []) {
+    if (run.load === EMPTY) continue;
+    const counts = new Map<Piece, number>();
+    const all = heldIn(run.load);
+    for (const { piece, count } of all) addTo(counts, piece, count);
+    const held = all
+      .flatMap((entry) => {
+        const count = counts.get(entry.piece);
+        return counts.delete(entry.piece) ? [{ ...entry, count: count ?? 0 }] : [];
+      })
+      .sort((a, b) => (numbers.get(a.piece) ?? 0) - (numbers.get(b.piece) ?? 0));
+    const key = held.map(({ piece, count }) => `${numbers.get(piece)}×${count}`).join();
+    let group = groups.get(key);
+    if (!group) {
+      const uses = usesOf(board, host, gauges, held);
+      const holds = held.map(({ piece: { job, bundle }, count }, index) => ({
+        request: job.request.name,
+        ...(isGroup(job.request) && job.pieces.length > 1 && { bundle }),
+        replicas: count * job.copiesPerUnit,
+        uses: (uses[index] ?? []).map(tidy),
+      }));
+      groups.set(key, (group = { ranges: [], workers: 0, holds, run }));
+    }
+    extend(group.ranges, run.start, run.workers);
+    group.workers += run.workers;
+  }
+  const list = Array.from(groups.values(), (group) => ({
+    ...group,
+    closed: isClosed(board, host, group.run, samples),
+  }));
+  const busyWorkers = list.reduce((sum, { workers }) => sum + workers, 0);
+  const resources = gauges.map(({ name, each }, index): ResourceUse => {
+    let used = 0;
+    let stranded = 0;
+    for (const { holds, workers, closed } of list) {
+      const taken = holds.reduce((sum, { uses }) => sum + (uses[index] ?? 0), 0);
+      used += taken * workers;
+      if (closed && taken < each * (1 - TOLERANCE)) stranded += (each - taken) * workers;
+    }
+    const total = each * (host.workers < Infinity ? host.workers : busyWorkers);
+    return { name, each, used: tidy(used), total: tidy(total), stranded: tidy(stranded) };
+  });
+  return {
+    pool: host.pool.name,
+    workers: host.workers < Infinity ? host.workers : null,
+    adapts: host.pool.adapt !== undefined,
+    busyWorkers,
+    resources,
+    groups: list.map(({ ranges, workers, holds }) => ({ ranges, workers, holds })),
+  };
+}
+
+/** Trying every request on every worker is quadratic, so a huge problem tries only its smallest. */
+const MOST_TRIES = 2_000_000;
+
+export function usageOf({ cluster, jobs }: Problem, board: Board): PoolUse[] {
+  const pieces = jobs.flatMap((job) => job.pieces);
+  const numbers = new Map(pieces.map((piece, index) => [piece, index]));
+  const runs = board.runs.reduce((sum, own) => sum + (own?.length ?? 0), 1);
+  const bulk = ({ shape }: Piece): number => shape.asks.reduce((sum, { amount }) => sum + Math.log1p(amount), 0);
+  const samples = Array.from(new Map(pieces.map((piece) => [piece.shape, piece])).values(), (piece) => ({
+    piece,
+    size: bulk(piece),
+  }))
+    .sort((a, b) => a.size - b.size)
+    .slice(0, Math.max(100, MOST_TRIES / runs))
+    .map(({ piece }) => piece);
+  return cluster.hosts.filter(({ pool }) => !pool.placeholder).map((host) => useOf(board, host, samples, numbers));
+}
