@@ -1,14 +1,27 @@
 import type { Command } from "commander";
-import { jsonReport } from "../report/json.js";
-import { simulate } from "../run/simulate.js";
-import { addRunFlags, failsRun, lintOptionsOf, type RunFlags } from "./flags.js";
-import { deliver } from "./io.js";
+import { leavesWork } from "../model/simulation.js";
+import { headline, timelineHeadline } from "../report/simulation/words.js";
+import { formatSimulation, simulate, type SimulationFormat } from "../run/simulate.js";
+import { addRunFlags, failsRun, lintOptionsOf, type RunFlags, wantsColor } from "./flags.js";
+import { deliver, STDERR, write } from "./io.js";
+
+interface SimulateFlags extends RunFlags {
+  readonly format: SimulationFormat;
+}
+
+async function run(paths: readonly string[], flags: SimulateFlags): Promise<void> {
+  const result = await simulate(await lintOptionsOf(paths, flags));
+  const color = flags.format === "text" && wantsColor(flags);
+  deliver(await formatSimulation(result, flags.format, { ...flags, color }), flags.output, result.files);
+  // A run never ends in silence, even when its report goes elsewhere.
+  if (!flags.quiet && flags.output !== undefined && flags.output !== "-") {
+    const { placement, timeline } = result;
+    write(STDERR, `${headline(placement)}\n${timeline ? `${timelineHeadline(timeline)}\n` : ""}`);
+  }
+  process.exitCode = failsRun(result, flags) || leavesWork(result) ? 1 : 0;
+}
 
 export function addSimulate(program: Command): void {
   const command = program.command("simulate").description("place all the requests together, and show where each lands");
-  addRunFlags(command, ["text", "json", "html"]).action(async (paths: string[], flags: RunFlags) => {
-    const result = await simulate(await lintOptionsOf(paths, flags));
-    deliver(jsonReport(result), flags.output, result.files);
-    process.exitCode = failsRun(result, flags) ? 1 : 0;
-  });
+  addRunFlags(command, ["text", "json", "html"]).action(run);
 }

@@ -73,7 +73,7 @@ export function overflowFinder(
         verdict === "feasible" && !request.settled && !(isGang(request) && request.replicas > (capacity ?? Infinity)),
     );
     for (const { request, capacity } of runnable) {
-      if (request.replicas <= (capacity ?? 1) || isGang(request)) continue;
+      if (request.replicas <= (capacity ?? 1)) continue;
       const alone = await search([request], WORK.quick);
       if (typeof alone === "object") return { ...alone, placed: capacity ?? alone.placed };
       if (wantedCopies(request) < request.replicas) {

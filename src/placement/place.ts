@@ -9,7 +9,7 @@ import { emptyBoard } from "./pack/board.js";
 import type { Packing } from "./pack/greedy.js";
 import { type Problem, wantedCopies } from "./pack/job.js";
 import { type Decision, fullest, pack, WORK } from "./pack/pack.js";
-import { admit, findRemedies, isSmall } from "./remedies.js";
+import { admit, findRemedies, isSmall } from "./remedies/find.js";
 import { cannotFit, doubtsAbout, sureProblem, verified } from "./together.js";
 import { usageOf } from "./usage.js";
 

@@ -6,9 +6,10 @@ import { kindsOf } from "../../src/placement/pack/kinds.js";
 import { WORK } from "../../src/placement/pack/pack.js";
 import { packByPatterns } from "../../src/placement/pack/patterns.js";
 import { sureProblem, verified } from "../../src/placement/together.js";
+import { fuzzing } from "../support/spans.js";
 import { cards, dask, named, other, perfectFit, place, pool, simulate } from "./model.js";
 
-const runs = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 150) };
+const runs = fuzzing(150);
 const between = (min, max) => fc.integer({ min, max });
 const strategy = fc.constantFrom(undefined, undefined, "PACK", "SPREAD", "STRICT_PACK", "STRICT_SPREAD");
 

@@ -83,9 +83,10 @@ export function placeJob(board: Board, job: Job, wanted: number, manner: Manner)
 
 const PATIENCE = 50_000_000;
 
-function placeAll({ cluster }: Problem, jobs: readonly Job[], manner: Manner): Packing {
+function placeAll({ cluster }: Problem, jobs: readonly Job[], manner: Manner, wanted?: Packing["placed"]): Packing {
   const board = emptyBoard(cluster, PATIENCE);
-  return { board, placed: new Map(jobs.map((job) => [job, placeJob(board, job, job.units, manner).units])) };
+  const unitsOf = (job: Job): number => placeJob(board, job, wanted?.get(job) ?? job.units, manner).units;
+  return { board, placed: new Map(jobs.map((job) => [job, unitsOf(job)])) };
 }
 
 /** As a scheduler would: each request in its turn, on the first worker with room. */
@@ -128,13 +129,14 @@ export function scalesOf({ cluster, jobs }: Problem): {
 }
 
 /** Largest first: on the least valuable workers that will do, and then on the most valuable. */
-export function* largestFirst(problem: Problem): Generator<Packing> {
+export function* largestFirst(problem: Problem, wanted?: Packing["placed"]): Generator<Packing> {
   const { sizeOf, worth } = scalesOf(problem);
   const jobs = problem.jobs
     .map((job) => ({ job, size: job.pieces.reduce((most, { shape }) => Math.max(most, sizeOf(shape)), 0) }))
     .sort((a, b) => b.size - a.size)
     .map(({ job }) => job);
   const hosts = problem.cluster.hosts.toSorted((a, b) => worth(a) - worth(b));
-  yield placeAll(problem, jobs, { hosts, preferences: false, sizeOf });
-  if (hosts.length > 1) yield placeAll(problem, jobs, { hosts: hosts.toReversed(), preferences: false, sizeOf });
+  yield placeAll(problem, jobs, { hosts, preferences: false, sizeOf }, wanted);
+  if (hosts.length > 1)
+    yield placeAll(problem, jobs, { hosts: hosts.toReversed(), preferences: false, sizeOf }, wanted);
 }

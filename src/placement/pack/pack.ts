@@ -48,17 +48,26 @@ export async function pack(problem: Problem, work: number): Promise<Decision> {
   return decided("undecided");
 }
 
+/** The same copies, on the least valuable workers that will do, so that what is free is the most useful room. */
+function tidied({ cluster, jobs }: Problem, packing: Packing): Packing {
+  const kept = jobs.map((job) => ({ job, units: packing.placed.get(job) ?? 0 }));
+  // The preferences of a request that has any are worth more than tidiness.
+  if (cluster.hosts.length < 2 || jobs.some(({ request }) => request.strategy?.startsWith("STRICT") === false))
+    return packing;
+  const [attempt] = largestFirst({ cluster, jobs }, packing.placed);
+  return attempt && kept.every(({ job, units }) => attempt.placed.get(job) === units) ? attempt : packing;
+}
+
 /** Where not everything fits: a packing that leaves out as few copies as a short search can manage. */
 export async function fullest(problem: Problem, known: Packing): Promise<Packing> {
+  if (isLarge(problem)) return known;
+  const wanted = problem.jobs.reduce((sum, job) => sum + job.units * job.copiesPerUnit, 0);
   let best = known;
   const consider = (packing: Packing | undefined): void => {
     if (packing && copiesPlaced(packing) > copiesPlaced(best)) best = packing;
   };
-  const shortBy = (): number =>
-    problem.jobs.reduce((sum, job) => sum + job.units * job.copiesPerUnit, 0) - copiesPlaced(best);
-  if (shortBy() <= 1 || isLarge(problem)) return best;
   for (const attempt of largestFirst(problem)) consider(attempt);
   const kinds = kindsOf(problem);
-  if (shortBy() > 1 && kinds.length > 1) consider(await packMost(problem, kinds, WORK.quick));
-  return best;
+  if (wanted - copiesPlaced(best) > 1 && kinds.length > 1) consider(await packMost(problem, kinds, WORK.quick));
+  return tidied(problem, best);
 }

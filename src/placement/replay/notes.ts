@@ -12,7 +12,7 @@ const workerSeconds = (amount: number): string => plural(Number(amount.toPrecisi
 function aboutScaling(
   { host: { pool }, seen, connected }: Fleet,
   lastEnd: number,
-  { endSeconds, tickets }: History,
+  { traces, tickets }: History,
 ): Remark[] {
   const { adapt } = pool;
   if (!adapt) return [];
@@ -29,7 +29,7 @@ function aboutScaling(
   const wanted =
     seen.mostWanted > mostWorkers(pool) ? `; Dask asked for up to ${plural(seen.mostWanted, "worker")}` : "";
   const above = connected > adapt.maximum ? "to the end" : `for ${formatSeconds(seen.aboveSeconds)}`;
-  const drained = tickets.every(({ waiting, running }) => waiting + running === 0);
+  const drained = tickets.every(({ waiting, running }) => waiting + running === 0) && connected <= adapt.minimum;
   return [
     [
       "scaling-lag",
@@ -59,7 +59,7 @@ function aboutScaling(
       "idle-workers",
       drained &&
         seen.idleWorkerSeconds > 0 &&
-        `workers of ${name} sat idle for up to ${formatSeconds(endSeconds - lastEnd)} after the work had gone (${workerSeconds(seen.idleWorkerSeconds)}): ${slowly}`,
+        `workers of ${name} sat idle for up to ${formatSeconds((traces.connected.at(-1)?.[0] ?? lastEnd) - lastEnd)} after the work had gone (${workerSeconds(seen.idleWorkerSeconds)}): ${slowly}`,
     ],
   ];
 }

@@ -7,7 +7,7 @@ export const overCapacity: Rule<Overflow> = {
   id: "over-capacity",
   severity: "warning",
   crossFile: true,
-  summary: "a file's requests that can each run, but not all at once",
+  summary: "A file's requests that can each run, but not all at once",
   explanation:
     "Every request of the file fits some worker, but no arrangement holds all their replicas at the same time, so " +
     "some wait until others end. Dask (2026.8.0), Spark (4.1.2) and openYuanrong queue such work without a word. " +
@@ -19,11 +19,12 @@ export const overCapacity: Rule<Overflow> = {
     const alone = requests.length === 1;
     const when = atSeconds > 0 ? ` at ${formatSeconds(atSeconds)}` : "";
     const what = alone
-      ? `only ${formatNumber(placed)} of the ${plural(first.replicas, "replica")} of ${quote(first.name)} can run at once`
+      ? `the ${plural(first.replicas, "replica")} of ${quote(first.name)} cannot all run at once${placed > 0 ? ` (at most ${formatNumber(placed)} can)` : ""}`
       : `${plural(requests.length, "request")} can each run, but not all at once${when}`;
     const reason = reasons[0]
-      ?.replace(/^the requests need/, "they need")
-      .replace(/^it needs/, `${quote(first.name)} needs`);
+      ?.replace(/^fragmentation: (.*)/s, "$1 (fragmentation)")
+      .replace(/^the requests need/, "they need")
+      .replace(/^(it|a copy) needs/, () => `${quote(first.name)} needs`);
     const left = first.replicas - placed;
     yield {
       at: first.at,
@@ -33,7 +34,7 @@ export const overCapacity: Rule<Overflow> = {
           ? `${formatNumber(left)} of its ${plural(first.replicas, "replica")} would wait`
           : "this would wait",
       help: alone
-        ? `add workers, or lower "replicas" to ${formatNumber(placed)}; "resource-lint simulate" finds the smallest change`
+        ? `add workers, or ask for ${placed > 0 ? `at most ${plural(placed, "replica")}` : "fewer replicas"}; "resource-lint simulate" finds the smallest change`
         : 'add workers or ask for less; "resource-lint simulate" finds the smallest change',
     };
   },

@@ -1,0 +1,101 @@
+import {
+  formatSeconds,
+  type RequestHistory,
+  type RequestLabel,
+  type Series,
+  type Timeline,
+} from "../../model/simulation.js";
+import { abridge, cell, columnWidth, hanging, type Style, WIDTH } from "./layout.js";
+import { figure, peakOf, timelineFigures } from "./words.js";
+
+const MOST_REQUESTS = 12;
+const LEVELS = " ▁▂▃▄▅▆▇█";
+const WORKER_ROWS = 3;
+/** Room on the right for a chart's peak, or a request's wait. */
+const MARGIN = 13;
+
+/** The highest count within each column's stretch of time. */
+function columnsOf(series: Series, endSeconds: number, width: number): number[] {
+  const columns = new Array<number>(width).fill(0);
+  for (const [at, [from, count]] of series.entries()) {
+    const [first, end] = stretch(from, series[at + 1]?.[0] ?? endSeconds, endSeconds, width);
+    for (let column = first; column < end; column++) columns[column] = Math.max(columns[column] ?? 0, count);
+  }
+  return columns;
+}
+
+/** The columns of a stretch of time. One that takes any time gets at least one. */
+function stretch(from: number, to: number, endSeconds: number, width: number): [first: number, end: number] {
+  const first = Math.min(width - 1, Math.round((from / endSeconds) * width));
+  return [first, to > from ? Math.max(first + 1, Math.min(width, Math.round((to / endSeconds) * width))) : first];
+}
+
+/** Top row first. */
+function chart(series: Series, endSeconds: number, width: number, rows: number): string[] {
+  const peak = peakOf(series);
+  const heights = columnsOf(series, endSeconds, width).map((count) =>
+    count > 0 ? Math.max(1, Math.round((count / peak) * rows * 8)) : 0,
+  );
+  return Array.from({ length: rows }, (_, row) =>
+    heights.map((height) => LEVELS[Math.max(0, Math.min(8, height - (rows - 1 - row) * 8))]).join(""),
+  );
+}
+
+function strip(request: RequestHistory, endSeconds: number, width: number, { paint }: Style): string {
+  const { atSeconds, startSeconds, neverRan } = request;
+  const [arrival, waited] = stretch(atSeconds, startSeconds ?? endSeconds, endSeconds, width);
+  const [first, end] =
+    startSeconds === null
+      ? [waited, waited]
+      : stretch(startSeconds, request.endSeconds ?? endSeconds, endSeconds, width);
+  const running = startSeconds === null ? 0 : Math.max(1, end - first);
+  const waiting = (neverRan > 0 ? paint.red : paint.yellow)("·".repeat(first - arrival));
+  return " ".repeat(arrival) + waiting + paint.green("━".repeat(running)) + " ".repeat(width - first - running);
+}
+
+function chartLines(timeline: Timeline, name: (label: RequestLabel) => string, style: Style): string[] {
+  const { paint } = style;
+  const { endSeconds } = timeline;
+  const [requests, more] = abridge(timeline.requests, MOST_REQUESTS, style);
+  const labelWidth = columnWidth(["workers", ...requests.map(name)], 18);
+  const width = WIDTH - labelWidth - MARGIN - 5;
+  const line = (label: string, body: string, margin: string): string =>
+    `  ${cell(label, labelWidth)} ${paint.dim("│")}${body} ${cell(margin, MARGIN)}`.trimEnd();
+  const drawn = (label: string, series: Series, colour: (text: string) => string, rows: number): string[] =>
+    chart(series, endSeconds, width, rows).map((body, row) =>
+      line(row === 0 ? label : "", colour(body), row === 0 ? `peak ${figure(peakOf(series))}` : ""),
+    );
+  const steady = timeline.workers.every(([, count]) => count === timeline.peakWorkers);
+  const outcome = ({ neverRan, maxWaitSeconds }: RequestHistory): string =>
+    neverRan > 0 ? `${figure(neverRan)} never ran` : maxWaitSeconds > 0 ? `waits ${formatSeconds(maxWaitSeconds)}` : "";
+  const [middle, end] = [formatSeconds(endSeconds / 2), formatSeconds(endSeconds)];
+  const half = Math.floor(width / 2);
+  const margin = " ".repeat(labelWidth + 3);
+  return [
+    ...drawn("workers", timeline.workers, paint.cyan, steady ? 1 : WORKER_ROWS),
+    ...drawn("running", timeline.running, paint.green, 1),
+    ...(peakOf(timeline.waiting) > 0 ? drawn("waiting", timeline.waiting, paint.yellow, 1) : []),
+    ...requests.map((request) => line(name(request), strip(request, endSeconds, width, style), outcome(request))),
+    paint.dim(`${margin}└${"─".repeat(half)}┬${"─".repeat(Math.max(0, width - half - 2))}┐`),
+    paint.dim(
+      `${margin}${"0".padEnd(half + 1 - Math.floor(middle.length / 2))}${middle}`.padEnd(
+        margin.length + width + 1 - end.length,
+      ) + end,
+    ),
+    ...more,
+  ];
+}
+
+export function timelineSections(timeline: Timeline, name: (label: RequestLabel) => string, style: Style): string[][] {
+  const { paint } = style;
+  const figures = timelineFigures(timeline);
+  const row = (part: 0 | 1): string =>
+    `  ${figures.map((pair) => cell(pair[part], Math.min(15, Math.max(pair[0].length, pair[1].length)))).join("   ")}`.trimEnd();
+  return [
+    [paint.dim(row(0)), row(1)],
+    timeline.endSeconds > 0 ? chartLines(timeline, name, style) : [],
+    timeline.notes.flatMap(({ kind, message }) =>
+      hanging(`  ${kind === "never-ran" ? paint.red("✗") : paint.yellow("!")} `, 4, message),
+    ),
+  ];
+}
