@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import copy
+import gc
 import json
 import logging
 import math
@@ -50,7 +51,12 @@ def parse_command(args):
             pass
 
     dask_worker.Nanny = Recorder
-    dask_worker.main.main(args, standalone_mode=False)
+    # The command triples the collector's thresholds, which would overflow after a few runs in one process.
+    thresholds = gc.get_threshold()
+    try:
+        dask_worker.main.main(args, standalone_mode=False)
+    finally:
+        gc.set_threshold(*thresholds)
     return started
 
 

@@ -35,10 +35,10 @@ function compareWorker(real, pool, errors) {
   if (!real) return errors.length > 0 ? undefined : "Dask refuses a worker that has no error";
   if (fatal) return `${fatal} on a worker that Dask starts`;
   const hasBadAmount = Object.values(real.resources).includes(null);
+  if (errors.includes("native-resources"))
+    return Object.keys(real.resources).length > 0 ? "native-resources" : undefined;
   if (hasBadAmount !== errors.includes("numeric-values")) return "numeric-values";
-  // Misplaced resources are listed as unusable, and Dask advertises none of them.
-  const offered = Object.entries(pool?.resources ?? {});
-  const read = errors.includes("native-resources") ? offered.filter(([, amount]) => amount !== null) : offered;
+  const read = Object.entries(pool?.resources ?? {});
   const text = (entries) => entries.map(String).sort();
   if (!isDeepStrictEqual(text(read), text(Object.entries(real.resources)))) return "advertised resources";
   return pool && (pool.nthreads !== real.nthreads || pool.replicas !== real.replicas)
@@ -46,12 +46,14 @@ function compareWorker(real, pool, errors) {
     : undefined;
 }
 
-function compareRequest(real, ours, request, hasBrokenWorker) {
+function compareRequest(real, ours, request, hasMisplacedBlock) {
   if (!ours) return "the request was not found";
-  // An amount that has its own finding, or a worker that has one, leaves the outcome open.
-  const hasBadAmount = real.pools.some((pool) => Object.keys(request).some((name) => pool?.resources[name] === null));
-  const isOpen = hasBadAmount || hasBrokenWorker;
-  if (isOpen && ["invalid", "unknown"].includes(ours.verdict)) return undefined;
+  // A worker that Dask refuses has its own error, and requests are judged as if that were mended.
+  if (real.pools.includes(null)) return undefined;
+  // So has an unusable amount, which leaves the outcome open.
+  const hasBadAmount = real.pools.some((pool) => Object.keys(request).some((name) => pool.resources[name] === null));
+  const isOpen = hasBadAmount || hasMisplacedBlock;
+  if (isOpen && ours.verdict === "invalid") return undefined;
   if (ours.verdict === "unchecked") return real.outcome === "pending" ? undefined : "verdict";
   if (ours.verdict !== VERDICTS[real.outcome]) return "verdict";
   if (real.outcome !== "runs" || (isOpen && ours.capacity === null)) return undefined;
@@ -61,16 +63,16 @@ function compareRequest(real, ours, request, hasBrokenWorker) {
 async function differences({ directory, workers, request }, real) {
   const report = await lint({ cwd: directory, daskLayout: "native", config: false });
   const kinds = [];
-  let hasBrokenWorker = false;
+  let hasMisplacedBlock = false;
   for (const [index, worker] of workers.entries()) {
     const isHere = ({ path }) => path === basename(worker.path);
     const errors = report.findings
       .filter((finding) => isHere(finding) && finding.severity === "error")
       .map(({ rule }) => rule);
-    hasBrokenWorker ||= errors.some((rule) => rule !== "numeric-values") || !real.pools[index];
+    hasMisplacedBlock ||= errors.includes("native-resources");
     kinds.push(compareWorker(real.pools[index], report.pools.find(isHere), errors));
   }
-  kinds.push(compareRequest(real, report.requests[0], request, hasBrokenWorker));
+  kinds.push(compareRequest(real, report.requests[0], request, hasMisplacedBlock));
   const { verdict, capacity } = report.requests[0] ?? {};
   return {
     kinds: kinds.filter(Boolean),

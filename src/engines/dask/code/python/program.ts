@@ -7,6 +7,7 @@ import type { ReadContext } from "../../../engine.js";
 export interface Program {
   readonly module: Module;
   readonly context: ReadContext;
+  readonly mentionsResources: boolean;
   /** The strings whose meaning has been taken into account, by where they start. */
   readonly understood: Set<number>;
 }

@@ -29,7 +29,7 @@ async function readProgram(context: ReadContext): Promise<Outcome> {
     }
     return module;
   }
-  const program: Program = { module, context, understood: new Set() };
+  const program: Program = { module, context, mentionsResources: /resources/i.test(file.text), understood: new Set() };
   const usesDask = module.imports.some((path) => DASK_PACKAGE.test(path));
   const hasRequests = usesDask && readRequests(program);
   const adapting = usesDask ? readAdapting(program) : new Map();

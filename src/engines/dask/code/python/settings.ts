@@ -13,6 +13,7 @@ import type { Workers } from "./workers.js";
 const RESOURCES_KEY = "distributed.worker.resources";
 /** Text that gives workers resources, if it reaches a shell or Dask's configuration. */
 export const SETS_RESOURCES = /--resources\b|distributed\.worker\.resources|DASK_DISTRIBUTED__WORKER__RESOURCES/;
+const ONLY_READS = /^(get|getenv|add_argument|option|print|debug|info|warn|warning|error)$/;
 
 /** Collects the resources among config settings, whose keys may be dotted or nested. False if some may be hidden. */
 function collect({ fields, open }: Fields, above: string, program: Program, pairs: Pair[]): boolean {
@@ -89,8 +90,9 @@ export function readSettings(program: Program): Workers {
     if (/^dask\.config\.(set|update_defaults)$/.test(daskName(call.callee) ?? "")) readConfigSet(call, program, found);
   }
   // Whatever is left, such as a command line for `subprocess`, may start workers that we cannot read.
-  const rest: Span[] = module.constants.filter(
-    ({ value, start }) => typeof value === "string" && SETS_RESOURCES.test(value) && !understood.has(start),
-  );
+  const rest: Span[] = module.constants.filter(({ value, start, parent }) => {
+    if (typeof value !== "string" || !SETS_RESOURCES.test(value) || understood.has(start)) return false;
+    return parent?.kind !== "call" || !ONLY_READS.test(calledName(parent));
+  });
   return { pools: found.pools, unreadable: found.unreadable.concat(rest) };
 }

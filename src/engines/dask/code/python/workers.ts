@@ -20,8 +20,9 @@ const WORKER = /(Worker|Nanny)$/;
 /** These take options for their workers. */
 const DEPLOYMENT =
   /Cluster$|Runner$|^(gen_cluster|cluster|new_cluster|initialize|run_spec|make_(cluster|worker)_spec)$/;
-const WORKER_OPTIONS =
-  /^(worker_(options|kwargs|command|class|extra_args|spec)|workers?|custom_cluster_spec|nthreads|env|environ|config|preload(_nanny)?)$/;
+const WORKER_OPTIONS = /^(worker_(options|kwargs|command|class|spec)|custom_cluster_spec|preload(_nanny)?)$/;
+/** These mostly hold other things, so what cannot be read of them counts only in a file that speaks of resources. */
+const GENERAL_OPTIONS = /^(workers?|nthreads|env|environ|config)$/;
 const DEEPEST_OPTION = 5;
 
 function poolAt(at: Span, resources: Expression, program: Program): Pool | undefined {
@@ -42,7 +43,8 @@ function searchOptions(
   if (seen.has(origin) || depth > DEEPEST_OPTION) return true;
   seen.add(origin);
   const search = (inner: Expression): boolean => searchOptions(inner, depth + 1, program, pools, seen);
-  const items = itemsOf(module, options);
+  const repeats = origin.kind === "operation" && /^[*+]$/.test(origin.operator);
+  const items = repeats ? origin.operands : itemsOf(module, options);
   if (items) return items.map(search).every(Boolean);
   const dict = fieldsOf(module, options);
   if (!dict) return valueOf(module, options).kind !== "unknown" || daskName(options) !== undefined;
@@ -89,8 +91,10 @@ async function readCall(call: Call, adapting: Adapting, program: Program, found:
   }
   const seen = new Set<Expression>();
   for (const [keyword, { value }] of fields) {
-    if (!WORKER_OPTIONS.test(keyword) || (isLocal && /^(nthreads|workers?)$/.test(keyword))) continue;
-    if (!searchOptions(value, 0, program, found.pools, seen) || keyword.startsWith("preload")) readable = false;
+    const isGeneral = GENERAL_OPTIONS.test(keyword) && !(isLocal && keyword === "nthreads");
+    if (!isGeneral && !WORKER_OPTIONS.test(keyword)) continue;
+    const isRead = searchOptions(value, 0, program, found.pools, seen) && !keyword.startsWith("preload");
+    if (!isRead && (!isGeneral || program.mentionsResources)) readable = false;
   }
   if (!readable || job === "unknown") found.unreadable.push(at);
 }
