@@ -17,6 +17,7 @@ describe("requests", () => {
     "from app import make_client\nx = make_client()\nx.submit(f, R)",
     "import dask.array as da\nda.ones(5).sum().persist(R)",
     "frame.compute(R)",
+    "import xarray as xr\nxr.open_zarr(path).mean().compute(R)",
     "dask.compute(a, b, R)",
     "with dask.annotate(R):\n  pass",
     "from dask import annotate as note\nnote(R)",
@@ -32,6 +33,7 @@ describe("requests", () => {
     "import batch\nclient = batch.Client()\nclient.submit(f, R)",
     "from batch import Session\ndef run(client: Session):\n  client.submit(f, R)",
     "class Queue: pass\nclient = Queue()\nclient.submit(f, R)",
+    "from batch import engine\nengine.compute(job, R)",
     "from batch import annotate\nannotate(R)",
     "import dask.bag as db\ndb.range(5).map(f, R)",
     "def run(pool):\n  pool.map(f, R)",
@@ -144,6 +146,7 @@ describe("workers", () => {
 it.each([
   ["LocalCluster().adapt(minimum=5, maximum=2)", ["dask-adapt-bounds"]],
   ["def grow(x):\n  x.adapt(minimum_jobs=5, maximum_jobs=2)", ["dask-adapt-bounds"]],
+  ["from dask_kubernetes.operator import KubeCluster\nKubeCluster().adapt(5, 2)", ["k8s-autoscaler-bounds"]],
   ["cluster.adapt(minimum=1)", ["dask-adapt-unbounded"]],
   ["cluster.adapt(maximum=4, interval='1h30m')", ["dask-adapt-duration"]],
   ["cluster.adapt(minimum=5, maximum=limit)", []],

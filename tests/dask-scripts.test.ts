@@ -35,13 +35,16 @@ describe("a lower-cased variable", () => {
     expect(pools.map(({ resources }) => resources)).toEqual([{ a: 1, b: 2 }]);
   });
 
-  it("may add to a config file's resources", async () => {
+  it.each([
+    [1, "unknown"],
+    [2, "infeasible"],
+  ])("may add to a config file's resources: asking for %d is %s", async (b, verdict) => {
     const { requests } = await lintFiles({
       "start.sh": `export ${VARIABLE}__a=1\ndask worker s:1\n`,
       "distributed.yaml": "distributed: {worker: {resources: {b: 1}}}\n",
-      "job.json": job({ a: 1, b: 1 }),
+      "job.json": job({ a: 1, b }),
     });
-    expect(requests).toMatchObject([{ verdict: "unknown" }]);
+    expect(requests).toMatchObject([{ verdict }]);
   });
 });
 

@@ -18,6 +18,7 @@ describe("a command's arguments", () => {
     [`run a\\ b "c\\"d" 'e f'g "" $'h\\ti' # j`, ["a b", 'c"d', "e fg", "", "h\ti"]],
     ["run a \\\n  b\\\nc", ["a", "bc"]],
     ["run a \\\r\n  b\r\n", ["a", "b"]],
+    ["# c\rrun a\rb\r", ["a"]],
     ['A="x  y"; run $A "$A" p${A}q', ["x", "y", "x  y", "px", "yq"]],
     ['E=; run $E "$E"', [""]],
     ['A=(a "b c"); A+=(d); run "${A[@]}" ${A[1]} $A', ["a", "b c", "d", "b", "c", "a"]],

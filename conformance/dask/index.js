@@ -54,6 +54,8 @@ function compareRequest(real, ours, request, hasMisplacedBlock) {
   const hasBadAmount = real.pools.some((pool) => Object.keys(request).some((name) => pool.resources[name] === null));
   const isOpen = hasBadAmount || hasMisplacedBlock;
   if (isOpen && ours.verdict === "invalid") return undefined;
+  // Nothing in the files says whether a script's variables and a config file reach the same worker.
+  if (ours.verdict === "unknown" && ours.reasons.join().includes("layers")) return undefined;
   if (ours.verdict === "unchecked") return real.outcome === "pending" ? undefined : "verdict";
   if (ours.verdict !== VERDICTS[real.outcome]) return "verdict";
   if (real.outcome !== "runs" || (isOpen && ours.capacity === null)) return undefined;

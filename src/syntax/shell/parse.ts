@@ -19,7 +19,7 @@ export async function parseShellText(text: Word, environment: Environment = new 
   if (/^[ \t]*\{%/m.test(text.text)) return { skipped: TEMPLATE_REASON };
   if (isTooLong(text.text)) return skip(TOO_LONG);
   // A checkout on Windows has CRLF where the cluster's copy has not. A template's value is unknown, like a variable's.
-  const source = replaceIn(text, /\r(?=\n)|\$?\{\{[^{}\n]*\}\}/g, ([found]) => (found === "\r" ? "" : UNKNOWN));
+  const source = replaceIn(text, /\r\n?|\$?\{\{[^{}\n]*\}\}/g, ([found]) => (found[0] === "\r" ? "\n" : UNKNOWN));
   return attempt((run) => follow(run, source, environment));
 }
 

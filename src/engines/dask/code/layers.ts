@@ -1,5 +1,5 @@
 import { type Pool, unreadablePool } from "../../../model/pool.js";
-import { needsOn } from "../../../model/request.js";
+import { type NamedNeed, needsOn } from "../../../model/request.js";
 import type { SourceFile } from "../../../model/source.js";
 import type { LinkContext, ReadContext, Topic } from "../../engine.js";
 import { DASK_CONFIG } from "../config.js";
@@ -10,6 +10,11 @@ const LAYERS: Topic<Pool> = { name: "dask config layers" };
 export function addLayer(pool: Pool, context: ReadContext): void {
   context.addPool(pool);
   context.share(LAYERS, pool);
+}
+
+function meets({ resources }: Pool, { name, amount }: NamedNeed): boolean {
+  const offered = resources.get(name)?.amount;
+  return typeof offered === "number" ? offered >= amount : offered !== undefined;
 }
 
 /**
@@ -29,9 +34,14 @@ export function linkLayers(cluster: LinkContext): void {
   }
   const spansLayers = cluster.requests.some(({ engine, tasks: [task] }) => {
     const needs = engine === "dask" && task ? needsOn(task, first) : [];
-    const names = needs.flatMap((need) => (need.kind === "named" ? need.name : []));
-    if (names.length < 2 || !names.every((name) => holders.has(name))) return false;
-    return !holders.get(names[0] ?? "")?.some(({ resources }) => names.every((name) => resources.has(name)));
+    const named = needs.filter((need) => need.kind === "named");
+    const candidates = named.map(
+      (need) => (named.length > 1 ? holders.get(need.name) : undefined)?.filter((pool) => meets(pool, need)) ?? [],
+    );
+    return (
+      candidates.every((pools) => pools.length > 0) &&
+      candidates[0]?.every((pool) => !named.every((need) => meets(pool, need)))
+    );
   });
   // Two launches of a script are two workers, so without a config file or a second kind of layer nothing merges.
   if (spansLayers && (files.size > 0 || own.some(({ count }) => count === "unknown"))) {

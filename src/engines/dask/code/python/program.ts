@@ -43,7 +43,9 @@ function originOfMaker(maker: Expression): Origin {
   if (name) return { kind: "dask", name };
   const imported = dottedNames(maker).some((dotted) => dotted.includes(".") && !dotted.startsWith("."));
   const written = lastName(maker);
-  if (/dask/i.test(written) || /^(typing\.|object$)/.test(dottedNames(maker)[0] ?? "")) return { kind: "untold" };
+  // These say nothing of the object, or wrap Dask's collections.
+  if (/dask/i.test(written) || /^(typing\.|object$|xarray\.)/.test(dottedNames(maker)[0] ?? ""))
+    return { kind: "untold" };
   // A project's own `get_client()` may well return Dask's; another package's class, or one of this file, does not.
   const isFactory = /^[a-z_]*(client|cluster)/.test(written);
   return { kind: /^[A-Z]/.test(written) || (imported && !isFactory) ? "other" : "untold" };

@@ -2,7 +2,7 @@ import type { Need } from "../../../../model/request.js";
 import { lineOf, type Span, spanOf, stem } from "../../../../model/source.js";
 import { quote } from "../../../../model/wording.js";
 import type { Call, Expression } from "../../../../syntax/python/module.js";
-import { methodOf, resolve } from "../../../../syntax/python/names.js";
+import { isNamed, methodOf, resolve } from "../../../../syntax/python/names.js";
 import { dictOf, keywordsOf, valueOf } from "../../../../syntax/python/values.js";
 import { checkName } from "../../../core/names.js";
 import type { RequestBody } from "../../../engine.js";
@@ -15,7 +15,10 @@ function takesResources(call: Call): boolean {
   if (call.callee.kind !== "attribute") return false;
   const { object, name } = call.callee;
   if (/^(submit|map|get|get_executor)$/.test(name)) return isClient(object);
-  return /^(compute|persist)$/.test(name) && originOf(object).kind !== "other";
+  if (!/^(compute|persist)$/.test(name)) return false;
+  const { kind } = originOf(object);
+  // Something imported as it is may be a module, or another library's object.
+  return kind === "dask" || isClient(object) || (kind === "untold" && !isNamed(object, /^\w+\./));
 }
 
 /** Undefined if the task asks for nothing. */

@@ -4,6 +4,7 @@ import type { Located } from "../../../../model/source.js";
 import type { Call, Expression } from "../../../../syntax/python/module.js";
 import { callsOn, methodOf, receiverOf } from "../../../../syntax/python/names.js";
 import { argumentOf, keywordsOf, valueOf } from "../../../../syntax/python/values.js";
+import { autoscalerBounds } from "../../../kubernetes/rules/k8s-autoscaler-bounds.js";
 import { ADAPT_DEFAULTS } from "../../adapt.js";
 import { daskAdaptBounds } from "../../rules/dask-adapt-bounds.js";
 import { daskAdaptDuration } from "../../rules/dask-adapt-duration.js";
@@ -41,9 +42,10 @@ function readAdapt(call: Call, maker: string, program: Program): Adapt | undefin
     ),
   );
   const at = placeOfName(call);
-  for (const pair of bounds) {
+  for (const [index, pair] of bounds.entries()) {
     const [minimum, maximum] = pair.map((bound) => countOf(bound, program));
-    if (minimum && maximum) context.check(daskAdaptBounds, { minimum, maximum });
+    const subject = minimum && maximum && { minimum, maximum, unit: UNITS[index]?.slice(1) || undefined };
+    if (subject) context.check(loop === "operator" ? autoscalerBounds : daskAdaptBounds, subject);
   }
   // A second call keeps the options of the first, and Coiled has a limit of its own.
   const cluster = receiverOf(call);
