@@ -1,6 +1,7 @@
 // Builds the package when npm installs it from a checkout or a git URL, or packs it.
 import { execSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, realpathSync, unlinkSync } from "node:fs";
+import { basename, join } from "node:path";
 
 // For `npm install --global GIT-URL`, which pre-commit also uses, npm passes --global on to the install that should
 // bring the build's tools, so they never arrive. `npm ci --omit=dev` leaves them out too.
@@ -13,4 +14,16 @@ if (!existsSync("node_modules/esbuild")) {
     stdio: ["ignore", 2, 2],
   });
 }
+
+// The same stray install also links npm's temporary clone into the global folder. The package would be unpacked
+// through that link, and deleted with the clone, so the link gives way to the directory that npm had made there.
+const { npm_config_global: isGlobal, npm_config_global_prefix: prefix } = process.env;
+if (isGlobal === "true" && prefix && basename(process.cwd()).startsWith("git-clone")) {
+  const target = join(prefix, process.platform === "win32" ? "" : "lib", "node_modules/resource-lint");
+  if (existsSync(target) && lstatSync(target).isSymbolicLink() && realpathSync(target) === realpathSync(".")) {
+    unlinkSync(target);
+    mkdirSync(target);
+  }
+}
+
 await import("./build.js");
