@@ -9,6 +9,7 @@ import { fractionalCpus } from "./rules/spark-fractional-cpus.js";
 import { idleResources } from "./rules/spark-idle-resources.js";
 import { invalidValue } from "./rules/spark-invalid-value.js";
 import { javaOptions } from "./rules/spark-java-options.js";
+import { localCluster } from "./rules/spark-local-cluster.js";
 import { localResources } from "./rules/spark-local-resources.js";
 import { memoryMinimum } from "./rules/spark-memory-minimum.js";
 import { memoryUnit } from "./rules/spark-memory-unit.js";
@@ -30,7 +31,7 @@ import type { Setting, Submission } from "./settings/setting.js";
 const VALUE_RULES = [invalidValue, valueRange, trailingComment, memoryUnit, memoryMinimum, fractionalCpus, javaOptions];
 const TASK_RULES = [taskCpus, taskFraction, taskResource, resourceKey];
 const START_RULES = [discoveryScript, resourceVendor, offHeap, timeouts, dynamicBounds, dynamicShuffle, podCpu];
-const OTHER_RULES = [coresMax, localResources, profileSupport];
+const OTHER_RULES = [coresMax, localCluster, localResources, profileSupport];
 
 export const SETTINGS_RULES = [
   ...VALUE_RULES,

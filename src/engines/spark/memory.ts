@@ -1,6 +1,6 @@
 import type { Span } from "../../model/source.js";
 import type { Application } from "./settings/application.js";
-import { isBare } from "./settings/grammar.js";
+import { INT_MAX, isBare } from "./settings/grammar.js";
 import { KEY, LEAST_OVERHEAD_MIB } from "./settings/keys.js";
 import type { Manager, Role } from "./settings/setting.js";
 import type { Settings } from "./settings/settings.js";
@@ -44,12 +44,16 @@ function overheadFactor(application: Application, process: Process, manager: Man
   return conf.number(KEY.podOverheadFactor, python && clusterMode ? 0.4 : 0.1);
 }
 
-function overheadOf(application: Application, process: Process, manager: Manager | undefined): number | undefined {
+function overheadOf(
+  application: Application,
+  process: Process,
+  manager: Manager | undefined,
+  // A profile's own heap plays no part: the overhead follows the application's.
+  heap = heapOf(application.conf, process, manager),
+): number | undefined {
   const { settings, conf } = application;
   const key = `spark.${process}.memoryOverhead`;
   if (!settings.lacks(key)) return settings.number(key);
-  // A profile's own heap plays no part: the overhead follows the application's.
-  const heap = heapOf(conf, process, manager);
   const factor = overheadFactor(application, process, manager);
   const least = conf.number(`spark.${process}.minMemoryOverhead`, LEAST_OVERHEAD_MIB);
   if (heap === undefined || factor === undefined || least === undefined) return undefined;
@@ -91,8 +95,24 @@ export function footprintOf(application: Application, process: Process, manager:
   return {
     least: total(sure) ?? 0,
     most: total(parts),
-    likely: manager ? total(parts.filter((part) => part.counts !== "perhaps")) : undefined,
+    likely: manager && manager !== "local" ? total(parts.filter((part) => part.counts !== "perhaps")) : undefined,
     origin: sure.map(({ name, mebibytes }) => `${mebibytes} ${name}`).join(" + "),
     at: (settings.get(`spark.${process}.memory`) ?? settings.get(`spark.${process}.memoryOverhead`) ?? application).at,
   };
+}
+
+/** The largest heap, in MiB, with which a YARN or Kubernetes container stays within `room`. */
+export function heapWithin(application: Application, process: Process, manager: Manager, room: number): number {
+  const { settings } = application;
+  const overhead = (heap?: number): number => overheadOf(application, process, manager, heap) ?? 0;
+  const others =
+    footprintOf(application, process, manager).least - (heapOf(settings, process, manager) ?? 0) - overhead();
+  const follows = !settings.get(`spark.${process}.memory`)?.inProfile;
+  let low = 0;
+  for (let high = Math.min(Math.floor(room), INT_MAX); low < high;) {
+    const heap = Math.ceil((low + high) / 2);
+    if (heap + overhead(follows ? heap : undefined) + others <= room) low = heap;
+    else high = heap - 1;
+  }
+  return low;
 }

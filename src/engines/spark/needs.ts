@@ -1,10 +1,10 @@
 import type { Pool } from "../../model/pool.js";
 import type { ChipMatcher, Need } from "../../model/request.js";
 import { clip, quote } from "../../model/wording.js";
-import { footprintOf, type Process } from "./memory.js";
-import { managerOfPool, yarnPools } from "./pools.js";
+import { footprintOf, heapWithin, type Process } from "./memory.js";
+import { managerOfPool, managerOn, yarnPools } from "./pools.js";
 import type { Application } from "./settings/application.js";
-import { KEY } from "./settings/keys.js";
+import { KEY, LEAST_HEAP_MIB } from "./settings/keys.js";
 import type { Manager, PodResource, Role } from "./settings/setting.js";
 
 const ANY_MODEL: ChipMatcher = { source: ".+", matchesAll: true, matches: () => true };
@@ -28,7 +28,12 @@ function cpuNeed(application: Application, process: Process, manager: Manager | 
 function memoryNeeds(application: Application, process: Process, manager: Manager | undefined, pool: Pool): Need[] {
   const { least, most, origin, at } = footprintOf(application, process, manager);
   const sum = origin.includes("+") ? origin : undefined;
-  const needs: Need[] = [{ kind: "memory", amount: least, upTo: most, origin: sum, at }];
+  const key = `spark.${process}.memory`;
+  const lower = (room: number): string | undefined => {
+    const heap = sum && manager ? heapWithin(application, process, manager, room) : 0;
+    return heap < LEAST_HEAP_MIB ? undefined : `lower ${application.settings.get(key)?.name ?? key} to ${heap}m`;
+  };
+  const needs: Need[] = [{ kind: "memory", amount: least, upTo: most, origin: sum, at, lower }];
   const limit = yarnPools.get(pool)?.assumedMostMiB ?? Infinity;
   if (most === undefined) needs.push(unknown(application, "its memory"));
   else if (most > limit) {
@@ -68,9 +73,9 @@ function deviceNeeds(application: Application, role: Role, pool: Pool): Need[] {
   return [...needs.values()];
 }
 
-/** What one process needs of one of a pool's workers. A YARN or Kubernetes pool says which manager counts it. */
+/** What one process needs of one of a pool's workers. */
 export function needsOf(application: Application, process: Process, pool: Pool): Need[] {
-  const manager = application.manager ?? managerOfPool(pool);
+  const manager = managerOn(application, pool);
   return [
     cpuNeed(application, process, manager),
     ...memoryNeeds(application, process, manager, pool),

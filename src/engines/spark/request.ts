@@ -3,7 +3,7 @@ import { invalid, type Request } from "../../model/request.js";
 import { clip, plural } from "../../model/wording.js";
 import { footprintOf, type Process } from "./memory.js";
 import { needsOf } from "./needs.js";
-import { canRunOn, managerOfPool } from "./pools.js";
+import { canRunOn, managerOn } from "./pools.js";
 import { type Application, MANAGER_NAMES, usesContainers } from "./settings/application.js";
 import { INT_MAX } from "./settings/grammar.js";
 import { KEY } from "./settings/keys.js";
@@ -16,9 +16,10 @@ const CONSEQUENCES: Partial<Record<Manager, string>> = {
 };
 
 /** The stated manager, or else the one that all the pools which could run it belong to. */
-function likelyManager({ manager }: Application, pools: readonly Pool[]): Manager | undefined {
-  if (manager) return manager;
-  const [only, ...others] = new Set(pools.filter((pool) => canRunOn(pool, undefined)).map(managerOfPool));
+function likelyManager(application: Application, pools: readonly Pool[]): Manager | undefined {
+  if (application.manager) return application.manager;
+  const candidates = pools.filter((pool) => canRunOn(pool, undefined));
+  const [only, ...others] = new Set(candidates.map((pool) => managerOn(application, pool)));
   return others.length === 0 ? only : undefined;
 }
 
@@ -34,7 +35,9 @@ function memoryNotes(application: Application, process: Process, manager: Manage
   const { least, most, likely, origin } = footprintOf(application, process, manager);
   if (most === undefined || manager === "local") return [];
   if (!manager) {
-    return [`no master is stated: it takes ${least} MiB on standalone, and up to ${most} MiB on YARN or Kubernetes`];
+    return [
+      `the master is not known: it takes ${least} MiB on standalone, and up to ${most} MiB on YARN or Kubernetes`,
+    ];
   }
   const notes = [`it takes ${least} MiB on ${MANAGER_NAMES[manager]}: ${origin}`];
   if (likely !== least) notes.push(`a Python application takes ${likely} MiB`);
@@ -64,8 +67,8 @@ function settledVerdict(application: Application, refused: boolean): Request["se
     return { verdict: "infeasible", capacity: 0, reasons: [`${KEY.coresMax} leaves no room for an executor`] };
   }
   if (refused) return invalid("its Spark settings have an error");
-  if (application.manager !== "local") return undefined;
-  return { verdict: "unchecked", reasons: ["a local master runs tasks inside the driver, and uses no workers"] };
+  if (!application.manager || !application.conf.get(KEY.master)?.text?.startsWith("local")) return undefined;
+  return { verdict: "unchecked", reasons: ["a local master runs everything on the driver's machine"] };
 }
 
 /** The process that runs on the cluster beside the executors, if its size is the user's to choose. */

@@ -41,7 +41,7 @@ export const MANAGER_NAMES: Readonly<Record<Manager, string>> = {
 function managerOf(master: string): Manager | undefined {
   if (/^yarn(-client|-cluster)?$/.test(master)) return "yarn";
   if (master.startsWith("k8s://")) return "kubernetes";
-  if (master.startsWith("spark://")) return "standalone";
+  if (/^(spark:\/\/|local-cluster\[)/.test(master)) return "standalone";
   return /^local($|\[)/.test(master) ? "local" : undefined;
 }
 
@@ -110,6 +110,11 @@ export function resolveApplication(submission: Submission, fractionalCpus: boole
   };
 }
 
+/** The start of a master URL whose rest is unknown, where that start says which manager it is. */
+export function masterStart(written: string): string | undefined {
+  return /^(spark:\/\/|k8s:\/\/|local\[)/.exec(written)?.[0];
+}
+
 export function usesContainers(manager: Manager | undefined): boolean {
   return manager === "yarn" || manager === "kubernetes";
 }
@@ -119,6 +124,7 @@ export function isRead({ application, spec, setting }: Value): boolean {
   const { manager, dynamic, clusterMode, conf } = application;
   if (setting.inProfile) return true;
   if (setting.key === "spark.yarn.executor.memoryOverhead") return conf.get(KEY.overhead) === setting;
+  if (setting.key === KEY.instances && manager === "local") return conf.flag(KEY.dynamic) === false;
   if (setting.key.startsWith("spark.kubernetes.") && manager !== "kubernetes") return false;
   switch (spec?.when) {
     case undefined:

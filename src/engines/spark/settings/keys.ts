@@ -58,7 +58,7 @@ export const ALIASES: ReadonlyMap<string, string> = new Map([
 export const LEAST_HEAP_MIB = 450;
 export const LEAST_OVERHEAD_MIB = 384;
 
-const POSITIVE: Range = { holds: (value) => value > 0, wanted: "above 0" };
+export const POSITIVE: Range = { holds: (value) => value > 0, wanted: "above 0" };
 export const NOT_NEGATIVE: Range = { holds: (value) => value >= 0, wanted: "0 or more" };
 const SHARE: Range = { holds: (value) => value > 0 && value <= 1, wanted: "above 0 and at most 1" };
 const BELOW_ONE: Range = { holds: (value) => value >= 0 && value < 1, wanted: "0 or more, and below 1" };

@@ -1,6 +1,6 @@
 import { isPlaceholder } from "../../../syntax/template.js";
 import { parseDouble, parseValue } from "./grammar.js";
-import { KEY, type KeySpec, LEAST_HEAP_MIB, NOT_NEGATIVE, specOf } from "./keys.js";
+import { KEY, type KeySpec, LEAST_HEAP_MIB, NOT_NEGATIVE, POSITIVE, specOf } from "./keys.js";
 import type { Setting } from "./setting.js";
 
 /** What Spark makes of one setting. Each fault belongs to one rule. */
@@ -47,7 +47,9 @@ function textFor(setting: Setting, spec: KeySpec, lookUp: (key: string) => Setti
 function specIn({ key, inProfile }: Setting): KeySpec | undefined {
   const spec = specOf(key);
   if (!spec || !inProfile) return spec;
-  return spec.type === "size" ? { ...spec, bare: "m" } : { range: NOT_NEGATIVE, ...spec };
+  if (spec.type === "size") return { ...spec, bare: "m" };
+  // A profile does not drop a task amount of 0, as settings do: it fails on it.
+  return { range: key.startsWith("spark.task.") ? POSITIVE : NOT_NEGATIVE, ...spec };
 }
 
 function isTooSmall(key: string, mebibytes: number): boolean {

@@ -43,5 +43,8 @@ export function meantKey(key: string): string | undefined {
   bySquashed ??= new Map(KNOWN_KEYS.map((known) => [squash(known), known]));
   const squashed = squash(key);
   const near = key.startsWith("spark.") ? squashed : squashed.replace(/^(spakr|sprak|sark|spak|spar|park)/, "");
-  return EXPECTED.get(key) ?? bySquashed.get(nearest(near, bySquashed.keys()) ?? "");
+  const closest = bySquashed.get(nearest(near, bySquashed.keys()) ?? "");
+  // A further short part makes another key, such as spark.shuffle.service.db.enabled.
+  const hasFurtherPart = closest && !bySquashed.has(near) && key.split(".").length > closest.split(".").length;
+  return EXPECTED.get(key) ?? (hasFurtherPart ? undefined : closest);
 }

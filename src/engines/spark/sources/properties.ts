@@ -21,7 +21,9 @@ const HOCON_LINE =
 function isHocon({ file, extension }: ReadContext, isDefaults: boolean): boolean {
   if (extension !== "conf") return false;
   if (HOCON_LINE.test(file.text) || /^(application|reference)\b/i.test(baseName(file))) return true;
-  return !isDefaults && /^[ \t]*spark\.[\w.]+ [=:] ("|\$\{\?)/m.test(file.text);
+  // Flat HOCON has a spaced separator on every line, and quotes or an optional variable on some.
+  const hasOtherLine = /^[ \t]*spark\.[\w.]+(?:[=:]|[ \t]+[^=: \t])/m.test(file.text);
+  return !isDefaults && !hasOtherLine && /^[ \t]*spark\.[\w.]+ +[=:] ("|\$\{\?)/m.test(file.text);
 }
 
 /** A placeholder in one value only makes that value unknown. A directive may add or remove any line. */

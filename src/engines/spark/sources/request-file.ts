@@ -1,7 +1,7 @@
 import type { Problem } from "../../../model/finding.js";
 import { nearest } from "../../../model/spelling.js";
 import { quote } from "../../../model/wording.js";
-import { entriesOf, type Entry, entryAt, type Mapping, nodeAt, stringAt } from "../../../syntax/tree.js";
+import { entriesOf, type Entry, entryAt, type Mapping, nodeAt, scalarValue, stringAt } from "../../../syntax/tree.js";
 import { schema } from "../../core/rules/schema.js";
 import type { RequestDialect } from "../../engine.js";
 import { judgeWith } from "../judge.js";
@@ -16,7 +16,9 @@ function requestIn(side: ProfileRequest["side"], { name, key, value }: Entry): P
     const node = nodeAt(value, fieldName);
     return node && writtenAs(node);
   };
-  const amount = field("amount") ?? writtenAs(value);
+  const written = nodeAt(value, "amount") ?? value;
+  // A boolean has its finding from the schema.
+  const amount = { ...writtenAs(written), ...(typeof scalarValue(written) === "boolean" && { text: undefined }) };
   return { side, name, at: key, amount, discoveryScript: field("discoveryScript"), vendor: field("vendor") };
 }
 

@@ -7,7 +7,8 @@ import { spanIn, splitAssignment, UNKNOWN, type Word } from "../../../syntax/she
 import { duplicateKey } from "../../core/rules/duplicate-key.js";
 import type { Outcome, ReadContext, Reader } from "../../engine.js";
 import { submitOption } from "../rules/spark-submit-option.js";
-import { isResourceKey } from "../settings/keys.js";
+import { masterStart } from "../settings/application.js";
+import { isResourceKey, KEY } from "../settings/keys.js";
 import type { Setting } from "../settings/setting.js";
 import { meantKey } from "../settings/spelling.js";
 import { duplicatesAmong, type FileReference, SUBMISSIONS } from "./facts.js";
@@ -16,7 +17,8 @@ import { isConfOption, type Launch, LAUNCHER, readLaunch, SETTING_OPTIONS } from
 function settingOf(key: string, name: Word, value: Word, { at: command }: Command): Setting {
   const at = spanIn(value);
   const inPlace = at.start >= command.start && at.end <= command.end;
-  return { key, name: name.text, keyAt: spanIn(name), text: value.value, at, form: inPlace ? "text" : "variable" };
+  const text = value.value ?? (key === KEY.master ? masterStart(value.text) : undefined);
+  return { key, name: name.text, keyAt: spanIn(name), text, at, form: inPlace ? "text" : "variable" };
 }
 
 function valueOf({ options }: Launch, name: string): Word | undefined {

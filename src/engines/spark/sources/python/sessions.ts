@@ -1,7 +1,8 @@
-import { type Span, stem } from "../../../../model/source.js";
+import { type Span, stem, textOf } from "../../../../model/source.js";
 import type { Call, Expression, Module } from "../../../../syntax/python/module.js";
 import { alwaysFollows, chainOf, isNamed, methodOf, receiverOf, resolve } from "../../../../syntax/python/names.js";
 import { argumentOf, fieldsOf, itemsOf } from "../../../../syntax/python/values.js";
+import { masterStart } from "../../settings/application.js";
 import { KEY } from "../../settings/keys.js";
 import type { Setting, Submission } from "../../settings/setting.js";
 import { stepsOn, writtenIn } from "./steps.js";
@@ -30,7 +31,9 @@ interface Gathered {
 }
 
 function settingOf(module: Module, key: string, keyAt: Span, value: Expression): Setting {
-  return { ...writtenIn(module, value), key, name: key, keyAt };
+  const setting = { ...writtenIn(module, value), key, name: key, keyAt };
+  if (key !== KEY.master || setting.text !== undefined) return setting;
+  return { ...setting, text: masterStart(/^f?["'](.*)/.exec(textOf(resolve(value)))?.[1] ?? "") };
 }
 
 function pair(module: Module, key: Expression | undefined, value: Expression | undefined): Setting[] | undefined {
