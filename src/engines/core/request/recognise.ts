@@ -60,7 +60,7 @@ function isRequest(node: Node, listed: boolean, pointedAt: boolean): boolean {
     return false;
   if (isBare(node)) {
     const numbers = entries.filter(({ value }) => isNumberLike(value)).length;
-    const typical = entries.some(({ name }) => isTypicalName(name) || name === "cpu");
+    const typical = entries.some(({ name }) => isTypicalName(name) || name === "cpu" || name === "memory");
     return (
       evidence === 2 ||
       (pointedAt && (typical || numbers * 2 >= entries.length)) ||

@@ -1,18 +1,25 @@
 import type { Rule } from "../../../model/finding.js";
 import type { Located } from "../../../model/source.js";
 
-export const daskAdaptBounds: Rule<{ readonly minimum: Located<number>; readonly maximum: Located<number> }> = {
+interface Bounds {
+  readonly minimum: Located<number>;
+  readonly maximum: Located<number>;
+  /** What they count, if not workers. */
+  readonly unit?: string;
+}
+
+export const daskAdaptBounds: Rule<Bounds> = {
   id: "dask-adapt-bounds",
   severity: "error",
   summary: "An adaptive minimum above the maximum",
   explanation:
     "Dask 2026.8.0 does not compare the two. It lowers its target to the maximum and then raises it to the " +
     "minimum, so the minimum wins and the pool stays above its maximum for good.",
-  *check({ minimum, maximum }) {
+  *check({ minimum, maximum, unit = "workers" }) {
     if (minimum.value <= maximum.value) return;
     yield {
       at: minimum.at,
-      message: `the minimum (${minimum.value}) is above the maximum (${maximum.value}), so Dask would keep ${minimum.value} workers`,
+      message: `the minimum (${minimum.value}) is above the maximum (${maximum.value}), so Dask would keep ${minimum.value} ${unit}`,
       related: [{ at: maximum.at, message: "this is never obeyed" }],
       help: "swap the two, or raise the maximum",
     };

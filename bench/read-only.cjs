@@ -1,0 +1,12 @@
+// The floor for a walk: lists a tree, and reads the files whose kind could be ours.
+const { readdirSync, readFileSync } = require("node:fs");
+
+function walk(directory) {
+  for (const entry of readdirSync(directory, { withFileTypes: true })) {
+    const path = `${directory}/${entry.name}`;
+    if (entry.isDirectory()) walk(path);
+    else if (/\.(ya?ml|json|py|sh)$/.test(entry.name)) readFileSync(path, "utf8");
+  }
+}
+
+walk(".");

@@ -1,0 +1,129 @@
+// Times whole processes in turns, and prints the table of docs/measurements.md. Arguments choose among the groups.
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { unrelatedFiles, workerFiles } from "./inputs.js";
+import { scenarios } from "./placement.js";
+
+const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+const node = process.execPath;
+const ours = (...args) => [node, here("../bin/resource-lint.cjs"), ...args];
+const SCHEMA = here("../schemas/worker.schema.json");
+const READ_ONLY = ["listing and reading", [node, here("read-only.cjs")]];
+
+const yamlFiles = (directory) => readdirSync(directory, { recursive: true }).filter((path) => path.endsWith(".yaml"));
+
+/** Each has its input, its number of turns, and its commands. Ratios are to the first command. */
+const GROUPS = {
+  one: {
+    title: "One worker file",
+    turns: 41,
+    make: (directory) => workerFiles(directory, 1),
+    commands: () => [
+      ["`node -e 0`", [node, "-e", "0"]],
+      ["resource-lint", ours("d0/f0.yaml")],
+    ],
+  },
+  many: {
+    title: "10,000 worker files",
+    turns: 5,
+    make: (directory) => workerFiles(directory, 10_000),
+    commands: (directory) => [
+      ["resource-lint", ours()],
+      READ_ONLY,
+      ["ajv-cli", ["ajv", "validate", "--strict=false", "-s", SCHEMA, "-d", "**/*.yaml"]],
+      ["check-jsonschema", ["check-jsonschema", "--schemafile", SCHEMA, ...yamlFiles(directory)]],
+      ["yamllint", ["yamllint", "-d", "relaxed", "."]],
+    ],
+  },
+  huge: {
+    title: "100,000 worker files",
+    turns: 3,
+    make: (directory) => workerFiles(directory, 100_000),
+    commands: () => [
+      ["resource-lint, on a tenth", ours(...Array.from({ length: 10 }, (_, index) => `d${index}`))],
+      ["resource-lint", ours()],
+    ],
+  },
+  unrelated: {
+    title: "50,000 unrelated files",
+    turns: 7,
+    make: (directory) => unrelatedFiles(directory, 50_000),
+    commands: () => [READ_ONLY, ["resource-lint", ours("--allow-empty")]],
+  },
+  ...Object.fromEntries(
+    Object.entries(scenarios).map(([title, make], index) => [
+      `placement${index + 1}`,
+      {
+        title,
+        turns: 5,
+        make,
+        commands: () => [
+          ["resource-lint", ours()],
+          ["resource-lint simulate", ours("simulate")],
+        ],
+      },
+    ]),
+  ),
+};
+
+/** Seconds; undefined if the program is not installed. */
+function time([program, ...args], cwd) {
+  const start = performance.now();
+  const { error, status } = spawnSync(program, args, { cwd, stdio: "ignore" });
+  if (error?.code === "ENOENT") return undefined;
+  if (status !== 0 && !args.includes("simulate"))
+    throw new Error(`${program} ${args.slice(0, 3).join(" ")} exited with ${status}`);
+  return (performance.now() - start) / 1000;
+}
+
+function peak([program, ...args], cwd) {
+  if (program !== node || args[0] === "-e") return "";
+  const { output } = spawnSync(node, ["--require", here("peak.cjs"), ...args], {
+    cwd,
+    stdio: ["ignore", "ignore", "ignore", "pipe"],
+  });
+  return `${output[3]} MB`;
+}
+
+function measure({ title, turns, make, commands }, directory) {
+  make(directory);
+  // The first run warms the file cache, and finds out what is installed.
+  const entries = commands(directory).map(([name, command]) => ({
+    name,
+    command,
+    times: time(command, directory) && [],
+  }));
+  for (let turn = 0; turn < turns; turn++)
+    for (const { command, times } of entries) times?.push(time(command, directory));
+  const median = ({ times }) => times.toSorted((a, b) => a - b)[turns >> 1];
+  for (const [index, entry] of entries.entries()) {
+    const figures = entry.times
+      ? [
+          `${median(entry).toPrecision(3)} s`,
+          `${(median(entry) / median(entries[0])).toFixed(2)}x`,
+          peak(entry.command, directory),
+        ]
+      : ["not installed", "", ""];
+    console.log(`| ${[index === 0 ? title : "", entry.name, ...figures].join(" | ")} |`);
+  }
+}
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GROUPS);
+if (chosen.some((name) => !Object.hasOwn(GROUPS, name))) {
+  console.error(`usage: npm run bench -- [${Object.keys(GROUPS).join("] [")}]`);
+  process.exit(2);
+}
+console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0]?.model}\n`);
+console.log("| Work | Command | Median | Ratio | Peak memory |\n| --- | --- | --- | --- | --- |");
+const scratch = mkdtempSync(join(tmpdir(), "resource-lint-bench-"));
+try {
+  for (const name of chosen) {
+    mkdirSync(join(scratch, name));
+    measure(GROUPS[name], join(scratch, name));
+  }
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}
