@@ -1,63 +1,48 @@
 import type { Adapt, Pool } from "../../model/pool.js";
 import { needsOn } from "../../model/request.js";
+import type { Located } from "../../model/source.js";
 import { plural } from "../../model/wording.js";
 import type { LinkContext } from "../engine.js";
 import { demandOf } from "./demand.js";
 import { type Autoscaler, AUTOSCALERS, OPERATOR_OBJECTS, RESIZERS, type Workload, WORKLOADS } from "./facts.js";
-import { type KubeObject, mayShareNamespace } from "./objects.js";
+import type { KubeObject } from "./objects.js";
 import type { WorkerPods } from "./pods.js";
+import { type Index, indexOf } from "./references.js";
 import { isComplete, missingField } from "./rules/k8s-missing-field.js";
 import { noMatchingNode } from "./rules/k8s-no-matching-node.js";
 import { unknownCluster } from "./rules/k8s-unknown-cluster.js";
 import { unscaledGroup } from "./rules/k8s-unscaled-group.js";
 import { obstacleOn } from "./scheduling.js";
 
-/** Objects by name. */
-function indexOf(objects: readonly KubeObject[]): Map<string, KubeObject[]> {
-  const index = new Map<string, KubeObject[]>();
-  for (const object of objects) {
-    const named = index.get(object.name) ?? [];
-    index.set(object.name, named);
-    named.push(object);
-  }
-  return index;
-}
-
-function folderOf({ at }: KubeObject): string {
-  return at.file.path.slice(0, at.file.path.lastIndexOf("/") + 1);
-}
-
-/** The objects that a reference can mean. Where environments repeat a name, it means those nearest to it. */
-function resolve(from: KubeObject, named: readonly KubeObject[] = []): readonly KubeObject[] {
-  const reachable = named.filter((object) => mayShareNamespace(from, object));
-  const inFile = reachable.filter(({ at }) => at.file === from.at.file);
-  const inFolder = reachable.filter((object) => folderOf(object) === folderOf(from));
-  return [inFile, inFolder].find((objects) => objects.length > 0) ?? reachable;
+/** Of two autoscalers that cannot be told apart, the larger keeps every verdict on the safe side. */
+function keepLarger<Key>(chosen: Map<Key, Autoscaler>, key: Key, autoscaler: Autoscaler): void {
+  const reach = (one: Autoscaler): number => one.bounds?.maximum ?? Infinity;
+  const rival = chosen.get(key);
+  if (!rival || reach(autoscaler) > reach(rival)) chosen.set(key, autoscaler);
 }
 
 /** Follows the names by which autoscalers and worker groups refer to clusters, and says which cluster each scales. */
 function linkClusters(workloads: readonly Workload[], context: LinkContext): Map<KubeObject, Autoscaler> {
-  const ofKinds = (...kinds: string[]): KubeObject[] =>
-    workloads.flatMap(({ object }) => (object && kinds.includes(object.kind) ? [object] : []));
-  const clusters = indexOf(ofKinds("DaskCluster", "DaskJob"));
-  const groups = indexOf(ofKinds("DaskWorkerGroup"));
-  const scaled = new Map<KubeObject, Autoscaler>();
-  for (const autoscaler of context.facts(AUTOSCALERS)) {
-    const { object, cluster } = autoscaler;
-    const targets = resolve(object, clusters.get(cluster.value));
-    for (const target of targets) {
-      // Of two autoscalers that cannot be told apart, the larger keeps every verdict on the safe side.
-      const rival = scaled.get(target)?.bounds?.maximum ?? -1;
-      if ((autoscaler.bounds?.maximum ?? Infinity) > rival) scaled.set(target, autoscaler);
-    }
+  const ofKinds = (...kinds: string[]): Index =>
+    indexOf(workloads.flatMap(({ object }) => (object && kinds.includes(object.kind) ? [object] : [])));
+  const { byName: clusters, resolve } = ofKinds("DaskCluster", "DaskJob");
+  const groups = ofKinds("DaskWorkerGroup").byName;
+  const follow = (object: KubeObject, cluster: Located<string>): readonly KubeObject[] => {
+    const targets = resolve(object, cluster.value);
     if (targets.length === 0) context.check(unknownCluster, { object, cluster, clusters, groups });
-  }
+    return targets;
+  };
+
+  const byTargets = new Map<readonly KubeObject[], Autoscaler>();
+  for (const each of context.facts(AUTOSCALERS)) keepLarger(byTargets, follow(each.object, each.cluster), each);
+  const scaled = new Map<KubeObject, Autoscaler>();
+  for (const [targets, autoscaler] of byTargets) for (const target of targets) keepLarger(scaled, target, autoscaler);
+
   for (const { object, joins: cluster } of workloads) {
     if (!object || !cluster) continue;
-    const targets = resolve(object, clusters.get(cluster.value));
-    const autoscaler = targets.map((target) => scaled.get(target)).find(Boolean);
-    if (targets.length === 0) context.check(unknownCluster, { object, cluster, clusters, groups });
-    else if (autoscaler && object.name === `${cluster.value}-default`) scaled.set(object, autoscaler);
+    const target = follow(object, cluster).find((candidate) => scaled.has(candidate));
+    const autoscaler = target && scaled.get(target);
+    if (autoscaler && object.name === `${cluster.value}-default`) scaled.set(object, autoscaler);
     else if (autoscaler) context.check(unscaledGroup, { group: object, autoscaler });
   }
   return scaled;
@@ -131,7 +116,7 @@ export function linkWorkloads(context: LinkContext): void {
   const resizers = indexOf(context.facts(RESIZERS));
   for (const { pods, object } of workloads) {
     const autoscaler = object && scaled.get(object);
-    const resized = object && resolve(object, resizers.get(object.name)).length > 0;
+    const resized = object && resizers.resolve(object, object.name).length > 0;
     for (const pool of pods.pools) context.addPool(scale(pool, resized ? undefined : pods.replicas, autoscaler));
     requestNodes(pods, autoscaler?.bounds?.maximum, nodes, context);
   }

@@ -12,6 +12,9 @@ export interface Dangling {
   readonly groups: ReadonlyMap<string, readonly KubeObject[]>;
 }
 
+/** Comparing spellings is slow, so among very many clusters none is suggested. */
+const MOST_SPELT = 200;
+
 export const unknownCluster: Rule<Dangling> = {
   id: "k8s-unknown-cluster",
   severity: "warning",
@@ -39,7 +42,7 @@ export const unknownCluster: Rule<Dangling> = {
     const owner = name.replace(/-default$/, "");
     const meant = clusters.has(owner)
       ? owner
-      : (nearest(name, clusters.keys()) ?? (clusters.size === 1 ? first : undefined));
+      : (nearest(name, clusters.size > MOST_SPELT ? [] : clusters.keys()) ?? (clusters.size === 1 ? first : undefined));
     const isGroup = groups.has(name) || clusters.has(owner);
     const target = clusters.get(meant ?? "")?.[0];
     yield {
