@@ -99,3 +99,18 @@ test.each([
 ])("the worker refuses %j", async (args, rule) => {
   expect(rulesOf(await launch(["--resources", "GPU=1", ...args]))).toEqual([rule]);
 });
+
+test.each([
+  [["--resources", "GPU=yes,GPU=nan,GPU=2"], "{}"],
+  [[], `{"GPU": "yes", "GPU": None, "GPU": 2}`],
+])("only the last amount of a name is read: %j %s", async (args, value) => {
+  const result = await launch(args, { env: [{ name: RESOURCES, value }] });
+  expect(rulesOf(result)).toEqual(["dask-resources-replaced", "dask-resources-replaced"]);
+  expect(result.pools[0]?.resources).toEqual({ GPU: 2 });
+});
+
+test("twins in a dict fold into the first", async () => {
+  const result = await launch([], { env: [{ name: RESOURCES, value: `{"a_b": 2.5, "a-b": 1}` }] }, { a_b: 1 });
+  expect(rulesOf(result)).toEqual(["dask-resources-replaced"]);
+  expect(result.pools[0]?.resources).toEqual({ a_b: 2.5 });
+});

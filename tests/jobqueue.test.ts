@@ -48,3 +48,12 @@ test("the rest of the file is still checked", async () => {
   const result = await job({ cores: 1, ...ARGS }, { distributed: { worker: { memory: { target: "high" } } } });
   expect(rulesOf(result)).toEqual(["memory-thresholds"]);
 });
+
+test("blocks under a machine's name are read, and other tools' are not", async () => {
+  const { pools, files } = await lintFiles({
+    "site.yaml": yaml({ alpha: { pbs: { name: "dask-worker", cores: 8, memory: "32GB", processes: 2 } } }),
+    "other.yaml": yaml({ dask: true, executor: { slurm: { cores: 8, memory: 16 } } }),
+  });
+  expect(files).toHaveLength(1);
+  expect(pools).toMatchObject([{ name: "alpha.pbs", replicas: 2, nthreads: 4 }]);
+});

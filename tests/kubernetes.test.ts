@@ -1,7 +1,9 @@
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parseQuantity } from "../src/engines/kubernetes/quantity.js";
+import { lint } from "../src/index.js";
 import { custom, deployment, list, node, task, worker, yaml } from "./support/kubernetes.js";
-import { lintFiles, lintText, rulesOf } from "./support/project.js";
+import { lintFiles, lintText, ROOT, rulesOf } from "./support/project.js";
 
 const GPU = ["--nthreads", "2", "--resources", "GPU=1"];
 
@@ -219,4 +221,10 @@ describe("nodes", () => {
     const placed = await place(pods(SEVEN), node("a", SMALL, { unschedulable: true }));
     expect(placed).toMatchObject({ rules: ["k8s-no-matching-node"], verdict: "unknown" });
   });
+});
+
+test("7G pods on nodes whose capacity holds two and whose allocatable memory holds one", async () => {
+  const result = await lint({ cwd: join(ROOT, "fixtures/examples/kubernetes/one-pod-per-node") });
+  expect(rulesOf(result)).toEqual(["over-capacity"]);
+  expect(result.requests).toMatchObject([{ replicas: 4, capacity: 2, verdict: "feasible" }]);
 });

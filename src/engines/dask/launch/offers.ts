@@ -86,7 +86,7 @@ export function offersOf(launch: ParsedLaunch): Pick<Pool, "resources" | "unknow
     }
   }
   for (const item of launch.items ?? []) {
-    if (item.kind === "unknown" || !item.name.text) continue;
+    if (item.kind === "unknown" || item.kind === "replaced" || !item.name.text) continue;
     const amount = item.kind === "refused" ? "unusable" : item.amount === "unknown" ? "unknown" : usable(item.amount);
     resources.set(item.name.text, { amount, at: item.name.at });
   }

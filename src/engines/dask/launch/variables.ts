@@ -21,6 +21,8 @@ export interface Setting {
 /** What the environment says about resources. */
 export interface Environment {
   readonly settings: readonly Setting[];
+  /** Settings that lose to another of the same name, or to its twin with hyphens for underscores. */
+  readonly replaced: readonly { readonly lost: Setting; readonly winner: Setting }[];
   /** Variables that were meant to set a resource and that Dask does not read, with the name that it would read. */
   readonly ignored: readonly { readonly variable: Variable; readonly right: string; readonly resource: string }[];
   /** Variables that put something else where Dask expects a mapping of amounts. */
@@ -66,6 +68,25 @@ function readDict(variable: Variable): Setting[] | undefined {
   return text.slice(end).trim() === "}" ? settings : undefined;
 }
 
+/** Python keeps the last of a repeated key; Dask's loader then folds twins into the first spelling. */
+function settle(written: readonly Setting[]): Pick<Environment, "settings" | "replaced"> {
+  const last = new Map(written.map((setting) => [setting.name, setting]));
+  const replaced = written.flatMap((lost) => {
+    const winner = last.get(lost.name) ?? lost;
+    return winner === lost ? [] : [{ lost, winner }];
+  });
+  const kept = new Map<string, Setting>();
+  for (const setting of last.values()) {
+    const { name, amount, variable } = setting;
+    const twin = kept.get(name.includes("_") ? name.replaceAll("_", "-") : name.replaceAll("-", "_"));
+    if (!twin) kept.set(name, setting);
+    else replaced.push({ lost: setting, winner: twin });
+    // A variable of its own sets the amount under the spelling that is already there.
+    if (twin && twin.variable !== variable) kept.set(twin.name, { ...twin, amount });
+  }
+  return { settings: [...kept.values()], replaced };
+}
+
 /** Variables that bring in configuration which cannot be followed. */
 const OTHER_CONFIG = /^DASK_(CONFIG|ROOT_CONFIG|INTERNAL_INHERIT_CONFIG|DISTRIBUTED|DISTRIBUTED__WORKER)$/;
 
@@ -104,5 +125,5 @@ export function readEnvironment(variables: Variables): Environment {
       if (miss) ignored.push({ variable, resource, right: RESOURCES_VARIABLE + (resource && `__${resource}`) });
     }
   }
-  return { settings, ignored, malformed, unknown, preload };
+  return { ...settle(settings), ignored, malformed, unknown, preload };
 }

@@ -2,8 +2,9 @@ import type { Pool } from "../../../../model/pool.js";
 import { textOf } from "../../../../model/source.js";
 import { parseShellText } from "../../../../syntax/shell/parse.js";
 import { joinWords, madeWord, unknownWord, type Word, wordAt } from "../../../../syntax/shell/word.js";
-import { entriesOf, type Entry, itemsOf, nodeAt, scalarValue } from "../../../../syntax/tree.js";
+import { entriesOf, type Entry, itemsOf, type Node, nodeAt, scalarValue } from "../../../../syntax/tree.js";
 import { parseYaml } from "../../../../syntax/yaml/parse.js";
+import { duplicateKey } from "../../../core/rules/duplicate-key.js";
 import type { Outcome, ReadContext, Reader } from "../../../engine.js";
 import { workerCommand, type WorkerCommand } from "../command.js";
 import { readLaunch } from "../read.js";
@@ -73,12 +74,33 @@ async function readJobs(jobs: readonly Job[], context: ReadContext): Promise<Out
   return { kind: "dask-jobqueue" };
 }
 
+const SYSTEM = "(?:slurm|pbs|sge|lsf|oar|moab|htcondor)";
+const SYSTEM_KEY = new RegExp(String.raw`^ {1,8}${SYSTEM}:`, "m");
+const SYSTEM_NAME = new RegExp(`^${SYSTEM}$`);
+
+/** Sites such as NCAR keep the blocks under each machine's name, and copy one machine's to `jobqueue` at run time. */
+function machineJobs(root: Node | undefined): Job[] {
+  return entriesOf(root).flatMap(({ name: machine, value }) => {
+    const blocks = entriesOf(value).filter(({ name }) => SYSTEM_NAME.test(name));
+    const jobs = blocks.map((block) => jobOf({ ...block, name: `${machine}.${block.name}` }));
+    return jobs.filter(({ cores, memory, processes }) => cores && memory && processes);
+  });
+}
+
 function read(context: ReadContext): Outcome | Promise<Outcome> {
-  if (!context.file.text.includes("jobqueue") || !/^[{"']{0,2}jobqueue["']?[ \t]*:/m.test(context.file.text))
-    return undefined;
-  const [root] = context.parse(parseYaml).documents;
+  const { text } = context.file;
+  const standard = text.includes("jobqueue") && /^[{"']{0,2}jobqueue["']?[ \t]*:/m.test(text);
+  if (!standard && !(/dask|death-timeout/.test(text) && SYSTEM_KEY.test(text))) return undefined;
+  const {
+    documents: [root],
+    duplicates,
+  } = context.parse(parseYaml);
   const blocks = entriesOf(nodeAt(root, "jobqueue")).filter(({ value }) => value.kind === "mapping");
-  return blocks.length > 0 ? readJobs(blocks.map(jobOf), context) : undefined;
+  const jobs = standard ? blocks.map(jobOf) : machineJobs(root);
+  if (jobs.length === 0) return undefined;
+  // The worker reader does not know a file without `jobqueue` for Dask's.
+  if (!standard) context.check(duplicateKey, duplicates);
+  return readJobs(jobs, context);
 }
 
 /** The `jobqueue` block of a Dask config. The worker reader takes the rest of the file, and its syntax. */
