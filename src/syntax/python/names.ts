@@ -1,6 +1,9 @@
 import { LIMITS } from "../../model/limits.js";
 import type { Block, Call, Expression, Module } from "./module.js";
 
+/** Readers take a chain apart from each of its calls, which would be quadratic without a bound. */
+const LONGEST_CHAIN = 1000;
+
 /** Follows a name to the expression that it was given, as far as that is certain. Anything else is returned as it is. */
 export function resolve(expression: Expression): Expression {
   for (let steps = 0; steps < LIMITS.depth; steps++) {
@@ -56,7 +59,7 @@ export function receiverOf({ callee }: Call): Expression | undefined {
 export function chainOf(expression: Expression): { readonly root: Expression; readonly calls: readonly Call[] } {
   const calls = new Set<Call>();
   let root = resolve(expression);
-  while (root.kind === "call" && root.callee.kind === "attribute" && !calls.has(root)) {
+  while (root.kind === "call" && root.callee.kind === "attribute" && !calls.has(root) && calls.size < LONGEST_CHAIN) {
     const receiver = resolve(root.callee.object);
     if (receiver.kind === "name" && receiver.binding?.kind === "import") break;
     if (/^[A-Z]/.test(root.callee.name)) break;

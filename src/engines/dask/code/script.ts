@@ -82,7 +82,9 @@ async function readScript(context: ReadContext): Promise<Outcome> {
     addLayer(poolOfVariables(nameOf(at), at, environment, context), context);
   }
   if (count > 0 && file.text.includes("\r")) {
-    context.note(`${file.path} was read as if its lines ended in LF; Bash and sbatch do not run a script with CR or CRLF`);
+    context.note(
+      `${file.path} was read as if its lines ended in LF; Bash and sbatch do not run a script with CR or CRLF`,
+    );
   }
   if (hidden) {
     const reason = `${file.path}:${lineOf(hidden.at)} starts workers in a way that cannot be followed`;

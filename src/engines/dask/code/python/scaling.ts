@@ -31,7 +31,7 @@ function readTiming(call: Call, name: string, { module, context }: Program): num
   return parseDuration(value.value);
 }
 
-function readAdapt(call: Call, maker: string, program: Program): Adapt | undefined {
+function readAdapt(call: Call, maker: string, isOnly: boolean, program: Program): Adapt | undefined {
   const { module, context } = program;
   const loop = maker.startsWith("dask_kubernetes") ? "operator" : "dask";
   // Elsewhere the first argument is the class that adapts.
@@ -48,8 +48,6 @@ function readAdapt(call: Call, maker: string, program: Program): Adapt | undefin
     if (subject) context.check(loop === "operator" ? autoscalerBounds : daskAdaptBounds, subject);
   }
   // A second call keeps the options of the first, and Coiled has a limit of its own.
-  const cluster = receiverOf(call);
-  const isOnly = cluster && callsOn(module, cluster).filter((other) => methodOf(other) === "adapt").length < 2;
   const unbounded = call.args.length === 0 && bounds.every(([, maximum]) => !maximum) && !maker.startsWith("coiled");
   if (unbounded && isOnly) context.check(daskAdaptUnbounded, at);
   const timing = {
@@ -68,8 +66,11 @@ function readAdapt(call: Call, maker: string, program: Program): Adapt | undefin
 /** Checks each `adapt()` of a Dask cluster. */
 export function readAdapting(program: Program): Adapting {
   const adapting = new Map<Expression, Adapt | undefined>();
-  for (const call of program.module.calls) {
-    const cluster = methodOf(call) === "adapt" ? receiverOf(call) : undefined;
+  const calls = program.module.calls.filter((call) => methodOf(call) === "adapt");
+  const counts = new Map<Expression | undefined, number>();
+  for (const cluster of calls.map(receiverOf)) counts.set(cluster, (counts.get(cluster) ?? 0) + 1);
+  for (const call of calls) {
+    const cluster = receiverOf(call);
     if (!cluster || call.callee.kind !== "attribute") continue;
     const origin = originOf(cluster);
     // Packages that extend Dask have clusters of their own, with the same method.
@@ -78,7 +79,10 @@ export function readAdapting(program: Program): Adapting {
     const isCluster =
       origin.kind === "other" ? names[1]?.endsWith("Cluster") : bounded || /cluster/i.test(names.join());
     if (origin.kind !== "dask" && !isCluster) continue;
-    adapting.set(cluster, readAdapt(call, origin.kind === "dask" ? origin.name : "", program));
+    adapting.set(
+      cluster,
+      readAdapt(call, origin.kind === "dask" ? origin.name : "", counts.get(cluster) === 1, program),
+    );
   }
   return adapting;
 }
