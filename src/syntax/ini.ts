@@ -13,6 +13,8 @@ export interface IniOption {
   readonly name: string;
   readonly key: Span;
   readonly delimiter: Located<string>;
+  /** Its `lines`, joined by line ends. */
+  readonly value: string;
   /** What follows the delimiter, and then each line that continues it. */
   readonly lines: readonly [IniLine, ...IniLine[]];
 }
@@ -43,16 +45,12 @@ export function* linesOf(file: SourceFile): Iterable<IniLine> {
   }
 }
 
-export function valueOf({ lines }: IniOption): string {
-  return lines.map(({ text }) => text).join("\n");
-}
-
 /** Where to point at an option's value: its first line, or the name if that is empty. */
 export function valueAt({ key, lines: [first] }: IniOption): Span {
   return first.text ? spanOf(first.file, first.start, first.end) : key;
 }
 
-type OpenOption = IniOption & { readonly lines: [IniLine, ...IniLine[]] };
+type OpenOption = IniOption & { value: string; readonly lines: [IniLine, ...IniLine[]] };
 
 function optionOn(line: IniLine): OpenOption | undefined {
   const { file, text, start, end } = line;
@@ -64,6 +62,7 @@ function optionOn(line: IniLine): OpenOption | undefined {
     name,
     key: spanOf(file, start, start + name.length),
     delimiter: { value: text.charAt(split), at: spanOf(file, start + split, start + split + 1) },
+    value,
     lines: [{ ...line, text: value, start: end - value.length }],
   };
 }
@@ -90,6 +89,7 @@ export function parseIni(file: SourceFile): IniFile {
     if (line.text === "" || /^[#;]/.test(line.text)) continue;
     if (option && line.indent > level) {
       option.lines.push(line);
+      option.value += `\n${line.text}`;
       continue;
     }
     level = line.indent;

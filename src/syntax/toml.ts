@@ -121,8 +121,22 @@ function explain(text: string, index: number, message: string, locate: Locate): 
   return { at, message: ours, help };
 }
 
+/** The parser takes about a kilobyte for each key, value and comment. */
+const MOST_ITEMS = 100_000;
+
+function excessItem(text: string): number | undefined {
+  let left = MOST_ITEMS;
+  for (const { index } of text.matchAll(/#.*|[=[{.,]/g)) if (--left < 0) return index;
+  return undefined;
+}
+
 /** Reads TOML 1.0, as Python's tomllib does, from text that may stand inside another format. */
 export async function parseTomlText(text: string, locate: Locate): Promise<TomlFile> {
+  const excess = excessItem(text);
+  if (excess !== undefined) {
+    const message = `this TOML is past the limit of ${MOST_ITEMS} keys, values and comments`;
+    return { fault: { at: locate(excess, excess + 1), message, help: "shorten it" } };
+  }
   const { parseTOML, ParseError } = await import("toml-eslint-parser");
   try {
     const program = parseTOML(text, { tomlVersion: "1.0" });
@@ -136,5 +150,6 @@ export async function parseTomlText(text: string, locate: Locate): Promise<TomlF
 }
 
 export function parseToml(file: SourceFile): Promise<TomlFile> {
-  return parseTomlText(file.text, (start, end) => spanOf(file, start, end));
+  // Python turns a lone CR into a line end as it reads a file.
+  return parseTomlText(file.text.replace(/\r(?!\n)/g, "\n"), (start, end) => spanOf(file, start, end));
 }

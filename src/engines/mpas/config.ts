@@ -1,4 +1,4 @@
-import { type IniFile, type IniOption, type IniSection, valueOf } from "../../syntax/ini.js";
+import { type IniFile, type IniOption, type IniSection } from "../../syntax/ini.js";
 import { interpolate, type Resolved } from "./interpolate.js";
 import { DEFAULTS, type Defaults, type OptionName, TRANSPORT_DEFAULTS } from "./options.js";
 
@@ -23,7 +23,7 @@ export interface Setting {
 function* references({ sections }: IniFile): Iterable<string> {
   for (const section of sections.values()) {
     for (const option of section.options.values()) {
-      for (const [, home = section.name, name = ""] of valueOf(option).matchAll(/\$\{(?:([^$:}]+):)?([^$:}]+)\}/g)) {
+      for (const [, home = section.name, name = ""] of option.value.matchAll(/\$\{(?:([^$:}]+):)?([^$:}]+)\}/g)) {
         yield `${home}:${name.toLowerCase()}`;
       }
     }
@@ -32,7 +32,7 @@ function* references({ sections }: IniFile): Iterable<string> {
 
 export function configOf(ini: IniFile): Config {
   const listed = ini.sections.get("timeSeriesTransport")?.options.get("transportgroups");
-  const names = listed ? valueOf(listed).replaceAll(" ", "").split(/["']/) : [];
+  const names = listed ? listed.value.replaceAll(" ", "").split(/["']/) : [];
   const groups = new Set(names.map((name) => `timeSeries${name}`));
   groups.delete("timeSeries");
   // Another file of the run may list the group, and only a group's section has `transectsToPlot`.
@@ -46,5 +46,5 @@ export function settingOf({ ini, readers }: Config, section: string, name: Optio
   const byDefault = readers.get(section)?.[name];
   if (byDefault === undefined) return undefined;
   const option = ini.sections.get(section)?.options.get(name.toLowerCase());
-  return { section, name, option, value: interpolate(ini, section, option ? valueOf(option) : byDefault) };
+  return { section, name, option, value: interpolate(ini, section, option ? option.value : byDefault) };
 }

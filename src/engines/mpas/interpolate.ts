@@ -1,4 +1,4 @@
-import { type IniFile, valueOf } from "../../syntax/ini.js";
+import { type IniFile } from "../../syntax/ini.js";
 import { DEFAULTS } from "./options.js";
 
 /** A value after `${…}` is filled in. */
@@ -29,7 +29,7 @@ export function strayDollar(text: string): number | undefined {
 function rawValue(ini: IniFile, section: string, name: string): string | undefined {
   const lower = name.toLowerCase();
   const option = ini.sections.get(section)?.options.get(lower);
-  if (option) return valueOf(option);
+  if (option) return option.value;
   return Object.entries(DEFAULTS.get(section) ?? {}).find(([known]) => known.toLowerCase() === lower)?.[1];
 }
 
@@ -49,8 +49,8 @@ export function interpolate(ini: IniFile, section: string, raw: string): Resolve
   }
 
   function expand(value: string, from: string, depth: number): Resolved {
-    if (strayDollar(value) !== undefined) return { kind: "stray" };
     if ((left -= value.length + 1) < 0) return { kind: "unknown" };
+    if (strayDollar(value) !== undefined) return { kind: "stray" };
     let text = "";
     for (const [piece] of value.matchAll(/\$\$|\$\{[^}]+\}|[^$]+/g)) {
       const part: Resolved = piece.startsWith("${") ? follow(piece, from, depth) : { kind: "text", text: piece };

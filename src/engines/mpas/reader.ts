@@ -11,7 +11,7 @@ import { mpasIgnoredOption } from "./rules/mpas-ignored-option.js";
 import { mpasInterpolation } from "./rules/mpas-interpolation.js";
 import { mpasNoSection } from "./rules/mpas-no-section.js";
 import { mpasRange } from "./rules/mpas-range.js";
-import { mpasType } from "./rules/mpas-type.js";
+import { mpasType, type WrittenSetting } from "./rules/mpas-type.js";
 import { type Doubt, type Run, runOf } from "./slots.js";
 import { loadFaults } from "./strict.js";
 
@@ -20,11 +20,21 @@ export const RUNS: Topic<{ readonly section: IniSection; readonly run: Run }> = 
 /** A file in another syntax has a fault on every line, and these are enough to show it. */
 const MOST_FAULTS = 20;
 
+/** Whether a setting only repeats another, by a lone `${…}`, whose value has a finding of its own. */
+function repeatsFault(config: Config, { section, option }: WrittenSetting): boolean {
+  const [, home = section, written = ""] = /^\$\{(?:([^:}]+):)?([^:}]+)\}$/.exec(option.value) ?? [];
+  const name = optionNamed(written);
+  const origin = name && settingOf(config, home, name);
+  if (!origin?.option) return false;
+  return origin.value.kind === "missing" || [...mpasType.check({ ...origin, option: origin.option })].length > 0;
+}
+
 function checkOptions(config: Config, context: ReadContext): void {
   for (const section of config.ini.sections.values()) {
     for (const option of section.options.values()) {
       const name = optionNamed(option.name);
       const setting = name && settingOf(config, section.name, name);
+      if (setting && repeatsFault(config, { ...setting, option })) continue;
       const isFaulty =
         context.check(mpasInterpolation, { option, value: setting?.value }) ||
         (setting && context.check([mpasType, mpasRange], { ...setting, option }));

@@ -29,8 +29,8 @@ export const PREFIX_LENGTH = "NPU/".length;
 /** A model's name holds no slash and no control character. */
 const MODEL_BYTES = ranges(" .0~\x80\xff");
 
-/** Proofs of dead branches stop here; a pattern of realistic size takes a few hundred steps. */
-const PROOF_STEPS = 200_000;
+/** Proofs of dead branches stop here. A pattern of usual size takes a few hundred steps. */
+const PROOF_STEPS = 20_000;
 const MOST_REMEMBERED = 1000;
 
 /** A leaf that can block a branch which is otherwise in the right place. */

@@ -1,7 +1,7 @@
 import type { Problem, Rule } from "../../../model/finding.js";
 import { nearest } from "../../../model/spelling.js";
 import { clip, listOf, quote } from "../../../model/wording.js";
-import { type IniOption, type IniSection, valueOf } from "../../../syntax/ini.js";
+import { type IniOption, type IniSection } from "../../../syntax/ini.js";
 import { type Config, settingOf } from "../config.js";
 import {
   CHECKED,
@@ -59,7 +59,7 @@ function* inactive({ config, section, option }: Subject, name: OptionName): Iter
   if (flag?.kind !== "text" || parseBoolean(flag.text) !== true) return;
   const changed = (["daskThreads", "subprocessCount"] as const).filter((count) => {
     const written = section.options.get(count.toLowerCase());
-    return written && valueOf(written) !== DEFAULTS.get(section.name)?.[count];
+    return written && written.value !== DEFAULTS.get(section.name)?.[count];
   });
   if (changed[0] !== name) return;
   yield {

@@ -1,7 +1,7 @@
 import type { Rule } from "../../../model/finding.js";
 import { spanOf } from "../../../model/source.js";
 import { quote } from "../../../model/wording.js";
-import { type IniOption, valueAt, valueOf } from "../../../syntax/ini.js";
+import { type IniOption, valueAt } from "../../../syntax/ini.js";
 import { type Resolved, strayDollar } from "../interpolate.js";
 import { CHECKED } from "../options.js";
 
@@ -15,7 +15,7 @@ export const mpasInterpolation: Rule<{ readonly option: IniOption; readonly valu
     "even in an option that it never reads, and so does a circle of references. A reference to an option that " +
     `neither the file nor the defaults set is a warning, since another file of the run may set it. ${CHECKED}`,
   *check({ option, value }) {
-    let offset = strayDollar(valueOf(option));
+    let offset = strayDollar(option.value);
     if (offset !== undefined) {
       for (const { file, start, text } of option.lines) {
         if (offset >= text.length) {
