@@ -18,7 +18,7 @@ function readCache() {
 
 /** Loads the bundled command, with the compiled code that the build saved. */
 function load() {
-  const source = `(function(module,require){${readFileSync(bundlePath, "utf8")}\n})`;
+  const source = `(function(module,require){${readFileSync(bundlePath, "latin1")}\n})`;
   const script = new Script(source, { filename: bundlePath, cachedData: readCache() });
   const bundle = {};
   script.runInThisContext()(bundle, createRequire(bundlePath));

@@ -30,6 +30,7 @@ async function bundle(options) {
     supported: { "dynamic-import": false },
     minifyWhitespace: true,
     minifySyntax: true,
+    legalComments: "none",
     metafile: true,
     logLevel: "warning",
     ...options,
@@ -44,6 +45,17 @@ const lazyLibraries = {
       LAZY.includes(path) ? { path: `./${lazyFile(path)}`, external: true } : undefined,
     );
     onResolve({ filter: /generated\/examples\.js$/ }, () => ({ path: "./lib/examples.cjs", external: true }));
+  },
+};
+
+/** commander loads child_process, and with it the network stack, for a feature that is not used here. */
+const lateChildProcess = {
+  name: "late-child-process",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:child_process$/, namespace: "file" }, ({ path }) => ({ path, namespace: "late" }));
+    onLoad({ filter: /./, namespace: "late" }, ({ path }) => ({
+      contents: `module.exports = new Proxy({}, { get: (_, name) => require("${path.slice(5)}")[name] });`,
+    }));
   },
 };
 
@@ -66,7 +78,7 @@ writeFileSync("src/generated/validators.js", validatorsSource());
 writeFileSync("src/generated/examples.js", `export const EXAMPLES = ${JSON.stringify(ruleExamples())};\n`);
 writeFileSync("src/generated/version.js", `export const VERSION = ${JSON.stringify(manifest.version)};\n`);
 
-const ours = { plugins: [lazyLibraries], external: Object.keys(manifest.dependencies) };
+const ours = { plugins: [lazyLibraries, lateChildProcess], external: Object.keys(manifest.dependencies) };
 await Promise.all([
   bundle({ ...ours, entryPoints: ["src/cli/main.ts"], outfile: "dist/cli.cjs" }),
   bundle({ ...ours, entryPoints: ["src/index.ts"], outfile: "dist/index.cjs" }),
@@ -74,6 +86,10 @@ await Promise.all([
   bundle({ entryPoints: ["src/generated/examples.js"], outfile: "dist/lib/examples.cjs" }),
   ...LAZY.map((name) => bundle({ entryPoints: [name], outfile: `dist/${lazyFile(name)}` })),
 ]);
+
+// esbuild leaves other scripts' letters in patterns and templates. All-ASCII text loads with no decoding.
+const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+writeFileSync("dist/cli.cjs", readFileSync("dist/cli.cjs", "utf8").replace(/[\x80-\uffff]/g, escape));
 
 const exported = Object.keys(require(resolve("dist/index.cjs"))).join(", ");
 writeFileSync("dist/index.js", `import library from "./index.cjs";\nexport const { ${exported} } = library;\n`);

@@ -1,4 +1,4 @@
-import { mkdirSync, statSync, writeFileSync, writeSync } from "node:fs";
+import { fstatSync, mkdirSync, statSync, writeFileSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { causeOf, errorCode, UsageError } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
@@ -7,9 +7,12 @@ import type { Report } from "../model/report.js";
 export const STDOUT = 1;
 export const STDERR = 2;
 
-/** Whether a descriptor is a terminal. Most are not, and need no tty module to say so. */
+/** A pipe or a file is told apart without loading Node's streams. */
 export function isTerminal(descriptor: 1 | 2): boolean {
-  return (descriptor === STDOUT ? process.stdout : process.stderr).isTTY === true;
+  return (
+    fstatSync(descriptor).isCharacterDevice() &&
+    (descriptor === STDOUT ? process.stdout : process.stderr).isTTY === true
+  );
 }
 
 /** Writes all of the text before it returns. A reader that has gone away, as `head` does, is no error. */

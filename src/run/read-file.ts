@@ -41,16 +41,23 @@ function formatOf({ path, text }: SourceFile, named: boolean): string {
   return extension === "" || /^(resources|workers|requests|distributed|apiVersion):/m.test(text) ? "yaml" : "";
 }
 
+/** What a file is beats why it was skipped, and otherwise the first reader to speak is right. */
+function better(first: Outcome, second: Outcome): Outcome {
+  return first && ("kind" in first || !second || "skipped" in second) ? first : second;
+}
+
 /** Offers a file to each reader until one takes it. It stays synchronous for as long as they do. */
-function offer(readers: readonly Reader[], from: number, reading: Reading, sofar: Outcome): Outcome | Promise<Outcome> {
-  const reader = readers[from];
-  if (!reader) return sofar;
-  const next = (outcome: Outcome): Outcome | Promise<Outcome> => {
-    const best = sofar && ("kind" in sofar || !outcome || "skipped" in outcome) ? sofar : outcome;
-    return outcome && !reader.shared ? best : offer(readers, from + 1, reading, best);
-  };
-  const outcome = reader.read(reading);
-  return outcome instanceof Promise ? outcome.then(next) : next(outcome);
+function offer(readers: readonly Reader[], reading: Reading, sofar?: Outcome): Outcome | Promise<Outcome> {
+  for (const reader of readers) {
+    const outcome = reader.read(reading);
+    if (outcome instanceof Promise) {
+      const rest = readers.slice(readers.indexOf(reader) + 1);
+      return outcome.then((read) => offer(read && !reader.shared ? [] : rest, reading, better(sofar, read)));
+    }
+    sofar = better(sofar, outcome);
+    if (outcome && !reader.shared) break;
+  }
+  return sofar;
 }
 
 function encodingFault(file: SourceFile, format: string): Problem | undefined {
@@ -90,9 +97,7 @@ async function refuseWhole(reading: Reading, fault: Problem, job: FileJob, gathe
   const aside: Gathered = { findings: gathered.findings, mentions: [], suppressions: [], notes: new Set() };
   const outcome = await offer(
     READERS.get(extension) ?? [],
-    0,
     new Reading(file, extension, walked, daskLayout, aside, [trial]),
-    undefined,
   );
   gathered.findings.list.length = count;
   if (!outcome && job.candidate.selection !== "named") return undefined;
@@ -135,7 +140,7 @@ export function readFile(job: FileJob, gathered: Gathered, settings: Settings): 
   const binary = file.encoding === "invalid" && file.text.includes("\0");
   const fault = binary ? undefined : encodingFault(file, format);
   if (fault) return refuseWhole(reading, fault, job, gathered);
-  const outcome = binary ? undefined : offer(READERS.get(format) ?? [], 0, reading, undefined);
+  const outcome = binary ? undefined : offer(READERS.get(format) ?? [], reading);
   return outcome instanceof Promise
     ? outcome.then((read) => conclude(read, reading, job, gathered))
     : conclude(outcome, reading, job, gathered);

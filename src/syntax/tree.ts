@@ -46,10 +46,20 @@ export function fail(at: Span, message: string, help: string): never {
   throw new SyntaxFault({ at, message, help });
 }
 
+/** Up to this many, comparing all the pairs is quicker than building an index. */
+const FEW_ENTRIES = 12;
+
+function hasRepeat(entries: readonly Entry[]): boolean {
+  for (let later = 1; later < entries.length; later++) {
+    for (let earlier = 0; earlier < later; earlier++) if (entries[earlier]?.name === entries[later]?.name) return true;
+  }
+  return false;
+}
+
 /** Makes a mapping in which the last of a repeated key wins, and notes the others in `duplicates`. */
 export function mappingOf(at: Span, written: readonly Entry[], duplicates: Duplicate[]): Mapping {
   let entries = written;
-  if (written.length > 1) {
+  if (written.length > FEW_ENTRIES || hasRepeat(written)) {
     const last = new Map<string, Entry>();
     for (const entry of written) last.set(entry.name, entry);
     if (last.size < written.length) {
@@ -71,18 +81,25 @@ export function itemsOf(node: Node | undefined): readonly Node[] {
   return node?.kind === "sequence" ? node.items : [];
 }
 
-/** The entry at a path of keys. */
-export function entryAt(node: Node | undefined, ...path: readonly string[]): Entry | undefined {
+/** Every reader calls this many times for each file, so it allocates nothing. */
+function follow(node: Node | undefined, path: readonly string[]): Entry | undefined {
   let entry: Entry | undefined;
-  for (const name of path) {
-    entry = entriesOf(node).find((candidate) => candidate.name === name);
+  for (let step = 0; step < path.length; step++) {
+    if (node?.kind !== "mapping") return undefined;
+    let index = 0;
+    while ((entry = node.entries[index]) && entry.name !== path[step]) index++;
     node = entry?.value;
   }
   return entry;
 }
 
+/** The entry at a path of keys. */
+export function entryAt(node: Node | undefined, ...path: readonly string[]): Entry | undefined {
+  return follow(node, path);
+}
+
 export function nodeAt(node: Node | undefined, ...path: readonly string[]): Node | undefined {
-  return entryAt(node, ...path)?.value;
+  return follow(node, path)?.value;
 }
 
 export function scalarValue(node: Node | undefined): Scalar["value"] | undefined {
@@ -90,12 +107,12 @@ export function scalarValue(node: Node | undefined): Scalar["value"] | undefined
 }
 
 export function stringAt(node: Node | undefined, ...path: readonly string[]): string | undefined {
-  const value = scalarValue(nodeAt(node, ...path));
+  const value = scalarValue(follow(node, path)?.value);
   return typeof value === "string" ? value : undefined;
 }
 
 export function numberAt(node: Node | undefined, ...path: readonly string[]): number | undefined {
-  const value = scalarValue(nodeAt(node, ...path));
+  const value = scalarValue(follow(node, path)?.value);
   return typeof value === "number" ? value : undefined;
 }
 
@@ -123,6 +140,11 @@ export function describe(node: Node): string {
 export function toPlain(node: Node): unknown {
   if (node.kind === "scalar") return node.value;
   if (node.kind === "sequence") return node.items.map(toPlain);
-  // Object.fromEntries defines its keys, so `__proto__` is a name like any other.
-  return Object.fromEntries(node.entries.map((entry) => [entry.name, toPlain(entry.value)]));
+  const plain: Record<string, unknown> = {};
+  for (const { name, value } of node.entries) {
+    // Assigning to `__proto__` would set the prototype, and it must be a name like any other.
+    if (name === "__proto__") Object.defineProperty(plain, name, { value: toPlain(value), enumerable: true });
+    else plain[name] = toPlain(value);
+  }
+  return plain;
 }

@@ -5,6 +5,8 @@ const INTEGER = /^[-+]?(?:0b[01_]+|0[0-7_]+|0|[1-9][\d_]*|0x[\da-fA-F_]+|[1-9][\
 const FLOAT =
   /^(?:[-+]?\d[\d_]*\.[\d_]*(?:[eE][-+]\d+)?|\.\d[\d_]*(?:[eE][-+]\d+)?|[-+]?\d[\d_]*(?::[0-5]?\d)+\.[\d_]*)$/;
 
+const ORDINARY = /^(?:0|[1-9]\d*)(?:\.\d+)?$/;
+
 const WORDS = new Map<string, Scalar["value"]>([
   ["", null],
   ["~", null],
@@ -37,6 +39,7 @@ export function plainValue(text: string): Scalar["value"] {
     if (word !== undefined) return word;
   }
   if (text.charCodeAt(0) > 0x39) return text;
+  if (ORDINARY.test(text)) return Number(text);
   if (INTEGER.test(text)) return numberOf(text, true);
   return FLOAT.test(text) ? numberOf(text, false) : text;
 }

@@ -8,9 +8,9 @@ export const THRESHOLDS = { target: 0.6, spill: 0.7, pause: 0.8, terminate: 0.95
 
 function valueProblem(entry: Entry): Problem | undefined {
   const value = scalarValue(entry.value);
+  if (value === false || (typeof value === "number" && value > 0 && value <= 1)) return undefined;
   const at = valueSpan(entry);
   const name = quote(entry.name);
-  if (value === false || (typeof value === "number" && value > 0 && value <= 1)) return undefined;
   if (value === 0) {
     const effect = { pause: "pauses", terminate: "is restarted" }[entry.name];
     const message = effect ? `${name} is 0, so the worker ${effect} at once` : `${name} is 0, which is no threshold`;
@@ -29,27 +29,27 @@ function valueProblem(entry: Entry): Problem | undefined {
   return { at, message, help };
 }
 
-function orderProblem(memory: Node): Problem | undefined {
-  const levels = Object.entries(THRESHOLDS).flatMap(([name, fallback]) => {
-    const entry = entryAt(memory, name);
-    const value = entry ? scalarValue(entry.value) : fallback;
-    const text = `${quote(name)} (${value}${entry ? "" : " by default"})`;
-    return typeof value === "number" ? [{ entry, value, text }] : [];
-  });
-  for (const [index, later] of levels.entries()) {
-    const earlier = levels[index - 1];
-    const entry = later.entry ?? earlier?.entry;
-    if (!earlier || !entry || earlier.value <= later.value) continue;
-    return {
-      at: entry.value,
-      severity: "warning",
-      message: `${later.text} is below ${earlier.text}, so it takes effect first`,
-      related: earlier.entry && later.entry ? [{ at: earlier.entry.value, message: "this should be the lower" }] : [],
-      help: "let the thresholds rise: target, spill, pause, terminate",
-    };
-  }
-  return undefined;
+interface Threshold {
+  readonly name: string;
+  readonly value: number;
+  /** Undefined for a default. */
+  readonly at: Node | undefined;
 }
+
+function orderProblem(earlier: Threshold, later: Threshold): Problem | undefined {
+  const at = later.at ?? earlier.at;
+  if (!at || earlier.value <= later.value) return undefined;
+  const text = (one: Threshold): string => `${quote(one.name)} (${one.value}${one.at ? "" : " by default"})`;
+  return {
+    at,
+    severity: "warning",
+    message: `${text(later)} is below ${text(earlier)}, so it takes effect first`,
+    related: earlier.at && later.at ? [{ at: earlier.at, message: "this should be the lower" }] : [],
+    help: "let the thresholds rise: target, spill, pause, terminate",
+  };
+}
+
+const DEFAULTS = Object.entries(THRESHOLDS).map(([name, value]): Threshold => ({ name, value, at: undefined }));
 
 export const memoryThresholds: Rule<Node> = {
   id: "memory-thresholds",
@@ -61,8 +61,19 @@ export const memoryThresholds: Rule<Node> = {
     "order: with target: 60 it never spills, with pause below spill it stops working before it frees memory, and " +
     "a quoted number crashes its start-up.",
   check(memory) {
-    const entries = Object.keys(THRESHOLDS).flatMap((name) => entryAt(memory, name) ?? []);
-    const problems = entries.flatMap((entry) => valueProblem(entry) ?? []);
-    return problems.length > 0 ? problems : [orderProblem(memory) ?? []].flat();
+    const problems: Problem[] = [];
+    let disorder: Problem | undefined;
+    let earlier: Threshold | undefined;
+    for (const fallback of DEFAULTS) {
+      const entry = entryAt(memory, fallback.name);
+      const problem = entry && valueProblem(entry);
+      if (problem) problems.push(problem);
+      const value = entry ? scalarValue(entry.value) : fallback.value;
+      if (typeof value !== "number") continue;
+      const later = { name: fallback.name, value, at: entry?.value };
+      disorder ??= earlier && orderProblem(earlier, later);
+      earlier = later;
+    }
+    return problems.length === 0 && disorder ? [disorder] : problems;
   },
 };

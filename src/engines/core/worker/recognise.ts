@@ -26,14 +26,20 @@ function isOtherToolsName({ path }: SourceFile): boolean {
   return /(^|\/)(([^/]*[_.-])?values([_.-][^/]*)?|kustomization|(docker-)?compose[^/]*)\.ya?ml$/i.test(path);
 }
 
+const OWN_ROOT_KEY =
+  /^[ {]{0,4}["']?(?:[\w.]{0,30}res\w{0,3}c?es?|nthreads|adapt|workers?|scheduler|distributed[\w.]{0,30}|jobqueue)["']?[ \t]*:/im;
+const FOREIGN_ROOT_KEY = new RegExp(FOREIGN_KEY.source.replace("$", ":"), "m");
+/** What can make a file ours in spite of a foreign key. */
+const OWN_SIGN = /nthreads|distributed|jobqueue|[ng]pu\/|\b(?:spill|terminate|workers):/i;
+
 /** A look at the text that rules most other files out without parsing them. */
 export function mayBeWorkerFile(file: SourceFile): boolean {
-  const hint =
-    /^[ {]{0,4}["']?(?:[\w.]{0,30}res\w{0,3}c?es?|nthreads|adapt|workers?|scheduler|distributed[\w.]{0,30}|jobqueue)["']?[ \t]*:/im;
-  if (/^(?:apiVersion|services|jobs):/m.test(file.text)) return false;
+  const { text } = file;
+  if (FOREIGN_ROOT_KEY.test(text) && (/^(?:apiVersion|services|jobs):/m.test(text) || !OWN_SIGN.test(text)))
+    return false;
   return (
-    hint.test(file.text) ||
-    /^\s*\{/.test(file.text) ||
+    OWN_ROOT_KEY.test(text) ||
+    /^\s*\{/.test(text) ||
     isNamedLikeWorkers(file) ||
     hasDaskName(file) ||
     !!daskDirectory(file)
@@ -114,14 +120,15 @@ export function isBrokenWorkerFile(file: SourceFile): boolean {
   if (daskDirectory(file)) return true;
   const keys = marginKeys(file);
   if (isOtherToolsName(file) || keys.some((key) => FOREIGN_KEY.test(key))) return false;
-  if (/^\s+(limits|requests|repositories):/m.test(file.text) && !keys.includes("distributed")) return false;
+  if (/^[ \t]+(limits|requests|repositories):/m.test(file.text) && !keys.includes("distributed")) return false;
   const ours = keys.filter((key) => isKnownKey(key, ROOT_KEYS) || namesResources(key) || key === "jobqueue");
   if (hasDaskName(file) || isNamedLikeWorkers(file)) {
     return ours.length * 2 >= keys.length || keys.includes("distributed") || keys.includes("jobqueue");
   }
   if (/^distributed:\s+(worker|scheduler|version):/m.test(file.text) || keys.includes("jobqueue")) return true;
-  const amounts = /resources["']?:[ \t]*(#.*)?\s*\{?\s*["']?[\w/.-]+["']?[ \t]*[:=]?[ \t]*[[{"'$]*[\d{]/.test(
-    file.text,
-  );
+  const amounts =
+    /resources["']?:(?:[ \t]*#.{0,200})?[\s{]{1,200}["']?[\w/.-]{1,80}["']?[ \t:=]{0,80}[[{"'$]{0,4}[\d{]/.test(
+      file.text,
+    );
   return ours.length * 3 >= keys.length * 2 && (keys.includes("nthreads") || (ours.length > 0 && amounts));
 }

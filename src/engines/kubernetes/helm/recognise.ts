@@ -26,7 +26,12 @@ const HINT = /dask|EXTRA_(PIP|CONDA|APT)_PACKAGES|--(nthreads|nworkers|memory-li
 
 /** A cheap look at the text. */
 export function mayBeValues({ text }: SourceFile): boolean {
-  return text.includes("worker") && /^(["']?(worker|additional_worker_groups|dask)["']?):/m.test(text);
+  // The chart has no `resources` at the root, and a worker file does.
+  return (
+    text.includes("worker") &&
+    !/^resources:/m.test(text) &&
+    /^(["']?(worker|additional_worker_groups|dask)["']?):/m.test(text)
+  );
 }
 
 /** Whether a file that does not parse was meant for the chart. */
