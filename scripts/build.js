@@ -48,11 +48,11 @@ const lazyLibraries = {
   },
 };
 
-/** commander loads child_process, and with it the network stack, for a feature that is not used here. */
-const lateChildProcess = {
-  name: "late-child-process",
+/** Parts of Node that are slow to load and seldom used (child_process only by commander) load on first use. */
+const lateBuiltins = {
+  name: "late-builtins",
   setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^node:child_process$/, namespace: "file" }, ({ path }) => ({ path, namespace: "late" }));
+    onResolve({ filter: /^node:(child_process|v8)$/, namespace: "file" }, ({ path }) => ({ path, namespace: "late" }));
     onLoad({ filter: /./, namespace: "late" }, ({ path }) => ({
       contents: `module.exports = new Proxy({}, { get: (_, name) => require("${path.slice(5)}")[name] });`,
     }));
@@ -78,7 +78,7 @@ writeFileSync("src/generated/validators.js", validatorsSource());
 writeFileSync("src/generated/examples.js", `export const EXAMPLES = ${JSON.stringify(ruleExamples())};\n`);
 writeFileSync("src/generated/version.js", `export const VERSION = ${JSON.stringify(manifest.version)};\n`);
 
-const ours = { plugins: [lazyLibraries, lateChildProcess], external: Object.keys(manifest.dependencies) };
+const ours = { plugins: [lazyLibraries, lateBuiltins], external: Object.keys(manifest.dependencies) };
 await Promise.all([
   bundle({ ...ours, entryPoints: ["src/cli/main.ts"], outfile: "dist/cli.cjs" }),
   bundle({ ...ours, entryPoints: ["src/index.ts"], outfile: "dist/index.cjs" }),

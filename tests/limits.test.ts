@@ -26,6 +26,12 @@ describe("past a limit comes a clear refusal", () => {
     expect(refusal({ [path]: text }, path)).toContain("nested deeper than the limit");
   });
 
+  test("values that would not fit in memory", () => {
+    expect(refusal({ "w.yaml": `resources: {gpu: 1}\nx-a: [${"a,".repeat(2_000_000)}]\n` }, "w.yaml")).toContain(
+      "too many values",
+    );
+  });
+
   test("aliases", () => {
     const levels = Array.from(
       { length: 30 },

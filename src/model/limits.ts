@@ -6,4 +6,6 @@ export const LIMITS = {
   /** Values that a YAML file's aliases may expand to. */
   aliasedValues: 1_000_000,
   patternLength: 1000,
+  /** Findings of one rule in one file. */
+  findings: 20_000,
 } as const;

@@ -23,12 +23,17 @@ function slips(a: string, b: string): number {
   return found <= allowed ? found : Infinity;
 }
 
+/** No real list is this long, and a hint is not worth a run that grows with the square of its input. */
+export const MOST_CANDIDATES = 500;
+
 /** The candidate that `name` is most likely a misspelling of, if any is close. */
 export function nearest(name: string, candidates: Iterable<string>): string | undefined {
   const folded = fold(name);
   let best: string | undefined;
   let fewest = Infinity;
+  let left = MOST_CANDIDATES;
   for (const candidate of candidates) {
+    if (left-- === 0) break;
     const count = slips(folded, fold(candidate));
     if (count < fewest || (count === fewest && best !== undefined && candidate < best)) {
       best = candidate;

@@ -33,9 +33,12 @@ function poisoned(task: Task, pool: Pool): Doubt | undefined {
   return undefined;
 }
 
+const MOST_REASONS = 20;
+
 function infeasible(task: Task, served: readonly Pool[]): Judgement {
   const miss = nearestMiss(task, served);
-  const reasons = miss?.shortfalls.map((shortfall) => describeShortfall(shortfall, miss.pool)) ?? [];
+  const reasons =
+    miss?.shortfalls.slice(0, MOST_REASONS).map((shortfall) => describeShortfall(shortfall, miss.pool)) ?? [];
   if (miss && !hasWorkers(miss.pool)) reasons.push(`pool ${quote(miss.pool.name)} has no workers`);
   return { verdict: "infeasible", capacity: 0, pools: [], reasons, miss };
 }

@@ -31,7 +31,8 @@ export function nearestMiss(task: Task, pools: readonly Pool[]): Miss | undefine
     const result = fit(task, pool);
     const shortfalls = result.kind === "short" ? result.shortfalls : [];
     let total = mostWorkers(pool) === 0 ? 0.5 : 0;
-    for (const shortfall of shortfalls) total += distance(shortfall, pool, index < MOST_SPELT);
+    for (const shortfall of shortfalls)
+      total += distance(shortfall, pool, index * shortfalls.length < MOST_SPELT && shortfalls.length < MOST_SPELT);
     if (total < least) {
       best = { task, pool, shortfalls };
       least = total;

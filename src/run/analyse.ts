@@ -93,6 +93,6 @@ export async function analyse(
     skipped,
     clusters,
     findings: withRenames(findings, gathered.mentions, clusters),
-    notes: [...gathered.notes],
+    notes: [...gathered.findings.notes, ...gathered.notes],
   };
 }

@@ -1,7 +1,8 @@
 import { unusedSuppression } from "../engines/core/rules/unused-suppression.js";
 import type { Checker } from "../engines/engine.js";
 import { RULES } from "../engines/registry.js";
-import type { Finding, Problem, Rule, RuleInfo } from "../model/finding.js";
+import type { Finding, Problem, Rule, RuleInfo, Severity } from "../model/finding.js";
+import { LIMITS } from "../model/limits.js";
 import { lineOf, type SourceFile } from "../model/source.js";
 import { compareText } from "../model/wording.js";
 import type { Suppression } from "../project/suppressions.js";
@@ -12,6 +13,9 @@ export class Findings implements Checker {
   readonly list: Finding[] = [];
   /** Added to the message of a rule that compares files: the cluster in which it did. */
   suffix = "";
+  /** One for each rule and file whose findings were cut short. */
+  readonly notes = new Set<string>();
+  private readonly counts = new Map<string, number>();
 
   constructor(private readonly settings: Settings) {}
 
@@ -26,11 +30,21 @@ export class Findings implements Checker {
     return this.settings.levelOf(rule.id, file) !== "off";
   }
 
+  private hasRoom({ id }: RuleInfo, severity: Severity, { path }: SourceFile): boolean {
+    const key = `${id} ${severity} ${path}`;
+    const count = (this.counts.get(key) ?? 0) + 1;
+    this.counts.set(key, count);
+    if (count === LIMITS.findings + 1)
+      this.notes.add(`${path}: only the first ${LIMITS.findings} findings of ${id} are reported`);
+    return count <= LIMITS.findings;
+  }
+
   private record(rule: RuleInfo, problem: Problem): boolean {
     const own = problem.severity ?? rule.severity;
     const severity = this.settings.levelOf(rule.id, problem.at.file) ?? own;
     const message = rule.crossFile ? problem.message + this.suffix : problem.message;
-    if (severity !== "off") this.list.push({ ...problem, rule: rule.id, severity, message });
+    if (severity !== "off" && this.hasRoom(rule, severity, problem.at.file))
+      this.list.push({ ...problem, rule: rule.id, severity, message });
     return own === "error";
   }
 }

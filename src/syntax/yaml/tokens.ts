@@ -1,8 +1,10 @@
+import v8 from "node:v8";
 import { type CST, Lexer, Parser } from "yaml";
 import type { Problem } from "../../model/finding.js";
 import { LIMITS } from "../../model/limits.js";
 import { type SourceFile, spanOf } from "../../model/source.js";
 import { tooDeep } from "../faults.js";
+import { fail } from "../tree.js";
 
 export interface Tokens {
   readonly tokens: readonly CST.Token[];
@@ -25,6 +27,14 @@ export function tabProblem(file: SourceFile, offset: number): Problem {
 
 const SCALAR_FOLLOWS = "\x1f";
 
+/** The most heap that one lexeme costs by the time it is part of a tree. Running out would kill the whole run. */
+const BYTES_PER_LEXEME = 450;
+const SMALL_TEXT = 100_000;
+
+function mostLexemes(text: string): number {
+  return text.length < SMALL_TEXT ? Infinity : v8.getHeapStatistics().heap_size_limit / BYTES_PER_LEXEME;
+}
+
 /**
  * Runs the `yaml` package's parser, watching depth and tabs on the way.
  * With `looseIndent`, lines inside brackets or quotes may start in any column, as PyYAML and Kubernetes allow.
@@ -38,7 +48,12 @@ export function tokenise(file: SourceFile, looseIndent: boolean): Tokens {
   let watchTabs = text.includes("\t");
   let tab: Problem | undefined;
   let previous = "";
+  let room = mostLexemes(text);
   for (const lexeme of lexer.lex(text)) {
+    if (--room < 0) {
+      const help = "split it into several files, or raise the limit with NODE_OPTIONS=--max-old-space-size=MB";
+      fail(spanOf(file, 0), "the file holds too many values for the limit on Node's memory", help);
+    }
     if (watchTabs && lexeme.includes("\t")) {
       const inScalar = previous === SCALAR_FOLLOWS;
       if (inScalar ? parser.stack.at(-1)?.type !== "block-scalar" : /^[ \t]/.test(lexeme)) {

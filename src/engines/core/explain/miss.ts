@@ -21,7 +21,7 @@ function explainShort(shortfall: Extract<Shortfall, { kind: "short" }>, pool: Po
   const offers = `a worker of pool ${quote(pool.name)} has ${has}${shared ? " after its shared memory" : ""}`;
   const pooling = part === "HBM" || part === "stream" ? "cards" : pool.replicas > 1 && task.threaded ? "workers" : "";
   const lower = offered > 0 ? `${need.lower?.(offered) ?? `ask for at most ${amountOf(shortfall, offered)}`}, or ` : "";
-  const raise = `give pool ${quote(pool.name)} ${amountOf(shortfall, asked)}`;
+  const raise = `give pool ${quote(pool.name)} ${amountOf(shortfall, asked)}${shared ? " beyond its shared memory" : ""}`;
   return {
     label: `needs ${wanted}: ${gap} short`,
     related: [{ at, message: offers }],

@@ -1,6 +1,6 @@
 import type { Pool } from "../../../model/pool.js";
 import type { NamedNeed } from "../../../model/request.js";
-import { fold, nearest } from "../../../model/spelling.js";
+import { fold, MOST_CANDIDATES, nearest } from "../../../model/spelling.js";
 import { listOf, quote } from "../../../model/wording.js";
 import type { Explanation } from "./explanation.js";
 
@@ -31,7 +31,8 @@ export function explainMissingName(need: NamedNeed, pool: Pool, served: readonly
   const decoy = pool.decoys?.find(({ resembles }) => resembles(name));
   if (decoy) return { label, related: [{ at: decoy.at, message: decoy.message }], help: decoy.help, certain: true };
 
-  const here = [...pool.resources.keys()];
+  const here: string[] = [];
+  for (const offered of pool.resources.keys()) if (here.push(offered) === MOST_CANDIDATES) break;
   const misspelt = nearest(name, here) ?? (everywhere.has(name) ? undefined : nearest(name, everywhere.keys()));
   const meant = misspelt ?? here.find((offered) => sameStem(name, offered));
   const owner = meant === undefined || pool.resources.has(meant) ? pool : (everywhere.get(meant) ?? pool);
