@@ -38,6 +38,10 @@ describe("properties files", () => {
     expect(skipped[0]?.reason).toContain(reason);
   });
 
+  test("a file of defaults that sets no resource asks for nothing", async () => {
+    expect(await lintConf(["eventLog.enabled true"])).toMatchObject({ files: [{ kind: "spark-conf" }], requests: [] });
+  });
+
   test("a repeated key says which value wins", async () => {
     const result = await lintConf(["memory.fraction 0.6", "memory.fraction 0.7"]);
     expect(rulesOf(result)).toEqual(["duplicate-key"]);
@@ -101,6 +105,30 @@ describe("an executor's size", () => {
   });
 });
 
+describe("more executors than the workers hold", () => {
+  const SIZE = ["master yarn", "executor.cores 8"];
+  const DYNAMIC = "dynamicAllocation.enabled true";
+
+  test.each([
+    [["executor.instances 4"], []],
+    [["executor.instances 5"], ["over-capacity"]],
+    [["executor.instances 4", "submit.deployMode cluster"], ["over-capacity"]],
+    [[DYNAMIC, "dynamicAllocation.minExecutors 5"], ["over-capacity"]],
+    [[DYNAMIC, "dynamicAllocation.maxExecutors 50"], []],
+  ])("%j gives %j", async (lines, rules) => {
+    expect(rulesOf(await lintConf([...SIZE, ...lines], { "workers.yaml": WORKERS }))).toEqual(rules);
+  });
+
+  test.each([
+    [4, []],
+    [5, ["over-capacity"]],
+  ])("two launches in a script are counted apart: 4 and %i give %j", async (count, rules) => {
+    const launch = (executors: number) =>
+      `spark-submit --master yarn --executor-cores 8 --num-executors ${executors} a.py\n`;
+    expect(rulesOf(await lintFiles({ "run.sh": launch(4) + launch(count), "workers.yaml": WORKERS }))).toEqual(rules);
+  });
+});
+
 describe("yarn-site.xml", () => {
   const site = (properties: Record<string, string | number>) => ({
     "yarn-site.xml": `<configuration>${Object.entries(properties)
@@ -135,7 +163,7 @@ describe("yarn-site.xml", () => {
   test("comments, CDATA and character references are XML's own", async () => {
     const { pools } = await lintText(
       "yarn-site.xml",
-      `<?xml version="1.0"?><!DOCTYPE configuration><configuration xmlns:xi="x"><xi:include href="a"/>
+      `<?xml version="1.0"?><!DOCTYPE configuration [<!ENTITY a "b">]><configuration xmlns:xi="x"><xi:include href="a"/>
        <!-- <property><name>yarn.${LIMIT}</name><value>1</value></property> -->
        <property><name> yarn.${LIMIT} </name><value><![CDATA[40]]>&#57;&#x36;</value></property></configuration>`,
     );

@@ -91,8 +91,11 @@ function readText(file: SourceFile, start: number, isKey: boolean): [Text, numbe
 function read(file: SourceFile): PropertiesFile {
   const { text } = file;
   const properties: Property[] = [];
-  for (let at = skipBlanks(text, 0); at < text.length; at = skipBlanks(text, at + 1)) {
-    if (text[at] === "#" || text[at] === "!") {
+  const first = skipBlanks(text, 0);
+  for (let at = first; at < text.length; at = skipBlanks(text, at + 1)) {
+    // Java keeps a byte-order mark, so the line that follows one is no comment.
+    const followsMark = file.bom && at === first;
+    if ((text[at] === "#" || text[at] === "!") && !followsMark) {
       // A backslash does not continue a comment.
       while (!isLineEnd(text.charAt(at))) at++;
     } else if (!isLineEnd(text.charAt(at))) {

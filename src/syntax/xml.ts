@@ -1,4 +1,5 @@
 import type { Tree } from "@lezer/common";
+import type { parser as XmlParser } from "@lezer/xml";
 import type { Problem } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
 import { type SourceFile, type Span, spanOf, textOf } from "../model/source.js";
@@ -48,10 +49,33 @@ function unclosed({ at }: Open): never {
   fail(at, `<${name}> is never closed`, `close it with </${name}>`);
 }
 
-function malformed(at: Span, open: Open | undefined): never {
-  if (open && at.start >= at.file.text.length) unclosed(open);
+function malformed(at: Span): never {
+  const end = at.file.text.trimEnd().length;
+  if (at.start >= end) {
+    fail(spanOf(at.file, end), "the file ends before every element is closed", "add the missing closing tags");
+  }
   const shown = spanOf(at.file, at.start, Math.min(at.start + 1, at.file.text.length));
   fail(shown, "this is not well-formed XML", "complete the tag or comment here; in text, write &amp; and &lt;");
+}
+
+/** Lezer's grammar ends a DOCTYPE at the first `>`, so the declarations inside one are blanked out. */
+function withoutDeclarations(text: string): string {
+  const doctype = text.indexOf("<!DOCTYPE");
+  const start = doctype < 0 ? -1 : text.indexOf("[", doctype);
+  const length = start < 0 || start > text.indexOf(">", doctype) ? -1 : text.slice(start).search(/\]\s*>/);
+  return length < 0 ? text : text.slice(0, start) + " ".repeat(length + 1) + text.slice(start + length + 1);
+}
+
+/** Lezer's error recovery can take memory out of all proportion to a malformed file, so it is turned off. */
+function parseStrictly(file: SourceFile, parser: typeof XmlParser): Tree {
+  try {
+    return parser.configure({ strict: true }).parse(withoutDeclarations(file.text));
+  } catch (error) {
+    const offset = error instanceof SyntaxError ? /\d+$/.exec(error.message)?.[0] : undefined;
+    if (error instanceof RangeError) tooDeep(spanOf(file, 0));
+    if (offset === undefined) throw error;
+    return malformed(spanOf(file, Math.min(Number(offset), file.text.length)));
+  }
 }
 
 function read(file: SourceFile, tree: Tree): XmlFile {
@@ -65,27 +89,38 @@ function read(file: SourceFile, tree: Tree): XmlFile {
     (stack.at(-1)?.children ?? roots).push({ ...at, name: textOf(at), children, text: parts.join("").trim(), textAt });
   };
   for (const cursor = tree.cursor(); cursor.next();) {
-    const { name: kind, type } = cursor;
+    const kind = cursor.name;
     const at = spanOf(file, cursor.from, cursor.to);
     const open = stack.at(-1);
     if (kind === "MissingCloseTag" || kind === "MismatchedCloseTag") {
       if (open) unclosed(open);
       fail(at, "this closes an element that was never opened", "remove it");
-    } else if (type.isError || kind === "InvalidEntity") malformed(at, open);
+    } else if (kind === "InvalidEntity") malformed(at);
     else if (kind === "OpenTag" || kind === "SelfClosingTag" || kind === "CloseTag") tag = kind;
     else if (kind === "TagName" && tag !== "CloseTag") {
       if (stack.push({ at, children: [], parts: [] }) > LIMITS.depth) tooDeep(at);
     } else if (kind === "SelfCloseEndTag" || (kind === "EndTag" && tag === "CloseTag")) close();
     else if (open && /^(Text|Cdata|EntityReference|CharacterReference)$/.test(kind)) addText(open, kind, at);
   }
-  if (stack[0]) unclosed(stack[0]);
   if (roots[1]) fail(roots[1], "a second element follows the root element", "move it inside the first");
   return roots[0] ? { root: roots[0] } : fail(spanOf(file, 0), "the file holds no XML element", "write one");
 }
 
+/** The parser holds a whole tree before depth can be judged. Hadoop's file of all YARN's defaults has a few thousand. */
+const MOST_TAGS = 50_000;
+
+function tooManyTags(file: SourceFile): Problem | undefined {
+  let at = -1;
+  for (let count = 0; count <= MOST_TAGS; count++) if ((at = file.text.indexOf("<", at + 1)) < 0) return undefined;
+  const message = `the file has more than the limit of ${MOST_TAGS} tags`;
+  return { at: spanOf(file, at, at + 1), message, help: "split it into several files" };
+}
+
 /** Reads the elements and text of an XML file. Nothing is included or fetched, and no declared entity is expanded. */
 export async function parseXml(file: SourceFile): Promise<XmlFile> {
+  const fault = tooManyTags(file);
+  if (fault) return { fault };
   const { parser } = await import("@lezer/xml");
-  const result = attempt(() => read(file, parser.parse(file.text)));
+  const result = attempt(() => read(file, parseStrictly(file, parser)));
   return "problem" in result ? { fault: result.problem } : result;
 }

@@ -6,7 +6,8 @@ import { judgeWith } from "./judge.js";
 import { requestsOf } from "./request.js";
 import { ignoredInstances } from "./rules/spark-ignored-instances.js";
 import type { Application } from "./settings/application.js";
-import type { Layer } from "./settings/setting.js";
+import { isResourceKey } from "./settings/keys.js";
+import { type Layer, MOST_COPIED_SETTINGS } from "./settings/setting.js";
 import { type FileReference, SUBMISSIONS } from "./sources/facts.js";
 import { readLayer } from "./sources/properties.js";
 
@@ -18,6 +19,7 @@ export function linkSubmissions(context: LinkContext): void {
   const defaults = found.filter(({ scope }) => scope === "defaults");
   const files = new Map(defaults.map(({ at, layers }) => [at.file.absolutePath, layers[0]]));
   const named = new Set<Layer | undefined>();
+  let copied = 0;
 
   const layerFor = ({ written, absolutePaths }: FileReference): Layer => {
     for (const path of absolutePaths) {
@@ -25,7 +27,8 @@ export function linkSubmissions(context: LinkContext): void {
       if (file) files.set(path, readLayer(file, context));
       if (files.has(path)) named.add(files.get(path));
       const layer = files.get(path);
-      if (layer) return layer;
+      if (layer && (copied += layer.settings.length) <= MOST_COPIED_SETTINGS) return layer;
+      if (layer) return { settings: [], open: `too many launches name ${clip(written)} for each to be checked` };
     }
     return { settings: [], open: `its properties file ${clip(written)} cannot be read` };
   };
@@ -40,6 +43,7 @@ export function linkSubmissions(context: LinkContext): void {
   const isPart = ({ scope, layers }: (typeof layered)[number]): boolean => scope === "defaults" && named.has(layers[0]);
   for (const submission of layered.filter((each) => !isPart(each))) {
     const { application, refused } = judge(submission);
+    if (submission.scope === "defaults" && ![...application.conf.all.keys()].some(isResourceKey)) continue;
     // Nothing says that two launches in one file run at the same time.
     const independent = (perFile.get(submission.at.file) ?? 0) > 1;
     const requests = requestsOf(application, refused || submission.broken === true, context.pools);

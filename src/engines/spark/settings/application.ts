@@ -139,8 +139,8 @@ export function isRead({ application, spec, setting }: Value): boolean {
       return manager === "yarn" && clusterMode === false;
     case "kubernetes":
       return true;
-    case "seldom":
-      return false;
+    case "decommission":
+      return dynamic === true && conf.flag(KEY.decommission) === true && conf.flag(KEY.shuffleService) === false;
   }
 }
 

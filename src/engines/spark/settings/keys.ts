@@ -6,7 +6,7 @@ export interface Range {
 }
 
 /** Spark parses most keys only when it uses them. */
-export type ReadWhen = "dynamic" | "containers" | "driver-container" | "kubernetes" | "yarn" | "seldom";
+export type ReadWhen = "dynamic" | "containers" | "driver-container" | "kubernetes" | "yarn" | "decommission";
 
 export type KeySpec = Grammar & {
   /** Spark's default, in the unit of `parseValue`. */
@@ -61,6 +61,8 @@ export const LEAST_OVERHEAD_MIB = 384;
 export const POSITIVE: Range = { holds: (value) => value > 0, wanted: "above 0" };
 export const NOT_NEGATIVE: Range = { holds: (value) => value >= 0, wanted: "0 or more" };
 const SHARE: Range = { holds: (value) => value > 0 && value <= 1, wanted: "above 0 and at most 1" };
+/** Spark tests this one the other way round, which lets NaN through. */
+const RATIO: Range = { ...SHARE, holds: (value) => !(value <= 0 || value > 1) };
 const BELOW_ONE: Range = { holds: (value) => value >= 0 && value < 1, wanted: "0 or more, and below 1" };
 const A_SECOND: Range = { holds: (value) => value >= 1000, wanted: "at least 1s" };
 
@@ -111,7 +113,7 @@ const TABLE: Readonly<Record<string, KeySpec>> = {
   [KEY.minExecutors]: { type: "integer", fallback: 0, range: NOT_NEGATIVE, when: "dynamic" },
   [KEY.maxExecutors]: { type: "integer", fallback: INT_MAX, range: POSITIVE, when: "dynamic" },
   [KEY.initialExecutors]: { type: "integer", when: "dynamic" },
-  "spark.dynamicAllocation.executorAllocationRatio": { type: "double", range: SHARE, when: "dynamic" },
+  "spark.dynamicAllocation.executorAllocationRatio": { type: "double", range: RATIO, when: "dynamic" },
   "spark.dynamicAllocation.executorIdleTimeout": IDLE,
   "spark.dynamicAllocation.cachedExecutorIdleTimeout": IDLE,
   "spark.dynamicAllocation.shuffleTracking.timeout": { ...IDLE, bare: "ms" },
@@ -120,7 +122,7 @@ const TABLE: Readonly<Record<string, KeySpec>> = {
   [KEY.shuffleTracking]: { type: "boolean", fallback: 1, when: "dynamic" },
   [KEY.shuffleService]: { type: "boolean", fallback: 0 },
   [KEY.decommission]: { type: "boolean", fallback: 0 },
-  [KEY.decommissionShuffle]: { type: "boolean", fallback: 1, when: "seldom" },
+  [KEY.decommissionShuffle]: { type: "boolean", fallback: 1, when: "decommission" },
 };
 
 const SPECS = new Map(Object.entries(TABLE));

@@ -28,6 +28,9 @@ export interface Layer {
   readonly open?: string;
 }
 
+/** The most settings that are copied beneath others, in one cluster or program. Past it, the copies are unknown. */
+export const MOST_COPIED_SETTINGS = 500_000;
+
 /** The settings under `spark.{driver,executor,task}.resource.NAME`, or one custom request of a profile. */
 export interface CustomResource {
   readonly name: string;

@@ -24,6 +24,7 @@ let bySquashed: ReadonlyMap<string, string> | undefined;
 
 function meantResourceKey(key: string): string | undefined {
   const [root = "", owner = "", resource = "", name, field = "", extra] = key.split(".", 6);
+  if (!field || extra !== undefined) return undefined;
   const parts = [
     nearest(root, ["spark"]),
     nearest(owner, ["driver", "executor", "task"]),
@@ -31,7 +32,7 @@ function meantResourceKey(key: string): string | undefined {
     name,
     nearest(field, RESOURCE_FIELDS),
   ];
-  return extra === undefined && parts.every(Boolean) ? parts.join(".") : undefined;
+  return parts.every(Boolean) ? parts.join(".") : undefined;
 }
 
 /** The resource key that a key is a near miss of. Spark has a thousand other keys, so a far one may well be real. */
@@ -43,7 +44,8 @@ export function meantKey(key: string): string | undefined {
   bySquashed ??= new Map(KNOWN_KEYS.map((known) => [squash(known), known]));
   const squashed = squash(key);
   const near = key.startsWith("spark.") ? squashed : squashed.replace(/^(spakr|sprak|sark|spak|spar|park)/, "");
-  const closest = bySquashed.get(nearest(near, bySquashed.keys()) ?? "");
+  const candidates = [...bySquashed.keys()].filter(({ length }) => Math.abs(length - near.length) <= 2);
+  const closest = bySquashed.get(nearest(near, candidates) ?? "");
   // A further short part makes another key, such as spark.shuffle.service.db.enabled.
   const hasFurtherPart = closest && !bySquashed.has(near) && key.split(".").length > closest.split(".").length;
   return EXPECTED.get(key) ?? (hasFurtherPart ? undefined : closest);

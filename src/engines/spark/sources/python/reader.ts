@@ -4,7 +4,7 @@ import { parsePython } from "../../../../syntax/python/parse.js";
 import { duplicateKey } from "../../../core/rules/duplicate-key.js";
 import type { Outcome, ReadContext, Reader } from "../../../engine.js";
 import { isResourceKey, KEY } from "../../settings/keys.js";
-import type { Submission } from "../../settings/setting.js";
+import { MOST_COPIED_SETTINGS, type Submission } from "../../settings/setting.js";
 import { meantKey } from "../../settings/spelling.js";
 import { duplicatesAmong, SUBMISSIONS } from "../facts.js";
 import { profilesIn } from "./profiles.js";
@@ -32,7 +32,8 @@ async function readProgram(context: ReadContext): Promise<Outcome> {
   }
   const profiles = profilesIn(module);
   // Which of several sessions a profile is used in cannot be told.
-  const session = sessions.length === 1 ? sessions[0] : undefined;
+  const copies = profiles.length * (sessions[0]?.layers[0]?.settings.length ?? 0);
+  const session = sessions.length === 1 && copies <= MOST_COPIED_SETTINGS ? sessions[0] : undefined;
   for (const { at, profile } of profiles) {
     const name = `${session?.name ?? stem(context.file)} profile`;
     context.share(SUBMISSIONS, {

@@ -4,7 +4,7 @@ import { alwaysFollows, chainOf, isNamed, methodOf, receiverOf, resolve } from "
 import { argumentOf, fieldsOf, itemsOf } from "../../../../syntax/python/values.js";
 import { masterStart } from "../../settings/application.js";
 import { KEY } from "../../settings/keys.js";
-import type { Setting, Submission } from "../../settings/setting.js";
+import { MOST_COPIED_SETTINGS, type Setting, type Submission } from "../../settings/setting.js";
 import { stepsOn, writtenIn } from "./steps.js";
 
 const BUILDER = /^(pyspark\.[\w.]*)?SparkSession\.[bB]uilder$/;
@@ -75,19 +75,14 @@ function stepOf(module: Module, call: Call): Step {
   return conf ? { conf: chainOf(conf).root } : { settings: pair(module, argument("key", 0), argument("value", 1)) };
 }
 
-function gather(
-  module: Module,
-  builder: Expression,
-  confs: ReadonlyMap<Expression, Gathered>,
-  copied: Set<Expression>,
-): Gathered {
+/** `copy` gives what a SparkConf holds, if that can be known. */
+function gather(module: Module, builder: Expression, copy: (conf: Expression) => Gathered | undefined): Gathered {
   const { calls, blurred } = stepsOn(module, builder, FLUENT);
   const gathered: Gathered = { settings: [], conditional: [], open: blurred };
   const fallbacks: Setting[] = [];
   for (const call of calls) {
     const step = stepOf(module, call);
-    const source = step.conf && confs.get(step.conf);
-    if (step.conf) copied.add(step.conf);
+    const source = step.conf && copy(step.conf);
     const settings = source?.settings ?? step.settings;
     gathered.open ||= !settings || source?.open === true;
     for (const setting of source?.conditional ?? []) gathered.conditional.push(setting);
@@ -116,12 +111,22 @@ export function sessionsIn(module: Module): Submission[] {
   const copied = new Set<Expression>();
   for (const call of module.calls) {
     const receiver = receiverOf(call);
-    if (isNamed(call.callee, CONF)) confs.set(call, gather(module, call, new Map(), copied));
+    if (isNamed(call.callee, CONF))
+      confs.set(
+        call,
+        gather(module, call, () => undefined),
+      );
     else if (isNamed(call.callee, BUILDER)) builders.add(call);
     else if (receiver?.kind === "attribute" && isNamed(receiver, BUILDER)) builders.add(receiver);
   }
   addMasters(module, confs);
-  const built = [...builders].map((builder) => [builder, gather(module, builder, confs, copied)] as const);
+  let copies = 0;
+  const copy = (conf: Expression): Gathered | undefined => {
+    const source = confs.get(conf);
+    copied.add(conf);
+    return (copies += source?.settings.length ?? 0) <= MOST_COPIED_SETTINGS ? source : undefined;
+  };
+  const built = [...builders].map((builder) => [builder, gather(module, builder, copy)] as const);
   return [...built, ...[...confs].filter(([conf]) => !copied.has(conf))].map(
     ([at, { settings, conditional, open }]) => ({
       name: settings.findLast(({ key }) => key === APP_NAME)?.text || stem(at.file),
