@@ -64,7 +64,7 @@ function aboutRoom(job: Job, shape: Shape, left: number, free: (column: Column) 
   }
   if (!split) return undefined;
   const { measure, amount, total, most } = split;
-  const reason = `fragmentation: ${unit} needs ${amountOfMeasure(measure, amount)} on one worker; the cluster has ${figureOfMeasure(measure, total)} free, but no worker more than ${figureOfMeasure(measure, most)}`;
+  const reason = `fragmentation: ${unit} needs ${amountOfMeasure(measure, amount)} on one worker; ${figureOfMeasure(measure, total)} are free in all, but no worker has more than ${figureOfMeasure(measure, most)}`;
   return { cause: "fragmentation", reasons: [reason] };
 }
 

@@ -9,7 +9,7 @@ export const at = { file, start: 0, end: 0 };
 
 export function pool(name, replicas, resources, rest = {}): Pool {
   const offers = new Map(Object.entries(resources).map(([key, amount]) => [key, { amount, at }]));
-  return { name, at, engine: null, replicas, nthreads: null, resources: offers, ...rest } as Pool;
+  return { name, at, engine: null, replicas, nthreads: null, freeNames: true, resources: offers, ...rest } as Pool;
 }
 
 export function adapt(settings = {}) {

@@ -4,7 +4,7 @@ import { footprintOn, hostsOf } from "./footprint.js";
 import { demandOf } from "./greedy.js";
 import type { Job, Piece, Problem } from "./job.js";
 import { EMPTY, roomFor } from "./load.js";
-import type { Shape } from "./shape.js";
+import { addTo, type Shape } from "./shape.js";
 
 /** Requests that can run only on some hosts ask for more of a measure than those hosts have. */
 export interface Excess {
@@ -73,10 +73,36 @@ function outnumbers({ cluster }: Problem, pieces: readonly Piece[], count: numbe
   return cluster.meter.undecided === undecided;
 }
 
+const MOST_SUMS = 1_000_000;
+
+/** Whether, for some size, the pieces of that size or more outnumber the times that it goes into the workers. */
+function tooManyLarge({ cluster: { hosts }, jobs }: Problem): boolean {
+  const sizes = new Map<Column, Map<number, number>>();
+  for (const { shape, job } of jobs.flatMap(({ pieces }) => pieces)) {
+    for (const { column, amount } of shape.asks) {
+      const counts = sizes.get(column) ?? new Map<number, number>();
+      sizes.set(column, counts);
+      addTo(counts, amount, job.units);
+    }
+  }
+  return [...sizes].some(([{ totals }, counts]) => {
+    const stride = Math.ceil((counts.size * hosts.length * sizes.size) / MOST_SUMS);
+    let pieces = 0;
+    return [...counts]
+      .sort(([a], [b]) => b - a)
+      .some(([amount, count], at) => {
+        pieces += count;
+        if (at % stride > 0) return false;
+        const times = ({ index }: Host): number => Math.floor(((totals[index] ?? 0) / amount) * (1 + 2 * TOLERANCE));
+        return pieces > hosts.reduce((places, host) => places + (times(host) * host.workers || 0), 0);
+      });
+  });
+}
+
 /** Cheap proofs that no placement exists. False proves nothing. */
 export function isOverfull(problem: Problem): boolean {
   const excessesFor = excessFinder(problem);
-  if (excessesFor().length > 0) return true;
+  if (excessesFor().length > 0 || tooManyLarge(problem)) return true;
   const alike = new Map<Shape | Piece, { piece: Piece; count: number }>();
   for (const job of problem.jobs) {
     if (job.apart && outnumbers(problem, job.pieces, job.units * job.pieces.length, job.units)) return true;

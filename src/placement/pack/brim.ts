@@ -95,7 +95,8 @@ function book({ left, slack }: State, { site, mix, waste }: Filled, sign: 1 | -1
  * when a piece has no partners left. Its failure proves nothing.
  */
 export function packToTheBrim(problem: Problem, kinds: readonly Kind[], work: number): Packing | undefined {
-  if (kinds.reduce((sum, { count }) => sum + count, 0) > MOST_ITEMS) return undefined;
+  const items = kinds.reduce((sum, { count }) => sum + count, 0);
+  if (items > MOST_ITEMS) return undefined;
   const { cluster } = problem;
   const demands = [...demandOf(problem.jobs)];
   const sites = cluster.hosts.map((host): Site => {
@@ -110,7 +111,9 @@ export function packToTheBrim(problem: Problem, kinds: readonly Kind[], work: nu
   const filled: Filled[] = [];
   const failures = new Map<Kind, number>();
   const urgency = (kind: Kind): number => kind.size * (1 + (failures.get(kind) ?? 0) / 4);
-  for (const deadline = cluster.meter.steps + work * 100; cluster.meter.steps < deadline;) {
+  const deadline = cluster.meter.steps + work * 100;
+  // A few pieces have few arrangements, and the exact search settles those at once.
+  for (let round = 0; round <= items * kinds.length ** 2 && cluster.meter.steps < deadline; round++) {
     const waiting = kinds.filter((kind) => state.left.get(kind));
     if (waiting.length === 0) return deal(problem, kinds, filled);
     const anchor = waiting.reduce((most, kind) => (urgency(kind) > urgency(most) ? kind : most));

@@ -151,9 +151,9 @@ export function layOutCards(
 ): ReadonlyMap<CardDemand, readonly CardSlot[]> | "full" | "undecided" {
   meter.steps += demands.length * 50;
   const ordered = demands.toSorted((a, b) => a.options.length - b.options.length || sizeOf(b) - sizeOf(a));
-  let layout: ReturnType<typeof search> | undefined = firstFit(groups, ordered);
+  const layout = firstFit(groups, ordered);
   if (!layout && (overflows(groups, ordered) || isPlain(ordered))) return "full";
   if (!layout && ordered.reduce((sum, { count }) => sum + count, 0) > MOST_SEARCHED) return "undecided";
-  const found = (layout ??= search(groups, ordered, meter));
+  const found = layout ?? search(groups, ordered, meter);
   return typeof found === "string" ? found : new Map(ordered.map((demand, index) => [demand, found[index] ?? []]));
 }

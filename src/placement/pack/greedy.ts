@@ -81,7 +81,7 @@ export function placeJob(board: Board, job: Job, wanted: number, manner: Manner)
   return { units: 0, spots };
 }
 
-const PATIENCE = 50_000_000;
+export const PATIENCE = 50_000_000;
 
 function placeAll({ cluster }: Problem, jobs: readonly Job[], manner: Manner, wanted?: Packing["placed"]): Packing {
   const board = emptyBoard(cluster, PATIENCE);

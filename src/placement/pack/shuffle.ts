@@ -96,7 +96,7 @@ export function packByShuffling(problem: Problem, kinds: readonly Kind[], work: 
   const { meter } = problem.cluster;
   const deadline = meter.steps + work * 20;
   for (let round = 0; waiting.length > 0; round++) {
-    if (meter.steps > deadline || round > count ** 2 * 20) return undefined;
+    if (meter.steps > deadline || round > count * (2 + kinds.length ** 2)) return undefined;
     const starting = round < count;
     const item = waiting[starting ? 0 : below(waiting.length)];
     if (!item) break;

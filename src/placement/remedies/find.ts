@@ -17,10 +17,13 @@ export function isSmall(problem: Problem): boolean {
 
 /** Changes that each let everything fit. Each is confirmed by a placement that the verifier has passed. */
 export async function findRemedies(problem: Problem, packing: Packing, shortage: Shortage): Promise<string[]> {
-  if (!isSmall(problem)) return growSeveralPools(shortage);
+  if (!isSmall(problem)) return growSeveralPools(problem, packing);
   const { pools, requests, left } = shortage;
   const growth = await growOnePool(shortage);
-  const remedies = [...(growth.length > 0 ? growth : growSeveralPools(shortage)), ...(await enlargeWorkers(shortage))];
+  const remedies = [
+    ...(growth.length > 0 ? growth : growSeveralPools(problem, packing)),
+    ...(await enlargeWorkers(shortage)),
+  ];
   const suspects = [...new Set([...left, ...requests])].slice(0, MOST_SUSPECTS);
   const cuts: string[] = [];
   for (const request of suspects)

@@ -3,12 +3,13 @@ import { hasWorkers, mostWorkers, type Pool } from "../../model/pool.js";
 import { needsOn, type Request, serves } from "../../model/request.js";
 import { clip, formatNumber, listOf, plural } from "../../model/wording.js";
 import { fit } from "../fit.js";
-import { runsOn } from "../pack/board.js";
-import { firstCome, isComplete, placeJob } from "../pack/greedy.js";
+import { emptyBoard, runsOn } from "../pack/board.js";
+import { isComplete, type Packing, PATIENCE, placeJob } from "../pack/greedy.js";
+import type { Problem } from "../pack/job.js";
 import { EMPTY } from "../pack/load.js";
 import { WORK } from "../pack/pack.js";
 import { supplyOf } from "../supply.js";
-import { sureProblem, surelyFits, verified } from "../together.js";
+import { surelyFits, verified } from "../together.js";
 import { leastPassing, type Shortage } from "./shortage.js";
 
 const MOST_POOLS = 3;
@@ -43,15 +44,13 @@ export async function growOnePool({ pools, requests, left }: Shortage): Promise<
   return found.sort((a, b) => a.added - b.added).map(({ pool, added }) => describeGrowth(pool, added));
 }
 
-/** Places everything with room to spare in every pool, the existing workers first, and reads off what it took. */
-export function growSeveralPools({ pools, requests }: Shortage): string[] {
-  const problem = sureProblem(pools, requests);
-  const { board, placed } = firstCome(problem);
+/** Places what a packing left over with workers to spare in every pool, and reads off what it took. */
+export function growSeveralPools(problem: Problem, { board: full, placed }: Packing): string[] {
+  const board = { ...emptyBoard(problem.cluster, PATIENCE), runs: full.runs.map((runs) => runs?.slice()) };
   const { hosts } = problem.cluster;
   const missing = problem.jobs.filter((job) => placed.get(job) !== job.units);
   const roomy = hosts.filter(({ workers }) => workers < Infinity);
   for (const host of roomy) runsOn(board, host).push({ start: host.workers, workers: MOST_ADDED, load: EMPTY });
-  board.ceilings.clear();
   const all = new Map(placed);
   for (const job of missing) {
     const before = placed.get(job) ?? 0;

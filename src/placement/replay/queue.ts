@@ -1,5 +1,5 @@
 import { serves } from "../../model/request.js";
-import { put, release, runsOn, type Spot } from "../pack/board.js";
+import { mayTake, put, release, runsOn, type Spot } from "../pack/board.js";
 import type { Host } from "../pack/cluster.js";
 import { footprintOn } from "../pack/footprint.js";
 import { placeJob } from "../pack/greedy.js";
@@ -14,6 +14,7 @@ const ENDLESS_TASK_SECONDS = 5;
 
 /** Tickets that can stand in for each other, so that if the first finds no room none does. */
 interface Lane {
+  readonly key: Shape | Ticket;
   readonly tickets: Ticket[];
   head: number;
   /** It has not been tried on every host yet. */
@@ -50,7 +51,7 @@ export function enqueue(world: World, queue: Queue, ticket: Ticket): void {
   const { job } = ticket;
   if (!job) return;
   const key = (isSimple(job) ? job.pieces[0]?.shape : undefined) ?? ticket;
-  if (!queue.get(key)?.tickets.push(ticket)) queue.set(key, { tickets: [ticket], head: 0, fresh: true });
+  if (!queue.get(key)?.tickets.push(ticket)) queue.set(key, { key, tickets: [ticket], head: 0, fresh: true });
 }
 
 function account(world: World, ticket: Ticket, spots: readonly Spot[], sign: 1 | -1): void {
@@ -99,17 +100,34 @@ function startable({ request, waiting, running }: Ticket, job: Job): number {
   return Math.floor(Math.min(waiting, (request.mostCopies ?? Infinity) - running) / job.copiesPerUnit);
 }
 
+const orderOf = (lane: Lane): number => headOf(lane)?.order ?? -1;
+
+/** With more runs than this, a look at each costs more than it saves. */
+const FEW_RUNS = 32;
+
+/** The lanes that are new or that the freed room may help, oldest last. */
+function lanesToTry({ board }: World, queue: Queue, freed: readonly Host[]): Lane[] {
+  const few = freed.reduce((sum, host) => sum + runsOn(board, host).length, 0) <= FEW_RUNS;
+  const rooms = few ? freed.flatMap((host) => runsOn(board, host).map(({ load }) => ({ host, load }))) : [];
+  const mayStart = ({ key }: Lane): boolean => {
+    if (!few || !("asks" in key)) return freed.length > 0;
+    for (const { host, load } of rooms) if (mayTake(key, host, load)) return true;
+    return false;
+  };
+  const lanes: Lane[] = [];
+  for (const lane of queue.values()) if (lane.fresh || mayStart(lane)) lanes.push(lane);
+  board.cluster.meter.steps += queue.size * 3;
+  return lanes.sort((a, b) => orderOf(b) - orderOf(a));
+}
+
 /** Starts what fits, oldest first. A request that finds no room does not hold up those behind it. */
 export function serve(world: World, queue: Queue): void {
   const { board } = world;
   const freed = [...world.freed].sort((a, b) => a.index - b.index);
   const touched = new Set(freed);
   world.freed.clear();
-  const orderOf = (entry: [unknown, Lane] | undefined): number => (entry && headOf(entry[1])?.order) ?? -1;
-  const lanes = [...queue].filter(([, lane]) => lane.fresh || freed.length > 0).sort((a, b) => orderOf(b) - orderOf(a));
-  board.cluster.meter.steps += queue.size * 5;
-  for (let entry; (entry = lanes.pop());) {
-    const [key, lane] = entry;
+  const lanes = lanesToTry(world, queue, freed);
+  for (let lane; (lane = lanes.pop());) {
     const ticket = headOf(lane);
     const job = ticket?.job;
     if (!ticket || !job) continue;
@@ -122,8 +140,11 @@ export function serve(world: World, queue: Queue): void {
       wanted > 0 ? placeJob(board, job, wanted, { hosts, preferences: true, idleFirst }) : { units: 0, spots: [] };
     if (units > 0) start(world, ticket, units * job.copiesPerUnit, spots, touched);
     if (ticket.waiting > 0) lane.fresh = false;
-    else if (++lane.head === lane.tickets.length) queue.delete(key);
-    else lanes.splice(lanes.findLastIndex((other) => orderOf(other) > orderOf(entry)) + 1, 0, entry);
+    else if (++lane.head === lane.tickets.length) queue.delete(lane.key);
+    else {
+      const order = orderOf(lane);
+      lanes.splice(lanes.findLastIndex((other) => orderOf(other) > order) + 1, 0, lane);
+    }
   }
   recount(world, touched);
 }

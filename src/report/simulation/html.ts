@@ -40,11 +40,10 @@ export function simulationHtml(result: SimulationResult): string {
 <style>${stylesheet()}</style>
 </head>
 <body>
-<header><h1 class="${placement.verdict}">${headline(placement)}</h1>
-${timeline && tag`<p class="${timeline.neverRan > 0 ? "bad" : "feasible"}"><b>${timelineHeadline(timeline)}</b></p>`}
+${timeline && tag`<header><h1 class="${timeline.neverRan > 0 ? "bad" : "feasible"}">${timelineHeadline(timeline)}</h1></header>\n${timelineHtml(timeline, name, colour)}`}
+<header>${timeline ? tag`<h2>${headline(placement)}</h2>` : tag`<h1 class="${placement.verdict}">${headline(placement)}</h1>`}
 ${placement.reasons.map((reason) => tag`<p>Note: ${reason}</p>\n`)}</header>
 ${packingHtml(placement, name, colour)}
-${timeline && timelineHtml(timeline, name, colour)}
 ${findingsHtml(besideSimulation(result))}
 <p class="soft">${filesSentence(result)} Made by resource-lint simulate.</p>
 </body>

@@ -62,8 +62,7 @@ export function timelineHtml(timeline: Timeline, name: (label: RequestLabel) => 
   const figures = timelineFigures(timeline).map(
     ([label, value]) => tag`<div><b>${value}</b><span class="soft">${label}</span></div>`,
   );
-  return tag`<h2>Timeline</h2>
-<section><div class="figures">${figures}</div>
+  return tag`<section><div class="figures">${figures}</div>
 ${timeline.endSeconds > 0 && picture(timeline, name, colour)}
 <ul>${timeline.notes.map(({ message }) => tag`<li>${message}</li>\n`)}</ul></section>`;
 }
