@@ -2,12 +2,13 @@ import type { Pool } from "../model/pool.js";
 import type { Request } from "../model/request.js";
 import { formatNumber, plural } from "../model/wording.js";
 import type { Assessment } from "./assess.js";
+import { timesWithin } from "./division.js";
 import { describeExcess } from "./measures.js";
 import { emptyBoard } from "./pack/board.js";
 import { excessFinder } from "./pack/bounds.js";
-import { type Cluster, clusterOf, type Outlook } from "./pack/cluster.js";
+import { type Cluster, clusterOf, type Outlook, supplyIn } from "./pack/cluster.js";
 import { footprintOn } from "./pack/footprint.js";
-import { placeJob } from "./pack/greedy.js";
+import { demandOf, PATIENCE, placeJob } from "./pack/greedy.js";
 import { jobOf, type Problem } from "./pack/job.js";
 import { EMPTY, roomFor } from "./pack/load.js";
 import { type Decision, pack, WORK } from "./pack/pack.js";
@@ -27,16 +28,19 @@ function clustersOf(served: readonly Pool[]): Record<Outlook, Cluster> {
 }
 
 function copiesOf(cluster: Cluster, request: Request, replicas: number): Problem {
-  return { cluster, jobs: [jobOf(cluster, { ...request, replicas, mostCopies: undefined })] };
+  const binding = request.strategy?.startsWith("STRICT") ? request.strategy : undefined;
+  return { cluster, jobs: [jobOf(cluster, { ...request, replicas, mostCopies: undefined, strategy: binding })] };
 }
 
 /** The most copies that surely fit, and whether one more is proved not to. */
 async function mostCopies(cluster: Cluster, request: Request): Promise<{ copies: number; proved: boolean }> {
-  const job = { ...jobOf(cluster, request, COUNTLESS), allOrNone: false };
-  let low = Math.max(
-    1,
-    placeJob(emptyBoard(cluster), job, COUNTLESS, { hosts: cluster.hosts, preferences: false }).units,
+  const job = { ...jobOf(cluster, request, 1), allOrNone: false };
+  const bounds = Array.from(demandOf([job]), ([column, demand]) =>
+    timesWithin(supplyIn(column, cluster.hosts), demand),
   );
+  const most = bounds.reduce((least, bound) => (bound < least ? bound : least), COUNTLESS);
+  const manner = { hosts: cluster.hosts, preferences: false };
+  let low = Math.max(1, placeJob(emptyBoard(cluster, PATIENCE), job, most, manner).units);
   if (low === COUNTLESS) return { copies: Infinity, proved: true };
   let high = Infinity;
   let proved = false;

@@ -8,6 +8,7 @@ import type { Assignment, Seat } from "./pack/assignments.js";
 import { type CardGroup, supplyOf } from "./supply.js";
 
 const SLACK = 1 + 4e-9;
+const MOST_SUBTRACTIONS = 100_000;
 
 /** What one seat does to each of some consecutive cards. */
 interface CardLoad {
@@ -44,11 +45,12 @@ function cardsHold(loads: readonly CardLoad[]): boolean {
 /** Whether Dask's float subtraction lets the tasks start, smallest first or largest first. */
 function daskStarts(total: number, takes: readonly (readonly [amount: number, times: number])[]): boolean {
   const sum = takes.reduce((all, [amount, times]) => all + amount * times, 0);
-  if (sum < total * (1 - 1e-9)) return true;
+  if (sum < total * (1 - 5e-10)) return true;
   if (Number.isSafeInteger(total) && takes.every(([amount]) => Number.isInteger(amount))) return sum <= total;
   const tasks = takes.reduce((all, [, times]) => all + times, 0);
   const amounts = new Set(takes.map(([amount]) => amount));
   if (amounts.size === 1) return timesSubtracted(total, takes[0]?.[0] ?? 0) >= tasks;
+  if (tasks > MOST_SUBTRACTIONS) return false;
   const rising = takes.flatMap(([amount, times]) => new Array<number>(times).fill(amount)).sort((a, b) => a - b);
   return [rising, rising.toReversed()].some((order) => order.reduce((left, amount) => left - amount, total) >= 0);
 }

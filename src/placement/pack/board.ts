@@ -78,7 +78,7 @@ export function put(board: Board, spot: Spot): void {
 }
 
 export function release(board: Board, spot: Spot): void {
-  const [from, to] = change(board, spot, (load) => withoutHeld(load, spot.held, board.cluster.meter));
+  const [from, to] = change(board, spot, (load) => withoutHeld(load, spot.held));
   const runs = runsOn(board, spot.host);
   for (let index = to; index >= from; index--) {
     const [left, right] = [runs[index - 1], runs[index]];

@@ -12,44 +12,54 @@ export interface Held {
   readonly count: number;
 }
 
-/** What one worker holds: a list, newest first, whose tail other workers may share. */
+/** What one worker holds: a list of changes, newest first, whose tail other workers may share. */
 export interface Load {
   /** By dimension; a gap is 0. */
   readonly used: readonly number[];
-  readonly newest?: Held;
-  readonly before?: Load;
+  readonly last?: { readonly held: Held; readonly sign: 1 | -1; readonly before: Load };
+  /** How many changes the list has, and how many of them are still held. */
+  readonly changes: number;
+  readonly size: number;
 }
 
-export const EMPTY: Load = { used: [] };
+export const EMPTY: Load = { used: [], changes: 0, size: 0 };
 
-export function withHeld(before: Load, newest: Held): Load {
+function changed(before: Load, held: Held, sign: 1 | -1): Load {
   const used = before.used.slice();
-  for (const { dimension, amount } of newest.footprint.amounts) {
+  for (const { dimension, amount } of held.footprint.amounts) {
     while (used.length <= dimension) used.push(0);
-    used[dimension] = (used[dimension] ?? 0) + amount * newest.count;
+    used[dimension] = (used[dimension] ?? 0) + sign * amount * held.count;
   }
-  return { used, newest, before };
+  return { used, last: { held, sign, before }, changes: before.changes + 1, size: before.size + sign };
+}
+
+export function withHeld(before: Load, held: Held): Load {
+  return changed(before, held, 1);
 }
 
 /** Oldest first. */
 export function heldIn(load: Load): Held[] {
   const held: Held[] = [];
-  for (let link: Load | undefined = load; link?.newest; link = link.before) held.push(link.newest);
+  let gone: Set<Held> | undefined;
+  for (let link = load.last; link; link = link.before.last) {
+    if (link.sign < 0) (gone ??= new Set()).add(link.held);
+    else if (!gone?.has(link.held)) held.push(link.held);
+  }
   return held.reverse();
 }
 
-export function withoutHeld(load: Load, gone: Held, meter: Cluster["meter"]): Load {
-  const newer: Held[] = [];
-  let link: Load | undefined = load;
-  for (; link?.newest && link.newest !== gone; link = link.before) newer.push(link.newest);
-  meter.steps += newer.length * 10;
-  return newer.reduceRight(withHeld, link?.before ?? EMPTY);
+export function withoutHeld(load: Load, gone: Held): Load {
+  if (load.size === 1) return EMPTY;
+  if (load.last?.held === gone) return load.last.before;
+  const next = changed(load, gone, -1);
+  // Adding the list up again now and then keeps it short, and keeps rounding from building up.
+  return next.changes > 2 * next.size ? heldIn(next).reduce(withHeld, EMPTY) : next;
 }
 
 export function countHeld(load: Load, matches: (piece: Piece) => boolean): number {
   let count = 0;
-  for (let link: Load | undefined = load; link?.newest; link = link.before) {
-    if (matches(link.newest.piece)) count += link.newest.count;
+  for (let link = load.last; link; link = link.before.last) {
+    if (matches(link.held.piece)) count += link.sign * link.held.count;
   }
   return count;
 }
