@@ -7,18 +7,23 @@ export function nameOfMeasure(measure: Measure): string {
   return measure === "cpu" ? "CPU" : measure === "GPU" || measure === "NPU" ? `${measure} cards` : measure;
 }
 
-/** An amount with its unit: `2 "gpu"`, `3 threads`, `8250 MB of memory`. */
+/** Kubernetes sizes are seldom whole MB. What is asked rounds up and what is there down, so that a gap never closes. */
+function inWholeMB(measure: Measure, amount: number, round: (amount: number) => number): number {
+  return measure === "memory" && amount >= 100 ? round(Number(amount.toPrecision(12))) : amount;
+}
+
+/** An amount that is asked for, with its unit: `2 "gpu"`, `3 threads`, `8250 MB of memory`. */
 export function amountOfMeasure(measure: Measure, amount: number): string {
   if (measure.startsWith("=")) return `${formatNumber(amount)} ${nameOfMeasure(measure)}`;
   if (measure === "cpu") return plural(amount / 1000, "core");
   if (measure === "threads") return plural(amount, "thread");
   if (measure === "GPU" || measure === "NPU") return plural(amount, `${measure} card`);
-  return `${formatNumber(amount)} MB of ${measure}`;
+  return `${formatNumber(inWholeMB(measure, amount, Math.ceil))} MB of ${measure}`;
 }
 
-/** The same, for where the unit has just been named. */
+/** An amount that is on offer, for where the unit has just been named. */
 export function figureOfMeasure(measure: Measure, amount: number): string {
-  return formatNumber(measure === "cpu" ? amount / 1000 : amount);
+  return formatNumber(measure === "cpu" ? amount / 1000 : inWholeMB(measure, amount, Math.floor));
 }
 
 /** `the requests need 12 "gpu" in total, and pool "a100" has 8`. */

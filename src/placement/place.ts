@@ -123,7 +123,7 @@ function caveats(assessments: readonly Assessment[]): string[] {
     ],
     [
       having((it) => it.request.replicas > 0 && !takesPart(it)),
-      (listed) => `${listed} took no part: no pool is needed for that`,
+      (listed) => `${listed} took no part, since pools do not decide how such a request runs`,
     ],
     [
       having(({ unchecked }) => unchecked?.includes("cpu") === true),

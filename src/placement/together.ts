@@ -2,7 +2,7 @@ import type { Pool } from "../model/pool.js";
 import { needsOn, type Request, serves } from "../model/request.js";
 import { quote } from "../model/wording.js";
 import { type Assignment, assignmentsOf } from "./pack/assignments.js";
-import { clusterOf } from "./pack/cluster.js";
+import { type Added, clusterOf } from "./pack/cluster.js";
 import type { Packing } from "./pack/greedy.js";
 import { type Problem, problemOf } from "./pack/job.js";
 import { pack } from "./pack/pack.js";
@@ -10,20 +10,25 @@ import { supplyOf } from "./supply.js";
 import { verify } from "./verify.js";
 
 /** The assignments of a packing, if the verifier agrees with it. */
-export function verified({ board, placed }: Packing): Assignment[] | undefined {
+export function verified({ board, placed }: Packing, added?: Added): Assignment[] | undefined {
   const assignments = assignmentsOf(board);
   const claimed = new Map(Array.from(placed, ([job, units]) => [job.request, units * job.copiesPerUnit]));
-  return verify(assignments, claimed) ? assignments : undefined;
+  return verify(assignments, claimed, added) ? assignments : undefined;
 }
 
-export function sureProblem(pools: readonly Pool[], requests: readonly Request[]): Problem {
-  return problemOf(clusterOf(pools, requests, "sure"), requests);
+export function sureProblem(pools: readonly Pool[], requests: readonly Request[], added?: Added): Problem {
+  return problemOf(clusterOf(pools, requests, "sure", added), requests);
 }
 
 /** Whether the requests fit at once, whatever the unknown values turn out to be. */
-export async function surelyFits(pools: readonly Pool[], requests: readonly Request[], work: number): Promise<boolean> {
-  const { answer, packing } = await pack(sureProblem(pools, requests), work);
-  return answer === "fits" && verified(packing) !== undefined;
+export async function surelyFits(
+  pools: readonly Pool[],
+  requests: readonly Request[],
+  work: number,
+  added?: Added,
+): Promise<boolean> {
+  const { answer, packing } = await pack(sureProblem(pools, requests, added), work);
+  return answer === "fits" && verified(packing, added) !== undefined;
 }
 
 /** Whether the requests cannot fit at once, whatever the unknown values turn out to be. */

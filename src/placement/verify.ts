@@ -1,5 +1,5 @@
 // A second opinion on a placement. It shares `fit` with the packer, and none of the packer's bookkeeping.
-import { mostWorkers, type Pool } from "../model/pool.js";
+import { hasWorkers, mostWorkers, type Pool } from "../model/pool.js";
 import { type Request, serves } from "../model/request.js";
 import type { CardChoice } from "./cards.js";
 import { timesSubtracted } from "./division.js";
@@ -112,12 +112,16 @@ function requestHolds(request: Request, copies: number, homes: readonly (readonl
 }
 
 /** Whether the assignments, in the order of their workers, place exactly the claimed copies and overfill nothing. */
-export function verify(assignments: readonly Assignment[], claimed: ReadonlyMap<Request, number>): boolean {
+export function verify(
+  assignments: readonly Assignment[],
+  claimed: ReadonlyMap<Request, number>,
+  added?: ReadonlyMap<Pool, number>,
+): boolean {
   const next = new Map<Pool, number>();
   const homes = new Map<Request, Map<Assignment, Seat[]>>();
   for (const assignment of assignments) {
     const { pool, worker, workers, seats } = assignment;
-    const available = pool.count && !pool.adapt ? Math.max(1, pool.replicas) : mostWorkers(pool);
+    const available = Math.max(mostWorkers(pool), +hasWorkers(pool)) + (added?.get(pool) ?? 0);
     if (worker < (next.get(pool) ?? 0) || worker + workers > available || !workerHolds(assignment)) return false;
     next.set(pool, worker + workers);
     for (const seat of seats) {

@@ -258,6 +258,12 @@ describe("explanations and remedies", () => {
     ]);
   });
 
+  test("a pool that its engine knows by identity can grow too", async () => {
+    const node = pool("n", 1, { a: 1 }, { engine: "kubernetes" });
+    const { remedies } = await place([node], [other("pod", 3, [named({ a: 1 })], { runsOn: (one) => one === node })]);
+    expect(remedies).toContain("add 2 nodes like n");
+  });
+
   test("fragmentation", async () => {
     const { unplaced, remedies } = await place([pool("p", 2, { memory_gb: 96 })], [dask("a", 3, { memory_gb: 60 })]);
     expect(unplaced).toMatchObject([{ replicas: 1, cause: "fragmentation" }]);

@@ -47,10 +47,21 @@ function workersOf(pool: Pool, outlook: Outlook): number {
   return outlook === "hopeful" ? Infinity : Math.max(1, pool.replicas);
 }
 
-export function clusterOf(pools: readonly Pool[], requests: readonly Request[], outlook: Outlook): Cluster {
-  const hosts = pools.filter(hasWorkers).map((pool, index): Host => {
-    return { index, pool, workers: workersOf(pool, outlook), dimensions: new Map(), totals: [], inexact: [] };
-  });
+/** Workers that a remedy would add. A pool is never copied for that, since engines know their pools by identity. */
+export type Added = ReadonlyMap<Pool, number>;
+
+export function clusterOf(
+  pools: readonly Pool[],
+  requests: readonly Request[],
+  outlook: Outlook,
+  added?: Added,
+): Cluster {
+  const hosts = pools
+    .filter((pool) => hasWorkers(pool) || added?.has(pool))
+    .map((pool, index): Host => {
+      const workers = (hasWorkers(pool) ? workersOf(pool, outlook) : 0) + (added?.get(pool) ?? 0);
+      return { index, pool, workers, dimensions: new Map(), totals: [], inexact: [] };
+    });
   const tracksCards = requests.some(({ tasks }) =>
     tasks.some(({ needs }) => typeof needs === "function" || needs.some(({ kind }) => kind === "cards")),
   );

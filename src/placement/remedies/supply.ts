@@ -15,19 +15,17 @@ import { leastPassing, type Shortage } from "./shortage.js";
 const MOST_POOLS = 3;
 const MOST_ADDED = 2 ** 40;
 
-function grown(pool: Pool, added: number): Pool {
-  if (!pool.adapt) return { ...pool, replicas: Math.max(pool.count ? 1 : 0, pool.replicas) + added };
-  return { ...pool, adapt: { ...pool.adapt, maximum: mostWorkers(pool) + added } };
-}
-
 function describeGrowth(pool: Pool, added: number): string {
+  if (pool.engine === "kubernetes") return `add ${plural(added, "node")} like ${clip(pool.name)}`;
   if (!pool.adapt) return `add ${plural(added, "worker")} to pool ${clip(pool.name)}`;
   const bound = pool.adapt.loop === "operator" ? "the autoscaler's maximum" : "adapt.maximum";
   return `raise ${bound} to ${formatNumber(mostWorkers(pool) + added)} in pool ${clip(pool.name)}`;
 }
 
 function runsAny(pool: Pool, requests: readonly Request[]): boolean {
-  return requests.some(({ tasks }) => tasks.some((task) => fit(task, pool).kind === "fits"));
+  return requests.some(
+    (request) => serves(pool, request) && request.tasks.some((task) => fit(task, pool).kind === "fits"),
+  );
 }
 
 export async function growOnePool({ pools, requests, left }: Shortage): Promise<string[]> {
@@ -37,7 +35,7 @@ export async function growOnePool({ pools, requests, left }: Shortage): Promise<
   const found: { pool: Pool; added: number }[] = [];
   for (const pool of candidates) {
     const added = await leastPassing(MOST_ADDED, (count) =>
-      surelyFits(pools.with(pools.indexOf(pool), grown(pool, count)), requests, WORK.quick),
+      surelyFits(pools, requests, WORK.quick, new Map([[pool, count]])),
     );
     if (added !== undefined && found.push({ pool, added }) === MOST_POOLS) break;
   }
@@ -62,12 +60,8 @@ export function growSeveralPools(problem: Problem, { board: full, placed }: Pack
     if (last && last.start + last.workers > host.workers)
       added.set(host.pool, last.start + last.workers - host.workers);
   }
-  const larger = hosts.map((host) => ({
-    ...host,
-    pool: added.has(host.pool) ? grown(host.pool, added.get(host.pool) ?? 0) : host.pool,
-  }));
-  const packing = { board: { ...board, cluster: { ...board.cluster, hosts: larger } }, placed: all };
-  if (added.size === 0 || !isComplete(problem, packing) || !verified(packing)) return [];
+  const packing = { board, placed: all };
+  if (added.size === 0 || !isComplete(problem, packing) || !verified(packing, added)) return [];
   return [
     listOf(
       Array.from(added, ([pool, count]) => describeGrowth(pool, count)),

@@ -142,9 +142,14 @@ export function observe(world: World, fleet: Fleet, seconds: number): void {
   if (planned > adapt.maximum) seen.aboveSeconds += seconds;
   if (fleet.runnable === 0) return;
   const wanted = adaptiveTarget(workloadOf(world, fleet, adapt), adapt.targetDurationSeconds);
-  if (planned > connected || bounded(wanted, adapt) > planned) seen.lagSeconds += seconds;
-  else if (planned >= mostWorkers(host.pool)) {
+  if (planned > connected || bounded(wanted, adapt) > planned) {
+    seen.lagSeconds += seconds;
+    return;
+  }
+  if (planned >= mostWorkers(host.pool)) {
     seen.heldSeconds += seconds;
     seen.mostWanted = Math.max(seen.mostWanted, wanted);
-  } else if (fleet.running.tasks < connected * fleet.threads || connected === 0) seen.starvedSeconds += seconds;
+  }
+  const threadsToSpare = connected === 0 || fleet.running.tasks < connected * fleet.threads;
+  if (threadsToSpare && wanted <= planned) seen.starvedSeconds += seconds;
 }

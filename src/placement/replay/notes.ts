@@ -48,7 +48,7 @@ function aboutScaling(
     [
       "resource-blind",
       seen.starvedSeconds > 0 &&
-        `scaling takes no account of resources: work waited ${formatSeconds(seen.starvedSeconds)} for them while ${name} had threads to spare, so it did not grow`,
+        `scaling takes no account of resources: work waited ${formatSeconds(seen.starvedSeconds)} for them while ${name} had threads to spare, so Dask asked for no more workers`,
     ],
     [
       "resource-blind",

@@ -13,12 +13,10 @@ import {
 } from "../../model/simulation.js";
 import { formatNumber, plural } from "../../model/wording.js";
 
-/** Short enough for a column: 4 significant digits, unless it is a whole number of moderate size. */
+/** Short enough for a column. */
 export function figure(amount: number): string {
-  if (Number.isInteger(amount) && amount < 1e9) return String(amount);
-  return amount >= 1e9
-    ? Number(amount.toPrecision(4)).toExponential().replace("+", "")
-    : String(Number(amount.toPrecision(amount < 1e4 ? 4 : 9)));
+  if (amount >= 1e9) return Number(amount.toPrecision(4)).toExponential().replace("+", "");
+  return String(amount >= 1000 ? Math.round(amount) : Number(amount.toPrecision(4)));
 }
 
 export function headline({ verdict, requests, unplaced }: Placement): string {
