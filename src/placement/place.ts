@@ -10,7 +10,7 @@ import type { Packing } from "./pack/greedy.js";
 import { type Problem, wantedCopies } from "./pack/job.js";
 import { type Decision, fullest, pack, WORK } from "./pack/pack.js";
 import { admit, findRemedies, isSmall } from "./remedies/find.js";
-import { cannotFit, doubtsAbout, sureProblem, verified } from "./together.js";
+import { cannotFit, doubtsAbout, mayHideCards, sureProblem, verified } from "./together.js";
 import { usageOf } from "./usage.js";
 
 interface Judgement {
@@ -45,7 +45,7 @@ async function judge(
       reasons: ["the search ran out of steps before it found a fit or proved that there is none", ...doubts],
     };
   }
-  if (doubts.length === 0) return { verdict: "infeasible", reasons: [] };
+  if (doubts.length === 0 && !pools.some(mayHideCards)) return { verdict: "infeasible", reasons: [] };
   const bound = loose.length > 0 ? requests.filter(({ independent }) => !independent) : requests;
   for (const some of [
     bound,
@@ -56,7 +56,10 @@ async function judge(
   ]) {
     if (await cannotFit(pools, some, WORK.full)) return { verdict: "infeasible", reasons: [] };
   }
-  return { verdict: "unknown", reasons: doubts };
+  return {
+    verdict: "unknown",
+    reasons: doubts.length > 0 ? doubts : ["more of the pools' cards may suit than is known"],
+  };
 }
 
 const OWN_VERDICTS = {

@@ -36,6 +36,11 @@ export async function cannotFit(pools: readonly Pool[], requests: readonly Reque
   return (await pack(problemOf(clusterOf(pools, requests, "hopeful"), requests), work)).answer === "impossible";
 }
 
+/** Whether cards that are not known to suit a request may stand beside those that are. */
+export function mayHideCards(pool: Pool): boolean {
+  return pool.unknownCards !== undefined || supplyOf(pool).cards.length > 1;
+}
+
 function doubtAbout(pool: Pool, threaded: boolean): string | undefined {
   const name = `pool ${quote(pool.name)}`;
   if (pool.unknownResources !== undefined) return pool.unknownResources;

@@ -214,6 +214,11 @@ describe("what is unknown proves nothing", () => {
       [other("a", 1, memory(5, 6)), other("b", 1, memory(5))],
     ],
     ["an invalid request", [one], [dask("a", 1, {}, { settled: { verdict: "invalid", reasons: ["bad"] } })]],
+    [
+      "cards whose HBM is not stated",
+      [npus(1, { "NPU/B/count": 1, x: 1, y: 1 })],
+      ["x", "y"].map((name) => other(name, 1, [[...slice(80)[0], ...named({ [name]: 1 })]])),
+    ],
     ["no pool", [], two],
   ])("%s", async (_, pools, requests) => {
     const placement = await place(pools, requests);
