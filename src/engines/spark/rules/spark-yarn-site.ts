@@ -15,7 +15,7 @@ export const yarnSite: Rule<YarnAmount> = {
   severity: "error",
   summary: "A memory or vcore figure in yarn-site.xml that is not a whole number",
   explanation:
-    "Hadoop reads these properties as plain integers, in MB and in vcores, and its daemons fail to start on a unit or " +
+    "Hadoop reads these properties as plain integers, in MB and in vcores, and throws an error on a unit or " +
     "a decimal point. Checked against Hadoop 3.4.2.",
   *check({ name, text, at, amount }) {
     if (amount !== "unusable") return;

@@ -22,7 +22,8 @@ export function bytesIn(unit: string): number {
 function parseSizeMiB(text: string, bare: string): number | undefined {
   const match = /^(\d+)(?:(b)|([kmgtp])b?)?$/i.exec(text);
   const bytes = match ? Number(match[1]) * bytesIn(match[2] ?? match[3] ?? bare) : Infinity;
-  return bytes < 2 ** 63 ? Math.floor(bytes / MIB) : undefined;
+  // It must fit 64 bits in the key's own unit.
+  return bytes / bytesIn(bare) < 2 ** 63 ? Math.floor(bytes / MIB) : undefined;
 }
 
 /** Spark cuts a time down to a whole number of the key's own unit, so `500ms` is 0 for a key in seconds. */
