@@ -4,11 +4,11 @@ import { TOLERANCE } from "./division.js";
 import { amountOfMeasure, describeExcess, figureOfMeasure, nameOfMeasure } from "./measures.js";
 import { type Board, freeIn, mayTake, runsOn } from "./pack/board.js";
 import { excessFinder, isLarge } from "./pack/bounds.js";
-import { type Column, type Host, supplyIn } from "./pack/cluster.js";
+import { type Column, type Host } from "./pack/cluster.js";
 import { hostsOf } from "./pack/footprint.js";
 import type { Packing } from "./pack/greedy.js";
 import { isGroup, type Job, type Problem } from "./pack/job.js";
-import type { Shape } from "./pack/shape.js";
+import type { Ask, Shape } from "./pack/shape.js";
 
 export interface Explanation {
   readonly cause: Cause;
@@ -34,6 +34,11 @@ function freeOn(board: Board, hosts: readonly Host[], column: Column): Free {
   return { total, most };
 }
 
+/** A request for CPU or memory also draws on the pool's name for it, which reads worse. */
+function ownTermsFirst({ asks }: Shape): Ask[] {
+  return asks.toSorted((a, b) => +a.column.measure.startsWith("=") - +b.column.measure.startsWith("="));
+}
+
 function aboutStrategy(job: Job, hosts: readonly Host[]): string | undefined {
   const { request, units } = job;
   const what = isGroup(request)
@@ -53,9 +58,11 @@ function aboutStrategy(job: Job, hosts: readonly Host[]): string | undefined {
 
 /** Why a shape finds no room, where the totals would allow it. */
 function aboutRoom(job: Job, shape: Shape, left: number, free: (column: Column) => Free): Explanation | undefined {
-  const asks = shape.asks.map((ask) => ({ ...ask, ...free(ask.column), measure: ask.column.measure }));
+  const asks = ownTermsFirst(shape).map((ask) => ({ ...ask, ...free(ask.column), measure: ask.column.measure }));
   const unit = job.request.strategy === "STRICT_PACK" ? "it" : isGroup(job.request) ? "a bundle" : "a copy";
-  const split = asks.find(({ total, most, amount }) => total >= amount && most < amount * (1 - TOLERANCE));
+  const split = asks.find(
+    ({ total, most, amount }) => total >= amount && total < Infinity && most < amount * (1 - TOLERANCE),
+  );
   const gone = asks.find(({ total, amount }) => total < amount * left * (1 - TOLERANCE));
   if (gone && gone !== split) {
     const { measure, amount, total } = gone;
@@ -110,7 +117,7 @@ export function explainer(problem: Problem, { board, placed }: Packing): (job: J
     const strategy = aboutStrategy(job, [...new Set(pieces.flatMap(({ hosts }) => (job.allOrNone ? hosts : [])))]);
     const context = strategy === undefined ? [] : [strategy];
     for (const { shape, hosts } of pieces) {
-      if (hosts.length === 0) return { cause: "request", reasons: [...context, tooLarge(shape, cluster.hosts)] };
+      if (hosts.length === 0) return { cause: "request", reasons: [...context, tooLarge(shape)] };
       const found = explainShape(job, shape, hosts);
       if (found) return { cause: found.cause, reasons: [...found.reasons, ...context] };
     }
@@ -123,12 +130,11 @@ export function explainer(problem: Problem, { board, placed }: Packing): (job: J
   };
 }
 
-function tooLarge({ asks }: Shape, hosts: readonly Host[]): string {
-  for (const { column, amount } of asks) {
+function tooLarge(shape: Shape): string {
+  for (const { column, amount } of ownTermsFirst(shape)) {
     const most = column.totals.reduce((largest, total) => Math.max(largest, total), 0);
     if (most >= amount) continue;
-    const all = figureOfMeasure(column.measure, supplyIn(column, hosts));
-    return `that takes ${amountOfMeasure(column.measure, amount)}, and no worker has more than ${figureOfMeasure(column.measure, most)} of the cluster's ${all}`;
+    return `that takes ${amountOfMeasure(column.measure, amount)}, and no worker has more than ${figureOfMeasure(column.measure, most)}`;
   }
   return "no worker is large enough for that";
 }
