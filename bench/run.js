@@ -9,6 +9,8 @@ import { scenarios } from "./placement.js";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const node = process.execPath;
+// Loading extra certificates slows every Node process alike, which would flatter the ratios.
+delete process.env.NODE_EXTRA_CA_CERTS;
 const ours = (...args) => [node, here("../bin/resource-lint.cjs"), ...args];
 const SCHEMA = here("../schemas/worker.schema.json");
 const READ_ONLY = ["listing and reading", [node, here("read-only.cjs")]];

@@ -1,6 +1,5 @@
 "use strict";
 const { readFileSync } = require("node:fs");
-const { createRequire } = require("node:module");
 const { join } = require("node:path");
 const { Script } = require("node:vm");
 
@@ -16,12 +15,17 @@ function readCache() {
   }
 }
 
+/** As createRequire() would make, without the milliseconds that loading node:module and node:process take. */
+function requireFromBundle(id) {
+  return id === "node:process" ? process : require(id.startsWith("./") ? join(bundlePath, "..", id) : id);
+}
+
 /** Loads the bundled command, with the compiled code that the build saved. */
 function load() {
   const source = `(function(module,require){${readFileSync(bundlePath, "latin1")}\n})`;
   const script = new Script(source, { filename: bundlePath, cachedData: readCache() });
   const bundle = {};
-  script.runInThisContext()(bundle, createRequire(bundlePath));
+  script.runInThisContext()(bundle, requireFromBundle);
   return { script, main: bundle.exports.main };
 }
 

@@ -1,4 +1,4 @@
-// Compares the built library with the real engines on seeded random cases; see docs/conformance.md.
+// Compares the built library with the real engines on seeded random cases; see docs/measurements.md.
 import { parseArgs } from "node:util";
 
 const ENGINES = ["dask", "spark", "regex"];

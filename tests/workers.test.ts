@@ -100,6 +100,15 @@ describe("layouts", () => {
     expect(result).toMatchObject({ findings: [], pools: [], requests: [{ verdict: "unchecked" }] });
   });
 
+  test("files in one of Dask's directories add up, so a request that spans them is not refused", async () => {
+    const files = {
+      "etc/dask/a.yaml": NESTED,
+      "etc/dask/b.yaml": NESTED.replace("gpu", "ssd"),
+      "job.json": { resources: { gpu: 1, ssd: 1 } },
+    };
+    expect(await lintFiles(files)).toMatchObject({ findings: [], requests: [{ verdict: "unknown" }] });
+  });
+
   test("a blank worker section is a warning, and resources that are no mapping an error", async () => {
     const severity = async (text: string) =>
       (await lintText("dask.yaml", text)).findings.map((finding) => finding.severity);

@@ -1,6 +1,9 @@
+import { dirname } from "node:path";
 import { type Pool, unreadablePool } from "../../../model/pool.js";
-import { type NamedNeed, needsOn } from "../../../model/request.js";
+import { type NamedNeed, needsOn, type Request } from "../../../model/request.js";
 import type { SourceFile } from "../../../model/source.js";
+import { entryAt, type Mapping } from "../../../syntax/tree.js";
+import { daskDirectory } from "../../core/worker/layout.js";
 import type { LinkContext, ReadContext, Topic } from "../../engine.js";
 import { DASK_CONFIG } from "../config.js";
 
@@ -17,36 +20,51 @@ function meets({ resources }: Pool, { name, amount }: NamedNeed): boolean {
   return typeof offered === "number" ? offered >= amount : offered !== undefined;
 }
 
+/** Whether some request is met by the layers' sum, and by none of them alone. */
+function needsTheirSum(layers: readonly Pool[], requests: readonly Request[]): boolean {
+  const [first] = layers;
+  if (!first) return false;
+  const holders = new Map<string, Pool[]>();
+  for (const pool of layers) {
+    for (const name of pool.resources.keys()) if (!holders.get(name)?.push(pool)) holders.set(name, [pool]);
+  }
+  return requests.some(({ engine, tasks: [task] }) => {
+    const named = engine === "dask" && task ? needsOn(task, first).filter((need) => need.kind === "named") : [];
+    if (named.length < 2) return false;
+    const candidates = named.map((need) => holders.get(need.name)?.filter((pool) => meets(pool, need)) ?? []);
+    const alone = (pool: Pool): boolean => named.every((need) => meets(pool, need));
+    return candidates.every((pools) => pools.length > 0) && !candidates[0]?.some(alone);
+  });
+}
+
+/** The pools of each directory from which Dask loads every file. One with a `name` or `replicas` means to stand alone. */
+function byDirectory(configs: readonly Pool[], roots: ReadonlyMap<SourceFile, Mapping>): Pool[][] {
+  const groups = new Map<string, Pool[]>();
+  for (const pool of configs) {
+    const { file } = pool.at;
+    const standsAlone = entryAt(roots.get(file), "name") ?? entryAt(roots.get(file), "replicas");
+    const directory = dirname(file.absolutePath);
+    if (daskDirectory(file) && !standsAlone && !groups.get(directory)?.push(pool)) groups.set(directory, [pool]);
+  }
+  return [...groups.values()].filter((pools) => pools.length > 1);
+}
+
 /**
  * Variables, `dask.config.set` and config files merge in a worker that gets several of them, and nothing says which
  * do. So a request that only their sum could meet is unknown.
  */
 export function linkLayers(cluster: LinkContext): void {
   const own = cluster.facts(LAYERS);
-  const [first] = own;
-  if (!first) return;
-  const files = new Set<SourceFile>(
-    cluster.facts(DASK_CONFIG).flatMap(({ root, native }) => (native ? root.file : [])),
+  const roots = new Map(
+    cluster.facts(DASK_CONFIG).flatMap(({ root, native }) => (native ? [[root.file, root] as const] : [])),
   );
-  const holders = new Map<string, Pool[]>();
-  for (const pool of own.concat(cluster.pools.filter(({ at }) => files.has(at.file)))) {
-    for (const name of pool.resources.keys()) if (!holders.get(name)?.push(pool)) holders.set(name, [pool]);
-  }
-  const spansLayers = cluster.requests.some(({ engine, tasks: [task] }) => {
-    const needs = engine === "dask" && task ? needsOn(task, first) : [];
-    const named = needs.filter((need) => need.kind === "named");
-    const candidates = named.map(
-      (need) => (named.length > 1 ? holders.get(need.name) : undefined)?.filter((pool) => meets(pool, need)) ?? [],
-    );
-    return (
-      candidates.every((pools) => pools.length > 0) &&
-      candidates[0]?.every((pool) => !named.every((need) => meets(pool, need)))
-    );
-  });
+  const configs = roots.size > 0 ? cluster.pools.filter(({ at }) => roots.has(at.file)) : [];
   // Two launches of a script are two workers, so without a config file or a second kind of layer nothing merges.
-  if (spansLayers && (files.size > 0 || own.some(({ count }) => count === "unknown"))) {
+  const mixed = own.length > 0 && (roots.size > 0 || own.some(({ count }) => count === "unknown"));
+  const stacks = [...(mixed ? [own.concat(configs)] : []), ...byDirectory(configs, roots)];
+  const [first] = stacks.find((layers) => needsTheirSum(layers, cluster.requests)) ?? [];
+  if (first)
     cluster.addPool(
       unreadablePool(first.at, "dask", "several layers of Dask's configuration may add up on one worker"),
     );
-  }
 }
