@@ -23,6 +23,8 @@ export interface Adapt {
   readonly targetDurationSeconds: number;
   readonly waitCount: number;
   readonly startupSeconds: number;
+  /** The operator scales pods. Where each runs several workers, the bounds above are this many times its own. */
+  readonly workersPerPod?: number;
   readonly at: Span;
 }
 

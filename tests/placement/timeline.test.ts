@@ -162,6 +162,13 @@ describe("the operator's loop", () => {
     expect(kinds(timeline)).toContain("above-maximum");
   });
 
+  test("counts in pods where each runs several workers", async () => {
+    const pools = [operated(16, { maximum: 16, workersPerPod: 2 })];
+    expect((await replay(pools, blip)).workers.map(([, count]) => count)).toEqual([12, 10, 8, 6, 4, 2, 0]);
+    const { placement } = await simulate(pools, [dask("a", 19, { a: 1 })]);
+    expect(placement.remedies).toContain("raise the autoscaler's maximum to 10 in pool p");
+  });
+
   test("obeys the maximum, even below the minimum", async () => {
     expect((await replay([operated(0, { minimum: 5, maximum: 2 })], blip)).peakWorkers).toBe(2);
   });

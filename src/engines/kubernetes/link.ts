@@ -58,7 +58,14 @@ function scale(pool: Pool, replicas: number | undefined, autoscaler: Autoscaler 
   const scaled = { ...pool, replicas: perPod * (replicas ?? 1) };
   if (autoscaler?.bounds && pool.count !== "unknown") {
     const [minimum, maximum] = [autoscaler.bounds.minimum * perPod, autoscaler.bounds.maximum * perPod];
-    const adapt: Adapt = { loop: "operator", minimum, maximum, ...OPERATOR_LOOP, at: autoscaler.object.at };
+    const adapt: Adapt = {
+      loop: "operator",
+      minimum,
+      maximum,
+      ...OPERATOR_LOOP,
+      workersPerPod: perPod,
+      at: autoscaler.object.at,
+    };
     return { ...scaled, adapt };
   }
   return autoscaler || replicas === undefined ? { ...scaled, count: "unknown" } : scaled;

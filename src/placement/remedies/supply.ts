@@ -19,7 +19,8 @@ function describeGrowth(pool: Pool, added: number): string {
   if (pool.engine === "kubernetes") return `add ${plural(added, "node")} like ${clip(pool.name)}`;
   if (!pool.adapt) return `add ${plural(added, "worker")} to pool ${clip(pool.name)}`;
   const bound = pool.adapt.loop === "operator" ? "the autoscaler's maximum" : "adapt.maximum";
-  return `raise ${bound} to ${formatNumber(mostWorkers(pool) + added)} in pool ${clip(pool.name)}`;
+  const maximum = Math.ceil((mostWorkers(pool) + added) / (pool.adapt.workersPerPod || 1));
+  return `raise ${bound} to ${formatNumber(maximum)} in pool ${clip(pool.name)}`;
 }
 
 function runsAny(pool: Pool, requests: readonly Request[]): boolean {

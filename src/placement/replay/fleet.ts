@@ -96,6 +96,11 @@ function workloadOf(world: World, fleet: Fleet, adapt: Adapt): Workload {
   };
 }
 
+/** Workers, before the bounds. The operator takes the scheduler's count of workers for a count of pods. */
+function wantedBy(world: World, fleet: Fleet, adapt: Adapt): number {
+  return adaptiveTarget(workloadOf(world, fleet, adapt), adapt.targetDurationSeconds) * (adapt.workersPerPod ?? 1);
+}
+
 /** When its autoscaler next has something to look at. Ticks on which nothing can change are skipped. */
 export function nextTickSeconds({ host: { pool }, nextTick }: Fleet): number {
   return pool.adapt && nextTick < Infinity ? instant(nextTick * intervalOf(pool.adapt)) : Infinity;
@@ -113,7 +118,7 @@ export function tick(world: World, fleet: Fleet): number {
   const { adapt } = fleet.host.pool;
   if (!adapt) return 0;
   const planned = plannedIn(fleet);
-  const wanted = adaptiveTarget(workloadOf(world, fleet, adapt), adapt.targetDurationSeconds);
+  const wanted = wantedBy(world, fleet, adapt);
   const target = bounded(wanted, adapt);
   const view = { tick: fleet.nextTick, target, planned, removable: planned - fleet.busy };
   const { change, memory, nextTick } = scalingStep(adapt, fleet.memory, view);
@@ -141,7 +146,7 @@ export function observe(world: World, fleet: Fleet, seconds: number): void {
   seen.idleWorkerSeconds += Math.max(0, connected - adapt.minimum) * seconds;
   if (planned > adapt.maximum) seen.aboveSeconds += seconds;
   if (fleet.runnable === 0) return;
-  const wanted = adaptiveTarget(workloadOf(world, fleet, adapt), adapt.targetDurationSeconds);
+  const wanted = wantedBy(world, fleet, adapt);
   if (planned > connected || bounded(wanted, adapt) > planned) {
     seen.lagSeconds += seconds;
     return;

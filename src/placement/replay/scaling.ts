@@ -78,16 +78,18 @@ const OPERATOR_INTERVAL_SECONDS = 5;
 const OPERATOR_COOLDOWN_TICKS = 3;
 
 /** Mirrors the operator's daskautoscaler_adapt: a shrink removes at most a quarter, and every change starts a rest. */
-function operatorStep(memory: Memory, { tick, target, planned, removable }: Tick): Step {
+function operatorStep({ workersPerPod = 1 }: Adapt, memory: Memory, { tick, target, planned, removable }: Tick): Step {
   if (tick < memory.restsUntilTick) return { change: 0, memory, nextTick: memory.restsUntilTick };
-  const change = Math.max(target - planned, -Math.max(1, Math.floor(planned / 4)), -removable);
-  if (change === 0) return { change: 0, memory, nextTick: Infinity };
+  const pods = (workers: number): number => Math.floor(workers / workersPerPod);
+  const change =
+    Math.max(pods(target) - pods(planned), -Math.max(1, pods(planned / 4)), -pods(removable)) * workersPerPod;
+  if (!change) return { change: 0, memory, nextTick: Infinity };
   const restsUntilTick = tick + OPERATOR_COOLDOWN_TICKS;
   return { change, memory: { ...memory, restsUntilTick }, nextTick: restsUntilTick };
 }
 
 export function scalingStep(adapt: Adapt, memory: Memory, tick: Tick): Step {
-  return adapt.loop === "dask" ? daskStep(adapt, memory, tick) : operatorStep(memory, tick);
+  return adapt.loop === "dask" ? daskStep(adapt, memory, tick) : operatorStep(adapt, memory, tick);
 }
 
 /** 0 turns Dask's loop off. */
