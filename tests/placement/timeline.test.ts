@@ -149,22 +149,24 @@ describe("the operator's loop", () => {
 
   test("shrinks by a quarter every 15 seconds", async () => {
     const { workers } = await replay([operated(20, { maximum: 50 })], blip);
-    expect(workers).toEqual([15, 12, 9, 7, 6, 5, 4, 3, 2, 1, 0].map((count, step) => [step * 15, count]));
+    const shrinking = [15, 12, 9, 7, 6, 5, 4, 3, 2, 1, 0].map((count, step) => [5 + step * 15, count]);
+    expect(workers).toEqual([[0, 20], ...shrinking]);
   });
 
   test("stays above its maximum for a while", async () => {
     const timeline = await replay([operated(20, { minimum: 10, maximum: 10 })], blip);
     expect(timeline.workers).toEqual([
-      [0, 15],
-      [15, 12],
-      [30, 10],
+      [0, 20],
+      [5, 15],
+      [20, 12],
+      [35, 10],
     ]);
     expect(kinds(timeline)).toContain("above-maximum");
   });
 
   test("counts in pods where each runs several workers", async () => {
     const pools = [operated(16, { maximum: 16, workersPerPod: 2 })];
-    expect((await replay(pools, blip)).workers.map(([, count]) => count)).toEqual([12, 10, 8, 6, 4, 2, 0]);
+    expect((await replay(pools, blip)).workers.map(([, count]) => count)).toEqual([16, 12, 10, 8, 6, 4, 2, 0]);
     const { placement } = await simulate(pools, [dask("a", 19, { a: 1 })]);
     expect(placement.remedies).toContain("raise the autoscaler's maximum to 10 in pool p");
   });

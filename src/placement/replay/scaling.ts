@@ -89,7 +89,9 @@ function operatorStep({ workersPerPod = 1 }: Adapt, memory: Memory, { tick, targ
 }
 
 export function scalingStep(adapt: Adapt, memory: Memory, tick: Tick): Step {
-  return adapt.loop === "dask" ? daskStep(adapt, memory, tick) : operatorStep(adapt, memory, tick);
+  const step = adapt.loop === "dask" ? daskStep(adapt, memory, tick) : operatorStep(adapt, memory, tick);
+  // The workers that a pool starts with live for at least one interval.
+  return tick.tick === 0 && step.change < 0 ? { change: 0, memory, nextTick: 1 } : step;
 }
 
 /** 0 turns Dask's loop off. */
