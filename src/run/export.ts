@@ -5,8 +5,8 @@ import type { LintResult } from "../model/report.js";
 import type { Span } from "../model/source.js";
 import { listOf, quote } from "../model/wording.js";
 import { analyse, type Analysis, STDIN_NAME } from "./analyse.js";
-import { reportOf } from "./lint.js";
 import type { LintOptions } from "./options.js";
+import { reportOf } from "./result.js";
 
 /** The analysis of one file, without what the rest of its cluster adds. */
 async function analyseAlone(options: LintOptions): Promise<Analysis> {

@@ -6,8 +6,8 @@ import type { SourceFile } from "../model/source.js";
 import { applyEdits, compatibleEdits } from "../project/edits.js";
 import { type Change, writeChanges } from "../project/write.js";
 import { analyse, type Analysis } from "./analyse.js";
-import { reportOf } from "./lint.js";
 import type { LintOptions } from "./options.js";
+import { reportOf } from "./result.js";
 
 export interface FixOptions extends LintOptions {
   /** Also make the changes that a running cluster could notice. */

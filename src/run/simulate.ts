@@ -9,8 +9,8 @@ import { simulationText } from "../report/simulation/text.js";
 import { paletteOf } from "../report/terminal.js";
 import { analyse } from "./analyse.js";
 import type { FormatOptions } from "./format.js";
-import { reportOf } from "./lint.js";
 import type { LintOptions } from "./options.js";
+import { reportOf } from "./result.js";
 
 export type * from "../model/simulation.js";
 

@@ -1,0 +1,118 @@
+import type { Finding } from "../model/finding.js";
+import type { Pool } from "../model/pool.js";
+import type { LintResult, Report, ReportFinding, ReportLocation, ReportPool, ReportRequest } from "../model/report.js";
+import { lineOf, positionOf, type Span } from "../model/source.js";
+import { listOf, plural } from "../model/wording.js";
+import type { Assessment } from "../placement/assess.js";
+import type { Analysis } from "./analyse.js";
+import { compareSpans } from "./cluster.js";
+
+function finite(value: unknown): number | null {
+  return typeof value === "number" && Number.isFinite(value) ? value : null;
+}
+
+function reportFinding(finding: Finding, sources: Map<string, string>): ReportFinding {
+  const locate = ({ file, start, end }: Span): ReportLocation => {
+    sources.set(file.path, file.text);
+    const last = positionOf(file, end);
+    return { path: file.path, ...positionOf(file, start), endLine: last.line, endColumn: last.column };
+  };
+  const { rule, severity, message, help, fix } = finding;
+  return {
+    rule,
+    severity,
+    message,
+    help,
+    ...locate(finding.at),
+    label: finding.label ?? null,
+    related: (finding.related ?? []).map((related) => ({ ...locate(related.at), message: related.message })),
+    fix: fix ? { ...fix, edits: fix.edits.map(({ at, text }) => ({ ...locate(at), text })) } : null,
+  };
+}
+
+function reportPool(pool: Pool): ReportPool {
+  const { name, at, engine, adapt } = pool;
+  return {
+    name,
+    path: at.file.path,
+    line: lineOf(at),
+    engine,
+    replicas: pool.count === "unknown" ? null : pool.replicas,
+    nthreads: finite(pool.nthreads),
+    resources: Object.fromEntries(Array.from(pool.resources, ([resource, { amount }]) => [resource, finite(amount)])),
+    ...(adapt && { adapt: { minimum: adapt.minimum, maximum: finite(adapt.maximum) } }),
+  };
+}
+
+function reportRequest(
+  { request, verdict, capacity, pools, reasons }: Assessment,
+  cluster: string | undefined,
+): ReportRequest {
+  const { name, at, engine, replicas } = request;
+  return {
+    name,
+    path: at.file.path,
+    line: lineOf(at),
+    engine,
+    replicas,
+    verdict,
+    capacity: finite(capacity),
+    pools: pools.map((pool) => pool.name),
+    reasons,
+    ...(cluster !== undefined && { cluster }),
+    ...request.details,
+  };
+}
+
+/** A file that belongs to several clusters lists its pools once. */
+function distinctPools({ clusters }: Analysis): readonly Pool[] {
+  const lists = clusters
+    .map(({ pools }) => pools.filter(({ placeholder }) => !placeholder))
+    .filter((pools) => pools.length > 0);
+  if (lists.length <= 1) return lists[0] ?? [];
+  const distinct = new Map(lists.flat().map((pool) => [`${pool.at.start}:${pool.at.file.path}:${pool.name}`, pool]));
+  return [...distinct.values()].sort((a, b) => compareSpans(a.at, b.at));
+}
+
+function uncheckedNote(assessments: readonly Assessment[]): string[] {
+  const partial = assessments.filter(({ unchecked }) => unchecked?.length);
+  const kinds = [...new Set(partial.flatMap(({ unchecked }) => unchecked ?? []))].sort();
+  if (kinds.length === 0) return [];
+  const what = listOf(kinds.map((kind) => (kind === "cpu" ? "CPU" : kind)));
+  return [
+    `${what} ${kinds.length > 1 ? "were" : "was"} not checked for ${plural(partial.length, "request")}, on pools that state none`,
+  ];
+}
+
+/** Adds properties that JSON leaves out. */
+function withExtras<Visible extends Report>(
+  report: Visible,
+  extras: Omit<LintResult, keyof Report>,
+): Visible & LintResult {
+  return Object.defineProperties(report, {
+    sources: { value: extras.sources },
+    notes: { value: extras.notes },
+  }) as Visible & LintResult;
+}
+
+export function reportOf(analysis: Analysis): LintResult {
+  const { files, skipped, clusters } = analysis;
+  const sources = new Map<string, string>();
+  const findings = analysis.findings.map((finding) => reportFinding(finding, sources));
+  const errors = findings.filter(({ severity }) => severity === "error").length;
+  const placed = clusters.flatMap(({ name, assessments }) => assessments.map((assessment) => ({ name, assessment })));
+  placed.sort((a, b) => compareSpans(a.assessment.request.at, b.assessment.request.at));
+  const report: Report = {
+    version: 1,
+    files,
+    skipped,
+    findings,
+    pools: distinctPools(analysis).map(reportPool),
+    requests: placed.map(({ name, assessment }) => reportRequest(assessment, name)),
+    summary: { errors, warnings: findings.length - errors },
+  };
+  return withExtras(report, {
+    sources,
+    notes: [...uncheckedNote(placed.map(({ assessment }) => assessment)), ...analysis.notes],
+  });
+}
