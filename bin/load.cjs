@@ -1,32 +1,35 @@
 "use strict";
+// Loads the chunks of dist/ with the compiled code that the build saved, which Node 20's own require() cannot do.
 const { readFileSync } = require("node:fs");
-const { join } = require("node:path");
 const { Script } = require("node:vm");
 
-const bundlePath = join(__dirname, "../dist/cli.cjs");
+const DIST = `${__dirname}/../dist`;
 // Compiled code suits only the Node that made it. Any other finds no cache, and compiles the source.
-const cachePath = join(__dirname, `../dist/cli-${process.version}-${process.arch}.cache`);
+const CACHE = `${DIST}/cache-${process.version}-${process.arch}`;
 
-function readCache() {
+/** The chunks that have been loaded, by name. */
+const chunks = new Map();
+
+function readCache(name) {
   try {
-    return readFileSync(cachePath);
+    return readFileSync(`${CACHE}/${name}`);
   } catch {
     return undefined;
   }
 }
 
-/** As createRequire() would make, without the milliseconds that loading node:module and node:process take. */
-function requireFromBundle(id) {
-  return id === "node:process" ? process : require(id.startsWith("./") ? join(bundlePath, "..", id) : id);
+function load(id) {
+  // Loading node:process takes milliseconds, and gives the global.
+  if (!id.startsWith("./")) return id === "node:process" ? process : require(id);
+  const name = id.slice(2);
+  if (!chunks.has(name)) {
+    const filename = `${DIST}/${name}`;
+    const source = `(function(module,exports,require){${readFileSync(filename, "latin1")}\n})`;
+    const chunk = { exports: {}, script: new Script(source, { filename, cachedData: readCache(name) }) };
+    chunks.set(name, chunk);
+    chunk.script.runInThisContext()(chunk, chunk.exports, load);
+  }
+  return chunks.get(name).exports;
 }
 
-/** Loads the bundled command, with the compiled code that the build saved. */
-function load() {
-  const source = `(function(module,require){${readFileSync(bundlePath, "latin1")}\n})`;
-  const script = new Script(source, { filename: bundlePath, cachedData: readCache() });
-  const bundle = {};
-  script.runInThisContext()(bundle, requireFromBundle);
-  return { script, main: bundle.exports.main };
-}
-
-module.exports = { cachePath, load };
+module.exports = { CACHE, chunks, load };

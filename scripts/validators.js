@@ -2,13 +2,8 @@ import { readFileSync } from "node:fs";
 import Ajv from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
 
-const EXPORTS = {
-  validatePool: "worker#/definitions/pool",
-  validatePoolList: "worker#/definitions/poolList",
-  validateRequest: "request#/definitions/request",
-  validateRequestList: "request#/definitions/requestList",
-  validateConfig: "config",
-};
+/** For each schema: the name of its definition, which also has a list form. The config is validated whole. */
+const DEFINITIONS = { worker: "Pool", request: "Request", config: undefined };
 
 /**
  * Drops what only editors need. A subschema whose $comment starts with "checked" is enforced elsewhere, with a better
@@ -19,8 +14,7 @@ function forCommand(key, value) {
   return ["description", "examples", "default"].includes(key) ? undefined : value;
 }
 
-/** The source of a module with the schemas' validators, so that ajv itself is never loaded at run time. */
-export function validatorsSource() {
+function moduleOf(name, definition) {
   const ajv = new Ajv({
     allErrors: true,
     verbose: true,
@@ -28,17 +22,21 @@ export function validatorsSource() {
     strict: false,
     code: { source: true, esm: true },
   });
-  const schemas = {};
-  for (const name of ["worker", "request", "config"]) {
-    schemas[name] = JSON.parse(readFileSync(`schemas/${name}.schema.json`, "utf8"), forCommand);
-    ajv.addSchema(schemas[name], name);
-  }
+  const schema = JSON.parse(readFileSync(`schemas/${name}.schema.json`, "utf8"), forCommand);
+  ajv.addSchema(schema, name);
+  if (!definition) return standalone(ajv, { validateConfig: name });
+  const key = definition.toLowerCase();
   // The reader validates the pools of a list one by one, as it does requests.
-  schemas.worker.definitions.poolList.properties.workers.items = true;
-  const keys = (schema) => JSON.stringify(Object.keys(schema.properties));
-  return [
-    standalone(ajv, EXPORTS),
-    `export const POOL_KEYS = ${keys(schemas.worker.definitions.pool)};`,
-    `export const REQUEST_KEYS = ${keys(schemas.request.definitions.request)};`,
-  ].join("\n");
+  if (name === "worker") schema.definitions.poolList.properties.workers.items = true;
+  const validators = standalone(ajv, {
+    [`validate${definition}`]: `${name}#/definitions/${key}`,
+    [`validate${definition}List`]: `${name}#/definitions/${key}List`,
+  });
+  const keys = JSON.stringify(Object.keys(schema.definitions[key].properties));
+  return `${validators}\nexport const ${key.toUpperCase()}_KEYS = ${keys};\n`;
+}
+
+/** A module of validators for each schema, by file name, so that ajv itself is never loaded at run time. */
+export function validatorModules() {
+  return Object.entries(DEFINITIONS).map(([name, definition]) => [`${name}-schema.js`, moduleOf(name, definition)]);
 }

@@ -1,11 +1,12 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { RULES } from "../src/engines/registry.js";
+import { allRules } from "../src/engines/registry.js";
 import { format, lint } from "../src/index.js";
 import { ROOT, rulesOf } from "./support/project.js";
 
 const FIXTURES = join(ROOT, "fixtures/rules");
+const RULES = await allRules();
 
 test("every fixture folder belongs to a rule, and every id to one rule", () => {
   expect(readdirSync(FIXTURES).sort()).toEqual(RULES.map(({ id }) => id).sort());

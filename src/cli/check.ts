@@ -1,9 +1,7 @@
 import type { Command } from "commander";
 import type { LintResult } from "../model/report.js";
 import { plural } from "../model/wording.js";
-import { diffReport } from "../report/diff.js";
 import { plainSummary } from "../report/github.js";
-import { fix } from "../run/fix.js";
 import { format, type Format, FORMATS } from "../run/format.js";
 import { lint } from "../run/lint.js";
 import type { LintOptions } from "../run/options.js";
@@ -24,6 +22,7 @@ function patchHasStdout({ diff, format: name, output }: CheckFlags): boolean {
 
 async function lintAndFix(options: LintOptions, flags: CheckFlags): Promise<LintResult> {
   if (!flags.fix && !flags.unsafeFixes && !flags.diff) return lint(options);
+  const [{ fix }, { diffReport }] = await Promise.all([import("../run/fix.js"), import("../report/diff.js")]);
   const { changes, result } = await fix({ ...options, unsafe: flags.unsafeFixes, dryRun: flags.diff });
   const descriptor = patchHasStdout(flags) ? STDOUT : STDERR;
   if (flags.diff) write(descriptor, await diffReport(changes, isTerminal(descriptor)));

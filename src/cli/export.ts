@@ -2,7 +2,6 @@ import { type Command, Option } from "commander";
 import { EXPORT_FORMS, type ExportForm } from "../engines/dask/export.js";
 import { PLAIN } from "../report/terminal.js";
 import { findingsText } from "../report/text.js";
-import { exportWorker } from "../run/export.js";
 import { layoutOption, lintOptionsOf, type RunFlags } from "./flags.js";
 import { deliver, STDERR, write } from "./io.js";
 
@@ -12,6 +11,7 @@ interface ExportFlags extends RunFlags {
 }
 
 async function run(file: string, flags: ExportFlags): Promise<void> {
+  const { exportWorker } = await import("../run/export.js");
   const outcome = await exportWorker(await lintOptionsOf([file], flags), flags.to, flags.pool);
   if ("findings" in outcome) {
     write(

@@ -1,15 +1,15 @@
 import { type Command, Option } from "commander";
-import { RULE_GROUPS, RULES } from "../engines/registry.js";
+import { allRules, ruleGroups } from "../engines/registry.js";
 import { jsonReport } from "../report/json.js";
-import { ruleExplanation, ruleList, ruleReference } from "../report/rules.js";
 import { paletteOf } from "../report/terminal.js";
 import { requireRule } from "../run/options.js";
 import { addColorFlags, type RunFlags, wantsColor } from "./flags.js";
 import { STDOUT, write } from "./io.js";
 
 async function list(flags: RunFlags & { readonly format: string }): Promise<void> {
+  const { ruleList, ruleReference } = await import("../report/rules.js");
   if (flags.format === "json") {
-    const rules = RULES.map(({ id, severity, summary, explanation, fixable }) => ({
+    const rules = (await allRules()).map(({ id, severity, summary, explanation, fixable }) => ({
       id,
       severity,
       summary,
@@ -18,14 +18,15 @@ async function list(flags: RunFlags & { readonly format: string }): Promise<void
     }));
     write(STDOUT, jsonReport(rules));
   } else if (flags.format === "markdown") {
-    write(STDOUT, ruleReference(RULE_GROUPS, (await import("../generated/examples.js")).EXAMPLES));
-  } else write(STDOUT, ruleList(RULE_GROUPS, await paletteOf(wantsColor(flags))));
+    write(STDOUT, ruleReference(await ruleGroups(), (await import("../generated/examples.js")).EXAMPLES));
+  } else write(STDOUT, ruleList(await ruleGroups(), await paletteOf(wantsColor(flags))));
 }
 
 async function explain(id: string, flags: RunFlags): Promise<void> {
   requireRule(id);
   const { EXAMPLES } = await import("../generated/examples.js");
-  const rule = RULES.find((candidate) => candidate.id === id);
+  const { ruleExplanation } = await import("../report/rules.js");
+  const rule = (await allRules()).find((candidate) => candidate.id === id);
   if (rule)
     write(STDOUT, ruleExplanation(rule, EXAMPLES[id] ?? { fail: [], pass: [] }, await paletteOf(wantsColor(flags))));
 }

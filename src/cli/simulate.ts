@@ -1,7 +1,5 @@
 import type { Command } from "commander";
-import { leavesWork } from "../model/simulation.js";
-import { headline, timelineHeadline } from "../report/simulation/words.js";
-import { formatSimulation, simulate, type SimulationFormat } from "../run/simulate.js";
+import type { SimulationFormat } from "../run/simulate.js";
 import { addRunFlags, failsRun, lintOptionsOf, type RunFlags, wantsColor } from "./flags.js";
 import { deliver, STDERR, write } from "./io.js";
 
@@ -10,11 +8,14 @@ interface SimulateFlags extends RunFlags {
 }
 
 async function run(paths: readonly string[], flags: SimulateFlags): Promise<void> {
+  const { formatSimulation, simulate } = await import("../run/simulate.js");
+  const { leavesWork } = await import("../model/simulation.js");
   const result = await simulate(await lintOptionsOf(paths, flags));
   const color = flags.format === "text" && wantsColor(flags);
   deliver(await formatSimulation(result, flags.format, { ...flags, color }), flags.output, result.files);
   // A run never ends in silence, even when its report goes elsewhere.
   if (!flags.quiet && flags.output !== undefined && flags.output !== "-") {
+    const { headline, timelineHeadline } = await import("../report/simulation/words.js");
     const { placement, timeline } = result;
     write(STDERR, `${headline(placement)}\n${timeline ? `${timelineHeadline(timeline)}\n` : ""}`);
   }

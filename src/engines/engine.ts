@@ -61,8 +61,8 @@ export interface Reader {
   /** Other readers still get the file after this one: a script can launch several engines. */
   readonly shared?: boolean;
   /**
-   * Runs on every file with the extension, so it takes a cheap look at the text before it parses, and returns a
-   * promise only once it has to load a parser. It records nothing about a file that is not its own.
+   * Runs on every file with the extension, so it takes a cheap look at the text before it loads code or parses, and
+   * returns a promise only if it has to load some. It records nothing about a file that is not its own.
    */
   readonly read: (context: ReadContext) => Outcome | Promise<Outcome>;
 }
@@ -94,6 +94,9 @@ export interface RequestEntry {
   readonly at: Span;
 }
 
+/** Reads a request that has been checked against the schema, but may not have passed. */
+export type ReadRequest = (entry: RequestEntry, context: ReadContext) => RequestBody;
+
 /** How an engine reads its requests in a request file. */
 export interface RequestDialect {
   readonly engine: string;
@@ -101,14 +104,14 @@ export interface RequestDialect {
   readonly keys: readonly string[];
   /** Whether a request that names no engine is this one's. The first in the registry to say so has it. */
   readonly claims: (entry: RequestEntry) => boolean;
-  /** The request has been checked against the schema, but may not have passed. */
-  readonly read: (entry: RequestEntry, context: ReadContext) => RequestBody;
+  readonly load: () => Promise<ReadRequest>;
 }
 
+/** Every run loads this object, so it reaches the rest of its engine only through `import()`. */
 export interface Engine {
   /** Its heading in the rule reference. */
   readonly title: string;
-  readonly rules: readonly RuleInfo[];
+  readonly rules: () => Promise<readonly RuleInfo[]>;
   readonly readers: readonly Reader[];
   readonly requests?: RequestDialect;
   /** Joins what several files say. Engines link in the registry's order. */

@@ -1,4 +1,4 @@
-import type { RuleInfo } from "../model/finding.js";
+import type { RuleGroup, RuleInfo } from "../model/finding.js";
 import { core } from "./core/index.js";
 import { dask } from "./dask/index.js";
 import type { Engine } from "./engine.js";
@@ -15,7 +15,11 @@ const CORE = core(SPECIFIC.flatMap(({ requests }) => requests ?? []));
 /** The core reads the most general formats, and judges what the others have linked, so it comes after them. */
 export const ENGINES: readonly Engine[] = [...SPECIFIC, CORE];
 
-/** For the rule reference. */
-export const RULE_GROUPS: readonly Pick<Engine, "title" | "rules">[] = ENGINES.toReversed();
+/** For the rule reference. It loads nearly all the engines' code, so a run looks rules up in the generated index. */
+export function ruleGroups(): Promise<RuleGroup[]> {
+  return Promise.all(ENGINES.toReversed().map(async ({ title, rules }) => ({ title, rules: await rules() })));
+}
 
-export const RULES: readonly RuleInfo[] = RULE_GROUPS.flatMap(({ rules }) => rules);
+export async function allRules(): Promise<RuleInfo[]> {
+  return (await ruleGroups()).flatMap(({ rules }) => rules);
+}

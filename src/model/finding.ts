@@ -63,3 +63,9 @@ export interface Rule<Subject> extends RuleInfo {
 export function replaceWith(at: Span, text: string, description: string, safety: "safe" | "unsafe"): Fix {
   return { description, safe: safety === "safe", edits: [{ at, text }] };
 }
+
+/** An engine's rules, under its heading in the rule reference. */
+export interface RuleGroup {
+  readonly title: string;
+  readonly rules: readonly RuleInfo[];
+}

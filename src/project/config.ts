@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { validateConfig } from "../generated/validators.js";
 import { causeOf, UsageError } from "../model/errors.js";
 import type { Level, Problem } from "../model/finding.js";
 import { positionOf, type SourceFile } from "../model/source.js";
@@ -68,7 +67,8 @@ function patternsAt(node: Node | undefined, key: string): string[] {
   return itemsOf(nodeAt(node, key)).map((item) => String(scalarValue(item)));
 }
 
-function parseConfig(file: SourceFile): Node | undefined {
+async function parseConfig(file: SourceFile): Promise<Node | undefined> {
+  const { validateConfig } = await import("../generated/config-schema.js");
   const { documents, separators, duplicates, fault } = parseYaml(file);
   const [root] = documents;
   if (fault) reject(fault);
@@ -87,7 +87,11 @@ function parseConfig(file: SourceFile): Node | undefined {
 }
 
 /** `given` is a path, or false for no config; by default the config is looked for from `cwd` upward. */
-export function loadConfig(cwd: string, given: string | false | undefined, ruleIds: readonly string[]): Config {
+export async function loadConfig(
+  cwd: string,
+  given: string | false | undefined,
+  ruleIds: readonly string[],
+): Promise<Config> {
   const path = given === undefined ? findConfig(cwd) : given === false ? undefined : resolve(cwd, given);
   const directory = path === undefined ? cwd : dirname(path);
   let file;
@@ -96,7 +100,7 @@ export function loadConfig(cwd: string, given: string | false | undefined, ruleI
   } catch (error) {
     throw new UsageError(`cannot read the config ${displayPath(cwd, path ?? cwd)}: ${causeOf(error)}`);
   }
-  const root = file && parseConfig(file);
+  const root = file && (await parseConfig(file));
   return {
     path,
     directory,

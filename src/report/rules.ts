@@ -1,4 +1,4 @@
-import type { RuleInfo } from "../model/finding.js";
+import type { RuleGroup, RuleInfo } from "../model/finding.js";
 import { type Palette, wrap } from "./terminal.js";
 
 interface ExampleFile {
@@ -10,11 +10,6 @@ interface ExampleFile {
 export interface RuleExamples {
   readonly fail: readonly ExampleFile[];
   readonly pass: readonly ExampleFile[];
-}
-
-export interface RuleGroup {
-  readonly title: string;
-  readonly rules: readonly RuleInfo[];
 }
 
 const FIX_FLAGS = { safe: "--fix", unsafe: "--unsafe-fixes" } as const;

@@ -36,7 +36,7 @@ export async function analyse(
   options: LintOptions,
   replaced: ReadonlyMap<string, Buffer> = new Map(),
 ): Promise<Analysis> {
-  const settings = settingsOf(options);
+  const settings = await settingsOf(options);
   const { cwd, config } = settings;
   const { stdin, onProgress } = options;
   const targets = options.paths?.length ? options.paths : stdin ? [] : ["."];

@@ -5,7 +5,7 @@ import { LIMITS } from "../model/limits.js";
 import type { Pool } from "../model/pool.js";
 import type { SourceFile, Span } from "../model/source.js";
 import { compareText, quote } from "../model/wording.js";
-import { assess, type Assessment } from "../placement/assess.js";
+import type { Assessment } from "../placement/assess.js";
 import { decode, displayPath, readBytes } from "../project/files.js";
 import type { Findings } from "./findings.js";
 import type { Yield } from "./reading.js";
@@ -64,7 +64,7 @@ export async function judgeCluster(
   for (const { link } of ENGINES) await link?.(linking);
   pools.sort((a, b) => compareSpans(a.at, b.at));
   requests.sort((a, b) => compareSpans(a.at, b.at));
-  const assessments = await assess(requests, pools);
+  const assessments = requests.length > 0 ? await (await import("../placement/assess.js")).assess(requests, pools) : [];
   for (const { review } of ENGINES) await review?.({ ...shared, assessments });
   return { name, pools, assessments };
 }

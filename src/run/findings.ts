@@ -1,6 +1,6 @@
 import { unusedSuppression } from "../engines/core/rules/unused-suppression.js";
 import type { Checker } from "../engines/engine.js";
-import { RULES } from "../engines/registry.js";
+import { RULE_INDEX } from "../generated/rule-index.js";
 import type { Finding, Problem, Rule, RuleInfo, Severity } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
 import { lineOf, type SourceFile } from "../model/source.js";
@@ -26,7 +26,7 @@ export class Findings implements Checker {
     return failed;
   }
 
-  isEnabled(rule: RuleInfo, file: SourceFile): boolean {
+  isEnabled(rule: Pick<RuleInfo, "id">, file: SourceFile): boolean {
     return this.settings.levelOf(rule.id, file) !== "off";
   }
 
@@ -99,7 +99,7 @@ export function finish(
   const idle = new Findings(settings);
   for (const suppression of suppressions) {
     const { rule, at } = suppression;
-    const info = RULES.find(({ id }) => id === rule);
+    const info = RULE_INDEX.find(({ id }) => id === rule);
     if (used.has(suppression) || rule === unusedSuppression.id || (info && !idle.isEnabled(info, at.file))) continue;
     if (!info?.crossFile || wasCompared(at.file)) idle.check(unusedSuppression, { rule, at, known: RULE_IDS });
   }

@@ -1,10 +1,7 @@
-import { RULES } from "../engines/registry.js";
+import { allRules } from "../engines/registry.js";
 import { UsageError } from "../model/errors.js";
 import type { LintResult } from "../model/report.js";
-import { githubReport } from "../report/github.js";
 import { jsonReport } from "../report/json.js";
-import { markdownReport } from "../report/markdown.js";
-import { sarifReport } from "../report/sarif.js";
 import { paletteOf } from "../report/terminal.js";
 import { textReport } from "../report/text.js";
 
@@ -23,9 +20,10 @@ export async function format(result: LintResult, name: Format, options: FormatOp
   const { color = false, quiet, verbose } = options;
   if (name === "text") return textReport(result, { paint: await paletteOf(color), quiet, verbose });
   if (name === "json") return jsonReport(result);
-  if (name === "sarif") return sarifReport(result, RULES);
-  if (name === "markdown") return markdownReport(result);
+  if (name === "sarif") return (await import("../report/sarif.js")).sarifReport(result, await allRules());
+  if (name === "markdown") return (await import("../report/markdown.js")).markdownReport(result);
   if (name !== "github") throw new UsageError(`the format must be one of ${FORMATS.join(", ")}`);
+  const { githubReport } = await import("../report/github.js");
   return githubReport({
     ...result,
     findings: result.findings.filter(({ severity }) => !quiet || severity === "error"),

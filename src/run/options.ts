@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { DaskLayout } from "../engines/engine.js";
-import { RULES } from "../engines/registry.js";
+import { RULE_INDEX } from "../generated/rule-index.js";
 import { UsageError } from "../model/errors.js";
 import type { Level } from "../model/finding.js";
 import type { SourceFile } from "../model/source.js";
@@ -36,7 +36,7 @@ export interface Settings {
 
 export const DASK_LAYOUTS: readonly DaskLayout[] = ["auto", "root", "native"];
 const LEVELS: readonly Level[] = ["off", "warning", "error"];
-export const RULE_IDS = RULES.map(({ id }) => id);
+export const RULE_IDS = RULE_INDEX.map(({ id }) => id);
 
 export function requireRule(id: string): void {
   if (RULE_IDS.includes(id)) return;
@@ -50,14 +50,14 @@ function oneOf<Choice extends string>(value: string, choices: readonly Choice[],
   return choice;
 }
 
-export function settingsOf(options: LintOptions): Settings {
+export async function settingsOf(options: LintOptions): Promise<Settings> {
   const cwd = resolve(options.cwd ?? ".");
   const levels = new Map<string, Level>();
   for (const [id, level] of Object.entries(options.rules ?? {})) {
     requireRule(id);
     levels.set(id, oneOf(level, LEVELS, `the level of ${quote(id)}`));
   }
-  const config = loadConfig(cwd, options.config, RULE_IDS);
+  const config = await loadConfig(cwd, options.config, RULE_IDS);
   return {
     cwd,
     config,

@@ -1,22 +1,34 @@
+import { PYTHON_EXTENSIONS, SCRIPT_EXTENSIONS } from "../../syntax/extensions.js";
 import type { Engine } from "../engine.js";
-import { code } from "./code/index.js";
-import { launch } from "./launch/index.js";
-import { daskRequests } from "./requests.js";
-import { daskAdaptBounds } from "./rules/dask-adapt-bounds.js";
-import { daskAdaptDuration } from "./rules/dask-adapt-duration.js";
-import { daskAdaptUnbounded } from "./rules/dask-adapt-unbounded.js";
-
-const PARTS = [launch, code];
+import { hasFacts, lazily } from "../lazy.js";
+import { DASK_CONFIG, LAYERS } from "./facts.js";
+import { mayBeJobqueue, mayStartWorkers, mayUseDask } from "./signs.js";
 
 export const dask: Engine = {
   title: "Dask",
-  rules: [daskAdaptBounds, daskAdaptUnbounded, daskAdaptDuration, ...PARTS.flatMap(({ rules }) => rules)],
-  readers: PARTS.flatMap(({ readers }) => readers),
-  requests: daskRequests,
-  async link(cluster) {
-    for (const part of PARTS) await part.link?.(cluster);
+  rules: async () => (await import("./rules/index.js")).RULES,
+  readers: [
+    {
+      extensions: ["yaml", "yml"],
+      shared: true,
+      read: lazily(mayBeJobqueue, async () => (await import("./launch/jobqueue/reader.js")).readJobqueue),
+    },
+    {
+      extensions: SCRIPT_EXTENSIONS,
+      shared: true,
+      read: lazily(mayStartWorkers, async () => (await import("./code/script.js")).readScript),
+    },
+    {
+      extensions: PYTHON_EXTENSIONS,
+      shared: true,
+      read: lazily(mayUseDask, async () => (await import("./code/python/reader.js")).readProgram),
+    },
+  ],
+  requests: {
+    engine: "dask",
+    keys: ["resources"],
+    claims: () => true,
+    load: async () => (await import("./requests.js")).readRequest,
   },
-  async review(cluster) {
-    for (const part of PARTS) await part.review?.(cluster);
-  },
+  link: lazily(hasFacts(DASK_CONFIG, LAYERS), async () => (await import("./code/link.js")).linkConfigs),
 };

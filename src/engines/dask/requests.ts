@@ -5,7 +5,7 @@ import { quote } from "../../model/wording.js";
 import { type Mapping, nodeAt } from "../../syntax/tree.js";
 import { readAmount } from "../core/amounts.js";
 import { checkName } from "../core/names.js";
-import type { ReadContext, RequestBody, RequestDialect } from "../engine.js";
+import type { ReadContext, RequestBody, RequestEntry } from "../engine.js";
 
 /** Checks the `resources` of one Dask task. */
 export function readTask(resources: Mapping | undefined, at: Span, context: ReadContext): RequestBody {
@@ -20,12 +20,7 @@ export function readTask(resources: Mapping | undefined, at: Span, context: Read
   return { tasks: [{ at, needs, threaded: true }], settled };
 }
 
-export const daskRequests: RequestDialect = {
-  engine: "dask",
-  keys: ["resources"],
-  claims: () => true,
-  read({ node, bare, at }, context) {
-    const resources = bare ? node : nodeAt(node, "resources");
-    return readTask(resources?.kind === "mapping" ? resources : undefined, at, context);
-  },
-};
+export function readRequest({ node, bare, at }: RequestEntry, context: ReadContext): RequestBody {
+  const resources = bare ? node : nodeAt(node, "resources");
+  return readTask(resources?.kind === "mapping" ? resources : undefined, at, context);
+}

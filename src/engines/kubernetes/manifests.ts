@@ -1,39 +1,22 @@
 import type { Problem } from "../../model/finding.js";
 import { unreadablePool } from "../../model/pool.js";
-import { type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
+import { type Span, spanOf, textOf } from "../../model/source.js";
 import { parseJson } from "../../syntax/json.js";
 import { isTemplate, TEMPLATE_REASON } from "../../syntax/template.js";
 import type { Duplicate, Node } from "../../syntax/tree.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { duplicateKey } from "../core/rules/duplicate-key.js";
 import { refuse } from "../core/unreadable.js";
-import { mayLaunchWorker } from "../dask/launch/index.js";
-import type { Outcome, ReadContext, Reader } from "../engine.js";
+import type { Outcome, ReadContext } from "../engine.js";
 import { isNode, poolOfNode } from "./nodes.js";
 import { type KubeObject, objectsOf } from "./objects.js";
 import { isOperatorObject, readOperatorObject } from "./operator.js";
-import { LAYOUTS, noteResizer, readWorkload, runsWorker } from "./workloads.js";
+import { engineOf, OPERATOR_KIND, RESIZER_KINDS } from "./signs.js";
+import { noteResizer, readWorkload, runsWorker } from "./workloads.js";
 
-const RESIZER_KINDS = ["HorizontalPodAutoscaler", "ScaledObject"];
-
-function kindPattern(kinds: Iterable<string>): RegExp {
-  return new RegExp(String.raw`\bkind["']?[ \t]*:[ \t]*["']?(?:${[...kinds].join("|")})\b`);
-}
-
-const OPERATOR_KIND = kindPattern(["Dask(?:Cluster|WorkerGroup|Job|Autoscaler)"]);
-const WORKLOAD_KIND = kindPattern(LAYOUTS.keys());
-const RESIZER_KIND = kindPattern(RESIZER_KINDS);
-const NODE_KIND = kindPattern(["Node", "NodeList"]);
 /** The worker's program at the start of an item, a value or a command; not a name or a label such as `app: dask-worker`. */
 const WORKER_COMMAND =
   /(?:(?:^|[[,;&]|(?:command|args):)[ \t"'-]{0,60}|exec |bin\/)dask(?:[-\s"',]{1,60}cuda)?[-\s"',]{1,60}worker(?![\w-])|cli\.dask_worker/m;
-
-/** Whose pools a file looks as if it held, without parsing it. */
-function engineOf({ text }: SourceFile): "dask" | "kubernetes" | undefined {
-  if (text.includes("Dask") && OPERATOR_KIND.test(text)) return "dask";
-  if (mayLaunchWorker(text) && WORKLOAD_KIND.test(text)) return "dask";
-  return (text.includes("allocatable") || text.includes("capacity")) && NODE_KIND.test(text) ? "kubernetes" : undefined;
-}
 
 /** No request may be blamed for workers or nodes that could not be read. */
 export function standIn(outcome: NonNullable<Outcome>, engine: string, context: ReadContext): Outcome {
@@ -98,12 +81,8 @@ export function parseManifest(context: ReadContext): {
   return json.fault ? { documents: [], duplicates: [], fault: json.fault } : { ...json, documents: [json.root] };
 }
 
-function read(context: ReadContext): Outcome | Promise<Outcome> {
-  const { text } = context.file;
-  if (!engineOf(context.file) && !(text.includes("scaleTargetRef") && RESIZER_KIND.test(text))) return undefined;
+/** The Dask operator's objects, workloads that run `dask worker`, and nodes. */
+export function readManifest(context: ReadContext): Outcome | Promise<Outcome> {
   const { documents, duplicates, fault } = parseManifest(context);
   return fault ? readBroken(fault, context) : readObjects(objectsOf(documents), duplicates, context);
 }
-
-/** The Dask operator's objects, workloads that run `dask worker`, and nodes. */
-export const manifestReader: Reader = { extensions: ["yaml", "yml", "json"], read };

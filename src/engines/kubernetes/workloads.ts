@@ -3,29 +3,9 @@ import type { ReadContext } from "../engine.js";
 import { workersOf } from "./container.js";
 import { containersOf } from "./demand.js";
 import { RESIZERS, WORKLOADS } from "./facts.js";
+import { LAYOUTS } from "./layouts.js";
 import type { KubeObject } from "./objects.js";
 import { readCount, readPods } from "./pods.js";
-
-interface Layout {
-  readonly spec: readonly string[];
-  /** Where the number of pods is. A Pod is one, and a DaemonSet has as many as there are nodes. */
-  readonly count: readonly string[] | "one" | "unknown";
-}
-
-const TEMPLATE = ["spec", "template", "spec"];
-const REPLICATED: Layout = { spec: TEMPLATE, count: ["spec", "replicas"] };
-
-export const LAYOUTS: ReadonlyMap<string, Layout> = new Map([
-  ["Pod", { spec: ["spec"], count: "one" }],
-  ["Deployment", REPLICATED],
-  ["DeploymentConfig", REPLICATED],
-  ["ReplicaSet", REPLICATED],
-  ["ReplicationController", REPLICATED],
-  ["StatefulSet", REPLICATED],
-  ["DaemonSet", { spec: TEMPLATE, count: "unknown" }],
-  ["Job", { spec: TEMPLATE, count: ["spec", "parallelism"] }],
-  ["CronJob", { spec: ["spec", "jobTemplate", ...TEMPLATE], count: ["spec", "jobTemplate", "spec", "parallelism"] }],
-]);
 
 /** Whether an object is a Pod, a Deployment or the like that starts a Dask worker. */
 export async function runsWorker({ kind, node }: KubeObject): Promise<boolean> {

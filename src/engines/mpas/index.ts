@@ -1,16 +1,11 @@
 import type { Engine } from "../engine.js";
-import { configReader } from "./reader.js";
-import { review } from "./review.js";
-import { mpasIgnoredOption } from "./rules/mpas-ignored-option.js";
-import { mpasInterpolation } from "./rules/mpas-interpolation.js";
-import { mpasNoSection } from "./rules/mpas-no-section.js";
-import { mpasRange } from "./rules/mpas-range.js";
-import { mpasThreads } from "./rules/mpas-threads.js";
-import { mpasType } from "./rules/mpas-type.js";
+import { hasFacts, lazily } from "../lazy.js";
+import { RUNS } from "./facts.js";
+import { mayBeConfig } from "./signs.js";
 
 export const mpas: Engine = {
   title: "MPAS-Analysis",
-  rules: [mpasType, mpasRange, mpasNoSection, mpasInterpolation, mpasIgnoredOption, mpasThreads],
-  readers: [configReader],
-  review,
+  rules: async () => (await import("./rules/index.js")).RULES,
+  readers: [{ extensions: ["cfg"], read: lazily(mayBeConfig, async () => (await import("./reader.js")).readConfig) }],
+  review: lazily(hasFacts(RUNS), async () => (await import("./review.js")).review),
 };

@@ -3,10 +3,11 @@ import { clip } from "../../model/wording.js";
 import { type IniSection, parseIni } from "../../syntax/ini.js";
 import { isTemplate, TEMPLATE_REASON } from "../../syntax/template.js";
 import { syntax } from "../core/rules/syntax.js";
-import type { Outcome, ReadContext, Reader, Topic } from "../engine.js";
+import type { Outcome, ReadContext } from "../engine.js";
 import { type Config, configOf, settingOf } from "./config.js";
+import { RUNS } from "./facts.js";
 import { OPTION_NAMES, optionNamed } from "./options.js";
-import { isConfig, mayBeConfig } from "./recognise.js";
+import { isConfig } from "./recognise.js";
 import { mpasIgnoredOption } from "./rules/mpas-ignored-option.js";
 import { mpasInterpolation } from "./rules/mpas-interpolation.js";
 import { mpasNoSection } from "./rules/mpas-no-section.js";
@@ -14,8 +15,6 @@ import { mpasRange } from "./rules/mpas-range.js";
 import { mpasType, type WrittenSetting } from "./rules/mpas-type.js";
 import { type Doubt, type Run, runOf } from "./slots.js";
 import { loadFaults } from "./strict.js";
-
-export const RUNS: Topic<{ readonly section: IniSection; readonly run: Run }> = { name: "MPAS-Analysis runs" };
 
 /** A file in another syntax has a fault on every line, and these are enough to show it. */
 const MOST_FAULTS = 20;
@@ -54,10 +53,10 @@ function settle(run: Run | Doubt): Request["settled"] {
   return { verdict: "feasible", capacity: run.atOnce, reasons: [run.summary] };
 }
 
-function read(context: ReadContext): Outcome {
+export function readConfig(context: ReadContext): Outcome {
   const { file } = context;
-  const ini = mayBeConfig(file) ? parseIni(file) : undefined;
-  if (!ini || !isConfig(ini)) return undefined;
+  const ini = parseIni(file);
+  if (!isConfig(ini)) return undefined;
   if (/\{[{%]/.test(file.text) && isTemplate(file)) return { skipped: TEMPLATE_REASON };
   const config = configOf(ini);
   const faults = loadFaults(ini, file);
@@ -77,5 +76,3 @@ function read(context: ReadContext): Outcome {
   }
   return { kind: "mpas-config" };
 }
-
-export const configReader: Reader = { extensions: ["cfg"], read };

@@ -1,20 +1,9 @@
-import type { SourceFile } from "../../model/source.js";
 import { nearest } from "../../model/spelling.js";
 import type { IniFile, IniSection } from "../../syntax/ini.js";
 import { DEFAULTS, OPTION_NAMES, optionNamed, swallowedOptions } from "./options.js";
 
-const HINT =
-  /execute|climatology|TSDiagrams|timeSeries|ncclimo|parallelTask|subprocessCount|daskThreads|mainRunName|mpasMeshName/i;
-
-/** zppy's files pass the same options on from a section of their own, in another syntax. */
-const ZPPY = /^[ \t]*(\[mpas_analysis\]|\[\[ ?\w[\w -]*\]\][ \t\r]*$)/m;
-
 const OWN_SECTION =
   /^(climatologyMap[A-Z]|regionalTSDiagrams$|timeSeries(Transport|ArcticTransport|Ocean)|hovmoller[A-Z])/;
-
-export function mayBeConfig({ text }: SourceFile): boolean {
-  return HINT.test(text) && !ZPPY.test(text);
-}
 
 function isOwn({ name, options }: IniSection): boolean {
   if (OWN_SECTION.test(name)) return true;

@@ -1,7 +1,7 @@
 import { hasWorkers } from "../../model/pool.js";
 import { supplyOf } from "../../placement/supply.js";
 import type { ReviewContext } from "../engine.js";
-import { RUNS } from "./reader.js";
+import { RUNS } from "./facts.js";
 import { type Host, mpasThreads } from "./rules/mpas-threads.js";
 
 /** Nothing says which worker a run is started on, so only what is too much for the largest is too much. */
@@ -17,7 +17,6 @@ function largestHost({ pools }: ReviewContext): Host | undefined {
 }
 
 export function review(cluster: ReviewContext): void {
-  const runs = cluster.facts(RUNS);
-  const host = runs.length > 0 ? largestHost(cluster) : undefined;
-  if (host) for (const { section, run } of runs) cluster.check(mpasThreads, { section, run, host });
+  const host = largestHost(cluster);
+  if (host) for (const { section, run } of cluster.facts(RUNS)) cluster.check(mpasThreads, { section, run, host });
 }

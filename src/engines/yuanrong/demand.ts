@@ -11,8 +11,6 @@ import { yuanrongDisk } from "./rules/yuanrong-disk.js";
 import { yuanrongHostName } from "./rules/yuanrong-host-name.js";
 import { yuanrongRange } from "./rules/yuanrong-range.js";
 
-export const ENGINE = "yuanrong";
-
 type HostKind = "cpu" | "memory";
 
 /** A map of resources, in any file format. */

@@ -1,16 +1,9 @@
 import { invalid } from "../../model/request.js";
-import { looksLikeTriplet } from "../../model/triplet.js";
-import { entriesOf, entryAt, itemsOf, type Node, nodeAt } from "../../syntax/tree.js";
-import type { ReadContext, RequestBody, RequestDialect, RequestEntry } from "../engine.js";
-import { bodyOf, type Demand, ENGINE, readDemand, splitHost } from "./demand.js";
+import { entryAt, itemsOf, nodeAt } from "../../syntax/tree.js";
+import type { ReadContext, RequestBody, RequestEntry } from "../engine.js";
+import { bodyOf, type Demand, readDemand, splitHost } from "./demand.js";
 import { yuanrongBundles } from "./rules/yuanrong-bundles.js";
-
-const CUSTOM_KEYS = ["custom_resources", "customResources"];
-const OWN_KEYS = ["cpu", "memory", ...CUSTOM_KEYS, "bundles"];
-
-function hasTriplet(node: Node | undefined): boolean {
-  return entriesOf(node).some(({ name }) => looksLikeTriplet(name));
-}
+import { CUSTOM_KEYS, REQUEST_KEYS } from "./signs.js";
 
 function demandOf({ node, bare, at }: RequestEntry): Demand {
   if (bare) return { ...splitHost(node, "options"), at };
@@ -26,22 +19,12 @@ function demandOf({ node, bare, at }: RequestEntry): Demand {
   };
 }
 
-function read(entry: RequestEntry, context: ReadContext): RequestBody {
+export function readRequest(entry: RequestEntry, context: ReadContext): RequestBody {
   const bundles = entry.bare ? undefined : entryAt(entry.node, "bundles");
   if (!bundles) return bodyOf([readDemand(demandOf(entry), context)]);
   const maps = itemsOf(bundles.value).filter((item) => item.kind === "mapping");
   const body = { ...bodyOf(maps.map((map) => readDemand(splitHost(map, "bundle"), context))), bundled: true };
-  const beside = entry.node.entries.filter((other) => other !== bundles && yuanrongRequests.keys.includes(other.name));
+  const beside = entry.node.entries.filter((other) => other !== bundles && REQUEST_KEYS.includes(other.name));
   const isAmbiguous = context.check(yuanrongBundles, { bundles, beside });
   return isAmbiguous ? { ...body, settled: invalid("it has resources outside its bundles") } : body;
 }
-
-export const yuanrongRequests: RequestDialect = {
-  engine: ENGINE,
-  keys: [...OWN_KEYS, "resources"],
-  claims: ({ node }) =>
-    node.entries.some(({ name }) => OWN_KEYS.includes(name)) ||
-    hasTriplet(node) ||
-    hasTriplet(nodeAt(node, "resources")),
-  read,
-};

@@ -13,10 +13,11 @@ import {
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { duplicateKey } from "../core/rules/duplicate-key.js";
 import { refuse } from "../core/unreadable.js";
-import type { Outcome, ReadContext, Reader } from "../engine.js";
+import type { Outcome, ReadContext } from "../engine.js";
 import type { Asked } from "./asked.js";
-import { bodyOf, ENGINE, readDemand } from "./demand.js";
+import { bodyOf, readDemand } from "./demand.js";
 import { yuanrongService } from "./rules/yuanrong-service.js";
+import { ENGINE } from "./signs.js";
 
 const KIND = "yuanrong-services";
 const OWN_KIND = /^[ \t-]*kind: *["']?(yrlib|faas|posix-runtime-custom)\b/m;
@@ -53,9 +54,8 @@ function readFunction({ name, key, value }: Entry, context: ReadContext): void {
   context.addRequest({ name, at: key, engine: ENGINE, replicas: 1, independent: true, ...bodyOf([reading]) });
 }
 
-function read(context: ReadContext): Outcome {
+export function readServices(context: ReadContext): Outcome {
   const { text } = context.file;
-  if (!text.includes("functions") || !/^(?: {0,4}- +| {2})["']?service["']? *:/m.test(text)) return undefined;
   const yaml = context.parse(parseYaml);
   if (yaml.fault) {
     const isList = text
@@ -72,5 +72,3 @@ function read(context: ReadContext): Outcome {
     for (const entry of entriesOf(nodeAt(service, "functions"))) readFunction(entry, context);
   return { kind: KIND };
 }
-
-export const servicesReader: Reader = { extensions: ["yaml", "yml"], read };

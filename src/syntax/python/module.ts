@@ -1,7 +1,5 @@
 import type { Span } from "../../model/source.js";
 
-export const PYTHON_EXTENSIONS: readonly string[] = ["py"];
-
 /** A stretch of code that may run at another time, or another number of times, than the code around it. */
 export interface Block extends Span {
   readonly kind: "module" | "class" | "function" | "loop" | "branch";

@@ -2,7 +2,6 @@ import type { Span } from "../../model/source.js";
 import type { Word } from "./word.js";
 
 /** A file with a shell shebang counts as "sh". */
-export const SCRIPT_EXTENSIONS: readonly string[] = "sh bash ksh zsh sbatch slurm pbs lsf bsub sge qsub job".split(" ");
 
 export interface Variable {
   readonly name: string;

@@ -1,16 +1,16 @@
-import { validateRequestList } from "../../../generated/validators.js";
+import { validateRequestList } from "../../../generated/request-schema.js";
 import { stem } from "../../../model/source.js";
 import { parseJson } from "../../../syntax/json.js";
 import { schemaProblems } from "../../../syntax/schema.js";
 import { isPlaceholder, TEMPLATE_REASON } from "../../../syntax/template.js";
 import { type Duplicate, entriesOf, entryAt, itemsOf, type Node } from "../../../syntax/tree.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
-import type { Outcome, ReadContext, Reader, RequestDialect } from "../../engine.js";
+import type { Outcome, ReadContext, RequestDialect } from "../../engine.js";
 import { isKnownKey } from "../evidence.js";
 import { duplicateKey } from "../rules/duplicate-key.js";
 import { schema } from "../rules/schema.js";
 import { refuse } from "../unreadable.js";
-import { isBrokenRequestFile, isRequestDocument, mayBeRequestJson } from "./recognise.js";
+import { isBrokenRequestFile, isRequestDocument } from "./recognise.js";
 import { readRequest } from "./request.js";
 
 interface Parsed {
@@ -42,13 +42,13 @@ function holdsPlaceholder(node: Node): boolean {
   );
 }
 
-function readAll(parsed: Parsed, dialects: readonly RequestDialect[], context: ReadContext): Outcome {
+async function readAll(parsed: Parsed, dialects: readonly RequestDialect[], context: ReadContext): Promise<Outcome> {
   if (/[$%]|\{\{/.test(context.file.text) && parsed.documents.some(holdsPlaceholder))
     return { skipped: TEMPLATE_REASON };
   context.check(duplicateKey, parsed.duplicates);
   const nodes = parsed.documents.flatMap((root) => requestNodes(root, parsed, context));
   for (const [index, node] of nodes.entries()) {
-    const request = readRequest(
+    const request = await readRequest(
       node,
       stem(context.file) + (nodes.length > 1 ? `#${index + 1}` : ""),
       dialects,
@@ -59,18 +59,16 @@ function readAll(parsed: Parsed, dialects: readonly RequestDialect[], context: R
   return { kind: "request" };
 }
 
-function readJson(dialects: readonly RequestDialect[], context: ReadContext): Outcome {
+function readJson(dialects: readonly RequestDialect[], context: ReadContext): Outcome | Promise<Outcome> {
   const { file, walked } = context;
-  if (walked && !mayBeRequestJson(file)) return undefined;
   const json = context.parse(parseJson);
   if (json.fault) return walked && !isBrokenRequestFile(file) ? undefined : refuse(json.fault, "request", context);
   if (!isRequestDocument(json.root, !walked)) return undefined;
   return readAll({ documents: [json.root], duplicates: json.duplicates }, dialects, context);
 }
 
-function readYaml(dialects: readonly RequestDialect[], context: ReadContext): Outcome {
+function readYaml(dialects: readonly RequestDialect[], context: ReadContext): Outcome | Promise<Outcome> {
   const { file, walked } = context;
-  if (!file.text.includes("requests") || !/^(?:\{\s*)?["']?requests["']?[ \t]*:/m.test(file.text)) return undefined;
   const yaml = context.parse(parseYaml);
   if (yaml.fault) return walked && !isBrokenRequestFile(file) ? undefined : refuse(yaml.fault, "request", context);
   // A Kubernetes `requests: {cpu: 1}` is a mapping, and ours is a list.
@@ -81,9 +79,6 @@ function readYaml(dialects: readonly RequestDialect[], context: ReadContext): Ou
   return yaml.documents.some(isOurs) ? readAll(yaml, dialects, context) : undefined;
 }
 
-export function requestReaders(dialects: readonly RequestDialect[]): Reader[] {
-  return [
-    { extensions: ["json"], read: (context) => readJson(dialects, context) },
-    { extensions: ["yaml", "yml"], read: (context) => readYaml(dialects, context) },
-  ];
+export function readRequestFile(dialects: readonly RequestDialect[], context: ReadContext): Outcome | Promise<Outcome> {
+  return (context.extension === "json" ? readJson : readYaml)(dialects, context);
 }

@@ -1,4 +1,4 @@
-import { REQUEST_KEYS } from "../../../generated/validators.js";
+import { REQUEST_KEYS } from "../../../generated/request-schema.js";
 import type { SourceFile } from "../../../model/source.js";
 import { looksLikeTriplet } from "../../../model/triplet.js";
 import {
@@ -12,6 +12,7 @@ import {
   stringAt,
 } from "../../../syntax/tree.js";
 import { hasForeignResources, isAmounts, isKnownKey, isNumberLike, isTypicalName } from "../evidence.js";
+import { isNamedLikeRequests } from "./signs.js";
 
 const ALSO_IN_BARE_MAPS = ["cpu", "memory", "$schema", "ignore"];
 const AMOUNT_KEYS = ["resources", "custom_resources", "customResources"];
@@ -24,17 +25,6 @@ export function isBare(node: Node): boolean {
   const isResource = ({ name, value }: Entry): boolean =>
     value.kind === "scalar" && (ALSO_IN_BARE_MAPS.includes(name) || !REQUEST_KEYS.includes(name));
   return entries.length > 0 && entries.every(isResource);
-}
-
-/** A look at JSON text that rules most other files out without parsing them. */
-export function mayBeRequestJson(file: SourceFile): boolean {
-  const hint =
-    /"(?:(?:requests|bundles)"\s*:\s*\[|(?:\w{0,8}res\w{0,3}ces?|executor|task|conf)"\s*:\s*\{|(?:cpu|memory)"\s*:\s*"?\d|[ng]pu\\?\/)/i;
-  return hint.test(file.text) || isNamedLikeRequests(file);
-}
-
-function isNamedLikeRequests({ path }: SourceFile): boolean {
-  return /(^|[/_.-])requests?([_.-][^/]*|\/[^/]+)$/i.test(path);
 }
 
 /** How surely an entry asks for resources: 2 is something that only a request has. */

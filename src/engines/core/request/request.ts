@@ -1,4 +1,4 @@
-import { validateRequest } from "../../../generated/validators.js";
+import { validateRequest } from "../../../generated/request-schema.js";
 import { parseDuration } from "../../../model/duration.js";
 import type { Problem } from "../../../model/finding.js";
 import { invalid, type Request, STRATEGIES } from "../../../model/request.js";
@@ -17,11 +17,13 @@ import {
   scalarValue,
   stringAt,
 } from "../../../syntax/tree.js";
-import type { ReadContext, RequestDialect, RequestEntry } from "../../engine.js";
+import type { ReadContext, ReadRequest, RequestDialect, RequestEntry } from "../../engine.js";
 import { isTypicalName } from "../evidence.js";
 import { schema } from "../rules/schema.js";
 import { surprisingNumber } from "../rules/surprising-number.js";
 import { isBare } from "./recognise.js";
+
+const readers = new WeakMap<RequestDialect, ReadRequest>();
 
 function strayResource({ name }: Entry, isRoot: boolean): string | undefined {
   if (!isRoot || !isTypicalName(name)) return undefined;
@@ -58,12 +60,12 @@ function entryOf(node: Mapping, defaultName: string): RequestEntry {
 }
 
 /** Checks one request of a request file. The last dialect takes whatever no other claims. */
-export function readRequest(
+export async function readRequest(
   node: Node,
   defaultName: string,
   dialects: readonly RequestDialect[],
   context: ReadContext,
-): Request | undefined {
+): Promise<Request | undefined> {
   if (node.kind !== "mapping") {
     const help = `write it like {"name": "train", "resources": {"gpu": 1}}`;
     context.check(schema, [
@@ -85,7 +87,9 @@ export function readRequest(
   if (count) context.check(surprisingNumber, count);
   const replicas = numberAt(node, "replicas") ?? 1;
   const strategy = STRATEGIES.find((candidate) => candidate === stringAt(node, "strategy"));
-  const body = dialect.read(entry, context);
+  const read = readers.get(dialect) ?? (await dialect.load());
+  readers.set(dialect, read);
+  const body = read(entry, context);
   return {
     name: entry.name,
     at: entry.at,

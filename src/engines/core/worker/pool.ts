@@ -1,4 +1,4 @@
-import { validatePool } from "../../../generated/validators.js";
+import { validatePool } from "../../../generated/worker-schema.js";
 import type { Offer, Pool } from "../../../model/pool.js";
 import { looksLikeTriplet } from "../../../model/triplet.js";
 import { quote } from "../../../model/wording.js";
@@ -18,7 +18,7 @@ import {
   valueSpan,
 } from "../../../syntax/tree.js";
 import { readAdapt } from "../../dask/adapt.js";
-import { DASK_CONFIG } from "../../dask/config.js";
+import { DASK_CONFIG } from "../../dask/facts.js";
 import type { ReadContext } from "../../engine.js";
 import { checkWorkerTriplet } from "../../yuanrong/worker-triplet.js";
 import { readAmount } from "../amounts.js";

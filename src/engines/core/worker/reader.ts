@@ -1,4 +1,4 @@
-import { validatePoolList } from "../../../generated/validators.js";
+import { validatePoolList } from "../../../generated/worker-schema.js";
 import type { Problem } from "../../../model/finding.js";
 import { unreadablePool } from "../../../model/pool.js";
 import { spanOf, stem } from "../../../model/source.js";

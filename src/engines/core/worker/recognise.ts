@@ -1,4 +1,4 @@
-import { POOL_KEYS } from "../../../generated/validators.js";
+import { POOL_KEYS } from "../../../generated/worker-schema.js";
 import type { SourceFile } from "../../../model/source.js";
 import { looksLikeTriplet } from "../../../model/triplet.js";
 import { entriesOf, entryAt, itemsOf, type Node, nodeAt, numberAt } from "../../../syntax/tree.js";

@@ -4,11 +4,8 @@ import { type NamedNeed, needsOn, type Request } from "../../../model/request.js
 import type { SourceFile } from "../../../model/source.js";
 import { entryAt, type Mapping } from "../../../syntax/tree.js";
 import { daskDirectory } from "../../core/worker/layout.js";
-import type { LinkContext, ReadContext, Topic } from "../../engine.js";
-import { DASK_CONFIG } from "../config.js";
-
-/** Pools whose resources come through Dask's configuration, where they add to those of the other layers. */
-const LAYERS: Topic<Pool> = { name: "dask config layers" };
+import type { LinkContext, ReadContext } from "../../engine.js";
+import { DASK_CONFIG, LAYERS } from "../facts.js";
 
 export function addLayer(pool: Pool, context: ReadContext): void {
   context.addPool(pool);

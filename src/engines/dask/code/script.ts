@@ -1,33 +1,22 @@
 import { unreadablePool } from "../../../model/pool.js";
 import { lineOf, type Span, spanOf, stem } from "../../../model/source.js";
 import { parseScript } from "../../../syntax/shell/parse.js";
-import {
-  type Command,
-  type Environment,
-  type Script,
-  SCRIPT_EXTENSIONS,
-  type Variable,
-} from "../../../syntax/shell/script.js";
-import type { Outcome, ReadContext, Reader } from "../../engine.js";
+import type { Command, Environment, Script, Variable } from "../../../syntax/shell/script.js";
+import type { Outcome, ReadContext } from "../../engine.js";
 import { readLaunch, type WorkerCommand, workerCommand } from "../launch/index.js";
+import { PASSES_RESOURCES } from "../signs.js";
 import { poolOfVariables, RESOURCE_VARIABLE } from "./environment.js";
 import { addLayer } from "./layers.js";
 
-const CLUE = /dask[-_\s\\]+(cuda[-_ ])?worker|dask_cuda\.cli|DASK_+(DISTRIBUTED|WORKER)[\w.]{0,12}RESOURCE/i;
-const SETS_RESOURCES = /--resources\b|"resources"|DASK_DISTRIBUTED__WORKER__RESOURCES\w*=/;
 /** Programs that start nothing, whatever their arguments say. */
 const ONLY_PRINTS = /^(echo|printf|cat|logger|:)$/;
 const ONLY_SEARCHES = /^(p?grep|pkill|killall)$/;
-
-function mayStartWorkers(text: string): boolean {
-  return /dask/i.test(text) && (CLUE.test(text) || SETS_RESOURCES.test(text));
-}
 
 /** Whether a command hands a worker's command line to something that we cannot follow: tmux, or a generated script. */
 function hidesWorkers({ program = "", name, args, input, redirected }: Command): boolean {
   if (ONLY_SEARCHES.test(program) || (ONLY_PRINTS.test(program) && !redirected)) return false;
   const line = [name, ...args, ...(input ? [input] : [])].map(({ text }) => text).join(" ");
-  return SETS_RESOURCES.test(line) && (/dask/i.test(line) || name.value === undefined);
+  return PASSES_RESOURCES.test(line) && (/dask/i.test(line) || name.value === undefined);
 }
 
 function resourceVariables(environment: Environment): Variable[] {
@@ -52,7 +41,7 @@ function otherEnvironments(script: Script, workers: readonly WorkerCommand[]): V
   return sets;
 }
 
-async function readScript(context: ReadContext): Promise<Outcome> {
+export async function readScript(context: ReadContext): Promise<Outcome> {
   const { file } = context;
   const script = await context.parse(parseScript);
   if ("skipped" in script) {
@@ -92,9 +81,3 @@ async function readScript(context: ReadContext): Promise<Outcome> {
   }
   return count > 0 || hidden || !context.walked ? { kind: "script" } : undefined;
 }
-
-export const scriptReader: Reader = {
-  extensions: SCRIPT_EXTENSIONS,
-  shared: true,
-  read: (context) => (mayStartWorkers(context.file.text) ? readScript(context) : undefined),
-};

@@ -9,11 +9,6 @@ export interface WorkerCommand extends Pick<Command, "args" | "environment" | "s
   readonly at: Span;
 }
 
-/** A cheap look at a text: false if it cannot hold a worker's command line. */
-export function mayLaunchWorker(text: string): boolean {
-  return text.includes("dask") && text.includes("worker");
-}
-
 const PROGRAMS: readonly (readonly [WorkerCommand["program"], ...string[]])[] = [
   ["worker", "dask", "worker"],
   ["worker", "dask-worker"],

@@ -4,7 +4,7 @@ import { entryAt, itemsOf, mappingOf, type Node, nodeAt, stringAt } from "../../
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { duplicateKey } from "../../core/rules/duplicate-key.js";
 import { refuse } from "../../core/unreadable.js";
-import type { Outcome, ReadContext, Reader } from "../../engine.js";
+import type { Outcome, ReadContext } from "../../engine.js";
 import { amountsOf } from "../amounts.js";
 import { WORKLOADS } from "../facts.js";
 import { standIn } from "../manifests.js";
@@ -12,7 +12,7 @@ import { AMOUNT_RULES, readCount, readPods } from "../pods.js";
 import { parseQuantity } from "../quantity.js";
 import { helmIgnored } from "../rules/dask-helm-ignored.js";
 import { helmInherited } from "../rules/dask-helm-inherited.js";
-import { isBrokenValues, mayBeValues, valuesIn } from "./recognise.js";
+import { isBrokenValues, valuesIn } from "./recognise.js";
 import { isEmpty, merge, renderPod } from "./render.js";
 
 const KIND = "helm-values";
@@ -70,9 +70,9 @@ async function readValues(root: Node, context: ReadContext): Promise<Outcome> {
   return { kind: KIND };
 }
 
-function read(context: ReadContext): Outcome | Promise<Outcome> {
+/** The values of the Helm chart `dask`. */
+export function readChart(context: ReadContext): Outcome | Promise<Outcome> {
   const { file } = context;
-  if (!mayBeValues(file)) return undefined;
   const { documents, duplicates, fault } = context.parse(parseYaml);
   if (fault) return isBrokenValues(file) ? standIn(refuse(fault, KIND, context), "dask", context) : undefined;
   const root = documents[0] && valuesIn(documents[0], !context.walked);
@@ -81,6 +81,3 @@ function read(context: ReadContext): Outcome | Promise<Outcome> {
   context.check(duplicateKey, duplicates);
   return readValues(root, context);
 }
-
-/** The values of the Helm chart `dask`. */
-export const helmReader: Reader = { extensions: ["yaml", "yml"], read };

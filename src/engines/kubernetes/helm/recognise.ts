@@ -24,16 +24,6 @@ const OWN_KEY =
   /\b(threads_per_worker|additional_worker_groups|default_resources|dask_worker|portDashboard|custom_scheduler_url):/;
 const HINT = /dask|EXTRA_(PIP|CONDA|APT)_PACKAGES|--(nthreads|nworkers|memory-limit|resources)\b|^(jupyter|webUI):/im;
 
-/** A cheap look at the text. */
-export function mayBeValues({ text }: SourceFile): boolean {
-  // The chart has no `resources` at the root, and a worker file does.
-  return (
-    text.includes("worker") &&
-    !/^resources:/m.test(text) &&
-    /^(["']?(worker|additional_worker_groups|dask)["']?):/m.test(text)
-  );
-}
-
 /** Whether a file that does not parse was meant for the chart. */
 export function isBrokenValues(file: SourceFile): boolean {
   const keys = marginKeys(file);

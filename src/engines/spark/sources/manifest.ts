@@ -4,7 +4,7 @@ import { isTemplate, TEMPLATE_REASON } from "../../../syntax/template.js";
 import { entryAt, type Node, nodeAt, numberAt, scalarValue, stringAt } from "../../../syntax/tree.js";
 import { duplicateKey } from "../../core/rules/duplicate-key.js";
 import { refuse } from "../../core/unreadable.js";
-import type { Outcome, ReadContext, Reader } from "../../engine.js";
+import type { Outcome, ReadContext } from "../../engine.js";
 import { duplicatesIn, parseManifest } from "../../kubernetes/manifests.js";
 import { type KubeObject, objectsOf } from "../../kubernetes/objects.js";
 import { obstacleOn } from "../../kubernetes/scheduling.js";
@@ -14,7 +14,6 @@ import { SUBMISSIONS } from "./facts.js";
 import { settingsIn, writtenAs } from "./tree.js";
 
 const KIND = "spark-application";
-const ANY_KIND = /\bkind["']?[ \t]*:[ \t]*["']?(Scheduled)?SparkApplication\b/;
 /** At the margin, or in JSON: deeper down it is a reference to the kind, as in the operator's own chart. */
 const OWN_KIND = /^(kind|[ \t]{0,4}"kind")[ \t]*:[ \t]*["']?(Scheduled)?SparkApplication\b/m;
 
@@ -94,9 +93,9 @@ function submissionOf({ kind, name, node, at }: KubeObject): Submission {
   };
 }
 
-function read(context: ReadContext): Outcome {
+/** SparkApplication and ScheduledSparkApplication. */
+export function readManifest(context: ReadContext): Outcome {
   const { file } = context;
-  if (!file.text.includes("SparkApplication") || !ANY_KIND.test(file.text)) return undefined;
   const { documents, duplicates, fault } = parseManifest(context);
   if (fault) return OWN_KIND.test(file.text) ? refuse(fault, KIND, context) : undefined;
   const objects = objectsOf(documents).filter(({ kind, node }) => {
@@ -115,6 +114,3 @@ function read(context: ReadContext): Outcome {
   for (const object of objects) context.share(SUBMISSIONS, submissionOf(object));
   return { kind: KIND };
 }
-
-/** SparkApplication and ScheduledSparkApplication. The same file may hold nodes or Dask's objects. */
-export const manifestReader: Reader = { extensions: ["yaml", "yml", "json"], shared: true, read };

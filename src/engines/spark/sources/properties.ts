@@ -3,12 +3,13 @@ import { parseProperties } from "../../../syntax/properties.js";
 import { TEMPLATE_REASON } from "../../../syntax/template.js";
 import { duplicateKey } from "../../core/rules/duplicate-key.js";
 import { syntax } from "../../core/rules/syntax.js";
-import type { Checker, Outcome, ReadContext, Reader } from "../../engine.js";
+import type { Checker, Outcome, ReadContext } from "../../engine.js";
 import { byteOrderMark } from "../rules/spark-byte-order-mark.js";
 import { isResourceKey } from "../settings/keys.js";
 import type { Layer, Setting } from "../settings/setting.js";
 import { meantKey } from "../settings/spelling.js";
-import { duplicatesAmong, SUBMISSIONS } from "./facts.js";
+import { duplicatesAmong } from "./duplicates.js";
+import { SUBMISSIONS } from "./facts.js";
 
 const HOCON_REASON = "it is HOCON, not a properties file; only the spark-defaults.conf format is read";
 
@@ -51,7 +52,7 @@ export function readLayer(file: SourceFile, checker: Checker): Layer | undefined
   return { settings };
 }
 
-function read(context: ReadContext): Outcome {
+export function readProperties(context: ReadContext): Outcome {
   const { file, walked } = context;
   const isDefaults = /spark-.*defaults/i.test(baseName(file));
   if (!isDefaults) {
@@ -68,5 +69,3 @@ function read(context: ReadContext): Outcome {
   }
   return { kind: "spark-conf" };
 }
-
-export const propertiesReader: Reader = { extensions: ["conf", "properties"], read };

@@ -3,13 +3,11 @@ import { nearest } from "../../../model/spelling.js";
 import { quote } from "../../../model/wording.js";
 import { entriesOf, type Entry, entryAt, type Mapping, nodeAt, scalarValue, stringAt } from "../../../syntax/tree.js";
 import { schema } from "../../core/rules/schema.js";
-import type { RequestDialect } from "../../engine.js";
+import type { ReadContext, RequestBody, RequestEntry } from "../../engine.js";
 import { judgeWith } from "../judge.js";
 import { requestsOf } from "../request.js";
 import { BUILT_IN, profileOf, type ProfileRequest, type Written } from "./profile.js";
 import { settingsIn, writtenAs } from "./tree.js";
-
-const KEYS = ["executor", "task", "executorResources", "taskResources", "conf"];
 
 function requestIn(side: ProfileRequest["side"], { name, key, value }: Entry): ProfileRequest {
   const field = (fieldName: string): Written | undefined => {
@@ -47,28 +45,23 @@ function nameProblems(side: ProfileRequest["side"], { name, key, value }: Entry)
 }
 
 /** Resource profiles in request files. */
-export const profileDialect: RequestDialect = {
-  engine: "spark",
-  keys: KEYS,
-  claims: ({ node, bare }) => !bare && node.entries.some(({ name }) => KEYS.includes(name)),
-  read({ node, name, at }, context) {
-    const requests: ProfileRequest[] = [];
-    let misnamed = false;
-    for (const side of ["executor", "task"] as const) {
-      for (const entry of entriesFor(node, side)) {
-        if (context.check(schema, nameProblems(side, entry))) misnamed = true;
-        else requests.push(requestIn(side, entry));
-      }
+export function readProfile({ node, name, at }: RequestEntry, context: ReadContext): RequestBody {
+  const requests: ProfileRequest[] = [];
+  let misnamed = false;
+  for (const side of ["executor", "task"] as const) {
+    for (const entry of entriesFor(node, side)) {
+      if (context.check(schema, nameProblems(side, entry))) misnamed = true;
+      else requests.push(requestIn(side, entry));
     }
-    const { application, refused } = judgeWith(context).judge({
-      name,
-      at,
-      layers: [{ settings: settingsIn(nodeAt(node, "conf")) }],
-      profile: requests.length > 0 ? profileOf(requests, misnamed ? "a request is misnamed" : undefined) : undefined,
-      scope: "whole",
-    });
-    const [{ replicas, ...executor }, driver] = requestsOf(application, refused || misnamed, []);
-    if (driver) context.addRequest(driver);
-    return entryAt(node, "replicas") ? executor : { ...executor, replicas };
-  },
-};
+  }
+  const { application, refused } = judgeWith(context).judge({
+    name,
+    at,
+    layers: [{ settings: settingsIn(nodeAt(node, "conf")) }],
+    profile: requests.length > 0 ? profileOf(requests, misnamed ? "a request is misnamed" : undefined) : undefined,
+    scope: "whole",
+  });
+  const [{ replicas, ...executor }, driver] = requestsOf(application, refused || misnamed, []);
+  if (driver) context.addRequest(driver);
+  return entryAt(node, "replicas") ? executor : { ...executor, replicas };
+}

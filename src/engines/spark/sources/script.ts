@@ -2,16 +2,17 @@ import { dirname, isAbsolute, resolve } from "node:path";
 import { type SourceFile, stem, textOf } from "../../../model/source.js";
 import { clip, quote } from "../../../model/wording.js";
 import { parseScript } from "../../../syntax/shell/parse.js";
-import { type Command, SCRIPT_EXTENSIONS } from "../../../syntax/shell/script.js";
+import { type Command } from "../../../syntax/shell/script.js";
 import { spanIn, splitAssignment, UNKNOWN, type Word } from "../../../syntax/shell/word.js";
 import { duplicateKey } from "../../core/rules/duplicate-key.js";
-import type { Outcome, ReadContext, Reader } from "../../engine.js";
+import type { Outcome, ReadContext } from "../../engine.js";
 import { submitOption } from "../rules/spark-submit-option.js";
 import { masterStart } from "../settings/application.js";
 import { isResourceKey, KEY } from "../settings/keys.js";
 import type { Setting } from "../settings/setting.js";
 import { meantKey } from "../settings/spelling.js";
-import { duplicatesAmong, type FileReference, SUBMISSIONS } from "./facts.js";
+import { duplicatesAmong } from "./duplicates.js";
+import { type FileReference, SUBMISSIONS } from "./facts.js";
 import { isConfOption, type Launch, LAUNCHER, readLaunch, SETTING_OPTIONS } from "./launch.js";
 
 function settingOf(key: string, name: Word, value: Word, { at: command }: Command): Setting {
@@ -81,21 +82,10 @@ function readCommand(command: Command, context: ReadContext): void {
   });
 }
 
-async function readScript(context: ReadContext): Promise<Outcome> {
+export async function readScript(context: ReadContext): Promise<Outcome> {
   const script = await context.parse(parseScript);
   if ("skipped" in script) return script;
   const launches = script.commands.filter(({ program }) => LAUNCHER.test(program ?? ""));
   for (const command of launches) readCommand(command, context);
   return launches.length > 0 ? { kind: "script" } : undefined;
 }
-
-export const scriptReader: Reader = {
-  extensions: SCRIPT_EXTENSIONS,
-  shared: true,
-  read(context) {
-    const { text } = context.file;
-    return /spark[23]?-(submit|shell|sql)|(pyspark[23]?|sparkR)["']?[ \t]+[-\\$"]/.test(text)
-      ? readScript(context)
-      : undefined;
-  },
-};

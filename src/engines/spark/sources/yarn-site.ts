@@ -1,24 +1,17 @@
 import { type Offer, type Pool, unreadablePool } from "../../../model/pool.js";
-import { baseName, type Span } from "../../../model/source.js";
+import { type Span } from "../../../model/source.js";
 import { isPlaceholder } from "../../../syntax/template.js";
 import { type Element, parseXml } from "../../../syntax/xml.js";
 import { duplicateKey } from "../../core/rules/duplicate-key.js";
 import { refuse } from "../../core/unreadable.js";
-import type { Outcome, ReadContext, Reader } from "../../engine.js";
+import type { Outcome, ReadContext } from "../../engine.js";
 import { yarnPools } from "../pools.js";
 import { type YarnAmount, yarnSite } from "../rules/spark-yarn-site.js";
-import { duplicatesAmong } from "./facts.js";
+import { duplicatesAmong } from "./duplicates.js";
+import { LIMITS, MOST_MIB, NAMES } from "./yarn-limits.js";
 
 const KIND = "yarn-site";
-const MOST_MIB = "yarn.scheduler.maximum-allocation-mb";
 const DEFAULT_MOST_MIB = 8192;
-
-/** A container must fit both the scheduler's limit and a node. */
-const LIMITS = new Map([
-  ["memory_mb", [MOST_MIB, "yarn.nodemanager.resource.memory-mb"]],
-  ["cpu_cores", ["yarn.scheduler.maximum-allocation-vcores", "yarn.nodemanager.resource.cpu-vcores"]],
-]);
-const NAMES = [...LIMITS.values()].flat();
 
 interface Property extends YarnAmount {
   readonly nameAt: Span;
@@ -62,7 +55,7 @@ function addYarnPool(pool: Pool, assumedMostMiB: number | undefined, context: Re
   context.addPool(pool);
 }
 
-async function readSite(context: ReadContext): Promise<Outcome> {
+export async function readSite(context: ReadContext): Promise<Outcome> {
   const { file } = context;
   const { root, fault } = await parseXml(file);
   if (fault) {
@@ -100,15 +93,3 @@ async function readSite(context: ReadContext): Promise<Outcome> {
   }
   return { kind: KIND };
 }
-
-export const yarnSiteReader: Reader = {
-  extensions: ["xml"],
-  read(context) {
-    const { file, walked } = context;
-    const name = baseName(file);
-    // Hadoop's own defaults, and the copies that it keeps with each job, describe no cluster.
-    const mayBeSite = !walked || !/^(yarn-default|job)|_conf\.xml$/i.test(name);
-    const isOurs = /^yarn-site/i.test(name) || (mayBeSite && NAMES.some((each) => file.text.includes(`${each}<`)));
-    return isOurs ? readSite(context) : undefined;
-  },
-};

@@ -5,23 +5,20 @@ import { parseToml } from "../../../syntax/toml.js";
 import { entriesOf, type Mapping, nodeAt } from "../../../syntax/tree.js";
 import { syntax } from "../../core/rules/syntax.js";
 import { refuse } from "../../core/unreadable.js";
-import type { Outcome, ReadContext, Reader, Topic } from "../../engine.js";
-import { ENGINE } from "../demand.js";
+import type { Outcome, ReadContext } from "../../engine.js";
 import { checkSettings } from "./check.js";
-import type { NodeSpec } from "./pool.js";
+import { CONFIGS } from "./facts.js";
 import { keyOf, SETTING_NAMES, settingsIn } from "./settings.js";
-
-export const CONFIGS: Topic<NodeSpec> = { name: "openYuanrong configs" };
+import { ENGINE } from "../signs.js";
 
 const KIND = "yuanrong-config";
-const HINT = /(cpu|memory)[_-]?num|function_(agent|proxy)/i;
 
 function isConfig(root: Mapping): boolean {
   if (["function_agent", "function_proxy"].some((name) => nodeAt(root, name)?.kind === "mapping")) return true;
   return entriesOf(nodeAt(root, "values")).some(({ name }) => nearest(name, SETTING_NAMES) !== undefined);
 }
 
-async function read(context: ReadContext): Promise<Outcome> {
+export async function readConfig(context: ReadContext): Promise<Outcome> {
   const { file } = context;
   const { root, fault } = await context.parse(parseToml);
   if (fault) {
@@ -40,8 +37,3 @@ async function read(context: ReadContext): Promise<Outcome> {
   context.share(CONFIGS, { name: stem(file), at, settings });
   return { kind: KIND };
 }
-
-export const configReader: Reader = {
-  extensions: ["toml"],
-  read: (context) => (HINT.test(context.file.text) ? read(context) : undefined),
-};

@@ -1,21 +1,14 @@
 import { lineOf, stem } from "../../../model/source.js";
 import { type Option, readOptions } from "../../../syntax/shell/options.js";
 import { parseScript } from "../../../syntax/shell/parse.js";
-import { type Command, SCRIPT_EXTENSIONS } from "../../../syntax/shell/script.js";
+import type { Command } from "../../../syntax/shell/script.js";
 import { sliceOf, type Word } from "../../../syntax/shell/word.js";
-import type { Outcome, ReadContext, Reader, Topic } from "../../engine.js";
+import type { Outcome, ReadContext } from "../../engine.js";
 import { yuanrongOverride } from "../rules/yuanrong-override.js";
 import { checkSettings } from "./check.js";
+import { type Launch, LAUNCHES } from "./facts.js";
 import { readOverride, textSetting } from "./overrides.js";
-import type { NodeSpec } from "./pool.js";
 import { keyOf, MERGE_KEY, type Setting, SETTING_NAMES, type SettingName } from "./settings.js";
-
-/** One `yr start`. Its settings lie over those of the file that `--config` names. */
-export interface Launch extends NodeSpec {
-  readonly config: Word | undefined;
-}
-
-export const LAUNCHES: Topic<Launch> = { name: "openYuanrong launches" };
 
 const SWITCH = /^(-[evh]|--(master|verbose|version|help|function.proxy.merge.process.enable|enable.runtime.launcher))$/;
 const OLDER_LETTERS: ReadonlyMap<string, SettingName> = new Map([
@@ -68,7 +61,7 @@ async function readLaunch(command: Command, context: ReadContext): Promise<Omit<
   return { at: command.name.at, settings, master, config, open: open ? reason : undefined };
 }
 
-async function read(context: ReadContext): Promise<Outcome> {
+export async function readScript(context: ReadContext): Promise<Outcome> {
   const script = await context.parse(parseScript);
   if ("skipped" in script) return script;
   const launches: Omit<Launch, "name">[] = [];
@@ -82,10 +75,3 @@ async function read(context: ReadContext): Promise<Outcome> {
   }
   return launches.length > 0 ? { kind: "script" } : undefined;
 }
-
-export const launchReader: Reader = {
-  extensions: SCRIPT_EXTENSIONS,
-  shared: true,
-  read: (context) =>
-    /\byr\b/.test(context.file.text) && /\bstart\b/.test(context.file.text) ? read(context) : undefined,
-};

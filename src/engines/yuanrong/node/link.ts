@@ -3,8 +3,7 @@ import type { SourceFile } from "../../../model/source.js";
 import { parseToml } from "../../../syntax/toml.js";
 import type { LinkContext } from "../../engine.js";
 import { yuanrongSharedMemory } from "../rules/yuanrong-shared-memory.js";
-import { CONFIGS } from "./config.js";
-import { type Launch, LAUNCHES } from "./launch.js";
+import { CONFIGS, type Launch, LAUNCHES } from "./facts.js";
 import { type NodeSpec, poolOf } from "./pool.js";
 import { settingsIn } from "./settings.js";
 

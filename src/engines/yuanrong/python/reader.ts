@@ -1,15 +1,13 @@
 import { baseName, lineOf, type Span } from "../../../model/source.js";
-import { PYTHON_EXTENSIONS } from "../../../syntax/python/module.js";
 import { isNamed } from "../../../syntax/python/names.js";
 import { parsePython } from "../../../syntax/python/parse.js";
-import type { Outcome, ReadContext, Reader, RequestBody } from "../../engine.js";
-import { bodyOf, ENGINE, readDemand } from "../demand.js";
+import type { Outcome, ReadContext, RequestBody } from "../../engine.js";
+import { bodyOf, readDemand } from "../demand.js";
 import { readGroup } from "./groups.js";
 import { optionDemands } from "./options.js";
+import { ENGINE } from "../signs.js";
 
-const HINT = /InvokeOptions|FunctionGroupOptions|create_resource_group|\.custom_resources/;
-
-async function read(context: ReadContext): Promise<Outcome> {
+export async function readProgram(context: ReadContext): Promise<Outcome> {
   const module = await context.parse(parsePython);
   if ("skipped" in module) return module;
   const found: { at: Span; body: RequestBody }[] = [];
@@ -25,9 +23,3 @@ async function read(context: ReadContext): Promise<Outcome> {
   }
   return found.length > 0 ? { kind: "python" } : undefined;
 }
-
-export const pythonReader: Reader = {
-  extensions: PYTHON_EXTENSIONS,
-  shared: true,
-  read: (context) => (HINT.test(context.file.text) && /\byr\b/.test(context.file.text) ? read(context) : undefined),
-};

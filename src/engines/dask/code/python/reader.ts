@@ -1,26 +1,16 @@
 import { type Pool, unreadablePool } from "../../../../model/pool.js";
 import { lineOf, spanOf, stem } from "../../../../model/source.js";
-import { PYTHON_EXTENSIONS } from "../../../../syntax/python/module.js";
 import { parsePython } from "../../../../syntax/python/parse.js";
-import type { Outcome, ReadContext, Reader } from "../../../engine.js";
+import type { Outcome, ReadContext } from "../../../engine.js";
+import { SETS_RESOURCES } from "../../signs.js";
 import { addLayer } from "../layers.js";
 import { DASK_PACKAGE, type Program } from "./program.js";
 import { readRequests } from "./requests.js";
 import { readAdapting } from "./scaling.js";
-import { readSettings, SETS_RESOURCES } from "./settings.js";
+import { readSettings } from "./settings.js";
 import { readWorkers } from "./workers.js";
 
-const IMPORT = /\b(?:import|from) +(?:[\w.]+ *, *){0,20}(?:dask|distributed|coiled)/;
-/** Requests, scaling, and the ways in which unreadable options reach a worker. */
-const CLUE =
-  /resources|\.adapt\(|worker_(?:options|kwargs|extra_args|command)|Cluster\(|config\.set\((?!\{)|(?:Worker|Nanny|Client)\([^()]{0,500}\*\*/i;
-
-function mayMatter({ file: { text }, walked }: ReadContext): boolean {
-  if (!/dask|distributed|coiled/i.test(text)) return false;
-  return IMPORT.test(text) ? !walked || CLUE.test(text) : /dask/i.test(text) && SETS_RESOURCES.test(text);
-}
-
-async function readProgram(context: ReadContext): Promise<Outcome> {
+export async function readProgram(context: ReadContext): Promise<Outcome> {
   const { file } = context;
   const module = await context.parse(parsePython);
   if ("skipped" in module) {
@@ -49,9 +39,3 @@ async function readProgram(context: ReadContext): Promise<Outcome> {
     ? { kind: "python" }
     : undefined;
 }
-
-export const pythonReader: Reader = {
-  extensions: PYTHON_EXTENSIONS,
-  shared: true,
-  read: (context) => (mayMatter(context) ? readProgram(context) : undefined),
-};

@@ -4,6 +4,7 @@ import type { Call, Constant, Expression, Pair } from "../../../../syntax/python
 import { dictOf, type Fields, fieldsOf, keywordsOf } from "../../../../syntax/python/values.js";
 import type { Variable } from "../../../../syntax/shell/script.js";
 import { wordAt } from "../../../../syntax/shell/word.js";
+import { SETS_RESOURCES } from "../../signs.js";
 import { poolOfVariables, RESOURCE_VARIABLE } from "../environment.js";
 import { offersIn } from "./offers.js";
 import { calledName, daskName, placeOfName, type Program } from "./program.js";
@@ -12,7 +13,6 @@ import type { Workers } from "./workers.js";
 
 const RESOURCES_KEY = "distributed.worker.resources";
 /** Text that gives workers resources, if it reaches a shell or Dask's configuration. */
-export const SETS_RESOURCES = /--resources\b|distributed\.worker\.resources|DASK_DISTRIBUTED__WORKER__RESOURCES/;
 const ONLY_READS = /^(get|getenv|add_argument|option|print|debug|info|warn|warning|error)$/;
 
 /** Collects the resources among config settings, whose keys may be dotted or nested. False if some may be hidden. */

@@ -5,7 +5,8 @@ import { joinWords, madeWord, unknownWord, type Word, wordAt } from "../../../..
 import { entriesOf, type Entry, itemsOf, type Node, nodeAt, scalarValue } from "../../../../syntax/tree.js";
 import { parseYaml } from "../../../../syntax/yaml/parse.js";
 import { duplicateKey } from "../../../core/rules/duplicate-key.js";
-import type { Outcome, ReadContext, Reader } from "../../../engine.js";
+import type { Outcome, ReadContext } from "../../../engine.js";
+import { hasJobqueueKey, SYSTEM } from "../../signs.js";
 import { workerCommand, type WorkerCommand } from "../command.js";
 import { readLaunch } from "../read.js";
 import { jobqueueIgnored } from "../rules/dask-jobqueue-ignored.js";
@@ -74,8 +75,6 @@ async function readJobs(jobs: readonly Job[], context: ReadContext): Promise<Out
   return { kind: "dask-jobqueue" };
 }
 
-const SYSTEM = "(?:slurm|pbs|sge|lsf|oar|moab|htcondor)";
-const SYSTEM_KEY = new RegExp(String.raw`^ {1,8}${SYSTEM}:`, "m");
 const SYSTEM_NAME = new RegExp(`^${SYSTEM}$`);
 
 /** Sites such as NCAR keep the blocks under each machine's name, and copy one machine's to `jobqueue` at run time. */
@@ -87,10 +86,9 @@ function machineJobs(root: Node | undefined): Job[] {
   });
 }
 
-function read(context: ReadContext): Outcome | Promise<Outcome> {
-  const { text } = context.file;
-  const standard = text.includes("jobqueue") && /^[{"']{0,2}jobqueue["']?[ \t]*:/m.test(text);
-  if (!standard && !(/dask|death-timeout/.test(text) && SYSTEM_KEY.test(text))) return undefined;
+/** The `jobqueue` block of a Dask config. The worker reader takes the rest of the file, and its syntax. */
+export function readJobqueue(context: ReadContext): Outcome | Promise<Outcome> {
+  const standard = hasJobqueueKey(context.file.text);
   const {
     documents: [root],
     duplicates,
@@ -102,6 +100,3 @@ function read(context: ReadContext): Outcome | Promise<Outcome> {
   if (!standard) context.check(duplicateKey, duplicates);
   return readJobs(jobs, context);
 }
-
-/** The `jobqueue` block of a Dask config. The worker reader takes the rest of the file, and its syntax. */
-export const jobqueueReader: Reader = { extensions: ["yaml", "yml"], shared: true, read };

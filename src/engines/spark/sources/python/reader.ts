@@ -1,12 +1,12 @@
 import { stem } from "../../../../model/source.js";
-import { PYTHON_EXTENSIONS } from "../../../../syntax/python/module.js";
 import { parsePython } from "../../../../syntax/python/parse.js";
 import { duplicateKey } from "../../../core/rules/duplicate-key.js";
-import type { Outcome, ReadContext, Reader } from "../../../engine.js";
+import type { Outcome, ReadContext } from "../../../engine.js";
 import { isResourceKey, KEY } from "../../settings/keys.js";
 import { MOST_COPIED_SETTINGS, type Submission } from "../../settings/setting.js";
 import { meantKey } from "../../settings/spelling.js";
-import { duplicatesAmong, SUBMISSIONS } from "../facts.js";
+import { duplicatesAmong } from "../duplicates.js";
+import { SUBMISSIONS } from "../facts.js";
 import { profilesIn } from "./profiles.js";
 import { sessionsIn } from "./sessions.js";
 
@@ -17,7 +17,7 @@ function setsResources({ layers }: Submission): boolean {
   );
 }
 
-async function readProgram(context: ReadContext): Promise<Outcome> {
+export async function readProgram(context: ReadContext): Promise<Outcome> {
   const module = await context.parse(parsePython);
   if ("skipped" in module) return module;
   const sessions = sessionsIn(module);
@@ -48,13 +48,3 @@ async function readProgram(context: ReadContext): Promise<Outcome> {
   }
   return sized.length + profiles.length > 0 ? { kind: "python" } : undefined;
 }
-
-export const pythonReader: Reader = {
-  extensions: PYTHON_EXTENSIONS,
-  shared: true,
-  read(context) {
-    const { text } = context.file;
-    const configures = /Spark(Session|Conf)/.test(text) && /["'](spark|executor|driver)\.\w/i.test(text);
-    return configures || text.includes("ResourceProfileBuilder") ? readProgram(context) : undefined;
-  },
-};

@@ -1,0 +1,94 @@
+// Bundles src/ and its libraries into CommonJS chunks, split at each import(), so that a run loads only what it uses.
+import { readdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { build } from "esbuild";
+import { rollup } from "rollup";
+
+const inputs = new Set();
+
+async function compile(options) {
+  const { metafile, outputFiles } = await build({
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    target: "node20",
+    mainFields: ["module", "main"],
+    // The browser build of `yaml` is the same code without a look at process.env for every token.
+    alias: { yaml: "./node_modules/yaml/browser/index.js" },
+    minifyWhitespace: true,
+    minifySyntax: true,
+    legalComments: "none",
+    metafile: true,
+    write: false,
+    outdir: "dist",
+    logLevel: "warning",
+    ...options,
+  });
+  for (const input of Object.keys(metafile.inputs)) inputs.add(input);
+  return new Map(outputFiles.map(({ path, text }) => [basename(path), text]));
+}
+
+/** Runs a module of src/, and gives its exports. */
+export async function evaluate(path) {
+  const [source] = (await compile({ entryPoints: [path], external: ["highs"], plugins: [late] })).values();
+  return import(`data:text/javascript,${encodeURIComponent(source)}`);
+}
+
+/** Seldom used, and only by synchronous code, which cannot wait for an import(). Each loads on first use. */
+const LATE_LIBRARIES = ["picomatch", "ignore"];
+const LATE_BUILTINS = ["child_process", "v8"];
+
+const late = {
+  name: "late",
+  setup({ onResolve, onLoad }) {
+    const filter = new RegExp(`^(${LATE_LIBRARIES.join("|")}|node:(${LATE_BUILTINS.join("|")}))$`);
+    onResolve({ filter, namespace: "file" }, ({ path }) => ({ path, namespace: "late" }));
+    onResolve({ filter: /./, namespace: "late" }, ({ path }) => ({ path, external: true }));
+    onLoad({ filter: /./, namespace: "late" }, ({ path }) => ({
+      contents: `let loaded;
+        const load = () => (loaded ??= require("${LATE_LIBRARIES.includes(path) ? `./${path}.cjs` : path}"));
+        module.exports = new Proxy(() => {}, { get: (_, name) => load()[name], apply: (_, __, args) => load()(...args) });`,
+    }));
+  },
+};
+
+/** The source of each file of dist/, by name. `entries` maps a name to a path, and `external` stays in node_modules. */
+export async function bundle(entries, external) {
+  const modules = await compile({ entryPoints: entries, external, splitting: true, plugins: [late] });
+  // esbuild splits only ES modules, which are slow to load and have no code cache, and it splits them very finely.
+  const graph = await rollup({
+    input: Object.fromEntries(Object.keys(entries).map((name) => [name, `./${name}.js`])),
+    external: (id) => !id.startsWith("./"),
+    preserveEntrySignatures: "allow-extension",
+    treeshake: false,
+    plugins: [{ name: "compiled", resolveId: (id) => id, load: (id) => modules.get(basename(id)) }],
+  });
+  const { output } = await graph.generate({
+    format: "cjs",
+    compact: true,
+    generatedCode: { preset: "es2015", symbols: false },
+    dynamicImportInCjs: false,
+    hoistTransitiveImports: false,
+    entryFileNames: "[name].cjs",
+    chunkFileNames: "[name].cjs",
+  });
+  const libraries = await compile({
+    entryPoints: LATE_LIBRARIES.map((name) => ({ in: name, out: name })),
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+  });
+  return new Map([...output.map(({ fileName, code }) => [fileName, code]), ...libraries]);
+}
+
+/** The licences of the packages that were bundled. */
+export function notices() {
+  const folders = new Set([...inputs].flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
+  return [...folders]
+    .sort()
+    .flatMap((folder) =>
+      readdirSync(folder)
+        .filter((name) => /^licen[sc]e/i.test(name))
+        .map((name) => `${folder.replace(/.*node_modules\//, "")}\n\n${readFileSync(join(folder, name), "utf8")}`),
+    )
+    .join("\n\n---\n\n");
+}

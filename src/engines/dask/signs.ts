@@ -1,0 +1,32 @@
+import type { ReadContext } from "../engine.js";
+
+export const SYSTEM = "(?:slurm|pbs|sge|lsf|oar|moab|htcondor)";
+const SYSTEM_KEY = new RegExp(String.raw`^ {1,8}${SYSTEM}:`, "m");
+
+export function hasJobqueueKey(text: string): boolean {
+  return text.includes("jobqueue") && /^[{"']{0,2}jobqueue["']?[ \t]*:/m.test(text);
+}
+
+export function mayBeJobqueue({ file: { text } }: ReadContext): boolean {
+  return hasJobqueueKey(text) || (/dask|death-timeout/.test(text) && SYSTEM_KEY.test(text));
+}
+
+const SCRIPT_CLUE = /dask[-_\s\\]+(cuda[-_ ])?worker|dask_cuda\.cli|DASK_+(DISTRIBUTED|WORKER)[\w.]{0,12}RESOURCE/i;
+/** In a shell script. */
+export const PASSES_RESOURCES = /--resources\b|"resources"|DASK_DISTRIBUTED__WORKER__RESOURCES\w*=/;
+
+export function mayStartWorkers({ file: { text } }: ReadContext): boolean {
+  return /dask/i.test(text) && (SCRIPT_CLUE.test(text) || PASSES_RESOURCES.test(text));
+}
+
+/** In Python. */
+export const SETS_RESOURCES = /--resources\b|distributed\.worker\.resources|DASK_DISTRIBUTED__WORKER__RESOURCES/;
+const IMPORT = /\b(?:import|from) +(?:[\w.]+ *, *){0,20}(?:dask|distributed|coiled)/;
+/** Requests, scaling, and the ways in which unreadable options reach a worker. */
+const PYTHON_CLUE =
+  /resources|\.adapt\(|worker_(?:options|kwargs|extra_args|command)|Cluster\(|config\.set\((?!\{)|(?:Worker|Nanny|Client)\([^()]{0,500}\*\*/i;
+
+export function mayUseDask({ file: { text }, walked }: ReadContext): boolean {
+  if (!/dask|distributed|coiled/i.test(text)) return false;
+  return IMPORT.test(text) ? !walked || PYTHON_CLUE.test(text) : /dask/i.test(text) && SETS_RESOURCES.test(text);
+}

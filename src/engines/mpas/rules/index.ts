@@ -1,0 +1,16 @@
+import type { RuleInfo } from "../../../model/finding.js";
+import { mpasIgnoredOption } from "./mpas-ignored-option.js";
+import { mpasInterpolation } from "./mpas-interpolation.js";
+import { mpasNoSection } from "./mpas-no-section.js";
+import { mpasRange } from "./mpas-range.js";
+import { mpasThreads } from "./mpas-threads.js";
+import { mpasType } from "./mpas-type.js";
+
+export const RULES: readonly RuleInfo[] = [
+  mpasType,
+  mpasRange,
+  mpasNoSection,
+  mpasInterpolation,
+  mpasIgnoredOption,
+  mpasThreads,
+];

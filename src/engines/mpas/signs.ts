@@ -1,0 +1,11 @@
+import type { ReadContext } from "../engine.js";
+
+const HINT =
+  /execute|climatology|TSDiagrams|timeSeries|ncclimo|parallelTask|subprocessCount|daskThreads|mainRunName|mpasMeshName/i;
+
+/** zppy's files pass the same options on from a section of their own, in another syntax. */
+const ZPPY = /^[ \t]*(\[mpas_analysis\]|\[\[ ?\w[\w -]*\]\][ \t\r]*$)/m;
+
+export function mayBeConfig({ file: { text } }: ReadContext): boolean {
+  return HINT.test(text) && !ZPPY.test(text);
+}
