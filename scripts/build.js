@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { bundle, evaluate, notices } from "./bundle.js";
 import { ruleExamples } from "./examples.js";
 import { validatorModules } from "./validators.js";
+import { yamlModules } from "./yaml-parser.js";
 
 process.chdir(join(dirname(fileURLToPath(import.meta.url)), ".."));
 const require = createRequire(import.meta.url);
@@ -15,7 +16,7 @@ function generate(file, name, value) {
   writeFileSync(`src/generated/${file}`, `export const ${name} = ${JSON.stringify(value)};\n`);
 }
 
-for (const [file, source] of validatorModules()) writeFileSync(`src/generated/${file}`, source);
+for (const [file, source] of [...validatorModules(), ...yamlModules()]) writeFileSync(`src/generated/${file}`, source);
 generate("examples.js", "EXAMPLES", ruleExamples());
 generate("version.js", "VERSION", manifest.version);
 const rules = await (await evaluate("src/engines/registry.ts")).allRules();

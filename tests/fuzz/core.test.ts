@@ -2,6 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Parser } from "yaml";
 import { format, type LintResult, UsageError } from "../../src/index.js";
 import type { SourceFile } from "../../src/model/source.js";
 import { attempt } from "../../src/syntax/faults.js";
@@ -49,6 +50,17 @@ test("a damaged config is read or refused in plain words", async () => {
       expect(outcome instanceof UsageError || outcome.version === 1, String(outcome)).toBe(true);
     }),
     fuzzing(150),
+  );
+});
+
+test("the compiled YAML parser gives the tokens of the package's own", () => {
+  fc.assert(
+    fc.property(mutated(samples(".yaml")), (text) => {
+      const read = attempt(() => tokenise(fileOf(text), false));
+      fc.pre("tokens" in read && !text.includes("\r"));
+      expect(read.tokens).toEqual([...new Parser().parse(text)]);
+    }),
+    fuzzing(500),
   );
 });
 

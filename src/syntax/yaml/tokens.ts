@@ -1,5 +1,7 @@
 import v8 from "node:v8";
-import { type CST, Lexer, Parser } from "yaml";
+import type { CST } from "yaml";
+import { Lexer } from "../../generated/yaml-lexer.js";
+import { Parser } from "../../generated/yaml-parser.js";
 import type { Problem } from "../../model/finding.js";
 import { LIMITS } from "../../model/limits.js";
 import { type SourceFile, spanOf } from "../../model/source.js";
@@ -49,7 +51,7 @@ export function tokenise(file: SourceFile, looseIndent: boolean): Tokens {
   let tab: Problem | undefined;
   let previous = "";
   let room = mostLexemes(text);
-  for (const lexeme of lexer.lex(text)) {
+  const take = (lexeme: string): void => {
     if (--room < 0) {
       const help = "split it into several files, or raise the limit with NODE_OPTIONS=--max-old-space-size=MB";
       fail(spanOf(file, 0), "the file holds too many values for the limit on Node's memory", help);
@@ -62,13 +64,15 @@ export function tokenise(file: SourceFile, looseIndent: boolean): Tokens {
       }
     }
     previous = lexeme;
-    for (const token of parser.next(lexeme)) tokens.push(token);
+    parser.next(lexeme);
     if (parser.stack.length > LIMITS.depth + 2) tooDeep(spanOf(file, parser.offset - 1, parser.offset));
-    if (looseIndent && (/["']/.test(text.charAt(parser.offset)) || Reflect.get(lexer, "flowLevel") !== 0)) {
-      // The package has no option for this: the field is the least indent that it accepts on the next line.
-      Reflect.set(lexer, "indentNext", 0);
-    }
-  }
-  for (const token of parser.end()) tokens.push(token);
+    // The package has no option for this.
+    if (looseIndent && (/["']/.test(text.charAt(parser.offset)) || lexer.flowLevel !== 0)) lexer.indentNext = 0;
+  };
+  // V8 expects a function that is written straight into a property to live long, and would keep each file's tokens.
+  Object.assign(parser, { emit: (token: CST.Token) => tokens.push(token) });
+  Object.assign(lexer, { emit: take });
+  lexer.lex(text);
+  parser.end();
   return { tokens, tab };
 }
