@@ -83,3 +83,24 @@ it("obeys suppression comments", async () => {
   expect(rule).toMatch(/^dask-/);
   expect((await check(`# resource-lint-disable-next-line ${rule} -- patched\n${line}`)).findings).toEqual([]);
 });
+
+it.each([
+  ["command: dask worker tcp://scheduler:8786 --resources GPU=1", "unknown", 1],
+  ["environment: {DASK_DISTRIBUTED__WORKER__RESOURCES__GPU: 1}", "unknown", 1],
+  ["command: dask worker tcp://scheduler:8786 # --resources GPU=1", "infeasible", 0],
+])("a Compose service with `%s` leaves a request %s", async (line, verdict, skips) => {
+  const { requests, skipped } = await lintFiles({
+    "compose.yaml": `services:\n  worker:\n    ${line}\n`,
+    "workers.yaml": "resources: {cpu_cores: 2}\n",
+    "job.json": { resources: { GPU: 1 } },
+  });
+  expect([requests[0].verdict, skipped.length]).toEqual([verdict, skips]);
+});
+
+it("an unknown verdict names the pool that cannot be read", async () => {
+  const { requests } = await lintFiles({
+    "start.sh": 'dask worker tcp://scheduler:8786 --resources "$OFFERS"\n',
+    "job.json": { resources: { GPU: 1 } },
+  });
+  expect(requests[0].reasons[0]).toMatch(/^pool "start": /);
+});

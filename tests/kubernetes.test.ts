@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { parseQuantity } from "../src/engines/kubernetes/quantity.js";
 import { lint } from "../src/index.js";
 import { custom, deployment, list, node, task, worker, yaml } from "./support/kubernetes.js";
-import { lintFiles, lintText, ROOT, rulesOf } from "./support/project.js";
+import { lintFiles, lintText, ROOT, rulesOf, wordsOf } from "./support/project.js";
 
 const GPU = ["--nthreads", "2", "--resources", "GPU=1"];
 
@@ -227,4 +227,13 @@ test("7G pods on nodes whose capacity holds two and whose allocatable memory hol
   const result = await lint({ cwd: join(ROOT, "fixtures/examples/kubernetes/one-pod-per-node") });
   expect(rulesOf(result)).toEqual(["over-capacity"]);
   expect(result.requests).toMatchObject([{ replicas: 4, capacity: 2, verdict: "feasible" }]);
+});
+
+test("a shortage of memory is told in whole MB, with the need rounded up and the offer down", async () => {
+  const result = await lintFiles({
+    "workers.yaml": yaml(deployment(worker([], { resources: { requests: { memory: "14G" } } }))),
+    "nodes.yaml": yaml(node("a", { cpu: "4", memory: "12698100Ki" })),
+  });
+  expect(wordsOf(result)).toContain("needs 13352 MB of memory (14G): 952 short");
+  expect(wordsOf(result)).toContain("ask for at most 12400 MB of memory");
 });

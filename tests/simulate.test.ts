@@ -127,3 +127,20 @@ describe("over-capacity", () => {
     expect((await lintFiles(files(...spans))).findings[0].message).toContain("at 12s");
   });
 });
+
+test("a total that is exceeded is not blamed for copies that it has room for", async () => {
+  const shard = { name: "shard", replicas: 3, custom_resources: { "NPU/.+/count": 0.6 } };
+  const large = { name: "large", replicas: 2, memory: 6000 };
+  const cwd = project({ ...files(shard, large), "workers.yaml": "resources: {memory_gb: 8, npu: 2}\n" });
+  const reasons = (await simulate({ cwd })).placement.unplaced.map(({ request, reasons }) => [request, reasons[0]]);
+  expect(Object.fromEntries(reasons)).toEqual({
+    shard: expect.stringContaining("cards do not pool"),
+    large: expect.stringContaining('"memory_gb" in total'),
+  });
+});
+
+test("work that queues and then runs is not called infeasible", () => {
+  const { stdout } = run(project(files(job("a", 5, { duration: "1m" }))), ["simulate"]);
+  expect(stdout).toContain("Not all at once: if everything started together, 1 of 5 replicas would wait.");
+  expect(stdout).not.toContain("Infeasible");
+});

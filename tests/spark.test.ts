@@ -235,3 +235,14 @@ describe("profiles in request files", () => {
     expect(result.requests).toMatchObject([{ verdict: "invalid" }]);
   });
 });
+
+test.each([
+  [50, ["it may grow to 50 copies, and the workers hold 4"]],
+  [4, []],
+])("a maximum of %d executors is compared with what the workers hold", async (most, expected) => {
+  const { requests, findings } = await lintFiles({
+    "workers.yaml": "replicas: 2\nresources: {cpu_cores: 8, memory_gb: 32}\n",
+    "spark-defaults.conf": `spark.executor.cores 4\nspark.dynamicAllocation.enabled true\nspark.dynamicAllocation.maxExecutors ${most}\n`,
+  });
+  expect([findings, requests[0].reasons.filter((reason) => reason.includes("may grow"))]).toEqual([[], expected]);
+});

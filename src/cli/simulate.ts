@@ -16,8 +16,8 @@ async function run(paths: readonly string[], flags: SimulateFlags): Promise<void
   // A run never ends in silence, even when its report goes elsewhere.
   if (!flags.quiet && flags.output !== undefined && flags.output !== "-") {
     const { headline, timelineHeadline } = await import("../report/simulation/words.js");
-    const { placement, timeline } = result;
-    write(STDERR, `${headline(placement)}\n${timeline ? `${timelineHeadline(timeline)}\n` : ""}`);
+    const { timeline } = result;
+    write(STDERR, `${headline(result)}\n${timeline ? `${timelineHeadline(timeline)}\n` : ""}`);
   }
   process.exitCode = failsRun(result, flags) || leavesWork(result) ? 1 : 0;
 }

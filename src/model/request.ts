@@ -89,6 +89,8 @@ export interface Request {
   readonly durationSeconds?: number;
   /** The engine's own cap on copies, whatever the pools hold. */
   readonly mostCopies?: number;
+  /** How many copies it may grow to under load. A cluster that holds fewer is no fault, and is worth saying. */
+  readonly growsTo?: number;
   /** Nothing says that it runs at the same time as the other requests of its file, as with calls in a program. */
   readonly independent?: boolean;
   /** Which pools may run it. By default: those of its engine, and those that name none. */

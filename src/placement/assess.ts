@@ -132,6 +132,8 @@ export async function assess(requests: readonly Request[], pools: readonly Pool[
     }
     const capacity = judgement.capacity === null ? null : Math.min(judgement.capacity, request.mostCopies ?? Infinity);
     const reasons = [...judgement.reasons, ...(request.notes ?? [])];
+    if (capacity && capacity < (request.growsTo ?? 0) && judgement.pools.every(({ count }) => !count))
+      reasons.push(`it may grow to ${request.growsTo} copies, and the workers hold ${capacity}`);
     assessments.push({ ...judgement, request, served: serving.served, capacity, reasons });
   }
   return assessments;

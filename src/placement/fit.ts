@@ -3,7 +3,7 @@ import { type HostNeed, type NamedNeed, needsOn, type Task } from "../model/requ
 import { quote } from "../model/wording.js";
 import { type CardChoice, chooseCards, copiesOnCards } from "./cards.js";
 import { timesSubtracted, timesWithin } from "./division.js";
-import { type Doubt, nameOfNeed, type Shortfall, unusableAmount } from "./outcome.js";
+import { type Doubt, nameOfNeed, type Shortfall, unknownResourcesOf, unusableAmount } from "./outcome.js";
 import { supplyOf } from "./supply.js";
 
 /** What one copy takes of one of the pool's resources, in that resource's own unit. */
@@ -64,7 +64,7 @@ function takeHost(need: HostNeed, pool: Pool): AmountTake | Shortfall | Doubt | 
   if (!supply && pool.sharedMemoryInDoubt && need.amount > ON_ANY_MACHINE[need.kind]) {
     return { kind: "unknown", reason: `pool ${quote(pool.name)} detects its ${nameOfNeed(need)} only when it starts` };
   }
-  if (!supply) return pool.unknownResources ? { kind: "unknown", reason: pool.unknownResources } : undefined;
+  if (!supply) return unknownResourcesOf(pool);
   const { name, at, scale, amount: least } = supply;
   if (typeof least !== "number") return unreadAmount(pool, name, least);
   const most = supply.upTo ?? least;
@@ -118,7 +118,7 @@ export function fit(task: Task, pool: Pool): Fit {
     else if (onCards.copies === 0) doubt ??= { kind: "unknown", reason: "its cards can be chosen in too many ways" };
   }
   if (shortfalls) {
-    return pool.unknownResources ? { kind: "unknown", reason: pool.unknownResources } : { kind: "short", shortfalls };
+    return unknownResourcesOf(pool) ?? { kind: "short", shortfalls };
   }
   if (doubt) return doubt;
   if (threaded && typeof pool.nthreads === "number") {

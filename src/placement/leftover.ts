@@ -106,11 +106,20 @@ export function explainer(problem: Problem, { board, placed }: Packing): (job: J
     return free;
   };
   const explainShape = (job: Job, shape: Shape, hosts: readonly Host[]): Explanation | undefined => {
-    const excesses = excessesFor(shape).filter(({ column }) => shape.asks.some((ask) => ask.column === column));
-    const [excess] = excesses;
-    if (excess) return { cause: "total", reasons: [describeExcess(excess, "the requests")] };
     const left = job.units - (placed.get(job) ?? 0);
-    return aboutRoom(job, shape, left, large ? freeOverall : (column) => freeOn(board, hosts, column));
+    const free = large ? freeOverall : (column: Column): Free => freeOn(board, hosts, column);
+    // A total that is exceeded is not what keeps single copies out while there is enough of it left for them.
+    const keepsOut = ({ column, amount }: Ask): boolean =>
+      large ||
+      job.allOrNone ||
+      job.pieces.length > 1 ||
+      free(column).most < amount ||
+      free(column).total < amount * left;
+    const excess = excessesFor(shape).find(({ column }) =>
+      shape.asks.some((ask) => ask.column === column && keepsOut(ask)),
+    );
+    if (excess) return { cause: "total", reasons: [describeExcess(excess, "the requests")] };
+    return aboutRoom(job, shape, left, free);
   };
   return (job) => {
     const pieces = job.pieces.map(({ shape }) => ({ shape, hosts: large ? cluster.hosts : hostsOf(cluster, shape) }));

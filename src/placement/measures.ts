@@ -8,7 +8,7 @@ export function nameOfMeasure(measure: Measure): string {
 }
 
 /** Kubernetes sizes are seldom whole MB. What is asked rounds up and what is there down, so that a gap never closes. */
-function inWholeMB(measure: Measure, amount: number, round: (amount: number) => number): number {
+export function inWholeMB(measure: string, amount: number, round: (amount: number) => number): number {
   return measure === "memory" && amount >= 100 ? round(Number(amount.toPrecision(12))) : amount;
 }
 

@@ -2,6 +2,7 @@ import type { Pool } from "../model/pool.js";
 import type { CardNeed, HostNeed, NamedNeed } from "../model/request.js";
 import type { Span } from "../model/source.js";
 import { formatNumber, plural, quote } from "../model/wording.js";
+import { inWholeMB } from "./measures.js";
 
 export type KnownNeed = NamedNeed | HostNeed | CardNeed;
 
@@ -27,6 +28,12 @@ export interface Doubt {
   readonly reason: string;
 }
 
+/** Why a pool's resources are not all known, if they are not. A stand-in's reason names its file. */
+export function unknownResourcesOf({ name, unknownResources, placeholder }: Pool): Doubt | undefined {
+  if (unknownResources === undefined) return undefined;
+  return { kind: "unknown", reason: placeholder ? unknownResources : `pool ${quote(name)}: ${unknownResources}` };
+}
+
 export function unusableAmount(pool: Pool, name: string): Doubt {
   return { kind: "invalid", reason: `the ${quote(name)} of pool ${quote(pool.name)} is unusable as it is written` };
 }
@@ -38,8 +45,15 @@ export function nameOfNeed(need: KnownNeed): string {
   return need.chip.matchesAll ? need.vendor : `${need.vendor} matching ${quote(need.chip.source)}`;
 }
 
+type Short = Extract<Shortfall, { kind: "short" }>;
+
+/** The amounts of a shortfall as messages give them. */
+export function shownAmounts({ need, asked, offered }: Short): Pick<Short, "asked" | "offered"> {
+  return { asked: inWholeMB(need.kind, asked, Math.ceil), offered: inWholeMB(need.kind, offered, Math.floor) };
+}
+
 /** An amount of what falls short, with its unit: `2 "gpu"`, `8250 MB of memory`. */
-export function amountOf({ need, part }: Extract<Shortfall, { kind: "short" }>, amount: number): string {
+export function amountOf({ need, part }: Short, amount: number): string {
   if (need.kind === "named") return `${formatNumber(amount)} ${quote(need.name)}`;
   if (need.kind === "cpu") return amount % 1000 === 0 ? plural(amount / 1000, "core") : plural(amount, "millicore");
   if (need.kind !== "cards") return `${formatNumber(amount)} MB of memory`;
@@ -50,7 +64,8 @@ export function amountOf({ need, part }: Extract<Shortfall, { kind: "short" }>, 
 export function describeShortfall(shortfall: Shortfall, pool: Pool): string {
   const where = `pool ${quote(pool.name)}`;
   if (shortfall.kind === "missing") return `${where} offers no ${nameOfNeed(shortfall.need)}`;
-  const { asked, offered, need } = shortfall;
+  const { need } = shortfall;
+  const { asked, offered } = shownAmounts(shortfall);
   const origin = need.origin ? ` (${need.origin})` : "";
   const gap = need.kind === "cpu" ? amountOf(shortfall, asked - offered) : formatNumber(asked - offered);
   const has = need.kind === "cpu" ? amountOf(shortfall, offered) : formatNumber(offered);

@@ -6,6 +6,7 @@ import { type Added, clusterOf } from "./pack/cluster.js";
 import type { Packing } from "./pack/greedy.js";
 import { type Problem, problemOf } from "./pack/job.js";
 import { pack } from "./pack/pack.js";
+import { unknownResourcesOf } from "./outcome.js";
 import { supplyOf } from "./supply.js";
 import { verify } from "./verify.js";
 
@@ -43,7 +44,7 @@ export function mayHideCards(pool: Pool): boolean {
 
 function doubtAbout(pool: Pool, threaded: boolean): string | undefined {
   const name = `pool ${quote(pool.name)}`;
-  if (pool.unknownResources !== undefined) return pool.unknownResources;
+  if (pool.unknownResources !== undefined) return unknownResourcesOf(pool)?.reason;
   if (!pool.adapt && pool.count === "per-launch")
     return `${name} is one launch of a script, which may be run many times`;
   if (!pool.adapt && pool.count === "unknown") return `the number of workers in ${name} cannot be read statically`;

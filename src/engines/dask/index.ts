@@ -2,12 +2,16 @@ import { PYTHON_EXTENSIONS, SCRIPT_EXTENSIONS } from "../../syntax/extensions.js
 import type { Engine } from "../engine.js";
 import { hasFacts, lazily } from "../lazy.js";
 import { DASK_CONFIG, LAYERS } from "./facts.js";
-import { mayBeJobqueue, mayStartWorkers, mayUseDask } from "./signs.js";
+import { composesWorkers, mayBeJobqueue, mayStartWorkers, mayUseDask } from "./signs.js";
 
 export const dask: Engine = {
   title: "Dask",
   rules: async () => (await import("./rules/index.js")).RULES,
   readers: [
+    {
+      extensions: ["yaml", "yml"],
+      read: lazily(composesWorkers, async () => (await import("./compose.js")).skipCompose),
+    },
     {
       extensions: ["yaml", "yml"],
       shared: true,

@@ -105,11 +105,13 @@ export function requestsOf(
     : [];
   const standalone = manager === "standalone";
   const [cores, coresMax] = [settings.number(KEY.cores), settings.number(KEY.coresMax)];
+  const mostExecutors = application.dynamic ? application.conf.number(KEY.maxExecutors) : undefined;
   const executor: Request = {
     ...base,
     tasks: base.tasks.map((task) => (standalone && settings.lacks(KEY.cores) ? { ...task, mostPerWorker: 1 } : task)),
     replicas: startingCount(application) ?? 1,
     mostCopies: standalone && coresMax ? Math.floor(coresMax / (cores ?? 1)) : undefined,
+    growsTo: mostExecutors === INT_MAX ? undefined : mostExecutors,
     notes: [...slotNotes, ...(base.notes ?? []), ...(refused ? [] : countNotes(application))],
     details: { ...base.details, tasksPerExecutor: limiting?.tasks ?? null },
   };

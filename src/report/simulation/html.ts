@@ -41,7 +41,7 @@ export function simulationHtml(result: SimulationResult): string {
 </head>
 <body>
 ${timeline && tag`<header><h1 class="${timeline.neverRan > 0 ? "bad" : "feasible"}">${timelineHeadline(timeline)}</h1></header>\n${timelineHtml(timeline, name, colour)}`}
-<header>${timeline ? tag`<h2>${headline(placement)}</h2>` : tag`<h1 class="${placement.verdict}">${headline(placement)}</h1>`}
+<header>${timeline ? tag`<h2>${headline(result)}</h2>` : tag`<h1 class="${placement.verdict}">${headline(result)}</h1>`}
 ${placement.reasons.map((reason) => tag`<p>Note: ${reason}</p>\n`)}</header>
 ${packingHtml(placement, name, colour)}
 ${findingsHtml(besideSimulation(result))}

@@ -39,7 +39,7 @@ export function simulationText(result: SimulationResult, options: TextOptions): 
         ? paint.yellow
         : paint.red;
   const atOnce = [
-    ...hanging("", 0, headline(placement)).map((line) => paint.bold(colour(line))),
+    ...hanging("", 0, headline(result)).map((line) => paint.bold(colour(line))),
     ...placement.reasons.flatMap((reason) => hanging(`  ${paint.yellow("!")} `, 4, reason)),
   ];
   // With durations the timeline is the answer, and the packing says only whether anything has to wait.

@@ -7,6 +7,7 @@ import {
   type RequestOutcome,
   type ResourceUse,
   type Series,
+  type Simulation,
   type Timeline,
   type WorkerGroup,
   type WorkerRange,
@@ -19,7 +20,8 @@ export function figure(amount: number): string {
   return String(amount >= 1000 ? Math.round(amount) : Number(amount.toPrecision(4)));
 }
 
-export function headline({ verdict, requests, unplaced }: Placement): string {
+export function headline({ placement, timeline }: Simulation): string {
+  const { verdict, requests, unplaced } = placement;
   const all = requests.reduce((sum, { replicas }) => sum + replicas, 0);
   const left = unplaced.reduce((sum, { replicas }) => sum + replicas, 0);
   if (verdict === "unknown" && left === 0) return "Unknown: not every request could be read.";
@@ -27,6 +29,8 @@ export function headline({ verdict, requests, unplaced }: Placement): string {
   if (verdict === "feasible")
     return `Feasible: ${all === 1 ? "the 1 replica fits" : `all ${formatNumber(all)} replicas fit at once`}.`;
   const share = `${formatNumber(left)} of ${plural(all, "replica")}`;
+  if (verdict === "infeasible" && timeline?.neverRan === 0)
+    return `Not all at once: if everything started together, ${share} would wait.`;
   return verdict === "infeasible"
     ? `Infeasible: not everything fits at once; ${share} ${left === 1 ? "is" : "are"} left over.`
     : `Unknown: ${share} found no sure place, but that proves nothing.`;

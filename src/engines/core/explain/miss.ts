@@ -4,7 +4,7 @@ import { needsOn, type Request, type Task } from "../../../model/request.js";
 import { formatNumber, listOf, quote } from "../../../model/wording.js";
 import { fit } from "../../../placement/fit.js";
 import type { Miss } from "../../../placement/nearest.js";
-import { amountOf, type KnownNeed, nameOfNeed, type Shortfall } from "../../../placement/outcome.js";
+import { amountOf, type KnownNeed, nameOfNeed, type Shortfall, shownAmounts } from "../../../placement/outcome.js";
 import { supplyOf } from "../../../placement/supply.js";
 import { unitSlip } from "../rules/suspicious-units.js";
 import { explainMissingCards } from "./cards.js";
@@ -12,7 +12,8 @@ import type { Explanation } from "./explanation.js";
 import { explainMissingName } from "./names.js";
 
 function explainShort(shortfall: Extract<Shortfall, { kind: "short" }>, pool: Pool, task: Task): Explanation {
-  const { need, asked, offered, at, name, part } = shortfall;
+  const { need, at, name, part } = shortfall;
+  const { asked, offered } = shownAmounts(shortfall);
   const wanted = amountOf(shortfall, asked) + (need.origin ? ` (${need.origin})` : "");
   const slip = need.kind === "cpu" || need.kind === "memory" ? unitSlip(pool, need.kind) : undefined;
   const gap = need.kind === "cpu" ? amountOf(shortfall, asked - offered) : formatNumber(asked - offered);
