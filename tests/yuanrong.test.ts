@@ -140,6 +140,11 @@ describe("nodes", () => {
     const result = await lintText("config.toml", text);
     expect([rulesOf(result), wordsOf(result)]).toEqual([["syntax"], expect.stringContaining(words)]);
   });
+
+  test("a finding at a CRLF ends inside its line", async () => {
+    const { findings } = await lintText("config.toml", '[values]\r\ncpu_num = "4\r\nmemory_num = 1\r\n');
+    expect(findings).toMatchObject([{ rule: "syntax", line: 2, column: 13, endLine: 2, endColumn: 13 }]);
+  });
 });
 
 test("each function of a services file is a request", async () => {

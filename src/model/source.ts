@@ -84,6 +84,8 @@ function countBelow(sorted: readonly number[], limit: number): number {
 }
 
 export function positionOf(file: SourceFile, offset: number): Position {
+  // CRLF is one line end, with no place between its halves.
+  if (file.text[offset] === "\n" && file.text[offset - 1] === "\r") return positionOf(file, offset - 1);
   const { starts, pairs } = indexOf(file);
   const line = countBelow(starts, offset + 1);
   const start = starts[line - 1] ?? 0;

@@ -15,7 +15,7 @@ export interface CardChoice {
 }
 
 /** Copies that one card takes. Not for whole cards. */
-export function copiesPerCard(use: Exclude<CardUse, { kind: "whole" }>, group: CardGroup): number {
+function copiesPerCard(use: Exclude<CardUse, { kind: "whole" }>, group: CardGroup): number {
   if (use.kind === "share") return timesWithin(1, use.share);
   const most = Math.min(timesWithin(Number(group.hbmMB), use.hbmMB), timesWithin(Number(group.streams), use.streams));
   return use.streams > 1 ? Math.min(1, most) : most;

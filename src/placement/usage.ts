@@ -65,7 +65,7 @@ export function extend(ranges: WorkerRange[], first: number, workers: number): v
   else ranges.push([first, first + workers - 1]);
 }
 
-export function tidy(amount: number): number {
+function tidy(amount: number): number {
   return Number.isInteger(amount) ? amount : Number(amount.toPrecision(12));
 }
 

@@ -6,7 +6,7 @@ import { parseQuantity } from "./quantity.js";
 export const MIB = 2 ** 20;
 
 /** Container runtimes refuse a memory limit below this. */
-export const LEAST_MEMORY_BYTES = 6 * MIB;
+const LEAST_MEMORY_BYTES = 6 * MIB;
 
 /** One entry of a container's `limits` or `requests`. */
 export interface Amount {

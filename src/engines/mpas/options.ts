@@ -3,7 +3,7 @@ import type { IniLine, IniOption } from "../../syntax/ini.js";
 /** Where the facts in a rule's explanation come from. */
 export const CHECKED = "Checked against MPAS-Analysis 1.14.0 and its config library, tranche 0.4.0.";
 
-export const COUNTS = ["parallelTaskCount", "subprocessCount", "daskThreads", "ncclimoThreads"] as const;
+const COUNTS = ["parallelTaskCount", "subprocessCount", "daskThreads", "ncclimoThreads"] as const;
 export const OPTION_NAMES = [...COUNTS, "ncclimoParallelMode", "useNcclimo"] as const;
 
 export type CountName = (typeof COUNTS)[number];

@@ -19,7 +19,7 @@ export interface Slots {
 }
 
 /** Undefined on standalone without the key, where an executor takes all of a worker's free cores. */
-export function executorCores({ settings, manager, localCores }: Application): number | undefined {
+function executorCores({ settings, manager, localCores }: Application): number | undefined {
   return manager === "local" ? localCores : settings.number(KEY.cores, usesContainers(manager) ? 1 : undefined);
 }
 

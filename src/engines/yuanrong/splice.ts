@@ -20,7 +20,7 @@ export function applySplices(value: string, splices: readonly Splice[]): string 
  * For each character of a string's value, the offset in the file at which it is written.
  * It follows quotes and backslashes in any language, and gives undefined for any other spelling, such as `\u005e`.
  */
-export function alignValue(value: string, literal: Span): number[] | undefined {
+function alignValue(value: string, literal: Span): number[] | undefined {
   const written = textOf(literal);
   const offsets: number[] = [];
   let at = /^[ru](?=["'])/i.test(written) ? 1 : 0;

@@ -39,7 +39,7 @@ export function headline({ placement, timeline }: Simulation): string {
 const MOST_RANGES = 4;
 
 /** `0-3, 7`. */
-export function rangesText(ranges: readonly WorkerRange[]): string {
+function rangesText(ranges: readonly WorkerRange[]): string {
   const shown = ranges.slice(0, MOST_RANGES).map(([first, last]) => (first === last ? `${first}` : `${first}-${last}`));
   return shown.join(",") + (ranges.length > MOST_RANGES ? ",…" : "");
 }

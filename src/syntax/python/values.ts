@@ -166,7 +166,7 @@ export function keywordsOf(module: Module, call: Call): Fields {
   return collect(module, call.keywords, fuelOf(module), 0);
 }
 
-export function isStarred(expression: Expression): boolean {
+function isStarred(expression: Expression): boolean {
   return expression.kind === "operation" && expression.operator === "*" && expression.operands.length === 1;
 }
 

@@ -16,7 +16,7 @@ import { daskDirectory, whyNative } from "./layout.js";
 import { readPool, type WorkerFile } from "./pool.js";
 import { isBrokenWorkerFile, isDaskConfig, isLoadedByDask, isWorkerDocument, mayBeWorkerFile } from "./recognise.js";
 
-export const ROOT_LAYOUT_NOTE =
+const ROOT_LAYOUT_NOTE =
   "Dask reads a root-layout worker file only through `resource-lint export`; " +
   "--dask-layout or daskLayout in the config silences this note";
 
