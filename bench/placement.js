@@ -14,16 +14,16 @@ function write(directory, pools, requests) {
 }
 
 export const scenarios = {
-  /** 800,000 identical replicas that exactly fill 100,000 identical workers. */
-  "identical-replicas": (directory) =>
+  /** They exactly fill 100,000 identical workers. */
+  "800,000 identical replicas": (directory) =>
     write(
       directory,
       [{ name: "fleet", replicas: 100_000, nthreads: 8, resources: { gpu: 8, memory_gb: 128 } }],
       [{ name: "shard", replicas: 800_000, resources: { gpu: 1, memory_gb: 16 } }],
     ),
 
-  /** 10,000 requests of many sizes on 1,000 pools, no two of which are alike. */
-  "different-pools": (directory) => {
+  /** The requests have many sizes, and no two pools are alike. */
+  "10,000 requests on 1,000 pools": (directory) => {
     let state = 1;
     const between = (low, high) => low + ((state = (state * 48_271) % 2_147_483_647) % (high - low + 1));
     const pools = Array.from({ length: 1000 }, (_, index) => ({
