@@ -48,8 +48,11 @@ export function nameOfNeed(need: KnownNeed): string {
 type Short = Extract<Shortfall, { kind: "short" }>;
 
 /** The amounts of a shortfall as messages give them. */
-export function shownAmounts({ need, asked, offered }: Short): Pick<Short, "asked" | "offered"> {
-  return { asked: inWholeMB(need.kind, asked, Math.ceil), offered: inWholeMB(need.kind, offered, Math.floor) };
+export function shownAmounts(shortfall: Short): Pick<Short, "asked" | "offered"> & { readonly gap: string } {
+  const { kind } = shortfall.need;
+  const asked = inWholeMB(kind, shortfall.asked, Math.ceil);
+  const offered = inWholeMB(kind, shortfall.offered, Math.floor);
+  return { asked, offered, gap: kind === "cpu" ? amountOf(shortfall, asked - offered) : formatNumber(asked - offered) };
 }
 
 /** An amount of what falls short, with its unit: `2 "gpu"`, `8250 MB of memory`. */
@@ -65,9 +68,8 @@ export function describeShortfall(shortfall: Shortfall, pool: Pool): string {
   const where = `pool ${quote(pool.name)}`;
   if (shortfall.kind === "missing") return `${where} offers no ${nameOfNeed(shortfall.need)}`;
   const { need } = shortfall;
-  const { asked, offered } = shownAmounts(shortfall);
+  const { asked, offered, gap } = shownAmounts(shortfall);
   const origin = need.origin ? ` (${need.origin})` : "";
-  const gap = need.kind === "cpu" ? amountOf(shortfall, asked - offered) : formatNumber(asked - offered);
   const has = need.kind === "cpu" ? amountOf(shortfall, offered) : formatNumber(offered);
   return `it needs ${amountOf(shortfall, asked)}${origin}, and a worker of ${where} has ${has}: ${gap} short`;
 }

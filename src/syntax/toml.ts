@@ -3,7 +3,7 @@ import type { Problem } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
 import { type SourceFile, type Span, spanOf } from "../model/source.js";
 import { attempt, describeCharacter, tooDeep, TYPOGRAPHIC_QUOTE } from "./faults.js";
-import type { Entry, Mapping, Node, Scalar } from "./tree.js";
+import { type Entry, type Mapping, type Node, type Scalar, scalarOf } from "./tree.js";
 
 export type TomlFile =
   { readonly root: Mapping; readonly fault?: undefined } | { readonly root?: undefined; readonly fault: Problem };
@@ -29,9 +29,7 @@ function build(program: AST.TOMLProgram, locate: Locate): Mapping {
   }
 
   function keysOf({ keys }: AST.TOMLKey): Scalar[] {
-    return keys.map((key) => {
-      return { ...place(key), kind: "scalar", value: key.type === "TOMLBare" ? key.name : key.value, plain: false };
-    });
+    return keys.map((key) => scalarOf(place(key), key.type === "TOMLBare" ? key.name : key.value));
   }
 
   function add(table: Table, key: Scalar, value: Node): void {
@@ -63,7 +61,7 @@ function build(program: AST.TOMLProgram, locate: Locate): Mapping {
     const at = place(node);
     if (node.type === "TOMLInlineTable") return fill(newTable(at, depth), node.body);
     if (node.type === "TOMLValue") {
-      return { ...at, kind: "scalar", value: "datetime" in node ? node.datetime : node.value, plain: false };
+      return scalarOf(at, "datetime" in node ? node.datetime : node.value);
     }
     if (depth > LIMITS.depth) tooDeep(at);
     return { ...at, kind: "sequence", items: node.elements.map((item) => valueOf(item, depth + 1)) };

@@ -46,6 +46,11 @@ export function fail(at: Span, message: string, help: string): never {
   throw new SyntaxFault({ at, message, help });
 }
 
+/** A scalar whose type is written out, so that no rule about YAML's inference applies to it. */
+export function scalarOf({ file, start, end }: Span, value: Scalar["value"]): Scalar {
+  return { kind: "scalar", file, start, end, value, plain: false };
+}
+
 /** Up to this many, comparing all the pairs is quicker than building an index. */
 const FEW_ENTRIES = 12;
 

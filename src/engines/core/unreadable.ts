@@ -1,4 +1,6 @@
 import type { Problem } from "../../model/finding.js";
+import { unreadablePool } from "../../model/pool.js";
+import { spanOf } from "../../model/source.js";
 import { isTemplate, TEMPLATE_REASON } from "../../syntax/template.js";
 import type { Outcome, ReadContext } from "../engine.js";
 import { syntax } from "./rules/syntax.js";
@@ -8,4 +10,11 @@ export function refuse(fault: Problem, kind: string, context: ReadContext): NonN
   if (isTemplate(context.file)) return { skipped: TEMPLATE_REASON };
   context.check(syntax, fault);
   return { kind };
+}
+
+/** No request may be blamed for workers or nodes that could not be read. */
+export function standIn(outcome: NonNullable<Outcome>, engine: string | null, context: ReadContext): Outcome {
+  const cause = "skipped" in outcome ? "is an unrendered template" : "does not parse";
+  context.addPool(unreadablePool(spanOf(context.file, 0), engine, `${context.file.path} ${cause}`));
+  return outcome;
 }

@@ -1,12 +1,11 @@
 import type { Problem } from "../../model/finding.js";
-import { unreadablePool } from "../../model/pool.js";
-import { type Span, spanOf, textOf } from "../../model/source.js";
+import { type Span, textOf } from "../../model/source.js";
 import { parseJson } from "../../syntax/json.js";
 import { isTemplate, TEMPLATE_REASON } from "../../syntax/template.js";
 import type { Duplicate, Node } from "../../syntax/tree.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { duplicateKey } from "../core/rules/duplicate-key.js";
-import { refuse } from "../core/unreadable.js";
+import { refuse, standIn } from "../core/unreadable.js";
 import type { Outcome, ReadContext } from "../engine.js";
 import { isNode, poolOfNode } from "./nodes.js";
 import { type KubeObject, objectsOf } from "./objects.js";
@@ -17,13 +16,6 @@ import { noteResizer, readWorkload, runsWorker } from "./workloads.js";
 /** The worker's program at the start of an item, a value or a command; not a name or a label such as `app: dask-worker`. */
 const WORKER_COMMAND =
   /(?:(?:^|[[,;&]|(?:command|args):)[ \t"'-]{0,60}|exec |bin\/)dask(?:[-\s"',]{1,60}cuda)?[-\s"',]{1,60}worker(?![\w-])|cli\.dask_worker/m;
-
-/** No request may be blamed for workers or nodes that could not be read. */
-export function standIn(outcome: NonNullable<Outcome>, engine: string, context: ReadContext): Outcome {
-  const cause = "skipped" in outcome ? "is an unrendered template" : "does not parse";
-  context.addPool(unreadablePool(spanOf(context.file, 0), engine, `${context.file.path} ${cause}`));
-  return outcome;
-}
 
 function readBroken(fault: Problem, context: ReadContext): Outcome {
   const { file } = context;

@@ -1,6 +1,6 @@
 import { LIMITS } from "../../model/limits.js";
 import { type Span, spanOf } from "../../model/source.js";
-import { type Duplicate, type Entry, type Mapping, mappingOf, type Node, type Scalar } from "../tree.js";
+import { type Duplicate, type Entry, type Mapping, mappingOf, type Node, type Scalar, scalarOf } from "../tree.js";
 import type { Call, Expression, Module, Operation, Pair } from "./module.js";
 import { isNamed, resolve } from "./names.js";
 
@@ -48,11 +48,6 @@ function placeOf({ file, start, end }: Span): Span {
 
 function unknown(at: Span): Unknown {
   return { ...placeOf(at), kind: "unknown" };
-}
-
-function scalar(at: Span, value: Scalar["value"]): Scalar {
-  // Not plain: Python's types are written out, so no rule about YAML's inference applies.
-  return { ...placeOf(at), kind: "scalar", value, plain: false };
 }
 
 function calculate({ operator, operands }: Operation, values: readonly unknown[]): string | number | undefined {
@@ -118,7 +113,7 @@ function dictIn(module: Module, expression: Expression, fuel: Fuel, depth: numbe
 function evaluate(module: Module, expression: Expression, fuel: Fuel, depth: number): Node | Unknown {
   const origin = resolve(expression);
   if (fuel.left-- < 0 || depth > LIMITS.depth) return unknown(expression);
-  if (origin.kind === "constant") return scalar(origin, origin.value);
+  if (origin.kind === "constant") return scalarOf(origin, origin.value);
   if (origin.kind === "operation" || origin.kind === "list") {
     const parts = origin.kind === "list" ? itemsOf(module, origin) : origin.operands;
     const items: Node[] = [];
@@ -131,7 +126,7 @@ function evaluate(module: Module, expression: Expression, fuel: Fuel, depth: num
     const values = items.map((item) => (item.kind === "scalar" ? item.value : item));
     const value = calculate(origin, values);
     if (typeof value === "string") fuel.left -= value.length;
-    return value === undefined ? unknown(expression) : scalar(origin, value);
+    return value === undefined ? unknown(expression) : scalarOf(origin, value);
   }
   const dict = dictIn(module, origin, fuel, depth);
   return dict && !dict.open && dict.unknown.length === 0 ? dict.mapping : unknown(expression);

@@ -13,10 +13,9 @@ import { explainMissingName } from "./names.js";
 
 function explainShort(shortfall: Extract<Shortfall, { kind: "short" }>, pool: Pool, task: Task): Explanation {
   const { need, at, name, part } = shortfall;
-  const { asked, offered } = shownAmounts(shortfall);
+  const { asked, offered, gap } = shownAmounts(shortfall);
   const wanted = amountOf(shortfall, asked) + (need.origin ? ` (${need.origin})` : "");
   const slip = need.kind === "cpu" || need.kind === "memory" ? unitSlip(pool, need.kind) : undefined;
-  const gap = need.kind === "cpu" ? amountOf(shortfall, asked - offered) : formatNumber(asked - offered);
   const has = need.kind === "named" ? formatNumber(offered) : amountOf(shortfall, offered);
   const shared = need.kind === "memory" && pool.resources.has("shared_memory_num") && !pool.sharedMemoryInDoubt;
   const offers = `a worker of pool ${quote(pool.name)} has ${has}${shared ? " after its shared memory" : ""}`;

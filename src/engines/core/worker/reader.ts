@@ -1,7 +1,6 @@
 import { validatePoolList } from "../../../generated/worker-schema.js";
 import type { Problem } from "../../../model/finding.js";
-import { unreadablePool } from "../../../model/pool.js";
-import { spanOf, stem } from "../../../model/source.js";
+import { stem } from "../../../model/source.js";
 import { quote } from "../../../model/wording.js";
 import { schemaProblems, startOf } from "../../../syntax/schema.js";
 import { isPlaceholder, isTemplate, TEMPLATE_REASON } from "../../../syntax/template.js";
@@ -10,7 +9,7 @@ import { parseYaml, type YamlFile } from "../../../syntax/yaml/parse.js";
 import type { Outcome, ReadContext, Reader } from "../../engine.js";
 import { duplicateKey } from "../rules/duplicate-key.js";
 import { schema } from "../rules/schema.js";
-import { refuse } from "../unreadable.js";
+import { refuse, standIn } from "../unreadable.js";
 import { findBlocks } from "./blocks.js";
 import { daskDirectory, whyNative } from "./layout.js";
 import { readPool, type WorkerFile } from "./pool.js";
@@ -73,14 +72,6 @@ function nativeFault({ separators: [second], documents: [root] }: YamlFile): Pro
   };
 }
 
-/** No request may be blamed for workers that could not be read. */
-function standIn(outcome: NonNullable<Outcome>, context: ReadContext): Outcome {
-  const { file } = context;
-  const cause = "skipped" in outcome ? "is an unrendered template" : "does not parse";
-  context.addPool(unreadablePool(spanOf(file, 0), null, `${file.path} ${cause}`));
-  return outcome;
-}
-
 function readDocuments(yaml: YamlFile, file: WorkerFile): boolean {
   const { context } = file;
   const nodes = yaml.documents.flatMap((root) => {
@@ -89,7 +80,7 @@ function readDocuments(yaml: YamlFile, file: WorkerFile): boolean {
     const problems = schemaProblems(validatePoolList, root, "the file", ({ value }) =>
       file.anchored.has(value) ? null : undefined,
     );
-    if (context.check(schema, problems) && pools.length === 0) standIn({ kind: "worker" }, context);
+    if (context.check(schema, problems) && pools.length === 0) standIn({ kind: "worker" }, null, context);
     return pools;
   });
   let found = nodes.length === 0 && yaml.documents.length > 0;
@@ -100,7 +91,7 @@ function readDocuments(yaml: YamlFile, file: WorkerFile): boolean {
       context.check(schema, [
         { at: startOf(node), message: `a pool must be a mapping, but it is ${describe(node)}`, help },
       ]);
-      standIn({ kind: "worker" }, context);
+      standIn({ kind: "worker" }, null, context);
       found = true;
       continue;
     }
@@ -120,16 +111,18 @@ function read(context: ReadContext): Outcome {
   const yaml = context.parse(parseYaml);
   const native = whyNative(file, context.daskLayout);
   if (yaml.fault) {
-    return walked && !isBrokenWorkerFile(file) ? undefined : standIn(refuse(yaml.fault, "worker", context), context);
+    return walked && !isBrokenWorkerFile(file)
+      ? undefined
+      : standIn(refuse(yaml.fault, "worker", context), null, context);
   }
   const isOurs = (root: Node): boolean =>
     isWorkerDocument(root, yaml.anchored, !walked) || isDaskConfig(root) || isLoadedByDask(root, !walked);
   const blank = yaml.documents.length === 0 && native !== undefined && (!walked || daskDirectory(file) !== undefined);
   const templated = isTemplate(file) && isUnrendered(yaml);
   if (!blank && !yaml.documents.some(isOurs) && !(templated && isBrokenWorkerFile(file))) return undefined;
-  if (templated) return standIn({ skipped: TEMPLATE_REASON }, context);
+  if (templated) return standIn({ skipped: TEMPLATE_REASON }, null, context);
   const fault = yaml.pyyamlFault ?? (native ? nativeFault(yaml) : undefined);
-  if (fault) return standIn(refuse(fault, "worker", context), context);
+  if (fault) return standIn(refuse(fault, "worker", context), null, context);
 
   context.check(duplicateKey, yaml.duplicates);
   const dropsResources = yaml.duplicates.some(

@@ -1,5 +1,5 @@
 import type { Span } from "../../../model/source.js";
-import type { Scalar } from "../../../syntax/tree.js";
+import { type Scalar, scalarOf } from "../../../syntax/tree.js";
 import { numericValues } from "../../core/rules/numeric-values.js";
 import { underscoreNames } from "../../core/rules/underscore-names.js";
 import { wholeDevices } from "../../core/rules/whole-devices.js";
@@ -20,8 +20,7 @@ function offeredBy({ items, environment }: ParsedLaunch): readonly Offered[] {
   return items.flatMap((item) => {
     if (item.kind !== "amount") return [];
     const { name, value, amount } = item;
-    const scalar: Scalar = { ...value.at, kind: "scalar", value: amount, plain: false };
-    return [{ name: name.text, at: name.at, amount: amount === "unknown" ? undefined : scalar }];
+    return [{ name: name.text, at: name.at, amount: amount === "unknown" ? undefined : scalarOf(value.at, amount) }];
   });
 }
 

@@ -1,7 +1,7 @@
 import type { Span } from "../../../model/source.js";
 import type { Environment as Variables, Variable } from "../../../syntax/shell/script.js";
 import { sliceOf, UNKNOWN, type Word } from "../../../syntax/shell/word.js";
-import type { Scalar } from "../../../syntax/tree.js";
+import { type Scalar, scalarOf } from "../../../syntax/tree.js";
 import { pythonFloat } from "./values.js";
 import { isKnown } from "./words.js";
 
@@ -45,7 +45,7 @@ function literal(text: string): Scalar["value"] {
 }
 
 function amountOf(word: Word): Scalar | undefined {
-  return isKnown(word) ? { ...word.at, kind: "scalar", value: literal(word.text), plain: false } : undefined;
+  return isKnown(word) ? scalarOf(word.at, literal(word.text)) : undefined;
 }
 
 /** The entries of a flat Python dict with quoted keys; undefined if the text is anything else. */

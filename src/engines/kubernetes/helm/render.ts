@@ -1,5 +1,14 @@
 import { type Span, textOf } from "../../../model/source.js";
-import { entriesOf, type Entry, itemsOf, mappingOf, type Node, nodeAt, type Scalar } from "../../../syntax/tree.js";
+import {
+  entriesOf,
+  type Entry,
+  itemsOf,
+  mappingOf,
+  type Node,
+  nodeAt,
+  type Scalar,
+  scalarOf,
+} from "../../../syntax/tree.js";
 import { amountsOf, soundValue } from "../amounts.js";
 
 /** What Helm's `default`, `if` and `merge` take for missing. */
@@ -19,8 +28,8 @@ export function merge(group: Node, worker: Node | undefined): Node {
   return mappingOf(group, [...worker.entries, ...own], []);
 }
 
-function text(value: string, { file, start, end }: Span): Scalar {
-  return { kind: "scalar", value, plain: false, file, start, end };
+function text(value: string, at: Span): Scalar {
+  return scalarOf(at, value);
 }
 
 function list(items: readonly Node[], { file, start, end }: Span): Node {

@@ -1,15 +1,14 @@
 import type { Span } from "../../../model/source.js";
 import { spanIn, splitAssignment, type Word } from "../../../syntax/shell/word.js";
 import { parseTomlText } from "../../../syntax/toml.js";
-import type { Scalar } from "../../../syntax/tree.js";
+import { scalarOf } from "../../../syntax/tree.js";
 import type { Checker } from "../../engine.js";
 import { yuanrongOverride } from "../rules/yuanrong-override.js";
 import { keyOf, type Setting, SETTING_NAMES, settingsIn } from "./settings.js";
 
 /** A setting that a command line gives as plain text, or that cannot be read if `text` is undefined. */
 export function textSetting(name: string, keyAt: Span, text: string | undefined, valueAt: Span): Setting {
-  const scalar = (at: Span, value: string): Scalar => ({ ...at, kind: "scalar", value, plain: false });
-  return { name, key: scalar(keyAt, name), value: scalar(valueAt, text ?? ""), unknown: text === undefined };
+  return { name, key: scalarOf(keyAt, name), value: scalarOf(valueAt, text ?? ""), unknown: text === undefined };
 }
 
 /** What one `-s KEY=VALUE` sets; undefined if it may set any resource. */

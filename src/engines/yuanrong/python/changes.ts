@@ -1,9 +1,10 @@
 import type { Assignment, Attribute, Call, Expression, Module } from "../../../syntax/python/module.js";
 import { resolve } from "../../../syntax/python/names.js";
 import { argumentOf, keywordsOf, valueOf } from "../../../syntax/python/values.js";
+import { scalarOf } from "../../../syntax/tree.js";
 import type { Asked } from "../asked.js";
 import type { ResourceMap } from "../demand.js";
-import { askedOf, mapAt, mapOf, scalarAt } from "./maps.js";
+import { askedOf, mapAt, mapOf } from "./maps.js";
 
 /** One step that sets resources on an options object. */
 export type Change = { readonly at: Expression } & (
@@ -28,7 +29,7 @@ export function constructorChanges(module: Module, call: Call, { customName, pos
     const value = argumentOf(module, call, field === "custom" ? customName : field, positions[field]);
     if (!value || isNone(value)) return [];
     if (field === "custom") return [{ at: call, field, map: mapOf(module, value), replaces: true }];
-    return [{ at: call, field, amount: askedOf(module, fields.get(field)?.key ?? scalarAt(value, field), value) }];
+    return [{ at: call, field, amount: askedOf(module, fields.get(field)?.key ?? scalarOf(value, field), value) }];
   });
 }
 
@@ -51,7 +52,7 @@ function assigned(module: Module, { target, value }: Assignment): Found | undefi
   }
   const field = target.name;
   if (field === "cpu" || field === "memory") {
-    const amount = askedOf(module, scalarAt(target.nameAt, field), value && !isNone(value) ? value : undefined);
+    const amount = askedOf(module, scalarOf(target.nameAt, field), value && !isNone(value) ? value : undefined);
     return [target, { at: target, field, amount }];
   }
   return isCustom(target) ? [target, value ? { ...wiped, map: mapOf(module, value) } : wiped] : undefined;

@@ -5,10 +5,6 @@ import type { Scalar } from "../../../syntax/tree.js";
 import type { Asked } from "../asked.js";
 import type { ResourceMap } from "../demand.js";
 
-export function scalarAt({ file, start, end }: Span, value: Scalar["value"]): Scalar {
-  return { kind: "scalar", file, start, end, value, plain: false };
-}
-
 /** An amount under a key. With no expression, or one that cannot be read, it is unknown. */
 export function askedOf(module: Module, key: Scalar, expression: Expression | undefined): Asked {
   const value = expression && valueOf(module, expression);

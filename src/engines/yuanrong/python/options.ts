@@ -1,8 +1,9 @@
 import type { Call, Expression, Module } from "../../../syntax/python/module.js";
 import { importsFrom, isNamed, resolve } from "../../../syntax/python/names.js";
+import { scalarOf } from "../../../syntax/tree.js";
 import type { Demand } from "../demand.js";
 import { type Change, constructorChanges, laterChanges, type OptionsClass } from "./changes.js";
-import { askedOf, scalarAt } from "./maps.js";
+import { askedOf } from "./maps.js";
 import { demandAfter, inDoubt, statesOf } from "./states.js";
 
 function classOf({ callee }: Call): OptionsClass | undefined {
@@ -16,7 +17,7 @@ function classOf({ callee }: Call): OptionsClass | undefined {
 /** `x.custom_resources = {…}` where `x` was made somewhere else, with a CPU and memory that are not known. */
 function strayDemand(module: Module, change: Change): Demand[] {
   if (change.field !== "custom" || !change.replaces || change.map.entries.length === 0) return [];
-  const [cpu, memory] = ["cpu", "memory"].map((name) => askedOf(module, scalarAt(change.at, name), undefined));
+  const [cpu, memory] = ["cpu", "memory"].map((name) => askedOf(module, scalarOf(change.at, name), undefined));
   return [{ form: "options", at: change.at, cpu, memory, custom: [change.map] }];
 }
 
