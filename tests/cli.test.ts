@@ -177,3 +177,10 @@ test("init writes a config that works, and overwrites nothing", () => {
   const kept = project({ ".resource-lint.yaml": "# mine\n" });
   expect([run(kept, ["init"]).status, read(kept, ".resource-lint.yaml")]).toEqual([2, "# mine\n"]);
 });
+
+test.each([
+  ['{"requests": [{"resources": {"gpu": 1}},]}', "no request could be read"],
+  ['{"requests": []}', "there are no requests"],
+])("the summary of %s says that %s", (text, words) => {
+  expect(run(project({ "jobs.json": text }), ["jobs.json"]).stdout).toContain(`Placement was not checked: ${words}.`);
+});

@@ -17,9 +17,13 @@ export function filesSentence({ files, skipped, pools, requests }: Report): stri
 }
 
 /** Whether placement was checked, and how it went. */
-export function placementSentence({ requests }: Report): string {
+export function placementSentence({ files, findings, requests }: Report): string {
   const count = (wanted: string): number => requests.filter(({ verdict }) => verdict === wanted).length;
-  if (requests.length === 0) return "Placement was not checked: there are no requests.";
+  if (requests.length === 0) {
+    const broken = new Set(findings.filter(({ severity }) => severity === "error").map(({ path }) => path));
+    const unread = files.some(({ path, kind }) => kind === "request" && broken.has(path));
+    return `Placement was not checked: ${unread ? "no request could be read" : "there are no requests"}.`;
+  }
   if (count("unchecked") === requests.length)
     return "Placement was not checked: no workers were given for these requests.";
   const others = Object.entries(VERDICT_WORDS)
