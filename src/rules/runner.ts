@@ -60,22 +60,23 @@ function settle(fact: Fact, faulty: ReadonlySet<Fact> | undefined): Fact | undef
   return refusal.becomes && { topic: REQUEST, subject: { ...request, ...refusal.becomes, ...stated } };
 }
 
+function checkAll(facts: readonly Fact[], byTopic: ReadonlyMap<Topic<unknown>, readonly AnyRule[]>): Checked {
+  const findings: Finding[] = [];
+  let faulty: Set<Fact> | undefined;
+  for (const fact of facts) if (check(byTopic.get(fact.topic) ?? [], fact, findings)) (faulty ??= new Set()).add(fact);
+  const shared = facts.filter(({ topic }) => topic.shared).map((fact) => settle(fact, faulty));
+  return { findings, facts: shared.filter((fact) => fact !== undefined) };
+}
+
 /** The one place where rules run. `loadRules` gives those that are on a topic, and is asked once for each. */
 export function createRunner(loadRules: (topic: Topic<unknown>) => Promise<readonly AnyRule[]>): Runner {
   const byTopic = new Map<Topic<unknown>, readonly AnyRule[]>();
+  const isNew = ({ topic }: Fact): boolean => !byTopic.has(topic);
   return async (facts) => {
-    const findings: Finding[] = [];
-    const faulty: Fact[] = [];
-    for (const fact of facts) {
-      let rules = byTopic.get(fact.topic);
-      if (!rules) {
-        rules = (await loadRules(fact.topic)).toSorted((a, b) => depthOf(a) - depthOf(b));
-        byTopic.set(fact.topic, rules);
-      }
-      if (check(rules, fact, findings)) faulty.push(fact);
+    for (let fact; (fact = facts.find(isNew));) {
+      const rules = (await loadRules(fact.topic)).toSorted((a, b) => depthOf(a) - depthOf(b));
+      byTopic.set(fact.topic, rules);
     }
-    const failed = faulty.length > 0 ? new Set(faulty) : undefined;
-    const shared = facts.filter(({ topic }) => topic.shared).map((fact) => settle(fact, failed));
-    return { findings, facts: shared.filter((fact) => fact !== undefined) };
+    return checkAll(facts, byTopic);
   };
 }

@@ -24,7 +24,7 @@ import type { LintOptions, Variation } from "./options.js";
 import { type Settings, settingsOf } from "./settings.js";
 import { readFiles } from "./read-files.js";
 import type { Run, StepResult } from "./step.js";
-import { TAKERS } from "./unwrap.js";
+import { READ_FORMATS } from "./takers.js";
 
 /** All that a run has learnt, before it is turned into a report. */
 export interface Analysis {
@@ -76,8 +76,7 @@ export async function analyseFiles(
   const stdinPath = stdin && resolve(cwd, stdin.filename ?? STDIN_NAME);
   const contents = new Map(replaced);
   if (stdinPath && !contents.has(stdinPath)) contents.set(stdinPath, Buffer.from(stdin.content));
-  const discovered =
-    cache?.discovered ?? discover(targets, stdinPath, { cwd, config, fs, extensions: new Set(TAKERS.keys()) });
+  const discovered = cache?.discovered ?? discover(targets, stdinPath, { cwd, config, fs, extensions: READ_FORMATS });
   const { candidates, notes, unmatched, root } = discovered;
   const skipped = [...discovered.skipped];
 

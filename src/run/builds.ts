@@ -17,7 +17,8 @@ import type { Candidate } from "../workspace/discover.js";
 import { suppressionsIn } from "../syntax/suppressions.js";
 import type { FileResult } from "./read-file.js";
 import { Recording, type Run, type StepResult } from "./step.js";
-import { isWanted, unwrap } from "./unwrap.js";
+import { isWanted, takersOf } from "./takers.js";
+import { unwrap } from "./unwrap.js";
 
 export interface StackResult extends StepResult, Pick<Stack, "kind" | "layers" | "replaces"> {
   readonly layering: Layering;
@@ -62,8 +63,9 @@ async function readStack(stack: Stack, walked: boolean, run: Run): Promise<Stack
   const { kind, layering, layers, replaces, file, documents, duplicates } = stack;
   const step = new Recording(run);
   const yaml = { ...parseYaml({ ...file, text: "" }), documents, duplicates };
-  const merged = { kind, parsed: new Map([[parseYaml, yaml]]) };
-  let outcome = await unwrap({ file, format: "yaml", walked }, step, run.settings.daskLayout, merged);
+  const source = { file, format: "yaml", walked };
+  const parsed = new Map([[parseYaml, yaml]]);
+  let outcome = await unwrap(source, step, run.settings.daskLayout, takersOf(source, kind), parsed);
   if (outcome) {
     const faults = layers.flatMap((layer) => (isTemplate(layer) ? [] : (parseLayer(layer).fault ?? [])));
     for (const fault of faults) step.record(SYNTAX_FAULT, fault);

@@ -1,7 +1,7 @@
 import { CARRIERS } from "../carriers/registry.js";
 import { baseName, type SourceFile } from "../model/source.js";
 import { extensionOf, hasShellShebang } from "../syntax/file-types.js";
-import { TAKERS } from "./unwrap.js";
+import { READ_FORMATS } from "./takers.js";
 
 const NAMED = CARRIERS.filter(({ names }) => names);
 
@@ -12,12 +12,12 @@ export function formatOf(file: SourceFile, named: boolean): string {
   const extension = extensionOf(path);
   const byName = NAMED.find(({ names }) => names?.test(path))?.formats[0];
   // `Dockerfile.scala` builds an image for Scala.
-  if (byName && (!TAKERS.has(extension) || /^FROM \S/m.test(text))) return byName;
-  if (TAKERS.has(extension)) return extension;
+  if (byName && (!READ_FORMATS.has(extension) || /^FROM \S/m.test(text))) return byName;
+  if (READ_FORMATS.has(extension)) return extension;
   if (hasShellShebang(text)) return "sh";
   if (!named) return "";
   const inner = extensionOf(path.slice(0, -extension.length - 1));
-  if (TAKERS.has(inner)) return inner;
+  if (READ_FORMATS.has(inner)) return inner;
   if (/^\s*(\[\s*[{\]]|\{\s*["}])/.test(text)) return "json";
   if (/^[ \t]*spark\.[\w.]+[ \t=]/m.test(text)) return "conf";
   return extension === "" || /^(resources|workers|requests|distributed|apiVersion):/m.test(text) ? "yaml" : "";

@@ -18,8 +18,9 @@ import type { FileSystem } from "../workspace/file-system.js";
 import { decode } from "../workspace/files.js";
 import { formatOf } from "./format-of.js";
 import { type FileResult, Recording, type Run } from "./step.js";
+import { READ_FORMATS, type Takers, takersOf } from "./takers.js";
 import { unreadSetting } from "./unread.js";
-import { TAKERS, unwrap } from "./unwrap.js";
+import { unwrap } from "./unwrap.js";
 
 export type { FileResult };
 
@@ -32,6 +33,11 @@ const TOO_LARGE = `it is larger than the limit of ${LIMITS.fileBytes / 1e6} MB`;
 function leftAlone(outcome: Outcome): FileResult {
   return { outcome, facts: [], findings: [], dependsOn: [] };
 }
+
+const UNRELATED = leftAlone(undefined);
+
+/** Most files of a walk are none of ours, and waiting for each would cost more than looking at it. */
+type Reading = FileResult | Promise<FileResult>;
 
 function encodingFault({ file, format }: Source): Problem | undefined {
   const help = "save it as UTF-8";
@@ -73,7 +79,7 @@ function open(bytes: Buffer, path: string, run: Run): Opened {
 function bytesOf({ absolutePath, path, selection }: Candidate, fs: FileSystem): Buffer | Outcome {
   const named = selection === "named";
   const extension = extensionOf(path);
-  const known = TAKERS.has(extension);
+  const known = READ_FORMATS.has(extension);
   try {
     if (extension === NOTEBOOK_EXTENSION) return fs.read(absolutePath, LIMITS.notebookBytes + 1, !named);
     // A named file may be a pipe, which cannot be read again.
@@ -96,7 +102,7 @@ async function refuseWhole(source: Source, fault: Problem, named: boolean, run: 
   const trial = new Recording(run);
   const legible = { ...source.file, text: source.file.text.replace(/[\0\ufffd]/g, "") };
   const outcome = await unwrap({ ...source, file: legible }, trial, run.settings.daskLayout);
-  if (!outcome && !named) return leftAlone(undefined);
+  if (!outcome && !named) return UNRELATED;
   const found = indexFacts((await trial.finish()).facts);
   const [workers] = [...found(POOL), ...found(GAP)];
   const step = new Recording(run);
@@ -129,9 +135,10 @@ async function readSource(
   candidate: Candidate,
   step: Recording,
   run: Run,
+  takers?: Takers,
 ): Promise<FileResult> {
   const named = candidate.selection === "named";
-  const taken = await unwrap(source, step, run.settings.daskLayout);
+  const taken = await unwrap(source, step, run.settings.daskLayout, takers);
   const unread = (taken && !("partly" in taken)) || named ? undefined : unreadSetting(file);
   const outcome = unread ? { skipped: unread.reason } : (taken ?? unclaimed(file, candidate));
   const isRead = outcome !== undefined && "kind" in outcome;
@@ -147,26 +154,41 @@ async function readSource(
   return await step.finish(outcome);
 }
 
-/** Reads one file, or `content` in its place. */
-export async function readFile(candidate: Candidate, content: Buffer | undefined, run: Run): Promise<FileResult> {
-  const { absolutePath, selection } = candidate;
-  const bytes = content ?? bytesOf(candidate, run.fs);
-  if (!Buffer.isBuffer(bytes)) return leftAlone(bytes);
-  const named = selection === "named";
-  const isNotebook = extensionOf(absolutePath) === NOTEBOOK_EXTENSION && bytes.length <= LIMITS.notebookBytes;
-  const { file, tooLarge } = isNotebook ? await openCells(bytes, absolutePath, run) : open(bytes, absolutePath, run);
-  const source = { file, format: formatOf(file, named), walked: selection === "walked" };
-  if (tooLarge && source.format !== "" && isLongNodeList(bytes)) return refuseNodes(file, run);
-  if (tooLarge && (source.format !== "" || named)) {
-    const message = `the file was not checked: ${TOO_LARGE}`;
-    const fault = { at: spanOf(file, 0), message, help: "split it into several files" };
-    const result = await refuseWhole(source, fault, named, run);
-    return { ...result, outcome: result.outcome ?? { skipped: TOO_LARGE } };
-  }
+/** Reads a file as it is written, and then as a template if that may be the better reading. */
+async function readWritten(source: Source, takers: Takers, candidate: Candidate, run: Run): Promise<FileResult> {
+  const first = await readSource(source, source.file, candidate, new Recording(run), run, takers);
+  if (!mayNeedRendering(source, first.outcome, first.findings.length > 0)) return first;
+  const { readRendered } = await import("./read-template.js");
+  return readRendered(source, first, (text, step) => readSource(text, source.file, candidate, step, run), run);
+}
+
+async function refuseLarge(source: Source, bytes: Buffer, named: boolean, run: Run): Promise<FileResult> {
+  if (source.format !== "" && isLongNodeList(bytes)) return refuseNodes(source.file, run);
+  const message = `the file was not checked: ${TOO_LARGE}`;
+  const fault = { at: spanOf(source.file, 0), message, help: "split it into several files" };
+  const result = await refuseWhole(source, fault, named, run);
+  return { ...result, outcome: result.outcome ?? { skipped: TOO_LARGE } };
+}
+
+function readOpened({ file, tooLarge }: Opened, bytes: Buffer, candidate: Candidate, run: Run): Reading {
+  const named = candidate.selection === "named";
+  const source = { file, format: formatOf(file, named), walked: candidate.selection === "walked" };
+  if (tooLarge && (source.format !== "" || named)) return refuseLarge(source, bytes, named, run);
   const fault = encodingFault(source);
   if (fault) return refuseWhole(source, fault, named, run);
-  const read = (text: Source, step: Recording): Promise<FileResult> => readSource(text, file, candidate, step, run);
-  const first = await read(source, new Recording(run));
-  if (!mayNeedRendering(source, first.outcome, first.findings.length > 0)) return first;
-  return (await import("./read-template.js")).readRendered(source, first, read, run);
+  const takers = takersOf(source);
+  const isTaken = takers.routes.length + takers.documents.length > 0;
+  if (source.walked && !isTaken && !unreadSetting(file) && !mayNeedRendering(source, undefined, false))
+    return UNRELATED;
+  return readWritten(source, takers, candidate, run);
+}
+
+/** Reads one file, or `content` in its place. */
+export function readFile(candidate: Candidate, content: Buffer | undefined, run: Run): Reading {
+  const { absolutePath } = candidate;
+  const bytes = content ?? bytesOf(candidate, run.fs);
+  if (!Buffer.isBuffer(bytes)) return leftAlone(bytes);
+  if (extensionOf(absolutePath) !== NOTEBOOK_EXTENSION || bytes.length > LIMITS.notebookBytes)
+    return readOpened(open(bytes, absolutePath, run), bytes, candidate, run);
+  return openCells(bytes, absolutePath, run).then((opened) => readOpened(opened, bytes, candidate, run));
 }

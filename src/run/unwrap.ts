@@ -1,46 +1,8 @@
-import type { Carrier } from "../carriers/carrier.js";
 import type { Carried, InputKind, Source } from "../carriers/input.js";
-import { PYTHON_CARRIERS } from "../carriers/python/carriers.js";
-import type {
-  DaskLayout,
-  DocumentReader,
-  InputReader,
-  Outcome,
-  ReadContext,
-  Reader,
-  StepContext,
-} from "../carriers/reader.js";
-import { CARRIERS } from "../carriers/registry.js";
-import { memoized } from "../model/lists.js";
+import type { DaskLayout, InputReader, Outcome, ReadContext, Reader, StepContext } from "../carriers/reader.js";
 import type { SourceFile } from "../model/source.js";
-import { PLUGINS } from "./plugins.js";
 import { once } from "./step.js";
-import { unreadSetting } from "./unread.js";
-
-const ALL_CARRIERS = [...PYTHON_CARRIERS, ...CARRIERS.filter(({ yields }) => !yields.includes("program"))];
-const READERS = PLUGINS.flatMap(({ readers }) => readers);
-
-/** Those that get a source of one format, in order. */
-interface Takers {
-  readonly carriers: readonly Carrier[];
-  readonly documents: readonly DocumentReader[];
-}
-
-const DOCUMENT_READERS = READERS.filter((reader) => reader.input === "document");
-
-/** The formats that can be read. */
-export const TAKERS: ReadonlyMap<string, Takers> = new Map(
-  [...ALL_CARRIERS, ...DOCUMENT_READERS]
-    .flatMap(({ formats }) => formats)
-    .map((format) => {
-      const takes = ({ formats }: Carrier | DocumentReader): boolean => formats.includes(format);
-      return [format, { carriers: ALL_CARRIERS.filter(takes), documents: DOCUMENT_READERS.filter(takes) }];
-    }),
-);
-
-const readersOf = memoized(({ yields }: Carrier) =>
-  READERS.filter(({ input }) => input !== "document" && yields.includes(input)),
-);
+import { READERS, type Takers, takersOf } from "./takers.js";
 
 /** Prefer a recognised kind to a skip reason; otherwise keep the first result. */
 function better(first: Outcome, second: Outcome): Outcome {
@@ -54,24 +16,11 @@ function programWords(source: Source): RegExp[] | undefined {
   return words.every((one) => one !== undefined) ? words : undefined;
 }
 
-/** Several files as one source. Only the carriers of one kind get it, and their parser's result is given. */
-interface Merged {
-  readonly kind: InputKind;
-  readonly parsed: ReadonlyMap<unknown, unknown>;
-}
+/** By parser, its result. Several files that are one source have theirs from the start. */
+type Parsed = ReadonlyMap<unknown, unknown>;
 
-/** Whether some reader detects its own in a YAML file, if that holds a kind of input. */
-export function isWanted(file: SourceFile, kind: InputKind): boolean {
-  const source = { file, format: "yaml", walked: true };
-  return CARRIERS.some(
-    (carrier) =>
-      carrier.yields.includes(kind) &&
-      (carrier.embeds?.(source) || readersOf(carrier).some((one) => one.detect(source))),
-  );
-}
-
-function contextOf(source: Source, step: StepContext, daskLayout: DaskLayout, merged?: Merged): ReadContext {
-  const parsed = new Map<unknown, unknown>(merged?.parsed);
+function contextOf(source: Source, step: StepContext, daskLayout: DaskLayout, given?: Parsed): ReadContext {
+  const parsed = new Map<unknown, unknown>(given);
   return {
     file: source.file,
     format: source.format,
@@ -84,9 +33,9 @@ function contextOf(source: Source, step: StepContext, daskLayout: DaskLayout, me
     search: (text) => step.search(text),
     versionOf: (engine, file, stated) => step.versionOf(engine, file, stated),
     isEnabled: (rule, file) => step.isEnabled(rule, file),
-    parse<Parsed>(parser: (file: SourceFile) => Parsed): Parsed {
+    parse<Tree>(parser: (file: SourceFile) => Tree): Tree {
       if (!parsed.has(parser)) parsed.set(parser, parser(source.file));
-      return parsed.get(parser) as Parsed;
+      return parsed.get(parser) as Tree;
     },
   };
 }
@@ -121,26 +70,19 @@ export async function unwrap(
   source: Source,
   step: StepContext,
   daskLayout: DaskLayout,
-  merged?: Merged,
+  { routes, documents }: Takers = takersOf(source),
+  parsed?: Parsed,
 ): Promise<Outcome> {
-  const { carriers = [], documents = [] } = TAKERS.get(source.format) ?? {};
-  let context: ReadContext | undefined;
+  const context = contextOf(source, step, daskLayout, parsed);
   let outcome: Outcome;
-  for (const carrier of carriers) {
-    const { yields, detect, embeds, forSettings, load } = carrier;
-    if (merged ? !yields.includes(merged.kind) : detect && !detect(source)) continue;
-    const readers = readersOf(carrier).filter((one) => one.detect(source));
-    if (readers.length === 0 && !embeds?.(source) && !(forSettings && unreadSetting(source.file))) continue;
-    context ??= contextOf(source, step, daskLayout, merged);
-    const extract = await once(load);
-    const wanted = yields.filter((kind) => readers.some(({ input }) => input === kind));
+  for (const { carrier, readers } of routes) {
+    const extract = await once(carrier.load);
+    const wanted = carrier.yields.filter((kind) => readers.some(({ input }) => input === kind));
     for (const carried of await extract(context, wanted))
       outcome = better(outcome, await deliver(carried, readers, context));
     if (outcome) return outcome;
   }
-  for (const { detect, load, shared } of merged ? [] : documents) {
-    if (!detect(source)) continue;
-    context ??= contextOf(source, step, daskLayout);
+  for (const { load, shared } of documents) {
     const own = await (await once(load)).read(context);
     outcome = better(outcome, own);
     if (own && !shared) break;

@@ -14,15 +14,17 @@ export const jobAsPool: Rule<WrittenPool> = {
     "YAML with resources at the root is a worker file, and a request in YAML stands under requests. A job that is " +
     "written without that key is never checked, and what it asks for is offered to every other job. The warning " +
     "is for a file whose name or folder says job, task or request, and that has no key which only a pool has.",
-  *check({ pool, root, native }) {
+  check({ pool, root, native }) {
     const { file } = root;
-    if (native || !isNamedLikeJobs(file) || isNamedLikeWorkers(file)) return;
+    if (native || !isNamedLikeJobs(file) || isNamedLikeWorkers(file)) return [];
     const isListed = /^["']?workers["']?:/m.test(file.text.slice(0, 2000));
-    if (isListed || root.entries.some(({ name }) => POOL_ONLY.test(name))) return;
-    yield {
-      at: pool.at,
-      message: `${quote(pool.name)} looks like a job, but it counts as a pool that offers these resources`,
-      help: `if it is a job, make it an item of a "requests:" list; if it is a pool, make it one of a "workers:" list`,
-    };
+    if (isListed || root.entries.some(({ name }) => POOL_ONLY.test(name))) return [];
+    return [
+      {
+        at: pool.at,
+        message: `${quote(pool.name)} looks like a job, but it counts as a pool that offers these resources`,
+        help: `if it is a job, make it an item of a "requests:" list; if it is a pool, make it one of a "workers:" list`,
+      },
+    ];
   },
 };

@@ -13,14 +13,16 @@ export const lowercaseNames: Rule<Entry> = {
     "Dask 2026.8.0 compares names exactly, and lower-cases those that come from environment variables, so a " +
     "cluster with one spelling is the safest. Triplets, CPU and Memory are exempt, since openYuanrong spells them " +
     "so. The fix renames the resource in every worker and request of the run.",
-  *check({ name, key }) {
+  check({ name, key }) {
     const to = name.toLowerCase();
-    if (to === name || name === "CPU" || name === "Memory") return;
-    yield {
-      at: key,
-      message: `the resource name ${quote(name)} has capitals`,
-      help: `write ${quote(to)}, on the workers and in the requests`,
-      rename: { from: name, to },
-    };
+    if (to === name || name === "CPU" || name === "Memory") return [];
+    return [
+      {
+        at: key,
+        message: `the resource name ${quote(name)} has capitals`,
+        help: `write ${quote(to)}, on the workers and in the requests`,
+        rename: { from: name, to },
+      },
+    ];
   },
 };

@@ -4,6 +4,8 @@ import { entriesOf, entryAt } from "../../syntax/tree.js";
 import { usableAmount } from "../amounts.js";
 import { REQUESTED_BLOCK, WRITTEN_POOL, type WrittenPool } from "../topics.js";
 
+const OWN_KEYS = ["replicas", "max_replicas", "nthreads", "duration"];
+
 export const misplacedKey: Rule<Pick<WrittenPool, "root" | "resources">> = {
   id: "misplaced-key",
   on: [WRITTEN_POOL, REQUESTED_BLOCK],
@@ -13,19 +15,12 @@ export const misplacedKey: Rule<Pick<WrittenPool, "root" | "resources">> = {
   explanation:
     "Any name may be a resource, so one indent too many turns replicas into a resource of that name, and leaves the " +
     "real key at its default. There is no warning if the key is also written in its own place.",
-  *check({ root, resources }) {
-    for (const { name, key, value } of entriesOf(resources)) {
-      if (
-        !/^(replicas|max_replicas|nthreads|duration)$/.test(name) ||
-        entryAt(root, name) ||
-        usableAmount(value) === undefined
-      )
-        continue;
-      yield {
+  check: ({ root, resources }) =>
+    entriesOf(resources)
+      .filter(({ name, value }) => OWN_KEYS.includes(name) && !entryAt(root, name) && usableAmount(value) !== undefined)
+      .map(({ name, key }) => ({
         at: key,
         message: `${quote(name)} stands under "resources", so it is taken for a resource`,
         help: `move it out, beside "name" and "resources"`,
-      };
-    }
-  },
+      })),
 };

@@ -10,16 +10,18 @@ export const replicasOutOfBounds: Rule<WrittenPool> = {
   explanation:
     "With adapt, replicas is only the size at the start. The adaptive loop brings the pool within its bounds at " +
     "once, and the pool counts at its maximum, so a figure outside them is never what the cluster has.",
-  *check({ pool: { replicas, count, adapt }, root }) {
+  check({ pool: { replicas, count, adapt }, root }) {
     const at = nodeAt(root, "replicas");
-    if (!at || !adapt || count === "unknown" || adapt.minimum > adapt.maximum) return;
-    if (replicas >= adapt.minimum && replicas <= adapt.maximum) return;
+    if (!at || !adapt || count === "unknown" || adapt.minimum > adapt.maximum) return [];
+    if (replicas >= adapt.minimum && replicas <= adapt.maximum) return [];
     const bound = replicas > adapt.maximum ? "maximum" : "minimum";
-    yield {
-      at,
-      message: `"replicas" is ${replicas}, but the pool adapts to a ${bound} of ${adapt[bound]}`,
-      related: [{ at: nodeAt(root, "adapt", bound) ?? adapt.at, message: "this is obeyed" }],
-      help: `write ${adapt[bound]}, or ${bound === "maximum" ? "raise" : "lower"} the ${bound} to ${replicas}`,
-    };
+    return [
+      {
+        at,
+        message: `"replicas" is ${replicas}, but the pool adapts to a ${bound} of ${adapt[bound]}`,
+        related: [{ at: nodeAt(root, "adapt", bound) ?? adapt.at, message: "this is obeyed" }],
+        help: `write ${adapt[bound]}, or ${bound === "maximum" ? "raise" : "lower"} the ${bound} to ${replicas}`,
+      },
+    ];
   },
 };

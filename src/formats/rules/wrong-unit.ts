@@ -25,17 +25,19 @@ export const wrongUnit: Rule<AmountEntry> = {
     "openYuanrong takes cpu in millicores, and memory and HBM in MB, and it does not check the range of a request " +
     "that has a triplet. A name such as memory_gb or cpu_cores states its own unit. An amount that is a thousand " +
     "times off still loads: a request then reserves next to nothing, or a pool seems to hold everything.",
-  *check(entry) {
+  check(entry) {
     const amount = usableAmount(entry.value);
     const meant = amount && meantUnit(entry, amount);
     const unit = meant && unitOf(entry);
     const converted = unit && convert(amount, meant, unit);
-    if (!converted) return;
+    if (!converted) return [];
     const written = formatNumber(amount);
-    yield {
-      at: valueSpan(entry),
-      message: `${quote(entry.name)} is in ${unitName(unit)}, so this is ${written} ${unitName(unit)}`,
-      help: `if ${written} ${unitName(meant)} was meant, write ${formatNumber(converted)}`,
-    };
+    return [
+      {
+        at: valueSpan(entry),
+        message: `${quote(entry.name)} is in ${unitName(unit)}, so this is ${written} ${unitName(unit)}`,
+        help: `if ${written} ${unitName(meant)} was meant, write ${formatNumber(converted)}`,
+      },
+    ];
   },
 };

@@ -65,6 +65,20 @@ function adviceForText(entry: AmountEntry, text: string): Pick<Problem, "help" |
   return { help: `write ${number}${why}`, fix };
 }
 
+function valueProblem(entry: AmountEntry): Problem {
+  const value = scalarValue(entry.value);
+  const at = valueSpan(entry);
+  const subject = `the amount of ${quote(entry.name)}`;
+  if (typeof value === "number") {
+    const wanted = value < 0 ? "0 or more" : "a finite number";
+    return { at, message: `${subject} must be ${wanted}, but it is ${describe(entry.value)}`, help: `write ${wanted}` };
+  }
+  const message = `${subject} must be a number, but it is ${describe(entry.value)}`;
+  if (typeof value === "string") return { at, message, ...adviceForText(entry, value) };
+  if (typeof value === "boolean") return { at, message, help: `write ${Number(value)} for ${textOf(at)}` };
+  return { at, message, help: `write a number after ${quote(entry.name)}` };
+}
+
 export const numericValues: Rule<AmountEntry> = {
   id: "numeric-values",
   on: AMOUNT,
@@ -76,28 +90,5 @@ export const numericValues: Rule<AmountEntry> = {
     "that asks for that name, NaN never matches, and a negative or infinite amount lifts the limit. YAML is typed " +
     "as PyYAML types it, so 100e9 and 08 are strings. The fix keeps the number, and drops a unit only where the " +
     "name has the same one.",
-  *check(entry) {
-    if (usableAmount(entry.value) !== undefined) return;
-    const slip = slipOf(entry);
-    if (slip) {
-      yield slip;
-      return;
-    }
-    const value = scalarValue(entry.value);
-    const at = valueSpan(entry);
-    const subject = `the amount of ${quote(entry.name)}`;
-    if (typeof value === "number") {
-      const wanted = value < 0 ? "0 or more" : "a finite number";
-      yield {
-        at,
-        message: `${subject} must be ${wanted}, but it is ${describe(entry.value)}`,
-        help: `write ${wanted}`,
-      };
-      return;
-    }
-    const message = `${subject} must be a number, but it is ${describe(entry.value)}`;
-    if (typeof value === "string") yield { at, message, ...adviceForText(entry, value) };
-    else if (typeof value === "boolean") yield { at, message, help: `write ${Number(value)} for ${textOf(at)}` };
-    else yield { at, message, help: `write a number after ${quote(entry.name)}` };
-  },
+  check: (entry) => (usableAmount(entry.value) === undefined ? [slipOf(entry) ?? valueProblem(entry)] : []),
 };

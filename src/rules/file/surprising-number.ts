@@ -12,23 +12,22 @@ export const surprisingNumber: Rule<Node> = {
   explanation:
     "Dask reads YAML with PyYAML (6.0.3), which follows YAML 1.1: a leading zero makes 010 the number 8, and a " +
     "colon makes 1:30 the number 90. Only the author knows which was meant, so there is no fix.",
-  *check(node) {
-    if (node.kind !== "scalar" || typeof node.value !== "number" || node.end - node.start < 3) return;
+  check(node) {
+    if (node.kind !== "scalar" || typeof node.value !== "number" || node.end - node.start < 3) return [];
     const text = textOf(node);
+    if (!/:|^\+?0[0-7_]+$/.test(text)) return [];
     const decimal = Number(text.replaceAll("_", ""));
     const read = `${clip(text)} is read as ${node.value}`;
     if (text.includes(":")) {
-      yield {
-        at: node,
-        message: `${read}, since a colon means base sixty`,
-        help: `write ${node.value} if that is meant`,
-      };
-    } else if (/^\+?0[0-7_]+$/.test(text) && decimal !== node.value) {
-      yield {
-        at: node,
-        message: `${read}, since a leading zero means octal`,
-        help: `write ${decimal} or ${node.value}`,
-      };
+      return [
+        {
+          at: node,
+          message: `${read}, since a colon means base sixty`,
+          help: `write ${node.value} if that is meant`,
+        },
+      ];
     }
+    const help = `write ${decimal} or ${node.value}`;
+    return decimal === node.value ? [] : [{ at: node, message: `${read}, since a leading zero means octal`, help }];
   },
 };

@@ -9,82 +9,97 @@ import { plainValue } from "./scalars.js";
  */
 
 const QUOTED = String.raw`"[^"\\\r\n\t]{0,400}"|'[^'\r\n\t]{0,400}'`;
-const KEY = String.raw`[\w.+/][\w.+/-]{0,400}|${QUOTED}`;
-const VALUE = String.raw`[\w.+/][^\s:#]*(?:(?: +|:)[^\s:#]+){0,40}|${QUOTED}`;
 const BLANK_LINES = String.raw`(?: *(?:#.*)?\r?\n){0,1000}`;
-const LINE = new RegExp(
-  String.raw`(${BLANK_LINES})( {0,40})(- {1,8})?(?:(${KEY}):( {1,80}|(?=\r?\n)))?(${VALUE})? *(?:(?<= )#.*)?(?:\r?\n|$)`,
-  "y",
-);
-const DOCUMENT_START = new RegExp(String.raw`^${BLANK_LINES}---\r?\n`);
+const KEY = new RegExp(String.raw`(?:[\w.+/][\w.+/-]{0,400}|${QUOTED})(?=:(?: |\r?\n))`, "y");
+const VALUE = new RegExp(String.raw`[\w.+/][^\s:#]*(?:(?: +|:)[^\s:#]+){0,40}|${QUOTED}`, "y");
+const LINE_END = new RegExp(String.raw` *(?:(?<= )#.*)?(?:\r?\n${BLANK_LINES}|$)`, "y");
+const HEAD = new RegExp(String.raw`(?:${BLANK_LINES}---\r?\n)?${BLANK_LINES}`, "y");
+/** It bounds the depth. */
+const LAST_COLUMN = 48;
 
-/** An item's dash, a key with any value on its line, or a value after a dash. */
-interface Part {
-  readonly column: number;
-  readonly dash: number | undefined;
-  readonly key: Scalar | undefined;
-  readonly value: Scalar | undefined;
+/** Where the next token is, and where its line starts. */
+interface Cursor {
+  readonly file: SourceFile;
+  readonly duplicates: Duplicate[];
+  at: number;
+  margin: number;
 }
 
-function scalar(file: SourceFile, start: number, source: string): Scalar {
+function skipSpaces(cursor: Cursor, from: number): void {
+  const { text } = cursor.file;
+  for (cursor.at = from; cursor.at < text.length && text[cursor.at] === " ";) cursor.at++;
+}
+
+/** Moves to the first token of a line, past what a pattern matches at an offset. */
+function startLine(cursor: Cursor, pattern: RegExp, offset: number): boolean {
+  pattern.lastIndex = offset;
+  if (!pattern.test(cursor.file.text)) return false;
+  skipSpaces(cursor, (cursor.margin = pattern.lastIndex));
+  return true;
+}
+
+/** Of the next token; -1 at the end. */
+function columnOf({ file, at, margin }: Cursor): number {
+  return at < file.text.length ? at - margin : -1;
+}
+
+function isDash({ file, at }: Cursor): boolean {
+  return file.text.startsWith("- ", at);
+}
+
+function scalarAt({ file, at: start }: Cursor, pattern: RegExp): Scalar | undefined {
+  pattern.lastIndex = start;
+  if (!pattern.test(file.text)) return undefined;
+  const source = file.text.slice(start, pattern.lastIndex);
   const plain = source[0] !== '"' && source[0] !== "'";
   const value = plain ? plainValue(source) : source.slice(1, -1);
   return { kind: "scalar", file, start, end: start + source.length, value, plain };
 }
 
-/** The last comes first. */
-function partsOf(file: SourceFile): Part[] | undefined {
-  const { text } = file;
-  const parts: Part[] = [];
-  LINE.lastIndex = DOCUMENT_START.exec(text)?.[0].length ?? 0;
-  while (LINE.lastIndex < text.length) {
-    const line = LINE.exec(text);
-    if (!line) return undefined;
-    const { 1: blank = "", 2: indent = "", 3: dash = "", 4: key, 5: gap = "", 6: value } = line;
-    if (value && !key && !dash) return undefined;
-    const column = indent.length + dash.length;
-    const start = line.index + blank.length + column;
-    if (dash) parts.push({ column: indent.length, dash: start - dash.length, key: undefined, value: undefined });
-    if (!key && !value) continue;
-    parts.push({
-      column,
-      dash: undefined,
-      key: key ? scalar(file, start, key) : undefined,
-      value: value ? scalar(file, key ? start + key.length + 1 + gap.length : start, value) : undefined,
-    });
-  }
-  return parts.reverse();
+/** What follows a key or a dash in a column: a scalar on its line, or a block below. */
+function takeValue(cursor: Cursor, column: number, afterKey: boolean): Node | undefined {
+  const scalar = scalarAt(cursor, VALUE);
+  if (!startLine(cursor, LINE_END, scalar?.end ?? cursor.at)) return undefined;
+  if (scalar) return scalar;
+  // A list may stand in its key's own column.
+  if (columnOf(cursor) < (afterKey && isDash(cursor) ? column : column + 1)) return undefined;
+  return isDash(cursor) ? takeSequence(cursor) : takeMapping(cursor);
 }
 
-/** Takes the node that starts with the next part, if that stands in column `least` or further in. */
-function take(parts: Part[], least: number, file: SourceFile, duplicates: Duplicate[]): Node | undefined {
-  let part = parts[parts.length - 1];
-  if (!part || part.column < least) return undefined;
-  const { column, dash, key: first } = part;
-  if (dash === undefined && !first) return parts.pop()?.value;
+function takeSequence(cursor: Cursor): Node | undefined {
+  const { file, at: start } = cursor;
+  const column = columnOf(cursor);
   const items: Node[] = [];
-  const entries: Entry[] = [];
-  let end = 0;
-  for (; part?.column === column && !part.key === !first; part = parts[parts.length - 1]) {
-    const { key } = part;
-    if (key ? typeof key.value !== "string" : part.dash === undefined) return undefined;
-    parts.pop();
-    // A list may stand in its key's own column.
-    const inset = key && parts[parts.length - 1]?.dash !== undefined ? 0 : 1;
-    const value = part.value ?? take(parts, column + inset, file, duplicates);
-    if (!value) return undefined;
-    if (key) entries.push({ name: String(key.value), key, value });
-    else items.push(value);
-    end = value.end;
+  let item;
+  while (column <= LAST_COLUMN && columnOf(cursor) === column && isDash(cursor)) {
+    skipSpaces(cursor, cursor.at + 1);
+    item = scalarAt(cursor, KEY) ? takeMapping(cursor) : takeValue(cursor, column, false);
+    if (!item) return undefined;
+    items.push(item);
   }
-  if (first) return mappingOf({ file, start: first.start, end }, entries, duplicates);
-  return { kind: "sequence", file, start: dash ?? 0, end, items };
+  return item && { kind: "sequence", file, start, end: item.end, items };
+}
+
+function takeMapping(cursor: Cursor): Node | undefined {
+  const { file, at: start } = cursor;
+  const column = columnOf(cursor);
+  const entries: Entry[] = [];
+  let value;
+  while (column <= LAST_COLUMN && columnOf(cursor) === column) {
+    const key = scalarAt(cursor, KEY);
+    if (typeof key?.value !== "string") return undefined;
+    skipSpaces(cursor, key.end + 1);
+    value = takeValue(cursor, column, true);
+    if (!value) return undefined;
+    entries.push({ name: key.value, key, value });
+  }
+  return value && mappingOf({ file, start, end: value.end }, entries, cursor.duplicates);
 }
 
 /** The tree of a file that is one simple document; undefined for any other. */
 export function buildDirectly(file: SourceFile): { root: Node; duplicates: readonly Duplicate[] } | undefined {
-  const parts = partsOf(file);
-  const duplicates: Duplicate[] = [];
-  const root = parts && take(parts, 0, file, duplicates);
-  return root?.kind === "mapping" && parts?.length === 0 ? { root, duplicates } : undefined;
+  const cursor: Cursor = { file, duplicates: [], at: 0, margin: 0 };
+  startLine(cursor, HEAD, 0);
+  const root = takeMapping(cursor);
+  return root && columnOf(cursor) < 0 ? { root, duplicates: cursor.duplicates } : undefined;
 }
