@@ -6,6 +6,12 @@ import { rollup } from "rollup";
 
 const inputs = new Set();
 
+/** Nearly every run needs these and what they import, and one file loads sooner than twenty. */
+const CORE = ["run/lint", "formats/worker/reader", "formats/rules/index", "rules/file/index"].map(
+  (name) => `src/${name}.ts`,
+);
+const coreChunks = new Set();
+
 async function compile(options) {
   const { metafile, outputFiles } = await build({
     bundle: true,
@@ -25,6 +31,8 @@ async function compile(options) {
     ...options,
   });
   for (const input of Object.keys(metafile.inputs)) inputs.add(input);
+  for (const [output, { entryPoint, inputs: parts }] of Object.entries(metafile.outputs))
+    if (CORE.some((path) => path === entryPoint || path in parts)) coreChunks.add(`./${basename(output)}`);
   return new Map(outputFiles.map(({ path, text }) => [basename(path), text]));
 }
 
@@ -35,13 +43,14 @@ export async function evaluate(path) {
 }
 
 /** Seldom used, and only by synchronous code, which cannot wait for an import(). Each loads on first use. */
-const LATE_LIBRARIES = { picomatch: "picomatch", ignore: "ignore", yaml: "src/syntax/yaml/library.ts" };
+const LATE_LIBRARIES = { picomatch: "picomatch", ignore: "ignore", yaml: "src/syntax/yaml/full.ts" };
 /** What loads each, by the name that imports it. */
 const LOADERS = {
   picomatch: 'require("./picomatch.cjs")',
   ignore: 'require("./ignore.cjs")',
-  "./library.js": 'require("./yaml.cjs").default',
+  "./full.js": 'require("./yaml.cjs").default',
   "node:child_process": 'require("node:child_process")',
+  "node:os": 'require("node:os")',
   "node:v8": 'require("node:v8")',
 };
 
@@ -49,12 +58,12 @@ const late = {
   name: "late",
   setup({ onResolve, onLoad }) {
     const filter = new RegExp(`^(${Object.keys(LOADERS).join("|")})$`);
-    onResolve({ filter, namespace: "file" }, ({ path }) => ({ path, namespace: "late" }));
+    onResolve({ filter, namespace: "file" }, ({ path, importer }) => (importer ? { path, namespace: "late" } : null));
     onResolve({ filter: /./, namespace: "late" }, ({ path }) => ({ path, external: true }));
     onLoad({ filter: /./, namespace: "late" }, ({ path }) => ({
       contents: `let loaded;
         const load = () => (loaded ??= ${LOADERS[path]});
-        module.exports = new Proxy(() => {}, { get: (_, name) => load()[name], apply: (_, __, args) => load()(...args) });`,
+        export default new Proxy(() => {}, { get: (_, name) => load()[name], apply: (_, __, args) => load()(...args) });`,
     }));
   },
 };
@@ -89,6 +98,7 @@ export async function bundle(entries, external) {
     generatedCode: { preset: "es2015", symbols: false },
     dynamicImportInCjs: false,
     hoistTransitiveImports: false,
+    manualChunks: { core: [...coreChunks].filter((id) => modules.has(basename(id))) },
     entryFileNames: "[name].cjs",
     chunkFileNames: "[name].cjs",
   });
@@ -96,6 +106,7 @@ export async function bundle(entries, external) {
     entryPoints: Object.entries(LATE_LIBRARIES).map(([out, entry]) => ({ in: entry, out })),
     format: "cjs",
     outExtension: { ".js": ".cjs" },
+    plugins: [late],
   });
   const chunks = [...output.map(({ fileName, code }) => [fileName, code]), ...libraries];
   return new Map(chunks.map(([name, code]) => [name, minified(rebundlable(code))]));

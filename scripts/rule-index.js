@@ -3,12 +3,14 @@ import { evaluate } from "./bundle.js";
 /** The source of src/generated/rule-index.js. */
 export async function ruleIndex() {
   const { RULE_LISTS } = await evaluate("src/run/plugins.ts");
-  const rules = [];
+  const ids = [];
+  const crossFileIds = [];
   const topics = new Map();
   const lists = {};
   for (const [place, { load }] of RULE_LISTS.entries()) {
     for (const { id, crossFile, on } of (await load()).RULES) {
-      rules.push({ id, crossFile });
+      ids.push(id);
+      if (crossFile) crossFileIds.push(id);
       for (const topic of [on].flat()) {
         if ((topics.get(topic.name) ?? topic) !== topic) throw new Error(`two topics are named "${topic.name}"`);
         topics.set(topic.name, topic);
@@ -16,5 +18,7 @@ export async function ruleIndex() {
       }
     }
   }
-  return `export const RULE_INDEX = ${JSON.stringify(rules)};\nexport const LISTS_BY_TOPIC = ${JSON.stringify(lists)};\n`;
+  return Object.entries({ RULE_IDS: ids, CROSS_FILE_RULE_IDS: crossFileIds, LISTS_BY_TOPIC: lists })
+    .map(([name, value]) => `export const ${name} = ${JSON.stringify(value)};\n`)
+    .join("");
 }

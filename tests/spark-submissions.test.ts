@@ -29,7 +29,7 @@ function submission(path: string, conf: Record<string, string>, more: Partial<Su
 async function resolved(...submissions: Submission[]) {
   const recorded: Fact[] = [];
   linkSubmissions({
-    facts: indexFacts(submissions.map((subject) => ({ topic: SUBMISSION, subject }))),
+    facts: indexFacts([{ facts: submissions.map((subject) => ({ topic: SUBMISSION, subject })) }]),
     record: (topic: Fact["topic"], subject: unknown) => recorded[recorded.push({ topic, subject }) - 1],
     load: () => undefined,
     versionOf: () => undefined,
@@ -38,7 +38,7 @@ async function resolved(...submissions: Submission[]) {
   } as unknown as ResolveContext);
   const run = createRunner(async (topic) => RULES.filter(({ on }) => [on].flat().includes(topic)));
   const { findings, facts } = await run(recorded);
-  const sizes = indexFacts(facts)(REQUEST).map(({ details }) => details?.containerMemoryMiB);
+  const sizes = indexFacts([{ facts }])(REQUEST).map(({ details }) => details?.containerMemoryMiB);
   return { rules: findings.map(({ rule }) => rule), sizes };
 }
 

@@ -36,11 +36,16 @@ export interface ReadContext extends Source, StepContext {
   parse<Parsed>(parser: (file: SourceFile) => Parsed): Parsed;
 }
 
-/**
- * What a file turned out to be, or why it was left; undefined if it is not this reader's. One that was read only
- * `partly` is still listed as skipped if it holds an engine's settings.
- */
-export type Outcome = { readonly kind: string; readonly partly?: true } | { readonly skipped: string } | undefined;
+interface Recognised {
+  readonly kind: string;
+  /** It is still listed as skipped if it holds an engine's settings. */
+  readonly partly?: true;
+  /** Every amount in it is checked, so a word in an amount's place always has a finding. */
+  readonly validated?: true;
+}
+
+/** What a file turned out to be, or why it was left; undefined if it is not this reader's. */
+export type Outcome = Recognised | { readonly skipped: string } | undefined;
 
 interface Detecting {
   /**

@@ -1,13 +1,11 @@
 import { resolve } from "node:path";
-import { type Command, Option } from "commander";
 import type { LintResult } from "../model/report.js";
 import { plural } from "../model/wording.js";
-import { plainSummary } from "../report/github.js";
 import { printable } from "../report/terminal.js";
-import { type Format, format, FORMATS } from "../run/format.js";
+import { type Format, format } from "../run/format.js";
 import { lint } from "../run/lint.js";
 import type { LintOptions } from "../run/options.js";
-import { addRunFlags, failsRun, lintOptionsOf, type RunFlags, wantsColor } from "./flags.js";
+import { failsRun, lintOptionsOf, type RunFlags, wantsColor } from "./flags.js";
 import { deliver, isTerminal, STDERR, STDOUT, write } from "./io.js";
 
 interface CheckFlags extends RunFlags {
@@ -42,7 +40,7 @@ async function serveEditor({ config, daskLayout, rule, strict }: CheckFlags): Pr
   return new Promise(() => {});
 }
 
-async function check(paths: readonly string[], flags: CheckFlags): Promise<void> {
+export async function check(paths: readonly string[], flags: CheckFlags): Promise<void> {
   if (flags.lsp) return serveEditor(flags);
   const result = await lintAndFix(await lintOptionsOf(paths, flags), flags);
   const displaced = patchHasStdout(flags) && flags.output === undefined;
@@ -52,21 +50,6 @@ async function check(paths: readonly string[], flags: CheckFlags): Promise<void>
   }
   // A run never ends in silence, even when its report goes elsewhere or has no summary of its own.
   if (!flags.quiet && (displaced || flags.output !== undefined || flags.format === "github"))
-    write(STDERR, plainSummary(result));
+    write(STDERR, (await import("../report/github.js")).plainSummary(result));
   process.exitCode = failsRun(result, flags) ? 1 : 0;
-}
-
-export function addCheck(program: Command): void {
-  const command = program
-    .command("check", { isDefault: true })
-    .description("lint files, and check that each request fits the workers");
-  addRunFlags(command, FORMATS)
-    .option("--fix", "make the changes that keep the author's meaning")
-    .option("--unsafe-fixes", "also rename resources and move blocks")
-    .option("--diff", "print the changes as a patch, and write nothing")
-    .option("--lsp", "be a language server, on standard input and output")
-    // Editors add these two.
-    .addOption(new Option("--stdio").hideHelp())
-    .addOption(new Option("--clientProcessId <id>").hideHelp())
-    .action(check);
 }

@@ -2,8 +2,9 @@ import { type Command, Option } from "commander";
 import { EXPORT_FORMS, type ExportForm } from "../engines/dask/export-forms.js";
 import { PLAIN } from "../report/terminal.js";
 import { findingsText } from "../report/text.js";
-import { layoutOption, lintOptionsOf, type RunFlags } from "./flags.js";
+import { lintOptionsOf, type RunFlags } from "./flags.js";
 import { deliver, STDERR, write } from "./io.js";
+import { layoutOption } from "./options.js";
 
 interface ExportFlags extends RunFlags {
   readonly to: ExportForm;
@@ -14,10 +15,8 @@ async function run(file: string, flags: ExportFlags): Promise<void> {
   const { exportWorker } = await import("../run/export.js");
   const outcome = await exportWorker(await lintOptionsOf([file], flags), flags.to, flags.pool);
   if ("findings" in outcome) {
-    write(
-      STDERR,
-      `${findingsText(outcome, { paint: PLAIN, quiet: true })}resource-lint: nothing was exported, since the file has errors\n`,
-    );
+    const findings = await findingsText(outcome, { paint: PLAIN, quiet: true });
+    write(STDERR, `${findings}resource-lint: nothing was exported, since the file has errors\n`);
     process.exitCode = 1;
     return;
   }

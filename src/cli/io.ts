@@ -3,14 +3,17 @@ import { dirname } from "node:path";
 import { causeOf, errorCode, UsageError } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
 import type { Report } from "../model/report.js";
+import { printable } from "../report/terminal.js";
 
 export const STDOUT = 1;
 export const STDERR = 2;
 
-/** A pipe or a file is told apart without loading Node's streams. */
+/** A pipe, a file or /dev/null is told apart without loading Node's streams. */
 export function isTerminal(descriptor: 1 | 2): boolean {
+  const stats = fstatSync(descriptor);
   return (
-    fstatSync(descriptor).isCharacterDevice() &&
+    stats.isCharacterDevice() &&
+    stats.rdev !== statSync("/dev/null", { throwIfNoEntry: false })?.rdev &&
     (descriptor === STDOUT ? process.stdout : process.stderr).isTTY === true
   );
 }
@@ -29,6 +32,10 @@ export function write(descriptor: 1 | 2, text: string): void {
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
     }
   }
+}
+
+export function complain(message: string): void {
+  write(STDERR, `resource-lint: ${printable(message)}\n`);
 }
 
 function identity(path: string): string | undefined {

@@ -3,8 +3,9 @@ import { jsonReport } from "../report/json.js";
 import { paletteOf } from "../report/terminal.js";
 import { requireRule } from "../run/settings.js";
 import { allRules, ruleGroups } from "../run/plugins.js";
-import { addColorFlags, type RunFlags, wantsColor } from "./flags.js";
+import { type RunFlags, wantsColor } from "./flags.js";
 import { STDOUT, write } from "./io.js";
+import { addColorFlags } from "./options.js";
 
 async function list(flags: RunFlags & { readonly format: string }): Promise<void> {
   const { ruleList, ruleReference } = await import("../report/rules.js");

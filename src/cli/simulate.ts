@@ -2,8 +2,9 @@ import { type Command, InvalidArgumentError } from "commander";
 import type { Questions, SimulationStep } from "../model/planning.js";
 import type { SimulationFormat } from "../run/simulate.js";
 import type { WhatIf } from "../run/what-if.js";
-import { addRunFlags, count, failsRun, lintOptionsOf, type RunFlags, wantsColor } from "./flags.js";
+import { failsRun, lintOptionsOf, type RunFlags, wantsColor } from "./flags.js";
 import { deliver, isTerminal, STDERR, write } from "./io.js";
+import { addRunFlags, count } from "./options.js";
 
 export interface SimulateFlags extends RunFlags, Questions, WhatIf {
   readonly format: SimulationFormat;

@@ -26,7 +26,7 @@ export function isNumberLike(node: Node): boolean {
 
 export function hasForeignResources(node: Node | undefined): boolean {
   return entriesOf(node).some(
-    ({ name, value }) => FOREIGN_RESOURCE.test(name) && typeof scalarValue(value) !== "number",
+    ({ name, value }) => typeof scalarValue(value) !== "number" && FOREIGN_RESOURCE.test(name),
   );
 }
 

@@ -1,4 +1,5 @@
 // The data that every step hands to the next. Nothing in model/ reads a file or knows an engine.
+import { append } from "./lists.js";
 import type { Gap, Pool } from "./pool.js";
 import type { Request } from "./request.js";
 import type { Fact, Topic } from "./topic.js";
@@ -20,9 +21,10 @@ export interface Recorder {
 /** Finds the subjects of a topic among some facts, in their order. */
 export type FactIndex = <Subject>(topic: Topic<Subject>) => readonly Subject[];
 
-export function indexFacts(facts: readonly Fact[]): FactIndex {
+export function indexFacts(steps: readonly { readonly facts: readonly Fact[] }[]): FactIndex {
   const byTopic = new Map<Topic<unknown>, unknown[]>();
-  for (const { topic, subject } of facts) if (!byTopic.get(topic)?.push(subject)) byTopic.set(topic, [subject]);
+  const add = ({ topic, subject }: Fact): void => append(byTopic, topic, subject);
+  steps.forEach(({ facts }) => facts.forEach(add));
   const superseded = new Set(byTopic.get(SUPERSEDED));
   for (const topic of superseded.size > 0 ? [POOL, REQUEST] : [])
     byTopic.set(topic, byTopic.get(topic)?.filter((subject) => !superseded.has(subject)) ?? []);

@@ -115,7 +115,9 @@ export function baseName(file: SourceFile): string {
 
 /** The file's name without its extension. */
 export function stem(file: SourceFile): string {
-  return baseName(file).replace(/(?<=.)\.[^.]*$/, "");
+  const name = baseName(file);
+  const dot = name.lastIndexOf(".");
+  return dot > 0 ? name.slice(0, dot) : name;
 }
 
 /** The line end that the file already uses. */

@@ -1,5 +1,6 @@
 import type { RuleGroup, RuleInfo } from "../model/finding.js";
-import { type Palette, wrap } from "./terminal.js";
+import { type Palette } from "./terminal.js";
+import { wrap } from "./width.js";
 
 interface ExampleFile {
   readonly path: string;

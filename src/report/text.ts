@@ -4,7 +4,6 @@ import type { LintResult, Report, ReportRequest } from "../model/report.js";
 import { listOf, quote } from "../model/wording.js";
 import { baseSentence, changeLine } from "./changes.js";
 import { clusterLines } from "./clusters.js";
-import { findingPainter } from "./frames.js";
 import { capacityOf, closingSentence, filesSentence, placementSentence, totalsSentence } from "./summary.js";
 import { type Palette, printable } from "./terminal.js";
 
@@ -49,9 +48,10 @@ function inventory({ files, pools, requests }: Report): string[] {
 }
 
 /** The findings, each with its code frames and a blank line after it. */
-export function findingsText(result: LintResult, { paint, quiet }: TextOptions): string {
-  const draw = findingPainter(result.sources, paint);
+export async function findingsText(result: LintResult, { paint, quiet }: TextOptions): Promise<string> {
   const shown = result.findings.filter(({ severity }) => !quiet || severity === "error");
+  if (shown.length === 0) return "";
+  const draw = (await import("./frames.js")).findingPainter(result.sources, paint);
   return shown.map((finding) => `${draw(finding)}\n\n`).join("");
 }
 
@@ -87,6 +87,6 @@ export function closingText(result: LintResult, { paint, quiet, verbose = false 
   );
 }
 
-export function textReport(result: LintResult, options: TextOptions): string {
-  return findingsText(result, options) + closingText(result, options);
+export async function textReport(result: LintResult, options: TextOptions): Promise<string> {
+  return (await findingsText(result, options)) + closingText(result, options);
 }

@@ -12,11 +12,11 @@ interface ClusterMembers {
 
 /**
  * Records each pool that repeats the name of one in its cluster, and each request that repeats one in its folder.
- * `named` holds the ids of those whose authors chose their names. Each team and environment may have its own of a name.
+ * `named` gives the ids of those whose authors chose their names. Each team and environment may have its own of a name.
  */
 export function recordNamesakes(
   clusters: readonly ClusterMembers[],
-  named: readonly string[],
+  named: () => readonly string[],
   recorder: Recorder,
 ): void {
   let ids: ReadonlySet<string> | undefined;
@@ -27,11 +27,12 @@ export function recordNamesakes(
       ["request", assessments.map(({ request }) => request)],
     ] as const;
     for (const [kind, subjects] of members) {
+      if (new Set(subjects.map(({ name }) => name)).size === subjects.length) continue;
       const earlier = new Map<string, Namesake["first"]>();
       const counts = new Map<string, number>();
       for (const { name } of subjects) counts.set(name, (counts.get(name) ?? 0) + 1);
       for (const subject of subjects) {
-        if (counts.get(subject.name) === 1 || !(ids ??= new Set(named)).has(idOf(subject))) continue;
+        if (counts.get(subject.name) === 1 || !(ids ??= new Set(named())).has(idOf(subject))) continue;
         const { environment, folder } = scopeOf(homeOf(subject.at.file));
         const key = JSON.stringify([subject.name, environment?.id, kind === "pool" ? ownerOf(folder) : folder]);
         const first = earlier.get(key);

@@ -64,8 +64,12 @@ function checkAll(facts: readonly Fact[], byTopic: ReadonlyMap<Topic<unknown>, r
   const findings: Finding[] = [];
   let faulty: Set<Fact> | undefined;
   for (const fact of facts) if (check(byTopic.get(fact.topic) ?? [], fact, findings)) (faulty ??= new Set()).add(fact);
-  const shared = facts.filter(({ topic }) => topic.shared).map((fact) => settle(fact, faulty));
-  return { findings, facts: shared.filter((fact) => fact !== undefined) };
+  const shared: Fact[] = [];
+  for (const fact of facts) {
+    const settled = fact.topic.shared && settle(fact, faulty);
+    if (settled) shared.push(settled);
+  }
+  return { findings, facts: shared };
 }
 
 /** The one place where rules run. `loadRules` gives those that are on a topic, and is asked once for each. */

@@ -17,7 +17,6 @@ import { fileLoader, type Loader } from "../workspace/files.js";
 import { textSearch } from "../workspace/project-text.js";
 import type { BaseComparison } from "./base.js";
 import { RunCache } from "./cache.js";
-import { chooseCluster } from "./cluster-report.js";
 import { type Cluster, type ClusterFile, judgeClusters } from "./cluster.js";
 import { finish } from "./findings.js";
 import type { LintOptions, Variation } from "./options.js";
@@ -32,7 +31,8 @@ export interface Analysis {
   readonly skipped: readonly SkippedFile[];
   readonly findings: readonly Finding[];
   readonly clusters: readonly Cluster[];
-  readonly showClusters?: boolean;
+  /** If the options ask for them. */
+  readonly shownClusters?: Report["clusters"];
   readonly notes: readonly string[];
   /** How many of the skipped files hold resource settings. */
   readonly unread: number;
@@ -103,11 +103,14 @@ export async function analyseFiles(
 
   const judged = await judgeClusters(read, unmatched, run);
   const { clusters } = judged;
-  const chosen = options.cluster === undefined ? undefined : chooseCluster(options.cluster, judged, candidates);
+  const chosen =
+    options.cluster === undefined
+      ? undefined
+      : (await import("./cluster-report.js")).chooseCluster(options.cluster, judged, candidates);
   const shown = <Listed extends { readonly path: string }>(list: readonly Listed[]): readonly Listed[] =>
     chosen ? list.filter(({ path }) => chosen.hasFile(path)) : list;
   const steps = results.concat(judged.results);
-  const facts = indexFacts(gather(steps, (step) => step.facts));
+  const facts = indexFacts(steps);
   const each = gather(steps, ({ findings }) => findings);
   const isLayered = each.some(({ at }) => at.file.layering);
   const found = isLayered ? (await import("./layer-findings.js")).foldLayers(each, clusters) : each;
@@ -124,11 +127,12 @@ export async function analyseFiles(
     const { withFixes } = await import("./fixes/offer.js");
     findings = withFixes(findings, { files, found, facts, clusters, search });
   }
+  const kept = chosen ? [chosen.cluster] : clusters;
   return {
     files: shown(files),
     skipped: shown(skipped),
-    clusters: chosen ? [chosen.cluster] : clusters,
-    showClusters: options.showClusters,
+    clusters: kept,
+    shownClusters: options.showClusters ? kept.map((await import("./cluster-report.js")).reportCluster) : undefined,
     findings,
     notes: [...new Set([...reported.notes, ...notes, ...facts(NOTE), ...layoutNotes(facts)])],
     unread: shown(facts(UNREAD_FILE).map(({ at }) => at.file)).length,

@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import type { Finding } from "../model/finding.js";
 import type { Report, VerdictChange } from "../model/report.js";
 import type { SourceFile } from "../model/source.js";
-import { loadConfig } from "../workspace/config.js";
 import { DISK, type FileSystem } from "../workspace/file-system.js";
 import { mayBeCode } from "../syntax/file-types.js";
 import type { Loader } from "../workspace/files.js";
@@ -12,7 +11,7 @@ import { foldersUpFrom } from "../workspace/paths.js";
 import { revisionFiles } from "../workspace/revision.js";
 import type { Cluster } from "./cluster.js";
 import { movedVerdicts, newFindings, type Snapshot } from "./compare.js";
-import { RULE_IDS, type Settings } from "./settings.js";
+import { loadConfig, type Settings } from "./settings.js";
 
 /** What is known of a run's files, at one revision or now. */
 interface Side extends Snapshot {
@@ -33,8 +32,7 @@ export interface BaseComparison {
 /** The base is read by its own config, but judged at today's levels: turning a rule on makes nothing new. */
 async function settingsAt(fs: FileSystem, settings: Settings): Promise<Settings> {
   const { cwd, config } = settings;
-  const own =
-    config.path === undefined ? undefined : await loadConfig(cwd, config.path, RULE_IDS, fs).catch(() => undefined);
+  const own = config.path === undefined ? undefined : await loadConfig(cwd, config.path, fs).catch(() => undefined);
   const chosen = own ?? config;
   // A file that a cluster lists may be newer than the base.
   const exists = (pattern: string): boolean =>

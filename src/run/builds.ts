@@ -97,7 +97,7 @@ export async function withBuilds(
   const file = run.load(absolutePath);
   const patched = kustomization && buildKustomization(kustomization, context);
   const made = [
-    ...indexFacts(own.facts)(HELM_RELEASE).map((release) => buildRelease(release, context)),
+    ...indexFacts([own])(HELM_RELEASE).map((release) => buildRelease(release, context)),
     file && (isKustomization(file.path) ? buildKustomization : buildOverlay)(file, context),
     file && patched?.parts.includes(file) ? patched : undefined,
   ];

@@ -1,9 +1,9 @@
 import { NAMED } from "../formats/topics.js";
-import { RULE_INDEX } from "../generated/rule-index.js";
+import { CROSS_FILE_RULE_IDS } from "../generated/rule-index.js";
 import { type Assessment, isStranded } from "../model/assessment.js";
 import { type FactIndex, indexFacts } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
-import { append, gather, memoized } from "../model/lists.js";
+import { append, memoized } from "../model/lists.js";
 import { idOf } from "../model/pool.js";
 import { homeOf, type Layering, type Span } from "../model/source.js";
 import type { Fact } from "../model/topic.js";
@@ -53,7 +53,7 @@ const REVIEW_STEPS = PLUGINS.flatMap(({ review }) => review ?? []);
 
 /** A rule that compares files says in which cluster it did. */
 function inCluster(finding: Finding, name: string | undefined, always = false): Finding {
-  const compares = always || RULE_INDEX.some(({ id, crossFile }) => crossFile && id === finding.rule);
+  const compares = always || CROSS_FILE_RULE_IDS.includes(finding.rule);
   return name !== undefined && compares ? { ...finding, clusters: [name] } : finding;
 }
 
@@ -99,7 +99,7 @@ async function judge(
   const factsFor = memoized((id: string | undefined): FactIndex => {
     // Where layers make a subject for each environment, a review that looks it up finds its own last.
     const steps = resolved.results.toSorted((a, b) => Number(a.environment === id) - Number(b.environment === id));
-    return indexFacts(gather([...files, ...steps.map(({ result }) => result)], ({ facts }) => facts));
+    return indexFacts([...files, ...steps.map(({ result }) => result)]);
   });
   const environments = new Set(resolved.results.map(({ environment }) => environment));
   const results: StepResult[] = resolved.results.map(({ result }) => ({ ...result, findings: [] }));
@@ -199,7 +199,7 @@ export async function judgeClusters(
   const step = new Recording(run);
   recordUnmatched(clusters, unmatched, step);
   recordUnknownPools(clusters, step);
-  recordNamesakes(clusters, indexFacts(gather(read, ({ facts }) => facts))(NAMED), step);
+  recordNamesakes(clusters, () => indexFacts(read)(NAMED), step);
   return {
     clusters,
     results: [...parts.flatMap(({ results }) => results), await step.finish()],

@@ -1,4 +1,4 @@
-import { RULE_INDEX } from "../generated/rule-index.js";
+import { CROSS_FILE_RULE_IDS, RULE_IDS } from "../generated/rule-index.js";
 import type { Finding } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
 import { lineOf, type SourceFile } from "../model/source.js";
@@ -6,7 +6,7 @@ import type { Suppression } from "../model/suppression.js";
 import { compareText } from "../model/lists.js";
 import { IDLE_SUPPRESSION } from "../rules/topics.js";
 import { acrossClusters, isSuppressedBy, ruleOf } from "./cluster-findings.js";
-import { RULE_IDS, type Settings } from "./settings.js";
+import type { Settings } from "./settings.js";
 import { Recording, type Run } from "./step.js";
 
 const IDLE_RULE = "unused-suppression";
@@ -103,15 +103,16 @@ export async function finish(
   for (const suppression of suppressions) {
     const { at } = suppression;
     const rule = suppression.rule && ruleOf(suppression.rule);
-    const info = RULE_INDEX.find(({ id }) => id === rule);
+    const known = RULE_IDS.find((id) => id === rule);
     if (
       used.has(suppression) ||
       suppression.borrowed ||
       rule === IDLE_RULE ||
-      (info && !step.isEnabled(info.id, at.file))
+      (known && !step.isEnabled(known, at.file))
     )
       continue;
-    if (!info?.crossFile || wasCompared(at.file)) step.record(IDLE_SUPPRESSION, { rule, at, known: RULE_IDS });
+    if (!CROSS_FILE_RULE_IDS.includes(known ?? "") || wasCompared(at.file))
+      step.record(IDLE_SUPPRESSION, { rule, at, known: RULE_IDS });
   }
   const idle = levelled((await step.finish()).findings, run.settings).filter(survives);
   return tidy(acrossClusters(kept.concat(idle).filter(isShown)));

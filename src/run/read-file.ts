@@ -103,7 +103,7 @@ async function refuseWhole(source: Source, fault: Problem, named: boolean, run: 
   const legible = { ...source.file, text: source.file.text.replace(/[\0\ufffd]/g, "") };
   const outcome = await unwrap({ ...source, file: legible }, trial, run.settings.daskLayout);
   if (!outcome && !named) return UNRELATED;
-  const found = indexFacts((await trial.finish()).facts);
+  const found = indexFacts([await trial.finish()]);
   const [workers] = [...found(POOL), ...found(GAP)];
   const step = new Recording(run);
   const reason = `${source.file.path} cannot be read`;

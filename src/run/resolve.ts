@@ -86,7 +86,7 @@ async function resolveEach(
   if (environments.size === 0) environments.set(undefined, undefined);
   const runs = [];
   for (const [id, environment] of environments) {
-    const known = indexFacts(gather(files, (file) => (isIn(id, file) ? file.facts : [])));
+    const known = indexFacts(files.filter((file) => isIn(id, file)));
     const steps = await runSteps(
       STEPS,
       known,
@@ -94,7 +94,7 @@ async function resolveEach(
       run,
     );
     const facts = steps.flatMap((step) => step.facts);
-    runs.push({ environment, steps, facts, superseded: new Set<Subject>(indexFacts(facts)(SUPERSEDED)) });
+    runs.push({ environment, steps, facts, superseded: new Set<Subject>(indexFacts(steps)(SUPERSEDED)) });
   }
   // A file may record what is written in another, as an overlay does of its base.
   const read = gather(files, ({ scope, facts }) => subjectsOf(facts, () => scope));

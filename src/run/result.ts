@@ -15,7 +15,6 @@ import { lacksVerdict } from "../model/request.js";
 import { compareSpans, lineOf, positionOf, type Span, viaOf } from "../model/source.js";
 import { listOf, plural } from "../model/wording.js";
 import type { Analysis } from "./analyse.js";
-import { reportCluster } from "./cluster-report.js";
 
 function finite(value: unknown): number | null {
   return typeof value === "number" && Number.isFinite(value) ? value : null;
@@ -52,6 +51,8 @@ function reportFinding(finding: Finding, sources: Map<string, string>): ReportFi
 
 function reportPool(pool: Pool, clusters: readonly string[] = []): ReportPool {
   const { name, at, engine, adapt } = pool;
+  const resources: [string, number | null][] = [];
+  pool.resources.forEach(({ amount }, resource) => resources.push([resource, finite(amount)]));
   return {
     name,
     path: at.file.path,
@@ -60,7 +61,7 @@ function reportPool(pool: Pool, clusters: readonly string[] = []): ReportPool {
     engine,
     replicas: pool.count === "unknown" ? null : pool.replicas,
     nthreads: finite(pool.nthreads),
-    resources: Object.fromEntries(Array.from(pool.resources, ([resource, { amount }]) => [resource, finite(amount)])),
+    resources: Object.fromEntries(resources),
     ...(adapt && { adapt: { minimum: adapt.minimum, maximum: finite(adapt.maximum) } }),
     ...(clusters.length > 0 && { clusters }),
   };
@@ -146,7 +147,7 @@ export function reportOf(analysis: Analysis): LintResult {
     pools: reportPools(analysis),
     requests,
     summary: { errors, warnings: findings.length - errors, unverified },
-    ...(analysis.showClusters && { clusters: clusters.map(reportCluster) }),
+    ...(analysis.shownClusters && { clusters: analysis.shownClusters }),
     ...(comparison && { base: comparison.base, changes: comparison.changes }),
   };
   return withExtras(report, {

@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import type { DaskLayout } from "../carriers/reader.js";
-import { RULE_INDEX } from "../generated/rule-index.js";
+import { RULE_IDS } from "../generated/rule-index.js";
 import { UsageError } from "../model/errors.js";
 import type { Level } from "../model/finding.js";
 import type { SourceFile } from "../model/source.js";
 import { listOf, quote } from "../model/wording.js";
-import { type Config, configuredLevel, loadConfig, unknownRule } from "../workspace/config.js";
+import { type Config, configuredLevel, defaultConfig, findConfig, unknownRule } from "../workspace/config.js";
 import { DISK, type FileSystem } from "../workspace/file-system.js";
 import type { LintOptions, Variation } from "./options.js";
 
@@ -22,7 +22,6 @@ export interface Settings {
 
 export const DASK_LAYOUTS: readonly DaskLayout[] = ["auto", "root", "native"];
 const LEVELS: readonly Level[] = ["off", "warning", "error"];
-export const RULE_IDS = RULE_INDEX.map(({ id }) => id);
 
 export function requireRule(id: string): void {
   if (RULE_IDS.includes(id)) return;
@@ -36,6 +35,13 @@ function oneOf<Choice extends string>(value: string, choices: readonly Choice[],
   return choice;
 }
 
+/** `given` is a path, or false for no config; by default the config is looked for from `cwd` upward. */
+export async function loadConfig(cwd: string, given: LintOptions["config"], fs: FileSystem): Promise<Config> {
+  const path = given ?? findConfig(cwd, fs) ?? false;
+  if (path === false) return defaultConfig(cwd);
+  return (await import("../workspace/config-file.js")).readConfig(resolve(cwd, path), cwd, RULE_IDS, fs);
+}
+
 export async function settingsOf(options: LintOptions, fs = DISK): Promise<Settings> {
   const cwd = resolve(options.cwd ?? ".");
   const levels = new Map<string, Level>();
@@ -43,7 +49,7 @@ export async function settingsOf(options: LintOptions, fs = DISK): Promise<Setti
     requireRule(id);
     levels.set(id, oneOf(level, LEVELS, `the level of ${quote(id)}`));
   }
-  const config = await loadConfig(cwd, options.config, RULE_IDS, fs);
+  const config = await loadConfig(cwd, options.config, fs);
   // An override may exempt some files from --strict.
   const rules = new Map<string, Level>([
     ["unverified", options.strict ? "error" : (config.rules.get("unverified") ?? "off")],

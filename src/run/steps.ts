@@ -30,7 +30,7 @@ export async function runSteps<Context extends JoinContext>(
     await step(contextOf(recording, facts));
     const result = await recording.finish();
     results.push(result);
-    if (result.facts.length > 0) facts = joinIndexes(facts, indexFacts(result.facts));
+    if (result.facts.length > 0) facts = joinIndexes(facts, indexFacts([result]));
   }
   return results;
 }

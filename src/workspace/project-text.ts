@@ -1,4 +1,4 @@
-import { homedir, tmpdir } from "node:os";
+import os from "node:os";
 import { dirname } from "node:path";
 import type { SourceFile } from "../model/source.js";
 import { compareText } from "../model/lists.js";
@@ -43,7 +43,7 @@ function textBytes(fs: FileSystem, path: string, most: number): Buffer | undefin
 
 /** The checkout that holds a run's files; outside one, the widest of these folders around them that is a project's own. */
 function projectFolder(root: string, folders: readonly string[]): string {
-  const isShared = (folder: string): boolean => [homedir(), tmpdir(), dirname(folder)].includes(folder);
+  const isShared = (folder: string): boolean => [os.homedir(), os.tmpdir(), dirname(folder)].includes(folder);
   const around = folders.filter((one) => !isShared(one) && !displayPath(one, root).startsWith(".."));
   return repositoryOf(root) ?? around.sort((a, b) => a.length - b.length)[0] ?? root;
 }

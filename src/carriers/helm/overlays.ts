@@ -1,3 +1,4 @@
+import { sep } from "node:path";
 import { environmentOfFile, environmentOfFolder, ENVIRONMENTS_FOLDER } from "../../model/environment.js";
 
 const SHARED = ["common", "base", "default", "defaults"];
@@ -14,7 +15,7 @@ export interface Bases {
 /** A cheap look at a path: `values-prod.yaml`, `prod.values.yaml`, `envs/prod/values.yaml`, `values/prod.yaml`. */
 export function basesOf(absolutePath: string): Bases | undefined {
   if (!absolutePath.endsWith("ml")) return undefined;
-  const name = /[\\/]([^\\/]+)\.ya?ml$/.exec(absolutePath)?.[1] ?? "";
+  const name = /^(.+)\.ya?ml$/.exec(absolutePath.slice(absolutePath.lastIndexOf(sep) + 1))?.[1] ?? "";
   const hasValues = /(^|[-_.])values([-_.]|$)/.test(name);
   const named = environmentOfFile(`${name}.yaml`);
   if ((!hasValues && named?.spelling !== name) || /schema/.test(name)) return undefined;

@@ -42,5 +42,5 @@ export function mayNeedRendering({ file, format }: Source, outcome: Outcome, has
   // A placeholder outside quotes keeps JSON from being recognised at all.
   if (!outcome) return format === "json" && file.text.includes('"resources"') && BARE_JSON_VALUE.test(file.text);
   if (!TEMPLATED_FORMATS.has(format)) return false;
-  return hasFindings || "skipped" in outcome || wordsForAmounts(file).length > 0;
+  return hasFindings || "skipped" in outcome || (!outcome.validated && wordsForAmounts(file).length > 0);
 }

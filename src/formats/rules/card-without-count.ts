@@ -13,21 +13,22 @@ export const cardWithoutCount: Rule<WrittenPool> = {
   explanation:
     "A worker's cards are its NPU/<model>/count. HBM under another spelling of the model describes no card, and " +
     "the counted cards are left with no HBM, so a request for a slice of one is unknown.",
-  *check({ pool }) {
-    if (pool.unknownResources || ![...pool.resources.keys()].some(looksLikeTriplet)) return;
+  check({ pool }) {
+    if (pool.unknownResources || ![...pool.resources.keys()].some(looksLikeTriplet)) return [];
     const { cards } = supplyOf(pool);
     const counted = cards.filter(({ name }) => pool.resources.has(name));
-    for (const { name, vendor, model, at } of cards) {
-      if (pool.resources.has(name)) continue;
-      const meant = counted.find((other) => other.vendor === vendor && other.model && other.hbmMB === "unknown");
-      yield {
-        at,
-        message: `pool ${quote(pool.name)} has no count of ${quote(model ?? vendor)}, so this describes no card`,
-        related: meant && [{ at: meant.at, message: `these cards are ${quote(meant.model ?? vendor)}` }],
-        help: meant
-          ? `write the model as ${quote(meant.model ?? vendor)}, or add ${quote(name)}`
-          : `add ${quote(name)}`,
-      };
-    }
+    return cards
+      .filter((card) => !counted.includes(card))
+      .map(({ name, vendor, model, at }) => {
+        const meant = counted.find((other) => other.vendor === vendor && other.model && other.hbmMB === "unknown");
+        return {
+          at,
+          message: `pool ${quote(pool.name)} has no count of ${quote(model ?? vendor)}, so this describes no card`,
+          related: meant && [{ at: meant.at, message: `these cards are ${quote(meant.model ?? vendor)}` }],
+          help: meant
+            ? `write the model as ${quote(meant.model ?? vendor)}, or add ${quote(name)}`
+            : `add ${quote(name)}`,
+        };
+      });
   },
 };

@@ -128,7 +128,11 @@ function looseAmounts(root: Mapping, home: Entry | undefined, { context, anchore
   const isResource = (name: string): boolean => isEmpty || isTypicalName(name) || context.vocabulary.offered.has(name);
   return root.entries.filter(
     ({ name, value, unknown }) =>
-      isResource(name) && (unknown ?? isNumberLike(value)) && !isKnownKey(name, POOL_KEYS) && !anchored.has(value),
+      !POOL_KEYS.includes(name) &&
+      isResource(name) &&
+      (unknown ?? isNumberLike(value)) &&
+      !isKnownKey(name, POOL_KEYS) &&
+      !anchored.has(value),
   );
 }
 
@@ -144,7 +148,12 @@ function recordSchemaFaults(root: Mapping, file: WorkerFile, reported: readonly 
       return `it is a key of a request, and a request in YAML is an item of a "requests:" list`;
     return isRoot ? strayKeyHelp(entry, known, "resources") : unknownKeyHelp(entry, known);
   };
-  const problems = schemaProblems(validatePool, { ...root, entries }, "a pool", stray);
+  const problems = schemaProblems(
+    validatePool,
+    entries.length < root.entries.length ? { ...root, entries } : root,
+    "a pool",
+    stray,
+  );
   if (problems.length > 0) file.context.record(SCHEMA_FAULTS, problems);
 }
 
@@ -164,24 +173,21 @@ function countAt(root: Mapping, key: string, least: number, context: ReadContext
   return Number.isInteger(count) && count >= least ? count : "unknown";
 }
 
-/** What a selector and a plan go by. */
-function readDescription(root: Mapping, context: ReadContext): Pick<Pool, "labels" | "cost" | "maxReplicas"> {
-  const labels = entriesOf(nodeAt(root, "labels")).map(
-    ({ name, value }) => [name, String(scalarValue(value))] as const,
-  );
+function labelsOf(root: Mapping, context: ReadContext): Pool["labels"] {
   const block = entryAt(root, "labels");
-  const unread = block && [block, ...entriesOf(block.value)].find(({ unknown }) => unknown);
+  if (!block) return undefined;
+  const entries = entriesOf(block.value);
+  const unread = [block, ...entries].find(({ unknown }) => unknown);
   // A request whose selector matches no pool may yet match this one.
   if (unread)
     context.record(GAP, { at: unread.key, engine: null, reason: `a label in ${context.file.path} is a placeholder` });
+  return entries.length > 0 ? new Map(entries.map(({ name, value }) => [name, String(scalarValue(value))])) : undefined;
+}
+
+function costOf(root: Mapping, context: ReadContext): number | undefined {
   const cost = nodeAt(root, "cost");
   if (cost) context.record(NUMBER, cost);
-  const most = countAt(root, "max_replicas", 0, context);
-  return {
-    labels: labels.length > 0 ? new Map(labels) : undefined,
-    cost: cost && usableAmount(cost),
-    maxReplicas: most === "unknown" ? undefined : most,
-  };
+  return cost && usableAmount(cost);
 }
 
 /** Reads one pool's mapping. A Dask config that says nothing about what workers offer is no pool. */
@@ -223,6 +229,7 @@ export function readPool(root: Mapping, defaultName: string, file: WorkerFile): 
   const offersSomething = native ? resources.size > 0 || misshapen : home !== undefined || strays.length > 0;
   if (!offersSomething && !own && !missing && !chosen && !file.dropsResources) return undefined;
   const replicas = countAt(root, "replicas", 0, context) ?? 1;
+  const most = countAt(root, "max_replicas", 0, context);
   const engine = stringAt(root, "engine");
   const pool: Pool = {
     name: stringAt(root, "name") ?? defaultName,
@@ -239,7 +246,9 @@ export function readPool(root: Mapping, defaultName: string, file: WorkerFile): 
         ? `the resources in ${context.file.path} cannot be read`
         : undefined,
     freeNames: true,
-    ...readDescription(root, context),
+    labels: labelsOf(root, context),
+    cost: costOf(root, context),
+    maxReplicas: most === "unknown" ? undefined : most,
   };
   if (machine) {
     const type = machine.unknown ? undefined : stringAt(root, "machine");

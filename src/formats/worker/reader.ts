@@ -23,6 +23,8 @@ import { daskDirectory, whyNative } from "./layout.js";
 import { readPool, type WorkerFile } from "./pool.js";
 import { isBrokenWorkerFile, isDaskConfig, isLoadedByDask, poolList, workerLikeness } from "./recognise.js";
 
+const FORMAT_KEYS = [...POOL_KEYS, "workers"];
+
 /** The nodes of a document that should each be a pool. */
 export function poolNodes(root: Node): readonly Node[] {
   const list = poolList(root);
@@ -71,7 +73,9 @@ function readDocuments(yaml: Documents, file: WorkerFile): boolean {
     return pools;
   });
   let found = nodes.length === 0 && yaml.documents.length > 0;
-  for (const [index, node] of nodes.entries()) {
+  let number = 0;
+  for (const node of nodes) {
+    number++;
     if (node.kind !== "mapping") {
       const help =
         node.kind === "sequence" ? `put a list of pools under "workers"` : `write a mapping with "resources"`;
@@ -82,7 +86,7 @@ function readDocuments(yaml: Documents, file: WorkerFile): boolean {
       found = true;
       continue;
     }
-    const pool = readPool(node, stem(context.file) + (nodes.length > 1 ? `#${index + 1}` : ""), file);
+    const pool = readPool(node, stem(context.file) + (nodes.length > 1 ? `#${number}` : ""), file);
     if (!pool) continue;
     found = true;
     context.record(POOL, pool);
@@ -105,7 +109,7 @@ export function read(context: ReadContext): Outcome {
   const { file, walked } = context;
   const yaml = context.parse(parseYaml);
   const native = whyNative(file, context.daskLayout);
-  const prepared = prepare(yaml, [...POOL_KEYS, "workers"], context);
+  const prepared = prepare(yaml, FORMAT_KEYS, context);
   const { documents, anchored } = prepared;
   const weighing = { named: isNamedLikeWorkers(file), anchored, offered: context.vocabulary.offered, names: [] };
   if (yaml.fault) return readBroken(yaml.fault, weighing, context);
@@ -124,10 +128,12 @@ export function read(context: ReadContext): Outcome {
   const fault = (inBraces ? undefined : yaml.pyyamlFault) ?? (native ? nativeFault({ ...yaml, documents }) : undefined);
   if (fault) return leaveGap(refuse(fault, "worker", context), { engine: null }, context);
 
-  context.record(DUPLICATE_KEYS, native ? prepared.duplicates : ownDuplicates(prepared));
+  if (prepared.duplicates.length > 0)
+    context.record(DUPLICATE_KEYS, native ? prepared.duplicates : ownDuplicates(prepared));
   const dropsResources = yaml.duplicates.some(
     ({ lost }) => lost.name === "resources" || findBlocks(lost.value, true).length > 0,
   );
   const hasPools = readDocuments(prepared, { context, native, anchored, dropsResources });
-  return { kind: hasPools ? "worker" : "dask-config" };
+  if (!hasPools) return { kind: "dask-config" };
+  return native ? { kind: "worker" } : { kind: "worker", validated: true };
 }

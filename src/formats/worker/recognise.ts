@@ -29,6 +29,7 @@ import { daskDirectory, hasDaskName } from "./layout.js";
 import { THRESHOLDS } from "./thresholds.js";
 
 const ROOT_KEYS = [...POOL_KEYS, "workers", "scheduler"];
+const NEUTRAL_KEYS = ["description", "labels", "cost"];
 const DISTRIBUTED_SECTION =
   /^(workers?|scheduler|nanny|client|deploy|adaptive|comm|diagnostics|dashboard|admin|rmm|p2p)$/i;
 /** Root keys of Dask's config that other tools use too, so they count only in a file with one of Dask's names. */
@@ -37,6 +38,7 @@ const DASK_SECTION =
 
 /** Whether a document holds settings that only Dask has. */
 export function isDaskConfig(root: Node): boolean {
+  if (!entriesOf(root).some(({ name }) => name === "jobqueue" || name.startsWith("distributed"))) return false;
   const sections = entriesOf(nodeAt(root, "distributed"));
   return (
     sections.some(({ name, value }) => DISTRIBUTED_SECTION.test(name) && value.kind === "mapping") ||
@@ -49,12 +51,9 @@ export function isDaskConfig(root: Node): boolean {
 /** Whether a document is a config that Dask would load from this path. */
 export function isLoadedByDask(root: Node, explicit: boolean): boolean {
   if (daskDirectory(root.file)) return true;
+  if (!hasDaskName(root.file)) return false;
   const keys = entriesOf(root).map(({ name }) => name);
-  return (
-    hasDaskName(root.file) &&
-    (explicit || keys.some((key) => DASK_SECTION.test(key))) &&
-    !keys.some((key) => FOREIGN_KEY.test(key))
-  );
+  return (explicit || keys.some((key) => DASK_SECTION.test(key))) && !keys.some((key) => FOREIGN_KEY.test(key));
 }
 
 /** `resources` is all that speaks for the file, and what it holds is not what a pool would. */
@@ -76,7 +75,7 @@ function namesMachine(node: Node): boolean {
 }
 
 function isPool(node: Node, anchored: ReadonlySet<Node>, explicit: boolean): boolean {
-  const entries = entriesOf(node).filter(({ name }) => !/^(description|labels|cost|x-.*)$/.test(name));
+  const entries = entriesOf(node).filter(({ name }) => !NEUTRAL_KEYS.includes(name) && !name.startsWith("x-"));
   const resources = nodeAt(node, "resources");
   if (entries.length === 0 || entryAt(node, "apiVersion") || hasForeignResources(resources)) return false;
   if (!explicit && isUnsigned(node)) return false;

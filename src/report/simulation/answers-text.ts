@@ -1,4 +1,4 @@
-import { displayWidth } from "../terminal.js";
+import { displayWidth } from "../width.js";
 import type { Answer, Table, Tone } from "./answers.js";
 import { abridge, columnWidth, hanging, nameCell, type Style, WIDTH } from "./layout.js";
 

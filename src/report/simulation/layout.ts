@@ -1,4 +1,5 @@
-import { displayWidth, padEnd, type Palette, printable, wrap } from "../terminal.js";
+import { type Palette, printable } from "../terminal.js";
+import { displayWidth, padEnd, wrap } from "../width.js";
 
 export const WIDTH = 80;
 

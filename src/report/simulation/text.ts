@@ -30,7 +30,7 @@ function closingLines(lint: LintResult, { paint, verbose }: TextOptions): string
     .flatMap((line) => hanging("", 2, line).map((part) => paint.dim(part)));
 }
 
-export function simulationText(result: SimulationResult, options: TextOptions): string {
+export async function simulationText(result: SimulationResult, options: TextOptions): Promise<string> {
   const { placement, timeline, plan } = result;
   const { paint, quiet } = options;
   const style = { paint, verbose: options.verbose === true };
@@ -60,7 +60,7 @@ export function simulationText(result: SimulationResult, options: TextOptions): 
   ];
   const sections = quiet && !fails(result) ? [] : [whatIf, ...changes, ...(quiet ? failure() : full())];
   const body = sections.filter((lines) => lines.length > 0).map((lines) => `${lines.join("\n")}\n`);
-  return findingsText(lint, options) + body.join("\n");
+  return (await findingsText(lint, options)) + body.join("\n");
 }
 
 /** The headlines alone, for a run whose report goes to a file. */

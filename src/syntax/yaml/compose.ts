@@ -1,4 +1,4 @@
-import type { Alias, CST, ParsedNode, YAMLMap } from "yaml";
+import { type Alias, Composer, type CST, isAlias, isMap, isScalar, type ParsedNode, type YAMLMap } from "yaml";
 import type { Problem } from "../../model/finding.js";
 import { LIMITS } from "../../model/limits.js";
 import { type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
@@ -6,7 +6,6 @@ import { quote } from "../../model/wording.js";
 import { tooDeep } from "../faults.js";
 import { type Duplicate, type Entry, fail, mappingOf, type Node, type Scalar, SyntaxFault } from "../tree.js";
 import { explainError } from "./errors.js";
-import yaml from "./library.js";
 import { plainValue, taggedValue } from "./scalars.js";
 
 export interface Composed {
@@ -80,7 +79,7 @@ function convertMapping(map: YAMLMap.Parsed, at: Span, depth: number, state: Com
   for (const pair of map.items) {
     const keyNode = convert(pair.key, depth + 1, state);
     const value = pair.value ? convert(pair.value, depth + 1, state) : undefined;
-    end = Math.max(end, keyNode.end, yaml.isAlias(pair.value) ? pair.value.range[1] : (value?.end ?? 0));
+    end = Math.max(end, keyNode.end, isAlias(pair.value) ? pair.value.range[1] : (value?.end ?? 0));
     const key = keyNode.kind === "scalar" ? keyNode : convertScalar(textOf(keyNode), false, undefined, keyNode, state);
     if (key !== keyNode) {
       state.pyyamlFault ??= { at: key, message: "a list or mapping is used as a key", help: "put it in quotes" };
@@ -107,16 +106,16 @@ function convertContent(source: Exclude<ParsedNode, Alias>, depth: number, state
     const message = `Dask's YAML loader does not know the tag ${quote(source.tag.replace("tag:yaml.org,2002:", "!!"))}`;
     state.pyyamlFault ??= { at, message, help: "remove the tag" };
   }
-  if (yaml.isScalar(source)) return convertScalar(source.source, source.type === "PLAIN" && !tag, tag, at, state);
-  if (yaml.isMap(source)) return convertMapping(source, at, depth, state);
+  if (isScalar(source)) return convertScalar(source.source, source.type === "PLAIN" && !tag, tag, at, state);
+  if (isMap(source)) return convertMapping(source, at, depth, state);
   const items = source.items.map((item) => convert(item, depth + 1, state));
   const last = source.flow ? undefined : source.items.at(-1);
-  const end = yaml.isAlias(last) ? last.range[1] : last ? (items.at(-1) ?? at).end : at.end;
+  const end = isAlias(last) ? last.range[1] : last ? (items.at(-1) ?? at).end : at.end;
   return { kind: "sequence", file: at.file, start: at.start, end, items };
 }
 
 function convert(source: ParsedNode, depth: number, state: ComposeState): Node {
-  if (yaml.isAlias(source)) return resolveAlias(source, depth, state);
+  if (isAlias(source)) return resolveAlias(source, depth, state);
   state.values++;
   if (!source.anchor) {
     state.deepest = Math.max(state.deepest, depth);
@@ -154,7 +153,7 @@ export function compose(file: SourceFile, tokens: readonly CST.Token[]): Compose
   const documents: Node[] = [];
   const separators: Span[] = [];
   // The failsafe schema leaves typing to us, and the package's own check for repeated keys is quadratic.
-  const composer = new yaml.Composer({ schema: "failsafe", uniqueKeys: false, merge: false, resolveKnownTags: false });
+  const composer = new Composer({ schema: "failsafe", uniqueKeys: false, merge: false, resolveKnownTags: false });
   let first = true;
   for (const document of composer.compose(tokens, true, file.text.length)) {
     for (const error of document.errors) {

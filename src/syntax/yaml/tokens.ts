@@ -1,11 +1,12 @@
 import v8 from "node:v8";
 import type { CST } from "yaml";
+import { Lexer } from "../../generated/yaml-lexer.js";
+import { Parser } from "../../generated/yaml-parser.js";
 import type { Problem } from "../../model/finding.js";
 import { LIMITS } from "../../model/limits.js";
 import { type SourceFile, spanOf } from "../../model/source.js";
 import { tooDeep } from "../faults.js";
 import { fail } from "../tree.js";
-import yaml from "./library.js";
 
 interface Tokens {
   readonly tokens: readonly CST.Token[];
@@ -43,8 +44,8 @@ function mostLexemes(text: string): number {
 export function tokenise(file: SourceFile, looseIndent: boolean): Tokens {
   // The lexer does not know a lone CR as a line end. The swap keeps every offset.
   const text = file.text.includes("\r") ? file.text.replace(/\r(?!\n)/g, "\n") : file.text;
-  const lexer = new yaml.Lexer();
-  const parser = new yaml.Parser();
+  const lexer = new Lexer();
+  const parser = new Parser();
   const tokens: CST.Token[] = [];
   let watchTabs = text.includes("\t");
   let tab: Problem | undefined;
