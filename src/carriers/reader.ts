@@ -50,7 +50,7 @@ export type Outcome = Recognised | { readonly skipped: string } | undefined;
 interface Detecting {
   /**
    * A cheap look at the text. It runs on every file, and nothing is loaded or parsed unless it holds.
-   * A pattern that starts with `^` or `\b` is several times slower than a plain word, so look for a word first.
+   * Ask for a word first, with `holds` or `mayHold`: all readers' words together cost one pass over the text.
    */
   readonly detect: (source: Source) => boolean;
 }

@@ -1,5 +1,6 @@
 // In: a source. Out: the commands, calls and objects inside it, for whichever engine reads them.
 // No carrier knows an engine. reader.ts and plugin.ts say what engines, hosts and formats plug in.
+import { holds } from "../syntax/clues.js";
 import { CPP_EXTENSIONS, JVM_EXTENSIONS, PYTHON_EXTENSIONS, SCRIPT_EXTENSIONS } from "../syntax/file-types.js";
 import type { Carrier } from "./carrier.js";
 import { drawsOnOthers, mayBeCompose } from "./compose/detect.js";
@@ -54,7 +55,7 @@ export const CARRIERS: readonly Carrier[] = [
     formats: ["yaml", "yml", "json"],
     yields: ["manifest", "script"],
     embeds: ({ file }) => mayHoldFiles(file.text),
-    detect: ({ file }) => file.text.includes("kind") && /\bkind["']?[ \t]*:/.test(file.text),
+    detect: ({ file }) => holds(file.text, "kind") && /\bkind["']?[ \t]*:/.test(file.text),
     load: async () => (await import("./kubernetes/extract.js")).extract,
   },
   { formats: ["yaml", "yml"], yields: ["values"], load: async () => (await import("./helm/extract.js")).extract },

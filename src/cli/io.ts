@@ -80,8 +80,9 @@ export function progress(): (done: number, total: number) => void {
   let shown = false;
   return (done, total) => {
     if (done === total && shown) write(STDERR, "\r\x1b[K");
-    if (done === total || Date.now() < next || !isTerminal(STDERR)) return;
+    if (done === total || Date.now() < next) return;
     next = Date.now() + 100;
+    if (!isTerminal(STDERR)) return;
     shown = true;
     write(STDERR, `\rChecking file ${done} of ${total}…\x1b[K`);
   };

@@ -36,14 +36,24 @@ function kustomizationOf({ absolutePath, selection }: Candidate, { load }: Run):
 }
 
 /** A file's own result, with what it makes of other files. */
-async function readWithBuilds(candidate: Candidate, content: Buffer | undefined, run: Run): Promise<LayeredResult> {
-  const own = await readFile(candidate, content, run);
+function withBuilds(candidate: Candidate, own: FileResult, run: Run): LayeredResult | Promise<LayeredResult> {
   const above = kustomizationOf(candidate, run);
   const builds =
     above ??
     basesOf(candidate.absolutePath) ??
     (isKustomization(candidate.path) || own.facts.some((fact) => isOn(HELM_RELEASE, fact)));
-  return builds ? (await import("./builds.js")).withBuilds(candidate, own, above, run) : own;
+  return builds ? import("./builds.js").then((loaded) => loaded.withBuilds(candidate, own, above, run)) : own;
+}
+
+function readWithBuilds(
+  candidate: Candidate,
+  content: Buffer | undefined,
+  run: Run,
+): LayeredResult | Promise<LayeredResult> {
+  const own = readFile(candidate, content, run);
+  return own instanceof Promise
+    ? own.then((read) => withBuilds(candidate, read, run))
+    : withBuilds(candidate, own, run);
 }
 
 /**
@@ -60,11 +70,14 @@ export async function readFiles(
   const results = new Map<ReadFile, LayeredResult>();
   let hasBuilds = false;
   const lookalikes = new Map<Candidate, readonly string[]>();
-  for (const [index, candidate] of candidates.entries()) {
-    if (index % PROGRESS_STEP === 0) onProgress?.(index, candidates.length);
+  let done = 0;
+  for (const candidate of candidates) {
+    if (done % PROGRESS_STEP === 0) onProgress?.(done, candidates.length);
+    done++;
     if (candidate.absolutePath === run.settings.config.path) continue;
     const kept = cache?.resultOf(candidate);
-    const result: LayeredResult = kept ?? (await readWithBuilds(candidate, contents.get(candidate.absolutePath), run));
+    const reading = kept ?? readWithBuilds(candidate, contents.get(candidate.absolutePath), run);
+    const result: LayeredResult = reading instanceof Promise ? await reading : reading;
     if (!kept) cache?.keep(candidate, result);
     hasBuilds ||= result.builds !== undefined;
     if (result.outcome ?? result.builds ?? result.facts.length + result.findings.length > 0)

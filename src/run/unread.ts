@@ -1,5 +1,6 @@
 import { lineOf, type SourceFile, spanOf } from "../model/source.js";
 import type { Unverified } from "../rules/topics.js";
+import { holdsAny } from "../syntax/clues.js";
 import { PLUGINS } from "./plugins.js";
 
 const SETTINGS = PLUGINS.flatMap(({ settingsText }) => settingsText ?? []).map(({ pattern, ...rest }) => ({
@@ -12,7 +13,7 @@ const COMMENT = /^\s*(#(?!SBATCH|PBS)|\/\/|\/?\*|-- |<!--|;|>>>)/;
 /** The first of an engine's resource settings in a file that no reader took. */
 export function unreadSetting(file: SourceFile): Unverified | undefined {
   for (const { title, pattern, clues, names } of SETTINGS) {
-    if (clues && !clues.some((clue) => file.text.includes(clue))) continue;
+    if (clues && !holdsAny(file.text, clues)) continue;
     if (names && !names.test(file.projectPath)) continue;
     pattern.lastIndex = 0;
     for (let match; (match = pattern.exec(file.text));) {

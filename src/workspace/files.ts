@@ -21,10 +21,10 @@ export interface Folders {
 export function decode(bytes: Buffer, absolutePath: string, { cwd, root }: Folders): SourceFile {
   const path = displayPath(cwd, absolutePath);
   const projectPath = root === cwd ? path : displayPath(root, absolutePath);
-  const decoded = bytes.toString("utf8");
+  const decoded = bytes.toString();
   const bom = decoded.charCodeAt(0) === 0xfeff;
   // UTF-16 and binary files can be valid UTF-8 by chance, and then have a NUL.
-  const utf8 = isUtf8(bytes) && !decoded.includes("\0");
+  const utf8 = (!decoded.includes("\ufffd") || isUtf8(bytes)) && !decoded.includes("\0");
   return { path, absolutePath, projectPath, text: bom ? decoded.slice(1) : decoded, bom, utf8 };
 }
 

@@ -1,9 +1,10 @@
 import { baseName } from "../../model/source.js";
+import { holds } from "../../syntax/clues.js";
 import type { Source } from "../input.js";
 
 export function mayBeCompose({ file }: Pick<Source, "file">): boolean {
   return (
-    (file.text.includes("services") && /^["']?services["']?[ \t]*:/m.test(file.text)) ||
+    (holds(file.text, "services") && /^["']?services["']?[ \t]*:/m.test(file.text)) ||
     (file.path.includes("compose") && baseName(file).startsWith("docker-compose"))
   );
 }

@@ -1,5 +1,11 @@
 import { sep } from "node:path";
-import { environmentOfFile, environmentOfFolder, ENVIRONMENTS_FOLDER } from "../../model/environment.js";
+import {
+  environmentOfFile,
+  environmentOfFolder,
+  ENVIRONMENTS_FOLDER,
+  SPELLINGS,
+  TEST,
+} from "../../model/environment.js";
 
 const SHARED = ["common", "base", "default", "defaults"];
 const VALUES_FOLDER = /^(values|helm[-_]?values|config|ci)$/i;
@@ -17,8 +23,8 @@ export function basesOf(absolutePath: string): Bases | undefined {
   if (!absolutePath.endsWith("ml")) return undefined;
   const name = /^(.+)\.ya?ml$/.exec(absolutePath.slice(absolutePath.lastIndexOf(sep) + 1))?.[1] ?? "";
   const hasValues = /(^|[-_.])values([-_.]|$)/.test(name);
+  if ((!hasValues && (!SPELLINGS.includes(name) || name === TEST.id)) || /schema/.test(name)) return undefined;
   const named = environmentOfFile(`${name}.yaml`);
-  if ((!hasValues && named?.spelling !== name) || /schema/.test(name)) return undefined;
   const [parent = "", folder = ""] = absolutePath.split(/[\\/]/).slice(-3);
   const inFolder = environmentOfFolder(folder, parent);
   const plain = hasValues && (named ?? inFolder) !== undefined;

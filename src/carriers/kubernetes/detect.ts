@@ -1,4 +1,5 @@
 import { LIMITS } from "../../model/limits.js";
+import { holds } from "../../syntax/clues.js";
 
 /** Matches a text that names one of some kinds, so that a reader can tell its files without parsing them. */
 export function kindPattern(kinds: Iterable<string>): RegExp {
@@ -9,8 +10,12 @@ const CONFIG_MAP = kindPattern(["ConfigMap"]);
 
 /** Whether a text may have a ConfigMap with an entry that is named like a file, or a workflow with a Python script. */
 export function mayHoldFiles(text: string): boolean {
-  if (text.includes("argoproj.io/") && text.includes("python")) return true;
-  return CONFIG_MAP.test(text) && /\.(conf|properties|cfg|ya?ml|json|toml|xml|sh|py)["']?[ \t]*:/.test(text);
+  if (holds(text, "argoproj.io/") && holds(text, "python")) return true;
+  return (
+    holds(text, "ConfigMap") &&
+    CONFIG_MAP.test(text) &&
+    /\.(conf|properties|cfg|ya?ml|json|toml|xml|sh|py)["']?[ \t]*:/.test(text)
+  );
 }
 
 /** Whether the first object in a text, or the first item of its list, is a Node. */

@@ -1,18 +1,19 @@
 import type { Source } from "../../carriers/input.js";
+import { holds, holdsAny, mentionsAny } from "../../syntax/clues.js";
 
 export const SYSTEM = "(?:slurm|pbs|sge|lsf|oar|moab|htcondor)";
 const SYSTEM_KEY = new RegExp(String.raw`^ {1,8}${SYSTEM}:`, "m");
 
 export function hasJobqueueKey(text: string): boolean {
-  return text.includes("jobqueue") && /^[{"']{0,2}jobqueue["']?[ \t]*:/m.test(text);
+  return holds(text, "jobqueue") && /^[{"']{0,2}jobqueue["']?[ \t]*:/m.test(text);
 }
 
 export function mayBeJobqueue({ file: { text } }: Source): boolean {
-  return hasJobqueueKey(text) || (/dask|death-timeout/.test(text) && SYSTEM_KEY.test(text));
+  return hasJobqueueKey(text) || (holdsAny(text, ["dask", "death-timeout"]) && SYSTEM_KEY.test(text));
 }
 
 export function mayBePodTemplate({ file: { text } }: Source): boolean {
-  if (!text.includes("containers") || !text.includes("dask")) return false;
+  if (!holds(text, "containers") || !holds(text, "dask")) return false;
   return /^ +worker[-_]template:/m.test(text) || (/^spec:/m.test(text) && !/^kind:/m.test(text));
 }
 
@@ -22,7 +23,7 @@ const SCRIPT_CLUE =
 export const PASSES_RESOURCES = /--resources\b|"resources"|DASK_DISTRIBUTED__WORKER__RESOURCES\w*=/;
 
 export function mayStartWorkers({ file: { text } }: Source): boolean {
-  return /dask/i.test(text) && (SCRIPT_CLUE.test(text) || PASSES_RESOURCES.test(text));
+  return mentionsAny(text, ["dask"]) && (SCRIPT_CLUE.test(text) || PASSES_RESOURCES.test(text));
 }
 
 /** In Python. */
@@ -33,7 +34,7 @@ const PYTHON_CLUE =
   /resources|\.adapt\(|worker_(?:options|kwargs|extra_args|command)|Cluster(?:[(.]| as )|Client\([^()]{0,500}(?:thread|process|mem|worker)|Adaptive\(|_spec\(|n_workers|memory_limit|threads_per|worker(?:\.|__|["']: *\{\s*["'])(?:mem|n?thread)|config\.set\((?!\{)|(?:Worker|Nanny|Client)\([^()]{0,500}\*\*/i;
 
 export function mayUseDask({ file: { text }, walked }: Source): boolean {
-  if (!/dask|distributed|coiled/i.test(text)) return false;
+  if (!mentionsAny(text, ["dask", "distributed", "coiled"])) return false;
   return IMPORT.test(text) ? !walked || PYTHON_CLUE.test(text) : /dask/i.test(text) && SETS_RESOURCES.test(text);
 }
 

@@ -1,4 +1,5 @@
 import type { Source } from "../../carriers/input.js";
+import { holds } from "../../syntax/clues.js";
 
 const HINT =
   /execute|climatology|TSDiagrams|timeSeries|ncclimo|parallelTask|subprocessCount|daskThreads|mainRunName|mpasMeshName/i;
@@ -11,5 +12,5 @@ export function mayBeConfig({ file: { text } }: Source): boolean {
 }
 
 export function mayRunInJob({ file: { text } }: Source): boolean {
-  return text.includes("mpas_analysis") && /#(SBATCH|PBS)/.test(text);
+  return holds(text, "mpas_analysis") && /#(SBATCH|PBS)/.test(text);
 }

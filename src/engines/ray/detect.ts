@@ -1,27 +1,29 @@
 import type { Source } from "../../carriers/input.js";
 import { kindPattern } from "../../carriers/kubernetes/detect.js";
+import { holds, holdsAny } from "../../syntax/clues.js";
 
 export const ENGINE = "ray";
 
 const OPERATOR_KIND = kindPattern(["Ray(?:Cluster|Job|CronJob|Service)(?:List)?"]);
 
 export function mayBeManifest({ file: { text } }: Source): boolean {
-  return text.includes("ray.io/") && OPERATOR_KIND.test(text);
+  return holds(text, "ray.io/") && OPERATOR_KIND.test(text);
 }
 
 /** Something that only the values of a chart for Ray have. */
 const CHART_CLUE = /rayStartParams|additionalWorkerGroups|enableInTreeAutoscaling|rayproject\/ray|ray-cluster["']?:/;
 
 export function mayBeValues({ file: { text, projectPath } }: Source): boolean {
+  if (!holdsAny(text, ["head:", "worker:", "WorkerGroups:"])) return false;
   const isForRay =
     CHART_CLUE.test(text) ||
-    (text.includes("groupName:") && /^ +groupName:/m.test(text)) ||
+    (holds(text, "groupName:") && /^ +groupName:/m.test(text)) ||
     /(?<![a-z])(?:kube)?ray(?![a-z])/i.test(projectPath);
   return isForRay && /^ {0,4}(?:head|worker|additionalWorkerGroups):/m.test(text) && !/^kind:/m.test(text);
 }
 
 export function mayBeLauncher({ file: { text } }: Source): boolean {
-  if (!text.includes("provider")) return false;
+  if (!holds(text, "provider")) return false;
   return (
     /^(?:available_node_types|head_start_ray_commands|worker_nodes):|^ +head_ip:/m.test(text) &&
     /^provider:/m.test(text)
@@ -29,12 +31,12 @@ export function mayBeLauncher({ file: { text } }: Source): boolean {
 }
 
 export function mayBeServeConfig({ file: { text } }: Source): boolean {
-  return text.includes("import_path") && /^ *-? *deployments:/m.test(text);
+  return holds(text, "import_path") && /^ *-? *deployments:/m.test(text);
 }
 
 export function mayRunRay({ file: { text } }: Source): boolean {
   return (
-    text.includes("ray") &&
+    holds(text, "ray") &&
     /\bray[\s\\"',\]:-]+(?:command:[\s["'-]+|args:[\s["'-]+)?(?:start\b|job[\s\\"',-]+submit)/.test(text)
   );
 }
@@ -44,5 +46,5 @@ export const PYTHON_WORDS =
   /\bremote\b|\.(?:options|bind)\(|\b(?:ray\.)?init\(|\bdeployment\b|\bplacement_group\(|ScalingConfig\(|PlacementGroupFactory\(|with_resources\(|resources_per_trial|entrypoint_(?:num|mem|res)/;
 
 export function mayUseRay({ file: { text } }: Source): boolean {
-  return text.includes("ray") && /\b(?:import|from) +(?:[\w.]+ *, *){0,20}ray\b/.test(text) && PYTHON_WORDS.test(text);
+  return holds(text, "ray") && /\b(?:import|from) +(?:[\w.]+ *, *){0,20}ray\b/.test(text) && PYTHON_WORDS.test(text);
 }

@@ -1,5 +1,6 @@
 import type { Source } from "../../carriers/input.js";
 import { baseName } from "../../model/source.js";
+import { holds, holdsAny, mentionsAny } from "../../syntax/clues.js";
 import { JVM_EXTENSIONS } from "../../syntax/file-types.js";
 
 const ANY_KIND = /\bkind["']?[ \t]*:[ \t]*["']?((Scheduled)?SparkApplication|SparkCluster)\b/;
@@ -13,7 +14,7 @@ export function mayBeProperties({ file }: Source): boolean {
 }
 
 export function mayLaunch({ file }: Source): boolean {
-  return /spark|run-example|start-/.test(file.text) && LAUNCH.test(file.text);
+  return holdsAny(file.text, ["spark", "run-example", "start-"]) && LAUNCH.test(file.text);
 }
 
 export function isSparkEnv({ file }: Source): boolean {
@@ -21,14 +22,15 @@ export function isSparkEnv({ file }: Source): boolean {
 }
 
 export function mayStartWorkers(source: Source): boolean {
-  return /spark/i.test(source.file.text) && (WORKERS.test(source.file.text) || isSparkEnv(source));
+  return mentionsAny(source.file.text, ["spark"]) && (WORKERS.test(source.file.text) || isSparkEnv(source));
 }
 
 export function mayConfigure({ file: { text } }: Source): boolean {
   const configures =
+    mentionsAny(text, ["spark"]) &&
     /Spark(Session|Conf|Context)|spark\.conf\.set/.test(text) &&
     /["'](spark|executor|driver)\.\w|master|spark:\/\/|SUBMIT_ARGS|["'](local|yarn)/i.test(text);
-  return configures || text.includes("ResourceProfileBuilder");
+  return configures || holds(text, "ResourceProfileBuilder");
 }
 
 export function mayConfigureJvm({ file: { text }, format }: Source): boolean {
@@ -38,12 +40,12 @@ export function mayConfigureJvm({ file: { text }, format }: Source): boolean {
 }
 
 export function mayBeManifest({ file: { text } }: Source): boolean {
-  return (text.includes("SparkApplication") || text.includes("spark.apache.org/")) && ANY_KIND.test(text);
+  return (holds(text, "SparkApplication") || holds(text, "spark.apache.org/")) && ANY_KIND.test(text);
 }
 
 export function mayBeChartValues({ file: { text, projectPath } }: Source): boolean {
   return (
-    text.includes("Limit:") &&
+    holds(text, "Limit:") &&
     /^ +(memory|core)Limit:/m.test(text) &&
     /^ *worker:/m.test(text) &&
     /spark/i.test(text + projectPath)

@@ -17,7 +17,7 @@ const REQUEST_KEYS = ["executor", "task", "executorResources", "taskResources", 
 export const spark: Engine = {
   settingsText: {
     title: "Spark",
-    clues: ["spark.", "SPARK_", "--", "SparkApp"],
+    clues: ["spark.", "SPARK_", "-executor", "-driver", "SparkApp"],
     pattern:
       /(?:(?<!get\w*\(\s*["'])spark\.(?:(?:executor|driver|task)\.(?:memory(?:Overhead)?|cores|cpus|instances|resource\.\w+\.amount)|cores\.max)|SPARK_(?:WORKER|EXECUTOR|DRIVER)_(?:MEMORY|CORES)|--(?:(?:total-)?executor|driver)-(?:memory|cores)|--num-executors)(?=["'\\]*(?:[ \t]*(?:[-=]>|[=:,]|<\/name>)\s*[^\s,)]|[ \t]+["']?[\d$<{%]))|kind: *SparkApplication\b(?=[^]{0,4000}?\n +(?:replicas|instances|cores|memory|limit): *["']?\d)/,
   },

@@ -1,6 +1,7 @@
 import type { Source } from "../../carriers/input.js";
 import type { RequestEntry } from "../../formats/request/dialect.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
+import { holds } from "../../syntax/clues.js";
 import { entriesOf, type Node, nodeAt } from "../../syntax/tree.js";
 
 export const ENGINE = "yuanrong";
@@ -26,7 +27,7 @@ export function mayBeConfig({ file }: Source): boolean {
 }
 
 export function mayBeServices({ file: { text } }: Source): boolean {
-  return text.includes("functions") && /^(?: {0,4}- +| {2})["']?service["']? *:/m.test(text);
+  return holds(text, "functions") && /^(?: {0,4}- +| {2})["']?service["']? *:/m.test(text);
 }
 
 export function mayStartNode({ file: { text } }: Source): boolean {
@@ -42,6 +43,6 @@ export function mayInvoke({ file: { text } }: Source): boolean {
 }
 
 export function mayInvokeCompiled({ file: { text } }: Source): boolean {
-  if (!text.includes("InvokeOptions")) return /\.customResources\s*[[.][^;]{0,40}"/.test(text);
+  if (!holds(text, "InvokeOptions")) return /\.customResources\s*[[.][^;]{0,40}"/.test(text);
   return /[cC]pu|[mM]emory|[cC]ustomResource|Affinit|InvokeOptions[\s\w=]{0,80}\{\s*\d/.test(text);
 }

@@ -1,4 +1,5 @@
 import type { Source } from "../../carriers/input.js";
+import { holds, mentionsAny } from "../../syntax/clues.js";
 import { isNamedLikeJobs } from "../file-names.js";
 
 /** With any quotes or none, since a wrong one is among the slips to find. */
@@ -15,8 +16,9 @@ export function mayHoldRequests({ file, format, walked }: Source): boolean {
     return (
       !walked || isNamedLikeJobs(file) || JSON_HINT.test(text) || (text.length < SHORT_TEXT && /:\s*\d/.test(text))
     );
-  if (text.includes("requests") && /^(?:\{\s*)?["']?requests["']?[ \t]*:/m.test(text)) return true;
+  if (holds(text, "requests") && /^(?:\{\s*)?["']?requests["']?[ \t]*:/m.test(text)) return true;
   const isListed =
-    (/re[qu]|jobs|tasks/i.test(text) && YAML_LIST.test(text)) || (isNamedLikeJobs(file) && /^- /m.test(text));
+    (mentionsAny(text, ["req", "reu", "jobs", "tasks"]) && YAML_LIST.test(text)) ||
+    (isNamedLikeJobs(file) && /^- /m.test(text));
   return isListed && /(?:esources|executor|bundles|cpu):/.test(text) && !/^(?:apiVersion|on|"on"|stages):/m.test(text);
 }

@@ -1,4 +1,5 @@
 import type { Plugin } from "../../carriers/plugin.js";
+import { holdsAny } from "../../syntax/clues.js";
 import { STARTED_FILE } from "./topics.js";
 
 /** The allocation of a SLURM or PBS job, which bounds what its script starts. */
@@ -6,8 +7,7 @@ export const batch: Plugin = {
   readers: [
     {
       input: "script",
-      detect: ({ file }) =>
-        ["#SBATCH", "#PBS"].some((word) => file.text.includes(word)) && /^[ \t]*#(SBATCH|PBS)\b/m.test(file.text),
+      detect: ({ file }) => holdsAny(file.text, ["#SBATCH", "#PBS"]) && /^[ \t]*#(SBATCH|PBS)\b/m.test(file.text),
       load: () => import("./read.js"),
     },
   ],

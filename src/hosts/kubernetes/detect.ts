@@ -1,21 +1,23 @@
 import type { Source } from "../../carriers/input.js";
 import { kindPattern } from "../../carriers/kubernetes/detect.js";
 import { LAYOUTS } from "../../carriers/kubernetes/layouts.js";
+import { holdsAny, mentionsAny } from "../../syntax/clues.js";
 
 export const RESIZER_KINDS = ["HorizontalPodAutoscaler", "ScaledObject"];
 export const CLUSTER_KINDS = ["LimitRange", "ResourceQuota", "RuntimeClass", "DaemonSet"];
 
-const OWN_KIND = kindPattern([...RESIZER_KINDS, ...CLUSTER_KINDS].map((kind) => `${kind}(?:List)?`));
+const OWN_KINDS = [...RESIZER_KINDS, ...CLUSTER_KINDS];
+const OWN_KIND = kindPattern(OWN_KINDS.map((kind) => `${kind}(?:List)?`));
 const WORKLOAD_KIND = kindPattern(LAYOUTS.keys());
 const NODE_KIND = kindPattern(["Node", "NodeList"]);
 
 export function mayHoldNodes({ file: { text } }: Source): boolean {
-  return (text.includes("allocatable") || text.includes("capacity")) && NODE_KIND.test(text);
+  return holdsAny(text, ["allocatable", "capacity"]) && NODE_KIND.test(text);
 }
 
 /** A workload matters only if a script reader may find an engine in it. */
 export function mayBearOnPods({ file: { text } }: Source): boolean {
-  return (
-    OWN_KIND.test(text) || (/spark|yr|ray/i.test(text) && WORKLOAD_KIND.test(text) && /spark|\b(yr|ray)\b/i.test(text))
-  );
+  if (holdsAny(text, OWN_KINDS) && OWN_KIND.test(text)) return true;
+  const mayName = mentionsAny(text, ["spark", "ray"]) || text.includes("yr");
+  return mayName && WORKLOAD_KIND.test(text) && /spark|\b(yr|ray)\b/i.test(text);
 }

@@ -1,6 +1,7 @@
 import { kindPattern } from "../../carriers/kubernetes/detect.js";
 import type { Plugin } from "../../carriers/plugin.js";
 import { MACHINE_POOL } from "../../formats/topics.js";
+import { holdsAny } from "../../syntax/clues.js";
 import { NODE_GROUP } from "./topics.js";
 
 const GROUP_KIND = kindPattern(["ClusterConfig", "NodePool", "Provisioner"]);
@@ -10,7 +11,7 @@ export const machines: Plugin = {
   readers: [
     {
       input: "manifest",
-      detect: ({ file: { text } }) => /(eksctl\.io|karpenter\.sh)\/v1/.test(text) && GROUP_KIND.test(text),
+      detect: ({ file: { text } }) => holdsAny(text, ["eksctl.io/v1", "karpenter.sh/v1"]) && GROUP_KIND.test(text),
       load: () => import("./manifests.js"),
     },
   ],

@@ -1,5 +1,6 @@
 import type { Source } from "../../carriers/input.js";
 import { baseName } from "../../model/source.js";
+import { mentionsAny } from "../../syntax/clues.js";
 import { PROPERTY_NAMES } from "./properties.js";
 
 export function mayBeYarnSite({ file, walked }: Source): boolean {
@@ -10,5 +11,5 @@ export function mayBeYarnSite({ file, walked }: Source): boolean {
 }
 
 export function mayRunNodeManager({ file }: Source): boolean {
-  return /node-?manager/i.test(file.text);
+  return mentionsAny(file.text, ["nodemanager", "node-manager"]);
 }

@@ -1,8 +1,9 @@
 import type { Source } from "../../../carriers/input.js";
 import type { Plugin } from "../../../carriers/plugin.js";
+import { holds } from "../../../syntax/clues.js";
 
 function mayBeValues({ file: { text } }: Source): boolean {
-  return text.includes("gateway") && /^(gateway| *["']?dask-gateway["']?):/m.test(text);
+  return holds(text, "gateway") && /^(gateway| *["']?dask-gateway["']?):/m.test(text);
 }
 
 /** The values of the Helm chart `dask-gateway`. */

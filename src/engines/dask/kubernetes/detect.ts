@@ -1,19 +1,20 @@
 import type { Source } from "../../../carriers/input.js";
 import { kindPattern } from "../../../carriers/kubernetes/detect.js";
 import { LAYOUTS } from "../../../carriers/kubernetes/layouts.js";
+import { holds } from "../../../syntax/clues.js";
 
 export const OPERATOR_KIND = kindPattern(["Dask(?:Cluster|WorkerGroup|Job|Autoscaler)"]);
 const WORKLOAD_KIND = kindPattern(LAYOUTS.keys());
 
 export function mayBeManifest({ file: { text } }: Source): boolean {
-  if (text.includes("Dask") && OPERATOR_KIND.test(text)) return true;
-  return text.includes("dask") && (text.includes("worker") || text.includes("scheduler")) && WORKLOAD_KIND.test(text);
+  if (holds(text, "Dask") && OPERATOR_KIND.test(text)) return true;
+  return holds(text, "dask") && (holds(text, "worker") || holds(text, "scheduler")) && WORKLOAD_KIND.test(text);
 }
 
 export function mayBeValues({ file: { text } }: Source): boolean {
   // The chart has no `resources` at the root, and a worker file does.
   return (
-    text.includes("worker") &&
+    holds(text, "worker") &&
     !/^resources:/m.test(text) &&
     /^(["']?(worker|additional_worker_groups|dask)["']?):/m.test(text)
   );

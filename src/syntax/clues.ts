@@ -1,0 +1,48 @@
+// Every file is asked for some fifty words, and most hold none. One pass notes a text's runs of three characters, and a
+// word with a run that was not noted is then ruled out without a search.
+import { memoized } from "../model/lists.js";
+
+/** A longer text has nearly every run. */
+const LONGEST = 1 << 14;
+/** The low byte of each character. A loop over them is three times as quick as one over the text. */
+const bytes = Buffer.allocUnsafe(LONGEST);
+/** By run: the turn of the last text that had it. Five bits of each character count, so letter case does not. */
+const runs = new Uint8Array(1 << 15);
+let turn = 0;
+let noted = "";
+
+function note(text: string): void {
+  const mark = (turn = (turn % 255) + 1);
+  if (mark === 1) runs.fill(0);
+  noted = text;
+  const length = bytes.write(text, "latin1");
+  for (let at = 0, run = 0; at < length; at++) runs[(run = ((run << 5) | ((bytes[at] ?? 0) & 31)) & 0x7fff)] = mark;
+}
+
+function mayHold(text: string, word: string): boolean {
+  if (text.length > LONGEST) return true;
+  if (text !== noted) note(text);
+  for (let at = 0, run = 0; at < word.length; at++) {
+    run = ((run << 5) | (word.charCodeAt(at) & 31)) & 0x7fff;
+    if (at >= 2 && runs[run] !== turn) return false;
+  }
+  return true;
+}
+
+/** As `includes`. */
+export function holds(text: string, word: string): boolean {
+  return mayHold(text, word) && text.includes(word);
+}
+
+export function holdsAny(text: string, words: readonly string[]): boolean {
+  for (const word of words) if (holds(text, word)) return true;
+  return false;
+}
+
+const inAnyCase = memoized((word: string) => new RegExp(word.replace(/\W/g, "\\$&"), "i"));
+
+/** As `holdsAny`, in any letter case. */
+export function mentionsAny(text: string, words: readonly string[]): boolean {
+  for (const word of words) if (mayHold(text, word) && inAnyCase(word).test(text)) return true;
+  return false;
+}
