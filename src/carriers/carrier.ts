@@ -16,6 +16,8 @@ export interface Carrier {
   readonly yields: readonly InputKind[];
   /** A cheap look at the text, where the format alone does not say that the source is this carrier's. */
   readonly detect?: (source: Source) => boolean;
+  /** If a source fails this look, the readers of scripts are not asked about it. */
+  readonly holdsCommands?: (source: Source) => boolean;
   /** Whether the source may hold texts of other formats, or draw on other files. It then runs even if no reader detects anything. */
   readonly embeds?: (source: Source) => boolean;
   /** It also runs if the source holds a setting of some engine, which its commands may write to a file or hand on. */

@@ -2,6 +2,7 @@ import type { Recorder } from "../model/fact.js";
 import type { SourceFile } from "../model/source.js";
 import type { Version, Versioned } from "../model/version.js";
 import type { Word } from "../model/word.js";
+import type { Needed } from "../syntax/python/select.js";
 import type { InputKind, Inputs, Source, Unreadable } from "./input.js";
 
 export type DaskLayout = "auto" | "root" | "native";
@@ -31,7 +32,7 @@ export interface StepContext extends Recorder {
 export interface ReadContext extends Source, StepContext {
   readonly daskLayout: DaskLayout;
   /** The `words` of the program readers that detect something in the source; undefined if one has none. */
-  programWords(): readonly RegExp[] | undefined;
+  programWords(): Pick<Needed, "words" | "nearby"> | undefined;
   /** Calls a parser on the source once, however many readers ask. */
   parse<Parsed>(parser: (file: SourceFile) => Parsed): Parsed;
 }
@@ -59,10 +60,12 @@ interface Detecting {
 export interface InputReader<Kind extends InputKind> extends Detecting {
   readonly input: Kind;
   /**
-   * For a program: matches in every statement that the reader looks at, such as `\.adapt\(`. Only those are parsed,
+   * For a program: matches in every line that the reader looks at, such as `\.adapt\(`. Only those are parsed,
    * with the ones that bind or change their names. Without it, the reader gets the whole program.
    */
   readonly words?: RegExp;
+  /** Matches in further lines that it looks at, but only in a function that has one of its `words`. */
+  readonly nearby?: RegExp;
   readonly load: () => Promise<{
     readonly read: (input: Inputs[Kind], context: ReadContext) => Outcome | Promise<Outcome>;
     /** By default, what cannot be followed is skipped, and what does not parse is left to others. */

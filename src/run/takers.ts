@@ -46,7 +46,8 @@ export const READ_FORMATS: ReadonlySet<string> = new Set(byFormat.keys());
 
 /** The route with those of its readers that detect something, if there is cause to run its carrier. */
 function narrowed({ carrier, readers: all }: Route, source: Source): Route | undefined {
-  const readers = all.filter((reader) => reader.detect(source));
+  const holdsCommands = carrier.holdsCommands?.(source) ?? true;
+  const readers = all.filter((reader) => (holdsCommands || reader.input !== "script") && reader.detect(source));
   const runs = readers.length > 0 || carrier.embeds?.(source) || (carrier.forSettings && unreadSetting(source.file));
   return runs ? { carrier, readers } : undefined;
 }

@@ -9,11 +9,11 @@ function better(first: Outcome, second: Outcome): Outcome {
   return first && ("kind" in first || !second || "skipped" in second) ? first : second;
 }
 
-function programWords(source: Source): RegExp[] | undefined {
-  const words = READERS.flatMap((reader) =>
-    reader.input === "program" && reader.detect(source) ? [reader.words] : [],
-  );
-  return words.every((one) => one !== undefined) ? words : undefined;
+function programWords(source: Source): ReturnType<ReadContext["programWords"]> {
+  const readers = READERS.flatMap((reader) => (reader.input === "program" && reader.detect(source) ? reader : []));
+  const words = readers.map((reader) => reader.words);
+  const nearby = readers.flatMap((reader) => reader.nearby ?? []);
+  return words.every((one) => one !== undefined) ? { words, nearby } : undefined;
 }
 
 /** By parser, its result. Several files that are one source have theirs from the start. */

@@ -31,6 +31,11 @@ const SIMPLE = [
 const HEADS = [
   ...["if %:", "for % in %:", "def helper(x):", "def %():", "@%\ndef f(self):", "def f(self, %):", "class C:"],
   ...["with ours(0) as %:", "with pytest.raises(E):", "try:\n  pass\nexcept E as %:", "while (% := 0):"],
+  ...[
+    "if %:\n  % = 0\nelif %:\n  see(%)\nelse:",
+    "match %:\n case 0:\n  see(%)\n case %:",
+    "@mark.xfail\n@%\ndef t():",
+  ],
 ];
 const indent = (text: string) => text.replace(/^/gm, "  ");
 const { statement } = fc.letrec<{ statement: string }>((tie) => ({
@@ -46,8 +51,11 @@ const method = fc
   .array(fill(SIMPLE), { minLength: 1, maxLength: 3 })
   .map((body) => `def m(self):\n${indent(body.join("\n"))}`);
 const methods = fc.array(method, { minLength: 2, maxLength: 4 }).map((all) => `class K:\n${indent(all.join("\n"))}`);
+const longFunction = fc
+  .array(statement, { minLength: 1, maxLength: 10 })
+  .map((body) => `def main(b):\n${indent(body.join("\n"))}`);
 const program = fc
-  .array(fc.oneof({ arbitrary: statement, weight: 6 }, methods), { maxLength: 12, size: "max" })
+  .array(fc.oneof({ arbitrary: statement, weight: 6 }, methods, longFunction), { maxLength: 12, size: "max" })
   .map((lines) => `from lib import ours\n${lines.join("\n")}\n`);
 
 /** All that a reader of `ours(…)` can learn. */
@@ -62,7 +70,7 @@ function seenIn(text: string, needed?: { words: RegExp[] }) {
     });
   const calls = module.calls.filter(({ callee }) => dottedNames(callee).includes("lib.ours"));
   return {
-    imports: module.imports,
+    imports: module.imports.toSorted(),
     calls: calls.map((call) => {
       const { steps, escapes } = historyOf(module, call, /^set$/);
       const later = steps.map(({ at, certain }) => [at.start, certain, at.kind === "call" && values(at)]);
@@ -71,7 +79,7 @@ function seenIn(text: string, needed?: { words: RegExp[] }) {
   };
 }
 
-it("learns from the chosen statements what it would from all", { timeout: 0 }, () => {
+it("learns from the chosen statements and lines what it would from all", { timeout: 0 }, () => {
   const property = fc.property(program, (text) => {
     const whole = seenIn(text);
     expect(whole).not.toHaveProperty("skipped");

@@ -1,10 +1,12 @@
 import { NOTEBOOK_EXTENSION, PYTHON_EXTENSIONS } from "../../syntax/file-types.js";
 import type { Carrier } from "../carrier.js";
+import { isDatabricksSource, mayRunCommands } from "./detect.js";
 
 export const PYTHON_CARRIERS: readonly Carrier[] = [
   {
     formats: PYTHON_EXTENSIONS,
     yields: ["program", "script"],
+    holdsCommands: ({ file }) => mayRunCommands(file.text) || isDatabricksSource(file.text),
     load: async () => (await import("../python.js")).extract,
   },
   {

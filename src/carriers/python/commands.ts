@@ -43,7 +43,3 @@ function commandOf(module: Module, call: Call): CommandLine | undefined {
 export function commandsIn(module: Module): CommandLine[] {
   return module.calls.flatMap((call) => commandOf(module, call) ?? []);
 }
-
-export function mayRunCommands(code: string): boolean {
-  return /subprocess|\b(system|popen)\b|(Bash|SSH)Operator/.test(code);
-}

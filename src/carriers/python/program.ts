@@ -5,7 +5,8 @@ import { parseArgumentList, parseShellText } from "../../syntax/shell/parse.js";
 import type { Command, Environment, ParsedScript } from "../../syntax/shell/script.js";
 import type { Carried, InputKind } from "../input.js";
 import type { ReadContext } from "../reader.js";
-import { COMMAND_WORDS, commandsIn, mayRunCommands } from "./commands.js";
+import { COMMAND_WORDS, commandsIn } from "./commands.js";
+import { mayRunCommands } from "./detect.js";
 import { projectOf } from "./project.js";
 
 /** What the readers that have detected something ask of a program. */
@@ -41,13 +42,13 @@ export async function extractProgram(
   otherShells: OtherShells,
   code = context.file.text,
 ): Promise<Carried[]> {
-  const words = context.programWords();
+  const { words, nearby } = context.programWords() ?? {};
   const runsCommands = kinds.includes("script") && mayRunCommands(code);
   const parsed =
     kinds.includes("program") || runsCommands || context.file.cells
       ? parsePython(context.file, {
           code,
-          needed: words && { words: runsCommands ? [...words, COMMAND_WORDS] : words, names },
+          needed: words && { words: runsCommands ? [...words, COMMAND_WORDS] : words, nearby, names },
           project: projectOf(context),
         })
       : undefined;

@@ -1,10 +1,11 @@
 // What a Python program takes from the rest of its project.
 import { dirname, resolve as resolvePath } from "node:path";
 import { CAVEAT } from "../../model/caveat.js";
+import { memoized } from "../../model/lists.js";
 import { type SourceFile, spanOf } from "../../model/source.js";
 import { SUPPRESSION } from "../../model/suppression.js";
 import { madeWord } from "../../model/word.js";
-import type { Expression, Module, Project } from "../../syntax/python/module.js";
+import type { Expression, Module, ParsedModule, Project } from "../../syntax/python/module.js";
 import { dottedNames, resolve } from "../../syntax/python/names.js";
 import { parsePython } from "../../syntax/python/parse.js";
 import { suppressionsIn } from "../../syntax/suppressions.js";
@@ -29,6 +30,16 @@ function moduleFile(name: string, from: SourceFile, context: ReadContext): Sourc
   return undefined;
 }
 
+const parsed = new WeakMap<SourceFile, (name: string) => ParsedModule>();
+
+/** As much of a file as bears on one name. Many programs may import it. */
+function moduleFor(file: SourceFile, name: string): ParsedModule {
+  const parse =
+    parsed.get(file) ?? memoized((one: string) => parsePython(file, { needed: { words: [], names: [one] } }));
+  parsed.set(file, parse);
+  return parse(name);
+}
+
 /** Whether a file changes what it imports: `config.X = 1`, `X["a"] = 1`, `X.update(…)` or `del X["a"]`. */
 function changes({ text }: SourceFile, name: string): boolean {
   return new RegExp(String.raw`\b${name}${CHANGE}|\.${name}\s*[-+*/|]?=(?!=)|\bdel +[\w.]*\b${name}\b`).test(text);
@@ -43,7 +54,7 @@ export function projectOf(context: ReadContext): Project {
   function definition(file: SourceFile, name: string, hops: number): Expression | undefined {
     if (!file.text.includes(name) && !/import +\*/.test(file.text)) return undefined;
     if (new RegExp(String.raw`^(async def|def|class) ${name}\b`, "m").test(file.text)) return undefined;
-    const module = parsePython(file, { needed: { words: [], names: [name] } });
+    const module = moduleFor(file, name);
     if ("skipped" in module) return undefined;
     const use = module.globalAt(name, file.text.length);
     // A value that is set under a condition, as in `if __name__ == "__main__"`, may not be the one that is imported.

@@ -43,12 +43,15 @@ export const PYTHON_WORDS = new RegExp(
   [
     /\bresources(?:["']|\s*=(?!=|\s*None))|(?:set|add)_resources\(|total_resources(?:\[.*\])?\s*[-+]?=(?!=)/,
     /--resources|worker\.resources\.?\w*["']|RESOURCES|config\.(?:set|update_defaults)\((?!\s*\{\s*["'](?:(?!worker|memory|adaptive|jobqueue|kubernetes)[^*{}])*\})/,
-    /Client\((?:\)|[^()]{0,500}(?:threads|\bprocesses=[1-9]|workers|mem\w*=|cores|cpu))/,
+    /\bClient\((?:\)|[^()]{0,500}(?:threads|\bprocesses=[1-9]|workers|mem\w*=|cores|cpu))/,
     /Cluster(?:\(|\.from_)|(?:Adaptive|Runner|\.adapt|_spec|new_cluster|\binitialize)\(|\bcluster\([^()]*=/,
     /worker_(?:options|kwargs|extra_args|command|class)\s*=|(?:n_workers|memory_limit|threads_per_worker)\s*=(?!=)/,
-    /(?:Worker|Nanny|Client)\((?:[^()]|\([^()]*\)){0,500}(?:\*\*|\bpreload\w*=|\b(?:env|config)=[a-zA-Z])/,
+    /(?:Worker|Nanny|\bClient)\((?:[^()]|\([^()]*\)){0,500}(?:\*\*|\bpreload\w*=|\b(?:env|config)=[a-zA-Z])/,
     /gen_cluster\([^@]{0,300}?(?:\*\*|\b(?:config|nthreads)=[a-zA-Z]|\] \* [a-zA-Z]| for \w+ in .*\],)/,
   ]
     .map(({ source }) => source)
     .join("|"),
 );
+
+/** In each line that makes a client, or that has work done. */
+export const CLIENT_WORDS = /\bClient\(|get_client\(|\.(?:submit|compute|gather)\(/;

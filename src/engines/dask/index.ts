@@ -1,6 +1,6 @@
 import { DASK_CONFIG } from "../../formats/topics.js";
 import type { Engine } from "../engine.js";
-import { mayBeJobqueue, mayBePodTemplate, mayStartWorkers, mayUseDask, PYTHON_WORDS } from "./detect.js";
+import { CLIENT_WORDS, mayBeJobqueue, mayBePodTemplate, mayStartWorkers, mayUseDask, PYTHON_WORDS } from "./detect.js";
 import { gateway } from "./gateway/index.js";
 import { onKubernetes } from "./kubernetes/index.js";
 import { JOBQUEUE_CLUSTER, LAYERS, PLAIN_CLUSTER, POD_CLUSTER, POD_TEMPLATE } from "./topics.js";
@@ -30,7 +30,13 @@ export const dask: Engine = {
       load: () => import("./read/pod-template.js"),
     },
     { input: "script", detect: mayStartWorkers, load: () => import("./read/script.js") },
-    { input: "program", detect: mayUseDask, words: PYTHON_WORDS, load: () => import("./read/python/reader.js") },
+    {
+      input: "program",
+      detect: mayUseDask,
+      words: PYTHON_WORDS,
+      nearby: CLIENT_WORDS,
+      load: () => import("./read/python/reader.js"),
+    },
   ],
   requests: {
     engine: "dask",

@@ -26,7 +26,7 @@ export const yuanrong: Engine = {
       input: "program",
       detect: mayInvoke,
       words:
-        /(Invoke|FunctionGroup)Options|create_(resource|function)_group|\.(custom_resources|cpu(_limit)?|memory|mem_limit|schedule_affinities|resource_group_options)\b/,
+        /(Invoke|FunctionGroup|ResourceGroup)Options|create_(resource|function)_group|\.(custom_resources|cpu(_limit)?|memory|mem_limit|schedule_affinities|resource_group_options)\b/,
       load: () => import("./read/program/python.js"),
     },
     { input: "compiled", detect: mayInvokeCompiled, load: () => import("./read/program/compiled.js") },

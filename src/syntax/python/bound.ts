@@ -1,8 +1,11 @@
 // What a statement may bind, told from its text.
+import { gather } from "../../model/lists.js";
 import { STRING } from "./lines.js";
 import type { Statement } from "./outline.js";
 
 export const NAME = /(?<![\w.])[A-Za-z_\x80-\uffff][\w\x80-\uffff]*/g;
+/** In a value that can be changed in place. */
+export const CONTAINER = /(?<![\w\])"])[[{]|\bdict\(/;
 const TARGET = /(?<![\w.])(?:self\.)?[A-Za-z_\x80-\uffff][\w\x80-\uffff]*(?![\w\x80-\uffff.[(])/g;
 const NOT_CODE = new RegExp(`#.*|${STRING}`, "g");
 const OTHER_TARGETS = /\bas\s+(?:\([^()]*\)|\S+)|\bfor\s[^]{0,500}?\bin\b|\bdel\s.*|^case\b[^]*|(?<!\w)\w+\s*:=/g;
@@ -39,27 +42,28 @@ export interface Binder {
   readonly value?: string;
 }
 
+export function bindersOfLine(line: string): Binder[] {
+  const text = bare(line);
+  const names = (/\bimport\b([^]*)/.exec(text) ?? /\b(?:def|class)\s+(\w+)/.exec(text))?.[1]?.match(NAME) ?? [];
+  if (/^(?:import|from)\b[^;]*$/.test(text)) return [{ names }];
+  const value = text.includes(";") ? text : text.slice(leftSide(text).length);
+  return [{ names }, { names: targetsOf(text), line, value }];
+}
+
 export function bindersIn(code: string, statement: Statement): Binder[] {
   if (statement.defines) return [{ names: [statement.defines] }];
-  return statement.lines.flatMap(({ start, end }) => {
-    const line = code.slice(start, end);
-    const text = bare(line);
-    const names = (/\bimport\b([^]*)/.exec(text) ?? /\b(?:def|class)\s+(\w+)/.exec(text))?.[1]?.match(NAME) ?? [];
-    if (/^(?:import|from)\b[^;]*$/.test(text)) return { names };
-    const value = text.includes(";") ? text : text.slice(leftSide(text).length);
-    return [{ names }, { names: targetsOf(text), line, value }];
-  });
+  return gather(statement.lines, ({ start, end }) => bindersOfLine(code.slice(start, end)));
 }
 
 export function namesBoundBy(code: string, statement: Statement): string[] {
   return bindersIn(code, statement).flatMap(({ names }) => names);
 }
 
-/** Each `self.x` that a statement may set, with the line that does. */
-export function attributesSetBy(code: string, statement: Statement): { name: string; line: string }[] {
-  return statement.lines.flatMap(({ start, end }) => {
+/** Each `self.x` that a statement may set, with the line that does and its index. */
+export function attributesSetBy(code: string, statement: Statement): { name: string; line: string; index: number }[] {
+  return statement.lines.flatMap(({ start, end }, index) => {
     const line = code.slice(start, end);
     if (!line.includes("self.") || !MAY_SET_ATTRIBUTE.test(line)) return [];
-    return targetsOf(bare(line)).flatMap((name) => (name.startsWith("self.") ? { name, line } : []));
+    return targetsOf(bare(line)).flatMap((name) => (name.startsWith("self.") ? { name, line, index } : []));
   });
 }

@@ -43,7 +43,9 @@ export function enter(
   to: number,
   name?: string,
 ): ModuleBuilder {
-  return { ...builder, block: { ...spanOf(builder.file, from, to), kind, parent: builder.block, name } };
+  const { file, scopes, imports, calls, decorators, constants, assignments, guarded } = builder;
+  const block = { file, start: from, end: to, kind, parent: builder.block, name };
+  return { file, block, scopes, imports, calls, decorators, constants, assignments, guarded };
 }
 
 /** A spread would be several times slower, and this runs for every expression. */

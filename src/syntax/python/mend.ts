@@ -1,17 +1,20 @@
 import { STRING } from "./lines.js";
 
-const FORMS = [
-  String.raw`(?<kept>#.*|${STRING})`,
-  String.raw`(?<float>(?<![\w.])\d[\d_]*\.(?![\d_]))`,
-  String.raw`(?<bareYield>\byield(?=[ \t]*(?:[\r\n#;)]|$)))`,
-  String.raw`(?<bracketed>\bwith(?: |(?=\())(?= *\())`,
-  String.raw`(?<classPattern>\bcase [\w.]+\(\)[\w.() |]{0,200}:)`,
-  String.raw`(?<blank>\f|\*(?<=, ?\*)(?=\w+ in\b))`,
-  String.raw`(?<statement>\b(?:with|import|except)\b|\bcase(?= +(?!as\b)[\w"'([{]))`,
-  String.raw`(?<as>\bas\b)`,
-  String.raw`(?<decorator>@(?!=))`,
-  String.raw`(?<continuation>\\\r\n)`,
-];
+const FORMS = new RegExp(
+  [
+    String.raw`(?<kept>#.*|${STRING})`,
+    String.raw`(?<float>(?<![\w.])\d[\d_]*\.(?![\d_]))`,
+    String.raw`(?<bareYield>\byield(?=[ \t]*(?:[\r\n#;)]|$)))`,
+    String.raw`(?<bracketed>\bwith(?: |(?=\())(?= *\())`,
+    String.raw`(?<classPattern>\bcase [\w.]+\(\)[\w.() |]{0,200}:)`,
+    String.raw`(?<blank>\f|\*(?<=, ?\*)(?=\w+ in\b))`,
+    String.raw`(?<statement>\b(?:with|import|except)\b|\bcase(?= +(?!as\b)[\w"'([{]))`,
+    String.raw`(?<as>\bas\b)`,
+    String.raw`(?<decorator>@(?!=))`,
+    String.raw`(?<continuation>\\\r\n)`,
+  ].join("|"),
+  "g",
+);
 
 /**
  * Rewrites the Python that @lezer/python 1.1 cannot parse into forms of the same length that it can, so that offsets
@@ -19,7 +22,7 @@ const FORMS = [
  */
 export function mend(text: string): string {
   let inWith = false;
-  return text.replace(new RegExp(FORMS.join("|"), "g"), (found: string, ...rest: unknown[]) => {
+  return text.replace(FORMS, (found: string, ...rest: unknown[]) => {
     const form = rest.at(-1) as Record<string, string | undefined>;
     if (form.float) return `0${found.slice(0, -1)}`;
     if (form.bareYield) return "None ";

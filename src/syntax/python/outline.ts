@@ -27,9 +27,13 @@ export function matchAt(pattern: RegExp, text: string, offset: number): RegExpEx
 }
 
 /** The statements of a file, or of one cell. IPython lets a whole cell be indented. */
-export function outline(code: string, { start, end }: Range): Statement[] {
+export function outline(code: string, { start, end }: Range, owner?: Statement["owner"]): Statement[] {
   const text = code.slice(0, end);
-  const statements: { start: number; end: number; lines: Range[]; defines: string | undefined }[] = [];
+  const statements: (Pick<Statement, "start" | "owner"> & {
+    end: number;
+    lines: Range[];
+    defines: string | undefined;
+  })[] = [];
   let margin: number | undefined;
   let decorated = false;
   for (let offset = start, next; offset < end; offset = next) {
@@ -41,11 +45,13 @@ export function outline(code: string, { start, end }: Range): Statement[] {
     margin ??= first - offset;
     let current = statements.at(-1);
     if (!current || (first - offset <= margin && !matchAt(CLAUSE, text, first))) {
-      if (!current || !decorated) statements.push((current = { start: offset, end, lines: [], defines: undefined }));
+      if (!current || !decorated)
+        statements.push((current = { start: offset, end, lines: [], defines: undefined, owner }));
       decorated = text[first] === "@";
       current.defines = matchAt(DEFINITION, text, first)?.[1];
     }
-    const isDocstring = matchAt(DOCSTRING, text, first) && DOCSTRING.lastIndex === next;
+    const isDocstring =
+      (text[first] === '"' || text[first] === "r") && matchAt(DOCSTRING, text, first) && DOCSTRING.lastIndex === next;
     if (!isDocstring) current.lines.push({ start: first, end: next });
     current.end = next;
   }
@@ -64,6 +70,6 @@ export function withMembers(code: string, statement: Statement): Statement[] {
   return [
     ...(index > 0 ? [{ start, end: head.start, lines: lines.slice(0, index), defines: undefined }] : []),
     { ...head, lines: [], defines: name },
-    ...outline(code, { start: head.end, end }).map((member) => ({ ...member, owner })),
+    ...outline(code, { start: head.end, end }, owner),
   ];
 }

@@ -81,19 +81,21 @@ export function parsePython(file: SourceFile, { needed, code = file.text, projec
   try {
     const whole = (file.cells ?? [block]).flatMap((range) => outline(code, range));
     const statements = needed ? whole.flatMap((statement) => withMembers(code, statement)) : whole;
-    const chosen = needed ? select(code, statements, needed) : new Set(statements);
+    const chosen = needed ? select(code, statements, needed) : undefined;
     const inside = new Map<Statement["owner"], ModuleBuilder>([[undefined, builder]]);
-    const readClasses = new Set(Array.from(chosen, ({ owner }) => owner));
+    const readClasses = new Set(Array.from(chosen?.keys() ?? [], ({ owner }) => owner));
     for (const statement of statements) {
       const { owner, lines, start, end } = statement;
       if (owner && !inside.has(owner)) inside.set(owner, enter(builder, "class", owner.start, owner.end, owner.name));
       const here = inside.get(owner) ?? builder;
-      if (!chosen.has(statement) || lines.length === 0) {
+      if (chosen?.has(statement) === false || lines.length === 0) {
         skim(here, code, statement, owner !== undefined && readClasses.has(owner));
         continue;
       }
       if (lines.length === 1 && readImport(here, code, statement)) continue;
-      const nodes = parseRange(code, statement);
+      const slice = chosen?.get(statement);
+      if (slice) skim(here, code, { start, end, lines: slice.idle(), defines: undefined }, owner !== undefined);
+      const nodes = parseRange(code, statement, slice?.gaps());
       if (typeof nodes !== "number") readStatements(here, nodes);
       else if (!file.cells) return skip(`line ${lineOf(spanOf(file, nodes))} does not read as Python 3`);
       else {

@@ -1,39 +1,55 @@
 // Chooses the statements that a reader can need: those that mention its words, and those that bind or change the
 // names which they use. It works on the text, and errs on the side of choosing more.
+import { append } from "../../model/lists.js";
 import { countBelow } from "../../model/source.js";
-import { attributesSetBy, bindersIn, NAME, namesBoundBy } from "./bound.js";
-import type { Range, Statement } from "./outline.js";
+import { attributesSetBy, bindersIn, CONTAINER, NAME } from "./bound.js";
+import { matchAt, type Range, type Statement } from "./outline.js";
+import { isFunction, Slice } from "./slice.js";
 
 /** Past this many rounds of names that lead to further names, the whole file is chosen. */
 const MOST_ROUNDS = 50;
 /** The first name of what a line gives to `self.x`, if that may be a call. */
 const MAKER = /^self\.\w+\s*(?::[^=]*)?=[\s(]*(?:await\s+)?(\w+)([\w.]*)\(|\bas self\./;
-const CONTAINER = /(?<![\w\])"])[[{]|\bdict\(/;
+
+const IMPORT = /from|import|try:/y;
 
 /** Where to start from. */
 export interface Needed {
   /** The statements in which one of these matches. */
   readonly words: readonly RegExp[];
+  /** In a function whose body has one of those, the lines in which one of these matches. */
+  readonly nearby?: readonly RegExp[];
   /** The statements that bind or change these names. */
   readonly names?: readonly string[];
 }
 
-type Search = (pattern: RegExp, owner?: Statement["owner"]) => Statement[];
+/** A statement, for the sake of the line at an index. */
+interface Hit {
+  readonly statement: Statement;
+  readonly index: number;
+  /** What is done with its value does not matter. */
+  readonly alone?: boolean;
+}
 
-/** Makes a function that finds the statements in which a pattern matches, in the file or in one class. */
+const whole = (statement: Statement): Hit => ({ statement, index: 0 });
+
+type Search = (pattern: RegExp, within?: Range) => Hit[];
+
+/** Makes a function that finds the lines in which a pattern matches, in the file or in a part of it. */
 function searcher(code: string, statements: readonly Statement[]): Search {
   const starts = statements.map(({ start }) => start);
-  return ({ source, flags }, owner) => {
+  return ({ source, flags }, within) => {
     const pattern = new RegExp(source, `${flags.replace(/[gy]/g, "")}g`);
-    const text = code.slice(0, owner?.end);
-    const found: Statement[] = [];
-    pattern.lastIndex = owner?.start ?? 0;
+    const text = code.slice(0, within?.end);
+    const found: Hit[] = [];
+    pattern.lastIndex = within?.start ?? 0;
     for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
       const statement = statements[countBelow(starts, match.index + 1) - 1];
-      const { index } = match;
-      const isCode = statement?.lines.some(({ start, end }) => start <= index && index < end);
-      if (statement && isCode) found.push(statement);
-      pattern.lastIndex = statement && isCode ? statement.end : index + 1;
+      const at = match.index;
+      const index = statement?.lines.findIndex(({ start, end }) => start <= at && at < end) ?? -1;
+      const line = statement?.lines[index];
+      if (line) found.push({ statement, index });
+      pattern.lastIndex = !line ? at + 1 : statement.defines ? line.end : statement.end;
     }
     return found;
   };
@@ -51,8 +67,9 @@ function anyOf(names: readonly string[]): RegExp {
   return new RegExp(String.raw`(?<![\w.])(?:${names.join("|")})(?!\w)`);
 }
 
-function add<Key, Value>(map: Map<Key, Value[]>, key: Key, value: Value): void {
-  if (!map.get(key)?.push(value)) map.set(key, [value]);
+/** A line that sets a `self.x`. */
+interface Setter extends Hit {
+  readonly line: string;
 }
 
 interface NameIndex {
@@ -62,12 +79,15 @@ interface NameIndex {
 }
 
 /** The words, and the other names under which the program imports them. */
-function withAliases(code: string, statements: readonly Statement[], words: readonly RegExp[]): readonly RegExp[] {
+function withAliases(code: string, search: Search, words: readonly RegExp[]): readonly RegExp[] {
   const aliases: string[] = [];
-  for (const { start, end } of statements.flatMap(({ lines }) => lines)) {
-    if (!["from", "import", "try:"].some((keyword) => code.startsWith(keyword, start))) continue;
-    for (const [, name, alias = ""] of code.slice(start, end).matchAll(/(?<!\w)(\w+)\s+as\s+(\w+)/g))
-      if (matches(`.${name}( ${name}(`, words)) aliases.push(alias);
+  for (const { statement, index } of search(/as(?<=\sas)\s/)) {
+    // Of a statement that is no function, only the first line that matches is found.
+    for (const { start, end } of statement.lines.slice(index, statement.defines ? index + 1 : undefined)) {
+      if (!matchAt(IMPORT, code, start)) continue;
+      for (const [, name, alias = ""] of code.slice(start, end).matchAll(/(?<!\w)(\w+)\s+as\s+(\w+)/g))
+        if (matches(`.${name}( ${name}(`, words)) aliases.push(alias);
+    }
   }
   return aliases.length > 0 ? [...words, anyOf(aliases)] : words;
 }
@@ -78,34 +98,39 @@ function indexNames(code: string, statements: readonly Statement[], words: reado
   const madeFrom = new Map<string, (readonly string[])[]>();
   for (const statement of statements) {
     for (const { names, line = "", value = "" } of statement.owner ? [] : bindersIn(code, statement)) {
-      for (const name of names) add(binders, name, statement);
+      for (const name of names) append(binders, name, statement);
       if (names.length === 0) continue;
       // A scalar cannot change, and nobody asks what is done to another library's object.
       if (CONTAINER.test(value) || matches(line, words)) for (const name of names) followed.add(name);
-      else for (const used of value.match(NAME) ?? []) add(madeFrom, used, names);
+      else for (const used of value.match(NAME) ?? []) append(madeFrom, used, names);
     }
   }
   for (const used of followed) for (const name of madeFrom.get(used)?.flat() ?? []) followed.add(name);
   return { binders, followed };
 }
 
-/** The statements that bear on what is needed. */
-export function select(code: string, statements: readonly Statement[], needed: Needed): Set<Statement> {
-  const words = withAliases(code, statements, needed.words);
+/** The statements that bear on what is needed. Of a function, only a slice does. */
+export function select(
+  code: string,
+  statements: readonly Statement[],
+  needed: Needed,
+): Map<Statement, Slice | undefined> {
   const search = searcher(code, statements);
-  const chosen = new Set<Statement>();
+  const words = needed.words.length > 0 ? withAliases(code, search, needed.words) : [];
+  const chosen = new Map<Statement, Slice | undefined>();
   let next = words.flatMap((word) => search(word));
   if (next.length === 0 && !needed.names?.length) return chosen;
   const { binders, followed } = indexNames(code, statements, words);
 
-  const classes = new Map<Statement["owner"], Map<string, { statement: Statement; line: string }[]>>();
+  const classes = new Map<Statement["owner"], Map<string, Setter[]>>();
   /** The other members of a class that bear on a member's `self.x`. Only a call that is assigned once is followed. */
-  const byAttributes = (text: string, owner: Statement["owner"]): Statement[] => {
+  const byAttributes = (text: string, owner: Statement["owner"]): Hit[] => {
     let setters = classes.get(owner);
     if (!setters) {
-      classes.set(owner, (setters = new Map<string, { statement: Statement; line: string }[]>()));
+      classes.set(owner, (setters = new Map<string, Setter[]>()));
       for (const statement of statements.filter((one) => one.owner === owner))
-        for (const { name, line } of attributesSetBy(code, statement)) add(setters, name, { statement, line });
+        for (const { name, line, index } of attributesSetBy(code, statement))
+          append(setters, name, { statement, index, line });
     }
     return (text.match(/\bself\.\w+/g) ?? []).flatMap((attribute) => {
       const all = setters.get(attribute) ?? [];
@@ -117,20 +142,26 @@ export function select(code: string, statements: readonly Statement[], needed: N
       const [, maker = "", method] = call;
       // A method of one of our objects may return it.
       const isOurs = method && !binders.has(maker) && mentions(code, only.statement, words);
-      return isOurs || maker === "dict" || followed.has(maker) ? search(anyOf([attribute]), owner) : only.statement;
+      return isOurs || maker === "dict" || followed.has(maker) ? search(anyOf([attribute]), owner) : only;
     });
   };
 
   const seen = new Set<string>();
   const opened = new Set<Range>();
+  const entered = new Set<Statement>();
   let names = [...(needed.names ?? [])];
   for (let rounds = 0; next.length + names.length > 0; rounds++) {
-    if (rounds > MOST_ROUNDS) return new Set(statements);
-    const found: Statement[][] = [];
-    for (const statement of next) {
-      if (chosen.has(statement)) continue;
-      chosen.add(statement);
-      const text = statement.lines.map(({ start, end }) => code.slice(start, end)).join("");
+    if (rounds > MOST_ROUNDS) return new Map(statements.map((statement) => [statement, undefined]));
+    const found: Hit[][] = [];
+    for (const { statement, index, alone } of next) {
+      const isNew = !chosen.has(statement);
+      if (isNew) chosen.set(statement, isFunction(code, statement) ? new Slice(code, statement) : undefined);
+      const lines = chosen.get(statement)?.take(index, alone) ?? (isNew ? statement.lines : []);
+      if (lines.length === 0) continue;
+      const text = lines.map(({ start, end }) => code.slice(start, end)).join("");
+      if (chosen.get(statement)?.isInBody(index) && !entered.has(statement) && entered.add(statement))
+        for (const pattern of needed.nearby ?? [])
+          found.push(search(pattern, statement).map((hit) => ({ ...hit, alone: true })));
       for (const used of text.match(NAME) ?? [])
         if (binders.has(used) && !seen.has(used) && seen.add(used)) names.push(used);
       const { owner, defines } = statement;
@@ -138,12 +169,10 @@ export function select(code: string, statements: readonly Statement[], needed: N
       found.push(byAttributes(text, owner));
       // Only the class's own body and its decorators see the names that it sets.
       if ((!defines || text.startsWith("@")) && !opened.has(owner) && opened.add(owner))
-        found.push(
-          statements.filter((one) => one.owner === owner && !one.defines && namesBoundBy(code, one).length > 0),
-        );
+        found.push(statements.filter((one) => one.owner === owner && !one.defines).map(whole));
     }
     // The body of a function says nothing about its name.
-    for (const used of names) found.push((binders.get(used) ?? []).filter(({ defines }) => !defines));
+    for (const used of names) found.push((binders.get(used) ?? []).filter(({ defines }) => !defines).map(whole));
     const changeable = names.filter((used) => followed.has(used));
     if (changeable.length > 0) found.push(search(anyOf(changeable)));
     [next, names] = [found.flat(), []];

@@ -1,0 +1,10 @@
+import { holdsAny } from "../../syntax/clues.js";
+
+export function mayRunCommands(code: string): boolean {
+  if (holdsAny(code, ["subprocess", "BashOperator", "SSHOperator"])) return true;
+  return holdsAny(code, ["system", "popen"]) && /\b(system|popen)\b/.test(code);
+}
+
+export function isDatabricksSource(text: string): boolean {
+  return text.startsWith("# Databricks notebook source");
+}
