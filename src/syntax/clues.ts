@@ -2,8 +2,8 @@
 // word with a run that was not noted is then ruled out without a search.
 import { memoized } from "../model/lists.js";
 
-/** A longer text has nearly every run. */
-const LONGEST = 1 << 14;
+/** A longer text is searched. */
+const LONGEST = 1 << 19;
 /** The low byte of each character. A loop over them is three times as quick as one over the text. */
 const bytes = Buffer.allocUnsafe(LONGEST);
 /** By run: the turn of the last text that had it. Five bits of each character count, so letter case does not. */

@@ -5,7 +5,10 @@ import { fuzzing } from "../support/spans.js";
 
 test("a word is found in just the texts that hold it, whichever text was asked before", () => {
   const piece = fc.constantFrom("dask", "DASK", "da", "sk", "ray.io/", "rayxio/", "-", "m", "\n", "é", "š", "😀", "yr");
-  const text = fc.tuple(fc.array(piece), fc.constantFrom(0, 0, 16_380, 20_000));
+  const text = fc.tuple(
+    fc.array(piece),
+    fc.oneof({ arbitrary: fc.constant(0), weight: 20 }, fc.constantFrom(524_280, 600_000)),
+  );
   fc.assert(
     fc.property(text, fc.constantFrom("dask", "ray.io/", "yr", "k-d"), ([pieces, blanks], word) => {
       const whole = " ".repeat(blanks) + pieces.join("");

@@ -42,7 +42,7 @@ export function mayUseDask({ file: { text }, walked }: Source): boolean {
 export const PYTHON_WORDS = new RegExp(
   [
     /\bresources(?:["']|\s*=(?!=|\s*None))|(?:set|add)_resources\(|total_resources(?:\[.*\])?\s*[-+]?=(?!=)/,
-    /--resources|worker\.resources\.?\w*["']|RESOURCES|config\.(?:set|update_defaults)\((?!\s*\{\s*["'](?:(?!worker|memory|adaptive|jobqueue|kubernetes)[^*{}])*\})/,
+    /--resources|worker\.resources\.?\w*["']|RESOURCES|config\.(?:set|update_defaults)\((?!\s*\{\s*["'](?:(?!worker|memory|adaptive|jobqueue|kubernetes)[^*{}])*\}|\w+=(?<!(?:distributed|worker|jobqueue|kubernetes)\w*=)[^*{}(),]*\))/,
     /\bClient\((?:\)|[^()]{0,500}(?:threads|\bprocesses=[1-9]|workers|mem\w*=|cores|cpu))/,
     /Cluster(?:\(|\.from_)|(?:Adaptive|Runner|\.adapt|_spec|new_cluster|\binitialize)\(|\bcluster\([^()]*=/,
     /worker_(?:options|kwargs|extra_args|command|class)\s*=|(?:n_workers|memory_limit|threads_per_worker)\s*=(?!=)/,

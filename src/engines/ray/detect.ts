@@ -45,6 +45,8 @@ export function mayRunRay({ file: { text } }: Source): boolean {
 export const PYTHON_WORDS =
   /\bremote\b|\.(?:options|bind)\(|\b(?:ray\.)?init\(|\bdeployment\b|\bplacement_group\(|ScalingConfig\(|PlacementGroupFactory\(|with_resources\(|resources_per_trial|entrypoint_(?:num|mem|res)/;
 
+const IMPORT = /ray\b(?<=\b(?:import|from) +(?:[\w.]+ *, *){0,20}ray)/;
+
 export function mayUseRay({ file: { text } }: Source): boolean {
-  return holds(text, "ray") && /\b(?:import|from) +(?:[\w.]+ *, *){0,20}ray\b/.test(text) && PYTHON_WORDS.test(text);
+  return holds(text, "ray") && IMPORT.test(text) && PYTHON_WORDS.test(text);
 }

@@ -10,15 +10,20 @@ const TARGET = /(?<![\w.])(?:self\.)?[A-Za-z_\x80-\uffff][\w\x80-\uffff]*(?![\w\
 const NOT_CODE = new RegExp(`#.*|${STRING}`, "g");
 const OTHER_TARGETS = /\bas\s+(?:\([^()]*\)|\S+)|\bfor\s[^]{0,500}?\bin\b|\bdel\s.*|^case\b[^]*|(?<!\w)\w+\s*:=/g;
 const KEYWORD = /^(as|for|in|del|case|if|elif|else|while|with|try|except|not|and|or|is|lambda|None|True|False)$/;
+const SIGN = /[()[\]{}]|(?:<<|>>|[=!<>])?=/g;
+/** No line binds a name without one of these. */
+const MAY_BIND = /[^=!<>]=(?!=)|<<=|>>=|:|\b(?:import|def|class|as|for|del)\b/;
 const ANNOTATION = /^(?!(?:else|try|except|finally)\b)([\w.]+)\s*:[^;]*$/;
 const MAY_SET_ATTRIBUTE = /\bself\.\w+\s*(?:[,:)\]].*|[-+*/|&^%<>]*)=|\b(?:as|del|for)\b.*\bself\./;
 
 /** The text before a line's last assignment sign. */
 function leftSide(line: string): string {
-  let [depth, end] = [0, 0];
-  for (const { 0: sign, index } of line.matchAll(/[([{]|[)\]}]|(?:<<|>>|[=!<>])?=/g)) {
+  let depth = 0;
+  let end = 0;
+  for (let match; (match = SIGN.exec(line));) {
+    const sign = match[0];
     if (!sign.endsWith("=")) depth += "([{".includes(sign) ? 1 : -1;
-    else if (depth === 0 && sign.length !== 2) end = index;
+    else if (depth === 0 && sign.length !== 2) end = match.index;
   }
   return line.slice(0, end);
 }
@@ -27,10 +32,8 @@ function bare(line: string): string {
   return line.replace(NOT_CODE, (found) => (found.startsWith("#") ? "" : '""'));
 }
 
-function targetsOf(line: string): string[] {
-  const targets = [leftSide(line).replace(ANNOTATION, "$1"), ...(line.match(OTHER_TARGETS) ?? [])]
-    .join(" ")
-    .match(TARGET);
+function targetsOf(line: string, left = leftSide(line)): string[] {
+  const targets = [left.replace(ANNOTATION, "$1"), ...(line.match(OTHER_TARGETS) ?? [])].join(" ").match(TARGET);
   return targets?.filter((name) => !KEYWORD.test(name)) ?? [];
 }
 
@@ -43,11 +46,15 @@ export interface Binder {
 }
 
 export function bindersOfLine(line: string): Binder[] {
+  if (!MAY_BIND.test(line)) return [];
   const text = bare(line);
   const names = (/\bimport\b([^]*)/.exec(text) ?? /\b(?:def|class)\s+(\w+)/.exec(text))?.[1]?.match(NAME) ?? [];
   if (/^(?:import|from)\b[^;]*$/.test(text)) return [{ names }];
-  const value = text.includes(";") ? text : text.slice(leftSide(text).length);
-  return [{ names }, { names: targetsOf(text), line, value }];
+  const left = leftSide(text);
+  return [
+    { names },
+    { names: targetsOf(text, left), line, value: text.includes(";") ? text : text.slice(left.length) },
+  ];
 }
 
 export function bindersIn(code: string, statement: Statement): Binder[] {

@@ -86,11 +86,14 @@ function constant(
 
 /** The expressions among some nodes, each with the `*` before it. */
 export function readAll(builder: ModuleBuilder, nodes: readonly SyntaxNode[]): Expression[] {
-  return nodes.flatMap((node, index) => {
-    if (!isExpression(node)) return [];
-    const item = read(builder, node);
-    return nodes[index - 1]?.name === "*" ? operation(builder, node, "*", [item]) : item;
-  });
+  const items: Expression[] = [];
+  let isStarred = false;
+  for (const node of nodes) {
+    const item = isExpression(node) && read(builder, node);
+    if (item) items.push(isStarred ? operation(builder, node, "*", [item]) : item);
+    isStarred = node.name === "*";
+  }
+  return items;
 }
 
 /** Splits nodes at each one that is written as `separator`. */
@@ -178,7 +181,7 @@ function readString(builder: ModuleBuilder, node: SyntaxNode): Expression {
   const text = (from: number, to: number): string | undefined => decode(builder.file.text.slice(from, to), prefix);
   let from = node.from + prefix.length + quotes.length;
   const end = node.to - quotes.length;
-  const fields = node.getChildren("FormatReplacement");
+  const fields = node.name === "String" ? [] : node.getChildren("FormatReplacement");
   if (fields.length === 0) return constant(builder, node.from, node.to, text(from, end));
   const parts: Expression[] = [];
   for (const field of fields) {
@@ -210,7 +213,7 @@ function readMember(builder: ModuleBuilder, node: SyntaxNode, object: Expression
 export function read(builder: ModuleBuilder, node: SyntaxNode): Expression {
   const { from, to } = node;
   const nodes = childrenOf(node);
-  const [first, second] = nodes;
+  const { 0: first, 1: second } = nodes;
   const last = nodes.at(-1);
   switch (node.name) {
     case "VariableName": {

@@ -1,3 +1,4 @@
+import { gather } from "../../model/lists.js";
 import { lineOf, type SourceFile, type Span, spanOf } from "../../model/source.js";
 import { isTooLong, TOO_LONG } from "../code-size.js";
 import { attributesSetBy, namesBoundBy } from "./bound.js";
@@ -80,7 +81,7 @@ export function parsePython(file: SourceFile, { needed, code = file.text, projec
   const unparsed: Span[] = [];
   try {
     const whole = (file.cells ?? [block]).flatMap((range) => outline(code, range));
-    const statements = needed ? whole.flatMap((statement) => withMembers(code, statement)) : whole;
+    const statements = needed ? gather(whole, (statement) => withMembers(code, statement)) : whole;
     const chosen = needed ? select(code, statements, needed) : undefined;
     const inside = new Map<Statement["owner"], ModuleBuilder>([[undefined, builder]]);
     const readClasses = new Set(Array.from(chosen?.keys() ?? [], ({ owner }) => owner));

@@ -1,6 +1,6 @@
 // Chooses the statements that a reader can need: those that mention its words, and those that bind or change the
 // names which they use. It works on the text, and errs on the side of choosing more.
-import { append } from "../../model/lists.js";
+import { append, memoized } from "../../model/lists.js";
 import { countBelow } from "../../model/source.js";
 import { attributesSetBy, bindersIn, CONTAINER, NAME } from "./bound.js";
 import { matchAt, type Range, type Statement } from "./outline.js";
@@ -38,18 +38,22 @@ type Search = (pattern: RegExp, within?: Range) => Hit[];
 /** Makes a function that finds the lines in which a pattern matches, in the file or in a part of it. */
 function searcher(code: string, statements: readonly Statement[]): Search {
   const starts = statements.map(({ start }) => start);
+  const lineStarts = memoized(({ lines }: Statement) => lines.map(({ start }) => start));
   return ({ source, flags }, within) => {
     const pattern = new RegExp(source, `${flags.replace(/[gy]/g, "")}g`);
     const text = code.slice(0, within?.end);
     const found: Hit[] = [];
     pattern.lastIndex = within?.start ?? 0;
     for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-      const statement = statements[countBelow(starts, match.index + 1) - 1];
       const at = match.index;
-      const index = statement?.lines.findIndex(({ start, end }) => start <= at && at < end) ?? -1;
+      const statement = statements[countBelow(starts, at + 1) - 1];
+      const index = statement ? countBelow(lineStarts(statement), at + 1) - 1 : -1;
       const line = statement?.lines[index];
-      if (line) found.push({ statement, index });
-      pattern.lastIndex = !line ? at + 1 : statement.defines ? line.end : statement.end;
+      pattern.lastIndex = at + 1;
+      // It is in a comment or a docstring.
+      if (!line || at >= line.end) continue;
+      found.push({ statement, index });
+      pattern.lastIndex = statement.defines ? line.end : statement.end;
     }
     return found;
   };
@@ -156,10 +160,11 @@ export function select(
     for (const { statement, index, alone } of next) {
       const isNew = !chosen.has(statement);
       if (isNew) chosen.set(statement, isFunction(code, statement) ? new Slice(code, statement) : undefined);
-      const lines = chosen.get(statement)?.take(index, alone) ?? (isNew ? statement.lines : []);
+      const slice = chosen.get(statement);
+      const lines = slice?.take(index, alone) ?? (isNew ? statement.lines : []);
       if (lines.length === 0) continue;
       const text = lines.map(({ start, end }) => code.slice(start, end)).join("");
-      if (chosen.get(statement)?.isInBody(index) && !entered.has(statement) && entered.add(statement))
+      if (slice?.isInBody(index) && !entered.has(statement) && entered.add(statement))
         for (const pattern of needed.nearby ?? [])
           found.push(search(pattern, statement).map((hit) => ({ ...hit, alone: true })));
       for (const used of text.match(NAME) ?? [])
@@ -168,7 +173,7 @@ export function select(
       if (!owner) continue;
       found.push(byAttributes(text, owner));
       // Only the class's own body and its decorators see the names that it sets.
-      if ((!defines || text.startsWith("@")) && !opened.has(owner) && opened.add(owner))
+      if ((!defines || /^@/m.test(text)) && !opened.has(owner) && opened.add(owner))
         found.push(statements.filter((one) => one.owner === owner && !one.defines).map(whole));
     }
     // The body of a function says nothing about its name.

@@ -12,8 +12,10 @@ interface Line extends Range {
   readonly indent: number;
   /** The line that opens its block. */
   readonly parent: Line | undefined;
-  /** The lines of its own level that make one statement with it: decorators and a `def`, or `try` and `except`. */
+  /** The lines of its own level that make one statement with it, as `try` and `except` do, until one is taken. */
   readonly group: Line[];
+  /** The first line of the block that it opens. */
+  first?: Line;
   state: "idle" | "kept" | "needed";
   binders?: readonly Binder[];
 }
@@ -32,6 +34,7 @@ function nested(code: string, ranges: readonly Range[]): Line[] {
     const joins = before !== undefined && (code[before.start] === "@" || matchAt(CLAUSE, code, start) !== null);
     const line: Line = { start, end, indent, parent, group: before && joins ? before.group : [], state: "idle" };
     line.group.push(line);
+    if (parent) parent.first ??= line;
     lines.push(line);
   }
   return lines;
@@ -120,13 +123,14 @@ export class Slice {
 
   /** The lines without which one would not parse, or would mean something else. */
   private neededBy(line: Line): Line[] {
-    const { parent, group } = line;
+    const { parent, group, first } = line;
     // A decorator says something of the function only if it marks a test as failing.
-    const lines = group.filter((one) => this.code[one.start] !== "@" || /fail|raises/i.test(this.textOf(one)));
+    const lines = group
+      .splice(0)
+      .filter((one) => this.code[one.start] !== "@" || /fail|raises/i.test(this.textOf(one)));
     if (!parent) return lines;
     lines.push(parent);
-    if (this.code.startsWith("match", line.start))
-      lines.push(...this.lines.filter((one) => one.parent === line).slice(0, 1));
+    if (first && this.code.startsWith("match", line.start)) lines.push(first);
     for (const name of this.textOf(line).match(VARIABLE) ?? []) {
       if (this.bound.has(name) || !this.bound.add(name)) continue;
       for (const other of this.mentioning(name))

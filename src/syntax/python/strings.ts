@@ -10,6 +10,7 @@ export function openingOf(literal: string): { readonly prefix: string; readonly 
 /** The value of the text between a literal's quotes. Undefined for bytes, and for a character given by name. */
 export function decode(written: string, prefix: string): string | undefined {
   if (prefix.includes("b")) return undefined;
+  if (!/[\\\r{}]/.test(written)) return written;
   let text = written.replace(/\r\n?/g, "\n");
   if (prefix.includes("f")) text = text.replace(/([{}])\1/g, "$1");
   if (prefix.includes("r")) return text;

@@ -34,7 +34,8 @@ export function lastName(expression: Expression): string {
 
 /** What a call's function or class is called where it is defined, whatever alias it has here. */
 export function calledName({ callee }: Call): string {
-  return (daskName(callee) ?? lastName(callee)).replace(/.*\./, "");
+  const name = daskName(callee) ?? lastName(callee);
+  return name.slice(name.lastIndexOf(".") + 1);
 }
 
 /** Where to point at a call: at the last name before its brackets. */
