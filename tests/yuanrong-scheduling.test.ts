@@ -54,6 +54,18 @@ describe("resource groups", () => {
     expect(await judged(code, cards(8))).toEqual(["feasible", ...expected]);
   });
 
+  test.each(["", "def main():\n  "])("a bundle that is chosen field by field counts, after %j", async (head) => {
+    const lines = [
+      "place = yr.ResourceGroupOptions()",
+      'place.resource_group_name = "g"',
+      "place.bundle_index = 0",
+      "opt = yr.InvokeOptions(cpu=4000)",
+      "opt.resource_group_options = place",
+    ];
+    const code = group + head + lines.join(head ? "\n  " : "\n");
+    expect(await judged(code, cards(8))).toEqual(["feasible", ...STRANDED]);
+  });
+
   test("a function's default size must fit its bundle too, with or without nodes", async () => {
     const code =
       'yr.create_resource_group([{"ssd": 1}], "g")\nopt = yr.InvokeOptions()\nopt.resource_group_options.resource_group_name = "g"';

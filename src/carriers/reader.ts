@@ -64,7 +64,7 @@ export interface InputReader<Kind extends InputKind> extends Detecting {
    * with the ones that bind or change their names. Without it, the reader gets the whole program.
    */
   readonly words?: RegExp;
-  /** Matches in further lines that it looks at, but only in a function that has one of its `words`. */
+  /** Matches in further lines that it looks at, but only in a function, or a top level, that has one of its `words`. */
   readonly nearby?: RegExp;
   readonly load: () => Promise<{
     readonly read: (input: Inputs[Kind], context: ReadContext) => Outcome | Promise<Outcome>;

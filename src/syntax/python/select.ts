@@ -17,7 +17,7 @@ const IMPORT = /from|import|try:/y;
 export interface Needed {
   /** The statements in which one of these matches. */
   readonly words: readonly RegExp[];
-  /** In a function whose body has one of those, the lines in which one of these matches. */
+  /** Beside those, in the same function or at the top level, the lines in which one of these matches. */
   readonly nearby?: readonly RegExp[];
   /** The statements that bind or change these names. */
   readonly names?: readonly string[];
@@ -32,6 +32,8 @@ interface Hit {
 }
 
 const whole = (statement: Statement): Hit => ({ statement, index: 0 });
+
+const isModuleCode = ({ defines, owner }: Statement): boolean => !defines && !owner;
 
 type Search = (pattern: RegExp, within?: Range) => Hit[];
 
@@ -150,9 +152,17 @@ export function select(
     });
   };
 
+  const entered = new Set<Statement | undefined>();
+  /** The nearby lines of a function, or of the module's own code, the first time that they are asked for. */
+  const nearby = (scope: Statement | undefined): Hit[] =>
+    entered.has(scope) || !entered.add(scope)
+      ? []
+      : (needed.nearby ?? [])
+          .flatMap((pattern) => search(pattern, scope))
+          .flatMap((hit) => (scope || isModuleCode(hit.statement) ? { ...hit, alone: true } : []));
+
   const seen = new Set<string>();
   const opened = new Set<Range>();
-  const entered = new Set<Statement>();
   let names = [...(needed.names ?? [])];
   for (let rounds = 0; next.length + names.length > 0; rounds++) {
     if (rounds > MOST_ROUNDS) return new Map(statements.map((statement) => [statement, undefined]));
@@ -164,9 +174,7 @@ export function select(
       const lines = slice?.take(index, alone) ?? (isNew ? statement.lines : []);
       if (lines.length === 0) continue;
       const text = lines.map(({ start, end }) => code.slice(start, end)).join("");
-      if (slice?.isInBody(index) && !entered.has(statement) && entered.add(statement))
-        for (const pattern of needed.nearby ?? [])
-          found.push(search(pattern, statement).map((hit) => ({ ...hit, alone: true })));
+      if (slice ? slice.isInBody(index) : isModuleCode(statement)) found.push(nearby(slice && statement));
       for (const used of text.match(NAME) ?? [])
         if (binders.has(used) && !seen.has(used) && seen.add(used)) names.push(used);
       const { owner, defines } = statement;
