@@ -54,7 +54,7 @@ export function wholeOf(file: SourceFile): SourceFile | Layering {
 
 /** For reports: the overlay, kustomization or script that a span's file is read through. */
 export function viaOf({ file: { path, layering } }: Span): { readonly via?: string } {
-  const via = [layering?.home.path, layering?.by.path].find((other) => other !== path);
+  const via = layering && [layering.home.path, layering.by.path].find((other) => other !== path);
   return via === undefined ? {} : { via };
 }
 

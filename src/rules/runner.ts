@@ -11,7 +11,7 @@ export interface Checked {
   readonly findings: readonly Finding[];
 }
 
-export type Runner = (facts: readonly Fact[]) => Promise<Checked>;
+export type Runner = (facts: readonly Fact[]) => Checked | Promise<Checked>;
 
 /** A rule runs after those that can silence it. */
 function depthOf({ unless = [] }: AnyRule): number {
@@ -60,27 +60,35 @@ function settle(fact: Fact, faulty: ReadonlySet<Fact> | undefined): Fact | undef
   return refusal.becomes && { topic: REQUEST, subject: { ...request, ...refusal.becomes, ...stated } };
 }
 
-function checkAll(facts: readonly Fact[], byTopic: ReadonlyMap<Topic<unknown>, readonly AnyRule[]>): Checked {
+type RulesByTopic = ReadonlyMap<Topic<unknown>, readonly AnyRule[]>;
+
+/** Undefined if the rules on one of the facts' topics are still to be loaded. */
+function checkAll(facts: readonly Fact[], byTopic: RulesByTopic): Checked | undefined {
   const findings: Finding[] = [];
-  let faulty: Set<Fact> | undefined;
-  for (const fact of facts) if (check(byTopic.get(fact.topic) ?? [], fact, findings)) (faulty ??= new Set()).add(fact);
   const shared: Fact[] = [];
+  let faulty: Set<Fact> | undefined;
   for (const fact of facts) {
-    const settled = fact.topic.shared && settle(fact, faulty);
-    if (settled) shared.push(settled);
+    const rules = byTopic.get(fact.topic);
+    if (!rules) return undefined;
+    if (rules.length > 0 && check(rules, fact, findings)) (faulty ??= new Set()).add(fact);
+    if (fact.topic.shared) shared.push(fact);
   }
-  return { findings, facts: shared };
+  const hasRefusals = shared.some((fact) => isOn(REQUEST, fact) && fact.subject.refusal);
+  return { findings, facts: hasRefusals ? shared.flatMap((fact) => settle(fact, faulty) ?? []) : shared };
 }
 
 /** The one place where rules run. `loadRules` gives those that are on a topic, and is asked once for each. */
 export function createRunner(loadRules: (topic: Topic<unknown>) => Promise<readonly AnyRule[]>): Runner {
   const byTopic = new Map<Topic<unknown>, readonly AnyRule[]>();
-  const isNew = ({ topic }: Fact): boolean => !byTopic.has(topic);
-  return async (facts) => {
-    for (let fact; (fact = facts.find(isNew));) {
-      const rules = (await loadRules(fact.topic)).toSorted((a, b) => depthOf(a) - depthOf(b));
-      byTopic.set(fact.topic, rules);
+  const run: Runner = (facts) => checkAll(facts, byTopic) ?? load(facts).then(() => run(facts));
+  async function load(facts: readonly Fact[]): Promise<void> {
+    for (const { topic } of facts) {
+      if (!byTopic.has(topic))
+        byTopic.set(
+          topic,
+          (await loadRules(topic)).toSorted((a, b) => depthOf(a) - depthOf(b)),
+        );
     }
-    return checkAll(facts, byTopic);
-  };
+  }
+  return run;
 }

@@ -16,13 +16,14 @@ import { DISK } from "../workspace/file-system.js";
 import { fileLoader, type Loader } from "../workspace/files.js";
 import { textSearch } from "../workspace/project-text.js";
 import type { BaseComparison } from "./base.js";
+import type { ReadFile } from "./builds.js";
 import { RunCache } from "./cache.js";
 import { type Cluster, type ClusterFile, judgeClusters } from "./cluster.js";
 import { finish } from "./findings.js";
 import type { LintOptions, Variation } from "./options.js";
 import { type Settings, settingsOf } from "./settings.js";
 import { readFiles } from "./read-files.js";
-import type { Run, StepResult } from "./step.js";
+import type { FileResult, Run, StepResult } from "./step.js";
 import { READ_FORMATS } from "./takers.js";
 
 /** All that a run has learnt, before it is turned into a report. */
@@ -64,6 +65,27 @@ function comparedFiles(clusters: readonly Cluster[]): Set<string> {
   return compared;
 }
 
+interface Outcomes {
+  readonly files: Report["files"][number][];
+  readonly left: SkippedFile[];
+  /** Those that say anything, and their results in the same order. */
+  readonly read: ClusterFile[];
+  readonly results: StepResult[];
+}
+
+function byOutcome(all: ReadonlyMap<ReadFile, FileResult>): Outcomes {
+  const { files, left, read, results }: Outcomes = { files: [], left: [], read: [], results: [] };
+  all.forEach((result, { path, absolutePath, clusters, layering, isBase }) => {
+    const { outcome, facts, findings } = result;
+    if (outcome && "kind" in outcome) files.push({ path, kind: outcome.kind });
+    else if (outcome) left.push({ path, reason: outcome.skipped });
+    if (facts.length + findings.length === 0) return;
+    results.push(result);
+    read.push({ path, absolutePath, clusters, layering, isBase, facts });
+  });
+  return { files, left, read, results };
+}
+
 /** Files → pools and requests → findings and verdicts. */
 export async function analyseFiles(
   targets: readonly string[],
@@ -78,26 +100,14 @@ export async function analyseFiles(
   if (stdinPath && !contents.has(stdinPath)) contents.set(stdinPath, Buffer.from(stdin.content));
   const discovered = cache?.discovered ?? discover(targets, stdinPath, { cwd, config, fs, extensions: READ_FORMATS });
   const { candidates, notes, unmatched, root } = discovered;
-  const skipped = [...discovered.skipped];
 
   const folders = { cwd, root };
   const load = fileLoader(fs, folders, contents);
   const search = cache?.search ?? textSearch(fs, folders, config, contents);
   if (cache) Object.assign(cache, { discovered, search });
   const run: Run = { settings, folders, fs, load, search };
-  const results: StepResult[] = [];
-  const read: ClusterFile[] = [];
-  const files: Report["files"][number][] = [];
-  for (const [candidate, result] of await readFiles(candidates, contents, run, onProgress, cache)) {
-    const { outcome, facts, findings } = result;
-    if (outcome && "kind" in outcome) files.push({ path: candidate.path, kind: outcome.kind });
-    else if (outcome) skipped.push({ path: candidate.path, reason: outcome.skipped });
-    if (facts.length + findings.length === 0) continue;
-    results.push(result);
-    const { path, absolutePath, clusters, layering, isBase } = candidate;
-    read.push({ path, absolutePath, clusters, layering, isBase, facts });
-  }
-  skipped.sort((a, b) => compareText(a.path, b.path));
+  const { results, read, files, left } = byOutcome(await readFiles(candidates, contents, run, onProgress, cache));
+  const skipped = discovered.skipped.concat(left).sort((a, b) => compareText(a.path, b.path));
   const named = candidates.some(({ selection }) => selection === "named");
   if (files.length === 0 && !options.allowEmpty && !named) throw nothingToCheck(targets, skipped);
 

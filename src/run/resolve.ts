@@ -1,7 +1,7 @@
 import type { ResolveContext } from "../carriers/plugin.js";
-import { type FactIndex, GAP, indexFacts, isOn, POOL, REQUEST, SUPERSEDED } from "../model/fact.js";
+import { type FactIndex, GAP, indexFacts, POOL, REQUEST, SUPERSEDED } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
-import { append, gather, memoized } from "../model/lists.js";
+import { append, memoized } from "../model/lists.js";
 import type { Gap, Pool } from "../model/pool.js";
 import type { Request } from "../model/request.js";
 import { compareSpans, type Span } from "../model/source.js";
@@ -34,13 +34,12 @@ const JOINED = new Set([POOL, GAP, ...STEPS.flatMap(({ on }) => on)]);
 type ScopeOf = (at: Span) => FileScope;
 type Subject = Pool | Gap | Request;
 
+function isSubject(fact: Fact): fact is Fact<Subject> {
+  return fact.topic === POOL || fact.topic === GAP || fact.topic === REQUEST;
+}
+
 function subjectsOf(facts: readonly Fact[], scopeOf: ScopeOf): InScope<Subject>[] {
-  const subjects: InScope<Subject>[] = [];
-  for (const fact of facts) {
-    if (isOn(POOL, fact) || isOn(GAP, fact) || isOn(REQUEST, fact))
-      subjects.push({ subject: fact.subject, scope: scopeOf(fact.subject.at) });
-  }
-  return subjects;
+  return facts.filter(isSubject).map(({ subject }) => ({ subject, scope: scopeOf(subject.at) }));
 }
 
 const isRequest = (one: InScope<Subject>): one is InScope<Request> => "tasks" in one.subject;
@@ -97,7 +96,10 @@ async function resolveEach(
     runs.push({ environment, steps, facts, superseded: new Set<Subject>(indexFacts(steps)(SUPERSEDED)) });
   }
   // A file may record what is written in another, as an overlay does of its base.
-  const read = gather(files, ({ scope, facts }) => subjectsOf(facts, () => scope));
+  const read: InScope<Subject>[] = [];
+  files.forEach(({ scope, facts }) =>
+    facts.forEach((fact) => isSubject(fact) && read.push({ subject: fact.subject, scope })),
+  );
   const superseded = new Set(runs.flatMap((one) => [...one.superseded]));
   const replaced = read.filter(({ subject }) => superseded.has(subject));
   const made = new Map<Environment | undefined, InScope<Subject>[]>();

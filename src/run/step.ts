@@ -43,7 +43,6 @@ export interface FileResult extends StepResult {
   readonly outcome: Outcome;
 }
 
-const UNEVENTFUL: Checked = { facts: [], findings: [] };
 const NO_NAMES: ReadonlySet<string> = new Set();
 
 /** Takes down the facts of one step: reading a file, or one plugin's part in a cluster. */
@@ -93,7 +92,8 @@ export class Recording implements StepContext {
 
   /** Ends the step, and runs the rules on what it recorded. A step that read a file says what that was. */
   async finish(outcome?: Outcome): Promise<FileResult> {
-    const { facts, findings } = this.recorded.length > 0 ? await runRules(this.recorded) : UNEVENTFUL;
+    const checked = runRules(this.recorded);
+    const { facts, findings } = checked instanceof Promise ? await checked : checked;
     return { facts, findings, dependsOn: this.dependsOn, searchedFor: this.searchedFor, outcome };
   }
 }

@@ -59,6 +59,7 @@ export function mergeVariants<Subject>(
 export function withoutChanceEnvironments({ workers, requests }: Resources): Resources {
   const idsOf = (list: readonly InScope<unknown>[]): Set<string> =>
     new Set(list.map(({ scope }) => scope.environment?.id).filter((id) => id !== undefined));
+  if (![workers, requests].some((list) => list.some(({ scope }) => scope.environment))) return { workers, requests };
   const ofWorkers = idsOf(workers);
   const hasTest = ofWorkers.has(TEST.id) && new Set([...ofWorkers, ...idsOf(requests)]).size > 1;
   if (!hasTest) ofWorkers.delete(TEST.id);

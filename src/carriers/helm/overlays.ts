@@ -20,9 +20,9 @@ export interface Bases {
 
 /** A cheap look at a path: `values-prod.yaml`, `prod.values.yaml`, `envs/prod/values.yaml`, `values/prod.yaml`. */
 export function basesOf(absolutePath: string): Bases | undefined {
-  if (!absolutePath.endsWith("ml")) return undefined;
-  const name = /^(.+)\.ya?ml$/.exec(absolutePath.slice(absolutePath.lastIndexOf(sep) + 1))?.[1] ?? "";
-  const hasValues = /(^|[-_.])values([-_.]|$)/.test(name);
+  if (!absolutePath.endsWith(".yaml") && !absolutePath.endsWith(".yml")) return undefined;
+  const name = absolutePath.slice(absolutePath.lastIndexOf(sep) + 1, absolutePath.lastIndexOf("."));
+  const hasValues = name.includes("values") && /(^|[-_.])values([-_.]|$)/.test(name);
   if ((!hasValues && (!SPELLINGS.includes(name) || name === TEST.id)) || /schema/.test(name)) return undefined;
   const named = environmentOfFile(`${name}.yaml`);
   const [parent = "", folder = ""] = absolutePath.split(/[\\/]/).slice(-3);

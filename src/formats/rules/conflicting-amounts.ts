@@ -11,10 +11,12 @@ function isClose(a: number, b: number): boolean {
   return Math.abs(a - b) <= TOLERANCE * Math.max(a, b);
 }
 
-const KINDS = (["cpu", "memory"] as const).map((kind) => ({ kind, names: Object.keys(HOST_NAMES[kind]) }));
+const NAMES = { cpu: Object.keys(HOST_NAMES.cpu), memory: Object.keys(HOST_NAMES.memory) };
 
 function isRepeated({ resources }: Pool, names: readonly string[]): boolean {
-  return names.reduce((count, name) => count + Number(resources.has(name)), 0) > 1;
+  let count = 0;
+  for (const name of names) if (resources.has(name)) count++;
+  return count > 1;
 }
 
 function* conflicts(pool: Pool, kind: keyof typeof HOST_NAMES): Iterable<Problem> {
@@ -45,8 +47,8 @@ export const conflictingAmounts: Rule<WrittenPool> = {
     "Spark and openYuanrong requests take a pool's memory from the first of memory_gb, memory, Memory, memory_mb " +
     "and memory_num that it has, and its CPU from the first of cpu_cores, cpu, CPU and cpu_num. The others are " +
     "ignored. Dask only matches names, so a pool for Dask alone gets no warning, nor does the same figure in bytes.",
-  check: ({ pool, native }) =>
-    native || pool.engine === "dask"
-      ? []
-      : KINDS.filter(({ names }) => isRepeated(pool, names)).flatMap(({ kind }) => [...conflicts(pool, kind)]),
+  check({ pool, native }) {
+    if (native || pool.engine === "dask" || !(isRepeated(pool, NAMES.cpu) || isRepeated(pool, NAMES.memory))) return [];
+    return [...conflicts(pool, "cpu"), ...conflicts(pool, "memory")];
+  },
 };

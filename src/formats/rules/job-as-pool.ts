@@ -3,7 +3,7 @@ import { quote } from "../../model/wording.js";
 import { isNamedLikeJobs, isNamedLikeWorkers } from "../file-names.js";
 import { WRITTEN_POOL, type WrittenPool } from "../topics.js";
 
-const POOL_ONLY = /^(nthreads|adapt|worker|distributed|labels|cost|max_replicas|machine)$/;
+const POOL_ONLY = ["nthreads", "adapt", "worker", "distributed", "labels", "cost", "max_replicas", "machine"];
 
 export const jobAsPool: Rule<WrittenPool> = {
   id: "job-as-pool",
@@ -16,9 +16,9 @@ export const jobAsPool: Rule<WrittenPool> = {
     "is for a file whose name or folder says job, task or request, and that has no key which only a pool has.",
   check({ pool, root, native }) {
     const { file } = root;
-    if (native || !isNamedLikeJobs(file) || isNamedLikeWorkers(file)) return [];
-    const isListed = /^["']?workers["']?:/m.test(file.text.slice(0, 2000));
-    if (isListed || root.entries.some(({ name }) => POOL_ONLY.test(name))) return [];
+    if (native || root.entries.some(({ name }) => POOL_ONLY.includes(name))) return [];
+    if (!isNamedLikeJobs(file) || isNamedLikeWorkers(file)) return [];
+    if (/^["']?workers["']?:/m.test(file.text.slice(0, 2000))) return [];
     return [
       {
         at: pool.at,

@@ -28,18 +28,23 @@ export function namesResources(key: string): boolean {
 const DASK_PARENT = /^((dask|distributed|workers?|scheduler|nanny)(\.|$))+$/i;
 const DEEPEST = 4;
 
-/** Every block of resources in a pool's mapping, wherever it stands. Empty ones say nothing, and are left out. */
-export function findBlocks(node: Node, isDaskConfig: boolean, above: readonly Entry[] = []): ResourceBlock[] {
-  const blocks: ResourceBlock[] = [];
+/** `chain` holds the entries above the node, and is left as it was found. */
+function collect(node: Node, isDaskConfig: boolean, chain: Entry[], blocks: ResourceBlock[]): ResourceBlock[] {
   for (const entry of entriesOf(node)) {
     const { name, value } = entry;
     if (value.kind !== "mapping" || value.entries.length === 0 || name.startsWith("x-")) continue;
-    const chain = [...above, entry];
+    chain.push(entry);
     if (namesResources(name)) {
-      if (name.endsWith("resources") ? !hasForeignResources(value) : isAmounts(value)) blocks.push({ entry, chain });
-    } else if (chain.length < DEEPEST && (!isDaskConfig || DASK_PARENT.test(name))) {
-      for (const block of findBlocks(value, isDaskConfig, chain)) blocks.push(block);
-    }
+      if (name.endsWith("resources") ? !hasForeignResources(value) : isAmounts(value))
+        blocks.push({ entry, chain: chain.slice() });
+    } else if (chain.length < DEEPEST && (!isDaskConfig || DASK_PARENT.test(name)))
+      collect(value, isDaskConfig, chain, blocks);
+    chain.pop();
   }
   return blocks;
+}
+
+/** Every block of resources in a pool's mapping, wherever it stands. Empty ones say nothing, and are left out. */
+export function findBlocks(node: Node, isDaskConfig: boolean): ResourceBlock[] {
+  return collect(node, isDaskConfig, [], []);
 }

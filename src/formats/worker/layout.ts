@@ -6,6 +6,7 @@ import { UNEXPORTED_POOL } from "../topics.js";
 
 /** The directory from which Dask loads a file, if it is in one. */
 export function daskDirectory({ absolutePath }: SourceFile): string | undefined {
+  if (!absolutePath.includes("dask")) return undefined;
   return /[\\/](\.config[\\/]dask|etc[\\/]dask|\.dask)[\\/][^\\/]+$/.exec(absolutePath)?.[1];
 }
 
