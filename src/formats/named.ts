@@ -1,5 +1,5 @@
 import type { Recorder } from "../model/fact.js";
-import { idOf, type Pool } from "../model/pool.js";
+import type { Pool } from "../model/pool.js";
 import { type Node, stringAt } from "../syntax/tree.js";
 import { holdsPlaceholder } from "./prepare.js";
 import { NAMED } from "./topics.js";
@@ -7,5 +7,5 @@ import { NAMED } from "./topics.js";
 /** Records a pool or a request if its name is written out, and does not come from its file's. */
 export function recordNamed(node: Node, subject: Pick<Pool, "name" | "at">, recorder: Recorder): void {
   const name = stringAt(node, "name");
-  if (name !== undefined && !holdsPlaceholder(name)) recorder.record(NAMED, idOf(subject));
+  if (name !== undefined && !holdsPlaceholder(name)) recorder.record(NAMED, subject);
 }

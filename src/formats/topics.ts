@@ -37,8 +37,8 @@ export const LOOKALIKE: Topic<readonly string[]> = { name: "lookalike", shared: 
 /** A pool for Dask that Dask would not read as it stands, while no layout is chosen. */
 export const UNEXPORTED_POOL: Topic<Span> = { name: "unexported pool", shared: true };
 
-/** By `idOf`: a pool or a request whose worker or request file gives it a name. */
-export const NAMED: Topic<string> = { name: "named pool or request", shared: true };
+/** A pool or a request whose worker or request file gives it a name. */
+export const NAMED: Topic<Pick<Pool, "name" | "at">> = { name: "named pool or request", shared: true };
 
 /** A resource's name with a hyphen or a space in it. */
 export interface SeparatedName {

@@ -199,7 +199,7 @@ export async function judgeClusters(
   const step = new Recording(run);
   recordUnmatched(clusters, unmatched, step);
   recordUnknownPools(clusters, step);
-  recordNamesakes(clusters, () => indexFacts(read)(NAMED), step);
+  recordNamesakes(clusters, () => indexFacts(read)(NAMED).map(idOf), step);
   return {
     clusters,
     results: [...parts.flatMap(({ results }) => results), await step.finish()],

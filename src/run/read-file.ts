@@ -128,17 +128,9 @@ function unclaimed(file: SourceFile, { selection }: Candidate): Outcome {
   return selection === "listed" ? { skipped: "it is nothing that resource-lint knows" } : { kind: "unrecognized" };
 }
 
-/** `source` is the file, or what it will become. */
-async function readSource(
-  source: Source,
-  file: SourceFile,
-  candidate: Candidate,
-  step: Recording,
-  run: Run,
-  takers?: Takers,
-): Promise<FileResult> {
+/** Ends the reading of a file, which the readers have `taken` for something or for nothing. */
+function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, step: Recording): Promise<FileResult> {
   const named = candidate.selection === "named";
-  const taken = await unwrap(source, step, run.settings.daskLayout, takers);
   const unread = (taken && !("partly" in taken)) || named ? undefined : unreadSetting(file);
   const outcome = unread ? { skipped: unread.reason } : (taken ?? unclaimed(file, candidate));
   const isRead = outcome !== undefined && "kind" in outcome;
@@ -151,15 +143,19 @@ async function readSource(
     for (const { rule, at, within } of suppressions)
       step.record(SUPPRESSION, { rule, at: inFile(at), within: inFile(within) });
   }
-  return await step.finish(outcome);
+  return step.finish(outcome);
 }
 
 /** Reads a file as it is written, and then as a template if that may be the better reading. */
 async function readWritten(source: Source, takers: Takers, candidate: Candidate, run: Run): Promise<FileResult> {
-  const first = await readSource(source, source.file, candidate, new Recording(run), run, takers);
+  const { daskLayout } = run.settings;
+  const step = new Recording(run);
+  const first = await conclude(await unwrap(source, step, daskLayout, takers), source.file, candidate, step);
   if (!mayNeedRendering(source, first.outcome, first.findings.length > 0)) return first;
   const { readRendered } = await import("./read-template.js");
-  return readRendered(source, first, (text, step) => readSource(text, source.file, candidate, step, run), run);
+  const read = async (text: Source, again: Recording): Promise<FileResult> =>
+    conclude(await unwrap(text, again, daskLayout), source.file, candidate, again);
+  return readRendered(source, first, read, run);
 }
 
 async function refuseLarge(source: Source, bytes: Buffer, named: boolean, run: Run): Promise<FileResult> {

@@ -80,7 +80,7 @@ function select(target: string, directory: string, fromConfig: boolean, found: F
   let count = 0;
   walkDirectory(start, {
     fs,
-    wants: (name) => mayBeCode(name) || extensions.has(extensionOf(name)),
+    wants: (name) => extensions.has(extensionOf(name)) || mayBeCode(name),
     depth,
     isIgnored: config.isIgnored,
     gitignore: selection === "walked",

@@ -25,8 +25,6 @@ for (const [words, value] of [
 }
 for (const spelling of [".nan", ".NaN", ".NAN"]) WORDS.set(spelling, NaN);
 
-const WORD_STARTS = "~.+-nNyYtToOfF";
-
 function numberOf(text: string, integer: boolean): number {
   const sign = text.startsWith("-") ? -1 : 1;
   const digits = text.replace(/^[-+]|_/g, "");
@@ -36,7 +34,7 @@ function numberOf(text: string, integer: boolean): number {
 
 /** The value that PyYAML gives to an unquoted scalar. */
 export function plainValue(text: string): Scalar["value"] {
-  if (text.length <= 5 && WORD_STARTS.includes(text.charAt(0))) {
+  if (text.length <= 5) {
     const word = WORDS.get(text);
     if (word !== undefined) return word;
   }
