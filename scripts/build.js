@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { bundle, notices } from "./bundle.js";
+import { calledIn, withEager } from "./eager.js";
 import { ruleExamples } from "./examples.js";
 import { ruleIndex } from "./rule-index.js";
 import { validatorModules } from "./validators.js";
@@ -31,6 +32,8 @@ mkdirSync("dist");
 // esbuild leaves other scripts' letters in patterns and templates. All-ASCII text loads with no decoding.
 const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 for (const [name, source] of files) writeFileSync(`dist/${name}`, source.replace(/[\x80-\uffff]/g, escape));
+const called = calledIn("core.cjs", ["fixtures/rules/memory-thresholds/pass/worker.yaml"]);
+writeFileSync("dist/core.cjs", withEager(readFileSync("dist/core.cjs", "utf8"), called));
 
 const exported = Object.keys(require(resolve("dist/index.cjs"))).join(", ");
 writeFileSync("dist/index.js", `import library from "./index.cjs";\nexport const { ${exported} } = library;\n`);

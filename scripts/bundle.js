@@ -7,7 +7,7 @@ import { rollup } from "rollup";
 const inputs = new Set();
 
 /** Nearly every run needs these and what they import, and one file loads sooner than twenty. */
-const CORE = ["run/lint", "formats/worker/reader", "formats/rules/index", "rules/file/index"].map(
+const CORE = ["cli/flags", "run/lint", "formats/worker/reader", "formats/rules/index", "rules/file/index"].map(
   (name) => `src/${name}.ts`,
 );
 const coreChunks = new Set();
@@ -99,6 +99,8 @@ export async function bundle(entries, external) {
     dynamicImportInCjs: false,
     hoistTransitiveImports: false,
     manualChunks: { core: [...coreChunks].filter((id) => modules.has(basename(id))) },
+    // V8 gives an object a new shape for each of the hundreds of exports, and a prototype only one for them all.
+    intro: ({ name }) => (name === "core" ? "module.exports = Object.create(exports);" : ""),
     entryFileNames: "[name].cjs",
     chunkFileNames: "[name].cjs",
   });
