@@ -10,10 +10,12 @@ export function formatOf(file: SourceFile, named: boolean): string {
   const path = baseName(file);
   const { text } = file;
   const extension = extensionOf(path);
-  const byName = NAMED.find(({ names }) => names?.test(path))?.formats[0];
+  const known = READ_FORMATS.has(extension);
   // `Dockerfile.scala` builds an image for Scala.
-  if (byName && (!READ_FORMATS.has(extension) || /^FROM \S/m.test(text))) return byName;
-  if (READ_FORMATS.has(extension)) return extension;
+  if (known && !(text.includes("FROM ") && /^FROM \S/m.test(text))) return extension;
+  const byName = NAMED.find(({ names }) => names?.test(path))?.formats[0];
+  if (byName) return byName;
+  if (known) return extension;
   if (hasShellShebang(text)) return "sh";
   if (!named) return "";
   const inner = extensionOf(path.slice(0, -extension.length - 1));

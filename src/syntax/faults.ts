@@ -25,7 +25,7 @@ export function describeCharacter(character: string): string {
   if (TYPOGRAPHIC_QUOTE.test(character)) return `the typographic quote ${character}`;
   if (/[\u00a0\u202f]/.test(character)) return `a non-breaking space (${code})`;
   if (/\p{Cc}/u.test(character)) return `the control character ${code}`;
-  return /[\p{C}\p{Z}]/u.test(character) ? `the invisible character ${code}` : `the character ${character} (${code})`;
+  return /\p{C}|\p{Z}/u.test(character) ? `the invisible character ${code}` : `the character ${character} (${code})`;
 }
 
 /** An unresolved merge derails any parser, which then blames something else. */

@@ -87,7 +87,7 @@ export function startOf(node: Node): Span {
 }
 
 function unknownKey(entry: Entry, known: readonly string[], ownHelp: string | undefined): Problem {
-  const odd = (TYPOGRAPHIC_QUOTE.exec(entry.name) ?? /[\p{C}\u00a0]/u.exec(entry.name))?.[0];
+  const odd = (TYPOGRAPHIC_QUOTE.exec(entry.name) ?? /\p{C}|\u00a0/u.exec(entry.name))?.[0];
   const meant = nearest(entry.name, known);
   const help = meant ? `did you mean ${quote(meant)}?` : `the keys here are ${listOf(known, "and", 20)}`;
   const message = `unknown key ${quote(entry.name)}${odd ? `, which holds ${describeCharacter(odd)}` : ""}`;

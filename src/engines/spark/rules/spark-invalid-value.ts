@@ -60,7 +60,7 @@ export function repair(spec: KeySpec, text: string): string | undefined {
 }
 
 function cause({ type }: KeySpec, text: string): string {
-  const odd = (TYPOGRAPHIC_QUOTE.exec(text) ?? /[\p{C}\u00a0]/u.exec(text))?.[0];
+  const odd = (TYPOGRAPHIC_QUOTE.exec(text) ?? /\p{C}|\u00a0/u.exec(text))?.[0];
   if (odd) return `it holds ${describeCharacter(odd)}`;
   if (/^["']/.test(text)) return "the quotes are part of the value";
   if (/^\d+,\d/.test(text)) return "it has a decimal comma";
