@@ -16,7 +16,7 @@ const CHART_CLUE = /rayStartParams|additionalWorkerGroups|enableInTreeAutoscalin
 export function mayBeValues({ file: { text, projectPath } }: Source): boolean {
   if (!holdsAny(text, ["head:", "worker:", "WorkerGroups:"])) return false;
   const isForRay =
-    CHART_CLUE.test(text) ||
+    (holdsAny(text, ["ray", "WorkerGroups", "Autoscaling"]) && CHART_CLUE.test(text)) ||
     (holds(text, "groupName:") && /^ +groupName:/m.test(text)) ||
     /(?<![a-z])(?:kube)?ray(?![a-z])/i.test(projectPath);
   return isForRay && /^ {0,4}(?:head|worker|additionalWorkerGroups):/m.test(text) && !/^kind:/m.test(text);

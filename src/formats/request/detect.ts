@@ -19,6 +19,6 @@ export function mayHoldRequests({ file, format, walked }: Source): boolean {
   if (holds(text, "requests") && /^(?:\{\s*)?["']?requests["']?[ \t]*:/m.test(text)) return true;
   const isListed =
     (mentionsAny(text, ["req", "reu", "jobs", "tasks"]) && YAML_LIST.test(text)) ||
-    (isNamedLikeJobs(file) && /^- /m.test(text));
+    (text.includes("- ") && isNamedLikeJobs(file) && /^- /m.test(text));
   return isListed && /(?:esources|executor|bundles|cpu):/.test(text) && !/^(?:apiVersion|on|"on"|stages):/m.test(text);
 }

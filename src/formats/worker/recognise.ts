@@ -59,7 +59,7 @@ export function isLoadedByDask(root: Node, explicit: boolean): boolean {
 /** `resources` is all that speaks for the file, and what it holds is not what a pool would. */
 function isUnsigned(node: Node): boolean {
   const resources = nodeAt(node, "resources");
-  if (isNamedLikeWorkers(node.file) || entryAt(node, "nthreads") || entryAt(node, "replicas")) return false;
+  if (entryAt(node, "nthreads") || entryAt(node, "replicas") || isNamedLikeWorkers(node.file)) return false;
   const amounts = entriesOf(resources);
   const hasText = amounts.some(({ value, unknown }) => !unknown && typeof scalarValue(value) !== "number");
   if (hasOtherToolsResources(resources))
