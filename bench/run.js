@@ -30,6 +30,7 @@ const GROUPS = {
     commands: () => [
       ["`node -e 0`", [node, "-e", "0"]],
       ["resource-lint", ours("d0/f0.yaml")],
+      ["resource-lint, with a flag", ours("--format", "json", "d0/f0.yaml")],
     ],
   },
   many: {

@@ -20,6 +20,15 @@ describe("exit status", () => {
     });
   });
 
+  test("0 for hundreds of files, with no word from V8 about the flags that it is given for them", () => {
+    const files = Object.fromEntries(Array.from({ length: 300 }, (_, index) => [`w${index}.yaml`, WORKER]));
+    expect(run(project(files))).toMatchObject({
+      status: 0,
+      stderr: "",
+      stdout: expect.stringContaining("Checked 300 files with 300 pools"),
+    });
+  });
+
   test("1 for an error, and for too many warnings", () => {
     expect(run(project(BAD), ["check"]).status).toBe(1);
     const warned = project({ "w.yaml": "resources: {GPU: 1}" });
