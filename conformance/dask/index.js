@@ -99,6 +99,8 @@ export async function compare({ cases, seed }) {
     const { version, results } = JSON.parse(output);
     const disagreements = [];
     for (const [index, real] of results.entries()) {
+      // Whether a removed option is an error depends on the version of Dask.
+      writeFileSync(join(written[index].directory, "requirements.txt"), `dask==${version}\n`);
       const { kinds, ours } = await differences(written[index], real);
       const { workers, request } = generated[index];
       if (kinds.length > 0)

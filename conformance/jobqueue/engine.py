@@ -63,7 +63,7 @@ async def observe_all(cases):
 
 
 results = asyncio.run(observe_all(json.load(sys.stdin)))
-json.dump({"version": dask_jobqueue.__version__, "results": results}, sys.stdout)
+json.dump({"version": dask_jobqueue.__version__, "dask": dask.__version__, "results": results}, sys.stdout)
 sys.stdout.flush()
 # At exit, distributed would wait to close clusters that were never started.
 os._exit(0)

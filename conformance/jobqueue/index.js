@@ -60,9 +60,11 @@ export async function compare({ cases, seed }) {
   const generated = generate(cases, seed);
   const engine = fileURLToPath(new URL("engine.py", import.meta.url));
   const options = { input: JSON.stringify(generated), maxBuffer: Infinity };
-  const { version, results } = JSON.parse(execFileSync(process.env.PYTHON ?? "python3", [engine], options));
+  const { version, dask, results } = JSON.parse(execFileSync(process.env.PYTHON ?? "python3", [engine], options));
   const root = mkdtempSync(join(tmpdir(), "resource-lint-jobqueue-"));
   try {
+    // Whether a removed option is an error depends on the version of Dask.
+    writeFileSync(join(root, "requirements.txt"), `dask==${dask}\n`);
     const disagreements = [];
     for (const [index, real] of results.entries()) {
       const ours = await lintCase(generated[index], root);
