@@ -18,6 +18,5 @@ export function mayHoldNodes({ file: { text } }: Source): boolean {
 /** A workload matters only if a script reader may find an engine in it. */
 export function mayBearOnPods({ file: { text } }: Source): boolean {
   if (holdsAny(text, OWN_KINDS) && OWN_KIND.test(text)) return true;
-  const mayName = mentionsAny(text, ["spark", "ray"]) || text.includes("yr");
-  return mayName && WORKLOAD_KIND.test(text) && /spark|\b(yr|ray)\b/i.test(text);
+  return mentionsAny(text, ["spark", "ray", "yr"]) && WORKLOAD_KIND.test(text) && /spark|\b(yr|ray)\b/i.test(text);
 }
