@@ -51,7 +51,7 @@ export type Outcome = Recognised | { readonly skipped: string } | undefined;
 interface Detecting {
   /**
    * A cheap look at the text. It runs on every file, and nothing is loaded or parsed unless it holds.
-   * Ask for a word first, with `holds` or `mayHold`: all readers' words together cost one pass over the text.
+   * Ask for a word first, with `holds` or `mentionsAny`: all readers' words together cost one pass over the text.
    */
   readonly detect: (source: Source) => boolean;
 }

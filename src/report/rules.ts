@@ -1,5 +1,5 @@
 import type { RuleGroup, RuleInfo } from "../model/finding.js";
-import { type Palette } from "./terminal.js";
+import type { Palette } from "./terminal.js";
 import { wrap } from "./width.js";
 
 interface ExampleFile {

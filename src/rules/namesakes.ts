@@ -27,10 +27,10 @@ export function recordNamesakes(
       ["request", assessments.map(({ request }) => request)],
     ] as const;
     for (const [kind, subjects] of members) {
-      if (new Set(subjects.map(({ name }) => name)).size === subjects.length) continue;
       const earlier = new Map<string, Namesake["first"]>();
       const counts = new Map<string, number>();
       for (const { name } of subjects) counts.set(name, (counts.get(name) ?? 0) + 1);
+      if (counts.size === subjects.length) continue;
       for (const subject of subjects) {
         if (counts.get(subject.name) === 1 || !(ids ??= new Set(named())).has(idOf(subject))) continue;
         const { environment, folder } = scopeOf(homeOf(subject.at.file));

@@ -12,8 +12,8 @@ export function formatOf(file: SourceFile, named: boolean): string {
   const extension = extensionOf(path);
   const known = READ_FORMATS.has(extension);
   // `Dockerfile.scala` builds an image for Scala.
-  if (known && !(text.includes("FROM ") && /^FROM \S/m.test(text))) return extension;
-  const byName = NAMED.find(({ names }) => names?.test(path))?.formats[0];
+  const goesByName = !known || (text.includes("FROM ") && /^FROM \S/m.test(text));
+  const byName = goesByName && NAMED.find(({ names }) => names?.test(path))?.formats[0];
   if (byName) return byName;
   if (known) return extension;
   if (hasShellShebang(text)) return "sh";
