@@ -1,5 +1,6 @@
 // What scripts, Compose files, Dockerfiles and Makefiles take from the rest of their project.
 import { CAVEAT } from "../model/caveat.js";
+import { markIndirect } from "../model/indirect.js";
 import { baseName, inFile, type SourceFile, type Span, spanOf } from "../model/source.js";
 import type { Word } from "../model/word.js";
 import type { Surroundings } from "../syntax/shell/script.js";
@@ -70,6 +71,7 @@ export class ProjectSurroundings implements Surroundings {
   }
 
   used(value: Word, at: Span): void {
+    for (const piece of value.pieces) markIndirect(piece.at);
     if (this.assumed.size === 0) return;
     for (const piece of value.pieces) {
       const condition = this.assumed.get(piece.at.file)?.get(piece.at.start);

@@ -3,7 +3,7 @@ import type { LintResult } from "../model/report.js";
 import { plural } from "../model/wording.js";
 import { printable } from "../report/terminal.js";
 import { type Format, format } from "../run/format.js";
-import { lint } from "../run/lint.js";
+import { lint, lintWithoutTrial } from "../run/lint.js";
 import type { LintOptions } from "../run/options.js";
 import { failsRun, lintOptionsOf, type RunFlags, wantsColor } from "./flags.js";
 import { deliver, isTerminal, STDERR, STDOUT, write } from "./io.js";
@@ -22,7 +22,8 @@ function patchHasStdout({ diff, format: name, output }: CheckFlags): boolean {
 }
 
 async function lintAndFix(options: LintOptions, flags: CheckFlags): Promise<LintResult> {
-  if (!flags.fix && !flags.unsafeFixes && !flags.diff) return lint(options);
+  if (!flags.fix && !flags.unsafeFixes && !flags.diff)
+    return flags.format === "text" ? lintWithoutTrial(options) : lint(options);
   const [{ fix }, { diffReport }] = await Promise.all([import("../run/fix.js"), import("../report/diff.js")]);
   const { changes, result, warnings } = await fix({ ...options, unsafe: flags.unsafeFixes, dryRun: flags.diff });
   const descriptor = patchHasStdout(flags) ? STDOUT : STDERR;

@@ -3,6 +3,7 @@ import { type CodeAction, CodeActionKind, type Range, type TextEdit } from "vsco
 import type { Edit, Finding } from "../model/finding.js";
 import { lineEnd, lineOf, lineSpan, type Span, spanOf, textOf } from "../model/source.js";
 import type { Analysis } from "../run/analyse.js";
+import { withProvenFixes } from "../run/fixes/gate.js";
 import { entriesOf, itemsOf, type Node } from "../syntax/tree.js";
 import { parseYaml } from "../syntax/yaml/parse.js";
 import { extensionOf } from "../syntax/file-types.js";
@@ -79,12 +80,13 @@ function suppressions(finding: Finding, kind: string | undefined): CodeAction[] 
 }
 
 /** The fixes and suppressions for the findings on some lines of a file. */
-export function codeActions({ findings, files }: Analysis, path: string, range: Range): CodeAction[] {
+export async function codeActions(analysis: Analysis, path: string, range: Range): Promise<CodeAction[]> {
+  const { findings, files } = analysis;
   const here = findings.filter(({ at }) => {
     const own = at.file.absolutePath === path ? rangeOf(at) : undefined;
     return own && own.start.line <= range.end.line && range.start.line <= own.end.line;
   });
-  const fixes = here.flatMap((finding) => {
+  const fixes = (await withProvenFixes(analysis, here)).flatMap((finding) => {
     const { fix } = finding;
     const title =
       fix && fix.description.charAt(0).toUpperCase() + fix.description.slice(1) + (fix.safe ? "" : " (unsafe)");

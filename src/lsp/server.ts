@@ -69,7 +69,7 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
 
   async function answer<Answer>(
     uri: string,
-    reply: (analysis: Analysis, path: string) => Answer,
+    reply: (analysis: Analysis, path: string) => Answer | Promise<Answer>,
   ): Promise<Answer | null> {
     const path = pathOf(uri);
     const analysis = path === undefined ? undefined : await projectOf(path).analysis();

@@ -10,6 +10,9 @@ export const GAP: Topic<Gap> = { name: "gap", shared: true };
 /** A remark for the end of the text report, shown once. */
 export const NOTE: Topic<string> = { name: "note", shared: true };
 
+/** A syntax tree or a carrier's input. No rule is on it: the gate for fixes compares its values. */
+export const INPUT: Topic<unknown> = { name: "input" };
+
 /** A pool or request that a later step has recorded anew, with what other files add to it. No index has it. */
 export const SUPERSEDED: Topic<Pool | Request> = { name: "superseded", shared: true };
 

@@ -31,6 +31,8 @@ export interface Analysis {
   readonly files: Report["files"];
   readonly skipped: readonly SkippedFile[];
   readonly findings: readonly Finding[];
+  /** The findings before any was suppressed or turned off. */
+  readonly found: readonly Finding[];
   readonly clusters: readonly Cluster[];
   /** If the options ask for them. */
   readonly shownClusters?: Report["clusters"];
@@ -40,6 +42,8 @@ export interface Analysis {
   readonly cwd: string;
   readonly load: Loader;
   readonly comparison?: BaseComparison;
+  /** Lints again with these contents. It reads only their files and those that rest on them, and `onInput` sees that. */
+  readonly relint: (contents: ReadonlyMap<string, Buffer>, onInput: Run["onInput"]) => Promise<Analysis>;
 }
 
 export const STDIN_NAME = "<stdin>";
@@ -89,23 +93,23 @@ function byOutcome(all: ReadonlyMap<ReadFile, FileResult>): Outcomes {
 /** Files → pools and requests → findings and verdicts. */
 export async function analyseFiles(
   targets: readonly string[],
-  settings: Settings & { readonly cache?: RunCache },
+  settings: Settings & Pick<Run, "onInput"> & { readonly cache?: RunCache },
   options: Pick<LintOptions, "stdin" | "onProgress" | "allowEmpty" | "cluster" | "showClusters">,
   replaced: ReadonlyMap<string, Buffer>,
 ): Promise<Analysis> {
-  const { cwd, config, fs, cache } = settings;
+  const { cwd, config, fs, onInput, cache = new RunCache() } = settings;
   const { stdin, onProgress } = options;
   const stdinPath = stdin && resolve(cwd, stdin.filename ?? STDIN_NAME);
   const contents = new Map(replaced);
   if (stdinPath && !contents.has(stdinPath)) contents.set(stdinPath, Buffer.from(stdin.content));
-  const discovered = cache?.discovered ?? discover(targets, stdinPath, { cwd, config, fs, extensions: READ_FORMATS });
+  const discovered = cache.discovered ?? discover(targets, stdinPath, { cwd, config, fs, extensions: READ_FORMATS });
   const { candidates, notes, unmatched, root } = discovered;
 
   const folders = { cwd, root };
   const load = fileLoader(fs, folders, contents);
-  const search = cache?.search ?? textSearch(fs, folders, config, contents);
-  if (cache) Object.assign(cache, { discovered, search });
-  const run: Run = { settings, folders, fs, load, search };
+  const search = cache.search ?? textSearch(fs, folders, config, contents);
+  Object.assign(cache, { discovered, search });
+  const run: Run = { settings, folders, fs, load, search, onInput };
   const { results, read, files, left } = byOutcome(await readFiles(candidates, contents, run, onProgress, cache));
   const skipped = discovered.skipped.concat(left).sort((a, b) => compareText(a.path, b.path));
   const named = candidates.some(({ selection }) => selection === "named");
@@ -133,7 +137,7 @@ export async function analyseFiles(
     run,
   );
   let { findings } = reported;
-  if (findings.some(({ fix, rename }) => fix ?? rename)) {
+  if (!onInput && findings.some(({ fix, rename }) => fix ?? rename)) {
     const { withFixes } = await import("./fixes/offer.js");
     findings = withFixes(findings, { files, found, facts, clusters, search });
   }
@@ -144,10 +148,18 @@ export async function analyseFiles(
     clusters: kept,
     shownClusters: options.showClusters ? kept.map((await import("./cluster-report.js")).reportCluster) : undefined,
     findings,
+    found,
     notes: [...new Set([...reported.notes, ...notes, ...facts(NOTE), ...layoutNotes(facts)])],
     unread: shown(facts(UNREAD_FILE).map(({ at }) => at.file)).length,
     cwd,
     load,
+    relint: (changed, listener) =>
+      analyseFiles(
+        targets,
+        { ...settings, onInput: listener, cache: cache.without(changed) },
+        { stdin, allowEmpty: true },
+        new Map([...contents, ...changed]),
+      ),
   };
 }
 

@@ -3,7 +3,7 @@ import type { Candidate, Discovered, Selection } from "../workspace/discover.js"
 import type { TextSearch } from "../workspace/project-text.js";
 import type { FileResult } from "./read-file.js";
 
-/** What a run keeps for the next, in an editor. A single run has none. */
+/** What a run keeps for the next: in an editor, or to try fixes. */
 export class RunCache {
   discovered: Discovered | undefined;
   search: TextSearch | undefined;
@@ -19,6 +19,14 @@ export class RunCache {
   keep({ absolutePath, selection }: Candidate, result: FileResult): void {
     this.results.set(absolutePath, { selection, result });
     if (result.dependsOn.length > 0 || result.searchedFor) this.dependents.set(absolutePath, result);
+  }
+
+  /** A copy that lacks the results of some files, and of those that load them. */
+  without(paths: Pick<ReadonlySet<string>, "has">): RunCache {
+    const copy = Object.assign(new RunCache(), { discovered: this.discovered });
+    for (const [path, kept] of this.results)
+      if (!paths.has(path) && !kept.result.dependsOn.some((other) => paths.has(other))) copy.results.set(path, kept);
+    return copy;
   }
 
   /** Drops all that rests on a file's text. */

@@ -1,12 +1,11 @@
-import { resolve } from "node:path";
 import { UsageError } from "../model/errors.js";
-import type { Fix } from "../model/finding.js";
+import { compareText } from "../model/lists.js";
 import type { LintResult } from "../model/report.js";
-import type { SourceFile } from "../model/source.js";
-import { applyEdits, compatibleEdits } from "../workspace/edits.js";
+import { applyEdits } from "../workspace/edits.js";
 import { type Change, hardLinkWarning, writeChanges } from "../workspace/write.js";
-import { analyse, type Analysis } from "./analyse.js";
-import { soundFiles } from "./fixes/writable.js";
+import { analyse } from "./analyse.js";
+import { provenEdits } from "./fixes/gate.js";
+import { proveFixes } from "./lint.js";
 import type { LintOptions } from "./options.js";
 import { reportOf } from "./result.js";
 
@@ -26,53 +25,30 @@ export interface FixResult {
 }
 
 /** One fix can uncover another: a moved block's names are then renamed. */
-const MOST_PASSES = 10;
+const MOST_PASSES = 100;
 
-function contentOf(file: SourceFile, text: string): string {
-  return file.bom ? `\ufeff${text}` : text;
-}
-
-function usableFixes({ findings }: Analysis, unsafe: boolean, spared: ReadonlySet<string>): Fix[] {
-  const fixes = findings.flatMap(({ fix }) => fix ?? []);
-  return fixes.filter(({ safe, edits }) => (safe || unsafe) && !edits.some(({ at }) => spared.has(at.file.path)));
-}
-
-/** Applies fixes until none is left. A file whose fixed text does not parse is left alone, with every fix that touches it. */
+/** Applies the fixes that pass the gate until none is left, so that a second run changes nothing. */
 export async function fix(options: FixOptions = {}): Promise<FixResult> {
   if (options.stdin && !options.dryRun) throw new UsageError("standard input cannot be fixed in place; use --diff");
   const original = await analyse(options);
-  // The check for damage must not depend on the user leaving the rule on.
-  const trial: LintOptions = {
-    ...options,
-    cwd: resolve(options.cwd ?? "."),
-    rules: { ...options.rules, syntax: "error" },
-    allowEmpty: true,
-  };
-  const spared = new Set<string>();
-  let changes = new Map<string, Change>();
+  const changes = new Map<string, Change>();
   let current = original;
-  const contents = (all: ReadonlyMap<string, Change>): Map<string, Buffer> =>
-    new Map(Array.from(all, ([path, { after }]) => [path, Buffer.from(after)]));
   for (let pass = 0; pass < MOST_PASSES; pass++) {
-    const edits = compatibleEdits(usableFixes(current, options.unsafe === true, spared));
-    if (edits.size === 0) break;
-    const next = new Map(changes);
-    for (const [file, own] of edits) {
+    const wanted = current.findings.filter(({ fix }) => fix && (fix.safe || options.unsafe));
+    const batch = await provenEdits(current, wanted);
+    if (batch.size === 0) break;
+    for (const { file, edits } of batch.values()) {
       const { path, absolutePath } = file;
-      const before = changes.get(absolutePath)?.before ?? contentOf(file, file.text);
-      next.set(absolutePath, { path, absolutePath, before, after: contentOf(file, applyEdits(file, own)) });
+      const before = changes.get(absolutePath)?.before ?? applyEdits(file, []);
+      changes.set(absolutePath, { path, absolutePath, before, after: applyEdits(file, edits) });
     }
-    const outcome = await analyse(trial, contents(next));
-    const sound = soundFiles(outcome.files, outcome.findings);
-    const damaged = [...edits.keys()].filter(({ path }) => !sound.has(path));
-    for (const { path } of damaged) spared.add(path);
-    if (damaged.length === 0) [changes, current] = [next, outcome];
+    current = await analyse(options, new Map(Array.from(changes, ([path, { after }]) => [path, Buffer.from(after)])));
   }
   const made = [...changes.values()]
     .filter(({ before, after }) => before !== after)
-    .sort((a, b) => (a.path < b.path ? -1 : 1));
+    .sort((a, b) => compareText(a.path, b.path));
   const warnings = made.flatMap((change) => hardLinkWarning(change) ?? []);
-  if (options.dryRun || made.length === 0) return { changes: made, warnings, result: reportOf(original) };
-  writeChanges(made);
-  return { changes: made, warnings, result: reportOf(await analyse(options)) };
+  if (!options.dryRun) writeChanges(made);
+  const result = reportOf(await proveFixes(options.dryRun ? original : current));
+  return { changes: made, warnings, result };
 }

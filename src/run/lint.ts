@@ -1,9 +1,21 @@
 import type { LintResult } from "../model/report.js";
-import { analyse } from "./analyse.js";
+import { analyse, type Analysis } from "./analyse.js";
 import type { LintOptions } from "./options.js";
 import { reportOf } from "./result.js";
 
+/** Drops the fixes that do not pass the gate. */
+export async function proveFixes(analysis: Analysis): Promise<Analysis> {
+  if (!analysis.findings.some(({ fix }) => fix)) return analysis;
+  const { withProvenFixes } = await import("./fixes/gate.js");
+  return { ...analysis, findings: await withProvenFixes(analysis, analysis.findings) };
+}
+
+/** As `lint`, for a report that only counts the fixes and so need not try them. */
+export async function lintWithoutTrial(options: LintOptions): Promise<LintResult> {
+  return reportOf(await analyse(options));
+}
+
 /** Lints files, and gives each request its verdict. Rejects with a UsageError if the run cannot be done as asked. */
 export async function lint(options: LintOptions = {}): Promise<LintResult> {
-  return reportOf(await analyse(options));
+  return reportOf(await proveFixes(await analyse(options)));
 }

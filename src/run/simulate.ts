@@ -12,6 +12,7 @@ import { simulationText } from "../report/simulation/text.js";
 import { paletteOf } from "../report/terminal.js";
 import { analyse, type Analysis } from "./analyse.js";
 import type { FormatOptions } from "./format.js";
+import { proveFixes } from "./lint.js";
 import type { LintOptions } from "./options.js";
 import { reportOf } from "./result.js";
 import { describeWhatIf, requireCount, variationOf, type WhatIf } from "./what-if.js";
@@ -72,7 +73,7 @@ function simulateBase(
 /** Lints files, then places all their requests together. Rejects with a UsageError if there is none to place. */
 export async function simulate(options: SimulateOptions = {}): Promise<SimulationResult> {
   if (options.lose !== undefined) requireCount(options.lose, "the number of workers to lose");
-  const analysis = await analyse(options, undefined, variationOf(options));
+  const analysis = await proveFixes(await analyse(options, undefined, variationOf(options)));
   const report = reportOf(analysis);
   const { findings, comparison } = analysis;
   const errors = (comparison?.allFindings ?? findings).filter(({ severity }) => severity === "error");

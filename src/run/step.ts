@@ -1,5 +1,6 @@
 import type { Outcome, StepContext, Vocabulary } from "../carriers/reader.js";
 import { LISTS_BY_TOPIC } from "../generated/rule-index.js";
+import { INPUT } from "../model/fact.js";
 import type { SourceFile } from "../model/source.js";
 import type { Fact, Topic } from "../model/topic.js";
 import type { Version, Versioned } from "../model/version.js";
@@ -28,6 +29,8 @@ export interface Run {
   /** The resources that its pools offer, once they are known. */
   readonly offered?: ReadonlySet<string>;
   readonly search: TextSearch;
+  /** Is shown all that parsers and carriers yield, in a run that tries fixes. */
+  readonly onInput?: (input: unknown) => void;
 }
 
 /** What one step yields. It holds until the step's input changes, or a file that it depends on. */
@@ -60,7 +63,8 @@ export class Recording implements StepContext {
 
   record<Subject>(topic: Topic<Subject>, subject: Subject): Fact {
     const fact = { topic, subject };
-    this.recorded.push(fact);
+    if (topic === INPUT) this.run.onInput?.(subject);
+    else this.recorded.push(fact);
     return fact;
   }
 

@@ -1,5 +1,6 @@
 import type { Carried, InputKind, Source } from "../carriers/input.js";
 import type { DaskLayout, InputReader, Outcome, ReadContext, Reader, StepContext } from "../carriers/reader.js";
+import { INPUT } from "../model/fact.js";
 import type { SourceFile } from "../model/source.js";
 import { once } from "./step.js";
 import { READERS, type Takers, takersOf } from "./takers.js";
@@ -35,6 +36,7 @@ function contextOf(source: Source, step: StepContext, daskLayout: DaskLayout, gi
     isEnabled: (rule, file) => step.isEnabled(rule, file),
     parse<Tree>(parser: (file: SourceFile) => Tree): Tree {
       if (!parsed.has(parser)) parsed.set(parser, parser(source.file));
+      step.record(INPUT, parsed.get(parser));
       return parsed.get(parser) as Tree;
     },
   };
@@ -42,6 +44,7 @@ function contextOf(source: Source, step: StepContext, daskLayout: DaskLayout, gi
 
 async function deliver(carried: Carried, readers: readonly Reader[], context: ReadContext): Promise<Outcome> {
   if (carried.kind === "source") return unwrap({ walked: context.walked, ...carried }, context, context.daskLayout);
+  context.record(INPUT, carried);
   const kind = carried.kind === "fact" ? "script" : carried.kind;
   const part = carried.text === undefined ? undefined : { ...context, file: { ...context.file, text: carried.text } };
   const takers = (part ? READERS : readers).filter((one) => one.input === kind && (!part || one.detect(part)));

@@ -28,7 +28,7 @@ function propertiesIn(root: Element): YarnProperty[] {
 
 export async function read(context: ReadContext): Promise<Outcome> {
   const { file } = context;
-  const { root, fault } = await parseXml(file);
+  const { root, fault } = await context.parse(parseXml);
   if (fault) {
     if (!file.text.includes("<configuration")) return undefined;
     context.record(GAP, { at: fault.at, engine: "spark", host: "yarn", reason: `${file.path} cannot be read` });

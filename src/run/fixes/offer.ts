@@ -1,8 +1,9 @@
-// In: the reported findings. Out: the same, with exactly the fixes that `--fix` would make.
+// In: the reported findings. Out: the same, with the fixes that may be tried at the gate.
 import type { Finding } from "../../model/finding.js";
+import { indirectSpans } from "../../model/indirect.js";
 import type { Report } from "../../model/report.js";
 import { type RenameScope, withRenames } from "./renames.js";
-import { editCheck, soundFiles } from "./writable.js";
+import { editCheck, soundFiles, touching } from "./writable.js";
 
 interface FixScope extends Omit<RenameScope, "check"> {
   readonly files: Report["files"];
@@ -10,8 +11,9 @@ interface FixScope extends Omit<RenameScope, "check"> {
 
 export function withFixes(findings: readonly Finding[], scope: FixScope): readonly Finding[] {
   const check = editCheck(soundFiles(scope.files, scope.found));
+  const isIndirect = touching(indirectSpans);
   const harmless = findings.map((finding) =>
-    finding.fix?.edits.some(check) ? { ...finding, fix: undefined } : finding,
+    finding.fix?.edits.some((edit) => check(edit) ?? isIndirect(edit.at)) ? { ...finding, fix: undefined } : finding,
   );
   return withRenames(harmless, { ...scope, check });
 }

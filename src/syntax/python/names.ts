@@ -1,3 +1,4 @@
+import { markIndirect } from "../../model/indirect.js";
 import { LIMITS } from "../../model/limits.js";
 import type { Span } from "../../model/source.js";
 import type { Block, Call, Expression, Module } from "./module.js";
@@ -5,12 +6,37 @@ import type { Block, Call, Expression, Module } from "./module.js";
 /** Readers take a chain apart from each of its calls, which would be quadratic without a bound. */
 const LONGEST_CHAIN = 1000;
 
+const followed = new WeakSet<Expression>();
+
+/** The parts that a value is made of. The arguments of a call that makes an object are used where they stand. */
+function partsOf(value: Expression): readonly Expression[] {
+  if (value.kind === "list") return value.items;
+  if (value.kind === "operation") return value.operands;
+  if (value.kind === "dict") return value.pairs.flatMap((pair) => (pair.key ? [pair.key, pair.value] : pair.value));
+  if (value.kind !== "call") return [];
+  const { callee, args, keywords } = value;
+  const given = [...args, ...keywords.flatMap((pair) => (pair.key ? [pair.key, pair.value] : pair.value))];
+  if (callee.kind === "attribute") return callee.object.kind === "constant" ? [callee.object, ...given] : [];
+  return callee.kind === "name" && /^(dict|list|tuple|str)$/.test(callee.name) ? given : [];
+}
+
+/** Marks the literals of a value that was reached from another place, so that no fix changes them. */
+export function markFollowed(value: Expression): Expression {
+  const parts = followed.has(value) ? [] : [value];
+  for (const part of parts) {
+    followed.add(part);
+    if (part.kind === "constant") markIndirect(part);
+    for (const inner of partsOf(part)) if (!followed.has(inner)) parts.push(inner);
+  }
+  return value;
+}
+
 /** Follows a name to the expression that it was given, as far as that is certain. Anything else is returned as it is. */
 export function resolve(expression: Expression): Expression {
   for (let steps = 0; steps < LIMITS.depth; steps++) {
     const binding = expression.kind === "name" || expression.kind === "attribute" ? expression.binding : undefined;
     if (binding?.kind !== "value") break;
-    expression = binding.value;
+    expression = markFollowed(binding.value);
   }
   return expression;
 }

@@ -1,9 +1,10 @@
+import { markIndirect } from "../../model/indirect.js";
 import { LIMITS } from "../../model/limits.js";
 import { type Span, spanOf, textOf } from "../../model/source.js";
 import { type Duplicate, type Entry, type Mapping, mappingOf, type Node, type Scalar, scalarOf } from "../tree.js";
 import { variableDefault, withKey } from "./environment.js";
 import type { Call, Expression, Module, Operation, Pair } from "./module.js";
-import { isNamed, resolve } from "./names.js";
+import { isNamed, markFollowed, resolve } from "./names.js";
 
 /** A value that only running the program would give. */
 interface Unknown extends Span {
@@ -52,6 +53,11 @@ function placeOf({ file, start, end }: Span): Span {
 
 function unknown(at: Span): Unknown {
   return { ...placeOf(at), kind: "unknown" };
+}
+
+function workedOut(at: Span, value: string | number): Scalar {
+  markIndirect(at);
+  return scalarOf(at, value);
 }
 
 function calculate({ operator }: Operation, items: readonly Node[]): string | number | undefined {
@@ -116,7 +122,7 @@ function trace(module: Module, expression: Expression, budget: ValueBudget, dept
   for (; depth < LIMITS.depth && budget.left-- > 0; depth++) {
     const next = stepFrom(module, origin, budget, depth);
     if (!next) break;
-    origin = resolve(next);
+    origin = resolve(markFollowed(next));
   }
   return origin;
 }
@@ -189,12 +195,12 @@ function compute(module: Module, expression: Expression, budget: ValueBudget, de
     if (origin.kind === "list") return parts ? { ...placeOf(origin), kind: "sequence", items } : unknown(expression);
     const value = calculate(origin, items);
     if (typeof value === "string") budget.left -= value.length;
-    return value === undefined ? unknown(expression) : scalarOf(origin, value);
+    return value === undefined ? unknown(expression) : workedOut(origin, value);
   }
   if (origin.kind === "call" && origin.args.length === 1 && isNamed(origin.callee, /^(int|float|str)$/)) {
     const [argument] = origin.args.map((each) => evaluate(module, each, budget, depth + 1));
     const value = argument?.kind === "scalar" && origin.keywords.length === 0 ? convert(origin, argument) : undefined;
-    return value === undefined ? unknown(expression) : scalarOf(origin, value);
+    return value === undefined ? unknown(expression) : workedOut(origin, value);
   }
   const dict = dictIn(module, origin, budget, depth);
   return dict && !dict.open && dict.unknown.length === 0 ? dict.mapping : unknown(expression);

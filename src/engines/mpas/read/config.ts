@@ -48,7 +48,7 @@ function verdictOf(run: MpasRun | RunFailure): Request["settled"] {
 
 export function read(context: ReadContext): Outcome {
   const { file } = context;
-  const ini = parseIni(file);
+  const ini = context.parse(parseIni);
   if (!isConfig(ini)) return undefined;
   // A placeholder in a value only makes that value unknown. One that starts a line may add or remove any lines.
   if (/^[ \t]*\{[{%]/m.test(file.text)) return { skipped: TEMPLATE_REASON };

@@ -1,7 +1,6 @@
 import { replaceWith, type Rule } from "../../../model/finding.js";
 import { textOf } from "../../../model/source.js";
 import { clip } from "../../../model/wording.js";
-import { mayBeAliased } from "../../../carriers/kubernetes/aliases.js";
 import { scalarValue, standsAlone } from "../../../syntax/tree.js";
 import { FAULTY_JSON, type FaultyJson } from "../topics.js";
 import { CHECKED } from "../verified-version.js";
@@ -38,7 +37,7 @@ export const rayResourcesJson: Rule<FaultyJson> = {
     }
     const json = meantJson(String(scalarValue(param.value)));
     const spelt = `'${JSON.stringify(json ?? '{"name": 1}')}'`;
-    const isFixable = json && standsAlone(param) && !mayBeAliased(param.value) && /\.ya?ml$/.test(at.file.path);
+    const isFixable = json && standsAlone(param) && /\.ya?ml$/.test(at.file.path);
     yield {
       at: param.value,
       message: forAutoscaler

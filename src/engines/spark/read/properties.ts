@@ -1,6 +1,7 @@
 import { isFilledIn } from "../../../carriers/filled-in.js";
 import type { Outcome, ReadContext, StepContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS, SYNTAX_FAULT } from "../../../carriers/topics.js";
+import { INPUT } from "../../../model/fact.js";
 import type { Layer } from "../../../model/layers.js";
 import { baseName, type SourceFile, spanOf, stem } from "../../../model/source.js";
 import { duplicatesAmong } from "../../../syntax/duplicates.js";
@@ -39,6 +40,7 @@ function unreadReason({ text }: SourceFile): string | undefined {
 /** Reads a properties file as Spark does, and records what is wrong with it as a file. Undefined if it fails to load. */
 export function readLayer(file: SourceFile, context: StepContext): Layer<SparkSetting> | undefined {
   const { properties, ...parsed } = parseProperties(file);
+  context.record(INPUT, properties);
   // Spark would take the markers for keys, and the second side's values.
   const fault = parsed.fault ?? mergeConflict(file);
   if (fault) context.record(SYNTAX_FAULT, fault);

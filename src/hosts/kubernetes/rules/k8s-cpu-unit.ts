@@ -1,4 +1,3 @@
-import { mayBeAliased } from "../../../carriers/kubernetes/aliases.js";
 import { replaceWith, type Rule } from "../../../model/finding.js";
 import { textOf } from "../../../model/source.js";
 import { quote } from "../../../model/wording.js";
@@ -22,7 +21,7 @@ export const cpuUnit: Rule<Amounts> = {
       const { at, text } = amount;
       const right = prefix === "M" ? `${number}m` : `"${number}"`;
       const outcome = amount === requested ? "the pod stays Pending" : "it limits nothing";
-      const isSpelt = textOf(at).replace(/["']/g, "") === text && !mayBeAliased(at);
+      const isSpelt = textOf(at).replace(/["']/g, "") === text;
       yield {
         at,
         message: `${quote(text)} is ${prefix === "M" ? "millions" : "billions"} of CPUs, so ${outcome}`,

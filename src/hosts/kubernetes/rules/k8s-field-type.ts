@@ -1,4 +1,3 @@
-import { mayBeAliased } from "../../../carriers/kubernetes/aliases.js";
 import { replaceWith, type Rule } from "../../../model/finding.js";
 import { textOf } from "../../../model/source.js";
 import { clip } from "../../../model/wording.js";
@@ -38,7 +37,7 @@ export const fieldType: Rule<TypedField> = {
     "The API server converts nothing. Arguments, variables, `nodeSelector` values and a SparkApplication's " +
     "`sparkConf`, `coreLimit` and `memoryOverhead` must be strings, and `replicas`, `cores` and `instances` whole " +
     "numbers. The Dask operator takes amounts only as strings, so `cpu: 2` needs quotes there, although a plain pod " +
-    "accepts it. The fix leaves a value alone that a YAML alias repeats. Checked against Kubernetes 1.34.3, with the " +
+    "accepts it. Checked against Kubernetes 1.34.3, with the " +
     "schemas of the Dask operator 2025.4.3 and the Spark operator 2.5.",
   *check(typed) {
     const { node, field, type, demandedBy = "Kubernetes" } = typed;
@@ -49,13 +48,11 @@ export const fieldType: Rule<TypedField> = {
     const adds = type.endsWith("string");
     const kind = typeof value === "number" ? "number" : typeof value === "boolean" ? "boolean" : undefined;
     const found = kind && adds ? `the ${kind} ${clip(textOf(node))}` : describe(node);
-    const shared = right !== undefined && mayBeAliased(node);
-    const help = right ? `write ${right}${adds ? "" : " without quotes"}` : advice;
     yield {
       at: node.kind === "mapping" ? (node.entries[0]?.key ?? node) : node,
       message: `${field} must be ${what}, and ${type === "count" ? "is" : `${demandedBy} refuses`} ${found}`,
-      help: shared ? `${help}, and mind the aliases that repeat it` : help,
-      fix: right && !shared ? replaceWith(node, right, adds ? "add quotes" : "remove the quotes", "safe") : undefined,
+      help: right ? `write ${right}${adds ? "" : " without quotes"}` : advice,
+      fix: right ? replaceWith(node, right, adds ? "add quotes" : "remove the quotes", "safe") : undefined,
     };
   },
 };

@@ -1,4 +1,3 @@
-import { mayBeAliased } from "../../../carriers/kubernetes/aliases.js";
 import { replaceWith, type Rule } from "../../../model/finding.js";
 import { parseQuantity } from "../../../model/quantity.js";
 import { textOf } from "../../../model/source.js";
@@ -35,7 +34,7 @@ export const quantity: Rule<Amounts> = {
       } else if (value === "refused") {
         const right = name === "cpu" || isExtended(name) ? undefined : respelt(text);
         const example = name === "cpu" ? "2 or 500m" : isExtended(name) ? "1" : "4Gi or 4G";
-        const fixed = right && !mayBeAliased(at) && textOf(at).includes(text) && textOf(at).replace(text, right);
+        const fixed = right && textOf(at).includes(text) && textOf(at).replace(text, right);
         yield {
           at,
           message: `${quote(text)} is ${/^-\d/.test(text) ? "below zero" : "not a quantity"}, so Kubernetes refuses the pod`,
