@@ -56,3 +56,32 @@ test("--strict makes each of those an error, which can be suppressed", async () 
   };
   for (const strict of [true, false]) expect((await lintFiles(excused, { strict })).findings).toEqual([]);
 });
+
+test.each([
+  [{ "w.yaml": "resources:\n\tgpu: 1\n", ...JOB }, "1 request (w.yaml does not parse, so mend that file)"],
+  [{ "w.yaml": "resources:\n  gpu: ${GPUS}\n", ...JOB }, "cannot be read statically, so state the value as a literal"],
+  [
+    {
+      "w.yaml": "resources:\n  NPU/910B4/count: 1\n",
+      "job.json": { "NPU/910B4/HBM": 1000, "NPU/910B4/latency": 1, "NPU/910B4/stream": 1 },
+    },
+    'pool "w" does not state the HBM of its NPUs, so add that to the pool',
+  ],
+])("the last line names the reason: %j", async (files, words) => {
+  expect(await lastLine(files)).toContain(words);
+});
+
+test("a name in the last line stays text", async () => {
+  const result = await lintFiles({ "w.yaml": 'name: "<b>##[error]"\nresources:\n  gpu: ${GPUS}\n', ...JOB });
+  expect(await format(result, "markdown")).not.toContain("<b>");
+  expect(await format(result, "github")).not.toContain("##[");
+});
+
+test("a request that is judged in two environments is counted once", async () => {
+  const pools = (gpu: string) => ({ "dev/w.yaml": `resources:\n  gpu: ${gpu}\n`, "prod/w.yaml": WORKER["w.yaml"] });
+  const twins = JSON.stringify([JOB["job.json"], JOB["job.json"]]);
+  const text = await format(await lintFiles({ ...pools("0"), "jobs/twins.json": twins }), "text");
+  expect(text).toContain("and 2 requests.\nPlacement: 0 of 2 requests can be placed, 2 only in some clusters.");
+  const unknown = await lintFiles({ ...pools("2"), "jobs/job.json": { resources: { gpu: "${N}" } } });
+  expect([unknown.requests.length, unknown.summary.unverified]).toEqual([2, 1]);
+});

@@ -1,4 +1,4 @@
-import { nearest } from "../model/spelling.js";
+import { fold, nearest } from "../model/spelling.js";
 import { looksLikeTriplet } from "../model/triplet.js";
 import { listOf, quote } from "../model/wording.js";
 import type { StrayKey } from "../syntax/schema.js";
@@ -7,16 +7,45 @@ import { isTypicalName } from "./evidence.js";
 
 const OWN_KEY = `for a key of your own, start it with "x-" or add it to extraKeys in the config`;
 
+const COPIES = "(replica|worker|instance|node|copy|copie|task|job|machine)s?";
+
+/** What other tools call our keys, as folded names. Of the keys that a name may stand for, the first known one is meant. */
+const SYNONYMS: readonly (readonly [key: string, names: RegExp])[] = [
+  ["replicas", new RegExp(`^(count|number|num|n|size|quantity|scale|parallelism|(n|num|numberof)?${COPIES}(count)?)$`)],
+  ["minimum", new RegExp(`^min(imum)?(size|count|${COPIES})?$`)],
+  ["maximum", new RegExp(`^max(imum)?(size|count|${COPIES})?$`)],
+  ["max_replicas", new RegExp(`^max(imum)?(size|count|${COPIES})?$`)],
+  ["nthreads", /^(num)?threads?(count|perworker)?$/],
+  ["adapt", /^(adaptive|autoscal(e|er|ing)|scaling)$/],
+  ["machine", /^(machine|instance|node|vm)(type|size)$/],
+  ["cost", /^(hourly)?(price|cost)(perhour)?$/],
+  ["labels", /^tags$/],
+  ["selector", /^(node|label)selector$/],
+  ["at", /^(start|starttime|startat)$/],
+  ["duration", /^(time|walltime)$/],
+  ["startup", /^(startup|start|boot)(time|delay)$/],
+  ["cores", /^cpus?$/],
+  ["cpus", /^cores?$/],
+];
+
+function synonymHelp(name: string, known: readonly string[]): string | undefined {
+  const meant = SYNONYMS.find(([key, names]) => known.includes(key) && names.test(fold(name)));
+  return meant && `did you mean ${quote(meant[0])}?`;
+}
+
 /** Help for an unknown key that is no misspelling. */
 export function unknownKeyHelp({ name }: Entry, known: readonly string[]): string | undefined {
-  return nearest(name, known) ? undefined : `${OWN_KEY}; the keys here are ${listOf(known, "and", 30)}`;
+  if (nearest(name, known)) return undefined;
+  return synonymHelp(name, known) ?? `${OWN_KEY}; the keys here are ${listOf(known, "and", 30)}`;
 }
 
 /** Help for an unknown key of a pool or a request, which may be a resource that belongs under `home`. */
 export function strayKeyHelp(entry: Entry, known: readonly string[], home: string): string | undefined {
-  if (isTypicalName(entry.name)) return `put it under ${quote(home)}`;
-  if (typeof scalarValue(entry.value) !== "number" || nearest(entry.name, known)) return unknownKeyHelp(entry, known);
-  return `if it is a resource, put it under ${quote(home)}; ${OWN_KEY}`;
+  const { name, value } = entry;
+  if (isTypicalName(name)) return `put it under ${quote(home)}`;
+  if (typeof scalarValue(value) !== "number" || nearest(name, known)) return unknownKeyHelp(entry, known);
+  if (known.includes("adapt") && synonymHelp(name, ["minimum"])) return `put it under "adapt", as "minimum"`;
+  return synonymHelp(name, known) ?? `if it is a resource, put it under ${quote(home)}; ${OWN_KEY}`;
 }
 
 export const strayInRequest: StrayKey = (entry, isRoot, known) =>

@@ -1,4 +1,5 @@
 import type { Severity } from "./finding.js";
+import { append } from "./lists.js";
 import type { Verdict } from "./request.js";
 
 /** Lines and columns start at 1. The end column is the one after the last character. */
@@ -86,6 +87,21 @@ export interface ReportRequest {
   readonly needsNoPool?: true;
   readonly tasksPerExecutor?: number | null;
   readonly containerMemoryMiB?: number | null;
+}
+
+/** The report has a row for each cluster that a request is judged in. This gathers the rows of each request. */
+export function rowsByRequest(rows: readonly ReportRequest[]): ReportRequest[][] {
+  const seen = new Map<string, number>();
+  const requests = new Map<string, ReportRequest[]>();
+  for (const row of rows) {
+    // One line may hold several requests of one name, so the nth in one cluster is the nth in another.
+    const place = JSON.stringify([row.path, row.line, row.name, row.engine]);
+    const inCluster = place + (row.cluster ?? "");
+    const nth = (seen.get(inCluster) ?? 0) + 1;
+    seen.set(inCluster, nth);
+    append(requests, place + nth, row);
+  }
+  return [...requests.values()];
 }
 
 export function whereOf({ path, line, via }: Pick<ReportPool, "path" | "line" | "via">): string {

@@ -2,6 +2,7 @@
 // its own; simulate.ts places a cluster's assessments together. fit/ puts one copy on one worker, pack/ places many at
 // once, replay/ follows them over time, explain/ describes a packing, and remedies/ finds changes that let all fit.
 import { type Assessment, isStranded, type ScopedRequest } from "../model/assessment.js";
+import { NO_POOL } from "../model/cures.js";
 import { memoized } from "../model/lists.js";
 import { type Gap, hasWorkers, mostWorkers, type Pool } from "../model/pool.js";
 import { needsOn, type Request, serves, type Task } from "../model/request.js";
@@ -83,10 +84,11 @@ function isPoisonous(pool: Pool): boolean {
 }
 
 function whyUnchecked({ evidence }: ScopedRequest): string {
-  const none = "no pool of workers was found for its engine";
   if (evidence?.kind === "outside") return evidence.reason;
-  if (evidence?.kind === "environment") return `${none} in the environment ${quote(evidence.cluster)}`;
-  return evidence?.kind === "project" && evidence.hasPrivate ? `${none}, other than those of tests and examples` : none;
+  if (evidence?.kind === "environment") return `${NO_POOL} in the environment ${quote(evidence.cluster)}`;
+  return evidence?.kind === "project" && evidence.hasPrivate
+    ? `${NO_POOL}, other than those of tests and examples`
+    : NO_POOL;
 }
 
 function withoutPools(scoped: ScopedRequest): RequestJudgement {

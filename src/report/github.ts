@@ -60,7 +60,7 @@ export function githubReport(findings: readonly ReportFinding[], fromRoot: (path
   return commands.join("") + (hidden.length > 0 ? stepAnnotation("notice", notice) : "");
 }
 
-/** The closing words, for a log that the runner also reads commands from: they hold no text of the user's. */
+/** The closing words, for a log that the runner also reads commands from. It obeys `##[` anywhere in a line. */
 export function plainSummary(result: LintResult): string {
-  return `${filesSentence(result)} ${placementSentence(result)}${result.base ? ` ${baseSentence(result.base)}` : ""} ${closingSentence(result)}\n`;
+  return `${filesSentence(result)} ${placementSentence(result)}${result.base ? ` ${baseSentence(result.base)}` : ""} ${closingSentence(result).replaceAll("##[", "## [")}\n`;
 }

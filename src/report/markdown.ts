@@ -11,12 +11,13 @@ const MOST_TABLE_BYTES = 200_000;
 const MOST_ROWS = 200;
 const LONGEST_CELL = 600;
 
+function escaped(text: string): string {
+  return printable(text).replace(/[&<>|\\`*_[\]~$@#!]|:(?=\/\/)/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
 /** Text that Markdown and HTML leave as it is. */
 export function literal(text: string): string {
-  return printable(text.slice(0, LONGEST_CELL)).replace(
-    /[&<>|\\`*_[\]~$@#!]|:(?=\/\/)/g,
-    (character) => `&#${character.charCodeAt(0)};`,
-  );
+  return escaped(text.slice(0, LONGEST_CELL));
 }
 
 export function table(title: string, heads: readonly string[], rows: readonly (readonly string[])[]): string[] {
@@ -67,7 +68,7 @@ export function markdownReport(result: LintResult): string {
     "",
     ...(result.base ? [baseSentence(result.base), ""] : []),
     ...table("What changed", ["Request", "Where", "Cluster", "Change"], changes),
-    `**${closingSentence(result)}** ${filesSentence(result)} ${placementSentence(result)}`,
+    `**${escaped(closingSentence(result))}** ${filesSentence(result)} ${placementSentence(result)}`,
     "",
     ...table("Findings", ["Severity", "Rule", "Where", "Problem"], findings),
     ...table("Clusters", ["Cluster", "Evidence", "Pools", "Requests"], inferred),

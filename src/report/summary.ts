@@ -1,53 +1,83 @@
-import type { Report, ReportRequest } from "../model/report.js";
-import { lacksVerdict, type Verdict } from "../model/request.js";
-import { listOf, plural } from "../model/wording.js";
-
-const VERDICT_WORDS: Readonly<Record<Verdict, string>> = {
-  feasible: "can be placed",
-  infeasible: "cannot",
-  unknown: "unknown",
-  invalid: "invalid",
-  unchecked: "not checked (no pool for its engine)",
-};
+import { cureFor, NO_POOL } from "../model/cures.js";
+import { type Report, type ReportRequest, rowsByRequest } from "../model/report.js";
+import { lacksVerdict } from "../model/request.js";
+import { clip, listOf, plural } from "../model/wording.js";
+import { printable } from "./terminal.js";
 
 /** What was checked and what was skipped. */
 export function filesSentence({ files, skipped, pools, requests }: Report): string {
   const skips = skipped.length > 0 ? `; skipped ${plural(skipped.length, "file")}` : "";
-  return `Checked ${plural(files.length, "file")} with ${plural(pools.length, "pool")} and ${plural(requests.length, "request")}${skips}.`;
+  const asked = plural(rowsByRequest(requests).length, "request");
+  return `Checked ${plural(files.length, "file")} with ${plural(pools.length, "pool")} and ${asked}${skips}.`;
+}
+
+/** How a request may fare, from the worst to the best. */
+const OUTCOMES = ["infeasible", "invalid", "unknown", "unchecked", "feasible", "local"] as const;
+
+type Outcome = (typeof OUTCOMES)[number] | "partly";
+
+/** How one request fared over all the clusters that it was judged in. */
+function outcomeOf(rows: readonly ReportRequest[]): Outcome | undefined {
+  const each = rows.map(({ verdict, needsNoPool }) => (verdict === "unchecked" && needsNoPool ? "local" : verdict));
+  if (each.includes("feasible") && each.includes("infeasible")) return "partly";
+  return OUTCOMES.find((outcome) => each.includes(outcome));
 }
 
 /** Whether placement was checked, and how it went. */
 export function placementSentence({ files, findings, requests }: Report): string {
-  const count = (wanted: string): number =>
-    requests.filter(({ verdict, needsNoPool }) => verdict === wanted && !(needsNoPool && verdict === "unchecked"))
-      .length;
   if (requests.length === 0) {
     const broken = new Set(findings.filter(({ severity }) => severity === "error").map(({ path }) => path));
     const unread = files.some(({ path, kind }) => kind === "request" && broken.has(path));
     return `Placement was not checked: ${unread ? "no request could be read" : "there are no requests"}.`;
   }
-  const local = requests.filter(({ verdict, needsNoPool }) => verdict === "unchecked" && needsNoPool).length;
-  if (local === requests.length) return "Placement: no request needs a pool.";
-  if (local === 0 && count("unchecked") === requests.length)
+  const outcomes = rowsByRequest(requests).map(outcomeOf);
+  const count = (wanted: Outcome): number => outcomes.filter((outcome) => outcome === wanted).length;
+  if (count("local") === outcomes.length) return "Placement: no request needs a pool.";
+  if (count("unchecked") === outcomes.length)
     return "Placement was not checked: no workers were given for these requests.";
-  const others = Object.entries(VERDICT_WORDS)
-    .slice(1)
-    .flatMap(([verdict, words]) => (count(verdict) > 0 ? [`${count(verdict)} ${words}`] : []));
-  const placed = `${count("feasible")} of ${plural(requests.length, "request")} ${VERDICT_WORDS.feasible}`;
-  return `Placement: ${[placed, ...others, ...(local > 0 ? [`${local} ${local === 1 ? "needs" : "need"} no pool`] : [])].join(", ")}.`;
+  const others = [
+    ["partly", "only in some clusters"],
+    ["infeasible", "cannot"],
+    ["unknown", "unknown"],
+    ["invalid", "invalid"],
+    ["unchecked", "not checked (no pool for its engine)"],
+    ["local", `${count("local") === 1 ? "needs" : "need"} no pool`],
+  ] as const;
+  const rest = others.map(([outcome, words]) => (count(outcome) > 0 ? `, ${count(outcome)} ${words}` : ""));
+  return `Placement: ${count("feasible")} of ${plural(outcomes.length, "request")} can be placed${rest.join("")}.`;
 }
 
-/** What has no verdict or was skipped, and how to get it checked. */
+const MOST_REASONS = 3;
+const LONGEST_REASON = 160;
+
+/** Counts things with their commonest reasons, as in "3 requests (2: one reason; 1: another)". */
+function countWithReasons(noun: string, reasons: readonly string[]): string[] {
+  const counts = new Map<string, number>();
+  for (const reason of reasons) counts.set(reason, (counts.get(reason) ?? 0) + 1);
+  const ranked = [...counts].sort(([, a], [, b]) => b - a);
+  const shown = ranked.slice(0, MOST_REASONS).map(([reason, count]) => {
+    const cure = cureFor(reason);
+    return `${ranked.length > 1 ? `${count}: ` : ""}${printable(clip(reason, LONGEST_REASON))}${cure ? `, so ${cure}` : ""}`;
+  });
+  if (ranked.length > MOST_REASONS) shown.push("--verbose lists the rest");
+  return reasons.length > 0 ? [`${plural(reasons.length, noun)} (${shown.join("; ")})`] : [];
+}
+
+/** What has no verdict or was skipped, and why. */
 function uncheckedClause({ requests, skipped }: Report): string | undefined {
-  const count = (wanted: Verdict): number =>
-    requests.filter((one) => one.verdict === wanted && lacksVerdict(one)).length;
+  const unjudged = rowsByRequest(requests).flatMap((rows) => rows.find(lacksVerdict) ?? []);
+  const reasons = unjudged.map(({ verdict, reasons: [reason = verdict] }) => reason);
+  const explained = reasons.filter((reason) => reason !== NO_POOL);
+  const poolless = reasons.length - explained.length;
   const parts = [
-    [count("unchecked"), "request", "with no workers (describe them in a worker file)"],
-    [count("unknown"), "request", "resting on unknown values (state them as literals)"],
-    [skipped.length, "skipped file", "(state the sizes in a worker or request file)"],
-  ] as const;
-  const left = parts.flatMap(([number, noun, cure]) => (number > 0 ? `${plural(number, noun)} ${cure}` : []));
-  return left.length > 0 ? `Not checked: ${listOf(left)}.` : undefined;
+    ...(poolless > 0 ? [`${plural(poolless, "request")} with no workers (describe them in a worker file)`] : []),
+    ...countWithReasons("request", explained),
+    ...countWithReasons(
+      "skipped file",
+      skipped.map(({ reason }) => reason),
+    ),
+  ];
+  return parts.length > 0 ? `Not checked: ${listOf(parts)}.` : undefined;
 }
 
 /** The last line of a run. It calls the run clean only if nothing was left unchecked. */

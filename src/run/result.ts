@@ -10,6 +10,7 @@ import {
   type ReportLocation,
   type ReportPool,
   type ReportRequest,
+  rowsByRequest,
 } from "../model/report.js";
 import { lacksVerdict } from "../model/request.js";
 import { compareSpans, lineOf, positionOf, type Span, viaOf } from "../model/source.js";
@@ -108,13 +109,14 @@ function reportPools({ clusters }: Analysis): ReportPool[] {
     .map(({ pool, names }) => reportPool(pool, names));
 }
 
-function uncheckedNote(assessments: readonly Assessment[]): string[] {
-  const partial = assessments.filter(({ unchecked }) => unchecked?.length);
-  const kinds = [...new Set(partial.flatMap(({ unchecked }) => unchecked ?? []))].sort();
+function uncheckedNote(placed: readonly { name: string | undefined; assessment: Assessment }[]): string[] {
+  const partial = placed.filter(({ assessment }) => assessment.unchecked?.length);
+  const count = rowsByRequest(partial.map(({ name, assessment }) => reportRequest(assessment, name))).length;
+  const kinds = [...new Set(partial.flatMap(({ assessment: { unchecked } }) => unchecked ?? []))].sort();
   if (kinds.length === 0) return [];
   const what = listOf(kinds.map((kind) => (kind === "cpu" ? "CPU" : kind)));
   return [
-    `${what} ${kinds.length > 1 ? "were" : "was"} not checked for ${plural(partial.length, "request")}, on pools that state none`,
+    `${what} ${kinds.length > 1 ? "were" : "was"} not checked for ${plural(count, "request")}, on pools that state none`,
   ];
 }
 
@@ -138,7 +140,7 @@ export function reportOf(analysis: Analysis): LintResult {
   const placed = clusters.flatMap(({ name, assessments }) => assessments.map((assessment) => ({ name, assessment })));
   placed.sort((a, b) => compareSpans(a.assessment.request.at, b.assessment.request.at));
   const requests = placed.map(({ name, assessment }) => reportRequest(assessment, name));
-  const unverified = requests.filter(lacksVerdict).length + analysis.unread;
+  const unverified = rowsByRequest(requests).filter((rows) => rows.some(lacksVerdict)).length + analysis.unread;
   const report: Report = {
     version: 1,
     files,
@@ -153,6 +155,6 @@ export function reportOf(analysis: Analysis): LintResult {
   return withExtras(report, {
     cwd,
     sources,
-    notes: [...uncheckedNote(placed.map(({ assessment }) => assessment)), ...analysis.notes],
+    notes: [...uncheckedNote(placed), ...analysis.notes],
   });
 }

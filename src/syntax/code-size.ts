@@ -1,7 +1,7 @@
 /** Tokens, outside comments, that a script or a program may hold: each costs several objects. */
 const MOST_TOKENS = 1_000_000;
 
-export const TOO_LONG = "it has more than a million tokens";
+export const TOO_LONG = "it has more than the limit of a million tokens";
 
 export function isTooLong(text: string): boolean {
   if (text.length <= MOST_TOKENS) return false;

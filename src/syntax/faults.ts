@@ -13,6 +13,12 @@ export function attempt<Result>(parse: () => Result): Result | SyntaxFault {
   }
 }
 
+/** Why code is skipped whose brackets or commands go past the limit on depth. */
+export const NESTED_PAST_LIMIT = `it is nested too deeply, past the limit of ${LIMITS.depth} levels`;
+
+/** Why code is skipped on which a parser ran out of stack. */
+export const NESTED_PAST_STACK = "it is nested too deeply, past the limit of Node's stack";
+
 export function tooDeep(at: Span): never {
   fail(at, `values are nested deeper than the limit of ${LIMITS.depth} levels`, "flatten the file");
 }

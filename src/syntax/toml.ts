@@ -142,7 +142,11 @@ export async function parseTomlText(file: SourceFile, text = file.text): Promise
     if (error instanceof ParseError) return { fault: explain(file, error.index, error.message) };
     if (!(error instanceof RangeError)) throw error;
     return {
-      fault: { at: spanOf(file, 0, 0), message: "a value is too long or too deeply nested", help: "simplify it" },
+      fault: {
+        at: spanOf(file, 0, 0),
+        message: "a value is too long or too deeply nested for the limit of Node's stack",
+        help: "simplify it",
+      },
     };
   }
 }

@@ -72,7 +72,6 @@ function parseStrictly(file: SourceFile, parser: typeof XmlParser): Tree {
     return parser.configure({ strict: true }).parse(withoutDeclarations(file.text));
   } catch (error) {
     const offset = error instanceof SyntaxError ? /\d+$/.exec(error.message)?.[0] : undefined;
-    if (error instanceof RangeError) tooDeep(spanOf(file, 0));
     if (offset === undefined) throw error;
     return malformed(spanOf(file, Math.min(Number(offset), file.text.length)));
   }
@@ -97,30 +96,37 @@ function read(file: SourceFile, tree: Tree): XmlFile {
       fail(at, "this closes an element that was never opened", "remove it");
     } else if (kind === "InvalidEntity") malformed(at);
     else if (kind === "OpenTag" || kind === "SelfClosingTag" || kind === "CloseTag") tag = kind;
-    else if (kind === "TagName" && tag !== "CloseTag") {
-      if (stack.push({ at, children: [], parts: [] }) > LIMITS.depth) tooDeep(at);
-    } else if (kind === "SelfCloseEndTag" || (kind === "EndTag" && tag === "CloseTag")) close();
+    else if (kind === "TagName" && tag !== "CloseTag") stack.push({ at, children: [], parts: [] });
+    else if (kind === "SelfCloseEndTag" || (kind === "EndTag" && tag === "CloseTag")) close();
     else if (open && /^(Text|Cdata|EntityReference|CharacterReference)$/.test(kind)) addText(open, kind, at);
   }
   if (roots[1]) fail(roots[1], "a second element follows the root element", "move it inside the first");
   return roots[0] ? { root: roots[0] } : fail(spanOf(file, 0), "the file holds no XML element", "write one");
 }
 
-/** The parser holds a whole tree before depth can be judged. Hadoop's file of all YARN's defaults has a few thousand. */
+/** The parser holds a whole tree. Hadoop's file of all YARN's defaults has a few thousand. */
 const MOST_TAGS = 50_000;
 
-function tooManyTags(file: SourceFile): Problem | undefined {
-  let at = -1;
-  for (let count = 0; count <= MOST_TAGS; count++) if ((at = file.text.indexOf("<", at + 1)) < 0) return undefined;
-  const message = `the file has more than the limit of ${MOST_TAGS} tags`;
-  return { at: spanOf(file, at, at + 1), message, help: "split it into several files" };
+const MARKUP = /<!--[^]*?(?:-->|$)|<!\[CDATA\[[^]*?(?:\]\]>|$)|<[^<>"']*(?:(?:"[^<"]*"|'[^<']*')[^<>"']*)*>?/g;
+
+/** Runs before the parser, which gives up on deep nesting as if the file were malformed. */
+function checkLimits(file: SourceFile): void {
+  let [count, depth] = [0, 0];
+  for (const { 0: tag, index } of file.text.matchAll(MARKUP)) {
+    const at = spanOf(file, index, index + 1);
+    if (++count > MOST_TAGS)
+      fail(at, `the file has more than the limit of ${MOST_TAGS} tags`, "split it into several files");
+    if (tag.startsWith("</")) depth--;
+    else if (!/^<[!?]/.test(tag) && !tag.endsWith("/>") && ++depth > LIMITS.depth) tooDeep(at);
+  }
 }
 
 /** Reads the elements and text of an XML file. Nothing is included or fetched, and no declared entity is expanded. */
 export async function parseXml(file: SourceFile): Promise<XmlFile> {
-  const fault = tooManyTags(file);
-  if (fault) return { fault };
   const { parser } = await import("@lezer/xml");
-  const result = attempt(() => read(file, parseStrictly(file, parser)));
+  const result = attempt(() => {
+    checkLimits(file);
+    return read(file, parseStrictly(file, parser));
+  });
   return "problem" in result ? { fault: result.problem } : result;
 }

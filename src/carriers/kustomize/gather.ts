@@ -59,8 +59,9 @@ function include(path: string, isComponent: boolean, level: Level, above: Above,
   const inner = KUSTOMIZATION_NAMES.map((name) => loadFrom(level, `${path}/${name}`)).find(Boolean);
   const isEndless = inner && (above.files.includes(inner) || ++walk.count > MOST_KUSTOMIZATIONS);
   if (!inner || isEndless) {
-    const reason =
-      (inner ? undefined : whyUnread(level, path, inner)) ?? `${level.file.path} includes ${path} without end`;
+    const how =
+      walk.count > MOST_KUSTOMIZATIONS ? `past the limit of ${MOST_KUSTOMIZATIONS} kustomizations` : "without end";
+    const reason = (inner ? undefined : whyUnread(level, path, inner)) ?? `${level.file.path} includes ${path} ${how}`;
     if (isComponent) doubt(gathered.resources, reason);
     gathered.unread.push({ path, reason });
     return;

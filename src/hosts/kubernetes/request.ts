@@ -10,7 +10,7 @@ import { constraintsOf } from "./scheduling/constraints.js";
 import { exclusionOf } from "./scheduling/exclusion.js";
 import { type NodeView, spreadLabels, topologyOf } from "./scheduling/topology.js";
 import { unmodelledIn } from "./scheduling/unmodelled.js";
-import { EXCLUDED_PODS } from "./topics.js";
+import { EXCLUDED_PODS, type NodeObstacle } from "./topics.js";
 
 /** The nodes, and the pods that ask for room on them at the same time. */
 export interface Surroundings {
@@ -21,7 +21,19 @@ export interface Surroundings {
 }
 
 const ANY_TAINT: readonly Toleration[] = [{}];
-const EXCLUDED = { verdict: "unknown", reasons: ["none of the listed nodes would take its pods"] } as const;
+
+const OBSTACLES: Readonly<Record<NodeObstacle, string>> = {
+  "device taint": "a taint",
+  taint: "a taint",
+  cordon: "a cordon",
+  unready: "a node that is not ready",
+  selector: "its selector",
+};
+
+function excludedBy(obstacle: NodeObstacle): Request["settled"] {
+  const reason = `none of the listed nodes would take its pods, because of ${OBSTACLES[obstacle]}`;
+  return { verdict: "unknown", reasons: [reason] };
+}
 
 /** Leaves out what a list that was written by hand does not state. */
 function comparable(needs: readonly Need[], nodes: readonly Pool[]): Need[] {
@@ -97,7 +109,7 @@ export function requestFor(
     ],
     replicas: isDaemon ? Math.max(1, open.size) : base.replicas,
     ...(cap && { mostCopies: cap.pods, cappedBy: cap.reason }),
-    settled: base.settled ?? (excluded && EXCLUDED),
+    settled: base.settled ?? (excluded && excludedBy(excluded.obstacle)),
     // Pods that no node takes are still reported, beside all the nodes.
     hosts: { ...base.hosts, kubernetes: open.size === 0 && !someUnread ? { tolerations: ANY_TAINT } : constraints },
     notes: [

@@ -54,7 +54,8 @@ export function startNodes(context: ResolveContext): void {
       at.file.absolutePath.startsWith(dirname(dirname(absolutePath))),
     );
     if (beside) recordUnseenNodes(at, `${beside.path} may define more nodes, and Terraform is not read`, context);
-    else if (terms.length > MOST_TERMS) recordUnseenNodes(at, "the pods have too many different selectors", context);
+    else if (terms.length > MOST_TERMS)
+      recordUnseenNodes(at, `the pods have more than the limit of ${MOST_TERMS} different selectors`, context);
     else if (open && pools.length > 0 && selectsUnknown) recordUnseenNodes(at, `pool ${quote(name)}: ${open}`, context);
   }
 }

@@ -5,12 +5,17 @@ import { nearest } from "../../model/spelling.js";
 import { supplyOf } from "../../model/supply.js";
 import { fit } from "./fit.js";
 
-/** Too little of a resource is nearer than a misspelt one, which is nearer than none. */
+/** Too little of a resource is nearer than a misspelt one, which is nearer than an amount of 0, and that than none. */
 function distance(shortfall: Shortfall, pool: Pool, spelling: boolean): number {
-  if (shortfall.kind === "short") return 2 - shortfall.offered / shortfall.asked;
+  if (shortfall.kind === "short") return shortfall.offered > 0 ? 2 - shortfall.offered / shortfall.asked : 2.75;
   const { need } = shortfall;
-  if (need.kind === "cards") return supplyOf(pool).cards.some(({ vendor }) => vendor === need.vendor) ? 2.5 : 4;
-  if (spelling && nearest(need.name, pool.resources.keys()) !== undefined) return 2.25;
+  if (need.kind === "cards")
+    return supplyOf(pool).cards.some(({ vendor, count }) => vendor === need.vendor && count !== 0) ? 2.5 : 4;
+  const meant = spelling ? nearest(need.name, pool.resources.keys()) : undefined;
+  if (meant !== undefined) {
+    const amount = pool.resources.get(meant)?.amount;
+    return typeof amount !== "number" || amount >= need.amount ? 2.25 : amount > 0 ? 2.4 : 2.9;
+  }
   return decoyFor(need.name, pool) ? 3 : 4;
 }
 

@@ -4,7 +4,7 @@ import { hasWorkers, type Offer, type Pool } from "../../model/pool.js";
 import { quote } from "../../model/wording.js";
 import { fit } from "../../placement/fit/fit.js";
 import { amountOf, shownAmounts } from "../../placement/fit/outcome.js";
-import { lowerHeap } from "../explain/miss.js";
+import { askForLess } from "../explain/miss.js";
 import { ASSESSMENT } from "../topics.js";
 
 function hasMargin({ resources }: Pool): boolean {
@@ -42,7 +42,6 @@ export const reservedMargin: Rule<Assessment> = {
       const { need, name, at } = shortfall;
       const { origin, reserved } = pool.resources.get(name) ?? {};
       const { asked, offered } = shownAmounts(shortfall);
-      const lowered = need.kind === "memory" && need.heap ? lowerHeap(need.heap, offered) : undefined;
       yield {
         at: need.at,
         message: `${quote(request.name)} needs so much of a machine that it may never start`,
@@ -53,7 +52,7 @@ export const reservedMargin: Rule<Assessment> = {
             message: `${reserved?.by} may leave only ${amountOf(shortfall, offered)} on a worker of pool ${quote(pool.name)} (${origin})`,
           },
         ],
-        help: `${lowered ?? `ask for at most ${amountOf(shortfall, offered)}`}, or use a larger machine type`,
+        help: [askForLess(shortfall, pool) ?? [], "use a larger machine type"].flat().join(", or "),
       };
       return;
     }

@@ -1,7 +1,7 @@
-import { decoyFor, type Pool } from "../../model/pool.js";
+import { decoyFor, type Pool, type Vendor } from "../../model/pool.js";
 import type { CardNeed, ChipMatcher } from "../../model/request.js";
 import { fold, nearest } from "../../model/spelling.js";
-import { supplyOf } from "../../model/supply.js";
+import { type CardGroup, supplyOf } from "../../model/supply.js";
 import { listOf, quote } from "../../model/wording.js";
 import { nameOfNeed } from "../../placement/fit/outcome.js";
 import type { Explanation } from "./explanation.js";
@@ -36,12 +36,17 @@ function nearMiss(chip: ChipMatcher, model: string): string | undefined {
   return `models are matched exactly, letter case included; write ${quote(model)}`;
 }
 
+/** A pool's cards of one vendor, without the models of which it has none. */
+export function cardsOf(pool: Pool, vendor: Vendor): CardGroup[] {
+  return supplyOf(pool).cards.filter((group) => group.vendor === vendor && group.count !== 0);
+}
+
 /** `carded` are the pools that have any cards of the need's vendor. */
 export function explainMissingCards(need: CardNeed, pool: Pool, carded: readonly Pool[]): Explanation {
   const { vendor, chip } = need;
   const models = new Map<string, Explanation["related"][number]>();
   for (const owner of carded.includes(pool) ? [pool, ...carded] : carded) {
-    for (const { model, at } of supplyOf(owner).cards.filter((group) => group.vendor === vendor)) {
+    for (const { model, at } of cardsOf(owner, vendor)) {
       if (model !== null && !models.has(model))
         models.set(model, { at, message: `pool ${quote(owner.name)} has ${quote(model)}` });
     }

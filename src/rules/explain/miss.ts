@@ -6,7 +6,7 @@ import { supplyOf } from "../../model/supply.js";
 import { formatNumber, listOf, quote } from "../../model/wording.js";
 import { fit } from "../../placement/fit/fit.js";
 import { amountOf, nameOfNeed, shownAmounts } from "../../placement/fit/outcome.js";
-import { explainMissingCards } from "./cards.js";
+import { cardsOf, explainMissingCards } from "./cards.js";
 import type { Explanation } from "./explanation.js";
 import { explainMissingName } from "./names.js";
 import { unitSlip } from "./units.js";
@@ -15,7 +15,7 @@ import { unitSlip } from "./units.js";
 const MOST_HEAP_MIB = 2 ** 31 - 1;
 
 /** Advises the largest heap with which the whole stays within `roomMiB`, if one that works does. */
-export function lowerHeap({ setting, leastMiB, fixedMiB, overhead }: HeapSizing, roomMiB: number): string | undefined {
+function lowerHeap({ setting, leastMiB, fixedMiB, overhead }: HeapSizing, roomMiB: number): string | undefined {
   let low = 0;
   for (let high = Math.min(Math.floor(roomMiB), MOST_HEAP_MIB); low < high;) {
     const heap = Math.ceil((low + high) / 2);
@@ -26,25 +26,38 @@ export function lowerHeap({ setting, leastMiB, fixedMiB, overhead }: HeapSizing,
   return low < leastMiB ? undefined : `lower ${setting} to ${low}m`;
 }
 
-function explainShort(shortfall: Extract<Shortfall, { kind: "short" }>, pool: Pool, task: Task): Explanation {
+type Short = Extract<Shortfall, { kind: "short" }>;
+
+/** Advises the most that a worker surely has room for: what a platform may keep, or a default may forbid, is left out. */
+export function askForLess(shortfall: Short, pool: Pool): string | undefined {
+  const { need } = shortfall;
+  const supply = need.kind === "cpu" || need.kind === "memory" ? supplyOf(pool)[need.kind]?.amount : undefined;
+  const limit = need.kind === "memory" ? pool.assumedLimit?.memoryMiB : undefined;
+  const sure = Math.min(shortfall.offered, typeof supply === "number" ? supply : Infinity, limit ?? Infinity);
+  const { offered } = shownAmounts({ ...shortfall, offered: sure });
+  if (need.kind === "memory" && need.heap) return lowerHeap(need.heap, offered);
+  return offered > 0 ? `ask for at most ${amountOf(shortfall, offered)}` : undefined;
+}
+
+function explainShort(shortfall: Short, pool: Pool, task: Task): Explanation {
   const { need, at, name, part } = shortfall;
   const { asked, offered, gap } = shownAmounts(shortfall);
   const wanted = amountOf(shortfall, asked) + (need.origin ? ` (${need.origin})` : "");
   const slip = need.kind === "cpu" || need.kind === "memory" ? unitSlip(pool, need.kind) : undefined;
   const has = need.kind === "named" ? formatNumber(offered) : amountOf(shortfall, offered);
   const shared = need.kind === "memory" && pool.resources.has("shared_memory_num") && !pool.sharedMemoryInDoubt;
-  const origin = pool.resources.get(name)?.origin;
+  const { origin, reserved } = pool.resources.get(name) ?? {};
   const offers = `a worker of pool ${quote(pool.name)} has ${has}${shared ? " after its shared memory" : ""}${origin ? ` (${origin})` : ""}`;
   const pooling = part === "HBM" || part === "stream" ? "cards" : pool.replicas > 1 && task.threaded ? "workers" : "";
-  const lowered = need.kind === "memory" && need.heap ? lowerHeap(need.heap, offered) : undefined;
-  const lower = offered > 0 ? `${lowered ?? `ask for at most ${amountOf(shortfall, offered)}`}, or ` : "";
-  const raise = `give pool ${quote(pool.name)} ${amountOf(shortfall, asked)}${shared ? " beyond its shared memory" : ""}`;
+  const lower = askForLess(shortfall, pool);
+  const beyond = shared ? " beyond its shared memory" : reserved ? ` beyond what ${reserved.by} keeps` : "";
+  const raise = `give pool ${quote(pool.name)} ${amountOf(shortfall, asked)}${beyond}`;
   return {
     label: `needs ${wanted}: ${gap} short`,
     related: [{ at, message: offers }],
     help: slip
       ? `${quote(name)} of pool ${quote(pool.name)} is read as ${slip.read}; ${slip.help}`
-      : `${lower}${raise}${pooling ? `; amounts do not add up across ${pooling}` : ""}`,
+      : `${lower ? `${lower}, or ` : ""}${raise}${pooling ? `; amounts do not add up across ${pooling}` : ""}`,
   };
 }
 
@@ -92,7 +105,7 @@ function explainOne(
   if (shortfall.kind === "short") return explainShort(shortfall, pool, task);
   const { need } = shortfall;
   if (need.kind === "named") return explainMissingName(need, pool, served, request.engine);
-  const hasCards = (candidate: Pool): boolean => supplyOf(candidate).cards.some(({ vendor }) => vendor === need.vendor);
+  const hasCards = (candidate: Pool): boolean => cardsOf(candidate, need.vendor).length > 0;
   return explainMissingCards(need, pool, served.filter(hasCards));
 }
 
@@ -108,15 +121,18 @@ export function explainMiss(miss: Miss, request: Request, served: readonly Pool[
     at: shortfall.need.at,
     ...explainOne(shortfall, miss, request, served),
   }));
+  const addWorkers = `raise ${pool.adapt ? "the maximum" : "the replicas"} of pool ${quote(pool.name)} above 0`;
   if (!first) {
     return {
       at: request.at,
       related: [{ at: pool.adapt?.at ?? pool.at, message: `pool ${quote(pool.name)} would fit, but has no workers` }],
-      help: `raise ${pool.adapt ? "the maximum" : "the replicas"} of pool ${quote(pool.name)} above 0`,
+      help: addWorkers,
     };
   }
   const split = !first.certain && needsOn(task, pool).length > 1 && explainSplit({ ...miss, shortfalls }, served);
-  if (split) return { at: first.at, ...split };
+  const steps = (helps: readonly string[]): string =>
+    [...new Set(helps), ...(hasWorkers(pool) ? [] : [addWorkers])].join("; also, ");
+  if (split) return { at: first.at, ...split, help: steps([split.help]) };
   return {
     at: first.at,
     label: first.label,
@@ -124,6 +140,6 @@ export function explainMiss(miss: Miss, request: Request, served: readonly Pool[
       ...rest.map(({ at, label }) => ({ at, message: label })),
       ...[first, ...rest].flatMap((one) => one.related),
     ],
-    help: [...new Set([first, ...rest].map(({ help }) => help))].join("; also, "),
+    help: steps([first, ...rest].map(({ help }) => help)),
   };
 }

@@ -1,9 +1,9 @@
 import { whyNative } from "../../formats/worker/layout.js";
-import { decoyFor, type Pool } from "../../model/pool.js";
+import { decoyFor, hasWorkers, type Pool } from "../../model/pool.js";
 import type { NamedNeed } from "../../model/request.js";
 import { fold, MOST_CANDIDATES, nearest } from "../../model/spelling.js";
-import { supplyOf } from "../../model/supply.js";
-import { listOf, quote } from "../../model/wording.js";
+import { formatNumber, listOf, quote } from "../../model/wording.js";
+import { cardsOf } from "./cards.js";
 import type { Explanation } from "./explanation.js";
 
 /** An engine's name in prose is its id with a capital, but for openYuanrong's. */
@@ -19,12 +19,24 @@ function sameStem(a: string, b: string): boolean {
 
 const offeredNames = new WeakMap<readonly Pool[], ReadonlyMap<string, Pool>>();
 
-/** Each name that the pools offer, with the first pool to offer it. */
+/** What one worker has of a resource. An amount that is not known may be enough for anything. */
+function amountOn(pool: Pool, name: string): number {
+  const amount = pool.resources.get(name)?.amount ?? -1;
+  return typeof amount === "number" ? amount : Infinity;
+}
+
+/** Each name that the pools offer, with the pool that has most of it. Pools with workers come first. */
 function namesIn(pools: readonly Pool[]): ReadonlyMap<string, Pool> {
   const known = offeredNames.get(pools);
   if (known) return known;
   const names = new Map<string, Pool>();
-  for (const pool of pools) for (const name of pool.resources.keys()) if (!names.has(name)) names.set(name, pool);
+  for (const pool of pools) {
+    for (const name of pool.resources.keys()) {
+      const best = names.get(name);
+      if (!best || (hasWorkers(pool) && (!hasWorkers(best) || amountOn(pool, name) > amountOn(best, name))))
+        names.set(name, pool);
+    }
+  }
   offeredNames.set(pools, names);
   return names;
 }
@@ -48,7 +60,7 @@ function explainPlainCards({ name }: NamedNeed, served: readonly Pool[]): Omit<E
   if (!vendor) return undefined;
   const why = `openYuanrong takes ${quote(name)} for a custom resource, and cards by a triplet`;
   for (const pool of served) {
-    const cards = supplyOf(pool).cards.find((group) => group.vendor === vendor);
+    const [cards] = cardsOf(pool, vendor);
     if (!cards) continue;
     const triplet = cards.model === null ? `${vendor}/.+/count` : cards.name;
     const related = [{ at: cards.at, message: `pool ${quote(pool.name)} has such cards` }];
@@ -81,21 +93,22 @@ export function explainMissingName(need: NamedNeed, pool: Pool, served: readonly
   for (const offered of pool.resources.keys()) if (here.push(offered) === MOST_CANDIDATES) break;
   const misspelt = nearest(name, here) ?? (everywhere.has(name) ? undefined : nearest(name, everywhere.keys()));
   const meant = misspelt ?? here.find((offered) => sameStem(name, offered));
-  const owner = meant === undefined || pool.resources.has(meant) ? pool : (everywhere.get(meant) ?? pool);
   if (meant !== undefined) {
-    const exactly = `${engineName(engine)} matches names exactly`;
+    const owner = amountOn(pool, meant) >= need.amount ? pool : (everywhere.get(meant) ?? pool);
+    const [has, whose] = [amountOn(owner, meant), `pool ${quote(owner.name)}`];
+    const isShort = has < need.amount;
+    const message = `${whose} ${isShort ? `has ${formatNumber(has)}` : "offers"} ${quote(meant)}`;
+    const spell = everywhere.has(name) ? "spell it the same on every pool" : respell(name, meant, owner);
+    const raise = isShort ? `; also, give ${whose} ${formatNumber(need.amount)} ${quote(meant)}` : "";
     return {
       label,
-      related: [
-        { at: owner.resources.get(meant)?.at ?? owner.at, message: `pool ${quote(owner.name)} offers ${quote(meant)}` },
-      ],
-      help: everywhere.has(name)
-        ? `${exactly}; spell it the same on every pool`
-        : `${exactly}; ${respell(name, meant, owner)}`,
+      related: [{ at: owner.resources.get(meant)?.at ?? owner.at, message }],
+      help: `${engineName(engine)} matches names exactly; ${spell}${raise}`,
       certain: misspelt !== undefined,
     };
   }
-  const offers = here.length === 0 ? "no resources" : listOf(here.map(quote), "and", 5);
+  const stocked = here.filter((offered) => amountOn(pool, offered) > 0);
+  const offers = stocked.length === 0 ? "no resources" : listOf(stocked.map(quote), "and", 5);
   const implicit = engine === "dask" && /^(cpus?|cores|threads|mem|memory)$/i.test(name);
   const note = implicit ? "threads and memory are not Dask resources by themselves; " : "";
   const even = need.amount === 0 ? " (Dask needs the name even for an amount of 0)" : "";

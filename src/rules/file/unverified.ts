@@ -1,3 +1,4 @@
+import { cureFor } from "../../model/cures.js";
 import type { Rule } from "../../model/finding.js";
 import { quote } from "../../model/wording.js";
 import { UNJUDGED_REQUEST, UNREAD_FILE, type Unverified } from "../topics.js";
@@ -22,7 +23,7 @@ export const unverified: Rule<Unverified> = {
       const cure =
         request.verdict === "unchecked"
           ? "describe the workers that run it in a worker file"
-          : "state what cannot be read as a literal value";
+          : (cureFor(reason) ?? "supply what is missing");
       yield { at, message: `${quote(request.name)} has no verdict: ${reason}`, help: `${cure}, ${suppress}` };
     }
   },

@@ -1,5 +1,6 @@
 import type { SourceFile } from "../../model/source.js";
 import { isTooLong, TOO_LONG } from "../code-size.js";
+import { NESTED_PAST_STACK } from "../faults.js";
 import { ProgramBuilder } from "./builder.js";
 import type { CompiledProgram, Language } from "./program.js";
 
@@ -22,7 +23,7 @@ export async function parseCompiled(
     read(builder);
     return builder.finish();
   } catch (error) {
-    if (error instanceof RangeError) return { skipped: "code that cannot be followed: it is nested too deeply" };
+    if (error instanceof RangeError) return { skipped: `code that cannot be followed: ${NESTED_PAST_STACK}` };
     throw error;
   }
 }

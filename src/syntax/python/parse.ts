@@ -1,6 +1,7 @@
 import { gather } from "../../model/lists.js";
 import { lineOf, type SourceFile, type Span, spanOf } from "../../model/source.js";
 import { isTooLong, TOO_LONG } from "../code-size.js";
+import { NESTED_PAST_STACK } from "../faults.js";
 import { attributesSetBy, namesBoundBy } from "./bound.js";
 import { indexChanges } from "./changes.js";
 import { enter, type ModuleBuilder } from "./expressions.js";
@@ -106,7 +107,7 @@ export function parsePython(file: SourceFile, { needed, code = file.text, projec
     }
     return moduleOf(builder, unparsed, project);
   } catch (error) {
-    if (error instanceof RangeError) return skip("it is nested too deeply");
+    if (error instanceof RangeError) return skip(NESTED_PAST_STACK);
     throw error;
   }
 }

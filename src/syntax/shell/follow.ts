@@ -1,3 +1,4 @@
+import { NESTED_PAST_LIMIT } from "../faults.js";
 import { roundsOf } from "./rounds.js";
 import type * as Bash from "unbash";
 import { LIMITS } from "../../model/limits.js";
@@ -52,7 +53,7 @@ function via<Way extends ScriptRun>(run: Way, route: Partial<CommandContext>): W
 }
 
 function through<Way extends ScriptRun>(run: Way, wrapper: string, words: readonly Word[] = []): Way {
-  if (run.route.wrappers.length > LIMITS.depth) throw new Unfollowable("its commands are nested too deeply");
+  if (run.route.wrappers.length > LIMITS.depth) throw new Unfollowable(NESTED_PAST_LIMIT);
   return via(run, { wrappers: [...run.route.wrappers, wrapper], ...placeBehind(wrapper, words) });
 }
 

@@ -1,6 +1,7 @@
 import { type SourceFile, spanOf } from "../../model/source.js";
 import { madeWord, type Word } from "../../model/word.js";
 import { isTooLong, TOO_LONG } from "../code-size.js";
+import { NESTED_PAST_STACK } from "../faults.js";
 import { TEMPLATE_REASON, withoutMarkers } from "../template.js";
 import { follow, followWords, type ScriptRun } from "./follow.js";
 import { type Environment, type ParsedScript, type Surroundings, Unfollowable } from "./script.js";
@@ -56,6 +57,6 @@ async function attempt(
     return { environment: read(run), commands: run.commands, breaks: run.breaks };
   } catch (error) {
     if (!(error instanceof Unfollowable || error instanceof RangeError)) throw error;
-    return skip(error instanceof Unfollowable ? error.message : "it is nested too deeply");
+    return skip(error instanceof Unfollowable ? error.message : NESTED_PAST_STACK);
   }
 }

@@ -2,6 +2,7 @@ import type * as Bash from "unbash";
 import { LIMITS } from "../../model/limits.js";
 import { lineOf } from "../../model/source.js";
 import { replaceIn, spanIn, type Word } from "../../model/word.js";
+import { NESTED_PAST_LIMIT } from "../faults.js";
 import { withoutMarkers } from "../template.js";
 import { Unfollowable } from "./script.js";
 import type { Budget } from "./variables.js";
@@ -16,7 +17,7 @@ function checkDepth(text: string): void {
   let depth = 0;
   for (const [sign] of text.matchAll(/[$<>][({]|[)}]/g)) {
     depth = sign.length > 1 ? depth + 1 : Math.max(0, depth - 1);
-    if (depth > LIMITS.depth) throw new Unfollowable("it is nested too deeply");
+    if (depth > LIMITS.depth) throw new Unfollowable(NESTED_PAST_LIMIT);
   }
 }
 

@@ -51,7 +51,10 @@ export class Defaults {
     if (!layer) return undefined;
     this.taken.add(layer);
     if (this.mayCopy([layer])) return layer;
-    return { settings: [], open: `too many launches name ${clip(textOf(path.at))} for each to be checked` };
+    return {
+      settings: [],
+      open: `too many launches name ${clip(textOf(path.at))} for each to be checked, past the limit of ${MOST_COPIED_SETTINGS} settings`,
+    };
   }
 
   /** A launch over the properties file that it names, or the one in its SPARK_CONF_DIR. */

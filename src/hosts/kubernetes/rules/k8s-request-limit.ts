@@ -1,4 +1,5 @@
 import type { Rule } from "../../../model/finding.js";
+import { textOf } from "../../../model/source.js";
 import { clip, quote } from "../../../model/wording.js";
 import { type Amounts, exceeds, isExact, isTinyMemory } from "../amounts.js";
 import { RESOURCES_BLOCK } from "../topics.js";
@@ -23,11 +24,15 @@ export const requestLimit: Rule<Amounts> = {
       }
       if (!limit || typeof limit.value !== "number" || isTinyMemory(limit)) continue;
       if (isExact(name) ? value === limit.value : !exceeds(value, limit.value)) continue;
+      // An engine may work the request out from a setting of its own, which has other units and leaves out its overhead.
+      const lower = textOf(at).includes(text)
+        ? `lower the request to ${clip(limit.text)}, or raise the limit`
+        : `raise the limit to the ${clip(text)} that this setting comes to, or lower the setting`;
       yield {
         at,
         message: `${request} is ${value > limit.value ? "above" : "below"} its limit, so Kubernetes refuses the pod`,
         related: [{ at: limit.at, message: "the limit" }],
-        help: isExact(name) ? "make the two equal" : `lower the request to ${clip(limit.text)}, or raise the limit`,
+        help: isExact(name) ? "make the two equal" : lower,
       };
     }
   },
