@@ -155,6 +155,15 @@ function withMisshapenBlock({ own, blocks, amounts, loose, names, named, told, i
   return hasKeys && (hasAmounts ? names.some(isSpecific) : named && names.length === 0) ? "may" : undefined;
 }
 
+/** Numbers for both `cpu` and `memory` are all that an openYuanrong request needs. Many tools size things so. */
+function withCpuAndMemory({ own, loose, foreign, named }: Signs, { asking }: Shape): Likeness {
+  const sizes = own.filter(({ name, value }) => asking?.test(name) && typeof scalarValue(value) === "number");
+  if (sizes.length < 2) return undefined;
+  const others = loose.length + foreign.length;
+  if (named && others === 0) return "ours";
+  return others <= (named ? own.length : 0) ? "may" : undefined;
+}
+
 /** Amounts with no `resources` over them. A training script's settings have a `gpu` too. */
 function withoutBlock({ own, loose, named, told, has, isKnown, isOffered }: Signs, { asking }: Shape): Likeness {
   const asks = own.some(({ name, value }) => asking?.test(name) && (value.kind !== "scalar" || isNumberLike(value)));
@@ -177,8 +186,9 @@ export function likenessOf(node: Node, shape: Shape, weighing: Weighing): Likene
   if (blocks.some(({ value }) => hasOtherToolsResources(value))) return undefined;
   for (const name of names) weighing.names.push(name);
   if (blocks.some(({ value }) => entriesOf(value).some(isKubernetesBlock))) return withKubernetesBlock(signs);
-  if (foreign.length > 0) return withForeignKeys(signs);
-  return blocks.length > 0 ? withMisshapenBlock(signs) : withoutBlock(signs, shape);
+  if (blocks.length > 0) return foreign.length > 0 ? withForeignKeys(signs) : withMisshapenBlock(signs);
+  const likeness = foreign.length > 0 ? withForeignKeys(signs) : withoutBlock(signs, shape);
+  return strongest([likeness, withCpuAndMemory(signs, shape)]);
 }
 
 /** The mappings in a list, or in a mapping of them by name. */

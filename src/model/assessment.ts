@@ -67,6 +67,8 @@ export interface Assessment extends ScopedRequest {
   readonly distant?: Assessment;
   /** If it is stranded here: the other environments that can or may run it. */
   readonly elsewhere?: readonly { readonly cluster: string; readonly verdict: Verdict }[];
+  /** It is stranded in the environment "prod", so running elsewhere is no excuse. */
+  readonly missesProduction?: boolean;
 }
 
 /** Whether a request would never run: no worker fits, or it is a gang of more than fit. */

@@ -18,9 +18,10 @@ import { textSearch } from "../workspace/project-text.js";
 import type { BaseComparison } from "./base.js";
 import type { ReadFile } from "./builds.js";
 import { RunCache } from "./cache.js";
-import { type Cluster, type ClusterFile, judgeClusters } from "./cluster.js";
+import { type Cluster, type ClusterFile, type Judged, judgeClusters } from "./cluster.js";
 import { finish } from "./findings.js";
 import type { LintOptions, Variation } from "./options.js";
+import { withOutsideWorkers } from "./outside-workers.js";
 import { type Settings, settingsOf } from "./settings.js";
 import { readFiles } from "./read-files.js";
 import type { FileResult, Run, StepResult } from "./step.js";
@@ -102,7 +103,8 @@ export async function analyseFiles(
   const stdinPath = stdin && resolve(cwd, stdin.filename ?? STDIN_NAME);
   const contents = new Map(replaced);
   if (stdinPath && !contents.has(stdinPath)) contents.set(stdinPath, Buffer.from(stdin.content));
-  const discovered = cache.discovered ?? discover(targets, stdinPath, { cwd, config, fs, extensions: READ_FORMATS });
+  const discovery = { cwd, config, fs, extensions: READ_FORMATS };
+  const discovered = cache.discovered ?? discover(targets, stdinPath, discovery);
   const { candidates, notes, unmatched, root } = discovered;
 
   const folders = { cwd, root };
@@ -115,7 +117,14 @@ export async function analyseFiles(
   const named = candidates.some(({ selection }) => selection === "named");
   if (files.length === 0 && !options.allowEmpty && !named) throw nothingToCheck(targets, skipped);
 
-  const judged = await judgeClusters(read, unmatched, run);
+  const judgeAll = async (whole: Run): Promise<Judged> => {
+    const all = discover([...targets, "."], stdinPath, discovery).candidates;
+    const wider = { ...whole, load: fileLoader(fs, whole.folders, contents) };
+    return judgeClusters(byOutcome(await readFiles(all, contents, wider, onProgress, cache)).read, unmatched, wider);
+  };
+  const alone = await judgeClusters(read, unmatched, run);
+  const isPart = !targets.some((target) => resolve(cwd, target) === cwd);
+  const judged = isPart ? await withOutsideWorkers(alone, candidates, judgeAll, run) : alone;
   const { clusters } = judged;
   const chosen =
     options.cluster === undefined

@@ -3,8 +3,8 @@ import { append } from "../model/lists.js";
 import { listOf, quote } from "../model/wording.js";
 import { environmentId } from "../model/environment.js";
 
-/** The warnings that stand in for `unplaceable` where it would rest on an inference. */
-const INFERRED_UNPLACEABLE = ["distant-pool", "partly-placeable"];
+/** `unplaceable`, and the warnings that stand in for it where it would rest on an inference. */
+export const STRANDED_RULES = ["unplaceable", "distant-pool", "partly-placeable"];
 
 /** A suppression is `RULE` or `RULE@CLUSTER`. */
 export function ruleOf(written: string): string {
@@ -13,7 +13,7 @@ export function ruleOf(written: string): string {
 
 export function isSuppressedBy(written: string, { rule, clusters }: Finding): boolean {
   const named = ruleOf(written);
-  if (named !== rule && !(named === "unplaceable" && INFERRED_UNPLACEABLE.includes(rule))) return false;
+  if (named !== rule && !(named === "unplaceable" && STRANDED_RULES.includes(rule))) return false;
   const cluster = environmentId(written.slice(named.length + 1));
   return named === written || clusters?.some((name) => environmentId(name) === cluster) === true;
 }

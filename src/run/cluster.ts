@@ -1,6 +1,6 @@
 import { NAMED } from "../formats/topics.js";
 import { CROSS_FILE_RULE_IDS } from "../generated/rule-index.js";
-import { type Assessment, isStranded } from "../model/assessment.js";
+import { type Assessment, isStranded, type ScopedRequest } from "../model/assessment.js";
 import { type FactIndex, indexFacts } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
 import { append, memoized } from "../model/lists.js";
@@ -33,6 +33,8 @@ export interface ClusterFile extends Omit<ReadFile, "selection"> {
 
 interface Reviewed {
   readonly clusters: readonly Cluster[];
+  /** With those that get no assessment unless some pool serves them. */
+  readonly requests: readonly ScopedRequest[];
   /** What joining the files adds to their own facts and findings. */
   readonly results: readonly StepResult[];
 }
@@ -57,19 +59,32 @@ function inCluster(finding: Finding, name: string | undefined, always = false): 
   return name !== undefined && compares ? { ...finding, clusters: [name] } : finding;
 }
 
-/** Tells each request that fails in some clusters which others can or may run it. */
+/** Marks the inferred cluster whose name the config has given to another. */
+const UNLISTED = "-unlisted";
+
+function isProduction(name: string): boolean {
+  return environmentId(name.replace(UNLISTED, "")) === "prod";
+}
+
+/** Tells each request that fails in some clusters which others can or may run it, and whether it fails in production. */
 function compared(clusters: readonly Cluster[]): readonly Cluster[] {
   if (clusters.length < 2 || !clusters.some(({ assessments }) => assessments.some(isStranded))) return clusters;
   const hopeful = new Map<string, NonNullable<Assessment["elsewhere"]>[number][]>();
+  const missingProduction = new Set<string>();
   for (const { name = "", assessments } of clusters) {
     for (const assessment of assessments) {
       const { request, verdict } = assessment;
-      if ((verdict === "feasible" || verdict === "unknown") && !isStranded(assessment))
+      if (isStranded(assessment)) {
+        if (isProduction(name) && !assessment.distant) missingProduction.add(idOf(request));
+      } else if (verdict === "feasible" || verdict === "unknown")
         append(hopeful, idOf(request), { cluster: name, verdict });
     }
   }
-  const withOthers = (one: Assessment): Assessment =>
-    isStranded(one) ? { ...one, elsewhere: hopeful.get(idOf(one.request)) } : one;
+  const withOthers = (one: Assessment): Assessment => {
+    if (!isStranded(one)) return one;
+    const id = idOf(one.request);
+    return { ...one, elsewhere: hopeful.get(id), missesProduction: missingProduction.has(id) };
+  };
   return clusters.map((cluster) => ({ ...cluster, assessments: cluster.assessments.map(withOthers) }));
 }
 
@@ -116,7 +131,7 @@ async function judge(
     ))
       results.push({ ...result, findings: result.findings.map((finding) => inCluster(finding, name)) });
   }
-  return { clusters, results };
+  return { clusters, requests: scoped.flatMap(({ requests }) => requests), results };
 }
 
 function withFindings(judged: Reviewed, findings: readonly Finding[]): Reviewed {
@@ -158,7 +173,7 @@ async function judgeInferred(read: readonly ClusterFile[], listed: Map<string, s
   const resolved = await resolveFiles(files, scopeOf, run);
   const taken = new Set(run.settings.config.clusters.flatMap(({ name, infer }) => (infer ? [] : name)));
   const scoped = inferClusters(withoutChanceEnvironments(resolved), listed).map((cluster) =>
-    cluster.name !== undefined && taken.has(cluster.name) ? { ...cluster, name: `${cluster.name}-unlisted` } : cluster,
+    cluster.name !== undefined && taken.has(cluster.name) ? { ...cluster, name: cluster.name + UNLISTED } : cluster,
   );
   const names = new Map(scoped.map(({ name }) => [environmentId(name ?? ""), name]));
   const placed = ({ subject, scope: { environment, layered } }: InScope<Finding>): Finding => {
@@ -202,6 +217,7 @@ export async function judgeClusters(
   recordNamesakes(clusters, () => indexFacts(read)(NAMED).map(idOf), step);
   return {
     clusters,
+    requests: parts.flatMap(({ requests }) => requests),
     results: [...parts.flatMap(({ results }) => results), await step.finish()],
     scopes: inferred.scopes,
   };

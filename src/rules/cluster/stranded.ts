@@ -46,6 +46,14 @@ function problemOf(assessment: Assessment): Problem {
   };
 }
 
+/** The other environments that can run a stranded request, or else those that may. */
+export function otherEnvironments({ elsewhere = [] }: Assessment): { names: string; isSure: boolean; help: string } {
+  const sure = elsewhere.filter(({ verdict }) => verdict === "feasible");
+  const names = listOf((sure.length > 0 ? sure : elsewhere).map(({ cluster }) => quote(cluster)));
+  const help = `or, if it runs only in ${names}, say so in its path or with "clusters" in the config`;
+  return { names, isSure: sure.length > 0, help };
+}
+
 /** Why a request would never run on its pools, if it would not. */
 export function strandedProblem(assessment: Assessment): Problem | undefined {
   if (!isStranded(assessment)) return undefined;

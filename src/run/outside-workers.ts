@@ -1,0 +1,86 @@
+// A run on some of a project's paths: a request that finds no workers among them gets those under the working directory.
+import { dirname } from "node:path";
+import type { ScopedRequest } from "../model/assessment.js";
+import type { Finding } from "../model/finding.js";
+import { type Gap, idOf, type Pool } from "../model/pool.js";
+import type { Request } from "../model/request.js";
+import type { Span } from "../model/source.js";
+import type { ScopedCluster } from "../scope/clusters.js";
+import type { Candidate } from "../workspace/discover.js";
+import { STRANDED_RULES } from "./cluster-findings.js";
+import type { Judged } from "./cluster.js";
+import type { Run } from "./step.js";
+
+type IsGiven = (subject: { readonly at: Span }) => boolean;
+
+function hasWorkers({ served, gaps, passedOver }: ScopedRequest): boolean {
+  return served.length + gaps.length > 0 || passedOver !== undefined;
+}
+
+/** Whether a request under the working directory could get a verdict from workers that the run has not read. */
+function wantsWorkers(scoped: ScopedRequest): boolean {
+  const { request, evidence } = scoped;
+  return (
+    !hasWorkers(scoped) && !request.settled && evidence?.kind !== "outside" && !request.at.file.path.startsWith("../")
+  );
+}
+
+/** Workers that were given with a request are the ones that it is meant for. */
+function onGivenWorkers(scoped: ScopedRequest, isGiven: IsGiven): ScopedRequest {
+  const [served, gaps] = [scoped.served.filter(isGiven), scoped.gaps.filter(isGiven)];
+  if (served.length + gaps.length === 0) return scoped;
+  const { evidence } = scoped;
+  return { ...scoped, served, gaps, evidence: evidence?.kind === "nearness" ? undefined : evidence };
+}
+
+/** A cluster with only the given requests, and only the workers that were given or serve them. */
+function narrowCluster(cluster: ScopedCluster, isGiven: IsGiven): ScopedCluster {
+  // A file of defaults has no request of its own where a launch takes its amounts from it.
+  const isAsked = (request: Request): boolean =>
+    isGiven(request) || request.tasks.some(({ needs }) => needs.some(isGiven));
+  const requests = cluster.requests.filter(({ request }) => isAsked(request));
+  const lists = new Set(requests.flatMap(({ served, gaps, passedOver }) => [served, gaps, passedOver?.pools ?? []]));
+  const serving = new Set<Pool | Gap>([...lists].flat());
+  const isKept = (workers: Pool | Gap): boolean => serving.has(workers) || isGiven(workers);
+  const [pools, gaps] = [cluster.pools.filter(isKept), cluster.gaps.filter(isKept)];
+  const hasGiven = pools.some(isGiven) || gaps.some(isGiven);
+  return { ...cluster, pools, gaps, requests: hasGiven ? requests.map((one) => onGivenWorkers(one, isGiven)) : requests };
+}
+
+/**
+ * Judges the `candidates` again among all the files under the working directory, with `judgeAll`, if one of their
+ * requests has no workers. `alone` is how they were judged by themselves, which stands unless such workers are found.
+ */
+export async function withOutsideWorkers(
+  alone: Judged,
+  candidates: readonly Candidate[],
+  judgeAll: (run: Run) => Promise<Judged>,
+  run: Run,
+): Promise<Judged> {
+  const { cwd, fs, vary } = run.settings;
+  // The root of the file system is a container's working directory, and no project.
+  if (!alone.requests.some(wantsWorkers) || dirname(cwd) === cwd || fs.kindOf(cwd) !== "directory") return alone;
+
+  const referred = [...alone.requests.map(({ request }) => request), ...alone.results.flatMap((one) => one.findings)];
+  const given = new Set([...candidates, ...referred.map(({ at }) => at.file)].map(({ path }) => path));
+  const isGiven: IsGiven = ({ at: { file } }) =>
+    given.has(file.path) || (file.layering !== undefined && given.has(file.layering.by.path));
+  const narrow = (cluster: ScopedCluster): ScopedCluster => {
+    const narrowed = narrowCluster(cluster, isGiven);
+    return vary?.(narrowed) ?? narrowed;
+  };
+  const whole: Run = { ...run, folders: { cwd, root: cwd }, settings: { ...run.settings, vary: narrow } };
+  const judged = await judgeAll(whole);
+
+  const served = new Set(alone.requests.filter(hasWorkers).map(({ request }) => idOf(request)));
+  const assessments = judged.clusters.flatMap((cluster) => cluster.assessments);
+  if (!assessments.some((one) => hasWorkers(one) && !served.has(idOf(one.request)))) return alone;
+
+  // Only given requests were judged, but the amount that strands one may be written in a file that it draws on.
+  const isShown = (finding: Finding): boolean => isGiven(finding) || STRANDED_RULES.includes(finding.rule);
+  return {
+    ...judged,
+    clusters: judged.clusters.filter((one) => one.pools.length + one.gaps.length + one.assessments.length > 0),
+    results: judged.results.map((result) => ({ ...result, findings: result.findings.filter(isShown) })),
+  };
+}
