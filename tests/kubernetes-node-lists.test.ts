@@ -13,6 +13,32 @@ const workers = (cpu: string) => deployment(worker([], { resources: { requests: 
 const asJson = (...items: object[]) => JSON.stringify(list(...items), null, 4);
 const asYaml = (...items: object[]) => stringify(list(...items), { indentSeq: false, aliasDuplicateObjects: false });
 
+describe("a file that is read node by node", () => {
+  const hungry = (name: string) => ({ ...workers("3"), metadata: { name } });
+  const limits = [{ type: "Container", max: { cpu: "1" } }];
+  const range = { apiVersion: "v1", kind: "LimitRange", metadata: { name: "small" }, spec: { limits } };
+  const objects = (length: number, ...others: object[]) => {
+    const { status, ...rest } = node("n", { cpu: "4", memory: "16Gi" });
+    return [{ ...rest, status: { images: [{ names: ["x".repeat(length)] }], ...status } }, ...others];
+  };
+  const both = (length: number) => objects(length, hungry("a"), hungry("b"));
+
+  test.each<[string, string, (length: number) => string]>([
+    ["over-capacity", "all.yaml", (length) => yaml(...both(length))],
+    ["over-capacity", "all.yaml", (length) => asYaml(...both(length))],
+    ["over-capacity", "all.json", (length) => asJson(...both(length))],
+    ["k8s-limit-range", "all.yaml", (length) => asYaml(...objects(length, range, hungry("a")))],
+    ["duplicate-key", "all.yaml", (length) => `${yaml(...both(length))}kind: Deployment\n`],
+    ["syntax", "all.yaml", (length) => asYaml(...both(length)).replace("- names:", "- names: [")],
+    ["syntax", "all.json", (length) => asJson(...both(length)).replace(/\},(\s+\{)/, "}$1")],
+    ["syntax", "all.json", (length) => asJson(...both(length)).slice(0, -9)],
+  ])("gets %s in %s as it does when read whole", async (rule, path, make) => {
+    const [whole, long] = [await lintFiles({ [path]: make(9) }), await lintFiles({ [path]: make(1_100_000) })];
+    expect(rulesOf(whole)).toContain(rule);
+    expect([long.findings, long.requests]).toEqual([whole.findings, whole.requests]);
+  });
+});
+
 describe("a list of nodes past the limit of other files", () => {
   test.each([
     ["nodes.json", () => asJson(...nodes)],

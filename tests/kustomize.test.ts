@@ -186,7 +186,7 @@ describe("scope", () => {
 
   test("overlays are environments, and their base is none", async () => {
     expect(rulesOf(await lintFiles({ ...ENVIRONMENTS, "prod/job.json": task({ gpu: 4 }) }))).toEqual(["unplaceable"]);
-    expect(rulesOf(await lintFiles({ ...ENVIRONMENTS, "job.json": task({ gpu: 4 }) }))).toEqual(["partly-placeable"]);
+    expect(rulesOf(await lintFiles({ ...ENVIRONMENTS, "job.json": task({ gpu: 4 }) }))).toEqual(["unplaceable"]);
   });
 
   test("a kustomization that only gathers overlays leaves them their environments", async () => {

@@ -74,6 +74,13 @@ describe("environments", () => {
     expect((await lintFiles(files)).findings).toMatchObject([{ severity: "warning", clusters: ["dev", "staging"] }]);
   });
 
+  test.each(["prod", "production", "envs/prd-eu"])("one that misses %s gets one error", async (folder) => {
+    const files = { "dev/a.yaml": pool(1), "qa/a.yaml": pool(8), [`${folder}/a.yaml`]: pool(2), "t.json": job(4) };
+    expect((await lintFiles(files)).findings).toMatchObject([
+      { rule: "unplaceable", severity: "error", help: expect.stringContaining('if it runs only in "qa"') },
+    ]);
+  });
+
   test("one that fits none gets one error, which names them and their pools", async () => {
     const { findings } = await lintFiles({ ...three, "jobs/t.json": job(9) });
     expect(findings).toMatchObject([

@@ -50,7 +50,8 @@ describe("a slip is named", () => {
 test.each([
   ["train.json", '{"gpu": 8}'],
   ["train.json", '{"ssd": 1}'],
-  ["jobs/a.json", '{"cpu": 1000, "memory": 1024}'],
+  ["infer.json", '{"cpu": 1000, "memory": 1024}'],
+  ["jobs/a.json", '{"cpu": 1000, "memory": 1024, "image": "x"}'],
   ["workers/a.yaml", "replicas: 2\nresources:\n  limits: {cpu: 1}"],
   ["serve.yaml", "image: x\nresources:\n  gpu: 1"],
   ["sizes.yaml", "small:\n  replicas: 1\n  resources: {gpu: 1}"],

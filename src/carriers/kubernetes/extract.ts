@@ -1,4 +1,3 @@
-import { LIMITS } from "../../model/limits.js";
 import { parseJson } from "../../syntax/json.js";
 import { isTemplate } from "../../syntax/template.js";
 import type { Duplicate, Node } from "../../syntax/tree.js";
@@ -40,11 +39,9 @@ async function carriedBy(
 
 export async function extract(context: ReadContext, wanted: readonly InputKind[]): Promise<Iterable<Carried>> {
   const { text } = context.file;
-  // An alias needs the whole document, and kubectl writes none.
-  const isLong = text.length > LIMITS.fileBytes || (text.length > LONG_TEXT && !/[:-] \*\w/.test(text));
-  if (isLong && isNodeList(text)) {
+  if (text.length > LONG_TEXT && isNodeList(text)) {
     const { readNodeList } = await import("./node-list.js");
-    return readNodeList(context.file, (documents, duplicates) => carriedBy(documents, duplicates, wanted));
+    return readNodeList(context.file, context.format, (documents, duplicates) => carriedBy(documents, duplicates, wanted));
   }
   const parsed = context.format === "json" ? context.parse(parseJson) : context.parse(parseYaml);
   const sketches = wanted.length > 0 && context.format !== "json" ? sketchesOf(context.file, !parsed.fault) : [];

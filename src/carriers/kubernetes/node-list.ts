@@ -1,103 +1,148 @@
-// The tree of a whole list of nodes would take many times the file's size, so a long one is parsed item by item.
+// The tree of a whole list of nodes would take many times the file's size, so a long one is parsed node by node.
+// All that is not plainly a node stays together, and is read as the file would be without its nodes.
 import type { Problem } from "../../model/finding.js";
 import { LIMITS } from "../../model/limits.js";
-import { type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
-import { embeddedFile, madeWord, replaceIn } from "../../model/word.js";
+import { memoized } from "../../model/lists.js";
+import { inFile, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
+import { embeddedFile, joinWords, madeWord, replaceIn, type Word } from "../../model/word.js";
 import { parseJson } from "../../syntax/json.js";
-import type { Duplicate, Node } from "../../syntax/tree.js";
+import type { Duplicate, Entry, Node } from "../../syntax/tree.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import type { Carried } from "../input.js";
 import { TRIM_NODES } from "./detect.js";
 import { objectsOf } from "./objects.js";
 
-/** Most of a node's text, and nothing that bears on pods. */
-const BULK = /^( +)(?:images|managedFields):\r?\n(?:\1[- ].*\r?\n)*/gm;
+/** Most of a node's text, and nothing that bears on pods. Only as kubectl prints it, so that no slip is hidden. */
+const IMAGES =
+  /^( +)images:\r?\n(?:(\1 *)- names:\r?\n(?:\2 {2}(?: {2})?- \w[\w./:@-]*\w\r?\n)+(?:\2 {2}sizeBytes: \d+\r?\n)?)+(?!\1[- ])/gm;
 
-const OTHER_OBJECT = /\bcontainers"?:|\bkind"?: *"?ConfigMap/;
+const SIZE = /\b(?:allocatable|capacity)["']?[ \t]*:/;
+const OTHER_OBJECT = /\bcontainers["']?[ \t]*:|\bkind["']?[ \t]*:\s*["']?ConfigMap/;
+/** An anchor, an alias or a directive of YAML ties a part to the rest of the file. */
+const TIE = /[\s[{,][&*]\w|^%/m;
+
+/** A stretch of the file that can be parsed by itself, and the text that keeps the rest well formed without it. */
+interface Part {
+  readonly at: Span;
+  readonly standIn: string;
+}
 
 /** The stretches of a span that each start at a match. */
-function cutAt(pattern: RegExp, span: Span): Span[] {
+function cutAt(pattern: RegExp, span: Span, standIn: string): Part[] {
   const starts = Array.from(textOf(span).matchAll(pattern), ({ index }) => span.start + index);
-  return starts.map((start, index) => spanOf(span.file, start, starts[index + 1] ?? span.end));
+  return starts.map((start, index) => ({ at: spanOf(span.file, start, starts[index + 1] ?? span.end), standIn }));
 }
 
 /** Each document, or each of its `items` as a list of one. */
-function yamlParts(file: SourceFile): Span[] {
-  return cutAt(/(?<![^])|^---/gm, spanOf(file, 0, file.text.length)).flatMap((document) => {
-    const text = textOf(document);
+function yamlParts(file: SourceFile): Part[] {
+  return cutAt(/(?<![^])|^---/gm, spanOf(file, 0, file.text.length), "---\n").flatMap((document) => {
+    const text = textOf(document.at);
     const opening = /^items:[ \t]*\r?\n(?=( *)- )/m.exec(text);
     if (!opening) return document;
-    const start = opening.index + opening[0].length;
-    const length = text.slice(start).search(/^[^\s#-]/m);
-    const items = spanOf(file, document.start + start, length < 0 ? document.end : document.start + start + length);
-    return cutAt(new RegExp(`^${opening[1]}- `, "gm"), items);
+    const offset = opening.index + opening[0].length;
+    const length = text.slice(offset).search(/^[^\s#-]/m);
+    const start = document.at.start + offset;
+    const items = spanOf(file, start, length < 0 ? document.at.end : start + length);
+    return cutAt(new RegExp(`^${opening[1]}- `, "gm"), items, `${opening[1]}- {}\n`);
   });
 }
 
-/** The objects in the root's lists. Undefined if a bracket is never closed. */
-function jsonParts(file: SourceFile): Span[] | undefined {
-  const parts: Span[] = [];
+/** The objects in the root's lists. */
+function jsonParts(file: SourceFile): Part[] {
+  const parts: Part[] = [];
   const open: { bracket: string; index: number }[] = [];
   for (const { 0: token, index } of file.text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\]]/g)) {
     if (token === "{" || token === "[") open.push({ bracket: token, index });
     const closed = token === "}" || token === "]" ? open.pop() : undefined;
-    if (closed && open.length === 2 && open[1]?.bracket === "[") parts.push(spanOf(file, closed.index, index + 1));
+    if (closed && open.length === 2 && open[1]?.bracket === "[")
+      parts.push({ at: spanOf(file, closed.index, index + 1), standIn: "{}" });
   }
-  return open.length === 0 ? parts : undefined;
+  return parts;
 }
 
-type Parsed = { readonly items: Node[]; readonly duplicates: readonly Duplicate[] } | { readonly fault: Problem };
-
-function parsePart(span: Span, isJson: boolean): Parsed {
-  const word = madeWord(textOf(span), span);
-  const parsed = isJson ? parseJson(embeddedFile(word)) : parseYaml(embeddedFile(replaceIn(word, BULK, () => "")));
-  if (parsed.fault) return { fault: parsed.fault };
-  const roots = "root" in parsed ? [parsed.root] : parsed.documents;
-  const items = roots.flatMap((root) => (root.kind === "sequence" ? root.items : root));
-  return { items, duplicates: parsed.duplicates };
+function isNode({ at }: Part): boolean {
+  const text = textOf(at);
+  return text.length <= LIMITS.fileBytes && SIZE.test(text) && !OTHER_OBJECT.test(text) && !TIE.test(text);
 }
 
-function unreadable(fault: Problem): Carried {
-  return { kind: "manifest", unreadable: { fault } };
+function wordIn(at: Span): Word {
+  return madeWord(textOf(at), at);
 }
 
-function* oneByOne(parts: readonly Span[], isJson: boolean, rest: readonly Carried[]): Iterable<Carried> {
-  for (const part of parts) {
-    const parsed = parsePart(part, isJson);
-    if ("fault" in parsed) {
-      yield unreadable(parsed.fault);
-      return;
-    }
-    yield { kind: "manifest", input: { ...objectsOf(parsed.items, "Node"), duplicates: parsed.duplicates } };
-  }
-  yield* rest;
+function without(parts: readonly Part[], file: SourceFile): Word {
+  const words = parts.flatMap(({ at, standIn }, index) => [
+    wordIn(spanOf(file, parts[index - 1]?.at.end ?? 0, at.start)),
+    madeWord(standIn, at),
+  ]);
+  const last = wordIn(spanOf(file, parts.at(-1)?.at.end ?? 0, file.text.length));
+  return joinWords([...words, last], "", spanOf(file, 0, file.text.length));
 }
 
-/** Yields a manifest for each node. Workloads and ConfigMaps among them go to `carry` together. */
+interface Parsed {
+  readonly documents: readonly Node[];
+  readonly duplicates: readonly Duplicate[];
+  readonly fault?: Problem;
+}
+
+function parse(file: SourceFile, format: string): Parsed {
+  if (format !== "json") return parseYaml(file);
+  const parsed = parseJson(file);
+  if (parsed.fault) return { documents: [], duplicates: [], fault: parsed.fault };
+  return { documents: [parsed.root], duplicates: parsed.duplicates };
+}
+
+/** Gives each value its place in the file itself, since rules tell by its file which objects stand together. */
+function placedInFile({ documents, duplicates }: Parsed): Parsed {
+  const placeEntry = (entry: Entry): Entry => ({
+    ...entry,
+    key: { ...entry.key, ...inFile(entry.key) },
+    value: place(entry.value),
+  });
+  const place: (node: Node) => Node = memoized((node: Node): Node => {
+    if (node.kind === "mapping") return { ...node, ...inFile(node), entries: node.entries.map(placeEntry) };
+    return { ...node, ...inFile(node), ...(node.kind === "sequence" && { items: node.items.map(place) }) };
+  });
+  return {
+    documents: documents.map(place),
+    duplicates: duplicates.map((one) => ({ ...one, lost: placeEntry(one.lost), winner: placeEntry(one.winner) })),
+  };
+}
+
+/** Yields a manifest for each node, and then what `carry` makes of the rest of the file. */
 export async function readNodeList(
   file: SourceFile,
+  format: string,
   carry: (documents: readonly Node[], duplicates: readonly Duplicate[]) => Promise<Carried[]>,
 ): Promise<Iterable<Carried>> {
-  const at = spanOf(file, 0);
+  // A part's fault is worded for the part, so the file's own is reported if the file is short enough to be parsed.
+  const refuse = (own: Problem): Carried => {
+    const fault = file.text.length <= LIMITS.fileBytes ? parse(file, format).fault : undefined;
+    return { kind: "manifest", unreadable: { fault: fault ?? own } };
+  };
   const isJson = /^\s*\{\s*"/.test(file.text);
-  const parts = isJson ? jsonParts(file) : yamlParts(file);
-  if (!parts)
-    return [unreadable({ at, message: "the file ends before every bracket is closed", help: "list the nodes again" })];
-  const others = new Set(parts.filter((part) => OTHER_OBJECT.test(textOf(part))));
-  const nodes = parts.filter((part) => !others.has(part));
-  const lengthOf = ({ start, end }: Span): number => end - start;
-  const lengths = [[...others].reduce((sum, part) => sum + lengthOf(part), 0), ...nodes.map(lengthOf)];
-  if (parts.length === 0 || lengths.some((length) => length > LIMITS.fileBytes)) {
+  const nodes = (isJson ? jsonParts(file) : yamlParts(file)).filter(isNode);
+  const others = without(nodes, file);
+  if (others.text.length > LIMITS.fileBytes) {
     const message = `the nodes were not read: past ${LIMITS.fileBytes / 1e6} MB, a file must be a list of nodes as kubectl prints it`;
-    return [unreadable({ at, message, help: TRIM_NODES })];
+    return [refuse({ at: spanOf(file, 0), message, help: TRIM_NODES })];
   }
-  const documents: Node[] = [];
-  const duplicates: Duplicate[] = [];
-  for (const part of others) {
-    const parsed = parsePart(part, isJson);
-    if ("fault" in parsed) return [unreadable(parsed.fault)];
-    documents.push(...parsed.items);
-    duplicates.push(...parsed.duplicates);
+  const rest = parse(embeddedFile(others), format);
+  if (rest.fault) return [refuse(rest.fault)];
+  const placed = placedInFile(rest);
+  const carried = await carry(placed.documents, placed.duplicates);
+  const listed = /\bNodeList\b/.test(others.text) ? "Node" : undefined;
+
+  function* oneByOne(): Iterable<Carried> {
+    for (const { at } of nodes) {
+      const part = embeddedFile(replaceIn(wordIn(at), IMAGES, ([, indent]) => `${indent}images: []\n`));
+      // JSON is YAML too, and its own parser is the quicker.
+      const quick = isJson ? parse(part, "json") : undefined;
+      const { documents, duplicates, fault } = quick && !quick.fault ? quick : parse(part, format);
+      if (fault) return yield refuse(fault);
+      const items = documents.flatMap((root) => (root.kind === "sequence" ? root.items : root));
+      yield { kind: "manifest", input: { ...objectsOf(items, listed), duplicates } };
+    }
+    yield* carried;
   }
-  return oneByOne(nodes, isJson, await carry(documents, duplicates));
+  return oneByOne();
 }

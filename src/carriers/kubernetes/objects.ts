@@ -51,7 +51,8 @@ function* objectsIn(node: Node, listed: string | undefined): Iterable<KubeObject
 /** The objects of a file's documents, with lists opened. `kind` is for those that state none. */
 export function objectsOf(documents: readonly Node[], kind?: string): Pick<Manifest, "objects" | "owned"> {
   const all = documents.flatMap((document) => [...objectsIn(document, kind)]);
-  const present = new Set(all.map(({ kind, name }) => `${kind}/${name}`));
+  // A Node owns its static pods, and says nothing of them.
+  const present = new Set(all.filter(({ kind }) => kind !== "Node").map(({ kind, name }) => `${kind}/${name}`));
   const isPresent = (owner: Node): boolean => present.has(`${stringAt(owner, "kind")}/${stringAt(owner, "name")}`);
   const isOwned = ({ node }: KubeObject): boolean =>
     itemsOf(nodeAt(node, "metadata", "ownerReferences")).some(isPresent);
