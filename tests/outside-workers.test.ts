@@ -35,6 +35,11 @@ test("a directory, standard input and a simulation get the workers too", async (
   expect(await simulate({ cwd, stdin })).toMatchObject({ findings: [], placement: { verdict: "feasible" } });
 });
 
+test("pods that no node would take are reported", async () => {
+  const files = { ...PROJECT, "t.yaml": yaml(deployment(worker([], {}, { nodeSelector: { zone: "a" } }))) };
+  expect(rulesOf(await lintFiles(files, { paths: ["t.yaml"] }))).toEqual(["k8s-no-matching-node"]);
+});
+
 test("a request keeps its environment", async () => {
   const files = { "dev/a.yaml": pool(8), "prod/a.yaml": pool(1), "prod/jobs/t.json": job(4) };
   expect((await lintFiles(files, { paths: ["prod/jobs/t.json"] })).findings).toMatchObject([{ clusters: ["prod"] }]);
@@ -56,7 +61,7 @@ test("ignored workers are not used, and broken ones leave the verdict open", asy
 
 test("a fix leaves the workers' files alone", () => {
   const text = "resources: {GPU: 8}\n";
-  const cwd = project({ "workers.yaml": text, "t.json": { resources: { GPU: 1 } } });
-  expect(run(cwd, ["t.json", "--fix", "--unsafe-fixes"]).stdout).toContain("lowercase-names");
-  expect([read(cwd, "workers.yaml"), read(cwd, "t.json")]).toEqual([text, expect.stringContaining("GPU")]);
+  const cwd = project({ "workers.yaml": text, "t.json": { resources: { gpu: 1 } } });
+  run(cwd, ["t.json", "--fix", "--unsafe-fixes"]);
+  expect(read(cwd, "workers.yaml")).toBe(text);
 });

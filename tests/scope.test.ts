@@ -413,7 +413,7 @@ describe("the command", () => {
 
   test.each([
     [false, { "dev/w/a.yaml": pool(8), "prod/w/a.yaml": pool(1), "prod/j/t.json": job(4), "dev/[x] y/t.json": job(1) }],
-    [true, { "dev/a.yaml": pool(8), "prod/a.yaml": pool(1), "t.json": job(4) }],
+    [true, { "dev/a.yaml": pool(1), "prod/a.yaml": pool(8), "t.json": job(4) }],
     [true, { "a/w.yaml": pool(1), "a/t.json": job(4), "b/w.yaml": pool(8), "b/t.json": job(4) }],
   ])("init writes a config with the same findings (infer: %s)", async (infer, files) => {
     const cwd = project(files);

@@ -1,6 +1,7 @@
 // A run on some of a project's paths: a request that finds no workers among them gets those under the working directory.
 import { dirname } from "node:path";
 import type { ScopedRequest } from "../model/assessment.js";
+import { indexFacts, WITHOUT_WORKERS } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
 import { type Gap, idOf, type Pool } from "../model/pool.js";
 import type { Request } from "../model/request.js";
@@ -17,12 +18,15 @@ function hasWorkers({ served, gaps, passedOver }: ScopedRequest): boolean {
   return served.length + gaps.length > 0 || passedOver !== undefined;
 }
 
+/** Whether more workers would add nothing: it has some, or its verdict does not rest on any. */
+function isDecided(scoped: ScopedRequest): boolean {
+  return hasWorkers(scoped) || scoped.request.settled !== undefined || scoped.evidence?.kind === "outside";
+}
+
 /** Whether a request under the working directory could get a verdict from workers that the run has not read. */
-function wantsWorkers(scoped: ScopedRequest): boolean {
-  const { request, evidence } = scoped;
-  return (
-    !hasWorkers(scoped) && !request.settled && evidence?.kind !== "outside" && !request.at.file.path.startsWith("../")
-  );
+function wantsWorkers({ requests, results }: Judged): boolean {
+  const undecided = requests.filter((one) => !isDecided(one)).map(({ request }) => request);
+  return [...undecided, ...indexFacts(results)(WITHOUT_WORKERS)].some(({ at }) => !at.file.path.startsWith("../"));
 }
 
 /** Workers that were given with a request are the ones that it is meant for. */
@@ -59,7 +63,7 @@ export async function withOutsideWorkers(
 ): Promise<Judged> {
   const { cwd, fs, vary } = run.settings;
   // The root of the file system is a container's working directory, and no project.
-  if (!alone.requests.some(wantsWorkers) || dirname(cwd) === cwd || fs.kindOf(cwd) !== "directory") return alone;
+  if (!wantsWorkers(alone) || dirname(cwd) === cwd || fs.kindOf(cwd) !== "directory") return alone;
 
   const referred = [...alone.requests.map(({ request }) => request), ...alone.results.flatMap((one) => one.findings)];
   const given = new Set([...candidates, ...referred.map(({ at }) => at.file)].map(({ path }) => path));
@@ -72,9 +76,9 @@ export async function withOutsideWorkers(
   const whole: Run = { ...run, folders: { cwd, root: cwd }, settings: { ...run.settings, vary: narrow } };
   const judged = await judgeAll(whole);
 
-  const served = new Set(alone.requests.filter(hasWorkers).map(({ request }) => idOf(request)));
+  const decided = new Set(alone.requests.filter(isDecided).map(({ request }) => idOf(request)));
   const assessments = judged.clusters.flatMap((cluster) => cluster.assessments);
-  if (!assessments.some((one) => hasWorkers(one) && !served.has(idOf(one.request)))) return alone;
+  if (!assessments.some(({ verdict, request }) => verdict !== "unchecked" && !decided.has(idOf(request)))) return alone;
 
   // Only given requests were judged, but the amount that strands one may be written in a file that it draws on.
   const isShown = (finding: Finding): boolean => isGiven(finding) || STRANDED_RULES.includes(finding.rule);

@@ -1,6 +1,6 @@
 import type { ResolveContext } from "../../carriers/plugin.js";
 import { obstacleTo } from "../../model/constraints.js";
-import { POOL, REQUEST, SUPERSEDED } from "../../model/fact.js";
+import { POOL, REQUEST, SUPERSEDED, WITHOUT_WORKERS } from "../../model/fact.js";
 import { append, memoized } from "../../model/lists.js";
 import { idOf, type Offer, type Pool } from "../../model/pool.js";
 import { invalid, type Request } from "../../model/request.js";
@@ -92,6 +92,7 @@ export function placePods(context: ResolveContext): void {
       const around = { nodes: asPrepared(near.pools), someUnread: near.gaps.length > 0, together };
       const hasNodes = around.nodes.length > 0 || around.someUnread;
       const engines = requests.get(pods.request ?? "");
+      if (!pods.request && !hasNodes) context.record(WITHOUT_WORKERS, pods);
       if (pods.request ? !engines : !hasNodes || mostPods(pods) === 0) continue;
       const request = hasNodes || !engines ? requestFor(admission, engines, around, context) : engines;
       if (!engines && isIdle(admission, request)) continue;
