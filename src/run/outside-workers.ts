@@ -48,7 +48,12 @@ function narrowCluster(cluster: ScopedCluster, isGiven: IsGiven): ScopedCluster 
   const isKept = (workers: Pool | Gap): boolean => serving.has(workers) || isGiven(workers);
   const [pools, gaps] = [cluster.pools.filter(isKept), cluster.gaps.filter(isKept)];
   const hasGiven = pools.some(isGiven) || gaps.some(isGiven);
-  return { ...cluster, pools, gaps, requests: hasGiven ? requests.map((one) => onGivenWorkers(one, isGiven)) : requests };
+  return {
+    ...cluster,
+    pools,
+    gaps,
+    requests: hasGiven ? requests.map((one) => onGivenWorkers(one, isGiven)) : requests,
+  };
 }
 
 /**

@@ -41,7 +41,9 @@ export async function extract(context: ReadContext, wanted: readonly InputKind[]
   const { text } = context.file;
   if (text.length > LONG_TEXT && isNodeList(text)) {
     const { readNodeList } = await import("./node-list.js");
-    return readNodeList(context.file, context.format, (documents, duplicates) => carriedBy(documents, duplicates, wanted));
+    return readNodeList(context.file, context.format, (documents, duplicates) =>
+      carriedBy(documents, duplicates, wanted),
+    );
   }
   const parsed = context.format === "json" ? context.parse(parseJson) : context.parse(parseYaml);
   const sketches = wanted.length > 0 && context.format !== "json" ? sketchesOf(context.file, !parsed.fault) : [];
