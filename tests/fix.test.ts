@@ -56,9 +56,16 @@ describe("renames", () => {
     });
   });
 
+  test("bring pools that spell a name otherwise into line, whatever their comments say", async () => {
+    const pools = (...names) =>
+      Object.fromEntries(names.map((name, index) => [`w${index}.yaml`, `# A GPU node\nresources: {${name}: 1}`]));
+    expect(await fixed(pools("gpu", "GPU", "Gpu", "gpus"), true)).toEqual(pools("gpu", "gpu", "gpu", "gpu"));
+  });
+
   test.each([
     [{ "a.yaml": "resources: {a-b: 1, a_b: 2}" }],
-    [{ "a.yaml": "resources: {GPU: 1}", "b.yaml": "resources: {gpu: 2}" }],
+    [{ "a.yaml": "resources: {GPU: 1}", "b.yaml": "resources: {gpu: 2}", "job.go": 'need("GPU")' }],
+    [{ "a.yaml": "resources: {licence: 1}", "b.yaml": "resources: {license: 2}" }],
     [{ "a.yaml": "resources: {a-b: 1, a b: 2}" }],
     [{ "a.yaml": "resources: {1-0: 1}" }],
     [{ "a.yaml": "resources: {GPU: 1}", "r.json": '{"resources": {"\\u0047PU": 1}}' }],

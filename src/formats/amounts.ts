@@ -1,5 +1,6 @@
 import type { Recorder } from "../model/fact.js";
-import { type Node, scalarValue } from "../syntax/tree.js";
+import { type Fix, replaceWith } from "../model/finding.js";
+import { type Entry, type Node, scalarValue, standsAlone } from "../syntax/tree.js";
 import { AMOUNT, type AmountEntry, FRACTIONAL_OFFER, type Mention, NUMBER } from "./topics.js";
 
 /** Undefined for a string, a boolean, null, and a number that is negative or not finite. */
@@ -28,4 +29,9 @@ export function numberWithUnit(text: string): { readonly number: string; readonl
   const decimals = fraction || exponent ? `.${fraction || 0}` : "";
   const number = (whole.replace(/^0+/, "") || "0") + decimals + (exponent ? `e${sign || "+"}${exponent}` : "");
   return Number.isFinite(Number(number)) ? { number, unit } : undefined;
+}
+
+/** The fix that puts a bare number in place of an entry's value, if nothing else is written between it and its key. */
+export function writeNumber(entry: Entry, number: string, safety: "safe" | "unsafe"): Fix | undefined {
+  return standsAlone(entry) ? replaceWith(entry.value, number, `write ${number}`, safety) : undefined;
 }

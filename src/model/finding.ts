@@ -35,6 +35,7 @@ export interface Problem {
   readonly considered?: string;
   /** Where it differs from the rule's default. A level in the config wins over both. */
   readonly severity?: Severity;
+  /** Without this key, a `fixable` rule gets the fix that its help names, as in "write 4G". Undefined withholds that. */
   readonly fix?: Fix;
   /** Asks for a resource to be renamed in every file of the run; the run turns it into an unsafe fix. */
   readonly rename?: { readonly from: string; readonly to: string };

@@ -201,3 +201,9 @@ export function invalid(reason: string): NonNullable<Request["settled"]> {
 export function lacksVerdict({ verdict, needsNoPool }: { verdict: Verdict; needsNoPool?: boolean }): boolean {
   return verdict === "unknown" || (verdict === "unchecked" && !needsNoPool);
 }
+
+/** Every resource that a request asks for by name, on whichever host. */
+export function namedNeeds({ tasks }: Request): NamedNeed[] {
+  const needs = tasks.flatMap(({ needs, needsByHost = {} }) => [needs, ...Object.values(needsByHost)].flat());
+  return needs.filter((need) => need.kind === "named");
+}

@@ -23,6 +23,27 @@ function slips(a: string, b: string): number {
   return found <= allowed ? found : Infinity;
 }
 
+function wordsOf(name: string): string[] {
+  return name.split(/[-_.\s]+|(?<=[a-z])(?=[A-Z][a-z]*$)/).map(fold);
+}
+
+/**
+ * Whether two names that people chose are one slip apart, and so are unlikely both to be meant. It is stricter than
+ * `nearest`: a100 and h100, gpu and vgpu, zone_a and zone_b, and memory_gb and memory_mb are all different names.
+ */
+export function isSlip(first: string, second: string): boolean {
+  if (fold(first) === fold(second)) return true;
+  const [words, others] = [wordsOf(first), wordsOf(second)];
+  const differing = words.flatMap((word, index) => (word === others[index] ? [] : index));
+  const [index = 0] = differing;
+  const [a = "", b = ""] = [words[index], others[index]];
+  if (words.length !== others.length || differing.length !== 1 || /\d/.test(a + b)) return false;
+  if (a.length === b.length && isSwap(a, b)) return true;
+  const length = Math.max(a.length, b.length);
+  const areUnits = [a, b].every((word) => /^[kmgt]i?b?$/.test(word));
+  return distance(a, b) === 1 && !areUnits && length > 2 && (a[0] === b[0] || length > 5);
+}
+
 /** No real list is this long, and a hint is not worth a run that grows with the square of its input. */
 export const MOST_CANDIDATES = 500;
 

@@ -5,7 +5,7 @@ import { homeOf } from "../model/source.js";
 import { ownerOf, scopeFinder } from "../scope/file-scope.js";
 import { NAMESAKE, type Namesake } from "./topics.js";
 
-interface ClusterMembers {
+export interface ClusterMembers {
   readonly pools: readonly Pool[];
   readonly assessments: readonly Assessment[];
 }

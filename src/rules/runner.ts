@@ -2,6 +2,7 @@ import { isOn, REQUEST } from "../model/fact.js";
 import type { AnyRule, Finding, Problem } from "../model/finding.js";
 import { inFile, type Span, textOf } from "../model/source.js";
 import type { Fact, Topic } from "../model/topic.js";
+import { fixFromHelp } from "./follow-help.js";
 
 /** What one step found, and what the rules found in it. */
 export interface Checked {
@@ -23,7 +24,8 @@ function spelt(text: string, at: Span): string {
 }
 
 function findingOf(rule: AnyRule, problem: Problem): Finding {
-  const { at, related, fix } = problem;
+  const { at, related } = problem;
+  const fix = "fix" in problem || !rule.fixable ? problem.fix : fixFromHelp(problem);
   const edits = fix?.edits.map((edit) => ({ at: inFile(edit.at), text: spelt(edit.text, edit.at) }));
   // In an embedded text, a fix stands only where the file spells the same characters out.
   const exact = fix?.edits.every((edit) => spelt(textOf(edit.at), edit.at) === textOf(inFile(edit.at)));

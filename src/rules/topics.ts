@@ -68,3 +68,15 @@ export interface Namesake {
 }
 
 export const NAMESAKE: Topic<Namesake> = { name: "namesake" };
+
+/** A pool's resource that nothing asks for, and the name that it is one slip from, which another pool offers. */
+export interface StrayName {
+  readonly pool: Pool;
+  readonly name: string;
+  readonly other: Pool;
+  readonly meant: string;
+  /** A request, the name's own meaning or the number of pools shows that the slip is in this one of the two. */
+  readonly isSure: boolean;
+}
+
+export const STRAY_NAME: Topic<StrayName> = { name: "stray name" };

@@ -9,6 +9,7 @@ import { homeOf, type Layering, type Span } from "../model/source.js";
 import type { Fact } from "../model/topic.js";
 import { recordNamesakes } from "../rules/namesakes.js";
 import { recordUnknownPools, recordUnmatched } from "../rules/stated.js";
+import { recordStrayNames } from "../rules/stray-names.js";
 import { inferClusters, type ScopedCluster, statedCluster } from "../scope/clusters.js";
 import { BASE, environmentId } from "../model/environment.js";
 import { type FileScope, type InScope, layeredScope, scopeFinder } from "../scope/file-scope.js";
@@ -215,6 +216,7 @@ export async function judgeClusters(
   recordUnmatched(clusters, unmatched, step);
   recordUnknownPools(clusters, step);
   recordNamesakes(clusters, () => indexFacts(read)(NAMED).map(idOf), step);
+  recordStrayNames(clusters, step);
   return {
     clusters,
     requests: parts.flatMap(({ requests }) => requests),

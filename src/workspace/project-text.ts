@@ -6,6 +6,7 @@ import { mayBeText } from "../syntax/file-types.js";
 import type { Config } from "./config.js";
 import type { FileSystem } from "./file-system.js";
 import { decode, displayPath, type Folders } from "./files.js";
+import { textFinder } from "./find-texts.js";
 import { repositoryOf } from "./git.js";
 import { walkDirectory } from "./walk.js";
 
@@ -77,19 +78,24 @@ export function textSearch(
     }
   }
 
-  /** Adds a file to the answers of the texts that it holds. */
-  function look({ answers, mostBytes }: Area, path: string, texts: readonly string[]): string[] {
-    const bytes = contents.get(path) ?? textBytes(fs, path, mostBytes);
-    const held = texts.filter((text) => bytes?.includes(text));
-    const file = bytes && held.length > 0 && decode(bytes, path, folders);
-    if (file) for (const text of held) answers.get(text)?.push(file);
-    return held;
+  /** Returns a function that adds a file to the answers of the texts that it holds. */
+  function looker({ answers, mostBytes }: Area, texts: readonly string[]): (path: string) => string[] {
+    const find = textFinder(texts);
+    return (path) => {
+      const bytes = contents.get(path) ?? textBytes(fs, path, mostBytes);
+      if (!bytes || (texts.length === 1 && !texts.some((text) => bytes.includes(text)))) return [];
+      const held = new Set<string>();
+      for (const { text } of find(bytes.toString())) if (held.add(text).size === texts.length) break;
+      const file = held.size > 0 && decode(bytes, path, folders);
+      if (file) for (const text of held) answers.get(text)?.push(file);
+      return [...held];
+    };
   }
 
   function holdingIn(area: Area, texts: readonly string[]): SourceFile[] {
     const unknown = [...new Set(texts)].filter((text) => !area.answers.has(text));
     for (const text of unknown) area.answers.set(text, []);
-    if (unknown.length > 0) for (const path of area.paths) look(area, path, unknown);
+    if (unknown.length > 0) area.paths.forEach(looker(area, unknown));
     const files = new Map(texts.flatMap((text) => area.answers.get(text) ?? []).map((one) => [one.absolutePath, one]));
     return [...files.values()].sort((a, b) => compareText(a.absolutePath, b.absolutePath));
   }
@@ -110,7 +116,7 @@ export function textSearch(
         if (index >= 0) files.splice(index, 1);
         return index >= 0 ? text : [];
       });
-      return [...held, ...look(area, path, [...area.answers.keys()])];
+      return [...held, ...looker(area, [...area.answers.keys()])(path)];
     },
   };
 }

@@ -1,7 +1,7 @@
-import { type Problem, replaceWith, type Rule } from "../../model/finding.js";
-import { quote } from "../../model/wording.js";
-import { describe, type Entry, entryAt, type Node, scalarValue, standsAlone, valueSpan } from "../../syntax/tree.js";
-import { numberWithUnit } from "../amounts.js";
+import type { Problem, Rule } from "../../model/finding.js";
+import { formatNumber, quote } from "../../model/wording.js";
+import { describe, type Entry, entryAt, type Node, scalarValue, valueSpan } from "../../syntax/tree.js";
+import { numberWithUnit, writeNumber } from "../amounts.js";
 import { WORKER_MEMORY } from "../topics.js";
 import { THRESHOLDS } from "../worker/thresholds.js";
 
@@ -17,15 +17,14 @@ function valueProblem(entry: Entry): Problem | undefined {
   }
   const message = `${name} must be a fraction from 0 to 1, or false, but it is ${describe(entry.value)}`;
   const quoted = typeof value === "string" ? numberWithUnit(value) : undefined;
-  if (quoted && !quoted.unit && Number(quoted.number) > 0 && Number(quoted.number) <= 1) {
-    const help = `write ${quoted.number}`;
-    return { at, message, help, fix: standsAlone(entry) ? replaceWith(at, quoted.number, help, "safe") : undefined };
-  }
+  if (quoted && !quoted.unit && Number(quoted.number) > 0 && Number(quoted.number) <= 1)
+    return { at, message, help: `write ${quoted.number}`, fix: writeNumber(entry, quoted.number, "safe") };
   const percent = parseFloat(String(value));
   if (/^\d+,\d+$/.test(String(value))) return { at, message, help: "write a decimal point for the decimal comma" };
-  const help =
-    percent > 1 && percent <= 100 ? `for ${percent}%, write ${percent / 100}` : "write a fraction such as 0.8";
-  return { at, message, help };
+  const isPercent = percent > 1 && percent <= 100 && /^[\d.]+ ?%?$/.test(String(value));
+  if (!isPercent) return { at, message, help: "write a fraction such as 0.8" };
+  const fraction = formatNumber(percent / 100);
+  return { at, message, help: `for ${percent}%, write ${fraction}`, fix: writeNumber(entry, fraction, "unsafe") };
 }
 
 interface Threshold {

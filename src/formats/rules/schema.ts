@@ -6,6 +6,7 @@ export const schema: Rule<readonly Problem[]> = {
   id: "schema",
   on: SCHEMA_FAULTS,
   severity: "error",
+  fixable: "unsafe",
   summary: "A wrong shape or an unknown key in a worker or request file",
   explanation:
     "Worker and request files must match the JSON Schemas in schemas/. A misspelt key would otherwise be ignored, " +

@@ -1,6 +1,7 @@
 import type { AnyRule } from "../../model/finding.js";
 import { clusterGlob } from "./cluster-glob.js";
 import { distantPool } from "./distant-pool.js";
+import { misspeltResource } from "./misspelt-resource.js";
 import { overCapacity } from "./over-capacity.js";
 import { partlyPlaceable } from "./partly-placeable.js";
 import { reservedMargin } from "./reserved-margin.js";
@@ -15,6 +16,7 @@ export const RULES: readonly AnyRule[] = [
   distantPool,
   partlyPlaceable,
   unknownPool,
+  misspeltResource,
   clusterGlob,
   overCapacity,
 ];

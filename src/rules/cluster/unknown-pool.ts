@@ -7,6 +7,7 @@ export const unknownPool: Rule<UnknownPool> = {
   id: "unknown-pool",
   on: UNKNOWN_POOL,
   severity: "warning",
+  fixable: "unsafe",
   crossFile: true,
   summary: "One of a request's pools that does not exist",
   explanation:

@@ -7,6 +7,7 @@ export const unplaceable: Rule<Assessment> = {
   id: "unplaceable",
   on: ASSESSMENT,
   severity: "error",
+  fixable: "unsafe",
   crossFile: true,
   summary: "A request that no worker can ever run, or a gang that cannot all run",
   explanation:

@@ -42,7 +42,7 @@ function namesIn(pools: readonly Pool[]): ReadonlyMap<string, Pool> {
 }
 
 /** A pool's name for a resource as the rules on names want it, so that no advice contradicts theirs. */
-function tidyName(name: string, pool: Pool): string {
+export function tidyName(name: string, pool: Pool): string {
   if (name.includes("/") || !pool.freeNames) return name;
   const joined = name.trim().replace(/[-\s]+/g, "_");
   return /^(CPU|Memory)$/.test(name) || whyNative(pool.at.file, "auto") ? joined : joined.toLowerCase();

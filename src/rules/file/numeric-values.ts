@@ -1,4 +1,4 @@
-import { numberWithUnit, usableAmount } from "../../formats/amounts.js";
+import { numberWithUnit, usableAmount, writeNumber } from "../../formats/amounts.js";
 import { isNumberLike } from "../../formats/evidence.js";
 import { AMOUNT, type AmountEntry } from "../../formats/topics.js";
 import { convert, unitName, unitOf } from "../../formats/units.js";
@@ -6,14 +6,11 @@ import { type Problem, replaceWith, type Rule } from "../../model/finding.js";
 import { textOf } from "../../model/source.js";
 import { formatNumber, quote } from "../../model/wording.js";
 import { TYPOGRAPHIC_QUOTE } from "../../syntax/faults.js";
-import { describe, type Entry, scalarValue, standsAlone, valueSpan } from "../../syntax/tree.js";
+import { describe, type Entry, scalarValue, valueSpan } from "../../syntax/tree.js";
 
 /** How to write an amount whose unit is not the one that it is taken in. */
 function adviceForUnit(entry: AmountEntry, number: string, unit: string): string {
   const promised = unitOf(entry);
-  const converted = promised && convert(Number(number), unit, promised);
-  if (promised && typeof converted === "number")
-    return `it is in ${unitName(promised)}, so write ${formatNumber(converted)}`;
   if (promised) return `convert it to ${unitName(promised)}, and write the bare number`;
   const isCpu = /^cpus?$/i.test(entry.name);
   const inName = isCpu ? "cores" : "gb";
@@ -23,6 +20,16 @@ function adviceForUnit(entry: AmountEntry, number: string, unit: string): string
   return `put the unit in the name, on the workers and in the requests: ${name}: ${formatNumber(amount)}`;
 }
 
+function adviceForConversion(entry: AmountEntry, number: string, unit: string): Pick<Problem, "help" | "fix"> {
+  const promised = unitOf(entry);
+  const converted = promised && convert(Number(number), unit, promised);
+  if (!promised || typeof converted !== "number")
+    return { help: `amounts have no unit: ${adviceForUnit(entry, number, unit)}` };
+  const amount = formatNumber(converted);
+  const help = `amounts have no unit: it is in ${unitName(promised)}, so write ${amount}`;
+  return { help, fix: writeNumber(entry, amount, "unsafe") };
+}
+
 /** A slip of notation or indentation that only shows as an amount which is no number. */
 function slipOf({ name, key, value }: Entry): Problem | undefined {
   const [, resource, amount] = (scalarValue(value) === null && /^([^:=]+)[:=](\S+)$/.exec(name)) || [];
@@ -30,7 +37,14 @@ function slipOf({ name, key, value }: Entry): Problem | undefined {
     const message = name.includes(":")
       ? `a space is missing after the colon in ${quote(name)}`
       : `${quote(name)} has no colon`;
-    return { at: key, message, help: `write ${resource}: ${amount}` };
+    const help = `write ${resource}: ${amount}`;
+    const isSpelt = name.includes(":") && textOf(key) === name;
+    return {
+      at: key,
+      message,
+      help,
+      fix: isSpelt ? replaceWith(key, `${resource}: ${amount}`, help, "unsafe") : undefined,
+    };
   }
   if (value.kind === "mapping" && /^(limits|requests)$/.test(name)) {
     const help = `write the names and amounts directly under "resources", such as gpu: 2 or memory_gb: 64`;
@@ -54,15 +68,14 @@ function adviceForText(entry: AmountEntry, text: string): Pick<Problem, "help" |
   const { number, unit } = found;
   const promised = entry.unit ? undefined : unitOf(entry);
   if (unit && promised !== unit.toLowerCase() && promised !== `${unit.toLowerCase()}b`)
-    return { help: `amounts have no unit: ${adviceForUnit(entry, number, unit)}` };
+    return adviceForConversion(entry, number, unit);
   const plain = entry.value.kind === "scalar" && entry.value.plain;
   const why = unit
     ? ": the name already gives the unit"
     : plain
       ? `: PyYAML reads ${text} as text`
       : ", without quotes";
-  const fix = standsAlone(entry) ? replaceWith(entry.value, number, `write ${number}`, "safe") : undefined;
-  return { help: `write ${number}${why}`, fix };
+  return { help: `write ${number}${why}`, fix: writeNumber(entry, number, "safe") };
 }
 
 function valueProblem(entry: AmountEntry): Problem {
@@ -75,7 +88,10 @@ function valueProblem(entry: AmountEntry): Problem {
   }
   const message = `${subject} must be a number, but it is ${describe(entry.value)}`;
   if (typeof value === "string") return { at, message, ...adviceForText(entry, value) };
-  if (typeof value === "boolean") return { at, message, help: `write ${Number(value)} for ${textOf(at)}` };
+  if (typeof value === "boolean") {
+    const number = String(Number(value));
+    return { at, message, help: `write ${number} for ${textOf(at)}`, fix: writeNumber(entry, number, "unsafe") };
+  }
   return { at, message, help: `write a number after ${quote(entry.name)}` };
 }
 
@@ -88,7 +104,7 @@ export const numericValues: Rule<AmountEntry> = {
   explanation:
     "Dask 2026.8.0 checks no amount when a worker starts. A string or null on one worker then fails every task " +
     "that asks for that name, NaN never matches, and a negative or infinite amount lifts the limit. YAML is typed " +
-    "as PyYAML types it, so 100e9 and 08 are strings. The fix keeps the number, and drops a unit only where the " +
-    "name has the same one.",
+    "as PyYAML types it, so 100e9 and 08 are strings. The safe fix keeps the number, and drops a unit only where " +
+    "the name has the same one. Converting from another unit is unsafe.",
   check: (entry) => (usableAmount(entry.value) === undefined ? [slipOf(entry) ?? valueProblem(entry)] : []),
 };

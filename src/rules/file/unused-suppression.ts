@@ -7,6 +7,7 @@ export const unusedSuppression: Rule<IdleSuppression> = {
   id: "unused-suppression",
   on: IDLE_SUPPRESSION,
   severity: "warning",
+  fixable: "unsafe",
   summary: "A suppression that suppresses nothing",
   explanation:
     "A stale suppression hides the next real finding at that place, and a misspelt one never worked. There is no " +

@@ -1,13 +1,16 @@
 import { MENTION, type Mention } from "../../formats/topics.js";
 import type { FactIndex } from "../../model/fact.js";
 import type { Edit, Finding, Related } from "../../model/finding.js";
-import { inFile, lineOf, type Span, spanOf, textOf } from "../../model/source.js";
-import { SUPPRESSION } from "../../model/suppression.js";
+import { append } from "../../model/lists.js";
+import type { Pool } from "../../model/pool.js";
+import { namedNeeds } from "../../model/request.js";
+import { inFile, lineOf, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
+import { SUPPRESSION, type Suppression } from "../../model/suppression.js";
 import { quote } from "../../model/wording.js";
 import { plainValue } from "../../syntax/yaml/scalars.js";
 import type { TextSearch } from "../../workspace/project-text.js";
 import type { Cluster } from "../cluster.js";
-import { findLeftovers } from "./leftovers.js";
+import { findLeftovers, type Rewrite } from "./leftovers.js";
 import type { EditCheck } from "./writable.js";
 
 function placeOf(at: Span): string {
@@ -22,17 +25,6 @@ function editOf({ name, ...mention }: Mention, to: string): Edit | undefined {
   // An escaped name cannot be replaced as text, and a bare one must stay a string.
   if (offset === undefined || (offset === 0 && plainValue(to) !== to) || !at.file.utf8) return undefined;
   return { at: spanOf(at.file, at.start + offset, at.end - offset), text: to };
-}
-
-/** Each name that a pool offers or a request needs, with where it does. */
-function* uses(clusters: readonly Cluster[]): Iterable<{ name: string; at: Span; offered: boolean }> {
-  for (const { pools, assessments } of clusters) {
-    for (const { resources } of pools) for (const [name, { at }] of resources) yield { name, at, offered: true };
-    for (const { needs, needsByHost = {} } of assessments.flatMap(({ request }) => request.tasks)) {
-      for (const need of [needs, ...Object.values(needsByHost)].flat())
-        if (need.kind === "named") yield { name: need.name, at: need.at, offered: false };
-    }
-  }
 }
 
 /** Every finding of a rename carries the whole of it, so one that is very widespread is reported on the first only. */
@@ -56,54 +48,60 @@ type RenamePlan = { readonly edits: readonly Edit[] } | Related;
 /** Where one name is written and used. */
 interface NameUses {
   readonly mentions: Mention[];
-  readonly used: Span[];
-  offered?: Span;
+  readonly offers: { readonly pool: Pool; readonly at: Span }[];
+  readonly needs: Span[];
 }
 
 function usesByName(renames: readonly Rename[], { facts, clusters }: RenameScope): Map<string, NameUses> {
   const names = renames.flatMap(({ from, to }) => [from, to]);
-  const byName = new Map<string, NameUses>(names.map((name) => [name, { mentions: [], used: [] }]));
+  const byName = new Map<string, NameUses>(names.map((name) => [name, { mentions: [], offers: [], needs: [] }]));
   for (const mention of facts(MENTION)) byName.get(mention.name)?.mentions.push(mention);
-  for (const { name, at, offered } of uses(clusters)) {
-    const known = byName.get(name);
-    known?.used.push(at);
-    if (known && offered) known.offered ??= at;
+  for (const { pools, assessments } of clusters) {
+    for (const pool of pools) for (const [name, { at }] of pool.resources) byName.get(name)?.offers.push({ pool, at });
+    for (const { request } of assessments)
+      for (const { name, at } of namedNeeds(request)) byName.get(name)?.needs.push(at);
   }
   return byName;
 }
 
-/** Where the new name exists already: on a worker, or beside the old one. */
-function clashOf(old: NameUses, other: NameUses | undefined): Span | undefined {
+/** For each old name, where one pool or one list would be left with the new name twice. */
+function findClashes(renames: readonly Rename[], byName: ReadonlyMap<string, NameUses>): Map<string, Span> {
+  const spellings = new Map<string, string[]>();
+  for (const { from, to } of renames) append(spellings, to, from);
   const listOf = ({ list, at }: Mention): unknown => (typeof list === "number" ? `${list}:${at.file.path}` : list);
-  const lists = new Set(old.mentions.map(listOf));
-  return (old.offered && other?.offered) ?? other?.mentions.find((mention) => lists.has(listOf(mention)))?.at;
-}
-
-/** Where a numbered name such as `GPU0` may be made from its stem: `f"GPU{i}"`, `GPU$i`, `"GPU%d"` or `"GPU" + n`. */
-function composedFrom(name: string, search: TextSearch): Span | undefined {
-  const stem = /^(.*\D)\d+$/.exec(name)?.[1];
-  if (!stem) return undefined;
-  for (const file of search.holding(stem)) {
-    for (let start = file.text.indexOf(stem); start >= 0; start = file.text.indexOf(stem, start + 1)) {
-      const end = start + stem.length;
-      if (/^([{$%]|["'] ?\+)/.test(file.text.slice(end, end + 3))) return spanOf(file, start, end);
+  const clashes = new Map<string, Span>();
+  for (const [to, olds] of spellings) {
+    const firstIn = new Map<unknown, { name: string; at: Span }>();
+    for (const name of [to, ...olds]) {
+      const { mentions = [], offers = [] } = byName.get(name) ?? {};
+      for (const use of [...mentions, ...offers]) {
+        const holder = "pool" in use ? use.pool : listOf(use);
+        const first = firstIn.get(holder) ?? { name, at: use.at };
+        firstIn.set(holder, first);
+        if (first.name === name) continue;
+        clashes.set(name, first.at);
+        if (first.name !== to) clashes.set(first.name, use.at);
+      }
     }
   }
-  return undefined;
+  return clashes;
 }
 
-function planOf({ from, to, rule }: Rename, old: NameUses, { facts, check, search }: RenameScope): RenamePlan {
+function planOf(
+  { from, to, rule }: Rename,
+  old: NameUses,
+  suppressions: ReadonlyMap<SourceFile, readonly Suppression[]>,
+  { check }: RenameScope,
+): RenamePlan {
   const places = new Map(old.mentions.map((mention) => [placeOf(mention.at), mention]));
-  const unwritten = old.used.find((at) => !places.has(placeOf(at)));
+  const unwritten = [...old.offers.map(({ at }) => at), ...old.needs].find((at) => !places.has(placeOf(at)));
   if (unwritten) return { at: unwritten, message: `${quote(from)} would remain` };
-  const composed = composedFrom(from, search);
-  if (composed) return { at: composed, message: "the name may be put together" };
-  const suppressions = facts(SUPPRESSION).filter((one) => (one.rule ?? rule) === rule);
   const edits: Edit[] = [];
   for (const mention of places.values()) {
     const at = inFile(mention.at);
-    if (suppressions.some(({ within }) => within.file === at.file && within.start <= at.start && at.start < within.end))
-      return { at, message: "the finding is suppressed" };
+    const covers = ({ rule: named, within }: Suppression): boolean =>
+      (named ?? rule) === rule && within.start <= at.start && at.start < within.end;
+    if (suppressions.get(at.file)?.some(covers)) return { at, message: "the finding is suppressed" };
     const edit = editOf(mention, to);
     if (!edit) return { at, message: "the name cannot be rewritten" };
     const fault = check(edit);
@@ -120,32 +118,28 @@ function plansOf(findings: readonly Finding[], scope: RenameScope): Map<string, 
   for (const { rename, rule } of findings)
     if (rename?.to && !renames.has(rename.from)) renames.set(rename.from, { ...rename, rule });
   const byName = usesByName([...renames.values()], scope);
-  const sources = new Map<string, string[]>();
-  for (const { from, to } of renames.values()) if (!sources.get(to)?.push(from)) sources.set(to, [from]);
+  const clashes = findClashes([...renames.values()], byName);
+  const suppressions = new Map<SourceFile, Suppression[]>();
+  for (const one of scope.facts(SUPPRESSION)) append(suppressions, one.within.file, one);
   const reported = new Set(findings.flatMap(({ rename, rule, at }) => (rename ? rule + placeOf(at) : [])));
   const plans = new Map<string, RenamePlan>();
   for (const { rename, rule, at } of scope.found) {
     if (rename && renames.get(rename.from)?.rule === rule && !reported.has(rule + placeOf(at)))
       plans.set(rename.from, { at, message: "the finding is suppressed" });
   }
+  const rewrites = new Map<string, Rewrite>();
   for (const [from, rename] of renames) {
     const old = byName.get(from);
     if (!old || plans.has(from)) continue;
-    const rival = sources.get(rename.to)?.find((other) => other !== from);
-    const clash = clashOf(old, byName.get(rename.to)) ?? (rival && byName.get(rival)?.mentions[0]?.at);
-    plans.set(
-      from,
-      clash ? { at: clash, message: "it would merge with another resource" } : planOf(rename, old, scope),
-    );
+    const clash = clashes.get(from);
+    const plan = clash
+      ? { at: clash, message: "it would merge with another resource" }
+      : planOf(rename, old, suppressions, scope);
+    plans.set(from, plan);
+    const isOddOneOut = old.needs.length === 0 && byName.get(rename.to)?.offers[0] !== undefined;
+    if ("edits" in plan) rewrites.set(from, { places: plan.edits.map(({ at }) => at), isOddOneOut });
   }
-  const places = new Map<string, Span[]>();
-  for (const [from, plan] of plans)
-    if ("edits" in plan)
-      places.set(
-        from,
-        plan.edits.map(({ at }) => at),
-      );
-  for (const [from, leftover] of findLeftovers(places, scope.search)) plans.set(from, leftover);
+  for (const [from, leftover] of findLeftovers(rewrites, scope.search)) plans.set(from, leftover);
   return plans;
 }
 

@@ -8,6 +8,7 @@ export const daskAdaptDuration: Rule<Entry> = {
   id: "dask-adapt-duration",
   on: ADAPT_DURATION,
   severity: "error",
+  fixable: "unsafe",
   summary: "An adaptive interval, target duration or start-up delay that Dask refuses or misreads",
   explanation:
     "Dask 2026.8.0 reads one number and one unit, and seconds if there is no unit. It refuses 1h30m, reads .5s as " +

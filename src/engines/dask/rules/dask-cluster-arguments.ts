@@ -89,6 +89,7 @@ export const clusterArguments: Rule<ClusterArguments> = {
   id: "dask-cluster-arguments",
   on: CLUSTER_ARGUMENTS,
   severity: "error",
+  fixable: "unsafe",
   summary: "A size that a cluster's class refuses, ignores or misreads",
   explanation:
     "Each of Dask's cluster classes has its own names for workers, threads and memory, and fails on another's: " +

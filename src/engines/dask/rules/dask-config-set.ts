@@ -24,6 +24,7 @@ export const configSet: Rule<Entry> = {
   id: "dask-config-set",
   on: CONFIG_SETTING,
   severity: "warning",
+  fixable: "unsafe",
   summary: "A worker's size or memory in `dask.config.set`, under a key that Dask does not read",
   explanation:
     "`dask.config.set` stores any key without complaint. There is none for a worker's memory limit or threads, which " +

@@ -8,6 +8,7 @@ export const envIgnored: Rule<ParsedDaskLaunch> = {
   id: "dask-env-ignored",
   on: LAUNCH,
   severity: "warning",
+  fixable: "unsafe",
   summary: "A variable that looks as if it set a resource, and that Dask does not read",
   explanation:
     `Dask turns each double underscore of a variable's name into a level of its configuration, and finds resources ` +

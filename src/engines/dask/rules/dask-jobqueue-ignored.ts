@@ -20,6 +20,7 @@ export const jobqueueIgnored: Rule<JobqueueJob> = {
   id: "dask-jobqueue-ignored",
   on: JOBQUEUE_JOB,
   severity: "warning",
+  fixable: "unsafe",
   summary: "A key about a job's workers that dask-jobqueue does not read",
   explanation:
     "dask-jobqueue looks up the keys that it knows and passes over the rest, and it has no `resources` key. `extra` is " +

@@ -10,6 +10,7 @@ export const jobqueueValues: Rule<JobqueueJob> = {
   id: "dask-jobqueue-values",
   on: JOBQUEUE_JOB,
   severity: "error",
+  fixable: "unsafe",
   summary: "Cores, memory, processes or extra arguments with which dask-jobqueue starts no usable worker",
   explanation:
     "`cores` and `memory` are the totals of one job. A bare `memory: 16` is 16 bytes, and counts must not be in " +

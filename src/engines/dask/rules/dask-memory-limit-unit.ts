@@ -11,6 +11,7 @@ export const memoryLimitUnit: Rule<ParsedDaskLaunch> = {
   id: "dask-memory-limit-unit",
   on: LAUNCH,
   severity: "error",
+  fixable: "unsafe",
   summary: "A `--memory-limit` or `memory_limit` that is only a few bytes, or that means all the memory",
   explanation:
     "A bare number above 1 is bytes, so with `--memory-limit 4` the worker is over its limit from the start and runs " +

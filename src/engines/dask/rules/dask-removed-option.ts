@@ -8,6 +8,7 @@ export const removedOption: Rule<ParsedDaskLaunch> = {
   id: "dask-removed-option",
   on: LAUNCH,
   severity: "error",
+  fixable: "unsafe",
   summary: "An option that this version of `dask worker` does not have, such as `--nprocs`",
   explanation:
     "`--nprocs` became `--nworkers`, the `--bokeh` options became `--dashboard` options, and `--reconnect` is gone. " +

@@ -82,6 +82,7 @@ export const workerArguments: Rule<ParsedDaskLaunch> = {
   id: "dask-worker-arguments",
   on: LAUNCH,
   severity: "error",
+  fixable: "unsafe",
   summary: "An unknown option, a stray argument or a pair of options that `dask worker` refuses",
   explanation:
     "`dask worker` exits on an option that it does not know, and takes one argument besides its options: the " +

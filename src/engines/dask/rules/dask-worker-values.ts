@@ -64,6 +64,7 @@ export const workerValues: Rule<ParsedDaskLaunch> = {
   id: "dask-worker-values",
   on: LAUNCH,
   severity: "error",
+  fixable: "unsafe",
   summary: "A thread count, process count, memory limit or duration that `dask worker` refuses",
   explanation:
     "`--nthreads` and `--nworkers` take whole numbers, so `1.5` and `500m` stop the worker. `--memory-limit` takes a " +

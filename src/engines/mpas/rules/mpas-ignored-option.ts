@@ -70,6 +70,7 @@ function* inactive({ config, section, option }: MpasOption, name: OptionName): I
 export const mpasIgnoredOption: Rule<MpasOption> = {
   id: "mpas-ignored-option",
   severity: "warning",
+  fixable: "unsafe",
   summary: "A task or thread option that is misspelt, or stands where it does nothing",
   explanation:
     "MPAS-Analysis ignores what it does not look for, such as `parallel_task_count` or `[Execute]`: letter case " +

@@ -17,6 +17,7 @@ function advice(text: string, option: IniOption, otherwise: string): string {
 export const mpasType: Rule<MpasOption> = {
   id: "mpas-type",
   severity: "error",
+  fixable: "unsafe",
   summary: "A task or thread count that is not a whole number, or a `useNcclimo` that is not a boolean",
   explanation:
     'MPAS-Analysis reads these options with Python\'s `int()`, and stops on anything else: `8.0`, `"8"`, `2*4` or ' +

@@ -20,13 +20,15 @@ function adviceForText({ entry, resource, of }: RayAmount): string {
   const meant = number ? parseQuantity(suffix ? number + suffix : String(Number(number))) : undefined;
   if (meant === undefined) return `write a ${of === "request" ? "" : "whole "}number of 0 or more`;
   const amount = formatNumber(of === "request" && resource !== "memory" ? meant : Math.ceil(meant));
-  return resource === "memory" ? `memory is in bytes; write ${amount}` : `write ${amount}`;
+  const advice = `write ${amount}${of === "request" && /^["']/.test(written) ? " without quotes" : ""}`;
+  return resource === "memory" ? `memory is in bytes; ${advice}` : advice;
 }
 
 export const rayAmount: Rule<RayAmount> = {
   id: "ray-amount",
   on: RAY_AMOUNT,
   severity: "error",
+  fixable: "unsafe",
   summary: "An amount that Ray refuses: a unit, a fraction on a node, or a fraction of several GPUs",
   explanation:
     "A node has whole amounts, and `ray start` takes only digits for `--num-cpus`, `--num-gpus` and `--memory`, so " +

@@ -13,6 +13,7 @@ export const rayMemoryUnit: Rule<RayAmount> = {
   id: "ray-memory-unit",
   on: RAY_AMOUNT,
   severity: "warning",
+  fixable: "unsafe",
   summary: "A memory that was plainly meant as GB or MB",
   explanation:
     "Ray takes memory in bytes. A task with `memory=16` reserves next to nothing, so a node takes as many copies as " +

@@ -37,6 +37,7 @@ export const rayOption: Rule<RemoteOptions> = {
   id: "ray-option",
   on: REMOTE_OPTIONS,
   severity: "error",
+  fixable: "unsafe",
   summary: "A misspelt option of a task or an actor, or a value of the wrong kind",
   explanation:
     "Ray refuses an option that it does not know, such as `num_gpu` or `gpus`, and `object_store_memory` on a task. " +

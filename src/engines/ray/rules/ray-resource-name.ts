@@ -14,6 +14,7 @@ export const rayResourceName: Rule<ResourceName> = {
   id: "ray-resource-name",
   on: RESOURCE_NAME,
   severity: "error",
+  fixable: "unsafe",
   weak: true,
   summary: "CPU, GPU or memory among plain resources, or spelt so that it is one",
   explanation:

@@ -8,6 +8,7 @@ export const fractionalCpus: Rule<SparkValue> = onValues({
   id: "spark-fractional-cpus",
   on: VALUE,
   severity: "error",
+  fixable: "unsafe",
   summary: "A task that asks for a fraction of a CPU",
   explanation:
     "CPUs per task are a whole number. A profile truncates 0.5 to 0, which Spark refuses or never schedules; it " +

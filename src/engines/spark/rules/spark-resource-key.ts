@@ -43,6 +43,7 @@ export const resourceKey: Rule<Application> = onApplications({
   id: "spark-resource-key",
   on: APPLICATION,
   severity: "error",
+  fixable: "unsafe",
   summary: "A custom resource with no amount, or under a key that Spark refuses",
   explanation:
     "Any key under `spark.executor.resource.NAME`, or the driver's or task's, makes `NAME.amount` mandatory. The name " +

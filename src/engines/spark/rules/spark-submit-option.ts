@@ -8,6 +8,7 @@ export const submitOption: Rule<SparkLaunch> = {
   id: "spark-submit-option",
   on: LAUNCH,
   severity: "error",
+  fixable: "unsafe",
   summary: "A resource option that spark-submit refuses, or never sees",
   explanation:
     "spark-submit stops at an option that it does not know, at one without its value, and at a `--conf` that is not " +

@@ -10,6 +10,7 @@ export const taskCpus: Rule<Application> = onApplications({
   id: "spark-task-cpus",
   on: APPLICATION,
   severity: "error",
+  fixable: "unsafe",
   summary: "A task that needs more CPUs than an executor has cores",
   explanation:
     "Spark refuses to start if one task cannot fit an executor. Without `spark.executor.cores`, an executor has 1 " +

@@ -33,6 +33,7 @@ export const taskResource: Rule<Application> = onApplications({
   id: "spark-task-resource",
   on: APPLICATION,
   severity: "error",
+  fixable: "unsafe",
   summary: "A task that needs a custom resource which the executor lacks, or has too little of",
   explanation:
     "Each resource that a task asks for needs an executor amount under exactly the same name, and at least as large. " +

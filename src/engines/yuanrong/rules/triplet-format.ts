@@ -33,7 +33,9 @@ function typeFault(vendor: Vendor, chip: string, written: string): NameFault | u
   const meant = nearest(written, TRIPLET_TYPES);
   if (vendor === "GPU" && meant !== "count") {
     const help = `GPUs are counted in whole or part cards: write ${quote(`GPU/${chip}/count`)}`;
-    return { message: `a GPU triplet's type is count, not ${quote(written)}`, label: "not a type for GPUs", help };
+    const message = `a GPU triplet's type is count, not ${quote(written)}`;
+    // The amount is no count of cards, so the name alone cannot be fixed.
+    return { message, label: "not a type for GPUs", help, fix: undefined };
   }
   if (isTripletType(written)) return undefined;
   const help = meant ? `write "${meant}" exactly` : "use count, or HBM, latency and stream together";
@@ -59,6 +61,7 @@ export const tripletFormat: Rule<RequestedCards | Entry> = {
   id: "triplet-format",
   on: [CARDS, WORKER_TRIPLET],
   severity: "error",
+  fixable: "unsafe",
   summary: "A device name that is not `NPU/<chip>/<type>` or `GPU/<chip>/count`",
   explanation:
     "openYuanrong takes a name for cards only if splitting it at `/` gives exactly three parts. Any other name is " +

@@ -10,6 +10,7 @@ export const yuanrongCollection: Rule<WrittenSetting> = {
   id: "yuanrong-collection",
   on: NODE_SETTING,
   severity: "error",
+  fixable: "unsafe",
   summary: "An unknown `npu_collection_mode`, or a `gpu_collection_enable` that is not true or false",
   explanation:
     "A node detects its cards when it starts. `npu_collection_mode` is `count`, `hbm`, `sfmd`, `topo`, `all` (the " +

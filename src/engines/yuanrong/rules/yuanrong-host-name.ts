@@ -6,6 +6,7 @@ export const yuanrongHostName: Rule<RequestedResource> = {
   id: "yuanrong-host-name",
   on: RESOURCE,
   severity: "warning",
+  fixable: "unsafe",
   summary: "CPU or memory under a name that openYuanrong does not read in that place",
   explanation:
     "A bundle of a resource group spells them `CPU` and `Memory`; there, `cpu` and `memory` are custom resources. " +

@@ -22,6 +22,7 @@ export const yuanrongNodeAmount: Rule<WrittenSetting> = {
   id: "yuanrong-node-amount",
   on: NODE_SETTING,
   severity: "error",
+  fixable: "unsafe",
   summary: "A node's `cpu_num`, `memory_num` or `shared_memory_num` that is not a usable number",
   explanation:
     "`cpu_num` is in millicores, up to 1000000, and the other two are in MB. `yr start` pastes each into a TOML " +

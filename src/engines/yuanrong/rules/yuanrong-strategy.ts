@@ -10,6 +10,7 @@ export const yuanrongStrategy: Rule<Located<string>> = {
   id: "yuanrong-strategy",
   on: STRATEGY,
   severity: "warning",
+  fixable: "unsafe",
   summary: "A resource group's strategy that openYuanrong does not know",
   explanation:
     "The strategies are `PACK`, `SPREAD`, `STRICT_PACK` and `STRICT_SPREAD`, in capitals. Any other name is taken " +

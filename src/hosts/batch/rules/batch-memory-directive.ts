@@ -8,6 +8,7 @@ export const memoryDirective: Rule<JobScript> = {
   id: "batch-memory-directive",
   on: JOB_SCRIPT,
   severity: "warning",
+  fixable: "unsafe",
   summary: "Directives for memory that sbatch refuses",
   explanation:
     "`--mem`, `--mem-per-cpu` and `--mem-per-gpu` exclude each other. Each takes a whole number with K, M, G or T, " +

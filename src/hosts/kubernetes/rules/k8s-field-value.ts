@@ -5,6 +5,7 @@ export const fieldValue: Rule<Problem> = {
   id: "k8s-field-value",
   on: REFUSED_VALUE,
   severity: "error",
+  fixable: "unsafe",
   summary: "A kind, toleration, selector, affinity, spread constraint or count that the API server refuses",
   explanation:
     "Kinds, operators and effects are spelt exactly, as in `RayJob` and `NoSchedule`. `Exists` takes no value, and `In` needs some. An " +

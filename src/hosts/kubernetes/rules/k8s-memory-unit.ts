@@ -15,6 +15,7 @@ export const memoryUnit: Rule<Amounts> = {
   id: "k8s-memory-unit",
   on: RESOURCES_BLOCK,
   severity: "error",
+  fixable: "unsafe",
   summary: "A pod's memory that is only a few bytes, such as `500m`",
   explanation:
     "In a Kubernetes quantity `m` means thousandths and a bare number means bytes, so `500m` is half a byte, although " +

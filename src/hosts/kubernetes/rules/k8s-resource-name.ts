@@ -18,6 +18,7 @@ export const resourceName: Rule<Amounts> = {
   id: "k8s-resource-name",
   on: RESOURCES_BLOCK,
   severity: "error",
+  fixable: "unsafe",
   summary: "A name in a pod's `resources` that Kubernetes does not know",
   explanation:
     "A container may ask for `cpu`, `memory`, `ephemeral-storage` and `hugepages-…`. Every other name needs a domain, " +

@@ -6,6 +6,7 @@ export const unknownField: Rule<UnknownField> = {
   id: "k8s-unknown-field",
   on: UNKNOWN_FIELD,
   severity: "error",
+  fixable: "unsafe",
   summary: "A misspelt or misplaced field for resources or scheduling, or one that an operator's schema lacks",
   explanation:
     "`kubectl` refuses a field that the schema does not have, and other clients drop it with what it says. Only a " +

@@ -6,6 +6,7 @@ export const yarnSite: Rule<YarnAmount> = {
   id: "spark-yarn-site",
   on: YARN_AMOUNT,
   severity: "error",
+  fixable: "unsafe",
   summary: "A memory or vcore figure in yarn-site.xml that is not a whole number",
   explanation:
     "Hadoop reads these properties as plain integers, in MB and in vcores, and throws an error on a unit or " +

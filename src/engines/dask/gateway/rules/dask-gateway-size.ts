@@ -29,6 +29,7 @@ export const gatewaySize: Rule<GatewaySize> = {
   id: "dask-gateway-size",
   on: GATEWAY_SIZE,
   severity: "error",
+  fixable: "unsafe",
   summary: "Cores or memory in dask-gateway's Helm values with which no worker starts",
   explanation:
     "These are not Kubernetes quantities. Cores are a plain number, so `500m` and a number in quotes are refused. Memory " +

@@ -15,6 +15,7 @@ export const helmIgnored: Rule<HelmWorker> = {
   id: "dask-helm-ignored",
   on: HELM_WORKER,
   severity: "warning",
+  fixable: "unsafe",
   summary: "A worker setting that the Dask Helm chart does not use",
   explanation:
     "The chart writes `--nthreads` and `--memory-limit` only if `resources.limits` has something in it. Without " +

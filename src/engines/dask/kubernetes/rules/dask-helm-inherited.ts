@@ -1,6 +1,6 @@
 import { isEmpty } from "../../../../carriers/helm/values.js";
 import { isExtended } from "../../../../hosts/kubernetes/amounts.js";
-import type { Rule } from "../../../../model/finding.js";
+import { replaceWith, type Rule } from "../../../../model/finding.js";
 import { textOf } from "../../../../model/source.js";
 import { clip, quote } from "../../../../model/wording.js";
 import { entriesOf, entryAt, nodeAt, scalarValue } from "../../../../syntax/tree.js";
@@ -19,6 +19,7 @@ export const helmInherited: Rule<HelmGroup> = {
   id: "dask-helm-inherited",
   on: HELM_GROUP,
   severity: "warning",
+  fixable: "unsafe",
   summary: "An empty value in a Helm worker group, which inherits and does not clear",
   explanation:
     "The chart fills each of `additional_worker_groups` from `worker`, and Helm takes 0 and an empty list for missing. " +
@@ -35,6 +36,8 @@ export const helmInherited: Rule<HelmGroup> = {
           message: `Helm takes ${written} for missing, so each pod of this group gets the main group's ${clip(name)}: ${inherited}`,
           related: [{ at: base.key, message: "inherited from here" }],
           help: isExtended(name) ? 'write "0" in quotes' : "write the amount that this group should have",
+          fix:
+            isExtended(name) && textOf(value) === "0" ? replaceWith(value, '"0"', "add quotes", "unsafe") : undefined,
         };
       }
     }

@@ -10,6 +10,7 @@ export const unknownCluster: Rule<UnknownCluster> = {
   id: "k8s-unknown-cluster",
   on: UNKNOWN_CLUSTER,
   severity: "warning",
+  fixable: "unsafe",
   crossFile: true,
   summary: "A DaskAutoscaler or DaskWorkerGroup that names none of the clusters in the run",
   explanation:
