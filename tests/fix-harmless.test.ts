@@ -92,6 +92,38 @@ test.each([
   expect(result).toMatchObject({ advertised: false, changed: [], help: expect.stringMatching(/./) });
 });
 
+describe("the gate", () => {
+  const pod = (name: string, value: number): string =>
+    `apiVersion: v1\nkind: Pod\nmetadata: {name: ${name}}\nspec:\n  containers:\n  - name: w\n    image: dask\n` +
+    `    args: [dask, worker, s:1]\n    env:\n    - name: PORT\n      value: ${value}\n`;
+
+  test("keeps the fixes of a file that work, beside one whose quotes the shell would remove", async () => {
+    const text = `echo "${pod("a", 1)}" | kubectl apply -f -\necho '${pod("b", 2)}' | kubectl apply -f -\n`;
+    const cwd = project({ "d.sh": text });
+    expect((await lint({ cwd })).findings.map((finding) => finding.fix !== null)).toEqual([false, true]);
+    await fix({ cwd });
+    expect(read(cwd, "d.sh")).toBe(text.replace("value: 2", 'value: "2"'));
+  });
+
+  test("singles out a fix that would break the layer around it", async () => {
+    const script = (name: string, value: number): string => `kubectl apply -f - <<EOF\n${pod(name, value)}EOF\n`;
+    const quoted = [1, 2, 3].map((value) => `  - '${script(`p${value}`, value).replaceAll("\n", "\n\n    ")}'\n`);
+    const block = `  - |\n${script("good", 5).replace(/^(?=.)/gm, "    ")}`;
+    const text = `j:\n  script:\n${block}  - ${JSON.stringify(script("bad", 4))}\n${quoted.join("")}`;
+    const cwd = project({ ".gitlab-ci.yml": text });
+    const { result } = await fix({ cwd });
+    expect(read(cwd, ".gitlab-ci.yml")).toContain('value: "5"');
+    expect(read(cwd, ".gitlab-ci.yml")).toContain(JSON.stringify(script("bad", 4)));
+    expect(result.findings.map(({ rule }) => rule)).not.toContain("syntax");
+  });
+
+  test("holds even if the rule for syntax is off", async () => {
+    const text = `j:\n  script:\n  - ${JSON.stringify(`kubectl apply -f - <<EOF\n${pod("a", 1)}EOF\n`)}\n`;
+    const result = await outcome({ ".gitlab-ci.yml": text }, { rules: { syntax: "off" } });
+    expect(result).toMatchObject({ advertised: false, changed: [], help: 'write "1"' });
+  });
+});
+
 test("splitting a hard link is said", () => {
   const cwd = project({ "w.yaml": 'resources:\n  gpu: "2"\n' });
   linkSync(join(cwd, "w.yaml"), join(cwd, "w.bak"));

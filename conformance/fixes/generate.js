@@ -49,7 +49,11 @@ const SCRIPT_CARRIERS = [
   ["run.py", (script) => `import subprocess\nsubprocess.run("""${script}\n""", shell=True)\n`, "python3"],
   [".github/workflows/w.yml", (script) => `on: push\njobs:\n  j:\n    steps:\n    - run: |\n${indent(script, 8)}\n`],
   [".gitlab-ci.yml", (script) => `j:\n  script:\n  - |\n${indent(script, 4)}\n`],
-  ["compose.yaml", (script) => `services:\n  s:\n    image: x\n    command: ${JSON.stringify(["sh", "-c", script.replaceAll("$", "$$$$")])}\n`],
+  [
+    "compose.yaml",
+    (script) =>
+      `services:\n  s:\n    image: x\n    command: ${JSON.stringify(["sh", "-c", script.replaceAll("$", "$$$$")])}\n`,
+  ],
   ["Dockerfile", (script) => `FROM x\nCMD ${JSON.stringify(["sh", "-c", script])}\n`],
   ["pod.yaml", (script) => pod(`command: [sh, -c]\nargs:\n- |\n${indent(script, 2)}`)],
   ["map.yaml", (script) => configMap("run.sh", `${script}\n`)],
@@ -101,7 +105,9 @@ const CALLS = pick(
 
 const worker = (fields) => pod(`args: [dask, worker, s:1]\n${fields}`);
 const wayAmong = (ways, inPlace = 1) =>
-  fc.oneof(fc.nat(inPlace - 1), fc.nat(ways.length - 1)).map((index) => ({ way: ways[index], isInPlace: index < inPlace }));
+  fc
+    .oneof(fc.nat(inPlace - 1), fc.nat(ways.length - 1))
+    .map((index) => ({ way: ways[index], isInPlace: index < inPlace }));
 
 function caseOf([path, wrap, interpreter], inner, { wrong, right }, isInPlace) {
   // A fault that is a whole string takes the place of the quotes too.
@@ -115,14 +121,21 @@ const commands = fc
 const manifests = fc
   .tuple(pick(...SCRIPT_CARRIERS), wayAmong(SHELL_WAYS), APPLIES, FIELDS)
   .map(([carrier, { way, isInPlace }, apply, field]) =>
-    caseOf(carrier, way((value) => apply(worker(field.write(value)))), field, isInPlace),
+    caseOf(
+      carrier,
+      way((value) => apply(worker(field.write(value)))),
+      field,
+      isInPlace,
+    ),
   );
 const recipes = fc
   .tuple(wayAmong(MAKE_WAYS), SUBMITS, SIZES)
   .map(([{ way, isInPlace }, use, size]) => caseOf(["Makefile", (text) => text, "make"], way(use), size, isInPlace));
 const programs = fc
   .tuple(pick(...PROGRAM_CARRIERS), wayAmong(PYTHON_WAYS, 2), CALLS)
-  .map(([carrier, { way, isInPlace }, call]) => caseOf(carrier, `import os\n${call.head}\n${way(call.use)}\n`, call, isInPlace));
+  .map(([carrier, { way, isInPlace }, call]) =>
+    caseOf(carrier, `import os\n${call.head}\n${way(call.use)}\n`, call, isInPlace),
+  );
 
 const SCALA = (body) => `import org.apache.spark.SparkConf\nobject J {\n${body}\n}\n`;
 const settings = fc
@@ -131,10 +144,18 @@ const settings = fc
       ["spark-defaults.conf", `spark.executor.memory ${SLOT}\n`, true],
       ["map.yaml", configMap("spark-defaults.conf", `spark.executor.memory ${SLOT}\n`), true],
       ["J.scala", SCALA(`val c = new SparkConf().set("spark.executor.memory", "${SLOT}")`), true],
-      ["J.scala", SCALA(`val v = "${SLOT}"\nprintln(v)\nval c = new SparkConf().set("spark.executor.memory", v)`), false],
+      [
+        "J.scala",
+        SCALA(`val v = "${SLOT}"\nprintln(v)\nval c = new SparkConf().set("spark.executor.memory", v)`),
+        false,
+      ],
       ["spark-env.sh", `export SPARK_WORKER_MEMORY=${SLOT}\n[ "$SPARK_WORKER_MEMORY" = 1 ] && echo other\n`, false],
       ["Dockerfile", `FROM x\nENV V=${SLOT}\nRUN echo $V\nCMD spark-submit --executor-memory $V app.py\n`, false],
-      ["pod.yaml", pod(`env: [{name: V, value: "${SLOT}"}]\ncommand: [spark-submit, --executor-memory, $(V), a.py, $(V)]`), false],
+      [
+        "pod.yaml",
+        pod(`env: [{name: V, value: "${SLOT}"}]\ncommand: [spark-submit, --executor-memory, $(V), a.py, $(V)]`),
+        false,
+      ],
     ),
     SIZES,
   )
