@@ -1,5 +1,5 @@
 import type { Vendor } from "../../model/pool.js";
-import { parseTriplet, type Triplet, type TripletType } from "../../model/triplet.js";
+import { looksLikeTriplet, parseTriplet, type Triplet, type TripletType } from "../../model/triplet.js";
 import type { Entry } from "../../syntax/tree.js";
 import type { Chip } from "./chip.js";
 import type { ResourceEntry } from "./resource-entry.js";
@@ -40,9 +40,14 @@ export function meantVendor(written: string): Vendor {
   return written.trim().toUpperCase() === "GPU" ? "GPU" : "NPU";
 }
 
+/** Whether a name was meant as a triplet, or is taken for one: `IsHeterogeneousResource` only counts its parts. */
+export function namesCards(name: string): boolean {
+  return looksLikeTriplet(name) || name.split("/", 4).length === 3;
+}
+
 export function cardKeyOf(entry: Entry): CardKey | undefined {
   const triplet = parseTriplet(entry.name);
-  return triplet && (triplet.vendor === "NPU" || triplet.type === "count") ? { ...triplet, entry } : undefined;
+  return triplet && { ...triplet, entry };
 }
 
 /** Why openYuanrong refuses a triplet's amount, if it does. */

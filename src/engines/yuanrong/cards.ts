@@ -1,6 +1,7 @@
 import { readAmount } from "../../formats/amounts.js";
 import type { Recorder } from "../../model/fact.js";
 import type { CardNeed, CardUse } from "../../model/request.js";
+import { looksLikeTriplet } from "../../model/triplet.js";
 import { quote } from "../../model/wording.js";
 import { scalarValue } from "../../syntax/tree.js";
 import {
@@ -19,7 +20,7 @@ import { CARDS, MATCH_ALL } from "./topics.js";
 
 function patternOf(name: string): ChipPattern | undefined {
   const [written = "", text, type, extra] = name.split("/", 4);
-  if (!text || type === undefined || extra !== undefined) return undefined;
+  if (!text || type === undefined || extra !== undefined || !looksLikeTriplet(name)) return undefined;
   const vendor = meantVendor(written);
   return { vendor, text, chip: compileChip(vendor, text) };
 }
@@ -65,7 +66,7 @@ function cardNeeds(triplets: readonly RequestedTriplet[]): CardNeed[] {
 }
 
 /** Reads the triplets of one request or bundle. `partial` says that it may have other keys, which cannot be read. */
-export function readCards(entries: readonly ResourceEntry[], partial: boolean, context: Recorder): EntryNeeds {
+export function readCards(entries: readonly ResourceEntry[], partial: boolean, inBundle: boolean, context: Recorder): EntryNeeds {
   if (entries.length === 0) return { needs: [] };
   const triplets = entries.map((entry) => ({
     entry,
@@ -75,10 +76,10 @@ export function readCards(entries: readonly ResourceEntry[], partial: boolean, c
   }));
   const keys = triplets.flatMap(({ key }) => key ?? []);
   const allKnown = !partial && keys.length === entries.length;
-  context.record(CARDS, { triplets, keys, allKnown });
+  context.record(CARDS, { triplets, keys, allKnown, inBundle });
   const needs = cardNeeds(triplets);
   for (const need of needs) if (need.chip.matchesAll) context.record(MATCH_ALL, need);
   const refused = slicesBesideCount(keys).length > 0 || (allKnown && missingSliceTypes(keys).length > 0);
-  const unusable = refused ? "openYuanrong refuses this combination of triplets" : undefined;
+  const unusable = refused && !inBundle ? "openYuanrong refuses this combination of triplets" : undefined;
   return combine([...triplets.map(faultsOf), { needs, unusable }]);
 }

@@ -4,20 +4,19 @@ import { recordName } from "../../formats/names.js";
 import type { RequestBody } from "../../formats/request/dialect.js";
 import { invalid, type Need } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
-import { looksLikeTriplet } from "../../model/triplet.js";
-import { type Mapping, valueSpan } from "../../syntax/tree.js";
+import { type Mapping, scalarValue, valueSpan } from "../../syntax/tree.js";
+import { namesCards } from "./card-key.js";
 import { readCards } from "./cards.js";
 import {
   combine,
   DEFAULT_SIZE,
   type DemandForm,
   type EntryNeeds,
-  isEmptyDisk,
   type ResourceEntry,
   unknownAmount,
   unusableAmount,
 } from "./resource-entry.js";
-import { RESOURCE, SIZE } from "./topics.js";
+import { EMPTY_DISK, RESOURCE, SIZE } from "./topics.js";
 
 type CpuOrMemory = "cpu" | "memory";
 
@@ -73,14 +72,17 @@ function readHost(kind: CpuOrMemory, demand: Demand, hasCards: boolean, context:
   return { needs: [{ kind, at: entry.key, amount }] };
 }
 
-function readPlain(entry: ResourceEntry, map: ResourceMap, form: DemandForm, context: ReadContext): EntryNeeds {
+function readPlain(entry: ResourceEntry, map: ResourceMap, form: DemandForm, hasCards: boolean, context: ReadContext): EntryNeeds {
   const { name, key } = entry;
   recordName(entry, map, "request", context);
   const isIgnored = name === "CPU" || name === "Memory";
   const amount = entry.unknown ? undefined : readAmount(entry, "request", context);
   context.record(RESOURCE, { entry, kind: "custom", form, amount });
   if (entry.unknown) return isIgnored || name === "disk" ? { needs: [] } : unknownAmount(entry);
-  if (amount === undefined || isEmptyDisk(entry, form, amount)) return unusableAmount(entry);
+  // `CheckSchedRequestValid` looks at the disk only in a function's options that ask for no cards.
+  const isEmptyDisk = name === "disk" && amount === 0 && form === "options" && !hasCards;
+  if (isEmptyDisk) context.record(EMPTY_DISK, valueSpan(entry));
+  if (amount === undefined || isEmptyDisk) return unusableAmount(entry);
   if (name === "disk") {
     // The default scheduler does not look at it.
     if (amount > 0) context.record(SIZE, { kind: name, amount, at: valueSpan(entry) });
@@ -92,7 +94,9 @@ function readPlain(entry: ResourceEntry, map: ResourceMap, form: DemandForm, con
 /** Records a demand's resources, and works out what it needs. */
 export function readDemand(demand: Demand, context: ReadContext): TaskNeeds {
   const { form, at, custom } = demand;
-  const triplets = custom.flatMap(({ entries }) => entries.filter(({ name }) => looksLikeTriplet(name)));
+  // `BuildCreateResourceGroupRequest` drops a bundle's zeros before anything looks at them.
+  const isDropped = ({ unknown, value }: ResourceEntry): boolean => form === "bundle" && !unknown && scalarValue(value) === 0;
+  const triplets = custom.flatMap(({ entries }) => entries.filter((entry) => namesCards(entry.name) && !isDropped(entry)));
   const partial = custom.find((map) => map.partial);
   const hasCards = triplets.length > 0 || partial !== undefined;
   const unread: Need[] = partial ? [{ kind: "unknown", at: partial, reason: "it may ask for more at run time" }] : [];
@@ -100,9 +104,9 @@ export function readDemand(demand: Demand, context: ReadContext): TaskNeeds {
     readHost("cpu", demand, hasCards, context),
     readHost("memory", demand, hasCards, context),
     ...custom.flatMap((map) =>
-      map.entries.filter(({ name }) => !looksLikeTriplet(name)).map((entry) => readPlain(entry, map, form, context)),
+      map.entries.filter(({ name }) => !namesCards(name)).map((entry) => readPlain(entry, map, form, hasCards, context)),
     ),
-    readCards(triplets, partial !== undefined, context),
+    readCards(triplets, partial !== undefined, form === "bundle", context),
     { needs: unread },
   ];
   return { ...combine(readings), at };

@@ -38,8 +38,3 @@ export function combine(readings: readonly EntryNeeds[]): EntryNeeds {
     flaw: readings.find(({ flaw }) => flaw)?.flaw,
   };
 }
-
-/** Any other custom resource of 0 is skipped, but a `disk` of 0 gets a function's options refused. */
-export function isEmptyDisk({ name }: ResourceEntry, form: DemandForm, amount: number | undefined): boolean {
-  return form === "options" && name === "disk" && amount === 0;
-}

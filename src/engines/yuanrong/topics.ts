@@ -63,6 +63,9 @@ export interface RequestedResource {
 
 export const RESOURCE: Topic<RequestedResource> = { name: "openYuanrong resource" };
 
+/** A `disk` of 0 that gets its request refused. */
+export const EMPTY_DISK: Topic<Span> = { name: "openYuanrong empty disk" };
+
 /** An amount that nodes may limit by their settings, whatever they offer. */
 export interface Size {
   readonly kind: "cpu" | "memory" | "disk";
@@ -89,6 +92,8 @@ export interface RequestedCards {
   readonly keys: readonly CardKey[];
   /** There is no malformed or unreadable key, which could be one that seems to be missing. */
   readonly allKnown: boolean;
+  /** openYuanrong checks which types stand together only for a function, and not for a bundle. */
+  readonly inBundle: boolean;
 }
 
 export const CARDS: Topic<RequestedCards> = { name: "openYuanrong cards" };

@@ -1,7 +1,7 @@
 import type { Decoy, Offer, Pool } from "../../../model/pool.js";
 import type { Span } from "../../../model/source.js";
-import { looksLikeTriplet } from "../../../model/triplet.js";
 import { quote } from "../../../model/wording.js";
+import { namesCards } from "../card-key.js";
 import { ENGINE } from "../detect.js";
 import { labelsOf } from "./labels.js";
 import { agentSetting, AMOUNTS, isMerged, keyOf, type NodeSetting, type NodeSettings } from "./settings.js";
@@ -17,8 +17,22 @@ export interface NodeSpec {
   readonly open?: string;
 }
 
-function hostOffers({ settings, master }: NodeSpec): Map<string, Offer> {
+/** The node's `metrics_collector_type`; undefined if it cannot be read. */
+function collectorOf({ settings }: NodeSpec): string | undefined {
+  const setting = agentSetting(settings, "metrics_collector_type");
+  return setting?.unknown ? undefined : (setting && argumentOf(setting)) || "proc";
+}
+
+/** The external collector reports GPUs and `storage`, whatever the other settings are. */
+function mayCollectExternally(node: NodeSpec): boolean {
+  return (collectorOf(node) ?? "external") === "external";
+}
+
+function hostOffers(node: NodeSpec): Map<string, Offer> {
+  const { settings, master } = node;
   const offers = new Map<string, Offer>();
+  // Every other collector measures the CPU and the memory for itself.
+  if (collectorOf(node) !== "proc") return offers;
   for (const name of AMOUNTS) {
     const setting = settings.get(keyOf(name));
     if (setting) offers.set(name, { amount: amountOf(setting), at: setting.key });
@@ -40,19 +54,20 @@ function addCustom({ name, settings, open }: NodeSpec, offers: Map<string, Offer
   const custom = setting.unknown ? undefined : customResourcesIn(setting);
   if (custom?.kind !== "map") return `the custom resources of ${quote(name)} cannot be read`;
   for (const entry of custom.map.entries) {
-    if (looksLikeTriplet(entry.name) || offers.has(entry.name)) continue;
+    if (namesCards(entry.name) || offers.has(entry.name)) continue;
     offers.set(entry.name, { amount: customAmount(entry) ?? "unusable", at: entry.key });
   }
   return undefined;
 }
 
-function unknownCards({ name, settings, open }: NodeSpec): Pool["unknownCards"] {
+function unknownCards(node: NodeSpec): Pool["unknownCards"] {
+  const { name, settings, open } = node;
   const read = (setting: NodeSetting | undefined, byDefault: string): string =>
     setting?.unknown ? "" : setting ? (argumentOf(setting) ?? "?") || byDefault : open ? "" : byDefault;
   const reason = (vendor: string): string => `${quote(name)} detects its ${vendor}s only when it starts`;
   return {
     NPU: meansOff(read(agentSetting(settings, "npu_collection_mode"), "all")) ? undefined : reason("NPU"),
-    GPU: read(agentSetting(settings, "gpu_collection_enable"), "false") === "false" ? undefined : reason("GPU"),
+    GPU: read(agentSetting(settings, "gpu_collection_enable"), "false") === "false" && !mayCollectExternally(node) ? undefined : reason("GPU"),
   };
 }
 
@@ -84,6 +99,7 @@ export function poolOf(node: NodeSpec): Pool {
     names: /^GPU\//,
     help: `set ${keyOf("gpu_collection_enable", isMerged(node.settings))} to true`,
   };
+  const { labels, detects } = labelsOf(node.settings, node.open);
   return {
     name: node.name,
     at: node.at,
@@ -96,6 +112,7 @@ export function poolOf(node: NodeSpec): Pool {
     unknownCards: cards,
     sharedMemoryInDoubt: true,
     decoys: [...(cards.GPU ? [] : [noGpu]), ...(counted ? [counted] : [])],
-    ...labelsOf(node.settings, node.open),
+    labels,
+    detects: mayCollectExternally(node) ? { ...detects, resources: /^storage$/ } : detects,
   };
 }

@@ -1,7 +1,7 @@
 import type { ReadContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { recordName } from "../../../formats/names.js";
-import { looksLikeTriplet } from "../../../model/triplet.js";
+import { namesCards } from "../card-key.js";
 import { NODE_SETTING } from "../topics.js";
 import { isMerged, keyOf, type NodeSettings, SETTING_NAMES } from "./settings.js";
 import { customResourcesIn } from "./values.js";
@@ -20,7 +20,7 @@ export function recordSettings(settings: NodeSettings, context: ReadContext): vo
       custom.duplicates.map((one) => ({ ...one, parents: ["custom_resources"] })),
     );
     for (const entry of custom.map.entries) {
-      if (!looksLikeTriplet(entry.name)) recordName(entry, custom.map, "worker", context);
+      if (!namesCards(entry.name)) recordName(entry, custom.map, "worker", context);
     }
   }
 }

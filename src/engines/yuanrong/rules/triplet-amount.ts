@@ -29,7 +29,7 @@ export const tripletAmount: Rule<RequestedCards> = {
   summary: "A request for 0 or less of a triplet, or for a fractional `count` above 1",
   explanation:
     "openYuanrong refuses a request in which any triplet's amount is 0 or less. A `count` of 1 or more takes whole " +
-    `cards, so it must be whole. From 0.0001 up to 1, it takes that share of one card. ${CHECKED}`,
+    `cards, so it must be whole. From 0.0001 up to 1, it takes that share of one card. A bundle may ask for 0. ${CHECKED}`,
   *check({ triplets }) {
     for (const { entry, amount } of triplets) if (amount !== undefined) yield* checkAmount(entry, amount);
   },

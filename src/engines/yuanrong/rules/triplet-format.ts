@@ -1,9 +1,8 @@
 import { WORKER_TRIPLET } from "../../../formats/topics.js";
 import type { Problem, Rule } from "../../../model/finding.js";
-import type { Vendor } from "../../../model/pool.js";
 import { nearest } from "../../../model/spelling.js";
-import { isTripletType, isVendor, TRIPLET_TYPES } from "../../../model/triplet.js";
-import { clip, quote } from "../../../model/wording.js";
+import { isTripletType, isVendor, looksLikeTriplet, parseTriplet, TRIPLET_TYPES } from "../../../model/triplet.js";
+import { quote } from "../../../model/wording.js";
 import type { Entry } from "../../../syntax/tree.js";
 import { meantVendor } from "../card-key.js";
 import { CARDS, type RequestedCards } from "../topics.js";
@@ -29,14 +28,8 @@ function vendorFault(written: string): NameFault {
   return { message, label: "unknown vendor", help: meant ? `write "${meant}" exactly` : `write "NPU" or "GPU"` };
 }
 
-function typeFault(vendor: Vendor, chip: string, written: string): NameFault | undefined {
+function typeFault(written: string): NameFault | undefined {
   const meant = nearest(written, TRIPLET_TYPES);
-  if (vendor === "GPU" && meant !== "count") {
-    const help = `GPUs are counted in whole or part cards: write ${quote(`GPU/${chip}/count`)}`;
-    const message = `a GPU triplet's type is count, not ${quote(written)}`;
-    // The amount is no count of cards, so the name alone cannot be fixed.
-    return { message, label: "not a type for GPUs", help, fix: undefined };
-  }
   if (isTripletType(written)) return undefined;
   const help = meant ? `write "${meant}" exactly` : "use count, or HBM, latency and stream together";
   return { message: `${quote(written)} is not a triplet's type`, label: "unknown type", help };
@@ -49,12 +42,18 @@ function* faults(name: string, side: "request" | "worker"): Iterable<NameFault |
     yield partsFault(name, parts, side);
     return;
   }
+  if (!looksLikeTriplet(name)) {
+    const message = `${quote(name)} has three parts, so openYuanrong takes it for cards`;
+    const help = `use a name with fewer slashes, such as ${quote(`${vendor}/${chip}-${type}`)}, here and on the nodes`;
+    yield { message, label: "no node has such cards", help };
+    return;
+  }
   if (!isVendor(vendor)) yield vendorFault(vendor);
   if (chip === "") {
     const help = side === "request" ? `name a model between the slashes, or write ".+" for any` : "name the model";
     yield { message: `${quote(name)} names no chip`, label: "the middle part is empty", help };
   }
-  yield typeFault(meantVendor(vendor), clip(chip), type);
+  yield typeFault(type);
 }
 
 export const tripletFormat: Rule<RequestedCards | Entry> = {
@@ -64,13 +63,26 @@ export const tripletFormat: Rule<RequestedCards | Entry> = {
   fixable: "unsafe",
   summary: "A device name that is not `NPU/<chip>/<type>` or `GPU/<chip>/count`",
   explanation:
-    "openYuanrong takes a name for cards only if splitting it at `/` gives exactly three parts. Any other name is " +
+    "openYuanrong takes a name for cards if splitting it at `/` gives exactly three parts, whatever they are. Any other name is " +
     "a plain resource, which no node has. The vendor is `NPU` or `GPU`, and the type is `count`, `HBM`, `latency` " +
-    `or \`stream\`, all in that letter case. For GPUs its guide allows only \`count\`. ${CHECKED}`,
+    `or \`stream\`, all in that letter case. For GPUs its guide allows only \`count\`, while its API reference and its code allow all four, so the others are a warning. ${CHECKED}`,
   *check(subject) {
     const isRequest = "triplets" in subject;
-    for (const { name, key } of isRequest ? subject.triplets.map(({ entry }) => entry) : [subject]) {
+    const entries = isRequest ? subject.triplets.map(({ entry }) => entry) : [subject];
+    for (const { name, key } of entries) {
       for (const fault of faults(name, isRequest ? "request" : "worker")) if (fault) yield { at: key, ...fault };
+    }
+    for (const { name, key } of entries) {
+      const triplet = parseTriplet(name);
+      if (triplet?.vendor !== "GPU" || triplet.type === "count") continue;
+      yield {
+        at: key,
+        severity: "warning",
+        message: `openYuanrong's guide allows only count for GPUs, not ${quote(triplet.type)}`,
+        label: "its API reference and its scheduler allow this",
+        help: `to keep to the guide, use ${quote(`GPU/${triplet.chip}/count`)} alone; a count below 1 shares a card`,
+      };
+      return;
     }
   },
 };

@@ -12,8 +12,8 @@ export const tripletIncomplete: Rule<RequestedCards> = {
   explanation:
     "Without `count`, openYuanrong refuses a request unless it has all of `HBM`, `latency` and `stream`. The three " +
     "describe one card, so they should have the same chip pattern. Nothing checks that they do, and differing " +
-    `patterns are a warning. ${CHECKED}`,
-  *check({ keys, allKnown }) {
+    `patterns are a warning. So is a missing type in a bundle, which openYuanrong does not check. ${CHECKED}`,
+  *check({ keys, allKnown, inBundle }) {
     const [first] = keys;
     if (!allKnown || !first || keys.some(({ type }) => type === "count")) return;
     const missing = missingSliceTypes(keys);
@@ -22,7 +22,7 @@ export const tripletIncomplete: Rule<RequestedCards> = {
       yield {
         at: first.entry.key,
         message: `${listOf(present)} ${present.length > 1 ? "need" : "needs"} ${listOf(missing)} in the same request`,
-        label: "openYuanrong refuses the request",
+        ...(inBundle ? { severity: "warning" } : { label: "openYuanrong refuses the request" }),
         help: `add ${listOf(missing.map((type) => quote(`${chipOf(first)}/${type}`)))}, or ask for cards by count`,
       };
       return;

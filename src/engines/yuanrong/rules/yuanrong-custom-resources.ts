@@ -2,6 +2,7 @@ import type { Problem, Rule } from "../../../model/finding.js";
 import { looksLikeTriplet } from "../../../model/triplet.js";
 import { quote } from "../../../model/wording.js";
 import { describe, type Entry, valueSpan } from "../../../syntax/tree.js";
+import { namesCards } from "../card-key.js";
 import { customAmount } from "../node/values.js";
 import { NODE_SETTING, type WrittenSetting } from "../topics.js";
 import { CHECKED } from "../verified-version.js";
@@ -22,6 +23,13 @@ function* checkEntry(entry: Entry): Iterable<Problem> {
       severity: "warning",
       message: `${quote(entry.name)} among custom resources gives the node no cards`,
       help: "remove it: a node detects its cards, by npu_collection_mode and gpu_collection_enable",
+    };
+  } else if (namesCards(entry.name)) {
+    yield {
+      at: entry.key,
+      severity: "warning",
+      message: `no request can use ${quote(entry.name)}, since a name of three parts asks for cards`,
+      help: "use a name with fewer slashes",
     };
   }
 }
