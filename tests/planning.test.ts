@@ -245,3 +245,27 @@ describe("--base", () => {
     expect((await simulate({ cwd, base: "HEAD" })).placement.verdict).toBe("unknown");
   });
 });
+
+describe("a plan invents no price", () => {
+  const pool = (name: string, cost = "") => `name: ${name}\n${cost}\nresources: {gpu: 2}\n`;
+  const JOB = '{"name": "train", "replicas": 4, "resources": {"gpu": 1}}';
+
+  test("with no cost at all, it counts workers", () => {
+    const cwd = project({ "workers/a.yaml": pool("a"), "jobs/train.json": JOB });
+    for (const format of ["text", "markdown", "html"]) {
+      const { status, stdout } = run(cwd, ["simulate", "--plan", "--format", format]);
+      expect([status, stdout]).toEqual([0, expect.stringContaining("the plan counts workers")]);
+      expect(stdout).not.toMatch(/Cost|cost of|costs less/);
+    }
+  });
+
+  test("a cluster without costs is not added to one with them", async () => {
+    const cwd = project({ "prod/w.yaml": pool("a", "cost: 5"), "dev/w.yaml": pool("b"), "jobs/train.json": JOB });
+    expect((await simulate({ cwd, plan: true })).plan).toMatchObject({
+      verdict: "unknown",
+      cost: null,
+      todayCost: null,
+      unpriced: [{ pool: "b", cluster: "dev" }],
+    });
+  });
+});

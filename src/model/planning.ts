@@ -42,11 +42,15 @@ export interface PlannedPool extends PoolWorkers {
 
 export interface Plan {
   readonly verdict: PlanVerdict;
+  /** What every cost here is in. Where no pool has a `cost`, workers are counted. */
+  readonly measure: "cost" | "workers";
+  /** The pools without a `cost`, where others have one. Fleets then cannot be compared. */
+  readonly unpriced: readonly PoolLabel[];
   /** Null if no fleet was found. */
   readonly cost: number | null;
   /** No fleet that does the job costs less. Null if there is none. */
   readonly lowerBound: number | null;
-  /** Null if the size of some pool is not known. */
+  /** Null if the size or the cost of some pool is not known. */
   readonly todayCost: number | null;
   /** Every loss of this many workers of a cluster is survived. */
   readonly lose: number;
@@ -82,7 +86,7 @@ export interface SinceBase {
   readonly requests: readonly LeftOverChange[];
   /** Only if `lose` was asked. */
   readonly waitingAfterLoss?: Movement;
-  /** Only if `plan` was asked. Null where no fleet was found. */
+  /** Only if `plan` was asked, and both sides have one measure. Null where no fleet was found. */
   readonly planCost?: Movement<number | null>;
 }
 

@@ -60,7 +60,7 @@ export interface Pool extends Labelled {
   readonly addresses?: readonly string[];
   /** It serves only the requests whose link names it, as the cluster that a program starts for itself does. */
   readonly linkedOnly?: boolean;
-  /** Of one worker, for plans. By default, 1. */
+  /** Of one worker, for plans. */
   readonly cost?: number;
   /** The most workers that a plan may choose. */
   readonly maxReplicas?: number;

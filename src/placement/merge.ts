@@ -61,13 +61,15 @@ export function mergePlacements(
   };
 }
 
-export function mergePlans(all: readonly Plan[], names: ClusterNames, lose: number): Plan {
+export function mergePlans(all: readonly Plan[], names: ClusterNames, lose: number, measure: Plan["measure"]): Plan {
   const total = (field: "cost" | "lowerBound" | "todayCost"): number | null =>
     all.some((plan) => plan[field] === null)
       ? null
       : Number(formatNumber(all.reduce((sum, plan) => sum + (plan[field] ?? 0), 0)));
   return {
     verdict: worstOf<PlanVerdict>(all, "optimal"),
+    measure,
+    unpriced: all.flatMap(({ unpriced }) => unpriced),
     cost: total("cost"),
     lowerBound: total("lowerBound"),
     todayCost: total("todayCost"),

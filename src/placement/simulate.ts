@@ -37,6 +37,7 @@ async function answer(
   { name, pools, assessments }: AssessedCluster,
   questions: Asked,
   timed: boolean,
+  measure: Plan["measure"],
   progress: Progress,
 ): Promise<ClusterAnswers> {
   const taking = assessments.filter(takesPart);
@@ -61,7 +62,7 @@ async function answer(
   // A plan would take all the workers away from requests that take no part in placing, as MPAS-Analysis's.
   const isBeyondPlans = taking.length === 0 && assessments.some(({ request }) => request.replicas > 0);
   const plan =
-    questions.plan && !isBeyondPlans ? await (await import("./plan/plan.js")).planFor(workload, lose ?? 0) : undefined;
+    questions.plan && !isBeyondPlans ? await (await import("./plan/plan.js")).planFor(workload, lose ?? 0, measure) : undefined;
   return { placement, replayed, plan };
 }
 
@@ -75,8 +76,9 @@ export async function simulateClusters(
   const timed = busy.some(({ assessments }) =>
     assessments.some((it) => takesPart(it) && it.request.durationSeconds !== undefined),
   );
+  const measure = busy.some(({ pools }) => pools.some(({ cost }) => cost !== undefined)) ? "cost" : "workers";
   const answers: ClusterAnswers[] = [];
-  for (const cluster of busy) answers.push(await answer(cluster, questions, timed, progress));
+  for (const cluster of busy) answers.push(await answer(cluster, questions, timed, measure, progress));
   const names = busy.map(({ name }) => name);
   const { lose, plan } = questions;
   return {
@@ -91,6 +93,7 @@ export async function simulateClusters(
         answers.flatMap((it) => it.plan ?? []),
         names.filter((_, at) => answers[at]?.plan),
         lose ?? 0,
+        measure,
       ),
     }),
   };

@@ -47,6 +47,7 @@ export function sinceBase(before: Side, after: Side): SinceBase {
   const [lossBefore, lossAfter] = [before, after].map(({ placement }) => placement.resilience?.verdict);
   const lessResilient = (lossBefore === "feasible" && lossAfter !== "feasible") || grew(waitingAfterLoss);
   const lostItsPlan = before.plan !== undefined && hasFleet(before.plan);
+  const isComparable = !before.plan?.cost || before.plan.measure === after.plan?.measure;
   const [was, is] = [leftOverIn(before), leftOverIn(after)];
   return {
     worse: after.plan ? !hasFleet(after.plan) && (lostItsPlan || grew(leftOverIn)) : grew(leftOverIn) || lessResilient,
@@ -58,6 +59,6 @@ export function sinceBase(before: Side, after: Side): SinceBase {
         after: totalReplicas(waitingAfterLoss(after)),
       },
     }),
-    ...(after.plan && { planCost: { before: before.plan?.cost ?? null, after: after.plan.cost } }),
+    ...(after.plan && isComparable && { planCost: { before: before.plan?.cost ?? null, after: after.plan.cost } }),
   };
 }

@@ -10,7 +10,7 @@ import { simulate } from "./model.js";
 
 const runs = fuzzing(100);
 const priced = fc
-  .tuple(poolSpec, fc.record({ cost: fc.constantFrom(undefined, 0, 1, 2, 2.5, 7), maxReplicas: between(0, 4) }))
+  .tuple(poolSpec, fc.record({ cost: fc.constantFrom(0, 1, 1, 2, 2.5, 7), maxReplicas: between(0, 4) }))
   .map((parts) => Object.assign({}, ...parts));
 /** Most of these can run somewhere, so that the questions have answers other than "never". */
 const modest = requestSpec.map((spec) => ({
@@ -100,7 +100,7 @@ test("the headroom fits, and one copy more does not", async () => {
 test("a plan is the cheapest fleet within the limits that survives the loss", async () => {
   const property = fc.asyncProperty(scenario, between(0, 2), async (spec, lose) => {
     const { plan } = await ask(spec, { plan: true, lose });
-    const costOf = (fleet) => sum(fleet.map((workers, at) => workers * (spec.pools[at].cost ?? 1)));
+    const costOf = (fleet) => sum(fleet.map((workers, at) => workers * spec.pools[at].cost));
     const fleets = upTo(spec.pools.map(({ maxReplicas }) => maxReplicas)).sort((a, b) => costOf(a) - costOf(b));
     const cheapest = fleets.find((fleet) => survives(withFleet(spec, fleet), lose));
     if (!cheapest) return void expect(plan).toMatchObject({ verdict: "infeasible", cost: null });

@@ -118,7 +118,7 @@ export async function buildFleet(problem: PackingProblem, work: number, progress
     const cheaper = costOfBlocks(blocks) < cost() ? assignPieces(problem, kinds, blocks) : undefined;
     packing = cheaper ?? packing;
     progress?.({
-      activity: `Planning: the best fleet so far costs ${formatNumber(cost())}, and none costs less than ${Number(bound.toPrecision(4))}`,
+      activity: `Planning: the best fleet so far comes to ${formatNumber(cost())}, and none to less than ${Number(bound.toPrecision(4))}`,
     });
   };
   // A kind that the sums place for nothing, in room that is there anyway, must still be chosen some time.

@@ -5,6 +5,7 @@ import type { PackingProblem } from "../pack/job.js";
 import type { PieceKind } from "../pack/kinds.js";
 import type { WorkerTable } from "../pack/worker-table.js";
 
+/** Plans are made only where every pool has a cost, or where none has and so workers are counted. */
 export function costOf({ pool }: Pick<PackingHost, "pool">): number {
   return pool.cost ?? 1;
 }

@@ -91,7 +91,7 @@ function podsNote({ pool, today, workers }: PlannedPool): string[] {
 const tidy = (cost: number): number => Number(formatNumber(cost));
 
 /** How many workers of each pool place all of a cluster's requests at the lowest cost, after any loss of `lose`. */
-export async function planFor({ pools: all, taking, label, progress }: Workload, lose: number): Promise<Plan> {
+export async function planFor({ pools: all, taking, label, progress }: Workload, lose: number, measure: Plan["measure"]): Promise<Plan> {
   progress({ activity: "Planning" });
   const pods = new Set(taking.map(({ request }) => originOf(request)));
   const inUse = new Set([...new Set(taking.map(({ served }) => served))].flat());
@@ -99,12 +99,15 @@ export async function planFor({ pools: all, taking, label, progress }: Workload,
   const present = all.filter((pool) => inUse.has(pool) || !pods.has(originOf(pool)));
   const { pools, requests } = withPools({ pools: present, requests: taking }, atItsLimit);
   const todays = new Map(pools.map((pool, at) => [pool, workersToday(present[at] ?? pool)]));
+  const unpriced = measure === "cost" ? pools.filter(({ cost }) => cost === undefined).map((pool) => label.pool(pool)) : [];
   const todayCost = [...todays].reduce<number | null>(
     (sum, [pool, workers]) => (sum === null || workers === null ? null : tidy(sum + workers * costOf({ pool }))),
-    0,
+    unpriced.length > 0 ? null : 0,
   );
   const none = (verdict: PlanVerdict, reasons: readonly string[], lowerBound: number | null = null): Plan => ({
     verdict,
+    measure,
+    unpriced,
     cost: null,
     lowerBound,
     todayCost,
@@ -131,6 +134,10 @@ export async function planFor({ pools: all, taking, label, progress }: Workload,
   if (runnable.length === 0 && unjudged.length > 0) return none("unknown", leftOut);
 
   const problem = sureProblem(pools, runnable);
+  if (unpriced.length > 0) {
+    const isHopeless = (await boundAtBest(hopefulProblem(pools, runnable))) === Infinity;
+    return isHopeless ? none("infeasible", [await whyTooSmall(problem, lose, label)]) : none("unknown", leftOut);
+  }
   const { hosts } = problem.cluster;
   const today = hosts.map(({ pool }) => todays.get(pool) ?? Infinity);
   const allowed = hosts.every(({ workers, index }) => (today[index] ?? 0) <= workers && today[index] !== Infinity);
@@ -170,6 +177,8 @@ export async function planFor({ pools: all, taking, label, progress }: Workload,
   const optimal = reaches(cost, proved);
   return {
     verdict: unjudged.length > 0 ? "unknown" : optimal ? "optimal" : "feasible",
+    measure,
+    unpriced,
     cost: tidy(cost),
     lowerBound: tidy(optimal ? cost : proved),
     todayCost,

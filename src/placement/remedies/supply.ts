@@ -38,7 +38,8 @@ export async function growOnePool(shortage: Shortage): Promise<Remedy[]> {
     );
     if (added !== undefined && found.push({ pool, added }) === MOST_POOLS) break;
   }
-  const costOf = ({ pool, added }: (typeof found)[number]): number => added * (pool.cost ?? 1);
+  const arePriced = found.every(({ pool }) => pool.cost !== undefined);
+  const costOf = ({ pool, added }: (typeof found)[number]): number => added * (arePriced ? (pool.cost ?? 1) : 1);
   return found.sort((a, b) => costOf(a) - costOf(b)).map((growth) => ({ kind: "add-workers", pools: [growth] }));
 }
 

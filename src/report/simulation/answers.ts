@@ -99,70 +99,71 @@ export function money(cost: number | null): string {
   return formatNumber(cost >= 100 ? Math.round(cost * 100) / 100 : Number(cost.toPrecision(5)));
 }
 
-function planHeadline({ verdict, cost, lowerBound, pools, lose }: Plan): string {
+function planHeadline({ verdict, measure, unpriced, cost, lowerBound, pools, lose }: Plan, names: Names): string {
   const after = lose > 0 ? ` after any loss of ${plural(lose, "worker")}` : "";
   if (verdict === "infeasible") return `No plan: no fleet of these pools places everything${after}.`;
+  if (unpriced.length > 0) {
+    const lacking = listOf(unpriced.map(names.pool), "and", Infinity);
+    return `No plan: ${unpriced.length > 1 ? `pools ${lacking} have` : `pool ${lacking} has`} no cost, so fleets cannot be compared.`;
+  }
   if (cost === null || (verdict === "unknown" && pools.length === 0))
     return "No plan was found, but that proves nothing.";
   if (pools.length === 0) return "There is nothing to plan for.";
   const workers = pools.reduce((sum, row) => sum + row.workers, 0);
-  const fleet = `${plural(workers, "worker")} at a cost of ${money(cost)} ${workers === 1 ? "places" : "place"}`;
+  const price = measure === "cost" ? ` at a cost of ${money(cost)}` : "";
+  const fleet = `${plural(workers, "worker")}${price} ${workers === 1 ? "places" : "place"}`;
   if (verdict === "unknown") return `Partial plan: ${fleet} what could be judged${after}.`;
-  if (verdict === "optimal") return `Plan: ${fleet} everything${after}. No fleet costs less.`;
+  const best = `Plan: ${fleet} everything${after}. No fleet ${measure === "cost" ? "costs less" : "has fewer workers"}`;
+  if (verdict === "optimal") return `${best}.`;
   const gap = lowerBound ? `, which is ${Math.ceil((1 - lowerBound / cost) * 1000) / 10}% less` : "";
-  return `Plan: ${fleet} everything${after}. No fleet costs less than ${money(lowerBound)}${gap}.`;
+  return `${best} than ${money(lowerBound)}${gap}.`;
 }
 
 const signed = (change: number): string =>
   change === 0 ? "" : `${change > 0 ? "+" : "-"}${formatNumber(Math.abs(change))}`;
 
-function planTable({ pools, cost, todayCost }: Plan, names: Names): Table {
+function planTable({ pools, measure, cost, todayCost }: Plan, names: Names): Table {
+  const priced = (cell: string): string[] => (measure === "cost" ? [cell] : []);
+  const size = (workers: number | null, price: number): string[] =>
+    workers === null ? ["?", ...priced("?")] : [formatNumber(workers), ...priced(money(price))];
   const rows = pools.map((row) => {
     const { today, workers, costEach, binding, maxReplicas } = row;
     const binds = [
       ...(binding ? [`${percent(binding)} of ${binding.name}`] : []),
       ...(workers === maxReplicas ? ["max_replicas"] : []),
     ];
-    const before = today === null ? ["?", "?"] : [formatNumber(today), money(today * costEach)];
-    return [
-      names.pool(row),
-      ...before,
-      formatNumber(workers),
-      money(workers * costEach),
-      signed(workers - (today ?? workers)),
-      binds.join(", "),
-    ];
+    const sizes = [...size(today, (today ?? 0) * costEach), ...size(workers, workers * costEach)];
+    return [names.pool(row), ...sizes, signed(workers - (today ?? workers)), binds.join(", ")];
   });
   const workers = pools.reduce((sum, row) => sum + row.workers, 0);
-  const today = pools.reduce((sum, row) => sum + (row.today ?? 0), 0);
-  const heads = ["Today", "Cost", "Plan", "Cost", "Change"].map((head) => ({ head, numeric: true }));
+  const today = todayCost === null ? null : pools.reduce((sum, row) => sum + (row.today ?? 0), 0);
+  const change = signed(workers - (today ?? workers));
+  const heads = ["Today", ...priced("Cost"), "Plan", ...priced("Cost"), "Change"];
   return {
     title: "Fleet",
     fleet: pools,
-    columns: [{ head: "Pool" }, ...heads, { head: "What binds" }],
+    columns: [{ head: "Pool" }, ...heads.map((head) => ({ head, numeric: true })), { head: "What binds" }],
     rows,
-    total:
-      cost === null
-        ? undefined
-        : [
-            "Total",
-            todayCost === null ? "?" : formatNumber(today),
-            money(todayCost),
-            formatNumber(workers),
-            money(cost),
-            todayCost === null ? "" : signed(workers - today),
-            "",
-          ],
+    total: cost === null ? undefined : ["Total", ...size(today, todayCost ?? 0), ...size(workers, cost), change, ""],
   };
 }
 
-function planAnswer(plan: Plan, names: Names): Answer {
-  const { cost, todayCost } = plan;
+function planDetails({ measure, unpriced, pools, cost, todayCost }: Plan): string[] {
+  if (measure === "workers") return pools.length > 0 ? ["no pool has a cost, so the plan counts workers"] : [];
+  if (unpriced.length > 0) return ["give every pool a cost, or remove the others' costs to count workers"];
   const change = cost === null || todayCost === null ? 0 : Number(formatNumber(cost - todayCost));
-  const details =
-    change === 0 ? [] : [`that is ${money(Math.abs(change))} ${change > 0 ? "more" : "less"} than today's fleet costs`];
-  const table = plan.pools.length > 0 ? planTable(plan, names) : undefined;
-  return { tone: TONES[plan.verdict], headline: planHeadline(plan), details, remarks: plan.reasons, table };
+  if (change === 0) return [];
+  return [`that is ${money(Math.abs(change))} ${change > 0 ? "more" : "less"} than today's fleet costs`];
+}
+
+function planAnswer(plan: Plan, names: Names): Answer {
+  return {
+    tone: TONES[plan.verdict],
+    headline: planHeadline(plan, names),
+    details: planDetails(plan),
+    remarks: plan.reasons,
+    table: plan.pools.length > 0 ? planTable(plan, names) : undefined,
+  };
 }
 
 /** A shortage of today's fleet is what a plan is asked to cure, and no failure. */

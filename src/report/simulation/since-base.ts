@@ -16,7 +16,7 @@ function leftOverText({ leftOver: { before, after }, requests }: SinceBase, time
 }
 
 /** What a change does to the simulation, if there is a base revision. */
-export function changeAnswers({ sinceBase, base, timeline, changes = [] }: SimulationResult): Answer[] {
+export function changeAnswers({ sinceBase, base, timeline, plan, changes = [] }: SimulationResult): Answer[] {
   if (!sinceBase || !base) return [];
   const { worse, leftOver, requests, waitingAfterLoss, planCost } = sinceBase;
   const nameOf = ({ request, cluster }: { request: string; cluster: string | null }): string =>
@@ -32,7 +32,7 @@ export function changeAnswers({ sinceBase, base, timeline, changes = [] }: Simul
       headline: `${worse ? "Worse" : "No worse"} than the base: ${leftOverText(sinceBase, timeline !== undefined)}.`,
       details: [
         ...(waitingAfterLoss ? [`replicas that wait after the worst loss: ${arrow(waitingAfterLoss)}`] : []),
-        ...(planCost ? [`the plan's cost: ${cost(planCost.before)} → ${cost(planCost.after)}`] : []),
+        ...(planCost ? [`the plan's ${plan?.measure}: ${cost(planCost.before)} → ${cost(planCost.after)}`] : []),
         baseSentence(base).replace(/^S(.*)\.$/, "s$1"),
       ],
       remarks: [],
