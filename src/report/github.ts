@@ -41,18 +41,13 @@ export function stepAnnotation(level: "error" | "notice", message: string): stri
 /** Of each level, in one step. The rest reach only the log. */
 const MOST_SHOWN = 10;
 
-/** GitHub Actions workflow commands, one for each finding, errors first. `fromRoot` makes a path the repository's. */
-export function githubReport(findings: readonly ReportFinding[], fromRoot: (path: string) => string): string {
+/** GitHub Actions workflow commands, one for each finding, errors first. */
+export function githubReport(findings: readonly ReportFinding[]): string {
   const levels = (["error", "warning"] as const).map((level) => ({
     level,
     own: findings.filter(({ severity }) => severity === level),
   }));
-  const commands = levels
-    .flatMap(({ own }) => own)
-    .map((finding) => {
-      const related = finding.related.map((line) => ({ ...line, path: fromRoot(line.path) }));
-      return annotation({ ...finding, related, path: fromRoot(finding.path) });
-    });
+  const commands = levels.flatMap(({ own }) => own).map(annotation);
   const hidden = levels.flatMap(({ level, own }) =>
     own.length > MOST_SHOWN ? plural(own.length - MOST_SHOWN, `more ${level}`) : [],
   );
