@@ -27,7 +27,7 @@ inputs:
     description: check, or simulate to place all the requests together
     default: "check"
   base:
-    description: Report only what is new since this git revision, which the checkout must hold
+    description: Report only what is new since the merge base of this git revision and HEAD, which the checkout must hold
     default: ""
   strict:
     description: A request with no verdict, or settings that were not read, is an error

@@ -142,6 +142,75 @@ describe("--base", () => {
     expect(rulesOf(await lint({ cwd, base: "HEAD" }))).toEqual(["unplaceable"]);
   });
 
+  const pools = (...amounts: string[]) => amounts.map((gpu, at) => ({ name: "abc"[at], gpu }));
+  test.each([
+    ["workers.yaml", '"1"', "workers:\n", ({ name, gpu }) => `- resources:\n    gpu: ${gpu}\n  name: ${name}\n`],
+    ["workers.yaml", '"1"', "workers:\n", ({ name, gpu }) => `- description: ${name}\n  resources: {gpu: ${gpu}}\n`],
+    ["jobs.yaml", '"1"', "requests:\n", ({ name, gpu }) => `- {name: ${name}, resources: {gpu: ${gpu}}}\n`],
+    ["go.sh", "0.5", "", ({ name, gpu }) => `ray start --address ${name}:6379 \\\n  --num-cpus ${gpu}\n`],
+  ])(
+    "in %s, a fault that goes to another pool or request is new, and one that moves with its own is not (%#)",
+    async (path, bad, head, item) => {
+      const text = (list) => head + list.map(item).join("");
+      const cwd = repository({ [path]: text(pools(bad, "1")) });
+      const against = async (list) => {
+        put(cwd, { [path]: text(list) });
+        const { findings, base } = await lint({ cwd, base: "HEAD" });
+        return [findings.length, base?.existing, base?.cured];
+      };
+      expect(await against(pools("1", bad))).toEqual([1, 0, 1]);
+      expect(await against(pools(bad, "1", "1").reverse())).toEqual([0, 1, 0]);
+      expect(await against(pools(bad))).toEqual([0, 1, 0]);
+    },
+  );
+
+  test("a fault in a variable stays old when a command is put above it", async () => {
+    const script = "CPUS=0.5\nray start --head --num-cpus $CPUS\n";
+    const cwd = repository({ "go.sh": script });
+    put(cwd, { "go.sh": `ray start --address a:6379 --num-cpus 1\n${script}` });
+    expect((await lint({ cwd, base: "HEAD" })).base).toMatchObject({ existing: 1, cured: 0 });
+  });
+
+  test("a fault stays old when its command is edited and another is put above it", async () => {
+    const cwd = repository({ "go.sh": "ray start --head --num-cpus 0.5\n" });
+    put(cwd, { "go.sh": "ray start --address a:1 --num-cpus 2\nray start --head --port 1 --num-cpus 0.5\n" });
+    expect((await lint({ cwd, base: "HEAD" })).base).toMatchObject({ existing: 1, cured: 0 });
+  });
+
+  /** The branch `topic` is checked out, and `trunk` has mended its fault since they parted. */
+  const diverged = () => {
+    const cwd = repository(FILES);
+    git(cwd, "checkout", "-qb", "trunk");
+    git(cwd, "branch", "topic");
+    put(cwd, { "jobs/old.json": job("old", 1) });
+    git(cwd, "commit", "-qam", "mend");
+    git(cwd, "checkout", "-q", "topic");
+    git(cwd, "commit", "-qm", "own", "--allow-empty");
+    return cwd;
+  };
+
+  test("the base is the merge base, also for simulate and during a merge", async () => {
+    const cwd = diverged();
+    const commitOf = (name: string) => git(cwd, "rev-parse", name).trim();
+    for (const base of ["trunk", "trunk...", "trunk...HEAD"])
+      expect(await lint({ cwd, base })).toMatchObject({ findings: [], base: { commit: commitOf("HEAD~") } });
+    expect(run(cwd, ["simulate", "--base", "trunk"]).status).toBe(0);
+    git(cwd, "merge", "--no-commit", "trunk");
+    expect((await lint({ cwd, base: "trunk" })).base?.commit).toBe(commitOf("trunk"));
+  });
+
+  test("a shallow clone serves if it has the merge base, and is otherwise refused", () => {
+    const cwd = diverged();
+    const shallow = () => {
+      const clone = project();
+      git(clone, "clone", "-q", "--depth=1", "--no-single-branch", `file://${cwd}`, ".");
+      return run(clone, ["--base", "origin/trunk"]);
+    };
+    expect(shallow()).toMatchObject({ status: 2, stderr: expect.stringContaining("fetch-depth: 0") });
+    git(cwd, "merge", "-qm", "merge", "trunk");
+    expect(shallow().status).toBe(0);
+  });
+
   test("it touches no file", () => {
     const cwd = repository(FILES);
     put(cwd, { "workers/a100.yaml": worker(1) });
@@ -159,6 +228,7 @@ describe("--base", () => {
     git(clone, "clone", "-q", "--depth=1", `file://${cwd}`, ".");
     const cases = [
       [cwd, "nope", "git fetch"],
+      [cwd, "HEAD~1..HEAD", "REV..."],
       [cwd, "--output=x", "no revision"],
       [clone, "HEAD~1", "fetch-depth: 0"],
       [project(FILES), "HEAD", "git repository"],
@@ -177,6 +247,17 @@ describe("GitHub", () => {
       expect.stringMatching(/^::error file=team\/b.yaml,/),
       expect.stringMatching(/^::notice .*2 more warnings/),
     ]);
+  });
+
+  test("SARIF is the same from the root, from a subfolder and from outside", async () => {
+    const cwd = repository({ "team/w.yaml": worker('"1"'), "other/w.yaml": worker('"2"') });
+    const sarif = async (from: string) =>
+      JSON.parse(await format(await lint({ cwd: join(cwd, from), paths: [cwd] }), "sarif"))
+        .runs[0].results.map((one) => JSON.stringify(one))
+        .sort();
+    const fromRoot = await sarif(".");
+    expect(fromRoot.join().match(/"uri":"team\/w.yaml"/g)).toHaveLength(2);
+    expect([await sarif("team"), await sarif("..")]).toEqual([fromRoot, fromRoot]);
   });
 
   test("SARIF has the line hash that code scanning computes", async () => {

@@ -34,7 +34,7 @@ export function addRunFlags(command: Command, formats: readonly string[]): Comma
     .option("--rule <id=level>", "set a rule to off, warning or error; repeatable", addLevel)
     .option("--max-warnings <n>", "exit with 1 if there are more warnings than this", count)
     .option("--strict", "a request with no verdict, or settings that were not read, is an error")
-    .option("--base <revision>", "report only what is new since this git revision")
+    .option("--base <revision>", "report only what is new since HEAD left this git revision")
     .option("--tracked", "read and fix only the files that git tracks or has staged")
     .option("--cluster <name>", "only this cluster, configured or inferred")
     .option("--show-clusters", "show which pools serve which requests, and on what evidence")

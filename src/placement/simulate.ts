@@ -62,7 +62,9 @@ async function answer(
   // A plan would take all the workers away from requests that take no part in placing, as MPAS-Analysis's.
   const isBeyondPlans = taking.length === 0 && assessments.some(({ request }) => request.replicas > 0);
   const plan =
-    questions.plan && !isBeyondPlans ? await (await import("./plan/plan.js")).planFor(workload, lose ?? 0, measure) : undefined;
+    questions.plan && !isBeyondPlans
+      ? await (await import("./plan/plan.js")).planFor(workload, lose ?? 0, measure)
+      : undefined;
   return { placement, replayed, plan };
 }
 

@@ -47,7 +47,8 @@ export async function format(result: LintResult, name: Format, options: FormatOp
   const { color = false, quiet, verbose } = options;
   if (name === "text") return textReport(result, { paint: await paletteOf(color), quiet, verbose });
   if (name === "json") return jsonReport(result);
-  if (name === "sarif") return (await import("../report/sarif.js")).sarifReport(fromRepositoryRoot(result), await allRules());
+  if (name === "sarif")
+    return (await import("../report/sarif.js")).sarifReport(fromRepositoryRoot(result), await allRules());
   if (name === "markdown") return (await import("../report/markdown.js")).markdownReport(result);
   if (name !== "github") throw new UsageError(`the format must be one of ${FORMATS.join(", ")}`);
   const { githubReport } = await import("../report/github.js");

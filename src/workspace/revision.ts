@@ -18,21 +18,34 @@ interface TreeEntry {
 const BATCH_BYTES = 16_000_000;
 const MOST_LINKS = 40;
 
-function commitOf(root: string, revision: string): string {
-  const ask = (...args: string[]): string | undefined =>
-    git(root, ["rev-parse", ...args])
-      ?.toString()
-      .trim();
-  const commit = ask("--verify", "--quiet", "--end-of-options", `${revision}^{commit}`);
-  if (commit) return commit;
-  const shallow = ask("--is-shallow-repository");
-  if (shallow === undefined)
-    throw new UsageError("--base needs git, which is not installed or refuses this repository; try `git status`");
-  const cure =
-    shallow === "true"
-      ? "this clone is shallow: run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
-      : "check its name, or fetch it with `git fetch origin`";
-  throw new UsageError(`--base: there is no revision ${quote(revision)}; ${cure}`);
+const DEEPEN = "this clone is shallow: run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`";
+
+/** The commit at which HEAD left a revision, which may be written `REV...` or `REV...HEAD` as for `git diff`. */
+function findMergeBase(root: string, written: string): string {
+  const ask = (...args: string[]): string | undefined => git(root, args)?.toString().trim();
+  const commitOf = (name: string): string | undefined =>
+    ask("rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`);
+  const refuse = (fault: string, cure: string): never => {
+    const shallow = ask("rev-parse", "--is-shallow-repository");
+    if (shallow === undefined)
+      throw new UsageError("--base needs git, which is not installed or refuses this repository; try `git status`");
+    throw new UsageError(`--base: ${fault}; ${shallow === "true" ? DEEPEN : cure}`);
+  };
+  const revision = written.replace(/(?<=.)\.\.\.(HEAD|@)?$/, "");
+  const commit = commitOf(revision);
+  if (!commit && revision.includes(".."))
+    throw new UsageError(`--base takes REV or REV..., and compares it with the files on disk, not ${quote(written)}`);
+  if (!commit)
+    return refuse(`there is no revision ${quote(revision)}`, "check its name, or fetch it with `git fetch origin`");
+  // A shallow clone hides HEAD's parents from merge-base, even those that it has, as the base of a pull request's merge.
+  const header = ask("cat-file", "commit", "HEAD")?.split("\n\n", 1)[0] ?? "";
+  const parents = header.match(/(?<=^parent )\w+/gm) ?? [];
+  // During a merge, the files on disk descend from both sides.
+  const ancestors = ["HEAD", "MERGE_HEAD", ...parents].flatMap((name) => commitOf(name) ?? []);
+  return (
+    ask("merge-base", commit, ...ancestors) ??
+    refuse(`no commit was found that ${quote(revision)} and HEAD share`, "name a revision that this branch comes from")
+  );
 }
 
 function treeOf(root: string, commit: string): Map<string, TreeEntry> {
@@ -84,7 +97,7 @@ function blobReader(root: string, tree: ReadonlyMap<string, TreeEntry>): (entry:
   };
 }
 
-/** A repository's files as they were at a revision. Submodules, and all outside the repository, are as on disk. */
+/** A repository's files as they were where HEAD left a revision. Submodules, and all outside the repository, are as on disk. */
 export function revisionFiles(
   directory: string,
   revision: string,
@@ -92,7 +105,7 @@ export function revisionFiles(
   const root = repositoryOf(directory);
   if (root === undefined)
     throw new UsageError("--base needs a git repository; run it inside one, or leave the flag out");
-  const commit = commitOf(root, revision);
+  const commit = findMergeBase(root, revision);
   const tree = treeOf(root, commit);
   const blobOf = blobReader(root, tree);
   const children = new Map<string, DirectoryEntry[]>();

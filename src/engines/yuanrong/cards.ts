@@ -66,7 +66,12 @@ function cardNeeds(triplets: readonly RequestedTriplet[]): CardNeed[] {
 }
 
 /** Reads the triplets of one request or bundle. `partial` says that it may have other keys, which cannot be read. */
-export function readCards(entries: readonly ResourceEntry[], partial: boolean, inBundle: boolean, context: Recorder): EntryNeeds {
+export function readCards(
+  entries: readonly ResourceEntry[],
+  partial: boolean,
+  inBundle: boolean,
+  context: Recorder,
+): EntryNeeds {
   if (entries.length === 0) return { needs: [] };
   const triplets = entries.map((entry) => ({
     entry,

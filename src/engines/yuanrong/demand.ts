@@ -72,7 +72,13 @@ function readHost(kind: CpuOrMemory, demand: Demand, hasCards: boolean, context:
   return { needs: [{ kind, at: entry.key, amount }] };
 }
 
-function readPlain(entry: ResourceEntry, map: ResourceMap, form: DemandForm, hasCards: boolean, context: ReadContext): EntryNeeds {
+function readPlain(
+  entry: ResourceEntry,
+  map: ResourceMap,
+  form: DemandForm,
+  hasCards: boolean,
+  context: ReadContext,
+): EntryNeeds {
   const { name, key } = entry;
   recordName(entry, map, "request", context);
   const isIgnored = name === "CPU" || name === "Memory";
@@ -95,8 +101,11 @@ function readPlain(entry: ResourceEntry, map: ResourceMap, form: DemandForm, has
 export function readDemand(demand: Demand, context: ReadContext): TaskNeeds {
   const { form, at, custom } = demand;
   // `BuildCreateResourceGroupRequest` drops a bundle's zeros before anything looks at them.
-  const isDropped = ({ unknown, value }: ResourceEntry): boolean => form === "bundle" && !unknown && scalarValue(value) === 0;
-  const triplets = custom.flatMap(({ entries }) => entries.filter((entry) => namesCards(entry.name) && !isDropped(entry)));
+  const isDropped = ({ unknown, value }: ResourceEntry): boolean =>
+    form === "bundle" && !unknown && scalarValue(value) === 0;
+  const triplets = custom.flatMap(({ entries }) =>
+    entries.filter((entry) => namesCards(entry.name) && !isDropped(entry)),
+  );
   const partial = custom.find((map) => map.partial);
   const hasCards = triplets.length > 0 || partial !== undefined;
   const unread: Need[] = partial ? [{ kind: "unknown", at: partial, reason: "it may ask for more at run time" }] : [];
@@ -104,7 +113,9 @@ export function readDemand(demand: Demand, context: ReadContext): TaskNeeds {
     readHost("cpu", demand, hasCards, context),
     readHost("memory", demand, hasCards, context),
     ...custom.flatMap((map) =>
-      map.entries.filter(({ name }) => !namesCards(name)).map((entry) => readPlain(entry, map, form, hasCards, context)),
+      map.entries
+        .filter(({ name }) => !namesCards(name))
+        .map((entry) => readPlain(entry, map, form, hasCards, context)),
     ),
     readCards(triplets, partial !== undefined, form === "bundle", context),
     { needs: unread },

@@ -91,7 +91,11 @@ function podsNote({ pool, today, workers }: PlannedPool): string[] {
 const tidy = (cost: number): number => Number(formatNumber(cost));
 
 /** How many workers of each pool place all of a cluster's requests at the lowest cost, after any loss of `lose`. */
-export async function planFor({ pools: all, taking, label, progress }: Workload, lose: number, measure: Plan["measure"]): Promise<Plan> {
+export async function planFor(
+  { pools: all, taking, label, progress }: Workload,
+  lose: number,
+  measure: Plan["measure"],
+): Promise<Plan> {
   progress({ activity: "Planning" });
   const pods = new Set(taking.map(({ request }) => originOf(request)));
   const inUse = new Set([...new Set(taking.map(({ served }) => served))].flat());
@@ -99,7 +103,8 @@ export async function planFor({ pools: all, taking, label, progress }: Workload,
   const present = all.filter((pool) => inUse.has(pool) || !pods.has(originOf(pool)));
   const { pools, requests } = withPools({ pools: present, requests: taking }, atItsLimit);
   const todays = new Map(pools.map((pool, at) => [pool, workersToday(present[at] ?? pool)]));
-  const unpriced = measure === "cost" ? pools.filter(({ cost }) => cost === undefined).map((pool) => label.pool(pool)) : [];
+  const unpriced =
+    measure === "cost" ? pools.filter(({ cost }) => cost === undefined).map((pool) => label.pool(pool)) : [];
   const todayCost = [...todays].reduce<number | null>(
     (sum, [pool, workers]) => (sum === null || workers === null ? null : tidy(sum + workers * costOf({ pool }))),
     unpriced.length > 0 ? null : 0,

@@ -67,7 +67,10 @@ function unknownCards(node: NodeSpec): Pool["unknownCards"] {
   const reason = (vendor: string): string => `${quote(name)} detects its ${vendor}s only when it starts`;
   return {
     NPU: meansOff(read(agentSetting(settings, "npu_collection_mode"), "all")) ? undefined : reason("NPU"),
-    GPU: read(agentSetting(settings, "gpu_collection_enable"), "false") === "false" && !mayCollectExternally(node) ? undefined : reason("GPU"),
+    GPU:
+      read(agentSetting(settings, "gpu_collection_enable"), "false") === "false" && !mayCollectExternally(node)
+        ? undefined
+        : reason("GPU"),
   };
 }
 

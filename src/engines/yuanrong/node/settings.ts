@@ -9,7 +9,12 @@ export interface NodeSetting extends Entry {
 export type NodeSettings = ReadonlyMap<string, NodeSetting>;
 
 export const AMOUNTS = ["cpu_num", "memory_num", "shared_memory_num"] as const;
-const AGENT_ARGUMENTS = ["npu_collection_mode", "gpu_collection_enable", "custom_resources", "metrics_collector_type"] as const;
+const AGENT_ARGUMENTS = [
+  "npu_collection_mode",
+  "gpu_collection_enable",
+  "custom_resources",
+  "metrics_collector_type",
+] as const;
 
 export type SettingName = (typeof AMOUNTS)[number] | (typeof AGENT_ARGUMENTS)[number];
 
