@@ -40,6 +40,13 @@ test("pods that no node would take are reported", async () => {
   expect(rulesOf(await lintFiles(files, { paths: ["t.yaml"] }))).toEqual(["k8s-no-matching-node"]);
 });
 
+test("a directory's pods get everybody's nodes, and not those of a project beside it", async () => {
+  const pods = yaml(deployment(worker([], { resources: { requests: { cpu: "64" } } })));
+  const rulesWith = async (path: string) =>
+    rulesOf(await lintFiles({ "app/t.yaml": pods, [path]: yaml(node("n", { cpu: "4" })) }, { paths: ["app"] }));
+  expect([await rulesWith("infra/nodes.yaml"), await rulesWith("shop/nodes.yaml")]).toEqual([["unplaceable"], []]);
+});
+
 test("a request keeps its environment", async () => {
   const files = { "dev/a.yaml": pool(8), "prod/a.yaml": pool(1), "prod/jobs/t.json": job(4) };
   expect((await lintFiles(files, { paths: ["prod/jobs/t.json"] })).findings).toMatchObject([{ clusters: ["prod"] }]);

@@ -1,12 +1,14 @@
 // A run on some of a project's paths: a request that finds no workers among them gets those under the working directory.
 import { dirname } from "node:path";
-import type { ScopedRequest } from "../model/assessment.js";
+import type { Assessment, ScopedRequest } from "../model/assessment.js";
 import { indexFacts, WITHOUT_WORKERS } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
 import { type Gap, idOf, type Pool } from "../model/pool.js";
 import type { Request } from "../model/request.js";
 import type { Span } from "../model/source.js";
+import { ANOTHER_DIRECTORY } from "../scope/assumptions.js";
 import type { ScopedCluster } from "../scope/clusters.js";
+import { ownerOf } from "../scope/file-scope.js";
 import type { Candidate } from "../workspace/discover.js";
 import { STRANDED_RULES } from "./cluster-findings.js";
 import type { Judged } from "./cluster.js";
@@ -35,6 +37,18 @@ function onGivenWorkers(scoped: ScopedRequest, isGiven: IsGiven): ScopedRequest 
   if (served.length + gaps.length === 0) return scoped;
   const { evidence } = scoped;
   return { ...scoped, served, gaps, evidence: evidence?.kind === "nearness" ? undefined : evidence };
+}
+
+/**
+ * Whether pods, or the like, would be judged only because what may be another project has workers. A directory that is
+ * checked may be a project in itself, so there only everybody's workers count, such as those of `infra/nodes.yaml`.
+ */
+function isChanceMatch({ request, served, gaps, assumption }: ScopedRequest, isWalked: IsGiven): boolean {
+  if (!request.onlyIfServed) return false;
+  if (!isWalked(request)) return assumption === ANOTHER_DIRECTORY;
+  const isAbove = ({ at: { file } }: Pool | Gap): boolean =>
+    request.at.file.path.startsWith(ownerOf(file.path.replace(/[^/]*$/, "")));
+  return !served.some(isAbove) && !gaps.some(isAbove);
 }
 
 /** A cluster with only the given requests, and only the workers that were given or serve them. */
@@ -83,7 +97,11 @@ export async function withOutsideWorkers(
 
   const decided = new Set(alone.requests.filter(isDecided).map(({ request }) => idOf(request)));
   const assessments = judged.clusters.flatMap((cluster) => cluster.assessments);
-  if (!assessments.some(({ verdict, request }) => verdict !== "unchecked" && !decided.has(idOf(request)))) return alone;
+  const walked = new Set(candidates.filter(({ selection }) => selection === "walked").map(({ path }) => path));
+  const isWalked: IsGiven = ({ at }) => walked.has(at.file.path);
+  const isNew = (one: Assessment): boolean =>
+    one.verdict !== "unchecked" && !decided.has(idOf(one.request)) && !isChanceMatch(one, isWalked);
+  if (!assessments.some(isNew)) return alone;
 
   // Only given requests were judged, but the amount that strands one may be written in a file that it draws on.
   const isShown = (finding: Finding): boolean => isGiven(finding) || STRANDED_RULES.includes(finding.rule);

@@ -7,6 +7,8 @@ const DOCUMENT = /\.(json|ya?ml)$/;
 /** Such a file describes a cluster as much as a job. */
 const DEFAULTS = /\.(conf|properties|cfg)$/;
 
+export const ANOTHER_DIRECTORY = "if it is run on another directory's pools";
+
 function isApart({ privateTo, isTest, isTestSetup }: FileScope): boolean {
   return privateTo !== undefined || isTest === true || isTestSetup === true;
 }
@@ -33,6 +35,6 @@ export function assumptionFinder(
     const others = claimants(found);
     const isOwn = (folder: string): boolean =>
       owner(from.folder).startsWith(folder) || folder.startsWith(owner(from.folder) || "/");
-    return others.length > 0 && !others.some(isOwn) ? "if it is run on another directory's pools" : undefined;
+    return others.length > 0 && !others.some(isOwn) ? ANOTHER_DIRECTORY : undefined;
   };
 }
