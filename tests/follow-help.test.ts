@@ -11,6 +11,7 @@ async function followed(path, text, others = {}) {
 }
 
 const RAY = "import ray\n@ray.remote(%)\ndef f(): pass\n";
+const RAY_NODE = `ray start --address=h:6379 --resources='{"%": 1}'\n`;
 const DASK = "from dask.distributed import LocalCluster\nLocalCluster(%)\n";
 
 test.each([
@@ -24,6 +25,9 @@ test.each([
   ["a.py", DASK, "memory_limit=4", 'memory_limit="4GB"'],
   ["a.sh", "dask worker s:8786 %\n", "--nthread=2", "--nthreads=2"],
   ["a.sh", "dask worker s:8786 --memory-limit %\n", "50%", "0.5"],
+  ["a.sh", "dask worker s:8786 --resources %\n", '"GPU = 1"', '"GPU=1"'],
+  ["a.sh", "ray start --head --resources=%\n", '{"ssd":1}', `'{"ssd": 1}'`],
+  ["a.sh", `${RAY_NODE.replace("%", "disk").repeat(2)}${RAY_NODE}`, "dsik", "disk"],
   ["a.sbatch", "#!/bin/sh\n#SBATCH --mem=%\ndask worker s:8786\n", "1.5G", "1536M"],
   ["spark-defaults.conf", "spark.executor.resource.gpu.amount 1\nspark.task.resource.%.amount 1\n", "GPU", "gpu"],
 ])("in %s, %j with %s gets %s", async (path, frame, before, after) => {

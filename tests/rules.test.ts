@@ -28,6 +28,7 @@ describe.each(RULES.map(({ id }) => id))("%s", (id) => {
     const result = await lint({ cwd, paths: id === "unrecognized-file" ? readdirSync(cwd) : ["."] });
     if (name.startsWith("pass")) return expect(result.findings).toEqual([]);
     expect([...new Set(rulesOf(result))]).toEqual([id]);
+    if (result.findings.some(({ fix }) => fix)) expect(RULES.find((rule) => rule.id === id).fixable).toBeDefined();
     const text = await format(result, "text");
     await expect(text.slice(0, text.lastIndexOf("\n\n") + 1)).toMatchFileSnapshot(`${join(folder, name)}.txt`);
   });

@@ -8,7 +8,7 @@ const CLAUSE = /(?:^|[;:] |^for \S+ \w+, )/;
 const VERB = /(?<verb>write(?: [a-z ]+:)?|did you mean|ask for|name it|add the \w+(?::|, as in)) /;
 /** One word, other than the type "text", or a text in quotes. An ellipsis or `<model>` stands for something that is left out. */
 const REPLACEMENT = /(?:"(?<quoted>[^"'\\…<]+)"|(?<bare>(?!text$)[\w./-]+))/;
-const MANNER = /(?<manner>,? without quotes| exactly| in lower case| for no limit|, with nothing else [a-z ]+|\?)?/;
+const MANNER = /(?<manner>,? without quotes| exactly| in lower case| for no limit| to turn it off|, with nothing else [a-z ]+|\?)?/;
 /** A reason may follow, but no other way out. */
 const END = /(?:$|; (?!or\b))/;
 const EXACT_HELP = new RegExp([CLAUSE, VERB, REPLACEMENT, MANNER, END].map(({ source }) => source).join(""));
@@ -43,8 +43,9 @@ function respelt({ at, help }: Problem, mark: string, written: string): string |
   const { verb, quoted, bare, manner = "" } = EXACT_HELP.exec(help)?.groups ?? {};
   const replacement = quoted ?? bare;
   const wrong = replacement && wrongPart(written, replacement);
-  // A request for memory_gb cannot simply ask for memory_mb, nor one for a100 for h100.
-  if (!replacement || !wrong || (verb === "ask for" && !isSlip(wrong, replacement))) return undefined;
+  if (!replacement || !wrong) return undefined;
+  // A request for cpu can ask for cpu_cores, but one for memory_gb not for memory_mb, nor one for a100 for h100.
+  if (verb === "ask for" && !isSlip(wrong, replacement) && !replacement.startsWith(`${wrong}_`)) return undefined;
   const text = written.replace(wrong, () => replacement);
   const needsQuotes = NUMBER.test(text) ? quoted !== undefined : isCode;
   const around = manner.endsWith("without quotes") ? "" : mark || (needsQuotes ? '"' : "");

@@ -3,7 +3,7 @@ import type { Recorder } from "../model/fact.js";
 import { append } from "../model/lists.js";
 import type { Pool } from "../model/pool.js";
 import { namedNeeds } from "../model/request.js";
-import { homeOf } from "../model/source.js";
+import { homeOf, type Span } from "../model/source.js";
 import { fold, isSlip } from "../model/spelling.js";
 import { HOST_NAMES } from "../model/supply.js";
 import { ownerOf, scopeFinder } from "../scope/file-scope.js";
@@ -21,11 +21,17 @@ function keysOf(name: string): Set<string> {
 /** The pools whose names should agree: one team's or one program's, where the same names mean the same. */
 function peerGroups(clusters: readonly ClusterMembers[]): Pool[][] {
   const scopeOf = scopeFinder();
-  return clusters.flatMap(({ pools }) => {
+  const ownerAt = ({ file }: Span): string => ownerOf(scopeOf(homeOf(file)).folder);
+  return clusters.flatMap(({ pools, assessments }) => {
+    const owners = new Map(pools.map((pool) => [pool, ownerAt(pool.at)]));
+    // The pools that serve a request above them all are one team's, whichever folders they are in.
+    for (const [served, request] of new Map(assessments.map(({ served, request }) => [served, request]))) {
+      const owner = ownerAt(request.at);
+      for (const pool of served) if (owners.get(pool)?.startsWith(owner)) owners.set(pool, owner);
+    }
     const groups = new Map<string, Pool[]>();
     for (const pool of pools) {
-      const { path, folder } = scopeOf(homeOf(pool.at.file));
-      const owner = pool.linkedOnly ? path : ownerOf(folder);
+      const owner = pool.linkedOnly ? pool.at.file.path : owners.get(pool);
       append(groups, JSON.stringify([owner, pool.host ?? "workers", pool.fixedNames && pool.engine]), pool);
     }
     return [...groups.values()].filter(({ length }) => length > 1);

@@ -18,8 +18,7 @@ function placeOf(at: Span): string {
   return `${start}:${file.path}`;
 }
 
-function editOf({ name, ...mention }: Mention, to: string): Edit | undefined {
-  const at = inFile(mention.at);
+function editOf(at: Span, name: string, to: string): Edit | undefined {
   const written = textOf(at);
   const offset = written === name ? 0 : written.slice(1, -1) === name ? 1 : undefined;
   // An escaped name cannot be replaced as text, and a bare one must stay a string.
@@ -93,16 +92,15 @@ function planOf(
   suppressions: ReadonlyMap<SourceFile, readonly Suppression[]>,
   { check }: RenameScope,
 ): RenamePlan {
-  const places = new Map(old.mentions.map((mention) => [placeOf(mention.at), mention]));
-  const unwritten = [...old.offers.map(({ at }) => at), ...old.needs].find((at) => !places.has(placeOf(at)));
+  const places = new Map([...old.mentions, ...old.offers].map(({ at }) => [placeOf(at), inFile(at)]));
+  const unwritten = old.needs.find((at) => !places.has(placeOf(at)));
   if (unwritten) return { at: unwritten, message: `${quote(from)} would remain` };
   const edits: Edit[] = [];
-  for (const mention of places.values()) {
-    const at = inFile(mention.at);
+  for (const at of places.values()) {
     const covers = ({ rule: named, within }: Suppression): boolean =>
       (named ?? rule) === rule && within.start <= at.start && at.start < within.end;
     if (suppressions.get(at.file)?.some(covers)) return { at, message: "the finding is suppressed" };
-    const edit = editOf(mention, to);
+    const edit = editOf(at, from, to);
     if (!edit) return { at, message: "the name cannot be rewritten" };
     const fault = check(edit);
     if (fault) return { at, message: `the text ${fault}` };

@@ -1,4 +1,5 @@
-import type { Rule } from "../../../model/finding.js";
+import { replaceWith, type Rule } from "../../../model/finding.js";
+import { textOf } from "../../../model/source.js";
 import { clip, formatNumber } from "../../../model/wording.js";
 import { lastOption } from "../launch/arguments.js";
 import type { ParsedDaskLaunch } from "../launch/launch.js";
@@ -30,6 +31,7 @@ export const resourcesFlag: Rule<ParsedDaskLaunch> = {
   id: "dask-resources-flag",
   on: LAUNCH,
   severity: "error",
+  fixable: "unsafe",
   summary: "A `--resources` value that is not a list of `name=number` items",
   explanation:
     "The worker splits the value at commas and whitespace, splits each item at `=`, and reads the amount with " +
@@ -41,7 +43,11 @@ export const resourcesFlag: Rule<ParsedDaskLaunch> = {
     if (!flag || refused.length === 0) return;
     const help = wholeValueHelp(flag.text);
     if (help) {
-      yield { at: flag.at, message: "this is not a list of name=number items, so the worker does not start", help };
+      const message = "this is not a list of name=number items, so the worker does not start";
+      const written = textOf(flag.at);
+      const right = written.replace(/ *= */g, "=").replace(/(?<=\d); */g, ",");
+      const fix = right === written ? undefined : replaceWith(flag.at, right, help, "unsafe");
+      yield { at: flag.at, message, help, fix };
       return;
     }
     for (const item of refused) {

@@ -1,4 +1,4 @@
-import type { Problem, Rule } from "../../../model/finding.js";
+import { type Problem, replaceWith, type Rule } from "../../../model/finding.js";
 import { nearest } from "../../../model/spelling.js";
 import { clip, listOf, quote } from "../../../model/wording.js";
 import type { IniOption } from "../../../syntax/ini.js";
@@ -48,7 +48,8 @@ function* misplaced({ config, section, option }: MpasOption, name: OptionName): 
   );
   if (first !== option) return;
   const message = `MPAS-Analysis reads no section [${section.name}], so its options do nothing`;
-  yield { at: section.at, message, help: `write [${meant}], in this letter case` };
+  const fix = replaceWith(section.at, `[${meant}]`, `write [${meant}]`, "unsafe");
+  yield { at: section.at, message, help: `${fix.description}, in this letter case`, fix };
 }
 
 function* inactive({ config, section, option }: MpasOption, name: OptionName): Iterable<Problem> {

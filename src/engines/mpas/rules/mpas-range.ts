@@ -20,6 +20,7 @@ const BELOW_ONE: Readonly<Record<CountName, Pick<Problem, "label" | "severity">>
 export const mpasRange: Rule<MpasOption> = {
   id: "mpas-range",
   severity: "error",
+  fixable: "unsafe",
   summary: "A task or thread count below 1, or an ncclimo setting that it does not expect",
   explanation:
     "MPAS-Analysis checks no range. Tasks that take 0 slots or fewer start without limit until the run loop dies on " +

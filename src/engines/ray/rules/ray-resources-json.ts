@@ -27,11 +27,13 @@ export const rayResourcesJson: Rule<FaultyJson> = {
     `without a decimal point. The fix writes the form that both take. ${CHECKED}`,
   *check({ setting, at, text, param, forAutoscaler }) {
     if (!param) {
-      const json = meantJson(text) ?? meantJson(textOf(at)) ?? '{"name": 1}';
+      const json = meantJson(text) ?? meantJson(textOf(at));
+      const isBare = json && /^\{[^$`']*\}$/.test(textOf(at)) && !/["']/.test(at.file.text.charAt(at.start - 1));
       yield {
         at,
         message: `${setting} must be a JSON object, and Ray gets ${clip(text) || "nothing"}`,
-        help: `write '${json}', with these quotes`,
+        help: `write '${json ?? '{"name": 1}'}', with these quotes`,
+        fix: isBare ? replaceWith(at, `'${json}'`, "quote it for the shell", "unsafe") : undefined,
       };
       return;
     }
