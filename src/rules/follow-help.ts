@@ -8,7 +8,8 @@ const CLAUSE = /(?:^|[;:] |^for \S+ \w+, )/;
 const VERB = /(?<verb>write(?: [a-z ]+:)?|did you mean|ask for|name it|add the \w+(?::|, as in)) /;
 /** One word, other than the type "text", or a text in quotes. An ellipsis or `<model>` stands for something that is left out. */
 const REPLACEMENT = /(?:"(?<quoted>[^"'\\…<]+)"|(?<bare>(?!text$)[\w./-]+))/;
-const MANNER = /(?<manner>,? without quotes| exactly| in lower case| for no limit| to turn it off|, with nothing else [a-z ]+|\?)?/;
+const MANNER =
+  /(?<manner>,? without quotes| exactly| in lower case| for no limit| to turn it off|, with nothing else [a-z ]+|\?)?/;
 /** A reason may follow, but no other way out. */
 const END = /(?:$|; (?!or\b))/;
 const EXACT_HELP = new RegExp([CLAUSE, VERB, REPLACEMENT, MANNER, END].map(({ source }) => source).join(""));

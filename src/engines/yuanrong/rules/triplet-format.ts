@@ -1,5 +1,6 @@
 import { WORKER_TRIPLET } from "../../../formats/topics.js";
-import type { Problem, Rule } from "../../../model/finding.js";
+import { type Fix, type Problem, replaceWith, type Rule } from "../../../model/finding.js";
+import { type Span, textOf } from "../../../model/source.js";
 import { nearest } from "../../../model/spelling.js";
 import { isTripletType, isVendor, looksLikeTriplet, parseTriplet, TRIPLET_TYPES } from "../../../model/triplet.js";
 import { quote } from "../../../model/wording.js";
@@ -56,6 +57,20 @@ function* faults(name: string, side: "request" | "worker"): Iterable<NameFault |
   yield typeFault(type);
 }
 
+/** One fix mends both the vendor and the type, since the name is no triplet until both are right. */
+function respell(name: string, key: Span): Fix | undefined {
+  const [first = "", chip = "", last = ""] = name.split("/");
+  const [vendor, type] = [nearest(first, ["NPU", "GPU"]), nearest(last, TRIPLET_TYPES)];
+  if (!vendor || !chip || !type || !textOf(key).includes(name)) return undefined;
+  const right = `${vendor}/${chip}/${type}`;
+  return replaceWith(
+    key,
+    textOf(key).replace(name, () => right),
+    `write ${quote(right)}`,
+    "unsafe",
+  );
+}
+
 export const tripletFormat: Rule<RequestedCards | Entry> = {
   id: "triplet-format",
   on: [CARDS, WORKER_TRIPLET],
@@ -70,7 +85,8 @@ export const tripletFormat: Rule<RequestedCards | Entry> = {
     const isRequest = "triplets" in subject;
     const entries = isRequest ? subject.triplets.map(({ entry }) => entry) : [subject];
     for (const { name, key } of entries) {
-      for (const fault of faults(name, isRequest ? "request" : "worker")) if (fault) yield { at: key, ...fault };
+      for (const fault of faults(name, isRequest ? "request" : "worker"))
+        if (fault) yield { at: key, ...fault, ...(name.split("/").length === 3 && { fix: respell(name, key) }) };
     }
     for (const { name, key } of entries) {
       const triplet = parseTriplet(name);
