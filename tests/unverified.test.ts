@@ -85,3 +85,10 @@ test("a request that is judged in two environments is counted once", async () =>
   const unknown = await lintFiles({ ...pools("2"), "jobs/job.json": { resources: { gpu: "${N}" } } });
   expect([unknown.requests.length, unknown.summary.unverified]).toEqual([2, 1]);
 });
+
+test("a bundle with more targets than the limit says so", async () => {
+  const cluster = "{resources: {clusters: {c: {node_type_id: m5.large, num_workers: 1, spark_version: 13.3.x}}}}";
+  const targets = Array.from({ length: 101 }, (_, index) => `  t${index}: ${cluster}\n`).join("");
+  const { findings } = await lintFiles({ "databricks.yml": `bundle: {name: b}\ntargets:\n${targets}` });
+  expect(findings).toMatchObject([{ severity: "warning", message: expect.stringContaining("limit of 100 targets") }]);
+});

@@ -5,11 +5,12 @@ export const NO_POOL = "no pool of workers was found for its engine";
 const CURES: readonly (readonly [reason: RegExp, cure: string])[] = [
   [new RegExp(`^${NO_POOL}`), "describe its workers in a worker file"],
   [/ does not parse$/, "mend that file"],
-  [/ is an unrendered template$/, "render it and pipe the text in"],
+  [/\ban unrendered template(;|$)/, "render it and pipe the text in"],
   [/ cannot be read statically$| is known only at run time$| a placeholder$/, "state the value as a literal"],
   [/ does not (state the|name the model) /, "add that to the pool"],
   [/ keeps little of the machine$/, "ask for less, or use a larger machine type"],
   [/ in a form that is not read$/, "state the sizes in a worker or request file"],
+  [/ name it on the command line /, "name it on the command line or ignore it"],
 ];
 
 /** How to get a verdict, or a file checked, where `reason` stands in the way. */

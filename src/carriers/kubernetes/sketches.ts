@@ -1,3 +1,4 @@
+import { NOTE, type Recorder } from "../../model/fact.js";
 import { type SourceFile, spanOf, textOf } from "../../model/source.js";
 import { embeddedFile, madeWord } from "../../model/word.js";
 import { isTemplate } from "../../syntax/template.js";
@@ -9,8 +10,13 @@ import { isUnrendered, type KubeObject, objectsOf } from "./objects.js";
 const LONGEST_TEMPLATE = 100_000;
 
 /** The objects of an unrendered template, with placeholders for its markers. With `parses`, only those that have any. */
-export function sketchesOf(file: SourceFile, parses: boolean): KubeObject[] {
-  if (file.text.length > LONGEST_TEMPLATE || (!isTemplate(file) && !hasBracedMarker(file.text))) return [];
+export function sketchesOf(file: SourceFile, parses: boolean, recorder: Recorder): KubeObject[] {
+  if (!isTemplate(file) && !hasBracedMarker(file.text)) return [];
+  if (file.text.length > LONGEST_TEMPLATE) {
+    const limit = `the limit of ${LONGEST_TEMPLATE} characters`;
+    if (!parses) recorder.record(NOTE, `${file.path}: the template is longer than ${limit}; render it to have all of it checked`);
+    return [];
+  }
   const text = maskTemplate(file.text);
   if (text === undefined) return [];
   const { documents } = parseYaml(embeddedFile(madeWord(text, spanOf(file, 0, text.length))));

@@ -43,7 +43,7 @@ export function mayRunRay({ file: { text } }: Source): boolean {
 
 /** In each Python statement that starts Ray, or asks it for anything. */
 export const PYTHON_WORDS =
-  /\bremote\b|\.(?:options|bind)\(|\b(?:ray\.)?init\(|\bdeployment\b|\bplacement_group\(|ScalingConfig\(|PlacementGroupFactory\(|with_resources\(|resources_per_trial|entrypoint_(?:num|mem|res)/;
+  /\bremote\b|\.(?:options|bind)\(|\b(?:ray\.)?init\(|\bdeployment\b|\bplacement_group\(|ScalingConfig\(|PlacementGroupFactory\(|with_resources\(|resources_per_trial|\bray\.data\.|\.map_batches\(|\bnum_[cg]pus *=|entrypoint_(?:num|mem|res)/;
 
 const IMPORT = /ray\b(?<=\b(?:import|from) +(?:[\w.]+ *, *){0,20}ray)/;
 

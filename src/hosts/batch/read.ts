@@ -6,7 +6,7 @@ import { directivesIn, firstCommand, systemOf } from "../../syntax/batch/directi
 import { SCRIPT_EXTENSIONS } from "../../syntax/file-types.js";
 import { textRanges } from "../../syntax/shell/text-ranges.js";
 import type { Command } from "../../syntax/shell/script.js";
-import { JOB_SCRIPT, STARTED_FILE } from "./topics.js";
+import { JOB_SCRIPT, STARTED_FILE, SUBMIT_COMMAND } from "./topics.js";
 
 const INTERPRETER = /^(i?python[\d.]*|(ba|k|z)?sh|source|\.)$/;
 
@@ -23,7 +23,8 @@ export function readUnreadable(): Outcome {
 
 export async function read({ commands }: ScriptInput, context: ReadContext): Promise<Outcome> {
   for (const command of commands) {
-    const { job } = command;
+    const { job, program, args } = command;
+    if (program === "sbatch" || program === "qsub") context.record(SUBMIT_COMMAND, args);
     const path = job && startedPath(command);
     if (path) context.record(STARTED_FILE, { path, command: { ...command, job } });
   }

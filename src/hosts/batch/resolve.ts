@@ -1,20 +1,62 @@
 import type { ResolveContext } from "../../carriers/plugin.js";
 import { append } from "../../model/lists.js";
-import { baseName } from "../../model/source.js";
-import { FILE_USAGE, JOB_USAGE, STARTED_FILE, type Usage } from "./topics.js";
+import { baseName, type SourceFile, spanOf } from "../../model/source.js";
+import { joinWords, madeWord, type Word } from "../../model/word.js";
+import type { BatchJob } from "../../syntax/batch/amounts.js";
+import { jobOf } from "../../syntax/batch/job.js";
+import { FILE_USAGE, JOB_USAGE, type JobUsage, SCRIPT_USAGE, STARTED_FILE, SUBMIT_COMMAND, type Usage } from "./topics.js";
+
+function lastPart({ text }: Word): string {
+  return text.slice(text.lastIndexOf("/") + 1);
+}
+
+/** By job script: the options of each command of the project that submits it. */
+function submissionsOf(scripts: readonly SourceFile[], context: ResolveContext): Map<string, Word[][]> {
+  const names = new Set(scripts.map(baseName));
+  const submissions = new Map<string, Word[][]>();
+  for (const args of context.facts(SUBMIT_COMMAND)) {
+    const index = args.findIndex((word) => names.has(lastPart(word)));
+    const path = args[index];
+    const file = path && context.load(path);
+    if (file) append(submissions, file.absolutePath, index > 0 ? [joinWords(args.slice(0, index), " ", path.at)] : []);
+  }
+  return submissions;
+}
+
+/** The job that a script gets with these options. Undefined if they change a variable whose old value it was read with. */
+function submittedJob(script: SourceFile, written: BatchJob, options: readonly Word[]): BatchJob | undefined {
+  if (options.length === 0) return written;
+  const job = jobOf(madeWord(script.text, spanOf(script, 0, script.text.length)), options);
+  const isStale = Object.entries(written.variables).some(
+    ([name, variable]) => variable && variable.value !== job?.variables[name]?.value && script.text.includes(name),
+  );
+  return isStale ? undefined : job;
+}
 
 /** Puts what a file starts into the jobs that run the file. */
-export function linkStartedFiles(context: ResolveContext): void {
+function* startedUsage(context: ResolveContext): Iterable<[script: SourceFile, usage: JobUsage]> {
   const byName = new Map<string, Usage[]>();
   for (const usage of context.facts(FILE_USAGE)) append(byName, baseName(usage.at.file), usage);
   for (const { path, command: outer } of context.facts(STARTED_FILE)) {
-    const namesakes = byName.get(path.text.slice(path.text.lastIndexOf("/") + 1)) ?? [];
+    const namesakes = byName.get(lastPart(path)) ?? [];
     const file = namesakes.length > 0 ? context.load(path) : undefined;
     for (const usage of namesakes.filter(({ at }) => at.file.absolutePath === file?.absolutePath)) {
       // A program that a launcher starts may do different things on each rank, as a script may under a condition.
       const { launcher = outer.launcher, inCondition = true } = usage.command ?? {};
-      const command = { ...outer, launcher, inCondition: inCondition || outer.inCondition };
-      context.record(JOB_USAGE, { ...usage, command });
+      yield [path.at.file, { ...usage, command: { ...outer, launcher, inCondition: inCondition || outer.inCondition } }];
+    }
+  }
+}
+
+/** Records what each job starts, under each allocation that the job is submitted with. */
+export function resolveJobs(context: ResolveContext): void {
+  const own = context.facts(SCRIPT_USAGE).map((usage) => [usage.at.file, usage] as const);
+  const all = [...own, ...startedUsage(context)];
+  const submissions = submissionsOf(all.map(([script]) => script), context);
+  for (const [script, usage] of all) {
+    for (const options of submissions.get(script.absolutePath) ?? [[]]) {
+      const job = submittedJob(script, usage.command.job, options);
+      if (job) context.record(JOB_USAGE, { ...usage, command: { ...usage.command, job } });
     }
   }
 }

@@ -34,6 +34,10 @@ export interface JobUsage extends Usage {
 }
 
 export const JOB_USAGE: Topic<JobUsage> = { name: "job usage" };
+/** Usage under the directives of its own script, before the options that the script is submitted with. */
+export const SCRIPT_USAGE: Topic<JobUsage> = { name: "script usage", shared: true };
+/** The arguments of an `sbatch` or `qsub` command. */
+export const SUBMIT_COMMAND: Topic<readonly Word[]> = { name: "submit command", shared: true };
 /** Usage in a file that has no directives. It counts in each job that starts the file. */
 export const FILE_USAGE: Topic<Usage> = { name: "file usage", shared: true };
 /** A script or a program that a job's command starts. */
@@ -54,6 +58,6 @@ export const JOB_SCRIPT: Topic<JobScript> = { name: "job script" };
 export function recordUsage({ command: whole, ...usage }: Usage, recorder: Recorder): void {
   if (!(usage.cpus ?? usage.memory ?? usage.gpus)) return;
   const command = whole && { launcher: whole.launcher, sideBySide: whole.sideBySide, inCondition: whole.inCondition };
-  if (command && whole.job) recorder.record(JOB_USAGE, { ...usage, command: { ...command, job: whole.job } });
+  if (command && whole.job) recorder.record(SCRIPT_USAGE, { ...usage, command: { ...command, job: whole.job } });
   else recorder.record(FILE_USAGE, { ...usage, command });
 }

@@ -5,7 +5,7 @@ import { GAP } from "../../model/fact.js";
 import { duplicatesAmong } from "../../syntax/duplicates.js";
 import { type Element, parseXml } from "../../syntax/xml.js";
 import { amountIn, recordNode, type YarnProperty } from "./node.js";
-import { PROPERTY_NAMES } from "./properties.js";
+import { MOST_MIB, PROPERTY_NAMES } from "./properties.js";
 
 const KIND = "yarn-site";
 
@@ -43,6 +43,16 @@ export async function read(context: ReadContext): Promise<Outcome> {
     DUPLICATE_KEYS,
     duplicatesAmong(replaced.map(({ name, nameAt, text, at }) => ({ key: name, keyAt: nameAt, text, at }))),
   );
+  // Hadoop lets an included file replace what stands before it, and set what this one leaves out.
+  const include = root.children.findLast(({ name }) => /(^|:)include$/.test(name));
+  const mayChange = (name: string): boolean => {
+    const property = properties.get(name);
+    return property ? !property.final && property.at.start < (include?.start ?? 0) : name === MOST_MIB;
+  };
+  if (include && PROPERTY_NAMES.some(mayChange)) {
+    const reason = `${file.path} includes another file, which may change its sizes`;
+    context.record(GAP, { at: include, engine: "spark", host: "yarn", reason });
+  }
   // A client's copy names only the resource manager, and says nothing of the nodes.
   const isNode = root.children.some(({ children }) =>
     children.some(({ name, text }) => name === "name" && text.startsWith("yarn.nodemanager.")),

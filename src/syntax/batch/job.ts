@@ -5,13 +5,14 @@ import { directivesIn, systemOf } from "./directives.js";
 import { pbsJob } from "./pbs.js";
 import { slurmJob } from "./slurm.js";
 
-/** Undefined if the script has no directives, or one that may be any option. */
-export function jobOf(script: Word): BatchJob | undefined {
+/** Undefined if the script has no directives, or one that may be any option. `overrides` are given to `sbatch` or `qsub`. */
+export function jobOf(script: Word, overrides: readonly Word[] = []): BatchJob | undefined {
   if (!/#(SBATCH|PBS)/.test(script.text)) return undefined;
   const header = directivesIn(script).filter(({ lost }) => !lost);
   const system = systemOf(header);
-  const options = header.flatMap((directive) => (directive.system === system ? directive.options : []));
-  if (options.length === 0 || options.some(({ text }) => new RegExp(`^\\s*[${UNKNOWN}$%{<]`).test(text)))
+  const written = header.flatMap((directive) => (directive.system === system ? directive.options : []));
+  const options = [...written, ...overrides];
+  if (written.length === 0 || options.some(({ text }) => new RegExp(`^\\s*[${UNKNOWN}$%{<]`).test(text)))
     return undefined;
   return system === "slurm" ? slurmJob(options) : pbsJob(options);
 }

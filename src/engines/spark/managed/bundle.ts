@@ -1,8 +1,8 @@
 // A Databricks bundle: databricks.yml and the files that it includes make one tree, which each target changes.
 import { dirname, sep } from "node:path";
 import type { ResolveContext } from "../../../carriers/plugin.js";
+import { SYNTAX_FAULT } from "../../../carriers/topics.js";
 import { append } from "../../../model/lists.js";
-import { LIMITS } from "../../../model/limits.js";
 import type { SourceFile } from "../../../model/source.js";
 import { joinWords, madeWord, sliceOf, unknownWord, type Word } from "../../../model/word.js";
 import { entriesOf, entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../../syntax/tree.js";
@@ -95,13 +95,19 @@ function spelling({ name, at, groups, driver, layers }: ManagedCluster): string 
   return JSON.stringify([name, at.file.path, at.start, sizes, settings]);
 }
 
-const MOST_TARGETS = LIMITS.depth;
+/** Each target costs a pass over the whole bundle. */
+const MOST_TARGETS = 100;
 
 /** Records the clusters of each target of each bundle. Those that targets have in common are recorded once. */
 export function readBundles(context: ResolveContext): void {
   for (const files of bundlesOf(context)) {
     const bundle = files.reduce(merge);
     const targets = entriesOf((entryAt(bundle, "targets") ?? entryAt(bundle, "environments"))?.value);
+    const excess = targets[MOST_TARGETS];
+    if (excess) {
+      const message = `the bundle has more than the limit of ${MOST_TARGETS} targets, and the rest were not checked`;
+      context.record(SYNTAX_FAULT, { at: excess.key, message, help: "split the bundle", severity: "warning" });
+    }
     const each = (targets.length > 0 ? targets.slice(0, MOST_TARGETS) : [undefined]).map((target) => {
       const found = new Found(context);
       const [shared, own] = [bundle, target?.value].map((node) => {

@@ -48,7 +48,7 @@ export const batchAllocation: Rule<JobUsage> = {
     "An engine takes the sizes on its command line on trust. A job whose processes outgrow its memory is killed " +
     "before the engine spills or holds work back, surplus threads take turns on the job's CPUs, and surplus GPUs do " +
     "not exist. Each size is multiplied by the command's processes, and by the tasks that `srun` or `mpirun` starts. " +
-    "It is a warning because options on the command line of `sbatch` or `qsub`, and a site's own rules, can change " +
+    "It is a warning because options that are typed after `sbatch` or `qsub`, and a site's own rules, can change " +
     "the allocation. What the directives do not state is unknown.",
   crossFile: true,
   *check(usage) {

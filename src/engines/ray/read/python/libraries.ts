@@ -1,5 +1,6 @@
-// The calls that ask for resources by themselves: placement groups, Train, Tune and the job client.
+// The calls that ask for resources by themselves: placement groups, Train, Tune, Data and the job client.
 import type { Recorder } from "../../../../model/fact.js";
+import { memoized } from "../../../../model/lists.js";
 import type { Offer } from "../../../../model/pool.js";
 import type { Call, Module } from "../../../../syntax/python/module.js";
 import { isNamed, methodOf } from "../../../../syntax/python/names.js";
@@ -105,6 +106,30 @@ function trialIn(module: Module, call: Call): Node | undefined {
     : undefined;
 }
 
+const DATA_METHOD = /^(map|map_batches|map_groups|flat_map|filter|add_column)$/;
+const DATA_RESOURCES = new Map(Object.entries({ num_cpus: "CPU", num_gpus: "GPU", memory: "memory" }));
+
+/** A dataset may come from anywhere, so its steps are known by their names, in a file that uses Ray Data. */
+function isDataStep(module: Module, call: Call): boolean {
+  const method = methodOf(call) ?? "";
+  if (!DATA_METHOD.test(method)) return false;
+  const isSized = entriesOf(keywordTree(module, call)).some(({ name }) => /^(num_[cg]pus|resources)$/.test(name));
+  return isSized && (method === "map_batches" || holdsDataset(module));
+}
+
+const holdsDataset = memoized((module: Module) => module.calls.some(({ callee }) => isNamed(callee, /^ray\.data\./)));
+
+/** Only what is stated counts: the default of CPUs depends on whether tasks or actors run the step. */
+function readDataStep(options: Node, call: Call, recorder: Recorder): Body {
+  const custom = statedAt(options, "resources")?.value;
+  const asks = readResources(custom, { of: "request" }, recorder);
+  for (const [key, resource] of DATA_RESOURCES) {
+    const entry = statedAt(options, key);
+    if (entry) asks.set(resource, { amount: readAmount({ entry, resource, of: "request" }, recorder), at: entry.key });
+  }
+  return { tasks: [taskOf({ at: call.callee, asks, open: openingIn(options) ?? openingIn(custom) })] };
+}
+
 /** What a call asks for, under the word for such a request. */
 export function readCall(module: Module, call: Call, recorder: Recorder): (Body & { name: string }) | undefined {
   const named = (name: string, read: (own: Recorder) => Body): Body & { name: string } => ({
@@ -120,6 +145,7 @@ export function readCall(module: Module, call: Call, recorder: Recorder): (Body 
     if (scalarValue(statedAt(options, "num_workers")?.value) === 0) return undefined;
     return named("training", (own) => readScaling(options, call, own));
   }
+  if (isDataStep(module, call)) return named("data step", (own) => readDataStep(keywordTree(module, call), call, own));
   const trial = trialIn(module, call);
   if (trial?.kind === "mapping") return named("trial", (own) => readTrial(trial, own));
   if (methodOf(call) !== "submit_job") return undefined;
