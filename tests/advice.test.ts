@@ -157,3 +157,12 @@ test.each([
   expect(wordsOf(await lintFiles({ [path]: text }, { paths: [path] }))).toContain(`did you mean "${meant}"?`);
   expect(rulesOf(await lintFiles({ [path]: text.replace(written, meant) }, { paths: [path] }))).toEqual([]);
 });
+
+test("the help names no key that is set already, or that cannot take the value", async () => {
+  const text = "replicas: 3\ncount: 2\nsize: large\nresources: {gpu: 1}\n";
+  const { findings } = await lintFiles({ "worker.yaml": text }, { paths: ["worker.yaml"] });
+  expect(findings.map(({ help }) => help)).toEqual([
+    'remove it: "replicas" is set already',
+    expect.stringContaining('"x-"'),
+  ]);
+});

@@ -3,7 +3,7 @@ import { looksLikeTriplet } from "../model/triplet.js";
 import { listOf, quote } from "../model/wording.js";
 import type { StrayKey } from "../syntax/schema.js";
 import { type Entry, scalarValue } from "../syntax/tree.js";
-import { isTypicalName } from "./evidence.js";
+import { isNumberLike, isTypicalName } from "./evidence.js";
 
 const OWN_KEY = `for a key of your own, start it with "x-" or add it to extraKeys in the config`;
 
@@ -28,15 +28,19 @@ const SYNONYMS: readonly (readonly [key: string, names: RegExp])[] = [
   ["cpus", /^cores?$/],
 ];
 
-function synonymHelp(name: string, known: readonly string[]): string | undefined {
-  const meant = SYNONYMS.find(([key, names]) => known.includes(key) && names.test(fold(name)));
+const COUNTS = /^(replicas|minimum|maximum|max_replicas|nthreads|cost|cores|cpus)$/;
+
+function synonymHelp({ name, value, unknown }: Entry, known: readonly string[]): string | undefined {
+  const suits = (key: string): boolean =>
+    known.includes(key) && (!COUNTS.test(key) || (unknown ?? isNumberLike(value)));
+  const meant = SYNONYMS.find(([key, names]) => suits(key) && names.test(fold(name)));
   return meant && `did you mean ${quote(meant[0])}?`;
 }
 
 /** Help for an unknown key that is no misspelling. */
-export function unknownKeyHelp({ name }: Entry, known: readonly string[]): string | undefined {
-  if (nearest(name, known)) return undefined;
-  return synonymHelp(name, known) ?? `${OWN_KEY}; the keys here are ${listOf(known, "and", 30)}`;
+export function unknownKeyHelp(entry: Entry, known: readonly string[]): string | undefined {
+  if (nearest(entry.name, known)) return undefined;
+  return synonymHelp(entry, known) ?? `${OWN_KEY}; the keys here are ${listOf(known, "and", 30)}`;
 }
 
 /** Help for an unknown key of a pool or a request, which may be a resource that belongs under `home`. */
@@ -44,8 +48,8 @@ export function strayKeyHelp(entry: Entry, known: readonly string[], home: strin
   const { name, value } = entry;
   if (isTypicalName(name)) return `put it under ${quote(home)}`;
   if (typeof scalarValue(value) !== "number" || nearest(name, known)) return unknownKeyHelp(entry, known);
-  if (known.includes("adapt") && synonymHelp(name, ["minimum"])) return `put it under "adapt", as "minimum"`;
-  return synonymHelp(name, known) ?? `if it is a resource, put it under ${quote(home)}; ${OWN_KEY}`;
+  if (known.includes("adapt") && synonymHelp(entry, ["minimum"])) return `put it under "adapt", as "minimum"`;
+  return synonymHelp(entry, known) ?? `if it is a resource, put it under ${quote(home)}; ${OWN_KEY}`;
 }
 
 export const strayInRequest: StrayKey = (entry, isRoot, known) =>

@@ -56,8 +56,8 @@ function countWithReasons(noun: string, reasons: readonly string[]): string[] {
   for (const reason of reasons) counts.set(reason, (counts.get(reason) ?? 0) + 1);
   const ranked = [...counts].sort(([, a], [, b]) => b - a);
   const shown = ranked.slice(0, MOST_REASONS).map(([reason, count]) => {
-          // What follows a semicolon is detail, which the lines above give.
-      const [[cause = reason], cure] = [reason.split("; "), cureFor(reason)];
+    // What follows a semicolon is detail, which the lines above give.
+    const [[cause = reason], cure] = [reason.split("; "), cureFor(reason)];
     return `${ranked.length > 1 ? `${count}: ` : ""}${printable(clip(cause, LONGEST_REASON))}${cure ? `, so ${cure}` : ""}`;
   });
   if (ranked.length > MOST_REASONS) shown.push("--verbose lists the rest");

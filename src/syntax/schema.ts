@@ -86,12 +86,19 @@ export function startOf(node: Node): Span {
   );
 }
 
-function unknownKey(entry: Entry, known: readonly string[], ownHelp: string | undefined): Problem {
+function unknownKey(
+  entry: Entry,
+  known: readonly string[],
+  ownHelp: string | undefined,
+  isSet: (key: string) => boolean,
+): Problem {
   const odd = (TYPOGRAPHIC_QUOTE.exec(entry.name) ?? /\p{C}|\u00a0/u.exec(entry.name))?.[0];
   const meant = nearest(entry.name, known);
   const help = meant ? `did you mean ${quote(meant)}?` : `the keys here are ${listOf(known, "and", 20)}`;
   const message = `unknown key ${quote(entry.name)}${odd ? `, which holds ${describeCharacter(odd)}` : ""}`;
-  return { at: entry.key, message, help: ownHelp ?? help };
+  // Renaming it would repeat a key.
+  const twin = known.find((key) => (ownHelp ?? help) === `did you mean ${quote(key)}?` && isSet(key));
+  return { at: entry.key, message, help: twin ? `remove it: ${quote(twin)} is set already` : (ownHelp ?? help) };
 }
 
 /** How to mend a list or a text that was meant as a mapping. */
@@ -148,7 +155,8 @@ export function schemaProblems(validate: Validator, root: Node, name: string, st
     if (additionalProperty !== undefined) {
       const entry = find(place.node, additionalProperty);
       const help = entry && stray?.(entry, instancePath === "", known);
-      if (entry && help !== null) problems.push(unknownKey(entry, known, help));
+      const isSet = (key: string): boolean => find(place.node, key) !== undefined;
+      if (entry && help !== null) problems.push(unknownKey(entry, known, help, isSet));
     } else if (missingProperty !== undefined) {
       // A misspelling of the key already has its finding.
       if (entriesOf(place.node).some((entry) => nearest(entry.name, known) === missingProperty)) continue;

@@ -46,7 +46,8 @@ export async function extract(context: ReadContext, wanted: readonly InputKind[]
     );
   }
   const parsed = context.format === "json" ? context.parse(parseJson) : context.parse(parseYaml);
-  const sketches = wanted.length > 0 && context.format !== "json" ? sketchesOf(context.file, !parsed.fault, context) : [];
+  const sketches =
+    wanted.length > 0 && context.format !== "json" ? sketchesOf(context.file, !parsed.fault, context) : [];
   if (!parsed.fault)
     return carriedBy("root" in parsed ? [parsed.root] : parsed.documents, parsed.duplicates, wanted, sketches);
   if (sketches.length === 0) return [{ kind: "manifest", unreadable: { fault: parsed.fault } }];

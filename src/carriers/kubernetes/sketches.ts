@@ -14,7 +14,8 @@ export function sketchesOf(file: SourceFile, parses: boolean, recorder: Recorder
   if (!isTemplate(file) && !hasBracedMarker(file.text)) return [];
   if (file.text.length > LONGEST_TEMPLATE) {
     const limit = `the limit of ${LONGEST_TEMPLATE} characters`;
-    if (!parses) recorder.record(NOTE, `${file.path}: the template is longer than ${limit}; render it to have all of it checked`);
+    if (!parses)
+      recorder.record(NOTE, `${file.path}: the template is longer than ${limit}; render it to have all of it checked`);
     return [];
   }
   const text = maskTemplate(file.text);

@@ -4,7 +4,15 @@ import { baseName, type SourceFile, spanOf } from "../../model/source.js";
 import { joinWords, madeWord, type Word } from "../../model/word.js";
 import type { BatchJob } from "../../syntax/batch/amounts.js";
 import { jobOf } from "../../syntax/batch/job.js";
-import { FILE_USAGE, JOB_USAGE, type JobUsage, SCRIPT_USAGE, STARTED_FILE, SUBMIT_COMMAND, type Usage } from "./topics.js";
+import {
+  FILE_USAGE,
+  JOB_USAGE,
+  type JobUsage,
+  SCRIPT_USAGE,
+  STARTED_FILE,
+  SUBMIT_COMMAND,
+  type Usage,
+} from "./topics.js";
 
 function lastPart({ text }: Word): string {
   return text.slice(text.lastIndexOf("/") + 1);
@@ -43,7 +51,10 @@ function* startedUsage(context: ResolveContext): Iterable<[script: SourceFile, u
     for (const usage of namesakes.filter(({ at }) => at.file.absolutePath === file?.absolutePath)) {
       // A program that a launcher starts may do different things on each rank, as a script may under a condition.
       const { launcher = outer.launcher, inCondition = true } = usage.command ?? {};
-      yield [path.at.file, { ...usage, command: { ...outer, launcher, inCondition: inCondition || outer.inCondition } }];
+      yield [
+        path.at.file,
+        { ...usage, command: { ...outer, launcher, inCondition: inCondition || outer.inCondition } },
+      ];
     }
   }
 }
@@ -52,7 +63,10 @@ function* startedUsage(context: ResolveContext): Iterable<[script: SourceFile, u
 export function resolveJobs(context: ResolveContext): void {
   const own = context.facts(SCRIPT_USAGE).map((usage) => [usage.at.file, usage] as const);
   const all = [...own, ...startedUsage(context)];
-  const submissions = submissionsOf(all.map(([script]) => script), context);
+  const submissions = submissionsOf(
+    all.map(([script]) => script),
+    context,
+  );
   for (const [script, usage] of all) {
     for (const options of submissions.get(script.absolutePath) ?? [[]]) {
       const job = submittedJob(script, usage.command.job, options);

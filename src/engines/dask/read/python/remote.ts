@@ -51,7 +51,7 @@ export function readCoiled(cluster: ClusterCall, program: DaskProgram): MadeWork
 }
 
 /** What one of dask-yarn's containers asks for. A size that the call leaves out is the config's, which is not known. */
-function needsOf({ given }: ClusterCall, role: string): Need[] {
+function needsOf({ given, at }: ClusterCall, role: string): Need[] {
   const [cores, memory] = ["vcores", "memory"].map((name) => nodeAt(given, `${role}_${name}`));
   const needs: Need[] = [];
   const count = countAt(given, `${role}_vcores`);
@@ -60,6 +60,8 @@ function needsOf({ given }: ClusterCall, role: string): Need[] {
   const mib = typeof written === "string" ? (parseBytes(written) ?? NaN) / 2 ** 20 : Number(written ?? NaN);
   if (cores && count) needs.push({ kind: "cpu", amount: count * 1000, at: cores });
   if (memory && mib > 0) needs.push({ kind: "memory", amount: Math.ceil(mib), at: memory, origin: String(written) });
+  if (!memory && role === "worker")
+    needs.push({ kind: "unknown", at, reason: "it takes worker_memory from Dask's yarn config, which is not read" });
   const unread = [!count && cores, !(mib > 0) && memory].find(Boolean);
   return unread ? [...needs, { kind: "unknown", at: unread, reason: "its size cannot be read statically" }] : needs;
 }

@@ -127,7 +127,9 @@ function readDataStep(options: Node, call: Call, recorder: Recorder): Body {
     const entry = statedAt(options, key);
     if (entry) asks.set(resource, { amount: readAmount({ entry, resource, of: "request" }, recorder), at: entry.key });
   }
-  return { tasks: [taskOf({ at: call.callee, asks, open: openingIn(options) ?? openingIn(custom) })] };
+  // The steps of one chain all start at the same place.
+  const at = entriesOf(options)[0]?.key ?? call.callee;
+  return { at, tasks: [taskOf({ at, asks, open: openingIn(options) ?? openingIn(custom) })] };
 }
 
 /** What a call asks for, under the word for such a request. */
