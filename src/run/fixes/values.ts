@@ -31,7 +31,9 @@ function leafOf(part: object): ReadValue | undefined {
 function partsOf(part: object): Iterable<unknown> {
   if (Array.isArray(part) || part instanceof Map) return part.values();
   // An instance of a class is machinery and no part of a tree.
-  return Object.getPrototypeOf(part) === Object.prototype && !isWord(part) ? Object.values(part) : [];
+  return Object.getPrototypeOf(part) === Object.prototype && !isWord(part)
+    ? Object.values(part as Record<string, unknown>)
+    : [];
 }
 
 /** The values in what parsers and carriers yielded. */
