@@ -138,7 +138,10 @@ export async function readNodeList(
       // JSON is YAML too, and its own parser is the quicker.
       const quick = isJson ? parse(part, "json") : undefined;
       const { documents, duplicates, fault } = quick && !quick.fault ? quick : parse(part, format);
-      if (fault) return yield refuse(fault);
+      if (fault) {
+        yield refuse(fault);
+        return;
+      }
       const items = documents.flatMap((root) => (root.kind === "sequence" ? root.items : root));
       yield { kind: "manifest", input: { ...objectsOf(items, listed), duplicates } };
     }
