@@ -1,18 +1,20 @@
 /** Data flows one way: each folder of src/ may import only the folders listed for it. */
 const LAYERS = {
   model: [],
-  syntax: ["model"],
-  workspace: ["model", "syntax"],
-  carriers: ["model", "syntax"],
-  formats: ["model", "syntax", "carriers"],
-  hosts: ["model", "syntax", "carriers", "formats"],
-  engines: ["model", "syntax", "carriers", "formats", "hosts"],
+  value: ["model"],
+  syntax: ["model", "value"],
+  workspace: ["model", "value", "syntax"],
+  carriers: ["model", "value", "syntax"],
+  formats: ["model", "value", "syntax", "carriers"],
+  hosts: ["model", "value", "syntax", "carriers", "formats"],
+  engines: ["model", "value", "syntax", "carriers", "formats", "hosts"],
   scope: ["model"],
   placement: ["model"],
-  rules: ["model", "syntax", "carriers", "formats", "scope", "placement"],
+  rules: ["model", "value", "syntax", "carriers", "formats", "scope", "placement"],
   report: ["model"],
   run: [
     "model",
+    "value",
     "syntax",
     "workspace",
     "carriers",
@@ -24,7 +26,7 @@ const LAYERS = {
     "rules",
     "report",
   ],
-  lsp: ["model", "syntax", "workspace", "run", "report"],
+  lsp: ["model", "value", "syntax", "workspace", "run", "report"],
   cli: ["model", "workspace", "carriers", "engines", "run", "report", "lsp"],
 };
 

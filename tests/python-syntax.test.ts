@@ -3,7 +3,7 @@ import { textOf } from "../src/model/source.js";
 import { alwaysFollows, callsOn, chainOf, dottedNames, methodOf } from "../src/syntax/python/names.js";
 import { parsePython } from "../src/syntax/python/parse.js";
 import { argumentOf, dictOf, valueOf } from "../src/syntax/python/values.js";
-import { toPlain } from "../src/syntax/tree.js";
+import { toPlain } from "../src/value/node.js";
 
 const fileOf = (text) => ({ path: "a.py", absolutePath: "/a.py", text, bom: false, encoding: "utf-8" as const });
 

@@ -4,7 +4,7 @@ import type { Fact } from "../model/topic.js";
 import type { CompiledProgram } from "../syntax/compiled/program.js";
 import type { Module } from "../syntax/python/module.js";
 import type { Script } from "../syntax/shell/script.js";
-import type { Node } from "../syntax/tree.js";
+import type { Node } from "../value/node.js";
 import type { HelmValues } from "./helm/values.js";
 import type { KubeObject, Manifest } from "./kubernetes/objects.js";
 

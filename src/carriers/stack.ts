@@ -3,7 +3,7 @@ import { memoized } from "../model/lists.js";
 import { type Layering, type SourceFile, type Span, spanOf } from "../model/source.js";
 import { mover } from "../syntax/edit.js";
 import { parseJson } from "../syntax/json.js";
-import type { Duplicate, Node } from "../syntax/tree.js";
+import type { Duplicate, Node } from "../value/node.js";
 import { parseYaml, type YamlFile } from "../syntax/yaml/parse.js";
 
 /** Documents that are read in place of the files that they are made of. */

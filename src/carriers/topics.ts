@@ -1,7 +1,7 @@
 import type { Problem } from "../model/finding.js";
 import type { Topic } from "../model/topic.js";
 import type { BrokenContinuation } from "../syntax/shell/breaks.js";
-import type { Duplicate } from "../syntax/tree.js";
+import type { Duplicate } from "../value/node.js";
 
 /** Why a file does not load, in its parser's words. */
 export const SYNTAX_FAULT: Topic<Problem> = { name: "syntax fault" };

@@ -1,6 +1,6 @@
 import type { Recorder } from "../model/fact.js";
 import { type Fix, replaceWith } from "../model/finding.js";
-import { type Entry, type Node, scalarValue, standsAlone } from "../syntax/tree.js";
+import { type Entry, type Node, scalarValue, standsAlone } from "../value/node.js";
 import { AMOUNT, type AmountEntry, FRACTIONAL_OFFER, type Mention, NUMBER } from "./topics.js";
 
 /** Undefined for a string, a boolean, null, and a number that is negative or not finite. */

@@ -1,6 +1,6 @@
 import { nearest } from "../model/spelling.js";
 import { looksLikeTriplet } from "../model/triplet.js";
-import { entriesOf, type Node, scalarValue } from "../syntax/tree.js";
+import { entriesOf, type Node, scalarValue } from "../value/node.js";
 
 /*
  * Many tools have a key called `resources` or `requests`. These tests tell our blocks from theirs, so that a walk

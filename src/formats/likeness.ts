@@ -1,4 +1,4 @@
-import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../syntax/tree.js";
+import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../value/node.js";
 import { isKnownKey, isNumberLike, isOtherToolsKey, isTypicalName } from "./evidence.js";
 import { namesResources } from "./worker/blocks.js";
 
@@ -55,7 +55,7 @@ function amountsIn(node: Node): string[] {
       return [...entriesOf(item).map(({ value }) => value), ...itemsOf(item)].some(isNumberLike) ? name : [];
     });
   }
-  return node.entries.flatMap((entry) => {
+  return entriesOf(node).flatMap((entry) => {
     if (isKubernetesBlock(entry)) return amountsIn(entry.value);
     return entry.unknown || isNumberLike(entry.value) ? entry.name : amountsIn(entry.key);
   });

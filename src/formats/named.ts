@@ -1,6 +1,6 @@
 import type { Recorder } from "../model/fact.js";
 import type { Pool } from "../model/pool.js";
-import { type Node, stringAt } from "../syntax/tree.js";
+import { type Node, stringAt } from "../value/node.js";
 import { holdsPlaceholder } from "./prepare.js";
 import { NAMED } from "./topics.js";
 

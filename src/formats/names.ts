@@ -2,7 +2,7 @@ import type { ResolveContext } from "../carriers/plugin.js";
 import type { ReadContext } from "../carriers/reader.js";
 import { POOL } from "../model/fact.js";
 import type { Span } from "../model/source.js";
-import type { Entry, Mapping } from "../syntax/tree.js";
+import type { Entry, Mapping } from "../value/node.js";
 import { FORBIDDEN_NAMES, MENTION, type Mention, SEPARATED_NAME } from "./topics.js";
 
 export const SEPARATOR = /[-\s]/;

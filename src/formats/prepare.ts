@@ -2,7 +2,7 @@ import { isFilledIn } from "../carriers/filled-in.js";
 import type { ReadContext } from "../carriers/reader.js";
 import { type SourceFile, textOf } from "../model/source.js";
 import { isPlaceholder } from "../syntax/template.js";
-import { type Duplicate, type Entry, itemsOf, type Node, scalarOf, scalarValue } from "../syntax/tree.js";
+import { type Duplicate, type Entry, itemsOf, type Node, scalarOf, scalarValue } from "../value/node.js";
 
 /** A parsed worker or request file. */
 export interface Documents {

@@ -2,7 +2,7 @@ import { fold, nearest } from "../model/spelling.js";
 import { looksLikeTriplet } from "../model/triplet.js";
 import { listOf, quote } from "../model/wording.js";
 import type { StrayKey } from "../syntax/schema.js";
-import { type Entry, scalarValue } from "../syntax/tree.js";
+import { type Entry, scalarValue } from "../value/node.js";
 import { isNumberLike, isTypicalName } from "./evidence.js";
 
 const OWN_KEY = `for a key of your own, start it with "x-" or add it to extraKeys in the config`;

@@ -2,7 +2,7 @@ import type { Problem } from "../model/finding.js";
 import type { Pool } from "../model/pool.js";
 import type { Located, Span } from "../model/source.js";
 import type { Topic } from "../model/topic.js";
-import type { Entry, Mapping, Node } from "../syntax/tree.js";
+import type { Entry, Mapping, Node } from "../value/node.js";
 import type { ResourceBlock } from "./worker/blocks.js";
 
 /** A resource's name as written. A rename changes all the mentions of a name, or none. */

@@ -4,7 +4,7 @@ import type { Edit, Finding } from "../model/finding.js";
 import { lineEnd, lineOf, lineSpan, type Span, spanOf, textOf } from "../model/source.js";
 import type { Analysis } from "../run/analyse.js";
 import { withProvenFixes } from "../run/fixes/gate.js";
-import { entriesOf, itemsOf, type Node } from "../syntax/tree.js";
+import { entriesOf, itemsOf, type Node } from "../value/node.js";
 import { parseYaml } from "../syntax/yaml/parse.js";
 import { extensionOf } from "../syntax/file-types.js";
 import { diagnosticOf } from "./diagnostics.js";

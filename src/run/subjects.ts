@@ -3,7 +3,7 @@ import { append, memoized } from "../model/lists.js";
 import { countBelow, inFile, lineOf, lineSpan, type SourceFile, type Span } from "../model/source.js";
 import { extensionOf } from "../syntax/file-types.js";
 import { parseJson } from "../syntax/json.js";
-import { entriesOf, itemsOf, type Node } from "../syntax/tree.js";
+import { entriesOf, itemsOf, type Node } from "../value/node.js";
 import { parseYaml } from "../syntax/yaml/parse.js";
 import type { Cluster } from "./cluster.js";
 

@@ -1,5 +1,5 @@
 import type { Span } from "../model/source.js";
-import { type Duplicate, type Entry, mappingOf, scalarOf } from "./tree.js";
+import { type Duplicate, type Entry, mappingOf, scalarOf } from "../value/node.js";
 
 interface KeyValue {
   readonly key: string;

@@ -1,6 +1,6 @@
 // Changed copies of a tree, in which what is not changed keeps its place.
 import type { SourceFile, Span } from "../model/source.js";
-import { entriesOf, type Entry, itemsOf, mappingOf, type Node, nodeAt, type Scalar, scalarOf } from "./tree.js";
+import { entriesOf, type Entry, itemsOf, mappingOf, type Node, nodeAt, type Scalar, scalarOf } from "../value/node.js";
 
 export function sequenceOf({ file, start, end }: Span, items: readonly Node[]): Node {
   return { kind: "sequence", file, start, end, items };
@@ -52,7 +52,7 @@ export function mover(fileOf: (file: SourceFile) => SourceFile): (node: Node) =>
     value: move(entry.value),
   });
   const copy = (node: Node, file: SourceFile): Node => {
-    if (node.kind === "scalar") return { ...node, file };
+    if (node.kind === "scalar" || node.kind === "unknown") return { ...node, file };
     return node.kind === "mapping"
       ? { ...node, file, entries: node.entries.map(moveEntry) }
       : { ...node, file, items: node.items.map(move) };

@@ -1,7 +1,7 @@
 import type { Problem } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
 import { type SourceFile, type Span, spanOf } from "../model/source.js";
-import { fail, SyntaxFault } from "./tree.js";
+import { fail, SyntaxFault } from "../value/node.js";
 
 /** Runs a parser, and returns its fault in place of throwing it. */
 export function attempt<Result>(parse: () => Result): Result | SyntaxFault {

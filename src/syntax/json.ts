@@ -4,7 +4,7 @@ import { LIMITS } from "../model/limits.js";
 import { type SourceFile, type Span, spanOf, textOf } from "../model/source.js";
 import { quote } from "../model/wording.js";
 import { attempt, describeCharacter, tooDeep, TYPOGRAPHIC_QUOTE } from "./faults.js";
-import { type Duplicate, type Entry, fail, mappingOf, type Node, type Scalar } from "./tree.js";
+import { type Duplicate, type Entry, fail, mappingOf, type Node, type Scalar } from "../value/node.js";
 
 type JsonFile =
   | { readonly root: Node; readonly duplicates: readonly Duplicate[]; readonly fault?: undefined }

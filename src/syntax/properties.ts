@@ -2,7 +2,7 @@ import type { Problem } from "../model/finding.js";
 import { type SourceFile, spanOf } from "../model/source.js";
 import { quote } from "../model/wording.js";
 import { attempt } from "./faults.js";
-import { type Entry, fail, type Scalar } from "./tree.js";
+import { type Entry, fail, type Scalar } from "../value/node.js";
 
 interface Text extends Scalar {
   readonly value: string;

@@ -13,7 +13,7 @@ import {
   scalarValue,
   toPlain,
   valueSpan,
-} from "./tree.js";
+} from "../value/node.js";
 
 /** The parts of a JSON Schema that messages are made from. */
 interface Schema {

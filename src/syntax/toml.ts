@@ -3,7 +3,7 @@ import type { Problem } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
 import { type SourceFile, type Span, spanOf } from "../model/source.js";
 import { attempt, describeCharacter, tooDeep, TYPOGRAPHIC_QUOTE } from "./faults.js";
-import { type Entry, type Mapping, type Node, type Scalar, scalarOf } from "./tree.js";
+import { type Entry, type Mapping, type Node, type Scalar, scalarOf } from "../value/node.js";
 
 type TomlFile =
   { readonly root: Mapping; readonly fault?: undefined } | { readonly root?: undefined; readonly fault: Problem };

@@ -5,7 +5,7 @@ import { LIMITS } from "../model/limits.js";
 import { type SourceFile, type Span, spanOf, textOf } from "../model/source.js";
 import { clip } from "../model/wording.js";
 import { attempt, tooDeep } from "./faults.js";
-import { fail } from "./tree.js";
+import { fail } from "../value/node.js";
 
 /** An element without its attributes. Its span is that of its name in the opening tag. */
 export interface Element extends Span {

@@ -5,7 +5,7 @@ import type { Level, Problem } from "../model/finding.js";
 import { positionOf, type SourceFile, textOf } from "../model/source.js";
 import { quote } from "../model/wording.js";
 import { schemaProblems } from "../syntax/schema.js";
-import { entriesOf, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../syntax/tree.js";
+import { entriesOf, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../value/node.js";
 import { parseYaml } from "../syntax/yaml/parse.js";
 import { type Config, type Levels, unknownRule } from "./config.js";
 import type { FileSystem } from "./file-system.js";

@@ -7,7 +7,7 @@ import { format, type LintResult, UsageError } from "../../src/index.js";
 import type { SourceFile } from "../../src/model/source.js";
 import { attempt } from "../../src/syntax/faults.js";
 import { parseJson } from "../../src/syntax/json.js";
-import { toPlain } from "../../src/syntax/tree.js";
+import { toPlain } from "../../src/value/node.js";
 import { compose } from "../../src/syntax/yaml/compose.js";
 import { buildDirectly } from "../../src/syntax/yaml/direct.js";
 import { tokenise } from "../../src/syntax/yaml/tokens.js";

@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { parseShorthand } from "../../src/engines/spark/managed/shorthand.js";
 import { spanOf, textOf } from "../../src/model/source.js";
 import { wordAt } from "../../src/model/word.js";
-import { toPlain } from "../../src/syntax/tree.js";
+import { toPlain } from "../../src/value/node.js";
 import { CASES } from "../support/managed.js";
 import { mutated } from "../support/mutate.js";
 import { lintFiles } from "../support/project.js";

@@ -3,7 +3,7 @@ import { madeWord, splitAssignment, unknownWord, type Word, wordAt } from "../..
 import { interpolate, type Lookup, parseDotenv } from "../../syntax/dotenv.js";
 import type { Environment, Surroundings, Variable } from "../../syntax/shell/script.js";
 import { splitWords } from "../../syntax/shell/split.js";
-import { entriesOf, itemsOf, type Node, nodeAt, scalarValue } from "../../syntax/tree.js";
+import { entriesOf, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
 import { amountIn, bytesIn, imageIn, unknownMounts } from "../docker/limits.js";
 import type { Container } from "../input.js";
 import type { ReadContext } from "../reader.js";

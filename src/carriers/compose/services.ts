@@ -1,6 +1,6 @@
 import { baseName, type SourceFile, type Span, spanOf } from "../../model/source.js";
 import { madeWord } from "../../model/word.js";
-import { entriesOf, type Entry, entryAt, type Node, nodeAt, stringAt } from "../../syntax/tree.js";
+import { entriesOf, type Entry, entryAt, type Node, nodeAt, stringAt } from "../../value/node.js";
 import { parseYaml, type YamlFile } from "../../syntax/yaml/parse.js";
 import type { ReadContext } from "../reader.js";
 import { loadBeside } from "../referred.js";

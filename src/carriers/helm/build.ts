@@ -4,7 +4,7 @@ import { environmentOfPath } from "../../model/environment.js";
 import { inFile, type Layering, type SourceFile, spanOf } from "../../model/source.js";
 import { entryOver, withValue } from "../../syntax/edit.js";
 import { isTemplate } from "../../syntax/template.js";
-import { entriesOf, entryAt, mappingOf, type Node, scalarValue } from "../../syntax/tree.js";
+import { entriesOf, entryAt, mappingOf, type Node, scalarValue } from "../../value/node.js";
 import { marginKeys } from "../../syntax/yaml/parse.js";
 import { type Build, type BuildContext, parseLayer, type Stack, stackOf } from "../stack.js";
 import { basesOf } from "./overlays.js";

@@ -2,7 +2,7 @@
 import { embeddedFile, sliceOf, spanIn, UNKNOWN, type Word } from "../../model/word.js";
 import { sequenceOf, unknownAt } from "../../syntax/edit.js";
 import { parseJson } from "../../syntax/json.js";
-import { type Node, type Scalar, scalarOf } from "../../syntax/tree.js";
+import { type Node, type Scalar, scalarOf } from "../../value/node.js";
 
 /** In the order in which Helm applies them, whatever their order in the command. */
 export const SET_FLAGS = ["--set-json", "--set", "--set-string", "--set-file", "--set-literal"];

@@ -1,4 +1,4 @@
-import { type Duplicate, entriesOf, itemsOf, mappingOf, type Node } from "../../syntax/tree.js";
+import { type Duplicate, entriesOf, itemsOf, mappingOf, type Node } from "../../value/node.js";
 
 /** A document that may be a chart's values. Values do not name their chart, so each reader looks for its own keys. */
 export interface HelmValues {

@@ -1,5 +1,5 @@
 import { embeddedFile, wordAt } from "../../model/word.js";
-import { entriesOf, nodeAt } from "../../syntax/tree.js";
+import { entriesOf, nodeAt } from "../../value/node.js";
 import type { Carried } from "../input.js";
 import type { KubeObject } from "./objects.js";
 

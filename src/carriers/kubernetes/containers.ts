@@ -2,7 +2,7 @@ import { textOf } from "../../model/source.js";
 import { replaceIn, UNKNOWN, unknownWord, type Word, wordAt } from "../../model/word.js";
 import { parseArgumentList } from "../../syntax/shell/parse.js";
 import type { Command, Environment, Variable } from "../../syntax/shell/script.js";
-import { entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../syntax/tree.js";
+import { entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import { HOLE } from "./mask.js";
 import { containersOf } from "./objects.js";
 

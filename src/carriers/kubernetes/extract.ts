@@ -1,6 +1,6 @@
 import { parseJson } from "../../syntax/json.js";
 import { isTemplate } from "../../syntax/template.js";
-import type { Duplicate, Node } from "../../syntax/tree.js";
+import type { Duplicate, Node } from "../../value/node.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import type { Carried, InputKind } from "../input.js";
 import type { ReadContext } from "../reader.js";

@@ -1,7 +1,7 @@
 // Makes YAML of a Helm or Jinja template without rendering it. Each marker becomes a placeholder of its own length, so
 // that everything else keeps its place.
 import { isPlaceholder } from "../../syntax/template.js";
-import { entriesOf, itemsOf, type Node, scalarValue } from "../../syntax/tree.js";
+import { entriesOf, itemsOf, type Node, scalarValue } from "../../value/node.js";
 
 /** Stands where a template may put whole entries, items or lines. */
 export const HOLE = "${_}";

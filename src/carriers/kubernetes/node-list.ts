@@ -6,7 +6,7 @@ import { memoized } from "../../model/lists.js";
 import { inFile, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
 import { embeddedFile, joinWords, madeWord, replaceIn, type Word } from "../../model/word.js";
 import { parseJson } from "../../syntax/json.js";
-import type { Duplicate, Entry, Node } from "../../syntax/tree.js";
+import type { Duplicate, Entry, Node } from "../../value/node.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import type { Carried } from "../input.js";
 import { TRIM_NODES } from "./detect.js";

@@ -9,7 +9,7 @@ import {
   numberAt,
   scalarValue,
   stringAt,
-} from "../../syntax/tree.js";
+} from "../../value/node.js";
 import type { WorkloadLayout } from "./layouts.js";
 
 /** One object of a manifest. */

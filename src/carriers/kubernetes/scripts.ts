@@ -1,6 +1,6 @@
 import { parseQuantity } from "../../model/quantity.js";
 import { type Located, textOf } from "../../model/source.js";
-import { entriesOf, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../syntax/tree.js";
+import { entriesOf, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import type { Container, ScriptInput } from "../input.js";
 import { commandsOfContainer, environmentOf } from "./containers.js";
 import { LAYOUTS } from "./layouts.js";

@@ -1,6 +1,6 @@
 // The steps of Argo Workflows and Tekton tasks, which are containers outside any pod's spec.
 import { embeddedFile, replaceIn, wordAt } from "../../model/word.js";
-import { entriesOf, itemsOf, mappingOf, type Node, nodeAt, scalarOf, stringAt } from "../../syntax/tree.js";
+import { entriesOf, itemsOf, mappingOf, type Node, nodeAt, scalarOf, stringAt } from "../../value/node.js";
 import type { Carried } from "../input.js";
 import type { KubeObject } from "./objects.js";
 

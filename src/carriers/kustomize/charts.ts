@@ -1,6 +1,6 @@
 // `helmCharts` are not rendered, but their values are read as a `helm` command's are.
 import { type SourceFile, spanOf } from "../../model/source.js";
-import { entriesOf, itemsOf, type Node, nodeAt, type Scalar } from "../../syntax/tree.js";
+import { entriesOf, itemsOf, type Node, nodeAt, type Scalar } from "../../value/node.js";
 import type { Release } from "../helm/release.js";
 import type { Assignment } from "../helm/set.js";
 import { type Level, loadFrom, textIn, whyUnread } from "./level.js";

@@ -1,7 +1,7 @@
 // The transformers that set fields: names, namespaces, labels, replicas and images.
 import { lineOf } from "../../model/source.js";
 import { pathAt, sequenceOf, withValue } from "../../syntax/edit.js";
-import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarOf, stringAt } from "../../syntax/tree.js";
+import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarOf, stringAt } from "../../value/node.js";
 import { doubt, type Gathered, type Level, textIn } from "./level.js";
 import { identitiesOf, identityOf, kindOf, type Resource } from "./resource.js";
 
@@ -102,7 +102,7 @@ export function setReplicas(item: Node | undefined, listed: Node | undefined, { 
 
 function withImages(node: Node, change: (image: Node) => Node): Node {
   if (node.kind !== "mapping")
-    return node.kind === "scalar" ? node : { ...node, items: node.items.map((item) => withImages(item, change)) };
+    return node.kind !== "sequence" ? node : { ...node, items: node.items.map((item) => withImages(item, change)) };
   const entries = node.entries.map((entry) => ({
     ...entry,
     value: /^(c|initC)ontainers$/.test(entry.name)

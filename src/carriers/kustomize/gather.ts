@@ -1,7 +1,7 @@
 // Follows a kustomization's resources, bases and components, as `kustomize build` does.
 import { dirname, sep } from "node:path";
 import type { SourceFile } from "../../model/source.js";
-import { itemsOf, type Node, nodeAt } from "../../syntax/tree.js";
+import { itemsOf, type Node, nodeAt } from "../../value/node.js";
 import type { Release } from "../helm/release.js";
 import { objectsOf } from "../kubernetes/objects.js";
 import { type BuildContext, parseLayer } from "../stack.js";

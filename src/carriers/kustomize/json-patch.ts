@@ -2,16 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { spanIn, wordAt } from "../../model/word.js";
 import { sequenceOf, withValue } from "../../syntax/edit.js";
-import {
-  itemsOf,
-  type Node,
-  nodeAt,
-  type Scalar,
-  scalarOf,
-  scalarValue,
-  stringAt,
-  toPlain,
-} from "../../syntax/tree.js";
+import { itemsOf, type Node, nodeAt, type Scalar, scalarOf, scalarValue, stringAt, toPlain } from "../../value/node.js";
 
 interface Place {
   readonly path: readonly Scalar[];

@@ -2,7 +2,7 @@ import { dirname, isAbsolute, resolve } from "node:path";
 import type { SourceFile } from "../../model/source.js";
 import { clip } from "../../model/wording.js";
 import { isTemplate } from "../../syntax/template.js";
-import { type Node, scalarValue } from "../../syntax/tree.js";
+import { type Node, scalarValue } from "../../value/node.js";
 import { type BuildContext, parseLayer } from "../stack.js";
 import type { Resource } from "./resource.js";
 

@@ -1,7 +1,7 @@
 import { inFile, lineOf, type SourceFile, type Span } from "../../model/source.js";
 import { embeddedFile, wordAt } from "../../model/word.js";
 import { pathAt, withValue } from "../../syntax/edit.js";
-import { entryAt, itemsOf, mappingOf, type Node, nodeAt } from "../../syntax/tree.js";
+import { entryAt, itemsOf, mappingOf, type Node, nodeAt } from "../../value/node.js";
 import { parseLayer, SECRETS } from "../stack.js";
 import { applyOperation } from "./json-patch.js";
 import { doubt, type Level, loadFrom, textIn, whyUnread } from "./level.js";

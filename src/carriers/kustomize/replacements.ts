@@ -1,6 +1,6 @@
 // `replacements` copy a field of one object into others.
 import { pathAt, unknownAt, withValue } from "../../syntax/edit.js";
-import { itemsOf, type Node, nodeAt, numberAt, scalarOf, scalarValue } from "../../syntax/tree.js";
+import { itemsOf, type Node, nodeAt, numberAt, scalarOf, scalarValue } from "../../value/node.js";
 import { parseLayer } from "../stack.js";
 import { doubt, type Level, loadFrom, textIn, whyUnread } from "./level.js";
 import { selected } from "./resource.js";

@@ -1,5 +1,5 @@
 import type { SourceFile, Span } from "../../model/source.js";
-import { entriesOf, type Node, nodeAt, scalarValue, stringAt } from "../../syntax/tree.js";
+import { entriesOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 
 interface Identity {
   readonly name: string;

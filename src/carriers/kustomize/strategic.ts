@@ -1,5 +1,5 @@
 import { entryOver, sequenceOf } from "../../syntax/edit.js";
-import { entriesOf, itemsOf, mappingOf, type Node, nodeAt, scalarValue, stringAt } from "../../syntax/tree.js";
+import { entriesOf, itemsOf, mappingOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 
 /** The lists of Kubernetes' own kinds that merge, with the keys by which their items do. */
 const MERGE_KEYS: ReadonlyMap<string, readonly string[]> = new Map([

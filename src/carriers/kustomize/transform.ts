@@ -1,5 +1,5 @@
 import { embeddedFile, wordAt } from "../../model/word.js";
-import { itemsOf, type Node, nodeAt, stringAt } from "../../syntax/tree.js";
+import { itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
 import { parseLayer } from "../stack.js";
 import { rename, setImage, setMetadata, setNamespace, setReplicas } from "./fields.js";
 import { doubt, type Level, loadFrom, textIn, whyUnread } from "./level.js";

@@ -1,7 +1,7 @@
 // The `run` steps and the service containers of a workflow or a composite action.
 import { joinWords, madeWord, replaceIn, sliceOf, spanIn, unknownWord, type Word } from "../../model/word.js";
 import type { Environment } from "../../syntax/shell/script.js";
-import { entriesOf, type Entry, itemsOf, type Node, nodeAt, stringAt } from "../../syntax/tree.js";
+import { entriesOf, type Entry, itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import type { Carried } from "../input.js";
 import type { ReadContext } from "../reader.js";

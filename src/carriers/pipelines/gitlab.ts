@@ -2,7 +2,7 @@
 import { joinWords, madeWord, replaceIn, UNKNOWN, unknownWord, type Word } from "../../model/word.js";
 import { interpolate } from "../../syntax/dotenv.js";
 import type { Variable } from "../../syntax/shell/script.js";
-import { entriesOf, itemsOf, type Node, nodeAt, scalarValue } from "../../syntax/tree.js";
+import { entriesOf, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import type { Carried } from "../input.js";
 import type { ReadContext } from "../reader.js";

@@ -2,7 +2,7 @@ import { textOf } from "../../model/source.js";
 import { type Word, wordAt } from "../../model/word.js";
 import { parseShellText } from "../../syntax/shell/parse.js";
 import type { Environment, Variable } from "../../syntax/shell/script.js";
-import type { Entry, Node } from "../../syntax/tree.js";
+import type { Entry, Node } from "../../value/node.js";
 import type { Carried } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { carriedSteps } from "../shell-input.js";

@@ -3,7 +3,7 @@ import { UsageError } from "../../model/errors.js";
 import type { Pool } from "../../model/pool.js";
 import { quote } from "../../model/wording.js";
 import { startOf } from "../../syntax/schema.js";
-import { entriesOf, type Node, nodeAt, type Scalar } from "../../syntax/tree.js";
+import { entriesOf, type Node, nodeAt, type Scalar } from "../../value/node.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { plainValue, yamlNumber } from "../../syntax/yaml/scalars.js";
 import type { ExportForm } from "./export-forms.js";

@@ -8,7 +8,7 @@ import { append } from "../../model/lists.js";
 import type { Pool } from "../../model/pool.js";
 import { type NamedNeed, needsOn, type Request } from "../../model/request.js";
 import type { SourceFile } from "../../model/source.js";
-import { entryAt, type Mapping } from "../../syntax/tree.js";
+import { entryAt, type Mapping } from "../../value/node.js";
 import { LAYERS } from "./topics.js";
 
 export function addLayer(pool: Pool, context: ReadContext): void {

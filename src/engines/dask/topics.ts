@@ -1,6 +1,6 @@
 import type { Pool } from "../../model/pool.js";
 import type { Topic } from "../../model/topic.js";
-import type { Entry } from "../../syntax/tree.js";
+import type { Entry } from "../../value/node.js";
 import type {
   ClientSizes,
   ClusterArguments,

@@ -2,7 +2,7 @@ import { numberWithUnit } from "../../formats/amounts.js";
 import { AMOUNT } from "../../formats/topics.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Offer } from "../../model/pool.js";
-import { type Node, scalarValue } from "../../syntax/tree.js";
+import { type Node, scalarValue } from "../../value/node.js";
 import { RAY_AMOUNT, type RayAmount, RESOURCE_NAME, type ResourceName } from "./topics.js";
 import { isUnknown, knownEntries } from "./values.js";
 

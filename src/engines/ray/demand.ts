@@ -6,7 +6,7 @@ import type { Located, Span } from "../../model/source.js";
 import type { Fact } from "../../model/topic.js";
 import { isVendor } from "../../model/triplet.js";
 import { quote } from "../../model/wording.js";
-import { type Node } from "../../syntax/tree.js";
+import { type Node } from "../../value/node.js";
 import { amountIn } from "./amounts.js";
 import { knownEntries, openingIn } from "./values.js";
 

@@ -2,7 +2,7 @@
 import type { Recorder } from "../../model/fact.js";
 import { STRATEGIES, type Strategy } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
-import { itemsOf, type Node, scalarValue, toPlain } from "../../syntax/tree.js";
+import { itemsOf, type Node, scalarValue, toPlain } from "../../value/node.js";
 import { readResources } from "./amounts.js";
 import { type Body, bundleDemand, type Demand, knownAmounts, taskOf, unknownNeed, withNeed } from "./demand.js";
 import { withSelector } from "./options.js";

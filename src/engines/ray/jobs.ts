@@ -3,7 +3,7 @@ import type { Recorder } from "../../model/fact.js";
 import type { Request } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
 import { UNKNOWN, type Word } from "../../model/word.js";
-import { type Entry, mappingOf, scalarOf } from "../../syntax/tree.js";
+import { type Entry, mappingOf, scalarOf } from "../../value/node.js";
 import { type Body, checked } from "./demand.js";
 import { bodyOf, recordOptions } from "./options.js";
 

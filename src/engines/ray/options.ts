@@ -3,7 +3,7 @@ import type { LabelRequirement } from "../../model/constraints.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Offer } from "../../model/pool.js";
 import type { Span } from "../../model/source.js";
-import { type Node, scalarValue } from "../../syntax/tree.js";
+import { type Node, scalarValue } from "../../value/node.js";
 import { amountIn, OPTION_OF, optionOf, readAmount, readResources } from "./amounts.js";
 import { type Body, bundleDemand, type Demand, taskOf, TYPE_PREFIX, unknownNeed, withNeed } from "./demand.js";
 import { type OptionHolder, REMOTE_OPTIONS } from "./topics.js";

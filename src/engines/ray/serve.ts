@@ -1,7 +1,7 @@
 // A Serve deployment, whose options are the same in code and in a config.
 import type { Recorder } from "../../model/fact.js";
 import type { Span } from "../../model/source.js";
-import { mappingOf, type Node } from "../../syntax/tree.js";
+import { mappingOf, type Node } from "../../value/node.js";
 import { type Body, knownAmounts } from "./demand.js";
 import { readGroup, recordMember } from "./groups.js";
 import { bodyOf, demandOf, recordOptions } from "./options.js";

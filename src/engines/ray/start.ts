@@ -5,7 +5,7 @@ import { embeddedFile, UNKNOWN, type Word } from "../../model/word.js";
 import { parseJson } from "../../syntax/json.js";
 import { type Option, readOptions } from "../../syntax/shell/options.js";
 import type { Command, Environment } from "../../syntax/shell/script.js";
-import { type Entry, type Node, scalarOf, scalarValue } from "../../syntax/tree.js";
+import { type Entry, type Node, scalarOf, scalarValue } from "../../value/node.js";
 import { flagOf, OPTION_OF, readAmount, readResources } from "./amounts.js";
 import { layered, type NodeSize } from "./node.js";
 import { FAULTY_JSON, type FaultyJson } from "./topics.js";

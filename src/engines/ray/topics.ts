@@ -2,7 +2,7 @@ import type { Amount } from "../../hosts/kubernetes/amounts.js";
 import type { PoolLink, Request } from "../../model/request.js";
 import type { Located, SourceFile, Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
-import type { Entry, Node } from "../../syntax/tree.js";
+import type { Entry, Node } from "../../value/node.js";
 
 /** An amount, under the name by which the user gave it. */
 export interface RayAmount {

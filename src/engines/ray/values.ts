@@ -3,7 +3,7 @@
 import { type Located, type Span } from "../../model/source.js";
 import { UNKNOWN } from "../../model/word.js";
 import { isPlaceholder } from "../../syntax/template.js";
-import { entriesOf, type Entry, entryAt, mappingOf, type Node, scalarOf, scalarValue } from "../../syntax/tree.js";
+import { entriesOf, type Entry, entryAt, mappingOf, type Node, scalarOf, scalarValue } from "../../value/node.js";
 
 export function unknownNode(at: Span): Node {
   return scalarOf(at, UNKNOWN);

@@ -2,7 +2,7 @@ import type { StepContext } from "../../carriers/reader.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Fact } from "../../model/topic.js";
 import type { Version } from "../../model/version.js";
-import { nodeAt, stringAt } from "../../syntax/tree.js";
+import { nodeAt, stringAt } from "../../value/node.js";
 import { type Application, resolveApplication } from "./settings/application.js";
 import type { SparkSetting, Submission } from "./settings/setting.js";
 import { SPARK, sparkVersionIn } from "./settings/version.js";

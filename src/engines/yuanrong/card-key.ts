@@ -1,6 +1,6 @@
 import type { Vendor } from "../../model/pool.js";
 import { looksLikeTriplet, parseTriplet, type Triplet, type TripletType } from "../../model/triplet.js";
-import type { Entry } from "../../syntax/tree.js";
+import type { Entry } from "../../value/node.js";
 import type { Chip } from "./chip.js";
 import type { ResourceEntry } from "./resource-entry.js";
 

@@ -3,7 +3,7 @@ import type { Recorder } from "../../model/fact.js";
 import type { CardNeed, CardUse } from "../../model/request.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
 import { quote } from "../../model/wording.js";
-import { scalarValue } from "../../syntax/tree.js";
+import { scalarValue } from "../../value/node.js";
 import {
   amountFault,
   cardKeyOf,

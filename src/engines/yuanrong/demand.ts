@@ -4,7 +4,7 @@ import { recordName } from "../../formats/names.js";
 import type { RequestBody } from "../../formats/request/dialect.js";
 import { invalid, type Need } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
-import { type Mapping, scalarValue, valueSpan } from "../../syntax/tree.js";
+import { type Mapping, scalarValue, valueSpan } from "../../value/node.js";
 import { namesCards } from "./card-key.js";
 import { readCards } from "./cards.js";
 import {

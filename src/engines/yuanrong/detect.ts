@@ -2,7 +2,7 @@ import type { Source } from "../../carriers/input.js";
 import type { RequestEntry } from "../../formats/request/dialect.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
 import { holds } from "../../syntax/clues.js";
-import { entriesOf, type Node, nodeAt } from "../../syntax/tree.js";
+import { entriesOf, type Node, nodeAt } from "../../value/node.js";
 
 export const ENGINE = "yuanrong";
 

@@ -1,5 +1,5 @@
 import type { Span } from "../../model/source.js";
-import { scalarValue } from "../../syntax/tree.js";
+import { scalarValue } from "../../value/node.js";
 import { DEFAULT_SIZE, type ResourceEntry } from "./resource-entry.js";
 
 /** A `cpu_limit` or a `mem_limit`, beside the amount that it caps. */

@@ -1,6 +1,6 @@
 import type { Need } from "../../model/request.js";
 import { quote } from "../../model/wording.js";
-import type { Entry } from "../../syntax/tree.js";
+import type { Entry } from "../../value/node.js";
 
 /** Where resources are asked for: a function's options, a resource group's bundle, or a services file. */
 export type DemandForm = "options" | "bundle" | "service";

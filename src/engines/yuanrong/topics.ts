@@ -5,7 +5,7 @@ import type { CardNeed } from "../../model/request.js";
 import type { Located, Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
 import type { Word } from "../../model/word.js";
-import type { Entry } from "../../syntax/tree.js";
+import type { Entry } from "../../value/node.js";
 import type { CardKey, RequestedTriplet } from "./card-key.js";
 import type { FunctionGroup } from "./function-group.js";
 import type { Limit } from "./limit.js";

@@ -1,6 +1,6 @@
 import type { LabelRequirement } from "../../model/constraints.js";
 import type { PoolChoice } from "../../model/request.js";
-import { entriesOf, itemsOf, type Mapping, nodeAt, scalarValue } from "../../syntax/tree.js";
+import { entriesOf, itemsOf, type Mapping, nodeAt, scalarValue } from "../../value/node.js";
 
 /** The pools that a request names, and the labels that it selects. */
 export function choiceOf(request: Mapping): PoolChoice | undefined {

@@ -1,7 +1,7 @@
 import type { ReadContext } from "../../carriers/reader.js";
 import type { Request } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
-import type { Mapping } from "../../syntax/tree.js";
+import type { Mapping } from "../../value/node.js";
 
 /** The part of a request that depends on its engine. */
 export type RequestBody = Pick<Request, "tasks"> & Partial<Request>;

@@ -9,7 +9,7 @@ import { stem } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
 import { parseJson, parseJsonTemplate } from "../../syntax/json.js";
 import { schemaProblems, startOf } from "../../syntax/schema.js";
-import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt } from "../../syntax/tree.js";
+import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt } from "../../value/node.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { isAmounts } from "../evidence.js";
 import { isNamedLikeJobs, isNamedLikeWorkers } from "../file-names.js";
@@ -49,7 +49,7 @@ const HARMLESS = /^(name|description|replicas|at|duration|ignore|cpu|memory|x-.*
  * `taken` gets them.
  */
 function withoutUnread(node: Node, taken: Entry[], isRequest: boolean): Node {
-  if (node.kind === "scalar") return node;
+  if (node.kind === "scalar" || node.kind === "unknown") return node;
   if (node.kind === "sequence") return { ...node, items: node.items.map((item) => withoutUnread(item, taken, false)) };
   const entries = node.entries.flatMap((entry) => {
     const { name, value, unknown } = entry;

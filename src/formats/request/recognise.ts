@@ -1,16 +1,7 @@
 import { REQUEST_KEYS } from "../../generated/request-schema.js";
 import type { SourceFile } from "../../model/source.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
-import {
-  entriesOf,
-  type Entry,
-  entryAt,
-  itemsOf,
-  type Node,
-  nodeAt,
-  scalarValue,
-  stringAt,
-} from "../../syntax/tree.js";
+import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import { hasForeignResources, isAmounts, isKnownKey, isNumberLike, isTypicalName } from "../evidence.js";
 import { isNamedLikeRequests } from "../file-names.js";
 import { type Likeness, likenessOf, membersOf, type Shape, strongest, type Weighing } from "../likeness.js";

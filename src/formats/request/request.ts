@@ -15,7 +15,7 @@ import {
   numberAt,
   scalarValue,
   stringAt,
-} from "../../syntax/tree.js";
+} from "../../value/node.js";
 import { parseOwnDuration } from "../duration.js";
 import { strayInRequest } from "../stray-keys.js";
 import { NUMBER, SCHEMA_FAULTS } from "../topics.js";

@@ -1,6 +1,6 @@
 import type { Rule } from "../../model/finding.js";
 import { quote } from "../../model/wording.js";
-import type { Entry } from "../../syntax/tree.js";
+import type { Entry } from "../../value/node.js";
 import { ROOT_LAYOUT_OFFER } from "../topics.js";
 
 export const lowercaseNames: Rule<Entry> = {

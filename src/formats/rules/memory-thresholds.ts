@@ -1,6 +1,6 @@
 import type { Problem, Rule } from "../../model/finding.js";
 import { formatNumber, quote } from "../../model/wording.js";
-import { describe, type Entry, entryAt, type Node, scalarValue, valueSpan } from "../../syntax/tree.js";
+import { describe, type Entry, entryAt, type Node, scalarValue, valueSpan } from "../../value/node.js";
 import { numberWithUnit, writeNumber } from "../amounts.js";
 import { WORKER_MEMORY } from "../topics.js";
 import { THRESHOLDS } from "../worker/thresholds.js";

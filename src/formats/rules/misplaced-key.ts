@@ -1,6 +1,6 @@
 import type { Rule } from "../../model/finding.js";
 import { quote } from "../../model/wording.js";
-import { entriesOf, entryAt } from "../../syntax/tree.js";
+import { entriesOf, entryAt } from "../../value/node.js";
 import { usableAmount } from "../amounts.js";
 import { REQUESTED_BLOCK, WRITTEN_POOL, type WrittenPool } from "../topics.js";
 

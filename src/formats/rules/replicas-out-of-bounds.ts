@@ -1,5 +1,5 @@
 import type { Rule } from "../../model/finding.js";
-import { nodeAt } from "../../syntax/tree.js";
+import { nodeAt } from "../../value/node.js";
 import { WRITTEN_POOL, type WrittenPool } from "../topics.js";
 
 export const replicasOutOfBounds: Rule<WrittenPool> = {

@@ -1,7 +1,7 @@
 import type { Rule } from "../../model/finding.js";
 import { listOf, quote } from "../../model/wording.js";
 import { startOf } from "../../syntax/schema.js";
-import { entryAt } from "../../syntax/tree.js";
+import { entryAt } from "../../value/node.js";
 import { moveBlock } from "../../syntax/yaml/move.js";
 import { ROOT_LAYOUT_STRAY, type RootLayoutStray } from "../topics.js";
 import { NATIVE_PATH, pathOf } from "../worker/blocks.js";

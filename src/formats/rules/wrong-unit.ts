@@ -1,6 +1,6 @@
 import type { Rule } from "../../model/finding.js";
 import { formatNumber, quote } from "../../model/wording.js";
-import { valueSpan } from "../../syntax/tree.js";
+import { valueSpan } from "../../value/node.js";
 import { usableAmount } from "../amounts.js";
 import { AMOUNT, type AmountEntry } from "../topics.js";
 import { convert, unitName, unitOf } from "../units.js";

@@ -1,5 +1,5 @@
 import { fold, nearest } from "../../model/spelling.js";
-import { entriesOf, type Entry, type Node } from "../../syntax/tree.js";
+import { entriesOf, type Entry, type Node } from "../../value/node.js";
 import { hasForeignResources, isAmounts } from "../evidence.js";
 
 export const NATIVE_PATH = ["distributed", "worker", "resources"] as const;

@@ -20,7 +20,7 @@ import {
   scalarValue,
   stringAt,
   valueSpan,
-} from "../../syntax/tree.js";
+} from "../../value/node.js";
 import { readAmount, usableAmount } from "../amounts.js";
 import { isKnownKey, isNumberLike, isTypicalName } from "../evidence.js";
 import { recordName } from "../names.js";

@@ -9,7 +9,7 @@ import { stem } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
 import { schemaProblems, startOf } from "../../syntax/schema.js";
 import { isTemplate } from "../../syntax/template.js";
-import { describe, entriesOf, entryAt, itemsOf, type Node } from "../../syntax/tree.js";
+import { describe, entriesOf, entryAt, itemsOf, type Node } from "../../value/node.js";
 import { parseYaml, type YamlFile } from "../../syntax/yaml/parse.js";
 import { isNamedLikeWorkers, isOtherToolsName } from "../file-names.js";
 import { strongest, type Weighing } from "../likeness.js";

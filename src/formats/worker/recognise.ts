@@ -11,7 +11,7 @@ import {
   numberAt,
   scalarValue,
   stringAt,
-} from "../../syntax/tree.js";
+} from "../../value/node.js";
 import { marginKeys } from "../../syntax/yaml/parse.js";
 import { FOREIGN_KEY, hasForeignResources, isAmounts, isKnownKey, isTypicalName } from "../evidence.js";
 import { isNamedLikeWorkers, isOtherToolsName } from "../file-names.js";

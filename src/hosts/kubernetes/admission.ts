@@ -5,7 +5,7 @@ import type { ResolveContext } from "../../carriers/plugin.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Fact } from "../../model/topic.js";
 import { plural, quote } from "../../model/wording.js";
-import { entriesOf, itemsOf, type Node, nodeAt, stringAt } from "../../syntax/tree.js";
+import { entriesOf, itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
 import { isTinyMemory } from "./amounts.js";
 import { listNode, mappingNode } from "./build.js";
 import { recordFields } from "./fields.js";

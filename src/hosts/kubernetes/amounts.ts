@@ -1,7 +1,7 @@
 import { parseQuantity } from "../../model/quantity.js";
 import { type Span, textOf } from "../../model/source.js";
 import { isPlaceholder } from "../../syntax/template.js";
-import { entriesOf, type Entry, type Node, nodeAt, valueSpan } from "../../syntax/tree.js";
+import { entriesOf, type Entry, type Node, nodeAt, valueSpan } from "../../value/node.js";
 
 const MIB = 2 ** 20;
 

@@ -1,6 +1,6 @@
 // For the pod that a chart or an engine would write: each part stands where its value comes from.
 import type { Span } from "../../model/source.js";
-import { type Entry, mappingOf, type Node, scalarOf } from "../../syntax/tree.js";
+import { type Entry, mappingOf, type Node, scalarOf } from "../../value/node.js";
 
 export function listNode(items: readonly Node[], { file, start, end }: Span): Node {
   return { kind: "sequence", items, file, start, end };

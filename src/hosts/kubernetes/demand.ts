@@ -2,7 +2,7 @@ import type { Pool } from "../../model/pool.js";
 import { type NamedNeed, type Need, needsOn } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
-import { itemsOf, type Node, nodeAt, numberAt, scalarValue, stringAt } from "../../syntax/tree.js";
+import { itemsOf, type Node, nodeAt, numberAt, scalarValue, stringAt } from "../../value/node.js";
 import { inPoolUnits, isStandard } from "./amounts.js";
 import { amountsIn, type PodSize, type Total, totalsOf } from "./size.js";
 

@@ -1,7 +1,7 @@
 import { containersOf } from "../../carriers/kubernetes/objects.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Fact } from "../../model/topic.js";
-import { type Node, nodeAt, scalarValue } from "../../syntax/tree.js";
+import { type Node, nodeAt, scalarValue } from "../../value/node.js";
 import { amountsOf } from "./amounts.js";
 import type { PodSet } from "./pods.js";
 import { POD_SPEC } from "./schema/pod.js";

@@ -10,7 +10,7 @@ import { textOf } from "../../model/source.js";
 import { fold, nearest } from "../../model/spelling.js";
 import { quote } from "../../model/wording.js";
 import { holds } from "../../syntax/clues.js";
-import { nodeAt, stringAt } from "../../syntax/tree.js";
+import { nodeAt, stringAt } from "../../value/node.js";
 import { CLUSTER_KINDS, RESIZER_KINDS } from "./detect.js";
 import { REFUSED_VALUE } from "./topics.js";
 

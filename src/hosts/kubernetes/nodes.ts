@@ -6,7 +6,7 @@ import { leaveGap, refuse } from "../../carriers/unreadable.js";
 import { POOL } from "../../model/fact.js";
 import type { Offer, Pool } from "../../model/pool.js";
 import { inFile } from "../../model/source.js";
-import { entriesOf, nodeAt, stringAt } from "../../syntax/tree.js";
+import { entriesOf, nodeAt, stringAt } from "../../value/node.js";
 import { amountOf, inPoolUnits, isExtended, isStandard } from "./amounts.js";
 import { CORDON, labelsAndTaintsOf } from "./scheduling/constraints.js";
 

@@ -3,7 +3,7 @@ import { LAYOUTS } from "../../carriers/kubernetes/layouts.js";
 import { isUnrendered, type Manifest } from "../../carriers/kubernetes/objects.js";
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { spanOf } from "../../model/source.js";
-import { stringAt } from "../../syntax/tree.js";
+import { stringAt } from "../../value/node.js";
 import { CLUSTER_KINDS, RESIZER_KINDS } from "./detect.js";
 import { CLUSTER_OBJECT, RESIZER, UNREAD_LIMIT_RANGE, WORKLOAD_OBJECT } from "./topics.js";
 

@@ -4,7 +4,7 @@ import { LAYOUTS } from "../../carriers/kubernetes/layouts.js";
 import { type KubeObject, replicasOf } from "../../carriers/kubernetes/objects.js";
 import type { Span } from "../../model/source.js";
 import { isPlaceholder } from "../../syntax/template.js";
-import { entriesOf, type Node, nodeAt, scalarValue } from "../../syntax/tree.js";
+import { entriesOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
 import type { LimitRule } from "./namespace/limit-range.js";
 import type { Schema } from "./schema/schema.js";
 import type { PodSize } from "./size.js";

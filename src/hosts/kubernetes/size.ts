@@ -1,5 +1,5 @@
 import type { Span } from "../../model/source.js";
-import { entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../syntax/tree.js";
+import { entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
 import { type Amount, amountMap, amountsOf, formatQuantity } from "./amounts.js";
 
 export type Side = "requests" | "limits";

@@ -3,7 +3,7 @@ import type { Problem } from "../../model/finding.js";
 import type { Pool } from "../../model/pool.js";
 import type { Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
-import type { Node } from "../../syntax/tree.js";
+import type { Node } from "../../value/node.js";
 import type { Amounts } from "./amounts.js";
 import type { QuotaUse } from "./namespace/quota.js";
 import type { AdmittedPods, PodSet } from "./pods.js";

@@ -1,5 +1,5 @@
 import type { Recorder } from "../../model/fact.js";
-import { entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../syntax/tree.js";
+import { entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../value/node.js";
 import { requirementsOf } from "../kubernetes/scheduling/constraints.js";
 import { labelled, recordGroup, recordUnseenNodes, taintsIn, textIn, unreadLabelsIn } from "./groups.js";
 import { machineOf } from "./lookup.js";

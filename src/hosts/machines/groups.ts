@@ -4,7 +4,7 @@ import { GAP, POOL, type Recorder } from "../../model/fact.js";
 import { inFile, type Span } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
 import { isPlaceholder } from "../../syntax/template.js";
-import { entriesOf, itemsOf, type Node, nodeAt, scalarValue } from "../../syntax/tree.js";
+import { entriesOf, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
 import { poolsOf } from "./nodes.js";
 import { NODE_GROUP, type NodeGroup } from "./topics.js";
 

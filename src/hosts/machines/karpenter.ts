@@ -2,7 +2,7 @@ import type { KubeObject } from "../../carriers/kubernetes/objects.js";
 import type { LabelRequirement } from "../../model/constraints.js";
 import type { Recorder } from "../../model/fact.js";
 import { textOf } from "../../model/source.js";
-import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../syntax/tree.js";
+import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import { amountOf, inPoolUnits } from "../kubernetes/amounts.js";
 import { requirementsOf } from "../kubernetes/scheduling/constraints.js";
 import { labelled, recordGroup, taintsIn, unreadLabelsIn } from "./groups.js";

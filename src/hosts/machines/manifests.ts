@@ -4,7 +4,7 @@ import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { leaveGap, refuse } from "../../carriers/unreadable.js";
 import { holdsPlaceholder } from "../../formats/prepare.js";
 import { TEMPLATE_REASON } from "../../syntax/template.js";
-import { stringAt } from "../../syntax/tree.js";
+import { stringAt } from "../../value/node.js";
 import { readClusterConfig } from "./eksctl.js";
 import { readNodePool } from "./karpenter.js";
 

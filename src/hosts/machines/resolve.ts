@@ -4,7 +4,7 @@ import type { ResolveContext } from "../../carriers/plugin.js";
 import type { LabelRequirement } from "../../model/constraints.js";
 import { POOL, SUPERSEDED } from "../../model/fact.js";
 import { quote } from "../../model/wording.js";
-import { entriesOf, type Node, nodeAt } from "../../syntax/tree.js";
+import { entriesOf, type Node, nodeAt } from "../../value/node.js";
 import { podsOfWorkload } from "../kubernetes/pods.js";
 import { constraintsOf } from "../kubernetes/scheduling/constraints.js";
 import { spreadLabels } from "../kubernetes/scheduling/topology.js";

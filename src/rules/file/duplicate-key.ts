@@ -2,7 +2,7 @@ import { DUPLICATE_KEYS } from "../../carriers/topics.js";
 import type { Rule } from "../../model/finding.js";
 import { lineOf, textOf } from "../../model/source.js";
 import { clip, quote } from "../../model/wording.js";
-import { type Duplicate, entriesOf, itemsOf, type Node } from "../../syntax/tree.js";
+import { type Duplicate, entriesOf, itemsOf, type Node } from "../../value/node.js";
 
 const RESOURCE_WORD =
   /^(resources?|mem|memory|cpus?|v?cores?|[gn]pus?|fpgas?|n?threads|n?workers|executors|replicas|instances|processes|nprocs|heap|overhead|allocation|minimum|maximum|master|queue|walltime|spill|terminate)$/;
@@ -22,7 +22,7 @@ function isKeptIn(lost: Node, winner: Node | undefined): boolean {
   if (lost.kind === "scalar") return winner?.kind === "scalar" && winner.value === lost.value;
   if (lost.kind === "sequence") return lost.items.every((item, index) => isKeptIn(item, itemsOf(winner)[index]));
   const kept = new Map(entriesOf(winner).map(({ name, value }) => [name, value]));
-  return lost.entries.every(({ name, value }) => isKeptIn(value, kept.get(name)));
+  return entriesOf(lost).every(({ name, value }) => isKeptIn(value, kept.get(name)));
 }
 
 function matters(duplicate: Duplicate): boolean {

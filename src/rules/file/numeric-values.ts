@@ -6,7 +6,7 @@ import { type Problem, replaceWith, type Rule } from "../../model/finding.js";
 import { textOf } from "../../model/source.js";
 import { formatNumber, quote } from "../../model/wording.js";
 import { TYPOGRAPHIC_QUOTE } from "../../syntax/faults.js";
-import { describe, type Entry, scalarValue, valueSpan } from "../../syntax/tree.js";
+import { describe, type Entry, scalarValue, valueSpan } from "../../value/node.js";
 
 /** How to write an amount whose unit is not the one that it is taken in. */
 function adviceForUnit(entry: AmountEntry, number: string, unit: string): string {

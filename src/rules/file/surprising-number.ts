@@ -2,7 +2,7 @@ import { NUMBER } from "../../formats/topics.js";
 import type { Rule } from "../../model/finding.js";
 import { textOf } from "../../model/source.js";
 import { clip } from "../../model/wording.js";
-import type { Node } from "../../syntax/tree.js";
+import type { Node } from "../../value/node.js";
 
 export const surprisingNumber: Rule<Node> = {
   id: "surprising-number",

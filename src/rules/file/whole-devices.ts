@@ -1,7 +1,7 @@
 import { FRACTIONAL_OFFER } from "../../formats/topics.js";
 import type { Rule } from "../../model/finding.js";
 import { quote } from "../../model/wording.js";
-import { type Entry, scalarValue } from "../../syntax/tree.js";
+import { type Entry, scalarValue } from "../../value/node.js";
 
 export const wholeDevices: Rule<Entry> = {
   id: "whole-devices",

@@ -1,7 +1,15 @@
 import { markIndirect } from "../../model/indirect.js";
 import { LIMITS } from "../../model/limits.js";
 import { type Span, spanOf, textOf } from "../../model/source.js";
-import { type Duplicate, type Entry, type Mapping, mappingOf, type Node, type Scalar, scalarOf } from "../tree.js";
+import {
+  type Duplicate,
+  type Entry,
+  type Mapping,
+  mappingOf,
+  type Node,
+  type Scalar,
+  scalarOf,
+} from "../../value/node.js";
 import { variableDefault, withKey } from "./environment.js";
 import type { Call, Expression, Module, Operation, Pair } from "./module.js";
 import { isNamed, markFollowed, resolve } from "./names.js";

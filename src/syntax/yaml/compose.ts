@@ -4,7 +4,7 @@ import { LIMITS } from "../../model/limits.js";
 import { type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
 import { tooDeep } from "../faults.js";
-import { type Duplicate, type Entry, fail, mappingOf, type Node, type Scalar, SyntaxFault } from "../tree.js";
+import { type Duplicate, type Entry, fail, mappingOf, type Node, type Scalar, SyntaxFault } from "../../value/node.js";
 import { explainError } from "./errors.js";
 import { plainValue, taggedValue } from "./scalars.js";
 

@@ -1,5 +1,5 @@
 import type { SourceFile } from "../../model/source.js";
-import { type Duplicate, type Entry, mappingOf, type Node, type Scalar } from "../tree.js";
+import { type Duplicate, type Entry, mappingOf, type Node, type Scalar } from "../../value/node.js";
 import { plainValue } from "./scalars.js";
 
 /*

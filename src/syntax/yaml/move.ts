@@ -1,6 +1,6 @@
 import type { Edit } from "../../model/finding.js";
 import { LINE_BREAK, lineEnd, lineSpan, positionOf, type SourceFile, spanOf, textOf } from "../../model/source.js";
-import { type Entry, entryAt, type Mapping, type Node } from "../tree.js";
+import { type Entry, entryAt, type Mapping, type Node } from "../../value/node.js";
 
 function lineStart(file: SourceFile, offset: number): number {
   return lineSpan(file, positionOf(file, offset).line).start;

@@ -1,7 +1,7 @@
 import type { Problem } from "../../model/finding.js";
 import { type SourceFile, spanOf } from "../../model/source.js";
 import { describeCharacter } from "../faults.js";
-import type { Node } from "../tree.js";
+import type { Node } from "../../value/node.js";
 import type { Composed } from "./compose.js";
 import { buildDirectly } from "./direct.js";
 import parseInFull from "./full.js";

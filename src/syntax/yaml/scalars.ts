@@ -1,4 +1,4 @@
-import type { Scalar } from "../tree.js";
+import type { Scalar } from "../../value/node.js";
 
 // PyYAML's implicit types. They differ from the `yaml` package's 1.1 mode on 1e3, 08 and y, among others.
 const INTEGER = /^[-+]?(?:0b[01_]+|0[0-7_]+|0|[1-9][\d_]*|0x[\da-fA-F_]+|[1-9][\d_]*(?::[0-5]?\d)+)$/;

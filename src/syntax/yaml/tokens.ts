@@ -6,7 +6,7 @@ import type { Problem } from "../../model/finding.js";
 import { LIMITS } from "../../model/limits.js";
 import { type SourceFile, spanOf } from "../../model/source.js";
 import { tooDeep } from "../faults.js";
-import { fail } from "../tree.js";
+import { fail } from "../../value/node.js";
 
 interface Tokens {
   readonly tokens: readonly CST.Token[];

@@ -1,5 +1,5 @@
 import { type Span, spanOf } from "../../../model/source.js";
-import { entriesOf, itemsOf, mappingOf, type Node, scalarOf } from "../../../syntax/tree.js";
+import { entriesOf, itemsOf, mappingOf, type Node, scalarOf } from "../../../value/node.js";
 
 /** What a tool makes a pod of: values that the user wrote, among keys and texts of its own. Undefined is left out. */
 export type NodeParts = Node | string | undefined | readonly NodeParts[] | { readonly [name: string]: NodeParts };

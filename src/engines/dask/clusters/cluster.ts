@@ -1,7 +1,7 @@
 import type { Pool } from "../../../model/pool.js";
 import type { Request } from "../../../model/request.js";
 import type { Located, Span } from "../../../model/source.js";
-import type { Entry, Mapping } from "../../../syntax/tree.js";
+import type { Entry, Mapping } from "../../../value/node.js";
 import type { WorkerPods } from "../kubernetes/topics.js";
 import type { JobqueueJob } from "../read/jobqueue/job.js";
 import type { ScaleAmount, Scaling } from "./scaling.js";

@@ -6,7 +6,7 @@ import { CAVEAT } from "../../../model/caveat.js";
 import { GAP, POOL, type Recorder, REQUEST } from "../../../model/fact.js";
 import type { Offer, Pool } from "../../../model/pool.js";
 import { compareSpans, isTestFile, type Span } from "../../../model/source.js";
-import type { Node } from "../../../syntax/tree.js";
+import type { Node } from "../../../value/node.js";
 import type { WorkerPods } from "../kubernetes/topics.js";
 import { bytesIn, countIn, type JobqueueJob, overConfig, processesOf } from "../read/jobqueue/job.js";
 import { readJob } from "../read/jobqueue/pool.js";

@@ -3,7 +3,7 @@ import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Located } from "../../../model/source.js";
 import { spanIn, type Word, wordAt } from "../../../model/word.js";
-import { entriesOf, type Entry, entryAt, type Node, nodeAt, scalarOf, scalarValue } from "../../../syntax/tree.js";
+import { entriesOf, type Entry, entryAt, type Node, nodeAt, scalarOf, scalarValue } from "../../../value/node.js";
 import { assemble, leavesOf, partsOf } from "../clusters/assemble.js";
 import { readPods } from "../kubernetes/pods.js";
 import { POD_TEMPLATE } from "../topics.js";

@@ -1,6 +1,6 @@
 import type { Located } from "../../../model/source.js";
 import { formatBytes, plural } from "../../../model/wording.js";
-import { type Node, nodeAt, scalarValue } from "../../../syntax/tree.js";
+import { type Node, nodeAt, scalarValue } from "../../../value/node.js";
 import { LEAST_USABLE_BYTES } from "../launch/values.js";
 import type { GatewaySize } from "./topics.js";
 

@@ -1,6 +1,6 @@
 import type { Located } from "../../../model/source.js";
 import type { Topic } from "../../../model/topic.js";
-import type { Entry, Node } from "../../../syntax/tree.js";
+import type { Entry, Node } from "../../../value/node.js";
 
 /** The cores or the memory of a worker or a scheduler. */
 export interface GatewaySize {

@@ -1,5 +1,5 @@
 import { argumentNodes, environmentOf, podCommands } from "../../../carriers/kubernetes/containers.js";
-import { itemsOf, type Node, nodeAt, stringAt } from "../../../syntax/tree.js";
+import { itemsOf, type Node, nodeAt, stringAt } from "../../../value/node.js";
 import { type WorkerCommand, workerCommand } from "../launch/index.js";
 
 /** A worker that a container starts. */

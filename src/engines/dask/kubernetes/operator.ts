@@ -7,7 +7,7 @@ import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { GAP } from "../../../model/fact.js";
 import type { Located } from "../../../model/source.js";
 import { isPlaceholder } from "../../../syntax/template.js";
-import { entryAt, type Node, nodeAt, stringAt } from "../../../syntax/tree.js";
+import { entryAt, type Node, nodeAt, stringAt } from "../../../value/node.js";
 import { readPods } from "./pods.js";
 import { OPERATOR_POD, OPERATOR_SPECS } from "./schema.js";
 import { AUTOSCALER, AUTOSCALER_BOUNDS, OPERATOR_CLUSTER, OPERATOR_OBJECT, WORKLOAD } from "./topics.js";

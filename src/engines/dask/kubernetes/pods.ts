@@ -4,7 +4,7 @@ import { recordFields } from "../../../hosts/kubernetes/fields.js";
 import type { PodSet } from "../../../hosts/kubernetes/pods.js";
 import type { Decoy, Pool } from "../../../model/pool.js";
 import { quote } from "../../../model/wording.js";
-import { itemsOf, nodeAt, stringAt } from "../../../syntax/tree.js";
+import { itemsOf, nodeAt, stringAt } from "../../../value/node.js";
 import { addressesOf } from "../launch/address.js";
 import { readLaunch } from "../launch/index.js";
 import { hiddenWorker, type StartedWorker, unknownConfigOf, workersOf } from "./container.js";

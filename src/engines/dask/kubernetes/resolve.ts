@@ -6,7 +6,7 @@ import { POD_SET, RESIZER } from "../../../hosts/kubernetes/topics.js";
 import { POOL } from "../../../model/fact.js";
 import type { Adapt, Pool } from "../../../model/pool.js";
 import { baseName, compareSpans, type Located } from "../../../model/source.js";
-import { entryAt, itemsOf, nodeAt } from "../../../syntax/tree.js";
+import { entryAt, itemsOf, nodeAt } from "../../../value/node.js";
 import { POD_CLUSTER } from "../topics.js";
 import {
   AUTOSCALER,

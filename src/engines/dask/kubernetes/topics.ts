@@ -3,7 +3,7 @@ import type { PodSet } from "../../../hosts/kubernetes/pods.js";
 import type { Pool } from "../../../model/pool.js";
 import type { Located } from "../../../model/source.js";
 import type { Topic } from "../../../model/topic.js";
-import type { Node } from "../../../syntax/tree.js";
+import type { Node } from "../../../value/node.js";
 
 /** Identical pods that run Dask workers. */
 export interface WorkerPods extends PodSet {

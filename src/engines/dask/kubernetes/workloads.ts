@@ -5,7 +5,7 @@ import { readPodCount } from "../../../hosts/kubernetes/fields.js";
 import { podsOfWorkload } from "../../../hosts/kubernetes/pods.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { isPlaceholder } from "../../../syntax/template.js";
-import { scalarValue } from "../../../syntax/tree.js";
+import { scalarValue } from "../../../value/node.js";
 import { workersOf } from "./container.js";
 import { readPods } from "./pods.js";
 import { WORKLOAD } from "./topics.js";

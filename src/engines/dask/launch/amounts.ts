@@ -2,7 +2,7 @@ import { SEPARATOR } from "../../../formats/names.js";
 import { AMOUNT, FRACTIONAL_OFFER, MENTION, SEPARATED_NAME } from "../../../formats/topics.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Span } from "../../../model/source.js";
-import { type Scalar, scalarOf } from "../../../syntax/tree.js";
+import { type Scalar, scalarOf } from "../../../value/node.js";
 import type { ParsedDaskLaunch } from "./launch.js";
 
 interface Offered {

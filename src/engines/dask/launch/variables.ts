@@ -2,7 +2,7 @@ import type { Span } from "../../../model/source.js";
 import { sliceOf, UNKNOWN, type Word } from "../../../model/word.js";
 import { pythonFloat } from "../../../syntax/python/numbers.js";
 import type { Environment, Variable } from "../../../syntax/shell/script.js";
-import { type Scalar, scalarOf } from "../../../syntax/tree.js";
+import { type Scalar, scalarOf } from "../../../value/node.js";
 import { isKnown } from "./words.js";
 
 export const RESOURCES_VARIABLE = "DASK_DISTRIBUTED__WORKER__RESOURCES";

@@ -2,7 +2,7 @@ import { argumentNodes } from "../../../carriers/kubernetes/containers.js";
 import type { Outcome, ReadContext, StepContext } from "../../../carriers/reader.js";
 import { CAVEAT } from "../../../model/caveat.js";
 import { stem } from "../../../model/source.js";
-import { entriesOf, entryAt, itemsOf, nodeAt, scalarValue } from "../../../syntax/tree.js";
+import { entriesOf, entryAt, itemsOf, nodeAt, scalarValue } from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { readPods } from "../kubernetes/pods.js";
 import type { WorkerPods } from "../kubernetes/topics.js";

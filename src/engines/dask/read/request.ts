@@ -6,7 +6,7 @@ import { invalid, type Need } from "../../../model/request.js";
 import type { Span } from "../../../model/source.js";
 import { looksLikeTriplet } from "../../../model/triplet.js";
 import { quote } from "../../../model/wording.js";
-import { type Mapping, nodeAt } from "../../../syntax/tree.js";
+import { type Mapping, nodeAt } from "../../../value/node.js";
 
 /** Reads the `resources` of one Dask task. `unread` are its further needs, whose amounts are not written out. */
 export function readTask(

@@ -2,7 +2,7 @@ import { ADAPT_DURATION } from "../../../formats/topics.js";
 import { parseDuration } from "../../../model/duration.js";
 import type { Rule } from "../../../model/finding.js";
 import { quote } from "../../../model/wording.js";
-import { describe, type Entry, scalarValue, valueSpan } from "../../../syntax/tree.js";
+import { describe, type Entry, scalarValue, valueSpan } from "../../../value/node.js";
 
 export const daskAdaptDuration: Rule<Entry> = {
   id: "dask-adapt-duration",

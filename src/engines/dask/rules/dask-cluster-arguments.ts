@@ -2,7 +2,7 @@ import type { Problem, Rule } from "../../../model/finding.js";
 import { nearest } from "../../../model/spelling.js";
 import { formatBytes, plural, quote } from "../../../model/wording.js";
 import { isPlaceholder } from "../../../syntax/template.js";
-import { describe, entriesOf, type Entry, entryAt, scalarValue, stringAt } from "../../../syntax/tree.js";
+import { describe, entriesOf, type Entry, entryAt, scalarValue, stringAt } from "../../../value/node.js";
 import type { ClusterArguments } from "../clusters/cluster.js";
 import { withLikelyUnit } from "../launch/values.js";
 import { CLUSTER_ARGUMENTS } from "../topics.js";

@@ -4,7 +4,7 @@ import { type Problem, replaceWith, type Rule } from "../../../model/finding.js"
 import { textOf } from "../../../model/source.js";
 import { nearest } from "../../../model/spelling.js";
 import { listOf, quote } from "../../../model/wording.js";
-import { entriesOf, type Entry, type Mapping, type Node } from "../../../syntax/tree.js";
+import { entriesOf, type Entry, type Mapping, type Node } from "../../../value/node.js";
 import { type DaskConfigSection, DISTRIBUTED, FLAGS, keysBelow, ROOT } from "../config-keys.js";
 
 /** Sections of which every key is known. */

@@ -1,7 +1,7 @@
 import type { Rule } from "../../../model/finding.js";
 import { nearest } from "../../../model/spelling.js";
 import { quote } from "../../../model/wording.js";
-import type { Entry } from "../../../syntax/tree.js";
+import type { Entry } from "../../../value/node.js";
 import { DISTRIBUTED, FLAGS, keysBelow } from "../config-keys.js";
 import { CONFIG_SETTING } from "../topics.js";
 

@@ -1,7 +1,7 @@
 import type { Rule } from "../../../model/finding.js";
 import { nearest } from "../../../model/spelling.js";
 import { quote } from "../../../model/wording.js";
-import { entriesOf } from "../../../syntax/tree.js";
+import { entriesOf } from "../../../value/node.js";
 import type { JobqueueJob } from "../read/jobqueue/job.js";
 import { JOBQUEUE_JOB } from "../topics.js";
 

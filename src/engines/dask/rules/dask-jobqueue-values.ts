@@ -1,7 +1,7 @@
 import type { Rule } from "../../../model/finding.js";
 import { formatBytes } from "../../../model/wording.js";
 import { isPlaceholder } from "../../../syntax/template.js";
-import { describe, scalarValue, valueSpan } from "../../../syntax/tree.js";
+import { describe, scalarValue, valueSpan } from "../../../value/node.js";
 import { LEAST_USABLE_BYTES, parseBytes, withLikelyUnit } from "../launch/values.js";
 import { bytesIn, countIn, type JobqueueJob, settingOf } from "../read/jobqueue/job.js";
 import { JOBQUEUE_JOB } from "../topics.js";

@@ -6,7 +6,7 @@ import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { GAP, POOL, type Recorder } from "../../../model/fact.js";
 import { idOf, type Pool } from "../../../model/pool.js";
 import type { Span } from "../../../model/source.js";
-import { entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../syntax/tree.js";
+import { entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
 import { autoscaled, poolOf } from "../node.js";
 import { BOUNDS, UNBOUNDED_GROUP } from "../topics.js";

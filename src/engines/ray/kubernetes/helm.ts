@@ -19,7 +19,7 @@ import {
   scalarOf,
   scalarValue,
   stringAt,
-} from "../../../syntax/tree.js";
+} from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
 import { readCluster } from "./cluster.js";
 

@@ -10,7 +10,7 @@ import { REQUEST } from "../../../model/fact.js";
 import type { Request } from "../../../model/request.js";
 import { embeddedFile, wordAt } from "../../../model/word.js";
 import { TEMPLATE_REASON } from "../../../syntax/template.js";
-import { type Entry, type Node, nodeAt, scalarValue, stringAt } from "../../../syntax/tree.js";
+import { type Entry, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { ENGINE } from "../detect.js";
 import { readEntryPoint } from "../jobs.js";

@@ -4,7 +4,7 @@ import { textOf } from "../../../model/source.js";
 import { joinWords, madeWord, unknownWord, type Word, wordAt } from "../../../model/word.js";
 import { parseShellText } from "../../../syntax/shell/parse.js";
 import type { Environment } from "../../../syntax/shell/script.js";
-import { type Entry, type Node } from "../../../syntax/tree.js";
+import { type Entry, type Node } from "../../../value/node.js";
 import type { NodeSize } from "../node.js";
 import { readFlags } from "../start.js";
 import { FAULTY_JSON } from "../topics.js";

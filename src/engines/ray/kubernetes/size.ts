@@ -6,7 +6,7 @@ import { CAVEAT } from "../../../model/caveat.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Offer } from "../../../model/pool.js";
 import type { Located } from "../../../model/source.js";
-import { entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../../syntax/tree.js";
+import { entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
 import { OPTION_OF } from "../amounts.js";
 import { layered, type NodeSize, type RayNode, recordLimits } from "../node.js";
 import { isStart, labelsIn, overridesIn, readStart } from "../start.js";

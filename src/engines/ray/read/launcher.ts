@@ -7,7 +7,7 @@ import type { Pool } from "../../../model/pool.js";
 import type { Span } from "../../../model/source.js";
 import { wordAt } from "../../../model/word.js";
 import { parseShellText } from "../../../syntax/shell/parse.js";
-import { entriesOf, entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../../syntax/tree.js";
+import { entriesOf, entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { ENGINE } from "../detect.js";
 import { autoscaled, layered, type NodeSize, poolOf } from "../node.js";

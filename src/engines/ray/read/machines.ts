@@ -1,6 +1,6 @@
 import { machineOf } from "../../../hosts/machines/lookup.js";
 import type { Offer } from "../../../model/pool.js";
-import { itemsOf, type Node, nodeAt, numberAt, scalarValue, stringAt } from "../../../syntax/tree.js";
+import { itemsOf, type Node, nodeAt, numberAt, scalarValue, stringAt } from "../../../value/node.js";
 import { TYPE_PREFIX } from "../demand.js";
 import type { NodeSize } from "../node.js";
 

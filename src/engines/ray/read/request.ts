@@ -4,7 +4,7 @@ import { SCHEMA_FAULTS } from "../../../formats/topics.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Offer } from "../../../model/pool.js";
 import { invalid } from "../../../model/request.js";
-import { entriesOf, entryAt, itemsOf, type Node } from "../../../syntax/tree.js";
+import { entriesOf, entryAt, itemsOf, type Node } from "../../../value/node.js";
 import { readAmount } from "../amounts.js";
 import { checked, type Demand, taskOf } from "../demand.js";
 import { GROUP_SHAPE, RESOURCE_NAME } from "../topics.js";

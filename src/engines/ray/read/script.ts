@@ -6,7 +6,7 @@ import type { Pool } from "../../../model/pool.js";
 import { lineOf, spanOf, stem } from "../../../model/source.js";
 import type { Word } from "../../../model/word.js";
 import type { Command } from "../../../syntax/shell/script.js";
-import { type Entry, scalarOf } from "../../../syntax/tree.js";
+import { type Entry, scalarOf } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
 import { destinationOf, readEntryPoint } from "../jobs.js";
 import { poolOf, recordLimits, recordNodeUsage } from "../node.js";

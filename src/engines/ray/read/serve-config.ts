@@ -4,7 +4,7 @@ import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { refuse } from "../../../carriers/unreadable.js";
 import { type Recorder, REQUEST } from "../../../model/fact.js";
 import type { Request } from "../../../model/request.js";
-import { entryAt, itemsOf, type Node, nodeAt, scalarOf, stringAt } from "../../../syntax/tree.js";
+import { entryAt, itemsOf, type Node, nodeAt, scalarOf, stringAt } from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { checked } from "../demand.js";
 import { ENGINE } from "../detect.js";
@@ -19,6 +19,7 @@ function withNumbers(node: Node): Node {
     return /^[\d.][\d.e+-]*$/i.test(String(node.value)) && Number.isFinite(Number(node.value))
       ? scalarOf(node, Number(node.value))
       : node;
+  if (node.kind !== "mapping") return node;
   const isText = /selector|^(name|accelerator_type|runtime_env|user_config)$/;
   return {
     ...node,

@@ -3,7 +3,7 @@ import type { Rule } from "../../../model/finding.js";
 import { parseQuantity } from "../../../model/quantity.js";
 import { textOf } from "../../../model/source.js";
 import { formatNumber, quote } from "../../../model/wording.js";
-import { scalarValue } from "../../../syntax/tree.js";
+import { scalarValue } from "../../../value/node.js";
 import { faultOf, PRECISION } from "../amounts.js";
 import { RAY_AMOUNT, type RayAmount } from "../topics.js";
 import { CHECKED } from "../verified-version.js";

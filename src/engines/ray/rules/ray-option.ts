@@ -1,7 +1,7 @@
 import type { Problem, Rule } from "../../../model/finding.js";
 import { nearest } from "../../../model/spelling.js";
 import { quote } from "../../../model/wording.js";
-import { describe, type Entry, scalarValue, valueSpan } from "../../../syntax/tree.js";
+import { describe, type Entry, scalarValue, valueSpan } from "../../../value/node.js";
 import { conditionOf, SIZING } from "../options.js";
 import { REMOTE_OPTIONS, type RemoteOptions } from "../topics.js";
 import { isUnknown, knownEntries, statedAt } from "../values.js";

@@ -3,7 +3,7 @@ import { STRATEGIES } from "../../../model/request.js";
 import { textOf } from "../../../model/source.js";
 import { nearest } from "../../../model/spelling.js";
 import { listOf, quote } from "../../../model/wording.js";
-import { describe, itemsOf, scalarValue } from "../../../syntax/tree.js";
+import { describe, itemsOf, scalarValue } from "../../../value/node.js";
 import { strategyOf } from "../groups.js";
 import { GROUP_SHAPE, type GroupShape } from "../topics.js";
 import { isUnknown } from "../values.js";

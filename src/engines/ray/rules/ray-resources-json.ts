@@ -1,7 +1,7 @@
 import { replaceWith, type Rule } from "../../../model/finding.js";
 import { textOf } from "../../../model/source.js";
 import { clip } from "../../../model/wording.js";
-import { scalarValue, standsAlone } from "../../../syntax/tree.js";
+import { scalarValue, standsAlone } from "../../../value/node.js";
 import { FAULTY_JSON, type FaultyJson } from "../topics.js";
 import { CHECKED } from "../verified-version.js";
 

@@ -21,7 +21,7 @@ import {
   scalarOf,
   scalarValue,
   stringAt,
-} from "../../../syntax/tree.js";
+} from "../../../value/node.js";
 import { settingsIn } from "../read/tree.js";
 import { KEY } from "../settings/keys.js";
 import { managerOf } from "../settings/master.js";

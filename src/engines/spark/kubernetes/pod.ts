@@ -13,7 +13,7 @@ import {
   scalarOf,
   scalarValue,
   stringAt,
-} from "../../../syntax/tree.js";
+} from "../../../value/node.js";
 import type { Application } from "../settings/application.js";
 import type { Role } from "../settings/setting.js";
 import type { PodTemplate } from "./template.js";

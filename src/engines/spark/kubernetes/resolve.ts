@@ -6,7 +6,7 @@ import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { GAP, POOL, REQUEST } from "../../../model/fact.js";
 import { idOf } from "../../../model/pool.js";
 import type { Request } from "../../../model/request.js";
-import { itemsOf, nodeAt, scalarValue } from "../../../syntax/tree.js";
+import { itemsOf, nodeAt, scalarValue } from "../../../value/node.js";
 import { likelyManager } from "../hosts.js";
 import { isKubeflows } from "../read/manifest.js";
 import type { Application } from "../settings/application.js";

@@ -11,7 +11,7 @@ import {
   STRING,
 } from "../../../hosts/kubernetes/schema/schema.js";
 import type { Problem } from "../../../model/finding.js";
-import { entriesOf, type Entry, entryAt, type Node } from "../../../syntax/tree.js";
+import { entriesOf, type Entry, entryAt, type Node } from "../../../value/node.js";
 import type { Role } from "../settings/setting.js";
 
 const demandedBy = "the Spark operator's schema";

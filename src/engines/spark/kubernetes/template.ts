@@ -4,7 +4,7 @@ import { textOf } from "../../../model/source.js";
 import { wordAt } from "../../../model/word.js";
 import { clip } from "../../../model/wording.js";
 import { isPlaceholder, isTemplate } from "../../../syntax/template.js";
-import { itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../syntax/tree.js";
+import { itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import type { Application } from "../settings/application.js";
 import type { Role } from "../settings/setting.js";

@@ -1,5 +1,5 @@
-import type { Entry, Node } from "../../../syntax/tree.js";
-import { entriesOf } from "../../../syntax/tree.js";
+import type { Entry, Node } from "../../../value/node.js";
+import { entriesOf } from "../../../value/node.js";
 import { SETTING_OPTIONS } from "../read/launch.js";
 import { addDataprocJob, readDataprocCluster } from "./dataproc.js";
 import { type Found, nameIn } from "./found.js";

@@ -1,6 +1,6 @@
 import { madeWord, splitAssignment, unknownWord, type Word } from "../../../model/word.js";
 import type { Command } from "../../../syntax/shell/script.js";
-import { entriesOf, type Entry, mappingOf, type Node } from "../../../syntax/tree.js";
+import { entriesOf, type Entry, mappingOf, type Node } from "../../../value/node.js";
 import { findIn } from "./find.js";
 import type { Found } from "./found.js";
 import { entryFrom, parseShorthand } from "./shorthand.js";

@@ -5,7 +5,7 @@ import { SYNTAX_FAULT } from "../../../carriers/topics.js";
 import { append } from "../../../model/lists.js";
 import type { SourceFile } from "../../../model/source.js";
 import { joinWords, madeWord, sliceOf, unknownWord, type Word } from "../../../model/word.js";
-import { entriesOf, entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../../syntax/tree.js";
+import { entriesOf, entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../../value/node.js";
 import { findIn } from "./find.js";
 import { Found } from "./found.js";
 import { BUNDLE_FILE, type ManagedCluster } from "./topics.js";

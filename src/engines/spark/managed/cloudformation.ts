@@ -1,7 +1,7 @@
 import { CAVEAT } from "../../../model/caveat.js";
 import type { Recorder } from "../../../model/fact.js";
 import { unknownWord } from "../../../model/word.js";
-import { entriesOf, type Node, nodeAt, scalarValue, stringAt } from "../../../syntax/tree.js";
+import { entriesOf, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
 import { replaceNodes, scalarFrom } from "./tree.js";
 
 /** The function that YAML's `!Name` before a value calls. The parser has dropped it. */

@@ -1,4 +1,4 @@
-import { entryAt, itemsOf, type Node, nodeAt } from "../../../syntax/tree.js";
+import { entryAt, itemsOf, type Node, nodeAt } from "../../../value/node.js";
 import { KEY } from "../settings/keys.js";
 import { type Found, nameIn } from "./found.js";
 import { launchOf } from "./launch.js";

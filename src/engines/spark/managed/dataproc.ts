@@ -1,6 +1,6 @@
 import { type Span, textOf } from "../../../model/source.js";
 import { unknownWord, type Word } from "../../../model/word.js";
-import { entriesOf, type Entry, type Node } from "../../../syntax/tree.js";
+import { entriesOf, type Entry, type Node } from "../../../value/node.js";
 import type { Submission } from "../settings/setting.js";
 import { type Found, nameIn } from "./found.js";
 import type { ManagedCluster, ManagedJob, NodeGroup, Service } from "./topics.js";

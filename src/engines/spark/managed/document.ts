@@ -1,7 +1,7 @@
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { parseJsonTemplate } from "../../../syntax/json.js";
-import { entriesOf, type Node, nodeAt } from "../../../syntax/tree.js";
+import { entriesOf, type Node, nodeAt } from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { withParameters } from "./cloudformation.js";
 import { findIn } from "./find.js";

@@ -1,7 +1,7 @@
 import { type Layer, overlay } from "../../../model/layers.js";
 import type { Span } from "../../../model/source.js";
 import { unknownWord, type Word } from "../../../model/word.js";
-import { itemsOf, type Node } from "../../../syntax/tree.js";
+import { itemsOf, type Node } from "../../../value/node.js";
 import { LAUNCHER } from "../read/launch.js";
 import type { SparkSetting } from "../settings/setting.js";
 import { type Found, nameIn } from "./found.js";

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../../model/limits.js";
-import { entriesOf, itemsOf, type Node } from "../../../syntax/tree.js";
+import { entriesOf, itemsOf, type Node } from "../../../value/node.js";
 import { readOperator } from "./airflow.js";
 import { readDatabricks } from "./databricks.js";
 import { readDataproc } from "./dataproc.js";

@@ -1,6 +1,6 @@
 import type { Recorder } from "../../../model/fact.js";
 import { type SourceFile, type Span, stem } from "../../../model/source.js";
-import type { Node } from "../../../syntax/tree.js";
+import type { Node } from "../../../value/node.js";
 import { asksForResources } from "../settings/asks.js";
 import type { Submission } from "../settings/setting.js";
 import { SUBMISSION } from "../topics.js";

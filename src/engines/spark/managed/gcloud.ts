@@ -1,7 +1,7 @@
 import { madeWord, unknownWord, type Word } from "../../../model/word.js";
 import { readOptions } from "../../../syntax/shell/options.js";
 import type { Command } from "../../../syntax/shell/script.js";
-import { mappingOf, type Node } from "../../../syntax/tree.js";
+import { mappingOf, type Node } from "../../../value/node.js";
 import { addDataprocJob, readDataprocCluster } from "./dataproc.js";
 import type { Found } from "./found.js";
 import { entryFrom, parsePairs } from "./shorthand.js";

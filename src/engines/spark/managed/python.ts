@@ -5,7 +5,7 @@ import type { Call, Expression, Module } from "../../../syntax/python/module.js"
 import { dottedNames, methodOf, receiverOf } from "../../../syntax/python/names.js";
 import { type Fields, fieldsOf, follow, itemsOf, keywordsOf, valueOf } from "../../../syntax/python/values.js";
 import { WordReader } from "../../../syntax/python/words.js";
-import { type Entry, mappingOf, type Node } from "../../../syntax/tree.js";
+import { type Entry, mappingOf, type Node } from "../../../value/node.js";
 import { PROGRAM_WORDS } from "./detect.js";
 import { findIn } from "./find.js";
 import { Found } from "./found.js";

@@ -1,7 +1,7 @@
 // The forms in which command lines write structured values.
 import { LIMITS } from "../../../model/limits.js";
 import { sliceOf, splitAssignment, type Word } from "../../../model/word.js";
-import { type Entry, mappingOf, type Node } from "../../../syntax/tree.js";
+import { type Entry, mappingOf, type Node } from "../../../value/node.js";
 import { scalarFrom, sequenceOf } from "./tree.js";
 
 export function entryFrom(name: Word, value: Node): Entry {

@@ -2,7 +2,7 @@ import type { Layer } from "../../../model/layers.js";
 import type { SourceFile, Span } from "../../../model/source.js";
 import type { Topic } from "../../../model/topic.js";
 import type { Word } from "../../../model/word.js";
-import type { Node } from "../../../syntax/tree.js";
+import type { Node } from "../../../value/node.js";
 import type { SparkSetting, Submission } from "../settings/setting.js";
 
 export type Service = "emr" | "emr-on-eks" | "emr-serverless" | "dataproc" | "dataproc-serverless" | "databricks";

@@ -7,7 +7,7 @@ import { fold } from "../../../model/spelling.js";
 import { replaceIn, spanIn, UNKNOWN, unknownWord, type Word, wordAt } from "../../../model/word.js";
 import { clip, quote } from "../../../model/wording.js";
 import { parseJsonTemplate } from "../../../syntax/json.js";
-import { entriesOf, type Entry, itemsOf, type Node, type Scalar, scalarOf } from "../../../syntax/tree.js";
+import { entriesOf, type Entry, itemsOf, type Node, type Scalar, scalarOf } from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { settingText } from "../read/variables.js";
 import type { SparkSetting } from "../settings/setting.js";

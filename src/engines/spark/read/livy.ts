@@ -3,7 +3,7 @@ import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { stem } from "../../../model/source.js";
 import { parseJson } from "../../../syntax/json.js";
-import { entriesOf, nodeAt, stringAt } from "../../../syntax/tree.js";
+import { entriesOf, nodeAt, stringAt } from "../../../value/node.js";
 import { isResourceKey, KEY } from "../settings/keys.js";
 import { meantKey } from "../settings/spelling.js";
 import { SUBMISSION } from "../topics.js";

@@ -7,7 +7,7 @@ import { conforms } from "../../../hosts/kubernetes/schema/walk.js";
 import type { Recorder } from "../../../model/fact.js";
 import { wordAt } from "../../../model/word.js";
 import { isPlaceholder, TEMPLATE_REASON } from "../../../syntax/template.js";
-import { entryAt, type Node, nodeAt, numberAt, scalarValue, stringAt } from "../../../syntax/tree.js";
+import { entryAt, type Node, nodeAt, numberAt, scalarValue, stringAt } from "../../../value/node.js";
 import { isApaches, readApplication, readCluster } from "../kubernetes/apache.js";
 import { APPLICATION_SPEC } from "../kubernetes/schema.js";
 import { hiddenIn } from "../kubernetes/template.js";

@@ -5,7 +5,7 @@ import { REQUEST } from "../../../model/fact.js";
 import type { Problem } from "../../../model/finding.js";
 import { nearest } from "../../../model/spelling.js";
 import { quote } from "../../../model/wording.js";
-import { entriesOf, type Entry, entryAt, type Mapping, nodeAt, scalarValue, stringAt } from "../../../syntax/tree.js";
+import { entriesOf, type Entry, entryAt, type Mapping, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
 import { applicationOf, recordApplication } from "../record.js";
 import { requestsOf } from "../request.js";
 import type { Submission } from "../settings/setting.js";

@@ -1,5 +1,5 @@
 import { textOf } from "../../../model/source.js";
-import { entriesOf, type Node } from "../../../syntax/tree.js";
+import { entriesOf, type Node } from "../../../value/node.js";
 import type { SparkSetting } from "../settings/setting.js";
 import type { WrittenValue } from "./profile.js";
 

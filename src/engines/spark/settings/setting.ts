@@ -7,7 +7,7 @@ import { type Span, spanOf, textOf } from "../../../model/source.js";
 import type { Version } from "../../../model/version.js";
 import type { Word } from "../../../model/word.js";
 import { clip } from "../../../model/wording.js";
-import type { Node } from "../../../syntax/tree.js";
+import type { Node } from "../../../value/node.js";
 
 /** One `spark.*` key with its value, from any source. */
 export interface SparkSetting {

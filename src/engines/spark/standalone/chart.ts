@@ -3,7 +3,7 @@ import { type HelmValues, isEmpty } from "../../../carriers/helm/values.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { parseQuantity } from "../../../model/quantity.js";
 import { type Located, stem } from "../../../model/source.js";
-import { entryAt, type Node, nodeAt, numberAt } from "../../../syntax/tree.js";
+import { entryAt, type Node, nodeAt, numberAt } from "../../../value/node.js";
 import { writtenAs } from "../read/tree.js";
 import { recordWorker } from "./record.js";
 import { WORKER_KEY } from "./worker.js";

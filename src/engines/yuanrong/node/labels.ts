@@ -1,5 +1,5 @@
 import type { Pool } from "../../../model/pool.js";
-import { scalarValue } from "../../../syntax/tree.js";
+import { scalarValue } from "../../../value/node.js";
 import { isMerged, labelsKey, type NodeSettings } from "./settings.js";
 import { customResourcesIn } from "./values.js";
 

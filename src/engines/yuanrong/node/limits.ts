@@ -2,7 +2,7 @@
 import type { Located } from "../../../model/source.js";
 import { embeddedFile, wordAt } from "../../../model/word.js";
 import { parseJson } from "../../../syntax/json.js";
-import { itemsOf, scalarValue, stringAt } from "../../../syntax/tree.js";
+import { itemsOf, scalarValue, stringAt } from "../../../value/node.js";
 import { agentSetting, boundKey, type NodeSetting, type NodeSettings } from "./settings.js";
 import { numberIn } from "./values.js";
 

@@ -1,4 +1,4 @@
-import { type Entry, type Mapping, scalarValue } from "../../../syntax/tree.js";
+import { type Entry, type Mapping, scalarValue } from "../../../value/node.js";
 
 /** One of a node's settings, from a `config.toml` or from `yr start`. Its `name` is the whole dotted key. */
 export interface NodeSetting extends Entry {

@@ -2,7 +2,7 @@ import type { Problem } from "../../../model/finding.js";
 import type { Offer } from "../../../model/pool.js";
 import { embeddedFile, wordAt } from "../../../model/word.js";
 import { parseJson } from "../../../syntax/json.js";
-import { type Duplicate, type Entry, type Mapping, scalarValue } from "../../../syntax/tree.js";
+import { type Duplicate, type Entry, type Mapping, scalarValue } from "../../../value/node.js";
 import type { NodeSetting } from "./settings.js";
 
 /** What the agent's own flags allow. */

@@ -5,7 +5,7 @@ import { GAP } from "../../../model/fact.js";
 import { spanOf, stem } from "../../../model/source.js";
 import { nearest } from "../../../model/spelling.js";
 import { parseToml } from "../../../syntax/toml.js";
-import { entriesOf, type Mapping, nodeAt } from "../../../syntax/tree.js";
+import { entriesOf, type Mapping, nodeAt } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
 import { recordSettings } from "../node/record.js";
 import { keyOf, SETTING_NAMES, settingsIn } from "../node/settings.js";

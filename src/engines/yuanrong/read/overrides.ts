@@ -2,7 +2,7 @@ import type { Recorder } from "../../../model/fact.js";
 import type { Span } from "../../../model/source.js";
 import { embeddedFile, splitAssignment, type Word } from "../../../model/word.js";
 import { parseTomlText } from "../../../syntax/toml.js";
-import { scalarOf } from "../../../syntax/tree.js";
+import { scalarOf } from "../../../value/node.js";
 import { keyOf, type NodeSetting, SETTING_NAMES, settingsIn } from "../node/settings.js";
 import { FAULTY_OVERRIDE } from "../topics.js";
 

@@ -1,7 +1,7 @@
 import type { ReadContext } from "../../../carriers/reader.js";
 import type { RequestBody, RequestEntry } from "../../../formats/request/dialect.js";
 import { invalid } from "../../../model/request.js";
-import { entryAt, itemsOf, nodeAt } from "../../../syntax/tree.js";
+import { entryAt, itemsOf, nodeAt } from "../../../value/node.js";
 import { bodyOf, type Demand, readDemand, splitHost } from "../demand.js";
 import { CUSTOM_KEYS, REQUEST_KEYS } from "../detect.js";
 import { RESOURCE_GROUP } from "../topics.js";

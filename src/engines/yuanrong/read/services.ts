@@ -13,7 +13,7 @@ import {
   nodeAt,
   scalarValue,
   stringAt,
-} from "../../../syntax/tree.js";
+} from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { bodyOf, readDemand } from "../demand.js";
 import { ENGINE } from "../detect.js";

@@ -1,6 +1,6 @@
 import type { Problem, Rule } from "../../../model/finding.js";
 import { formatNumber, quote } from "../../../model/wording.js";
-import { type Entry, valueSpan } from "../../../syntax/tree.js";
+import { type Entry, valueSpan } from "../../../value/node.js";
 import { amountFault, SMALLEST_SHARE } from "../card-key.js";
 import { CARDS, type RequestedCards } from "../topics.js";
 import { CHECKED } from "../verified-version.js";

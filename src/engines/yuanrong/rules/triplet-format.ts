@@ -4,7 +4,7 @@ import { type Span, textOf } from "../../../model/source.js";
 import { nearest } from "../../../model/spelling.js";
 import { isTripletType, isVendor, looksLikeTriplet, parseTriplet, TRIPLET_TYPES } from "../../../model/triplet.js";
 import { quote } from "../../../model/wording.js";
-import type { Entry } from "../../../syntax/tree.js";
+import type { Entry } from "../../../value/node.js";
 import { meantVendor } from "../card-key.js";
 import { CARDS, type RequestedCards } from "../topics.js";
 import { CHECKED } from "../verified-version.js";

@@ -2,7 +2,7 @@ import type { Fix, Problem, Rule } from "../../../model/finding.js";
 import { LIMITS } from "../../../model/limits.js";
 import type { Vendor } from "../../../model/pool.js";
 import { listOf, quote } from "../../../model/wording.js";
-import type { Entry } from "../../../syntax/tree.js";
+import type { Entry } from "../../../value/node.js";
 import type { ChipPattern } from "../card-key.js";
 import { type Repair, repairChip } from "../chip-repair.js";
 import { type Chip, mayBlock, PREFIX_LENGTH } from "../chip.js";

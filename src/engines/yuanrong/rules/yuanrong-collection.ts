@@ -1,7 +1,7 @@
 import type { Rule } from "../../../model/finding.js";
 import { nearest } from "../../../model/spelling.js";
 import { listOf } from "../../../model/wording.js";
-import { describe, valueSpan } from "../../../syntax/tree.js";
+import { describe, valueSpan } from "../../../value/node.js";
 import { argumentOf, meansOff, NPU_MODES } from "../node/values.js";
 import { NODE_SETTING, type WrittenSetting } from "../topics.js";
 import { CHECKED } from "../verified-version.js";

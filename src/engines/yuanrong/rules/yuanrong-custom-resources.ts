@@ -1,7 +1,7 @@
 import type { Problem, Rule } from "../../../model/finding.js";
 import { looksLikeTriplet } from "../../../model/triplet.js";
 import { quote } from "../../../model/wording.js";
-import { describe, type Entry, valueSpan } from "../../../syntax/tree.js";
+import { describe, type Entry, valueSpan } from "../../../value/node.js";
 import { namesCards } from "../card-key.js";
 import { customAmount } from "../node/values.js";
 import { NODE_SETTING, type WrittenSetting } from "../topics.js";

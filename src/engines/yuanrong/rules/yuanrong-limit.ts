@@ -1,6 +1,6 @@
 import type { Rule } from "../../../model/finding.js";
 import { formatNumber } from "../../../model/wording.js";
-import { valueSpan } from "../../../syntax/tree.js";
+import { valueSpan } from "../../../value/node.js";
 import { isLimitRefused, type Limit } from "../limit.js";
 import { LIMIT } from "../topics.js";
 import { CHECKED } from "../verified-version.js";

@@ -2,7 +2,7 @@ import { WORKER_TRIPLET } from "../../../formats/topics.js";
 import type { Rule } from "../../../model/finding.js";
 import { parseTriplet } from "../../../model/triplet.js";
 import { quote } from "../../../model/wording.js";
-import type { Entry } from "../../../syntax/tree.js";
+import type { Entry } from "../../../value/node.js";
 import { CHECKED } from "../verified-version.js";
 import { tripletFormat } from "./triplet-format.js";
 

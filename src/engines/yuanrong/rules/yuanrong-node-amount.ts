@@ -1,6 +1,6 @@
 import type { Problem, Rule } from "../../../model/finding.js";
 import { formatNumber } from "../../../model/wording.js";
-import { describe, scalarValue, valueSpan } from "../../../syntax/tree.js";
+import { describe, scalarValue, valueSpan } from "../../../value/node.js";
 import { keyOf, type NodeSetting } from "../node/settings.js";
 import { amountOf, mostOf, numberIn } from "../node/values.js";
 import { NODE_SETTING, type WrittenSetting } from "../topics.js";

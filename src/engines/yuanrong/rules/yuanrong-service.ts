@@ -1,6 +1,6 @@
 import type { Rule } from "../../../model/finding.js";
 import { quote } from "../../../model/wording.js";
-import { valueSpan } from "../../../syntax/tree.js";
+import { valueSpan } from "../../../value/node.js";
 import { mostInService, serviceFault } from "../service-amount.js";
 import { SERVICE_KEY, type ServiceKey } from "../topics.js";
 import { CHECKED } from "../verified-version.js";

@@ -1,5 +1,5 @@
 import type { Rule } from "../../../model/finding.js";
-import { valueSpan } from "../../../syntax/tree.js";
+import { valueSpan } from "../../../value/node.js";
 import { keyOf, type NodeSettings } from "../node/settings.js";
 import { amountOf } from "../node/values.js";
 import { NODE } from "../topics.js";

@@ -1,5 +1,5 @@
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
-import { itemsOf, nodeAt, stringAt } from "../../../syntax/tree.js";
+import { itemsOf, nodeAt, stringAt } from "../../../value/node.js";
 import { type Amount, amountMap } from "../amounts.js";
 import type { PodSize } from "../size.js";
 

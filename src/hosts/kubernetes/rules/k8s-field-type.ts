@@ -2,7 +2,7 @@ import { replaceWith, type Rule } from "../../../model/finding.js";
 import { textOf } from "../../../model/source.js";
 import { clip } from "../../../model/wording.js";
 import { isPlaceholder } from "../../../syntax/template.js";
-import { describe } from "../../../syntax/tree.js";
+import { describe } from "../../../value/node.js";
 import { type FieldType, hasType, kubeValue } from "../schema/schema.js";
 import { TYPED_FIELD, type TypedField } from "../topics.js";
 

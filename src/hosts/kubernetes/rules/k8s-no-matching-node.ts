@@ -1,6 +1,6 @@
 import type { Rule } from "../../../model/finding.js";
 import { quote } from "../../../model/wording.js";
-import { entryAt } from "../../../syntax/tree.js";
+import { entryAt } from "../../../value/node.js";
 import { EXCLUDED_PODS, type ExcludedPods, type NodeObstacle } from "../topics.js";
 
 const RELIST = "or list the nodes again while one that is meant for these pods is running";

@@ -8,7 +8,7 @@ import type {
 } from "../../../model/constraints.js";
 import { textOf } from "../../../model/source.js";
 import { isPlaceholder } from "../../../syntax/template.js";
-import { entriesOf, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../syntax/tree.js";
+import { entriesOf, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
 import { REQUIRED } from "../schema/placement.js";
 
 /** A node's name stands among its labels, under the name that field selectors use. */

@@ -3,7 +3,7 @@ import { type Constraints, type LabelRequirement, obstacleTo } from "../../../mo
 import type { Pool } from "../../../model/pool.js";
 import { plural, quote } from "../../../model/wording.js";
 import { isPlaceholder } from "../../../syntax/template.js";
-import { itemsOf, type Node, nodeAt, numberAt, stringAt } from "../../../syntax/tree.js";
+import { itemsOf, type Node, nodeAt, numberAt, stringAt } from "../../../value/node.js";
 import { mostPods, type PodSet } from "../pods.js";
 import { REQUIRED } from "../schema/placement.js";
 import { HOST_NAME, requirementsOf } from "./constraints.js";

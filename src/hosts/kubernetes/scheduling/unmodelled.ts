@@ -1,6 +1,6 @@
 import { quote } from "../../../model/wording.js";
 import { isPlaceholder } from "../../../syntax/template.js";
-import { itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../syntax/tree.js";
+import { itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
 import type { Admission } from "../admission.js";
 import { REQUIRED } from "../schema/placement.js";
 

@@ -2,7 +2,7 @@
 import type { Problem } from "../../../model/finding.js";
 import { quote } from "../../../model/wording.js";
 import { isPlaceholder } from "../../../syntax/template.js";
-import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../syntax/tree.js";
+import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
 import { INTEGER, listSchema, objectSchema, type Schema, STRING } from "./schema.js";
 
 const LABEL_VALUE = /^([A-Za-z\d]([\w.-]{0,61}[A-Za-z\d])?)?$/;

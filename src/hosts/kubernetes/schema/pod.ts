@@ -2,7 +2,7 @@ import { containersOf } from "../../../carriers/kubernetes/objects.js";
 import type { Problem } from "../../../model/finding.js";
 import { parseQuantity } from "../../../model/quantity.js";
 import { quote } from "../../../model/wording.js";
-import { itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../../syntax/tree.js";
+import { itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../../value/node.js";
 import { respelt } from "../amounts.js";
 import { AFFINITY, FILLED_IN_LATER, LABELS, refused, SPREAD, TOLERATIONS } from "./placement.js";
 import { BOOLEAN, INTEGER, listSchema, objectSchema, type Schema, STRING } from "./schema.js";

@@ -1,7 +1,7 @@
 // As much of an API schema as concerns resources and scheduling. pod.ts has Kubernetes' own, and engines their operators'.
 import type { Problem } from "../../../model/finding.js";
 import { textOf } from "../../../model/source.js";
-import type { Node } from "../../../syntax/tree.js";
+import type { Node } from "../../../value/node.js";
 
 export type FieldType = "string" | "integer" | "count" | "integer or string" | "boolean" | "list" | "mapping";
 

@@ -3,7 +3,7 @@ import type { Problem } from "../../../model/finding.js";
 import { fold, nearest } from "../../../model/spelling.js";
 import { listOf, quote } from "../../../model/wording.js";
 import { isPlaceholder } from "../../../syntax/template.js";
-import { entriesOf, entryAt, itemsOf, type Node, scalarValue } from "../../../syntax/tree.js";
+import { entriesOf, entryAt, itemsOf, type Node, scalarValue } from "../../../value/node.js";
 import { REFUSED_VALUE, TYPED_FIELD, UNKNOWN_FIELD } from "../topics.js";
 import { hasType, type Schema } from "./schema.js";
 

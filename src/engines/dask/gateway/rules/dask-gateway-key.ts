@@ -1,7 +1,7 @@
 import type { Problem, Rule } from "../../../../model/finding.js";
 import { nearest } from "../../../../model/spelling.js";
 import { quote } from "../../../../model/wording.js";
-import { entriesOf, type Node } from "../../../../syntax/tree.js";
+import { entriesOf, type Node } from "../../../../value/node.js";
 import { GATEWAY_VALUES } from "../topics.js";
 
 const ROLE_KEYS = ["cores", "memory", "threads", "extraPodConfig", "extraContainerConfig"];

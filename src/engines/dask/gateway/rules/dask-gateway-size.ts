@@ -3,7 +3,7 @@ import { parseQuantity } from "../../../../model/quantity.js";
 import { textOf } from "../../../../model/source.js";
 import { clip, formatBytes } from "../../../../model/wording.js";
 import { isPlaceholder } from "../../../../syntax/template.js";
-import { describe, type Node, scalarValue } from "../../../../syntax/tree.js";
+import { describe, type Node, scalarValue } from "../../../../value/node.js";
 import { LEAST_USABLE_BYTES } from "../../launch/values.js";
 import { DEFAULT_REQUEST, formatAmount, gatewayAmount, partOf, soundPart } from "../sizes.js";
 import { GATEWAY_SIZE, type GatewaySize } from "../topics.js";

@@ -10,7 +10,7 @@ import { POD_SET } from "../../../../hosts/kubernetes/topics.js";
 import { parseQuantity } from "../../../../model/quantity.js";
 import type { Span } from "../../../../model/source.js";
 import { isTemplate, TEMPLATE_REASON } from "../../../../syntax/template.js";
-import { entryAt, itemsOf, mappingOf, type Node, nodeAt, scalarValue, stringAt } from "../../../../syntax/tree.js";
+import { entryAt, itemsOf, mappingOf, type Node, nodeAt, scalarValue, stringAt } from "../../../../value/node.js";
 import { readPods } from "../pods.js";
 import { HELM_GROUP, HELM_WORKER, WORKLOAD } from "../topics.js";
 import { isBrokenValues, valuesIn } from "./recognise.js";

@@ -1,6 +1,6 @@
 import type { SourceFile } from "../../../../model/source.js";
 import { nearest } from "../../../../model/spelling.js";
-import { entriesOf, entryAt, type Node, nodeAt } from "../../../../syntax/tree.js";
+import { entriesOf, entryAt, type Node, nodeAt } from "../../../../value/node.js";
 import { marginKeys } from "../../../../syntax/yaml/parse.js";
 
 /*

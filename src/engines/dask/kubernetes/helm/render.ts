@@ -2,7 +2,7 @@ import { isEmpty } from "../../../../carriers/helm/values.js";
 import { amountsOf, soundValue } from "../../../../hosts/kubernetes/amounts.js";
 import { listNode, mappingNode } from "../../../../hosts/kubernetes/build.js";
 import { type Span, textOf } from "../../../../model/source.js";
-import { entriesOf, type Entry, itemsOf, type Node, nodeAt, type Scalar, scalarOf } from "../../../../syntax/tree.js";
+import { entriesOf, type Entry, itemsOf, type Node, nodeAt, type Scalar, scalarOf } from "../../../../value/node.js";
 
 function text(value: string, at: Span): Scalar {
   return scalarOf(at, value);

@@ -2,7 +2,7 @@ import { isEmpty } from "../../../../carriers/helm/values.js";
 import type { Rule } from "../../../../model/finding.js";
 import { nearest } from "../../../../model/spelling.js";
 import { quote } from "../../../../model/wording.js";
-import { entriesOf, entryAt, type Node, nodeAt, scalarValue } from "../../../../syntax/tree.js";
+import { entriesOf, entryAt, type Node, nodeAt, scalarValue } from "../../../../value/node.js";
 import { WORKER_KEYS } from "../helm/recognise.js";
 import { HELM_WORKER, type HelmWorker } from "../topics.js";
 

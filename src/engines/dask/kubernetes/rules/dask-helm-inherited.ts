@@ -3,7 +3,7 @@ import { isExtended } from "../../../../hosts/kubernetes/amounts.js";
 import { replaceWith, type Rule } from "../../../../model/finding.js";
 import { textOf } from "../../../../model/source.js";
 import { clip, quote } from "../../../../model/wording.js";
-import { entriesOf, entryAt, nodeAt, scalarValue } from "../../../../syntax/tree.js";
+import { entriesOf, entryAt, nodeAt, scalarValue } from "../../../../value/node.js";
 import { HELM_GROUP, type HelmGroup } from "../topics.js";
 
 const WAYS_OUT: ReadonlyMap<string, string> = new Map([

@@ -2,7 +2,7 @@ import type { KubeObject } from "../../../../carriers/kubernetes/objects.js";
 import type { Rule } from "../../../../model/finding.js";
 import { quote } from "../../../../model/wording.js";
 import { isPlaceholder } from "../../../../syntax/template.js";
-import { stringAt } from "../../../../syntax/tree.js";
+import { stringAt } from "../../../../value/node.js";
 import { OPERATOR_CLUSTER } from "../topics.js";
 
 /** The 63 characters of a service's name, less "-scheduler". */

@@ -4,7 +4,7 @@ import type { Span } from "../../../../model/source.js";
 import { nearest } from "../../../../model/spelling.js";
 import { quote } from "../../../../model/wording.js";
 import { isPlaceholder } from "../../../../syntax/template.js";
-import { entriesOf, entryAt, type Node, scalarValue } from "../../../../syntax/tree.js";
+import { entriesOf, entryAt, type Node, scalarValue } from "../../../../value/node.js";
 import { hasEarlyShape } from "../operator.js";
 import { type OperatorObject, STANDALONE_OBJECT } from "../topics.js";
 

@@ -3,7 +3,7 @@ import { UNKNOWN, type Word } from "../../../../model/word.js";
 import { bytesOf, countOf, lastMatch } from "../../../../syntax/batch/amounts.js";
 import { type ResourceList, resourceList } from "../../../../syntax/batch/pbs.js";
 import { memoryOptions, slurmOptions } from "../../../../syntax/batch/slurm.js";
-import type { Entry } from "../../../../syntax/tree.js";
+import type { Entry } from "../../../../value/node.js";
 import { countIn, type JobqueueJob, settingOf, wordIn, wordsOf } from "./job.js";
 
 /** What a job asks of the batch system, where a setting says so apart from `cores` and `memory`. */

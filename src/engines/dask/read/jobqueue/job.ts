@@ -10,7 +10,7 @@ import {
   type Scalar,
   scalarOf,
   scalarValue,
-} from "../../../../syntax/tree.js";
+} from "../../../../value/node.js";
 import type { Shape } from "../../launch/shape.js";
 import { parseBytes, processesFor } from "../../launch/values.js";
 
@@ -48,7 +48,7 @@ export interface ComposedText extends Scalar {
 
 /** A value as it goes into the job's script. */
 export function wordIn(node: Node | ComposedText): Word {
-  if ("word" in node) return node.word;
+  if ("word" in node && node.word) return node.word;
   if (node.kind !== "scalar") return unknownWord(node, true);
   return wordAt(typeof node.value === "string" ? node.value : String(node.value), node);
 }

@@ -2,7 +2,7 @@ import type { StepContext } from "../../../../carriers/reader.js";
 import type { Offer, Pool } from "../../../../model/pool.js";
 import { joinWords, madeWord, type Word } from "../../../../model/word.js";
 import { parseShellText } from "../../../../syntax/shell/parse.js";
-import { scalarValue } from "../../../../syntax/tree.js";
+import { scalarValue } from "../../../../value/node.js";
 import { type WorkerCommand, workerCommand } from "../../launch/command.js";
 import { readLaunch } from "../../launch/read.js";
 import { JOB_WORKERS, JOBQUEUE_JOB } from "../../topics.js";

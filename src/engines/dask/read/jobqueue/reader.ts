@@ -1,7 +1,7 @@
 import type { Outcome, ReadContext } from "../../../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../../../carriers/topics.js";
 import { POOL } from "../../../../model/fact.js";
-import { entriesOf, type Entry, type Node, nodeAt } from "../../../../syntax/tree.js";
+import { entriesOf, type Entry, type Node, nodeAt } from "../../../../value/node.js";
 import { parseYaml } from "../../../../syntax/yaml/parse.js";
 import { hasJobqueueKey, SYSTEM } from "../../detect.js";
 import { JOBQUEUE_BLOCK, JOBQUEUE_JOB } from "../../topics.js";

@@ -2,7 +2,7 @@ import { WORKER_MEMORY } from "../../../../formats/topics.js";
 import { isTestFile } from "../../../../model/source.js";
 import type { Call } from "../../../../syntax/python/module.js";
 import { isPlaceholder } from "../../../../syntax/template.js";
-import { entriesOf, type Entry, mappingOf, type Node, scalarValue } from "../../../../syntax/tree.js";
+import { entriesOf, type Entry, mappingOf, type Node, scalarValue } from "../../../../value/node.js";
 import { CONFIG_SETTING } from "../../topics.js";
 import type { DaskProgram } from "./program.js";
 import { nodeOf, treeOf } from "./tree.js";

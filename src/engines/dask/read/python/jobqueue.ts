@@ -1,6 +1,6 @@
 import { isTestFile, spanOf } from "../../../../model/source.js";
 import { isPlaceholder } from "../../../../syntax/template.js";
-import { entryAt, itemsOf, scalarOf, stringAt } from "../../../../syntax/tree.js";
+import { entryAt, itemsOf, scalarOf, stringAt } from "../../../../value/node.js";
 import { CLUSTER_ARGUMENTS, JOBQUEUE_CLUSTER, SCALING_FAULT } from "../../topics.js";
 import { jobOf, wordIn, wordsOf } from "../jobqueue/job.js";
 import { type ClusterCall, countAt, type MadeWorkers } from "./made.js";

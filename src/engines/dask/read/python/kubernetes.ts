@@ -3,7 +3,7 @@ import type { Call, Expression } from "../../../../syntax/python/module.js";
 import { callsOn, methodOf, resolve } from "../../../../syntax/python/names.js";
 import { argumentOf, keywordsOf } from "../../../../syntax/python/values.js";
 import { isPlaceholder } from "../../../../syntax/template.js";
-import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarOf, scalarValue } from "../../../../syntax/tree.js";
+import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarOf, scalarValue } from "../../../../value/node.js";
 import { parseYaml } from "../../../../syntax/yaml/parse.js";
 import { assemble, leavesOf, type NodeParts, partsOf } from "../../clusters/assemble.js";
 import type { PodCluster } from "../../clusters/cluster.js";

@@ -3,7 +3,7 @@ import { isTestFile, type Span } from "../../../../model/source.js";
 import type { Expression } from "../../../../syntax/python/module.js";
 import { argumentOf } from "../../../../syntax/python/values.js";
 import { isPlaceholder } from "../../../../syntax/template.js";
-import { entriesOf, entryAt, scalarValue, stringAt } from "../../../../syntax/tree.js";
+import { entriesOf, entryAt, scalarValue, stringAt } from "../../../../value/node.js";
 import { recordAwaited } from "../../clusters/awaited.js";
 import { sizeOf } from "../../clusters/scaling.js";
 import { spellMemory } from "../../launch/values.js";

@@ -6,7 +6,7 @@ import { isTestFile, type Span, textOf } from "../../../../model/source.js";
 import { madeWord } from "../../../../model/word.js";
 import type { Call } from "../../../../syntax/python/module.js";
 import { isPlaceholder } from "../../../../syntax/template.js";
-import { type Mapping, type Node, nodeAt, scalarValue } from "../../../../syntax/tree.js";
+import { type Mapping, type Node, nodeAt, scalarValue } from "../../../../value/node.js";
 import type { Scaling } from "../../clusters/scaling.js";
 import { readLaunch } from "../../launch/read.js";
 import { PLAIN_CLUSTER } from "../../topics.js";

@@ -3,7 +3,7 @@ import { recordName } from "../../../../formats/names.js";
 import type { Offer, Pool } from "../../../../model/pool.js";
 import type { Expression } from "../../../../syntax/python/module.js";
 import { dictOf, type LiteralDict, valueOf } from "../../../../syntax/python/values.js";
-import { scalarValue } from "../../../../syntax/tree.js";
+import { scalarValue } from "../../../../value/node.js";
 import type { DaskProgram } from "./program.js";
 
 type WorkerOffers = Pick<Pool, "resources" | "unknownResources">;

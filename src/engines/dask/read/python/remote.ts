@@ -3,7 +3,7 @@ import type { Pool } from "../../../../model/pool.js";
 import type { Need } from "../../../../model/request.js";
 import { lineOf, stem } from "../../../../model/source.js";
 import { argumentOf, fieldsOf, itemsOf, keywordsOf } from "../../../../syntax/python/values.js";
-import { entryAt, nodeAt, scalarValue } from "../../../../syntax/tree.js";
+import { entryAt, nodeAt, scalarValue } from "../../../../value/node.js";
 import { sizeOf } from "../../clusters/scaling.js";
 import { parseBytes } from "../../launch/values.js";
 import { blankPool, type ClusterCall, countAt, madeOf, type MadeWorkers, readMemoryLimit } from "./made.js";

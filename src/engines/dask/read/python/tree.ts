@@ -4,7 +4,7 @@ import { UNKNOWN, unknownWord } from "../../../../model/word.js";
 import type { Call, Expression, Module } from "../../../../syntax/python/module.js";
 import { resolve } from "../../../../syntax/python/names.js";
 import { type Fields, fieldsOf, itemsOf, keywordsOf, valueOf } from "../../../../syntax/python/values.js";
-import { type Entry, type Mapping, mappingOf, type Node, scalarOf } from "../../../../syntax/tree.js";
+import { type Entry, type Mapping, mappingOf, type Node, scalarOf } from "../../../../value/node.js";
 import type { ComposedText } from "../jobqueue/job.js";
 import { wordOf } from "./words.js";
 

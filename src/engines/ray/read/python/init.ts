@@ -8,7 +8,7 @@ import type { Call, Expression, Module } from "../../../../syntax/python/module.
 import { enclosing, importsFrom, isNamed } from "../../../../syntax/python/names.js";
 import { WordReader } from "../../../../syntax/python/words.js";
 import { argumentOf } from "../../../../syntax/python/values.js";
-import { scalarValue } from "../../../../syntax/tree.js";
+import { scalarValue } from "../../../../value/node.js";
 import { OPTION_OF, optionOf, readAmount } from "../../amounts.js";
 import { destinationOf, ELSEWHERE } from "../../jobs.js";
 import { layered, poolOf, recordNodeUsage } from "../../node.js";

@@ -4,7 +4,7 @@ import { memoized } from "../../../../model/lists.js";
 import type { Offer } from "../../../../model/pool.js";
 import type { Call, Module } from "../../../../syntax/python/module.js";
 import { isNamed, methodOf } from "../../../../syntax/python/names.js";
-import { entriesOf, itemsOf, mappingOf, type Node, scalarValue } from "../../../../syntax/tree.js";
+import { entriesOf, itemsOf, mappingOf, type Node, scalarValue } from "../../../../value/node.js";
 import { readAmount, readResources } from "../../amounts.js";
 import { type Body, checked, taskOf, TYPE_PREFIX, unknownNeed, withNeed } from "../../demand.js";
 import { readGroup, withSelectors, withStrategy } from "../../groups.js";

@@ -4,7 +4,7 @@ import { lineOf, type Span, stem } from "../../../../model/source.js";
 import type { Block, Call, Expression, Module } from "../../../../syntax/python/module.js";
 import { importsFrom, isNamed } from "../../../../syntax/python/names.js";
 import { argumentOf, follow, keywordsOf } from "../../../../syntax/python/values.js";
-import { stringAt } from "../../../../syntax/tree.js";
+import { stringAt } from "../../../../value/node.js";
 import { assuming, type Body, checked, refusedBy } from "../../demand.js";
 import { ENGINE } from "../../detect.js";
 import { recordMember } from "../../groups.js";

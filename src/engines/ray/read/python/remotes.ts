@@ -7,7 +7,7 @@ import type { Fact } from "../../../../model/topic.js";
 import { clip } from "../../../../model/wording.js";
 import type { Call, Expression, Module, Name } from "../../../../syntax/python/module.js";
 import { enclosing, isNamed, methodOf, receiverOf, resolve } from "../../../../syntax/python/names.js";
-import { mappingOf, type Node } from "../../../../syntax/tree.js";
+import { mappingOf, type Node } from "../../../../value/node.js";
 import { tracked } from "../../demand.js";
 import { recordOptions, SIZING } from "../../options.js";
 import { DEPLOYMENT_SIZING, recordDeployment } from "../../serve.js";

@@ -12,7 +12,7 @@ import {
   keywordsOf,
   valueOf,
 } from "../../../../syntax/python/values.js";
-import { type Entry, mappingOf, type Node } from "../../../../syntax/tree.js";
+import { type Entry, mappingOf, type Node } from "../../../../value/node.js";
 import { unknownEntry, unknownNode } from "../../values.js";
 
 /** A longer list of bundles is cut, and its length is unknown. */

@@ -2,7 +2,7 @@ import { historyOf } from "../../../../syntax/python/changes.js";
 import type { Attribute, Call, Expression, Module, ObjectChange } from "../../../../syntax/python/module.js";
 import { isNamed, resolve } from "../../../../syntax/python/names.js";
 import { argumentOf, itemsOf, keywordsOf, valueOf } from "../../../../syntax/python/values.js";
-import { type Scalar, scalarOf } from "../../../../syntax/tree.js";
+import { type Scalar, scalarOf } from "../../../../value/node.js";
 import type { ResourceMap } from "../../demand.js";
 import { type Affinity, affinitiesIn, affinityOf } from "./affinities.js";
 import { type Field, GROUP_OPTIONS, type OptionsClass, type PlainField } from "./classes.js";

@@ -1,7 +1,7 @@
 import type { Span } from "../../../../model/source.js";
 import type { Expression, Module } from "../../../../syntax/python/module.js";
 import { dictOf, valueOf } from "../../../../syntax/python/values.js";
-import type { Scalar } from "../../../../syntax/tree.js";
+import type { Scalar } from "../../../../value/node.js";
 import type { ResourceMap } from "../../demand.js";
 import type { ResourceEntry } from "../../resource-entry.js";
 

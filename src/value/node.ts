@@ -1,7 +1,7 @@
-// In: text. Out: trees with a span on every value. Nothing in syntax/ knows an engine.
-// This is the tree that YAML, JSON and TOML share; shell/ and python/ have their own.
+// The one tree of values. Data files parse to it, and programs and scripts evaluate to it.
 import type { Problem } from "../model/finding.js";
 import { type Span, textOf } from "../model/source.js";
+import type { Word } from "../model/word.js";
 import { clip, quote } from "../model/wording.js";
 
 export interface Scalar extends Span {
@@ -9,6 +9,8 @@ export interface Scalar extends Span {
   readonly value: string | number | boolean | null;
   /** Written without quotes or a tag, so its type was inferred from its text. */
   readonly plain: boolean;
+  /** Of a text that was put together: where each of its characters is written. */
+  readonly word?: Word;
 }
 
 export interface Entry {
@@ -23,15 +25,60 @@ export interface Mapping extends Span {
   readonly kind: "mapping";
   /** The entries that count: merge keys are resolved, and of a repeated key only the last is here. */
   readonly entries: readonly Entry[];
+  /** Why it may have more keys. An entry that those could replace has an unknown value. */
+  readonly open?: Unknown;
 }
 
-interface Sequence extends Span {
+export interface Sequence extends Span {
   readonly kind: "sequence";
   readonly items: readonly Node[];
+  /** Why it may have more items, after these. */
+  readonly open?: Unknown;
+}
+
+/** A value that cannot be read statically. It stands where it is used. */
+export interface Unknown extends Span {
+  readonly kind: "unknown";
+  /** A clause that can follow "because": `it is a parameter of "train"`. */
+  readonly why: string;
+  /** Where that cause is written, if not here. */
+  readonly cause?: Span;
+  /** Of a text that is known in part, such as `tcp://$HOST:8786`. */
+  readonly word?: Word;
+  /** It is one of these few known values, as after an `if`. */
+  readonly choices?: readonly Node[];
+  /** Of a thing outside the program. Two unknowns with the very same origin are one object. */
+  readonly origin?: Origin;
+}
+
+export type Origin =
+  /** An imported or built-in name, with the full names that it may have: several after a star import. */
+  | { readonly kind: "name"; readonly names: readonly string[] }
+  | { readonly kind: "member"; readonly object: Unknown; readonly name: string; readonly nameAt: Span }
+  | { readonly kind: "result"; readonly call: Call }
+  /** A function or class of the project, as it is handed to outside code. */
+  | { readonly kind: "function" | "class"; readonly name: string }
+  | { readonly kind: "parameter"; readonly name: string; readonly type?: Unknown };
+
+/** A reason why code may not run exactly once. The code in one branch or loop shares the object. */
+export interface Condition extends Span {
+  readonly kind: "branch" | "loop" | "uncalled";
+  /** The branches of one `if` share this, and exclude each other. */
+  readonly among?: Span;
+}
+
+/** A call of something outside the program. A decorator is called with what it decorates. */
+export interface Call extends Span {
+  readonly callee: Unknown;
+  readonly args: Sequence;
+  readonly keywords: Mapping;
+  readonly result: Unknown;
+  /** The outermost first. */
+  readonly conditions: readonly Condition[];
 }
 
 /** A value with its place in the file. An alias is the very node that it refers to. */
-export type Node = Scalar | Mapping | Sequence;
+export type Node = Scalar | Mapping | Sequence | Unknown;
 
 /** A key written twice in one mapping. */
 export interface Duplicate {
@@ -55,6 +102,10 @@ export function fail(at: Span, message: string, help: string): never {
 /** A scalar whose type is written out, so that no rule about YAML's inference applies to it. */
 export function scalarOf({ file, start, end }: Span, value: Scalar["value"]): Scalar {
   return { kind: "scalar", file, start, end, value, plain: false };
+}
+
+export function unknownAt({ file, start, end }: Span, why: string, cause?: Span): Unknown {
+  return { kind: "unknown", file, start, end, why, cause };
 }
 
 /** Up to this many, comparing all the pairs is quicker than building an index. */
@@ -152,6 +203,7 @@ export function standsAlone({ key, value }: Entry): boolean {
 
 /** A value as a message names it: `the text "2"`, `a list`. */
 export function describe(node: Node): string {
+  if (node.kind === "unknown") return "a value that cannot be read";
   if (node.kind !== "scalar") return node.kind === "mapping" ? "a mapping" : "a list";
   if (typeof node.value === "string") return `the text ${quote(node.value)}`;
   if (node.value === null) return node.end > node.start ? "null" : "empty";
@@ -161,6 +213,7 @@ export function describe(node: Node): string {
 
 /** The tree as ordinary JavaScript values. */
 export function toPlain(node: Node): unknown {
+  if (node.kind === "unknown") return undefined;
   if (node.kind === "scalar") return node.value;
   if (node.kind === "sequence") return node.items.map(toPlain);
   const plain: Record<string, unknown> = {};
