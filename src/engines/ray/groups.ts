@@ -1,15 +1,15 @@
-// Placement groups, which Serve and Tune make too.
+// Placement groups, and the Serve deployments that may make them.
 import type { Recorder } from "../../model/fact.js";
 import { STRATEGIES, type Strategy } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
-import { itemsOf, type Node, scalarValue, toPlain } from "../../value/node.js";
+import { itemsOf, mappingOf, type Node, scalarValue, toPlain } from "../../value/node.js";
 import { readResources } from "./amounts.js";
 import { type Body, bundleDemand, type Demand, knownAmounts, taskOf, unknownNeed, withNeed } from "./demand.js";
-import { withSelector } from "./options.js";
-import { GROUP_MEMBER, GROUP_SHAPE, type GroupMember } from "./topics.js";
-import { isUnknown } from "./values.js";
+import { bodyOf, demandOf, recordOptions, withSelector } from "./options.js";
+import { BOUNDS, GROUP_MEMBER, GROUP_SHAPE, type GroupMember } from "./topics.js";
+import { countAt, isUnknown, openingIn, statedAt, unknownNode } from "./values.js";
 
-export interface PlacementGroup {
+interface PlacementGroup {
   readonly bundles: Node;
   readonly strategy?: Node;
   /** A label selector for each bundle. */
@@ -62,4 +62,45 @@ export function recordMember(
     !open && [...asks.values()].every(({ amount }) => typeof amount === "number");
   if (offered.length === 0 || !offered.every(isRead)) return;
   recorder.record(GROUP_MEMBER, { ...member, asks: knownAmounts(demand), bundles: offered.map(knownAmounts), group });
+}
+
+/** The options that say how much a deployment takes. */
+export const DEPLOYMENT_SIZING = ["ray_actor_options", "placement_group_bundles", "num_replicas", "autoscaling_config"];
+
+/** Records the options of a deployment that are wrong whatever is laid over them. */
+export function recordDeployment(deployment: Node, recorder: Recorder): void {
+  const options = statedAt(deployment, "ray_actor_options")?.value;
+  if (options) recordOptions(options, "replica", recorder);
+  const scaling = statedAt(deployment, "autoscaling_config")?.value;
+  const [minimum, maximum] = [countAt(scaling, "min_replicas"), countAt(scaling, "max_replicas")];
+  if (minimum && maximum) recorder.record(BOUNDS, { minimum, maximum, outcome: "Serve refuses the deployment" });
+}
+
+function countOf(deployment: Node): Partial<Body> {
+  const scaling = statedAt(deployment, "autoscaling_config")?.value;
+  const least = countAt(scaling, "min_replicas")?.value ?? countAt(deployment, "num_replicas")?.value ?? 1;
+  return {
+    replicas: Math.max(1, least),
+    ...(least === 0 && { independent: true }),
+    ...(scaling && { elastic: true, growsTo: countAt(scaling, "max_replicas")?.value }),
+  };
+}
+
+export function readDeployment(deployment: Node, name: string, at: Span, recorder: Recorder): Body {
+  const opening = openingIn(deployment);
+  const options =
+    statedAt(deployment, "ray_actor_options")?.value ?? (opening ? unknownNode(opening) : mappingOf(at, [], []));
+  const count = { ...countOf(deployment), consequence: "its replicas would never start" };
+  const bundles = statedAt(deployment, "placement_group_bundles");
+  if (!bundles) {
+    const { tasks, ...rest } = bodyOf(options, "replica", at);
+    const mostPerWorker = countAt(deployment, "max_replicas_per_node")?.value || undefined;
+    return { ...rest, ...count, tasks: tasks.map((task) => ({ ...task, mostPerWorker })) };
+  }
+  const demand = demandOf(options, "replica", at);
+  if (knownAmounts(demand).size > 0)
+    recordMember({ name, firstOnly: true }, demand, bundles.value, bundles.key, recorder);
+  const strategy = statedAt(deployment, "placement_group_strategy")?.value;
+  const selectors = statedAt(deployment, "placement_group_bundle_label_selector")?.value;
+  return { ...readGroup({ bundles: bundles.value, strategy, selectors }, recorder), ...count };
 }

@@ -1,11 +1,13 @@
-// The options of a task or an actor, as `@ray.remote`, `.options` and Serve's `ray_actor_options` take them.
+// The options of a task, an actor or a job's entry point, as Python, Serve's config and the command line give them.
 import type { LabelRequirement } from "../../model/constraints.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Offer } from "../../model/pool.js";
+import type { Request } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
-import { type Node, scalarValue } from "../../value/node.js";
+import { UNKNOWN, type Word } from "../../model/word.js";
+import { type Entry, mappingOf, type Node, scalarOf, scalarValue } from "../../value/node.js";
 import { amountIn, OPTION_OF, optionOf, readAmount, readResources } from "./amounts.js";
-import { type Body, bundleDemand, type Demand, taskOf, TYPE_PREFIX, unknownNeed, withNeed } from "./demand.js";
+import { type Body, bundleDemand, checked, type Demand, taskOf, TYPE_PREFIX, unknownNeed, withNeed } from "./demand.js";
 import { type OptionHolder, REMOTE_OPTIONS } from "./topics.js";
 import { isUnknown, knownEntries, openingIn, statedAt } from "./values.js";
 
@@ -71,4 +73,24 @@ export function bodyOf(options: Node, holder: OptionHolder, at: Span): Body {
   const fallback = statedAt(options, "fallback_strategy");
   if (fallback) return withNeed(body, unknownNeed(fallback.key, "its fallback_strategy is not modelled"));
   return withSelector(body, statedAt(options, "label_selector")?.value);
+}
+
+/** `entries` have the names of a task's options. Undefined if there are none, as the entry point then reserves nothing. */
+export function readEntryPoint(entries: readonly Entry[], at: Span, recorder: Recorder): Body | undefined {
+  if (entries.length === 0) return undefined;
+  const noCpu = { name: "num_cpus", key: scalarOf(at, "num_cpus"), value: scalarOf(at, 0) };
+  const options = mappingOf(at, [noCpu, ...entries], []);
+  return checked(recorder, (own) => {
+    recordOptions(options, "actor", own);
+    return { ...bodyOf(options, "actor", at), independent: true, consequence: "the job would never start" };
+  });
+}
+
+export const ELSEWHERE = "if its address leads to the project's cluster";
+
+/** "auto" and an address on this machine say only that there is a cluster. */
+export function destinationOf({ text, at }: Pick<Word, "text" | "at">): Pick<Request, "link" | "ifUnlinked"> {
+  const host = /^(?:\w+:\/\/)?([^:/]*)/.exec(text)?.[1] ?? "";
+  if (/^(auto|localhost|127\.0\.0\.1|0\.0\.0\.0)$/.test(host)) return {};
+  return { link: host.includes(UNKNOWN) ? undefined : { kind: "address", host, at }, ifUnlinked: ELSEWHERE };
 }

@@ -1,8 +1,12 @@
+// What Ray's readers record for its rules and for the step that links programs.
 import type { Amount } from "../../hosts/kubernetes/amounts.js";
 import type { PoolLink, Request } from "../../model/request.js";
 import type { Located, SourceFile, Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
 import type { Entry, Node } from "../../value/node.js";
+
+export const CHECKED = "Checked against Ray 2.54.0.";
+export const FOLLOWS = "Follows the source of Ray 2.54.0, and of KubeRay as of August 2026.";
 
 /** An amount, under the name by which the user gave it. */
 export interface RayAmount {

@@ -1,15 +1,16 @@
+// Completes the clusters that programs make with the project's config files.
 import { sep } from "node:path";
 import type { ResolveContext } from "../../../carriers/plugin.js";
 import { ADAPT_BOUNDS, DASK_CONFIG } from "../../../formats/topics.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { CAVEAT } from "../../../model/caveat.js";
 import { GAP, POOL, type Recorder, REQUEST } from "../../../model/fact.js";
-import type { Offer, Pool } from "../../../model/pool.js";
+import { mostWorkers, type Offer, type Pool } from "../../../model/pool.js";
 import { compareSpans, isTestFile, type Span } from "../../../model/source.js";
 import type { Node } from "../../../value/node.js";
 import type { WorkerPods } from "../kubernetes/topics.js";
 import { bytesIn, countIn, type JobqueueJob, overConfig, processesOf } from "../read/jobqueue/job.js";
-import { readJob } from "../read/jobqueue/pool.js";
+import { readJob } from "../read/jobqueue/reader.js";
 import {
   JOB_MAXIMUM,
   JOBQUEUE_BLOCK,
@@ -18,10 +19,17 @@ import {
   PLAIN_CLUSTER,
   POD_CLUSTER,
   POD_TEMPLATE,
+  SCALING_FAULT,
 } from "../topics.js";
-import { recordAwaited } from "./awaited.js";
-import type { JobqueueCluster, PodCluster } from "./cluster.js";
-import { boundOf, type ScaleStep, sizeOf } from "./scaling.js";
+import { boundOf, type JobqueueCluster, type PodCluster, type ScaleStep, type Scaling, sizeOf } from "./cluster.js";
+
+/** Records a wait for more workers than a cluster's only pool can have. */
+export function recordAwaited({ awaited }: Scaling, pool: Pool, recorder: Recorder): void {
+  const most = pool.count ? Infinity : Math.max(pool.replicas, mostWorkers(pool));
+  if (awaited && awaited.value > most)
+    recorder.record(SCALING_FAULT, { kind: "wait", awaited, most, cluster: pool.at });
+}
+
 function sharedDepth(a: Span, b: Span): number {
   const [first = [], second = []] = [a, b].map(({ file }) => file.absolutePath.split(sep).slice(0, -1));
   const depth = first.findIndex((part, index) => part !== second[index]);

@@ -1,6 +1,7 @@
 import { argumentNodes, environmentOf, podCommands } from "../../../carriers/kubernetes/containers.js";
 import { itemsOf, type Node, nodeAt, stringAt } from "../../../value/node.js";
-import { type WorkerCommand, workerCommand } from "../launch/index.js";
+import { type WorkerCommand, workerCommand } from "../launch/command.js";
+import { readLaunch } from "../launch/read.js";
 
 /** A worker that a container starts. */
 export interface StartedWorker {

@@ -5,8 +5,8 @@ import type { PodSet } from "../../../hosts/kubernetes/pods.js";
 import type { Decoy, Pool } from "../../../model/pool.js";
 import { quote } from "../../../model/wording.js";
 import { itemsOf, nodeAt, stringAt } from "../../../value/node.js";
-import { addressesOf } from "../launch/address.js";
-import { readLaunch } from "../launch/index.js";
+import { addressesOf } from "../launch/command.js";
+import { readLaunch } from "../launch/read.js";
 import { hiddenWorker, type StartedWorker, unknownConfigOf, workersOf } from "./container.js";
 import type { WorkerPods } from "./topics.js";
 

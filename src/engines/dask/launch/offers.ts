@@ -1,11 +1,67 @@
-import type { Offer, Pool } from "../../../model/pool.js";
+// What a launch's workers offer, and what only looks as if they did.
+import { SEPARATOR } from "../../../formats/names.js";
+import { AMOUNT, FRACTIONAL_OFFER, MENTION, SEPARATED_NAME } from "../../../formats/topics.js";
+import type { Recorder } from "../../../model/fact.js";
+import type { Decoy, Offer, Pool } from "../../../model/pool.js";
+import type { Span } from "../../../model/source.js";
+import { fold } from "../../../model/spelling.js";
 import { sliceOf } from "../../../model/word.js";
-import { lastOption } from "./arguments.js";
-import { decoysOf } from "./decoys.js";
+import { quote } from "../../../model/wording.js";
+import { type Scalar, scalarOf } from "../../../value/node.js";
+import { lastOption, quoteWord } from "./command.js";
 import type { ParsedDaskLaunch } from "./launch.js";
-import { readResourcesFlag, type ResourcesItem } from "./resources-flag.js";
-import type { VariableResource } from "./variables.js";
-import { quoteWord } from "./words.js";
+import { readResourcesFlag, RESOURCES_VARIABLE, type ResourcesItem, type VariableResource } from "./resources.js";
+
+/** A longer name gets no pattern, since a regular expression has a limit on its size. */
+const LONGEST_NAME = 200;
+
+/** A text as it stands for itself in a pattern with the `u` flag. */
+function escaped(text: string): string {
+  return text.replace(/\W/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
+
+/** Matches a name in any letter case and with any word separators. */
+function spellingsOf(name: string): RegExp | undefined {
+  if (name.length > LONGEST_NAME) return undefined;
+  return new RegExp(["^", ...Array.from(fold(name), escaped), "$"].join("[-_\\s]*"), "iu");
+}
+
+/** Matches a lower-case name with some of its letters in capitals. */
+function otherCasesOf(name: string): RegExp | undefined {
+  if (name.length > LONGEST_NAME) return undefined;
+  const letters = Array.from(name, (letter) => `[${escaped(letter + letter.toUpperCase())}]`);
+  return new RegExp(`^(?!${escaped(name)}$)${letters.join("")}$`, "u");
+}
+
+/** What in a launch looks as if it offered a resource, and does not. */
+function decoysOf({ args, items, environment }: ParsedDaskLaunch): Decoy[] {
+  const decoys: Decoy[] = [];
+  for (const { name, at, written } of environment.settings) {
+    if (items) {
+      const message = "--resources replaces this variable";
+      decoys.push({ at, message, names: spellingsOf(name), help: "add the resource to --resources" });
+    } else if (written !== undefined) {
+      decoys.push({
+        at,
+        message: `Dask lower-cases the variable's name, so this offers ${quote(name)}`,
+        names: otherCasesOf(name),
+        help: `ask for ${quote(name)}, or keep the capitals with ${RESOURCES_VARIABLE}='{"${written}": …}'`,
+      });
+    }
+  }
+  for (const { variable, resource, right } of environment.ignored) {
+    const message = "Dask does not read this variable";
+    decoys.push({ at: variable.at, message, names: spellingsOf(resource), help: `name the variable ${right}` });
+  }
+  for (const { value } of args.options.get("--resources")?.slice(0, -1) ?? []) {
+    for (const item of value ? readResourcesFlag(value) : []) {
+      if (item.kind !== "amount") continue;
+      const [message, help] = ["a later --resources replaces this one", "put all the resources in one --resources"];
+      decoys.push({ at: item.name.at, message, names: spellingsOf(item.name.text), help });
+    }
+  }
+  return decoys;
+}
 
 function usable(amount: number): Offer["amount"] {
   return Number.isFinite(amount) && amount >= 0 ? amount : "unusable";
@@ -64,4 +120,32 @@ export function offersOf(launch: ParsedDaskLaunch): Pick<Pool, "resources" | "un
   }
   const unknownResources = whyUnknown(launch);
   return { resources, decoys: decoysOf(launch), ...(unknownResources && { unknownResources }) };
+}
+
+interface Offered {
+  readonly name: string;
+  readonly at: Span;
+  readonly amount: Scalar | undefined;
+}
+
+function offeredBy({ items, environment }: ParsedDaskLaunch): readonly Offered[] {
+  if (!items) return environment.settings;
+  return items.flatMap((item) => {
+    if (item.kind !== "amount") return [];
+    const { name, value, amount } = item;
+    return [{ name: name.text, at: name.at, amount: amount === "unknown" ? undefined : scalarOf(value.at, amount) }];
+  });
+}
+
+/** Records a launch's resources for the rules that every worker's resources get. */
+export function recordOffered(launch: ParsedDaskLaunch, context: Recorder): void {
+  for (const { name, at, amount } of offeredBy(launch)) {
+    context.record(MENTION, { name, at, side: "worker", list: launch.command });
+    if (SEPARATOR.test(name)) context.record(SEPARATED_NAME, { name, at, forbidden: false });
+    if (!amount) continue;
+    // The value stands in for its key too, which keeps the rules from offering a fix in YAML's notation.
+    const entry = { name, key: amount, value: amount };
+    context.record(AMOUNT, entry);
+    if (typeof amount.value === "number" && amount.value % 1 > 0) context.record(FRACTIONAL_OFFER, entry);
+  }
 }

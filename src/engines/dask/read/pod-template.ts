@@ -6,7 +6,7 @@ import { entriesOf, entryAt, itemsOf, nodeAt, scalarValue } from "../../../value
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { readPods } from "../kubernetes/pods.js";
 import type { WorkerPods } from "../kubernetes/topics.js";
-import { NEW_COMMAND_LINE, REMOVED } from "../launch/arguments.js";
+import { NEW_COMMAND_LINE, REMOVED } from "../launch/command.js";
 import { POD_TEMPLATE } from "../topics.js";
 import { daskVersion } from "../version.js";
 

@@ -6,12 +6,10 @@ import { SCRIPT_EXTENSIONS } from "../../../syntax/file-types.js";
 import { variablesLike } from "../../../syntax/shell/environment.js";
 import type { Command, Environment, Script, Variable } from "../../../syntax/shell/script.js";
 import { PASSES_RESOURCES } from "../detect.js";
-import { addressesOf } from "../launch/address.js";
-import { readLaunch, type WorkerCommand, workerCommand } from "../launch/index.js";
+import { addressesOf, type WorkerCommand, workerCommand } from "../launch/command.js";
+import { poolOfVariables, readLaunch, recordMpiUsage, recordWorkerUsage, RESOURCE_VARIABLE } from "../launch/read.js";
 import type { DaskLaunch } from "../launch/launch.js";
-import { recordMpiUsage, recordWorkerUsage } from "../launch/usage.js";
 import { addLayer } from "../layers.js";
-import { poolOfVariables, RESOURCE_VARIABLE } from "./environment.js";
 
 /** Programs that start nothing, whatever their arguments say. */
 const ONLY_PRINTS = /^(echo|printf|cat|logger|:)$/;

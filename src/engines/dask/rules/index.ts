@@ -1,27 +1,10 @@
 import type { AnyRule } from "../../../model/finding.js";
-import { adaptBelowJob } from "./dask-adapt-below-job.js";
-import { daskAdaptBounds } from "./dask-adapt-bounds.js";
-import { daskAdaptDuration } from "./dask-adapt-duration.js";
-import { daskAdaptUnbounded } from "./dask-adapt-unbounded.js";
-import { clientSizes } from "./dask-client-sizes.js";
-import { clusterArguments } from "./dask-cluster-arguments.js";
-import { clusterUnused } from "./dask-cluster-unused.js";
-import { daskConfigKey } from "./dask-config-key.js";
-import { configSet } from "./dask-config-set.js";
-import { envIgnored } from "./dask-env-ignored.js";
-import { envLowercased } from "./dask-env-lowercased.js";
-import { envResources } from "./dask-env-resources.js";
-import { jobqueueDirectives } from "./dask-jobqueue-directives.js";
-import { jobqueueIgnored } from "./dask-jobqueue-ignored.js";
-import { jobqueueProcesses } from "./dask-jobqueue-processes.js";
-import { jobqueueValues } from "./dask-jobqueue-values.js";
-import { memoryLimitUnit } from "./dask-memory-limit-unit.js";
-import { removedOption } from "./dask-removed-option.js";
-import { resourcesFlag } from "./dask-resources-flag.js";
-import { resourcesReplaced } from "./dask-resources-replaced.js";
-import { scaling } from "./dask-scaling.js";
-import { workerArguments } from "./dask-worker-arguments.js";
-import { workerValues } from "./dask-worker-values.js";
+import { adaptBelowJob, daskAdaptBounds, daskAdaptDuration, daskAdaptUnbounded, scaling } from "./scaling.js";
+import { clientSizes, clusterArguments, clusterUnused } from "./clusters.js";
+import { configSet, daskConfigKey } from "./config.js";
+import { envIgnored, envLowercased, envResources, resourcesFlag, resourcesReplaced } from "./resources.js";
+import { jobqueueDirectives, jobqueueIgnored, jobqueueProcesses, jobqueueValues } from "./jobqueue.js";
+import { memoryLimitUnit, removedOption, workerArguments, workerValues } from "./worker.js";
 
 export const RULES: readonly AnyRule[] = [
   daskAdaptBounds,

@@ -13,7 +13,7 @@ import { TEMPLATE_REASON } from "../../../syntax/template.js";
 import { type Entry, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { ENGINE } from "../detect.js";
-import { readEntryPoint } from "../jobs.js";
+import { readEntryPoint } from "../options.js";
 import { programsOf, readServeConfig } from "../read/serve-config.js";
 import { readJson } from "../start.js";
 import { EMBEDDED_CLUSTER } from "../topics.js";

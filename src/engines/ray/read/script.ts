@@ -8,7 +8,7 @@ import type { Word } from "../../../model/word.js";
 import type { Command } from "../../../syntax/shell/script.js";
 import { type Entry, scalarOf } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
-import { destinationOf, readEntryPoint } from "../jobs.js";
+import { destinationOf, readEntryPoint } from "../options.js";
 import { poolOf, recordLimits, recordNodeUsage } from "../node.js";
 import { entryOf, flagsOf, isStart, readJson, readStart } from "../start.js";
 

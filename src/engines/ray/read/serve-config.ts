@@ -8,7 +8,7 @@ import { entryAt, itemsOf, type Node, nodeAt, scalarOf, stringAt } from "../../.
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { checked } from "../demand.js";
 import { ENGINE } from "../detect.js";
-import { DEPLOYMENT_SIZING, readDeployment, recordDeployment } from "../serve.js";
+import { DEPLOYMENT_SIZING, readDeployment, recordDeployment } from "../groups.js";
 import { CONFIGURED_DEPLOYMENT } from "../topics.js";
 import { statedAt, unknownEntry } from "../values.js";
 

@@ -11,7 +11,7 @@ import {
   scalarOf,
   scalarValue,
 } from "../../../../value/node.js";
-import type { Shape } from "../../launch/shape.js";
+import type { Shape } from "../../launch/launch.js";
 import { parseBytes, processesFor } from "../../launch/values.js";
 
 /** The settings of a job: a block under `jobqueue`, or a cluster's arguments. One that is null is undefined. */

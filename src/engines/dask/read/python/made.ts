@@ -7,7 +7,7 @@ import { madeWord } from "../../../../model/word.js";
 import type { Call } from "../../../../syntax/python/module.js";
 import { isPlaceholder } from "../../../../syntax/template.js";
 import { type Mapping, type Node, nodeAt, scalarValue } from "../../../../value/node.js";
-import type { Scaling } from "../../clusters/scaling.js";
+import type { Scaling } from "../../clusters/cluster.js";
 import { readLaunch } from "../../launch/read.js";
 import { PLAIN_CLUSTER } from "../../topics.js";
 

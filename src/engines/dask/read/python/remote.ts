@@ -4,7 +4,7 @@ import type { Need } from "../../../../model/request.js";
 import { lineOf, stem } from "../../../../model/source.js";
 import { argumentOf, fieldsOf, itemsOf, keywordsOf } from "../../../../syntax/python/values.js";
 import { entryAt, nodeAt, scalarValue } from "../../../../value/node.js";
-import { sizeOf } from "../../clusters/scaling.js";
+import { sizeOf } from "../../clusters/cluster.js";
 import { parseBytes } from "../../launch/values.js";
 import { blankPool, type ClusterCall, countAt, madeOf, type MadeWorkers, readMemoryLimit } from "./made.js";
 import { readOffers } from "./offers.js";

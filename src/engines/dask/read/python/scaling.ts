@@ -5,7 +5,7 @@ import { isTestFile, type Located } from "../../../../model/source.js";
 import type { Call, Expression } from "../../../../syntax/python/module.js";
 import { callsOn, methodOf, receiverOf, resolve } from "../../../../syntax/python/names.js";
 import { argumentOf, keywordsOf, valueOf } from "../../../../syntax/python/values.js";
-import type { ScaleAmount, Scaling } from "../../clusters/scaling.js";
+import type { ScaleAmount, Scaling } from "../../clusters/cluster.js";
 import { AUTOSCALER_BOUNDS } from "../../kubernetes/topics.js";
 import { parseBytes } from "../../launch/values.js";
 import { destinationOf, makesClient } from "./clients.js";

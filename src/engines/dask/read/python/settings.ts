@@ -5,7 +5,7 @@ import type { Call, Constant, Expression, Module, Pair } from "../../../../synta
 import { dictOf, type Fields, fieldsOf, keywordsOf } from "../../../../syntax/python/values.js";
 import type { Variable } from "../../../../syntax/shell/script.js";
 import { SETS_RESOURCES } from "../../detect.js";
-import { poolOfVariables, RESOURCE_VARIABLE } from "../environment.js";
+import { poolOfVariables, RESOURCE_VARIABLE } from "../../launch/read.js";
 import { blankPool } from "./made.js";
 import { offersIn } from "./offers.js";
 import { calledName, calleeSpan, daskName, type DaskProgram } from "./program.js";

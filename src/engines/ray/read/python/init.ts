@@ -10,7 +10,7 @@ import { WordReader } from "../../../../syntax/python/words.js";
 import { argumentOf } from "../../../../syntax/python/values.js";
 import { scalarValue } from "../../../../value/node.js";
 import { OPTION_OF, optionOf, readAmount } from "../../amounts.js";
-import { destinationOf, ELSEWHERE } from "../../jobs.js";
+import { destinationOf, ELSEWHERE } from "../../options.js";
 import { layered, poolOf, recordNodeUsage } from "../../node.js";
 import { labelsIn, sizeIn } from "../../start.js";
 import { openingIn, statedAt } from "../../values.js";

@@ -8,8 +8,7 @@ import { entriesOf, itemsOf, mappingOf, type Node, scalarValue } from "../../../
 import { readAmount, readResources } from "../../amounts.js";
 import { type Body, checked, taskOf, TYPE_PREFIX, unknownNeed, withNeed } from "../../demand.js";
 import { readGroup, withSelectors, withStrategy } from "../../groups.js";
-import { readEntryPoint } from "../../jobs.js";
-import { withSelector } from "../../options.js";
+import { readEntryPoint, withSelector } from "../../options.js";
 import { CONFLICT, GROUP_SHAPE } from "../../topics.js";
 import { isUnknown, knownEntries, openingIn, statedAt, unknownNode } from "../../values.js";
 import { argumentTree, keywordTree } from "./tree.js";

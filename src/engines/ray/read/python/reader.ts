@@ -7,9 +7,8 @@ import { argumentOf, follow, keywordsOf } from "../../../../syntax/python/values
 import { stringAt } from "../../../../value/node.js";
 import { assuming, type Body, checked, refusedBy } from "../../demand.js";
 import { ENGINE } from "../../detect.js";
-import { recordMember } from "../../groups.js";
+import { DEPLOYMENT_SIZING, readDeployment, recordMember } from "../../groups.js";
 import { bodyOf, demandOf, SIZING } from "../../options.js";
-import { DEPLOYMENT_SIZING, readDeployment } from "../../serve.js";
 import { PROGRAM, type ProgramRequest } from "../../topics.js";
 import { isUnknown, statedAt } from "../../values.js";
 import { type Destination, destinationAt, ownCluster, readConnections } from "./init.js";

@@ -10,7 +10,7 @@ import { enclosing, isNamed, methodOf, receiverOf, resolve } from "../../../../s
 import { mappingOf, type Node } from "../../../../value/node.js";
 import { tracked } from "../../demand.js";
 import { recordOptions, SIZING } from "../../options.js";
-import { DEPLOYMENT_SIZING, recordDeployment } from "../../serve.js";
+import { DEPLOYMENT_SIZING, recordDeployment } from "../../groups.js";
 import type { OptionHolder } from "../../topics.js";
 import { openingIn, overlay, statedAt, unknownEntry } from "../../values.js";
 import { keywordTree } from "./tree.js";

@@ -1,11 +1,12 @@
+// Rules on the calls that make clusters and clients.
 import type { Problem, Rule } from "../../../model/finding.js";
 import { nearest } from "../../../model/spelling.js";
-import { formatBytes, plural, quote } from "../../../model/wording.js";
+import { formatBytes, listOf, plural, quote } from "../../../model/wording.js";
 import { isPlaceholder } from "../../../syntax/template.js";
 import { describe, entriesOf, type Entry, entryAt, scalarValue, stringAt } from "../../../value/node.js";
-import type { ClusterArguments } from "../clusters/cluster.js";
+import type { ClientSizes, ClusterArguments, UnusedCluster } from "../clusters/cluster.js";
 import { withLikelyUnit } from "../launch/values.js";
-import { CLUSTER_ARGUMENTS } from "../topics.js";
+import { CLIENT_SIZES, CLUSTER_ARGUMENTS, UNUSED_CLUSTER } from "../topics.js";
 
 type Family = ClusterArguments["family"];
 
@@ -110,5 +111,56 @@ export const clusterArguments: Rule<ClusterArguments> = {
         yield { at: key, message: `${className} has no argument ${quote(name)}, so no worker starts`, help };
       else if (family === "local" || family === "cuda") yield* localValues(entry, call);
     }
+  },
+};
+
+export const clientSizes: Rule<ClientSizes> = {
+  id: "dask-client-sizes",
+  on: CLIENT_SIZES,
+  severity: "error",
+  summary: "Sizes for workers, given to a `Client` that joins a running cluster",
+  explanation:
+    "`Client` hands `n_workers`, `memory_limit` and the like to the `LocalCluster` that it starts when it has nothing " +
+    "to join. Beside an address or a cluster object it raises ValueError. Beside `scheduler_file` it drops them without " +
+    "a word, which is a warning. Checked against distributed 2026.8.0.",
+  *check({ keys, joins, by }) {
+    const [first] = keys;
+    if (!first) return;
+    const names = listOf(keys.map(({ name }) => name));
+    const verb = by === "address" ? "refuses" : "ignores";
+    yield {
+      at: first.key,
+      severity: by === "address" ? undefined : "warning",
+      message: `a client that joins a running cluster ${verb} ${names}`,
+      related: [{ at: joins, message: "it joins this" }],
+      help: `remove ${keys.length > 1 ? "them" : "it"}, and size the workers where they are started`,
+    };
+  },
+};
+
+export const clusterUnused: Rule<UnusedCluster> = {
+  id: "dask-cluster-unused",
+  on: UNUSED_CLUSTER,
+  severity: "warning",
+  summary: "A cluster that the program's client does not join, or that is never given workers",
+  explanation:
+    "A `Client` with no address starts a local cluster of its own, whatever other cluster the program has made. A " +
+    "dask-jobqueue cluster submits no job until `n_workers`, `scale()` or `adapt()` asks for one, so tasks wait for " +
+    "ever. Checked against distributed 2026.8.0 and dask-jobqueue 0.9.0.",
+  *check(cluster) {
+    const { className, at, client } = cluster;
+    yield cluster.fault === "not-joined"
+      ? {
+          at: client,
+          message: `this client starts workers of its own, so those of the ${className} get no task`,
+          related: [{ at, message: "no client joins this cluster" }],
+          help: `write Client(${cluster.variable})`,
+        }
+      : {
+          at,
+          message: `this ${className} is never scaled, so it has no workers and its tasks wait for ever`,
+          related: [{ at: client, message: "its client" }],
+          help: "call scale() or adapt() on it",
+        };
   },
 };

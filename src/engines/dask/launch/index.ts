@@ -1,2 +1,0 @@
-export { type WorkerCommand, workerCommand } from "./command.js";
-export { readLaunch } from "./read.js";
