@@ -120,6 +120,17 @@ function judge(
 async function assessOne(scoped: ScopedRequest, poisonousIn: Parameters<typeof judge>[1]): Promise<Assessment> {
   const { request } = scoped;
   let judgement = await judge(scoped, poisonousIn);
+  if (judgement.verdict === "unknown" && request.alternatives) {
+    const each = await Promise.all(
+      request.alternatives.map((one) =>
+        assessOne({ ...scoped, request: { ...request, alternatives: undefined, ...one } }, poisonousIn),
+      ),
+    );
+    // The one with the least room stands for them all.
+    const [least] = each.sort((a, b) => (a.capacity ?? 0) - (b.capacity ?? 0) || 0);
+    const agree = each.every((one) => one.verdict === least?.verdict && isStranded(one) === isStranded(least));
+    if (agree && (least?.verdict === "feasible" || least?.verdict === "infeasible")) return least;
+  }
   if (judgement.verdict === "infeasible" && request.flaw) {
     judgement = { verdict: "invalid", capacity: null, pools: [], reasons: [request.flaw] };
   }
