@@ -5,6 +5,7 @@ import type { CompiledProgram } from "../syntax/compiled/program.js";
 import type { Module } from "../syntax/python/module.js";
 import type { Script } from "../syntax/shell/script.js";
 import type { Node } from "../value/node.js";
+import type { Program } from "../value/program.js";
 import type { HelmValues } from "./helm/values.js";
 import type { KubeObject, Manifest } from "./kubernetes/objects.js";
 
@@ -49,6 +50,8 @@ export interface Inputs {
   readonly program: Module;
   /** The same, in Scala, Kotlin, Java or C++. */
   readonly compiled: CompiledProgram;
+  /** What a program, in any language, does to things outside itself. */
+  readonly code: Program;
   /** Kubernetes objects. */
   readonly manifest: Manifest;
   /** The values of a Helm chart. */

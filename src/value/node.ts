@@ -47,7 +47,11 @@ export interface Unknown extends Span {
   readonly word?: Word;
   /** It is one of these few known values, as after an `if`. */
   readonly choices?: readonly Node[];
-  /** Of a thing outside the program. Two unknowns with the very same origin are one object. */
+  /** Values that share this take their choices in step: all the first, or all the second. */
+  readonly decidedBy?: object;
+  /** The variable or attribute that it was last read from, such as "client". */
+  readonly heldIn?: string;
+  /** Of a thing outside the program. `identityOf` says whether two are one object. */
   readonly origin?: Origin;
 }
 
@@ -57,7 +61,7 @@ export type Origin =
   | { readonly kind: "member"; readonly object: Unknown; readonly name: string; readonly nameAt: Span }
   | { readonly kind: "result"; readonly call: Call }
   /** A function or class of the project, as it is handed to outside code. */
-  | { readonly kind: "function" | "class"; readonly name: string }
+  | { readonly kind: "function" | "class"; readonly name: string; readonly at?: Span }
   | { readonly kind: "parameter"; readonly name: string; readonly type?: Unknown };
 
 /** A reason why code may not run exactly once. The code in one branch or loop shares the object. */

@@ -1,8 +1,9 @@
 // What the evaluator learns of a program: all that it does to things outside itself, such as an engine's API, in order
 // and with the values of that moment. Readers see no names, functions or statements.
 import type { SourceFile, Span } from "../model/source.js";
+import { unknownWord, type Word, wordAt } from "../model/word.js";
 import type { Language } from "./code.js";
-import type { Call, Condition, Node, Unknown } from "./node.js";
+import { type Call, type Condition, entryAt, type Node, type Origin, type Scalar, type Unknown } from "./node.js";
 
 /** Something that a program does to an outside object, or to a member of it. */
 export type Change = { readonly conditions: readonly Condition[] } & (
@@ -35,9 +36,151 @@ export interface Program {
   readonly changes: readonly Change[];
   /** The changes to one outside object and to its members. */
   changesTo(object: Unknown): readonly Change[];
+  /** Every text that is written in the code that ran. Docstrings are left out. */
+  readonly texts: readonly Scalar[];
   /** The code that a test expects to fail. Nothing in it is among the calls and changes. */
   readonly failing: readonly Span[];
 }
 
 /** A program, or why it cannot be followed. A reader can return the latter as its `Outcome`. */
 export type EvaluatedProgram = Program | { readonly skipped: string };
+
+export function originOf(node: Node | undefined): Origin | undefined {
+  return node?.kind === "unknown" ? node.origin : undefined;
+}
+
+/** The full names that an imported or built-in thing may have, such as "dask.distributed.Client". */
+export function dottedNames(node: Node | undefined): readonly string[] {
+  const origin = originOf(node);
+  if (origin?.kind === "member") return dottedNames(origin.object).map((name) => `${name}.${origin.name}`);
+  return origin?.kind === "name" ? origin.names : [];
+}
+
+/** Whether one of the full names of a thing matches: `isNamed(call.callee, /^ray\.init$/)`. */
+export function isNamed(node: Node | undefined, pattern: RegExp): boolean {
+  return dottedNames(node).some((name) => pattern.test(name));
+}
+
+/** The last part of the callee's name: "submit" for `client.submit(…)`, and "init" for `init(…)` from `ray`. */
+export function methodOf({ callee: { origin } }: Call): string | undefined {
+  if (origin?.kind === "name") return origin.names[0]?.replace(/.*\./, "");
+  return origin?.kind === "member" ? origin.name : undefined;
+}
+
+/** The object whose method is called. */
+export function receiverOf({ callee: { origin } }: Call): Unknown | undefined {
+  return origin?.kind === "member" ? origin.object : undefined;
+}
+
+/** The outside call that gave a value. */
+export function makerOf(node: Node | undefined): Call | undefined {
+  const origin = originOf(node);
+  return origin?.kind === "result" ? origin.call : undefined;
+}
+
+/**
+ * An argument, by keyword or by position. It is undefined if the call surely leaves it out, and unknown if a `*args` or
+ * `**kwargs` may hold it: then it is the very `open` of the call's `args` or `keywords`.
+ */
+export function argumentOf({ args, keywords }: Call, keyword: string, position?: number): Node | undefined {
+  const placed = position === undefined ? undefined : (args.items[position] ?? args.open);
+  return entryAt(keywords, keyword)?.value ?? placed ?? keywords.open;
+}
+
+/** The calls that lead to a value, as in `builder.a().b()`, the first first, and the thing that they start from. */
+export function chainOf(node: Unknown): { readonly root: Unknown; readonly calls: readonly Call[] } {
+  const calls: Call[] = [];
+  let root = node;
+  for (let call = makerOf(root); call; call = makerOf(root)) {
+    calls.push(call);
+    root = receiverOf(call) ?? call.callee;
+  }
+  return { root, calls: calls.reverse() };
+}
+
+type Conditional = Pick<Call, "conditions">;
+
+/** Whether a call or change runs exactly once each time that another one does, whichever of them comes first. */
+export function alwaysRunsWith(step: Conditional, other: Conditional): boolean {
+  return step.conditions.every((condition, depth) => condition === other.conditions[depth]);
+}
+
+/** Whether two calls or changes are in different branches of one `if`, so that no run has both. */
+export function excludeEachOther(first: Conditional, second: Conditional): boolean {
+  const depth = first.conditions.findIndex((condition, index) => condition !== second.conditions[index]);
+  const among = first.conditions[depth]?.among;
+  return among !== undefined && among === second.conditions[depth]?.among;
+}
+
+/** A value as `str()` gives it, with the parts that are known and the places where they are written. */
+export function toWord(node: Node): Word {
+  if (node.kind === "unknown") return node.word ?? unknownWord(node);
+  if (node.kind !== "scalar" || node.value === null) return unknownWord(node);
+  return node.word ?? wordAt(String(node.value), node);
+}
+
+/** More combinations than this are not worth judging one by one. */
+const MOST_COMBINATIONS = 16;
+
+/** The first value in a tree that is one of a few. */
+function firstChoice(node: Node): Unknown | undefined {
+  if (node.kind === "unknown") return node.choices && node;
+  const parts =
+    node.kind === "mapping" ? node.entries.map(({ value }) => value) : node.kind === "sequence" ? node.items : [];
+  for (const part of parts) {
+    const found = firstChoice(part);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** Takes one choice of a value, and the matching choice of each value that the same `if` decides. */
+function choose(node: Node, decided: Unknown, index: number): Node {
+  if (node.kind === "scalar") return node;
+  if (node.kind === "sequence") return { ...node, items: node.items.map((item) => choose(item, decided, index)) };
+  if (node.kind === "mapping")
+    return {
+      ...node,
+      entries: node.entries.map((entry) => ({ ...entry, value: choose(entry.value, decided, index) })),
+    };
+  const follows = node === decided || (node.decidedBy !== undefined && node.decidedBy === decided.decidedBy);
+  return (follows && node.choices?.[index]) || node;
+}
+
+/** A value once for each combination of the choices in it. It stays as it is if it has none, or too many. */
+export function alternativesOf(node: Node): readonly Node[] {
+  const done: Node[] = [];
+  const pending = [node];
+  for (let next = pending.shift(); next; next = pending.shift()) {
+    const [tree, decided] = [next, firstChoice(next)];
+    if (decided?.choices) pending.unshift(...decided.choices.map((_, index) => choose(tree, decided, index)));
+    else done.push(tree);
+    if (done.length + pending.length > MOST_COMBINATIONS) return [node];
+  }
+  return done;
+}
+
+/** A call once for each combination of the choices in its arguments. */
+export function variantsOf(call: Call): readonly Call[] {
+  const alternatives = alternativesOf({ ...call.args, items: [call.args, call.keywords] });
+  if (alternatives.length === 1) return [call];
+  return alternatives.map((both) => {
+    const [args, keywords] = both.kind === "sequence" ? both.items : [];
+    return args?.kind === "sequence" && keywords?.kind === "mapping" ? { ...call, args, keywords } : call;
+  });
+}
+
+const members = new WeakMap<object, Map<string, object>>();
+
+/** Equal, with `===` and as a key of a map, for two values that are one outside object. */
+export function identityOf(node: Unknown): object | string {
+  const { origin } = node;
+  if (origin?.kind === "name") return origin.names.join("|");
+  if (origin?.kind !== "member") return origin ?? node;
+  const owner = identityOf(origin.object);
+  if (typeof owner === "string") return `${owner}.${origin.name}`;
+  const known = members.get(owner) ?? new Map<string, object>();
+  const identity = known.get(origin.name) ?? {};
+  members.set(owner, known.set(origin.name, identity));
+  return identity;
+}
