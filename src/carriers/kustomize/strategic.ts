@@ -1,5 +1,5 @@
-import { entryOver, sequenceOf } from "../../syntax/edit.js";
-import { entriesOf, itemsOf, mappingOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
+import { byKeys, type ListMerge, merge } from "../../value/merge.js";
+import { entriesOf, itemsOf, type Node, stringAt } from "../../value/node.js";
 
 /** The lists of Kubernetes' own kinds that merge, with the keys by which their items do. */
 const MERGE_KEYS: ReadonlyMap<string, readonly string[]> = new Map([
@@ -16,16 +16,9 @@ const MERGE_KEYS: ReadonlyMap<string, readonly string[]> = new Map([
 const DIRECTIVE = /^\$(patch$|retainKeys$|setElementOrder\/|deleteFromPrimitiveList\/)/;
 
 /** The patch's items come first, as kustomize writes them. */
-function mergeList(base: Node | undefined, patch: Node, keys: readonly string[]): Node | undefined {
-  const keyOf = (item: Node): unknown =>
-    keys.map((key) => scalarValue(nodeAt(item, key))).find((one) => one !== undefined);
-  const directive = itemsOf(patch).find((item) => entriesOf(item).length === 1 && stringAt(item, "$patch"));
-  if (stringAt(directive, "$patch") === "delete") return undefined;
-  const old = stringAt(directive, "$patch") === "replace" ? [] : itemsOf(base);
-  const own = itemsOf(patch).filter((item) => item !== directive);
-  const [byKey, patched] = [new Map(old.map((item) => [keyOf(item), item])), new Set(own.map(keyOf))];
-  const merged = own.flatMap((item) => mergePatch(byKey.get(keyOf(item)), item, true) ?? []);
-  return sequenceOf(base ?? patch, [...merged, ...old.filter((item) => !patched.has(keyOf(item)))]);
+function listMerge(path: readonly string[]): ListMerge {
+  const keys = MERGE_KEYS.get(path.at(-1) ?? "");
+  return keys ? { ...byKeys(...keys), upperFirst: true } : "replace";
 }
 
 /**
@@ -33,17 +26,13 @@ function mergeList(base: Node | undefined, patch: Node, keys: readonly string[])
  * replaces every list of one.
  */
 export function mergePatch(base: Node | undefined, patch: Node, hasSchema: boolean): Node | undefined {
-  if (patch.kind !== "mapping") return scalarValue(patch) === null ? undefined : patch;
-  const directive = stringAt(patch, "$patch");
-  if (directive === "delete") return undefined;
-  const under = directive !== "replace" && base?.kind === "mapping" ? base : undefined;
-  const entries = new Map(entriesOf(under).map((entry) => [entry.name, entry]));
-  for (const entry of patch.entries.filter(({ name }) => !DIRECTIVE.test(name))) {
-    const old = entries.get(entry.name);
-    const keys = hasSchema && entry.value.kind === "sequence" && MERGE_KEYS.get(entry.name);
-    const value = keys ? mergeList(old?.value, entry.value, keys) : mergePatch(old?.value, entry.value, hasSchema);
-    if (value) entries.set(entry.name, entryOver(old, entry, value));
-    else entries.delete(entry.name);
-  }
-  return mappingOf(under ?? patch, [...entries.values()], []);
+  const lists = hasSchema ? listMerge : undefined;
+  const effect = (node: Node, path: readonly string[]): "delete" | "replace" | undefined => {
+    // A list that merges holds its directive as an item of its own.
+    const items = lists && lists(path) !== "replace" ? itemsOf(node) : [];
+    const holder = items.find((item) => entriesOf(item).length === 1 && stringAt(item, "$patch")) ?? node;
+    const directive = stringAt(holder, "$patch");
+    return directive === "delete" || directive === "replace" ? directive : undefined;
+  };
+  return merge(base, patch, { nulls: "delete", directives: DIRECTIVE, lists, effect });
 }

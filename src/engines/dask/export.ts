@@ -3,6 +3,7 @@ import { UsageError } from "../../model/errors.js";
 import type { Pool } from "../../model/pool.js";
 import { quote } from "../../model/wording.js";
 import { startOf } from "../../syntax/schema.js";
+import { mergeAll } from "../../value/merge.js";
 import { entriesOf, type Node, nodeAt, type Scalar } from "../../value/node.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { plainValue, yamlNumber } from "../../syntax/yaml/scalars.js";
@@ -19,7 +20,11 @@ type ConfigValue = Scalar["value"] | ConfigValue[] | ConfigMapping;
 
 function settingOf(node: Node): ConfigValue {
   if (node.kind === "scalar") return node.value;
-  return node.kind === "sequence" ? node.items.map(settingOf) : merge(new Map(), node);
+  return node.kind === "sequence" ? node.items.map(settingOf) : settingsIn(node);
+}
+
+function settingsIn(node: Node | undefined): ConfigMapping {
+  return new Map(entriesOf(node).map(({ name, value }) => [name, settingOf(value)]));
 }
 
 function section(settings: ConfigMapping, name: string): ConfigMapping {
@@ -29,23 +34,15 @@ function section(settings: ConfigMapping, name: string): ConfigMapping {
   return found;
 }
 
-function merge(settings: ConfigMapping, node: Node | undefined): ConfigMapping {
-  for (const { name, value } of entriesOf(node)) {
-    if (value.kind === "mapping") merge(section(settings, name), value);
-    else settings.set(name, settingOf(value));
-  }
-  return settings;
-}
-
 /** What belongs under `distributed`: the file's own block, then the pool's, then the pool's `worker`. */
 function settingsOf(pool: Pool): ConfigMapping {
-  const settings: ConfigMapping = new Map();
-  for (const root of parseYaml(pool.at.file).documents) {
+  const blocks = parseYaml(pool.at.file).documents.flatMap((root) => {
     const node = poolNodes(root).find((candidate) => startOf(candidate).start === pool.at.start);
-    if (!node) continue;
-    for (const source of [root, node]) merge(settings, nodeAt(source, "distributed"));
-    merge(section(settings, "worker"), nodeAt(node, "worker"));
-  }
+    if (node?.kind !== "mapping") return [];
+    const worker = node.entries.filter(({ name, value }) => name === "worker" && value.kind === "mapping");
+    return [nodeAt(root, "distributed"), nodeAt(node, "distributed"), { ...node, entries: worker }];
+  });
+  const settings = settingsIn(mergeAll(blocks.filter((block) => block?.kind === "mapping")));
   const resources = new Map<string, ConfigValue>();
   for (const [name, { amount }] of pool.resources) {
     if (typeof amount !== "number")

@@ -3,7 +3,8 @@
 import { type Located, type Span } from "../../model/source.js";
 import { UNKNOWN } from "../../model/word.js";
 import { isPlaceholder } from "../../syntax/template.js";
-import { entriesOf, type Entry, entryAt, mappingOf, type Node, scalarOf, scalarValue } from "../../value/node.js";
+import { merge } from "../../value/merge.js";
+import { entriesOf, type Entry, entryAt, type Node, scalarOf, scalarValue, unknownAt } from "../../value/node.js";
 
 export function unknownNode(at: Span): Node {
   return scalarOf(at, UNKNOWN);
@@ -19,7 +20,7 @@ function isUnknownText(text: unknown): boolean {
 }
 
 export function isUnknown(node: Node | undefined): boolean {
-  return isUnknownText(scalarValue(node));
+  return node?.kind === "unknown" || isUnknownText(scalarValue(node));
 }
 
 /** Where a mapping may have more keys than can be read, if it may. */
@@ -47,6 +48,6 @@ export function countAt(node: Node | undefined, key: string): (Located<number> &
 /** `.options` replaces values key by key. Keys that cannot be read may replace any. */
 export function overlay(base: Node, top: Node): Node {
   const opening = openingIn(top);
-  const kept = entriesOf(base).map((entry) => (opening ? { ...entry, value: unknownNode(opening) } : entry));
-  return mappingOf(top, [...kept, ...entriesOf(top)], []);
+  const open = opening && unknownAt(opening, "further options may replace it");
+  return merge(base, top.kind === "mapping" ? { ...top, open } : top, { depth: 1, standsAt: "upper" }) ?? top;
 }

@@ -5,30 +5,14 @@ import { SYNTAX_FAULT } from "../../../carriers/topics.js";
 import { append } from "../../../model/lists.js";
 import type { SourceFile } from "../../../model/source.js";
 import { joinWords, madeWord, sliceOf, unknownWord, type Word } from "../../../model/word.js";
-import { entriesOf, entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../../value/node.js";
+import { byKeys, mergeAll, type MergePolicy } from "../../../value/merge.js";
+import { entriesOf, entryAt, itemsOf, type Node, nodeAt } from "../../../value/node.js";
 import { findIn } from "./find.js";
 import { Found } from "./found.js";
 import { BUNDLE_FILE, type ManagedCluster } from "./topics.js";
-import { documentsOf, replaceNodes, scalarFrom, sequenceOf, writtenWord } from "./tree.js";
+import { documentsOf, replaceNodes, scalarFrom, writtenWord } from "./tree.js";
 
-/** The items of these lists are matched by a key. */
-function keyOf(item: Node): string | undefined {
-  return stringAt(item, "task_key") ?? stringAt(item, "job_cluster_key") ?? stringAt(item, "label");
-}
-
-function merge(under: Node | undefined, over: Node): Node {
-  if (under?.kind === "mapping" && over.kind === "mapping") {
-    const entries = new Map(under.entries.map((entry) => [entry.name, entry]));
-    for (const entry of over.entries)
-      entries.set(entry.name, { ...entry, value: merge(entries.get(entry.name)?.value, entry.value) });
-    return { ...under, entries: [...entries.values()] };
-  }
-  if (under?.kind !== "sequence" || over.kind !== "sequence") return over;
-  const items = new Map<unknown, Node>();
-  for (const item of [...under.items, ...over.items])
-    items.set(keyOf(item) ?? item, merge(items.get(keyOf(item)), item));
-  return sequenceOf(under, [...items.values()]);
-}
+const BUNDLE_MERGE: MergePolicy = { lists: () => byKeys("task_key", "job_cluster_key", "label") };
 
 const VARIABLE = /\$\{var\.([\w.-]+)\}/g;
 /** Variables can double a value at each step. */
@@ -101,7 +85,8 @@ const MOST_TARGETS = 100;
 /** Records the clusters of each target of each bundle. Those that targets have in common are recorded once. */
 export function readBundles(context: ResolveContext): void {
   for (const files of bundlesOf(context)) {
-    const bundle = files.reduce(merge);
+    const bundle = mergeAll(files, BUNDLE_MERGE);
+    if (!bundle) continue;
     const targets = entriesOf((entryAt(bundle, "targets") ?? entryAt(bundle, "environments"))?.value);
     const excess = targets[MOST_TARGETS];
     if (excess) {
@@ -114,7 +99,7 @@ export function readBundles(context: ResolveContext): void {
         const resources = nodeAt(node, "resources");
         return resources && filler(bundle, target?.value)(resources);
       });
-      const resources = own ? merge(shared, own) : shared;
+      const resources = mergeAll([shared, own], BUNDLE_MERGE);
       if (resources) findIn(resources, found);
       return { target: target?.name, found };
     });

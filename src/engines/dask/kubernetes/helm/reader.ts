@@ -1,4 +1,4 @@
-import { type HelmValues, isEmpty, merge } from "../../../../carriers/helm/values.js";
+import { type HelmValues, isEmpty, withDefaults } from "../../../../carriers/helm/values.js";
 import type { Unreadable } from "../../../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../../../carriers/topics.js";
@@ -80,7 +80,7 @@ async function readValues(root: Node, context: ReadContext): Promise<Outcome> {
 
   for (const group of itemsOf(groups)) {
     if (group.kind !== "mapping") continue;
-    const merged = merge(group, worker);
+    const merged = withDefaults(group, worker);
     context.record(HELM_WORKER, { written: group, merged });
     context.record(HELM_GROUP, { group, worker, defaultReplicas: DEFAULT_REPLICAS });
     const own = nodeAt(group, "replicas");
