@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { bundle, notices } from "./bundle.js";
 import { calledIn, withEager } from "./eager.js";
 import { ruleExamples } from "./examples.js";
+import { WASM_PACKAGES, wasmModules } from "./grammars.js";
 import { ruleIndex } from "./rule-index.js";
 import { validatorModules } from "./validators.js";
 import { yamlModules } from "./yaml-parser.js";
@@ -19,6 +20,7 @@ function generate(file, name, value) {
 }
 
 for (const [file, source] of [...validatorModules(), ...yamlModules()]) writeFileSync(`src/generated/${file}`, source);
+for (const [file, source] of wasmModules()) writeFileSync(`src/generated/${file}`, source);
 generate("examples.js", "EXAMPLES", ruleExamples());
 const schemaOf = (name) => [name, JSON.parse(readFileSync(`schemas/${name}.schema.json`, "utf8"))];
 generate("schemas.js", "SCHEMAS", Object.fromEntries(["worker", "request", "config"].map(schemaOf)));
@@ -37,7 +39,7 @@ writeFileSync("dist/core.cjs", withEager(readFileSync("dist/core.cjs", "utf8"), 
 
 const exported = Object.keys(require(resolve("dist/index.cjs"))).join(", ");
 writeFileSync("dist/index.js", `import library from "./index.cjs";\nexport const { ${exported} } = library;\n`);
-writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices());
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices(WASM_PACKAGES));
 
 if (!process.argv.includes("--no-types")) {
   execFileSync(process.execPath, [require.resolve("typescript/bin/tsc"), "--noCheck"], { stdio: "inherit" });

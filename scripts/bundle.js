@@ -21,6 +21,8 @@ async function compile(options) {
     mainFields: ["module", "main"],
     // The browser build of `yaml` is the same code without a look at process.env for every token.
     alias: { yaml: "./node_modules/yaml/browser/index.js" },
+    // web-tree-sitter asks for its own path only to make a `require` of Node's modules, so any path will do.
+    define: { "import.meta.url": "process.execPath" },
     minifyWhitespace: true,
     minifySyntax: true,
     legalComments: "none",
@@ -71,7 +73,7 @@ const late = {
 /** A user's bundler may put the chunks into an ES module, where require() reaches nothing outside the bundle. */
 function rebundlable(code) {
   return code
-    .replace(/\b_*require\d*\((["']node:\w+["'])\)/g, "(globalThis.process.getBuiltinModule??require)($1)")
+    .replace(/\b_*require\d*\((["'](?:node:\w+|module)["'])\)/g, "(globalThis.process.getBuiltinModule??require)($1)")
     .replace(/\b[\w$.]+\(("\.\/\w+\.cjs")\)/g, "require($1)")
     .replace(/\b_interopNamespace\w*\(require\(('highs')\)\)/g, "import($1)");
 }
@@ -90,6 +92,7 @@ export async function bundle(entries, external) {
     external: (id) => !id.startsWith("./"),
     preserveEntrySignatures: "allow-extension",
     treeshake: false,
+    onwarn: (warning, warn) => warning.code === "EVAL" || warn(warning),
     plugins: [{ name: "compiled", resolveId: (id) => id, load: (id) => modules.get(basename(id)) }],
   });
   const { output } = await graph.generate({
@@ -114,8 +117,9 @@ export async function bundle(entries, external) {
   return new Map(chunks.map(([name, code]) => [name, minified(rebundlable(code))]));
 }
 
-/** The licences of the packages that were bundled. */
-export function notices() {
+/** The licences of the packages that were bundled, and of the `others`. */
+export function notices(others) {
+  for (const name of others) inputs.add(`node_modules/${name}`);
   const folders = new Set([...inputs].flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
   return [...folders]
     .sort()
