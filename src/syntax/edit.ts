@@ -36,13 +36,6 @@ export function withValue(node: Node | undefined, path: readonly Scalar[], value
   return mappingOf(node?.kind === "mapping" ? node : step, entries, []);
 }
 
-/** The entry that results where one mapping is laid over another: a block stays where it was opened. */
-export function entryOver(under: Entry | undefined, over: Entry, value: Node): Entry {
-  const isBlock =
-    under && value.kind !== "scalar" && value.file === under.value.file && value.start === under.value.start;
-  return { ...(isBlock ? under : over), value };
-}
-
 /** Returns a function that copies a tree into other readings of its files. An alias stays the node that it refers to. */
 export function mover(fileOf: (file: SourceFile) => SourceFile): (node: Node) => Node {
   const moved = new Map<Node, Node>();

@@ -2,8 +2,9 @@
 import { dirname, resolve } from "node:path";
 import { environmentOfPath } from "../../model/environment.js";
 import { inFile, type Layering, type SourceFile, spanOf } from "../../model/source.js";
-import { entryOver, withValue } from "../../syntax/edit.js";
+import { withValue } from "../../syntax/edit.js";
 import { isTemplate } from "../../syntax/template.js";
+import { merge } from "../../value/merge.js";
 import { entriesOf, entryAt, mappingOf, type Node, scalarValue } from "../../value/node.js";
 import { marginKeys } from "../../syntax/yaml/parse.js";
 import { type Build, type BuildContext, parseLayer, type Stack, stackOf } from "../stack.js";
@@ -13,14 +14,9 @@ import type { Assignment } from "./set.js";
 
 /** Mappings merge, and all else is replaced. A null takes a key out of the chart's own values. */
 function laidOver(under: Node | undefined, over: Node, isChart: boolean): Node {
-  if (under?.kind !== "mapping" || over.kind !== "mapping") return over;
-  const entries = new Map(under.entries.map((entry) => [entry.name, entry]));
-  for (const entry of over.entries) {
-    const old = entries.get(entry.name);
-    if (isChart && old && scalarValue(entry.value) === null) entries.delete(entry.name);
-    else entries.set(entry.name, entryOver(old, entry, laidOver(old?.value, entry.value, isChart)));
-  }
-  return mappingOf(under, [...entries.values()], []);
+  const effect = (value: Node, path: readonly string[]): "delete" | undefined =>
+    isChart && scalarValue(value) === null && entryAt(under, ...path) ? "delete" : undefined;
+  return merge(under, over, { effect }) ?? over;
 }
 
 /** Whether what is on the way to a key is a mapping, and on the way to an index a list, if it is there at all. */

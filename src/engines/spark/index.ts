@@ -1,14 +1,17 @@
 import type { Engine } from "../engine.js";
 import {
   mayBeChartValues,
+  mayBeDocument,
   mayBeManifest,
+  mayBeProgram,
   mayBeProperties,
+  mayCallPlatform,
   mayConfigure,
   mayConfigureJvm,
   mayLaunch,
   mayStartWorkers,
+  PROGRAM_WORDS,
 } from "./detect.js";
-import { mayBeDocument, mayBeProgram, mayCallPlatform, PROGRAM_WORDS } from "./managed/detect.js";
 import { BUNDLE_FILE, DESCRIBED } from "./managed/topics.js";
 import { EXECUTOR, SUBMISSION, WORKER } from "./topics.js";
 
@@ -57,6 +60,6 @@ export const spark: Engine = {
     { on: [SUBMISSION], load: async () => (await import("./resolve.js")).linkSubmissions },
     { on: [EXECUTOR], load: async () => (await import("./kubernetes/resolve.js")).describePods },
   ],
-  review: [{ on: [EXECUTOR], load: async () => (await import("./review.js")).reviewExecutors }],
+  review: [{ on: [EXECUTOR], load: async () => (await import("./resolve.js")).reviewExecutors }],
   rules: [{ title: "Spark", load: () => import("./rules/index.js") }],
 };

@@ -3,9 +3,8 @@ import type { Span } from "../../model/source.js";
 import { type Application, usesContainers } from "./settings/application.js";
 import { isBare } from "./settings/grammar.js";
 import { KEY, LEAST_HEAP_MIB, LEAST_OVERHEAD_MIB } from "./settings/keys.js";
-import type { Manager, Role } from "./settings/setting.js";
+import { isBefore, type Manager, type Role } from "./settings/setting.js";
 import type { SparkSettings } from "./settings/settings.js";
-import { isBefore } from "./settings/version.js";
 
 /** A process that takes room on a worker. In YARN's client mode an application master stands in for the driver. */
 export type Process = Role | "yarn.am";

@@ -1,17 +1,15 @@
-import type { ResolveContext } from "../../carriers/plugin.js";
+// Turns the submissions of a run into applications and requests.
+import type { ResolveContext, ReviewContext } from "../../carriers/plugin.js";
 import { REQUEST } from "../../model/fact.js";
 import { idOf } from "../../model/pool.js";
 import { isTestFile, lineOf } from "../../model/source.js";
-import { Defaults } from "./layers/defaults.js";
-import { programFinder, underProgram } from "./layers/programs.js";
+import { Defaults, programFinder, underProgram } from "./layers.js";
 import { nearestAmong } from "./nearness.js";
-import { applicationOf, recordApplication, recordValues, settingsOf } from "./record.js";
+import { applicationOf, recordApplication, recordApplicationUsage, recordValues, settingsOf } from "./record.js";
 import { requestsOf } from "./request.js";
-import { asksForResources } from "./settings/asks.js";
 import { isResourceKey, KEY } from "./settings/keys.js";
-import type { SparkSetting, Submission } from "./settings/setting.js";
-import { EXECUTOR, LATE_SETTING, SUBMISSION, WORKER } from "./topics.js";
-import { recordApplicationUsage } from "./usage.js";
+import { asksForResources, type SparkSetting, type Submission } from "./settings/setting.js";
+import { EXECUTOR, JUDGED_APPLICATION, LATE_SETTING, SUBMISSION, WORKER } from "./topics.js";
 
 /** A JVM program runs in a driver that has started, however it is launched. */
 function recordLateHeap({ layers, python, profile }: Submission, context: ResolveContext): void {
@@ -88,5 +86,16 @@ export function linkSubmissions(context: ResolveContext): void {
     const application = applicationOf(submission, context);
     const overridden = settingsOf(application).filter((setting) => !used.has(setting));
     recordValues(application, overridden, context);
+  }
+}
+
+/** Pairs each application with the verdict on its executors. */
+export function reviewExecutors(context: ReviewContext): void {
+  const applications = new Map(context.facts(EXECUTOR).map(({ id, application }) => [id, application]));
+  for (const assessment of context.assessments) {
+    const { request, verdict } = assessment;
+    const application = request.engine === "spark" ? applications.get(idOf(request)) : undefined;
+    if (application && verdict !== "infeasible" && verdict !== "invalid")
+      context.record(JUDGED_APPLICATION, { application, assessment });
   }
 }

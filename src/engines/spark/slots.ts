@@ -1,6 +1,7 @@
+// How many tasks and executors an application runs.
 import { type Application, requested, type RequestedDevice, usesContainers } from "./settings/application.js";
 import { KEY } from "./settings/keys.js";
-import { isBefore } from "./settings/version.js";
+import { isBefore, type SparkSetting } from "./settings/setting.js";
 
 /** How many tasks one of an executor's resources has room for. */
 export interface SlotLimit {
@@ -80,4 +81,12 @@ export function starvedOfCores(application: Application): { readonly most: numbe
   if (most === undefined) return undefined;
   const key = settings.lacks(KEY.cores) ? KEY.taskCpus : KEY.cores;
   return most < (settings.number(key) ?? 0) ? { most, key } : undefined;
+}
+
+/** The setting that loads NVIDIA's RAPIDS plugin, if the plugin will run queries on a GPU. */
+export function rapidsPlugin({ conf }: Application): SparkSetting | undefined {
+  const plugins = conf.get(KEY.plugins);
+  const says = (key: string, usual: string): boolean => !conf.get(key) || conf.get(key)?.text?.toLowerCase() === usual;
+  const isOn = says("spark.rapids.sql.enabled", "true") && says("spark.rapids.sql.mode", "executeongpu");
+  return isOn && plugins?.text?.includes("com.nvidia.spark.SQLPlugin") ? plugins : undefined;
 }

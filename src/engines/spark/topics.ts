@@ -1,11 +1,13 @@
+import type { Container } from "../../carriers/input.js";
+import type { Usage } from "../../hosts/batch/topics.js";
 import type { Assessment } from "../../model/assessment.js";
 import type { Located, Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
+import type { Version } from "../../model/version.js";
 import type { Property } from "../../syntax/properties.js";
 import type { SparkLaunch } from "./read/launch.js";
 import type { Application, SparkValue } from "./settings/application.js";
 import type { SparkSetting, Submission } from "./settings/setting.js";
-import type { WorkerSource } from "./standalone/worker.js";
 
 /** It becomes an application once the files that launches name are known. */
 export const SUBMISSION: Topic<Submission> = { name: "spark submission", shared: true };
@@ -50,6 +52,32 @@ export interface LateSetting {
 }
 
 export const LATE_SETTING: Topic<LateSetting> = { name: "spark late setting" };
+
+/** What one place says about standalone workers. */
+export interface WorkerSource {
+  /**
+   * A "container" runs workers, and a "command" starts them from a script or an image. "settings" only size the workers
+   * that are started near them, as spark-env.sh does.
+   */
+  readonly kind: "container" | "command" | "settings";
+  readonly name: string;
+  readonly at: Span;
+  /** Later ones win. */
+  readonly settings: readonly SparkSetting[];
+  /** Why it may have sizes or custom resources beside those. */
+  readonly open?: string;
+  /** How many machines or containers run it; undefined if that is not known. */
+  readonly hosts?: number;
+  /** The host in its master's URL. */
+  readonly master?: string;
+  readonly container?: Container;
+  readonly command?: Usage["command"];
+  /** The program that starts the worker, where that is in sight. Only start-worker.sh starts several. */
+  readonly starter?: "script" | "class";
+  /** Only variables say that it is a worker, and the services of one file often share theirs. */
+  readonly doubtful?: boolean;
+  readonly version?: Version;
+}
 
 /** It becomes a pool once the files that complete it are known. */
 export const WORKER: Topic<WorkerSource> = { name: "spark worker", shared: true };

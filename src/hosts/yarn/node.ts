@@ -2,8 +2,7 @@ import { POOL, type Recorder } from "../../model/fact.js";
 import type { Offer, Pool } from "../../model/pool.js";
 import type { Span } from "../../model/source.js";
 import { isPlaceholder } from "../../syntax/template.js";
-import { MOST_MIB, PROPERTIES_BY_RESOURCE } from "./properties.js";
-import { YARN_AMOUNT, type YarnAmount } from "./topics.js";
+import { MOST_MIB, PROPERTIES_BY_RESOURCE, YARN_AMOUNT, type YarnAmount } from "./properties.js";
 
 const DEFAULT_MOST_MIB = 8192;
 const DEFAULT_LIMIT: Pool["assumedLimit"] = {

@@ -22,13 +22,10 @@ import {
   scalarValue,
   stringAt,
 } from "../../../value/node.js";
-import { settingsIn } from "../read/tree.js";
+import { settingsIn } from "../read/settings.js";
 import { KEY } from "../settings/keys.js";
-import { managerOf } from "../settings/master.js";
-import type { Submission } from "../settings/setting.js";
-import { workerVariables } from "../standalone/command.js";
-import { recordWorker } from "../standalone/record.js";
-import { isWorkerProperty } from "../standalone/worker.js";
+import { managerOf, type Submission } from "../settings/setting.js";
+import { isWorkerProperty, recordWorker, workerVariables } from "../standalone/worker.js";
 import { MASTER_NAMES } from "../topics.js";
 import { hiddenIn } from "./template.js";
 

@@ -7,7 +7,7 @@ import { GAP, POOL, REQUEST } from "../../../model/fact.js";
 import { idOf } from "../../../model/pool.js";
 import type { Request } from "../../../model/request.js";
 import { itemsOf, nodeAt, scalarValue } from "../../../value/node.js";
-import { likelyManager } from "../hosts.js";
+import { likelyManager } from "../needs.js";
 import { isKubeflows } from "../read/manifest.js";
 import type { Application } from "../settings/application.js";
 import type { Role } from "../settings/setting.js";

@@ -58,7 +58,7 @@ export function readDataprocCluster(config: Node, id: Word | undefined, at: Span
   return cluster;
 }
 
-export interface DataprocJob extends Pick<Submission, "at" | "python" | "entryPoint"> {
+interface DataprocJob extends Pick<Submission, "at" | "python" | "entryPoint"> {
   readonly name: string | undefined;
   readonly properties: Node | undefined;
 }

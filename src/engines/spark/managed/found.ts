@@ -1,8 +1,7 @@
 import type { Recorder } from "../../../model/fact.js";
 import { type SourceFile, type Span, stem } from "../../../model/source.js";
 import type { Node } from "../../../value/node.js";
-import { asksForResources } from "../settings/asks.js";
-import type { Submission } from "../settings/setting.js";
+import { asksForResources, type Submission } from "../settings/setting.js";
 import { SUBMISSION } from "../topics.js";
 import { DESCRIBED, type ManagedCluster, type ManagedJob, type NodeGroup } from "./topics.js";
 import { wordIn } from "./tree.js";

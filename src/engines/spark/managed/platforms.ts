@@ -1,6 +1,18 @@
-import type { Margin } from "../../../hosts/machines/offers.js";
-import type { Platform, Submission } from "../settings/setting.js";
-import type { Service } from "./topics.js";
+// What each managed platform offers to executors.
+import { machineOf } from "../../../hosts/machines/lookup.js";
+import { type Margin, sizesOf, unknownMachine } from "../../../hosts/machines/offers.js";
+import { amountIn } from "../../../hosts/yarn/node.js";
+import { PROPERTIES_BY_RESOURCE } from "../../../hosts/yarn/properties.js";
+import { CAVEAT } from "../../../model/caveat.js";
+import { POOL, type Recorder } from "../../../model/fact.js";
+import { overlay } from "../../../model/layers.js";
+import { idOf, type Offer, type Pool } from "../../../model/pool.js";
+import { spanOf } from "../../../model/source.js";
+import { PLATFORM_LABEL } from "../needs.js";
+import { KEY } from "../settings/keys.js";
+import { asksForResources, type Platform, type SparkSetting, type Submission } from "../settings/setting.js";
+import { mergeLayers } from "../settings/settings.js";
+import type { ManagedCluster, NodeGroup, Service } from "./topics.js";
 
 interface ServiceFacts extends Pick<Submission, "manager" | "clusterMode"> {
   readonly platform: Platform;
@@ -25,3 +37,96 @@ export const SERVICES: Readonly<Record<Service, ServiceFacts>> = {
     margin: ({ memoryMiB }) => memoryMiB - 0.8 * (0.97 * memoryMiB - 4800),
   },
 };
+
+function offerFrom({ text, keyAt }: SparkSetting): Offer {
+  const amount = amountIn(text ?? "?");
+  return { amount: typeof amount === "number" && amount > 0 ? amount : "unknown", at: keyAt };
+}
+
+/** A node's own figure in yarn-site.xml replaces the machine's, and the scheduler's limit can only lower it. */
+function underYarn(machine: Offer | undefined, limit?: SparkSetting, node?: SparkSetting): Offer | undefined {
+  const [most, own] = [limit && offerFrom(limit), node ? offerFrom(node) : machine];
+  if (!most || !own || typeof own.amount !== "number") return own;
+  if (typeof most.amount !== "number") return most;
+  const left = own.amount - (own.reserved?.amount ?? 0);
+  if (most.amount >= own.amount) return own;
+  return {
+    ...most,
+    reserved: own.reserved && most.amount > left ? { ...own.reserved, amount: most.amount - left } : undefined,
+  };
+}
+
+/** The machines of one group, as a pool whose number of workers the platform may change. */
+export function makePool(cluster: ManagedCluster, group: NodeGroup, name: string): Pool {
+  const { platform, manager, margin = () => 0 } = SERVICES[cluster.service];
+  const { type, at, count, gpus = 0 } = group;
+  const machine = type?.value === undefined ? undefined : machineOf(type.value);
+  const sizes =
+    machine && sizesOf(machine, at, { by: platform.name, memoryMiB: margin }, { millicores: 1000, mebibytes: 1 });
+  // EMR gives YARN two vcores for each vCPU of these families.
+  const doubles = cluster.service === "emr" && machine && /^m[34]\./.test(machine.name);
+  const cpu = doubles ? { amount: 2 * machine.cpus, at, origin: `YARN's vcores on ${machine.name}` } : sizes?.cpu;
+  const site = overlay(
+    [cluster.yarn, group.yarn].flatMap((layer) => layer ?? []),
+    ({ key }) => key,
+  );
+  const resources = new Map<string, Offer>();
+  for (const [resource, properties] of PROPERTIES_BY_RESOURCE) {
+    const whole = resource === "cpu_cores" ? cpu : sizes?.memory;
+    const offer = underYarn(whole, ...properties.map((property) => site.all.get(property)));
+    resources.set(resource, offer ?? { amount: "unknown", at });
+  }
+  const cards = gpus === "unknown" || !machine ? "unknown" : Math.max(gpus, machine.gpus);
+  if (cards) resources.set("gpu", { amount: cards, at, origin: machine?.name });
+  const unsized = type ? unknownMachine(type.value) : `${platform.name} chooses its machine type`;
+  const isSized = [...PROPERTIES_BY_RESOURCE.keys()].some((one) => resources.get(one)?.amount !== "unknown");
+  return {
+    name,
+    at,
+    engine: "spark",
+    host: manager === "yarn" ? "yarn" : "workers",
+    labels: new Map([[PLATFORM_LABEL, platform.name]]),
+    replicas: count ?? 1,
+    count: "unknown",
+    nthreads: null,
+    resources: isSized ? resources : new Map(),
+    unknownResources: isSized ? undefined : unsized,
+  };
+}
+
+const DEFAULT_CORES = 4;
+
+/** The most MiB that a worker has, by its cores. Dataproc's are those of its standard tier. */
+const MOST_MIB: Readonly<Partial<Record<Service, Readonly<Record<number, number>>>>> = {
+  "emr-serverless": { 1: 8192, 2: 16_384, 4: 30_720, 8: 61_440, 16: 122_880 },
+  "dataproc-serverless": { 4: 4 * 7424, 8: 8 * 7424, 16: 16 * 7424 },
+};
+
+/** Links a serverless job to the largest worker that its platform has for its executors' cores. */
+export function onServerless(service: Service, submission: Submission, recorder: Recorder): Partial<Submission> {
+  const sizes = MOST_MIB[service];
+  if (!sizes) return {};
+  const { name, layers, python } = submission;
+  const own = SERVICES[service].platform;
+  const platform = python && service === "dataproc-serverless" ? { ...own, overheadFactor: 0.4 } : own;
+  const conf = mergeLayers(layers, false, []);
+  const cores = conf.number(KEY.cores, DEFAULT_CORES) ?? 0;
+  const tier = conf.get("spark.dataproc.executor.compute.tier") ?? conf.get("dataproc.tier");
+  const amount = !tier || tier.text === "standard" ? sizes[cores] : undefined;
+  if (amount === undefined || !asksForResources(submission)) {
+    const reason = `the largest worker that ${own.name} has for it is not known`;
+    return { platform, link: { kind: "outside", reason, at: submission.at } };
+  }
+  // The caveat must not cover the start of the job, where other findings point.
+  const at = spanOf(submission.at.file, submission.at.end - 1, submission.at.end);
+  recorder.record(CAVEAT, { within: at, effect: "warning", condition: "by the documented sizes of its workers" });
+  const resources = new Map([
+    ["cpu_cores", { amount: cores, at }],
+    ["memory_mb", { amount, at, origin: `the most for ${cores} cores` }],
+  ]);
+  const workers = { replicas: 1, count: "unknown", nthreads: null, linkedOnly: true } as const;
+  const pool: Pool = { name: `${name} on ${own.name}`, at, engine: "spark", host: "yarn", resources, ...workers };
+  const hasGpus = conf.get(KEY.executorGpus) && { unknownResources: "its accelerators are not read" };
+  recorder.record(POOL, { ...pool, ...hasGpus });
+  return { platform, link: { kind: "ids", ids: [idOf(pool)], at } };
+}

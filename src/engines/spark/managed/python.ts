@@ -6,7 +6,7 @@ import { dottedNames, methodOf, receiverOf } from "../../../syntax/python/names.
 import { type Fields, fieldsOf, follow, itemsOf, keywordsOf, valueOf } from "../../../syntax/python/values.js";
 import { WordReader } from "../../../syntax/python/words.js";
 import { type Entry, mappingOf, type Node } from "../../../value/node.js";
-import { PROGRAM_WORDS } from "./detect.js";
+import { PROGRAM_WORDS } from "../detect.js";
 import { findIn } from "./find.js";
 import { Found } from "./found.js";
 import { entryFrom } from "./shorthand.js";

@@ -9,9 +9,7 @@ import { quote } from "../../../model/wording.js";
 import { KEY } from "../settings/keys.js";
 import type { SparkSetting, Submission } from "../settings/setting.js";
 import { SUBMISSION } from "../topics.js";
-import { SERVICES } from "./platforms.js";
-import { poolOf } from "./pools.js";
-import { onServerless } from "./serverless.js";
+import { makePool, onServerless, SERVICES } from "./platforms.js";
 import { DESCRIBED, type Described, type ManagedCluster, type ManagedJob, type Service } from "./topics.js";
 
 /** Names that cannot be read are the same if they are written alike. */
@@ -82,7 +80,7 @@ export function linkJobs(context: ResolveContext): void {
     const made = groups.map((group) => {
       const isFleet = groups.some((other) => other !== group && other.name === group.name);
       const title = groups.length === 1 ? name : `${name} ${group.name}${isFleet ? ` ${group.type?.value ?? ""}` : ""}`;
-      return { ...poolOf(cluster, group, title), linkedOnly };
+      return { ...makePool(cluster, group, title), linkedOnly };
     });
     for (const pool of made) context.record(POOL, pool);
     pools.set(cluster, made);
@@ -92,7 +90,8 @@ export function linkJobs(context: ResolveContext): void {
     const [only] = clusters.length === 1 ? clusters : [];
     const layers = [...(only?.layers ?? []), ...submission.layers];
     const hasHeap = layers.some(({ settings }) => settings.some(({ key }) => key === KEY.driverHeap));
-    const driver = hasHeap && only?.driver && { ...poolOf(only, only.driver, `${only.name} driver`), linkedOnly: true };
+    const driver = hasHeap &&
+      only?.driver && { ...makePool(only, only.driver, `${only.name} driver`), linkedOnly: true };
     if (driver) context.record(POOL, driver);
     return {
       ...submission,

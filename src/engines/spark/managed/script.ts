@@ -3,7 +3,7 @@ import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { filesWrittenBy } from "../../../carriers/written-files.js";
 import { embeddedFile, sliceOf, splitAssignment } from "../../../model/word.js";
 import { type DocumentReader, readAws } from "./aws.js";
-import { PLATFORM_KEY } from "./detect.js";
+import { PLATFORM_KEY } from "../detect.js";
 import { findIn } from "./find.js";
 import { Found } from "./found.js";
 import { readGcloud } from "./gcloud.js";

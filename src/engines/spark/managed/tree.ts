@@ -9,7 +9,7 @@ import { clip, quote } from "../../../model/wording.js";
 import { parseJsonTemplate } from "../../../syntax/json.js";
 import { entriesOf, type Entry, itemsOf, type Node, type Scalar, scalarOf } from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
-import { settingText } from "../read/variables.js";
+import { settingText } from "../read/settings.js";
 import type { SparkSetting } from "../settings/setting.js";
 
 interface WordScalar extends Scalar {

@@ -4,10 +4,9 @@ import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { stem } from "../../../model/source.js";
 import { parseJson } from "../../../syntax/json.js";
 import { entriesOf, nodeAt, stringAt } from "../../../value/node.js";
-import { isResourceKey, KEY } from "../settings/keys.js";
-import { meantKey } from "../settings/spelling.js";
+import { isResourceKey, KEY, meantKey } from "../settings/keys.js";
 import { SUBMISSION } from "../topics.js";
-import { settingsIn, writtenAs } from "./tree.js";
+import { settingsIn, writtenAs } from "./settings.js";
 
 /** Livy lays these over `conf`. */
 const FIELDS: ReadonlyMap<string, string> = new Map([

@@ -14,7 +14,7 @@ import { hiddenIn } from "../kubernetes/template.js";
 import { KEY } from "../settings/keys.js";
 import type { PodResource, Role, SparkSetting, Submission } from "../settings/setting.js";
 import { SUBMISSION } from "../topics.js";
-import { settingsIn, writtenAs } from "./tree.js";
+import { settingsIn, writtenAs } from "./settings.js";
 
 const KIND = "spark-application";
 /** At the margin, or in JSON: deeper down it is a reference to the kind, as in the operator's own chart. */

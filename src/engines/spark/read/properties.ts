@@ -9,11 +9,9 @@ import { mergeConflict } from "../../../syntax/faults.js";
 import { parseProperties } from "../../../syntax/properties.js";
 import { TEMPLATE_REASON } from "../../../syntax/template.js";
 import { parseValue } from "../settings/grammar.js";
-import { isResourceKey, specOf } from "../settings/keys.js";
+import { isResourceKey, meantKey, specOf } from "../settings/keys.js";
 import type { SparkSetting } from "../settings/setting.js";
-import { meantKey } from "../settings/spelling.js";
-import { recordWorker } from "../standalone/record.js";
-import { isWorkerProperty } from "../standalone/worker.js";
+import { isWorkerProperty, recordWorker } from "../standalone/worker.js";
 import { PROPERTY_AFTER_BOM, SUBMISSION } from "../topics.js";
 
 const HOCON_REASON = "it is HOCON, not a properties file; only the spark-defaults.conf format is read";

@@ -9,8 +9,7 @@ import { entriesOf, type Entry, entryAt, type Mapping, nodeAt, scalarValue, stri
 import { applicationOf, recordApplication } from "../record.js";
 import { requestsOf } from "../request.js";
 import type { Submission } from "../settings/setting.js";
-import { BUILT_IN, profileOf, type ProfileRequest, type WrittenValue } from "./profile.js";
-import { settingsIn, writtenAs } from "./tree.js";
+import { BUILT_IN, profileOf, type ProfileRequest, settingsIn, writtenAs, type WrittenValue } from "./settings.js";
 
 function requestIn(side: ProfileRequest["side"], { name, key, value }: Entry): ProfileRequest {
   const field = (fieldName: string): WrittenValue | undefined => {

@@ -12,12 +12,11 @@ import { parseShellText } from "../../../syntax/shell/parse.js";
 import type { Command } from "../../../syntax/shell/script.js";
 import { MIB, spellSize } from "../settings/grammar.js";
 import { KEY } from "../settings/keys.js";
-import type { SparkSetting, Submission } from "../settings/setting.js";
+import { type SparkSetting, sparkVersionIn, type Submission } from "../settings/setting.js";
 import { mergeLayers } from "../settings/settings.js";
-import { sparkVersionIn } from "../settings/version.js";
 import { LAUNCH, SUBMISSION } from "../topics.js";
 import { isBroken, isConfOption, LAUNCHER, readLaunch, SETTING_OPTIONS, type SparkLaunch } from "./launch.js";
-import { launchVariables, settingText } from "./variables.js";
+import { launchVariables, settingText } from "./settings.js";
 
 function settingOf(key: string, name: Word, value: Word, { at: command }: Command): SparkSetting {
   const at = spanIn(value);

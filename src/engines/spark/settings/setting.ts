@@ -1,13 +1,15 @@
+// Settings and submissions, as every source gives them.
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
 import type { Usage } from "../../../hosts/batch/topics.js";
 import { type Fix, replaceWith } from "../../../model/finding.js";
 import type { Layer } from "../../../model/layers.js";
 import type { PoolLink } from "../../../model/request.js";
-import { type Span, spanOf, textOf } from "../../../model/source.js";
-import type { Version } from "../../../model/version.js";
+import { isTestFile, type Located, type Span, spanOf, textOf } from "../../../model/source.js";
+import { imageVersion, isAtLeast, type Version, type Versioned } from "../../../model/version.js";
 import type { Word } from "../../../model/word.js";
 import { clip } from "../../../model/wording.js";
 import type { Node } from "../../../value/node.js";
+import { isResourceKey, KEY, meantKey } from "./keys.js";
 
 /** One `spark.*` key with its value, from any source. */
 export interface SparkSetting {
@@ -62,7 +64,7 @@ export interface Platform {
 }
 
 /** What a launch starts. */
-export interface EntryPoint {
+interface EntryPoint {
   readonly file?: Word;
   /** With its package, as `--class` takes it. */
   readonly mainClass?: string;
@@ -153,4 +155,56 @@ export function rewrite(setting: SparkSetting, text: string, safety: "safe" | "u
   if (written === setting.text) return replaceWith(at, form === "number" ? `"${text}"` : text, description, safety);
   if (!/^["']/.test(written) || written.slice(1, -1) !== setting.text) return undefined;
   return replaceWith(spanOf(at.file, at.start + 1, at.end - 1), text, description, safety);
+}
+
+export function managerOf(master: string): Manager | undefined {
+  if (/^yarn(-client|-cluster)?$/.test(master)) return "yarn";
+  if (master.startsWith("k8s://")) return "kubernetes";
+  if (/^(spark:\/\/|local-cluster\[)/.test(master)) return "standalone";
+  return /^local($|\[)/.test(master) ? "local" : undefined;
+}
+
+/** The start of a master URL whose rest is unknown, where that start says which manager it is. */
+export function masterStart(written: string): string | undefined {
+  return /^(spark:\/\/|k8s:\/\/|local\[)/.exec(written)?.[0];
+}
+
+/** The host in a `spark://` URL, or the first of several. A loopback address names no cluster. */
+export function masterHost(url: string): string | undefined {
+  const host = /^([\w.-]+)(?:[:,]|$)/.exec(url.replace(/^spark:\/\//, ""))?.[1];
+  return host === undefined || /^(localhost$|127\.|0\.0\.0\.0$)/.test(host) ? undefined : host;
+}
+
+/**
+ * Whether there is anything to check. With a cluster's master and no size it asks for Spark's default executor, but a
+ * local master alone is what every example sets, and a test is not run on the project's cluster.
+ */
+export function asksForResources({ layers, environment, at, ...submission }: Submission): boolean {
+  if (submission.profile || submission.propertiesFile || submission.operatorSpec) return true;
+  const settings = [...(environment?.settings ?? []), ...layers.flatMap((layer) => layer.settings)];
+  if (settings.some(({ key }) => key !== KEY.master && (isResourceKey(key) || meantKey(key)))) return true;
+  const master = settings.findLast(({ key }) => key === KEY.master)?.text ?? "";
+  return (
+    managerOf(master) !== undefined && !master.startsWith("local") && !(submission.inProgram && isTestFile(at.file))
+  );
+}
+
+export const SPARK: Versioned = { engine: "spark", packages: ["pyspark"] };
+
+const IMAGE = /(^|[/-])(py)?spark(-(py|r|base|master|worker|submit))?$/;
+
+/** The version in the tag of a Spark image. A project's own image may count its own releases, from 0 or 1. */
+export function sparkVersionIn(image: Located<string> | undefined): Version | undefined {
+  const version = imageVersion(image, IMAGE);
+  return version && isAtLeast(version, "2.0") && !isAtLeast(version, "5") ? version : undefined;
+}
+
+/** Whether a version is known, and no older than another. */
+export function isSince(version: Version | undefined, release: string): boolean {
+  return version !== undefined && isAtLeast(version, release);
+}
+
+/** Whether a version is known, and older than another. */
+export function isBefore(version: Version | undefined, release: string): boolean {
+  return version !== undefined && !isAtLeast(version, release);
 }

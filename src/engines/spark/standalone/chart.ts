@@ -4,9 +4,8 @@ import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { parseQuantity } from "../../../model/quantity.js";
 import { type Located, stem } from "../../../model/source.js";
 import { entryAt, type Node, nodeAt, numberAt } from "../../../value/node.js";
-import { writtenAs } from "../read/tree.js";
-import { recordWorker } from "./record.js";
-import { WORKER_KEY } from "./worker.js";
+import { writtenAs } from "../read/settings.js";
+import { recordWorker, WORKER_KEY } from "./worker.js";
 
 const FIELDS = [
   ["memoryLimit", WORKER_KEY.memory],

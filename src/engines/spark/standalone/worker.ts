@@ -1,11 +1,14 @@
-import type { Container } from "../../../carriers/input.js";
-import type { Usage } from "../../../hosts/batch/topics.js";
-import type { Span } from "../../../model/source.js";
-import type { Version } from "../../../model/version.js";
+// A standalone worker's settings, from its variables and its command line.
+import type { Recorder } from "../../../model/fact.js";
+import { sliceOf, spanIn, splitAssignment, UNKNOWN, type Word } from "../../../model/word.js";
+import { type Option, type OptionSyntax, readOptions } from "../../../syntax/shell/options.js";
+import type { Command, Environment, Script } from "../../../syntax/shell/script.js";
 import { isPlaceholder } from "../../../syntax/template.js";
+import { settingsFrom } from "../read/settings.js";
 import { parseValue } from "../settings/grammar.js";
-import { isMarker } from "../settings/reading.js";
-import type { SparkSetting } from "../settings/setting.js";
+import { masterHost, type SparkSetting } from "../settings/setting.js";
+import { isMarker } from "../settings/settings.js";
+import { WORKER, WORKER_VALUE, type WorkerSource } from "../topics.js";
 
 /** A worker's sizes are kept under the names of their variables, wherever they are set. */
 export const WORKER_KEY = {
@@ -18,32 +21,6 @@ export const WORKER_KEY = {
 /** A custom resource's name. */
 export const WORKER_AMOUNT = /^spark\.worker\.resource\.([^.]+)\.amount$/;
 
-/** What one place says about standalone workers. */
-export interface WorkerSource {
-  /**
-   * A "container" runs workers, and a "command" starts them from a script or an image. "settings" only size the workers
-   * that are started near them, as spark-env.sh does.
-   */
-  readonly kind: "container" | "command" | "settings";
-  readonly name: string;
-  readonly at: Span;
-  /** Later ones win. */
-  readonly settings: readonly SparkSetting[];
-  /** Why it may have sizes or custom resources beside those. */
-  readonly open?: string;
-  /** How many machines or containers run it; undefined if that is not known. */
-  readonly hosts?: number;
-  /** The host in its master's URL. */
-  readonly master?: string;
-  readonly container?: Container;
-  readonly command?: Usage["command"];
-  /** The program that starts the worker, where that is in sight. Only start-worker.sh starts several. */
-  readonly starter?: "script" | "class";
-  /** Only variables say that it is a worker, and the services of one file often share theirs. */
-  readonly doubtful?: boolean;
-  readonly version?: Version;
-}
-
 export function isWorkerProperty(key: string): boolean {
   return key.startsWith("spark.worker.resource.") || key === WORKER_KEY.resourcesFile;
 }
@@ -54,4 +31,97 @@ export function workerAmount({ key, text }: SparkSetting): number | "unknown" | 
   const isMemory = key === WORKER_KEY.memory;
   const amount = parseValue(isMemory ? { type: "size", bare: "b" } : { type: "integer" }, text);
   return amount === undefined || amount < (isMemory ? 1 : 0) ? "unusable" : amount;
+}
+
+export function recordWorker(worker: WorkerSource, recorder: Recorder): void {
+  recorder.record(WORKER, worker);
+  for (const setting of new Map(worker.settings.map((one) => [one.key, one])).values())
+    recorder.record(WORKER_VALUE, setting);
+}
+
+const WORKER_CLASS = "org.apache.spark.deploy.worker.Worker";
+const SIZE_OPTIONS = new Map([
+  ["-c", WORKER_KEY.cores],
+  ["--cores", WORKER_KEY.cores],
+  ["-m", WORKER_KEY.memory],
+  ["--memory", WORKER_KEY.memory],
+]);
+const OPTIONS: OptionSyntax = { takesValue: (name) => name !== "--help" };
+const MASTER_VARIABLES = ["SPARK_MASTER_URL", "SPARK_MASTER", "MASTER", "SPARK_MASTER_HOST", "SPARK_MASTER_IP"];
+
+type WorkerStatement = Pick<WorkerSource, "settings" | "open" | "master" | "starter">;
+
+function propertiesIn(options: Word): SparkSetting[] {
+  return [...options.text.matchAll(/(?<!\S)-D(\S+)/g)].flatMap(({ index, 0: whole }) => {
+    const pair = splitAssignment(sliceOf(options, index + 2, index + whole.length));
+    const key = pair?.name.value;
+    if (!pair || !key || !isWorkerProperty(key)) return [];
+    return { key, name: key, keyAt: pair.name.at, text: pair.value.value, at: spanIn(pair.value), form: "variable" };
+  });
+}
+
+/** What a worker takes from its environment. */
+export function workerVariables(environment: Environment): WorkerStatement {
+  const names = [WORKER_KEY.cores, WORKER_KEY.memory, WORKER_KEY.instances];
+  const options = ["SPARK_WORKER_OPTS", "SPARK_DAEMON_JAVA_OPTS"].flatMap((name) => environment.get(name)?.value ?? []);
+  const hidden = options.some(({ text }) => text.split(/\s+/).includes(UNKNOWN));
+  return {
+    settings: [
+      ...settingsFrom(
+        environment,
+        names.map((name) => [name, name]),
+      ),
+      ...options.flatMap(propertiesIn),
+    ],
+    open: hidden ? "its Java options cannot be read statically" : undefined,
+    master: MASTER_VARIABLES.map((name) => masterHost(environment.get(name)?.value.text ?? "")).find(Boolean),
+  };
+}
+
+/** The arguments that a command gives to a worker, if it starts one. */
+function workerArguments({ program, args }: Command): readonly Word[] | undefined {
+  if (/^start-(worker|slave)\.sh$/.test(program ?? "")) return args;
+  const index = args.findIndex(({ text }) => text === WORKER_CLASS);
+  if (index < 0) return undefined;
+  // spark-daemon.sh takes the instance's number after the class.
+  if (program === "spark-daemon.sh") return args[index - 1]?.text === "start" ? args.slice(index + 2) : undefined;
+  return program === undefined || /^(spark-class|java)$/.test(program) ? args.slice(index + 1) : undefined;
+}
+
+function sizesAmong(options: readonly Option[]): SparkSetting[] {
+  return options.flatMap(({ name, flag, value }) => {
+    const key = SIZE_OPTIONS.get(name);
+    if (!key || !value) return [];
+    const at = spanIn(value);
+    return { key, name, keyAt: flag.at, text: value.value, at, form: at.start >= flag.at.end ? "text" : "variable" };
+  });
+}
+
+/** A worker that an image's own script starts. Such a script hands on the master's URL and the options after it. */
+export function readWrappedWorker({ commands, environment }: Script): WorkerStatement {
+  const variables = workerVariables(environment);
+  const isUrl = ({ text }: Word): boolean => text.startsWith("spark://");
+  const args = commands.findLast((command) => command.args.some(isUrl))?.args ?? [];
+  const sizes = sizesAmong(readOptions(args, OPTIONS).options).filter((size) => workerAmount(size) !== "unusable");
+  const master = masterHost(args.find(isUrl)?.text ?? "") ?? variables.master;
+  return { ...variables, settings: [...variables.settings, ...sizes], master };
+}
+
+/** The worker that a command starts, if any. Its options win over its variables. */
+export function readWorkerCommand(command: Command): WorkerStatement | undefined {
+  const args = workerArguments(command);
+  if (!args) return undefined;
+  const { options, operands, unknown } = readOptions(args, OPTIONS);
+  const { settings, open, master } = workerVariables(command.environment);
+  // One word that cannot be read is the master's URL, if no other is.
+  const [hidden] = unknown.slice(operands.length > 0 ? 0 : 1);
+  const unread = options.some(({ name }) => name === "--properties-file")
+    ? "its properties file"
+    : hidden && "its arguments";
+  return {
+    settings: [...settings, ...sizesAmong(options)],
+    open: unread ? `${unread} may set more` : open,
+    master: operands.map(({ text }) => masterHost(text)).find(Boolean) ?? master,
+    starter: command.program?.startsWith("start-") ? "script" : "class",
+  };
 }

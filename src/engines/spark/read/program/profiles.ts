@@ -3,7 +3,7 @@ import { chainOf, isNamed, methodOf, resolve } from "../../../../syntax/python/n
 import { argumentOf, valueOf } from "../../../../syntax/python/values.js";
 import { bytesIn, MIB } from "../../settings/grammar.js";
 import type { Profile } from "../../settings/setting.js";
-import { profileOf, type ProfileRequest, type WrittenValue } from "../profile.js";
+import { profileOf, type ProfileRequest, type WrittenValue } from "../settings.js";
 import { isJvm, sparkName, stepsOn, writtenIn } from "./steps.js";
 
 const BUILDER = sparkName("ResourceProfileBuilder");

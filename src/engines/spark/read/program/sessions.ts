@@ -3,8 +3,7 @@ import type { Call, Expression, Module } from "../../../../syntax/python/module.
 import { chainOf, isNamed, methodOf, receiverOf, resolve } from "../../../../syntax/python/names.js";
 import { argumentOf, fieldsOf, itemsOf } from "../../../../syntax/python/values.js";
 import { KEY } from "../../settings/keys.js";
-import { masterStart } from "../../settings/master.js";
-import { MOST_COPIED_SETTINGS, type SparkSetting, type Submission } from "../../settings/setting.js";
+import { masterStart, MOST_COPIED_SETTINGS, type SparkSetting, type Submission } from "../../settings/setting.js";
 import { isConfOption, SETTING_OPTIONS } from "../launch.js";
 import { isJvm, sparkName, stepsOn, writtenIn } from "./steps.js";
 

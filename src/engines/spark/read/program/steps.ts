@@ -4,7 +4,7 @@ import type { Expression, Module } from "../../../../syntax/python/module.js";
 import { isNamed, resolve } from "../../../../syntax/python/names.js";
 import { valueOf } from "../../../../syntax/python/values.js";
 import { KEY } from "../../settings/keys.js";
-import type { WrittenValue } from "../profile.js";
+import type { WrittenValue } from "../settings.js";
 
 /** Matches the name of one of Spark's classes, or of their members, in any of its languages. */
 export function sparkName(name: string): RegExp {

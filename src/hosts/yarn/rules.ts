@@ -1,8 +1,8 @@
-import type { Rule } from "../../../model/finding.js";
-import { quote } from "../../../model/wording.js";
-import { YARN_AMOUNT, type YarnAmount } from "../topics.js";
+import type { AnyRule, Rule } from "../../model/finding.js";
+import { quote } from "../../model/wording.js";
+import { YARN_AMOUNT, type YarnAmount } from "./properties.js";
 
-export const yarnSite: Rule<YarnAmount> = {
+const yarnSite: Rule<YarnAmount> = {
   id: "spark-yarn-site",
   on: YARN_AMOUNT,
   severity: "error",
@@ -18,3 +18,5 @@ export const yarnSite: Rule<YarnAmount> = {
     yield { at, message: `${name} must be a whole number, but it is ${quote(text)}`, help };
   },
 };
+
+export const RULES: readonly AnyRule[] = [yarnSite];

@@ -1,11 +1,13 @@
-import type { Problem, Rule } from "../../../model/finding.js";
+// Rules about one value: whether Spark can parse it, and whether it is in range.
+import type { Fix, Problem, Rule } from "../../../model/finding.js";
+import { lineEnd, spanOf, textOf } from "../../../model/source.js";
 import { clip, quote } from "../../../model/wording.js";
 import { describeCharacter, TYPOGRAPHIC_QUOTE } from "../../../syntax/faults.js";
-import type { SparkValue } from "../settings/application.js";
+import { isRead, isReadFromNewest, isSetTooLate, NEWEST, type SparkValue, unlessSet } from "../settings/application.js";
 import { bytesIn, MIB, parseDouble, parseValue } from "../settings/grammar.js";
 import { KEY, type KeySpec } from "../settings/keys.js";
-import { isRead, isReadFromNewest, isSetTooLate, NEWEST } from "../settings/parsed.js";
-import { rewrite } from "../settings/setting.js";
+import { commentStart } from "../settings/settings.js";
+import { rewrite, shown, type SparkSetting } from "../settings/setting.js";
 import { VALUE } from "../topics.js";
 import { onValues } from "./certainty.js";
 
@@ -118,5 +120,115 @@ export const invalidValue: Rule<SparkValue> = onValues({
         fix: rewrite(setting, repaired, "safe"),
       };
     }
+  },
+});
+
+export const valueRange: Rule<SparkValue> = onValues({
+  id: "spark-value-range",
+  on: VALUE,
+  severity: "error",
+  summary: "A count, fraction or timeout outside the range that Spark allows",
+  explanation:
+    "Cores and CPUs per task must be above 0, and so must `spark.executor.instances` unless allocation is dynamic. " +
+    "`spark.memory.fraction` and the allocation ratio lie in (0, 1], and `storageFraction` in [0, 1). Backlog " +
+    "timeouts are cut down to whole seconds and must reach 1s; idle timeouts may not be negative. A fault in a key " +
+    "that may go unread is a warning; so is one that only spark-submit looks for, where a program sets the key. " +
+    "Checked against Spark 3.5.5 and 4.1.2.",
+  *check(found) {
+    const { setting, spec, text = "", value = 1, fault, application } = found;
+    const { at, name } = setting;
+    if (fault === "range" && spec?.range) {
+      const message = `${clip(name)} is ${clip(text)}, but must be ${spec.range.wanted}`;
+      const help = `make it ${spec.range.wanted}${spec.fallback === undefined ? "" : ", or leave it unset"}`;
+      yield { at, message, help, severity: isRead(found) ? undefined : "warning" };
+    } else if (setting.key === KEY.instances && value <= 0 && application.conf.flag(KEY.dynamic) === false) {
+      const message = `${name} is ${clip(text)}, but must be above 0 while dynamic allocation is off`;
+      const help = `ask for 1 or more, or turn on ${KEY.dynamic}`;
+      yield* unlessSet(application, KEY.dynamic, {
+        at,
+        message,
+        help,
+        severity: isRead(found) ? undefined : "warning",
+      });
+    }
+  },
+});
+
+function moveAbove({ at, keyAt, text = "" }: SparkSetting, start: number, safe: boolean): Fix {
+  const comment = text.slice(start).replace(/^\/\//, "#");
+  const edits = [
+    { at: spanOf(at.file, keyAt.start), text: comment + lineEnd(at.file) },
+    { at: spanOf(at.file, at.start + text.slice(0, start).trimEnd().length, at.end), text: "" },
+  ];
+  return { description: "move the comment to the line above", safe, edits };
+}
+
+export const trailingComment: Rule<SparkValue> = onValues({
+  id: "spark-trailing-comment",
+  on: VALUE,
+  severity: "error",
+  fixable: "safe",
+  summary: "A `# comment` after a value in a properties file",
+  explanation:
+    "A properties file has whole-line comments only, so a `# note` after a value is part of that value. Spark then " +
+    "fails to parse a number, size or master. In any other key the note silently stays in the text, which is a " +
+    "warning. Checked against Spark 4.1.2.",
+  *check(value) {
+    const { setting, fault } = value;
+    if (fault !== "comment") return;
+    const start = commentStart(setting);
+    const exact = textOf(setting.at) === setting.text;
+    const fatal = isRead(value);
+    yield {
+      at: exact ? { ...setting.at, start: setting.at.start + start } : setting.at,
+      message: `this comment is part of the value of ${clip(setting.name)}${fatal ? ", so Spark cannot read it" : ""}`,
+      help: "move the comment to a line of its own",
+      severity: fatal ? undefined : "warning",
+      fix: exact ? moveAbove(setting, start, fatal) : undefined,
+    };
+  },
+});
+
+export const fractionalCpus: Rule<SparkValue> = onValues({
+  id: "spark-fractional-cpus",
+  on: VALUE,
+  severity: "error",
+  fixable: "unsafe",
+  summary: "A task that asks for a fraction of a CPU",
+  explanation:
+    "CPUs per task are a whole number. A profile truncates 0.5 to 0, which Spark refuses or never schedules; it " +
+    "refuses 1.5, and any fraction in `spark.task.cpus`. With this rule off, task slots follow the fraction, for a " +
+    "Spark that allows it. Checked against Spark 4.1.2.",
+  *check({ setting, fault, value = 0 }) {
+    if (fault !== "fraction") return;
+    const outcome = setting.inProfile && value < 1 ? "Spark truncates it to 0, and no task runs" : "Spark refuses it";
+    yield {
+      at: setting.at,
+      message: `${shown(setting)} is not a whole number: ${outcome}`,
+      help: `write ${Math.ceil(value)}; to run more tasks at once, give the executor more cores`,
+    };
+  },
+});
+
+export const javaOptions: Rule<SparkValue> = onValues({
+  id: "spark-java-options",
+  on: VALUE,
+  severity: "error",
+  summary: "A heap size or a Spark setting among the Java options",
+  explanation:
+    "Spark refuses `-Xmx` and `-Dspark` in the executor's Java options, and its launcher refuses `-Xmx` in those of a " +
+    "driver in client mode. `-Xms` is allowed. Checked against Spark 4.1.2.",
+  *check({ setting: { key, name, text = "", at }, application }) {
+    const role = /^spark\.(driver|executor)\.(?:extra|default)JavaOptions$/.exec(key)?.[1];
+    if (!role || (role === "driver" && (application.clusterMode !== false || application.inProgram))) return;
+    const [option] = (role === "driver" ? /-Xmx\S*/ : /-(Xmx|Dspark)\S*/).exec(text) ?? [];
+    if (!option) return;
+    const start = at.start + textOf(at).indexOf(option);
+    const heapKey = role === "driver" ? KEY.driverHeap : KEY.heap;
+    yield {
+      at: start < at.start ? at : { ...at, start, end: start + option.length },
+      message: `Spark refuses ${quote(option)} in ${name}`,
+      help: option.startsWith("-Xmx") ? `set the heap with ${heapKey}` : "give it as a setting of its own",
+    };
   },
 });
