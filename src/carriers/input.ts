@@ -2,6 +2,7 @@ import type { Problem } from "../model/finding.js";
 import type { Located, SourceFile, Span } from "../model/source.js";
 import type { Fact } from "../model/topic.js";
 import type { CompiledProgram } from "../syntax/compiled/program.js";
+import type { Documents } from "../syntax/document.js";
 import type { Module } from "../syntax/python/module.js";
 import type { Script } from "../syntax/shell/script.js";
 import type { Node } from "../value/node.js";
@@ -56,6 +57,8 @@ export interface Inputs {
   readonly manifest: Manifest;
   /** The values of a Helm chart. */
   readonly values: HelmValues;
+  /** The plain documents of any other JSON or YAML text. */
+  readonly tree: Documents;
 }
 
 export type InputKind = keyof Inputs;

@@ -7,7 +7,7 @@ import { drawsOnOthers, mayBeCompose } from "./compose/detect.js";
 import { mayHoldFiles } from "./kubernetes/detect.js";
 import { mayBeGitHub, mayBeGitLab } from "./pipelines/detect.js";
 
-/** The first whose inputs a reader takes has the file. */
+/** Carriers are tried in order. The first one that yields an input which some reader accepts owns the file. */
 export const CARRIERS: readonly Carrier[] = [
   {
     formats: SCRIPT_EXTENSIONS,
@@ -59,6 +59,7 @@ export const CARRIERS: readonly Carrier[] = [
     load: async () => (await import("./kubernetes/extract.js")).extract,
   },
   { formats: ["yaml", "yml"], yields: ["values"], load: async () => (await import("./helm/extract.js")).extract },
+  { formats: ["yaml", "yml", "json"], yields: ["tree"], load: async () => (await import("./tree.js")).extract },
   {
     formats: [...JVM_EXTENSIONS, ...CPP_EXTENSIONS],
     yields: ["compiled"],

@@ -2,11 +2,14 @@
 import { append } from "./lists.js";
 import type { Gap, Pool } from "./pool.js";
 import type { Request } from "./request.js";
+import type { Span } from "./source.js";
 import type { Fact, Topic } from "./topic.js";
 
 export const POOL: Topic<Pool> = { name: "pool", shared: true };
 export const REQUEST: Topic<Request> = { name: "request", shared: true };
 export const GAP: Topic<Gap> = { name: "gap", shared: true };
+/** A place that may hold a request or start a worker, and cannot be judged. It is listed at its line. */
+export const SKIPPED: Topic<{ readonly at: Span; readonly reason: string }> = { name: "skipped place", shared: true };
 /** A remark for the end of the text report, shown once. */
 export const NOTE: Topic<string> = { name: "note", shared: true };
 

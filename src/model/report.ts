@@ -130,6 +130,8 @@ export interface ReportCluster {
 
 export interface SkippedFile {
   readonly path: string;
+  /** Given if only this place was skipped, and the rest of the file was read. */
+  readonly line?: number;
   readonly reason: string;
 }
 

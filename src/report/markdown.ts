@@ -3,7 +3,7 @@ import { compareText } from "../model/lists.js";
 import { listOf } from "../model/wording.js";
 import { baseSentence, movementOf } from "./changes.js";
 import { storyOf } from "./github.js";
-import { capacityOf, closingSentence, filesSentence, placementSentence } from "./summary.js";
+import { capacityOf, closingSentence, filesSentence, placementSentence, skippedPlace } from "./summary.js";
 import { printable } from "./terminal.js";
 
 /** GitHub drops a job summary above 1 MiB, so each of the five tables keeps to a fifth of that. */
@@ -89,7 +89,7 @@ export function markdownReport(result: LintResult): string {
     ...table(
       "Skipped",
       ["File", "Reason"],
-      result.skipped.map(({ path, reason }) => [literal(path), literal(reason)]),
+      result.skipped.map((one) => [literal(skippedPlace(one)), literal(one.reason)]),
     ),
   ].join("\n");
 }

@@ -96,10 +96,10 @@ export async function sarifReport(result: LintResult, rules: readonly RuleInfo[]
     ...(finding.clusters && { properties: { clusters: finding.clusters } }),
     ...(finding.fix && { fixes: [sarifFix(finding.fix)] }),
   }));
-  const toolExecutionNotifications = result.skipped.map(({ path, reason }) => ({
+  const toolExecutionNotifications = result.skipped.map(({ path, line, reason }) => ({
     level: "note",
     message: message(`skipped: ${reason}`),
-    locations: [{ physicalLocation: { artifactLocation: artifact(path) } }],
+    locations: [{ physicalLocation: { artifactLocation: artifact(path), region: line && { startLine: line } } }],
   }));
   return jsonReport({
     $schema: "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",

@@ -4,9 +4,17 @@ import { lacksVerdict } from "../model/request.js";
 import { clip, listOf, plural } from "../model/wording.js";
 import { printable } from "./terminal.js";
 
+export function skippedPlace({ path, line }: Report["skipped"][number]): string {
+  return line === undefined ? path : `${path}:${line}`;
+}
+
+function skippedNoun(skipped: Report["skipped"]): string {
+  return skipped.some(({ line }) => line !== undefined) ? "place" : "file";
+}
+
 /** What was checked and what was skipped. */
 export function filesSentence({ files, skipped, pools, requests }: Report): string {
-  const skips = skipped.length > 0 ? `; skipped ${plural(skipped.length, "file")}` : "";
+  const skips = skipped.length > 0 ? `; skipped ${plural(skipped.length, skippedNoun(skipped))}` : "";
   const asked = plural(rowsByRequest(requests).length, "request");
   return `Checked ${plural(files.length, "file")} with ${plural(pools.length, "pool")} and ${asked}${skips}.`;
 }
@@ -74,7 +82,7 @@ function uncheckedClause({ requests, skipped }: Report): string | undefined {
     ...(poolless > 0 ? [`${plural(poolless, "request")} with no workers (describe them in a worker file)`] : []),
     ...countWithReasons("request", explained),
     ...countWithReasons(
-      "skipped file",
+      `skipped ${skippedNoun(skipped)}`,
       skipped.map(({ reason }) => reason),
     ),
   ];

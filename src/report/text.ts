@@ -4,7 +4,14 @@ import type { LintResult, Report, ReportRequest } from "../model/report.js";
 import { listOf, quote } from "../model/wording.js";
 import { baseSentence, changeLine } from "./changes.js";
 import { clusterLines } from "./clusters.js";
-import { capacityOf, closingSentence, filesSentence, placementSentence, totalsSentence } from "./summary.js";
+import {
+  capacityOf,
+  closingSentence,
+  filesSentence,
+  placementSentence,
+  totalsSentence,
+  skippedPlace,
+} from "./summary.js";
 import { type Palette, printable } from "./terminal.js";
 
 export interface TextOptions {
@@ -67,7 +74,7 @@ export function closingText(result: LintResult, { paint, quiet, verbose = false 
   const details = [
     ...(verbose ? inventory(result) : []),
     ...abridged(
-      result.skipped.map(({ path, reason }) => `skipped: ${path}: ${reason}`),
+      result.skipped.map((one) => `skipped: ${skippedPlace(one)}: ${one.reason}`),
       verbose,
     ),
     ...abridged(

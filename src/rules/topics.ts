@@ -34,6 +34,7 @@ export const UNIT_COMPARISON: Topic<UnitComparison> = { name: "unit comparison" 
 export interface Unverified {
   readonly at: Span;
   readonly reason: string;
+  readonly isWholeFile?: true;
   readonly request?: { readonly name: string; readonly verdict: Verdict };
 }
 

@@ -3,9 +3,10 @@ import { resolve } from "node:path";
 import { layoutNotes } from "../formats/worker/layout.js";
 import { CAVEAT } from "../model/caveat.js";
 import { UsageError } from "../model/errors.js";
-import { indexFacts, NOTE } from "../model/fact.js";
+import { indexFacts, NOTE, SKIPPED } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
 import type { Report, SkippedFile } from "../model/report.js";
+import { inFile, lineOf, type Span } from "../model/source.js";
 import { SUPPRESSION } from "../model/suppression.js";
 import { compareText, gather } from "../model/lists.js";
 import { listOf, quote } from "../model/wording.js";
@@ -38,7 +39,7 @@ export interface Analysis {
   /** If the options ask for them. */
   readonly shownClusters?: Report["clusters"];
   readonly notes: readonly string[];
-  /** How many of the skipped files hold resource settings. */
+  /** How many of the skipped files and places hold resource settings. */
   readonly unread: number;
   readonly cwd: string;
   readonly load: Loader;
@@ -68,6 +69,16 @@ function comparedFiles(clusters: readonly Cluster[]): Set<string> {
     for (const gaps of new Set(placed.map((one) => one.gaps))) for (const { at } of gaps) compared.add(at.file.path);
   }
   return compared;
+}
+
+/** A place is listed once, however many commands or layers lead to it. */
+function listPlaces(places: readonly { readonly at: Span; readonly reason: string }[]): SkippedFile[] {
+  const listed = places.map(({ at, reason }) => ({ path: inFile(at).file.path, line: lineOf(at), reason }));
+  return [...new Map(listed.map((place) => [`${place.path}:${place.line}`, place])).values()];
+}
+
+function compareSkipped(a: SkippedFile, b: SkippedFile): number {
+  return compareText(a.path, b.path) || (a.line ?? 0) - (b.line ?? 0);
 }
 
 interface Outcomes {
@@ -113,7 +124,7 @@ export async function analyseFiles(
   Object.assign(cache, { discovered, search });
   const run: Run = { settings, folders, fs, load, search, onInput };
   const { results, read, files, left } = byOutcome(await readFiles(candidates, contents, run, onProgress, cache));
-  const skipped = discovered.skipped.concat(left).sort((a, b) => compareText(a.path, b.path));
+  const skipped = discovered.skipped.concat(left).sort(compareSkipped);
   const named = candidates.some(({ selection }) => selection === "named");
   if (files.length === 0 && !options.allowEmpty && !named) throw nothingToCheck(targets, skipped);
 
@@ -150,16 +161,17 @@ export async function analyseFiles(
     const { withFixes } = await import("./fixes/offer.js");
     findings = withFixes(findings, { files, found, facts, clusters, search });
   }
+  const places = shown(listPlaces(facts(SKIPPED)));
   const kept = chosen ? [chosen.cluster] : clusters;
   return {
     files: shown(files),
-    skipped: shown(skipped),
+    skipped: [...shown(skipped), ...places].sort(compareSkipped),
     clusters: kept,
     shownClusters: options.showClusters ? kept.map((await import("./cluster-report.js")).reportCluster) : undefined,
     findings,
     found,
     notes: [...new Set([...reported.notes, ...notes, ...facts(NOTE), ...layoutNotes(facts)])],
-    unread: shown(facts(UNREAD_FILE).map(({ at }) => at.file)).length,
+    unread: shown(facts(UNREAD_FILE).map(({ at }) => at.file)).length + places.length,
     cwd,
     load,
     relint: (changed, listener) =>

@@ -70,7 +70,8 @@ async function readStack(stack: Stack, walked: boolean, run: Run): Promise<Stack
     const faults = layers.flatMap((layer) => (isTemplate(layer) ? [] : (parseLayer(layer).fault ?? [])));
     for (const fault of faults) step.record(SYNTAX_FAULT, fault);
     if (layering.doubt && faults.length === 0) outcome = { skipped: layering.doubt };
-    if ("skipped" in outcome) step.record(UNREAD_FILE, { at: spanOf(layering.by, 0), reason: outcome.skipped });
+    if ("skipped" in outcome)
+      step.record(UNREAD_FILE, { at: spanOf(layering.by, 0), reason: outcome.skipped, isWholeFile: true });
     for (const patch of kind === "manifest" ? layers.slice(1) : [])
       if (!isKustomization(patch.path)) step.record(DUPLICATE_KEYS, parseLayer(patch).duplicates);
     for (const layer of new Set([...layers, layering.by])) {

@@ -134,8 +134,9 @@ function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, step: 
   const unread = (taken && !("partly" in taken)) || named ? undefined : unreadSetting(file);
   const outcome = unread ? { skipped: unread.reason } : (taken ?? unclaimed(file, candidate));
   const isRead = outcome !== undefined && "kind" in outcome;
-  if (unread) step.record(UNREAD_FILE, unread);
-  else if (taken && "skipped" in taken) step.record(UNREAD_FILE, { at: spanOf(file, 0), reason: taken.skipped });
+  if (unread) step.record(UNREAD_FILE, { ...unread, isWholeFile: true });
+  else if (taken && "skipped" in taken)
+    step.record(UNREAD_FILE, { at: spanOf(file, 0), reason: taken.skipped, isWholeFile: true });
   else if (isRead && !taken) step.record(UNRECOGNIZED_FILE, file);
   if (outcome && file.text.includes("resource-lint-disable-")) {
     // In a file that was skipped, no other rule had anything to suppress.
