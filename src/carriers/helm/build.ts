@@ -4,13 +4,12 @@ import { environmentOfPath } from "../../model/environment.js";
 import { inFile, type Layering, type SourceFile, spanOf } from "../../model/source.js";
 import { withValue } from "../../syntax/edit.js";
 import { isTemplate } from "../../syntax/template.js";
-import { merge } from "../../value/merge.js";
-import { entriesOf, entryAt, mappingOf, type Node, scalarValue } from "../../value/node.js";
 import { marginKeys } from "../../syntax/yaml/parse.js";
+import { merge } from "../../value/merge.js";
+import { entriesOf, entryAt, type Node, scalarValue } from "../../value/node.js";
 import { type Build, type BuildContext, parseLayer, type Stack, stackOf } from "../stack.js";
 import { basesOf } from "./overlays.js";
-import type { Release } from "./release.js";
-import type { Assignment } from "./set.js";
+import type { Assignment, Release } from "./release.js";
 
 /** Mappings merge, and all else is replaced. A null takes a key out of the chart's own values. */
 function laidOver(under: Node | undefined, over: Node, isChart: boolean): Node {

@@ -1,6 +1,6 @@
 import type { SourceFile, Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
-import type { Assignment } from "./set.js";
+import type { Node, Scalar } from "../../value/node.js";
 
 /** The values that one installation of a chart is given. */
 export interface Release {
@@ -20,3 +20,8 @@ export interface Release {
 }
 
 export const HELM_RELEASE: Topic<Release> = { name: "helm release", shared: true };
+
+export interface Assignment {
+  readonly path: readonly Scalar[];
+  readonly value: Node;
+}

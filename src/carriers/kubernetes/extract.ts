@@ -1,15 +1,26 @@
+// Takes a manifest apart into objects, the commands of its containers, and the files in its ConfigMaps.
+import { embeddedFile, wordAt } from "../../model/word.js";
 import { parseJson } from "../../syntax/json.js";
 import { isTemplate } from "../../syntax/template.js";
-import type { Duplicate, Node } from "../../value/node.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
+import { type Duplicate, entriesOf, type Node, nodeAt } from "../../value/node.js";
 import type { Carried, InputKind } from "../input.js";
 import type { ReadContext } from "../reader.js";
-import { filesOf } from "./config-maps.js";
 import { isNodeList } from "./detect.js";
 import { LAYOUTS } from "./layouts.js";
 import { isUnrendered, type KubeObject, objectsOf } from "./objects.js";
 import { sketchesOf } from "./sketches.js";
 import { sourcesOf } from "./workflows.js";
+
+/** The entries of ConfigMaps that become files where they are mounted. Only their content says whether they are ours. */
+function filesOf(objects: readonly KubeObject[]): Carried[] {
+  const entries = objects.flatMap(({ kind, node }) => (kind === "ConfigMap" ? entriesOf(nodeAt(node, "data")) : []));
+  return entries.flatMap(({ name, value }): Carried | [] => {
+    const format = /\.(\w+)$/.exec(name)?.[1]?.toLowerCase();
+    if (!format || value.kind !== "scalar" || typeof value.value !== "string") return [];
+    return { kind: "source", file: { ...embeddedFile(wordAt(value.value, value)), name }, format, walked: true };
+  });
+}
 
 const LONG_TEXT = 1_000_000;
 

@@ -2,8 +2,16 @@
 import { lineOf } from "../../model/source.js";
 import { pathAt, sequenceOf, withValue } from "../../syntax/edit.js";
 import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarOf, stringAt } from "../../value/node.js";
-import { doubt, type Gathered, type Level, textIn } from "./level.js";
-import { identitiesOf, identityOf, kindOf, type Resource } from "./resource.js";
+import {
+  doubt,
+  type Gathered,
+  identitiesOf,
+  identityOf,
+  kindOf,
+  type Level,
+  type Resource,
+  textIn,
+} from "./resource.js";
 
 const CLUSTER_SCOPED = /^(Node|Namespace|\w+Class|Cluster\w+|CustomResourceDefinition|PersistentVolume)$/;
 const REPLICATED = ["Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"];

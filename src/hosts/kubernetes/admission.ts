@@ -1,6 +1,5 @@
 // What the API server does with pods before a scheduler sees them: it validates them, fills in defaults and counts them.
-import type { KubeObject } from "../../carriers/kubernetes/objects.js";
-import { indexOf } from "../../carriers/kubernetes/references.js";
+import { indexOf, type KubeObject } from "../../carriers/kubernetes/objects.js";
 import type { ResolveContext } from "../../carriers/plugin.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Fact } from "../../model/topic.js";
@@ -8,11 +7,10 @@ import { plural, quote } from "../../model/wording.js";
 import { entriesOf, itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
 import { isTinyMemory } from "./amounts.js";
 import { listNode, mappingNode } from "./build.js";
-import { recordFields } from "./fields.js";
-import { haveRivalDefaults, limitRulesOf, withDefaults } from "./namespace/limit-range.js";
-import { policiesOver } from "./namespace/policies.js";
-import { chargeQuota } from "./namespace/quota.js";
+import { haveRivalDefaults, limitRulesOf, policiesOver, withDefaults } from "./namespace.js";
 import { type AdmittedPods, mostPods, type PodSet } from "./pods.js";
+import { chargeQuota } from "./quota.js";
+import { recordFields } from "./schema/walk.js";
 import { amountsIn, type PodSize, sizeOf } from "./size.js";
 import { ADMITTED_PODS, CLUSTER_OBJECT, QUOTA_USE, UNREAD_LIMIT_RANGE } from "./topics.js";
 

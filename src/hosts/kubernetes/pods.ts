@@ -5,7 +5,7 @@ import { type KubeObject, replicasOf } from "../../carriers/kubernetes/objects.j
 import type { Span } from "../../model/source.js";
 import { isPlaceholder } from "../../syntax/template.js";
 import { entriesOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
-import type { LimitRule } from "./namespace/limit-range.js";
+import type { Amount } from "./amounts.js";
 import type { Schema } from "./schema/schema.js";
 import type { PodSize } from "./size.js";
 
@@ -78,4 +78,15 @@ export function namespaceOf({ namespace, owner }: PodSet): string | undefined {
 /** The most pods that it asks for at once; one if that is not known. */
 export function mostPods({ maximum, replicas }: PodSet): number {
   return maximum ?? replicas ?? 1;
+}
+
+/** One item of a LimitRange, with what the API server fills in. */
+export interface LimitRule {
+  readonly object: KubeObject;
+  readonly type: "Container" | "Pod";
+  readonly min: ReadonlyMap<string, Amount>;
+  readonly max: ReadonlyMap<string, Amount>;
+  readonly ratio: ReadonlyMap<string, Amount>;
+  readonly defaultLimits: ReadonlyMap<string, Amount>;
+  readonly defaultRequests: ReadonlyMap<string, Amount>;
 }

@@ -7,13 +7,12 @@ import type { Admission } from "./admission.js";
 import { demandOf, isUnlisted, POD_SLOTS, podsOn, resourceOf, widened } from "./demand.js";
 import { mostPods, type PodSet } from "./pods.js";
 import { constraintsOf } from "./scheduling/constraints.js";
-import { exclusionOf } from "./scheduling/exclusion.js";
+import { exclusionOf, unmodelledIn } from "./scheduling/obstacles.js";
 import { type NodeView, spreadLabels, topologyOf } from "./scheduling/topology.js";
-import { unmodelledIn } from "./scheduling/unmodelled.js";
 import { EXCLUDED_PODS, type NodeObstacle } from "./topics.js";
 
 /** The nodes, and the pods that ask for room on them at the same time. */
-export interface Surroundings {
+interface Surroundings {
   readonly nodes: readonly Pool[];
   /** There are more nodes than can be read. */
   readonly someUnread: boolean;

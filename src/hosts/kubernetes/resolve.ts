@@ -10,7 +10,7 @@ import { hostPortsOf, POD_SLOTS, resourceOf } from "./demand.js";
 import { mostPods, type PodSet, podsOfWorkload } from "./pods.js";
 import { placementOf, requestFor } from "./request.js";
 import { CORDON } from "./scheduling/constraints.js";
-import { besideDaemons } from "./scheduling/daemons.js";
+import { besideDaemons } from "./scheduling/obstacles.js";
 import { CLUSTER_OBJECT, POD_SET, WORKLOAD_OBJECT } from "./topics.js";
 
 /** The pods of the workloads in whose containers an engine's script reader has found workers or a launch. */

@@ -5,7 +5,7 @@ import type { Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
 import type { Node } from "../../value/node.js";
 import type { Amounts } from "./amounts.js";
-import type { QuotaUse } from "./namespace/quota.js";
+import type { QuotaUse } from "./quota.js";
 import type { AdmittedPods, PodSet } from "./pods.js";
 import type { FieldType } from "./schema/schema.js";
 

@@ -2,8 +2,7 @@ import type { Recorder } from "../../model/fact.js";
 import { entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../value/node.js";
 import { requirementsOf } from "../kubernetes/scheduling/constraints.js";
 import { labelled, recordGroup, recordUnseenNodes, taintsIn, textIn, unreadLabelsIn } from "./groups.js";
-import { machineOf } from "./lookup.js";
-import { unknownMachine } from "./offers.js";
+import { machineOf, unknownMachine } from "./lookup.js";
 
 const DEFAULT_TYPE = "m5.large";
 const DEFAULT_NODES = 2;

@@ -1,11 +1,13 @@
-// What eksctl's and Karpenter's objects have in common.
+// A group of Kubernetes nodes that are started from machine types, whichever file describes it.
 import type { LabelRequirement, Taint } from "../../model/constraints.js";
 import { GAP, POOL, type Recorder } from "../../model/fact.js";
+import type { Offer, Pool } from "../../model/pool.js";
 import { inFile, type Span } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
 import { isPlaceholder } from "../../syntax/template.js";
 import { entriesOf, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
-import { poolsOf } from "./nodes.js";
+import { isMachineLabel, machineLabel, machinesMeeting, meetsAll } from "./labels.js";
+import { type Machine, type Margin, sizesOf, SYSTEM_MARGIN } from "./lookup.js";
 import { NODE_GROUP, type NodeGroup } from "./topics.js";
 
 /** Undefined if it is missing or cannot be read. */
@@ -54,4 +56,95 @@ export function recordGroup(written: NodeGroup, recorder: Recorder): void {
     recordUnseenNodes(group.at, `pool ${quote(group.name)}: ${group.open}`, recorder);
   for (const pool of pools) recorder.record(POOL, pool);
   recorder.record(NODE_GROUP, { group, pools });
+}
+
+// A group may start hundreds of types, in several zones. Its pools are only those nodes that matter: for each selector
+// that a pod has, the largest that the group would start for it.
+
+export const GPU = "nvidia.com/gpu";
+
+/** What EKS keeps for the kubelet grows with the pods that a machine has addresses for. */
+const KUBELET_MARGIN: Margin = {
+  by: "the system and the kubelet",
+  memoryMiB: (machine) => {
+    const pods = machine.cpus <= 2 ? 29 : machine.cpus <= 8 ? 58 : machine.cpus < 64 ? 234 : 737;
+    return SYSTEM_MARGIN.memoryMiB(machine) + 355 + 11 * pods;
+  },
+  millicores: ({ cpus }) => 70 + 2.5 * cpus,
+};
+
+/** Labels that the cloud, the kubelet or a device plugin may set. */
+const SYSTEM_LABEL = /^([\w.-]+\.)?(kubernetes\.io|k8s\.aws|k8s\.io|amazonaws\.com|aws\.com|azure\.com|nvidia\.com)\//;
+const STATED_ONLY = /^(node-role\.kubernetes\.io\/|eks\.amazonaws\.com\/nodegroup$)/;
+
+/** The labels, other than its type's, of a node that a group would start for a pod. Undefined if it would start none. */
+function labelsFor(group: NodeGroup, term: readonly LabelRequirement[]): Map<string, string> | undefined {
+  const labels = new Map<string, string>();
+  const all = [...group.requirements, ...term];
+  for (const key of new Set(all.map((one) => one.key))) {
+    if (isMachineLabel(key)) continue;
+    const isFree = (SYSTEM_LABEL.test(key) && !STATED_ONLY.test(key)) || group.unreadLabels.includes(key);
+    const mayHave = isFree || group.requirements.some((one) => one.key === key);
+    const values = all.flatMap(({ key: own, operator, values }) => {
+      const step = operator === "Gt" ? 1 : operator === "Lt" ? -1 : 0;
+      return own !== key ? [] : step ? String(Number(values[0]) + step) : values;
+    });
+    const choices = [undefined, ...(mayHave ? [...values, "any"] : [])].filter((value) => meetsAll(all, key, value));
+    if (choices.length === 0) return undefined;
+    if (choices[0] !== undefined) labels.set(key, choices[0]);
+  }
+  return labels;
+}
+
+/** Those that no other is at least as large as in every way. */
+function largestOf(machines: readonly Machine[]): Machine[] {
+  const kept: Machine[] = [];
+  for (const one of machines.toSorted((a, b) => b.cpus - a.cpus || b.memoryMiB - a.memoryMiB || b.gpus - a.gpus))
+    if (!kept.some(({ memoryMiB, gpus }) => memoryMiB >= one.memoryMiB && gpus >= one.gpus)) kept.push(one);
+  return kept;
+}
+
+/** `terms` are the pods' selectors, and `devices` what they ask for that a machine type does not tell. */
+export function poolsOf(
+  group: NodeGroup,
+  terms: readonly (readonly LabelRequirement[])[] = [],
+  devices: readonly string[] = [],
+): Pool[] {
+  const { name, at, typesAt, taints, replicas, open } = group;
+  const keys = [...new Set(terms.flat().map(({ key }) => key))].filter(isMachineLabel);
+  const nodes: { machine: Machine; labels: Map<string, string> }[] = [];
+  for (const term of [...terms, []]) {
+    const labels = labelsFor(group, term);
+    if (!labels) continue;
+    for (const machine of largestOf(machinesMeeting(group.machines, term))) {
+      const meets = (node: (typeof nodes)[number]): boolean =>
+        term.every(({ key }) => isMachineLabel(key) || meetsAll(term, key, node.labels.get(key)));
+      if (!nodes.some((node) => node.machine === machine && meets(node))) nodes.push({ machine, labels });
+    }
+  }
+  const names = new Map<string, number>();
+  return nodes.map(({ machine, labels }) => {
+    const title = group.machines.length > 1 ? `${name} ${machine.name}` : name;
+    names.set(title, (names.get(title) ?? 0) + 1);
+    const resources = new Map<string, Offer>(Object.entries(sizesOf(machine, typesAt, KUBELET_MARGIN)));
+    if (machine.gpus > 0) resources.set(GPU, { amount: machine.gpus, at: typesAt, origin: machine.name });
+    for (const device of devices) resources.set(device, { amount: "unknown", at: typesAt });
+    const typed = keys.flatMap((key) => {
+      const value = machineLabel(machine, key);
+      return value === undefined ? [] : [[key, value] as const];
+    });
+    return {
+      name: names.get(title) === 1 ? title : `${title} (${names.get(title)})`,
+      at,
+      engine: "kubernetes",
+      host: "kubernetes",
+      labels: new Map([...labels, ...typed]),
+      taints,
+      replicas: replicas ?? 1,
+      count: replicas === undefined || nodes.length > 1 || group.machines.length > 1 ? "unknown" : undefined,
+      nthreads: null,
+      resources,
+      unknownResources: open,
+    };
+  });
 }

@@ -16,7 +16,7 @@ export const machines: Plugin = {
     },
   ],
   resolve: [
-    { on: [MACHINE_POOL], load: async () => (await import("./worker.js")).sizeWorkers },
+    { on: [MACHINE_POOL], load: async () => (await import("./resolve.js")).sizeWorkers },
     { on: [NODE_GROUP], load: async () => (await import("./resolve.js")).startNodes },
   ],
   rules: [],

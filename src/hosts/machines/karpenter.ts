@@ -5,11 +5,9 @@ import { textOf } from "../../model/source.js";
 import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import { amountOf, inPoolUnits } from "../kubernetes/amounts.js";
 import { requirementsOf } from "../kubernetes/scheduling/constraints.js";
-import { labelled, recordGroup, taintsIn, unreadLabelsIn } from "./groups.js";
+import { GPU, labelled, recordGroup, taintsIn, unreadLabelsIn } from "./groups.js";
 import { AWS_LABEL, isMachineLabel, machineLabel, machinesMeeting, TYPE_LABEL } from "./labels.js";
-import { type Machine, machineOf, MACHINES } from "./lookup.js";
-import { GPU } from "./nodes.js";
-import { unknownMachine } from "./offers.js";
+import { type Machine, machineOf, MACHINES, unknownMachine } from "./lookup.js";
 
 const FAMILY = "karpenter.k8s.aws/instance-family";
 const AWS = MACHINES.filter(({ cloud }) => cloud === "aws");

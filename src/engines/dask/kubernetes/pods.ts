@@ -1,14 +1,57 @@
+// The Dask workers that a pod starts.
+import { argumentNodes, environmentOf, podCommands } from "../../../carriers/kubernetes/containers.js";
 import type { StepContext } from "../../../carriers/reader.js";
 import { type Amounts, amountsOf, isExtended, soundValue } from "../../../hosts/kubernetes/amounts.js";
-import { recordFields } from "../../../hosts/kubernetes/fields.js";
 import type { PodSet } from "../../../hosts/kubernetes/pods.js";
+import { recordFields } from "../../../hosts/kubernetes/schema/walk.js";
 import type { Decoy, Pool } from "../../../model/pool.js";
 import { quote } from "../../../model/wording.js";
-import { itemsOf, nodeAt, stringAt } from "../../../value/node.js";
-import { addressesOf } from "../launch/command.js";
+import { itemsOf, type Node, nodeAt, stringAt } from "../../../value/node.js";
+import { addressesOf, type WorkerCommand, workerCommand } from "../launch/command.js";
 import { readLaunch } from "../launch/read.js";
-import { hiddenWorker, type StartedWorker, unknownConfigOf, workersOf } from "./container.js";
 import type { WorkerPods } from "./topics.js";
+
+/** A worker that a container starts. */
+interface StartedWorker {
+  readonly container: Node;
+  readonly command: WorkerCommand;
+  /** A shell splits its arguments. */
+  readonly scripted: boolean;
+  /** It starts exactly once in each pod. */
+  readonly once: boolean;
+}
+
+/** The Dask workers that the containers and init containers of a pod start. */
+export async function workersOf(spec: Node | undefined): Promise<StartedWorker[]> {
+  const found = (await podCommands(spec, "dask")).flatMap((each) => {
+    const worker = workerCommand(each.command);
+    return worker ? { ...each, worker } : [];
+  });
+  return found.map(({ container, command, scripted, worker }, index) => {
+    // A lone worker behind `setup &&` is what the container is for; several may be alternatives.
+    const alone = found[index - 1]?.container !== container && found[index + 1]?.container !== container;
+    const once = !command.inLoop && !command.inFunction && (alone || !command.inCondition);
+    return { container, command: worker, scripted, once };
+  });
+}
+
+/** Stands in for a worker that the image's entry point, or a command that cannot be followed, starts. */
+function hiddenWorker(container: Node): StartedWorker {
+  const at = argumentNodes(container)[0] ?? nodeAt(container, "image") ?? container;
+  const environment = environmentOf(container);
+  const command = { program: "worker", at, args: [], environment, sourced: undefined } as const;
+  return { container, command, scripted: false, once: true };
+}
+
+/** Folders that Dask loads config files from, files inside them, and the folders that hold them. */
+const CONFIG_PATH = /\/(etc\/dask|\.config\/dask|\.dask)(\/|$)|(\/etc|\/\.config|^\/root|^\/home(\/[^/]+)?)\/?$/;
+
+/** Why a container may have Dask configuration that its manifest does not show. */
+function unknownConfigOf(container: Node): string | undefined {
+  if (itemsOf(nodeAt(container, "envFrom")).length > 0) return "its envFrom may set resources";
+  const mounts = itemsOf(nodeAt(container, "volumeMounts")).map((mount) => stringAt(mount, "mountPath") ?? "");
+  return mounts.some((path) => CONFIG_PATH.test(path)) ? "a mounted Dask config may set resources" : undefined;
+}
 
 interface WorkerTemplate extends PodSet {
   /** It is a worker's pod whatever its command says. */

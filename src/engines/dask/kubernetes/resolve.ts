@@ -1,6 +1,5 @@
 import { argumentNodes } from "../../../carriers/kubernetes/containers.js";
-import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
-import { type Index, indexOf } from "../../../carriers/kubernetes/references.js";
+import { type Index, indexOf, type KubeObject } from "../../../carriers/kubernetes/objects.js";
 import type { ResolveContext } from "../../../carriers/plugin.js";
 import { POD_SET, RESIZER } from "../../../hosts/kubernetes/topics.js";
 import { POOL } from "../../../model/fact.js";
@@ -9,8 +8,8 @@ import { baseName, compareSpans, type Located } from "../../../model/source.js";
 import { entryAt, itemsOf, nodeAt } from "../../../value/node.js";
 import { POD_CLUSTER } from "../topics.js";
 import {
-  AUTOSCALER,
   type Autoscaler,
+  AUTOSCALER,
   type DaskWorkload,
   OPERATOR_OBJECT,
   type OperatorObject,

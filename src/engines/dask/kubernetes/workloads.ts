@@ -1,13 +1,12 @@
 import { type ContainerCommand, podCommands } from "../../../carriers/kubernetes/containers.js";
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
 import type { ReadContext } from "../../../carriers/reader.js";
-import { readPodCount } from "../../../hosts/kubernetes/fields.js";
 import { podsOfWorkload } from "../../../hosts/kubernetes/pods.js";
+import { readPodCount } from "../../../hosts/kubernetes/schema/walk.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { isPlaceholder } from "../../../syntax/template.js";
 import { scalarValue } from "../../../value/node.js";
-import { workersOf } from "./container.js";
-import { readPods } from "./pods.js";
+import { readPods, workersOf } from "./pods.js";
 import { WORKLOAD } from "./topics.js";
 
 function isScheduler({ command: { program = "", args } }: ContainerCommand): boolean {

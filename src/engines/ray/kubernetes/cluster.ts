@@ -1,6 +1,7 @@
 // A RayCluster's spec, wherever it stands: each group is a pool for Ray, and a set of pods for Kubernetes.
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
 import { labelsIn } from "../../../hosts/kubernetes/pods.js";
+import { BOOLEAN, listSchema, objectSchema, type Schema, STRING } from "../../../hosts/kubernetes/schema/schema.js";
 import { conforms } from "../../../hosts/kubernetes/schema/walk.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { GAP, POOL, type Recorder } from "../../../model/fact.js";
@@ -11,8 +12,33 @@ import { ENGINE } from "../detect.js";
 import { autoscaled, poolOf } from "../node.js";
 import { BOUNDS, UNBOUNDED_GROUP } from "../topics.js";
 import { countAt, isUnknown, statedAt } from "../values.js";
-import { CLUSTER_SPEC } from "./schema.js";
 import { type Group, readSize } from "./size.js";
+
+const STRINGS: Schema = { type: "mapping", each: { ...STRING, demandedBy: "KubeRay's schema" } };
+const COUNT: Schema = { type: "count" };
+const IN_POD = "move it under template.spec";
+const IN_CONTAINER = "move it to the resources of the first container; a group's own are Ray's, such as CPU and GPU";
+
+const SIZES = {
+  rayStartParams: STRINGS,
+  labels: STRINGS,
+  resources: { fields: {}, open: true, misplaced: { limits: IN_CONTAINER, requests: IN_CONTAINER } },
+  template: {},
+} satisfies Record<string, Schema>;
+const MISPLACED = { containers: IN_POD, nodeSelector: IN_POD, tolerations: IN_POD, affinity: IN_POD };
+
+const WORKER_GROUP = objectSchema(
+  { ...SIZES, groupName: STRING, replicas: COUNT, minReplicas: COUNT, maxReplicas: COUNT, numOfHosts: COUNT },
+  { misplaced: MISPLACED, title: "a worker group" },
+);
+
+const CLUSTER_SPEC = objectSchema({
+  headGroupSpec: objectSchema(SIZES, { misplaced: MISPLACED }),
+  workerGroupSpecs: listSchema(WORKER_GROUP),
+  enableInTreeAutoscaling: BOOLEAN,
+});
+
+// A RayCluster's spec, wherever it stands: each group is a pool for Ray, and a set of pods for Kubernetes.
 
 /** What the schema puts in for a missing `maxReplicas`. */
 const NO_MAXIMUM = 2 ** 31 - 1;

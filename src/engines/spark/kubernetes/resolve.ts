@@ -1,7 +1,7 @@
 import type { ResolveContext } from "../../../carriers/plugin.js";
 import { amountsOf } from "../../../hosts/kubernetes/amounts.js";
 import { labelsIn } from "../../../hosts/kubernetes/pods.js";
-import { VOLUME_CLAIMS } from "../../../hosts/kubernetes/scheduling/unmodelled.js";
+import { VOLUME_CLAIMS } from "../../../hosts/kubernetes/scheduling/obstacles.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { GAP, POOL, REQUEST } from "../../../model/fact.js";
 import { idOf } from "../../../model/pool.js";

@@ -1,6 +1,5 @@
 // What each managed platform offers to executors.
-import { machineOf } from "../../../hosts/machines/lookup.js";
-import { type Margin, sizesOf, unknownMachine } from "../../../hosts/machines/offers.js";
+import { machineOf, type Margin, sizesOf, unknownMachine } from "../../../hosts/machines/lookup.js";
 import { amountIn } from "../../../hosts/yarn/node.js";
 import { PROPERTIES_BY_RESOURCE } from "../../../hosts/yarn/properties.js";
 import { CAVEAT } from "../../../model/caveat.js";

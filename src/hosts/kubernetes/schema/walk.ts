@@ -1,10 +1,16 @@
+// Checks a value against a schema, as the API server would.
+import { containersOf } from "../../../carriers/kubernetes/objects.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Problem } from "../../../model/finding.js";
 import { fold, nearest } from "../../../model/spelling.js";
+import type { Fact } from "../../../model/topic.js";
 import { listOf, quote } from "../../../model/wording.js";
 import { isPlaceholder } from "../../../syntax/template.js";
-import { entriesOf, entryAt, itemsOf, type Node, scalarValue } from "../../../value/node.js";
-import { REFUSED_VALUE, TYPED_FIELD, UNKNOWN_FIELD } from "../topics.js";
+import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
+import { amountsOf } from "../amounts.js";
+import type { PodSet } from "../pods.js";
+import { REFUSED_VALUE, RESOURCES_BLOCK, TYPED_FIELD, UNKNOWN_FIELD } from "../topics.js";
+import { POD_SPEC } from "./pod.js";
 import { hasType, type Schema } from "./schema.js";
 
 function outOfRange(
@@ -70,4 +76,29 @@ export function conforms(node: Node | undefined, schema: Schema, key: string, re
   if (sound && problems.length === 0) problems.push(...(validate?.(node) ?? []));
   for (const problem of problems) recorder.record(REFUSED_VALUE, problem);
   return sound && problems.length === 0;
+}
+
+/** A count of pods: `fallback` if it is left out, and undefined if it is unusable or unknown. */
+export function readPodCount(
+  node: Node | undefined,
+  field: string,
+  fallback: number | undefined,
+  recorder: Recorder,
+): number | undefined {
+  const value = scalarValue(node);
+  if (!node || value === null) return fallback;
+  recorder.record(TYPED_FIELD, { node, field, type: "count" });
+  return hasType(node, "count") ? Number(value) : undefined;
+}
+
+/** Records the fields of a pod for the rules. `facts` are its `resources`, and `sound` says that the rest conforms. */
+export function recordFields(
+  { spec, schema = POD_SPEC }: PodSet,
+  recorder: Recorder,
+): { facts: Fact[]; sound: boolean } {
+  const facts = [spec, ...containersOf(spec)].flatMap((holder) => {
+    const block = nodeAt(holder, "resources");
+    return block ? recorder.record(RESOURCES_BLOCK, { ...amountsOf(block), ofPod: holder === spec }) : [];
+  });
+  return { facts, sound: conforms(spec, schema, "spec", recorder) };
 }

@@ -1,12 +1,13 @@
-import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
-import type { Span } from "../../../model/source.js";
-import { itemsOf, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
-import { type Amount, amountMap, inThousandths, isExtended, isStandard } from "../amounts.js";
-import { type AdmittedPods, mostPods, type PodSet } from "../pods.js";
-import { amountsIn, type ContainerSize, type Side, totalsOf } from "../size.js";
+// ResourceQuotas, and what pods take of them.
+import type { KubeObject } from "../../carriers/kubernetes/objects.js";
+import type { Span } from "../../model/source.js";
+import { itemsOf, nodeAt, scalarValue, stringAt } from "../../value/node.js";
+import { type Amount, amountMap, inThousandths, isExtended, isStandard } from "./amounts.js";
+import { type AdmittedPods, mostPods, type PodSet } from "./pods.js";
+import { amountsIn, type ContainerSize, type Side, totalsOf } from "./size.js";
 
 /** One of a quota's hard limits, and what one pod takes of it. */
-export interface QuotaLine {
+interface QuotaLine {
   readonly hard: Amount;
   /** Undefined for a number of pods. */
   readonly measure: { readonly side: Side; readonly name: string } | undefined;

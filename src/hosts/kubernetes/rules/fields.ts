@@ -1,10 +1,11 @@
-import { replaceWith, type Rule } from "../../../model/finding.js";
+// The rules for what a schema refuses.
+import { type Problem, replaceWith, type Rule } from "../../../model/finding.js";
 import { textOf } from "../../../model/source.js";
-import { clip } from "../../../model/wording.js";
+import { clip, quote } from "../../../model/wording.js";
 import { isPlaceholder } from "../../../syntax/template.js";
 import { describe } from "../../../value/node.js";
 import { type FieldType, hasType, kubeValue } from "../schema/schema.js";
-import { TYPED_FIELD, type TypedField } from "../topics.js";
+import { REFUSED_VALUE, TYPED_FIELD, type TypedField, UNKNOWN_FIELD, type UnknownField } from "../topics.js";
 
 const WANTED: Readonly<Record<FieldType, readonly [what: string, help: string]>> = {
   string: ["a string", "put it in quotes"],
@@ -54,5 +55,36 @@ export const fieldType: Rule<TypedField> = {
       help: right ? `write ${right}${adds ? "" : " without quotes"}` : advice,
       fix: right ? replaceWith(node, right, adds ? "add quotes" : "remove the quotes", "safe") : undefined,
     };
+  },
+};
+
+export const fieldValue: Rule<Problem> = {
+  id: "k8s-field-value",
+  on: REFUSED_VALUE,
+  severity: "error",
+  fixable: "unsafe",
+  summary: "A kind, toleration, selector, affinity, spread constraint or count that the API server refuses",
+  explanation:
+    "Kinds, operators and effects are spelt exactly, as in `RayJob` and `NoSchedule`. `Exists` takes no value, and `In` needs some. An " +
+    "affinity term needs its `topologyKey`, and a label has a fixed syntax. A SparkApplication's `cores` and " +
+    "`instances` are at least 1, and it has a `nodeSelector` either for the whole or for its roles. Checked against " +
+    "Kubernetes 1.34.3, with the schema of the Spark operator 2.5; the last follows the source of its releases 1.1 and 2.5.",
+  check: (problem) => [problem],
+};
+
+export const unknownField: Rule<UnknownField> = {
+  id: "k8s-unknown-field",
+  on: UNKNOWN_FIELD,
+  severity: "error",
+  fixable: "unsafe",
+  summary: "A misspelt or misplaced field for resources or scheduling, or one that an operator's schema lacks",
+  explanation:
+    "`kubectl` refuses a field that the schema does not have, and other clients drop it with what it says. Only a " +
+    "misspelling of a field that bears on size or placement is reported, or a key that is known to belong elsewhere, " +
+    "such as `resources` under a SparkApplication's `executor`. The Dask operator's schema has the pod of Kubernetes " +
+    "1.21 in every release up to 2025.4.3, so it lacks native sidecars and `resources` for a whole pod. Checked " +
+    "against Kubernetes 1.34.3.",
+  *check({ name, at, holder, help }) {
+    yield { at, message: `${holder} has no field ${quote(name)}, so Kubernetes refuses or drops it`, help };
   },
 };
