@@ -2,9 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { MODELS, samplePatterns } from "../../conformance/regex/patterns.js";
 import { compileChip } from "../../src/engines/yuanrong/chip.js";
-import { backtrack } from "../../src/engines/yuanrong/regex/backtrack.js";
-import { withinBudget } from "../../src/engines/yuanrong/regex/budget.js";
-import { utf8 } from "../../src/engines/yuanrong/regex/bytes.js";
+import { backtrack, withinBudget } from "../../src/engines/yuanrong/regex/match.js";
+import { utf8 } from "../../src/engines/yuanrong/regex/pattern.js";
 import { fuzzing } from "../support/spans.js";
 
 test("both matchers agree, and what is proved of a pattern holds for every model", () => {

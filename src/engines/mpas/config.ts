@@ -1,7 +1,114 @@
-import type { IniFile, IniOption, IniSection } from "../../syntax/ini.js";
+// The task and thread options of MPAS-Analysis: their defaults, and their values in a config file.
+import { holdsPlaceholder } from "../../formats/prepare.js";
+import type { IniFile, IniLine, IniOption, IniSection } from "../../syntax/ini.js";
 import { pythonInt } from "../../syntax/python/numbers.js";
-import { interpolate, type Interpolated } from "./interpolate.js";
-import { DEFAULTS, type OptionName, parseBoolean, type SectionDefaults, TRANSPORT_DEFAULTS } from "./options.js";
+
+/** Where the facts in a rule's explanation come from. */
+export const VERIFIED_VERSION = "Checked against MPAS-Analysis 1.14.0 and its config library, tranche 0.4.0.";
+
+const COUNTS = ["parallelTaskCount", "subprocessCount", "daskThreads", "ncclimoThreads"] as const;
+export const OPTION_NAMES = [...COUNTS, "ncclimoParallelMode", "useNcclimo"] as const;
+
+export type CountName = (typeof COUNTS)[number];
+export type OptionName = (typeof OPTION_NAMES)[number];
+
+export type SectionDefaults = Readonly<Partial<Record<OptionName | "mapMpiTasks", string>>>;
+
+const TRANSPORT_DEFAULTS: SectionDefaults = { subprocessCount: "1" };
+
+/** The sections that read these options, with the values of MPAS-Analysis's own default.cfg. */
+export const DEFAULTS: ReadonlyMap<string, SectionDefaults> = new Map([
+  ["execute", { parallelTaskCount: "1", ncclimoParallelMode: "serial", ncclimoThreads: "12", mapMpiTasks: "1" }],
+  ["climatology", { useNcclimo: "True", daskThreads: "2", subprocessCount: "1" }],
+  ["regionalTSDiagrams", { daskThreads: "8", subprocessCount: "4" }],
+  ["timeSeriesTransportTransects", TRANSPORT_DEFAULTS],
+  ["timeSeriesArcticTransportTransects", TRANSPORT_DEFAULTS],
+]);
+
+/** The option that a name stands for. Letter case does not matter. */
+export function optionNamed(written: string): OptionName | undefined {
+  const lower = written.toLowerCase();
+  return OPTION_NAMES.find((name) => name.toLowerCase() === lower);
+}
+
+/** Lines that set one of the options, but are indented and so only continue the value above. */
+export function swallowedOptions({ lines }: IniOption): { line: IniLine; name: OptionName }[] {
+  return lines.slice(1).flatMap((line) => {
+    const name = optionNamed(line.text.split("=", 1)[0]?.trim() ?? "");
+    return name ? { line, name } : [];
+  });
+}
+
+export function sectionsReading(name: OptionName): string[] {
+  return [...DEFAULTS].filter(([, defaults]) => name in defaults).map(([section]) => section);
+}
+
+export function parseBoolean(text: string): boolean | undefined {
+  return /^(1|yes|true|on)$/i.test(text) ? true : /^(0|no|false|off)$/i.test(text) ? false : undefined;
+}
+
+/** A value after `${…}` is filled in. */
+export type Interpolated =
+  | { readonly kind: "text"; readonly text: string }
+  /** It depends on the environment or on a machine's file, or is a placeholder. */
+  | { readonly kind: "unknown" }
+  /** A `$` that starts no reference, which has a finding wherever it stands. */
+  | { readonly kind: "stray" }
+  | { readonly kind: "missing" | "malformed" | "endless"; readonly reference: string };
+
+/** Python's `MAX_INTERPOLATION_DEPTH`. */
+const DEEPEST = 10;
+/** No count is made of more text than this, so the value is then left unknown. */
+const MOST_TEXT = 10_000;
+
+/** The offset of the first `$` that is neither `$$` nor the start of `${…}`. */
+export function strayDollar(text: string): number | undefined {
+  for (let at = text.indexOf("$"); at >= 0; at = text.indexOf("$", at + 1)) {
+    const close = text[at + 1] === "{" ? text.indexOf("}", at) : -1;
+    if (text[at + 1] === "$") at++;
+    else if (close > at + 2) at = close;
+    else return at;
+  }
+  return undefined;
+}
+
+function rawValue(ini: IniFile, section: string, name: string): string | undefined {
+  const lower = name.toLowerCase();
+  const option = ini.sections.get(section)?.options.get(lower);
+  if (option) return option.value;
+  return Object.entries(DEFAULTS.get(section) ?? {}).find(([known]) => known.toLowerCase() === lower)?.[1];
+}
+
+/** Mirrors `ExtendedInterpolation`, with this file laid over the defaults. */
+function interpolate(ini: IniFile, section: string, raw: string): Interpolated {
+  let left = MOST_TEXT;
+
+  function follow(reference: string, from: string, depth: number): Interpolated {
+    const path = reference.slice(2, -1).split(":");
+    const [name = "", home = from] = path.reverse();
+    if (path.length > 2) return { kind: "malformed", reference };
+    const value = home === "env" ? undefined : rawValue(ini, home, name);
+    // Each machine's file has a [parallel] section, with its cores.
+    if (value === undefined)
+      return /^(env|parallel)$/.test(home) ? { kind: "unknown" } : { kind: "missing", reference };
+    return depth >= DEEPEST && value.includes("$") ? { kind: "endless", reference } : expand(value, home, depth + 1);
+  }
+
+  function expand(value: string, from: string, depth: number): Interpolated {
+    if ((left -= value.length + 1) < 0) return { kind: "unknown" };
+    if (strayDollar(value) !== undefined) return { kind: "stray" };
+    let text = "";
+    for (const [piece] of value.matchAll(/\$\$|\$\{[^}]+\}|[^$]+/g)) {
+      const part: Interpolated = piece.startsWith("${") ? follow(piece, from, depth) : { kind: "text", text: piece };
+      if (part.kind !== "text") return part;
+      text += piece === "$$" ? "$" : part.text;
+    }
+    return { kind: "text", text };
+  }
+
+  const value: Interpolated = raw.includes("$") ? expand(raw, section, 1) : { kind: "text", text: raw };
+  return value.kind === "text" && !raw.includes("$$") && holdsPlaceholder(value.text) ? { kind: "unknown" } : value;
+}
 
 /** One `.cfg` file, laid over the defaults. */
 export interface MpasConfig {
@@ -31,7 +138,7 @@ function* references({ sections }: IniFile): Iterable<string> {
   }
 }
 
-export function configOf(ini: IniFile): MpasConfig {
+export function makeConfig(ini: IniFile): MpasConfig {
   const listed = ini.sections.get("timeSeriesTransport")?.options.get("transportgroups");
   const names = listed ? listed.value.replaceAll(" ", "").split(/["']/) : [];
   const groups = new Set(names.map((name) => `timeSeries${name}`));
@@ -43,7 +150,7 @@ export function configOf(ini: IniFile): MpasConfig {
   return { ini, readers: new Map([...own, ...DEFAULTS]), referred: new Set(references(ini)) };
 }
 
-export function settingOf({ ini, readers }: MpasConfig, section: string, name: OptionName): MpasSetting | undefined {
+export function readSetting({ ini, readers }: MpasConfig, section: string, name: OptionName): MpasSetting | undefined {
   const byDefault = readers.get(section)?.[name];
   if (byDefault === undefined) return undefined;
   const option = ini.sections.get(section)?.options.get(name.toLowerCase());

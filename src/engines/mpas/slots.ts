@@ -1,7 +1,6 @@
 import { plural } from "../../model/wording.js";
 import { pythonInt } from "../../syntax/python/numbers.js";
-import { type MpasConfig, type MpasSetting, settingOf } from "./config.js";
-import { parseBoolean } from "./options.js";
+import { type MpasConfig, type MpasSetting, parseBoolean, readSetting } from "./config.js";
 
 /** Why the number of tasks cannot be worked out. */
 export interface RunFailure {
@@ -46,7 +45,7 @@ class SettingReader {
     parse: (text: string) => Value | undefined,
     otherwise: Value,
   ): Value {
-    return this.read(settingOf(this.config, section, name), parse, otherwise);
+    return this.read(readSetting(this.config, section, name), parse, otherwise);
   }
 }
 
@@ -62,7 +61,7 @@ interface TaskSize {
   readonly usesDask: boolean;
 }
 
-function taskOf(section: string, settings: SettingReader): TaskSize {
+function sizeTask(section: string, settings: SettingReader): TaskSize {
   const isShared = section === "execute" || section === "climatology";
   if (isShared && settings.get("climatology", "useNcclimo", parseBoolean, true)) {
     const isParallel = settings.get("execute", "ncclimoParallelMode", (mode) => /^(bck|mpi)$/.test(mode), false);
@@ -84,13 +83,13 @@ function describeRun(pool: number, { noun, slots, usesDask }: TaskSize, atOnce: 
 }
 
 /** Mirrors the run loop: a task starts if it fits in the free slots, or if nothing else is running. */
-export function runOf(config: MpasConfig, section: string): MpasRun | RunFailure {
+export function planRun(config: MpasConfig, section: string): MpasRun | RunFailure {
   const settings = new SettingReader(config);
-  const poolSetting = settingOf(config, "execute", "parallelTaskCount");
+  const poolSetting = readSetting(config, "execute", "parallelTaskCount");
   const pool = settings.read(poolSetting, pythonInt, 1);
-  const task = taskOf(section, settings);
+  const task = sizeTask(section, settings);
   if (settings.failure) return settings.failure;
-  const setting = task.usesDask ? settingOf(config, section, "daskThreads") : undefined;
+  const setting = task.usesDask ? readSetting(config, section, "daskThreads") : undefined;
   // Unknown threads leave the number of tasks known.
   const threads = new SettingReader(config);
   const count = threads.read(setting, parsePositive, 0);

@@ -1,8 +1,8 @@
 import type { Vendor } from "../../model/pool.js";
 import { looksLikeTriplet, parseTriplet, type Triplet, type TripletType } from "../../model/triplet.js";
 import type { Entry } from "../../value/node.js";
+import type { ResourceEntry } from "./amounts.js";
 import type { Chip } from "./chip.js";
-import type { ResourceEntry } from "./resource-entry.js";
 
 /** A well-formed triplet in a request. */
 export interface CardKey extends Triplet {
@@ -45,7 +45,7 @@ export function namesCards(name: string): boolean {
   return looksLikeTriplet(name) || name.split("/", 4).length === 3;
 }
 
-export function cardKeyOf(entry: Entry): CardKey | undefined {
+export function parseCardKey(entry: Entry): CardKey | undefined {
   const triplet = parseTriplet(entry.name);
   return triplet && { ...triplet, entry };
 }

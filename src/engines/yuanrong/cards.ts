@@ -4,9 +4,10 @@ import type { CardNeed, CardUse } from "../../model/request.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
 import { quote } from "../../model/wording.js";
 import { scalarValue } from "../../value/node.js";
+import { combine, type EntryNeeds, type ResourceEntry, unknownAmount, unusableAmount } from "./amounts.js";
 import {
   amountFault,
-  cardKeyOf,
+  parseCardKey,
   chipOf,
   type ChipPattern,
   meantVendor,
@@ -15,10 +16,9 @@ import {
   slicesBesideCount,
 } from "./card-key.js";
 import { compileChip } from "./chip.js";
-import { combine, type EntryNeeds, type ResourceEntry, unknownAmount, unusableAmount } from "./resource-entry.js";
 import { CARDS, MATCH_ALL } from "./topics.js";
 
-function patternOf(name: string): ChipPattern | undefined {
+function readChipPattern(name: string): ChipPattern | undefined {
   const [written = "", text, type, extra] = name.split("/", 4);
   if (!text || type === undefined || extra !== undefined || !looksLikeTriplet(name)) return undefined;
   const vendor = meantVendor(written);
@@ -38,7 +38,7 @@ function usableCardAmount({ entry, amount }: RequestedTriplet): number | undefin
 }
 
 /** What is wrong or unknown in one triplet, whatever the others are. */
-function faultsOf(triplet: RequestedTriplet): EntryNeeds {
+function checkTriplet(triplet: RequestedTriplet): EntryNeeds {
   const { entry, key, pattern } = triplet;
   const isUsable = usableCardAmount(triplet) !== undefined;
   const own = entry.unknown ? unknownAmount(entry) : isUsable ? { needs: [] } : unusableAmount(entry);
@@ -75,8 +75,8 @@ export function readCards(
   if (entries.length === 0) return { needs: [] };
   const triplets = entries.map((entry) => ({
     entry,
-    key: cardKeyOf(entry),
-    pattern: patternOf(entry.name),
+    key: parseCardKey(entry),
+    pattern: readChipPattern(entry.name),
     amount: readCardAmount(entry, context),
   }));
   const keys = triplets.flatMap(({ key }) => key ?? []);
@@ -86,5 +86,5 @@ export function readCards(
   for (const need of needs) if (need.chip.matchesAll) context.record(MATCH_ALL, need);
   const refused = slicesBesideCount(keys).length > 0 || (allKnown && missingSliceTypes(keys).length > 0);
   const unusable = refused && !inBundle ? "openYuanrong refuses this combination of triplets" : undefined;
-  return combine([...triplets.map(faultsOf), { needs, unusable }]);
+  return combine([...triplets.map(checkTriplet), { needs, unusable }]);
 }

@@ -1,13 +1,10 @@
 import { LIMITS } from "../../model/limits.js";
 import type { Vendor } from "../../model/pool.js";
 import type { ChipMatcher } from "../../model/request.js";
-import { type Branch, type Group, partsOf, RegexFault, type RegexPart } from "./regex/ast.js";
-import { withinBudget } from "./regex/budget.js";
-import { ranges } from "./regex/bytes.js";
-import { coverOf } from "./regex/cover.js";
-import { matchesWhole } from "./regex/match.js";
+import { matchesWhole, withinBudget } from "./regex/match.js";
 import { parseRegex } from "./regex/parse.js";
-import { mayMatch } from "./regex/reach.js";
+import { type Branch, type Group, listParts, ranges, RegexFault, type RegexPart } from "./regex/pattern.js";
+import { proveCover, mayMatch } from "./regex/prove.js";
 
 /** A triplet's middle part, compiled as openYuanrong compiles it: with the vendor and the slash in front. */
 export type Chip =
@@ -43,7 +40,7 @@ function isMatchAll({ branches }: Group): boolean {
     const skipped = index === 0 ? PREFIX_LENGTH : 0;
     const isEnd = (part: RegexPart): boolean => part.kind === "anchor" && part.anchor === "$";
     const chip = terms.slice(skipped, terms.findLastIndex((term) => !isEnd(term)) + 1);
-    return index === 0 ? coverOf(chip, MODEL_BYTES).all : coverOf(chip, MODEL_BYTES | ranges("//")).all;
+    return index === 0 ? proveCover(chip, MODEL_BYTES).all : proveCover(chip, MODEL_BYTES | ranges("//")).all;
   });
 }
 
@@ -52,11 +49,11 @@ function prove(root: Group, prefix: string): { neverMatches: boolean; deadBranch
   const proved = { neverMatches: false, deadBranches: [] as Branch[] };
   withinBudget(PROOF_STEPS, (spend) => {
     proved.neverMatches = !mayMatch(root, family, spend);
-    for (const group of proved.neverMatches ? [] : partsOf(root)) {
+    for (const group of proved.neverMatches ? [] : listParts(root)) {
       if (group.kind !== "group" || group.branches.length < 2) continue;
       for (const branch of group.branches) {
         if (proved.deadBranches.some(({ start, end }) => start <= branch.start && branch.end <= end)) continue;
-        const parts = partsOf(branch);
+        const parts = listParts(branch);
         spend(parts.length);
         if (group !== root && !parts.some(mayBlock)) continue;
         // An outermost branch stands alone, so the others need not be walked.

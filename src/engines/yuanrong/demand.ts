@@ -5,8 +5,6 @@ import type { RequestBody } from "../../formats/request/dialect.js";
 import { invalid, type Need } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
 import { type Mapping, scalarValue, valueSpan } from "../../value/node.js";
-import { namesCards } from "./card-key.js";
-import { readCards } from "./cards.js";
 import {
   combine,
   DEFAULT_SIZE,
@@ -15,7 +13,9 @@ import {
   type ResourceEntry,
   unknownAmount,
   unusableAmount,
-} from "./resource-entry.js";
+} from "./amounts.js";
+import { namesCards } from "./card-key.js";
+import { readCards } from "./cards.js";
 import { EMPTY_DISK, RESOURCE, SIZE } from "./topics.js";
 
 type CpuOrMemory = "cpu" | "memory";
@@ -124,7 +124,7 @@ export function readDemand(demand: Demand, context: ReadContext): TaskNeeds {
 }
 
 /** A request made of one function instance, or of the bundles of a resource group. */
-export function bodyOf(readings: readonly TaskNeeds[]): RequestBody {
+export function makeRequestBody(readings: readonly TaskNeeds[]): RequestBody {
   const { unusable, flaw } = combine(readings);
   return {
     tasks: readings.map(({ at, needs }) => ({ at, needs })),

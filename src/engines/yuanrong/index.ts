@@ -38,9 +38,9 @@ export const yuanrong: Engine = {
     load: async () => (await import("./read/request.js")).readRequest,
   },
   resolve: [
-    { on: [CONFIGS, LAUNCHES], load: async () => (await import("./resolve.js")).linkNodes },
-    { on: [SIZE], load: async () => (await import("./sizes.js")).limitSizes },
+    { on: [CONFIGS, LAUNCHES], load: async () => (await import("./cluster.js")).linkNodes },
+    { on: [SIZE], load: async () => (await import("./cluster.js")).limitSizes },
   ],
-  review: [{ on: [MATCH_ALL], load: async () => (await import("./review.js")).review }],
+  review: [{ on: [MATCH_ALL], load: async () => (await import("./cluster.js")).review }],
   rules: [{ title: "openYuanrong", load: () => import("./rules/index.js") }],
 };

@@ -6,14 +6,10 @@ import type { Located, Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
 import type { Word } from "../../model/word.js";
 import type { Entry } from "../../value/node.js";
+import type { DemandForm, FunctionGroup, Limit, ResourceEntry, ServiceAmount } from "./amounts.js";
 import type { CardKey, RequestedTriplet } from "./card-key.js";
-import type { FunctionGroup } from "./function-group.js";
-import type { Limit } from "./limit.js";
 import type { NodeSpec } from "./node/pool.js";
-import type { NodeSetting, NodeSettings, SettingName } from "./node/settings.js";
-import type { CustomResources } from "./node/values.js";
-import type { DemandForm, ResourceEntry } from "./resource-entry.js";
-import type { ServiceAmount } from "./service-amount.js";
+import type { CustomResources, NodeSetting, NodeSettings, SettingName } from "./node/settings.js";
 
 /** What a `config.toml` or one `yr start` says about a node. */
 export interface NodeLayer extends Layer<NodeSetting>, Pick<NodeSpec, "name" | "at" | "master"> {}

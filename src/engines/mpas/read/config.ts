@@ -5,11 +5,9 @@ import type { Request } from "../../../model/request.js";
 import { clip } from "../../../model/wording.js";
 import { type IniOption, type IniSection, parseIni } from "../../../syntax/ini.js";
 import { TEMPLATE_REASON } from "../../../syntax/template.js";
-import { configOf, hasWrongType, type MpasConfig, settingOf } from "../config.js";
-import { OPTION_NAMES, optionNamed } from "../options.js";
-import { isConfig } from "../recognise.js";
-import { type MpasRun, type RunFailure, runOf } from "../slots.js";
-import { loadFaults } from "../strict.js";
+import { makeConfig, hasWrongType, type MpasConfig, OPTION_NAMES, optionNamed, readSetting } from "../config.js";
+import { isConfig, loadFaults } from "../format.js";
+import { type MpasRun, type RunFailure, planRun } from "../slots.js";
 import { OPTION, RUN, SECTIONLESS_OPTIONS } from "../topics.js";
 
 /** A file in another syntax has a fault on every line, and these are enough to show it. */
@@ -19,7 +17,7 @@ const MOST_FAULTS = 20;
 function repeatsFault(config: MpasConfig, section: string, option: IniOption): boolean {
   const [, home = section, written = ""] = /^\$\{(?:([^:}]+):)?([^:}]+)\}$/.exec(option.value) ?? [];
   const name = optionNamed(written);
-  const origin = name && settingOf(config, home, name);
+  const origin = name && readSetting(config, home, name);
   if (!origin?.option) return false;
   return origin.value.kind === "missing" || hasWrongType(origin);
 }
@@ -28,7 +26,7 @@ function recordOptions(config: MpasConfig, context: ReadContext): void {
   for (const section of config.ini.sections.values()) {
     for (const option of section.options.values()) {
       const name = optionNamed(option.name);
-      const setting = name && settingOf(config, section.name, name);
+      const setting = name && readSetting(config, section.name, name);
       if (setting && repeatsFault(config, section.name, option)) continue;
       context.record(OPTION, { config, section, option, setting });
     }
@@ -38,10 +36,10 @@ function recordOptions(config: MpasConfig, context: ReadContext): void {
 /** Nearly every file has a [climatology] for its years, and an [execute]; they count once they set one of our options. */
 export function isRequest(config: MpasConfig, { name: section }: IniSection): boolean {
   if (section !== "execute" && section !== "climatology") return config.readers.has(section);
-  return OPTION_NAMES.some((name) => settingOf(config, section, name)?.option);
+  return OPTION_NAMES.some((name) => readSetting(config, section, name)?.option);
 }
 
-function verdictOf(run: MpasRun | RunFailure): Request["settled"] {
+function judgeRun(run: MpasRun | RunFailure): Request["settled"] {
   if ("verdict" in run) return { verdict: run.verdict, reasons: [run.reason] };
   return { verdict: "feasible", capacity: run.atOnce, reasons: [run.summary] };
 }
@@ -52,7 +50,7 @@ export function read(context: ReadContext): Outcome {
   if (!isConfig(ini)) return undefined;
   // A placeholder in a value only makes that value unknown. One that starts a line may add or remove any lines.
   if (/^[ \t]*\{[{%]/m.test(file.text)) return { skipped: TEMPLATE_REASON };
-  const config = configOf(ini);
+  const config = makeConfig(ini);
   const faults = loadFaults(ini, file);
   for (const fault of faults.slice(0, MOST_FAULTS)) context.record(SYNTAX_FAULT, fault);
   context.record(SECTIONLESS_OPTIONS, ini.sectionless);
@@ -62,7 +60,7 @@ export function read(context: ReadContext): Outcome {
     if (!isRequest(config, section)) continue;
     const run: MpasRun | RunFailure = isRefused
       ? { verdict: "invalid", reason: "MPAS-Analysis cannot load the file" }
-      : runOf(config, section.name);
+      : planRun(config, section.name);
     const { name, at } = section;
     context.record(REQUEST, {
       name,
@@ -71,7 +69,7 @@ export function read(context: ReadContext): Outcome {
       tasks: [],
       replicas: 1,
       independent: true,
-      settled: verdictOf(run),
+      settled: judgeRun(run),
     });
     if ("verdict" in run) continue;
     context.record(RUN, { section, run });

@@ -2,8 +2,8 @@ import type { ScriptInput } from "../../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { boundsOf } from "../../../hosts/batch/bounds.js";
 import { type IniFile, type IniSection, parseIni } from "../../../syntax/ini.js";
-import { configOf } from "../config.js";
-import { runOf } from "../slots.js";
+import { makeConfig } from "../config.js";
+import { planRun } from "../slots.js";
 import { CONFIG_IN_JOB, HOSTED_RUN } from "../topics.js";
 import { isRequest } from "./config.js";
 
@@ -30,9 +30,9 @@ export function read({ commands }: ScriptInput, context: ReadContext): Outcome {
     const files = named.slice(named.lastIndexOf(undefined) + 1).flatMap((file) => file ?? []);
     if (!cpus) continue;
     for (const { absolutePath } of files) context.record(CONFIG_IN_JOB, absolutePath);
-    const config = configOf(merged(files.map(parseIni)));
+    const config = makeConfig(merged(files.map(parseIni)));
     for (const section of config.ini.sections.values()) {
-      const run = isRequest(config, section) && runOf(config, section.name);
+      const run = isRequest(config, section) && planRun(config, section.name);
       const host = { name: "the job that runs it", cores: cpus.value, at: cpus.at };
       if (run && !("verdict" in run)) context.record(HOSTED_RUN, { section, run, host });
     }

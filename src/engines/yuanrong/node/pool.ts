@@ -1,11 +1,35 @@
+// The pool that a node's settings make.
 import type { Decoy, Offer, Pool } from "../../../model/pool.js";
 import type { Span } from "../../../model/source.js";
 import { quote } from "../../../model/wording.js";
+import { scalarValue } from "../../../value/node.js";
 import { namesCards } from "../card-key.js";
 import { ENGINE } from "../detect.js";
-import { labelsOf } from "./labels.js";
-import { agentSetting, AMOUNTS, isMerged, keyOf, type NodeSetting, type NodeSettings } from "./settings.js";
-import { amountOf, argumentOf, customAmount, customResourcesIn, meansOff } from "./values.js";
+import {
+  agentSetting,
+  readNodeAmount,
+  AMOUNTS,
+  agentArgument,
+  customAmount,
+  customResourcesIn,
+  isMerged,
+  keyOf,
+  labelsKey,
+  meansOff,
+  type NodeSetting,
+  type NodeSettings,
+} from "./settings.js";
+
+const UNKNOWN = { detects: { labels: /^/ } };
+
+/** A node's labels are a JSON map in a variable of its agent. `open` says why it may have settings beside these. */
+function readLabels(settings: NodeSettings, open?: string): Pick<Pool, "labels" | "detects"> {
+  const setting = (isMerged(settings) ? undefined : settings.get(labelsKey())) ?? settings.get(labelsKey(true));
+  if (!setting) return open ? UNKNOWN : {};
+  const json = setting.unknown ? undefined : customResourcesIn(setting);
+  if (json?.kind !== "map") return UNKNOWN;
+  return { labels: new Map(json.map.entries.map((entry) => [entry.name, String(scalarValue(entry.value))])) };
+}
 
 /** One node, with its `yr start` laid over its `config.toml`. */
 export interface NodeSpec {
@@ -18,24 +42,24 @@ export interface NodeSpec {
 }
 
 /** The node's `metrics_collector_type`; undefined if it cannot be read. */
-function collectorOf({ settings }: NodeSpec): string | undefined {
+function readCollector({ settings }: NodeSpec): string | undefined {
   const setting = agentSetting(settings, "metrics_collector_type");
-  return setting?.unknown ? undefined : (setting && argumentOf(setting)) || "proc";
+  return setting?.unknown ? undefined : (setting && agentArgument(setting)) || "proc";
 }
 
 /** The external collector reports GPUs and `storage`, whatever the other settings are. */
 function mayCollectExternally(node: NodeSpec): boolean {
-  return (collectorOf(node) ?? "external") === "external";
+  return (readCollector(node) ?? "external") === "external";
 }
 
 function hostOffers(node: NodeSpec): Map<string, Offer> {
   const { settings, master } = node;
   const offers = new Map<string, Offer>();
   // Every other collector measures the CPU and the memory for itself.
-  if (collectorOf(node) !== "proc") return offers;
+  if (readCollector(node) !== "proc") return offers;
   for (const name of AMOUNTS) {
     const setting = settings.get(keyOf(name));
-    if (setting) offers.set(name, { amount: amountOf(setting), at: setting.key });
+    if (setting) offers.set(name, { amount: readNodeAmount(setting), at: setting.key });
   }
   const [cpu, memory, shared] = AMOUNTS.map((name) => offers.get(name));
   if (master && typeof cpu?.amount === "number") offers.set("cpu_num", { ...cpu, amount: Math.max(0, cpu.amount - 1) });
@@ -63,7 +87,7 @@ function addCustom({ name, settings, open }: NodeSpec, offers: Map<string, Offer
 function unknownCards(node: NodeSpec): Pool["unknownCards"] {
   const { name, settings, open } = node;
   const read = (setting: NodeSetting | undefined, byDefault: string): string =>
-    setting?.unknown ? "" : setting ? (argumentOf(setting) ?? "?") || byDefault : open ? "" : byDefault;
+    setting?.unknown ? "" : setting ? (agentArgument(setting) ?? "?") || byDefault : open ? "" : byDefault;
   const reason = (vendor: string): string => `${quote(name)} detects its ${vendor}s only when it starts`;
   return {
     NPU: meansOff(read(agentSetting(settings, "npu_collection_mode"), "all")) ? undefined : reason("NPU"),
@@ -80,7 +104,7 @@ const COUNTED_HBM = 1000;
 /** In `count` mode a node only counts the devices in /dev. Adds those cards to `offers`, and says what that rules out. */
 function addCountedCards({ settings }: NodeSpec, offers: Map<string, Offer>): Decoy | undefined {
   const mode = agentSetting(settings, "npu_collection_mode");
-  if (!mode || mode.unknown || argumentOf(mode) !== "count") return undefined;
+  if (!mode || mode.unknown || agentArgument(mode) !== "count") return undefined;
   offers.set("NPU/Ascend/count", { amount: "unknown", at: mode.key });
   offers.set("NPU/Ascend/HBM", { amount: COUNTED_HBM, at: mode.key, origin: "as every card has in count mode" });
   return {
@@ -91,7 +115,7 @@ function addCountedCards({ settings }: NodeSpec, offers: Map<string, Offer>): De
   };
 }
 
-export function poolOf(node: NodeSpec): Pool {
+export function makePool(node: NodeSpec): Pool {
   const resources = hostOffers(node);
   const unknownResources = addCustom(node, resources);
   const counted = addCountedCards(node, resources);
@@ -102,7 +126,7 @@ export function poolOf(node: NodeSpec): Pool {
     names: /^GPU\//,
     help: `set ${keyOf("gpu_collection_enable", isMerged(node.settings))} to true`,
   };
-  const { labels, detects } = labelsOf(node.settings, node.open);
+  const { labels, detects } = readLabels(node.settings, node.open);
   return {
     name: node.name,
     at: node.at,

@@ -1,4 +1,10 @@
-import { type Entry, type Mapping, scalarValue } from "../../../value/node.js";
+// A node's settings, from its config.toml or from yr start, and what their values mean.
+import type { Problem } from "../../../model/finding.js";
+import type { Offer } from "../../../model/pool.js";
+import type { Located } from "../../../model/source.js";
+import { embeddedFile, wordAt } from "../../../model/word.js";
+import { parseJson } from "../../../syntax/json.js";
+import { type Duplicate, type Entry, itemsOf, type Mapping, scalarValue, stringAt } from "../../../value/node.js";
 
 /** One of a node's settings, from a `config.toml` or from `yr start`. Its `name` is the whole dotted key. */
 export interface NodeSetting extends Entry {
@@ -66,4 +72,87 @@ export function settingsIn(root: Mapping): NodeSettings {
 
 export function isMerged(settings: NodeSettings): boolean {
   return String(scalarValue(settings.get(MERGE_KEY)?.value)) === "true";
+}
+
+/** What the agent's own flags allow. */
+export function largestAllowed({ name }: NodeSetting): number {
+  return name.endsWith("cpu_num") ? 1_000_000 : 1024 ** 3;
+}
+
+/** `yr` pastes the value into a TOML template, so a quoted number is as good as a bare one. */
+export function numberIn({ value }: NodeSetting): number | undefined {
+  const written = scalarValue(value);
+  if (typeof written === "number") return written;
+  const isNumber =
+    typeof written === "string" && /^[-+]?(0|[1-9](_?\d){0,30})(\.\d+)?(e[-+]?\d+)?$/i.test(written.trim());
+  return isNumber ? Number(written.replaceAll("_", "")) : undefined;
+}
+
+export function readNodeAmount(setting: NodeSetting): Offer["amount"] {
+  if (setting.unknown) return "unknown";
+  const amount = numberIn(setting);
+  return amount !== undefined && amount >= 0 && amount <= largestAllowed(setting) ? amount : "unusable";
+}
+
+/** A value as the agent's command line gets it. An empty one is left out, so the default holds. */
+export function agentArgument({ value }: NodeSetting): string | undefined {
+  return value.kind === "scalar" ? String(value.value) : undefined;
+}
+
+export const NPU_MODES = ["count", "hbm", "sfmd", "topo", "all"];
+
+/** `off` is the documented way to collect no NPUs. The others have the same effect, and plainly mean it. */
+export function meansOff(mode: string): boolean {
+  return /^(off|false|no|none|disabled?)$/i.test(mode);
+}
+
+/** The JSON inside `custom_resources`. */
+export type CustomResources =
+  | { readonly kind: "map"; readonly map: Mapping; readonly duplicates: readonly Duplicate[] }
+  | { readonly kind: "not-text" | "not-a-map" }
+  | { readonly kind: "broken"; readonly fault: Problem };
+
+export function customResourcesIn({ value }: NodeSetting): CustomResources {
+  const text = scalarValue(value);
+  if (typeof text !== "string") return { kind: "not-text" };
+  const json = parseJson(embeddedFile(wordAt(text || "{}", value)));
+  if (json.fault) return { kind: "broken", fault: json.fault };
+  if (json.root.kind !== "mapping") return { kind: "not-a-map" };
+  return { kind: "map", map: { ...value, kind: "mapping", entries: json.root.entries }, duplicates: json.duplicates };
+}
+
+export function customAmount({ value }: Entry): number | undefined {
+  const amount = scalarValue(value);
+  return typeof amount === "number" && amount >= 0 && Number.isFinite(amount) ? amount : undefined;
+}
+
+/** A bound that the node states. One that cannot be read bounds nothing. */
+export function readBound(
+  settings: NodeSettings,
+  side: "min" | "max",
+  kind: "cpu" | "memory",
+): Located<number> | undefined {
+  const setting = settings.get(boundKey(side, kind));
+  const amount = setting && !setting.unknown ? numberIn(setting) : undefined;
+  return setting && { value: amount ?? (side === "min" ? 0 : Infinity), at: setting.key };
+}
+
+export interface Disks {
+  /** In GB: a request takes all of its space from one disk. 0 if the node declares none. */
+  readonly largest: number;
+  readonly setting: NodeSetting | undefined;
+  /** The scheduler has the plugin that looks at them. */
+  readonly filtered: boolean;
+}
+
+/** Undefined if they cannot be read. */
+export function readDisks(settings: NodeSettings): Disks | undefined {
+  const setting = agentSetting(settings, "disk_resources");
+  const text = setting ? scalarValue(setting.value) : "";
+  const filtered = String(scalarValue(settings.get("values.fs.schedule_plugins")?.value)).includes('"Disk"');
+  if (setting?.unknown || typeof text !== "string") return undefined;
+  const json = setting && parseJson(embeddedFile(wordAt(text || "[]", setting.value)));
+  if (json?.fault) return undefined;
+  const sizes = itemsOf(json?.root).map((disk) => Number(/^(\d+)G$/.exec(stringAt(disk, "size") ?? "")?.[1] ?? 0));
+  return { largest: sizes.reduce((most, size) => Math.max(most, size), 0), setting, filtered };
 }

@@ -1,15 +1,36 @@
+// A node's config.toml.
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
-import { SYNTAX_FAULT } from "../../../carriers/topics.js";
+import { DUPLICATE_KEYS, SYNTAX_FAULT } from "../../../carriers/topics.js";
 import { refuse } from "../../../carriers/unreadable.js";
+import { recordName } from "../../../formats/names.js";
 import { GAP } from "../../../model/fact.js";
 import { spanOf, stem } from "../../../model/source.js";
 import { nearest } from "../../../model/spelling.js";
 import { parseToml } from "../../../syntax/toml.js";
 import { entriesOf, type Mapping, nodeAt } from "../../../value/node.js";
+import { namesCards } from "../card-key.js";
 import { ENGINE } from "../detect.js";
-import { recordSettings } from "../node/record.js";
-import { keyOf, SETTING_NAMES, settingsIn } from "../node/settings.js";
-import { CONFIGS } from "../topics.js";
+import { customResourcesIn, isMerged, keyOf, type NodeSettings, SETTING_NAMES, settingsIn } from "../node/settings.js";
+import { CONFIGS, NODE_SETTING } from "../topics.js";
+
+/** Records each setting that one file or one command gives. */
+export function recordSettings(settings: NodeSettings, context: ReadContext): void {
+  const merged = isMerged(settings);
+  for (const setting of settings.values()) {
+    const named = SETTING_NAMES.find((name) => setting.name === keyOf(name) || setting.name === keyOf(name, true));
+    const known = setting.unknown ? undefined : named;
+    const custom = known === "custom_resources" ? customResourcesIn(setting) : undefined;
+    context.record(NODE_SETTING, { setting, merged, known, custom });
+    if (custom?.kind !== "map") continue;
+    context.record(
+      DUPLICATE_KEYS,
+      custom.duplicates.map((one) => ({ ...one, parents: ["custom_resources"] })),
+    );
+    for (const entry of custom.map.entries) {
+      if (!namesCards(entry.name)) recordName(entry, custom.map, "worker", context);
+    }
+  }
+}
 
 const KIND = "yuanrong-config";
 

@@ -1,15 +1,44 @@
+// The yr start commands of a script.
 import type { Unreadable } from "../../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
-import { GAP } from "../../../model/fact.js";
-import { lineOf, spanOf, stem } from "../../../model/source.js";
-import { sliceOf, type Word } from "../../../model/word.js";
+import { GAP, type Recorder } from "../../../model/fact.js";
+import { lineOf, type Span, spanOf, stem } from "../../../model/source.js";
+import { embeddedFile, sliceOf, splitAssignment, type Word } from "../../../model/word.js";
 import { type Option, readOptions } from "../../../syntax/shell/options.js";
 import type { Command, Script } from "../../../syntax/shell/script.js";
+import { parseTomlText } from "../../../syntax/toml.js";
+import { scalarOf } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
-import { recordSettings } from "../node/record.js";
-import { keyOf, labelsKey, MERGE_KEY, type NodeSetting, SETTING_NAMES, type SettingName } from "../node/settings.js";
+import {
+  keyOf,
+  labelsKey,
+  MERGE_KEY,
+  type NodeSetting,
+  SETTING_NAMES,
+  type SettingName,
+  settingsIn,
+} from "../node/settings.js";
 import { FAULTY_OVERRIDE, LAUNCHES, type NodeLaunch } from "../topics.js";
-import { readOverride, textSetting } from "./overrides.js";
+import { recordSettings } from "./config.js";
+
+/** A setting that a command line gives as plain text, or that cannot be read if `text` is undefined. */
+function textSetting(name: string, keyAt: Span, text: string | undefined, valueAt: Span): NodeSetting {
+  return { name, key: scalarOf(keyAt, name), value: scalarOf(valueAt, text ?? ""), unknown: text === undefined };
+}
+
+/** What one `-s KEY=VALUE` sets; undefined if it may set any resource. */
+async function readOverride(word: Word, context: Recorder): Promise<readonly NodeSetting[] | undefined> {
+  if (word.value !== undefined) {
+    const { root, fault } = await parseTomlText(embeddedFile(word));
+    if (root) return [...settingsIn(root).values()];
+    context.record(FAULTY_OVERRIDE, { kind: "broken", word, fault });
+  }
+  const parts = splitAssignment(word);
+  const name = parts?.name.value?.trim();
+  if (!parts || name === undefined) return undefined;
+  const isTable = SETTING_NAMES.some((known) => keyOf(known).startsWith(`${name}.`));
+  return isTable ? undefined : [textSetting(name, parts.name.at, undefined, parts.value.at)];
+}
 
 const SWITCH = /^(-[evh]|--(master|verbose|version|help|function.proxy.merge.process.enable|enable.runtime.launcher))$/;
 const OLDER_LETTERS: ReadonlyMap<string, SettingName> = new Map([

@@ -4,6 +4,7 @@ import { refuse } from "../../../carriers/unreadable.js";
 import { REQUEST } from "../../../model/fact.js";
 import { textOf } from "../../../model/source.js";
 import { isPlaceholder, TEMPLATE_REASON } from "../../../syntax/template.js";
+import { parseYaml } from "../../../syntax/yaml/parse.js";
 import {
   entriesOf,
   type Entry,
@@ -14,11 +15,9 @@ import {
   scalarValue,
   stringAt,
 } from "../../../value/node.js";
-import { parseYaml } from "../../../syntax/yaml/parse.js";
-import { bodyOf, readDemand } from "../demand.js";
+import { type ResourceEntry, serviceFault } from "../amounts.js";
+import { makeRequestBody, readDemand } from "../demand.js";
 import { ENGINE } from "../detect.js";
-import type { ResourceEntry } from "../resource-entry.js";
-import { serviceFault } from "../service-amount.js";
 import { SERVICE_KEY } from "../topics.js";
 
 const KIND = "yuanrong-services";
@@ -52,7 +51,14 @@ function readFunction({ name, key, value }: Entry, context: ReadContext): void {
     }
   }
   const reading = readDemand({ form: "service", at: key, cpu, memory, custom: [] }, context);
-  context.record(REQUEST, { name, at: key, engine: ENGINE, replicas: 1, independent: true, ...bodyOf([reading]) });
+  context.record(REQUEST, {
+    name,
+    at: key,
+    engine: ENGINE,
+    replicas: 1,
+    independent: true,
+    ...makeRequestBody([reading]),
+  });
 }
 
 export function read(context: ReadContext): Outcome {

@@ -16,7 +16,7 @@ import type { Options } from "./states.js";
 /** Where a function's options put it. */
 export type Placing = Pick<Request, "link" | "settled"> & { readonly doubt?: Need };
 
-function poolOf(name: string, { at, needs, unusable }: TaskNeeds, replicas: number): Pool {
+function makePool(name: string, { at, needs, unusable }: TaskNeeds, replicas: number): Pool {
   const resources = new Map<string, Offer>();
   let unknownResources = unusable;
   for (const need of needs) {
@@ -56,7 +56,7 @@ export function bundleFinder(
     const known = ids.get(bundle);
     if (known) return known;
     const title = `${name ?? `${baseName(call.file)}:${lineOf(call)}`}[${bundles.indexOf(bundle)}]`;
-    const pool = poolOf(title, bundle, bundles.filter((other) => other === bundle).length);
+    const pool = makePool(title, bundle, bundles.filter((other) => other === bundle).length);
     recorder.record(POOL, pool);
     ids.set(bundle, idOf(pool));
     return idOf(pool);

@@ -4,7 +4,7 @@ import { type Need, STRATEGIES } from "../../../../model/request.js";
 import type { Call, Expression, Module } from "../../../../syntax/python/module.js";
 import { resolve } from "../../../../syntax/python/names.js";
 import { argumentOf, itemsOf, valueOf } from "../../../../syntax/python/values.js";
-import { bodyOf, readDemand, splitHost, type TaskNeeds } from "../../demand.js";
+import { makeRequestBody, readDemand, splitHost, type TaskNeeds } from "../../demand.js";
 import { STRATEGY } from "../../topics.js";
 import { literalOf, mapOf } from "./maps.js";
 
@@ -55,6 +55,6 @@ export function readGroup(module: Module, call: Call, context: ReadContext): Pro
   const given = literalOf(module, argumentOf(module, call, "name", 1));
   const name = typeof given === "string" && given !== "" ? given : undefined;
   const readings = bundles.map((reading) => ({ ...reading, needs: [...reading.needs, ...doubt] }));
-  const body = { ...bodyOf(readings), bundled: true, strategy, ...(name && { name }) };
+  const body = { ...makeRequestBody(readings), bundled: true, strategy, ...(name && { name }) };
   return { call, name, bundles: isCounted && isList ? bundles : undefined, body };
 }

@@ -2,8 +2,8 @@ import type { Span } from "../../../../model/source.js";
 import type { Expression, Module } from "../../../../syntax/python/module.js";
 import { dictOf, valueOf } from "../../../../syntax/python/values.js";
 import type { Scalar } from "../../../../value/node.js";
+import type { ResourceEntry } from "../../amounts.js";
 import type { ResourceMap } from "../../demand.js";
-import type { ResourceEntry } from "../../resource-entry.js";
 
 /** An amount under a key. With no expression, or one that cannot be read, it is unknown. */
 export function askedOf(module: Module, key: Scalar, expression: Expression | undefined): ResourceEntry {

@@ -2,15 +2,13 @@
 import type { ReadContext } from "../../../../carriers/reader.js";
 import type { RequestBody } from "../../../../formats/request/dialect.js";
 import { REQUEST } from "../../../../model/fact.js";
-
 import { baseName, lineOf, type Span } from "../../../../model/source.js";
 import type { Call, Expression, Module } from "../../../../syntax/python/module.js";
 import { isNamed, resolve } from "../../../../syntax/python/names.js";
 import { argumentOf } from "../../../../syntax/python/values.js";
-import { bodyOf, readDemand, type TaskNeeds } from "../../demand.js";
+import { isLimitRefused, readLimit, type ResourceEntry } from "../../amounts.js";
+import { makeRequestBody, readDemand, type TaskNeeds } from "../../demand.js";
 import { ENGINE } from "../../detect.js";
-import { isLimitRefused, limitOf } from "../../limit.js";
-import type { ResourceEntry } from "../../resource-entry.js";
 import { LIMIT } from "../../topics.js";
 import { selectionOf } from "./affinities.js";
 import { bundleFinder } from "./bundles.js";
@@ -34,7 +32,9 @@ function readInstance(module: Module, { at, fields, custom }: Options, context: 
   };
   const host = { cpu: entry("cpu"), memory: entry("memory") };
   const reading = readDemand({ form: "options", at, ...host, custom }, context);
-  const limits = (["cpu", "memory"] as const).flatMap((kind) => limitOf(kind, entry(`${kind}Limit`), host[kind]) ?? []);
+  const limits = (["cpu", "memory"] as const).flatMap(
+    (kind) => readLimit(kind, entry(`${kind}Limit`), host[kind]) ?? [],
+  );
   for (const limit of limits) context.record(LIMIT, limit);
   return limits.some(isLimitRefused) ? { ...reading, unusable: "its limit is below what it asks for" } : reading;
 }
@@ -63,13 +63,13 @@ export function recordRequests(module: Module, classes: OptionsClasses, context:
     const instance = readInstance(module, options, context);
     for (const call of calls) {
       const { reading, shape } = readFunctionGroup(module, call, options, instance, context);
-      found.push({ at: call.callee, body: { ...bodyOf([reading]), ...shape } });
+      found.push({ at: call.callee, body: { ...makeRequestBody([reading]), ...shape } });
     }
     if (calls.length > 0 || options.fields.size + options.custom.length + options.affinities.length === 0) continue;
     const { doubt, ...placing } = placingOf(options);
     // A bundle has the labels of whichever node it lands on.
     const { selectors, doubts } = selectionOf(options.affinities.map((one) => (placing.link ? { at: one.at } : one)));
-    const body = bodyOf([{ ...instance, needs: [...instance.needs, ...doubts, ...(doubt ? [doubt] : [])] }]);
+    const body = makeRequestBody([{ ...instance, needs: [...instance.needs, ...doubts, ...(doubt ? [doubt] : [])] }]);
     const choice = selectors.length > 0 ? { pools: [], selector: [], affinities: selectors } : undefined;
     found.push({ at: options.at, body: { ...body, ...placing, choice } });
   }

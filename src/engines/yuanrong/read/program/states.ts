@@ -1,8 +1,8 @@
 import type { Span } from "../../../../model/source.js";
 import type { Call } from "../../../../syntax/python/module.js";
 import type { ObjectState } from "../../../../syntax/python/states.js";
+import type { ResourceEntry } from "../../amounts.js";
 import type { ResourceMap } from "../../demand.js";
-import type { ResourceEntry } from "../../resource-entry.js";
 import type { Affinity } from "./affinities.js";
 import type { FieldValue, ResourceChange } from "./changes.js";
 import type { PlainField } from "./classes.js";

@@ -1,8 +1,60 @@
-import type { Branch, Group, Lookahead, RegexAnchor } from "./ast.js";
-import type { Spend } from "./budget.js";
-import { type ByteSet, EVERY_BYTE, only, WORD } from "./bytes.js";
-import { coverOf } from "./cover.js";
-import { type Leaf, type Places, walker } from "./walk.js";
+// What a pattern is sure to match, and what it can never match.
+import { type Leaf, type Places, type Spend, walker } from "./match.js";
+import {
+  type Branch,
+  type ByteSet,
+  EVERY_BYTE,
+  type Group,
+  type Lookahead,
+  only,
+  type RegexAnchor,
+  type RegexPart,
+  WORD,
+} from "./pattern.js";
+
+/** What a part is sure to match, wherever it stands. */
+interface Cover {
+  readonly empty: boolean;
+  /** Every text of one byte. */
+  readonly one: boolean;
+  /** Every text of one byte or more. */
+  readonly all: boolean;
+}
+
+/** What some parts in a row are sure to match, among the texts made of `alphabet`. It errs towards no. */
+export function proveCover(parts: readonly RegexPart[], alphabet: ByteSet): Cover {
+  let sure: Cover = { empty: true, one: false, all: false };
+  for (const part of parts) {
+    const next = provePartCover(part, alphabet);
+    sure = {
+      empty: sure.empty && next.empty,
+      one: (sure.one && next.empty) || (sure.empty && next.one),
+      all: (sure.empty && next.all) || (sure.all && next.empty) || thenAnything(sure, next) || thenAnything(next, sure),
+    };
+  }
+  return sure;
+}
+
+/** `..*` */
+function thenAnything(first: Cover, rest: Cover): boolean {
+  return first.one && rest.empty && rest.all;
+}
+
+function provePartCover(part: RegexPart, alphabet: ByteSet): Cover {
+  if (part.kind === "branch") return proveCover(part.terms, alphabet);
+  if (part.kind === "group") {
+    const covers = part.branches.map((branch) => provePartCover(branch, alphabet));
+    const any = (key: keyof Cover): boolean => covers.some((cover) => cover[key]);
+    return { empty: any("empty"), one: any("one"), all: any("all") };
+  }
+  if (part.kind === "repeat") {
+    const body = provePartCover(part.body, alphabet);
+    const once = part.max > 0 && (part.min <= 1 || body.empty);
+    const all = body.all || (body.one && part.max === Infinity);
+    return { empty: part.min === 0 || body.empty, one: once && body.one, all: once && all };
+  }
+  return { empty: false, one: part.kind === "byte" && (part.set & alphabet) === alphabet, all: false };
+}
 
 /** The texts that consist of an ASCII prefix and one or more bytes of an alphabet. */
 interface Family {
@@ -51,7 +103,7 @@ export function mayMatch(root: Group, { prefix, alphabet }: Family, spend: Spend
 
   function mayHold({ body, negative }: Lookahead, place: number): boolean {
     if (!negative) return inside(body, place).size > 0;
-    const sure = coverOf([body], alphabet);
+    const sure = proveCover([body], alphabet);
     return !sure.empty && !(sure.one && read(place) === prefix.length);
   }
 
@@ -63,7 +115,7 @@ export function mayMatch(root: Group, { prefix, alphabet }: Family, spend: Spend
   }
 
   const horizon = past + 1;
-  // Inside a lookahead the anchors mean something else (see anchors.ts), so there they are let through.
+  // Inside a lookahead the anchors mean something else (see `anchorHolds`), so there they are let through.
   const inside: (body: Group, place: number) => Places = walker(
     { horizon, cross: (leaf, place) => (leaf.kind === "anchor" ? [place] : cross(leaf, place)) },
     spend,

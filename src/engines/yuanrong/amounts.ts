@@ -1,0 +1,104 @@
+// The amounts that a request writes, and the bounds that openYuanrong puts on them.
+import type { Need } from "../../model/request.js";
+import type { Located, Span } from "../../model/source.js";
+import { quote } from "../../model/wording.js";
+import { type Entry, scalarValue } from "../../value/node.js";
+
+/** Where the facts in a rule's explanation come from. */
+export const VERIFIED_VERSION = "Checked against the source of openYuanrong 0.7.0.dev (August 2026).";
+
+/** Where resources are asked for: a function's options, a resource group's bundle, or a services file. */
+export type DemandForm = "options" | "bundle" | "service";
+
+/** The millicores and the MB of a function whose options do not set them. */
+export const DEFAULT_SIZE = 500;
+
+/** A resource that a request names. */
+export interface ResourceEntry extends Entry {
+  /** Its size already has a finding. */
+  readonly skipsRange?: boolean;
+}
+
+/** What some of a request's keys come to. */
+export interface EntryNeeds {
+  readonly needs: readonly Need[];
+  /** Why the request cannot be placed at all; it then has a finding. */
+  readonly unusable?: string;
+  /** A fault with a finding that leaves the request usable, but may be why it fits nowhere. */
+  readonly flaw?: string;
+}
+
+export function unknownAmount({ name, key }: ResourceEntry): EntryNeeds {
+  return { needs: [{ kind: "unknown", at: key, reason: `the amount of ${quote(name)} is known only at run time` }] };
+}
+
+export function unusableAmount({ name }: ResourceEntry): EntryNeeds {
+  return { needs: [], unusable: `the amount of ${quote(name)} is unusable` };
+}
+
+export function combine(readings: readonly EntryNeeds[]): EntryNeeds {
+  return {
+    needs: readings.flatMap(({ needs }) => needs),
+    unusable: readings.find(({ unusable }) => unusable)?.unusable,
+    flaw: readings.find(({ flaw }) => flaw)?.flaw,
+  };
+}
+
+/** A `cpu_limit` or a `mem_limit`, beside the amount that it caps. */
+export interface Limit {
+  readonly kind: "cpu" | "memory";
+  readonly entry: ResourceEntry;
+  readonly limit: number;
+  /** Undefined if it is unknown. */
+  readonly asked: number | undefined;
+  /** Undefined if it is the default. */
+  readonly askedAt: Span | undefined;
+}
+
+function numberIn({ unknown, value }: ResourceEntry): number | undefined {
+  const amount = scalarValue(value);
+  return !unknown && typeof amount === "number" ? amount : undefined;
+}
+
+export function readLimit(kind: Limit["kind"], entry?: ResourceEntry, capped?: ResourceEntry): Limit | undefined {
+  const limit = entry && numberIn(entry);
+  if (!entry || limit === undefined) return undefined;
+  return { kind, entry, limit, asked: capped ? numberIn(capped) : DEFAULT_SIZE, askedAt: capped?.value };
+}
+
+/** A limit of 0 is the amount itself. */
+export function isLimitRefused({ limit, asked = 0 }: Limit): boolean {
+  return limit < 0 || (limit > 0 && limit < asked);
+}
+
+/** A function's `cpu` or `memory` in a services file. */
+export interface ServiceAmount {
+  readonly text: string;
+  /** The whole number that openYuanrong finds at the start of the text. */
+  readonly amount: number;
+}
+
+export function mostInService(name: string): number {
+  return name === "cpu" ? 4000 : 16_000;
+}
+
+export function serviceFault(name: string, { text, amount }: ServiceAmount): "too-large" | "cut-short" | undefined {
+  if (amount > mostInService(name)) return "too-large";
+  return /^\+?\d+(\.0*)?$/.test(text) ? undefined : "cut-short";
+}
+
+export const MOST_MEMBERS = 256;
+
+/** The sizes of one `create_function_group`. Each is undefined if it cannot be read. */
+export interface FunctionGroup {
+  /** Its options. */
+  readonly at: Span;
+  readonly size: Located<number> | undefined;
+  readonly bundleSize: Located<number> | "unset" | undefined;
+}
+
+export function functionGroupFault({ size, bundleSize }: FunctionGroup): "no-bundle" | "size" | "uneven" | undefined {
+  if (bundleSize === "unset" || (bundleSize && bundleSize.value <= 0)) return "no-bundle";
+  if (size && (size.value <= 0 || size.value > MOST_MEMBERS)) return "size";
+  return size && bundleSize && size.value % bundleSize.value !== 0 ? "uneven" : undefined;
+}
