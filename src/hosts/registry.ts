@@ -2,8 +2,12 @@
 import type { Plugin } from "../carriers/plugin.js";
 import { batch } from "./batch/index.js";
 import { container } from "./container/index.js";
+import type { Claims } from "./kubernetes/claims.js";
 import { kubernetes } from "./kubernetes/index.js";
-import { machines } from "./machines/index.js";
+import { machines, NODE_GROUPS } from "./machines/index.js";
 import { yarn } from "./yarn/index.js";
 
-export const HOSTS: readonly Plugin[] = [batch, container, machines, kubernetes, yarn];
+/** `claims` are the engines': no host names one. */
+export function hosts(claims: readonly Claims[]): Plugin[] {
+  return [batch, container, machines, kubernetes([...claims, NODE_GROUPS]), yarn];
+}

@@ -2,11 +2,12 @@ import { helm } from "../carriers/helm/index.js";
 import type { Plugin } from "../carriers/plugin.js";
 import { ENGINES } from "../engines/registry.js";
 import { formats } from "../formats/index.js";
-import { HOSTS } from "../hosts/registry.js";
+import { hosts } from "../hosts/registry.js";
 import type { AnyRule, RuleGroup, RuleInfo } from "../model/finding.js";
 import { sharedRules } from "../rules/index.js";
 
 const FORMATS = formats(ENGINES.flatMap(({ requests }) => requests ?? []));
+const HOSTS = hosts(ENGINES.flatMap(({ kubernetes }) => kubernetes ?? []));
 
 /** In the order in which they are offered a document, and in which they resolve. Each builds on those before it. */
 export const PLUGINS: readonly Plugin[] = [...ENGINES, ...HOSTS, FORMATS, helm, sharedRules];

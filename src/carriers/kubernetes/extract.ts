@@ -7,10 +7,10 @@ import { type Duplicate, entriesOf, type Node, nodeAt } from "../../value/node.j
 import type { Carried, InputKind } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { isNodeList } from "./detect.js";
-import { LAYOUTS } from "./layouts.js";
 import { isUnrendered, type KubeObject, objectsOf } from "./objects.js";
 import { sketchesOf } from "./sketches.js";
 import { sourcesOf } from "./workflows.js";
+import { WORKLOADS } from "./workloads.js";
 
 /** The entries of ConfigMaps that become files where they are mounted. Only their content says whether they are ours. */
 function filesOf(objects: readonly KubeObject[]): Carried[] {
@@ -26,25 +26,24 @@ const LONG_TEXT = 1_000_000;
 
 /** A template of a workload that keeps running is left to the chart's values, which say what its workers are. */
 function isBatch({ kind }: KubeObject): boolean {
-  return !LAYOUTS.has(kind) || /^(Pod|Job|CronJob)$/.test(kind);
+  return !WORKLOADS.has(kind) || /^(Pod|Job|CronJob)$/.test(kind);
 }
 
 async function carriedBy(
   documents: readonly Node[],
   duplicates: readonly Duplicate[],
   wanted: readonly InputKind[],
-  sketches: readonly KubeObject[] = [],
+  masked: readonly KubeObject[] = [],
 ): Promise<Carried[]> {
   const { objects, owned } = objectsOf(documents);
-  const isSketched = (object: KubeObject): boolean =>
-    sketches.length > 0 && isBatch(object) && isUnrendered(object.node);
-  const running = [...objects.filter((object) => !isSketched(object)), ...sketches.filter(isBatch)];
+  const isSketched = (object: KubeObject): boolean => masked.length > 0 && isBatch(object) && isUnrendered(object.node);
+  const running = [...objects.filter((object) => !isSketched(object)), ...masked.filter(isBatch)];
   const scripts = wanted.includes("script") ? await (await import("./scripts.js")).scriptsOf(running) : [];
   return [
-    { kind: "manifest", input: { objects, owned, duplicates, sketches } },
+    { kind: "manifest", input: { objects, owned, duplicates, masked } },
     ...scripts.map((input): Carried => ({ kind: "script", input })),
     ...filesOf(objects),
-    ...(documents.length > 0 ? objects : sketches).flatMap(sourcesOf),
+    ...(documents.length > 0 ? objects : masked).flatMap(sourcesOf),
   ];
 }
 
@@ -57,14 +56,13 @@ export async function extract(context: ReadContext, wanted: readonly InputKind[]
     );
   }
   const parsed = context.format === "json" ? context.parse(parseJson) : context.parse(parseYaml);
-  const sketches =
-    wanted.length > 0 && context.format !== "json" ? sketchesOf(context.file, !parsed.fault, context) : [];
+  const masked = wanted.length > 0 && context.format !== "json" ? sketchesOf(context.file, !parsed.fault, context) : [];
   if (!parsed.fault)
-    return carriedBy("root" in parsed ? [parsed.root] : parsed.documents, parsed.duplicates, wanted, sketches);
-  if (sketches.length === 0) return [{ kind: "manifest", unreadable: { fault: parsed.fault } }];
+    return carriedBy("root" in parsed ? [parsed.root] : parsed.documents, parsed.duplicates, wanted, masked);
+  if (masked.length === 0) return [{ kind: "manifest", unreadable: { fault: parsed.fault } }];
   // A marker in braces makes no template of a file for the readers, which would report its syntax.
   const asWritten: Carried[] = isTemplate(context.file)
     ? [{ kind: "manifest", unreadable: { fault: parsed.fault } }]
     : [];
-  return [...asWritten, ...(await carriedBy([], [], wanted, sketches))];
+  return [...asWritten, ...(await carriedBy([], [], wanted, masked))];
 }

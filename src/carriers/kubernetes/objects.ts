@@ -1,17 +1,7 @@
 // The objects of a manifest, and the names by which they refer to each other.
 import { homeOf, type SourceFile, type Span, stem, textOf } from "../../model/source.js";
 import { isTemplate } from "../../syntax/template.js";
-import {
-  type Duplicate,
-  entryAt,
-  itemsOf,
-  type Node,
-  nodeAt,
-  numberAt,
-  scalarValue,
-  stringAt,
-} from "../../value/node.js";
-import type { WorkloadLayout } from "./layouts.js";
+import { type Duplicate, entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
 
 /** One object of a manifest. */
 export interface KubeObject {
@@ -72,7 +62,7 @@ export interface Manifest {
   readonly owned: readonly KubeObject[];
   readonly duplicates: readonly Duplicate[];
   /** The objects that are unrendered, with a placeholder for each marker and a `HOLE` for each block. */
-  readonly sketches?: readonly KubeObject[];
+  readonly masked?: readonly KubeObject[];
 }
 
 /** Whether an object still has a template's markers. */
@@ -94,17 +84,6 @@ export function duplicatesIn(spans: readonly Span[], duplicates: readonly Duplic
 /** The containers of a pod, with its init containers. */
 export function containersOf(spec: Node | undefined): Node[] {
   return [...itemsOf(nodeAt(spec, "initContainers")), ...itemsOf(nodeAt(spec, "containers"))];
-}
-
-/** The number of pods that a workload states; undefined if it cannot be known. */
-export function replicasOf({ node }: KubeObject, { count }: WorkloadLayout): number | undefined {
-  if (typeof count === "string") return count === "one" ? 1 : undefined;
-  const value = scalarValue(nodeAt(node, ...count)) ?? 1;
-  // A Job starts no more pods than it has left to complete.
-  const completions = numberAt(node, ...count.slice(0, -1), "completions") ?? Infinity;
-  return typeof value === "number" && Number.isSafeInteger(value) && value >= 0
-    ? Math.min(value, Math.max(0, Math.floor(completions)))
-    : undefined;
 }
 
 /** A Kustomize patch holds only the fields that it changes. Without its kustomization, its path is all there is to go by. */
@@ -162,4 +141,8 @@ export function indexOf(objects: readonly KubeObject[]): Index {
       return answer;
     },
   };
+}
+
+export function isInGroup({ node }: KubeObject, group: string): boolean {
+  return stringAt(node, "apiVersion")?.startsWith(`${group}/`) === true;
 }

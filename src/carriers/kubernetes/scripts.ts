@@ -1,18 +1,12 @@
-import { parseQuantity } from "../../model/quantity.js";
-import { type Located, textOf } from "../../model/source.js";
+import { textOf } from "../../model/source.js";
 import { entriesOf, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import type { Container, ScriptInput } from "../input.js";
+import { readLimits } from "./amounts.js";
 import { commandsOfContainer, environmentOf } from "./containers.js";
-import { LAYOUTS } from "./layouts.js";
 import { HOLE } from "./mask.js";
-import { containersOf, type KubeObject, mayShareNamespace, replicasOf } from "./objects.js";
+import { containersOf, type KubeObject, mayShareNamespace } from "./objects.js";
 import { stepsOf } from "./workflows.js";
-
-function limitOf(container: Node, matches: (name: string) => boolean): Located<number> | undefined {
-  const at = entriesOf(nodeAt(container, "resources", "limits")).find(({ name }) => matches(name))?.value;
-  const value = parseQuantity(String(scalarValue(at)));
-  return at && value !== undefined && value > 0 ? { value, at } : undefined;
-}
+import { findPods, type WorkloadPods } from "./workloads.js";
 
 /** The names that the cluster's DNS gives a Service. */
 export function dnsNamesOf(name: string, namespace = "default"): string[] {
@@ -20,8 +14,8 @@ export function dnsNamesOf(name: string, namespace = "default"): string[] {
 }
 
 /** The names of the Services that select a workload's pods. */
-function hostNamesOf(owner: KubeObject, objects: readonly KubeObject[]): string[] {
-  const labels = nodeAt(owner.node, ...(LAYOUTS.get(owner.kind)?.spec.slice(0, -1) ?? []), "metadata", "labels");
+function findHostNames(owner: KubeObject, { metadata }: WorkloadPods, objects: readonly KubeObject[]): string[] {
+  const labels = nodeAt(metadata, "labels");
   return objects.flatMap((service) => {
     const selector = service.kind === "Service" ? entriesOf(nodeAt(service.node, "spec", "selector")) : [];
     const selects = selector.every(({ name, value }) => scalarValue(nodeAt(labels, name)) === scalarValue(value));
@@ -48,9 +42,7 @@ export function containerFrom(
   return {
     ...outer,
     image: image && imageAt ? { value: image, at: imageAt } : undefined,
-    cpus: limitOf(node, (name) => name === "cpu"),
-    memoryBytes: limitOf(node, (name) => name === "memory"),
-    gpus: limitOf(node, (name) => name.endsWith("/gpu")),
+    ...readLimits(node),
     unknownConfig: unknownConfigOf(node),
   };
 }
@@ -66,14 +58,14 @@ export async function scriptsOf(objects: readonly KubeObject[]): Promise<ScriptI
   for (const owner of objects) {
     for (const { name, at, container } of stepsOf(owner))
       await add(container, { name, at, replicas: undefined, hostNames: [] });
-    const layout = LAYOUTS.get(owner.kind);
-    const spec = layout && nodeAt(owner.node, ...layout.spec);
-    if (!spec) continue;
-    const shared = { at: owner.at, replicas: replicasOf(owner, layout), hostNames: hostNamesOf(owner, services) };
-    const [main] = itemsOf(nodeAt(spec, "containers"));
-    for (const [index, node] of containersOf(spec).entries()) {
-      const name = node === main ? owner.name : `${owner.name}/${stringAt(node, "name") ?? index + 1}`;
-      await add(node, { ...shared, name, pod: { spec, owner } });
+    for (const pods of findPods(owner)) {
+      const { spec, replicas } = pods;
+      const shared = { at: owner.at, replicas, hostNames: findHostNames(owner, pods, services), pod: { spec, owner } };
+      const [main] = itemsOf(nodeAt(spec, "containers"));
+      for (const [index, node] of containersOf(spec).entries()) {
+        const name = node === main ? pods.name : `${pods.name}/${stringAt(node, "name") ?? index + 1}`;
+        await add(node, { ...shared, name });
+      }
     }
   }
   return scripts;

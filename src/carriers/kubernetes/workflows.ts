@@ -2,10 +2,10 @@
 import { embeddedFile, replaceIn, wordAt } from "../../model/word.js";
 import { entriesOf, itemsOf, mappingOf, type Node, nodeAt, scalarOf, stringAt } from "../../value/node.js";
 import type { Carried } from "../input.js";
-import type { KubeObject } from "./objects.js";
+import { isInGroup, type KubeObject } from "./objects.js";
 
 /** One container of a workflow. A script's text is its last argument. */
-export interface Step {
+interface Step {
   readonly name: string;
   readonly at: Node;
   readonly container: Node;
@@ -13,12 +13,8 @@ export interface Step {
 
 const SHELL = /(^|[/ ])(ba|da|z|k)?sh\b/;
 
-function isOf(group: string, { node }: KubeObject): boolean {
-  return stringAt(node, "apiVersion")?.startsWith(`${group}/`) === true;
-}
-
 function templatesOf(object: KubeObject): Node[] {
-  if (!isOf("argoproj.io", object)) return [];
+  if (!isInGroup(object, "argoproj.io")) return [];
   const spec = nodeAt(object.node, "spec", "workflowSpec") ?? nodeAt(object.node, "spec");
   return itemsOf(nodeAt(spec, "templates")).flatMap((template) => {
     const calls = [
@@ -30,7 +26,7 @@ function templatesOf(object: KubeObject): Node[] {
 }
 
 function tasksOf(object: KubeObject): Node[] {
-  const spec = isOf("tekton.dev", object) ? nodeAt(object.node, "spec") : undefined;
+  const spec = isInGroup(object, "tekton.dev") ? nodeAt(object.node, "spec") : undefined;
   const holders = spec ? [spec, ...itemsOf(nodeAt(spec, "tasks"))] : [];
   return holders.map((holder) => nodeAt(holder, "taskSpec") ?? holder);
 }

@@ -1,7 +1,6 @@
 import { DASK_CONFIG } from "../../formats/topics.js";
 import type { Engine } from "../engine.js";
 import { CLIENT_WORDS, mayBeJobqueue, mayBePodTemplate, mayStartWorkers, mayUseDask, PYTHON_WORDS } from "./detect.js";
-import { gateway } from "./gateway/index.js";
 import { onKubernetes } from "./kubernetes/index.js";
 import { JOBQUEUE_CLUSTER, LAYERS, PLAIN_CLUSTER, POD_CLUSTER, POD_TEMPLATE } from "./topics.js";
 
@@ -12,9 +11,8 @@ export const dask: Engine = {
     pattern:
       /dask[- ](?:cuda[- ])?worker\b[^\n]{0,300}?--(?:resources|nthreads|nworkers|nprocs|memory-limit)|DASK_DISTRIBUTED__WORKER__RESOURCES\w*(?=["']?[ \t]*[=:])|(?:SLURM|PBS|SGE|LSF|OAR|Moab|HTCondor|Kube|Yarn)Cluster\((?=[^()]{0,500}(?:cores|memory|resources)\w* *=)/,
   },
+  kubernetes: onKubernetes.kubernetes,
   readers: [
-    ...onKubernetes.readers,
-    ...gateway.readers,
     {
       input: "document",
       formats: ["yaml", "yml"],
@@ -52,5 +50,5 @@ export const dask: Engine = {
     },
     { on: [DASK_CONFIG, LAYERS], load: async () => (await import("./layers.js")).linkLayers },
   ],
-  rules: [{ title: "Dask", load: () => import("./rules/index.js") }, ...gateway.rules, ...onKubernetes.rules],
+  rules: [{ title: "Dask", load: () => import("./rules/index.js") }, ...onKubernetes.rules],
 };

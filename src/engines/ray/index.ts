@@ -20,9 +20,25 @@ export const ray: Engine = {
     pattern:
       /\bray start\b[^\n]{0,300}?--(?:num-[cg]pus|resources|memory)\b|@ray\.remote\((?=[^()]{0,200}(?:num_[cg]pus|resources|memory) *=)|rayStartParams(?=["']? *[:=][^}]{0,200}?(?:num-[cg]pus|memory|resources)["']? *: *["']+[\d{])|(?:head_node_type|worker_node_types)(?=["']? *:[^]{0,200}?instance_type["']? *: *["']?\w)/,
   },
+  kubernetes: {
+    words: /\bray\b/i,
+    objects: [
+      {
+        groups: { "ray.io": ["RayCluster", "RayJob", "RayCronJob", "RayService"] },
+        detect: mayBeManifest,
+        workers: { engine: ENGINE },
+        load: async () => (await import("./kubernetes/manifest.js")).rayObjects,
+      },
+    ],
+    charts: [
+      {
+        detect: mayBeValues,
+        workers: { engine: ENGINE },
+        load: async () => (await import("./kubernetes/chart.js")).rayChart,
+      },
+    ],
+  },
   readers: [
-    { input: "manifest", detect: mayBeManifest, load: () => import("./kubernetes/manifest.js") },
-    { input: "values", detect: mayBeValues, load: () => import("./kubernetes/helm.js") },
     { input: "document", formats: YAML, detect: mayBeLauncher, load: () => import("./read/launcher.js") },
     { input: "document", formats: YAML, detect: mayBeServeConfig, load: () => import("./read/serve-config.js") },
     { input: "script", detect: mayRunRay, load: () => import("./read/script.js") },

@@ -1,5 +1,5 @@
 // What Ray's readers record for its rules and for the step that links programs.
-import type { Amount } from "../../hosts/kubernetes/amounts.js";
+import type { Amount } from "../../carriers/kubernetes/amounts.js";
 import type { PoolLink, Request } from "../../model/request.js";
 import type { Located, SourceFile, Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";

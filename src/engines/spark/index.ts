@@ -24,6 +24,22 @@ export const spark: Engine = {
     pattern:
       /(?:(?<!get\w*\(\s*["'])spark\.(?:(?:executor|driver|task)\.(?:memory(?:Overhead)?|cores|cpus|instances|resource\.\w+\.amount)|cores\.max)|SPARK_(?:WORKER|EXECUTOR|DRIVER)_(?:MEMORY|CORES)|--(?:(?:total-)?executor|driver)-(?:memory|cores)|--num-executors)(?=["'\\]*(?:[ \t]*(?:[-=]>|[=:,]|<\/name>)\s*[^\s,)]|[ \t]+["']?[\d$<{%]))|kind: *SparkApplication\b(?=[^]{0,4000}?\n +(?:replicas|instances|cores|memory|limit): *["']?\d)/,
   },
+  kubernetes: {
+    words: /spark/i,
+    objects: [
+      {
+        groups: { "sparkoperator.k8s.io": ["SparkApplication", "ScheduledSparkApplication", "SparkConnect"] },
+        detect: mayBeManifest,
+        load: async () => (await import("./kubernetes/manifest.js")).sparkApplications,
+      },
+      {
+        groups: { "spark.apache.org": ["SparkApplication", "SparkCluster"] },
+        detect: mayBeManifest,
+        load: async () => (await import("./kubernetes/manifest.js")).sparkClusters,
+      },
+    ],
+    charts: [{ detect: mayBeChartValues, load: async () => (await import("./standalone/chart.js")).sparkChart }],
+  },
   readers: [
     {
       input: "document",
@@ -36,8 +52,6 @@ export const spark: Engine = {
     { input: "script", detect: mayStartWorkers, load: () => import("./standalone/read.js") },
     { input: "program", detect: mayConfigure, load: () => import("./read/program/python.js") },
     { input: "compiled", detect: mayConfigureJvm, load: () => import("./read/program/jvm.js") },
-    { input: "values", detect: mayBeChartValues, load: () => import("./standalone/chart.js") },
-    { input: "manifest", detect: mayBeManifest, load: () => import("./read/manifest.js") },
     {
       input: "document",
       formats: ["json", "yaml", "yml"],

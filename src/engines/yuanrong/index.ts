@@ -18,6 +18,7 @@ export const yuanrong: Engine = {
     pattern:
       /[NG]PU\/[^/\s"']{1,80}\/(?:count|HBM)(?=\\?["'][\]\s]*[:=,]\s*\d)|InvokeOptions\b(?=[^]{0,400}\b(?:cpu|memory|Cpu|Memory) *[:=(] *\d)|values\.(?:cpu|memory)_num(?==)/,
   },
+  kubernetes: { words: /\byr\b/i },
   readers: [
     { input: "document", formats: ["toml"], detect: mayBeConfig, load: () => import("./read/config.js") },
     { input: "document", formats: ["yaml", "yml"], detect: mayBeServices, load: () => import("./read/services.js") },

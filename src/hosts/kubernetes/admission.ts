@@ -5,7 +5,7 @@ import type { Recorder } from "../../model/fact.js";
 import type { Fact } from "../../model/topic.js";
 import { plural, quote } from "../../model/wording.js";
 import { entriesOf, itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
-import { isTinyMemory } from "./amounts.js";
+import { isTinyMemory } from "../../carriers/kubernetes/amounts.js";
 import { listNode, mappingNode } from "./build.js";
 import { haveRivalDefaults, limitRulesOf, policiesOver, withDefaults } from "./namespace.js";
 import { type AdmittedPods, mostPods, type PodSet } from "./pods.js";

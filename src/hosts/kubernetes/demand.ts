@@ -3,7 +3,7 @@ import { type NamedNeed, type Need, needsOn } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
 import { itemsOf, type Node, nodeAt, numberAt, scalarValue, stringAt } from "../../value/node.js";
-import { inPoolUnits, isStandard } from "./amounts.js";
+import { inPoolUnits, isStandard } from "../../carriers/kubernetes/amounts.js";
 import { amountsIn, type PodSize, type Total, totalsOf } from "./size.js";
 
 /** Each pod takes one of these of its node. */

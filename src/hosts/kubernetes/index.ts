@@ -1,15 +1,37 @@
 import type { Plugin } from "../../carriers/plugin.js";
+import type { Reader } from "../../carriers/reader.js";
+import { type Claims, NODES, type ObjectClaim } from "./claims.js";
 import { mayBearOnPods, mayHoldNodes } from "./detect.js";
-import { mayMisspellKind, readKinds } from "./kinds.js";
+import { misspeltKinds } from "./kinds.js";
 import { POD_SET, WORKLOAD_OBJECT } from "./topics.js";
 
-/** Nodes as pools, and the pods of any engine as requests for them. */
-export const kubernetes: Plugin = {
-  readers: [
-    { input: "manifest", detect: mayHoldNodes, load: () => import("./nodes.js") },
-    { input: "manifest", detect: mayBearOnPods, load: () => import("./objects.js") },
-    { input: "manifest", detect: mayMisspellKind, load: () => Promise.resolve({ read: readKinds }) },
-  ],
-  resolve: [{ on: [POD_SET, WORKLOAD_OBJECT], load: async () => (await import("./resolve.js")).placePods }],
-  rules: [{ title: "Kubernetes", load: () => import("./rules/index.js") }],
+const NODE_LISTS: ObjectClaim = {
+  detect: mayHoldNodes,
+  workers: NODES,
+  load: async () => (await import("./nodes.js")).nodeLists,
 };
+
+/** Nodes as pools, and the pods of whatever is claimed as requests for them. */
+export function kubernetes(claims: readonly Claims[]): Plugin {
+  const objects = [...claims.flatMap((one) => one.objects ?? []), NODE_LISTS];
+  const charts = claims.flatMap((one) => one.charts ?? []);
+  const words = claims.flatMap((one) => one.words ?? []);
+  return {
+    readers: [
+      ...objects.map(({ detect, workers, load }): Reader => ({
+        input: "manifest",
+        detect,
+        load: async () => (await import("./read.js")).objectReading(await load(), workers),
+      })),
+      ...charts.map(({ detect, workers, load }): Reader => ({
+        input: "values",
+        detect,
+        load: async () => (await import("./read.js")).chartReading(await load(), workers),
+      })),
+      { input: "manifest", detect: (source) => mayBearOnPods(source, words), load: () => import("./objects.js") },
+      misspeltKinds(objects, words),
+    ],
+    resolve: [{ on: [POD_SET, WORKLOAD_OBJECT], load: async () => (await import("./resolve.js")).placePods }],
+    rules: [{ title: "Kubernetes", load: () => import("./rules/index.js") }],
+  };
+}

@@ -1,47 +1,33 @@
 // An object whose kind is misspelt reaches no engine's reader, so it is caught here.
 import type { Source } from "../../carriers/input.js";
-import { LAYOUTS } from "../../carriers/kubernetes/layouts.js";
-import type { KubeObject, Manifest } from "../../carriers/kubernetes/objects.js";
-import type { Outcome, ReadContext } from "../../carriers/reader.js";
+import type { Manifest } from "../../carriers/kubernetes/objects.js";
+import { WORKLOADS } from "../../carriers/kubernetes/workloads.js";
+import type { Outcome, ReadContext, Reader } from "../../carriers/reader.js";
 import { GAP } from "../../model/fact.js";
 import { replaceWith } from "../../model/finding.js";
-import type { Gap } from "../../model/pool.js";
 import { textOf } from "../../model/source.js";
 import { fold, nearest } from "../../model/spelling.js";
 import { quote } from "../../model/wording.js";
 import { holds } from "../../syntax/clues.js";
 import { nodeAt, stringAt } from "../../value/node.js";
+import { NODES, type ObjectClaim, type Workers } from "./claims.js";
 import { CLUSTER_KINDS, RESIZER_KINDS } from "./detect.js";
 import { REFUSED_VALUE } from "./topics.js";
 
-interface Group {
-  readonly kinds: readonly string[];
-  /** The workers that one of its objects may have described. */
-  readonly workers?: Pick<Gap, "engine" | "host">;
-}
-
-const NODES = { engine: "kubernetes", host: "kubernetes" } as const;
-
-/** The API groups whose objects are read, each with the kinds that it has. */
-const GROUPS: ReadonlyMap<string, Group> = new Map<string, Group>([
-  [
-    "kubernetes.dask.org",
-    { kinds: ["DaskCluster", "DaskWorkerGroup", "DaskJob", "DaskAutoscaler"], workers: { engine: "dask" } },
-  ],
-  ["ray.io", { kinds: ["RayCluster", "RayJob", "RayCronJob", "RayService"], workers: { engine: "ray" } }],
-  ["sparkoperator.k8s.io", { kinds: ["SparkApplication", "ScheduledSparkApplication", "SparkConnect"] }],
-  ["spark.apache.org", { kinds: ["SparkApplication", "SparkCluster"] }],
-  ["karpenter.sh", { kinds: ["NodePool", "NodeClaim", "NodeOverlay", "Provisioner", "Machine"], workers: NODES }],
-  ["eksctl.io", { kinds: ["ClusterConfig"], workers: NODES }],
-]);
-
 /** Other tools write `apiVersion: v1` too, so of Kubernetes' own kinds only the letter case is checked. */
 const BUILT_IN = new Map(
-  [...LAYOUTS.keys(), ...CLUSTER_KINDS, ...RESIZER_KINDS, "Node"].map((kind) => [fold(kind), kind]),
+  [...WORKLOADS.keys(), ...CLUSTER_KINDS, ...RESIZER_KINDS, "Node"].map((kind) => [fold(kind), kind]),
 );
 const BUILT_IN_VERSION = /^((apps|batch|autoscaling|node\.k8s\.io|keda\.sh)\/)?v\d\w*$/;
-/** Any other workload is none of ours, however its kind is spelt. */
-const OUR_SUBJECT = /dask|spark|\b(ray|yr)\b|allocatable|limitrange|resourcequota/i;
+
+/** A workload that holds none of these, nor an engine's word, is none of ours, however its kind is spelt. */
+const CLUSTER_WORDS = /allocatable|limitrange|resourcequota/i;
+
+interface Group {
+  readonly name: string;
+  readonly kinds: readonly string[];
+  readonly workers: Workers | undefined;
+}
 
 function meantIn({ kinds }: Group, kind: string): string | undefined {
   return kinds.includes(kind.replace(/List$/, "")) ? undefined : nearest(kind, kinds);
@@ -52,25 +38,26 @@ function builtInMeant(kind: string): string | undefined {
   return meant === kind ? undefined : meant;
 }
 
-export function mayMisspellKind({ file: { text } }: Source): boolean {
-  const groups = [...GROUPS].filter(([name]) => holds(text, `${name}/`));
+function mayMisspellKind({ file: { text } }: Source, all: readonly Group[]): boolean {
+  const groups = all.filter(({ name }) => holds(text, `${name}/`));
   for (const [, kind = ""] of text.matchAll(/\bkind["']?[ \t]*:[ \t]*["']?([\w-]+)/g))
-    if (builtInMeant(kind) ?? groups.some(([, group]) => meantIn(group, kind))) return true;
+    if (builtInMeant(kind) ?? groups.some((group) => meantIn(group, kind))) return true;
   return false;
 }
 
-function correct({ kind, node }: KubeObject, version: string): Pick<Group, "workers"> & { meant?: string } {
-  const group = GROUPS.get(version.replace(/\/.*/, ""));
-  if (group) return { meant: meantIn(group, kind), workers: group.workers };
-  const meant = BUILT_IN_VERSION.test(version) && OUR_SUBJECT.test(textOf(node)) ? builtInMeant(kind) : undefined;
-  return { meant, workers: meant === "Node" ? NODES : undefined };
-}
-
-export function readKinds({ objects }: Manifest, context: ReadContext): Outcome {
+function readKinds(
+  { objects }: Manifest,
+  groups: readonly Group[],
+  words: readonly RegExp[],
+  context: ReadContext,
+): Outcome {
   let outcome: Outcome;
   for (const object of objects) {
     const [version = "", at] = [stringAt(object.node, "apiVersion"), nodeAt(object.node, "kind")];
-    const { meant, workers } = correct(object, version);
+    const group = groups.find(({ name }) => name === version.replace(/\/.*/, ""));
+    const isBuiltIn = BUILT_IN_VERSION.test(version) && words.some((word) => word.test(textOf(object.node)));
+    const meant = group ? meantIn(group, object.kind) : isBuiltIn ? builtInMeant(object.kind) : undefined;
+    const workers = meant === "Node" ? NODES : group?.workers;
     if (!meant || !at) continue;
     const message = `${version} has no kind ${quote(object.kind)}, so the object is refused`;
     const help = `write ${quote(meant)}`;
@@ -81,4 +68,17 @@ export function readKinds({ objects }: Manifest, context: ReadContext): Outcome 
     outcome = { kind: "kubernetes" };
   }
   return outcome;
+}
+
+export function misspeltKinds(claims: readonly ObjectClaim[], words: readonly RegExp[]): Reader {
+  const groups = claims.flatMap(({ groups = {}, workers }) =>
+    Object.entries(groups).map(([name, kinds]) => ({ name, kinds, workers })),
+  );
+  const read = (manifest: Manifest, context: ReadContext): Outcome =>
+    readKinds(manifest, groups, [CLUSTER_WORDS, ...words], context);
+  return {
+    input: "manifest",
+    detect: (source) => mayMisspellKind(source, groups),
+    load: () => Promise.resolve({ read }),
+  };
 }

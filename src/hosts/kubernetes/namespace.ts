@@ -4,7 +4,7 @@ import type { Problem } from "../../model/finding.js";
 import type { SourceFile } from "../../model/source.js";
 import { clip, quote } from "../../model/wording.js";
 import { itemsOf, nodeAt, stringAt } from "../../value/node.js";
-import { type Amount, amountMap } from "./amounts.js";
+import { type Amount, amountMap } from "../../carriers/kubernetes/amounts.js";
 import { type AdmittedPods, type LimitRule, namespaceOf, type PodSet } from "./pods.js";
 import type { ContainerSize, PodSize, Side } from "./size.js";
 

@@ -1,6 +1,6 @@
 import type { Unreadable } from "../../carriers/input.js";
-import { LAYOUTS } from "../../carriers/kubernetes/layouts.js";
 import { isUnrendered, type Manifest } from "../../carriers/kubernetes/objects.js";
+import { WORKLOADS } from "../../carriers/kubernetes/workloads.js";
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { spanOf } from "../../model/source.js";
 import { stringAt } from "../../value/node.js";
@@ -13,18 +13,20 @@ export function readUnreadable(_: Unreadable, context: ReadContext): undefined {
 }
 
 /** Notes the objects that bear on other files' pods. They get no findings of their own. */
-export function read({ objects }: Manifest, context: ReadContext): Outcome {
+export function read({ objects, masked = [] }: Manifest, context: ReadContext): Outcome {
   let outcome: Outcome;
+  for (const { kind, at } of objects.length === 0 ? masked : [])
+    if (kind === "LimitRange") context.record(UNREAD_LIMIT_RANGE, { at });
   for (const object of objects) {
     const { kind, node, at } = object;
     const target = stringAt(node, "spec", "scaleTargetRef", "name");
     if (RESIZER_KINDS.includes(kind) && target !== undefined) context.record(RESIZER, { ...object, name: target });
-    if (!CLUSTER_KINDS.includes(kind) && !LAYOUTS.has(kind)) continue;
+    if (!CLUSTER_KINDS.includes(kind) && !WORKLOADS.has(kind)) continue;
     if (isUnrendered(node)) {
       if (kind === "LimitRange") context.record(UNREAD_LIMIT_RANGE, { at });
       continue;
     }
-    if (LAYOUTS.has(kind)) context.record(WORKLOAD_OBJECT, object);
+    if (WORKLOADS.has(kind)) context.record(WORKLOAD_OBJECT, object);
     if (!CLUSTER_KINDS.includes(kind)) continue;
     context.record(CLUSTER_OBJECT, object);
     if (!context.walked || kind === "LimitRange" || kind === "ResourceQuota") outcome = { kind: "kubernetes" };

@@ -1,11 +1,11 @@
 // The one model of pods. An engine records a PodSet; resolve.ts checks it as the API server would, applies its
 // namespace's policies, and asks the nodes for room.
-import { LAYOUTS } from "../../carriers/kubernetes/layouts.js";
-import { type KubeObject, replicasOf } from "../../carriers/kubernetes/objects.js";
+import type { Amount } from "../../carriers/kubernetes/amounts.js";
+import type { KubeObject } from "../../carriers/kubernetes/objects.js";
+import { findPods, type WorkloadPods } from "../../carriers/kubernetes/workloads.js";
 import type { Span } from "../../model/source.js";
 import { isPlaceholder } from "../../syntax/template.js";
-import { entriesOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
-import type { Amount } from "./amounts.js";
+import { entriesOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import type { Schema } from "./schema/schema.js";
 import type { PodSize } from "./size.js";
 
@@ -30,7 +30,7 @@ export interface PodSet {
   readonly refused?: boolean;
   /** It is the scheduler, driver or head, which starts before the workers. */
   readonly coordinator?: boolean;
-  /** What the pod sets that run at the same time have in common. By default, their file. */
+  /** Pod sets with the same group are a gang: they run at the same time, and are admitted together. By default, their file. */
   readonly group?: object;
   /** The `idOf` of the engine's own request for these pods, if it makes one. The rest of the pod is added to it. */
   readonly request?: string;
@@ -59,17 +59,6 @@ export function labelsIn(...blocks: readonly (Node | undefined)[]): Map<string, 
   return new Map(entries.map(({ name, value }) => [name, String(scalarValue(value))]));
 }
 
-/** The pods of a Pod, a Deployment or the like, with the field that counts them. */
-export function podsOfWorkload(owner: KubeObject): (PodSet & { readonly count?: Node }) | undefined {
-  const { name, at, node } = owner;
-  const layout = LAYOUTS.get(owner.kind);
-  const spec = layout && nodeAt(node, ...layout.spec);
-  if (!spec) return undefined;
-  const labels = labelsIn(nodeAt(node, ...layout.spec.slice(0, -1), "metadata"));
-  const count = typeof layout.count === "string" ? undefined : nodeAt(node, ...layout.count);
-  return { name, at, spec, owner, labels, count, replicas: replicasOf(owner, layout) };
-}
-
 export function namespaceOf({ namespace, owner }: PodSet): string | undefined {
   const stated = namespace ?? owner?.namespace;
   return isPlaceholder(stated) ? undefined : stated;
@@ -89,4 +78,15 @@ export interface LimitRule {
   readonly ratio: ReadonlyMap<string, Amount>;
   readonly defaultLimits: ReadonlyMap<string, Amount>;
   readonly defaultRequests: ReadonlyMap<string, Amount>;
+}
+
+/** The pods of a Pod, a Deployment or the like, with the field that counts them. */
+export function podSetsIn(owner: KubeObject): (PodSet & Pick<WorkloadPods, "count">)[] {
+  return findPods(owner).map(({ metadata, ...pods }) => ({ ...pods, at: owner.at, owner, labels: labelsIn(metadata) }));
+}
+
+/** The queue in which the pods wait before any scheduler sees them. Kueue takes its name from a label. */
+export function findQueue({ labels, owner }: PodSet): string | undefined {
+  const label = "kueue.x-k8s.io/queue-name";
+  return labels?.get(label) ?? stringAt(owner?.node, "metadata", "labels", label);
 }

@@ -2,7 +2,7 @@
 import type { KubeObject } from "../../carriers/kubernetes/objects.js";
 import type { Span } from "../../model/source.js";
 import { itemsOf, nodeAt, scalarValue, stringAt } from "../../value/node.js";
-import { type Amount, amountMap, inThousandths, isExtended, isStandard } from "./amounts.js";
+import { type Amount, amountMap, inThousandths, isExtended, isStandard } from "../../carriers/kubernetes/amounts.js";
 import { type AdmittedPods, mostPods, type PodSet } from "./pods.js";
 import { amountsIn, type ContainerSize, type Side, totalsOf } from "./size.js";
 

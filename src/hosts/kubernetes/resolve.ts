@@ -7,7 +7,7 @@ import { invalid, type Request } from "../../model/request.js";
 import { inFile, type SourceFile, type Span, wholeOf } from "../../model/source.js";
 import { type Admission, admitter, recordAdmission, REFUSED } from "./admission.js";
 import { hostPortsOf, POD_SLOTS, resourceOf } from "./demand.js";
-import { mostPods, type PodSet, podsOfWorkload } from "./pods.js";
+import { mostPods, type PodSet, podSetsIn } from "./pods.js";
 import { placementOf, requestFor } from "./request.js";
 import { CORDON } from "./scheduling/constraints.js";
 import { besideDaemons } from "./scheduling/obstacles.js";
@@ -22,7 +22,7 @@ function podsAroundScripts(context: ResolveContext): PodSet[] {
     starts.get(inFile(at).file)?.push(inFile(at).start);
   return workloads.flatMap((owner) => {
     const { file, start, end } = owner.node;
-    return (starts.get(file)?.some((place) => place >= start && place < end) && podsOfWorkload(owner)) || [];
+    return starts.get(file)?.some((place) => place >= start && place < end) ? podSetsIn(owner) : [];
   });
 }
 
@@ -71,7 +71,7 @@ export function placePods(context: ResolveContext): void {
   const owners = new Set(sets.map(({ owner }) => owner?.node));
   const daemons = new Map<Pool, Admission[]>();
   for (const object of listed.length > 0 ? context.facts(CLUSTER_OBJECT) : []) {
-    const pods = object.kind === "DaemonSet" && !owners.has(object.node) && podsOfWorkload(object);
+    const [pods] = object.kind === "DaemonSet" && !owners.has(object.node) ? podSetsIn(object) : [];
     const admission = pods && admit(pods);
     if (admission) for (const node of nodesNear(object.at).pools) append(daemons, node, admission);
   }

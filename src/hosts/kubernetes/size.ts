@@ -1,6 +1,6 @@
 import type { Span } from "../../model/source.js";
 import { entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
-import { type Amount, amountMap, amountsOf, formatQuantity } from "./amounts.js";
+import { type Amount, amountMap, amountsOf, formatQuantity } from "../../carriers/kubernetes/amounts.js";
 
 export type Side = "requests" | "limits";
 export type Sides = Readonly<Record<Side, ReadonlyMap<string, Amount>>>;

@@ -4,7 +4,7 @@ import type { Pool } from "../../model/pool.js";
 import type { Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
 import type { Node } from "../../value/node.js";
-import type { Amounts } from "./amounts.js";
+import type { Amounts } from "../../carriers/kubernetes/amounts.js";
 import type { QuotaUse } from "./quota.js";
 import type { AdmittedPods, PodSet } from "./pods.js";
 import type { FieldType } from "./schema/schema.js";

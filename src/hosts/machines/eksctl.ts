@@ -1,5 +1,8 @@
+import { hasHole } from "../../carriers/kubernetes/mask.js";
+import { isInGroup } from "../../carriers/kubernetes/objects.js";
 import type { Recorder } from "../../model/fact.js";
-import { entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../value/node.js";
+import { type Entry, entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../value/node.js";
+import type { ObjectReader } from "../kubernetes/claims.js";
 import { requirementsOf } from "../kubernetes/scheduling/constraints.js";
 import { labelled, recordGroup, recordUnseenNodes, taintsIn, textIn, unreadLabelsIn } from "./groups.js";
 import { machineOf, unknownMachine } from "./lookup.js";
@@ -54,17 +57,29 @@ function readGroup(group: Node, managed: boolean, recorder: Recorder): void {
   );
 }
 
-/** Reads a ClusterConfig, and says whether it has any nodes. */
-export function readClusterConfig(config: Node, recorder: Recorder): boolean {
-  const [own = [], managed = []] = ["nodeGroups", "managedNodeGroups"].map((key) =>
-    itemsOf(nodeAt(config, key)).filter(({ kind }) => kind === "mapping"),
-  );
-  for (const group of [...own, ...managed]) readGroup(group, managed.includes(group), recorder);
-  const isAuto = scalarValue(nodeAt(config, "autoModeConfig", "enabled")) === true;
-  const other =
-    entryAt(config, "karpenter") ??
-    entryAt(config, "fargateProfiles") ??
-    (isAuto ? entryAt(config, "autoModeConfig") : undefined);
-  if (other) recordUnseenNodes(other.key, `"${other.name}" in ${config.file.path} adds nodes of any size`, recorder);
-  return own.length + managed.length > 0 || other !== undefined;
+function groupsIn(config: Node, key: string): Node[] {
+  return itemsOf(nodeAt(config, key)).filter(({ kind }) => kind === "mapping");
 }
+
+/** The setting by which a cluster gets nodes beside those of its groups. */
+function findOtherNodes(config: Node): Entry | undefined {
+  const isAuto = scalarValue(nodeAt(config, "autoModeConfig", "enabled")) === true;
+  const keys = ["karpenter", "fargateProfiles", ...(isAuto ? ["autoModeConfig"] : [])];
+  return keys.map((key) => entryAt(config, key)).find(Boolean);
+}
+
+function hasNodes(config: Node): boolean {
+  const groups = ["nodeGroups", "managedNodeGroups"].flatMap((key) => groupsIn(config, key));
+  return groups.length > 0 || findOtherNodes(config) !== undefined || hasHole(config);
+}
+
+export const clusterConfigs: ObjectReader = {
+  kind: "kubernetes-nodes",
+  owns: (object) => object.kind === "ClusterConfig" && isInGroup(object, "eksctl.io") && hasNodes(object.node),
+  read({ node }, context) {
+    for (const group of groupsIn(node, "nodeGroups")) readGroup(group, false, context);
+    for (const group of groupsIn(node, "managedNodeGroups")) readGroup(group, true, context);
+    const other = findOtherNodes(node);
+    if (other) recordUnseenNodes(other.key, `"${other.name}" in ${node.file.path} adds nodes of any size`, context);
+  },
+};

@@ -6,6 +6,8 @@ import { inFile, type Span } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
 import { isPlaceholder } from "../../syntax/template.js";
 import { entriesOf, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
+import { NODES } from "../kubernetes/claims.js";
+import { nodePool } from "../kubernetes/nodes.js";
 import { isMachineLabel, machineLabel, machinesMeeting, meetsAll } from "./labels.js";
 import { type Machine, type Margin, sizesOf, SYSTEM_MARGIN } from "./lookup.js";
 import { NODE_GROUP, type NodeGroup } from "./topics.js";
@@ -44,7 +46,7 @@ export function taintsIn(node: Node | undefined): Taint[] {
 }
 
 export function recordUnseenNodes(at: Span, reason: string, recorder: Recorder): void {
-  recorder.record(GAP, { at: inFile(at), engine: "kubernetes", host: "kubernetes", reason });
+  recorder.record(GAP, { ...NODES, at: inFile(at), reason });
 }
 
 export function recordGroup(written: NodeGroup, recorder: Recorder): void {
@@ -133,18 +135,15 @@ export function poolsOf(
       const value = machineLabel(machine, key);
       return value === undefined ? [] : [[key, value] as const];
     });
-    return {
+    return nodePool({
       name: names.get(title) === 1 ? title : `${title} (${names.get(title)})`,
       at,
-      engine: "kubernetes",
-      host: "kubernetes",
       labels: new Map([...labels, ...typed]),
       taints,
       replicas: replicas ?? 1,
       count: replicas === undefined || nodes.length > 1 || group.machines.length > 1 ? "unknown" : undefined,
-      nthreads: null,
       resources,
       unknownResources: open,
-    };
+    });
   });
 }

@@ -1,20 +1,34 @@
 import { kindPattern } from "../../carriers/kubernetes/detect.js";
 import type { Plugin } from "../../carriers/plugin.js";
 import { MACHINE_POOL } from "../../formats/topics.js";
-import { holdsAny } from "../../syntax/clues.js";
+import { holds } from "../../syntax/clues.js";
+import { type Claims, NODES } from "../kubernetes/claims.js";
 import { NODE_GROUP } from "./topics.js";
 
-const GROUP_KIND = kindPattern(["ClusterConfig", "NodePool", "Provisioner"]);
+const EKSCTL_KIND = kindPattern(["ClusterConfig"]);
+const KARPENTER_KIND = kindPattern(["NodePool", "Provisioner"]);
+
+/** The objects that start Kubernetes nodes. */
+export const NODE_GROUPS: Claims = {
+  objects: [
+    {
+      groups: { "eksctl.io": ["ClusterConfig"] },
+      detect: ({ file: { text } }) => holds(text, "eksctl.io/v1") && EKSCTL_KIND.test(text),
+      workers: NODES,
+      load: async () => (await import("./eksctl.js")).clusterConfigs,
+    },
+    {
+      groups: { "karpenter.sh": ["NodePool", "NodeClaim", "NodeOverlay", "Provisioner", "Machine"] },
+      detect: ({ file: { text } }) => holds(text, "karpenter.sh/v1") && KARPENTER_KIND.test(text),
+      workers: NODES,
+      load: async () => (await import("./karpenter.js")).nodePools,
+    },
+  ],
+};
 
 /** Cloud machine types, as the sizes of the pools and node groups that name them. */
 export const machines: Plugin = {
-  readers: [
-    {
-      input: "manifest",
-      detect: ({ file: { text } }) => holdsAny(text, ["eksctl.io/v1", "karpenter.sh/v1"]) && GROUP_KIND.test(text),
-      load: () => import("./manifests.js"),
-    },
-  ],
+  readers: [],
   resolve: [
     { on: [MACHINE_POOL], load: async () => (await import("./resolve.js")).sizeWorkers },
     { on: [NODE_GROUP], load: async () => (await import("./resolve.js")).startNodes },

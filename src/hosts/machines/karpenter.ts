@@ -1,9 +1,10 @@
-import type { KubeObject } from "../../carriers/kubernetes/objects.js";
+import { amountOf, inPoolUnits } from "../../carriers/kubernetes/amounts.js";
+import { isInGroup, type KubeObject } from "../../carriers/kubernetes/objects.js";
 import type { LabelRequirement } from "../../model/constraints.js";
 import type { Recorder } from "../../model/fact.js";
 import { textOf } from "../../model/source.js";
 import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
-import { amountOf, inPoolUnits } from "../kubernetes/amounts.js";
+import type { ObjectReader } from "../kubernetes/claims.js";
 import { requirementsOf } from "../kubernetes/scheduling/constraints.js";
 import { GPU, labelled, recordGroup, taintsIn, unreadLabelsIn } from "./groups.js";
 import { AWS_LABEL, isMachineLabel, machineLabel, machinesMeeting, TYPE_LABEL } from "./labels.js";
@@ -51,7 +52,7 @@ function withinLimits(machines: readonly Machine[], limits: Node | undefined): M
 }
 
 /** A NodePool, or the Provisioner that came before it. */
-export function readNodePool({ kind, name, at, node }: KubeObject, recorder: Recorder): void {
+function readNodePool({ kind, name, at, node }: KubeObject, recorder: Recorder): void {
   const isOld = kind === "Provisioner";
   const spec = isOld ? nodeAt(node, "spec") : nodeAt(node, "spec", "template", "spec");
   const labels = isOld ? nodeAt(spec, "labels") : nodeAt(node, "spec", "template", "metadata", "labels");
@@ -97,3 +98,9 @@ export function readNodePool({ kind, name, at, node }: KubeObject, recorder: Rec
     recorder,
   );
 }
+
+export const nodePools: ObjectReader = {
+  kind: "kubernetes-nodes",
+  owns: (object) => /^(NodePool|Provisioner)$/.test(object.kind) && isInGroup(object, "karpenter.sh"),
+  read: readNodePool,
+};

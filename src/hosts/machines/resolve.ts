@@ -10,7 +10,7 @@ import type { Span } from "../../model/source.js";
 import { supplyOf } from "../../model/supply.js";
 import { quote } from "../../model/wording.js";
 import { entriesOf, type Node, nodeAt } from "../../value/node.js";
-import { podsOfWorkload } from "../kubernetes/pods.js";
+import { podSetsIn } from "../kubernetes/pods.js";
 import { constraintsOf } from "../kubernetes/scheduling/constraints.js";
 import { spreadLabels } from "../kubernetes/scheduling/topology.js";
 import { POD_SET, WORKLOAD_OBJECT } from "../kubernetes/topics.js";
@@ -72,7 +72,7 @@ function devicesOf(spec: Node): string[] {
 
 /** Gives each node group the pools that the pods' selectors would make it start. */
 export function startNodes(context: ResolveContext): void {
-  const workloads = context.facts(WORKLOAD_OBJECT).flatMap((object) => podsOfWorkload(object) ?? []);
+  const workloads = context.facts(WORKLOAD_OBJECT).flatMap(podSetsIn);
   const specs = [...context.facts(POD_SET), ...workloads].map(({ spec }) => spec);
   if (specs.length === 0) return;
   const spelt = (term: readonly LabelRequirement[]): string =>

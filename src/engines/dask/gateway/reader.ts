@@ -1,5 +1,5 @@
-import type { HelmValues } from "../../../carriers/helm/values.js";
-import type { Outcome, ReadContext } from "../../../carriers/reader.js";
+import type { ReadContext } from "../../../carriers/reader.js";
+import type { ChartReader } from "../../../hosts/kubernetes/claims.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Located } from "../../../model/source.js";
 import { spanIn, type Word, wordAt } from "../../../model/word.js";
@@ -23,7 +23,7 @@ function nestedIn(node: Node, depth: number): Entry | undefined {
 }
 
 /** The chart's values in a document. Many charts have a `gateway`, so at the root something must point to Dask. */
-function valuesIn(document: Node): Node | undefined {
+function findValues(document: Node): Node | undefined {
   if (entryAt(document, "kind")) return undefined;
   const nested = nestedIn(document, 1)?.value;
   const isChart = entriesOf(nested).some(({ name }) =>
@@ -115,9 +115,7 @@ function podOf(backend: Node | undefined, worker: Entry, python: readonly Word[]
   return assemble({ ...partsOf(nodeAt(worker.value, "extraPodConfig")), containers: [merged] }, worker.key);
 }
 
-export async function read({ document }: HelmValues, context: ReadContext): Promise<Outcome> {
-  const values = valuesIn(document);
-  if (!values) return undefined;
+async function readValues(values: Node, context: ReadContext): Promise<void> {
   const backend = nodeAt(values, "gateway", "backend");
   const python = extraConfigOf(values);
   context.record(GATEWAY_VALUES, values);
@@ -134,5 +132,6 @@ export async function read({ document }: HelmValues, context: ReadContext): Prom
     const pods = await readPods({ ...template, replicas: undefined, surelyWorker: true }, context);
     if (pods) context.record(POD_TEMPLATE, { pods, inConfig: false });
   }
-  return { kind: "helm-values" };
 }
+
+export const gatewayChart: ChartReader = { findValues, read: readValues };

@@ -1,10 +1,10 @@
 import type { Source } from "../../../carriers/input.js";
 import { kindPattern } from "../../../carriers/kubernetes/detect.js";
-import { LAYOUTS } from "../../../carriers/kubernetes/layouts.js";
+import { WORKLOADS } from "../../../carriers/kubernetes/workloads.js";
 import { holds } from "../../../syntax/clues.js";
 
 export const OPERATOR_KIND = kindPattern(["Dask(?:Cluster|WorkerGroup|Job|Autoscaler)"]);
-const WORKLOAD_KIND = kindPattern(LAYOUTS.keys());
+const WORKLOAD_KIND = kindPattern(WORKLOADS.keys());
 
 export function mayBeManifest({ file: { text } }: Source): boolean {
   if (holds(text, "Dask") && OPERATOR_KIND.test(text)) return true;
@@ -18,4 +18,8 @@ export function mayBeValues({ file: { text } }: Source): boolean {
     !/^resources:/m.test(text) &&
     /^(["']?(worker|additional_worker_groups|dask)["']?):/m.test(text)
   );
+}
+
+export function mayBeGatewayValues({ file: { text } }: Source): boolean {
+  return holds(text, "gateway") && /^(gateway| *["']?dask-gateway["']?):/m.test(text);
 }

@@ -1,15 +1,31 @@
-import type { Plugin } from "../../../carriers/plugin.js";
-import { mayBeManifest, mayBeValues } from "./detect.js";
+import type { Engine } from "../../engine.js";
+import { mayBeGatewayValues, mayBeManifest, mayBeValues } from "./detect.js";
 import { AUTOSCALER, OPERATOR_OBJECT, WORKLOAD } from "./topics.js";
 
-/** Dask on Kubernetes: the operator's objects, plain workloads and the Helm chart. */
+const workers = { engine: "dask" };
+
+/** Dask on Kubernetes: the operator's objects, plain workloads, and the charts `dask` and `dask-gateway`. */
 export const onKubernetes = {
-  readers: [
-    { input: "manifest", detect: mayBeManifest, load: () => import("./manifests.js") },
-    { input: "values", detect: mayBeValues, load: () => import("./helm/reader.js") },
-  ],
+  kubernetes: {
+    words: /dask/i,
+    objects: [
+      {
+        groups: { "kubernetes.dask.org": ["DaskCluster", "DaskWorkerGroup", "DaskJob", "DaskAutoscaler"] },
+        detect: mayBeManifest,
+        workers,
+        load: async () => (await import("./manifests.js")).daskObjects,
+      },
+    ],
+    charts: [
+      { detect: mayBeValues, workers, load: async () => (await import("./chart.js")).daskChart },
+      { detect: mayBeGatewayValues, load: async () => (await import("../gateway/reader.js")).gatewayChart },
+    ],
+  },
   resolve: [
     { on: [OPERATOR_OBJECT, WORKLOAD, AUTOSCALER], load: async () => (await import("./resolve.js")).linkWorkloads },
   ],
-  rules: [{ title: "Kubernetes", load: () => import("./rules/index.js") }],
-} satisfies Plugin;
+  rules: [
+    { title: "Dask", load: () => import("../gateway/rules/index.js") },
+    { title: "Kubernetes", load: () => import("./rules/index.js") },
+  ],
+} satisfies Partial<Engine>;

@@ -1,42 +1,51 @@
-import type { Unreadable } from "../../../carriers/input.js";
+// The Dask operator's objects, and the plain workloads that run `dask worker` or `dask scheduler`.
+import { type ContainerCommand, podCommands } from "../../../carriers/kubernetes/containers.js";
 import { hasHole } from "../../../carriers/kubernetes/mask.js";
-import { duplicatesIn, isUnrendered, type KubeObject, type Manifest } from "../../../carriers/kubernetes/objects.js";
-import type { Outcome, ReadContext } from "../../../carriers/reader.js";
-import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
-import { leaveGap, refuse } from "../../../carriers/unreadable.js";
-import { TEMPLATE_REASON } from "../../../syntax/template.js";
+import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
+import { findPods } from "../../../carriers/kubernetes/workloads.js";
+import type { ReadContext } from "../../../carriers/reader.js";
+import type { ObjectReader } from "../../../hosts/kubernetes/claims.js";
+import { podSetsIn } from "../../../hosts/kubernetes/pods.js";
+import { readPodCount } from "../../../hosts/kubernetes/schema/walk.js";
+import { POD_SET } from "../../../hosts/kubernetes/topics.js";
+import { isPlaceholder } from "../../../syntax/template.js";
+import { scalarValue } from "../../../value/node.js";
 import { OPERATOR_KIND } from "./detect.js";
 import { addsToOwner, isOperatorObject, readOperatorObject } from "./operator.js";
-import { readWorkload, runsDask } from "./workloads.js";
+import { readPods, workersOf } from "./pods.js";
+import { WORKLOAD } from "./topics.js";
 
 /** The worker's program at the start of an item, a value or a command; not a name or a label such as `app: dask-worker`. */
 const WORKER_COMMAND =
   /(?:(?:^|[[,;&]|(?:command|args):)[ \t"'-]{0,60}|exec |bin\/)dask(?:[-\s"',]{1,60}cuda)?[-\s"',]{1,60}worker(?![\w-])|cli\.dask_worker/m;
 
-const KIND = "kubernetes";
-
-export function readUnreadable(why: Unreadable, context: ReadContext): Outcome {
-  if ("skipped" in why) return why;
-  const { text } = context.file;
-  if (!OPERATOR_KIND.test(text) && !WORKER_COMMAND.test(text)) return undefined;
-  return leaveGap(refuse(why.fault, KIND, context), { engine: "dask" }, context);
+function isScheduler({ command: { program = "", args } }: ContainerCommand): boolean {
+  return (
+    /^(dask-scheduler|distributed\.cli\.dask_scheduler)$/.test(program) ||
+    (program === "dask" && args[0]?.text === "scheduler")
+  );
 }
 
-/** The Dask operator's objects, and workloads that run `dask worker` or `dask scheduler`. */
-export async function read(
-  { objects, owned, duplicates, sketches = [] }: Manifest,
-  context: ReadContext,
-): Promise<Outcome> {
-  const written: KubeObject[] = [];
-  for (const object of [...objects, ...owned.filter(addsToOwner)].sort((a, b) => a.node.start - b.node.start)) {
-    if (isOperatorObject(object) || (await runsDask(object))) written.push(object);
+async function runsDask(object: KubeObject): Promise<boolean> {
+  for (const { spec } of findPods(object))
+    if ((await workersOf(spec)).length > 0 || (await podCommands(spec, "scheduler")).some(isScheduler)) return true;
+  return false;
+}
+
+async function readWorkload(object: KubeObject, context: ReadContext): Promise<void> {
+  for (const { count, ...set } of podSetsIn(object)) {
+    const isUnusable = count && readPodCount(count.value, count.name, 1, context) === undefined;
+    const pods = await readPods({ ...set, refused: isUnusable && !isPlaceholder(scalarValue(count.value)) }, context);
+    if (pods) context.record(WORKLOAD, { pods, object });
+    else if ((await workersOf(set.spec)).length === 0) context.record(POD_SET, { ...set, coordinator: true });
   }
-  const plain = written.filter(({ node }) => !isUnrendered(node));
-  const ours = [...plain, ...sketches.filter((object) => isOperatorObject(object) && !hasHole(object.node))];
-  if (ours.length < written.length) return leaveGap({ skipped: TEMPLATE_REASON }, { engine: "dask" }, context);
-  if (ours.length === 0) return undefined;
-  const spans = plain.map(({ node }) => node);
-  context.record(DUPLICATE_KEYS, duplicatesIn(spans, duplicates));
-  for (const object of ours) await (isOperatorObject(object) ? readOperatorObject : readWorkload)(object, context);
-  return { kind: KIND };
 }
+
+export const daskObjects: ObjectReader = {
+  kind: "kubernetes",
+  owns: (object) => isOperatorObject(object) || runsDask(object),
+  ownsText: (text) => OPERATOR_KIND.test(text) || WORKER_COMMAND.test(text),
+  addsToOwner,
+  takesTemplate: (object) => isOperatorObject(object) && !hasHole(object.node),
+  read: (object, context) => (isOperatorObject(object) ? readOperatorObject : readWorkload)(object, context),
+};

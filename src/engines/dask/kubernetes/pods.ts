@@ -1,7 +1,7 @@
 // The Dask workers that a pod starts.
+import { type Amounts, amountsOf, isExtended, readLimits } from "../../../carriers/kubernetes/amounts.js";
 import { argumentNodes, environmentOf, podCommands } from "../../../carriers/kubernetes/containers.js";
 import type { StepContext } from "../../../carriers/reader.js";
-import { type Amounts, amountsOf, isExtended, soundValue } from "../../../hosts/kubernetes/amounts.js";
 import type { PodSet } from "../../../hosts/kubernetes/pods.js";
 import { recordFields } from "../../../hosts/kubernetes/schema/walk.js";
 import type { Decoy, Pool } from "../../../model/pool.js";
@@ -82,23 +82,20 @@ function decoysOf({ limits, requests }: Amounts): Decoy[] {
 function poolOf(template: WorkerTemplate, started: StartedWorker, hidden: boolean, context: StepContext): Pool {
   const { container } = started;
   const amounts = amountsOf(nodeAt(container, "resources"));
-  const cpuLimit = soundValue(amounts.limits.get("cpu"));
-  // Dask rounds the cgroup's quota up; without one it sees the whole node.
-  const cpus = hidden ? undefined : cpuLimit && Math.ceil(cpuLimit);
-  const limit = amounts.limits.get("memory");
-  const bytes = soundValue(limit);
+  const { cpus, memoryBytes, gpus } = readLimits(container);
   const image = nodeAt(container, "image");
   const { pool } = readLaunch(
     {
       name: template.name,
       command: started.command,
       copies: started.once ? 1 : "unknown",
-      cpus,
-      gpus: soundValue(amounts.limits.get("nvidia.com/gpu")),
+      // Dask rounds the cgroup's quota up; without one it sees the whole node.
+      cpus: cpus && !hidden ? Math.ceil(cpus.value) : undefined,
+      gpus: gpus?.value,
       unknownConfig: hidden
         ? "its container's command does not show how the worker starts"
         : unknownConfigOf(container),
-      memoryBytes: limit && bytes ? { value: bytes, at: limit.at } : undefined,
+      memoryBytes,
       image: image && { value: stringAt(container, "image") ?? "", at: image },
       splitBy: started.scripted ? "shell" : "list",
       advice: template.advice,

@@ -1,17 +1,15 @@
 // KubeRay's objects: RayCluster, RayJob, RayCronJob and RayService.
-import type { Unreadable } from "../../../carriers/input.js";
-import { hasHole } from "../../../carriers/kubernetes/mask.js";
-import { duplicatesIn, isUnrendered, type KubeObject, type Manifest } from "../../../carriers/kubernetes/objects.js";
-import type { Outcome, ReadContext } from "../../../carriers/reader.js";
+import { isInGroup, type KubeObject } from "../../../carriers/kubernetes/objects.js";
+import type { ReadContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
-import { leaveGap, refuse } from "../../../carriers/unreadable.js";
+import { refuse } from "../../../carriers/unreadable.js";
+import type { ObjectReader } from "../../../hosts/kubernetes/claims.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { REQUEST } from "../../../model/fact.js";
 import type { Request } from "../../../model/request.js";
 import { embeddedFile, wordAt } from "../../../model/word.js";
-import { TEMPLATE_REASON } from "../../../syntax/template.js";
-import { type Entry, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
+import { type Entry, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
 import { readEntryPoint } from "../options.js";
 import { programsOf, readServeConfig } from "../read/serve-config.js";
@@ -93,22 +91,8 @@ async function readObject(object: KubeObject, context: ReadContext): Promise<voi
   if (link) context.record(EMBEDDED_CLUSTER, { link, programs });
 }
 
-export function readUnreadable(why: Unreadable, context: ReadContext): Outcome {
-  return "skipped" in why ? why : leaveGap(refuse(why.fault, KIND, context), { engine: ENGINE }, context);
-}
-
-function isOurs({ kind, node }: KubeObject): boolean {
-  return PATHS.has(kind) && stringAt(node, "apiVersion")?.startsWith("ray.io/") === true;
-}
-
-export async function read({ objects, duplicates, sketches = [] }: Manifest, context: ReadContext): Promise<Outcome> {
-  const written = objects.filter(isOurs);
-  const plain = written.filter(({ node }) => !isUnrendered(node));
-  const ours = [...plain, ...sketches.filter((object) => isOurs(object) && !hasHole(object.node))];
-  if (ours.length < written.length) return leaveGap({ skipped: TEMPLATE_REASON }, { engine: ENGINE }, context);
-  if (ours.length === 0) return undefined;
-  const spans = plain.map(({ node }) => node);
-  context.record(DUPLICATE_KEYS, duplicatesIn(spans, duplicates));
-  for (const object of ours) await readObject(object, context);
-  return { kind: KIND };
-}
+export const rayObjects: ObjectReader = {
+  kind: KIND,
+  owns: (object) => PATHS.has(object.kind) && isInGroup(object, "ray.io"),
+  read: readObject,
+};

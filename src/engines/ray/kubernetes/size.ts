@@ -1,11 +1,19 @@
 // A group's size: its own `resources`, else `rayStartParams`, else what its first container has.
+import {
+  type Amount,
+  amountMap,
+  amountsOf,
+  isExtended,
+  isGpu,
+  MIG_SLICE,
+  readLimits,
+} from "../../../carriers/kubernetes/amounts.js";
 import { commandsOfContainer, environmentOf } from "../../../carriers/kubernetes/containers.js";
 import { mayBePatch } from "../../../carriers/kubernetes/objects.js";
-import { type Amount, amountMap, amountsOf, isExtended, soundValue } from "../../../hosts/kubernetes/amounts.js";
 import { CAVEAT } from "../../../model/caveat.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Offer } from "../../../model/pool.js";
-import { type Located, textOf } from "../../../model/source.js";
+import { textOf } from "../../../model/source.js";
 import { joinWords, madeWord, unknownWord, type Word, wordAt } from "../../../model/word.js";
 import { parseShellText } from "../../../syntax/shell/parse.js";
 import type { Environment } from "../../../syntax/shell/script.js";
@@ -81,11 +89,9 @@ export interface Group extends NamedGroup {
   readonly autoscaled: boolean;
 }
 
-const MIG = /^nvidia\.com\/mig-\d+g\.\d+gb$/;
-
 /** The operator's own names. */
 function resourceOf(name: string): string | undefined {
-  if (name.endsWith("gpu") || MIG.test(name)) return "GPU";
+  if (isGpu(name)) return "GPU";
   const known = { cpu: "CPU", memory: "memory", "google.com/tpu": "TPU", "aws.amazon.com/neuroncore": "neuron_cores" };
   return new Map(Object.entries(known)).get(name);
 }
@@ -166,11 +172,6 @@ function withoutPlain(size: NodeSize): NodeSize {
   return { ...size, resources: new Map([...size.resources].filter(([name]) => OPTION_OF.has(name))) };
 }
 
-function limitOf(amount: Amount | undefined): Located<number> | undefined {
-  const value = soundValue(amount);
-  return amount && value !== undefined ? { value, at: amount.at } : undefined;
-}
-
 export async function readSize(group: Group, recorder: Recorder): Promise<RayNode> {
   const { name, at, block, head, autoscaled } = group;
   const isPatch = !at.file.layering && mayBePatch(at.file);
@@ -192,7 +193,7 @@ export async function readSize(group: Group, recorder: Recorder): Promise<RayNod
     return resource ? { limit, resource, onlyAutoscaler: false } : [];
   });
   const uncounted = devices
-    .filter((limit) => autoscaled && (MIG.test(limit.name) || limit.name.endsWith("neuroncore")))
+    .filter((limit) => autoscaled && (MIG_SLICE.test(limit.name) || limit.name.endsWith("neuroncore")))
     .map((limit) => ({ limit, resource: resourceOf(limit.name) ?? "GPU", onlyAutoscaler: true }));
   // Cards of any make may be counted as GPUs, or under a name of the user's.
   const names = [...stated.resources.keys()].filter((key) => !/^(CPU|memory)$/.test(key));
@@ -202,11 +203,10 @@ export async function readSize(group: Group, recorder: Recorder): Promise<RayNod
   ];
   if (stated.open === undefined) for (const device of unmapped) recorder.record(UNMAPPED_DEVICE, device);
   const noOtherDevices = others.length === 0 && !mayHideDevices(pod, container);
-  const gpus = devices.find((limit) => resourceOf(limit.name) === "GPU");
   const none = noOtherDevices && devices.length === 0 && container && !isPatch;
   const noGpus = none ? { value: 0, at: entryAt(container, "resources")?.key ?? at } : undefined;
-  const [cpus, memoryBytes] = [limitOf(limits.get("cpu")), limitOf(limits.get("memory"))];
-  recordLimits(stated, { cpus, memoryBytes, gpus: limitOf(gpus) ?? noGpus }, recorder);
+  const bounds = readLimits(container);
+  recordLimits(stated, { ...bounds, gpus: bounds.gpus ?? noGpus }, recorder);
 
   const { requests } = amountsOf(nodeAt(container, "resources"));
   const hasCpu = limits.has("cpu") || requests.has("cpu") || layered(params, own).resources.has("CPU") || params.open;

@@ -1,5 +1,5 @@
 // The pod that Spark builds from its settings, with what the operator's webhook then adds.
-import { formatQuantity } from "../../../hosts/kubernetes/amounts.js";
+import { formatQuantity } from "../../../carriers/kubernetes/amounts.js";
 import { listNode, mappingNode } from "../../../hosts/kubernetes/build.js";
 import type { Need } from "../../../model/request.js";
 import type { Span } from "../../../model/source.js";

@@ -1,5 +1,5 @@
 import type { ResolveContext } from "../../../carriers/plugin.js";
-import { amountsOf } from "../../../hosts/kubernetes/amounts.js";
+import { amountsOf } from "../../../carriers/kubernetes/amounts.js";
 import { labelsIn } from "../../../hosts/kubernetes/pods.js";
 import { VOLUME_CLAIMS } from "../../../hosts/kubernetes/scheduling/obstacles.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
@@ -8,7 +8,7 @@ import { idOf } from "../../../model/pool.js";
 import type { Request } from "../../../model/request.js";
 import { itemsOf, nodeAt, scalarValue } from "../../../value/node.js";
 import { likelyManager } from "../needs.js";
-import { isKubeflows } from "../read/manifest.js";
+import { isKubeflows } from "./manifest.js";
 import type { Application } from "../settings/application.js";
 import type { Role } from "../settings/setting.js";
 import { EXECUTOR } from "../topics.js";

@@ -1,4 +1,4 @@
-import type { Amounts } from "../../../hosts/kubernetes/amounts.js";
+import type { Amounts } from "../../../carriers/kubernetes/amounts.js";
 import type { Topic } from "../../../model/topic.js";
 
 /** The `resources` of Spark's own container, in a pod template and in the pod that Spark makes of it. */

@@ -1,11 +1,4 @@
 // The rules for the amounts in a `resources` block.
-import { LAYOUTS } from "../../../carriers/kubernetes/layouts.js";
-import { replaceWith, type Rule } from "../../../model/finding.js";
-import { parseQuantity } from "../../../model/quantity.js";
-import { textOf } from "../../../model/source.js";
-import { nearest } from "../../../model/spelling.js";
-import { clip, formatBytes, quote } from "../../../model/wording.js";
-import { isPlaceholder } from "../../../syntax/template.js";
 import {
   allAmounts,
   type Amount,
@@ -17,7 +10,14 @@ import {
   isStandard,
   isTinyMemory,
   respelt,
-} from "../amounts.js";
+} from "../../../carriers/kubernetes/amounts.js";
+import { WORKLOADS } from "../../../carriers/kubernetes/workloads.js";
+import { replaceWith, type Rule } from "../../../model/finding.js";
+import { parseQuantity } from "../../../model/quantity.js";
+import { textOf } from "../../../model/source.js";
+import { nearest } from "../../../model/spelling.js";
+import { clip, formatBytes, quote } from "../../../model/wording.js";
+import { isPlaceholder } from "../../../syntax/template.js";
 import type { AdmittedPods } from "../pods.js";
 import { FILLED_IN_LATER, LABEL_KEY } from "../schema/placement.js";
 import { containerTotals } from "../size.js";
@@ -212,7 +212,7 @@ export const podResources: Rule<AdmittedPods> = {
     "request together, and no container may have a limit above the pod's. Hugepages need CPU or memory beside them. Checked against Kubernetes 1.34.3.",
   *check({ pods: { owner }, size: { own, containers }, condition }) {
     // A workload's template is validated as it is written, and only its pods get the namespace's defaults.
-    const isTemplate = owner !== undefined && owner.kind !== "Pod" && LAYOUTS.has(owner.kind);
+    const isTemplate = owner !== undefined && owner.kind !== "Pod" && WORKLOADS.has(owner.kind);
     const counts = (amount: Amount | undefined): boolean => amount !== undefined && !(isTemplate && amount.defaultAt);
     for (const { requests } of [own, ...containers]) {
       const pages = [...requests.values()].find(({ name }) => name.startsWith("hugepages-"));

@@ -2,7 +2,7 @@
 import type { Problem, Rule } from "../../../model/finding.js";
 import type { Span } from "../../../model/source.js";
 import { clip, listOf, plural, quote } from "../../../model/wording.js";
-import { type Amount, exceeds, formatQuantity } from "../amounts.js";
+import { type Amount, exceeds, formatQuantity } from "../../../carriers/kubernetes/amounts.js";
 import { settingFor, underCondition } from "../namespace.js";
 import { type AdmittedPods, type LimitRule, mostPods } from "../pods.js";
 import type { QuotaUse } from "../quota.js";

@@ -7,7 +7,7 @@ import { isPlaceholder } from "../../../syntax/template.js";
 import { itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
 import type { Admission } from "../admission.js";
 import { demandOf, isUnlisted, podsOn, resourceOf } from "../demand.js";
-import { namespaceOf, type PodSet } from "../pods.js";
+import { findQueue, namespaceOf, type PodSet } from "../pods.js";
 import { REQUIRED } from "../schema/placement.js";
 import type { ExcludedPods, NodeObstacle } from "../topics.js";
 import { constraintsOf, CORDON, PASSING_TAINT } from "./constraints.js";
@@ -94,7 +94,6 @@ const PLACEMENT_FIELDS = ["nodeName", "nodeSelector", "affinity", "tolerations",
 export function unmodelledIn({ pods, spec, missingRuntime }: Admission): string | undefined {
   const has = (...path: string[]): boolean => itemsOf(nodeAt(spec, ...path)).length > 0;
   const scheduler = stringAt(spec, "schedulerName") || "default-scheduler";
-  const queue = "kueue.x-k8s.io/queue-name";
   const claims =
     itemsOf(nodeAt(spec, "volumes")).some((one) => nodeAt(one, "persistentVolumeClaim") ?? nodeAt(one, "ephemeral")) ||
     itemsOf(nodeAt(pods.owner?.node, "spec", "volumeClaimTemplates")).length > 0;
@@ -106,8 +105,7 @@ export function unmodelledIn({ pods, spec, missingRuntime }: Admission): string 
     missingRuntime &&
       `its RuntimeClass ${quote(missingRuntime)}, which may add overhead and selectors, is not in the run`,
     scheduler !== "default-scheduler" && `the scheduler ${quote(scheduler)} has rules of its own`,
-    (pods.labels?.has(queue) || stringAt(pods.owner?.node, "metadata", "labels", queue)) &&
-      "Kueue decides when it starts",
+    findQueue(pods) !== undefined && "Kueue decides when it starts",
     has("schedulingGates") && "its scheduling gates hold it until something lifts them",
     has("resourceClaims") && "its resource claims depend on devices that a node list does not show",
     has("affinity", "podAffinity", REQUIRED) && "its pod affinity depends on where other pods run",

@@ -3,7 +3,7 @@ import type { Problem } from "../../../model/finding.js";
 import { parseQuantity } from "../../../model/quantity.js";
 import { quote } from "../../../model/wording.js";
 import { itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../../value/node.js";
-import { respelt } from "../amounts.js";
+import { respelt } from "../../../carriers/kubernetes/amounts.js";
 import { AFFINITY, FILLED_IN_LATER, LABELS, refused, SPREAD, TOLERATIONS } from "./placement.js";
 import { BOOLEAN, INTEGER, listSchema, objectSchema, type Schema, STRING } from "./schema.js";
 

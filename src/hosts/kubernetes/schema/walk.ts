@@ -7,7 +7,7 @@ import type { Fact } from "../../../model/topic.js";
 import { listOf, quote } from "../../../model/wording.js";
 import { isPlaceholder } from "../../../syntax/template.js";
 import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
-import { amountsOf } from "../amounts.js";
+import { amountsOf } from "../../../carriers/kubernetes/amounts.js";
 import type { PodSet } from "../pods.js";
 import { REFUSED_VALUE, RESOURCES_BLOCK, TYPED_FIELD, UNKNOWN_FIELD } from "../topics.js";
 import { POD_SPEC } from "./pod.js";

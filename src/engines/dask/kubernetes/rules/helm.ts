@@ -1,12 +1,12 @@
 // The rules for the values of the chart `dask`.
 import { isEmpty } from "../../../../carriers/helm/values.js";
-import { isExtended } from "../../../../hosts/kubernetes/amounts.js";
+import { isExtended } from "../../../../carriers/kubernetes/amounts.js";
 import { replaceWith, type Rule } from "../../../../model/finding.js";
 import { textOf } from "../../../../model/source.js";
 import { nearest } from "../../../../model/spelling.js";
 import { clip, quote } from "../../../../model/wording.js";
 import { entriesOf, entryAt, type Node, nodeAt, scalarValue } from "../../../../value/node.js";
-import { WORKER_KEYS } from "../helm/recognise.js";
+import { WORKER_KEYS } from "../chart.js";
 import { HELM_GROUP, HELM_WORKER, type HelmGroup, type HelmWorker } from "../topics.js";
 
 /** A copy of the chart's own values says nothing new. */

@@ -1,14 +1,9 @@
 // The values of the chart `ray-cluster`, as the RayCluster that it writes.
-import { type HelmValues, isEmpty } from "../../../carriers/helm/values.js";
-import type { Unreadable } from "../../../carriers/input.js";
-import type { Outcome, ReadContext } from "../../../carriers/reader.js";
-import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
-import { leaveGap, refuse } from "../../../carriers/unreadable.js";
-import { entryOf, listNode, mappingNode } from "../../../hosts/kubernetes/build.js";
+import type { ReadContext } from "../../../carriers/reader.js";
+import { copiedFrom, entryOf, listNode, mappingNode, unquoted } from "../../../hosts/kubernetes/build.js";
+import type { ChartReader } from "../../../hosts/kubernetes/claims.js";
 import { CAVEAT } from "../../../model/caveat.js";
-import { GAP } from "../../../model/fact.js";
 import { type Span, spanOf, stem } from "../../../model/source.js";
-import { isTemplate, TEMPLATE_REASON } from "../../../syntax/template.js";
 import {
   entriesOf,
   type Entry,
@@ -20,10 +15,8 @@ import {
   scalarValue,
   stringAt,
 } from "../../../value/node.js";
-import { ENGINE } from "../detect.js";
 import { readCluster } from "./cluster.js";
 
-const KIND = "helm-values";
 const ROOT_KEY =
   /^(image|(full)?nameOverride|imagePullSecrets|gcsFaultTolerance|common|head|worker|additionalWorkerGroups|service|annotations|global|enabled)$/;
 const OWN_KEY = /^ +(rayStartParams|enableInTreeAutoscaling):|^ *additionalWorkerGroups:/m;
@@ -33,11 +26,6 @@ function quoted(node: Node): Node {
   const value = scalarValue(node);
   if (typeof value !== "number") return node.kind === "scalar" ? scalarOf(node, String(value ?? "")) : node;
   return scalarOf(node, value < 1e6 ? String(value) : value.toExponential().replace(/e\+(\d)$/, "e+0$1"));
-}
-
-/** The chart writes a count without its quotes. */
-function unquoted(node: Node | undefined): Node | undefined {
-  return node?.kind === "scalar" && /^\d+$/.test(String(node.value)) ? { ...node, value: Number(node.value) } : node;
 }
 
 /** The chart's own values give the head and `worker` one CPU. Their memory has changed between releases. */
@@ -53,8 +41,6 @@ function withOneCpu(resources: Node | undefined, at: Span): Node {
 
 /** `defaults` is where the chart's values for the group are taken to stand, if it has any. */
 function renderGroup({ key: at, value: block }: Entry, defaults: Span | undefined, root: Node): Node {
-  const taken = (...names: string[]): Entry[] =>
-    entriesOf(block).filter(({ name, value }) => names.includes(name) && !isEmpty(value));
   const stated = nodeAt(block, "resources");
   const env = [nodeAt(root, "common", "containerEnv"), nodeAt(block, "containerEnv")].flatMap(itemsOf);
   const container = mappingNode(
@@ -64,14 +50,14 @@ function renderGroup({ key: at, value: block }: Entry, defaults: Span | undefine
       env: listNode(env, at),
     },
     at,
-    taken("resources", "command", "args", "securityContext", "volumeMounts"),
+    copiedFrom(block, ["resources", "command", "args", "securityContext", "volumeMounts"]),
   );
   const containers = listNode([container, ...itemsOf(nodeAt(block, "sidecarContainers"))], at);
   const fields = ["initContainers", "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "volumes"];
   const pod = mappingNode(
     { containers },
     at,
-    taken(...fields, "runtimeClassName", "priorityClassName", "resourceClaims"),
+    copiedFrom(block, [...fields, "runtimeClassName", "priorityClassName", "resourceClaims"]),
   );
   const params = ["rayStartParams", "initArgs"].flatMap((name) => entriesOf(nodeAt(block, name)));
   const rayStartParams = mappingNode(
@@ -79,7 +65,7 @@ function renderGroup({ key: at, value: block }: Entry, defaults: Span | undefine
     at,
     params.map((entry) => ({ ...entry, value: quoted(entry.value) })),
   );
-  const metadata = mappingNode({}, at, taken("labels"));
+  const metadata = mappingNode({}, at, copiedFrom(block, ["labels"]));
   return mappingNode({ rayStartParams, template: mappingNode({ metadata, spec: pod }, at) }, at);
 }
 
@@ -132,25 +118,22 @@ function hasGroups(node: Node): boolean {
   return ["head", "worker", "additionalWorkerGroups"].some((key) => nodeAt(node, key)?.kind === "mapping");
 }
 
-export function readUnreadable(why: Unreadable, context: ReadContext): Outcome {
-  if (!("fault" in why) || !OWN_KEY.test(context.file.text)) return undefined;
-  return leaveGap(refuse(why.fault, KIND, context), { engine: ENGINE }, context);
+function isChartShaped(values: Node): boolean {
+  return entriesOf(values).every(({ name }) => ROOT_KEY.test(name));
 }
 
-export async function read({ document, duplicates }: HelmValues, context: ReadContext): Promise<Outcome> {
-  // As a dependency of another chart, its values stand under its name or an alias.
-  const nested = entriesOf(document).find(({ name, value }) => /ray/i.test(name) && hasGroups(value));
-  const root = nested?.value ?? document;
-  if (!hasGroups(root)) return undefined;
-  if (!entriesOf(root).every(({ name }) => ROOT_KEY.test(name))) {
-    if (!OWN_KEY.test(context.file.text)) return undefined;
-    const reason = "it holds the values of a chart for Ray other than ray-cluster";
-    context.record(GAP, { at: root, engine: ENGINE, reason: `${context.file.path} is for a chart that is not known` });
-    return { skipped: `${reason}; render it and pipe the text in` };
-  }
-  if (isTemplate(context.file)) return leaveGap({ skipped: TEMPLATE_REASON }, { engine: ENGINE }, context);
-  context.record(DUPLICATE_KEYS, duplicates);
-  const name = stringAt(root, "fullnameOverride") || stem(context.file);
-  await readCluster({ name, at: root, spec: render(root, context), partial: true }, context);
-  return { kind: KIND };
-}
+export const rayChart: ChartReader = {
+  findValues(document, { file }) {
+    // As a dependency of another chart, its values stand under its name or an alias.
+    const values =
+      entriesOf(document).find(({ name, value }) => /ray/i.test(name) && hasGroups(value))?.value ?? document;
+    return hasGroups(values) && (isChartShaped(values) || OWN_KEY.test(file.text)) ? values : undefined;
+  },
+  ownsText: ({ text }) => OWN_KEY.test(text),
+  describeForeign: (values) =>
+    isChartShaped(values) ? undefined : "the values of a chart for Ray other than ray-cluster",
+  async read(values, context) {
+    const name = stringAt(values, "fullnameOverride") || stem(context.file);
+    await readCluster({ name, at: values, spec: render(values, context), partial: true }, context);
+  },
+};

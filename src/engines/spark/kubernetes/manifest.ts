@@ -1,22 +1,19 @@
-import type { Unreadable } from "../../../carriers/input.js";
-import { duplicatesIn, isUnrendered, type KubeObject, type Manifest } from "../../../carriers/kubernetes/objects.js";
-import type { Outcome, ReadContext } from "../../../carriers/reader.js";
-import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
-import { refuse } from "../../../carriers/unreadable.js";
+// SparkApplication, ScheduledSparkApplication and SparkCluster.
+import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
+import type { ObjectReader } from "../../../hosts/kubernetes/claims.js";
 import { conforms } from "../../../hosts/kubernetes/schema/walk.js";
 import type { Recorder } from "../../../model/fact.js";
 import { wordAt } from "../../../model/word.js";
-import { isPlaceholder, TEMPLATE_REASON } from "../../../syntax/template.js";
+import { isPlaceholder } from "../../../syntax/template.js";
 import { entryAt, type Node, nodeAt, numberAt, scalarValue, stringAt } from "../../../value/node.js";
-import { isApaches, readApplication, readCluster } from "../kubernetes/apache.js";
-import { APPLICATION_SPEC } from "../kubernetes/schema.js";
-import { hiddenIn } from "../kubernetes/template.js";
+import { settingsIn, writtenAs } from "../read/settings.js";
 import { KEY } from "../settings/keys.js";
 import type { PodResource, Role, SparkSetting, Submission } from "../settings/setting.js";
 import { SUBMISSION } from "../topics.js";
-import { settingsIn, writtenAs } from "./settings.js";
+import { isApaches, readApplication, readCluster } from "./apache.js";
+import { APPLICATION_SPEC } from "./schema.js";
+import { hiddenIn } from "./template.js";
 
-const KIND = "spark-application";
 /** At the margin, or in JSON: deeper down it is a reference to the kind, as in the operator's own chart. */
 const OWN_KIND = /^(kind|[ \t]{0,4}"kind")[ \t]*:[ \t]*["']?((Scheduled)?SparkApplication|SparkCluster)\b/m;
 
@@ -116,31 +113,23 @@ function submissionOf(owner: KubeObject, recorder: Recorder): Submission {
   };
 }
 
-export function readUnreadable(why: Unreadable, context: ReadContext): Outcome {
-  return "fault" in why && OWN_KIND.test(context.file.text) ? refuse(why.fault, KIND, context) : undefined;
-}
-
-function isOurs(object: KubeObject): boolean {
-  if (object.kind === "SparkCluster") return isApaches(object);
+export const sparkApplications: ObjectReader = {
+  kind: "spark-application",
   // Stackable's and radanalytics' operators have a kind of the same name, with other fields.
-  return (
-    /^(Scheduled)?SparkApplication$/.test(object.kind) &&
-    !/stackable|radanalytics/.test(stringAt(object.node, "apiVersion") ?? "")
-  );
-}
+  owns: ({ kind, node }) =>
+    /^(Scheduled)?SparkApplication$/.test(kind) && !/stackable|radanalytics/.test(stringAt(node, "apiVersion") ?? ""),
+  ownsText: (text) => OWN_KIND.test(text),
+  takesTemplate: () => true,
+  read(object, context) {
+    context.record(SUBMISSION, (isApaches(object) ? readApplication : submissionOf)(object, context));
+  },
+};
 
-/** SparkApplication, ScheduledSparkApplication and SparkCluster. */
-export function read({ duplicates, ...manifest }: Manifest, context: ReadContext): Outcome {
-  const written = manifest.objects.filter(isOurs);
-  const plain = written.filter(({ node }) => !isUnrendered(node));
-  const objects = [...plain, ...(manifest.sketches ?? []).filter(isOurs)];
-  if (objects.length < written.length) return { skipped: TEMPLATE_REASON };
-  if (objects.length === 0) return undefined;
-  const spans = plain.map(({ node }) => node);
-  context.record(DUPLICATE_KEYS, duplicatesIn(spans, duplicates));
-  for (const object of objects) {
-    if (object.kind === "SparkCluster") readCluster(object, context);
-    else context.record(SUBMISSION, (isApaches(object) ? readApplication : submissionOf)(object, context));
-  }
-  return { kind: objects.every(({ kind }) => kind === "SparkCluster") ? "kubernetes" : KIND };
-}
+export const sparkClusters: ObjectReader = {
+  kind: "kubernetes",
+  owns: (object) => object.kind === "SparkCluster" && isApaches(object),
+  // The applications' reader reports a file of either kind that does not parse.
+  ownsText: () => false,
+  takesTemplate: () => true,
+  read: readCluster,
+};

@@ -1,7 +1,9 @@
+// The amounts in a `resources` block, and the one reading of a container's limits.
 import { parseQuantity } from "../../model/quantity.js";
-import { type Span, textOf } from "../../model/source.js";
+import { type Located, type Span, textOf } from "../../model/source.js";
 import { isPlaceholder } from "../../syntax/template.js";
 import { entriesOf, type Entry, type Node, nodeAt, valueSpan } from "../../value/node.js";
+import type { Container } from "../input.js";
 
 const MIB = 2 ** 20;
 
@@ -114,4 +116,26 @@ export function soundValue(amount: Amount | undefined): number | undefined {
   return amount && typeof amount.value === "number" && amount.value > 0 && !isTinyMemory(amount)
     ? amount.value
     : undefined;
+}
+
+/** A slice of an NVIDIA card, which a container sees as a card of its own. */
+export const MIG_SLICE = /^nvidia\.com\/mig-\d+g\.\d+gb$/;
+
+export function isGpu(name: string): boolean {
+  return name.endsWith("gpu") || MIG_SLICE.test(name);
+}
+
+/** The limits that bind a container's processes. One that has a finding of its own is left out. */
+export function readLimits(container: Node | undefined): Pick<Container, "cpus" | "memoryBytes" | "gpus"> {
+  const limits = [...amountMap(nodeAt(container, "resources", "limits")).values()];
+  const limit = (matches: (name: string) => boolean): Located<number> | undefined => {
+    const amount = limits.find(({ name, value }) => matches(name) && value !== 0);
+    const value = soundValue(amount);
+    return amount && value !== undefined ? { value, at: amount.at } : undefined;
+  };
+  return {
+    cpus: limit((name) => name === "cpu"),
+    memoryBytes: limit((name) => name === "memory"),
+    gpus: limit((name) => isExtended(name) && isGpu(name)),
+  };
 }
