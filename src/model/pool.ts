@@ -52,6 +52,10 @@ export type HostKind = "workers" | "kubernetes" | "yarn" | "standalone";
 export interface Pool extends Labelled {
   readonly name: string;
   readonly at: Span;
+  /** As a request's `form`. Pools with the same `name` and `at` become one, whose id is `idOf({ name, at })`. */
+  readonly form?: string;
+  /** Of the one pool that those become: all of them. It has the least that any of them has. */
+  readonly forms?: readonly Pool[];
   /** The one engine that it serves; null serves them all. */
   readonly engine: string | null;
   /** By default, "workers". */
@@ -104,8 +108,23 @@ export interface Gap extends Pick<Pool, "at" | "engine" | "host" | "addresses"> 
 }
 
 /** Tells a pool or a request from every other of the run. A changed copy keeps it. */
-export function idOf({ name, at }: Pick<Pool, "name" | "at">): string {
-  return `${at.file.path}:${inFile(at).start}:${name}${at.file.layering?.id ?? ""}`;
+export function idOf({ name, at, form }: Pick<Pool, "name" | "at" | "form">): string {
+  return `${at.file.path}:${inFile(at).start}:${name}${at.file.layering?.id ?? ""}${form ?? ""}`;
+}
+
+/** Puts `join` of the forms of each pool or request in the place of the first. Other items stay as they are. */
+export function joinForms<Item>(
+  items: readonly Item[],
+  subjectOf: (item: Item) => Pick<Pool, "name" | "at" | "form"> | undefined,
+  join: (forms: readonly [Item, ...Item[]]) => Item,
+): Item[] {
+  const groups = new Map<string | number, [Item, ...Item[]]>();
+  for (const [index, item] of items.entries()) {
+    const subject = subjectOf(item);
+    const key = subject?.form === undefined ? index : idOf({ name: subject.name, at: subject.at });
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return Array.from(groups, ([key, forms]) => (typeof key === "number" ? forms[0] : join(forms)));
 }
 
 /** What a worker offers under a name, stated or detected. */

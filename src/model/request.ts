@@ -118,6 +118,13 @@ export interface Request {
   readonly name: string;
   readonly at: Span;
   readonly engine: string;
+  /**
+   * Set if this is one of a few forms that a request may take, as after an `if`. It tells the form from the others, and
+   * can follow "with": `4 from line 7`. `formsOf` in value/forms.ts gives such labels. Record each form as a request of
+   * its own, with the same `name` and `at`. Each is judged, and the report has one row, with the verdict that they
+   * agree on or else "unknown".
+   */
+  readonly form?: string;
   /** One copy is all of these: one task, or the bundles of a resource group, which are placed all or nothing. */
   readonly tasks: readonly Task[];
   /** What it comes to for each of the few literals that its unknown values can be. Their verdict counts if they agree. */

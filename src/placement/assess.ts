@@ -4,7 +4,7 @@
 import { type Assessment, isStranded, type ScopedRequest } from "../model/assessment.js";
 import { NO_POOL } from "../model/cures.js";
 import { memoized } from "../model/lists.js";
-import { type Gap, hasWorkers, mostWorkers, type Pool } from "../model/pool.js";
+import { type Gap, hasWorkers, joinForms, mostWorkers, type Pool } from "../model/pool.js";
 import { needsOn, type Request, serves, type Task } from "../model/request.js";
 import { compareSpans } from "../model/source.js";
 import { listOf, quote } from "../model/wording.js";
@@ -141,6 +141,25 @@ async function assessOne(scoped: ScopedRequest, poisonousIn: Parameters<typeof j
   return { ...scoped, ...judgement, capacity, reasons };
 }
 
+/** The one assessment of a request that has several forms. Its tasks are those of the form with the least capacity. */
+function joinAssessments(forms: readonly [Assessment, ...Assessment[]]): Assessment {
+  const outcomeOf = (one: Assessment): string => (isStranded(one) ? "stranded" : one.verdict);
+  const room = ({ capacity, request }: Assessment): number => (capacity ?? Infinity) / request.replicas;
+  const tightest = forms.reduce((least, one) => (room(one) < room(least) ? one : least));
+  const request = { ...tightest.request, form: undefined };
+  if (forms.every((one) => outcomeOf(one) === outcomeOf(tightest))) {
+    const capacity = isStranded(tightest) || forms.every((one) => one.capacity === tightest.capacity) ? tightest.capacity : null;
+    const distant = forms.find((one) => one.distant)?.distant;
+    return { ...tightest, request, capacity, distant };
+  }
+  const failing = forms.find(isStranded) ?? forms.find(({ verdict }) => verdict !== "feasible") ?? tightest;
+  const outcome = isStranded(failing) || failing.verdict === "invalid" ? "it cannot run" : "it cannot be judged";
+  const why = failing.verdict === "feasible" ? "its replicas do not all fit" : failing.reasons[0];
+  const reasons = [`${outcome} with ${failing.request.form}${why ? `: ${why}` : ""}`];
+  const { served, gaps, evidence } = failing;
+  return { request, served, gaps, evidence, verdict: "unknown", capacity: null, pools: [], reasons };
+}
+
 /** Gives each request its verdict, capacity and pools. One that only the nearest pools cannot run is tried on the rest. */
 export async function assessScoped(requests: readonly ScopedRequest[]): Promise<Assessment[]> {
   const poisonousIn = memoized((pools: readonly Pool[]) => pools.filter(isPoisonous));
@@ -155,7 +174,7 @@ export async function assessScoped(requests: readonly ScopedRequest[]): Promise<
         : undefined;
     assessments.push(far && far.verdict !== "unchecked" && !isStranded(far) ? { ...near, distant: far } : near);
   }
-  return assessments;
+  return joinForms(assessments, ({ request }) => request, joinAssessments);
 }
 
 /** Assesses requests on one set of pools and gaps, which are in the order of their files and lines. */

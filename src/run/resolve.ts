@@ -11,7 +11,7 @@ import type { Environment } from "../model/environment.js";
 import { withDoubts } from "../scope/doubts.js";
 import type { FileScope, InScope } from "../scope/file-scope.js";
 import { isPool, Reach, type Workers } from "../scope/reach.js";
-import { contentOf, environmentsNear, mergeVariants } from "../scope/variants.js";
+import { contentOf, environmentsNear, joinPoolForms, mergeVariants } from "../scope/variants.js";
 import { PLUGINS } from "./plugins.js";
 import type { Recording, Run, StepResult } from "./step.js";
 import { runSteps } from "./steps.js";
@@ -121,7 +121,7 @@ async function resolveEach(
     read.filter(({ subject }) => !superseded.has(subject)).concat(mergeVariants(made, contentOf, near)),
   );
   return {
-    ...withDoubts({ workers: subjects.filter(isWorkers), requests: subjects.filter(isRequest) }),
+    ...withDoubts({ workers: joinPoolForms(subjects.filter(isWorkers)), requests: subjects.filter(isRequest) }),
     findings: mergeVariants(findings, ({ rule, at, message }) => `${rule} ${at.start} ${message}`, near),
     results: runs.flatMap(({ steps, environment }) =>
       steps.map((result) => ({ result, environment: environment?.id })),

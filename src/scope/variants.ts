@@ -1,5 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Resources } from "./clusters.js";
 import { type Environment, TEST } from "../model/environment.js";
+import { type Gap, joinForms, mostWorkers, type Offer, type Pool } from "../model/pool.js";
+import { listOf, quote } from "../model/wording.js";
+import { isPool, type Workers } from "./reach.js";
 import { ancestorsOf, type FileScope, type InScope } from "./file-scope.js";
 
 /** What a subject says, without where. */
@@ -8,6 +12,46 @@ export function contentOf(subject: object): string {
     if (value instanceof Map) return [...value];
     return typeof value === "object" && value !== null && "file" in value && "start" in value ? value.start : value;
   });
+}
+
+/** What every one of some pools offers of a resource. */
+function leastOffer(pools: readonly Pool[], name: string): Offer | undefined {
+  const offers = pools.flatMap(({ resources }) => resources.get(name) ?? []);
+  if (offers.length < pools.length) return undefined;
+  const unread = offers.find(({ amount }) => typeof amount !== "number");
+  return unread ?? offers.reduce((least, offer) => (offer.amount < least.amount ? offer : least));
+}
+
+/** The one pool that stands for several forms, or a gap if they differ in which requests they serve. */
+function leastPool(forms: readonly Pool[]): Pool | Gap {
+  const smallest = { ...forms.reduce((a, b) => (mostWorkers(b) < mostWorkers(a) ? b : a)), form: undefined };
+  const agreeOn = (part: (pool: Pool) => unknown): boolean =>
+    forms.every((form) => isDeepStrictEqual(part(form), part(smallest)));
+  const reason = `it may be started with ${listOf(forms.map(({ form }) => form ?? ""), "or")}`;
+  if (!agreeOn(({ host, labels, taints }) => [host, labels, taints]))
+    return { at: smallest.at, engine: smallest.engine, host: smallest.host, reason: `pool ${quote(smallest.name)}: ${reason}` };
+  const sameOffers = agreeOn(({ resources, unknownResources }) => [Array.from(resources, ([name, { amount }]) => [name, amount]), unknownResources]);
+  const pool: Pool = {
+    ...smallest,
+    count: agreeOn(mostWorkers) ? smallest.count : "unknown",
+    nthreads: agreeOn(({ nthreads }) => nthreads) ? smallest.nthreads : "unknown",
+  };
+  if (sameOffers && (!pool.adapt || agreeOn(mostWorkers))) return pool;
+  const resources = new Map<string, Offer>();
+  for (const name of smallest.resources.keys()) {
+    const offer = leastOffer(forms, name);
+    if (offer) resources.set(name, offer);
+  }
+  return { ...pool, resources, forms, unknownResources: reason };
+}
+
+/** Makes one pool of the forms of each. */
+export function joinPoolForms(workers: readonly Workers[]): Workers[] {
+  return joinForms(
+    workers,
+    ({ subject }) => (isPool(subject) ? subject : undefined),
+    (forms) => ({ ...forms[0], subject: leastPool(forms.map(({ subject }) => subject).filter(isPool)) }),
+  );
 }
 
 /** Returns a function that gives the environments which bear on a folder: those under the nearest that has any. */

@@ -92,6 +92,18 @@ const NONE: readonly never[] = [];
 
 /** Whether one worker of a pool can run a task, and how many copies. Nothing pools across workers. */
 export function fit(task: Task, pool: Pool): Fit {
+  const result = fitOneForm(task, pool);
+  if (!pool.forms) return result;
+  const each = pool.forms.map((form) => fitOneForm(task, form));
+  if (result.kind === "fits" && each.every(({ kind }) => kind === "fits"))
+    return { ...result, exact: false, perWorkerAtBest: Infinity };
+  const failing = pool.forms.find((_, index) => each[index]?.kind === "short");
+  if (!failing) return each.find(({ kind }) => kind !== "fits") ?? result;
+  if (each.every(({ kind }) => kind === "short")) return fitOneForm(task, failing);
+  return { kind: "unknown", reason: `it does not fit pool ${quote(pool.name)} with ${failing.form}` };
+}
+
+function fitOneForm(task: Task, pool: Pool): Fit {
   const threaded = task.threaded === true;
   const takes: Take[] = [];
   let shortfalls: Shortfall[] | undefined;
