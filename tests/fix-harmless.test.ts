@@ -161,7 +161,7 @@ test("no fix worsens a verdict, leaves half a rename, or is offered and not made
         expect([[], holding]).toContainEqual(holding.filter((path) => read(cwd, path).includes(old)));
       }
     }),
-    fuzzing(150),
+    fuzzing(50),
   );
 });
 

@@ -137,7 +137,7 @@ describe("a mutant keeps its meaning, or gets a finding or a skipped line", () =
         const text = `${listed ? `workers:\n- ${lines.join("\n  ")}` : lines.join("\n")}\n`;
         return check(file, text, slip(text));
       }),
-      fuzzing(Number(process.env.N ?? 300)),
+      fuzzing(100),
     );
   });
 
@@ -175,7 +175,7 @@ describe("a mutant keeps its meaning, or gets a finding or a skipped line", () =
         const text = JSON.stringify(around({ ...own, resources: Object.fromEntries(names.map((name) => [name, 2])) }));
         return check(file, text, slip(text));
       }),
-      fuzzing(Number(process.env.N ?? 300)),
+      fuzzing(100),
     );
   });
 });

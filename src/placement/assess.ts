@@ -148,7 +148,8 @@ function joinAssessments(forms: readonly [Assessment, ...Assessment[]]): Assessm
   const tightest = forms.reduce((least, one) => (room(one) < room(least) ? one : least));
   const request = { ...tightest.request, form: undefined };
   if (forms.every((one) => outcomeOf(one) === outcomeOf(tightest))) {
-    const capacity = isStranded(tightest) || forms.every((one) => one.capacity === tightest.capacity) ? tightest.capacity : null;
+    const capacity =
+      isStranded(tightest) || forms.every((one) => one.capacity === tightest.capacity) ? tightest.capacity : null;
     const distant = forms.find((one) => one.distant)?.distant;
     return { ...tightest, request, capacity, distant };
   }

@@ -27,10 +27,21 @@ function leastPool(forms: readonly Pool[]): Pool | Gap {
   const smallest = { ...forms.reduce((a, b) => (mostWorkers(b) < mostWorkers(a) ? b : a)), form: undefined };
   const agreeOn = (part: (pool: Pool) => unknown): boolean =>
     forms.every((form) => isDeepStrictEqual(part(form), part(smallest)));
-  const reason = `it may be started with ${listOf(forms.map(({ form }) => form ?? ""), "or")}`;
+  const reason = `it may be started with ${listOf(
+    forms.map(({ form }) => form ?? ""),
+    "or",
+  )}`;
   if (!agreeOn(({ host, labels, taints }) => [host, labels, taints]))
-    return { at: smallest.at, engine: smallest.engine, host: smallest.host, reason: `pool ${quote(smallest.name)}: ${reason}` };
-  const sameOffers = agreeOn(({ resources, unknownResources }) => [Array.from(resources, ([name, { amount }]) => [name, amount]), unknownResources]);
+    return {
+      at: smallest.at,
+      engine: smallest.engine,
+      host: smallest.host,
+      reason: `pool ${quote(smallest.name)}: ${reason}`,
+    };
+  const sameOffers = agreeOn(({ resources, unknownResources }) => [
+    Array.from(resources, ([name, { amount }]) => [name, amount]),
+    unknownResources,
+  ]);
   const pool: Pool = {
     ...smallest,
     count: agreeOn(mostWorkers) ? smallest.count : "unknown",

@@ -62,7 +62,7 @@ function makeForm(chosen: Chosen): Form {
 export function formsOf(trees: readonly Node[]): Form[] {
   const finished: Chosen[] = [];
   const pending: Chosen[] = [new Map()];
-  for (let chosen; (chosen = pending.shift()); ) {
+  for (let chosen; (chosen = pending.shift());) {
     const choices = firstOpenChoice(trees, chosen);
     if (!choices) finished.push(chosen);
     else for (const value of choices) pending.push(new Map(chosen).set(choices, value));

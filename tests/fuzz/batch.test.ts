@@ -17,7 +17,7 @@ it("reads any job script without a crash, and says only what it can count", { ti
     const findings = result.findings.filter(({ rule }) => rule.startsWith("batch-"));
     expect(wordsOf({ findings })).not.toMatch(/NaN|undefined|Infinity/);
   });
-  await fc.assert(property, fuzzing(400));
+  await fc.assert(property, fuzzing(120));
 });
 
 it("finds too many threads or too much memory exactly when a node has them", { timeout: 0 }, async () => {

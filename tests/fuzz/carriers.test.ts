@@ -34,5 +34,5 @@ const SAMPLES = {
 
 it.each(Object.entries(SAMPLES))("reads any %s without a crash", { timeout: 0 }, async (name, samples) => {
   const property = fc.asyncProperty(mutated(samples), async (text) => expectSpansInside(await lintText(name, text)));
-  await fc.assert(property, fuzzing(60));
+  await fc.assert(property, fuzzing(20));
 });

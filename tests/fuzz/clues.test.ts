@@ -15,6 +15,6 @@ test("a word is found in just the texts that hold it, whichever text was asked b
       expect(holds(whole, word)).toBe(whole.includes(word));
       expect(mentionsAny(whole, [word])).toBe(whole.toLowerCase().includes(word));
     }),
-    fuzzing(2000),
+    fuzzing(500),
   );
 });

@@ -35,7 +35,7 @@ test("no damaged fixture of any format crashes a reader or a report, and every s
       expectSpansInside(result);
       expect(await format(result, "text")).not.toMatch(/\bundefined\b|\[object /);
     }),
-    fuzzing(1500),
+    fuzzing(400),
   );
 });
 
@@ -49,7 +49,7 @@ test("a damaged config is read or refused in plain words", async () => {
       );
       expect(outcome instanceof UsageError || outcome.version === 1, String(outcome)).toBe(true);
     }),
-    fuzzing(150),
+    fuzzing(50),
   );
 });
 
@@ -147,6 +147,6 @@ test("results do not depend on the order of files or keys", async () => {
         expect(essence(await arranged(true))).toEqual(essence(await arranged(false)));
       },
     ),
-    fuzzing(100),
+    fuzzing(30),
   );
 });

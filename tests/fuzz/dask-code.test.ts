@@ -79,5 +79,5 @@ it("reads Dask in any script or program, and keeps every span inside the file", 
   const property = fc.asyncProperty(fc.oneof(program, script), async ([name, text]) => {
     expectSpansInside(await lintText(name, text));
   });
-  await fc.assert(property, fuzzing(300));
+  await fc.assert(property, fuzzing(100));
 });

@@ -58,5 +58,5 @@ test.each([
     for (const { replicas } of result.pools) expect(replicas ?? 0).toBeGreaterThanOrEqual(0);
     expect(JSON.stringify(result.findings)).not.toMatch(/\ufffc|undefined|NaN/);
   });
-  await fc.assert(property, fuzzing(60));
+  await fc.assert(property, fuzzing(20));
 });

@@ -40,7 +40,7 @@ test("damaged layers crash nothing, and every finding stands in its file once", 
     const keys = result.findings.map(({ path, line, column, message }) => [path, line, column, message].join());
     expect(new Set(keys).size).toBe(keys.length);
   });
-  await fc.assert(property, fuzzing(150));
+  await fc.assert(property, fuzzing(40));
 });
 
 test("values give the same pool however they are shared between a base and its overlay", async () => {

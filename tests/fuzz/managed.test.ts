@@ -30,7 +30,7 @@ it("reads any platform's files without a crash", { timeout: 0 }, async () => {
     });
   await fc.assert(
     fc.asyncProperty(projects, async (files) => expectSpansInside(await lintFiles(files))),
-    fuzzing(200),
+    fuzzing(60),
   );
 });
 

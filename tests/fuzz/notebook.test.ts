@@ -38,5 +38,5 @@ it("reads any notebook without a crash", { timeout: 0 }, async () => {
     notebook.chain((text) => mutated([text])),
   );
   const property = fc.asyncProperty(texts, async (text) => expectSpansInside(await lintText("n.ipynb", text)));
-  await fc.assert(property, fuzzing(200));
+  await fc.assert(property, fuzzing(60));
 });

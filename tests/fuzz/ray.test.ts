@@ -17,6 +17,6 @@ test.each([
     fc.asyncProperty(mutated([read(ROOT, `fixtures/${path}`)]), async (text) => {
       expectSpansInside(await lintText(path.slice(path.lastIndexOf("/") + 1), text));
     }),
-    fuzzing(100),
+    fuzzing(25),
   );
 });

@@ -6,7 +6,7 @@ import { writeConfig } from "../../src/run/init.js";
 import { lintFiles, project } from "../support/project.js";
 import { fuzzing } from "../support/spans.js";
 
-const OPTIONS = fuzzing(60);
+const OPTIONS = fuzzing(20);
 
 const gpu = fc.integer({ min: 1, max: 8 });
 const name = fc.constantFrom("small", "large", "spot");

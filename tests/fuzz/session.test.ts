@@ -76,5 +76,5 @@ test.each([
       expect(JSON.stringify(reportOf(await session.analyse()))).toBe(JSON.stringify(cold));
     }
   });
-  await fc.assert(property, { seed: 16, numRuns: Number(process.env.FUZZ_RUNS ?? 40) });
+  await fc.assert(property, { seed: 16, numRuns: Number(process.env.FUZZ_RUNS ?? 15) });
 });

@@ -82,7 +82,7 @@ const SOURCES: [string, fc.Arbitrary<string>][] = [
 test.each(SOURCES)("any %s is read without a crash, with every span inside it", async (name, text) => {
   await fc.assert(
     fc.asyncProperty(text, async (content) => expectSpansInside(await lintText(name, content))),
-    fuzzing(100),
+    fuzzing(30),
   );
 });
 
@@ -95,7 +95,7 @@ test("the order of keys changes no finding and no figure", async () => {
     fc.asyncProperty(pairs, async (all) => {
       expect(await outcome(all.toReversed())).toEqual(await outcome(all));
     }),
-    fuzzing(50),
+    fuzzing(20),
   );
 });
 

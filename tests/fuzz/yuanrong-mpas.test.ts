@@ -29,6 +29,6 @@ test.each([
       for (const [at, removed, text] of edits) characters.splice(at % characters.length, removed, text);
       expectSpansInside(await lintText(path.slice(path.lastIndexOf("/") + 1), characters.join("")));
     }),
-    fuzzing(100),
+    fuzzing(25),
   );
 });

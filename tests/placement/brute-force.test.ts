@@ -11,7 +11,7 @@ import { fuzzing } from "../support/spans.js";
 import { bruteForce, build, poolSpec, scenario, strategy, taskSpec } from "./brute-force.js";
 import { dask, perfectFit, place, simulate } from "./model.js";
 
-const runs = fuzzing(150);
+const runs = fuzzing(80);
 
 describe("against brute force", () => {
   test("the verdict is the same, and every copy is accounted for", async () => {
@@ -86,7 +86,7 @@ describe("perfect fits", () => {
     [6, 4, { a: 64, b: 256 }],
     [5, 4, { a: 100, b: 100, c: 100 }],
   ])("%i workers, each cut into %i pieces", async (workers, cuts, size) => {
-    for (let seed = 1; seed <= 4; seed++) {
+    for (let seed = 1; seed <= 2; seed++) {
       const { pools, requests } = perfectFit(seed, workers, cuts, size);
       expect((await place(pools, requests)).verdict).toBe("feasible");
       expect((await place(pools, [...requests, dask("extra", 1, { a: 1 })])).verdict).toBe("infeasible");

@@ -1,9 +1,8 @@
 import { spawnSync, type SpawnSyncOptions } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { afterAll } from "vitest";
+import { inject } from "vitest";
 import { lint, type LintOptions, type LintResult } from "../../src/index.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -12,15 +11,9 @@ export const BIN = join(ROOT, "bin/resource-lint.cjs");
 /** Contents by path. An object is written as JSON. */
 export type Files = Record<string, string | Uint8Array | object>;
 
-let scratch: string | undefined;
-let count = 0;
-afterAll(() => scratch && rmSync(scratch, { recursive: true, force: true }));
-
 /** Writes files into a new temporary directory, and returns its path. */
 export function project(files: Files = {}): string {
-  scratch ??= realpathSync(mkdtempSync(join(tmpdir(), "resource-lint-")));
-  const directory = join(scratch, String(count++));
-  mkdirSync(directory);
+  const directory = mkdtempSync(join(inject("scratch"), "p"));
   for (const [path, content] of Object.entries(files)) {
     const raw = typeof content === "string" || content instanceof Uint8Array;
     mkdirSync(dirname(join(directory, path)), { recursive: true });
