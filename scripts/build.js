@@ -4,12 +4,10 @@ import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { bundle, notices } from "./bundle.js";
-import { calledIn, withEager } from "./eager.js";
 import { ruleExamples } from "./examples.js";
 import { WASM_PACKAGES, wasmModules } from "./grammars.js";
 import { ruleIndex } from "./rule-index.js";
 import { validatorModules } from "./validators.js";
-import { yamlModules } from "./yaml-parser.js";
 
 process.chdir(join(dirname(fileURLToPath(import.meta.url)), ".."));
 const require = createRequire(import.meta.url);
@@ -19,8 +17,7 @@ function generate(file, name, value) {
   writeFileSync(`src/generated/${file}`, `export const ${name} = ${JSON.stringify(value)};\n`);
 }
 
-for (const [file, source] of [...validatorModules(), ...yamlModules()]) writeFileSync(`src/generated/${file}`, source);
-for (const [file, source] of wasmModules()) writeFileSync(`src/generated/${file}`, source);
+for (const [file, source] of [...validatorModules(), ...wasmModules()]) writeFileSync(`src/generated/${file}`, source);
 generate("examples.js", "EXAMPLES", ruleExamples());
 const schemaOf = (name) => [name, JSON.parse(readFileSync(`schemas/${name}.schema.json`, "utf8"))];
 generate("schemas.js", "SCHEMAS", Object.fromEntries(["worker", "request", "config"].map(schemaOf)));
@@ -34,8 +31,6 @@ mkdirSync("dist");
 // esbuild leaves other scripts' letters in patterns and templates. All-ASCII text loads with no decoding.
 const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 for (const [name, source] of files) writeFileSync(`dist/${name}`, source.replace(/[\x80-\uffff]/g, escape));
-const called = calledIn("core.cjs", ["fixtures/rules/memory-thresholds/pass/worker.yaml"]);
-writeFileSync("dist/core.cjs", withEager(readFileSync("dist/core.cjs", "utf8"), called));
 
 const exported = Object.keys(require(resolve("dist/index.cjs"))).join(", ");
 writeFileSync("dist/index.js", `import library from "./index.cjs";\nexport const { ${exported} } = library;\n`);

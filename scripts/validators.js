@@ -38,21 +38,7 @@ function moduleOf(name, definition) {
   return `${validators}\nexport const ${key.toUpperCase()}_KEYS = ${keys};\n`;
 }
 
-/** Drops the parts of each error that no message is made from, which are a third of the code. */
-function trimmed(code) {
-  return code
-    .replace(/schemaPath:"[^"]*",/g, "")
-    .replace(/schema:[^,{}]*,parentSchema:([^,{}]*),data(:[^,{}]*)?\}/g, "parentSchema:$1}")
-    .replace(
-      /if\(vErrors === null\)\{vErrors = \[(\w+)\];\}else \{vErrors\.push\(\1\);\}/g,
-      "(vErrors ??= []).push($1);",
-    );
-}
-
 /** A module of validators for each schema, by file name, so that ajv itself is never loaded at run time. */
 export function validatorModules() {
-  return Object.entries(DEFINITIONS).map(([name, definition]) => [
-    `${name}-schema.js`,
-    trimmed(moduleOf(name, definition)),
-  ]);
+  return Object.entries(DEFINITIONS).map(([name, definition]) => [`${name}-schema.js`, moduleOf(name, definition)]);
 }

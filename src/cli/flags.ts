@@ -5,7 +5,6 @@ import type { Report } from "../model/report.js";
 import { plural } from "../model/wording.js";
 import type { LintOptions } from "../run/options.js";
 import { isTerminal, progress, readStdin, STDERR, STDOUT, write } from "./io.js";
-import { tuneFor } from "./tuning.js";
 
 /** The flags that `check` and `simulate` share. */
 export interface RunFlags {
@@ -30,7 +29,6 @@ export async function lintOptionsOf(paths: readonly string[], flags: RunFlags): 
   const piped = paths.includes("-") || (paths.length === 0 && flags.stdinFilename !== undefined);
   if (!piped && flags.stdinFilename !== undefined) throw new UsageError("--stdin-filename needs - among the paths");
   if (paths.includes("")) throw new UsageError("a path is empty");
-  const show = flags.quiet ? undefined : progress();
   return {
     paths: paths.filter((path) => path !== "-"),
     stdin: piped ? { content: await readStdin(), filename: flags.stdinFilename } : undefined,
@@ -43,10 +41,7 @@ export async function lintOptionsOf(paths: readonly string[], flags: RunFlags): 
     cluster: flags.cluster,
     showClusters: flags.showClusters,
     allowEmpty: flags.allowEmpty,
-    onProgress(done, total) {
-      if (done === 0) tuneFor(total);
-      show?.(done, total);
-    },
+    onProgress: flags.quiet ? undefined : progress(),
   };
 }
 

@@ -1,5 +1,6 @@
-import { fstatSync, mkdirSync, statSync, writeFileSync, writeSync } from "node:fs";
+import { mkdirSync, statSync, writeFileSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
+import { isatty } from "node:tty";
 import { causeOf, errorCode, UsageError } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
 import type { Report } from "../model/report.js";
@@ -8,14 +9,8 @@ import { printable } from "../report/terminal.js";
 export const STDOUT = 1;
 export const STDERR = 2;
 
-/** A pipe, a file or /dev/null is told apart without loading Node's streams. */
 export function isTerminal(descriptor: 1 | 2): boolean {
-  const stats = fstatSync(descriptor);
-  return (
-    stats.isCharacterDevice() &&
-    stats.rdev !== statSync("/dev/null", { throwIfNoEntry: false })?.rdev &&
-    (descriptor === STDOUT ? process.stdout : process.stderr).isTTY === true
-  );
+  return isatty(descriptor);
 }
 
 /** Writes all of the text before it returns. A reader that has gone away, as `head` does, is no error. */

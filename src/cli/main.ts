@@ -1,18 +1,12 @@
 // In: arguments. Out: a report and an exit status. Only cli/ touches the process.
 import { UsageError } from "../model/errors.js";
-import { check } from "./check.js";
 import { complain, STDERR, write } from "./io.js";
-
-/** No flag, and no first word that may be a command. Such a run is the commonest, and need not load the parser. */
-function isOnlyPaths(argv: readonly string[]): boolean {
-  return !/^[a-z]+$/.test(argv[0] ?? "") && !argv.some((argument) => argument.startsWith("-"));
-}
+import { runProgram } from "./program.js";
 
 /** Runs the command. It sets the exit status, and never rejects. */
 export async function main(argv: readonly string[]): Promise<void> {
   try {
-    if (isOnlyPaths(argv)) await check(argv, { format: "text" });
-    else await (await import("./program.js")).runProgram(argv);
+    await runProgram(argv);
   } catch (error) {
     process.exitCode = 2;
     if (error instanceof UsageError) return complain(error.message);

@@ -2,15 +2,10 @@ import { readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Parser } from "yaml";
 import { format, type LintResult, UsageError } from "../../src/index.js";
 import type { SourceFile } from "../../src/model/source.js";
-import { attempt } from "../../src/syntax/faults.js";
 import { parseJson } from "../../src/syntax/json.js";
 import { toPlain } from "../../src/value/node.js";
-import { compose } from "../../src/syntax/yaml/compose.js";
-import { buildDirectly } from "../../src/syntax/yaml/direct.js";
-import { tokenise } from "../../src/syntax/yaml/tokens.js";
 import { mutated } from "../support/mutate.js";
 import { lintFiles, lintText, read, ROOT } from "../support/project.js";
 import { expectSpansInside, fuzzing } from "../support/spans.js";
@@ -50,41 +45,6 @@ test("a damaged config is read or refused in plain words", async () => {
       expect(outcome instanceof UsageError || outcome.version === 1, String(outcome)).toBe(true);
     }),
     fuzzing(50),
-  );
-});
-
-test("the compiled YAML parser gives the tokens of the package's own", () => {
-  fc.assert(
-    fc.property(mutated(samples(".yaml")), (text) => {
-      const read = attempt(() => tokenise(fileOf(text), false));
-      fc.pre("tokens" in read && !text.includes("\r"));
-      expect(read.tokens).toEqual([...new Parser().parse(text)]);
-    }),
-    fuzzing(500),
-  );
-});
-
-test("the direct YAML reader agrees with the composer wherever it answers", () => {
-  const shape = (value: unknown) => JSON.stringify(value, (key, item) => (key === "file" ? undefined : item));
-  const line = fc.tuple(
-    fc.constantFrom("", "", "", " ", "  ", "  ", "    "),
-    fc.constantFrom("", "", "", "- ", "-  "),
-    fc.constantFrom("a: ", "b: ", "c:", "'a': ", ""),
-    fc.constantFrom("", "", "1", "x y", "x:y", '"q"', "# c", "2 # c", "..."),
-    fc.constantFrom("\n", "\n", "\r\n", " \n"),
-  );
-  const lines = fc.array(line, { maxLength: 5 }).map((parts) => parts.flat().join(""));
-  fc.assert(
-    fc.property(fc.oneof(mutated(samples(".yaml")), lines), (text) => {
-      const file = fileOf(text);
-      const direct = buildDirectly(file);
-      if (!direct) return;
-      const { tokens, tab } = tokenise(file, false);
-      const { documents, duplicates, pyyamlFault } = compose(file, tokens);
-      expect(JSON.parse(shape([[direct.root], direct.duplicates]))).toEqual(JSON.parse(shape([documents, duplicates])));
-      expect(tab ?? pyyamlFault).toBeUndefined();
-    }),
-    fuzzing(3000),
   );
 });
 

@@ -1,10 +1,9 @@
 import type { Problem } from "../../model/finding.js";
 import { type SourceFile, spanOf } from "../../model/source.js";
-import { describeCharacter } from "../faults.js";
+import { attempt, describeCharacter } from "../faults.js";
 import type { Node } from "../../value/node.js";
-import type { Composed } from "./compose.js";
-import { buildDirectly } from "./direct.js";
-import parseInFull from "./full.js";
+import { compose, type Composed } from "./compose.js";
+import { tabProblem, tokenise } from "./tokens.js";
 
 /** A YAML file. Empty documents are left out. With a `fault`, there are none. */
 export interface YamlFile extends Composed {
@@ -24,6 +23,12 @@ const NOTHING: YamlFile = {
 // eslint-disable-next-line no-control-regex -- these are the characters that YAML forbids
 const FORBIDDEN = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]/;
 
+function read(file: SourceFile, looseIndent: boolean): YamlFile {
+  const { tokens, tab } = tokenise(file, looseIndent);
+  const composed = compose(file, tokens);
+  return { ...composed, pyyamlFault: tab ?? composed.pyyamlFault, fault: undefined };
+}
+
 /** Reads YAML with scalars typed as PyYAML types them. */
 export function parseYaml(file: SourceFile): YamlFile {
   const forbidden = FORBIDDEN.exec(file.text);
@@ -32,9 +37,13 @@ export function parseYaml(file: SourceFile): YamlFile {
     const message = `YAML cannot hold ${describeCharacter(forbidden[0])}`;
     return { ...NOTHING, fault: { at, message, help: "remove it" } };
   }
-  const direct = buildDirectly(file);
-  if (direct) return { ...NOTHING, documents: [direct.root], duplicates: direct.duplicates };
-  return { ...NOTHING, ...parseInFull(file) };
+  const strict = attempt(() => read(file, false));
+  if (!("problem" in strict)) return strict;
+  const loose = attempt(() => read(file, true));
+  if (!("problem" in loose)) return loose;
+  // A tab in the indentation derails the parser, which then blames something else.
+  const tab = /^ *\t/m.exec(file.text.slice(0, strict.problem.at.end + 1));
+  return { ...NOTHING, fault: tab ? tabProblem(file, tab.index + tab[0].length - 1) : strict.problem };
 }
 
 /** The keys at the left margin, found without parsing: enough to tell whose file it is, even if it is broken. */

@@ -1,7 +1,5 @@
 import v8 from "node:v8";
-import type { CST } from "yaml";
-import { Lexer } from "../../generated/yaml-lexer.js";
-import { Parser } from "../../generated/yaml-parser.js";
+import { type CST, Lexer, Parser } from "yaml";
 import type { Problem } from "../../model/finding.js";
 import { LIMITS } from "../../model/limits.js";
 import { type SourceFile, spanOf } from "../../model/source.js";
@@ -27,6 +25,12 @@ export function tabProblem(file: SourceFile, offset: number): Problem {
   };
 }
 
+/** The lexer's private state, through which loose indentation is allowed. The package has no option for that. */
+interface LexerState {
+  readonly flowLevel: number;
+  indentNext: number;
+}
+
 const SCALAR_FOLLOWS = "\x1f";
 
 /** The most heap that one lexeme costs by the time it is part of a tree. Running out would kill the whole run. */
@@ -45,13 +49,14 @@ export function tokenise(file: SourceFile, looseIndent: boolean): Tokens {
   // The lexer does not know a lone CR as a line end. The swap keeps every offset.
   const text = file.text.includes("\r") ? file.text.replace(/\r(?!\n)/g, "\n") : file.text;
   const lexer = new Lexer();
+  const state = lexer as unknown as LexerState;
   const parser = new Parser();
   const tokens: CST.Token[] = [];
   let watchTabs = text.includes("\t");
   let tab: Problem | undefined;
   let previous = "";
   let room = mostLexemes(text);
-  const take = (lexeme: string): void => {
+  for (const lexeme of lexer.lex(text)) {
     if (--room < 0) {
       const help = "split it into several files, or raise the limit with NODE_OPTIONS=--max-old-space-size=MB";
       fail(spanOf(file, 0), "the file holds too many values for the limit on Node's memory", help);
@@ -64,15 +69,10 @@ export function tokenise(file: SourceFile, looseIndent: boolean): Tokens {
       }
     }
     previous = lexeme;
-    parser.next(lexeme);
+    for (const token of parser.next(lexeme)) tokens.push(token);
     if (parser.stack.length > LIMITS.depth + 2) tooDeep(spanOf(file, parser.offset - 1, parser.offset));
-    // The package has no option for this.
-    if (looseIndent && (/["']/.test(text.charAt(parser.offset)) || lexer.flowLevel !== 0)) lexer.indentNext = 0;
-  };
-  // V8 expects a function that is written straight into a property to live long, and would keep each file's tokens.
-  Object.assign(parser, { emit: (token: CST.Token) => tokens.push(token) });
-  Object.assign(lexer, { emit: take });
-  lexer.lex(text);
-  parser.end();
+    if (looseIndent && (/["']/.test(text.charAt(parser.offset)) || state.flowLevel !== 0)) state.indentNext = 0;
+  }
+  tokens.push(...parser.end());
   return { tokens, tab };
 }
