@@ -1,7 +1,5 @@
 import { join } from "node:path";
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { maskTemplate } from "../src/carriers/kubernetes/mask.js";
 import { lint } from "../src/index.js";
 import { node, yaml } from "./support/kubernetes.js";
 import { lintFiles, project, read, ROOT, rulesOf, run } from "./support/project.js";
@@ -84,27 +82,5 @@ describe("unrendered templates", () => {
     const text = `kind: DaskWorkerGroup\nspec:\n  cluster: {{ .Release.Name }}\n  worker:\n    spec:\n      containers:\n${container}`;
     const result = await lintFiles({ "group.yaml": text });
     expect([rulesOf(result), result.skipped.length]).toEqual([rules, 1 - rules.length]);
-  });
-
-  test("masking keeps every place", () => {
-    const parts = ["{{ a }}", "{{- if a }}", "{{ else }}", "{{ end }}", "{{ toYaml a | indent 4 }}", "{% if a %}"];
-    const part = fc.constantFrom(
-      ...parts,
-      "{% endif %}",
-      "{{",
-      "}}",
-      "\n",
-      "\r\n",
-      "  ",
-      "- ",
-      "a: ",
-      "|",
-      "\\",
-      "{#",
-      "#}",
-    );
-    const keeps = (pieces: string[]) =>
-      (maskTemplate(pieces.join("")) ?? pieces.join("")).length === pieces.join("").length;
-    fc.assert(fc.property(fc.array(part, { maxLength: 30 }), keeps), { seed: 1, numRuns: 3000 });
   });
 });

@@ -6,11 +6,6 @@ export function sequenceOf({ file, start, end }: Span, items: readonly Node[]): 
   return { kind: "sequence", file, start, end, items };
 }
 
-/** Stands for a value that cannot be read statically. Readers take it for a template's placeholder. */
-export function unknownAt(at: Span): Scalar {
-  return scalarOf(at, "${UNKNOWN}");
-}
-
 /** A path of keys and list indices that is not spelt out step by step. */
 export function pathAt(at: Span, ...steps: readonly (string | number)[]): Scalar[] {
   return steps.map((step) => scalarOf(at, step));

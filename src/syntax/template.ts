@@ -1,5 +1,6 @@
 import type { SourceFile } from "../model/source.js";
 import { replaceIn, UNKNOWN, type Word } from "../model/word.js";
+import { type Node, type Unknown, unknownAt } from "../value/node.js";
 
 export const TEMPLATE_REASON =
   "an unrendered template; render it and pipe the text in: … | resource-lint - --stdin-filename NAME";
@@ -24,4 +25,14 @@ export function withoutMarkers(word: Word): Word {
 /** Whether one value is still a placeholder. */
 export function isPlaceholder(value: unknown): boolean {
   return typeof value === "string" && /\{\{|\{%|<%|\$\{|^\$\(?[A-Za-z_]|\ufffc/.test(value);
+}
+
+/** Why a value cannot be read, if it cannot: it is unknown, or is still a template's placeholder. */
+export function asUnknown(node: Node | undefined): Unknown | undefined {
+  if (node?.kind === "unknown") return node;
+  return node?.kind === "scalar" && isPlaceholder(node.value) ? unknownAt(node, "it is filled in later") : undefined;
+}
+
+export function isUnknown(node: Node | undefined): boolean {
+  return asUnknown(node) !== undefined;
 }

@@ -3,11 +3,11 @@ import { SPELLINGS } from "../../model/environment.js";
 import { lineOf, type SourceFile, textOf } from "../../model/source.js";
 import { embeddedFile, joinWords, madeWord, replaceIn, sliceOf, spanIn, UNKNOWN, type Word } from "../../model/word.js";
 import { clip } from "../../model/wording.js";
-import { sequenceOf, unknownAt } from "../../syntax/edit.js";
+import { sequenceOf } from "../../syntax/edit.js";
 import { parseJson } from "../../syntax/json.js";
 import { type Option, readOptions } from "../../syntax/shell/options.js";
 import type { Command } from "../../syntax/shell/script.js";
-import { type Node, type Scalar, scalarOf } from "../../value/node.js";
+import { type Node, type Scalar, scalarOf, unknownAt } from "../../value/node.js";
 import type { ScriptInput } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { SECRETS } from "../stack.js";
@@ -32,16 +32,19 @@ function typed(text: string): Scalar["value"] {
   return /^(0|[-+]\d+|[1-9]\d*)$/.test(text) ? Number(text) : text;
 }
 
-function scalarIn(word: Word, flag: string): Scalar {
-  if (flag === "--set-file" || word.text === UNKNOWN) return unknownAt(word.at);
-  const text = (flag === "--set-literal" ? word.text : unescaped(word.text)).replaceAll(UNKNOWN, "${UNKNOWN}");
+const SET_LATER = "it is set when the command runs";
+
+function scalarIn(word: Word, flag: string): Node {
+  if (flag === "--set-file") return unknownAt(word.at, SET_LATER);
+  if (word.value === undefined) return { ...unknownAt(word.at, SET_LATER), word: { ...word, spreads: false } };
+  const text = flag === "--set-literal" ? word.text : unescaped(word.text);
   return scalarOf(word.at, flag === "--set" ? typed(text) : text);
 }
 
 function valueIn(word: Word, flag: string): Node {
   if (flag === "--set-json") {
     const json = word.value === undefined ? undefined : parseJson(embeddedFile(word));
-    return json && !json.fault ? json.root : unknownAt(word.at);
+    return json && !json.fault ? json.root : unknownAt(word.at, SET_LATER);
   }
   if (flag === "--set-literal" || !/^\{.*\}$/s.test(word.text)) return scalarIn(word, flag);
   const items = Array.from(word.text.slice(1, -1).matchAll(ITEM), ({ index, 0: { length } }) =>

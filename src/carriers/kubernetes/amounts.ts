@@ -43,7 +43,7 @@ export function amountOf(entry: Entry): Amount {
     key,
     at: valueSpan(entry),
     text,
-    value: usable ? parsed : isPlaceholder(text) ? "unknown" : "refused",
+    value: usable ? parsed : node.kind === "unknown" || isPlaceholder(text) ? "unknown" : "refused",
   };
 }
 

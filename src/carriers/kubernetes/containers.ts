@@ -2,8 +2,8 @@ import { textOf } from "../../model/source.js";
 import { replaceIn, UNKNOWN, unknownWord, type Word, wordAt } from "../../model/word.js";
 import { parseArgumentList } from "../../syntax/shell/parse.js";
 import type { Command, Environment, Variable } from "../../syntax/shell/script.js";
-import { entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
-import { HOLE } from "./mask.js";
+import { entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
+import { hasHole, knownWord, textAt } from "../templates/unknowns.js";
 import { containersOf } from "./objects.js";
 
 /** Variables may refer to each other, so their lengths could double at every step. */
@@ -11,11 +11,11 @@ const LONGEST_VALUE = 1000;
 
 /** The kubelet fills in `$(NAME)` from the container's variables; `$$` is a dollar sign. */
 function expand(node: Node, environment: Environment): Word {
-  if (node.kind !== "scalar" || node.value === null) return unknownWord(node);
-  if (node.value === HOLE) return unknownWord(node, true);
-  const word = wordAt(typeof node.value === "string" ? node.value : textOf(node), node);
-  return replaceIn(word, /\$\$|\$\(([\w.-]{1,200})\)/g, ([, name]) => {
-    if (name === undefined) return "$";
+  if (hasHole(node)) return unknownWord(node, true);
+  const isText = node.kind === "scalar" && node.value !== null;
+  const word = knownWord(node) ?? (isText ? wordAt(textOf(node), node) : unknownWord(node));
+  return replaceIn(word, /\$\$|\$\(([\w.-]{1,200})\)|\ufffc{2,}/g, ([match, name]) => {
+    if (name === undefined) return match.charAt(0);
     const text = environment.get(name)?.value.text;
     return text !== undefined && text.length <= LONGEST_VALUE ? text : UNKNOWN;
   });
@@ -44,7 +44,7 @@ export function environmentOf(container: Node): Environment {
 /** The items of `command` and `args`, as written. */
 export function argumentNodes(container: Node): readonly Node[] {
   return [nodeAt(container, "command"), nodeAt(container, "args")].flatMap((list) =>
-    list && scalarValue(list) === HOLE ? list : itemsOf(list),
+    list?.kind === "unknown" && hasHole(list) ? list : itemsOf(list),
   );
 }
 
@@ -91,7 +91,7 @@ export async function commandsOfContainer(container: Node): Promise<ContainerCom
  * lines that have the text `mention` in them are parsed.
  */
 export async function podCommands(spec: Node | undefined, mention: string): Promise<ContainerCommand[]> {
-  const mentions = (node: Node): boolean => node.kind === "scalar" && String(node.value).includes(mention);
+  const mentions = (node: Node): boolean => textAt(node)?.includes(mention) === true;
   const containers = containersOf(spec).filter((container) => argumentNodes(container).some(mentions));
   return (await Promise.all(containers.map(commandsOfContainer))).flat();
 }

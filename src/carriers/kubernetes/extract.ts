@@ -1,14 +1,14 @@
 // Takes a manifest apart into objects, the commands of its containers, and the files in its ConfigMaps.
-import { embeddedFile, wordAt } from "../../model/word.js";
+import { embeddedFile } from "../../model/word.js";
 import { parseJson } from "../../syntax/json.js";
-import { isTemplate } from "../../syntax/template.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { type Duplicate, entriesOf, type Node, nodeAt } from "../../value/node.js";
 import type { Carried, InputKind } from "../input.js";
 import type { ReadContext } from "../reader.js";
+import { knownWord, withUnknowns } from "../templates/unknowns.js";
 import { isNodeList } from "./detect.js";
 import { isUnrendered, type KubeObject, objectsOf } from "./objects.js";
-import { sketchesOf } from "./sketches.js";
+import { maskObjects } from "./templates.js";
 import { sourcesOf } from "./workflows.js";
 import { WORKLOADS } from "./workloads.js";
 
@@ -17,8 +17,8 @@ function filesOf(objects: readonly KubeObject[]): Carried[] {
   const entries = objects.flatMap(({ kind, node }) => (kind === "ConfigMap" ? entriesOf(nodeAt(node, "data")) : []));
   return entries.flatMap(({ name, value }): Carried | [] => {
     const format = /\.(\w+)$/.exec(name)?.[1]?.toLowerCase();
-    if (!format || value.kind !== "scalar" || typeof value.value !== "string") return [];
-    return { kind: "source", file: { ...embeddedFile(wordAt(value.value, value)), name }, format, walked: true };
+    const word = format && knownWord(value);
+    return word ? { kind: "source", file: { ...embeddedFile(word), name }, format, walked: true } : [];
   });
 }
 
@@ -36,8 +36,8 @@ async function carriedBy(
   masked: readonly KubeObject[] = [],
 ): Promise<Carried[]> {
   const { objects, owned } = objectsOf(documents);
-  const isSketched = (object: KubeObject): boolean => masked.length > 0 && isBatch(object) && isUnrendered(object.node);
-  const running = [...objects.filter((object) => !isSketched(object)), ...masked.filter(isBatch)];
+  const isMasked = (object: KubeObject): boolean => masked.length > 0 && isBatch(object) && isUnrendered(object.node);
+  const running = [...objects.filter((object) => !isMasked(object)), ...masked.filter(isBatch)];
   const scripts = wanted.includes("script") ? await (await import("./scripts.js")).scriptsOf(running) : [];
   return [
     { kind: "manifest", input: { objects, owned, duplicates, masked } },
@@ -56,13 +56,13 @@ export async function extract(context: ReadContext, wanted: readonly InputKind[]
     );
   }
   const parsed = context.format === "json" ? context.parse(parseJson) : context.parse(parseYaml);
-  const masked = wanted.length > 0 && context.format !== "json" ? sketchesOf(context.file, !parsed.fault, context) : [];
-  if (!parsed.fault)
-    return carriedBy("root" in parsed ? [parsed.root] : parsed.documents, parsed.duplicates, wanted, masked);
-  if (masked.length === 0) return [{ kind: "manifest", unreadable: { fault: parsed.fault } }];
-  // A marker in braces makes no template of a file for the readers, which would report its syntax.
-  const asWritten: Carried[] = isTemplate(context.file)
-    ? [{ kind: "manifest", unreadable: { fault: parsed.fault } }]
-    : [];
-  return [...asWritten, ...(await carriedBy([], [], wanted, masked))];
+  const template =
+    wanted.length > 0 && context.format !== "json" ? maskObjects(context.file, !parsed.fault) : undefined;
+  if (!parsed.fault) {
+    const documents = withUnknowns("root" in parsed ? [parsed.root] : parsed.documents, context.file);
+    return carriedBy(documents, parsed.duplicates, wanted, template?.objects);
+  }
+  const asWritten: Carried = { kind: "manifest", unreadable: { fault: parsed.fault } };
+  if (!template?.objects.length) return [asWritten];
+  return [...(template.doubtful ? [asWritten] : []), ...(await carriedBy([], [], wanted, template.objects))];
 }

@@ -1,7 +1,8 @@
 // The objects of a manifest, and the names by which they refer to each other.
-import { homeOf, type SourceFile, type Span, stem, textOf } from "../../model/source.js";
+import { homeOf, inFile, type SourceFile, type Span, stem, textOf } from "../../model/source.js";
 import { isTemplate } from "../../syntax/template.js";
 import { type Duplicate, entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
+import { textAt } from "../templates/unknowns.js";
 
 /** One object of a manifest. */
 export interface KubeObject {
@@ -13,6 +14,11 @@ export interface KubeObject {
   readonly node: Node;
   /** Its name, or else its kind. */
   readonly at: Span;
+}
+
+/** A name that is filled in later goes by the text that stands for it. */
+function writtenName(at: Span): string {
+  return textOf(inFile(at)).replace(/^["']|["']$/g, "");
 }
 
 function* objectsIn(node: Node, listed: string | undefined): Iterable<KubeObject> {
@@ -32,7 +38,7 @@ function* objectsIn(node: Node, listed: string | undefined): Iterable<KubeObject
   const name = entryAt(node, "metadata", "name") ?? entryAt(node, "metadata", "generateName");
   yield {
     kind,
-    name: stringAt(node, "metadata", name?.name ?? "name") ?? stem(node.file),
+    name: name?.value.kind === "unknown" ? writtenName(name.value) : (textAt(name?.value) ?? stem(node.file)),
     namespace: stringAt(node, "metadata", "namespace") || undefined,
     node,
     at: name?.value ?? nodeAt(node, "kind") ?? node,
@@ -61,7 +67,7 @@ export interface Manifest {
   /** Left out of `objects`, as their owner is in the file: `kubectl get all` prints a Deployment and also its Pods. */
   readonly owned: readonly KubeObject[];
   readonly duplicates: readonly Duplicate[];
-  /** The objects that are unrendered, with a placeholder for each marker and a `HOLE` for each block. */
+  /** The objects that are unrendered, with an unknown for each marker and a hole for each block. */
   readonly masked?: readonly KubeObject[];
 }
 

@@ -1,9 +1,9 @@
-import { textOf } from "../../model/source.js";
+import { inFile, textOf } from "../../model/source.js";
 import { entriesOf, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import type { Container, ScriptInput } from "../input.js";
+import { hasHole, HOLE, textAt } from "../templates/unknowns.js";
 import { readLimits } from "./amounts.js";
-import { commandsOfContainer, environmentOf } from "./containers.js";
-import { HOLE } from "./mask.js";
+import { argumentNodes, commandsOfContainer, environmentOf } from "./containers.js";
 import { containersOf, type KubeObject, mayShareNamespace } from "./objects.js";
 import { stepsOf } from "./workflows.js";
 import { findPods, type WorkloadPods } from "./workloads.js";
@@ -13,23 +13,29 @@ export function dnsNamesOf(name: string, namespace = "default"): string[] {
   return ["", `.${namespace}`, `.${namespace}.svc`, `.${namespace}.svc.cluster.local`].map((rest) => name + rest);
 }
 
+/** Two placeholders are the same label if they are written alike. */
+function labelText(node: Node | undefined): unknown {
+  return node?.kind === "unknown" ? textOf(inFile(node)) : scalarValue(node);
+}
+
 /** The names of the Services that select a workload's pods. */
 function findHostNames(owner: KubeObject, { metadata }: WorkloadPods, objects: readonly KubeObject[]): string[] {
   const labels = nodeAt(metadata, "labels");
   return objects.flatMap((service) => {
     const selector = service.kind === "Service" ? entriesOf(nodeAt(service.node, "spec", "selector")) : [];
-    const selects = selector.every(({ name, value }) => scalarValue(nodeAt(labels, name)) === scalarValue(value));
+    const selects = selector.every(({ name, value }) => labelText(nodeAt(labels, name)) === labelText(value));
     if (selector.length === 0 || !selects || !mayShareNamespace(service, owner)) return [];
     const names = dnsNamesOf(service.name, service.namespace ?? owner.namespace);
-    const governs = stringAt(owner.node, "spec", "serviceName") === service.name;
+    const governs = textAt(owner.node, "spec", "serviceName") === service.name;
     return governs ? [...names, ...names.map((name) => `${owner.name}-0.${name}`)] : names;
   });
 }
 
 function unknownConfigOf(container: Node): string | undefined {
-  if (textOf(container).includes(HOLE)) return "its template may set more";
+  const hasLines = argumentNodes(container).some((node) => textAt(node)?.includes(HOLE));
+  if (hasLines || hasHole(container) || hasHole(nodeAt(container, "volumeMounts"))) return "its template may set more";
   if (itemsOf(nodeAt(container, "envFrom")).length > 0) return "its envFrom may set more";
-  const mounts = itemsOf(nodeAt(container, "volumeMounts")).map((mount) => stringAt(mount, "mountPath") ?? "");
+  const mounts = itemsOf(nodeAt(container, "volumeMounts")).map((mount) => textAt(mount, "mountPath") ?? "");
   return mounts.some((path) => /conf|^\/etc\b/.test(path)) ? "a mounted config may set more" : undefined;
 }
 
@@ -38,7 +44,7 @@ export function containerFrom(
   node: Node,
   outer: Pick<Container, "name" | "at" | "replicas" | "hostNames" | "pod">,
 ): Container {
-  const [image, imageAt] = [stringAt(node, "image"), nodeAt(node, "image")];
+  const [image, imageAt] = [textAt(node, "image"), nodeAt(node, "image")];
   return {
     ...outer,
     image: image && imageAt ? { value: image, at: imageAt } : undefined,

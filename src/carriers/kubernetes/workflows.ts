@@ -1,7 +1,8 @@
 // The steps of Argo Workflows and Tekton tasks, which are containers outside any pod's spec.
-import { embeddedFile, replaceIn, wordAt } from "../../model/word.js";
+import { embeddedFile, replaceIn } from "../../model/word.js";
 import { entriesOf, itemsOf, mappingOf, type Node, nodeAt, scalarOf, stringAt } from "../../value/node.js";
 import type { Carried } from "../input.js";
+import { knownWord, textAt } from "../templates/unknowns.js";
 import { isInGroup, type KubeObject } from "./objects.js";
 
 /** One container of a workflow. A script's text is its last argument. */
@@ -33,7 +34,7 @@ function tasksOf(object: KubeObject): Node[] {
 
 function interpreterOf(script: Node | undefined): string {
   const [first] = itemsOf(nodeAt(script, "command"));
-  return first?.kind === "scalar" ? String(first.value) : "";
+  return textAt(first) ?? "";
 }
 
 /** A container that runs `sh -c` on a text. */
@@ -61,15 +62,15 @@ export function stepsOf(object: KubeObject): Step[] {
     .flatMap((task) => itemsOf(nodeAt(task, "steps")))
     .map((container) => {
       const source = nodeAt(container, "script");
-      const shebang = /^#!.*/.exec(stringAt(container, "script") ?? "")?.[0] ?? "sh";
+      const shebang = /^#!.*/.exec(textAt(container, "script") ?? "")?.[0] ?? "sh";
       return step(container, source && SHELL.test(shebang) ? running(source, container) : container);
     });
   return [...argo, ...tekton];
 }
 
 function sourceAt(node: Node | undefined, format: string): Carried[] {
-  if (node?.kind !== "scalar" || typeof node.value !== "string") return [];
-  const word = wordAt(node.value, node);
+  const word = knownWord(node);
+  if (!word) return [];
   // In a program, a parameter is most often inside a string, where this is a placeholder too.
   const text = format === "py" ? replaceIn(word, /\{\{(?<!["'].{0,200})[^{}\n]*\}\}/g, () => "parameter") : word;
   return [{ kind: "source", file: embeddedFile(text), format, walked: true }];
@@ -79,7 +80,7 @@ function sourceAt(node: Node | undefined, format: string): Carried[] {
 export function sourcesOf(object: KubeObject): Carried[] {
   return templatesOf(object).flatMap((template) => {
     const [resource, script] = [nodeAt(template, "resource"), nodeAt(template, "script")];
-    if (/^(create|apply|replace)$/.test(stringAt(resource, "action") ?? ""))
+    if (/^(create|apply|replace)$/.test(textAt(resource, "action") ?? ""))
       return sourceAt(nodeAt(resource, "manifest"), "yaml");
     return /python[\d.]*$/.test(interpreterOf(script)) ? sourceAt(nodeAt(script, "source"), "py") : [];
   });

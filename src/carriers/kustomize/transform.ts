@@ -1,7 +1,7 @@
 // Runs a kustomization's transformers and replacements in Kustomize's order.
 import { embeddedFile, wordAt } from "../../model/word.js";
-import { pathAt, unknownAt, withValue } from "../../syntax/edit.js";
-import { itemsOf, type Node, nodeAt, numberAt, scalarOf, scalarValue, stringAt } from "../../value/node.js";
+import { pathAt, withValue } from "../../syntax/edit.js";
+import { itemsOf, type Node, nodeAt, numberAt, scalarOf, scalarValue, stringAt, unknownAt } from "../../value/node.js";
 import { parseLayer } from "../stack.js";
 import { rename, setImage, setMetadata, setNamespace, setReplicas } from "./fields.js";
 import { applyPatch } from "./patches.js";
@@ -62,7 +62,8 @@ function replaced(old: Node | undefined, value: Node, options: Node | undefined)
 
 function apply(replacement: Node, level: Level): void {
   const { resources } = level.gathered;
-  const value = sourceOf(replacement, level) ?? unknownAt(replacement);
+  const value =
+    sourceOf(replacement, level) ?? unknownAt(replacement, "its replacement has no source that can be read");
   for (const target of itemsOf(nodeAt(replacement, "targets"))) {
     const [select, options] = [nodeAt(target, "select"), nodeAt(target, "options")];
     const rejected = itemsOf(nodeAt(target, "reject")).flatMap((one) => selected(one, resources) ?? []);

@@ -5,6 +5,9 @@ const DIRECTIVE =
   /\{%[^\n]{0,500}?%\}|%\{~? *(?:if|else|endif|for|endfor)\b[^}\n]{0,500}\}|<%(?!=)[^\n]{0,500}?%>|\{\{-? *(?:(?:if|else|end|range|with|define)\b|\$\w+ *:?=|[#/^]\w)[^\n]{0,500}?\}\}/g;
 const COMMENT = /(?<!\$)\{#[^]{0,5000}?#\}|\{\{-? *\/\*[^]{0,5000}?\*\/ *-?\}\}/g;
 
+/** An action or a statement that is wrapped over several lines. */
+const WRAPPED = /\{\{(?=[-\s])[^{}]{0,1000}\}\}|\{%[^%]{0,1000}%\}/g;
+
 const MOST_BLOCKS = 100;
 
 /** A "plain" block, such as a definition, always gives its text. An "include" gives text that cannot be seen. */
@@ -24,6 +27,8 @@ function directiveOf(text: string): Directive {
 export interface TemplateLine {
   /** Without its line end. Text that directives choose within the line is unknown. */
   readonly text: Word;
+  /** The line as the template has it. */
+  readonly written: string;
   /** What it does, if it holds nothing but one directive. */
   readonly directive?: Exclude<Directive, "plain" | "none">;
   /** The conditions and loops around it, outermost first. A directive's own block is among them. */
@@ -31,8 +36,9 @@ export interface TemplateLine {
 }
 
 /** Undefined if its blocks do not pair up, or open and close in the middle of lines. */
-export function linesOf(template: Word): TemplateLine[] | undefined {
-  const source = replaceIn(template, COMMENT, () => "");
+export function splitTemplate(template: Word): TemplateLine[] | undefined {
+  const bare = replaceIn(template, COMMENT, () => "");
+  const source = replaceIn(bare, WRAPPED, ([action]) => action.replace(/[\r\n]/g, " "));
   const lines: TemplateLine[] = [];
   let open: readonly ("if" | "else" | "loop" | "plain")[] = [];
   const around = (): TemplateLine["blocks"] => open.filter((block) => block !== "plain");
@@ -41,7 +47,7 @@ export function linesOf(template: Word): TemplateLine[] | undefined {
     const found = [...line.matchAll(DIRECTIVE)];
     const [first, last] = [found[0], found.at(-1)];
     if (!first || !last) {
-      lines.push({ text, blocks: around() });
+      lines.push({ text, written: line, blocks: around() });
       continue;
     }
     const kinds = found.map(([written]) => directiveOf(written));
@@ -50,7 +56,7 @@ export function linesOf(template: Word): TemplateLine[] | undefined {
         kinds.filter((kind) => /if|loop|plain/.test(kind)).length - kinds.filter((kind) => kind === "end").length;
       if (depth !== 0) return undefined;
       const chosen = new RegExp(`(?<=^.{${first.index}}).{${last.index + last[0].length - first.index}}`, "gs");
-      lines.push({ text: replaceIn(text, chosen, () => UNKNOWN), blocks: around() });
+      lines.push({ text: replaceIn(text, chosen, () => UNKNOWN), written: line, blocks: around() });
       continue;
     }
     for (const kind of kinds) {
@@ -59,7 +65,7 @@ export function linesOf(template: Word): TemplateLine[] | undefined {
       if (kind === "if" || kind === "loop" || kind === "plain") open = [...open, kind];
       else if (kind === "else" && inner === "if") open = [...open.slice(0, -1), "else"];
       const isSilent = kind === "none" || kind === "plain" || (kind === "end" && inner === "plain");
-      if (!isSilent) lines.push({ text, directive: kind, blocks: around() });
+      if (!isSilent) lines.push({ text, written: line, directive: kind, blocks: around() });
       if (kind === "end") open = open.slice(0, -1);
     }
   }

@@ -1,11 +1,12 @@
 // A template as what it will become, with each placeholder unknown.
-import { type SourceFile, spanOf } from "../../model/source.js";
+import { type SourceFile, type Span, spanOf } from "../../model/source.js";
 import { joinWords, madeWord, replaceIn, UNKNOWN, type Word } from "../../model/word.js";
 import { SCRIPT_EXTENSIONS } from "../../syntax/file-types.js";
 import { withoutMarkers } from "../../syntax/template.js";
-import { linesOf, type TemplateLine } from "./directives.js";
+import { splitTemplate, type TemplateLine } from "./directives.js";
+import { HOLE } from "./unknowns.js";
 
-export interface Rendered {
+interface Rendered {
   readonly text: Word;
   /** Its directives may add or drop settings, so nothing that is found in it is certain. */
   readonly doubtful: boolean;
@@ -61,6 +62,57 @@ function asDocument(lines: readonly TemplateLine[]): Word[] {
   });
 }
 
+const STRUCTURE = /\b(to_?(nice_)?(yaml|json)|n?indent)\b/i;
+const BLOCK_SCALAR = /[:-]\s+[|>][-+\d]*\s*$/;
+
+const indentOf = (line: string): number => line.search(/\S/);
+const isInsertion = ({ text, directive }: TemplateLine): boolean =>
+  directive === "include" || /^\s*\ufffc[\s\ufffc]*$/.test(text.text);
+const isContent = (line: TemplateLine): boolean =>
+  !line.directive && /^\s*[^\s#]/.test(line.text.text) && !isInsertion(line);
+
+/** The one line that stands for a block or an insertion. `parents` are the last line at each indent so far. */
+function holeFor(block: readonly TemplateLine[], parents: readonly string[], next: string | undefined): string {
+  const content = block.filter(isContent).map(({ text }) => text.text);
+  const stated = /\bn?indent (\d{1,3})/.exec(block.map(({ written }) => written).join(""))?.[1];
+  const indent = content[0] ? indentOf(content[0]) : Number(stated ?? Math.max(0, indentOf(block[0]?.written ?? "")));
+  const margin = " ".repeat(indent);
+  if (parents.some((line) => indentOf(line) < indent && BLOCK_SCALAR.test(line)))
+    return margin + HOLE + (/\\\s*$/.test(content.at(-1) ?? "") ? " \\" : "");
+  const sibling = content[0] ?? [...parents, next ?? ""].find((line) => indentOf(line) === indent);
+  return margin + (/^\s*-(\s|$)/.test(sibling ?? "") ? `- ${HOLE}` : sibling ? `${HOLE}: ${HOLE}` : HOLE);
+}
+
+/** Each block and each insertion is a hole. A block around whole objects says only whether they exist, and is kept. */
+function asManifest(lines: readonly TemplateLine[], whole: Span): Rendered {
+  const kept: Word[] = [];
+  let parents: string[] = [];
+  let doubtful = false;
+  const contentFrom = (start: number): string | undefined => {
+    for (let index = start, line; (line = lines[index]); index++) if (isContent(line)) return line.text.text;
+    return undefined;
+  };
+  for (let index = 0, line; (line = lines[index]); index++) {
+    const { text, written, directive, blocks } = line;
+    const opens = directive === "if" || directive === "loop";
+    let end = index;
+    while (opens && !(lines[end]?.directive === "end" && lines[end]?.blocks.length === blocks.length)) end++;
+    const block = lines.slice(index, end + 1);
+    const wraps = opens && /^(apiVersion:|kind:|---)/.test(block.find(isContent)?.text.text ?? "");
+    if (wraps || directive === "else" || directive === "end") doubtful = true;
+    else if (opens || isInsertion(line)) {
+      const hole = holeFor(block, parents, contentFrom(end + 1));
+      kept.push(madeWord(hole, text.at));
+      doubtful ||= indentOf(hole) === 0;
+      index = end;
+    } else {
+      kept.push(replaceIn(text, /\ufffc+/g, () => (STRUCTURE.test(written) ? HOLE : UNKNOWN)));
+      if (isContent(line)) parents = [...parents.filter((one) => indentOf(one) < indentOf(text.text)), text.text];
+    }
+  }
+  return { text: joinWords(kept, "\n", whole), doubtful };
+}
+
 /** What `envsubst` and Terraform fill in as a whole value. In JSON and TOML, a value outside quotes gets some. */
 function withValues(text: Word, format: string): Word {
   // Compose fills its own variables in.
@@ -78,17 +130,21 @@ function withValues(text: Word, format: string): Word {
   );
 }
 
-/** Undefined if too little of the file can be known. `words` are bare words that stand for values. */
+/**
+ * Undefined if too little of the file can be known. `words` are bare words that stand for values. The format
+ * "manifest" is YAML whose readers can tell a hole from a value, so no branch has to be guessed.
+ */
 export function render(file: SourceFile, format: string, words: readonly string[]): Rendered | undefined {
   const whole = spanOf(file, 0, file.text.length);
   const bare = new RegExp(String.raw`(?<![\w$.-])(?:${words.join("|")})\b(?!["']?[=:])`, "g");
-  const lines = linesOf(madeWord(file.text, whole))?.map((line) => {
+  const lines = splitTemplate(madeWord(file.text, whole))?.map((line) => {
     const text = file.text.includes("</")
       ? replaceIn(line.text, /\{\{.*?\}\}|\$\{ .*?\}|<%=.*?%>|\b__[A-Z\d_]+__/g, () => UNKNOWN)
       : withoutMarkers(line.text);
     return { ...line, text: words.length > 0 ? replaceIn(text, bare, () => UNKNOWN) : text };
   });
   if (!lines) return undefined;
+  if (format === "manifest") return asManifest(lines, whole);
   if (SCRIPT_EXTENSIONS.includes(format)) return { text: joinWords(asScript(lines), "\n", whole), doubtful: false };
   const includes = lines.some(({ directive }) => directive === "include");
   if (/^(conf|properties|cfg)$/.test(format)) {

@@ -1,6 +1,6 @@
 // Ray takes the same options from Python, YAML and JSON, so all are read as one tree. In it, what cannot be read is a
 // placeholder: as a value, as a key that stands for any further keys, or as an item that stands for any further items.
-import { type Located, type Span } from "../../model/source.js";
+import type { Located, Span } from "../../model/source.js";
 import { UNKNOWN } from "../../model/word.js";
 import { isPlaceholder } from "../../syntax/template.js";
 import { merge } from "../../value/merge.js";

@@ -1,11 +1,12 @@
 // What the API server does with pods before a scheduler sees them: it validates them, fills in defaults and counts them.
+import { isTinyMemory } from "../../carriers/kubernetes/amounts.js";
 import { indexOf, type KubeObject } from "../../carriers/kubernetes/objects.js";
 import type { ResolveContext } from "../../carriers/plugin.js";
+import { textAt } from "../../carriers/templates/unknowns.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Fact } from "../../model/topic.js";
 import { plural, quote } from "../../model/wording.js";
-import { entriesOf, itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
-import { isTinyMemory } from "../../carriers/kubernetes/amounts.js";
+import { entriesOf, itemsOf, type Node, nodeAt } from "../../value/node.js";
 import { listNode, mappingNode } from "./build.js";
 import { haveRivalDefaults, limitRulesOf, policiesOver, withDefaults } from "./namespace.js";
 import { type AdmittedPods, mostPods, type PodSet } from "./pods.js";
@@ -46,7 +47,7 @@ export function admitter(context: ResolveContext): (pods: PodSet) => Admission {
   const runtimes = indexOf(objects.filter(({ kind }) => kind === "RuntimeClass"));
   const [unread] = context.facts(UNREAD_LIMIT_RANGE);
   return (pods) => {
-    const named = stringAt(pods.spec, "runtimeClassName") || undefined;
+    const named = textAt(pods.spec, "runtimeClassName") || undefined;
     const [runtime] = (named && (pods.owner ? runtimes.resolve(pods.owner, named) : runtimes.byName.get(named))) || [];
     const spec = runtime ? withRuntime(pods.spec, runtime) : pods.spec;
     const over = policiesOver(pods, policies);

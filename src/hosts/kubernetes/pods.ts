@@ -3,9 +3,10 @@
 import type { Amount } from "../../carriers/kubernetes/amounts.js";
 import type { KubeObject } from "../../carriers/kubernetes/objects.js";
 import { findPods, type WorkloadPods } from "../../carriers/kubernetes/workloads.js";
+import { textAt } from "../../carriers/templates/unknowns.js";
 import type { Span } from "../../model/source.js";
 import { isPlaceholder } from "../../syntax/template.js";
-import { entriesOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
+import { entriesOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
 import type { Schema } from "./schema/schema.js";
 import type { PodSize } from "./size.js";
 
@@ -56,7 +57,7 @@ export interface AdmittedPods {
 /** The labels of some `metadata` blocks. Later ones win. */
 export function labelsIn(...blocks: readonly (Node | undefined)[]): Map<string, string> {
   const entries = blocks.flatMap((block) => entriesOf(nodeAt(block, "labels")));
-  return new Map(entries.map(({ name, value }) => [name, String(scalarValue(value))]));
+  return new Map(entries.map(({ name, value }) => [name, textAt(value) ?? String(scalarValue(value))]));
 }
 
 export function namespaceOf({ namespace, owner }: PodSet): string | undefined {
@@ -88,5 +89,5 @@ export function podSetsIn(owner: KubeObject): (PodSet & Pick<WorkloadPods, "coun
 /** The queue in which the pods wait before any scheduler sees them. Kueue takes its name from a label. */
 export function findQueue({ labels, owner }: PodSet): string | undefined {
   const label = "kueue.x-k8s.io/queue-name";
-  return labels?.get(label) ?? stringAt(owner?.node, "metadata", "labels", label);
+  return labels?.get(label) ?? textAt(owner?.node, "metadata", "labels", label);
 }

@@ -1,8 +1,9 @@
 // ResourceQuotas, and what pods take of them.
-import type { KubeObject } from "../../carriers/kubernetes/objects.js";
-import type { Span } from "../../model/source.js";
-import { itemsOf, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import { type Amount, amountMap, inThousandths, isExtended, isStandard } from "../../carriers/kubernetes/amounts.js";
+import type { KubeObject } from "../../carriers/kubernetes/objects.js";
+import { textAt } from "../../carriers/templates/unknowns.js";
+import type { Span } from "../../model/source.js";
+import { itemsOf, nodeAt, scalarValue } from "../../value/node.js";
 import { type AdmittedPods, mostPods, type PodSet } from "./pods.js";
 import { amountsIn, type ContainerSize, type Side, totalsOf } from "./size.js";
 
@@ -34,7 +35,7 @@ const MOST_NAMED = 20;
 function isInScope(name: string, operator: string, values: readonly unknown[], { pods, size }: AdmittedPods): boolean {
   const terminating = nodeAt(pods.spec, "activeDeadlineSeconds") !== undefined;
   const bestEffort = !amountsIn(size).some((amount) => /^(cpu|memory)$/.test(amount.name) && amount.value !== 0);
-  const priority = stringAt(pods.spec, "priorityClassName");
+  const priority = textAt(pods.spec, "priorityClassName");
   if (name.endsWith("Terminating")) return terminating === (name === "Terminating");
   if (name.endsWith("BestEffort")) return bestEffort === (name === "BestEffort");
   if (name !== "PriorityClass") return false;
@@ -48,7 +49,7 @@ function covers({ node }: KubeObject, admitted: AdmittedPods): boolean {
     plain.every((name) => isInScope(name, "Exists", [], admitted)) &&
     itemsOf(nodeAt(node, "spec", "scopeSelector", "matchExpressions")).every((each) => {
       const values = itemsOf(nodeAt(each, "values")).map(scalarValue);
-      return isInScope(stringAt(each, "scopeName") ?? "", stringAt(each, "operator") ?? "", values, admitted);
+      return isInScope(textAt(each, "scopeName") ?? "", textAt(each, "operator") ?? "", values, admitted);
     })
   );
 }

@@ -1,9 +1,9 @@
 // The one way from a manifest or a chart's values to the engine that claims it.
 import type { HelmValues } from "../../carriers/helm/values.js";
 import type { Unreadable } from "../../carriers/input.js";
-import { hasHole } from "../../carriers/kubernetes/mask.js";
 import { duplicatesIn, isUnrendered, type KubeObject, type Manifest } from "../../carriers/kubernetes/objects.js";
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
+import { hasHole } from "../../carriers/templates/unknowns.js";
 import { DUPLICATE_KEYS } from "../../carriers/topics.js";
 import { leaveGap, refuse } from "../../carriers/unreadable.js";
 import { GAP } from "../../model/fact.js";

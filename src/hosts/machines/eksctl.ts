@@ -1,5 +1,5 @@
-import { hasHole } from "../../carriers/kubernetes/mask.js";
 import { isInGroup } from "../../carriers/kubernetes/objects.js";
+import { hasHole, textAt } from "../../carriers/templates/unknowns.js";
 import type { Recorder } from "../../model/fact.js";
 import { type Entry, entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../value/node.js";
 import type { ObjectReader } from "../kubernetes/claims.js";
@@ -19,7 +19,7 @@ function mostNodes(group: Node): number | undefined {
 
 function readGroup(group: Node, managed: boolean, recorder: Recorder): void {
   const at = nodeAt(group, "name") ?? group;
-  const name = String(scalarValue(nodeAt(group, "name")) ?? "nodes");
+  const name = textAt(group, "name") ?? String(scalarValue(nodeAt(group, "name")) ?? "nodes");
   const list = entryAt(group, "instanceTypes") ?? entryAt(group, "instancesDistribution", "instanceTypes");
   const single = nodeAt(group, "instanceType");
   const isChosenElsewhere = ["instanceSelector", "launchTemplate"].some((key) => nodeAt(group, key));

@@ -1,10 +1,20 @@
 import type { ReadContext } from "../../../carriers/reader.js";
+import { knownWord, textAt } from "../../../carriers/templates/unknowns.js";
 import type { ChartReader } from "../../../hosts/kubernetes/claims.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Located } from "../../../model/source.js";
-import { spanIn, type Word, wordAt } from "../../../model/word.js";
-import { entriesOf, type Entry, entryAt, type Node, nodeAt, scalarOf, scalarValue } from "../../../value/node.js";
-import { assemble, leavesOf, partsOf } from "../clusters/assemble.js";
+import { spanIn, type Word } from "../../../model/word.js";
+import {
+  entriesOf,
+  type Entry,
+  entryAt,
+  type Node,
+  nodeAt,
+  scalarOf,
+  scalarValue,
+  unknownAt,
+} from "../../../value/node.js";
+import { assemble, partsOf } from "../clusters/assemble.js";
 import { readPods } from "../kubernetes/pods.js";
 import { POD_TEMPLATE } from "../topics.js";
 import { DEFAULT_REQUEST, gatewayAmount, partOf, soundPart } from "./sizes.js";
@@ -43,10 +53,8 @@ function findValues(document: Node): Node | undefined {
 /** The Python that the gateway runs after it has read the values. */
 function extraConfigOf(values: Node): Word[] {
   const config = nodeAt(values, "gateway", "extraConfig");
-  return (config ? leavesOf(config) : []).flatMap((node) => {
-    const value = scalarValue(node);
-    return typeof value === "string" ? wordAt(value, node) : [];
-  });
+  const texts = config?.kind === "mapping" ? config.entries.map(({ value }) => value) : [config];
+  return texts.flatMap((node) => knownWord(node) ?? []);
 }
 
 /** The last literal that the Python assigns to one of the cluster's settings. */
@@ -82,25 +90,26 @@ function recordCaps(backend: Node | undefined, python: readonly Word[], context:
 
 /** A worker's pod as the gateway's controller makes it. The rules for sizes are the gateway's, so it has only requests. */
 function podOf(backend: Node | undefined, worker: Entry, python: readonly Word[]): Node {
+  const unread = unknownAt(worker.key, "the gateway works it out");
   const [cpu, memory] = KINDS.map((kind) => {
     const size = nodeAt(worker.value, kind);
     const stated = soundPart(kind, size, "request");
-    if (mentions(python, `worker_${kind}`) > 0 || (!stated && partOf(size, "request")))
-      return scalarOf(worker.key, "${UNKNOWN}");
+    if (mentions(python, `worker_${kind}`) > 0 || (!stated && partOf(size, "request"))) return unread;
     return stated ? scalarOf(stated.at, stated.value) : scalarOf(worker.key, kind === "cores" ? "1" : "2Gi");
   });
   const cores = scalarValue(cpu);
   const threads =
+    textAt(worker.value, "threads") ||
     scalarValue(nodeAt(worker.value, "threads")) ||
     (Number(cores) ? Math.max(1, Math.trunc(Number(cores))) : undefined);
   const known = Number.isInteger(threads) && mentions(python, "worker_threads") === 0;
   const variables = entriesOf(nodeAt(backend, "environment"));
   const container = {
     name: "dask-worker",
-    args: ["dask-worker", "--nthreads", known ? String(threads) : "${UNKNOWN}"],
+    args: ["dask-worker", "--nthreads", known ? String(threads) : unread],
     env: variables.map(({ key, value }) => ({
       name: key,
-      value: value.kind === "scalar" ? scalarOf(value, String(value.value)) : "${UNKNOWN}",
+      value: value.kind === "scalar" ? scalarOf(value, String(value.value)) : unread,
     })),
     // An options handler may give a cluster any command and variables.
     envFrom: python.some(({ text }) => /environment|worker_cmd|container_config/.test(text)) ? [{}] : undefined,

@@ -2,6 +2,7 @@
 import { isEmpty, withDefaults } from "../../../carriers/helm/values.js";
 import { amountsOf, soundValue } from "../../../carriers/kubernetes/amounts.js";
 import type { ReadContext } from "../../../carriers/reader.js";
+import { textAt } from "../../../carriers/templates/unknowns.js";
 import { copiedFrom, listNode, mappingNode, unquoted } from "../../../hosts/kubernetes/build.js";
 import type { ChartReader } from "../../../hosts/kubernetes/claims.js";
 import type { Schema } from "../../../hosts/kubernetes/schema/schema.js";
@@ -22,6 +23,7 @@ import {
   scalarOf,
   scalarValue,
   stringAt,
+  unknownAt,
 } from "../../../value/node.js";
 import { readPods } from "./pods.js";
 import { HELM_GROUP, HELM_WORKER, WORKLOAD } from "./topics.js";
@@ -85,7 +87,8 @@ function text(value: string, at: Span): Scalar {
 }
 
 /** Helm's `quote`. */
-function quoted(node: Node): Scalar {
+function quoted(node: Node): Node {
+  if (node.kind === "unknown") return node;
   return text(node.kind === "scalar" ? String(node.value) : textOf(node), node);
 }
 
@@ -97,7 +100,9 @@ function sizeOptions(worker: Node, at: Span): Node[] {
   const limitOf = (name: string): Node | undefined => {
     const node = nodeAt(limits, name);
     // A limit that has a finding of its own gets no second one as an option.
-    return node && !isEmpty(node) && soundValue(amounts.get(name)) === undefined ? text("$(UNUSABLE)", node) : node;
+    return node && !isEmpty(node) && soundValue(amounts.get(name)) === undefined
+      ? unknownAt(node, "the limit is unusable")
+      : node;
   };
   const first = (fallback: string, ...nodes: (Node | undefined)[]): Node =>
     quoted(nodes.find((node) => !isEmpty(node)) ?? text(fallback, at));
@@ -115,7 +120,7 @@ function renderPod(worker: Node, at: Span): Node {
   const program = field("image", "dask_worker") ?? text("dask-worker", at);
   const args = [program, text("scheduler:8786", at), ...sizeOptions(worker, at), ...itemsOf(field("extraArgs"))];
   const [repository, tag] = [field("image", "repository"), field("image", "tag")];
-  const image = `${repository ? String(quoted(repository).value) : "dask"}:${tag ? String(quoted(tag).value) : ""}`;
+  const image = `${repository ? textAt(quoted(repository)) : "dask"}:${tag ? textAt(quoted(tag)) : ""}`;
   return podOf(worker, { image: text(image, at), args: listNode(args, at) }, at);
 }
 

@@ -1,15 +1,14 @@
 // The Dask operator's objects, and the plain workloads that run `dask worker` or `dask scheduler`.
 import { type ContainerCommand, podCommands } from "../../../carriers/kubernetes/containers.js";
-import { hasHole } from "../../../carriers/kubernetes/mask.js";
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
 import { findPods } from "../../../carriers/kubernetes/workloads.js";
 import type { ReadContext } from "../../../carriers/reader.js";
+import { hasHole } from "../../../carriers/templates/unknowns.js";
 import type { ObjectReader } from "../../../hosts/kubernetes/claims.js";
 import { podSetsIn } from "../../../hosts/kubernetes/pods.js";
 import { readPodCount } from "../../../hosts/kubernetes/schema/walk.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
-import { isPlaceholder } from "../../../syntax/template.js";
-import { scalarValue } from "../../../value/node.js";
+import { isUnknown } from "../../../syntax/template.js";
 import { OPERATOR_KIND } from "./detect.js";
 import { addsToOwner, isOperatorObject, readOperatorObject } from "./operator.js";
 import { readPods, workersOf } from "./pods.js";
@@ -35,7 +34,7 @@ async function runsDask(object: KubeObject): Promise<boolean> {
 async function readWorkload(object: KubeObject, context: ReadContext): Promise<void> {
   for (const { count, ...set } of podSetsIn(object)) {
     const isUnusable = count && readPodCount(count.value, count.name, 1, context) === undefined;
-    const pods = await readPods({ ...set, refused: isUnusable && !isPlaceholder(scalarValue(count.value)) }, context);
+    const pods = await readPods({ ...set, refused: isUnusable && !isUnknown(count.value) }, context);
     if (pods) context.record(WORKLOAD, { pods, object });
     else if ((await workersOf(set.spec)).length === 0) context.record(POD_SET, { ...set, coordinator: true });
   }

@@ -2,6 +2,7 @@
 import { type Amounts, amountsOf, isExtended, readLimits } from "../../../carriers/kubernetes/amounts.js";
 import { argumentNodes, environmentOf, podCommands } from "../../../carriers/kubernetes/containers.js";
 import type { StepContext } from "../../../carriers/reader.js";
+import { textAt } from "../../../carriers/templates/unknowns.js";
 import type { PodSet } from "../../../hosts/kubernetes/pods.js";
 import { recordFields } from "../../../hosts/kubernetes/schema/walk.js";
 import type { Decoy, Pool } from "../../../model/pool.js";
@@ -49,7 +50,7 @@ const CONFIG_PATH = /\/(etc\/dask|\.config\/dask|\.dask)(\/|$)|(\/etc|\/\.config
 /** Why a container may have Dask configuration that its manifest does not show. */
 function unknownConfigOf(container: Node): string | undefined {
   if (itemsOf(nodeAt(container, "envFrom")).length > 0) return "its envFrom may set resources";
-  const mounts = itemsOf(nodeAt(container, "volumeMounts")).map((mount) => stringAt(mount, "mountPath") ?? "");
+  const mounts = itemsOf(nodeAt(container, "volumeMounts")).map((mount) => textAt(mount, "mountPath") ?? "");
   return mounts.some((path) => CONFIG_PATH.test(path)) ? "a mounted Dask config may set resources" : undefined;
 }
 
@@ -96,7 +97,7 @@ function poolOf(template: WorkerTemplate, started: StartedWorker, hidden: boolea
         ? "its container's command does not show how the worker starts"
         : unknownConfigOf(container),
       memoryBytes,
-      image: image && { value: stringAt(container, "image") ?? "", at: image },
+      image: image && { value: textAt(container, "image") ?? "", at: image },
       splitBy: started.scripted ? "shell" : "list",
       advice: template.advice,
     },

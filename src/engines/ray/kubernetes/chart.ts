@@ -1,9 +1,11 @@
 // The values of the chart `ray-cluster`, as the RayCluster that it writes.
+import { isEmpty } from "../../../carriers/helm/values.js";
 import type { ReadContext } from "../../../carriers/reader.js";
 import { copiedFrom, entryOf, listNode, mappingNode, unquoted } from "../../../hosts/kubernetes/build.js";
 import type { ChartReader } from "../../../hosts/kubernetes/claims.js";
 import { CAVEAT } from "../../../model/caveat.js";
 import { type Span, spanOf, stem } from "../../../model/source.js";
+import { isUnknown } from "../../../syntax/template.js";
 import {
   entriesOf,
   type Entry,
@@ -77,7 +79,7 @@ function renderWorkers(group: Entry, defaults: Span | undefined, root: Node): No
     const node =
       unquoted(nodeAt(block, field)) ?? (defaults && fallback !== undefined ? scalarOf(defaults, fallback) : undefined);
     // The template takes 0 for left out.
-    return field === "replicas" || scalarValue(node) ? node : undefined;
+    return field === "replicas" || !isEmpty(node) ? node : undefined;
   };
   const counts = {
     groupName: scalarOf(key, isMain ? (stringAt(block, "groupName") ?? "workergroup") : name),
@@ -103,11 +105,11 @@ function render(root: Node, context: ReadContext): Node {
     renderWorkers(group, group.name === "smallGroup" ? groupOf(group, group.name)[1] : undefined, root),
   );
   const workers = [renderWorkers(...groupOf(entryAt(root, "worker"), "worker"), root), others].flat();
+  const autoscaling = nodeAt(head.value, "enableInTreeAutoscaling");
   const fields = {
-    enableInTreeAutoscaling: scalarOf(
-      head.key,
-      /^true$/i.test(String(scalarValue(nodeAt(head.value, "enableInTreeAutoscaling")))),
-    ),
+    enableInTreeAutoscaling: isUnknown(autoscaling)
+      ? autoscaling
+      : scalarOf(head.key, /^true$/i.test(String(scalarValue(autoscaling)))),
     headGroupSpec: renderGroup(head, headDefaults, root),
     workerGroupSpecs: listNode(workers, root),
   };

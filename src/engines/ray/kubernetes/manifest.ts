@@ -1,6 +1,7 @@
 // KubeRay's objects: RayCluster, RayJob, RayCronJob and RayService.
 import { isInGroup, type KubeObject } from "../../../carriers/kubernetes/objects.js";
 import type { ReadContext } from "../../../carriers/reader.js";
+import { knownWord, textAt } from "../../../carriers/templates/unknowns.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { refuse } from "../../../carriers/unreadable.js";
 import type { ObjectReader } from "../../../hosts/kubernetes/claims.js";
@@ -9,7 +10,7 @@ import { REQUEST } from "../../../model/fact.js";
 import type { Request } from "../../../model/request.js";
 import { embeddedFile, wordAt } from "../../../model/word.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
-import { type Entry, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
+import { type Entry, type Node, nodeAt, scalarValue } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
 import { readEntryPoint } from "../options.js";
 import { programsOf, readServeConfig } from "../read/serve-config.js";
@@ -53,16 +54,16 @@ function readJob(object: KubeObject, spec: Node, where: Partial<Request>, contex
     context.record(POD_SET, { ...pods, coordinator: true, group: nodeAt(spec, "rayClusterSpec") });
   }
   return Array.from(
-    (stringAt(spec, "entrypoint") ?? "").matchAll(/(?<![\w./-])(?:\.?\/)?([\w./-]+\.py)\b/g),
+    (textAt(spec, "entrypoint") ?? "").matchAll(/(?<![\w./-])(?:\.?\/)?([\w./-]+\.py)\b/g),
     ([, path = ""]) => path,
   );
 }
 
 /** Returns the programs that it runs. */
 function readService(spec: Node, where: Partial<Request>, context: ReadContext): string[] {
-  const [text, at] = [stringAt(spec, "serveConfigV2"), nodeAt(spec, "serveConfigV2")];
-  if (text === undefined || !at) return [];
-  const file = embeddedFile(wordAt(text, at));
+  const word = knownWord(nodeAt(spec, "serveConfigV2"));
+  if (!word) return [];
+  const file = embeddedFile(word);
   const { documents, duplicates, fault } = parseYaml(file);
   if (fault) refuse(fault, KIND, { ...context, file });
   else context.record(DUPLICATE_KEYS, duplicates);
@@ -79,7 +80,7 @@ async function readObject(object: KubeObject, context: ReadContext): Promise<voi
   const spec = key ? statedAt(own, key)?.value : own;
   const ids = spec ? await readCluster({ name, at, spec, owner: object }, context) : [];
   if (!key) return;
-  const selected = stringAt(own, "clusterSelector", "ray.io/cluster");
+  const selected = textAt(own, "clusterSelector", "ray.io/cluster");
   const link = ids.length > 0 && !selected ? ({ kind: "ids", ids, at } as const) : undefined;
   const where: Partial<Request> = selected
     ? {

@@ -10,6 +10,7 @@ import {
 } from "../../../carriers/kubernetes/amounts.js";
 import { commandsOfContainer, environmentOf } from "../../../carriers/kubernetes/containers.js";
 import { mayBePatch } from "../../../carriers/kubernetes/objects.js";
+import { textAt } from "../../../carriers/templates/unknowns.js";
 import { CAVEAT } from "../../../model/caveat.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Offer } from "../../../model/pool.js";
@@ -146,7 +147,7 @@ function ownSize({ block, autoscaled }: Group, recorder: Recorder): NodeSize {
 
 /** The operator leaves a container alone that starts Ray itself. */
 async function ownStart(container: Node, recorder: Recorder): Promise<NodeSize | undefined> {
-  const lines = ["command", "args"].flatMap((key) => itemsOf(nodeAt(container, key))).map(scalarValue);
+  const lines = ["command", "args"].flatMap((key) => itemsOf(nodeAt(container, key))).map((item) => textAt(item));
   if (!lines.join(" ").includes("ray start")) return undefined;
   const starts = (await commandsOfContainer(container)).filter(({ command }) => isStart(command));
   const [size] = starts.map(({ command }) => readStart(command, recorder));
@@ -161,7 +162,7 @@ function mayHideDevices(pod: Node | undefined, container: Node | undefined): boo
     itemsOf(nodeAt(container, "resources", "claims")).length > 0 ||
     isUnknown(nodeAt(container, "resources")) ||
     isUnknown(nodeAt(container, "resources", "limits")) ||
-    Boolean(scalarValue(nodeAt(pod, "runtimeClassName"))) ||
+    Boolean(textAt(pod, "runtimeClassName")) ||
     scalarValue(nodeAt(container, "securityContext", "privileged")) === true ||
     (container !== undefined && environmentOf(container).has("NVIDIA_VISIBLE_DEVICES"))
   );

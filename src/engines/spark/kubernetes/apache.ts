@@ -2,6 +2,7 @@
 import { environmentOf } from "../../../carriers/kubernetes/containers.js";
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
 import { containerFrom, dnsNamesOf } from "../../../carriers/kubernetes/scripts.js";
+import { textAt } from "../../../carriers/templates/unknowns.js";
 import { listNode, mappingNode } from "../../../hosts/kubernetes/build.js";
 import { labelsIn, type PodSet } from "../../../hosts/kubernetes/pods.js";
 import { containerSchema, podSchema } from "../../../hosts/kubernetes/schema/pod.js";
@@ -60,7 +61,7 @@ const CLUSTER_SPEC = objectSchema(
 );
 
 export function isApaches({ node }: KubeObject): boolean {
-  return stringAt(node, "apiVersion")?.startsWith("spark.apache.org/") === true;
+  return textAt(node, "apiVersion")?.startsWith("spark.apache.org/") === true;
 }
 
 function versionOf(spec: Node | undefined): Version | undefined {
@@ -90,7 +91,7 @@ export function readApplication(owner: KubeObject, recorder: Recorder): Submissi
     python: nodeAt(spec, "pyFiles") !== undefined && !nodeAt(spec, "jars"),
     version: versionOf(spec),
     operatorSpec: spec,
-    entryPoint: { mainClass: stringAt(spec, "mainClass") },
+    entryPoint: { mainClass: textAt(spec, "mainClass") },
     owner,
     broken: !conforms(spec, APPLICATION_SPEC, "spec", recorder),
   };

@@ -1,11 +1,12 @@
 // SparkApplication, ScheduledSparkApplication and SparkCluster.
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
+import { textAt } from "../../../carriers/templates/unknowns.js";
 import type { ObjectReader } from "../../../hosts/kubernetes/claims.js";
 import { conforms } from "../../../hosts/kubernetes/schema/walk.js";
 import type { Recorder } from "../../../model/fact.js";
 import { wordAt } from "../../../model/word.js";
-import { isPlaceholder } from "../../../syntax/template.js";
-import { entryAt, type Node, nodeAt, numberAt, scalarValue, stringAt } from "../../../value/node.js";
+import { isPlaceholder, isUnknown } from "../../../syntax/template.js";
+import { entryAt, type Node, nodeAt, numberAt, scalarValue } from "../../../value/node.js";
 import { settingsIn, writtenAs } from "../read/settings.js";
 import { KEY } from "../settings/keys.js";
 import type { PodResource, Role, SparkSetting, Submission } from "../settings/setting.js";
@@ -62,21 +63,21 @@ function fieldsOf(spec: Node | undefined, fields: readonly [string, string][], h
 
 function gpuOf(spec: Node | undefined, role: Role): PodResource | undefined {
   const gpu = nodeAt(spec, role, "gpu");
-  const [name, amount, at] = [stringAt(gpu, "name"), numberAt(gpu, "quantity") ?? 0, nodeAt(gpu, "quantity")];
+  const [name, amount, at] = [textAt(gpu, "name"), numberAt(gpu, "quantity") ?? 0, nodeAt(gpu, "quantity")];
   return name && at && amount > 0 ? { name, amount, at } : undefined;
 }
 
 /** Apache's operator has a kind of the same name, which states everything in `sparkConf`. */
 export function isKubeflows({ node }: KubeObject): boolean {
-  return stringAt(node, "apiVersion")?.startsWith("sparkoperator.k8s.io/") ?? true;
+  return textAt(node, "apiVersion")?.startsWith("sparkoperator.k8s.io/") ?? true;
 }
 
 function submissionOf(owner: KubeObject, recorder: Recorder): Submission {
   const { kind, name, node, at } = owner;
   const spec = kind === "SparkApplication" ? nodeAt(node, "spec") : nodeAt(node, "spec", "template");
-  const enabled = scalarValue(nodeAt(spec, "dynamicAllocation", "enabled"));
-  const dynamic = enabled === true || isPlaceholder(enabled);
-  const type = stringAt(spec, "type");
+  const enabled = nodeAt(spec, "dynamicAllocation", "enabled");
+  const dynamic = scalarValue(enabled) === true || isUnknown(enabled);
+  const type = textAt(spec, "type");
   const clusterMode: SparkSetting = {
     key: KEY.deployMode,
     name: "mode",
@@ -85,14 +86,14 @@ function submissionOf(owner: KubeObject, recorder: Recorder): Submission {
     at,
     form: "variable",
   };
-  const [file, fileAt] = [stringAt(spec, "mainApplicationFile"), nodeAt(spec, "mainApplicationFile")];
+  const [file, fileAt] = [textAt(spec, "mainApplicationFile"), nodeAt(spec, "mainApplicationFile")];
   // Without its program it is a patch, which Kustomize lays over the rest.
   const complete = ["type", "mainApplicationFile", "mainClass", "jars", "pyFiles"].some((key) => nodeAt(spec, key));
   const open = hiddenIn(spec, ["sparkConf", "driver", "executor", "dynamicAllocation"]);
   // The operator starts one executor where Spark would start two.
   const isFixed = complete && isKubeflows(owner) && !open && !dynamic && !nodeAt(spec, "sparkConf", KEY.dynamic);
   const oneExecutor = { ...clusterMode, key: KEY.instances, name: "executor.instances", text: "1" };
-  const hasSchema = stringAt(node, "apiVersion") === "sparkoperator.k8s.io/v1beta2";
+  const hasSchema = textAt(node, "apiVersion") === "sparkoperator.k8s.io/v1beta2";
   const settings = [
     ...[clusterMode, ...(isFixed ? [oneExecutor] : []), ...fieldsOf(spec, EARLY_FIELDS)],
     ...settingsIn(nodeAt(spec, "sparkConf")),
@@ -107,7 +108,7 @@ function submissionOf(owner: KubeObject, recorder: Recorder): Submission {
     python: isPlaceholder(type) ? undefined : type ? type === "Python" : nodeAt(spec, "pyFiles") !== undefined,
     podResources: { driver: gpuOf(spec, "driver"), executor: gpuOf(spec, "executor") },
     operatorSpec: spec,
-    entryPoint: { file: fileAt && file ? wordAt(file, fileAt) : undefined, mainClass: stringAt(spec, "mainClass") },
+    entryPoint: { file: fileAt && file ? wordAt(file, fileAt) : undefined, mainClass: textAt(spec, "mainClass") },
     owner,
     broken: hasSchema && !conforms(spec, APPLICATION_SPEC, "spec", recorder),
   };
@@ -117,7 +118,7 @@ export const sparkApplications: ObjectReader = {
   kind: "spark-application",
   // Stackable's and radanalytics' operators have a kind of the same name, with other fields.
   owns: ({ kind, node }) =>
-    /^(Scheduled)?SparkApplication$/.test(kind) && !/stackable|radanalytics/.test(stringAt(node, "apiVersion") ?? ""),
+    /^(Scheduled)?SparkApplication$/.test(kind) && !/stackable|radanalytics/.test(textAt(node, "apiVersion") ?? ""),
   ownsText: (text) => OWN_KIND.test(text),
   takesTemplate: () => true,
   read(object, context) {

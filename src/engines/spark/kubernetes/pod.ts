@@ -13,23 +13,28 @@ import {
   scalarOf,
   scalarValue,
   stringAt,
+  unknownAt,
 } from "../../../value/node.js";
 import type { Application } from "../settings/application.js";
 import type { Role } from "../settings/setting.js";
 import type { PodTemplate } from "./template.js";
 
-const UNREAD = "$(UNKNOWN)";
+/** What a setting comes to in the pod. */
+function valueAt(at: Span, text: string | undefined): Node {
+  return text === undefined ? unknownAt(at, "its setting cannot be read statically") : scalarOf(at, text);
+}
 
 /** The settings under a prefix, as the entries of a mapping. */
 export function entriesUnder({ conf }: Application, prefix: string): Entry[] {
-  return [...conf.all.values()].flatMap(({ key, keyAt, text = UNREAD, at }) => {
+  return [...conf.all.values()].flatMap(({ key, keyAt, text, at }) => {
     const name = key.slice(prefix.length);
-    return key.startsWith(prefix) ? { name, key: scalarOf(keyAt, name), value: scalarOf(at, text) } : [];
+    return key.startsWith(prefix) ? { name, key: scalarOf(keyAt, name), value: valueAt(at, text) } : [];
   });
 }
 
 /** The operator turns Java's `4g` into `4Gi`. */
 function memoryLimitOf(node: Node | undefined): Node | undefined {
+  if (node?.kind === "unknown") return node;
   const text = scalarValue(node);
   if (!node || typeof text !== "string") return undefined;
   return scalarOf(
@@ -49,7 +54,7 @@ function resourcesOf(
   const { conf, operatorSpec } = application;
   const isOpen = needs.some(({ kind }) => kind === "unknown");
   const [requests, limits]: [Record<string, Node>, Record<string, Node | undefined>] = [
-    { cpu: scalarOf(at, UNREAD) },
+    { cpu: valueAt(at, undefined) },
     {},
   ];
   for (const need of needs) {
@@ -57,12 +62,12 @@ function resourcesOf(
     if (need.kind === "cpu") requests.cpu = scalarOf(place, formatQuantity("cpu", need.amount / 1000));
     else if (need.kind === "memory") {
       const isKnown = !isOpen || need.upTo !== undefined;
-      limits.memory = requests.memory = scalarOf(place, isKnown ? `${need.amount}Mi` : UNREAD);
+      limits.memory = requests.memory = valueAt(place, isKnown ? `${need.amount}Mi` : undefined);
     } else if (need.kind === "named" && !need.anyVendor) limits[need.name] = scalarOf(place, String(need.amount));
   }
   const cpuLimit = conf.get(`spark.kubernetes.${role}.limit.cores`);
   if (cpuLimit)
-    limits.cpu = scalarOf(cpuLimit.at, conf.valueOf(cpuLimit) === undefined ? UNREAD : String(cpuLimit.text).trim());
+    limits.cpu = valueAt(cpuLimit.at, conf.valueOf(cpuLimit) === undefined ? undefined : String(cpuLimit.text).trim());
   limits.memory = memoryLimitOf(nodeAt(operatorSpec, role, "memoryLimit")) ?? limits.memory;
   const over = (side: string, fields: Record<string, Node | undefined>): Node =>
     mappingNode(fields, at, entriesOf(nodeAt(own, "resources", side)));
@@ -117,9 +122,7 @@ export function podSpecOf(application: Application, role: Role, needs: readonly 
     hostNetwork: scalarValue(field("hostNetwork")) === true ? field("hostNetwork") : undefined,
     priorityClassName: field("priorityClassName"),
     schedulerName:
-      nodeAt(operatorSpec, "batchScheduler") ??
-      field("schedulerName") ??
-      (named && scalarOf(named.at, named.text ?? UNREAD)),
+      nodeAt(operatorSpec, "batchScheduler") ?? field("schedulerName") ?? (named && valueAt(named.at, named.text)),
     volumes: listNode([...itemsOf(nodeAt(base, "volumes")), ...volumes], at),
   };
   return mappingNode(fields, at, entriesOf(base));

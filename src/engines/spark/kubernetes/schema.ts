@@ -1,5 +1,5 @@
 // What the schemas of the Spark operator's releases 1.1 to 2.5 agree on, for API version v1beta2.
-import { hasHole } from "../../../carriers/kubernetes/mask.js";
+import { hasHole } from "../../../carriers/templates/unknowns.js";
 import { AFFINITY, LABELS, TOLERATIONS } from "../../../hosts/kubernetes/schema/placement.js";
 import { containerSchema, POD_SPEC, QUANTITY, VARIABLES, VOLUMES } from "../../../hosts/kubernetes/schema/pod.js";
 import {

@@ -1,11 +1,11 @@
-import { hasHole, HOLE } from "../../../carriers/kubernetes/mask.js";
 import type { StepContext } from "../../../carriers/reader.js";
+import { hasHole } from "../../../carriers/templates/unknowns.js";
 import { textOf } from "../../../model/source.js";
 import { wordAt } from "../../../model/word.js";
 import { clip } from "../../../model/wording.js";
-import { isPlaceholder, isTemplate } from "../../../syntax/template.js";
-import { itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
+import { isTemplate, isUnknown } from "../../../syntax/template.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
+import { itemsOf, type Node, nodeAt, stringAt } from "../../../value/node.js";
 import type { Application } from "../settings/application.js";
 import type { Role } from "../settings/setting.js";
 
@@ -29,8 +29,8 @@ function templateFrom(pod: Node, name: string | undefined): PodTemplate {
 
 /** Why an unrendered object may say more than it shows, anywhere in some of its fields or beside them. */
 export function hiddenIn(spec: Node | undefined, fields: readonly string[]): string | undefined {
-  const isOpen = (node: Node | undefined): boolean => isPlaceholder(scalarValue(node)) || hasHole(node);
-  return nodeAt(spec, HOLE) || fields.some((field) => isOpen(nodeAt(spec, field)))
+  const isOpen = (node: Node | undefined): boolean => isUnknown(node) || hasHole(node);
+  return (spec?.kind === "mapping" && spec.open) || fields.some((field) => isOpen(nodeAt(spec, field)))
     ? "its template may set more"
     : undefined;
 }

@@ -24,7 +24,7 @@ function read(values: Node, context: ReadContext): void {
   const settings = FIELDS.flatMap(([field, key]) => {
     const own = entryAt(worker, field);
     const written = own && writtenAs(own.value);
-    return own && written?.text ? { ...written, key, name: `worker.${field}`, keyAt: own.key } : [];
+    return own && written && !isEmpty(own.value) ? { ...written, key, name: `worker.${field}`, keyAt: own.key } : [];
   });
   const name = stem(context.file);
   const hosts = isEmpty(nodeAt(worker, "autoscaling", "enabled")) ? numberAt(worker, "replicaCount") : undefined;

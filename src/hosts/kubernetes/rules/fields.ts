@@ -2,7 +2,7 @@
 import { type Problem, replaceWith, type Rule } from "../../../model/finding.js";
 import { textOf } from "../../../model/source.js";
 import { clip, quote } from "../../../model/wording.js";
-import { isPlaceholder } from "../../../syntax/template.js";
+import { isUnknown } from "../../../syntax/template.js";
 import { describe } from "../../../value/node.js";
 import { type FieldType, hasType, kubeValue } from "../schema/schema.js";
 import { REFUSED_VALUE, TYPED_FIELD, type TypedField, UNKNOWN_FIELD, type UnknownField } from "../topics.js";
@@ -43,7 +43,7 @@ export const fieldType: Rule<TypedField> = {
   *check(typed) {
     const { node, field, type, demandedBy = "Kubernetes" } = typed;
     const value = kubeValue(node);
-    if (value === null || isPlaceholder(value) || hasType(node, type)) return;
+    if (value === null || isUnknown(node) || hasType(node, type)) return;
     const [what, advice] = WANTED[type];
     const right = requoted(typed);
     const adds = type.endsWith("string");

@@ -1,3 +1,4 @@
+import { hasHole, textAt } from "../../../carriers/templates/unknowns.js";
 import type {
   Constraints,
   Labelled,
@@ -7,8 +8,8 @@ import type {
   Toleration,
 } from "../../../model/constraints.js";
 import { textOf } from "../../../model/source.js";
-import { isPlaceholder } from "../../../syntax/template.js";
-import { entriesOf, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
+import { isPlaceholder, isUnknown } from "../../../syntax/template.js";
+import { entriesOf, itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
 import { REQUIRED } from "../schema/placement.js";
 
 /** A node's name stands among its labels, under the name that field selectors use. */
@@ -24,7 +25,7 @@ export const PASSING_TAINT =
 const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"] as const;
 
 function textIn(node: Node | undefined): string {
-  const value = scalarValue(node) ?? "";
+  const value = textAt(node) ?? scalarValue(node) ?? "";
   return typeof value === "string" || !node ? String(value) : textOf(node);
 }
 
@@ -37,7 +38,7 @@ export function labelsAndTaintsOf(name: string, node: Node): Required<Labelled> 
   });
   // The kubelet and the controllers would add these to a list that was written by hand.
   if (scalarValue(nodeAt(node, "spec", "unschedulable")) === true) taints.push(CORDON);
-  const ready = itemsOf(nodeAt(node, "status", "conditions")).find((each) => stringAt(each, "type") === "Ready");
+  const ready = itemsOf(nodeAt(node, "status", "conditions")).find((each) => textAt(each, "type") === "Ready");
   if (/^(false|unknown)$/i.test(textIn(nodeAt(ready, "status")))) taints.push(NOT_READY);
   return {
     labels: new Map([[HOST_NAME, name], ...stated, [NAME, name]]),
@@ -48,18 +49,20 @@ export function labelsAndTaintsOf(name: string, node: Node): Required<Labelled> 
 /** What cannot be read matches anything. */
 function tolerationOf(node: Node): Toleration {
   const known = (text: string | undefined): string | undefined => (isPlaceholder(text) ? undefined : text);
-  const compares = (stringAt(node, "operator") || "Equal") === "Equal";
+  const compares = (textAt(node, "operator") || "Equal") === "Equal";
   return {
-    key: known(stringAt(node, "key") || undefined),
+    key: known(textAt(node, "key") || undefined),
     value: compares ? known(textIn(nodeAt(node, "value"))) : undefined,
-    effect: known(stringAt(node, "effect") || undefined),
+    effect: known(textAt(node, "effect") || undefined),
   };
 }
 
 /** A requirement that cannot be read rules out nothing. */
-function requirementOf(node: Node, key = stringAt(node, "key") ?? ""): LabelRequirement | [] {
-  const operator = OPERATORS.find((each) => each === stringAt(node, "operator"));
-  const values = itemsOf(nodeAt(node, "values")).map(textIn);
+function requirementOf(node: Node, key = textAt(node, "key") ?? ""): LabelRequirement | [] {
+  const operator = OPERATORS.find((each) => each === textAt(node, "operator"));
+  const list = nodeAt(node, "values");
+  const values = itemsOf(list).map(textIn);
+  if (isUnknown(list) || hasHole(node)) return [];
   return operator && ![key, ...values].some(isPlaceholder) ? { key, operator, values, at: node } : [];
 }
 
@@ -94,7 +97,7 @@ const DAEMON_TOLERATIONS: readonly Toleration[] = [
 /** What a pod demands of a node, whatever its size. */
 export function constraintsOf(spec: Node, isDaemon: boolean): Required<Constraints> {
   const labels = requirementsOf(nodeAt(spec, "nodeSelector"));
-  const pinned = stringAt(spec, "nodeName");
+  const pinned = textAt(spec, "nodeName");
   if (pinned && !isPlaceholder(pinned))
     labels.push({ key: NAME, operator: "In", values: [pinned], at: nodeAt(spec, "nodeName") });
   const tolerations = itemsOf(nodeAt(spec, "tolerations")).map(tolerationOf);

@@ -1,10 +1,11 @@
 // What keeps pods off nodes beside their size: selectors, taints, DaemonSets, and what the files cannot settle.
+import { textAt } from "../../../carriers/templates/unknowns.js";
 import { obstacleTo } from "../../../model/constraints.js";
 import type { Pool } from "../../../model/pool.js";
 import { type Need, needsOn } from "../../../model/request.js";
 import { quote } from "../../../model/wording.js";
-import { isPlaceholder } from "../../../syntax/template.js";
-import { itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
+import { isPlaceholder, isUnknown } from "../../../syntax/template.js";
+import { itemsOf, type Node, nodeAt } from "../../../value/node.js";
 import type { Admission } from "../admission.js";
 import { demandOf, isUnlisted, podsOn, resourceOf } from "../demand.js";
 import { findQueue, namespaceOf, type PodSet } from "../pods.js";
@@ -81,9 +82,12 @@ export function besideDaemons(nodes: readonly Pool[], daemons: readonly Admissio
 }
 
 function hasPlaceholder(node: Node | undefined): boolean {
+  if (node?.kind === "sequence" && node.open) return true;
   if (node?.kind === "mapping")
-    return node.entries.some(({ name, value }) => isPlaceholder(name) || hasPlaceholder(value));
-  return isPlaceholder(scalarValue(node)) || itemsOf(node).some(hasPlaceholder);
+    return (
+      node.open !== undefined || node.entries.some(({ name, value }) => isPlaceholder(name) || hasPlaceholder(value))
+    );
+  return isUnknown(node) || itemsOf(node).some(hasPlaceholder);
 }
 
 export const VOLUME_CLAIMS = "its volume claims may tie it to certain nodes";
@@ -93,7 +97,7 @@ const PLACEMENT_FIELDS = ["nodeName", "nodeSelector", "affinity", "tolerations",
 /** Something that may keep pods Pending on a node with room for them, and that the files cannot settle. */
 export function unmodelledIn({ pods, spec, missingRuntime }: Admission): string | undefined {
   const has = (...path: string[]): boolean => itemsOf(nodeAt(spec, ...path)).length > 0;
-  const scheduler = stringAt(spec, "schedulerName") || "default-scheduler";
+  const scheduler = textAt(spec, "schedulerName") || "default-scheduler";
   const claims =
     itemsOf(nodeAt(spec, "volumes")).some((one) => nodeAt(one, "persistentVolumeClaim") ?? nodeAt(one, "ephemeral")) ||
     itemsOf(nodeAt(pods.owner?.node, "spec", "volumeClaimTemplates")).length > 0;

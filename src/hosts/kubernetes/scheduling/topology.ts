@@ -1,15 +1,16 @@
 // Required anti-affinity and topology spread, where pods count only their own kind.
+import { textAt } from "../../../carriers/templates/unknowns.js";
 import { type Constraints, type LabelRequirement, obstacleTo } from "../../../model/constraints.js";
 import type { Pool } from "../../../model/pool.js";
 import { plural, quote } from "../../../model/wording.js";
 import { isPlaceholder } from "../../../syntax/template.js";
-import { itemsOf, type Node, nodeAt, numberAt, stringAt } from "../../../value/node.js";
+import { itemsOf, type Node, nodeAt, numberAt } from "../../../value/node.js";
 import { mostPods, type PodSet } from "../pods.js";
 import { REQUIRED } from "../schema/placement.js";
 import { HOST_NAME, requirementsOf } from "./constraints.js";
 
 /** How many of a set of pods the nodes take, whatever their room. */
-export interface Topology {
+interface Topology {
   readonly onePerNode: boolean;
   readonly cap?: { readonly pods: number; readonly reason: string };
   /** Why that may not be all. */
@@ -26,11 +27,11 @@ export interface NodeView {
 
 function hardSpreads(spec: Node): Node[] {
   const all = itemsOf(nodeAt(spec, "topologySpreadConstraints"));
-  return all.filter((each) => stringAt(each, "whenUnsatisfiable") === "DoNotSchedule");
+  return all.filter((each) => textAt(each, "whenUnsatisfiable") === "DoNotSchedule");
 }
 
 function keyOf(term: Node): string {
-  return stringAt(term, "topologyKey") ?? "";
+  return textAt(term, "topologyKey") ?? "";
 }
 
 /** Pods that must spread over a label go only to the nodes that have it. */
@@ -63,9 +64,9 @@ function spreadCap(spread: Node, spec: Node, { nodes, constraints, room }: NodeV
   const counted: Constraints = {
     selectors: [
       [spreadLabels(spec)],
-      ...(stringAt(spread, "nodeAffinityPolicy") === "Ignore" ? [] : constraints.selectors),
+      ...(textAt(spread, "nodeAffinityPolicy") === "Ignore" ? [] : constraints.selectors),
     ],
-    tolerations: stringAt(spread, "nodeTaintsPolicy") === "Honor" ? constraints.tolerations : [{}],
+    tolerations: textAt(spread, "nodeTaintsPolicy") === "Honor" ? constraints.tolerations : [{}],
   };
   const rooms = [
     ...roomByDomain(

@@ -1,8 +1,9 @@
 // The fields that say where a pod may go, as Kubernetes 1.34 validates them.
+import { textAt } from "../../../carriers/templates/unknowns.js";
 import type { Problem } from "../../../model/finding.js";
 import { quote } from "../../../model/wording.js";
 import { isPlaceholder } from "../../../syntax/template.js";
-import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
+import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
 import { INTEGER, listSchema, objectSchema, type Schema, STRING } from "./schema.js";
 
 const LABEL_VALUE = /^([A-Za-z\d]([\w.-]{0,61}[A-Za-z\d])?)?$/;
@@ -35,16 +36,16 @@ export const LABELS: Schema = {
 
 function* tolerationFaults(node: Node): Iterable<Problem> {
   const [operator, value, seconds] = [
-    stringAt(node, "operator"),
+    textAt(node, "operator"),
     nodeAt(node, "value"),
     entryAt(node, "tolerationSeconds"),
   ];
-  if (isPlaceholder(operator) || isPlaceholder(stringAt(node, "effect"))) return;
-  if (operator === "Exists" && value && stringAt(node, "value"))
+  if (isPlaceholder(operator) || isPlaceholder(textAt(node, "effect"))) return;
+  if (operator === "Exists" && value && textAt(node, "value"))
     yield refused(value, "a toleration with the operator Exists has a value", "remove the value, or write Equal");
-  else if (operator !== "Exists" && !stringAt(node, "key"))
+  else if (operator !== "Exists" && !textAt(node, "key"))
     yield refused(entriesOf(node)[0]?.key ?? node, "a toleration has no key", "add the key, or write operator: Exists");
-  if (seconds && scalarValue(seconds.value) !== null && stringAt(node, "effect") !== "NoExecute")
+  if (seconds && scalarValue(seconds.value) !== null && textAt(node, "effect") !== "NoExecute")
     yield refused(seconds.key, "tolerationSeconds needs the effect NoExecute", "remove it, or write effect: NoExecute");
 }
 
@@ -63,9 +64,9 @@ export const TOLERATIONS = listSchema(
 );
 
 function* requirementFaults(node: Node): Iterable<Problem> {
-  const [operator = "", at = node] = [stringAt(node, "operator"), nodeAt(node, "operator")];
+  const [operator = "", at = node] = [textAt(node, "operator"), nodeAt(node, "operator")];
   const count = itemsOf(nodeAt(node, "values")).length;
-  if (isPlaceholder(stringAt(node, "values"))) return;
+  if (isPlaceholder(textAt(node, "values"))) return;
   if (/^(Not)?In$/.test(operator) && count === 0)
     yield refused(at, `${operator} has no values`, "list some, or write Exists");
   if (/^(Exists|DoesNotExist)$/.test(operator) && count > 0)
@@ -144,7 +145,7 @@ export const AFFINITY = objectSchema(
 
 function* spreadFaults(node: Node): Iterable<Problem> {
   const least = entryAt(node, "minDomains");
-  if (least && stringAt(node, "whenUnsatisfiable") === "ScheduleAnyway")
+  if (least && textAt(node, "whenUnsatisfiable") === "ScheduleAnyway")
     yield refused(least.key, "minDomains needs DoNotSchedule", "remove it, or write whenUnsatisfiable: DoNotSchedule");
 }
 

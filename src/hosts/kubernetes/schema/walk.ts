@@ -1,13 +1,13 @@
 // Checks a value against a schema, as the API server would.
+import { amountsOf } from "../../../carriers/kubernetes/amounts.js";
 import { containersOf } from "../../../carriers/kubernetes/objects.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Problem } from "../../../model/finding.js";
 import { fold, nearest } from "../../../model/spelling.js";
 import type { Fact } from "../../../model/topic.js";
 import { listOf, quote } from "../../../model/wording.js";
-import { isPlaceholder } from "../../../syntax/template.js";
+import { isPlaceholder, isUnknown } from "../../../syntax/template.js";
 import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
-import { amountsOf } from "../../../carriers/kubernetes/amounts.js";
 import type { PodSet } from "../pods.js";
 import { REFUSED_VALUE, RESOURCES_BLOCK, TYPED_FIELD, UNKNOWN_FIELD } from "../topics.js";
 import { POD_SPEC } from "./pod.js";
@@ -50,7 +50,7 @@ function adviceOn(
 
 /** Records what the API server refuses in a value, and says whether it takes it. A null is as good as no value. */
 export function conforms(node: Node | undefined, schema: Schema, key: string, recorder: Recorder): boolean {
-  if (!node || scalarValue(node) === null || isPlaceholder(scalarValue(node))) return true;
+  if (!node || scalarValue(node) === null || isUnknown(node)) return true;
   const { type, title: field = key, demandedBy, each, fields, misplaced = {}, required = [], validate } = schema;
   if (type && !hasType(node, type)) {
     recorder.record(TYPED_FIELD, { node, field, type, demandedBy });
@@ -68,7 +68,7 @@ export function conforms(node: Node | undefined, schema: Schema, key: string, re
     sound = (inner ? conforms(value, inner, each ? `${quote(name)} in ${field}` : name, recorder) : !help) && sound;
   }
   // A template may add what is missing.
-  if (entriesOf(node).some(({ name }) => isPlaceholder(name))) return sound;
+  if (("open" in node && node.open) || entriesOf(node).some(({ name }) => isPlaceholder(name))) return sound;
   for (const name of sound ? required.filter((one) => !entryAt(node, one)) : []) {
     const at = entriesOf(node)[0]?.key ?? node;
     problems.push({ at, message: `${field} has no ${name}, so Kubernetes refuses it`, help: `add ${name}` });

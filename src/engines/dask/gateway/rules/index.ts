@@ -4,7 +4,7 @@ import { parseQuantity } from "../../../../model/quantity.js";
 import { textOf } from "../../../../model/source.js";
 import { nearest } from "../../../../model/spelling.js";
 import { clip, formatBytes, quote } from "../../../../model/wording.js";
-import { isPlaceholder } from "../../../../syntax/template.js";
+import { isUnknown } from "../../../../syntax/template.js";
 import { describe, entriesOf, type Node, scalarValue } from "../../../../value/node.js";
 import { LEAST_USABLE_BYTES } from "../../launch/values.js";
 import { DEFAULT_REQUEST, formatAmount, gatewayAmount, partOf, soundPart } from "../sizes.js";
@@ -74,7 +74,7 @@ function valueProblem(kind: GatewaySize["kind"], node: Node): Problem | undefine
   const written = scalarValue(node);
   const amount = gatewayAmount(kind, written);
   const help = helpFor(kind, String(written));
-  if (amount === undefined && !isPlaceholder(written))
+  if (amount === undefined && !isUnknown(node))
     return { at: node, message: `the gateway refuses ${describe(node)} as ${kind}, so no cluster starts`, help };
   const isTiny = kind === "memory" && amount && amount < LEAST_USABLE_BYTES;
   return isTiny ? { at: node, message: `this memory is ${formatBytes(amount)}`, help } : undefined;
@@ -94,7 +94,7 @@ const gatewaySize: Rule<GatewaySize> = {
   *check({ kind, entry, overridden }) {
     const size = entry.value;
     const written = scalarValue(size);
-    if (size.kind !== "mapping" && written !== null && !isPlaceholder(written)) {
+    if (size.kind !== "mapping" && written !== null && !isUnknown(size)) {
       const example = size.kind === "scalar" ? clip(textOf(size)) : "…";
       const message = `${kind} must have a request and a limit, but it is ${describe(size)}`;
       yield { at: size, message, help: `write {request: ${example}, limit: ${example}}` };

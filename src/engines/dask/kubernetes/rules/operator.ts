@@ -4,7 +4,7 @@ import type { Rule } from "../../../../model/finding.js";
 import type { Span } from "../../../../model/source.js";
 import { nearest } from "../../../../model/spelling.js";
 import { plural, quote } from "../../../../model/wording.js";
-import { isPlaceholder } from "../../../../syntax/template.js";
+import { isPlaceholder, isUnknown } from "../../../../syntax/template.js";
 import { entriesOf, entryAt, type Node, scalarValue, stringAt } from "../../../../value/node.js";
 import { hasEarlyShape } from "../operator.js";
 import {
@@ -51,7 +51,7 @@ export const missingField: Rule<OperatorObject> = {
     for (const path of paths) {
       let [node, at]: [Node, Span] = [object.node, object.at];
       for (const [depth, key] of path.entries()) {
-        if (isPlaceholder(scalarValue(node))) break;
+        if (isUnknown(node)) break;
         const entry = entryAt(node, key);
         if (entry && scalarValue(entry.value) !== null) {
           [node, at] = [entry.value, entry.key];

@@ -1,0 +1,41 @@
+import { type SourceFile, type Span, spanOf } from "../../model/source.js";
+import { embeddedFile, replaceIn, spanIn, UNKNOWN, type Word } from "../../model/word.js";
+import { isTemplate, MARKER } from "../../syntax/template.js";
+import { parseYaml } from "../../syntax/yaml/parse.js";
+import type { Node } from "../../value/node.js";
+import { render } from "../templates/render.js";
+import { unknownMarker } from "../templates/unknowns.js";
+import { isUnrendered, type KubeObject, objectsOf } from "./objects.js";
+
+/** The objects of an unrendered manifest, each placeholder being unknown. */
+interface MaskedObjects {
+  readonly objects: readonly KubeObject[];
+  /** The template may also leave some of them out, repeat them, or add others. */
+  readonly doubtful: boolean;
+}
+
+function parseMasked(text: Word, file: SourceFile): readonly Node[] {
+  // Lines are left out of the masked text, so a span is placed by its two ends.
+  const place = ({ start, end }: Span): Span => {
+    const first = spanIn(text, Math.min(start, text.text.length - 1), start + 1).start;
+    const last = start + text.text.slice(start, end).trimEnd().length;
+    return spanOf(file, first, last > start ? spanIn(text, last - 1, last).end : first);
+  };
+  return parseYaml(embeddedFile(text)).documents.map(unknownMarker(place));
+}
+
+/** `parses` says that the file is YAML as it is written. Only the objects that have markers are then returned. */
+export function maskObjects(file: SourceFile, parses: boolean): MaskedObjects | undefined {
+  const isMarked = isTemplate(file) || (!parses && (file.text.search(MARKER) >= 0 || file.text.includes("${")));
+  const rendered = isMarked ? render(file, "manifest", []) : undefined;
+  if (!rendered) return undefined;
+  let documents = parseMasked(rendered.text, file);
+  // A script's own variables are written like placeholders, so these are masked only where YAML cannot hold them.
+  if (documents.length === 0)
+    documents = parseMasked(
+      replaceIn(rendered.text, /\$\{[^{}\n]*\}/g, () => UNKNOWN),
+      file,
+    );
+  const objects = objectsOf(documents).objects.filter(({ node }) => !parses || isUnrendered(node));
+  return { objects, doubtful: rendered.doubtful };
+}
