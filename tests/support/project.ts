@@ -43,13 +43,21 @@ export function lintFiles(files: Files, options: LintOptions = {}): Promise<Lint
   return lint({ cwd: project(files), allowEmpty: true, ...options });
 }
 
-/** Lints one text as a named file, without touching the disk. */
+let empty: string | undefined;
+
+/** Lints one text as the only file of a project. In this checkout, every run would search thousands of fixtures. */
 export function lintText(
   filename: string,
   content: string | Uint8Array,
   options: LintOptions = {},
 ): Promise<LintResult> {
-  return lint({ stdin: { filename, content }, config: false, allowEmpty: true, ...options });
+  return lint({
+    cwd: (empty ??= project()),
+    stdin: { filename, content },
+    config: false,
+    allowEmpty: true,
+    ...options,
+  });
 }
 
 /** The rule id of each finding, in order. */
