@@ -194,8 +194,7 @@ export const REMOTES = {
   actor: (_, { top }) => top("from ray import remote\n@remote\nclass Trainer: pass", "Trainer"),
   wrapped: (_, { top }) => top("import ray\ndef train(): pass", "ray.remote(train)"),
   table: (_, { top, a }) => top(`import ray\n${REMOTE}\n${a} = {"train": train}`, `${a}["train"]`),
-  imported: (_, { top, file, a }) =>
-    file(`${a}.py`, `import ray\n${REMOTE}`) ?? top(`from ${a} import train`, "train"),
+  imported: (_, { top, file, a }) => file(`${a}.py`, `import ray\n${REMOTE}`) ?? top(`from ${a} import train`, "train"),
   "imported module": (_, { top, file, a }) =>
     file(`${a}.py`, `import ray\n${REMOTE}`) ?? top(`import ${a}`, `${a}.train`),
 };

@@ -21,6 +21,7 @@ export async function judgeProgram(lint, cwd, { engine, amount }) {
     verdicts.push(requests.map(({ verdict }) => verdict));
   }
   const [enough, short] = verdicts;
-  if (enough.includes("infeasible") || short.includes("feasible") || verdicts.flat().includes("invalid")) return "wrong";
+  if (enough.includes("infeasible") || short.includes("feasible") || verdicts.flat().includes("invalid"))
+    return "wrong";
   return enough.includes("feasible") && short.includes("infeasible") ? "known" : "unknown";
 }
