@@ -52,12 +52,7 @@ export const spark: Engine = {
     { input: "script", detect: mayStartWorkers, load: () => import("./standalone/read.js") },
     { input: "program", detect: mayConfigure, load: () => import("./read/program/python.js") },
     { input: "compiled", detect: mayConfigureJvm, load: () => import("./read/program/jvm.js") },
-    {
-      input: "document",
-      formats: ["json", "yaml", "yml"],
-      detect: mayBeDocument,
-      load: () => import("./managed/document.js"),
-    },
+    { input: "tree", detect: mayBeDocument, load: () => import("./managed/document.js") },
     { input: "script", detect: mayCallPlatform, load: () => import("./managed/script.js") },
     { input: "program", detect: mayBeProgram, words: PROGRAM_WORDS, load: () => import("./managed/python.js") },
   ],

@@ -4,10 +4,11 @@ import type { Gap, HostKind, Pool } from "../../model/pool.js";
 import type { ChipMatcher, Need, PoolLink, Request, Task } from "../../model/request.js";
 import { isTestFile } from "../../model/source.js";
 import { clip, quote } from "../../model/wording.js";
+import { explainUnknown } from "../../value/choices.js";
 import { heapSizingOf, memoryOf, type Process } from "./memory.js";
 import type { Application } from "./settings/application.js";
 import { KEY } from "./settings/keys.js";
-import { type Manager, masterHost, type PodResource, type Role } from "./settings/setting.js";
+import { type Manager, masterHost, type PodResource, type Role, type SparkSetting } from "./settings/setting.js";
 
 /** The cluster managers that an application may run under, of those that have pools of their own. */
 function managedHosts({ manager, platform, at }: Application): HostKind[] {
@@ -59,8 +60,9 @@ export function hostsOf(application: Application): Request["hosts"] {
 
 const ANY_MODEL: ChipMatcher = { source: ".+", matchesAll: true, matches: () => true };
 
-function unknown({ settings, at }: Application, what: string): Need {
-  return { kind: "unknown", at, reason: settings.open ?? `${what} cannot be read statically` };
+function unknown({ settings, at }: Application, what: string, setting?: SparkSetting): Need {
+  const reason = setting?.why ? explainUnknown(clip(setting.name), setting.why) : settings.open;
+  return { kind: "unknown", at, reason: reason ?? `${what} cannot be read statically` };
 }
 
 function cpuNeed(application: Application, process: Process, manager: Manager | undefined): Need {
@@ -71,7 +73,7 @@ function cpuNeed(application: Application, process: Process, manager: Manager | 
   if (process === "executor") keys.push(KEY.taskCpus);
   const setting = keys.map((key) => settings.get(key)).find(Boolean);
   const cores = setting ? settings.valueOf(setting) : 1;
-  if (cores === undefined) return unknown(application, clip(setting?.name ?? ""));
+  if (cores === undefined) return unknown(application, clip(setting?.name ?? ""), setting);
   return { kind: "cpu", amount: cores * 1000, at: (setting ?? application).at };
 }
 
@@ -84,7 +86,10 @@ function memoryNeeds(application: Application, process: Process, manager: Manage
   const sum = origin.includes("+") ? origin : undefined;
   const heap = manager && (sum ?? host === "standalone") ? heapSizingOf(application, process, manager) : undefined;
   const need: Need = { kind: "memory", amount: least, upTo: most, origin: sum, at, heap };
-  return most === undefined ? [need, unknown(application, "its memory")] : [need];
+  if (most !== undefined) return [need];
+  const isCause = ({ key, why }: SparkSetting): boolean => why !== undefined && /memory/i.test(key);
+  const causes = [...settings.all.values()].filter(isCause);
+  return [need, unknown(application, "its memory", causes.find(({ key }) => key.includes(process)) ?? causes[0])];
 }
 
 function deviceNeed({ name, amount: count, at }: PodResource, vendor: string | undefined, host: HostKind): Need {
@@ -104,7 +109,7 @@ function deviceNeeds(application: Application, role: Role, host: HostKind): Need
   for (const { name, amount: setting, vendor } of resources[role].values()) {
     if (!setting) continue;
     const amount = settings.valueOf(setting);
-    if (amount === undefined) needs.set(name, unknown(application, clip(setting.name)));
+    if (amount === undefined) needs.set(name, unknown(application, clip(setting.name), setting));
     else if (amount > 0) needs.set(name, deviceNeed({ name, amount, at: setting.at }, vendor?.text, host));
   }
   const extra = podResources?.[role];

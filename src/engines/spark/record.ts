@@ -5,6 +5,7 @@ import type { Recorder } from "../../model/fact.js";
 import type { Fact } from "../../model/topic.js";
 import type { Version } from "../../model/version.js";
 import { nodeAt, stringAt } from "../../value/node.js";
+import { asMade } from "./alternatives.js";
 import { type Application, resolveApplication } from "./settings/application.js";
 import { MIB, spellSize } from "./settings/grammar.js";
 import { KEY } from "./settings/keys.js";
@@ -34,10 +35,22 @@ export function applicationOf(submission: Submission, context: StepContext, near
   return resolveApplication(submission, fractionalCpus, sparkVersion);
 }
 
+/** The values that a key may have in the end, if its last setting is not certain. */
+function possibleSettings(layers: Application["layers"]): SparkSetting[] {
+  const isUncertain = new Map<string, boolean>();
+  const latestFirst = layers.flatMap(({ settings }) => settings).reverse();
+  return latestFirst.flatMap((setting) => {
+    const later = isUncertain.get(setting.key);
+    if (later === false) return [];
+    isUncertain.set(setting.key, setting.maybe !== undefined);
+    return (later ?? setting.maybe) ? asMade(setting) : [];
+  });
+}
+
 /** The settings that Spark may get. Those that a later layer overrides are not among them. */
-export function settingsOf({ conf, profile, conditional = [] }: Application): SparkSetting[] {
+export function settingsOf({ conf, profile, layers, conditional = [] }: Application): SparkSetting[] {
   const custom = profile ? [...profile.executor, ...profile.task].flatMap(({ amount }) => amount ?? []) : [];
-  return [...conf.all.values(), ...(profile?.settings ?? []), ...custom, ...conditional];
+  return [...conf.all.values(), ...(profile?.settings ?? []), ...custom, ...possibleSettings(layers), ...conditional];
 }
 
 export function recordValues(application: Application, settings: readonly SparkSetting[], recorder: Recorder): Fact[] {

@@ -1,12 +1,15 @@
 // Turns the submissions of a run into applications and requests.
 import type { ResolveContext, ReviewContext } from "../../carriers/plugin.js";
-import { REQUEST } from "../../model/fact.js";
+import { REQUEST, SKIPPED } from "../../model/fact.js";
 import { idOf } from "../../model/pool.js";
 import { isTestFile, lineOf } from "../../model/source.js";
+import { alternativesOf } from "./alternatives.js";
 import { Defaults, programFinder, underProgram } from "./layers.js";
 import { nearestAmong } from "./nearness.js";
+import { likelyManager } from "./needs.js";
 import { applicationOf, recordApplication, recordApplicationUsage, recordValues, settingsOf } from "./record.js";
 import { requestsOf } from "./request.js";
+import type { Application } from "./settings/application.js";
 import { isResourceKey, KEY } from "./settings/keys.js";
 import { asksForResources, type SparkSetting, type Submission } from "./settings/setting.js";
 import { EXECUTOR, JUDGED_APPLICATION, LATE_SETTING, SUBMISSION, WORKER } from "./topics.js";
@@ -46,13 +49,21 @@ function withPrograms(found: readonly Submission[], defaults: Defaults, context:
   return [...joined, ...unstarted];
 }
 
+/** An application that states no size is no request, unless what cannot be read of it may state one. */
+function recordUnsized(application: Application, context: ResolveContext): void {
+  const { at, conf, manager, broken } = application;
+  recordApplicationUsage(application, context);
+  if (conf.open && !broken && manager !== "local" && !isTestFile(at.file))
+    context.record(SKIPPED, { at, reason: conf.open });
+}
+
 /** Lays defaults, launches and programs over each other, and records each application and its requests. */
 export function linkSubmissions(context: ResolveContext): void {
   const found = context.facts(SUBMISSION);
   const shared = found.filter(({ scope }) => scope === "defaults");
   const defaults = new Defaults(shared, context);
   const joined = withPrograms(found, defaults, context);
-  for (const one of joined) if (!asksForResources(one)) recordApplicationUsage(applicationOf(one, context), context);
+  for (const one of joined) if (!asksForResources(one)) recordUnsized(applicationOf(one, context), context);
   const submissions = joined
     .filter(asksForResources)
     // A test makes its own session, and is not run on the project's cluster.
@@ -69,7 +80,8 @@ export function linkSubmissions(context: ResolveContext): void {
   const workersNear = nearestAmong(context.facts(WORKER).filter(({ version }) => version));
   const used = new Set<SparkSetting>();
   for (const submission of all) {
-    const application = applicationOf(submission, context, workersNear(submission.at.file)[0]?.version);
+    const version = workersNear(submission.at.file)[0]?.version;
+    const application = applicationOf(submission, context, version);
     const facts = recordApplication(application, context);
     if (submission.scope !== "defaults") recordApplicationUsage(application, context);
     for (const setting of settingsOf(application)) used.add(setting);
@@ -77,9 +89,18 @@ export function linkSubmissions(context: ResolveContext): void {
     // Nothing says that two launches in one file run at the same time.
     const independent = (perFile.get(submission.at.file.path) ?? 0) > 1;
     const { pools, gaps } = context.near(submission.at, "spark", ["workers", "standalone", "kubernetes", "yarn"]);
-    const requests = requestsOf(application, facts, [...pools, ...gaps]);
+    const near = [...pools, ...gaps];
+    const requests = requestsOf(application, facts, near);
+    // Kubernetes adds the rest of a pod to a request, which an alternative would lack.
+    const isPod = likelyManager(application, near) === "kubernetes";
+    const variants = (isPod ? [] : alternativesOf(submission, isResourceKey)).map((one) =>
+      requestsOf(applicationOf(one, context, version), facts, near),
+    );
     context.record(EXECUTOR, { id: idOf(requests[0]), application });
-    for (const request of requests) context.record(REQUEST, { ...request, independent });
+    for (const [index, request] of requests.entries()) {
+      const alternatives = variants.flatMap((variant) => variant[index] ?? []);
+      context.record(REQUEST, { ...request, independent, ...(alternatives.length > 0 && { alternatives }) });
+    }
   }
   // The values that every launch overrides are checked by themselves, and not for how they go together.
   for (const submission of shared.filter(isPart)) {

@@ -5,12 +5,14 @@ import { SYNTAX_FAULT } from "../../../carriers/topics.js";
 import { append } from "../../../model/lists.js";
 import type { SourceFile } from "../../../model/source.js";
 import { joinWords, madeWord, sliceOf, unknownWord, type Word } from "../../../model/word.js";
+import { parseDocuments } from "../../../syntax/document.js";
 import { byKeys, mergeAll, type MergePolicy } from "../../../value/merge.js";
 import { entriesOf, entryAt, itemsOf, type Node, nodeAt } from "../../../value/node.js";
+import { toWord } from "../../../value/program.js";
 import { findIn } from "./find.js";
 import { Found } from "./found.js";
 import { BUNDLE_FILE, type ManagedCluster } from "./topics.js";
-import { documentsOf, replaceNodes, scalarFrom, writtenWord } from "./tree.js";
+import { replaceNodes, toNode } from "./fields.js";
 
 const BUNDLE_MERGE: MergePolicy = { lists: () => byKeys("task_key", "job_cluster_key", "label") };
 
@@ -32,17 +34,17 @@ function filler(bundle: Node, target: Node | undefined): (node: Node) => Node {
   const fill = (root: Node, depth: number): Node =>
     replaceNodes(root, (node) => {
       if (node.kind !== "scalar" || typeof node.value !== "string" || !node.value.includes("${var.")) return undefined;
-      const word = writtenWord(node);
+      const word = toWord(node);
       const parts: Word[] = [];
       let from = 0;
       for (const { 0: written, 1: path = "", index } of node.value.matchAll(VARIABLE)) {
         const value = valueOf(path, depth);
         if (written === node.value) return value;
-        const isText = value?.kind === "scalar" && String(value.value).length < 1000;
-        parts.push(sliceOf(word, from, index), isText ? writtenWord(value) : unknownWord(node));
+        const isText = value && !("entries" in value || "items" in value) && toWord(value).text.length < 1000;
+        parts.push(sliceOf(word, from, index), isText ? toWord(value) : unknownWord(node));
         from = index + written.length;
       }
-      return scalarFrom(joinWords([...parts, sliceOf(word, from)], "", node));
+      return toNode(joinWords([...parts, sliceOf(word, from)], "", node));
     });
   return (node) => fill(node, 0);
 }
@@ -63,13 +65,10 @@ function bundlesOf(context: ResolveContext): Node[][] {
   }
   return Array.from(byRoot, ([path, nodes]) => {
     const unread = (file: SourceFile | undefined): readonly Node[] =>
-      !file || nodes.some((node) => node.file.absolutePath === file.absolutePath) ? [] : documentsOf(file);
+      !file || nodes.some((node) => node.file.absolutePath === file.absolutePath) ? [] : parseDocuments(file).documents;
     const all = [...unread(roots.get(path)), ...nodes];
     const included = all.flatMap((node) => itemsOf(nodeAt(node, "include")));
-    return [
-      ...all,
-      ...included.flatMap((item) => (item.kind === "scalar" ? unread(context.load(writtenWord(item))) : [])),
-    ];
+    return [...all, ...included.flatMap((item) => (item.kind === "scalar" ? unread(context.load(toWord(item))) : []))];
   });
 }
 

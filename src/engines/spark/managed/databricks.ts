@@ -1,20 +1,16 @@
-import { entryAt, itemsOf, type Node, nodeAt } from "../../../value/node.js";
+import { entryAt, type Node, nodeAt } from "../../../value/node.js";
 import { KEY } from "../settings/keys.js";
-import { type Found, nameIn } from "./found.js";
-import { launchOf } from "./launch.js";
+import { type Found, launchOf, nameIn } from "./found.js";
 import type { ManagedCluster, NodeGroup } from "./topics.js";
-import { countIn, field, layerIn, unreadLayer, wordIn, wordOf } from "./tree.js";
+import { argumentsIn, countIn, field, layerIn, unreadKeys, unreadLayer, wordIn } from "./fields.js";
 
 const CLUSTER_KEYS = ["spark_version", "num_workers", "autoscale", "spark_conf", "label", "cluster_name"];
 
 /** A policy has a rule under each key, and a list of node types has no other of these keys. */
 function isCluster(node: Node): boolean {
-  if (nodeAt(node, "node_type_id")?.kind === "scalar") return CLUSTER_KEYS.some((key) => entryAt(node, key));
-  return (
-    nodeAt(node, "spark_version")?.kind === "scalar" &&
-    entryAt(node, "spark_conf") !== undefined &&
-    !field(node, "image")
-  );
+  const isValue = (key: string): boolean => /scalar|unknown/.test(nodeAt(node, key)?.kind ?? "");
+  if (isValue("node_type_id")) return CLUSTER_KEYS.some((key) => entryAt(node, key));
+  return isValue("spark_version") && entryAt(node, "spark_conf") !== undefined && !field(node, "image");
 }
 
 function readCluster(node: Node, name: string, found: Found): ManagedCluster {
@@ -33,14 +29,14 @@ function readCluster(node: Node, name: string, found: Found): ManagedCluster {
     "drivernodetypeid",
     ...(field(node, "driverinstancepoolid") ? [] : ["nodetypeid"]),
   );
-  const unread = node.kind === "mapping" && node.entries.find(({ key }) => wordOf(key).value === undefined);
+  const unread = unreadKeys(node);
   const cluster: ManagedCluster = {
     service: "databricks",
     name: wordIn(node, "clustername")?.value || name,
     at,
     groups: [local ? driver : groupOf("worker", count, "nodetypeid")],
     driver,
-    layers: [conf, ...(unread ? [unreadLayer(unread.key)] : [])],
+    layers: [conf, ...(unread ? [unreadLayer(unread)] : [])],
     local,
   };
   found.clusters.push(cluster);
@@ -60,7 +56,7 @@ export function readDatabricks(node: Node, key: string | undefined, found: Found
   const cluster = readCluster(own, [key, name].filter(Boolean).join(" ") || nameIn(undefined, node), found);
   const list = entryAt(node, "spark_submit_task", "parameters");
   if (list) {
-    const submission = launchOf(itemsOf(list.value).map(wordOf), list.key, list.value, found.recorder);
+    const submission = launchOf(argumentsIn(list.value), list.key, list.value, found.recorder);
     found.jobs.push({ service: "databricks", cluster, submission });
   }
   return true;

@@ -4,7 +4,7 @@ import { entriesOf, type Entry, type Node } from "../../../value/node.js";
 import type { Submission } from "../settings/setting.js";
 import { type Found, nameIn } from "./found.js";
 import type { ManagedCluster, ManagedJob, NodeGroup, Service } from "./topics.js";
-import { countIn, entryOf, field, layerIn, listIn, wordIn, wordOf } from "./tree.js";
+import { countIn, entryOf, field, layerIn, listIn, wordIn, wordOf } from "./fields.js";
 
 function gpusIn(accelerators: readonly Node[]): NodeGroup["gpus"] {
   const counts = accelerators.map((one) =>

@@ -4,10 +4,9 @@ import { unknownWord, type Word } from "../../../model/word.js";
 import { itemsOf, type Node } from "../../../value/node.js";
 import { LAUNCHER } from "../read/launch.js";
 import type { SparkSetting } from "../settings/setting.js";
-import { type Found, nameIn } from "./found.js";
-import { launchOf, splitArguments } from "./launch.js";
+import { type Found, launchOf, nameIn, splitArguments } from "./found.js";
 import type { ManagedCluster, ManagedJob, NodeGroup } from "./topics.js";
-import { countIn, entryOf, field, layerIn, listIn, unreadLayer, wordIn, wordOf } from "./tree.js";
+import { argumentsIn, countIn, entryOf, field, layerIn, listIn, unreadLayer, wordIn, wordOf } from "./fields.js";
 
 type SparkLayer = Layer<SparkSetting>;
 
@@ -69,7 +68,9 @@ function submitted(step: Node, args: readonly Word[]): readonly Word[] | undefin
 
 function readStep(step: Node, cluster: ManagedJob["cluster"], found: Found): void {
   const list = entryOf(field(step, "hadoopjarstep") ?? step, "args");
-  const args = list && submitted(step, itemsOf(list.value).map(wordOf));
+  const words = list ? argumentsIn(list.value) : [];
+  // A program that cannot be read may be spark-submit.
+  const args = submitted(step, words) ?? (words[0]?.spreads ? words : undefined);
   if (!list || !args) return;
   const launch = launchOf(args, list.key, list.value, found.recorder);
   const name = wordIn(step, "name")?.value || launch.name;

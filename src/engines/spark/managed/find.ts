@@ -1,10 +1,59 @@
+// Finds clusters and jobs in a tree: by the shapes of the platforms' APIs, and in Airflow's operators.
 import { LIMITS } from "../../../model/limits.js";
-import { entriesOf, itemsOf, type Node } from "../../../value/node.js";
-import { readOperator } from "./airflow.js";
+import { entriesOf, type Entry, itemsOf, type Node } from "../../../value/node.js";
+import { SETTING_OPTIONS } from "../read/launch.js";
 import { readDatabricks } from "./databricks.js";
-import { readDataproc } from "./dataproc.js";
+import { addDataprocJob, readDataproc, readDataprocCluster } from "./dataproc.js";
 import { readEmr } from "./emr.js";
-import type { Found } from "./found.js";
+import { entryOf, field, layerIn, makeSettings, unreadKeys, unreadLayer, wordIn, wordOf } from "./fields.js";
+import { type Found, nameIn } from "./found.js";
+
+/** Its arguments become spark-submit's options of the same names. Its connection holds the master. */
+function readSubmit(node: Node, { value: at }: Entry, found: Found): void {
+  const options = entriesOf(node).flatMap(({ name, key: keyAt, value }) => {
+    const key = SETTING_OPTIONS.get(`--${name.replaceAll("_", "-")}`);
+    // Airflow leaves out an argument that is None, 0 or empty.
+    return key && (value.kind !== "scalar" || value.value) ? makeSettings(key, name, keyAt, value) : [];
+  });
+  const unread = unreadKeys(node);
+  const file = wordIn(node, "application", "file");
+  found.launches.push({
+    name: nameIn(node, at, "taskid", "name"),
+    at,
+    layers: [layerIn(field(node, "conf")), { settings: options, open: unread && unreadLayer(unread).open }],
+    scope: "partial",
+    python: file && /\.(py|jar)$/.test(file.text) ? file.text.endsWith(".py") : undefined,
+    entryPoint: { file, mainClass: wordIn(node, "javaclass", "classname")?.value },
+    propertiesFile: wordIn(node, "propertiesfile"),
+  });
+}
+
+/**
+ * Reads the arguments of an operator that does not take an API's own objects, and says whether they were that.
+ * `operator` names its class, as in the YAML of dag-factory.
+ */
+function readOperator(node: Node, found: Found): boolean {
+  const operator = entryOf(node, "operator");
+  if (!operator) return false;
+  const [name, at] = [wordOf(operator.value).text, operator.value];
+  if (/(Spark(Submit|Sql|JDBC)|Livy)Operator$/.test(name)) readSubmit(node, operator, found);
+  else if (
+    /(ClusterGenerator|Dataproc(ClusterCreate|CreateCluster)Operator)$/.test(name) &&
+    !field(node, "clusterconfig")
+  )
+    readDataprocCluster(node, wordIn(node, "clustername"), at, found);
+  else if (/Data[Pp]roc(Submit)?(Py)?Spark(Sql)?(Job)?Operator$/.test(name)) {
+    const job = {
+      name: wordIn(node, "taskid")?.value,
+      at,
+      python: name.includes("PySpark"),
+      entryPoint: { file: wordIn(node, "main"), mainClass: wordIn(node, "mainclass")?.value },
+      properties: field(node, "dataprocproperties", "dataprocsparkproperties", "dataprocpysparkproperties"),
+    };
+    addDataprocJob(job, "dataproc", wordIn(node, "clustername"), found);
+  } else return false;
+  return true;
+}
 
 /** Keys that say what stands under them, and not what that is called. */
 const PLAIN_KEY = /^(resources|jobs|pipelines|clusters|job_clusters|tasks?|for_each_task|settings|json|default)$/;
@@ -17,7 +66,7 @@ export function findIn(root: Node, found: Found): void {
     seen.add(node);
     if (readOperator(node, found) || readEmr(node, found) || readDataproc(node, found)) return;
     if (readDatabricks(node, key, found)) return;
-    for (const item of itemsOf(node)) visit(item, key, depth + 1);
+    for (const item of node.kind === "unknown" ? (node.choices ?? []) : itemsOf(node)) visit(item, key, depth + 1);
     for (const { name, value } of entriesOf(node)) visit(value, PLAIN_KEY.test(name) ? key : name, depth + 1);
   };
   visit(root, undefined, 0);

@@ -1,10 +1,13 @@
+// The clusters and jobs that one source describes.
 import type { Recorder } from "../../../model/fact.js";
 import { type SourceFile, type Span, stem } from "../../../model/source.js";
+import { madeWord, replaceIn, sliceOf, UNKNOWN, type Word } from "../../../model/word.js";
 import type { Node } from "../../../value/node.js";
+import { submissionOf } from "../read/script.js";
 import { asksForResources, type Submission } from "../settings/setting.js";
 import { SUBMISSION } from "../topics.js";
+import { wordIn } from "./fields.js";
 import { DESCRIBED, type ManagedCluster, type ManagedJob, type NodeGroup } from "./topics.js";
-import { wordIn } from "./tree.js";
 
 /** Gathers the clusters and jobs of one source. */
 export class Found {
@@ -37,7 +40,7 @@ export class Found {
     const submissions = [...launches, ...jobs.map(({ submission }) => submission)];
     return (
       clusters.some((one) => one.groups.length > 0 || one.yarn?.settings.length || asks(one)) ||
-      submissions.some((one) => asksForResources(one) || one.entryPoint?.file)
+      submissions.some((one) => asksForResources(one) || one.entryPoint?.file || one.layers.some(({ open }) => open))
     );
   }
 }
@@ -49,4 +52,20 @@ function asks({ name, at, layers }: ManagedCluster): boolean {
 /** The first of some names that can be read, or else the file's. */
 export function nameIn(node: Node | undefined, at: Span, ...names: readonly string[]): string {
   return names.map((name) => wordIn(node, name)?.value).find(Boolean) ?? stem(at.file);
+}
+
+/** Splits a line of arguments at white space outside quotes. */
+export function splitArguments(line: Word): Word[] {
+  return Array.from(line.text.matchAll(/(?:"[^"]*"|'[^']*'|\S)+/g), ({ 0: text, index }) => ({
+    ...replaceIn(sliceOf(line, index, index + text.length), /["']/g, () => ""),
+    spreads: text.replaceAll(UNKNOWN, "") === "",
+  })).filter(({ text }) => text !== "\\");
+}
+
+/** What a platform's own spark-submit makes of some arguments, which are written `within` a span. */
+export function launchOf(args: readonly Word[], at: Span, within: Span, recorder: Recorder): Submission {
+  const program = "spark-submit";
+  const place = { wrappers: [], inLoop: false, inFunction: false, inCondition: false, sourced: undefined };
+  const command = { program, name: madeWord(program, at), args, at: within, environment: new Map(), ...place };
+  return { ...submissionOf(command, recorder), command: undefined, scope: "partial" };
 }

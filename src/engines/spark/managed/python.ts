@@ -1,16 +1,16 @@
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { LIMITS } from "../../../model/limits.js";
-import { madeWord, unknownWord } from "../../../model/word.js";
+import { unknownWord } from "../../../model/word.js";
 import type { Call, Expression, Module } from "../../../syntax/python/module.js";
 import { dottedNames, methodOf, receiverOf } from "../../../syntax/python/names.js";
 import { type Fields, fieldsOf, follow, itemsOf, keywordsOf, valueOf } from "../../../syntax/python/values.js";
 import { WordReader } from "../../../syntax/python/words.js";
-import { type Entry, mappingOf, type Node } from "../../../value/node.js";
+import { sequenceOf } from "../../../syntax/edit.js";
+import { type Mapping, mappingOf, type Node, scalarOf, unknownAt } from "../../../value/node.js";
 import { PROGRAM_WORDS } from "../detect.js";
 import { findIn } from "./find.js";
 import { Found } from "./found.js";
-import { entryFrom } from "./shorthand.js";
-import { scalarFrom, sequenceOf } from "./tree.js";
+import { toNode } from "./fields.js";
 
 /** Names can double a value at each step. */
 const MOST_NODES = 200_000;
@@ -28,15 +28,20 @@ class TreeMaker {
 
   constructor(private readonly module: Module) {}
 
-  private entries({ fields, open }: Fields, depth: number): Entry[] {
+  private mapping(at: Expression, { fields, open }: Fields, depth: number): Mapping {
     const entries = Array.from(fields, ([name, { key, value }]) => ({ name, key, value: this.node(value, depth + 1) }));
-    return open ? [...entries, entryFrom(unknownWord(open), scalarFrom(unknownWord(open)))] : entries;
+    return { ...mappingOf(at, entries, []), open: open && unknownAt(open, "it is worked out at run time") };
   }
 
   call(call: Call, depth = 0): Node {
     this.used.add(call);
-    const operator = entryFrom(madeWord("operator", call.callee), scalarFrom(madeWord(calleeOf(call), call.callee)));
-    return mappingOf(call, [...this.entries(keywordsOf(this.module, call), depth), operator], []);
+    const operator = {
+      name: "operator",
+      key: scalarOf(call.callee, "operator"),
+      value: scalarOf(call.callee, calleeOf(call)),
+    };
+    const own = this.mapping(call, keywordsOf(this.module, call), depth);
+    return { ...own, entries: [...own.entries, operator] };
   }
 
   private list(origin: Expression, depth: number): Node | undefined {
@@ -49,7 +54,7 @@ class TreeMaker {
         items.map((item) => this.node(item, depth + 1)),
       );
     const words = new WordReader(this.module).list(origin);
-    return words && sequenceOf(origin, words.map(scalarFrom));
+    return words && sequenceOf(origin, words.map(toNode));
   }
 
   private isObject(expression: Expression): boolean {
@@ -59,12 +64,12 @@ class TreeMaker {
   }
 
   node(expression: Expression, depth = 0): Node {
-    if (this.left-- < 0 || depth > LIMITS.depth) return scalarFrom(unknownWord(expression));
+    if (this.left-- < 0 || depth > LIMITS.depth) return toNode(unknownWord(expression));
     const { module } = this;
     const origin = follow(module, expression);
     this.used.add(origin);
     const fields = fieldsOf(module, origin);
-    if (fields) return mappingOf(origin, this.entries(fields, depth), []);
+    if (fields) return this.mapping(origin, fields, depth);
     if (origin.kind === "call") {
       // Airflow's ClusterGenerator(…).make() gives a cluster's config.
       const receiver = methodOf(origin) === "make" ? receiverOf(origin) : undefined;
@@ -73,7 +78,7 @@ class TreeMaker {
     }
     const value = valueOf(module, expression);
     if (value.kind === "scalar" && typeof value.value !== "string") return value;
-    return this.list(origin, depth) ?? scalarFrom(new WordReader(module).text(expression));
+    return this.list(origin, depth) ?? toNode(new WordReader(module).text(expression));
   }
 }
 

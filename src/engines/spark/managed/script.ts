@@ -1,25 +1,121 @@
+// The platforms' commands, read as the requests that they send.
 import type { ScriptInput } from "../../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { filesWrittenBy } from "../../../carriers/written-files.js";
-import { embeddedFile, sliceOf, splitAssignment } from "../../../model/word.js";
-import { type DocumentReader, readAws } from "./aws.js";
+import { embeddedFile, madeWord, sliceOf, splitAssignment, unknownWord, type Word } from "../../../model/word.js";
+import { parseDocuments } from "../../../syntax/document.js";
+import { sequenceOf } from "../../../syntax/edit.js";
+import { readOptions } from "../../../syntax/shell/options.js";
+import type { Command } from "../../../syntax/shell/script.js";
+import { entriesOf, type Node } from "../../../value/node.js";
 import { PLATFORM_KEY } from "../detect.js";
+import { addDataprocJob, readDataprocCluster } from "./dataproc.js";
+import { type Pair, toMapping, toNode, wordIn } from "./fields.js";
 import { findIn } from "./find.js";
 import { Found } from "./found.js";
-import { readGcloud } from "./gcloud.js";
-import { documentsOf } from "./tree.js";
+import { parsePairs, parseShorthand } from "./shorthand.js";
+
+/** Gives the JSON in a word, or in the file that it names after `file://` or `@`. */
+type DocumentReader = (word: Word) => Node | undefined;
+
+const STRUCTURED =
+  /^--(instance-(groups|fleets?)|configurations|steps|job-driver|configuration-overrides|runtime-configuration|cli-input-(json|yaml))$/;
+const SUBCOMMAND = /^(create-(cluster|application)|add-(steps|instance-(groups|fleet))|start-job-run)$/;
+
+/** Reads `aws emr…` as the request that it sends: each option is a field, and takes the words up to the next. */
+function readAws({ args, name, at }: Command, documentIn: DocumentReader, found: Found): void {
+  const start = args.findIndex(({ text }) => /^emr(-containers|-serverless)?$/.test(text));
+  const subcommand = args[start + 1];
+  if (start < 0 || !subcommand || !SUBCOMMAND.test(subcommand.text)) return;
+  const options: { flag: Word; values: Word[] }[] = [];
+  for (const word of args.slice(start + 2)) {
+    const pair = splitAssignment(word);
+    if (!word.text.startsWith("--")) options.at(-1)?.values.push(word);
+    else options.push(pair ? { flag: pair.name, values: [pair.value] } : { flag: word, values: [] });
+  }
+  const structure = (word: Word): Node => documentIn(word) ?? parseShorthand(word) ?? toNode(unknownWord(word.at));
+  const pairs = options.flatMap(({ flag, values }): Pair[] => {
+    const nodes = values.map(STRUCTURED.test(flag.text) ? structure : toNode);
+    const [first] = nodes;
+    if (flag.text.startsWith("--cli-input-")) return [];
+    const isList = nodes.length > 1 && STRUCTURED.test(flag.text);
+    return first ? [[flag, isList ? sequenceOf(flag.at, nodes) : first]] : [];
+  });
+  // Options win over the fields of an input file, and the first entry of a name is the one that is read.
+  const input = options.filter(({ flag }) => flag.text.startsWith("--cli-input-")).flatMap(({ values }) => values);
+  const isCluster = subcommand.text === "create-cluster";
+  const release: Pair[] = isCluster ? [[madeWord("releaselabel", name.at), toNode(unknownWord(name.at))]] : [];
+  const request = toMapping(at, pairs);
+  const rest = [...input.map(structure), toMapping(at, release)].flatMap(entriesOf);
+  findIn({ ...request, entries: [...request.entries, ...rest] }, found);
+}
+
+const SWITCH = /^--(no-.*|enable-.*|async|quiet|single-node|public-ip-address|shielded-.*|confidential-compute)$/;
+const CLUSTER = /^(clusters create|workflow-templates set-managed-cluster)$/;
+const JOB = /^((?:jobs|batches) submit|workflow-templates add-job) (pyspark|spark(?:-sql|-r)?)$/;
+
+/** Reads `gcloud dataproc …`. A workflow template's name stands for that of its cluster. */
+function readGcloud({ args, name: { at } }: Command, found: Found): void {
+  // What follows `--` is the job's own.
+  const end = args.findIndex(({ text }) => text === "--");
+  const takesValue = (name: string, next: Word | undefined): boolean =>
+    !SWITCH.test(name) && !next?.text.startsWith("--");
+  const { options, operands, unknown } = readOptions(end < 0 ? args : args.slice(0, end), { takesValue });
+  const words = operands.slice(operands.findIndex(({ text }) => text === "dataproc") + 1);
+  const path = (length: number): string =>
+    words
+      .slice(0, length)
+      .map(({ text }) => text)
+      .join(" ");
+  const [isCluster, [, group, kind]] = [CLUSTER.test(path(2)), JOB.exec(path(3)) ?? []];
+  if (words.length === operands.length || (!isCluster && !group)) return;
+
+  // A lone unquoted variable, where the name or the file is missing, is that.
+  const length = isCluster ? 2 : 3;
+  const needsOperand = !words[length] && (isCluster || kind === "pyspark");
+  const [operand, ...unread] = needsOperand
+    ? unknown.map(({ word }) => word)
+    : [words[length], ...unknown.map(({ word }) => word)];
+  const files = options.filter(({ name }) => name === "--flags-file" || name === "--properties-file");
+  const open = [...unread, ...files.map(({ flag }) => flag)].flatMap((word) => (word ? unknownWord(word.at) : []));
+  const lists = options.flatMap(({ name, value }) => (name === "--properties" && value ? value : []));
+  const pairs = [...(isCluster ? lists : lists.slice(-1)), ...open].flatMap(parsePairs);
+  const properties = toMapping(at, pairs);
+  const valueOf = (name: string, value: Word): Node => {
+    if (name.endsWith("-accelerator")) return toMapping(value.at, parsePairs(value));
+    if (!name.endsWith("-machine-types")) return toNode(value);
+    const types = parsePairs(value).flatMap(([key, type]) => (key.text === "rank" ? [] : type));
+    return sequenceOf(value.at, types);
+  };
+  const own = options.filter(({ name }) => name !== "--properties");
+  const fields = own.map(({ name, flag, value }): Pair => [flag, valueOf(name, value ?? flag)]);
+  const node = toMapping(at, [...fields, [madeWord("properties", at), properties]]);
+  if (isCluster) {
+    readDataprocCluster(node, operand, at, found);
+    return;
+  }
+  const job = {
+    name: wordIn(node, "stepid", "batch", "id")?.value,
+    at,
+    python: kind === "pyspark",
+    entryPoint: { file: operand ?? wordIn(node, "jar"), mainClass: wordIn(node, "class")?.value },
+    properties,
+  };
+  const service = group === "batches submit" ? "dataproc-serverless" : "dataproc";
+  addDataprocJob(job, service, wordIn(node, "cluster", "workflowtemplate"), found);
+}
 
 export function read({ commands }: ScriptInput, context: ReadContext): Outcome {
   const found = new Found(context);
   const written = filesWrittenBy(commands).flatMap((one) => (one.kind === "source" ? one.file : []));
   const documentIn: DocumentReader = (word) => {
     const prefix = /^(file:\/\/|@)/.exec(word.text)?.[0];
-    if (!prefix) return /^\s*[{[]/.test(word.text) ? documentsOf(embeddedFile(word))[0] : undefined;
+    if (!prefix) return /^\s*[{[]/.test(word.text) ? parseDocuments(embeddedFile(word)).documents[0] : undefined;
     const path = sliceOf(word, prefix.length);
     const own = written.filter(({ name }) => name === path.text.replace(/.*\//, ""));
     const file = own.length > 0 ? own.length === 1 && own[0] : context.load(path);
     if (file) found.parts.push(file);
-    return file ? documentsOf(file)[0] : undefined;
+    return file ? parseDocuments(file).documents[0] : undefined;
   };
   for (const command of commands) {
     const { program, args, input } = command;

@@ -1,12 +1,9 @@
 // The forms in which command lines write structured values.
 import { LIMITS } from "../../../model/limits.js";
 import { sliceOf, splitAssignment, type Word } from "../../../model/word.js";
-import { type Entry, mappingOf, type Node } from "../../../value/node.js";
-import { scalarFrom, sequenceOf } from "./tree.js";
-
-export function entryFrom(name: Word, value: Node): Entry {
-  return { name: name.text, key: scalarFrom(name), value };
-}
+import { sequenceOf } from "../../../syntax/edit.js";
+import type { Node } from "../../../value/node.js";
+import { type Pair, toMapping, toNode } from "./fields.js";
 
 /** The AWS CLI's shorthand: `Name=etl,Args=[--conf,a=b],Properties={k=v}`. Undefined if a word is not in it. */
 export function parseShorthand(word: Word): Node | undefined {
@@ -29,7 +26,7 @@ export function parseShorthand(word: Word): Node | undefined {
     }
     if (!take(/\s*\[/y)) {
       const found = take(/\s*"([^"]*)"\s*|\s*'([^']*)'\s*/y) ?? take(/\s*((?:\\,|\{\{[^{}]*\}\}|[^,\]}])*)/y);
-      return found && scalarFrom(sliceOf(found, 0, found.text.trimEnd().length));
+      return found && toNode(sliceOf(found, 0, found.text.trimEnd().length));
     }
     const items: Node[] = [];
     while (!take(/\s*\]/y)) {
@@ -49,27 +46,29 @@ export function parseShorthand(word: Word): Node | undefined {
       // Values with no name make a list with the one before them.
       last.values.push(one);
     } while (take(/\s*,/y));
-    const entries = written.map(({ name, values }) =>
-      entryFrom(name, values.length === 1 && values[0] ? values[0] : sequenceOf(word.at, values)),
+    const oneOrAll = (values: readonly Node[]): Node =>
+      (values.length === 1 && values[0]) || sequenceOf(word.at, values);
+    return toMapping(
+      word.at,
+      written.map(({ name, values }) => [name, oneOrAll(values)]),
     );
-    return mappingOf(word.at, entries, []);
   };
   const root = pairs(0);
   return text.slice(at).trim() === "" ? root : undefined;
 }
 
 /** The pairs of gcloud's `a=1,b=2`, where a leading `^#^` chooses another separator. An unknown part is its own key. */
-export function parsePairs(word: Word): Entry[] {
+export function parsePairs(word: Word): Pair[] {
   const [head = "", separator = ","] = /^\^([^^]+)\^/.exec(word.text) ?? [];
   let start = head.length;
   return word.text
     .slice(start)
     .split(separator)
-    .flatMap((part) => {
+    .flatMap((part): Pair[] => {
       const item = sliceOf(word, start + part.length - part.trimStart().length, start + part.trimEnd().length);
       start += part.length + separator.length;
       const pair = part.trim() === "" ? undefined : splitAssignment(item);
-      if (pair) return entryFrom(pair.name, scalarFrom(pair.value));
-      return item.value === undefined ? entryFrom(item, scalarFrom(item)) : [];
+      if (pair) return [[pair.name, toNode(pair.value)]];
+      return item.value === undefined ? [[item, toNode(item)]] : [];
     });
 }

@@ -8,8 +8,16 @@ import { isTestFile, type Located, type Span, spanOf, textOf } from "../../../mo
 import { imageVersion, isAtLeast, type Version, type Versioned } from "../../../model/version.js";
 import type { Word } from "../../../model/word.js";
 import { clip } from "../../../model/wording.js";
-import type { Node } from "../../../value/node.js";
+import type { Node, Unknown } from "../../../value/node.js";
 import { isResourceKey, KEY, meantKey } from "./keys.js";
+
+/** One way in which something is decided at run time: a branch of an `if`, or one of a few values. */
+export interface Branch {
+  readonly decision: object;
+  readonly option: unknown;
+  /** How many ways there are. */
+  readonly options: number;
+}
 
 /** One `spark.*` key with its value, from any source. */
 export interface SparkSetting {
@@ -19,6 +27,10 @@ export interface SparkSetting {
   readonly keyAt: Span;
   /** The text that Spark receives; undefined if it cannot be read statically. */
   readonly text: string | undefined;
+  /** Why it cannot be read. */
+  readonly why?: Unknown;
+  /** It is made only in these branches, where it has this text. The setting before it holds in the others. */
+  readonly maybe?: { readonly text: string | undefined; readonly when: readonly Branch[] };
   readonly at: Span;
   /**
    * "line" is the rest of a line in a properties file. A "number" needs quotes to become text, and a "numeric"
@@ -52,6 +64,8 @@ export interface Profile extends Layer<SparkSetting> {
   readonly task: readonly CustomResource[];
   /** It has no executor requests, so its tasks run on the application's own executors. */
   readonly taskOnly: boolean;
+  /** The few profiles that it can be, if a condition decides some of its requests. */
+  readonly alternatives?: readonly Profile[];
 }
 
 export type Manager = "local" | "standalone" | "yarn" | "kubernetes";
