@@ -57,11 +57,21 @@ function keepCoreWhole(inputs) {
   return { name: "keep-core-whole", setup: ({ onLoad }) => onLoad({ filter: /\.ts$/ }, load) };
 }
 
-/** esbuild splits only ES modules, which Node 20 cannot `require`. */
+/**
+ * esbuild splits only ES modules, which Node 20 cannot `require`. Chunks have no cycles and export no variable that
+ * changes, so plain values can pass between them.
+ */
 async function toCommonJs(source) {
-  // A user's bundler must see each chunk in a plain require().
-  const required = source.replace(/\bimport\(("\.\/[\w.-]+\.cjs")\)/g, "Promise.resolve().then(() => require($1))");
-  const { code } = await transform(required, { format: "cjs", target: "node20", minify: true });
+  const required = source
+    .replace(/^import (\{[^}]*\}) from ("\.\/.*");$/gm, (_, names, path) => {
+      return `const ${names.replaceAll(" as ", ": ")} = require(${path});`;
+    })
+    .replace(
+      /^export (\{[^}]*\});$/m,
+      (_, names) => `module.exports = ${names.replace(/(\S+) as ([\w$]+)/g, "$2: $1")};`,
+    )
+    .replace(/\bimport\(("\.\/[\w.-]+\.cjs")\)/g, "Promise.resolve().then(() => require($1))");
+  const { code } = await transform(`"use strict";${required}`, { format: "cjs", target: "node20", minify: true });
   // It may put them into an ES module, where require() reaches nothing outside the bundle.
   return code.replace(/\b[\w$]+\(("(?:node:\w+|module)")\)/g, "(globalThis.process.getBuiltinModule??require)($1)");
 }
