@@ -1,4 +1,4 @@
-export type { DaskLayout } from "./carriers/reader.js";
+export type { WorkerLayout as DaskLayout } from "./carriers/reader.js";
 export { UsageError } from "./model/errors.js";
 export type { Level, Severity } from "./model/finding.js";
 export type * from "./model/report.js";

@@ -5,14 +5,26 @@ import type { Word } from "../model/word.js";
 import type { Needed } from "../syntax/python/select.js";
 import type { InputKind, Inputs, Source, Unreadable } from "./input.js";
 
-export type DaskLayout = "auto" | "root" | "native";
+/** Whether a worker file has its resources at the root, or where its engine's own config has them. */
+export type WorkerLayout = "auto" | "root" | "native";
 
-/** A project's own words, by which worker and request files are told from other tools'. */
+/** An engine's words, which carriers need and may not know themselves. */
+export interface EngineWords {
+  /** The names of its programs. */
+  readonly programs?: RegExp;
+  /** Values beside amounts and options that decide where it runs, such as the addresses of its masters. */
+  readonly targets?: RegExp;
+  /** The languages and cell magics of a notebook whose code is Python. */
+  readonly pythonCells?: RegExp;
+}
+
+/** The words of a project and of the engines, by which our subject is told from other tools'. */
 export interface Vocabulary {
   /** The config's `extraKeys`. */
   readonly extraKeys: ReadonlySet<string>;
   /** The resources that the run's pools offer. Only a file that is read a second time has any. */
   readonly offered: ReadonlySet<string>;
+  readonly isEngineWord: (kind: keyof EngineWords, text: string) => boolean;
 }
 
 /** What every step may ask of the run. */
@@ -30,7 +42,7 @@ export interface StepContext extends Recorder {
 
 /** One source, while it is read. */
 export interface ReadContext extends Source, StepContext {
-  readonly daskLayout: DaskLayout;
+  readonly workerLayout: WorkerLayout;
   /** The `words` of the program readers that detect something in the source; undefined if one has none. */
   programWords(): Pick<Needed, "words" | "nearby"> | undefined;
   /** Calls a parser on the source once, however many readers ask. */

@@ -11,10 +11,10 @@ import { loadPart } from "./referred.js";
 /** Batch systems, launchers and pipelines set these. */
 const SET_OUTSIDE = /^(SLURM|PBS|LSB|SGE|OMPI|PMI|JOB|CI|GITHUB|KUBERNETES)_|^(NSLOTS|NCPUS|CUDA_VISIBLE_DEVICES)$/;
 /** Each question reads the whole project, so it is asked only of what may be an amount, a master or options. */
-const MAY_MATTER = /^-?[\d.]+ ?[a-z]{0,3}$|=|^(--|local|yarn|spark:|k8s:|tcp:|client$|cluster$|true$|false$|\{)/i;
+const MAY_MATTER = /^-?[\d.]+ ?[a-z]{0,3}$|=|^(--|local|yarn|client$|cluster$|true$|false$|\{)/i;
 const NO_SETTING = /PORT|VERSION|_VER$|TAG|[UG]ID$|PASS|USER|TIMEOUT|RETR|SEED|DEBUG|VERBOSE|LOG/i;
 /** Whoever sets such a variable names the same program in another place. */
-const PROGRAM = /^(\S*\/)?(spark[23]?-\w+|pyspark|dask[\w -]*|ray|(docker|podman)([- ]compose)?|python[\d.]*|kubectl)$/;
+const PROGRAM = /^(\S*\/)?((docker|podman)([- ]compose)?|python[\d.]*|kubectl)$/;
 const CONTAINERS_FILE = /dockerfile|containerfile|(compose|stack).*\.ya?ml$/i;
 
 /** The text that a finding about a value may point at: its whole word, and the flag or key before that. */
@@ -59,8 +59,10 @@ export class ProjectSurroundings implements Surroundings {
   }
 
   defaultOf(name: string, fallback: Word, at: Span): Word | undefined {
-    if (PROGRAM.test(fallback.text)) return fallback;
-    if (NO_SETTING.test(name) || !MAY_MATTER.test(fallback.text) || this.setsElsewhere(name, at)) return undefined;
+    const { isEngineWord } = this.context.vocabulary;
+    if (PROGRAM.test(fallback.text) || isEngineWord("programs", fallback.text.replace(/^\S*\//, ""))) return fallback;
+    const mayMatter = MAY_MATTER.test(fallback.text) || isEngineWord("targets", fallback.text);
+    if (NO_SETTING.test(name) || !mayMatter || this.setsElsewhere(name, at)) return undefined;
     this.assume(fallback, `if ${name} is not set`);
     return fallback;
   }

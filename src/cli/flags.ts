@@ -1,4 +1,4 @@
-import type { DaskLayout } from "../carriers/reader.js";
+import type { WorkerLayout } from "../carriers/reader.js";
 import { UsageError } from "../model/errors.js";
 import type { Level } from "../model/finding.js";
 import type { Report } from "../model/report.js";
@@ -10,7 +10,7 @@ import { isTerminal, progress, readStdin, STDERR, STDOUT, write } from "./io.js"
 export interface RunFlags {
   readonly output?: string;
   readonly config?: string;
-  readonly daskLayout?: DaskLayout;
+  readonly daskLayout?: WorkerLayout;
   readonly rule?: Readonly<Record<string, Level>>;
   readonly maxWarnings?: number;
   readonly strict?: boolean;

@@ -1,10 +1,10 @@
 import type { Plugin } from "../carriers/plugin.js";
+import type { EngineWords } from "../carriers/reader.js";
 import type { RequestDialect } from "../formats/request/dialect.js";
-import type { Claims } from "../hosts/kubernetes/claims.js";
+import type { Tenant } from "../hosts/registry.js";
 
-export interface Engine extends Plugin {
+export interface Engine extends Plugin, Tenant {
+  readonly words?: EngineWords;
   /** How it reads its requests in a request file. */
   readonly requests?: RequestDialect;
-  /** The objects, charts and workloads that are its own. */
-  readonly kubernetes?: Claims;
 }

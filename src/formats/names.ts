@@ -16,7 +16,7 @@ export function recordName(
   list: Mapping,
   side: Mention["side"],
   context: ReadContext,
-  ownFormat = side === "request" && context.daskLayout !== "native" && /^(json|ya?ml)$/.test(context.format),
+  ownFormat = side === "request" && context.workerLayout !== "native" && /^(json|ya?ml)$/.test(context.format),
 ): void {
   context.record(MENTION, { name, at, side, list: list.start });
   if (!SEPARATOR.test(name)) return;

@@ -5,9 +5,16 @@ import { container } from "./container/index.js";
 import type { Claims } from "./kubernetes/claims.js";
 import { kubernetes } from "./kubernetes/index.js";
 import { machines, NODE_GROUPS } from "./machines/index.js";
-import { yarn } from "./yarn/index.js";
+import { yarn, type YarnTenant } from "./yarn/index.js";
 
-/** `claims` are the engines': no host names one. */
-export function hosts(claims: readonly Claims[]): Plugin[] {
-  return [batch, container, machines, kubernetes([...claims, NODE_GROUPS]), yarn];
+/** What an engine has on the hosts, none of which names one. */
+export interface Tenant {
+  readonly kubernetes?: Claims;
+  readonly yarn?: YarnTenant;
+}
+
+export function hosts(tenants: readonly Tenant[]): Plugin[] {
+  const claims = tenants.flatMap((tenant) => tenant.kubernetes ?? []);
+  const onYarn = tenants.flatMap((tenant) => (tenant.yarn ? yarn(tenant.yarn) : []));
+  return [batch, container, machines, kubernetes([...claims, NODE_GROUPS]), ...onYarn];
 }

@@ -1,5 +1,5 @@
 // The library's callers see these types, so none may need Node's own.
-import type { DaskLayout } from "../carriers/reader.js";
+import type { WorkerLayout } from "../carriers/reader.js";
 import type { Level } from "../model/finding.js";
 import type { ScopedCluster } from "../scope/clusters.js";
 
@@ -10,7 +10,7 @@ export interface LintOptions {
   readonly cwd?: string;
   /** The config file, or false for none. By default it is looked for from `cwd` upward. */
   readonly config?: string | false;
-  readonly daskLayout?: DaskLayout;
+  readonly daskLayout?: WorkerLayout;
   /** Levels by rule id. They win over the config. */
   readonly rules?: Readonly<Record<string, Level>>;
   /** What has no verdict, or holds resource settings and was not read, is an error: the rule `unverified`. */

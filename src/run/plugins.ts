@@ -7,7 +7,7 @@ import type { AnyRule, RuleGroup, RuleInfo } from "../model/finding.js";
 import { sharedRules } from "../rules/index.js";
 
 const FORMATS = formats(ENGINES.flatMap(({ requests }) => requests ?? []));
-const HOSTS = hosts(ENGINES.flatMap(({ kubernetes }) => kubernetes ?? []));
+const HOSTS = hosts(ENGINES);
 
 /** In the order in which they are offered a document, and in which they resolve. Each builds on those before it. */
 export const PLUGINS: readonly Plugin[] = [...ENGINES, ...HOSTS, FORMATS, helm, sharedRules];

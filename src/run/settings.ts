@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { DaskLayout } from "../carriers/reader.js";
+import type { WorkerLayout } from "../carriers/reader.js";
 import { RULE_IDS } from "../generated/rule-index.js";
 import { UsageError } from "../model/errors.js";
 import type { Level } from "../model/finding.js";
@@ -14,13 +14,13 @@ export interface Settings {
   readonly cwd: string;
   readonly fs: FileSystem;
   readonly config: Config;
-  readonly daskLayout: DaskLayout;
+  readonly daskLayout: WorkerLayout;
   readonly vary?: Variation;
   /** The level that the user gave a rule, if any. */
   readonly levelOf: (rule: string, file: SourceFile) => Level | undefined;
 }
 
-export const DASK_LAYOUTS: readonly DaskLayout[] = ["auto", "root", "native"];
+export const DASK_LAYOUTS: readonly WorkerLayout[] = ["auto", "root", "native"];
 const LEVELS: readonly Level[] = ["off", "warning", "error"];
 
 export function requireRule(id: string): void {

@@ -1,4 +1,5 @@
 import type { Outcome, StepContext, Vocabulary } from "../carriers/reader.js";
+import { isEngineWord } from "../engines/registry.js";
 import { LISTS_BY_TOPIC } from "../generated/rule-index.js";
 import { INPUT } from "../model/fact.js";
 import type { SourceFile } from "../model/source.js";
@@ -11,8 +12,8 @@ import type { Folders, Loader } from "../workspace/files.js";
 import { pathsMeantBy } from "../workspace/paths.js";
 import type { TextSearch } from "../workspace/project-text.js";
 import { pinnedVersion } from "../workspace/versions.js";
-import type { Settings } from "./settings.js";
 import { RULE_LISTS } from "./plugins.js";
+import type { Settings } from "./settings.js";
 
 const runRules = createRunner(async (topic) => {
   const places = LISTS_BY_TOPIC[topic.name] ?? [];
@@ -58,7 +59,7 @@ export class Recording implements StepContext {
   constructor(private readonly run: Run) {}
 
   get vocabulary(): Vocabulary {
-    return { extraKeys: this.run.settings.config.extraKeys, offered: this.run.offered ?? NO_NAMES };
+    return { extraKeys: this.run.settings.config.extraKeys, offered: this.run.offered ?? NO_NAMES, isEngineWord };
   }
 
   record<Subject>(topic: Topic<Subject>, subject: Subject): Fact {

@@ -1,5 +1,5 @@
 import type { Carried, InputKind, Source } from "../carriers/input.js";
-import type { DaskLayout, InputReader, Outcome, ReadContext, Reader, StepContext } from "../carriers/reader.js";
+import type { WorkerLayout, InputReader, Outcome, ReadContext, Reader, StepContext } from "../carriers/reader.js";
 import { INPUT } from "../model/fact.js";
 import type { SourceFile } from "../model/source.js";
 import { once } from "./step.js";
@@ -20,13 +20,13 @@ function programWords(source: Source): ReturnType<ReadContext["programWords"]> {
 /** By parser, its result. Several files that are one source have theirs from the start. */
 type Parsed = ReadonlyMap<unknown, unknown>;
 
-function contextOf(source: Source, step: StepContext, daskLayout: DaskLayout, given?: Parsed): ReadContext {
+function contextOf(source: Source, step: StepContext, workerLayout: WorkerLayout, given?: Parsed): ReadContext {
   const parsed = new Map<unknown, unknown>(given);
   return {
     file: source.file,
     format: source.format,
     walked: source.walked,
-    daskLayout,
+    workerLayout,
     vocabulary: step.vocabulary,
     programWords: () => programWords(source),
     record: (topic, subject) => step.record(topic, subject),
@@ -43,7 +43,7 @@ function contextOf(source: Source, step: StepContext, daskLayout: DaskLayout, gi
 }
 
 async function deliver(carried: Carried, readers: readonly Reader[], context: ReadContext): Promise<Outcome> {
-  if (carried.kind === "source") return unwrap({ walked: context.walked, ...carried }, context, context.daskLayout);
+  if (carried.kind === "source") return unwrap({ walked: context.walked, ...carried }, context, context.workerLayout);
   context.record(INPUT, carried);
   const kind = carried.kind === "fact" ? "script" : carried.kind;
   const part = carried.text === undefined ? undefined : { ...context, file: { ...context.file, text: carried.text } };
@@ -72,11 +72,11 @@ async function deliver(carried: Carried, readers: readonly Reader[], context: Re
 export async function unwrap(
   source: Source,
   step: StepContext,
-  daskLayout: DaskLayout,
+  workerLayout: WorkerLayout,
   { routes, documents }: Takers = takersOf(source),
   parsed?: Parsed,
 ): Promise<Outcome> {
-  const context = contextOf(source, step, daskLayout, parsed);
+  const context = contextOf(source, step, workerLayout, parsed);
   let outcome: Outcome;
   for (const { carrier, readers } of routes) {
     const extract = await once(carrier.load);

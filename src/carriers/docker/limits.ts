@@ -18,7 +18,9 @@ export function imageIn(word: Word | undefined): Located<string> | undefined {
   return word?.value ? { value: word.value, at: spanIn(word) } : undefined;
 }
 
-const CONFIG_MOUNT = /conf|\/etc\b(?!\/(localtime|timezone|hosts|passwd|group))|\.dask\b|\.(ya?ml|toml|sh|env)\b/;
+/** A hidden folder may be an engine's, unless it is known to be another tool's. */
+const CONFIG_MOUNT =
+  /conf|\/etc\b(?!\/(localtime|timezone|hosts|passwd|group))|\/\.(?!(aws|azure|cache|docker|git|gnupg|ipython|ivy2|jupyter|kube|local|m2|ssh|venv)\b)\w|\.(ya?ml|toml|sh|env)\b/;
 
 /** Why a container with these mounts may have settings that cannot be seen. */
 export function unknownMounts(mounts: readonly string[]): string | undefined {

@@ -28,7 +28,8 @@ export async function extract(context: ReadContext, kinds: readonly InputKind[])
   const { file } = context;
   const { cells } = file;
   if (!cells) return kinds.map((kind) => ({ kind, unreadable: { skipped: "it is not a notebook in valid JSON" } }));
-  const split = cells.map((cell) => splitCell(file, cell));
+  const isDialect = (name: string): boolean => context.vocabulary.isEngineWord("pythonCells", name);
+  const split = cells.map((cell) => splitCell(file, cell, isDialect));
   const magics = split.flatMap((cell) => cell.magics);
   const code = split.map(({ python }) => python).join("");
   const names = kinds.includes("script")

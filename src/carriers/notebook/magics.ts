@@ -19,7 +19,7 @@ export interface SplitCell {
 }
 
 /** Cell magics whose body is still Python. */
-const WRAPS_PYTHON = /^(time|timeit|capture|prun|memit|px|local|spark|pyspark|python3?|cache|ipytest)$/;
+const WRAPS_PYTHON = /^(time|timeit|capture|prun|memit|px|local|python3?|cache|ipytest)$/;
 /** Databricks writes a cell's language with one percent sign. */
 const CELL_MAGIC = /^(?:[ \t]*(?:#.*)?\r?\n)*?[ \t]*(?:%%|%(?=(?:sh|sql|scala|md|r|fs|python)\b))([\w.!-]+)[ \t]*(.*)/d;
 const LINE_MAGIC = /([ \t]*)((?:[\w.]+[ \t]*(?:,[ \t]*[\w.]+[ \t]*)*=[ \t]*)?)(?:!!?|%([\w.]+)|(?=\?))[ \t]*/y;
@@ -31,8 +31,8 @@ function blank(text: string): string {
   return text.replace(/[^\n]/g, " ");
 }
 
-/** Tells a cell's Python from its magics. */
-export function splitCell(file: SourceFile, cell: Cell): SplitCell {
+/** Tells a cell's Python from its magics. `isDialect` knows the engines' own names for Python. */
+export function splitCell(file: SourceFile, cell: Cell, isDialect: (name: string) => boolean): SplitCell {
   const text = file.text.slice(cell.start, cell.end);
   const span = (start: number, end: number): Span => spanOf(file, cell.start + start, cell.start + end);
   const magics: Magic[] = [];
@@ -41,11 +41,11 @@ export function splitCell(file: SourceFile, cell: Cell): SplitCell {
   if (opening) {
     const { 0: head, 1: name = "", indices } = opening;
     const body = span(text.indexOf("\n", head.length) + 1, text.length);
-    if (!WRAPS_PYTHON.test(name)) {
+    if (!WRAPS_PYTHON.test(name) && !isDialect(name)) {
       return { python: blank(text), magics: [{ name, line: span(indices?.[2]?.[0] ?? 0, head.length), body }] };
     }
     python = blank(head);
-  } else if (!/python|pyspark/.test(cell.language)) {
+  } else if (!cell.language.includes("python") && !isDialect(cell.language)) {
     return { python: blank(text), magics: [{ name: cell.language, line: span(0, 0), body: span(0, text.length) }] };
   }
   for (let offset = python.length; offset < text.length;) {

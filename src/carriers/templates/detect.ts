@@ -20,7 +20,7 @@ export function renderedName(file: SourceFile): string | undefined {
 
 /** A word where an amount belongs. */
 const WORD_FOR_AMOUNT =
-  /(?:mem|memory|overhead|cores|cpus|gpu|instances|replicas|amount|threads|executors|workers|limit|[._-][mg]b)["']?(?:[ \t]*[=:][ \t]*|[ \t]+(?<=(?:spark\.|--)[\w.-]{1,60}[ \t]{1,80})|<\/name>\s*<value>)["']?([a-z_]\w{2,})(?=["',<]|[ \t]*(?:[\\#\r\n]|--|$)|[ \t]+\S+\.(?:py|jar)\b)/gi;
+  /(?:mem|memory|overhead|cores|cpus|gpu|instances|replicas|amount|threads|executors|workers|limit|[._-][mg]b)["']?(?:[ \t]*[=:][ \t]*|[ \t]+(?<=(?:[a-z]\.|--)[\w.-]{1,60}[ \t]{1,80})|<\/name>\s*<value>)["']?([a-z_]\w{2,})(?=["',<]|[ \t]*(?:[\\#\r\n]|--|$)|[ \t]+\S+\.(?:py|jar)\b)/gi;
 
 /** The bare words that stand for amounts, outside comments. A script may fill them in. */
 export function wordsForAmounts({ text }: SourceFile): string[] {

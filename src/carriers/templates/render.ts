@@ -16,7 +16,7 @@ const ON_RESOURCES =
   /cpu|core|mem|gpu|npu|resourc|replica|instance|worker|executor|driver|thread|limit|select|tolerat|affin/i;
 /** A placeholder that stands for a whole block of settings, or for lines of its own. */
 const UNKNOWN_BLOCK =
-  /^[ \t]*\ufffc[ \t,]*$|(?:^|[\s{"])(?:resources|limits|requests|spec|executor|driver|workers?|template|containers|env|(?:spark)?[cC]onf|nodeSelector|tolerations|affinity)"?: *"?\ufffc"?,?[ \t]*$/m;
+  /^[ \t]*\ufffc[ \t,]*$|(?:^|[\s{"])(?:resources|limits|requests|spec|executor|driver|workers?|template|containers|env|conf|[a-z]+Conf|nodeSelector|tolerations|affinity)"?: *"?\ufffc"?,?[ \t]*$/m;
 const AMOUNT = /(?<=[:=][ \t]{0,40}["']?|(?:-|--[\w-]{1,40}) ["']?|<value>)\d[\d.]*[A-Za-z]{0,3}\b/g;
 
 function shellWord({ directive, blocks }: TemplateLine): string {

@@ -1,4 +1,4 @@
-import type { DaskLayout } from "../../carriers/reader.js";
+import type { WorkerLayout } from "../../carriers/reader.js";
 import { type FactIndex, REQUEST } from "../../model/fact.js";
 import { baseName, type SourceFile } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
@@ -15,7 +15,7 @@ export function hasDaskName(file: SourceFile): boolean {
 }
 
 /** Why a file is in native layout; undefined if it is in root layout. */
-export function whyNative(file: SourceFile, layout: DaskLayout): string | undefined {
+export function whyNative(file: SourceFile, layout: WorkerLayout): string | undefined {
   if (layout !== "auto") return layout === "native" ? "that layout was chosen" : undefined;
   if (hasDaskName(file)) return `it is named ${quote(baseName(file))}`;
   if (file.name && /^distributed:/m.test(file.text)) return "it is mounted from a ConfigMap";

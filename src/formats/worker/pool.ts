@@ -225,7 +225,7 @@ export function readPool(root: Mapping, defaultName: string, file: WorkerFile): 
   const adapt = readAdapt(root, context);
   if (daskConfig) context.record(DASK_CONFIG, { root, native: native !== undefined });
 
-  const chosen = context.daskLayout === "native" && entryAt(root, "distributed", "worker");
+  const chosen = context.workerLayout === "native" && entryAt(root, "distributed", "worker");
   const offersSomething = native ? resources.size > 0 || misshapen : home !== undefined || strays.length > 0;
   if (!offersSomething && !own && !missing && !chosen && !file.dropsResources) return undefined;
   const replicas = countAt(root, "replicas", 0, context) ?? 1;

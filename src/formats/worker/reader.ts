@@ -92,7 +92,7 @@ function readDocuments(yaml: Documents, file: WorkerFile): boolean {
     context.record(POOL, pool);
     recordNamed(node, pool, context);
     const forDask = (pool.engine ?? "dask") === "dask" && entryAt(node, "resources");
-    if (!file.native && context.daskLayout === "auto" && forDask) context.record(UNEXPORTED_POOL, pool.at);
+    if (!file.native && context.workerLayout === "auto" && forDask) context.record(UNEXPORTED_POOL, pool.at);
   }
   return found;
 }
@@ -108,7 +108,7 @@ function readBroken(fault: Problem, weighing: Weighing, context: ReadContext): O
 export function read(context: ReadContext): Outcome {
   const { file, walked } = context;
   const yaml = context.parse(parseYaml);
-  const native = whyNative(file, context.daskLayout);
+  const native = whyNative(file, context.workerLayout);
   const prepared = prepare(yaml, FORMAT_KEYS, context);
   const { documents, anchored } = prepared;
   const weighing = { named: isNamedLikeWorkers(file), anchored, offered: context.vocabulary.offered, names: [] };

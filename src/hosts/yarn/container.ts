@@ -13,7 +13,11 @@ function propertyName(variable: string): string | undefined {
 }
 
 /** A container that runs a node manager. */
-export function read({ container, commands, environment }: ScriptInput, context: ReadContext): Outcome {
+export function readContainer(
+  { container, commands, environment }: ScriptInput,
+  engine: string,
+  context: ReadContext,
+): Outcome {
   const words = [
     container?.name,
     container?.image?.value,
@@ -36,6 +40,10 @@ export function read({ container, commands, environment }: ScriptInput, context:
   });
   if (all.length === 0) return undefined;
   const sizes = all.filter(({ name }) => PROPERTY_NAMES.includes(name));
-  recordNode(new Map(sizes.map((property) => [property.name, property])), container.at, container.name, context);
+  recordNode(
+    new Map(sizes.map((property) => [property.name, property])),
+    { name: container.name, at: container.at, engine },
+    context,
+  );
   return { kind: "script" };
 }

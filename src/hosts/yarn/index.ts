@@ -15,10 +15,33 @@ function mayRunNodeManager({ file }: Source): boolean {
   return mentionsAny(file.text, ["nodemanager", "node-manager"]);
 }
 
-export const yarn: Plugin = {
-  readers: [
-    { input: "document", formats: ["xml"], detect: mayBeYarnSite, load: () => import("./site.js") },
-    { input: "script", detect: mayRunNodeManager, load: () => import("./container.js") },
-  ],
-  rules: [{ title: "Spark", load: () => import("./rules.js") }],
-};
+/** The engine whose requests YARN's nodes serve, and the heading of its rules. */
+export interface YarnTenant {
+  readonly engine: string;
+  readonly title: string;
+}
+
+export function yarn({ engine, title }: YarnTenant): Plugin {
+  return {
+    readers: [
+      {
+        input: "document",
+        formats: ["xml"],
+        detect: mayBeYarnSite,
+        load: async () => {
+          const { readSite } = await import("./site.js");
+          return { read: (context) => readSite(engine, context) };
+        },
+      },
+      {
+        input: "script",
+        detect: mayRunNodeManager,
+        load: async () => {
+          const { readContainer } = await import("./container.js");
+          return { read: (script, context) => readContainer(script, engine, context) };
+        },
+      },
+    ],
+    rules: [{ title, load: () => import("./rules.js") }],
+  };
+}

@@ -33,8 +33,7 @@ function offerOf(properties: readonly YarnProperty[]): Offer | undefined {
 /** Records a node's sizes, and its pool. With no size stated, it has YARN's default limit. */
 export function recordNode(
   properties: ReadonlyMap<string, YarnProperty>,
-  at: Span,
-  name: string,
+  { name, at, engine }: Pick<Pool, "name" | "at" | "engine">,
   recorder: Recorder,
 ): void {
   for (const property of properties.values()) recorder.record(YARN_AMOUNT, property);
@@ -47,7 +46,7 @@ export function recordNode(
   recorder.record(POOL, {
     name,
     at,
-    engine: "spark",
+    engine,
     host: "yarn",
     replicas: 1,
     count: "unknown",

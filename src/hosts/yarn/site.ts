@@ -26,12 +26,12 @@ function propertiesIn(root: Element): YarnProperty[] {
   });
 }
 
-export async function read(context: ReadContext): Promise<Outcome> {
+export async function readSite(engine: string, context: ReadContext): Promise<Outcome> {
   const { file } = context;
   const { root, fault } = await context.parse(parseXml);
   if (fault) {
     if (!file.text.includes("<configuration")) return undefined;
-    context.record(GAP, { at: fault.at, engine: "spark", host: "yarn", reason: `${file.path} cannot be read` });
+    context.record(GAP, { at: fault.at, engine, host: "yarn", reason: `${file.path} cannot be read` });
     return refuse(fault, KIND, context);
   }
   if (root.name !== "configuration") return undefined;
@@ -51,12 +51,12 @@ export async function read(context: ReadContext): Promise<Outcome> {
   };
   if (include && PROPERTY_NAMES.some(mayChange)) {
     const reason = `${file.path} includes another file, which may change its sizes`;
-    context.record(GAP, { at: include, engine: "spark", host: "yarn", reason });
+    context.record(GAP, { at: include, engine, host: "yarn", reason });
   }
   // A client's copy names only the resource manager, and says nothing of the nodes.
   const isNode = root.children.some(({ children }) =>
     children.some(({ name, text }) => name === "name" && text.startsWith("yarn.nodemanager.")),
   );
-  if (properties.size > 0 || isNode) recordNode(properties, root, "yarn", context);
+  if (properties.size > 0 || isNode) recordNode(properties, { name: "yarn", at: root, engine }, context);
   return { kind: KIND };
 }
