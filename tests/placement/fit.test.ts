@@ -1,0 +1,229 @@
+// One copy on one worker, without files: quick enough for a mutation tester to run for every mutant.
+import { describe, expect, test } from "vitest";
+import type { Offer, Pool } from "../../src/model/pool.js";
+import type { CardUse, Need, Task } from "../../src/model/request.js";
+import { timesSubtracted, timesWithin } from "../../src/placement/fit/division.js";
+import { fit } from "../../src/placement/fit/fit.js";
+import { nearestMiss } from "../../src/placement/fit/nearest.js";
+import { describeShortfall } from "../../src/placement/fit/outcome.js";
+
+const at = {
+  file: { path: "f", absolutePath: "/f", text: "", bom: false, encoding: "utf-8" },
+  start: 0,
+  end: 0,
+} as const;
+
+function pool(offers: Record<string, Offer["amount"] | Omit<Offer, "at">>, rest: Partial<Pool> = {}): Pool {
+  const resources = new Map(
+    Object.entries(offers).map(([name, offer]) => [
+      name,
+      { at, ...(typeof offer === "object" ? offer : { amount: offer }) },
+    ]),
+  );
+  return { name: "p", at, engine: null, replicas: 1, nthreads: null, resources, ...rest };
+}
+
+const named = (name: string, amount: number): Need => ({ kind: "named", name, amount, at });
+const cpu = (amount: number, rest = {}): Need => ({ kind: "cpu", amount, at, ...rest });
+const memory = (amount: number, rest = {}): Need => ({ kind: "memory", amount, at, ...rest });
+function cards(use: CardUse, source = ".+"): Need {
+  const matches = (model: string) => (source === "?" ? undefined : new RegExp(`^${source}$`).test(model));
+  return { kind: "cards", vendor: "NPU", chip: { source, matchesAll: source === ".+", matches }, use, at };
+}
+const whole = (count: number, source?: string) => cards({ kind: "whole", count }, source);
+const share = (part: number, source?: string) => cards({ kind: "share", share: part }, source);
+const slice = (hbmMB: number, streams = 1) => cards({ kind: "slice", hbmMB, streams });
+
+/** "4" copies, "2 to 4" if that is not exact, or why none. */
+function outcome(needs: Need[], on: Pool, rest: Partial<Task> = {}): string {
+  const result = fit({ at, needs, ...rest }, on);
+  if (result.kind === "short") return result.shortfalls.map((one) => describeShortfall(one, on)).join("; ");
+  if (result.kind !== "fits") return `${result.kind}: ${result.reason}`;
+  const unchecked = result.unchecked.map(({ kind }) => `, ${kind} unchecked`).join("");
+  return (result.exact ? `${result.perWorker}` : `${result.perWorker} to ${result.perWorkerAtBest}`) + unchecked;
+}
+
+const lacks = (asked: string, has: string | number, gap: string | number) =>
+  `it needs ${asked}, and a worker of pool "p" has ${has}: ${gap} short`;
+const DASK = { threaded: true };
+const A = { "NPU/A/count": 2, "NPU/A/HBM": 100 };
+const B = { "NPU/B/count": 3, "NPU/B/HBM": 40 };
+const kept = (amount: number, reserved: number) => ({ amount, reserved: { amount: reserved, by: "EKS" } });
+const DETECTS = { sharedMemoryInDoubt: true };
+const LIMITED = { assumedLimit: { memoryMiB: 100, reason: "the default limit" } };
+const UNREAD = { unknownResources: "they are computed" };
+const unknown: Need = { kind: "unknown", reason: "it is computed", at };
+
+type Row = [needs: Need[], pool: Pool, expected: string, task?: Partial<Task>];
+
+const ROWS: Record<string, Row[]> = {
+  "named resources": [
+    [[named("a", 2), named("b", 1)], pool({ a: 8, b: 3 }), "3"],
+    [[named("a", 2)], pool({ a: 2 }), "1", DASK],
+    [[named("a", 0.1 + 0.2)], pool({ a: 0.3 }), "1"],
+    [[named("a", 0.1 + 0.2)], pool({ a: 0.3 }), lacks('0.3 "a"', 0.3, "5.55111512313e-17"), DASK],
+    [[named("a", 0.05)], pool({ a: 1 }), "20"],
+    [[named("a", 0.05)], pool({ a: 1 }), "19", DASK],
+    [[named("a", 0)], pool({ a: 0 }), "Infinity"],
+    [[named("a", 3), named("b", 1)], pool({ a: 2 }), `${lacks('3 "a"', 2, 1)}; pool "p" offers no "b"`],
+    [[named("a", 1)], pool({ a: "unknown" }), 'unknown: the "a" of pool "p" cannot be read statically'],
+    [[named("a", 1), unknown], pool({ a: "unusable" }), 'invalid: the "a" of pool "p" is unusable as it is written'],
+    [[unknown, named("a", 1)], pool({ a: 1 }), "unknown: it is computed"],
+    [[unknown, named("a", 2)], pool({ a: 1 }), lacks('2 "a"', 1, 1)],
+    [[named("a", 1)], pool({}, UNREAD), 'unknown: pool "p": they are computed'],
+    [[named("a", 1)], pool({ a: 8 }), "3", { mostPerWorker: 3 }],
+  ],
+  threads: [
+    [[named("a", 1)], pool({ a: 8 }, { nthreads: 2 }), "2", DASK],
+    [[named("a", 1)], pool({ a: 8 }, { nthreads: 2 }), "8"],
+    [[named("a", 1)], pool({ a: 8 }, { nthreads: "unknown" }), "8 to 8", DASK],
+    [[named("a", 1)], pool({ a: 8 }, { nthreads: "unknown" }), "8"],
+    [[named("a", 1)], pool({ a: 1 }, { nthreads: "unknown" }), "1", DASK],
+  ],
+  "CPU and memory": [
+    [[cpu(1500), memory(1024)], pool({ cpu_cores: 6, memory_gb: 8 }), "4"],
+    [[cpu(1000), memory(1)], pool({}), "Infinity, cpu unchecked, memory unchecked"],
+    [[cpu(1000)], pool({}, UNREAD), 'unknown: pool "p": they are computed'],
+    [[cpu(1000)], pool({ cpu: "unknown" }), 'unknown: the "cpu" of pool "p" cannot be read statically'],
+    [[cpu(3000)], pool({ cpu: 2500 }), lacks("3 cores", "2500 millicores", "500 millicores")],
+    [[memory(200.2, { origin: "heap" })], pool({ memory: 100.7 }), lacks("201 MB of memory (heap)", 100, 101)],
+    [[memory(100.5)], pool({ memory: 99.5 }), lacks("101 MB of memory", 99.5, 1.5)],
+    [[cpu(1000, { toStart: 2000 })], pool({ cpu: 2000 }), "2"],
+    [[cpu(1000, { toStart: 3000 })], pool({ cpu: 2000 }), lacks("3 cores", "2 cores", "1 core")],
+    [[memory(10, { upTo: 20 })], pool({ memory: 40 }), "2 to 4"],
+    [
+      [memory(10, { upTo: 20 })],
+      pool({ memory: 10 }),
+      'unknown: it fits pool "p" only if the request is as small as it can be',
+    ],
+    [[memory(10)], pool({ memory: kept(40, 20) }), "2 to 4"],
+    [[memory(40)], pool({ memory: kept(40, 20) }), 'unknown: it fits pool "p" only if EKS keeps little of the machine'],
+    [[memory(41)], pool({ memory: kept(40, 20) }), lacks("41 MB of memory", 40, 1)],
+    [
+      [memory(40)],
+      pool({ memory_num: 40, shared_memory_num: 1 }, DETECTS),
+      'unknown: it fits pool "p" only if its shared memory is not set aside',
+    ],
+    [[cpu(1000)], pool({}, DETECTS), "Infinity, cpu unchecked"],
+    [[cpu(1001)], pool({}, DETECTS), 'unknown: pool "p" detects its CPU only when it starts'],
+    [[memory(1025)], pool({}, DETECTS), 'unknown: pool "p" detects its memory only when it starts'],
+    [[cpu(2000)], pool({ cpu_num: 4000 }, DETECTS), "2"],
+    [[cpu(2000)], pool({}), "Infinity, cpu unchecked"],
+    [[memory(100), cpu(200)], pool({ memory: 200, cpu: 400 }, LIMITED), "2"],
+    [[memory(101)], pool({ memory: 200 }, LIMITED), "unknown: the default limit is below its 101 MiB"],
+    [[memory(201)], pool({ memory: 200 }, LIMITED), lacks("201 MB of memory", 200, 1)],
+    [
+      [memory(101)],
+      pool({ memory: "unusable" }, LIMITED),
+      'invalid: the "memory" of pool "p" is unusable as it is written',
+    ],
+  ],
+  cards: [
+    [[whole(2)], pool({ ...A, ...B }), "2"],
+    [[whole(1, "B")], pool({ ...A, ...B, "GPU/B/count": 8 }), "3"],
+    [[whole(1, "C")], pool(A), 'pool "p" offers no NPU matching "C"'],
+    [[whole(1)], pool({ gpu: 1 }), 'pool "p" offers no NPU'],
+    [[whole(4)], pool({ ...A, ...B }), lacks("4 NPU cards", 3, 1)],
+    [[whole(4)], pool({ ...B, ...A }), lacks("4 NPU cards", 3, 1)],
+    [[share(0.4)], pool(A), "4"],
+    [[slice(30)], pool({ ...A, ...B }), "9"],
+    [[slice(30)], pool({ ...A, "NPU/A/stream": 2 }), "4"],
+    [[slice(30, 2)], pool(A), "2"],
+    [[slice(101)], pool(A), lacks("101 MB of HBM on one card", 100, 1)],
+    [[slice(1, 111)], pool(A), lacks("111 streams on one card", 110, 1)],
+    [[slice(1)], pool({ npu: 1 }), 'unknown: pool "p" does not state the HBM of its NPUs'],
+    [
+      [slice(1)],
+      pool({ ...A, "NPU/A/HBM": "unusable" }),
+      'invalid: the "NPU/A/HBM" of pool "p" is unusable as it is written',
+    ],
+    [[whole(1)], pool({ npu: "unusable" }), 'invalid: the "npu" of pool "p" is unusable as it is written'],
+    [[whole(1, "A")], pool({ npu: 1 }), 'unknown: pool "p" does not name the model of its NPUs'],
+    [[whole(1, "?")], pool(A), 'unknown: whether "?" matches "A" could not be decided'],
+    [[whole(1)], pool({}, { unknownCards: { NPU: "it detects them" } }), "unknown: it detects them"],
+    [[whole(1)], pool(A, { unknownCards: { NPU: "it detects them" } }), "2 to Infinity"],
+    [[whole(1), named("a", 1)], pool(A), 'pool "p" offers no "a"'],
+  ],
+  "several needs for cards": [
+    [[whole(1, "A"), whole(1, "B")], pool({ ...A, ...B }), "2"],
+    [[whole(1), whole(2)], pool({ "NPU/A/count": 10 }), "3"],
+    [[whole(1), share(0.5)], pool({ "NPU/A/count": 10 }), "6"],
+    [[share(0.5), share(0.5)], pool(B), "3"],
+    [[share(0.3), share(0.2)], pool(B), "6"],
+    [[share(0.6), share(0.6)], pool(B), "1"],
+    [[whole(1), slice(20)], pool(B), "2"],
+    [[whole(1), whole(1)], pool({ ...A, ...B }), "2 to Infinity"],
+    [[whole(3), whole(2)], pool({ ...A, ...B }), "1 to Infinity"],
+    [[whole(2), share(0.5)], pool(A), lacks("3 NPU cards (its triplets together)", 2, 1)],
+    [
+      [whole(1, "A"), whole(2, "B"), whole(2, "B")],
+      pool({ ...A, ...B }),
+      lacks("4 NPU cards (its triplets together)", 3, 1),
+    ],
+    [[whole(2), whole(2), whole(2)], pool({ ...A, ...B }), lacks("6 NPU cards (its triplets together)", 3, 3)],
+    [
+      Array.from({ length: 13 }, () => whole(1)),
+      pool({ ...A, ...B }),
+      "unknown: its cards can be chosen in too many ways",
+    ],
+  ],
+};
+
+describe.each(Object.entries(ROWS))("%s", (_, rows) => {
+  test.each(rows.map(([needs, on, expected, task]) => ({ needs, on, expected, task })))(
+    "%#: $expected",
+    ({ needs, on, expected, task }) => expect(outcome(needs, on, task)).toBe(expected),
+  );
+});
+
+test("a copy takes its amounts in the pool's own units", () => {
+  expect(fit({ at, needs: [memory(2048), named("a", 1)] }, pool({ memory_gb: 8, a: 2 }))).toMatchObject({
+    takes: [
+      { resource: "memory_gb", amount: 2, total: 8, doubtful: false },
+      { resource: "a", amount: 1, total: 2, doubtful: false },
+    ],
+  });
+});
+
+test("subtraction counts as a loop does, and nothing goes into a total without end", () => {
+  for (const [total, amount] of [
+    [1, 0.001],
+    [7.3, 0.0007],
+    [1024, 0.3],
+    [9, 2],
+    [8, 0.5],
+    [1, 3],
+    [4 - 2 ** -51, 0.01],
+  ] as const) {
+    let times = 0;
+    for (let left = total; left >= amount; left -= amount) times++;
+    expect(timesSubtracted(total, amount)).toBe(times);
+  }
+  expect([timesSubtracted(0, 0), timesSubtracted(1e300, 1e-9), timesWithin(0, 0)]).toEqual(Array(3).fill(Infinity));
+});
+
+test.each([
+  [
+    named("license", 4),
+    [
+      pool({ license: 4 }, { replicas: 0 }),
+      pool({ license: 3 }),
+      pool({ license: 1 }),
+      pool({ licence: 4 }),
+      pool({ licence: 1 }),
+      pool({ license: 0 }),
+      pool({ licence: 0 }),
+      pool({}, { decoys: [{ at, message: "", help: "", names: /license/ }] }),
+      pool({}),
+    ],
+  ],
+  [whole(4, "A"), [pool(A), pool({ ...B, gpu: 1 }), pool({ "NPU/B/count": 0, gpu: 1 })]],
+])("each of these pools is a nearer miss than the next (%#)", (need, pools) => {
+  const nearer = (a: Pool, b: Pool) => nearestMiss({ at, needs: [need] }, [a, b])?.pool;
+  for (const [index, far] of pools.slice(1).entries()) {
+    const near = pools[index]!;
+    expect(nearer(near, far)).toBe(near);
+    expect(nearer(far, near)).toBe(near);
+    expect(nearer(near, { ...near })).toBe(near);
+  }
+});
