@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { objectsOf } from "../src/carriers/kubernetes/objects.js";
-import { scriptsOf } from "../src/carriers/kubernetes/scripts.js";
+import { collectObjects } from "../src/carriers/kubernetes/objects.js";
+import { extractScripts } from "../src/carriers/kubernetes/scripts.js";
 import { parseYaml } from "../src/syntax/yaml/parse.js";
 import { deployment, yaml } from "./support/kubernetes.js";
 import { lintFiles, lintText, rulesOf } from "./support/project.js";
@@ -21,7 +21,7 @@ test("a container comes with its limits, its replicas and the names of its Servi
   const service = (name: string, app: string) => ({ kind: "Service", metadata: { name }, spec: { selector: { app } } });
   const text = yaml(workload, service("mine", "a"), service("other", "b"));
   const file = { path: "a.yaml", absolutePath: "/a.yaml", projectPath: "a.yaml", text, bom: false, utf8: true };
-  const [script] = await scriptsOf(objectsOf(parseYaml(file).documents).objects);
+  const [script] = await extractScripts(collectObjects(parseYaml(file).documents).objects);
   expect(script?.container).toMatchObject({
     name: "workers",
     replicas: 3,

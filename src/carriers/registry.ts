@@ -58,7 +58,7 @@ export const CARRIERS: readonly Carrier[] = [
     detect: ({ file }) => holds(file.text, "kind") && /\bkind["']?[ \t]*:/.test(file.text),
     load: async () => (await import("./kubernetes/extract.js")).extract,
   },
-  { formats: ["yaml", "yml"], yields: ["values"], load: async () => (await import("./helm/extract.js")).extract },
+  { formats: ["yaml", "yml"], yields: ["values"], load: async () => (await import("./helm/values.js")).extract },
   { formats: ["yaml", "yml", "json"], yields: ["tree"], load: async () => (await import("./tree.js")).extract },
   {
     formats: [...JVM_EXTENSIONS, ...CPP_EXTENSIONS],

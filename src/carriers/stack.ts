@@ -3,8 +3,8 @@ import { memoized } from "../model/lists.js";
 import { type Layering, type SourceFile, type Span, spanOf } from "../model/source.js";
 import { mover } from "../syntax/edit.js";
 import { parseJson } from "../syntax/json.js";
-import type { Duplicate, Node } from "../value/node.js";
 import { parseYaml, type YamlFile } from "../syntax/yaml/parse.js";
+import type { Duplicate, Node } from "../value/node.js";
 
 /** Documents that are read in place of the files that they are made of. */
 export interface Stack {
@@ -69,5 +69,5 @@ export function stackOf(parts: Omit<Stack, "file">, top: SourceFile, more = ""):
   const origin = (start: number, end: number): Span =>
     end <= own.length ? spanOf(copyOf(top), start, end) : spanOf(copyOf(top), 0);
   const file = { ...top, text, layering, origin };
-  return { ...parts, file, documents: documents.map(mover(copyOf)) };
+  return { ...parts, file, documents: documents.map(mover(spanIn)) };
 }

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { basesOf } from "../carriers/helm/overlays.js";
+import { guessBases } from "../carriers/helm/overlays.js";
 import { HELM_RELEASE } from "../carriers/helm/release.js";
 import { isKustomization, KUSTOMIZATION_NAMES } from "../carriers/kustomize/detect.js";
 import { LOOKALIKE } from "../formats/topics.js";
@@ -9,8 +9,8 @@ import type { Candidate } from "../workspace/discover.js";
 import type { LayeredResult, ReadFile } from "./builds.js";
 import { RunCache } from "./cache.js";
 import type { LintOptions } from "./options.js";
-import { type FileResult, readFile } from "./read-file.js";
-import type { Run } from "./step.js";
+import { readFile } from "./read-file.js";
+import type { FileResult, Run } from "./step.js";
 import { markVariableFiles } from "./variable-files.js";
 
 const PROGRESS_STEP = 256;
@@ -40,7 +40,7 @@ function withBuilds(candidate: Candidate, own: FileResult, run: Run): LayeredRes
   const above = kustomizationOf(candidate, run);
   const builds =
     above ??
-    basesOf(candidate.absolutePath) ??
+    guessBases(candidate.absolutePath) ??
     (isKustomization(candidate.path) || own.facts.some((fact) => isOn(HELM_RELEASE, fact)));
   return builds ? import("./builds.js").then((loaded) => loaded.withBuilds(candidate, own, above, run)) : own;
 }

@@ -1,6 +1,7 @@
 // Changed copies of a tree, in which what is not changed keeps its place.
-import type { SourceFile, Span } from "../model/source.js";
-import { entriesOf, type Entry, itemsOf, mappingOf, type Node, nodeAt, type Scalar, scalarOf } from "../value/node.js";
+import { memoized } from "../model/lists.js";
+import type { Span } from "../model/source.js";
+import { entriesOf, itemsOf, mappingOf, type Node, nodeAt, type Scalar, scalarOf } from "../value/node.js";
 
 export function sequenceOf({ file, start, end }: Span, items: readonly Node[]): Node {
   return { kind: "sequence", file, start, end, items };
@@ -31,24 +32,19 @@ export function withValue(node: Node | undefined, path: readonly Scalar[], value
   return mappingOf(node?.kind === "mapping" ? node : step, entries, []);
 }
 
-/** Returns a function that copies a tree into other readings of its files. An alias stays the node that it refers to. */
-export function mover(fileOf: (file: SourceFile) => SourceFile): (node: Node) => Node {
-  const moved = new Map<Node, Node>();
-  const moveEntry = (entry: Entry): Entry => ({
-    ...entry,
-    key: { ...entry.key, file: fileOf(entry.key.file) },
-    value: move(entry.value),
+/** Returns a function that copies a tree to other places. An alias stays the node that it refers to. */
+export function mover(place: (span: Span) => Span): (node: Node) => Node {
+  const placed = <Part extends Span>(part: Part): Part => {
+    const { file, start, end } = place(part);
+    return { ...part, file, start, end };
+  };
+  const move: (node: Node) => Node = memoized((node: Node): Node => {
+    if (node.kind === "sequence") return { ...placed(node), items: node.items.map(move) };
+    if (node.kind !== "mapping") return placed(node);
+    return {
+      ...placed(node),
+      entries: node.entries.map((entry) => ({ ...entry, key: placed(entry.key), value: move(entry.value) })),
+    };
   });
-  const copy = (node: Node, file: SourceFile): Node => {
-    if (node.kind === "scalar" || node.kind === "unknown") return { ...node, file };
-    return node.kind === "mapping"
-      ? { ...node, file, entries: node.entries.map(moveEntry) }
-      : { ...node, file, items: node.items.map(move) };
-  };
-  const move = (node: Node): Node => {
-    const result = moved.get(node) ?? copy(node, fileOf(node.file));
-    moved.set(node, result);
-    return result;
-  };
   return move;
 }

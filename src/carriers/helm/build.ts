@@ -8,7 +8,7 @@ import { marginKeys } from "../../syntax/yaml/parse.js";
 import { merge } from "../../value/merge.js";
 import { entriesOf, entryAt, type Node, scalarValue } from "../../value/node.js";
 import { type Build, type BuildContext, parseLayer, type Stack, stackOf } from "../stack.js";
-import { basesOf } from "./overlays.js";
+import { guessBases } from "./overlays.js";
 import type { Assignment, Release } from "./release.js";
 
 /** Mappings merge, and all else is replaced. A null takes a key out of the chart's own values. */
@@ -35,8 +35,8 @@ function beside(file: SourceFile, path: string, context: BuildContext): SourceFi
 }
 
 /** The file that an overlay's name points to, if it is there. */
-function baseOf(overlay: SourceFile, context: BuildContext): SourceFile | undefined {
-  const { paths = [], plain } = basesOf(overlay.absolutePath) ?? {};
+function findBase(overlay: SourceFile, context: BuildContext): SourceFile | undefined {
+  const { paths = [], plain } = guessBases(overlay.absolutePath) ?? {};
   const keys = marginKeys(overlay);
   if (keys.includes("kind")) return undefined;
   const isChart = paths.length > 0 && beside(overlay, "Chart.yaml", context) !== undefined;
@@ -49,24 +49,24 @@ function baseOf(overlay: SourceFile, context: BuildContext): SourceFile | undefi
 
 /** All that an overlay is laid over, the lowest first: `values.yaml`, and then `values-common.yaml`. */
 function basesUnder(overlay: SourceFile | undefined, context: BuildContext, depth = 3): SourceFile[] {
-  const base = overlay && depth > 0 ? baseOf(overlay, context) : undefined;
+  const base = overlay && depth > 0 ? findBase(overlay, context) : undefined;
   return base ? [...basesUnder(base, context, depth - 1), base] : [];
 }
 
 /** The keys that are set, as YAML would spell them, since readers detect their own by its text. */
-function outlineOf({ path, value }: Assignment): string {
+function spellKeys({ path, value }: Assignment): string {
   const lines = path.map((step, depth) => `${"  ".repeat(depth)}${String(step.value)}:`);
   return `${lines.join("\n")} ${JSON.stringify(scalarValue(value) ?? entriesOf(value).map(({ name }) => name))}`;
 }
 
-function doubtOf(layers: readonly SourceFile[]): string | undefined {
+function whyUnread(layers: readonly SourceFile[]): string | undefined {
   const unread = layers.find((file) => parseLayer(file).fault);
   return unread && `${unread.path} ${isTemplate(unread) ? "is an unrendered template" : "does not parse"}`;
 }
 
 /** Says which release this is. Two commands that differ only in such values as an image's tag install the same. */
-function idOf(layers: readonly SourceFile[], { assignments, names }: Release, script: SourceFile): string {
-  const sets = assignments.map(outlineOf).filter((text) => !/image|tag|version|secret|token|password/i.test(text));
+function identifyRelease(layers: readonly SourceFile[], { assignments, names }: Release, script: SourceFile): string {
+  const sets = assignments.map(spellKeys).filter((text) => !/image|tag|version|secret|token|password/i.test(text));
   const environment = [...layers.map(({ projectPath }) => projectPath).reverse(), ...names, script.projectPath]
     .map(environmentOfPath)
     .find(Boolean);
@@ -84,7 +84,7 @@ function stackFor(
   const layers = [...new Set([...(defaults ? [defaults] : []), ...files])];
   const home = files.findLast(({ projectPath }) => environmentOfPath(projectPath)) ?? layers.at(-1) ?? by;
   const paths = layers.map(({ projectPath }) => projectPath).reverse();
-  const more = [...assignments.map(outlineOf), `# ${[chart, ...paths].join(" ")}`].join("\n");
+  const more = [...assignments.map(spellKeys), `# ${[chart, ...paths].join(" ")}`].join("\n");
   const text = [...layers.map((layer) => layer.text), more].join("\n");
   if (!context.isWanted({ ...home, text }, "values")) return undefined;
 
@@ -101,11 +101,11 @@ function stackFor(
   const merged = given ? laidOver(own, given, isChart) : own;
   if (!merged || entryAt(merged, "kind")) return undefined;
   const layering: Layering = {
-    id: idOf(layers, release, by),
+    id: identifyRelease(layers, release, by),
     home,
     by,
     hints: [...paths, ...release.names, by.projectPath],
-    doubt: release.doubt ?? refusal ?? doubtOf(layers),
+    doubt: release.doubt ?? refusal ?? whyUnread(layers),
     assumption,
   };
   const duplicates = layers.flatMap((layer) => parseLayer(layer).duplicates);

@@ -64,7 +64,7 @@ function jsonEnd(text: string, start: number): number {
 }
 
 /** What one flag sets; undefined if a key cannot be read. */
-function assignmentsOf(flag: string, word: Word): Assignment[] | undefined {
+function parseAssignments(flag: string, word: Word): Assignment[] | undefined {
   const { text } = word;
   const assignments: Assignment[] = [];
   for (let start = 0; start < text.length;) {
@@ -95,7 +95,7 @@ function pathsIn({ value }: Option): Word[] {
   return Array.from(value.text.matchAll(/[^,]+/g), ({ index, 0: { length } }) => sliceOf(value, index, index + length));
 }
 
-function defaultsOf(chart: Word | undefined, context: ReadContext): Release["defaults"] {
+function findDefaults(chart: Word | undefined, context: ReadContext): Release["defaults"] {
   if (!chart) return "unknown";
   const inside = (name: string): SourceFile | undefined =>
     context.load(joinWords([chart, madeWord(name, chart.at)], "/", chart.at));
@@ -104,7 +104,7 @@ function defaultsOf(chart: Word | undefined, context: ReadContext): Release["def
 }
 
 /** The files that some paths name. `values-$ENV.yaml` gives a list for each environment that has one. */
-function filesOf(paths: readonly Word[], context: ReadContext): (SourceFile | undefined)[][] {
+function loadValueFiles(paths: readonly Word[], context: ReadContext): (SourceFile | undefined)[][] {
   const written = paths.map((path) => context.load(path));
   if (paths.every((path, index) => written[index] ?? !path.text.includes(UNKNOWN))) return [written];
   const filled = SPELLINGS.map((spelling) =>
@@ -116,7 +116,7 @@ function filesOf(paths: readonly Word[], context: ReadContext): (SourceFile | un
   return filled.length > 0 ? filled : [written];
 }
 
-function releasesOf({ args, at }: Command, context: ReadContext): Release[] {
+function readReleases({ args, at }: Command, context: ReadContext): Release[] {
   const { options, operands, unknown } = readOptions(args, { takesValue: (name) => VALUED.test(name) });
   // Plugins such as `helm secrets` and `helm diff` pass the rest on.
   const verb = operands.slice(0, 2).findIndex(({ text }) => /^(install|upgrade|template)$/.test(text));
@@ -132,14 +132,16 @@ function releasesOf({ args, at }: Command, context: ReadContext): Release[] {
   const paths = named("-f", "--values")
     .flatMap(pathsIn)
     .filter(({ text }) => !SECRETS.test(text));
-  const sets = SET_FLAGS.flatMap((flag) => named(flag)).map(({ name, value }) => value && assignmentsOf(name, value));
+  const sets = SET_FLAGS.flatMap((flag) => named(flag)).map(
+    ({ name, value }) => value && parseAssignments(name, value),
+  );
   const names = [
     chart === first ? undefined : first,
     ...named("-n", "--namespace", "--kube-context", "--name").map(({ value }) => value),
   ];
-  const defaults = named("--repo").length > 0 ? undefined : defaultsOf(chart, context);
+  const defaults = named("--repo").length > 0 ? undefined : findDefaults(chart, context);
   const command = `the helm command at ${at.file.path}:${lineOf(at)}`;
-  return filesOf(paths, context).map((files) => {
+  return loadValueFiles(paths, context).map((files) => {
     const missing = paths[files.indexOf(undefined)];
     return {
       at,
@@ -162,6 +164,6 @@ export function read({ commands }: ScriptInput, context: ReadContext): undefined
   for (const command of commands) {
     const program = command.program ?? textOf(command.name.at);
     if (/^\W*helm\d?(_bin)?\W*$/i.test(program))
-      for (const release of releasesOf(command, context)) context.record(HELM_RELEASE, release);
+      for (const release of readReleases(command, context)) context.record(HELM_RELEASE, release);
   }
 }

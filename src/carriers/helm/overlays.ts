@@ -11,7 +11,7 @@ const SHARED = ["common", "base", "default", "defaults"];
 const VALUES_FOLDER = /^(values|helm[-_]?values|config|ci)$/i;
 
 /** The files that an overlay's name says it may be laid over. */
-export interface Bases {
+interface Bases {
   /** Relative to its folder, the likeliest first. */
   readonly paths: readonly string[];
   /** Its name has "values" in it, and names an environment. Otherwise its keys must bear the guess out. */
@@ -19,7 +19,7 @@ export interface Bases {
 }
 
 /** A cheap look at a path: `values-prod.yaml`, `prod.values.yaml`, `envs/prod/values.yaml`, `values/prod.yaml`. */
-export function basesOf(absolutePath: string): Bases | undefined {
+export function guessBases(absolutePath: string): Bases | undefined {
   if (!absolutePath.endsWith(".yaml") && !absolutePath.endsWith(".yml")) return undefined;
   const name = absolutePath.slice(absolutePath.lastIndexOf(sep) + 1, absolutePath.lastIndexOf("."));
   const hasValues = name.includes("values") && /(^|[-_.])values([-_.]|$)/.test(name);

@@ -1,5 +1,10 @@
+// The values of a chart, as a carrier yields them and as Helm's templates test them.
+import { parseYaml } from "../../syntax/yaml/parse.js";
 import { merge } from "../../value/merge.js";
 import { type Duplicate, entriesOf, itemsOf, type Node } from "../../value/node.js";
+import type { Carried } from "../input.js";
+import type { ReadContext } from "../reader.js";
+import { withUnknowns } from "../templates/unknowns.js";
 
 /** A document that may be a chart's values. Values do not name their chart, so each reader looks for its own keys. */
 export interface HelmValues {
@@ -18,4 +23,13 @@ export function isEmpty(node: Node | undefined): boolean {
 export function withDefaults(block: Node, defaults: Node | undefined): Node {
   const effect = (value: Node): "ignore" | undefined => (value !== block && isEmpty(value) ? "ignore" : undefined);
   return merge(defaults, block, { effect, standsAt: "upper" }) ?? block;
+}
+
+export function extract(context: ReadContext): Carried[] {
+  const { documents, duplicates, fault } = context.parse(parseYaml);
+  if (fault) return [{ kind: "values", unreadable: { fault } }];
+  return withUnknowns(documents.slice(0, 1), context.file).map((document) => ({
+    kind: "values",
+    input: { document, duplicates },
+  }));
 }

@@ -32,7 +32,7 @@ export interface Amounts {
   readonly ofPod?: boolean;
 }
 
-export function amountOf(entry: Entry): Amount {
+export function readQuantity(entry: Entry): Amount {
   const { name, key, value: node } = entry;
   const written = node.kind === "scalar" ? node.value : undefined;
   const text = typeof written === "string" ? written.trim() : textOf(node);
@@ -47,15 +47,19 @@ export function amountOf(entry: Entry): Amount {
   };
 }
 
-export function amountMap(node: Node | undefined): Map<string, Amount> {
+export function readQuantities(node: Node | undefined): Map<string, Amount> {
   // A null removes the key, in a patch and in Helm values alike.
   const set = entriesOf(node).filter(({ value }) => value.kind !== "scalar" || value.value !== null);
-  return new Map(set.map((entry) => [entry.name, amountOf(entry)]));
+  return new Map(set.map((entry) => [entry.name, readQuantity(entry)]));
 }
 
-export function amountsOf(resources: Node | undefined): Amounts {
+export function readAmounts(resources: Node | undefined): Amounts {
   const strays = entriesOf(resources).filter(({ name }) => !/^(limits|requests|claims|\$.*)$/.test(name));
-  return { limits: amountMap(nodeAt(resources, "limits")), requests: amountMap(nodeAt(resources, "requests")), strays };
+  return {
+    limits: readQuantities(nodeAt(resources, "limits")),
+    requests: readQuantities(nodeAt(resources, "requests")),
+    strays,
+  };
 }
 
 export function allAmounts({ limits, requests }: Amounts): Amount[] {
@@ -127,7 +131,7 @@ export function isGpu(name: string): boolean {
 
 /** The limits that bind a container's processes. One that has a finding of its own is left out. */
 export function readLimits(container: Node | undefined): Pick<Container, "cpus" | "memoryBytes" | "gpus"> {
-  const limits = [...amountMap(nodeAt(container, "resources", "limits")).values()];
+  const limits = [...readQuantities(nodeAt(container, "resources", "limits")).values()];
   const limit = (matches: (name: string) => boolean): Located<number> | undefined => {
     const amount = limits.find(({ name, value }) => matches(name) && value !== 0);
     const value = soundValue(amount);

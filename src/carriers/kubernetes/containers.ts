@@ -26,7 +26,7 @@ function withoutPlaceholders(word: Word): Word {
   return replaceIn(word, /\$?\{\{[^{}]{0,200}\}\}|\$\{[^{}]{0,200}\}|\$[A-Za-z_]\w*/g, () => UNKNOWN);
 }
 
-export function environmentOf(container: Node): Environment {
+export function readEnvironment(container: Node): Environment {
   const environment = new Map<string, Variable>();
   for (const item of itemsOf(nodeAt(container, "env"))) {
     const [name, at, value] = [stringAt(item, "name"), nodeAt(item, "name"), nodeAt(item, "value")];
@@ -51,7 +51,7 @@ export function argumentNodes(container: Node): readonly Node[] {
 /** An image's own start-up script, which ends by running its arguments, as `prepare.sh` of the Dask image does. */
 const ENTRY_POINT = /\.sh$|entrypoint|init$/;
 
-async function commandsOf(words: readonly Word[], environment: Environment): Promise<readonly Command[]> {
+async function parseCommands(words: readonly Word[], environment: Environment): Promise<readonly Command[]> {
   const script = await parseArgumentList(words, environment);
   return "commands" in script ? script.commands : [];
 }
@@ -64,14 +64,14 @@ export interface ContainerCommand {
   readonly scripted: boolean;
 }
 
-export async function commandsOfContainer(container: Node): Promise<ContainerCommand[]> {
-  const environment = environmentOf(container);
+export async function readCommands(container: Node): Promise<ContainerCommand[]> {
+  const environment = readEnvironment(container);
   const found: ContainerCommand[] = [];
   const words = argumentNodes(container).map((node) => expand(node, environment));
-  for (const outer of await commandsOf(words, environment)) {
+  for (const outer of await parseCommands(words, environment)) {
     const passesOn = ENTRY_POINT.test(outer.program ?? "");
     const args = outer.args[0]?.text === "--" ? outer.args.slice(1) : outer.args;
-    for (const inner of passesOn ? await commandsOf(args, outer.environment) : [outer]) {
+    for (const inner of passesOn ? await parseCommands(args, outer.environment) : [outer]) {
       const scripted = [...outer.wrappers, ...inner.wrappers].some((wrapper) => wrapper.endsWith("sh"));
       const command = {
         ...inner,
@@ -93,5 +93,5 @@ export async function commandsOfContainer(container: Node): Promise<ContainerCom
 export async function podCommands(spec: Node | undefined, mention: string): Promise<ContainerCommand[]> {
   const mentions = (node: Node): boolean => textAt(node)?.includes(mention) === true;
   const containers = containersOf(spec).filter((container) => argumentNodes(container).some(mentions));
-  return (await Promise.all(containers.map(commandsOfContainer))).flat();
+  return (await Promise.all(containers.map(readCommands))).flat();
 }

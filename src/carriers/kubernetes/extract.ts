@@ -7,13 +7,13 @@ import type { Carried, InputKind } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { knownWord, withUnknowns } from "../templates/unknowns.js";
 import { isNodeList } from "./detect.js";
-import { isUnrendered, type KubeObject, objectsOf } from "./objects.js";
+import { collectObjects, isUnrendered, type KubeObject } from "./objects.js";
 import { maskObjects } from "./templates.js";
-import { sourcesOf } from "./workflows.js";
+import { extractSources } from "./workflows.js";
 import { WORKLOADS } from "./workloads.js";
 
 /** The entries of ConfigMaps that become files where they are mounted. Only their content says whether they are ours. */
-function filesOf(objects: readonly KubeObject[]): Carried[] {
+function extractFiles(objects: readonly KubeObject[]): Carried[] {
   const entries = objects.flatMap(({ kind, node }) => (kind === "ConfigMap" ? entriesOf(nodeAt(node, "data")) : []));
   return entries.flatMap(({ name, value }): Carried | [] => {
     const format = /\.(\w+)$/.exec(name)?.[1]?.toLowerCase();
@@ -35,15 +35,15 @@ async function carriedBy(
   wanted: readonly InputKind[],
   masked: readonly KubeObject[] = [],
 ): Promise<Carried[]> {
-  const { objects, owned } = objectsOf(documents);
+  const { objects, owned } = collectObjects(documents);
   const isMasked = (object: KubeObject): boolean => masked.length > 0 && isBatch(object) && isUnrendered(object.node);
   const running = [...objects.filter((object) => !isMasked(object)), ...masked.filter(isBatch)];
-  const scripts = wanted.includes("script") ? await (await import("./scripts.js")).scriptsOf(running) : [];
+  const scripts = wanted.includes("script") ? await (await import("./scripts.js")).extractScripts(running) : [];
   return [
     { kind: "manifest", input: { objects, owned, duplicates, masked } },
     ...scripts.map((input): Carried => ({ kind: "script", input })),
-    ...filesOf(objects),
-    ...(documents.length > 0 ? objects : masked).flatMap(sourcesOf),
+    ...extractFiles(objects),
+    ...(documents.length > 0 ? objects : masked).flatMap(extractSources),
   ];
 }
 

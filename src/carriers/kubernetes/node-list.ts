@@ -2,15 +2,15 @@
 // All that is not plainly a node stays together, and is read as the file would be without its nodes.
 import type { Problem } from "../../model/finding.js";
 import { LIMITS } from "../../model/limits.js";
-import { memoized } from "../../model/lists.js";
 import { inFile, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
 import { embeddedFile, joinWords, madeWord, replaceIn, type Word } from "../../model/word.js";
+import { mover } from "../../syntax/edit.js";
 import { parseJson } from "../../syntax/json.js";
-import type { Duplicate, Entry, Node } from "../../value/node.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
+import type { Duplicate, Entry, Node } from "../../value/node.js";
 import type { Carried } from "../input.js";
 import { TRIM_NODES } from "./detect.js";
-import { objectsOf } from "./objects.js";
+import { collectObjects } from "./objects.js";
 
 /** Most of a node's text, and nothing that bears on pods. Only as kubectl prints it, so that no slip is hidden. */
 const IMAGES =
@@ -93,14 +93,11 @@ function parse(file: SourceFile, format: string): Parsed {
 
 /** Gives each value its place in the file itself, since rules tell by its file which objects stand together. */
 function placedInFile({ documents, duplicates }: Parsed): Parsed {
+  const place = mover(inFile);
   const placeEntry = (entry: Entry): Entry => ({
     ...entry,
     key: { ...entry.key, ...inFile(entry.key) },
     value: place(entry.value),
-  });
-  const place: (node: Node) => Node = memoized((node: Node): Node => {
-    if (node.kind === "mapping") return { ...node, ...inFile(node), entries: node.entries.map(placeEntry) };
-    return { ...node, ...inFile(node), ...(node.kind === "sequence" && { items: node.items.map(place) }) };
   });
   return {
     documents: documents.map(place),
@@ -143,7 +140,7 @@ export async function readNodeList(
         return;
       }
       const items = documents.flatMap((root) => (root.kind === "sequence" ? root.items : root));
-      yield { kind: "manifest", input: { ...objectsOf(items, listed), duplicates } };
+      yield { kind: "manifest", input: { ...collectObjects(items, listed), duplicates } };
     }
     yield* carried;
   }

@@ -1,4 +1,5 @@
 // The objects of a manifest, and the names by which they refer to each other.
+import { append } from "../../model/lists.js";
 import { homeOf, inFile, type SourceFile, type Span, stem, textOf } from "../../model/source.js";
 import { isTemplate } from "../../syntax/template.js";
 import { type Duplicate, entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
@@ -46,7 +47,7 @@ function* objectsIn(node: Node, listed: string | undefined): Iterable<KubeObject
 }
 
 /** The objects of a file's documents, with lists opened. `kind` is for those that state none. */
-export function objectsOf(documents: readonly Node[], kind?: string): Pick<Manifest, "objects" | "owned"> {
+export function collectObjects(documents: readonly Node[], kind?: string): Pick<Manifest, "objects" | "owned"> {
   const all = documents.flatMap((document) => [...objectsIn(document, kind)]);
   // A Node owns its static pods, and says nothing of them.
   const present = new Set(all.filter(({ kind }) => kind !== "Node").map(({ kind, name }) => `${kind}/${name}`));
@@ -117,17 +118,14 @@ export function placeOf({ path, layering }: SourceFile): string {
 }
 
 /** Where environments repeat a name, a reference means the objects in its own file, or else in its own folder. */
-export function indexOf(objects: readonly KubeObject[]): Index {
+export function indexObjects(objects: readonly KubeObject[]): Index {
   const byName = new Map<string, KubeObject[]>();
   const byPlace = new Map<string, KubeObject[]>();
-  const add = (map: Map<string, KubeObject[]>, key: string, object: KubeObject): void => {
-    if (!map.get(key)?.push(object)) map.set(key, [object]);
-  };
   const placesOf = (object: KubeObject, name: string): string[] =>
     [placeOf(object.at.file), folderOf(object.at.file)].map((place) => `${place}\0${name}`);
   for (const object of objects) {
-    add(byName, object.name, object);
-    for (const place of placesOf(object, object.name)) add(byPlace, place, object);
+    append(byName, object.name, object);
+    for (const place of placesOf(object, object.name)) append(byPlace, place, object);
   }
 
   const answers = new Map<string, readonly KubeObject[]>();

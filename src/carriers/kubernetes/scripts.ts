@@ -3,9 +3,9 @@ import { entriesOf, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "..
 import type { Container, ScriptInput } from "../input.js";
 import { hasHole, HOLE, textAt } from "../templates/unknowns.js";
 import { readLimits } from "./amounts.js";
-import { argumentNodes, commandsOfContainer, environmentOf } from "./containers.js";
+import { argumentNodes, readCommands, readEnvironment } from "./containers.js";
 import { containersOf, type KubeObject, mayShareNamespace } from "./objects.js";
-import { stepsOf } from "./workflows.js";
+import { findSteps } from "./workflows.js";
 import { findPods, type WorkloadPods } from "./workloads.js";
 
 /** The names that the cluster's DNS gives a Service. */
@@ -31,7 +31,7 @@ function findHostNames(owner: KubeObject, { metadata }: WorkloadPods, objects: r
   });
 }
 
-function unknownConfigOf(container: Node): string | undefined {
+function whyConfigIsUnknown(container: Node): string | undefined {
   const hasLines = argumentNodes(container).some((node) => textAt(node)?.includes(HOLE));
   if (hasLines || hasHole(container) || hasHole(nodeAt(container, "volumeMounts"))) return "its template may set more";
   if (itemsOf(nodeAt(container, "envFrom")).length > 0) return "its envFrom may set more";
@@ -40,7 +40,7 @@ function unknownConfigOf(container: Node): string | undefined {
 }
 
 /** Adds what a container's own fields say. */
-export function containerFrom(
+export function describeContainer(
   node: Node,
   outer: Pick<Container, "name" | "at" | "replicas" | "hostNames" | "pod">,
 ): Container {
@@ -49,20 +49,20 @@ export function containerFrom(
     ...outer,
     image: image && imageAt ? { value: image, at: imageAt } : undefined,
     ...readLimits(node),
-    unknownConfig: unknownConfigOf(node),
+    unknownConfig: whyConfigIsUnknown(node),
   };
 }
 
 /** What each container of the Pods, Deployments, Jobs, workflows and other workloads among some objects runs. */
-export async function scriptsOf(objects: readonly KubeObject[]): Promise<ScriptInput[]> {
+export async function extractScripts(objects: readonly KubeObject[]): Promise<ScriptInput[]> {
   const scripts: ScriptInput[] = [];
-  const add = async (node: Node, outer: Parameters<typeof containerFrom>[1]): Promise<void> => {
-    const commands = (await commandsOfContainer(node)).map(({ command }) => command);
-    scripts.push({ commands, environment: environmentOf(node), container: containerFrom(node, outer) });
+  const add = async (node: Node, outer: Parameters<typeof describeContainer>[1]): Promise<void> => {
+    const commands = (await readCommands(node)).map(({ command }) => command);
+    scripts.push({ commands, environment: readEnvironment(node), container: describeContainer(node, outer) });
   };
   const services = objects.filter(({ kind }) => kind === "Service");
   for (const owner of objects) {
-    for (const { name, at, container } of stepsOf(owner))
+    for (const { name, at, container } of findSteps(owner))
       await add(container, { name, at, replicas: undefined, hostNames: [] });
     for (const pods of findPods(owner)) {
       const { spec, replicas } = pods;

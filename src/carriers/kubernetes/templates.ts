@@ -1,11 +1,12 @@
 import { type SourceFile, type Span, spanOf } from "../../model/source.js";
 import { embeddedFile, replaceIn, spanIn, UNKNOWN, type Word } from "../../model/word.js";
+import { mover } from "../../syntax/edit.js";
 import { isTemplate, MARKER } from "../../syntax/template.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import type { Node } from "../../value/node.js";
 import { render } from "../templates/render.js";
-import { unknownMarker } from "../templates/unknowns.js";
-import { isUnrendered, type KubeObject, objectsOf } from "./objects.js";
+import { markUnknowns } from "../templates/unknowns.js";
+import { collectObjects, isUnrendered, type KubeObject } from "./objects.js";
 
 /** The objects of an unrendered manifest, each placeholder being unknown. */
 interface MaskedObjects {
@@ -21,7 +22,7 @@ function parseMasked(text: Word, file: SourceFile): readonly Node[] {
     const last = start + text.text.slice(start, end).trimEnd().length;
     return spanOf(file, first, last > start ? spanIn(text, last - 1, last).end : first);
   };
-  return parseYaml(embeddedFile(text)).documents.map(unknownMarker(place));
+  return markUnknowns(parseYaml(embeddedFile(text)).documents).map(mover(place));
 }
 
 /** `parses` says that the file is YAML as it is written. Only the objects that have markers are then returned. */
@@ -36,6 +37,6 @@ export function maskObjects(file: SourceFile, parses: boolean): MaskedObjects | 
       replaceIn(rendered.text, /\$\{[^{}\n]*\}/g, () => UNKNOWN),
       file,
     );
-  const objects = objectsOf(documents).objects.filter(({ node }) => !parses || isUnrendered(node));
+  const objects = collectObjects(documents).objects.filter(({ node }) => !parses || isUnrendered(node));
   return { objects, doubtful: rendered.doubtful };
 }

@@ -1,5 +1,6 @@
 // The steps of Argo Workflows and Tekton tasks, which are containers outside any pod's spec.
 import { embeddedFile, replaceIn } from "../../model/word.js";
+import { sequenceOf } from "../../syntax/edit.js";
 import { entriesOf, itemsOf, mappingOf, type Node, nodeAt, scalarOf, stringAt } from "../../value/node.js";
 import type { Carried } from "../input.js";
 import { knownWord, textAt } from "../templates/unknowns.js";
@@ -14,7 +15,7 @@ interface Step {
 
 const SHELL = /(^|[/ ])(ba|da|z|k)?sh\b/;
 
-function templatesOf(object: KubeObject): Node[] {
+function findArgoTemplates(object: KubeObject): Node[] {
   if (!isInGroup(object, "argoproj.io")) return [];
   const spec = nodeAt(object.node, "spec", "workflowSpec") ?? nodeAt(object.node, "spec");
   return itemsOf(nodeAt(spec, "templates")).flatMap((template) => {
@@ -26,7 +27,7 @@ function templatesOf(object: KubeObject): Node[] {
   });
 }
 
-function tasksOf(object: KubeObject): Node[] {
+function findTektonTasks(object: KubeObject): Node[] {
   const spec = isInGroup(object, "tekton.dev") ? nodeAt(object.node, "spec") : undefined;
   const holders = spec ? [spec, ...itemsOf(nodeAt(spec, "tasks"))] : [];
   return holders.map((holder) => nodeAt(holder, "taskSpec") ?? holder);
@@ -39,26 +40,24 @@ function interpreterOf(script: Node | undefined): string {
 
 /** A container that runs `sh -c` on a text. */
 function running(source: Node, container: Node): Node {
-  const { file, start, end } = source;
-  const items = [scalarOf(source, "sh"), scalarOf(source, "-c"), source];
-  const value: Node = { kind: "sequence", items, file, start, end };
+  const value = sequenceOf(source, [scalarOf(source, "sh"), scalarOf(source, "-c"), source]);
   const rest = entriesOf(container).filter(({ name }) => name !== "args");
   return mappingOf(container, [...rest, { name: "command", key: scalarOf(source, "command"), value }], []);
 }
 
-export function stepsOf(object: KubeObject): Step[] {
+export function findSteps(object: KubeObject): Step[] {
   const step = (holder: Node, container: Node): Step => {
     const name = [object.name.replace(/-$/, ""), stringAt(holder, "name") ?? []].flat().join("/");
     return { name, at: nodeAt(holder, "name") ?? holder, container };
   };
-  const argo = templatesOf(object).flatMap((template) => {
+  const argo = findArgoTemplates(object).flatMap((template) => {
     const script = nodeAt(template, "script");
     const source = SHELL.test(interpreterOf(script)) ? nodeAt(script, "source") : undefined;
     const main = script && source ? running(source, script) : nodeAt(template, "container");
     const others = [nodeAt(template, "containerSet", "containers"), nodeAt(template, "sidecars")].flatMap(itemsOf);
     return [...(main ? [step(template, main)] : []), ...others.map((container) => step(container, container))];
   });
-  const tekton = tasksOf(object)
+  const tekton = findTektonTasks(object)
     .flatMap((task) => itemsOf(nodeAt(task, "steps")))
     .map((container) => {
       const source = nodeAt(container, "script");
@@ -77,8 +76,8 @@ function sourceAt(node: Node | undefined, format: string): Carried[] {
 }
 
 /** The manifests that an Argo workflow creates, and its Python scripts. A patch holds only what it changes. */
-export function sourcesOf(object: KubeObject): Carried[] {
-  return templatesOf(object).flatMap((template) => {
+export function extractSources(object: KubeObject): Carried[] {
+  return findArgoTemplates(object).flatMap((template) => {
     const [resource, script] = [nodeAt(template, "resource"), nodeAt(template, "script")];
     if (/^(create|apply|replace)$/.test(textAt(resource, "action") ?? ""))
       return sourceAt(nodeAt(resource, "manifest"), "yaml");

@@ -5,7 +5,7 @@ import { type Layering, type SourceFile, spanOf } from "../../model/source.js";
 import { entriesOf, itemsOf, type Node, nodeAt, type Scalar } from "../../value/node.js";
 import { buildRelease } from "../helm/build.js";
 import type { Assignment, Release } from "../helm/release.js";
-import { objectsOf } from "../kubernetes/objects.js";
+import { collectObjects } from "../kubernetes/objects.js";
 import { type Build, type BuildContext, parseLayer, type Stack, stackOf } from "../stack.js";
 import { KUSTOMIZATION_NAMES } from "./detect.js";
 import { followNames } from "./fields.js";
@@ -91,7 +91,7 @@ function addFile(file: SourceFile, level: Level, above: Above): void {
   if (!above.isWanted && !level.context.isWanted(file, "manifest")) return;
   const reason = whyUnread(level, file.path, file);
   if (reason && level.context.isWanted(file, "manifest")) level.gathered.unread.push({ path: "", reason });
-  const { objects, owned } = objectsOf(parseLayer(file).documents);
+  const { objects, owned } = collectObjects(parseLayer(file).documents);
   for (const { node } of [...objects, ...owned]) level.gathered.resources.push(resourceOf(node, file));
 }
 

@@ -3,7 +3,9 @@ import { isDeepStrictEqual } from "node:util";
 import { inFile, lineOf, type SourceFile, type Span } from "../../model/source.js";
 import { embeddedFile, spanIn, wordAt } from "../../model/word.js";
 import { pathAt, sequenceOf, withValue } from "../../syntax/edit.js";
+import { byKeys, type ListMerge, merge } from "../../value/merge.js";
 import {
+  entriesOf,
   entryAt,
   itemsOf,
   mappingOf,
@@ -29,7 +31,44 @@ import {
   textIn,
   whyUnread,
 } from "./resource.js";
-import { mergePatch } from "./strategic.js";
+
+/** The lists of Kubernetes' own kinds that merge, with the keys by which their items do. */
+const MERGE_KEYS: ReadonlyMap<string, readonly string[]> = new Map([
+  ...["containers", "initContainers", "env", "volumes", "imagePullSecrets", "resourceClaims", "schedulingGates"].map(
+    (list): [string, string[]] => [list, ["name"]],
+  ),
+  ["volumeMounts", ["mountPath"]],
+  ["volumeDevices", ["devicePath"]],
+  ["ports", ["containerPort", "port"]],
+  ["hostAliases", ["ip"]],
+  ["topologySpreadConstraints", ["topologyKey"]],
+]);
+
+const DIRECTIVE = /^\$(patch$|retainKeys$|setElementOrder\/|deleteFromPrimitiveList\/)/;
+
+/** The patch's items come first, as kustomize writes them. */
+function listMerge(path: readonly string[]): ListMerge {
+  const keys = MERGE_KEYS.get(path.at(-1) ?? "");
+  return keys ? { ...byKeys(...keys), upperFirst: true } : "replace";
+}
+
+/**
+ * A strategic merge; undefined if the patch deletes the value. Kustomize has no schema for a custom resource, so it
+ * replaces every list of one.
+ */
+function mergePatch(base: Node | undefined, patch: Node, hasSchema: boolean): Node | undefined {
+  const lists = hasSchema ? listMerge : undefined;
+  const effect = (node: Node, path: readonly string[]): "delete" | "replace" | undefined => {
+    // A list that merges holds its directive as an item of its own.
+    const items = lists && lists(path) !== "replace" ? itemsOf(node) : [];
+    const holder = items.find((item) => entriesOf(item).length === 1 && stringAt(item, "$patch")) ?? node;
+    const directive = stringAt(holder, "$patch");
+    return directive === "delete" || directive === "replace" ? directive : undefined;
+  };
+  return merge(base, patch, { nulls: "delete", directives: DIRECTIVE, lists, effect });
+}
+
+// Applies a kustomization's patches, of both kinds.
 
 interface Place {
   readonly path: readonly Scalar[];
@@ -137,7 +176,7 @@ function addStandIn(node: Node, reason: string, { gathered, file }: Level): Reso
   return resource;
 }
 
-function targetsOf(target: Node, level: Level): Resource[] {
+function findTargets(target: Node, level: Level): Resource[] {
   const { resources, unread } = level.gathered;
   const found = selected(target, resources);
   if (!found) doubt(resources, `the target at ${placeOf(target)} has a pattern that cannot be followed`);
@@ -153,7 +192,7 @@ function applyDocuments(file: SourceFile, entry: Node, level: Level): void {
   const [target, options] = [nodeAt(entry, "target"), nodeAt(entry, "options")];
   for (const patch of parseLayer(file).documents) {
     if (patch.kind === "scalar") continue;
-    const targets = target ? targetsOf(target, level) : resources.filter((one) => isNamedBy(patch, one));
+    const targets = target ? findTargets(target, level) : resources.filter((one) => isNamedBy(patch, one));
     for (const resource of targets) {
       if (patch.kind === "sequence") applyJson(resource, patch);
       else applyStrategic(resource, patch, options, level);
@@ -183,5 +222,5 @@ export function applyPatch(entry: Node, level: Level): void {
   const kinds = Array.from(file?.text.matchAll(/^kind: *["']?(\w+)/gm) ?? [], (match) => match[1]);
   const mayBeMeant = ({ node }: Resource): boolean =>
     kinds.length === 0 || kinds.includes(textIn(nodeAt(node, "kind")));
-  doubt(target ? targetsOf(target, level) : level.gathered.resources.filter(mayBeMeant), why);
+  doubt(target ? findTargets(target, level) : level.gathered.resources.filter(mayBeMeant), why);
 }

@@ -34,7 +34,7 @@ function fieldsAt(root: Node | undefined, written: string): Field[] {
   return fields;
 }
 
-function sourceOf(replacement: Node, { gathered }: Level): Node | undefined {
+function findSource(replacement: Node, { gathered }: Level): Node | undefined {
   const source = nodeAt(replacement, "source");
   const [resource] = (source && selected(source, gathered.resources)) ?? [];
   if (!resource || resource.doubt) return nodeAt(replacement, "sourceValue");
@@ -63,7 +63,7 @@ function replaced(old: Node | undefined, value: Node, options: Node | undefined)
 function apply(replacement: Node, level: Level): void {
   const { resources } = level.gathered;
   const value =
-    sourceOf(replacement, level) ?? unknownAt(replacement, "its replacement has no source that can be read");
+    findSource(replacement, level) ?? unknownAt(replacement, "its replacement has no source that can be read");
   for (const target of itemsOf(nodeAt(replacement, "targets"))) {
     const [select, options] = [nodeAt(target, "select"), nodeAt(target, "options")];
     const rejected = itemsOf(nodeAt(target, "reject")).flatMap((one) => selected(one, resources) ?? []);

@@ -1,6 +1,6 @@
 // From the text of a masked template to a tree in which each placeholder, and nothing else, is unknown.
 import { memoized } from "../../model/lists.js";
-import type { SourceFile, Span } from "../../model/source.js";
+import type { SourceFile } from "../../model/source.js";
 import { UNKNOWN, unknownWord, type Word, wordAt } from "../../model/word.js";
 import { isPlaceholder } from "../../syntax/template.js";
 import { entriesOf, itemsOf, type Node, nodeAt, scalarValue, unknownAt } from "../../value/node.js";
@@ -12,35 +12,27 @@ const FILLED_IN = "it is filled in later";
 const VARIABLE = /^\$(?:\w+|\{[^{}]*\})$/;
 const NO_BEARING = /^(labels|annotations|volumeMounts|imagePullSecrets|\w*[sS]ecurityContext|\w+Probe)$/;
 
-/**
- * Returns a function that makes each placeholder of a tree an `Unknown`, and opens each mapping that has one in a key.
- * `place` says where a span of the masked text is written.
- */
-export function unknownMarker(place = (span: Span): Span => span): (node: Node) => Node {
+/** Makes each placeholder of some trees an `Unknown`, and opens each mapping that has one in a key. */
+export function markUnknowns(documents: readonly Node[]): Node[] {
   const mark: (node: Node) => Node = memoized((node: Node): Node => {
-    const { file, start, end } = place(node);
-    const at = { file, start, end };
-    if (node.kind === "sequence") return { ...node, ...at, items: node.items.map(mark) };
+    if (node.kind === "sequence") return { ...node, items: node.items.map(mark) };
     if (node.kind === "mapping") {
-      const entries = node.entries.map((entry) => ({
-        ...entry,
-        key: { ...entry.key, ...place(entry.key) },
-        value: mark(entry.value),
-      }));
-      const opening = entries.find(({ name }) => name.includes(UNKNOWN));
-      const open = node.open ?? (opening && unknownAt(opening.key, FILLED_IN));
-      return { ...node, ...at, entries: entries.filter(({ name }) => name !== HOLE), open };
+      const opening = node.entries.find(({ name }) => name.includes(UNKNOWN));
+      const entries = node.entries.flatMap((entry) =>
+        entry.name === HOLE ? [] : { ...entry, value: mark(entry.value) },
+      );
+      return { ...node, entries, open: node.open ?? (opening && unknownAt(opening.key, FILLED_IN)) };
     }
     const text = scalarValue(node);
-    if (typeof text !== "string" || !(text.includes(UNKNOWN) || VARIABLE.test(text))) return { ...node, ...at };
-    return { ...unknownAt(at, FILLED_IN), word: { ...wordAt(text, node), spreads: text === HOLE } };
+    if (typeof text !== "string" || !(text.includes(UNKNOWN) || VARIABLE.test(text))) return node;
+    return { ...unknownAt(node, FILLED_IN), word: { ...wordAt(text, node), spreads: text === HOLE } };
   });
-  return mark;
+  return documents.map(mark);
 }
 
 /** The documents of a file, with an `Unknown` for each stretch of its text that is not known. */
 export function withUnknowns(documents: readonly Node[], { text }: SourceFile): readonly Node[] {
-  return text.includes(UNKNOWN) ? documents.map(unknownMarker()) : documents;
+  return text.includes(UNKNOWN) ? markUnknowns(documents) : documents;
 }
 
 /** Whether a value may turn out to hold more settings than it shows, where that could bear on resources. */

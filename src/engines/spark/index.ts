@@ -37,6 +37,7 @@ export const spark: Engine = {
       {
         groups: { "spark.apache.org": ["SparkApplication", "SparkCluster"] },
         detect: mayBeManifest,
+        workers: { engine: "spark", host: "standalone" },
         load: async () => (await import("./kubernetes/manifest.js")).sparkClusters,
       },
     ],

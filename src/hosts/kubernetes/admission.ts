@@ -1,18 +1,19 @@
 // What the API server does with pods before a scheduler sees them: it validates them, fills in defaults and counts them.
 import { isTinyMemory } from "../../carriers/kubernetes/amounts.js";
-import { indexOf, type KubeObject } from "../../carriers/kubernetes/objects.js";
+import { indexObjects, type KubeObject } from "../../carriers/kubernetes/objects.js";
 import type { ResolveContext } from "../../carriers/plugin.js";
 import { textAt } from "../../carriers/templates/unknowns.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Fact } from "../../model/topic.js";
 import { plural, quote } from "../../model/wording.js";
-import { entriesOf, itemsOf, type Node, nodeAt } from "../../value/node.js";
-import { listNode, mappingNode } from "./build.js";
-import { haveRivalDefaults, limitRulesOf, policiesOver, withDefaults } from "./namespace.js";
+import { merge } from "../../value/merge.js";
+import { entriesOf, type Node, nodeAt } from "../../value/node.js";
+import { mappingNode } from "./build.js";
+import { haveRivalDefaults, policiesOver, readLimitRules, withDefaults } from "./namespace.js";
 import { type AdmittedPods, mostPods, type PodSet } from "./pods.js";
 import { chargeQuota } from "./quota.js";
 import { recordFields } from "./schema/walk.js";
-import { amountsIn, type PodSize, sizeOf } from "./size.js";
+import { amountsIn, measurePod, type PodSize } from "./size.js";
 import { ADMITTED_PODS, CLUSTER_OBJECT, QUOTA_USE, UNREAD_LIMIT_RANGE } from "./topics.js";
 
 export interface Admission extends AdmittedPods {
@@ -30,33 +31,33 @@ export interface Admission extends AdmittedPods {
   readonly missingRuntime: string | undefined;
 }
 
-function withRuntime(spec: Node, runtime: KubeObject): Node {
-  const field = (key: string): (Node | undefined)[] => [nodeAt(spec, key), nodeAt(runtime.node, "scheduling", key)];
-  const fields = {
-    nodeSelector: mappingNode({}, spec, field("nodeSelector").flatMap(entriesOf)),
-    tolerations: listNode(field("tolerations").flatMap(itemsOf), spec),
-    overhead: nodeAt(runtime.node, "overhead", "podFixed"),
-  };
-  return mappingNode(fields, spec, entriesOf(spec));
+/** A RuntimeClass adds to a pod's selector and tolerations, and gives it its overhead. */
+function withRuntime(spec: Node, { node }: KubeObject): Node {
+  const added = mappingNode(
+    { overhead: nodeAt(node, "overhead", "podFixed") },
+    spec,
+    entriesOf(nodeAt(node, "scheduling")),
+  );
+  return merge(spec, added, { lists: () => "append", nulls: "ignore" }) ?? spec;
 }
 
 /** Returns a function that gives pods what their namespace and their runtime add. It records nothing. */
 export function admitter(context: ResolveContext): (pods: PodSet) => Admission {
   const objects = context.facts(CLUSTER_OBJECT);
   const policies = objects.filter(({ kind }) => kind === "LimitRange" || kind === "ResourceQuota");
-  const runtimes = indexOf(objects.filter(({ kind }) => kind === "RuntimeClass"));
+  const runtimes = indexObjects(objects.filter(({ kind }) => kind === "RuntimeClass"));
   const [unread] = context.facts(UNREAD_LIMIT_RANGE);
   return (pods) => {
     const named = textAt(pods.spec, "runtimeClassName") || undefined;
     const [runtime] = (named && (pods.owner ? runtimes.resolve(pods.owner, named) : runtimes.byName.get(named))) || [];
     const spec = runtime ? withRuntime(pods.spec, runtime) : pods.spec;
     const over = policiesOver(pods, policies);
-    const limitRules = over.objects.filter(({ kind }) => kind === "LimitRange").flatMap(limitRulesOf);
+    const limitRules = over.objects.filter(({ kind }) => kind === "LimitRange").flatMap(readLimitRules);
     const condition =
       over.condition ??
       (haveRivalDefaults(limitRules) ? "if the last of the namespace's differing defaults wins" : undefined) ??
       (unread && `unless the LimitRange in ${unread.at.file.path} changes that`);
-    const stated = sizeOf(spec);
+    const stated = measurePod(spec);
     const size = withDefaults(stated, limitRules);
     const faulty = amountsIn(stated).find((amount) => amount.value === "refused" || isTinyMemory(amount));
     return {

@@ -3,10 +3,6 @@ import { isEmpty } from "../../carriers/helm/values.js";
 import type { Span } from "../../model/source.js";
 import { entriesOf, type Entry, mappingOf, type Node, scalarOf } from "../../value/node.js";
 
-export function listNode(items: readonly Node[], { file, start, end }: Span): Node {
-  return { kind: "sequence", items, file, start, end };
-}
-
 export function entryOf(name: string, value: Node): Entry {
   return { name, key: scalarOf(value, name), value };
 }

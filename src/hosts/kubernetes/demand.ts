@@ -1,10 +1,10 @@
+import { inPoolUnits, isStandard } from "../../carriers/kubernetes/amounts.js";
 import type { Pool } from "../../model/pool.js";
 import { type NamedNeed, type Need, needsOn } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
 import { itemsOf, type Node, nodeAt, numberAt, scalarValue, stringAt } from "../../value/node.js";
-import { inPoolUnits, isStandard } from "../../carriers/kubernetes/amounts.js";
-import { amountsIn, type PodSize, type Total, totalsOf } from "./size.js";
+import { amountsIn, type PodSize, sumPod, type Total } from "./size.js";
 
 /** Each pod takes one of these of its node. */
 export const POD_SLOTS = "pods";
@@ -19,7 +19,7 @@ function needOf(name: string, { value, largest, parts }: Total): Need {
 }
 
 /** The ports that a pod opens on its node, each as a resource of which a node has one. */
-export function hostPortsOf(spec: Node): NamedNeed[] {
+export function listHostPorts(spec: Node): NamedNeed[] {
   const field = scalarValue(nodeAt(spec, "hostNetwork")) === true ? "containerPort" : "hostPort";
   const running = [
     ...itemsOf(nodeAt(spec, "initContainers")).filter((node) => stringAt(node, "restartPolicy") === "Always"),
@@ -35,10 +35,10 @@ export function hostPortsOf(spec: Node): NamedNeed[] {
 }
 
 /** What one pod takes of a node. */
-export function demandOf(spec: Node, size: PodSize, at: Span): Need[] {
-  const totals = [...totalsOf(size, "requests")].filter(([, { value }]) => value > 0);
+export function sumDemand(spec: Node, size: PodSize, at: Span): Need[] {
+  const totals = [...sumPod(size, "requests")].filter(([, { value }]) => value > 0);
   const unread = amountsIn(size).find(({ value }) => value === "unknown");
-  const needs = [...totals.map(([name, total]) => needOf(name, total)), ...hostPortsOf(spec)];
+  const needs = [...totals.map(([name, total]) => needOf(name, total)), ...listHostPorts(spec)];
   if (unread) needs.push({ kind: "unknown", at, reason: `its ${quote(unread.name)} cannot be read statically` });
   return [...needs, { kind: "named", name: POD_SLOTS, amount: 1, at }];
 }

@@ -1,10 +1,11 @@
 // A namespace's policies: which of them apply to some pods, and the defaults that its LimitRanges give.
+import { type Amount, readQuantities } from "../../carriers/kubernetes/amounts.js";
 import { folderOf, type KubeObject, mayBePatch, placeOf } from "../../carriers/kubernetes/objects.js";
 import type { Problem } from "../../model/finding.js";
+import { append } from "../../model/lists.js";
 import type { SourceFile } from "../../model/source.js";
 import { clip, quote } from "../../model/wording.js";
 import { itemsOf, nodeAt, stringAt } from "../../value/node.js";
-import { type Amount, amountMap } from "../../carriers/kubernetes/amounts.js";
 import { type AdmittedPods, type LimitRule, namespaceOf, type PodSet } from "./pods.js";
 import type { ContainerSize, PodSize, Side } from "./size.js";
 
@@ -22,10 +23,7 @@ function parentOf(folder: string): string {
 /** Where a name repeats, the objects in the pods' own file count, or else those in their folder. */
 function nearestOfEach(candidates: readonly KubeObject[], file: SourceFile): KubeObject[][] {
   const byName = new Map<string, KubeObject[]>();
-  for (const object of candidates) {
-    const key = `${object.kind}/${object.name}`;
-    if (!byName.get(key)?.push(object)) byName.set(key, [object]);
-  }
+  for (const object of candidates) append(byName, `${object.kind}/${object.name}`, object);
   return Array.from(byName.values(), (all) => {
     const inFile = all.filter(({ at }) => placeOf(at.file) === placeOf(file));
     const beside = all.filter(({ at }) => folderOf(at.file) === folderOf(file));
@@ -63,11 +61,11 @@ export function policiesOver(pods: PodSet, all: readonly KubeObject[]): Policies
 type AmountMap = ReadonlyMap<string, Amount>;
 
 /** A container's default limit is else the maximum, and its default request is else that limit or the minimum. */
-export function limitRulesOf(object: KubeObject): LimitRule[] {
+export function readLimitRules(object: KubeObject): LimitRule[] {
   return itemsOf(nodeAt(object.node, "spec", "limits")).flatMap((item) => {
     const type = stringAt(item, "type");
     if (type !== "Container" && type !== "Pod") return [];
-    const field = (name: string): AmountMap => amountMap(nodeAt(item, name));
+    const field = (name: string): AmountMap => readQuantities(nodeAt(item, name));
     const [min, max, ratio] = [field("min"), field("max"), field("maxLimitRequestRatio")];
     const defaultLimits = new Map(type === "Pod" ? [] : [...max, ...field("default")]);
     const defaultRequests = new Map(type === "Pod" ? [] : [...min, ...defaultLimits, ...field("defaultRequest")]);

@@ -1,11 +1,11 @@
-import { amountOf, inPoolUnits, isExtended, isStandard } from "../../carriers/kubernetes/amounts.js";
+import { inPoolUnits, isExtended, isStandard, readQuantity } from "../../carriers/kubernetes/amounts.js";
 import type { KubeObject } from "../../carriers/kubernetes/objects.js";
 import { POOL } from "../../model/fact.js";
 import type { Offer, Pool } from "../../model/pool.js";
 import { inFile } from "../../model/source.js";
 import { entriesOf, nodeAt, stringAt } from "../../value/node.js";
 import type { ObjectReader } from "./claims.js";
-import { CORDON, labelsAndTaintsOf } from "./scheduling/constraints.js";
+import { CORDON, readLabelsAndTaints } from "./scheduling/constraints.js";
 
 /** A Node without a status is a patch or another tool's kind, and says nothing about its size. */
 function isNode({ kind, node }: KubeObject): boolean {
@@ -25,13 +25,13 @@ export function nodePool(nodes: Nodes): Pool {
 function readNode({ name, at, node }: KubeObject): Pool {
   const resources = new Map<string, Offer>();
   const allocatable = nodeAt(node, "status", "allocatable");
-  for (const { name, key, value } of entriesOf(allocatable).map(amountOf)) {
+  for (const { name, key, value } of entriesOf(allocatable).map(readQuantity)) {
     if (!isStandard(name) && !isExtended(name) && name !== "pods") continue;
     // Every node lists each size of hugepages, and nearly all have none.
     if (value === 0 && name.startsWith("hugepages-")) continue;
     resources.set(name, { amount: typeof value === "number" ? inPoolUnits(name, value) : "unknown", at: inFile(key) });
   }
-  const { labels, taints } = labelsAndTaintsOf(name, node);
+  const { labels, taints } = readLabelsAndTaints(name, node);
   return nodePool({
     name,
     at: inFile(at),

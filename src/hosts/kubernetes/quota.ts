@@ -1,11 +1,17 @@
 // ResourceQuotas, and what pods take of them.
-import { type Amount, amountMap, inThousandths, isExtended, isStandard } from "../../carriers/kubernetes/amounts.js";
+import {
+  type Amount,
+  inThousandths,
+  isExtended,
+  isStandard,
+  readQuantities,
+} from "../../carriers/kubernetes/amounts.js";
 import type { KubeObject } from "../../carriers/kubernetes/objects.js";
 import { textAt } from "../../carriers/templates/unknowns.js";
 import type { Span } from "../../model/source.js";
 import { itemsOf, nodeAt, scalarValue } from "../../value/node.js";
 import { type AdmittedPods, mostPods, type PodSet } from "./pods.js";
-import { amountsIn, type ContainerSize, type Side, totalsOf } from "./size.js";
+import { amountsIn, type ContainerSize, type Side, sumPod } from "./size.js";
 
 /** One of a quota's hard limits, and what one pod takes of it. */
 interface QuotaLine {
@@ -55,17 +61,17 @@ function covers({ node }: KubeObject, admitted: AdmittedPods): boolean {
 }
 
 /** A device counts only under `requests.`, and hugepages not under `limits.`. */
-function measureOf(key: string): QuotaLine["measure"] {
+function parseMeasure(key: string): QuotaLine["measure"] {
   const [, side, name = ""] = /^(?:(requests|limits)\.)?(.*)$/s.exec(key) ?? [];
   if (side === "limits") return /^(cpu|memory|ephemeral-storage)$/.test(name) ? { side, name } : undefined;
   return isStandard(name) || (side && isExtended(name)) ? { side: "requests", name } : undefined;
 }
 
-function linesOf(quota: KubeObject, { pods, size }: AdmittedPods): QuotaLine[] {
-  const totals = { requests: totalsOf(size, "requests"), limits: totalsOf(size, "limits") };
-  return [...amountMap(nodeAt(quota.node, "spec", "hard")).values()].flatMap((hard): QuotaLine | [] => {
+function readQuotaLines(quota: KubeObject, { pods, size }: AdmittedPods): QuotaLine[] {
+  const totals = { requests: sumPod(size, "requests"), limits: sumPod(size, "limits") };
+  return [...readQuantities(nodeAt(quota.node, "spec", "hard")).values()].flatMap((hard): QuotaLine | [] => {
     if (/^(count\/)?pods$/.test(hard.name)) return { hard, measure: undefined, perPod: 1, at: pods.at };
-    const measure = measureOf(hard.name);
+    const measure = parseMeasure(hard.name);
     const total = measure && totals[measure.side].get(measure.name);
     return measure ? { hard, measure, perPod: total?.value ?? 0, at: total?.largest.at ?? pods.at } : [];
   });
@@ -89,7 +95,7 @@ export function chargeQuota(quota: KubeObject, together: readonly AdmittedPods[]
   return together
     .filter((admitted) => covers(quota, admitted))
     .map((admitted) => {
-      const lines = linesOf(quota, admitted);
+      const lines = readQuotaLines(quota, admitted);
       const unstated = unstatedIn(lines, admitted);
       let tightest: QuotaUse["tightest"];
       for (const line of lines) {

@@ -4,15 +4,15 @@ import type { Pool } from "../../model/pool.js";
 import type { Need, Request } from "../../model/request.js";
 import { plural, quote } from "../../model/wording.js";
 import type { Admission } from "./admission.js";
-import { demandOf, isUnlisted, POD_SLOTS, podsOn, resourceOf, widened } from "./demand.js";
+import { isUnlisted, POD_SLOTS, podsOn, resourceOf, sumDemand, widened } from "./demand.js";
 import { mostPods, type PodSet } from "./pods.js";
-import { constraintsOf } from "./scheduling/constraints.js";
-import { exclusionOf, unmodelledIn } from "./scheduling/obstacles.js";
-import { type NodeView, spreadLabels, topologyOf } from "./scheduling/topology.js";
+import { readConstraints } from "./scheduling/constraints.js";
+import { explainExclusion, unmodelledIn } from "./scheduling/obstacles.js";
+import { assessTopology, type NodeView, spreadLabels } from "./scheduling/topology.js";
 import { EXCLUDED_PODS, type NodeObstacle } from "./topics.js";
 
 /** The nodes, and the pods that ask for room on them at the same time. */
-interface Surroundings {
+interface NodesAndNeighbours {
   readonly nodes: readonly Pool[];
   /** There are more nodes than can be read. */
   readonly someUnread: boolean;
@@ -45,8 +45,8 @@ function comparable(needs: readonly Need[], nodes: readonly Pool[]): Need[] {
   });
 }
 
-export function placementOf({ pods, spec }: Admission): Required<Constraints> {
-  const { selectors, tolerations } = constraintsOf(spec, pods.owner?.kind === "DaemonSet");
+export function collectConstraints({ pods, spec }: Admission): Required<Constraints> {
+  const { selectors, tolerations } = readConstraints(spec, pods.owner?.kind === "DaemonSet");
   return { selectors: [...selectors, [spreadLabels(spec)]], tolerations: pods.unseen ? ANY_TAINT : tolerations };
 }
 
@@ -69,23 +69,23 @@ function ownRequest(pods: PodSet): Request {
 export function requestFor(
   admission: Admission,
   engines: Request | undefined,
-  around: Surroundings,
+  around: NodesAndNeighbours,
   recorder: Recorder,
 ): Request {
   const { pods, spec, placedSize } = admission;
   const { nodes, someUnread } = around;
   const base = engines ?? ownRequest(pods);
   const [task = { at: pods.at, needs: [] }] = base.tasks;
-  const constraints = placementOf(admission);
+  const constraints = collectConstraints(admission);
   const open = new Set(nodes.filter((node) => !obstacleTo(constraints, node)));
-  const demand = widened(task.needsByHost?.kubernetes ?? task.needs, demandOf(spec, placedSize, pods.at));
+  const demand = widened(task.needsByHost?.kubernetes ?? task.needs, sumDemand(spec, placedSize, pods.at));
   const needs = comparable(demand, nodes);
   const view: NodeView = { nodes, constraints, room: (node) => (open.has(node) ? podsOn(node, needs) : 0) };
 
-  const excluded = someUnread || base.settled || admission.unusable ? undefined : exclusionOf(pods, view, needs);
+  const excluded = someUnread || base.settled || admission.unusable ? undefined : explainExclusion(pods, view, needs);
   // Defaults that cannot be seen may name a pod template with the toleration.
   if (excluded && !(pods.partial && excluded.obstacle.endsWith("taint"))) recorder.record(EXCLUDED_PODS, excluded);
-  const topology = topologyOf(
+  const topology = assessTopology(
     pods,
     around.together.filter((other) => other !== pods),
     view,

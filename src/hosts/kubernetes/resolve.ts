@@ -6,9 +6,9 @@ import { idOf, type Offer, type Pool } from "../../model/pool.js";
 import { invalid, type Request } from "../../model/request.js";
 import { inFile, type SourceFile, type Span, wholeOf } from "../../model/source.js";
 import { type Admission, admitter, recordAdmission, REFUSED } from "./admission.js";
-import { hostPortsOf, POD_SLOTS, resourceOf } from "./demand.js";
+import { listHostPorts, POD_SLOTS, resourceOf } from "./demand.js";
 import { mostPods, type PodSet, podSetsIn } from "./pods.js";
-import { placementOf, requestFor } from "./request.js";
+import { collectConstraints, requestFor } from "./request.js";
 import { CORDON } from "./scheduling/constraints.js";
 import { besideDaemons } from "./scheduling/obstacles.js";
 import { CLUSTER_OBJECT, POD_SET, WORKLOAD_OBJECT } from "./topics.js";
@@ -32,9 +32,9 @@ function prepareNodes(
   admissions: readonly Admission[],
   daemonsOn: (node: Pool) => readonly Admission[],
 ): Map<Pool, Pool> {
-  const ports = new Set(admissions.flatMap(({ spec }) => hostPortsOf(spec).map(({ name }) => name)));
+  const ports = new Set(admissions.flatMap(({ spec }) => listHostPorts(spec).map(({ name }) => name)));
   const pastCordon = admissions
-    .map(placementOf)
+    .map(collectConstraints)
     .filter(({ tolerations }) => !obstacleTo({ tolerations }, { taints: [CORDON] }));
   const prepared = (node: Pool): Pool => {
     const reopened = node.replicas === 0 && pastCordon.some((constraints) => !obstacleTo(constraints, node));
@@ -60,10 +60,7 @@ export function placePods(context: ResolveContext): void {
   if (sets.length === 0) return;
   const admit = admitter(context);
   const byGroup = new Map<object, Admission[]>();
-  for (const pods of sets) {
-    const [key, admission] = [pods.group ?? wholeOf(pods.at.file), admit(pods)];
-    if (!byGroup.get(key)?.push(admission)) byGroup.set(key, [admission]);
-  }
+  for (const pods of sets) append(byGroup, pods.group ?? wholeOf(pods.at.file), admit(pods));
   const groups = Array.from(byGroup.values(), (together) => recordAdmission(together, context));
 
   const listed = context.facts(POOL).filter(({ host }) => host === "kubernetes");

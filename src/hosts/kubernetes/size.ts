@@ -1,6 +1,6 @@
+import { type Amount, formatQuantity, readAmounts, readQuantities } from "../../carriers/kubernetes/amounts.js";
 import type { Span } from "../../model/source.js";
 import { entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
-import { type Amount, amountMap, amountsOf, formatQuantity } from "../../carriers/kubernetes/amounts.js";
 
 export type Side = "requests" | "limits";
 export type Sides = Readonly<Record<Side, ReadonlyMap<string, Amount>>>;
@@ -52,7 +52,7 @@ export function containerTotals(containers: readonly ContainerSize[], side: Side
 }
 
 /** An amount for the pod as a whole takes the place of its containers'. Overhead adds to a limit only if there is one. */
-export function totalsOf({ containers, own, overhead }: PodSize, side: Side): Map<string, Total> {
+export function sumPod({ containers, own, overhead }: PodSize, side: Side): Map<string, Total> {
   const totals = containerTotals(containers, side);
   for (const amount of own[side].values()) totals.set(amount.name, plus(undefined, amount));
   for (const amount of overhead.values()) {
@@ -71,15 +71,15 @@ export function amountsIn({ containers, own }: PodSize): Amount[] {
 }
 
 /** A missing request is as large as its limit. */
-function containerOf(node: Node, role: ContainerSize["role"]): ContainerSize {
-  const { limits, requests } = amountsOf(nodeAt(node, "resources"));
+function measureContainer(node: Node, role: ContainerSize["role"]): ContainerSize {
+  const { limits, requests } = readAmounts(nodeAt(node, "resources"));
   const at = entryAt(node, "resources")?.key ?? nodeAt(node, "name") ?? node;
   return { name: stringAt(node, "name"), at, role, limits, requests: new Map([...limits, ...requests]) };
 }
 
 /** Once a pod has a limit of its own, its missing requests are its containers', or else its limits. */
 function ownSides(spec: Node, containers: readonly ContainerSize[]): Sides {
-  const { limits, requests } = amountsOf(nodeAt(spec, "resources"));
+  const { limits, requests } = readAmounts(nodeAt(spec, "resources"));
   const summed = [...(limits.size > 0 ? containerTotals(containers, "requests") : [])]
     .filter(([name]) => name === "cpu" || name === "memory")
     .map(([name, total]) => [name, asAmount(total)] as const);
@@ -87,12 +87,12 @@ function ownSides(spec: Node, containers: readonly ContainerSize[]): Sides {
 }
 
 /** A pod's size before its namespace and its runtime have a say. */
-export function sizeOf(spec: Node): PodSize {
+export function measurePod(spec: Node): PodSize {
   const containers = [
     ...itemsOf(nodeAt(spec, "initContainers")).map((node) =>
-      containerOf(node, stringAt(node, "restartPolicy") === "Always" ? "sidecar" : "init"),
+      measureContainer(node, stringAt(node, "restartPolicy") === "Always" ? "sidecar" : "init"),
     ),
-    ...itemsOf(nodeAt(spec, "containers")).map((node) => containerOf(node, "main")),
+    ...itemsOf(nodeAt(spec, "containers")).map((node) => measureContainer(node, "main")),
   ];
-  return { containers, own: ownSides(spec, containers), overhead: amountMap(nodeAt(spec, "overhead")) };
+  return { containers, own: ownSides(spec, containers), overhead: readQuantities(nodeAt(spec, "overhead")) };
 }

@@ -3,7 +3,7 @@ import { hasHole, textAt } from "../../carriers/templates/unknowns.js";
 import type { Recorder } from "../../model/fact.js";
 import { type Entry, entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../value/node.js";
 import type { ObjectReader } from "../kubernetes/claims.js";
-import { requirementsOf } from "../kubernetes/scheduling/constraints.js";
+import { readRequirements } from "../kubernetes/scheduling/constraints.js";
 import { labelled, recordGroup, recordUnseenNodes, taintsIn, textIn, unreadLabelsIn } from "./groups.js";
 import { machineOf, unknownMachine } from "./lookup.js";
 
@@ -44,7 +44,7 @@ function readGroup(group: Node, managed: boolean, recorder: Recorder): void {
       machines: types.flatMap((type) => machineOf(type ?? "") ?? []),
       typesAt: list?.key ?? single ?? at,
       open: unknown.length > 0 ? unknownMachine(unknown[0]) : undefined,
-      requirements: [...own.filter(({ values }) => isNamed || values[0] !== name), ...requirementsOf(labels)],
+      requirements: [...own.filter(({ values }) => isNamed || values[0] !== name), ...readRequirements(labels)],
       unreadLabels: [
         ...unreadLabelsIn(labels),
         "alpha.eksctl.io/cluster-name",

@@ -53,7 +53,7 @@ export function recordGroup(written: NodeGroup, recorder: Recorder): void {
   const isLinux = !written.requirements.some(({ key }) => key === "kubernetes.io/os");
   const requirements = [...written.requirements, ...(isLinux ? [labelled("kubernetes.io/os", "linux")] : [])];
   const group = { ...written, requirements, at: inFile(written.at), typesAt: inFile(written.typesAt) };
-  const pools = poolsOf(group);
+  const pools = buildPools(group);
   if (group.open && pools.length === 0)
     recordUnseenNodes(group.at, `pool ${quote(group.name)}: ${group.open}`, recorder);
   for (const pool of pools) recorder.record(POOL, pool);
@@ -99,7 +99,7 @@ function labelsFor(group: NodeGroup, term: readonly LabelRequirement[]): Map<str
 }
 
 /** Those that no other is at least as large as in every way. */
-function largestOf(machines: readonly Machine[]): Machine[] {
+function keepLargest(machines: readonly Machine[]): Machine[] {
   const kept: Machine[] = [];
   for (const one of machines.toSorted((a, b) => b.cpus - a.cpus || b.memoryMiB - a.memoryMiB || b.gpus - a.gpus))
     if (!kept.some(({ memoryMiB, gpus }) => memoryMiB >= one.memoryMiB && gpus >= one.gpus)) kept.push(one);
@@ -107,7 +107,7 @@ function largestOf(machines: readonly Machine[]): Machine[] {
 }
 
 /** `terms` are the pods' selectors, and `devices` what they ask for that a machine type does not tell. */
-export function poolsOf(
+export function buildPools(
   group: NodeGroup,
   terms: readonly (readonly LabelRequirement[])[] = [],
   devices: readonly string[] = [],
@@ -118,7 +118,7 @@ export function poolsOf(
   for (const term of [...terms, []]) {
     const labels = labelsFor(group, term);
     if (!labels) continue;
-    for (const machine of largestOf(machinesMeeting(group.machines, term))) {
+    for (const machine of keepLargest(machinesMeeting(group.machines, term))) {
       const meets = (node: (typeof nodes)[number]): boolean =>
         term.every(({ key }) => isMachineLabel(key) || meetsAll(term, key, node.labels.get(key)));
       if (!nodes.some((node) => node.machine === machine && meets(node))) nodes.push({ machine, labels });

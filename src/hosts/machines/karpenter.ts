@@ -1,11 +1,11 @@
-import { amountOf, inPoolUnits } from "../../carriers/kubernetes/amounts.js";
+import { inPoolUnits, readQuantity } from "../../carriers/kubernetes/amounts.js";
 import { isInGroup, type KubeObject } from "../../carriers/kubernetes/objects.js";
 import type { LabelRequirement } from "../../model/constraints.js";
 import type { Recorder } from "../../model/fact.js";
 import { textOf } from "../../model/source.js";
 import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import type { ObjectReader } from "../kubernetes/claims.js";
-import { requirementsOf } from "../kubernetes/scheduling/constraints.js";
+import { readRequirements } from "../kubernetes/scheduling/constraints.js";
 import { GPU, labelled, recordGroup, taintsIn, unreadLabelsIn } from "./groups.js";
 import { AWS_LABEL, isMachineLabel, machineLabel, machinesMeeting, TYPE_LABEL } from "./labels.js";
 import { type Machine, machineOf, MACHINES, unknownMachine } from "./lookup.js";
@@ -41,7 +41,7 @@ function whyOpen(requirements: readonly LabelRequirement[]): string | undefined 
 function withinLimits(machines: readonly Machine[], limits: Node | undefined): Machine[] {
   const most = new Map(
     entriesOf(limits)
-      .map(amountOf)
+      .map(readQuantity)
       .map(({ name, value }) => [name, typeof value === "number" ? inPoolUnits(name, value) : Infinity]),
   );
   const holds = (name: string, amount: number): boolean => amount <= (most.get(name) ?? Infinity);
@@ -58,7 +58,7 @@ function readNodePool({ kind, name, at, node }: KubeObject, recorder: Recorder):
   const labels = isOld ? nodeAt(spec, "labels") : nodeAt(node, "spec", "template", "metadata", "labels");
   const list = entryAt(spec, "requirements");
   const own = isOld ? "karpenter.sh/provisioner-name" : "karpenter.sh/nodepool";
-  const stated = requirementsOf(labels, list?.value);
+  const stated = readRequirements(labels, list?.value);
   const unread = itemsOf(list?.value).flatMap((item) =>
     stated.some((one) => one.at === item) ? [] : (stringAt(item, "key") ?? ""),
   );

@@ -11,16 +11,16 @@ import { supplyOf } from "../../model/supply.js";
 import { quote } from "../../model/wording.js";
 import { entriesOf, type Node, nodeAt } from "../../value/node.js";
 import { podSetsIn } from "../kubernetes/pods.js";
-import { constraintsOf } from "../kubernetes/scheduling/constraints.js";
+import { readConstraints } from "../kubernetes/scheduling/constraints.js";
 import { spreadLabels } from "../kubernetes/scheduling/topology.js";
 import { POD_SET, WORKLOAD_OBJECT } from "../kubernetes/topics.js";
-import { GPU, poolsOf, recordUnseenNodes } from "./groups.js";
+import { buildPools, GPU, recordUnseenNodes } from "./groups.js";
 import { machinesMeeting } from "./labels.js";
 import { type Machine, machineOf, MACHINES, sizesOf, SYSTEM_MARGIN, unknownMachine } from "./lookup.js";
 import { NODE_GROUP } from "./topics.js";
 
 /** What a machine adds to a pool: the sizes that the pool does not state itself, under any of their names. */
-function offersOf(machine: Machine, at: Span, pool: Pool): [string, Offer][] {
+function listOffers(machine: Machine, at: Span, pool: Pool): [string, Offer][] {
   const stated = supplyOf(pool);
   const { cpu, memory } = sizesOf(machine, at, SYSTEM_MARGIN, { millicores: 1000, mebibytes: 1024 });
   const offers: [string, Offer][] = [];
@@ -46,7 +46,7 @@ export function sizeWorkers(context: ResolveContext): void {
     context.record(
       POOL,
       machine
-        ? { ...pool, resources: new Map([...offersOf(machine, at, pool), ...pool.resources]) }
+        ? { ...pool, resources: new Map([...listOffers(machine, at, pool), ...pool.resources]) }
         : { ...pool, unknownResources: pool.unknownResources ?? unknownMachine(type) },
     );
   }
@@ -56,15 +56,15 @@ export function sizeWorkers(context: ResolveContext): void {
 const MOST_TERMS = 500;
 
 /** The ways in which a node may meet all that a pod selects. */
-function termsOf(spec: Node): LabelRequirement[][] {
-  return constraintsOf(spec, false).selectors.reduce(
+function listTerms(spec: Node): LabelRequirement[][] {
+  return readConstraints(spec, false).selectors.reduce(
     (terms: LabelRequirement[][], selector) => terms.flatMap((term) => selector.map((more) => [...term, ...more])),
     [spreadLabels(spec)],
   );
 }
 
 /** Device plugins and the kubelet's own settings offer these, so no machine type says how many there are. */
-function devicesOf(spec: Node): string[] {
+function listDevices(spec: Node): string[] {
   return containersOf(spec)
     .flatMap((container) => ["requests", "limits"].flatMap((key) => entriesOf(nodeAt(container, "resources", key))))
     .flatMap(({ name }) => (name !== GPU && /\/|^hugepages-/.test(name) ? name : []));
@@ -77,8 +77,8 @@ export function startNodes(context: ResolveContext): void {
   if (specs.length === 0) return;
   const spelt = (term: readonly LabelRequirement[]): string =>
     JSON.stringify(term.map(({ key, operator, values }) => [key, operator, values]));
-  const terms = [...new Map(specs.flatMap(termsOf).map((term) => [spelt(term), term])).values()];
-  const devices = [...new Set(specs.flatMap(devicesOf))];
+  const terms = [...new Map(specs.flatMap(listTerms).map((term) => [spelt(term), term])).values()];
+  const devices = [...new Set(specs.flatMap(listDevices))];
   const selectsUnknown = terms.slice(0, MOST_TERMS).some((term) => machinesMeeting(MACHINES, term).length === 0);
   const terraform = context
     .search("instance_type")
@@ -86,7 +86,7 @@ export function startNodes(context: ResolveContext): void {
   for (const { group, pools } of context.facts(NODE_GROUP)) {
     const { name, at, open } = group;
     for (const pool of pools) context.record(SUPERSEDED, pool);
-    for (const pool of poolsOf(group, terms.slice(0, MOST_TERMS), devices)) context.record(POOL, pool);
+    for (const pool of buildPools(group, terms.slice(0, MOST_TERMS), devices)) context.record(POOL, pool);
     const beside = terraform.find(({ absolutePath }) =>
       at.file.absolutePath.startsWith(dirname(dirname(absolutePath))),
     );

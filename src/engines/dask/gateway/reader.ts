@@ -17,8 +17,16 @@ import {
 import { assemble, partsOf } from "../clusters/assemble.js";
 import { readPods } from "../kubernetes/pods.js";
 import { POD_TEMPLATE } from "../topics.js";
-import { DEFAULT_REQUEST, gatewayAmount, partOf, soundPart } from "./sizes.js";
-import { GATEWAY_CAP, GATEWAY_SIZE, GATEWAY_VALUES, type GatewaySize } from "./topics.js";
+import {
+  DEFAULT_REQUEST,
+  GATEWAY_CAP,
+  GATEWAY_SIZE,
+  GATEWAY_VALUES,
+  gatewayAmount,
+  type GatewaySize,
+  partOf,
+  soundPart,
+} from "./sizes.js";
 
 const KINDS = ["cores", "memory"] as const;
 /** daskhub holds the chart, and a hub's own chart may hold daskhub. */
@@ -51,7 +59,7 @@ function findValues(document: Node): Node | undefined {
 }
 
 /** The Python that the gateway runs after it has read the values. */
-function extraConfigOf(values: Node): Word[] {
+function findExtraConfig(values: Node): Word[] {
   const config = nodeAt(values, "gateway", "extraConfig");
   const texts = config?.kind === "mapping" ? config.entries.map(({ value }) => value) : [config];
   return texts.flatMap((node) => knownWord(node) ?? []);
@@ -89,7 +97,7 @@ function recordCaps(backend: Node | undefined, python: readonly Word[], context:
 }
 
 /** A worker's pod as the gateway's controller makes it. The rules for sizes are the gateway's, so it has only requests. */
-function podOf(backend: Node | undefined, worker: Entry, python: readonly Word[]): Node {
+function buildPod(backend: Node | undefined, worker: Entry, python: readonly Word[]): Node {
   const unread = unknownAt(worker.key, "the gateway works it out");
   const [cpu, memory] = KINDS.map((kind) => {
     const size = nodeAt(worker.value, kind);
@@ -126,7 +134,7 @@ function podOf(backend: Node | undefined, worker: Entry, python: readonly Word[]
 
 async function readValues(values: Node, context: ReadContext): Promise<void> {
   const backend = nodeAt(values, "gateway", "backend");
-  const python = extraConfigOf(values);
+  const python = findExtraConfig(values);
   context.record(GATEWAY_VALUES, values);
   for (const role of ["worker", "scheduler"]) {
     for (const kind of KINDS) {
@@ -137,7 +145,7 @@ async function readValues(values: Node, context: ReadContext): Promise<void> {
   recordCaps(backend, python, context);
   const worker = entryAt(backend, "worker");
   if (worker) {
-    const template = { name: "gateway-worker", at: worker.key, spec: podOf(backend, worker, python) };
+    const template = { name: "gateway-worker", at: worker.key, spec: buildPod(backend, worker, python) };
     const pods = await readPods({ ...template, replicas: undefined, surelyWorker: true }, context);
     if (pods) context.record(POD_TEMPLATE, { pods, inConfig: false });
   }

@@ -1,8 +1,29 @@
+// The sizes in dask-gateway's values, and the facts about them.
 import type { Located } from "../../../model/source.js";
+import type { Topic } from "../../../model/topic.js";
 import { formatBytes, plural } from "../../../model/wording.js";
-import { type Node, nodeAt, scalarValue } from "../../../value/node.js";
+import { type Entry, type Node, nodeAt, scalarValue } from "../../../value/node.js";
 import { LEAST_USABLE_BYTES } from "../launch/values.js";
-import type { GatewaySize } from "./topics.js";
+
+/** The cores or the memory of a worker or a scheduler. */
+export interface GatewaySize {
+  readonly kind: "cores" | "memory";
+  readonly entry: Entry;
+  /** The values' own Python may set it too. */
+  readonly overridden: boolean;
+}
+
+/** A cap on each cluster, beside what a scheduler and one worker take of it. Memory is in bytes. */
+export interface GatewayCap {
+  readonly kind: "cores" | "memory";
+  readonly cap: Located<number>;
+  readonly needed: number;
+}
+
+/** The chart's values, below whichever key they are nested. */
+export const GATEWAY_VALUES: Topic<Node> = { name: "dask gateway values" };
+export const GATEWAY_SIZE: Topic<GatewaySize> = { name: "dask gateway size" };
+export const GATEWAY_CAP: Topic<GatewayCap> = { name: "dask gateway cap" };
 
 /** What a worker or a scheduler asks for if the values do not say. */
 export const DEFAULT_REQUEST = { cores: 1, memory: 2 * 2 ** 30 } as const;

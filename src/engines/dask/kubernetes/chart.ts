@@ -1,9 +1,9 @@
 // The values of the Helm chart `dask`, and the pods that it makes of them.
 import { isEmpty, withDefaults } from "../../../carriers/helm/values.js";
-import { amountsOf, soundValue } from "../../../carriers/kubernetes/amounts.js";
+import { readAmounts, soundValue } from "../../../carriers/kubernetes/amounts.js";
 import type { ReadContext } from "../../../carriers/reader.js";
 import { textAt } from "../../../carriers/templates/unknowns.js";
-import { copiedFrom, listNode, mappingNode, unquoted } from "../../../hosts/kubernetes/build.js";
+import { copiedFrom, mappingNode, unquoted } from "../../../hosts/kubernetes/build.js";
 import type { ChartReader } from "../../../hosts/kubernetes/claims.js";
 import type { Schema } from "../../../hosts/kubernetes/schema/schema.js";
 import { conforms, readPodCount } from "../../../hosts/kubernetes/schema/walk.js";
@@ -11,6 +11,7 @@ import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { parseQuantity } from "../../../model/quantity.js";
 import { type SourceFile, type Span, textOf } from "../../../model/source.js";
 import { nearest } from "../../../model/spelling.js";
+import { sequenceOf } from "../../../syntax/edit.js";
 import { marginKeys } from "../../../syntax/yaml/parse.js";
 import {
   entriesOf,
@@ -96,7 +97,7 @@ function quoted(node: Node): Node {
 function sizeOptions(worker: Node, at: Span): Node[] {
   const limits = nodeAt(worker, "resources", "limits");
   if (isEmpty(limits)) return [];
-  const amounts = amountsOf(nodeAt(worker, "resources")).limits;
+  const amounts = readAmounts(nodeAt(worker, "resources")).limits;
   const limitOf = (name: string): Node | undefined => {
     const node = nodeAt(limits, name);
     // A limit that has a finding of its own gets no second one as an option.
@@ -121,17 +122,17 @@ function renderPod(worker: Node, at: Span): Node {
   const args = [program, text("scheduler:8786", at), ...sizeOptions(worker, at), ...itemsOf(field("extraArgs"))];
   const [repository, tag] = [field("image", "repository"), field("image", "tag")];
   const image = `${repository ? textAt(quoted(repository)) : "dask"}:${tag ? textAt(quoted(tag)) : ""}`;
-  return podOf(worker, { image: text(image, at), args: listNode(args, at) }, at);
+  return buildPod(worker, { image: text(image, at), args: sequenceOf(at, args) }, at);
 }
 
 /** The pod of the scheduler's or a worker's block, whose container has some further fields. */
-function podOf(block: Node, fields: Readonly<Record<string, Node>>, at: Span): Node {
+function buildPod(block: Node, fields: Readonly<Record<string, Node>>, at: Span): Node {
   const container = mappingNode(
     { ...fields, volumeMounts: nodeAt(block, "mounts", "volumeMounts") },
     at,
     copiedFrom(block, ["env", "resources"]),
   );
-  const pod = { containers: listNode([container], at), volumes: nodeAt(block, "mounts", "volumes") };
+  const pod = { containers: sequenceOf(at, [container]), volumes: nodeAt(block, "mounts", "volumes") };
   return mappingNode(pod, at, copiedFrom(block, ["nodeSelector", "affinity", "tolerations"]));
 }
 const DEFAULT_REPLICAS = 3;
@@ -178,7 +179,7 @@ async function readValues(root: Node, context: ReadContext): Promise<void> {
     const part = entryAt(root, name);
     if (!part) continue;
     const replicas = scalarValue(nodeAt(part.value, "enabled")) === false ? 0 : 1;
-    const spec = podOf(part.value, {}, part.key);
+    const spec = buildPod(part.value, {}, part.key);
     context.record(POD_SET, { name, at: part.key, spec, replicas, labels: labelsFor(name), coordinator: true });
   }
   const groups = nodeAt(root, "additional_worker_groups");

@@ -11,7 +11,7 @@ import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { isUnknown } from "../../../syntax/template.js";
 import { OPERATOR_KIND } from "./detect.js";
 import { addsToOwner, isOperatorObject, readOperatorObject } from "./operator.js";
-import { readPods, workersOf } from "./pods.js";
+import { findWorkers, readPods } from "./pods.js";
 import { WORKLOAD } from "./topics.js";
 
 /** The worker's program at the start of an item, a value or a command; not a name or a label such as `app: dask-worker`. */
@@ -27,7 +27,7 @@ function isScheduler({ command: { program = "", args } }: ContainerCommand): boo
 
 async function runsDask(object: KubeObject): Promise<boolean> {
   for (const { spec } of findPods(object))
-    if ((await workersOf(spec)).length > 0 || (await podCommands(spec, "scheduler")).some(isScheduler)) return true;
+    if ((await findWorkers(spec)).length > 0 || (await podCommands(spec, "scheduler")).some(isScheduler)) return true;
   return false;
 }
 
@@ -36,7 +36,7 @@ async function readWorkload(object: KubeObject, context: ReadContext): Promise<v
     const isUnusable = count && readPodCount(count.value, count.name, 1, context) === undefined;
     const pods = await readPods({ ...set, refused: isUnusable && !isUnknown(count.value) }, context);
     if (pods) context.record(WORKLOAD, { pods, object });
-    else if ((await workersOf(set.spec)).length === 0) context.record(POD_SET, { ...set, coordinator: true });
+    else if ((await findWorkers(set.spec)).length === 0) context.record(POD_SET, { ...set, coordinator: true });
   }
 }
 

@@ -35,7 +35,7 @@ export function hasEarlyShape({ node }: KubeObject): boolean {
   return !entryAt(node, "spec", "worker") && entryAt(node, "spec", "image") !== undefined;
 }
 
-function clusterOf({ node }: KubeObject): Located<string> | undefined {
+function readClusterName({ node }: KubeObject): Located<string> | undefined {
   const [value, at] = [stringAt(node, "spec", "cluster"), nodeAt(node, "spec", "cluster")];
   return value !== undefined && at && !isPlaceholder(value) ? { value, at } : undefined;
 }
@@ -49,7 +49,7 @@ function readAutoscaler(object: KubeObject, context: ReadContext): void {
     return at && value !== undefined ? { value, at } : undefined;
   });
   if (minimum && maximum) context.record(AUTOSCALER_BOUNDS, { minimum, maximum });
-  const cluster = clusterOf(object);
+  const cluster = readClusterName(object);
   const bounds = minimum && maximum && { minimum: minimum.value, maximum: maximum.value };
   if (cluster) context.record(AUTOSCALER, { object, cluster, bounds });
 }
@@ -72,7 +72,7 @@ export async function readOperatorObject(object: KubeObject, context: ReadContex
   if (!isGroup) context.record(OPERATOR_CLUSTER, object);
   const refused =
     !hasEarlyShape(object) && !conforms(nodeAt(node, "spec"), OPERATOR_SPECS.get(kind) ?? {}, "spec", context);
-  const cluster = isGroup ? (clusterOf(object)?.value ?? "") : object.name;
+  const cluster = isGroup ? (readClusterName(object)?.value ?? "") : object.name;
   const podsIn = (block: Node | undefined, name: string, component: string): PodSet | undefined => {
     const spec = nodeAt(block, "spec");
     const labels = labelsIn(nodeAt(node, "metadata"), nodeAt(block, "metadata"));
@@ -93,5 +93,5 @@ export async function readOperatorObject(object: KubeObject, context: ReadContex
   const addresses = [`${cluster}-scheduler`];
   const pods = workers && (await readPods({ ...workers, replicas, addresses, surelyWorker: true }, context));
   if (!pods) context.record(GAP, { at, engine: "dask", reason: "it has no worker pod" });
-  context.record(WORKLOAD, { pods, object, joins: isGroup ? clusterOf(object) : undefined });
+  context.record(WORKLOAD, { pods, object, joins: isGroup ? readClusterName(object) : undefined });
 }

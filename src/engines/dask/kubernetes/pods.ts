@@ -1,6 +1,6 @@
 // The Dask workers that a pod starts.
-import { type Amounts, amountsOf, isExtended, readLimits } from "../../../carriers/kubernetes/amounts.js";
-import { argumentNodes, environmentOf, podCommands } from "../../../carriers/kubernetes/containers.js";
+import { type Amounts, isExtended, readAmounts, readLimits } from "../../../carriers/kubernetes/amounts.js";
+import { argumentNodes, podCommands, readEnvironment } from "../../../carriers/kubernetes/containers.js";
 import type { StepContext } from "../../../carriers/reader.js";
 import { textAt } from "../../../carriers/templates/unknowns.js";
 import type { PodSet } from "../../../hosts/kubernetes/pods.js";
@@ -23,7 +23,7 @@ interface StartedWorker {
 }
 
 /** The Dask workers that the containers and init containers of a pod start. */
-export async function workersOf(spec: Node | undefined): Promise<StartedWorker[]> {
+export async function findWorkers(spec: Node | undefined): Promise<StartedWorker[]> {
   const found = (await podCommands(spec, "dask")).flatMap((each) => {
     const worker = workerCommand(each.command);
     return worker ? { ...each, worker } : [];
@@ -39,7 +39,7 @@ export async function workersOf(spec: Node | undefined): Promise<StartedWorker[]
 /** Stands in for a worker that the image's entry point, or a command that cannot be followed, starts. */
 function hiddenWorker(container: Node): StartedWorker {
   const at = argumentNodes(container)[0] ?? nodeAt(container, "image") ?? container;
-  const environment = environmentOf(container);
+  const environment = readEnvironment(container);
   const command = { program: "worker", at, args: [], environment, sourced: undefined } as const;
   return { container, command, scripted: false, once: true };
 }
@@ -48,7 +48,7 @@ function hiddenWorker(container: Node): StartedWorker {
 const CONFIG_PATH = /\/(etc\/dask|\.config\/dask|\.dask)(\/|$)|(\/etc|\/\.config|^\/root|^\/home(\/[^/]+)?)\/?$/;
 
 /** Why a container may have Dask configuration that its manifest does not show. */
-function unknownConfigOf(container: Node): string | undefined {
+function whyConfigIsUnknown(container: Node): string | undefined {
   if (itemsOf(nodeAt(container, "envFrom")).length > 0) return "its envFrom may set resources";
   const mounts = itemsOf(nodeAt(container, "volumeMounts")).map((mount) => textAt(mount, "mountPath") ?? "");
   return mounts.some((path) => CONFIG_PATH.test(path)) ? "a mounted Dask config may set resources" : undefined;
@@ -64,7 +64,7 @@ interface WorkerTemplate extends PodSet {
 }
 
 /** Neither the operator nor Dask turns a container's limits into Dask resources. */
-function decoysOf({ limits, requests }: Amounts): Decoy[] {
+function listDecoys({ limits, requests }: Amounts): Decoy[] {
   return Array.from(new Map([...requests, ...limits]).values(), ({ name, key, text }) => {
     const kind = name.slice(name.lastIndexOf("/") + 1).toLowerCase();
     const gpu = name.startsWith("nvidia.com/") || kind.includes("gpu");
@@ -80,9 +80,9 @@ function decoysOf({ limits, requests }: Amounts): Decoy[] {
   });
 }
 
-function poolOf(template: WorkerTemplate, started: StartedWorker, hidden: boolean, context: StepContext): Pool {
+function readPool(template: WorkerTemplate, started: StartedWorker, hidden: boolean, context: StepContext): Pool {
   const { container } = started;
-  const amounts = amountsOf(nodeAt(container, "resources"));
+  const amounts = readAmounts(nodeAt(container, "resources"));
   const { cpus, memoryBytes, gpus } = readLimits(container);
   const image = nodeAt(container, "image");
   const { pool } = readLaunch(
@@ -95,7 +95,7 @@ function poolOf(template: WorkerTemplate, started: StartedWorker, hidden: boolea
       gpus: gpus?.value,
       unknownConfig: hidden
         ? "its container's command does not show how the worker starts"
-        : unknownConfigOf(container),
+        : whyConfigIsUnknown(container),
       memoryBytes,
       image: image && { value: textAt(container, "image") ?? "", at: image },
       splitBy: started.scripted ? "shell" : "list",
@@ -104,14 +104,14 @@ function poolOf(template: WorkerTemplate, started: StartedWorker, hidden: boolea
     context,
   );
   const { addresses } = template.surelyWorker ? template : addressesOf(started.command);
-  return { ...pool, addresses, at: template.at, decoys: [...(pool.decoys ?? []), ...decoysOf(amounts)] };
+  return { ...pool, addresses, at: template.at, decoys: [...(pool.decoys ?? []), ...listDecoys(amounts)] };
 }
 
 /** Reads a pod that runs Dask workers, and says which. Any other pod is left alone. */
 export async function readPods(template: WorkerTemplate, context: StepContext): Promise<WorkerPods | undefined> {
   const containers = itemsOf(nodeAt(template.spec, "containers"));
   const listed = new Set(containers);
-  const found = (await workersOf(template.spec)).filter(({ container }) => listed.has(container));
+  const found = (await findWorkers(template.spec)).filter(({ container }) => listed.has(container));
   const hidden = found.length === 0;
   if (hidden && !template.surelyWorker) return undefined;
   if (hidden) found.push(hiddenWorker(containers[0] ?? template.spec));
@@ -120,7 +120,7 @@ export async function readPods(template: WorkerTemplate, context: StepContext): 
   recordFields(template, context);
   const running = new Set(found.map(({ container }) => container));
   const pools = found.map((started, index) => {
-    const pool = poolOf(template, started, hidden, context);
+    const pool = readPool(template, started, hidden, context);
     const part = (running.size === found.length && stringAt(started.container, "name")) || index + 1;
     return found.length > 1 ? { ...pool, name: `${pool.name}/${part}` } : pool;
   });

@@ -1,5 +1,5 @@
 import { argumentNodes } from "../../../carriers/kubernetes/containers.js";
-import { type Index, indexOf, type KubeObject } from "../../../carriers/kubernetes/objects.js";
+import { type Index, indexObjects, type KubeObject } from "../../../carriers/kubernetes/objects.js";
 import type { ResolveContext } from "../../../carriers/plugin.js";
 import { POD_SET, RESIZER } from "../../../hosts/kubernetes/topics.js";
 import { POOL } from "../../../model/fact.js";
@@ -29,7 +29,7 @@ function keepLarger<Key>(chosen: Map<Key, Autoscaler>, key: Key, autoscaler: Aut
 /** Follows the names by which autoscalers and worker groups refer to clusters, and says which cluster each scales. */
 function linkClusters(workloads: readonly DaskWorkload[], context: ResolveContext): Map<KubeObject, Autoscaler> {
   const ofKinds = (...kinds: string[]): Index =>
-    indexOf(workloads.flatMap(({ object }) => (object && kinds.includes(object.kind) ? [object] : [])));
+    indexObjects(workloads.flatMap(({ object }) => (object && kinds.includes(object.kind) ? [object] : [])));
   const { byName: clusters, resolve } = ofKinds("DaskCluster", "DaskJob");
   const groups = ofKinds("DaskWorkerGroup").byName;
   const follow = (object: KubeObject, cluster: Located<string>): readonly KubeObject[] => {
@@ -103,7 +103,7 @@ export function linkWorkloads(context: ResolveContext): void {
   const workloads = context.facts(WORKLOAD);
   recordStandalone(context);
   const scaled = linkClusters(workloads, context);
-  const resizers = indexOf(context.facts(RESIZER));
+  const resizers = indexObjects(context.facts(RESIZER));
   // A program that makes its cluster from a manifest says how many of its pods there are.
   const taken = context.facts(POD_CLUSTER).flatMap(({ pods }) => pods?.spec ?? []);
   for (const { pods, object } of workloads) {

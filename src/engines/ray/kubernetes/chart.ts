@@ -1,10 +1,11 @@
 // The values of the chart `ray-cluster`, as the RayCluster that it writes.
 import { isEmpty } from "../../../carriers/helm/values.js";
 import type { ReadContext } from "../../../carriers/reader.js";
-import { copiedFrom, entryOf, listNode, mappingNode, unquoted } from "../../../hosts/kubernetes/build.js";
+import { copiedFrom, entryOf, mappingNode, unquoted } from "../../../hosts/kubernetes/build.js";
 import type { ChartReader } from "../../../hosts/kubernetes/claims.js";
 import { CAVEAT } from "../../../model/caveat.js";
 import { type Span, spanOf, stem } from "../../../model/source.js";
+import { sequenceOf } from "../../../syntax/edit.js";
 import { isUnknown } from "../../../syntax/template.js";
 import {
   entriesOf,
@@ -49,12 +50,12 @@ function renderGroup({ key: at, value: block }: Entry, defaults: Span | undefine
     {
       name: scalarOf(at, "ray"),
       resources: defaults ? withOneCpu(stated, defaults) : undefined,
-      env: listNode(env, at),
+      env: sequenceOf(at, env),
     },
     at,
     copiedFrom(block, ["resources", "command", "args", "securityContext", "volumeMounts"]),
   );
-  const containers = listNode([container, ...itemsOf(nodeAt(block, "sidecarContainers"))], at);
+  const containers = sequenceOf(at, [container, ...itemsOf(nodeAt(block, "sidecarContainers"))]);
   const fields = ["initContainers", "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "volumes"];
   const pod = mappingNode(
     { containers },
@@ -111,7 +112,7 @@ function render(root: Node, context: ReadContext): Node {
       ? autoscaling
       : scalarOf(head.key, /^true$/i.test(String(scalarValue(autoscaling)))),
     headGroupSpec: renderGroup(head, headDefaults, root),
-    workerGroupSpecs: listNode(workers, root),
+    workerGroupSpecs: sequenceOf(root, workers),
   };
   return mappingNode(fields, root);
 }

@@ -53,7 +53,7 @@ export interface RayCluster {
 }
 
 /** The operator brings `replicas` within the bounds, and each replica is `numOfHosts` pods. */
-function countOf(group: Group, recorder: Recorder): Pick<Pool, "replicas" | "count" | "adapt"> {
+function countPods(group: Group, recorder: Recorder): Pick<Pool, "replicas" | "count" | "adapt"> {
   const { block, name, at } = group;
   if (group.head) return { replicas: 1 };
   const keys = ["replicas", "minReplicas", "maxReplicas", "numOfHosts"];
@@ -73,7 +73,7 @@ function countOf(group: Group, recorder: Recorder): Pick<Pool, "replicas" | "cou
   return { replicas: pods, adapt: autoscaled(least * each, most * each, maximum?.at ?? at, each) };
 }
 
-function groupsOf({ spec }: RayCluster): Group[] {
+function listGroups({ spec }: RayCluster): Group[] {
   const shared = { autoscaled: scalarValue(nodeAt(spec, "enableInTreeAutoscaling")) === true };
   const head = entryAt(spec, "headGroupSpec");
   const workers = itemsOf(nodeAt(spec, "workerGroupSpecs")).map((block, index) => ({
@@ -91,7 +91,7 @@ export async function readCluster(cluster: RayCluster, recorder: Recorder): Prom
   const { spec, owner, partial } = cluster;
   const refused = !conforms(spec, CLUSTER_SPEC, "the cluster's spec", recorder);
   const addresses = [stringAt(spec, "headGroupSpec", "headService", "metadata", "name") ?? `${cluster.name}-head-svc`];
-  const groups = groupsOf(cluster);
+  const groups = listGroups(cluster);
   const mayScale = isUnknown(nodeAt(spec, "enableInTreeAutoscaling"));
   const ids: string[] = [];
   for (const group of groups) {
@@ -99,7 +99,7 @@ export async function readCluster(cluster: RayCluster, recorder: Recorder): Prom
     const name = `${cluster.name}/${group.name}`;
     const pod = nodeAt(block, "template", "spec");
     const size = await readSize(group, recorder);
-    const count = { ...countOf(group, recorder), ...(mayScale && !head && { count: "unknown" as const }) };
+    const count = { ...countPods(group, recorder), ...(mayScale && !head && { count: "unknown" as const }) };
     const open = size.open ?? (itemsOf(nodeAt(pod, "containers")).length > 0 ? undefined : "it has no container");
     const pool = { ...poolOf({ ...size, name, open }), ...count, addresses };
     recorder.record(POOL, pool);

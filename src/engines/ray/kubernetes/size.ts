@@ -1,14 +1,14 @@
 // A group's size: its own `resources`, else `rayStartParams`, else what its first container has.
 import {
   type Amount,
-  amountMap,
-  amountsOf,
   isExtended,
   isGpu,
   MIG_SLICE,
+  readAmounts,
   readLimits,
+  readQuantities,
 } from "../../../carriers/kubernetes/amounts.js";
-import { commandsOfContainer, environmentOf } from "../../../carriers/kubernetes/containers.js";
+import { readCommands, readEnvironment } from "../../../carriers/kubernetes/containers.js";
 import { mayBePatch } from "../../../carriers/kubernetes/objects.js";
 import { textAt } from "../../../carriers/templates/unknowns.js";
 import { CAVEAT } from "../../../model/caveat.js";
@@ -39,7 +39,7 @@ function textIn({ value }: Entry): string {
 }
 
 /** The flag as `ray start` gets it. Where the shell splits it, that is the first part. */
-async function flagOf(param: Entry, environment: Environment): Promise<Word> {
+async function expandFlag(param: Entry, environment: Environment): Promise<Word> {
   const { name, key, value } = param;
   const flag = [madeWord(`--${name}`, key), madeWord("=", key)];
   const unknown = joinWords([...flag, unknownWord(value)], "", value);
@@ -65,7 +65,7 @@ async function readParams(
   recorder: Recorder,
 ): Promise<NodeSize> {
   const entries = knownEntries(params).filter(({ name }) => SIZE_PARAMS.includes(name) || name.startsWith("labels"));
-  const flags = await Promise.all(entries.map((entry) => flagOf(entry, environment)));
+  const flags = await Promise.all(entries.map((entry) => expandFlag(entry, environment)));
   const byName = new Map(entries.map((entry) => [entry.name, entry]));
   const size = readFlags(flags, recorder, byName);
   const param = byName.get("resources");
@@ -91,7 +91,7 @@ export interface Group extends NamedGroup {
 }
 
 /** The operator's own names. */
-function resourceOf(name: string): string | undefined {
+function rayResourceName(name: string): string | undefined {
   if (isGpu(name)) return "GPU";
   const known = { cpu: "CPU", memory: "memory", "google.com/tpu": "TPU", "aws.amazon.com/neuroncore": "neuron_cores" };
   return new Map(Object.entries(known)).get(name);
@@ -111,10 +111,10 @@ function offerOf({ value, key }: Amount): Offer {
 }
 
 function containerSize(container: Node | undefined, recorder: Recorder): NodeSize {
-  const { limits, requests } = amountsOf(nodeAt(container, "resources"));
+  const { limits, requests } = readAmounts(nodeAt(container, "resources"));
   const resources = new Map<string, Offer>();
   for (const amount of [...limits.values(), ...requests.values()]) {
-    const resource = resourceOf(amount.name);
+    const resource = rayResourceName(amount.name);
     if (!resource || resources.has(resource) || amount.value === 0) continue;
     resources.set(resource, offerOf(amount));
     // The autoscaler counts it, while the operator leaves the node to measure its machine.
@@ -130,13 +130,13 @@ function containerSize(container: Node | undefined, recorder: Recorder): NodeSiz
 
 function ownSize({ block, autoscaled }: Group, recorder: Recorder): NodeSize {
   const resources = new Map<string, Offer>();
-  for (const amount of amountMap(nodeAt(block, "resources")).values()) {
+  for (const amount of readQuantities(nodeAt(block, "resources")).values()) {
     const { name, key } = amount;
     if (name === "limits" || name === "requests") continue;
     const lower = name.toLowerCase();
     // The operator takes its own names in any case, and the autoscaler does not.
     if (autoscaled) recorder.record(RESOURCE_NAME, { name, at: key });
-    resources.set((/^(cpu|memory)$|gpu$/.test(lower) && resourceOf(lower)) || name, offerOf(amount));
+    resources.set((/^(cpu|memory)$|gpu$/.test(lower) && rayResourceName(lower)) || name, offerOf(amount));
   }
   const param = SIZE_PARAMS.map((name) => entryAt(block, "rayStartParams", name)).find(Boolean);
   const other = entryAt(block, "resources")?.key;
@@ -149,7 +149,7 @@ function ownSize({ block, autoscaled }: Group, recorder: Recorder): NodeSize {
 async function ownStart(container: Node, recorder: Recorder): Promise<NodeSize | undefined> {
   const lines = ["command", "args"].flatMap((key) => itemsOf(nodeAt(container, key))).map((item) => textAt(item));
   if (!lines.join(" ").includes("ray start")) return undefined;
-  const starts = (await commandsOfContainer(container)).filter(({ command }) => isStart(command));
+  const starts = (await readCommands(container)).filter(({ command }) => isStart(command));
   const [size] = starts.map(({ command }) => readStart(command, recorder));
   return size && starts.length === 1
     ? size
@@ -164,7 +164,7 @@ function mayHideDevices(pod: Node | undefined, container: Node | undefined): boo
     isUnknown(nodeAt(container, "resources", "limits")) ||
     Boolean(textAt(pod, "runtimeClassName")) ||
     scalarValue(nodeAt(container, "securityContext", "privileged")) === true ||
-    (container !== undefined && environmentOf(container).has("NVIDIA_VISIBLE_DEVICES"))
+    (container !== undefined && readEnvironment(container).has("NVIDIA_VISIBLE_DEVICES"))
   );
 }
 
@@ -178,7 +178,7 @@ export async function readSize(group: Group, recorder: Recorder): Promise<RayNod
   const isPatch = !at.file.layering && mayBePatch(at.file);
   const pod = nodeAt(block, "template", "spec");
   const [container] = itemsOf(nodeAt(pod, "containers"));
-  const environment = container ? environmentOf(container) : new Map();
+  const environment = container ? readEnvironment(container) : new Map();
   const params = await readParams(nodeAt(block, "rayStartParams"), environment, autoscaled, recorder);
   const own = ownSize(group, recorder);
   const started = container && (await ownStart(container, recorder));
@@ -187,15 +187,17 @@ export async function readSize(group: Group, recorder: Recorder): Promise<RayNod
   const implied = containerSize(container, recorder);
   const size = layered(implied, stated);
 
-  const { limits } = amountsOf(nodeAt(container, "resources"));
+  const { limits } = readAmounts(nodeAt(container, "resources"));
   const devices = [...limits.values()].filter((limit) => isExtended(limit.name) && limit.value !== 0);
   const others = devices.flatMap((limit) => {
-    const resource = resourceOf(limit.name) ? undefined : OTHER_DEVICES.find(([names]) => names.test(limit.name))?.[1];
+    const resource = rayResourceName(limit.name)
+      ? undefined
+      : OTHER_DEVICES.find(([names]) => names.test(limit.name))?.[1];
     return resource ? { limit, resource, onlyAutoscaler: false } : [];
   });
   const uncounted = devices
     .filter((limit) => autoscaled && (MIG_SLICE.test(limit.name) || limit.name.endsWith("neuroncore")))
-    .map((limit) => ({ limit, resource: resourceOf(limit.name) ?? "GPU", onlyAutoscaler: true }));
+    .map((limit) => ({ limit, resource: rayResourceName(limit.name) ?? "GPU", onlyAutoscaler: true }));
   // Cards of any make may be counted as GPUs, or under a name of the user's.
   const names = [...stated.resources.keys()].filter((key) => !/^(CPU|memory)$/.test(key));
   const unmapped = [
@@ -209,7 +211,7 @@ export async function readSize(group: Group, recorder: Recorder): Promise<RayNod
   const bounds = readLimits(container);
   recordLimits(stated, { ...bounds, gpus: bounds.gpus ?? noGpus }, recorder);
 
-  const { requests } = amountsOf(nodeAt(container, "resources"));
+  const { requests } = readAmounts(nodeAt(container, "resources"));
   const hasCpu = limits.has("cpu") || requests.has("cpu") || layered(params, own).resources.has("CPU") || params.open;
   const isRead = container && !isUnknown(nodeAt(container, "resources")) && !isPatch;
   if (autoscaled && !hasCpu && isRead) recorder.record(GROUP_WITHOUT_CPU, { name, at });

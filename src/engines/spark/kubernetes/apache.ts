@@ -1,9 +1,9 @@
 // The kinds of Apache's own operator, in the API group spark.apache.org.
-import { environmentOf } from "../../../carriers/kubernetes/containers.js";
+import { readEnvironment } from "../../../carriers/kubernetes/containers.js";
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
-import { containerFrom, dnsNamesOf } from "../../../carriers/kubernetes/scripts.js";
+import { describeContainer, dnsNamesOf } from "../../../carriers/kubernetes/scripts.js";
 import { textAt } from "../../../carriers/templates/unknowns.js";
-import { listNode, mappingNode } from "../../../hosts/kubernetes/build.js";
+import { mappingNode } from "../../../hosts/kubernetes/build.js";
 import { labelsIn, type PodSet } from "../../../hosts/kubernetes/pods.js";
 import { containerSchema, podSchema } from "../../../hosts/kubernetes/schema/pod.js";
 import { INTEGER, objectSchema, type Schema, STRING } from "../../../hosts/kubernetes/schema/schema.js";
@@ -11,6 +11,7 @@ import { conforms } from "../../../hosts/kubernetes/schema/walk.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Version } from "../../../model/version.js";
+import { sequenceOf } from "../../../syntax/edit.js";
 import { isPlaceholder } from "../../../syntax/template.js";
 import {
   entriesOf,
@@ -98,14 +99,14 @@ export function readApplication(owner: KubeObject, recorder: Recorder): Submissi
 }
 
 /** The operator adds the container that has the role's name, if the template lacks it. */
-function podsOf(owner: KubeObject, role: "master" | "worker"): { pods: PodSet; own: Node } {
+function buildPods(owner: KubeObject, role: "master" | "worker"): { pods: PodSet; own: Node } {
   const spec = nodeAt(owner.node, "spec");
   const at = entryAt(spec, `${role}Spec`)?.key ?? owner.at;
   const template = nodeAt(spec, `${role}Spec`, "statefulSetSpec", "template");
   const stated = itemsOf(nodeAt(template, "spec", "containers"));
   const own = stated.find((one) => stringAt(one, "name") === role) ?? mappingNode({ name: scalarOf(at, role) }, at);
   const fields = {
-    containers: stated.includes(own) ? undefined : listNode([...stated, own], at),
+    containers: stated.includes(own) ? undefined : sequenceOf(at, [...stated, own]),
     schedulerName: nodeAt(spec, "sparkConf", "spark.kubernetes.scheduler.name"),
   };
   const pods = {
@@ -135,15 +136,21 @@ export function readCluster(owner: KubeObject, recorder: Recorder): void {
   const isKnown = least !== undefined && most !== undefined;
   const maximum = isKnown && least < most ? most : undefined;
   const hosts = isKnown ? (maximum ?? initial) : undefined;
-  const { pods, own } = podsOf(owner, "worker");
-  recorder.record(POD_SET, { ...podsOf(owner, "master").pods, refused });
+  const { pods, own } = buildPods(owner, "worker");
+  recorder.record(POD_SET, { ...buildPods(owner, "master").pods, refused });
   recorder.record(POD_SET, { ...pods, replicas: initial, maximum, refused });
 
   const master = `${name}-master-svc`;
   recorder.record(MASTER_NAMES, { value: dnsNamesOf(master, isPlaceholder(namespace) ? undefined : namespace), at });
-  const container = containerFrom(own, { name, at, replicas: hosts, hostNames: [], pod: { spec: pods.spec, owner } });
+  const container = describeContainer(own, {
+    name,
+    at,
+    replicas: hosts,
+    hostNames: [],
+    pod: { spec: pods.spec, owner },
+  });
   // The operator writes sparkConf over the container's own SPARK_WORKER_OPTS.
-  const variables = workerVariables(new Map([...environmentOf(own)].filter(([key]) => key !== "SPARK_WORKER_OPTS")));
+  const variables = workerVariables(new Map([...readEnvironment(own)].filter(([key]) => key !== "SPARK_WORKER_OPTS")));
   const properties = settingsIn(nodeAt(spec, "sparkConf")).filter(({ key }) => isWorkerProperty(key));
   recordWorker(
     {

@@ -15,9 +15,6 @@ import { isApaches, readApplication, readCluster } from "./apache.js";
 import { APPLICATION_SPEC } from "./schema.js";
 import { hiddenIn } from "./template.js";
 
-/** At the margin, or in JSON: deeper down it is a reference to the kind, as in the operator's own chart. */
-const OWN_KIND = /^(kind|[ \t]{0,4}"kind")[ \t]*:[ \t]*["']?((Scheduled)?SparkApplication|SparkCluster)\b/m;
-
 function podFields(role: Role): [string, string][] {
   return [
     [`${role}.cores`, `spark.${role}.cores`],
@@ -49,7 +46,7 @@ const DYNAMIC_FIELDS: [string, string][] = [
 /** The schema refuses anything but a whole number in these, so Spark never gets to read it. */
 const COUNT_FIELD = /\.(cores|instances|\w+Executors)$/;
 
-function fieldsOf(spec: Node | undefined, fields: readonly [string, string][], hasSchema = false): SparkSetting[] {
+function readFields(spec: Node | undefined, fields: readonly [string, string][], hasSchema = false): SparkSetting[] {
   return fields.flatMap(([name, key]) => {
     const entry = entryAt(spec, ...name.split("."));
     if (!entry || scalarValue(entry.value) === null) return [];
@@ -61,7 +58,7 @@ function fieldsOf(spec: Node | undefined, fields: readonly [string, string][], h
   });
 }
 
-function gpuOf(spec: Node | undefined, role: Role): PodResource | undefined {
+function readGpu(spec: Node | undefined, role: Role): PodResource | undefined {
   const gpu = nodeAt(spec, role, "gpu");
   const [name, amount, at] = [textAt(gpu, "name"), numberAt(gpu, "quantity") ?? 0, nodeAt(gpu, "quantity")];
   return name && at && amount > 0 ? { name, amount, at } : undefined;
@@ -72,7 +69,7 @@ export function isKubeflows({ node }: KubeObject): boolean {
   return textAt(node, "apiVersion")?.startsWith("sparkoperator.k8s.io/") ?? true;
 }
 
-function submissionOf(owner: KubeObject, recorder: Recorder): Submission {
+function readSubmission(owner: KubeObject, recorder: Recorder): Submission {
   const { kind, name, node, at } = owner;
   const spec = kind === "SparkApplication" ? nodeAt(node, "spec") : nodeAt(node, "spec", "template");
   const enabled = nodeAt(spec, "dynamicAllocation", "enabled");
@@ -95,9 +92,9 @@ function submissionOf(owner: KubeObject, recorder: Recorder): Submission {
   const oneExecutor = { ...clusterMode, key: KEY.instances, name: "executor.instances", text: "1" };
   const hasSchema = textAt(node, "apiVersion") === "sparkoperator.k8s.io/v1beta2";
   const settings = [
-    ...[clusterMode, ...(isFixed ? [oneExecutor] : []), ...fieldsOf(spec, EARLY_FIELDS)],
+    ...[clusterMode, ...(isFixed ? [oneExecutor] : []), ...readFields(spec, EARLY_FIELDS)],
     ...settingsIn(nodeAt(spec, "sparkConf")),
-    ...fieldsOf(spec, dynamic ? [...LATE_FIELDS, ...DYNAMIC_FIELDS] : LATE_FIELDS, hasSchema),
+    ...readFields(spec, dynamic ? [...LATE_FIELDS, ...DYNAMIC_FIELDS] : LATE_FIELDS, hasSchema),
   ];
   return {
     name,
@@ -106,7 +103,7 @@ function submissionOf(owner: KubeObject, recorder: Recorder): Submission {
     scope: complete && !nodeAt(spec, "sparkConfigMap") ? "whole" : "partial",
     manager: "kubernetes",
     python: isPlaceholder(type) ? undefined : type ? type === "Python" : nodeAt(spec, "pyFiles") !== undefined,
-    podResources: { driver: gpuOf(spec, "driver"), executor: gpuOf(spec, "executor") },
+    podResources: { driver: readGpu(spec, "driver"), executor: readGpu(spec, "executor") },
     operatorSpec: spec,
     entryPoint: { file: fileAt && file ? wordAt(file, fileAt) : undefined, mainClass: textAt(spec, "mainClass") },
     owner,
@@ -114,23 +111,27 @@ function submissionOf(owner: KubeObject, recorder: Recorder): Submission {
   };
 }
 
+/** At the margin, or in JSON: deeper down it is a reference to the kind, as in the operator's own chart. */
+function hasKind(text: string, kind: string): boolean {
+  return new RegExp(String.raw`^(kind|[ \t]{0,4}"kind")[ \t]*:[ \t]*["']?${kind}\b`, "m").test(text);
+}
+
 export const sparkApplications: ObjectReader = {
   kind: "spark-application",
   // Stackable's and radanalytics' operators have a kind of the same name, with other fields.
   owns: ({ kind, node }) =>
     /^(Scheduled)?SparkApplication$/.test(kind) && !/stackable|radanalytics/.test(textAt(node, "apiVersion") ?? ""),
-  ownsText: (text) => OWN_KIND.test(text),
+  ownsText: (text) => hasKind(text, "(Scheduled)?SparkApplication"),
   takesTemplate: () => true,
   read(object, context) {
-    context.record(SUBMISSION, (isApaches(object) ? readApplication : submissionOf)(object, context));
+    context.record(SUBMISSION, (isApaches(object) ? readApplication : readSubmission)(object, context));
   },
 };
 
 export const sparkClusters: ObjectReader = {
   kind: "kubernetes",
   owns: (object) => object.kind === "SparkCluster" && isApaches(object),
-  // The applications' reader reports a file of either kind that does not parse.
-  ownsText: () => false,
+  ownsText: (text) => hasKind(text, "SparkCluster"),
   takesTemplate: () => true,
   read: readCluster,
 };

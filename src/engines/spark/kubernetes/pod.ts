@@ -1,8 +1,9 @@
 // The pod that Spark builds from its settings, with what the operator's webhook then adds.
 import { formatQuantity } from "../../../carriers/kubernetes/amounts.js";
-import { listNode, mappingNode } from "../../../hosts/kubernetes/build.js";
+import { mappingNode } from "../../../hosts/kubernetes/build.js";
 import type { Need } from "../../../model/request.js";
 import type { Span } from "../../../model/source.js";
+import { sequenceOf } from "../../../syntax/edit.js";
 import {
   entriesOf,
   type Entry,
@@ -33,7 +34,7 @@ export function entriesUnder({ conf }: Application, prefix: string): Entry[] {
 }
 
 /** The operator turns Java's `4g` into `4Gi`. */
-function memoryLimitOf(node: Node | undefined): Node | undefined {
+function convertMemoryLimit(node: Node | undefined): Node | undefined {
   if (node?.kind === "unknown") return node;
   const text = scalarValue(node);
   if (!node || typeof text !== "string") return undefined;
@@ -44,7 +45,7 @@ function memoryLimitOf(node: Node | undefined): Node | undefined {
 }
 
 /** Spark writes its own CPU request and memory over the template's, and a CPU limit only if it is given one. */
-function resourcesOf(
+function buildResources(
   application: Application,
   role: Role,
   needs: readonly Need[],
@@ -68,14 +69,14 @@ function resourcesOf(
   const cpuLimit = conf.get(`spark.kubernetes.${role}.limit.cores`);
   if (cpuLimit)
     limits.cpu = valueAt(cpuLimit.at, conf.valueOf(cpuLimit) === undefined ? undefined : String(cpuLimit.text).trim());
-  limits.memory = memoryLimitOf(nodeAt(operatorSpec, role, "memoryLimit")) ?? limits.memory;
+  limits.memory = convertMemoryLimit(nodeAt(operatorSpec, role, "memoryLimit")) ?? limits.memory;
   const over = (side: string, fields: Record<string, Node | undefined>): Node =>
     mappingNode(fields, at, entriesOf(nodeAt(own, "resources", side)));
   return mappingNode({ requests: over("requests", requests), limits: over("limits", limits) }, at);
 }
 
 /** The ports that Spark declares. On the host's network, two pods with one of these cannot share a node. */
-function portsOf({ conf }: Application, role: Role, at: Span): Node[] {
+function listPorts({ conf }: Application, role: Role, at: Span): Node[] {
   const defaults: Record<string, number> =
     role === "driver" ? { "driver.port": 7078, blockManager: 7079, "ui.port": 4040 } : { blockManager: 7079 };
   return Object.entries(defaults).map(([name, fallback]) => {
@@ -88,19 +89,24 @@ function portsOf({ conf }: Application, role: Role, at: Span): Node[] {
   });
 }
 
-export function podSpecOf(application: Application, role: Role, needs: readonly Need[], template: PodTemplate): Node {
+export function buildPodSpec(
+  application: Application,
+  role: Role,
+  needs: readonly Need[],
+  template: PodTemplate,
+): Node {
   const { operatorSpec, conf } = application;
   const at = entryAt(operatorSpec, role)?.key ?? application.at;
   const base = nodeAt(template.pod, "spec");
   const field = (name: string): Node | undefined => nodeAt(operatorSpec, role, name);
-  const joined = (name: string): Node => listNode([...itemsOf(nodeAt(base, name)), ...itemsOf(field(name))], at);
+  const joined = (name: string): Node => sequenceOf(at, [...itemsOf(nodeAt(base, name)), ...itemsOf(field(name))]);
   const ports = [
-    ...portsOf(application, role, field("hostNetwork") ?? at),
+    ...listPorts(application, role, field("hostNetwork") ?? at),
     ...itemsOf(nodeAt(template.own, "ports")),
     ...itemsOf(field("ports")),
   ];
   const own = mappingNode(
-    { resources: resourcesOf(application, role, needs, template.own, at), ports: listNode(ports, at) },
+    { resources: buildResources(application, role, needs, template.own, at), ports: sequenceOf(at, ports) },
     at,
   );
   const selectors = [
@@ -114,7 +120,7 @@ export function podSpecOf(application: Application, role: Role, needs: readonly 
   const mounted = new Set(itemsOf(field("volumeMounts")).map((mount) => stringAt(mount, "name")));
   const volumes = itemsOf(nodeAt(operatorSpec, "volumes")).filter((volume) => mounted.has(stringAt(volume, "name")));
   const fields = {
-    containers: listNode([own, ...template.sidecars, ...itemsOf(field("sidecars"))], at),
+    containers: sequenceOf(at, [own, ...template.sidecars, ...itemsOf(field("sidecars"))]),
     initContainers: joined("initContainers"),
     tolerations: joined("tolerations"),
     nodeSelector: selectors[0] && mappingNode({}, selectors[0].key, selectors),
@@ -123,7 +129,7 @@ export function podSpecOf(application: Application, role: Role, needs: readonly 
     priorityClassName: field("priorityClassName"),
     schedulerName:
       nodeAt(operatorSpec, "batchScheduler") ?? field("schedulerName") ?? (named && valueAt(named.at, named.text)),
-    volumes: listNode([...itemsOf(nodeAt(base, "volumes")), ...volumes], at),
+    volumes: sequenceOf(at, [...itemsOf(nodeAt(base, "volumes")), ...volumes]),
   };
   return mappingNode(fields, at, entriesOf(base));
 }

@@ -1,5 +1,5 @@
+import { readAmounts } from "../../../carriers/kubernetes/amounts.js";
 import type { ResolveContext } from "../../../carriers/plugin.js";
-import { amountsOf } from "../../../carriers/kubernetes/amounts.js";
 import { labelsIn } from "../../../hosts/kubernetes/pods.js";
 import { VOLUME_CLAIMS } from "../../../hosts/kubernetes/scheduling/obstacles.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
@@ -8,15 +8,15 @@ import { idOf } from "../../../model/pool.js";
 import type { Request } from "../../../model/request.js";
 import { itemsOf, nodeAt, scalarValue } from "../../../value/node.js";
 import { likelyManager } from "../needs.js";
-import { isKubeflows } from "./manifest.js";
 import type { Application } from "../settings/application.js";
 import type { Role } from "../settings/setting.js";
 import { EXECUTOR } from "../topics.js";
-import { entriesUnder, podSpecOf } from "./pod.js";
-import { hiddenIn, type PodTemplate, templateOf } from "./template.js";
+import { isKubeflows } from "./manifest.js";
+import { buildPodSpec, entriesUnder } from "./pod.js";
+import { hiddenIn, loadTemplate, type PodTemplate } from "./template.js";
 import { TEMPLATE_RESOURCES } from "./topics.js";
 
-function labelsOf(application: Application, role: Role, { pod }: PodTemplate): Map<string, string> {
+function collectLabels(application: Application, role: Role, { pod }: PodTemplate): Map<string, string> {
   const { operatorSpec, name } = application;
   const stated = entriesUnder(application, `spark.kubernetes.${role}.label.`);
   return new Map([
@@ -43,10 +43,10 @@ function recordPods(application: Application, role: Role, request: Request | und
   const needs = request?.tasks[0]?.needsByHost?.kubernetes;
   if (!request || !needs || request.settled) return;
   const { conf, owner, scope } = application;
-  const template = templateOf(application, role, context);
-  const spec = podSpecOf(application, role, needs, template);
+  const template = loadTemplate(application, role, context);
+  const spec = buildPodSpec(application, role, needs, template);
   const [written, built] = [template.own, itemsOf(nodeAt(spec, "containers"))[0]].map((one) =>
-    amountsOf(nodeAt(one, "resources")),
+    readAmounts(nodeAt(one, "resources")),
   );
   const settings = settingsFor(application, role);
   if (written && built) context.record(TEMPLATE_RESOURCES, { written, built, settings });
@@ -59,7 +59,7 @@ function recordPods(application: Application, role: Role, request: Request | und
     maximum: request.growsTo,
     owner,
     namespace: owner?.namespace ?? conf.get("spark.kubernetes.namespace")?.text,
-    labels: labelsOf(application, role, template),
+    labels: collectLabels(application, role, template),
     // What the operator's schema takes was checked with its file, and Spark converts the types in a template's.
     schema: {},
     coordinator: role === "driver",

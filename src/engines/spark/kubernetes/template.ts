@@ -36,7 +36,7 @@ export function hiddenIn(spec: Node | undefined, fields: readonly string[]): str
 }
 
 /** An operator's own template, or else the file that `podTemplateFile` names. */
-export function templateOf({ operatorSpec, conf }: Application, role: Role, context: StepContext): PodTemplate {
+export function loadTemplate({ operatorSpec, conf }: Application, role: Role, context: StepContext): PodTemplate {
   const stated = conf.get(`spark.kubernetes.${role}.podTemplateContainerName`)?.text;
   const inline = nodeAt(operatorSpec, role, "template") ?? nodeAt(operatorSpec, `${role}Spec`, "podTemplateSpec");
   if (inline) return templateFrom(inline, stated ?? `spark-kubernetes-${role}`);

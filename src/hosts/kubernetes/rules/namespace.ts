@@ -1,12 +1,12 @@
 // The rules for a namespace's LimitRanges and ResourceQuotas.
+import { type Amount, exceeds, formatQuantity } from "../../../carriers/kubernetes/amounts.js";
 import type { Problem, Rule } from "../../../model/finding.js";
 import type { Span } from "../../../model/source.js";
 import { clip, listOf, plural, quote } from "../../../model/wording.js";
-import { type Amount, exceeds, formatQuantity } from "../../../carriers/kubernetes/amounts.js";
 import { settingFor, underCondition } from "../namespace.js";
 import { type AdmittedPods, type LimitRule, mostPods } from "../pods.js";
 import type { QuotaUse } from "../quota.js";
-import { amountsIn, asAmount, type ContainerSize, type Side, type Sides, totalsOf } from "../size.js";
+import { amountsIn, asAmount, type ContainerSize, type Side, type Sides, sumPod } from "../size.js";
 import { ADMITTED_PODS, QUOTA_USE } from "../topics.js";
 
 /** A container's requests and limits, or a pod's. */
@@ -105,7 +105,7 @@ function wholePod({ pods, size }: AdmittedPods): Subject {
   const summed = (side: Side): Map<string, Amount> => {
     const unread = new Set(amountsIn(size).flatMap(({ name, value }) => (value === "unknown" ? name : [])));
     return new Map(
-      Array.from(totalsOf({ ...size, overhead: new Map() }, side), ([name, total]) => [
+      Array.from(sumPod({ ...size, overhead: new Map() }, side), ([name, total]) => [
         name,
         unread.has(name) ? { ...total.largest, value: "unknown" } : asAmount(total),
       ]),

@@ -30,7 +30,7 @@ function textIn(node: Node | undefined): string {
 }
 
 /** The labels of a Node object, and the taints that keep pods off it. */
-export function labelsAndTaintsOf(name: string, node: Node): Required<Labelled> {
+export function readLabelsAndTaints(name: string, node: Node): Required<Labelled> {
   const stated = entriesOf(nodeAt(node, "metadata", "labels")).map((each) => [each.name, textIn(each.value)] as const);
   const taints = itemsOf(nodeAt(node, "spec", "taints")).map((taint): Taint => {
     const field = (key: string): string => textIn(nodeAt(taint, key));
@@ -47,7 +47,7 @@ export function labelsAndTaintsOf(name: string, node: Node): Required<Labelled> 
 }
 
 /** What cannot be read matches anything. */
-function tolerationOf(node: Node): Toleration {
+function readToleration(node: Node): Toleration {
   const known = (text: string | undefined): string | undefined => (isPlaceholder(text) ? undefined : text);
   const compares = (textAt(node, "operator") || "Equal") === "Equal";
   return {
@@ -58,7 +58,7 @@ function tolerationOf(node: Node): Toleration {
 }
 
 /** A requirement that cannot be read rules out nothing. */
-function requirementOf(node: Node, key = textAt(node, "key") ?? ""): LabelRequirement | [] {
+function readRequirement(node: Node, key = textAt(node, "key") ?? ""): LabelRequirement | [] {
   const operator = OPERATORS.find((each) => each === textAt(node, "operator"));
   const list = nodeAt(node, "values");
   const values = itemsOf(list).map(textIn);
@@ -67,20 +67,20 @@ function requirementOf(node: Node, key = textAt(node, "key") ?? ""): LabelRequir
 }
 
 /** The requirements of a mapping of labels and of a list of expressions. */
-export function requirementsOf(labels: Node | undefined, expressions?: Node): LabelRequirement[] {
+export function readRequirements(labels: Node | undefined, expressions?: Node): LabelRequirement[] {
   const equal = entriesOf(labels).flatMap(({ name, key, value }): LabelRequirement | [] =>
     [name, textIn(value)].some(isPlaceholder) ? [] : { key: name, operator: "In", values: [textIn(value)], at: key },
   );
-  return [...equal, ...itemsOf(expressions).flatMap((each) => requirementOf(each))];
+  return [...equal, ...itemsOf(expressions).flatMap((each) => readRequirement(each))];
 }
 
 /** A term with nothing in it matches no node. */
-function affinityOf(spec: Node): Selector[] {
+function readAffinity(spec: Node): Selector[] {
   const terms = itemsOf(nodeAt(spec, "affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms"));
   const selector = terms.flatMap((term) => {
     const [expressions, fields] = [nodeAt(term, "matchExpressions"), itemsOf(nodeAt(term, "matchFields"))];
     if (itemsOf(expressions).length + fields.length === 0) return [];
-    return [[...requirementsOf(undefined, expressions), ...fields.flatMap((each) => requirementOf(each, NAME))]];
+    return [[...readRequirements(undefined, expressions), ...fields.flatMap((each) => readRequirement(each, NAME))]];
   });
   return terms.length > 0 ? [selector] : [];
 }
@@ -95,14 +95,14 @@ const DAEMON_TOLERATIONS: readonly Toleration[] = [
 ];
 
 /** What a pod demands of a node, whatever its size. */
-export function constraintsOf(spec: Node, isDaemon: boolean): Required<Constraints> {
-  const labels = requirementsOf(nodeAt(spec, "nodeSelector"));
+export function readConstraints(spec: Node, isDaemon: boolean): Required<Constraints> {
+  const labels = readRequirements(nodeAt(spec, "nodeSelector"));
   const pinned = textAt(spec, "nodeName");
   if (pinned && !isPlaceholder(pinned))
     labels.push({ key: NAME, operator: "In", values: [pinned], at: nodeAt(spec, "nodeName") });
-  const tolerations = itemsOf(nodeAt(spec, "tolerations")).map(tolerationOf);
+  const tolerations = itemsOf(nodeAt(spec, "tolerations")).map(readToleration);
   return {
-    selectors: [[labels], ...affinityOf(spec)],
+    selectors: [[labels], ...readAffinity(spec)],
     // A pinned pod bypasses the scheduler, and only the kubelet's own check of taints remains.
     tolerations: [
       ...tolerations,

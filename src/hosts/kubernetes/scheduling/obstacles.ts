@@ -7,11 +7,11 @@ import { quote } from "../../../model/wording.js";
 import { isPlaceholder, isUnknown } from "../../../syntax/template.js";
 import { itemsOf, type Node, nodeAt } from "../../../value/node.js";
 import type { Admission } from "../admission.js";
-import { demandOf, isUnlisted, podsOn, resourceOf } from "../demand.js";
+import { isUnlisted, podsOn, resourceOf, sumDemand } from "../demand.js";
 import { findQueue, namespaceOf, type PodSet } from "../pods.js";
 import { REQUIRED } from "../schema/placement.js";
 import type { ExcludedPods, NodeObstacle } from "../topics.js";
-import { constraintsOf, CORDON, PASSING_TAINT } from "./constraints.js";
+import { CORDON, PASSING_TAINT, readConstraints } from "./constraints.js";
 import type { NodeView } from "./topology.js";
 
 /** From the nearest miss to the farthest. */
@@ -34,7 +34,7 @@ function obstacleOn(node: Pool, { constraints }: NodeView, needs: readonly Need[
  * Why pods that fit no node are not for that reason unplaceable: no node takes them at all, or one that is large enough
  * is closed to them only for a while, or only on some clusters.
  */
-export function exclusionOf(pods: PodSet, view: NodeView, needs: readonly Need[]): ExcludedPods | undefined {
+export function explainExclusion(pods: PodSet, view: NodeView, needs: readonly Need[]): ExcludedPods | undefined {
   if (view.nodes.some((node) => view.room(node) > 0)) return undefined;
   const misses = view.nodes.map((node) => ({
     node,
@@ -53,7 +53,7 @@ export function exclusionOf(pods: PodSet, view: NodeView, needs: readonly Need[]
 }
 
 /** Takes one pod's needs off a node. */
-function less(node: Pool, needs: readonly Need[]): Pool {
+function subtractNeeds(node: Pool, needs: readonly Need[]): Pool {
   const resources = new Map(node.resources);
   for (const need of needs) {
     const name = resourceOf(need) ?? "";
@@ -71,11 +71,11 @@ export function besideDaemons(nodes: readonly Pool[], daemons: readonly Admissio
   let left = nodes;
   for (const { pods, spec, placedSize, unusable } of [...distinct.values()].reverse()) {
     if (unusable) continue;
-    const constraints = constraintsOf(spec, true);
-    const demand = demandOf(spec, placedSize, pods.at);
+    const constraints = readConstraints(spec, true);
+    const demand = sumDemand(spec, placedSize, pods.at);
     left = left.map((node) => {
       const needs = demand.filter((need) => !isUnlisted(need, node));
-      return obstacleTo(constraints, node) || podsOn(node, needs) < 1 ? node : less(node, needs);
+      return obstacleTo(constraints, node) || podsOn(node, needs) < 1 ? node : subtractNeeds(node, needs);
     });
   }
   return left;

@@ -7,7 +7,7 @@ import { isPlaceholder } from "../../../syntax/template.js";
 import { itemsOf, type Node, nodeAt, numberAt } from "../../../value/node.js";
 import { mostPods, type PodSet } from "../pods.js";
 import { REQUIRED } from "../schema/placement.js";
-import { HOST_NAME, requirementsOf } from "./constraints.js";
+import { HOST_NAME, readRequirements } from "./constraints.js";
 
 /** How many of a set of pods the nodes take, whatever their room. */
 interface Topology {
@@ -42,7 +42,7 @@ export function spreadLabels(spec: Node): LabelRequirement[] {
 
 function selects(term: Node, { labels }: PodSet): boolean {
   const selector = nodeAt(term, "labelSelector");
-  const requirements = requirementsOf(nodeAt(selector, "matchLabels"), nodeAt(selector, "matchExpressions"));
+  const requirements = readRequirements(nodeAt(selector, "matchLabels"), nodeAt(selector, "matchExpressions"));
   return selector?.kind === "mapping" && !obstacleTo({ selectors: [[requirements]] }, { labels });
 }
 
@@ -86,7 +86,7 @@ function spreadCap(spread: Node, spec: Node, { nodes, constraints, room }: NodeV
 }
 
 /** `others` run at the same time. */
-export function topologyOf(pods: PodSet, others: readonly PodSet[], view: NodeView): Topology {
+export function assessTopology(pods: PodSet, others: readonly PodSet[], view: NodeView): Topology {
   const { spec } = pods;
   const apart = itemsOf(nodeAt(spec, "affinity", "podAntiAffinity", REQUIRED));
   const spreads = hardSpreads(spec);

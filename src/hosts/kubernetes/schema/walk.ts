@@ -1,5 +1,5 @@
 // Checks a value against a schema, as the API server would.
-import { amountsOf } from "../../../carriers/kubernetes/amounts.js";
+import { readAmounts } from "../../../carriers/kubernetes/amounts.js";
 import { containersOf } from "../../../carriers/kubernetes/objects.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Problem } from "../../../model/finding.js";
@@ -98,7 +98,7 @@ export function recordFields(
 ): { facts: Fact[]; sound: boolean } {
   const facts = [spec, ...containersOf(spec)].flatMap((holder) => {
     const block = nodeAt(holder, "resources");
-    return block ? recorder.record(RESOURCES_BLOCK, { ...amountsOf(block), ofPod: holder === spec }) : [];
+    return block ? recorder.record(RESOURCES_BLOCK, { ...readAmounts(block), ofPod: holder === spec }) : [];
   });
   return { facts, sound: conforms(spec, schema, "spec", recorder) };
 }

@@ -7,8 +7,18 @@ import { clip, formatBytes, quote } from "../../../../model/wording.js";
 import { isUnknown } from "../../../../syntax/template.js";
 import { describe, entriesOf, type Node, scalarValue } from "../../../../value/node.js";
 import { LEAST_USABLE_BYTES } from "../../launch/values.js";
-import { DEFAULT_REQUEST, formatAmount, gatewayAmount, partOf, soundPart } from "../sizes.js";
-import { GATEWAY_CAP, GATEWAY_SIZE, GATEWAY_VALUES, type GatewayCap, type GatewaySize } from "../topics.js";
+import {
+  DEFAULT_REQUEST,
+  formatAmount,
+  GATEWAY_CAP,
+  GATEWAY_SIZE,
+  GATEWAY_VALUES,
+  gatewayAmount,
+  type GatewayCap,
+  type GatewaySize,
+  partOf,
+  soundPart,
+} from "../sizes.js";
 
 const ROLE_KEYS = ["cores", "memory", "threads", "extraPodConfig", "extraContainerConfig"];
 /** Blocks whose keys are not the chart's, or that size the chart's own pods. */
