@@ -110,4 +110,12 @@ export interface Code {
   readonly file: SourceFile;
   readonly language: Language;
   readonly body: Block;
+  /** Outside Python: the classes and objects that are inside no other, each named with its package. */
+  readonly classes?: readonly NamedClass[];
+  /** The functions that expect a failure, where the translator has left their bodies out. */
+  readonly failing?: readonly Span[];
+}
+
+export interface NamedClass extends Span {
+  readonly name: string;
 }

@@ -1,0 +1,335 @@
+// What the translations of Scala, Kotlin, Java and C++ share. Names are resolved here, by the rules of block scope, so
+// the evaluator sees only variables and functions: the field `size` of a class `Job` is the variable "Job.size".
+// A statement inside an expression, as in `val a = { f(); 1 }`, is written out before the statement that holds it.
+import { isTestFile, type SourceFile, type Span, spanOf } from "../../model/source.js";
+import type {
+  Block,
+  Code,
+  Expression,
+  FunctionCode,
+  Language,
+  NamedClass,
+  Parameter,
+  Statement,
+} from "../../value/code.js";
+import { scalarOf } from "../../value/node.js";
+import { isText, literal, member, operation, other, place, text } from "./expressions.js";
+import { source, type Syntax } from "./tree.js";
+
+/** Translates one type of node. A statement writes itself out and gives nothing. `isUsed`: its value is needed. */
+export type Handler = (node: Syntax, out: Translator, isUsed: boolean) => Expression | void;
+/** By the types of node, with spaces between those that share a handler. */
+export type Handlers = Readonly<Record<string, Handler>>;
+
+export interface Variable {
+  /** What the evaluator calls it. */
+  readonly name: string;
+  /** Of a class, an object or a namespace. */
+  members?: Scope;
+  /** Of a C++ object that is held by value, and so is copied when it is assigned. */
+  copiedAs?: Expression;
+  isText?: boolean;
+  /** It is a C++ number or string, which a function that takes a reference can change. */
+  isReferable?: boolean;
+  /** It is a Scala method without parentheses. */
+  isCalledWhenRead?: boolean;
+  /** From here on its value cannot be told, because of this: "an overloaded function". */
+  lostTo?: string;
+}
+
+export interface Scope {
+  readonly parent?: Scope;
+  /** A function is kept under `name()`, since a variable may have the same name. */
+  readonly names: Map<string, Variable>;
+  /** The name of the class whose body it is. */
+  readonly owner?: string;
+  /** The variable whose methods are called without naming it, as in Kotlin's `apply`. */
+  readonly receiver?: Variable;
+}
+
+const EXPECTS_FAILURE =
+  /^((assert|expect)Throws\w*|assertThat(ThrownBy|\w*Exception\w*)|assertFails\w*|shouldThrow\w*|thrownBy|((EXPECT|ASSERT|REQUIRE|CHECK)_(ANY_)?(THROW|DEATH)\w*))$/;
+/** Outside a test these are ordinary words. */
+const EXPECTS_FAILURE_IN_TEST = /^(intercept\w*|expect(Message|Cause)?|catchThrowable|throwAn?|isFailure|catch)$/;
+/** In these, a part that does not parse says nothing against the others. */
+const HOLDS_STATEMENTS =
+  /^(program|\w+_unit|source_file|preproc_\w+|(?!expression_)\w+_statement|\w*(block|body|declaration_list)|(class|method|function|object|namespace)_(definition|declaration|specifier))$/;
+const IS_STATEMENT = /(statement|definition|declaration)$/;
+
+export class Translator {
+  packageName = "";
+  readonly top: Scope = { names: new Map() };
+  scope = this.top;
+  private statements: Statement[] = [];
+  /** In code that does not parse, a literal may be only a part of what was meant. */
+  private isInDoubt = false;
+  private expectsFailure = false;
+  /** The fields of the class in hand that other code may assign to. */
+  private exposed: string[] = [];
+  private readonly isTest: boolean;
+  private readonly handlers: ReadonlyMap<string, Handler>;
+  private readonly nameCounts = new Map<string, number>();
+  /** The bodies of functions wait until all that they can refer to is declared. */
+  private readonly pending: (() => void)[] = [];
+  private readonly classes: NamedClass[] = [];
+  private readonly failing: Span[] = [];
+
+  constructor(
+    readonly file: SourceFile,
+    readonly language: Language,
+    handlers: Handlers,
+  ) {
+    this.isTest = isTestFile(file);
+    this.handlers = new Map(
+      Object.entries(handlers).flatMap(([types, handler]) => types.split(" ").map((type) => [type, handler] as const)),
+    );
+  }
+
+  translate(root: Syntax): Code {
+    const body = this.unlessFailing(root, () => void this.run(root));
+    for (const translateBody of this.pending) translateBody();
+    return { file: this.file, language: this.language, body, classes: this.classes, failing: this.failing };
+  }
+
+  private dispatch(node: Syntax, isUsed: boolean): Expression | void {
+    const wasInDoubt = this.isInDoubt;
+    this.isInDoubt = HOLDS_STATEMENTS.test(node.type)
+      ? false
+      : node.isBroken || (wasInDoubt && !IS_STATEMENT.test(node.type));
+    const result = (this.handlers.get(node.type) ?? translateUnknown)(node, this, isUsed);
+    this.isInDoubt = wasInDoubt;
+    return result;
+  }
+
+  /** `node` is undefined only where the code does not parse. */
+  value(node: Syntax | undefined): Expression {
+    const at = node ?? spanOf(this.file, 0);
+    return (node && this.dispatch(node, true)) || other(at, "a statement");
+  }
+
+  /** Runs statements in turn. If `isUsed`, it gives the value of the last. */
+  run(nodes: Syntax | undefined | readonly (Syntax | undefined)[], isUsed = false): Expression | undefined {
+    const all = [nodes].flat().filter((node) => node !== undefined);
+    for (const node of isUsed ? all.slice(0, -1) : all) {
+      const result = this.dispatch(node, false);
+      if (result) this.write(result);
+    }
+    return isUsed && all.length > 0 ? this.value(all.at(-1)) : undefined;
+  }
+
+  write(statement: Statement): void {
+    this.statements.push(statement);
+  }
+
+  inScope<Result>(translate: () => Result, scope: Scope = { parent: this.scope, names: new Map() }): Result {
+    const outer = this.scope;
+    this.scope = scope;
+    const result = translate();
+    this.scope = outer;
+    return result;
+  }
+
+  /** The statements that `translate` writes, kept apart. */
+  block(translate: () => unknown, scope?: Scope): Statement[] {
+    const [outer, inner] = [this.statements, (this.statements = [])];
+    this.inScope(translate, scope);
+    this.statements = outer;
+    return inner;
+  }
+
+  literal(at: Span): Expression {
+    return this.isInDoubt ? other(at, "code that does not parse") : literal(at);
+  }
+
+  /** Notes a word of the code, which may say that its test expects a failure. */
+  noteWord(word: string): void {
+    this.expectsFailure ||= EXPECTS_FAILURE.test(word) || (this.isTest && EXPECTS_FAILURE_IN_TEST.test(word));
+  }
+
+  /** What a test sets up to see it fail is no part of the program. */
+  private unlessFailing(at: Span, translate: () => void, scope = this.top): Block {
+    this.expectsFailure = false;
+    const body = this.block(translate, scope);
+    if (!this.expectsFailure) return body;
+    this.failing.push(place(at));
+    return [{ ...place(at), kind: "return", value: other(at, "a test that expects a failure") }];
+  }
+
+  find(key: string): Variable | undefined {
+    let scope: Scope | undefined = this.scope;
+    while (scope && !scope.names.has(key)) scope = scope.parent;
+    return scope?.names.get(key);
+  }
+
+  private uniqueName(name: string): string {
+    const count = this.nameCounts.get(name) ?? 0;
+    this.nameCounts.set(name, count + 1);
+    return count === 0 ? name : `${name}#${count + 1}`;
+  }
+
+  /** Brings a name into scope, without a statement. */
+  bind(key: string): Variable {
+    const { owner, names } = this.scope;
+    const bare = key.replace("()", "");
+    const hidesAnother = key !== bare || this.find(bare)?.name.includes(".") === false;
+    const name = owner === undefined ? bare : `${owner}.${bare}`;
+    if (hidesAnother && key === bare && owner === undefined) this.nameCounts.set(name, this.nameCounts.get(name) ?? 1);
+    const variable = { name: hidesAnother || owner !== undefined ? this.uniqueName(name) : name };
+    names.set(key, variable);
+    return variable;
+  }
+
+  /** Without a value, it is unknown. `isMutable` matters for a field. */
+  declare(nameAt: Span, value?: Expression, type?: Expression, isMutable = false): Variable {
+    const variable = this.bind(source(nameAt));
+    variable.isText = value && this.isText(value);
+    this.write({ ...place(nameAt), kind: "declare", name: variable.name, type, value });
+    // Code elsewhere may give a field another amount, but hardly another kind of object.
+    if (isMutable && this.scope.owner !== undefined && value && value.kind !== "call") this.exposed.push(variable.name);
+    return variable;
+  }
+
+  /** A variable of the translation's own. */
+  temporary(at: Span, value?: Expression): Expression & { readonly name: string } {
+    const name = this.uniqueName("#value");
+    this.write({ ...place(at), kind: "declare", name, value });
+    return { ...place(at), kind: "name", name };
+  }
+
+  import(at: Span, path: string, alias = path.replace(/.*\./, "")): void {
+    this.write({ ...place(at), kind: "import", path, name: alias });
+  }
+
+  read(at: Span, variable: Variable): Expression {
+    if (variable.lostTo) return other(at, variable.lostTo);
+    const name: Expression = { ...place(at), kind: "name", name: variable.name };
+    if (variable.isCalledWhenRead) return { ...place(at), kind: "call", callee: name, items: [] };
+    this.variables.set(name, variable);
+    return name;
+  }
+
+  /** The variable that each name stands for. */
+  readonly variables = new WeakMap<Expression, Variable>();
+
+  private pick(find: (key: string) => Variable | undefined, name: string, isCalled: boolean): Variable | undefined {
+    const method = find(`${name}()`);
+    // Which of several overloads runs depends on types, so the call is left as one of outside code.
+    if (isCalled && method) return method.lostTo ? undefined : method;
+    return find(name) ?? (this.language === "scala" ? method : undefined);
+  }
+
+  name(at: Span, isCalled = false): Expression {
+    const name = source(at);
+    this.noteWord(name);
+    const variable = this.pick((key) => this.find(key), name, isCalled);
+    if (variable) return this.read(at, variable);
+    const receiver = isCalled && /^(?!\w+Of$)[a-z]/.test(name) ? this.find("this")?.members?.receiver : undefined;
+    if (receiver) return member(this.read(at, receiver), at);
+    return { ...place(at), kind: "name", name: this.find(`${name}()`) ? `this.${name}` : name };
+  }
+
+  /** `object.name`, which may be a member of a class of this file. */
+  member(object: Expression, nameAt: Span | undefined, isCalled = false): Expression {
+    if (!nameAt) return other(object, "code that does not parse", [object]);
+    this.noteWord(source(nameAt));
+    const names = this.variables.get(object)?.members?.names;
+    const variable = names && this.pick((key) => names.get(key), source(nameAt), isCalled);
+    return variable ? this.read({ ...object, end: nameAt.end }, variable) : member(object, nameAt);
+  }
+
+  /** The names in `a.b.C[D]` or `a::b::C<D>`. */
+  path(node: Span | undefined, isCalled = false): Expression | undefined {
+    if (!node) return undefined;
+    const names = [...(source(node).split(/[<[(]/, 1)[0] ?? "").matchAll(/[\w$]+/g)];
+    let value: Expression | undefined;
+    for (const match of names) {
+      const at = spanOf(this.file, node.start + match.index, node.start + match.index + match[0].length);
+      const isCallee = isCalled && match === names.at(-1);
+      value = value ? this.member(value, at, isCallee) : this.name(at, isCallee);
+    }
+    return value;
+  }
+
+  private isText(value: Expression): boolean {
+    return isText(value) || this.variables.get(value)?.isText === true;
+  }
+
+  /** An operator between two operands or before one, an assignment, or `++`. */
+  operate(at: Span, sign: string, [left, right]: readonly Expression[]): Expression {
+    if (!left) return other(at, "code that does not parse");
+    const operands = right ? [left, right] : [left];
+    if (sign === "+" && right && operands.some((one) => this.isText(one))) return text(at, operands);
+    if (!/^(\+\+|--)$/.test(right ? "" : sign) && !/^(?![<>!=]=+$)\W*=$/.test(sign))
+      return operation(at, sign, operands);
+    if (left.kind !== "name" && left.kind !== "member" && left.kind !== "index")
+      return other(at, "an assignment", operands);
+    // `a++` has the value that `a` had before.
+    const value = right && sign === "=" ? right : this.operate(at, sign.slice(0, -1), [left, right ?? scalarOf(at, 1)]);
+    const assignment: Expression = { ...place(at), kind: "assign", target: left, value };
+    return right ? assignment : other(at, `the operator ${sign}`, [assignment]);
+  }
+
+  /** A lambda. `translate` writes its body and gives its result. */
+  function(at: Span, name: string, parameters: readonly Parameter[], translate: () => Expression | void): FunctionCode {
+    const scope: Scope = { parent: this.scope, names: new Map() };
+    for (const { name: own, type } of parameters)
+      scope.names.set(own, { name: own, isText: type?.kind === "name" && type.name === "String" });
+    let body: Block = [];
+    const translateBody = (): void => {
+      const value = translate();
+      if (value) this.write({ ...place(value), kind: "return", value });
+    };
+    this.pending.push(() => (body = this.unlessFailing(at, translateBody, scope)));
+    return { ...place(at), kind: "function", name, parameters, body: () => body };
+  }
+
+  /** A method or a named function. */
+  define(at: Syntax, name: string, parameters: readonly Parameter[], translate: () => Expression | void): Variable {
+    const isOverload = this.scope.names.has(`${name}()`);
+    const variable = this.bind(`${name}()`);
+    if (isOverload) variable.lostTo = "an overloaded function";
+    const head = this.file.text.slice(at.start, at.children.at(-1)?.start);
+    const code = this.function(at, variable.name, parameters, () =>
+      /@Test\s*\([^]*\bexpected/.test(head) ? this.noteWord("assertThrows") : translate(),
+    );
+    this.write({ ...place(at), kind: "define", code, decorators: [] });
+    return variable;
+  }
+
+  /** The members of a class. A class and its companion object share them. */
+  classScope(name: string): Scope {
+    const known = this.scope.names.get(name)?.members;
+    if (known && name !== "") return known;
+    const members: Scope = { parent: this.scope, names: new Map(), owner: name };
+    members.names.set("this", { name: "this", members });
+    this.scope.names.set(name, { name, members });
+    return members;
+  }
+
+  /** `translate` declares the parameters of the class, which its `body` sees. */
+  class(at: Span, name: string, body: Syntax | undefined, translate?: () => void): void {
+    if (this.scope === this.top && name !== "") this.addClass(at, name);
+    const [outer, exposed] = [this.exposed, (this.exposed = [])];
+    this.inScope(() => {
+      translate?.();
+      this.runMembers(body?.children ?? []);
+    }, this.classScope(name));
+    if (exposed.length > 0) this.write(other(at, "a field that other code may assign to", [], exposed));
+    this.exposed = outer;
+  }
+
+  /** Methods come first, since a field may call one that is written after it. */
+  runMembers(nodes: readonly Syntax[]): void {
+    const isMethod = ({ type }: Syntax): boolean => /^(function|method)_/.test(type);
+    this.run([...nodes.filter(isMethod), ...nodes.filter((node) => !isMethod(node))]);
+  }
+
+  addClass(at: Span, name: string): void {
+    this.classes.push({ ...place(at), name: [this.packageName, name].filter(Boolean).join(".") });
+  }
+}
+
+function translateUnknown(node: Syntax, out: Translator): Expression {
+  const what = node.type === "ERROR" ? "code that does not parse" : `the construct "${node.type.replaceAll("_", " ")}"`;
+  return other(node, what, node.children.length > 0 ? out.block(() => out.run(node.children), out.scope) : []);
+}
