@@ -1,16 +1,16 @@
 // The answers to an operator's questions, in words and tables that every format shows.
-import type { RequestCopies, RequestNamer } from "../../model/assignment.js";
-import type { Plan, PlanVerdict, Resilience } from "../../model/planning.js";
+import { type RequestCopies, type RequestNamer, totalReplicas } from "../../model/assignment.js";
+import type { Movement, Plan, PlanVerdict, Resilience, SinceBase } from "../../model/planning.js";
 import {
+  formatSeconds,
   leavesWork,
-  type RequestOutcome,
-  type SharedCards,
   type Simulation,
+  type SimulationResult,
   type Timeline,
 } from "../../model/simulation.js";
 import { formatNumber, listOf, plural } from "../../model/wording.js";
-import { inCluster, type Names } from "./names.js";
-import { figure, headline, percent, timelineHeadline } from "./words.js";
+import { baseSentence, movementOf } from "../changes.js";
+import { inCluster, type Names, percent } from "./names.js";
 
 export type Tone = "good" | "doubtful" | "bad";
 
@@ -25,6 +25,7 @@ export interface Table {
 }
 
 export interface Answer {
+  readonly question: "change" | "plan" | "placement" | "loss" | "timeline";
   readonly tone: Tone;
   readonly headline: string;
   /** Sentences that belong to the answer, and remarks that qualify it. */
@@ -40,19 +41,38 @@ const TONES: Readonly<Record<PlanVerdict, Tone>> = {
   infeasible: "bad",
 };
 
+function placementHeadline({ placement, timeline }: Simulation): string {
+  const { verdict, requests, unplaced, leastUnplaced } = placement;
+  const [all, left] = [totalReplicas(requests), totalReplicas(unplaced)];
+  if (verdict === "unknown" && left === 0) return "Unknown: not every request could be read.";
+  if (requests.length === 0) return "There is nothing to place.";
+  if (verdict === "feasible")
+    return `Feasible: ${all === 1 ? "the 1 replica fits" : `all ${formatNumber(all)} replicas fit at once`}.`;
+  const share = `${formatNumber(left)} of ${plural(all, "replica")}`;
+  if (verdict === "unknown") return `Unknown: ${share} found no sure place, but that proves nothing.`;
+  const unjudged = totalReplicas(unplaced.filter(({ cause }) => cause === "unknown"));
+  const bound =
+    (unjudged > 0 ? ` (${formatNumber(unjudged)} of them could not be judged)` : "") +
+    (leastUnplaced < left - unjudged
+      ? ` in the fullest placement found, and at least ${formatNumber(leastUnplaced)} in any`
+      : "");
+  return timeline?.neverRan === 0
+    ? `Not all at once: if everything started together, ${share} would wait${bound}.`
+    : `Infeasible: not everything fits at once; ${share} ${left === 1 ? "is" : "are"} left over${bound}.`;
+}
+
 function placementAnswer(simulation: Simulation): Answer {
   const { verdict, reasons } = simulation.placement;
   const tone = verdict === "infeasible" && !leavesWork(simulation) ? "doubtful" : TONES[verdict];
-  return { tone, headline: headline(simulation), details: [], remarks: reasons };
+  return { question: "placement", tone, headline: placementHeadline(simulation), details: [], remarks: reasons };
 }
 
-export function timelineAnswer(timeline: Timeline): Answer {
-  return {
-    tone: timeline.neverRan > 0 ? "bad" : "good",
-    headline: timelineHeadline(timeline),
-    details: [],
-    remarks: [],
-  };
+function timelineAnswer({ neverRan, makespanSeconds }: Timeline): Answer {
+  const headline =
+    neverRan > 0
+      ? `Timeline: ${plural(neverRan, "replica")} never ran.`
+      : `Timeline: everything runs, and the last work ends at ${formatSeconds(makespanSeconds)}.`;
+  return { question: "timeline", tone: neverRan > 0 ? "bad" : "good", headline, details: [], remarks: [] };
 }
 
 function copiesText(rows: readonly RequestCopies[], name: RequestNamer): string {
@@ -86,6 +106,7 @@ function resilienceAnswer(resilience: Resilience, names: Names, said: readonly s
   };
   const details = lose > 0 ? clusters.map((own) => inCluster(own, lossText(own, names), names)) : [];
   return {
+    question: "loss",
     tone: TONES[verdict],
     headline: headlines[verdict],
     details,
@@ -94,7 +115,7 @@ function resilienceAnswer(resilience: Resilience, names: Names, said: readonly s
 }
 
 /** A cost keeps its cents, however large it is. */
-export function money(cost: number | null): string {
+function money(cost: number | null): string {
   if (cost === null) return "?";
   return formatNumber(cost >= 100 ? Math.round(cost * 100) / 100 : Number(cost.toPrecision(5)));
 }
@@ -158,6 +179,7 @@ function planDetails({ measure, unpriced, pools, cost, todayCost }: Plan): strin
 
 function planAnswer(plan: Plan, names: Names): Answer {
   return {
+    question: "plan",
     tone: TONES[plan.verdict],
     headline: planHeadline(plan, names),
     details: planDetails(plan),
@@ -172,67 +194,52 @@ function besidePlan(answer: Answer): Answer {
   return { ...answer, tone, headline: `Today's fleet. ${answer.headline}` };
 }
 
-/** The answers about the load at once: the plan first, if there is one. */
-export function answersOf(simulation: Simulation, names: Names): Answer[] {
-  const {
-    plan,
-    placement: { resilience, reasons },
-  } = simulation;
-  const loss = resilience && resilienceAnswer(resilience, names, reasons);
-  const today = [placementAnswer(simulation), ...(loss ? [loss] : [])];
-  return plan ? [planAnswer(plan, names), ...today.map(besidePlan)] : today;
+const arrow = ({ before, after }: Movement): string => `${formatNumber(before)} → ${formatNumber(after)}`;
+
+function leftOverText({ leftOver: { before, after }, requests }: SinceBase, timed: boolean): string {
+  const now = timed
+    ? `${plural(after, "replica")} never ran`
+    : `${plural(after, "replica is", "replicas are")} left over`;
+  if (after + before === 0) return timed ? "everything runs" : "nothing is left over";
+  if (after === before) return `${now}, ${requests.length > 0 ? "as many " : ""}as before`;
+  return `${now}, ${after > before ? "up" : "down"} from ${formatNumber(before)}`;
 }
 
-export function whatIfSentence({ whatIf }: Simulation): string | undefined {
-  return whatIf && `What if ${listOf(whatIf, "and", Infinity)}?`;
-}
-
-/** `+3`, `+3 or more`, `no limit`. */
-export function headroomText({ headroom, headroomExact }: RequestOutcome): string {
-  if (headroom === null || headroom === undefined) return headroomExact ? "no limit" : "unknown";
-  return `${headroom > 0 ? "+" : ""}${formatNumber(headroom)}${headroomExact ? "" : " or more"}`;
-}
-
-function growthText({ maximum, reaches, exact }: NonNullable<RequestOutcome["growth"]>): string {
-  if (reaches === null) return "dynamic allocation can grow without limit";
-  const reach = `dynamic allocation can grow to ${exact ? "" : "at least "}${plural(reaches, "executor")}`;
-  return maximum === null
-    ? reach
-    : reaches < maximum
-      ? `${reach}, short of its maximum of ${formatNumber(maximum)}`
-      : `${reach}, its maximum`;
-}
-
-/** What else there is to say of a request, after where it is. */
-export function remarksOn({ tasksPerExecutor, placed, growth }: RequestOutcome): string[] {
-  const all = tasksPerExecutor && placed > 1 ? `, ${formatNumber(tasksPerExecutor * placed)} in all` : "";
+/** What a change does to the simulation, if there is a base revision. */
+function changeAnswers({ sinceBase, base, timeline, plan, changes = [] }: SimulationResult): Answer[] {
+  if (!sinceBase || !base) return [];
+  const { worse, leftOver, requests, waitingAfterLoss, planCost } = sinceBase;
+  const nameOf = ({ request, cluster }: { request: string; cluster: string | null }): string =>
+    cluster === null ? request : `${request} [${cluster}]`;
+  const rows = [
+    ...requests.map((row) => [nameOf(row), `${timeline ? "never ran" : "left over"}: ${arrow(row)}`]),
+    ...changes.map((row) => [nameOf(row), `capacity: ${movementOf(row)}`]),
+  ];
+  const cost = (amount: number | null): string => (amount === null ? "no plan" : money(amount));
   return [
-    ...(tasksPerExecutor === undefined ? [] : [`${plural(tasksPerExecutor, "task")} per executor${all}`]),
-    ...(growth ? [growthText(growth)] : []),
+    {
+      question: "change",
+      tone: worse ? "bad" : leftOver.after > 0 ? "doubtful" : "good",
+      headline: `${worse ? "Worse" : "No worse"} than the base: ${leftOverText(sinceBase, timeline !== undefined)}.`,
+      details: [
+        ...(waitingAfterLoss ? [`replicas that wait after the worst loss: ${arrow(waitingAfterLoss)}`] : []),
+        ...(planCost ? [`the plan's ${plan?.measure}: ${cost(planCost.before)} → ${cost(planCost.after)}`] : []),
+        baseSentence(base).replace(/^S(.*)\.$/, "s$1"),
+      ],
+      remarks: [],
+      ...(rows.length > 0 && {
+        table: { title: "What changed", columns: [{ head: "Request" }, { head: "Change" }], rows },
+      }),
+    },
   ];
 }
 
-/** `card 2: 8192 MB free`, `cards 0-1: full`. */
-export function sharedCardsText(all: readonly SharedCards[]): string[] {
-  const joined: SharedCards[] = [];
-  for (const own of all) {
-    const last = joined.at(-1);
-    if (last && last.card + last.cards === own.card && last.free === own.free && last.model === own.model)
-      joined[joined.length - 1] = { ...last, cards: last.cards + own.cards };
-    else joined.push(own);
-  }
-  return joined.map(
-    (own) =>
-      `${own.cards > 1 ? `cards ${own.card}-${own.card + own.cards - 1}` : `card ${own.card}`}: ${freeText(own)}${own.cards > 1 && own.free > 0 ? " each" : ""}`,
-  );
-}
-
-export function freeText({ free, freeMB }: SharedCards): string {
-  if (free === 0) return "full";
-  return `${freeMB === null ? `${figure(free * 100)}%` : `${formatNumber(freeMB)} MB`} free`;
-}
-
-/** Work that all runs in turn is not left over: it only waits. */
-export function leftOverHeading(simulation: Simulation): string {
-  return leavesWork(simulation) ? "Left over" : "Would wait, if everything started together";
+/** Every answer, in the order of a report. A plan leads, and otherwise a timeline: with durations, work may wait its turn. */
+export function listAnswers(result: SimulationResult, names: Names): Answer[] {
+  const { plan, timeline, placement } = result;
+  const loss = placement.resilience ? [resilienceAnswer(placement.resilience, names, placement.reasons)] : [];
+  const atOnce = [placementAnswer(result), ...loss];
+  const overTime = timeline ? [timelineAnswer(timeline)] : [];
+  const own = plan ? [planAnswer(plan, names), ...atOnce.map(besidePlan), ...overTime] : [...overTime, ...atOnce];
+  return [...changeAnswers(result), ...own];
 }

@@ -1,17 +1,133 @@
+// A simulation's view, as one page.
 import type { LintResult } from "../../model/report.js";
 import type { SimulationResult } from "../../model/simulation.js";
+import { formatNumber } from "../../model/wording.js";
 import { filesSentence } from "../summary.js";
-import { answerHtml } from "./answers-html.js";
-import { answersOf, timelineAnswer, whatIfSentence } from "./answers.js";
-import { capped, type Colouring, type Markup, tag } from "./markup.js";
-import { keyOf, namesIn } from "./names.js";
-import { packingHtml } from "./packing-html.js";
-import { changeAnswers } from "./since-base.js";
-import { COLOURS, stylesheet } from "./stylesheet.js";
-import { besideSimulation } from "./text.js";
+import type { Answer, Table } from "./answers.js";
+import { capped, colourClass, type Markup, stylesheet, tag } from "./markup.js";
+import { figure, sentence } from "./names.js";
 import { timelineHtml } from "./timeline-html.js";
+import {
+  type Gauge,
+  type GroupView,
+  hasStranded,
+  type PoolView,
+  type SimulationView,
+  STRANDED,
+  troubledFirst,
+  viewSimulation,
+} from "./view.js";
 
-const MOST_LISTED = 200;
+const MOST = { rows: 200, pools: 50, groups: 48, holds: 40 } as const;
+
+/** Today's workers of each pool, above the planned ones. */
+function fleetBars(fleet: Table["fleet"] = []): Markup[] {
+  const most = fleet.reduce((largest, { today, workers }) => Math.max(largest, today ?? 0, workers), 1);
+  const bar = (kind: string, workers: number): Markup =>
+    tag`<i class="${kind}" style="width:${(workers / most) * 100}%" title="${kind}: ${workers}"></i>`;
+  return fleet.map(
+    (row) => tag`<span class="fleet">${bar("today", row.today ?? 0)}${bar("planned", row.workers)}</span>`,
+  );
+}
+
+const LEGEND = tag`<i class="dot today"></i>today <i class="dot planned"></i>planned`;
+
+function tableHtml({ columns, rows, total, fleet }: Table): Markup {
+  const bars = fleetBars(fleet);
+  const classOf = (at: number): string => (columns[at]?.numeric ? "count" : "");
+  const [shown, more] = capped(
+    rows,
+    MOST.rows,
+    (row, index) =>
+      tag`<tr>${row.map((text, at) => tag`<td class="${classOf(at)}">${text}</td>`)}<td>${bars[index]}</td></tr>\n`,
+  );
+  const heads = (row: readonly string[], last?: Markup): Markup =>
+    tag`<tr>${row.map((text, at) => tag`<th class="${classOf(at)}">${text}</th>`)}<th class="soft">${last}</th></tr>\n`;
+  return tag`<div class="scroll"><table class="plan">${heads(
+    columns.map(({ head }) => head),
+    fleet && LEGEND,
+  )}${shown}${total && tag`<tfoot>${heads(total)}</tfoot>`}</table></div>${more}`;
+}
+
+/** `leads` makes it the page's title. */
+function answerHtml({ tone, headline, details, remarks, table }: Answer, leads: boolean): Markup {
+  return tag`<header>${leads ? tag`<h1 class="${tone}">${headline}</h1>` : tag`<h2 class="${tone}">${headline}</h2>`}
+${details.map((detail) => tag`<p>${sentence(detail)}</p>\n`)}${remarks.map((remark) => tag`<p class="soft">Note: ${remark}</p>\n`)}</header>
+${table && tag`<section>${tableHtml(table)}</section>`}`;
+}
+
+function poolBar({ name, used, stranded, total, percent, text }: Gauge): Markup {
+  const width = (amount: number): number => (total > 0 ? (amount / total) * 100 : 0);
+  return tag`<span class="name">${name}</span><span class="bar"><i class="used" style="width:${width(used)}%"></i><i class="stranded" style="width:${width(stranded)}%"></i></span><span><b>${percent}</b> <span class="soft">${text}</span></span>`;
+}
+
+function cardBar({ label, free, text }: GroupView["cards"][number]): Markup {
+  return tag`<span class="name">${label}</span><span class="bar"><i class="used" style="width:${(1 - free) * 100}%"></i></span><span class="soft">${text}</span>`;
+}
+
+function workerCard(gauges: readonly Gauge[], { label, workers, holds, cards }: GroupView): Markup {
+  const bars = gauges.map(({ name, each }, index) => {
+    const amountOf = (some: GroupView["holds"]): number => some.reduce((sum, { uses }) => sum + (uses[index] ?? 0), 0);
+    const segments = holds.slice(0, MOST.holds).map((hold) => {
+      const amount = amountOf([hold]);
+      return (
+        amount > 0 &&
+        tag`<i class="${colourClass(hold)}" style="width:${(amount / each) * 100}%" title="${hold.text}: ${figure(amount)} ${name}"></i>`
+      );
+    });
+    const rest = amountOf(holds.slice(MOST.holds));
+    return tag`<span class="name" title="${name}">${name.replace(/^[GN]PU\/(.*)\/count$/, "$1")}</span><span class="bar">${segments}${rest > 0 && tag`<i class="used" style="width:${(rest / each) * 100}%"></i>`}</span><span class="soft">${figure(amountOf(holds))}/${figure(each)}</span>`;
+  });
+  const [held, more] = capped(
+    holds,
+    MOST.holds,
+    (hold) => tag`<li><i class="dot ${colourClass(hold)}"></i>${hold.text}</li>`,
+  );
+  return tag`<div class="worker${workers > 1 && " stack"}"><h4>${label}${workers > 1 && tag` <span class="soft">× ${formatNumber(workers)}</span>`}</h4><div class="gauges">${bars}</div><ul>${held}</ul>${more}${cards.length > 0 && tag`<div class="gauges cards">${cards.slice(0, MOST.holds).map(cardBar)}</div>`}</div>`;
+}
+
+function poolSection({ localName, heading, isBusy, idle, gauges, groups }: PoolView): Markup {
+  const [cards, more] = capped(groups, MOST.groups, (group) => workerCard(gauges, group));
+  return tag`<section><h3>Pool ${localName} <span class="soft">${heading}</span></h3>
+<div class="gauges totals">${isBusy && gauges.map(poolBar)}</div>
+<div class="workers">${cards}${idle && tag`<div class="worker idle">${idle}</div>`}</div>${more}</section>\n`;
+}
+
+function requestsHtml({ requests, figureHeads, shortTone }: SimulationView): Markup | false {
+  const [rows, more] = capped(troubledFirst(requests, MOST.rows), MOST.rows, (row) => {
+    const [placed, ...others] = row.figures;
+    const figures = tag`<td class="count ${!row.isWhole && shortTone}">${placed}</td>${others.map((text) => tag`<td class="count">${text}</td>`)}`;
+    const remarks = row.remarks.map((remark) => tag`<br><span class="soft">${remark}</span>`);
+    return tag`<tr><td><i class="dot ${colourClass(row)}"></i>${row.name}</td>${figures}<td>${row.where}${remarks}</td></tr>\n`;
+  });
+  const heads = figureHeads.map((head) => tag`<th class="count">${head}</th>`);
+  return (
+    rows.length > 0 &&
+    tag`<section><table><tr><th>Request</th>${heads}<th>Where</th></tr>\n${rows}</table>${more}</section>`
+  );
+}
+
+function leftOverHtml({ leftOver, remedies }: SimulationView): Markup | false {
+  const [rows, more] = capped(
+    leftOver.rows,
+    MOST.rows,
+    ({ name, replicas, reasons }) => tag`<li><b>${replicas} × ${name}</b>: ${reasons.join("; ")}</li>\n`,
+  );
+  const items = remedies.items.map((remedy) => tag`<li>${remedy}</li>`);
+  const cures = items.length > 0 && tag`<h3>${remedies.heading}</h3><ul>${items}</ul>`;
+  return rows.length > 0 && tag`<section><h3>${leftOver.heading}</h3><ul>${rows}</ul>${more}${cures}</section>`;
+}
+
+function packingHtml(view: SimulationView, heading: string): Markup {
+  const [pools, more] = capped(view.pools, MOST.pools, poolSection);
+  const legend = hasStranded(view.pools) && tag`<span class="soft"><i class="dot stranded"></i>${STRANDED}</span>`;
+  return tag`<div class="columns">
+${requestsHtml(view)}
+${leftOverHtml(view)}
+</div>
+${pools.length > 0 && tag`<h2>${heading} ${legend}</h2>`}
+${pools}${more}`;
+}
 
 function findingsHtml({ findings, skipped }: LintResult): Markup | false {
   const items = [
@@ -21,24 +137,18 @@ function findingsHtml({ findings, skipped }: LintResult): Markup | false {
     ),
     ...skipped.map(({ path, reason }) => tag`<li><b>skipped</b> ${path}: ${reason}</li>\n`),
   ];
-  const [shown, more] = capped(items, MOST_LISTED, (item) => item);
+  const [shown, more] = capped(items, MOST.rows, (item) => item);
   return items.length > 0 && tag`<h2>Findings</h2><section><ul>${shown}</ul>${more}</section>`;
 }
 
 /** One page that loads nothing and runs nothing. */
 export function simulationHtml(result: SimulationResult): string {
-  const { placement, timeline, plan } = result;
-  const names = namesIn(placement, plan?.pools);
-  const numbers = new Map(placement.requests.map((request, index) => [keyOf(request), index]));
-  const colour: Colouring = (request) => `c${(numbers.get(keyOf(request)) ?? 0) % COLOURS}`;
-  const whatIf = whatIfSentence(result);
-  const changes = changeAnswers(result);
-  const atOnce = answersOf(result, names);
-  const overTime = timeline && timelineAnswer(timeline);
-  const answers = [...changes, ...(plan ? [...atOnce, overTime] : [overTime, ...atOnce])].flatMap((one) => one ?? []);
-  const sections = answers.map((answer, at) => [
+  const view = viewSimulation(result);
+  const { whatIf, timeline } = view;
+  const { placement, plan } = result;
+  const sections = view.answers.map((answer, at) => [
     answerHtml(answer, at === 0),
-    answer === overTime && timeline && timelineHtml(timeline, names, colour),
+    answer.question === "timeline" && timeline && timelineHtml(timeline),
   ]);
   return tag`<!doctype html>
 <html lang="en">
@@ -52,8 +162,8 @@ export function simulationHtml(result: SimulationResult): string {
 <body>
 ${whatIf !== undefined && tag`<p class="what-if">${whatIf}</p>`}
 ${sections}
-${packingHtml(result, names, colour)}
-${findingsHtml(besideSimulation(result))}
+${packingHtml(view, plan ? "Today's packing" : "Packing")}
+${findingsHtml(view.lint)}
 <p class="soft">${filesSentence(result)} Made by resource-lint simulate.</p>
 </body>
 </html>

@@ -1,5 +1,6 @@
 import { type Palette, printable } from "../terminal.js";
 import { displayWidth, padEnd, wrap } from "../width.js";
+import type { Tone } from "./answers.js";
 
 export const WIDTH = 80;
 
@@ -7,6 +8,10 @@ export interface Style {
   readonly paint: Palette;
   /** Nothing is left out of a list. */
   readonly verbose: boolean;
+}
+
+export function toned(tone: Tone, { paint }: Style): (text: string) => string {
+  return { good: paint.green, doubtful: paint.yellow, bad: paint.red }[tone];
 }
 
 /** The longest start of printable text that fits a width. */

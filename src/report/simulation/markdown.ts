@@ -1,37 +1,11 @@
-import { formatSeconds, type Simulation, type SimulationResult, type Timeline } from "../../model/simulation.js";
-import { formatNumber } from "../../model/wording.js";
+// A simulation's view, as a job summary or a pull-request comment.
+import { formatSeconds, type SimulationResult } from "../../model/simulation.js";
 import { literal, table } from "../markdown.js";
 import { filesSentence } from "../summary.js";
-import {
-  type Answer,
-  answersOf,
-  headroomText,
-  leftOverHeading,
-  remarksOn,
-  sharedCardsText,
-  timelineAnswer,
-  type Tone,
-  whatIfSentence,
-} from "./answers.js";
-import { inCluster, type Names, namesIn } from "./names.js";
-import { changeAnswers } from "./since-base.js";
-import { besideSimulation } from "./text.js";
+import type { Answer, Tone } from "./answers.js";
+import { figure, sentence } from "./names.js";
 import { sparkline } from "./timeline-text.js";
-import {
-  busiestFirst,
-  figure,
-  outcomeText,
-  peakOf,
-  percent,
-  poolStatus,
-  remediesHeading,
-  sentence,
-  timelineFigures,
-  troubledFirst,
-  useText,
-  whereText,
-  workersText,
-} from "./words.js";
+import { peakOf, type SimulationView, type TimelineView, troubledFirst, viewSimulation } from "./view.js";
 
 const MARKS: Readonly<Record<Tone, string>> = { good: "✅", doubtful: "⚠️", bad: "❌" };
 const MOST_ITEMS = 50;
@@ -59,94 +33,72 @@ function answerLines({ tone, headline, details, remarks, table: own }: Answer): 
   ];
 }
 
-function timelineLines(timeline: Timeline, names: Names): string[] {
-  const figures = timelineFigures(timeline);
+function timelineLines(answer: Answer, timeline: TimelineView): string[] {
   const time = (seconds: number | null): string => (seconds === null ? "never" : formatSeconds(seconds));
   const requests = timeline.requests.map((row) => [
-    names.request(row),
-    time(row.atSeconds),
-    time(row.startSeconds),
-    time(row.endSeconds),
-    outcomeText(row),
+    row.name,
+    ...[row.atSeconds, row.startSeconds, row.endSeconds].map(time),
+    row.remark,
   ]);
   const pools = timeline.pools.map((row) => [
-    names.pool(row),
+    row.name,
     figure(peakOf(row.workers)),
     figure(peakOf(row.busy)),
     sparkline(row, timeline.endSeconds, 30).replaceAll(" ", "·"),
   ]);
+  const labels = timeline.figures.map(([label]) => label);
   return [
-    ...answerLines({
-      ...timelineAnswer(timeline),
-      remarks: timeline.notes.map((note) => inCluster(note, note.message, names)),
-    }),
-    ...literalTable(
-      "Timeline",
-      figures.map(([label]) => label),
-      [figures.map(([, value]) => value)],
-    ),
+    ...answerLines({ ...answer, remarks: timeline.notes.map(({ text }) => text) }),
+    ...literalTable("Timeline", labels, [timeline.figures.map(([, value]) => value)]),
     ...literalTable("Requests over time", ["Request", "Arrives", "Starts", "Ends", "Remark"], requests),
     ...literalTable("Pools over time", ["Pool", "Peak workers", "Peak busy", "Busy workers"], pools),
   ];
 }
 
-function packingLines(simulation: Simulation, names: Names): string[] {
-  const { requests, unplaced, usage, remedies } = simulation.placement;
-  const roomy = requests.some(({ headroomExact }) => headroomExact !== undefined);
+function packingLines({ requests, figureHeads, leftOver, remedies, pools }: SimulationView): string[] {
   const placed = troubledFirst(requests, MOST_ITEMS).map((row) => [
-    names.request(row),
-    `${formatNumber(row.placed)} of ${formatNumber(row.replicas)}`,
-    ...(roomy ? [headroomText(row)] : []),
-    [whereText(row, names) || "nowhere", ...remarksOn(row)].join("; "),
+    row.name,
+    ...row.figures,
+    [row.where, ...row.remarks].join("; "),
   ]);
-  const pools = busiestFirst(usage).map((use) => [
-    names.pool(use),
-    poolStatus(use),
-    use.resources.map((resource) => `${resource.name} ${percent(resource)} (${useText(resource)})`).join("; "),
+  const left = leftOver.rows.map(({ name, replicas, reasons }) => [name, replicas, reasons.join("; ")]);
+  const uses = pools.map(({ name, status, gauges }) => [
+    name,
+    status,
+    gauges.map((gauge) => `${gauge.name} ${gauge.percent} (${gauge.text})`).join("; "),
   ]);
-  const cards = usage.flatMap((use) =>
-    use.groups.flatMap(({ ranges, sharedCards }) =>
-      sharedCards.length > 0 ? [[names.pool(use), workersText(ranges), sharedCardsText(sharedCards).join(", ")]] : [],
-    ),
+  const cards = pools.flatMap(({ name, groups }) =>
+    groups.flatMap(({ label, cardSummary }) => (cardSummary.length > 0 ? [[name, label, cardSummary.join(", ")]] : [])),
   );
-  const left = unplaced.map((row) => [names.request(row), formatNumber(row.replicas), row.reasons.join("; ")]);
   return [
-    ...literalTable("Requests", ["Request", "Placed", ...(roomy ? ["Headroom"] : []), "Where"], placed),
-    ...literalTable(leftOverHeading(simulation), ["Request", "Replicas", "Why"], left),
-    ...(remedies.length > 0 ? [`### ${remediesHeading(simulation)}`, "", ...list(remedies)] : []),
-    ...literalTable("Pools", ["Pool", "Workers", "Use"], pools),
+    ...literalTable("Requests", ["Request", ...figureHeads, "Where"], placed),
+    ...literalTable(leftOver.heading, ["Request", "Replicas", "Why"], left),
+    ...(remedies.items.length > 0 ? [`### ${remedies.heading}`, "", ...list(remedies.items)] : []),
+    ...literalTable("Pools", ["Pool", "Workers", "Use"], uses),
     ...literalTable("Shared cards", ["Pool", "Workers", "Cards"], cards),
   ];
 }
 
-/** The simulation as a job summary or a pull-request comment. */
 export function simulationMarkdown(result: SimulationResult): string {
-  const { placement, timeline, plan } = result;
-  const names = namesIn(placement, plan?.pools);
-  const whatIf = whatIfSentence(result);
-  const findings = besideSimulation(result).findings.map(({ severity, rule, path, line, message, help }) => [
+  const view = viewSimulation(result);
+  const { whatIf, timeline, lint } = view;
+  const findings = lint.findings.map(({ severity, rule, path, line, message, help }) => [
     severity,
     rule,
     `${path}:${line}`,
     `${message} (${help})`,
   ]);
-  const [overTime, atOnce] = [
-    timeline ? timelineLines(timeline, names) : [],
-    answersOf(result, names).flatMap(answerLines),
-  ];
+  const skipped = lint.skipped.map(({ path, reason }) => [path, reason]);
   return [
     "## resource-lint simulate",
     "",
     ...(whatIf ? [`_${literal(whatIf)}_`, ""] : []),
-    ...changeAnswers(result).flatMap(answerLines),
-    ...(plan ? [...atOnce, ...overTime] : [...overTime, ...atOnce]),
-    ...packingLines(result, names),
-    ...literalTable("Findings", ["Severity", "Rule", "Where", "Problem"], findings),
-    ...literalTable(
-      "Skipped",
-      ["File", "Reason"],
-      result.skipped.map(({ path, reason }) => [path, reason]),
+    ...view.answers.flatMap((answer) =>
+      answer.question === "timeline" && timeline ? timelineLines(answer, timeline) : answerLines(answer),
     ),
+    ...packingLines(view),
+    ...literalTable("Findings", ["Severity", "Rule", "Where", "Problem"], findings),
+    ...literalTable("Skipped", ["File", "Reason"], skipped),
     filesSentence(result),
     "",
   ].join("\n");

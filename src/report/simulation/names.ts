@@ -1,3 +1,4 @@
+// How a simulation's report names its requests, pools and clusters, and writes its figures.
 import {
   type PoolLabel,
   type PoolNamer,
@@ -8,7 +9,7 @@ import {
 } from "../../model/assignment.js";
 import { append } from "../../model/lists.js";
 import { UNNAMED_CLUSTER } from "../../model/report.js";
-import type { Placement } from "../../model/simulation.js";
+import type { Placement, ResourceUse } from "../../model/simulation.js";
 
 /** How one report tells its requests, pools and clusters apart. */
 export interface Names {
@@ -56,6 +57,21 @@ export function inCluster(row: { readonly cluster?: string }, sentence: string, 
 }
 
 /** Equal for the rows that are about one request in one cluster. */
-export function keyOf({ path, line, column, request, cluster }: RequestLabel): string {
+export function requestKey({ path, line, column, request, cluster }: RequestLabel): string {
   return `${path}:${line}:${column}:${cluster}:${request}`;
+}
+
+/** An amount, rounded so that it is short enough for a column. */
+export function figure(amount: number): string {
+  if (amount >= 1e9) return Number(amount.toPrecision(4)).toExponential().replace("+", "");
+  return String(amount >= 1000 ? Math.round(amount) : Number(amount.toPrecision(4)));
+}
+
+/** The share that is used. It is 0% or 100% only if it is exactly that. */
+export function percent({ used, total }: Pick<ResourceUse, "used" | "total">): string {
+  return `${used === 0 ? 0 : used >= total ? 100 : Math.min(99, Math.max(1, Math.round((used / total) * 100)))}%`;
+}
+
+export function sentence(text: string): string {
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
 }

@@ -1,24 +1,155 @@
+// A simulation's view, laid out for a terminal of 80 columns.
 import type { LintResult } from "../../model/report.js";
-import { fails, leavesWork, type SimulationResult } from "../../model/simulation.js";
+import { fails, type SimulationResult } from "../../model/simulation.js";
+import { listOf } from "../../model/wording.js";
 import { closingSentence, placementSentence } from "../summary.js";
 import { PLAIN } from "../terminal.js";
 import { closingText, findingsText, type TextOptions } from "../text.js";
-import { answerSections } from "./answers-text.js";
-import { answersOf, whatIfSentence } from "./answers.js";
-import { hanging } from "./layout.js";
-import { namesIn } from "./names.js";
-import { leftOverLines, poolSections, remedyLines, requestLines } from "./packing-text.js";
-import { changeAnswers } from "./since-base.js";
-import { timelineSections } from "./timeline-text.js";
-import { timelineHeadline } from "./words.js";
+import { displayWidth } from "../width.js";
+import type { Answer, Table } from "./answers.js";
+import { abridge, cell, columnWidth, hanging, nameCell, type Style, toned, WIDTH } from "./layout.js";
+import { noteLines, timelineSections } from "./timeline-text.js";
+import {
+  type Gauge,
+  hasStranded,
+  type PoolView,
+  type SimulationView,
+  STRANDED,
+  troubledFirst,
+  viewSimulation,
+} from "./view.js";
 
-/** The simulation says all that an over-capacity warning would, and tells of the base in its own way. */
-export function besideSimulation(result: SimulationResult): LintResult {
-  const findings = result.findings.filter(({ rule, severity }) => rule !== "over-capacity" || severity === "error");
-  const { sources, notes } = result;
-  const { errors } = result.summary;
-  const summary = { ...result.summary, errors, warnings: findings.length - errors };
-  return { ...result, findings, summary, sources, notes, base: undefined, changes: undefined };
+const MOST = { rows: 25, pools: 10, groups: 8, holds: 8, leftOver: 10 } as const;
+const BAR = 24;
+
+/** The first column is cut and the last wraps, so that the figures between them keep their places. */
+function tableLines({ columns, rows, total }: Table, style: Style): string[] {
+  const [shown, more] = abridge(rows, MOST.rows, style);
+  const all = [columns.map(({ head }) => head), ...shown, ...(total ? [total] : [])];
+  const widths = columns.slice(0, -1).map((_, at) =>
+    columnWidth(
+      all.map((row) => row[at] ?? ""),
+      at === 0 ? 28 : 10,
+    ),
+  );
+  const linesOf = (row: readonly string[]): string[] => {
+    const cells = widths.map((width, at) =>
+      columns[at]?.numeric ? (row[at] ?? "").padStart(width) : nameCell(row[at] ?? "", width),
+    );
+    const lead = `  ${cells.join("  ")}  `;
+    return hanging(lead, Math.min(displayWidth(lead), WIDTH - 12), row.at(-1) ?? "").map((line) => line.trimEnd());
+  };
+  const bold = (row: readonly string[] | undefined): string[] =>
+    row ? linesOf(row).map((line) => style.paint.bold(line)) : [];
+  return [...bold(all[0]), ...shown.flatMap(linesOf), ...more, ...bold(total)];
+}
+
+function answerLines({ tone, headline, details, remarks }: Answer, style: Style): string[] {
+  const { paint } = style;
+  return [
+    ...hanging("", 0, headline).map((line) => paint.bold(toned(tone, style)(line))),
+    ...details.flatMap((detail) => hanging("  ", 2, detail)),
+    ...remarks.flatMap((remark) => hanging(`  ${paint.yellow("!")} `, 4, remark)),
+  ];
+}
+
+function answerSections(answer: Answer, { timeline }: SimulationView, style: Style): string[][] {
+  const overTime = answer.question === "timeline" && timeline ? timelineSections(timeline, style) : [];
+  return [answerLines(answer, style), answer.table ? tableLines(answer.table, style) : [], ...overTime];
+}
+
+function requestLines({ requests, figureHeads, shortTone }: SimulationView, style: Style): string[] {
+  const { paint } = style;
+  const [shown, more] = abridge(troubledFirst(requests, MOST.rows), MOST.rows, style);
+  const widths = figureHeads.map((head, at) =>
+    columnWidth([head, ...shown.map(({ figures }) => figures[at] ?? "")], Infinity),
+  );
+  const padded = (figures: readonly string[]): string =>
+    figures.map((text, at) => `${text.padStart(widths[at] ?? 0)}  `).join("");
+  const heads = padded(figureHeads);
+  const nameWidth = columnWidth(
+    ["Request", ...shown.map(({ name }) => name)],
+    Math.max(12, Math.min(36, 58 - heads.length)),
+  );
+  const short = shortTone === "bad" ? paint.red("✗") : paint.yellow("…");
+  const rows = shown.flatMap(({ name, isWhole, isUnjudged, figures, where, remarks }) => {
+    const mark = isWhole ? paint.green("✓") : isUnjudged ? paint.yellow("?") : short;
+    return [
+      ...hanging(`${mark} ${nameCell(name, nameWidth)}  ${padded(figures)}`, nameWidth + heads.length + 4, where),
+      ...remarks.flatMap((remark) => hanging("    ", 4, remark).map((line) => paint.dim(line))),
+    ];
+  });
+  return rows.length > 0 ? [paint.bold(`  ${"Request".padEnd(nameWidth)}  ${heads}Where`), ...rows, ...more] : [];
+}
+
+function bar({ used, stranded, total }: Gauge, { paint }: Style): string {
+  const cells = (amount: number): number => {
+    if (amount <= 0) return 0;
+    return amount >= total * (1 - 1e-9) ? BAR : Math.min(BAR - 1, Math.max(1, Math.round((amount / total) * BAR)));
+  };
+  const full = cells(used);
+  const lost = stranded > 0 ? Math.max(1, cells(used + stranded) - full) : 0;
+  return (
+    paint.cyan("█".repeat(full)) +
+    paint.yellow("▒".repeat(lost)) +
+    paint.dim("·".repeat(Math.max(0, BAR - full - lost)))
+  );
+}
+
+function poolLines(pool: PoolView, nameWidth: number, style: Style): string[] {
+  const { paint } = style;
+  const title = `Pool ${nameCell(pool.localName, 40).trimEnd()}`;
+  const heading = hanging(`${paint.bold(title)}: `, columnWidth([title], Infinity) + 2, pool.heading);
+  if (!pool.isBusy) return heading;
+  const bars = pool.gauges.flatMap((gauge) => {
+    const lead = `  ${cell(gauge.name, nameWidth)}  ${bar(gauge, style)} ${gauge.percent.padStart(4)}  `;
+    return hanging(lead, nameWidth + BAR + 11, gauge.text);
+  });
+  const [groups, more] = abridge(pool.groups, MOST.groups, style);
+  const labels = groups.map(({ label }) => label);
+  const width = Math.max(nameWidth, columnWidth(labels, 34));
+  const listed = (items: readonly string[]): string => listOf(items, "and", style.verbose ? Infinity : MOST.holds);
+  const rows = groups.flatMap(({ label, holds, workers, cardSummary }) => {
+    const held = listed(holds.map(({ text }) => text));
+    const cards = listed(cardSummary).replace(/ and (?=card)/, ", ");
+    return [
+      ...hanging(`  ${paint.dim(cell(label, width))}  `, width + 4, workers > 1 ? `${held} each` : held),
+      ...(cards ? hanging(" ".repeat(width + 4), width + 4, `shared ${cards}`).map((line) => paint.dim(line)) : []),
+    ];
+  });
+  return [...heading, ...bars, ...rows, ...more];
+}
+
+function poolSections({ pools }: SimulationView, style: Style): string[][] {
+  const [shown, more] = abridge(pools, MOST.pools, style);
+  const busy = shown.filter(({ isBusy }) => isBusy);
+  const labels = busy.flatMap(({ gauges, groups }) => [
+    ...gauges.map(({ name }) => name),
+    ...groups.slice(0, MOST.groups).map(({ label }) => label),
+  ]);
+  const nameWidth = columnWidth(labels, 22);
+  return [
+    ...busy.map((pool) => poolLines(pool, nameWidth, style)),
+    [...shown.slice(busy.length).flatMap((pool) => poolLines(pool, nameWidth, style)), ...more],
+    hasStranded(busy) ? [style.paint.dim(`█ used   ▒ ${STRANDED}   · free`)] : [],
+  ];
+}
+
+function leftOverLines({ leftOver }: SimulationView, style: Style): string[] {
+  const [shown, more] = abridge(leftOver.rows, MOST.leftOver, style);
+  const rows = shown.flatMap(({ name, replicas, tone, reasons }) => [
+    ...hanging("  ", 4, `${replicas} × ${name}`).map((line) => toned(tone, style)(line)),
+    ...reasons.flatMap((reason) => hanging("    ", 4, reason)),
+  ]);
+  return shown.length > 0 ? [style.paint.bold(leftOver.heading), ...rows, ...more] : [];
+}
+
+function remedyLines({ remedies }: SimulationView, { paint, verbose }: Style): string[] {
+  const rows = remedies.items.flatMap((remedy) => {
+    const lines = hanging(`  ${paint.green("→")} `, 4, remedy);
+    return verbose || lines.length <= 6 ? lines : [...lines.slice(0, 5), paint.dim("    … --verbose gives the rest")];
+  });
+  return rows.length > 0 ? [paint.bold(remedies.heading), ...rows] : [];
 }
 
 /** What was checked and skipped, without the verdicts on single requests, which could seem to contradict the whole. */
@@ -30,43 +161,44 @@ function closingLines(lint: LintResult, { paint, verbose }: TextOptions): string
     .flatMap((line) => hanging("", 2, line).map((part) => paint.dim(part)));
 }
 
+/** What `--quiet` keeps of a simulation that fails: the change, and the plan or else what went wrong. */
+function failureSections(view: SimulationView, hasPlan: boolean, style: Style): string[][] {
+  const { timeline } = view;
+  const leavesWork = view.shortTone === "bad";
+  return view.answers.flatMap((answer) => {
+    const lines = answerLines(answer, style);
+    if (answer.question === "change") return answerSections(answer, view, style);
+    if (hasPlan) return answer.question === "plan" ? [lines] : [];
+    if (answer.question === "loss") return answer.tone === "good" ? [] : [lines];
+    if (!leavesWork) return [];
+    if (timeline) return answer.question === "timeline" ? [lines, noteLines(timeline, style)] : [];
+    return [lines, leftOverLines(view, style)];
+  });
+}
+
 export async function simulationText(result: SimulationResult, options: TextOptions): Promise<string> {
-  const { placement, timeline, plan } = result;
-  const { paint, quiet } = options;
-  const style = { paint, verbose: options.verbose === true };
-  const lint = besideSimulation(result);
-  const names = namesIn(placement, plan?.pools);
-  const whatIf = hanging("", 0, whatIfSentence(result) ?? "").filter((line) => line !== "");
-  const changes = changeAnswers(result).flatMap((answer) => answerSections(answer, style));
-  const atOnce = answersOf(result, names).flatMap((answer) => answerSections(answer, style));
-  // With durations the timeline is the answer, and the packing says only whether anything has to wait.
-  const overTime = timeline ? timelineSections(timeline, names, style) : [];
-  const failure = (): string[][] => {
-    if (plan) return atOnce.slice(0, 1);
-    const loss = placement.resilience && placement.resilience.verdict !== "feasible" ? atOnce.slice(-2) : [];
-    const work = timeline
-      ? [overTime[0] ?? [], overTime.at(-1) ?? []]
-      : [atOnce[0] ?? [], leftOverLines(result, names, style)];
-    return [...(leavesWork(result) ? work : []), ...loss];
-  };
-  const full = (): string[][] => [
-    ...(plan ? [...atOnce, ...overTime] : [...overTime, ...atOnce]),
-    placement.requests.length > 0 ? requestLines(result, names, style) : [],
-    // Beside a plan, the workers of today's fleet are a detail.
-    ...(plan && !style.verbose ? [] : poolSections(placement, names, style)),
-    leftOverLines(result, names, style),
-    remedyLines(result, style),
-    closingLines(lint, options),
-  ];
-  const sections = quiet && !fails(result) ? [] : [whatIf, ...changes, ...(quiet ? failure() : full())];
-  const body = sections.filter((lines) => lines.length > 0).map((lines) => `${lines.join("\n")}\n`);
-  return (await findingsText(lint, options)) + body.join("\n");
+  const view = viewSimulation(result);
+  const style = { paint: options.paint, verbose: options.verbose === true };
+  const sections = [view.whatIf === undefined ? [] : hanging("", 0, view.whatIf)];
+  if (options.quiet) sections.push(...failureSections(view, result.plan !== undefined, style));
+  else {
+    sections.push(
+      ...view.answers.flatMap((answer) => answerSections(answer, view, style)),
+      requestLines(view, style),
+      // Beside a plan, the workers of today's fleet are a detail.
+      ...(result.plan && !style.verbose ? [] : poolSections(view, style)),
+      leftOverLines(view, style),
+      remedyLines(view, style),
+      closingLines(view.lint, options),
+    );
+  }
+  const shown = options.quiet && !fails(result) ? [] : sections.filter((lines) => lines.length > 0);
+  return (await findingsText(view.lint, options)) + shown.map((lines) => `${lines.join("\n")}\n`).join("\n");
 }
 
 /** The headlines alone, for a run whose report goes to a file. */
 export function simulationSummary(result: SimulationResult): string {
-  const headlines = [...changeAnswers(result), ...answersOf(result, namesIn(result.placement))].map(
-    ({ headline }) => headline,
-  );
-  return [...headlines, ...(result.timeline ? [timelineHeadline(result.timeline)] : []), ""].join("\n");
+  const { answers } = viewSimulation(result);
+  const timelineLast = answers.toSorted((a, b) => +(a.question === "timeline") - +(b.question === "timeline"));
+  return timelineLast.map(({ headline }) => `${headline}\n`).join("");
 }

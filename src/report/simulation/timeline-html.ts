@@ -1,8 +1,8 @@
-import { formatSeconds, type Series, type Timeline } from "../../model/simulation.js";
+import { formatSeconds, type Series } from "../../model/simulation.js";
 import { nameCell } from "./layout.js";
-import { capped, type Colouring, type Markup, tag } from "./markup.js";
-import { inCluster, type Names } from "./names.js";
-import { figure, outcomeText, peakOf, timelineFigures } from "./words.js";
+import { capped, colourClass, type Markup, tag } from "./markup.js";
+import { figure } from "./names.js";
+import { peakOf, type TimelineView } from "./view.js";
 
 const BOX = { left: 170, right: 880, width: 1000, chart: 56, pool: 30, gap: 14, row: 22, axis: 24 } as const;
 const MOST = { requests: 60, pools: 12 } as const;
@@ -49,34 +49,31 @@ function chartHtml({ label, layers, remark, height }: Chart, top: number, x: Sca
   return tag`${rowLabel(label, middle)}${layers.map(([kind, series]) => area(kind, series, y, x))}<text class="soft" x="${BOX.right + 10}" y="${middle}">${remark}</text>\n`;
 }
 
-function chartsOf(timeline: Timeline, names: Names): Chart[] {
+function listCharts(timeline: TimelineView): Chart[] {
   const total = (label: "workers" | "running" | "waiting"): Chart => ({
     label,
     layers: [[label, timeline[label]]],
     remark: `peak ${figure(peakOf(timeline[label]))}`,
     height: BOX.chart,
   });
-  const pools = timeline.pools
-    .toSorted((a, b) => Math.sign(peakOf(b.busy)) - Math.sign(peakOf(a.busy)))
-    .slice(0, MOST.pools)
-    .map((pool): Chart => ({
-      label: `pool ${names.pool(pool)}`,
-      layers: [
-        ["connected", pool.workers],
-        ["busy", pool.busy],
-      ],
-      remark: `${figure(peakOf(pool.busy))} of ${figure(peakOf(pool.workers))} busy`,
-      height: BOX.pool,
-    }));
+  const pools = timeline.pools.slice(0, MOST.pools).map((pool): Chart => ({
+    label: `pool ${pool.name}`,
+    layers: [
+      ["connected", pool.workers],
+      ["busy", pool.busy],
+    ],
+    remark: pool.remark,
+    height: BOX.pool,
+  }));
   return [total("workers"), ...pools, total("running"), total("waiting")];
 }
 
-function picture(timeline: Timeline, names: Names, colour: Colouring): Markup {
+function picture(timeline: TimelineView): Markup {
   const { endSeconds } = timeline;
   const x: Scale = (seconds) => BOX.left + Math.min(1, seconds / endSeconds) * (BOX.right - BOX.left);
   const charts: Markup[] = [];
   let top = 4;
-  for (const chart of chartsOf(timeline, names)) {
+  for (const chart of listCharts(timeline)) {
     charts.push(chartHtml(chart, top, x));
     top += chart.height + BOX.gap;
   }
@@ -87,8 +84,8 @@ function picture(timeline: Timeline, names: Names, colour: Colouring): Markup {
     const start = x(startSeconds ?? endSeconds);
     const run =
       startSeconds !== null &&
-      tag`<rect class="${colour(request)}" x="${start}" y="${y - 6}" width="${Math.max(2, x(request.endSeconds ?? endSeconds) - start)}" height="12" rx="3"/>`;
-    return tag`${rowLabel(names.request(request), y)}<path class="wait" d="M${x(atSeconds)} ${y}H${start}"/>${run}<text class="${neverRan > 0 ? "bad" : "soft"}" x="${BOX.right + 10}" y="${y}">${outcomeText(request)}</text>\n`;
+      tag`<rect class="${colourClass(request)}" x="${start}" y="${y - 6}" width="${Math.max(2, x(request.endSeconds ?? endSeconds) - start)}" height="12" rx="3"/>`;
+    return tag`${rowLabel(request.name, y)}<path class="wait" d="M${x(atSeconds)} ${y}H${start}"/>${run}<text class="${neverRan > 0 ? "bad" : "soft"}" x="${BOX.right + 10}" y="${y}">${request.remark}</text>\n`;
   });
   const bottom = top + rows.length * BOX.row - 6;
   const grid = tickSeconds(endSeconds).map(
@@ -98,11 +95,11 @@ function picture(timeline: Timeline, names: Names, colour: Colouring): Markup {
   return tag`<svg viewBox="0 0 ${BOX.width} ${bottom + BOX.axis}" role="img" aria-label="Workers, running work and waiting work over time">${grid}\n${charts}${rows}</svg>${more}`;
 }
 
-export function timelineHtml(timeline: Timeline, names: Names, colour: Colouring): Markup {
-  const figures = timelineFigures(timeline).map(
+export function timelineHtml(timeline: TimelineView): Markup {
+  const figures = timeline.figures.map(
     ([label, value]) => tag`<div><b>${value}</b><span class="soft">${label}</span></div>`,
   );
   return tag`<section><div class="figures">${figures}</div>
-${timeline.endSeconds > 0 && picture(timeline, names, colour)}
-<ul>${timeline.notes.map((note) => tag`<li>${inCluster(note, note.message, names)}</li>\n`)}</ul></section>`;
+${timeline.endSeconds > 0 && picture(timeline)}
+<ul>${timeline.notes.map((note) => tag`<li>${note.text}</li>\n`)}</ul></section>`;
 }

@@ -1,13 +1,7 @@
-import {
-  formatSeconds,
-  type PoolHistory,
-  type RequestHistory,
-  type Series,
-  type Timeline,
-} from "../../model/simulation.js";
+import { formatSeconds, type Series } from "../../model/simulation.js";
 import { abridge, cell, columnWidth, hanging, nameCell, type Style, WIDTH } from "./layout.js";
-import { inCluster, type Names } from "./names.js";
-import { figure, outcomeText, peakOf, timelineFigures, timelineHeadline } from "./words.js";
+import { figure } from "./names.js";
+import { peakOf, type PoolChart, type RequestStrip, type TimelineView } from "./view.js";
 
 const MOST = { requests: 12, pools: 6 } as const;
 const LEVELS = " ▁▂▃▄▅▆▇█";
@@ -16,7 +10,7 @@ const WORKER_ROWS = 3;
 const MARGIN = 13;
 
 /** The highest count within each column's stretch of time. */
-function columnsOf(series: Series, endSeconds: number, width: number): number[] {
+function highestByColumn(series: Series, endSeconds: number, width: number): number[] {
   const columns = new Array<number>(width).fill(0);
   for (const [at, [from, count]] of series.entries()) {
     const [first, end] = stretch(from, series[at + 1]?.[0] ?? endSeconds, endSeconds, width);
@@ -33,7 +27,7 @@ function stretch(from: number, to: number, endSeconds: number, width: number): [
 
 /** Top row first. */
 function chart(series: Series, endSeconds: number, width: number, rows: number, peak = peakOf(series)): string[] {
-  const heights = columnsOf(series, endSeconds, width).map((count) =>
+  const heights = highestByColumn(series, endSeconds, width).map((count) =>
     count > 0 ? Math.max(1, Math.round((count / peak) * rows * 8)) : 0,
   );
   return Array.from({ length: rows }, (_, row) =>
@@ -42,11 +36,11 @@ function chart(series: Series, endSeconds: number, width: number, rows: number, 
 }
 
 /** A pool's busy workers, as a part of the most that it ever has. */
-export function sparkline({ busy, workers }: PoolHistory, endSeconds: number, width: number): string {
+export function sparkline({ busy, workers }: PoolChart, endSeconds: number, width: number): string {
   return endSeconds > 0 ? chart(busy, endSeconds, width, 1, peakOf(workers)).join("") : "";
 }
 
-function strip(request: RequestHistory, endSeconds: number, width: number, { paint }: Style): string {
+function strip(request: RequestStrip, endSeconds: number, width: number, { paint }: Style): string {
   const { atSeconds, startSeconds, neverRan } = request;
   const [arrival, waited] = stretch(atSeconds, startSeconds ?? endSeconds, endSeconds, width);
   const [first, end] =
@@ -58,14 +52,13 @@ function strip(request: RequestHistory, endSeconds: number, width: number, { pai
   return " ".repeat(arrival) + waiting + paint.green("━".repeat(running)) + " ".repeat(width - first - running);
 }
 
-function chartLines(timeline: Timeline, names: Names, style: Style): string[] {
+function chartLines(timeline: TimelineView, style: Style): string[] {
   const { paint } = style;
   const { endSeconds } = timeline;
   const [requests, more] = abridge(timeline.requests, MOST.requests, style);
-  const byPeak = timeline.pools.toSorted((a, b) => Math.sign(peakOf(b.busy)) - Math.sign(peakOf(a.busy)));
-  const [pools, morePools] = abridge(byPeak.length > 1 ? byPeak : [], MOST.pools, style);
-  const poolName = (pool: PoolHistory): string => ` ${names.pool(pool)}`;
-  const labelWidth = columnWidth(["workers", ...pools.map(poolName), ...requests.map(names.request)], 24);
+  const [pools, morePools] = abridge(timeline.pools.length > 1 ? timeline.pools : [], MOST.pools, style);
+  const poolName = (pool: PoolChart): string => ` ${pool.name}`;
+  const labelWidth = columnWidth(["workers", ...pools.map(poolName), ...requests.map(({ name }) => name)], 24);
   const width = WIDTH - labelWidth - MARGIN - 5;
   const line = (label: string, body: string, margin: string): string =>
     `  ${nameCell(label, labelWidth)} ${paint.dim("│")}${body} ${cell(margin, MARGIN)}`.trimEnd();
@@ -73,25 +66,17 @@ function chartLines(timeline: Timeline, names: Names, style: Style): string[] {
     chart(series, endSeconds, width, rows).map((body, row) =>
       line(row === 0 ? label : "", colour(body), row === 0 ? `peak ${figure(peakOf(series))}` : ""),
     );
-  const steady = timeline.workers.every(([, count]) => count === timeline.peakWorkers);
+  const steady = timeline.workers.every(([, count]) => count === timeline.workers[0]?.[1]);
   const [middle, end] = [formatSeconds(endSeconds / 2), formatSeconds(endSeconds)];
   const half = Math.floor(width / 2);
   const margin = " ".repeat(labelWidth + 3);
   return [
     ...drawn("workers", timeline.workers, paint.cyan, steady ? 1 : WORKER_ROWS),
-    ...pools.map((pool) =>
-      line(
-        poolName(pool),
-        paint.cyan(sparkline(pool, endSeconds, width)),
-        `${figure(peakOf(pool.busy))} of ${figure(peakOf(pool.workers))} busy`,
-      ),
-    ),
+    ...pools.map((pool) => line(poolName(pool), paint.cyan(sparkline(pool, endSeconds, width)), pool.remark)),
     ...morePools,
     ...drawn("running", timeline.running, paint.green, 1),
     ...(peakOf(timeline.waiting) > 0 ? drawn("waiting", timeline.waiting, paint.yellow, 1) : []),
-    ...requests.map((request) =>
-      line(names.request(request), strip(request, endSeconds, width, style), outcomeText(request)),
-    ),
+    ...requests.map((request) => line(request.name, strip(request, endSeconds, width, style), request.remark)),
     paint.dim(`${margin}└${"─".repeat(half)}┬${"─".repeat(Math.max(0, width - half - 2))}┐`),
     paint.dim(
       `${margin}${"0".padEnd(half + 1 - Math.floor(middle.length / 2))}${middle}`.padEnd(
@@ -102,21 +87,18 @@ function chartLines(timeline: Timeline, names: Names, style: Style): string[] {
   ];
 }
 
-export function timelineSections(timeline: Timeline, names: Names, style: Style): string[][] {
-  const { paint } = style;
-  const figures = timelineFigures(timeline);
+export function noteLines({ notes }: TimelineView, { paint }: Style): string[] {
+  return notes.flatMap(({ text, tone }) =>
+    hanging(`  ${tone === "bad" ? paint.red("✗") : paint.yellow("!")} `, 4, text),
+  );
+}
+
+export function timelineSections(timeline: TimelineView, style: Style): string[][] {
   const row = (part: 0 | 1): string =>
-    `  ${figures.map((pair) => cell(pair[part], Math.min(15, Math.max(pair[0].length, pair[1].length)))).join("   ")}`.trimEnd();
+    `  ${timeline.figures.map((pair) => cell(pair[part], Math.min(15, Math.max(pair[0].length, pair[1].length)))).join("   ")}`.trimEnd();
   return [
-    [paint.bold((timeline.neverRan > 0 ? paint.red : paint.green)(timelineHeadline(timeline)))],
-    [paint.dim(row(0)), row(1)],
-    timeline.endSeconds > 0 ? chartLines(timeline, names, style) : [],
-    timeline.notes.flatMap((note) =>
-      hanging(
-        `  ${note.kind === "never-ran" ? paint.red("✗") : paint.yellow("!")} `,
-        4,
-        inCluster(note, note.message, names),
-      ),
-    ),
+    [style.paint.dim(row(0)), row(1)],
+    timeline.endSeconds > 0 ? chartLines(timeline, style) : [],
+    noteLines(timeline, style),
   ];
 }
