@@ -81,6 +81,10 @@ export class ProjectSurroundings implements Surroundings {
     }
   }
 
+  isAssumed({ pieces }: Word): boolean {
+    return pieces.some(({ at }) => this.assumed.get(at.file)?.has(at.start));
+  }
+
   private mark(at: Span, condition: string): void {
     const offsets = this.assumed.get(at.file) ?? new Map<number, string>();
     this.assumed.set(at.file, offsets);

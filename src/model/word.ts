@@ -8,6 +8,13 @@ interface Piece {
   readonly offset: number;
   readonly length: number;
   readonly at: Span;
+  /** Of an unknown stretch: a clause that can follow "because", and where that cause is written. */
+  readonly reason?: Reason;
+}
+
+export interface Reason {
+  readonly why: string;
+  readonly cause?: Span;
 }
 
 /** One argument as a program receives it: without quotes, and with variables filled in. */
@@ -32,8 +39,8 @@ export function madeWord(text: string, at: Span): Word {
   return wordOf(text, at, text ? [{ offset: 0, length: text.length, at }] : []);
 }
 
-export function unknownWord(at: Span, spreads = false): Word {
-  return { ...madeWord(UNKNOWN, at), spreads };
+export function unknownWord(at: Span, spreads = false, reason?: Reason): Word {
+  return wordOf(UNKNOWN, at, [{ offset: 0, length: 1, at, reason }], spreads);
 }
 
 /** A string of another format, such as a YAML or Python scalar. Its characters are found among the quotes and folds. */
@@ -64,7 +71,7 @@ export function joinWords(words: readonly Word[], separator: string, at: Span): 
   let text = "";
   words.forEach((word, index) => {
     if (index > 0) text += separator;
-    for (const { offset, length, at } of word.pieces) pieces.push({ offset: offset + text.length, length, at });
+    for (const piece of word.pieces) pieces.push({ ...piece, offset: piece.offset + text.length });
     text += word.text;
   });
   return wordOf(text, at, pieces);
@@ -80,11 +87,11 @@ function piecesIn({ pieces }: Word, start: number, end: number): Piece[] {
   }
   const found: Piece[] = [];
   for (let piece = pieces[low]; piece && piece.offset < end; piece = pieces[++low]) {
-    const { offset, length, at } = piece;
+    const { offset, length, at, reason } = piece;
     const [from, to] = [Math.max(start, offset), Math.min(end, offset + length)];
     const exact = at.end - at.start === length;
     const part = exact ? spanOf(at.file, at.start + from - offset, at.start + to - offset) : at;
-    found.push({ offset: from - start, length: to - from, at: part });
+    found.push({ offset: from - start, length: to - from, at: part, reason });
   }
   return found;
 }
@@ -127,19 +134,30 @@ export function splitAssignment(word: Word): { readonly name: Word; readonly val
   return equals < 0 ? undefined : { name: sliceOf(word, 0, equals), value: sliceOf(word, equals + 1) };
 }
 
+/** The parts of a word that match a global pattern. By default, those between white space. */
+export function partsIn(word: Word, pattern = /\S+/g): Word[] {
+  return Array.from(word.text.matchAll(pattern), ({ 0: text, index }) => sliceOf(word, index, index + text.length));
+}
+
+export function trimWord(word: Word): Word {
+  const start = word.text.length - word.text.trimStart().length;
+  return sliceOf(word, start, Math.max(start, word.text.trimEnd().length));
+}
+
 /** Replaces each match of a global pattern, and keeps the places of the rest. */
-export function replaceIn(word: Word, pattern: RegExp, replace: (match: RegExpExecArray) => string): Word {
+export function replaceIn(word: Word, pattern: RegExp, replace: (match: RegExpExecArray) => string | Word): Word {
   const pieces: Piece[] = [];
   let text = "";
   const append = (part: Word): void => {
-    for (const { offset, length, at } of part.pieces) pieces.push({ offset: offset + text.length, length, at });
+    for (const piece of part.pieces) pieces.push({ ...piece, offset: piece.offset + text.length });
     text += part.text;
   };
   let from = 0;
   for (const match of word.text.matchAll(pattern)) {
     const end = match.index + match[0].length;
     append(sliceOf(word, from, match.index));
-    append(madeWord(replace(match), spanIn(word, match.index, end)));
+    const replacement = replace(match);
+    append(typeof replacement === "string" ? madeWord(replacement, spanIn(word, match.index, end)) : replacement);
     from = end;
   }
   if (from === 0) return word;

@@ -112,6 +112,13 @@ export function unknownAt({ file, start, end }: Span, why: string, cause?: Span)
   return { kind: "unknown", file, start, end, why, cause };
 }
 
+/** A word of a command as a value: a text, or an unknown with the reason of its first unknown stretch. */
+export function wordToNode(word: Word): Scalar | Unknown {
+  if (word.value !== undefined) return { ...scalarOf(word.at, word.value), word };
+  const { why = "it is only known when it runs", cause } = word.pieces.find(({ reason }) => reason)?.reason ?? {};
+  return { ...unknownAt(word.at, why, cause), word };
+}
+
 /** Up to this many, comparing all the pairs is quicker than building an index. */
 const FEW_ENTRIES = 12;
 

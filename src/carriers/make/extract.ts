@@ -1,7 +1,6 @@
 import { joinWords, replaceIn, sliceOf, unknownWord, type Word } from "../../model/word.js";
 import { parseShellText } from "../../syntax/shell/parse.js";
-import { type Environment, type ParsedScript, Unfollowable, type Variable } from "../../syntax/shell/script.js";
-import { Budget } from "../../syntax/shell/variables.js";
+import { Budget, type Environment, type ParsedScript, Unfollowable, type Variable } from "../../syntax/shell/script.js";
 import type { Carried } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { carriedSteps } from "../shell-input.js";

@@ -1,7 +1,7 @@
 import type { Span } from "../../model/source.js";
 import { joinWords, sliceOf, spanIn, unknownWord, type Word } from "../../model/word.js";
 import type { Surroundings } from "../../syntax/shell/script.js";
-import type { Budget } from "../../syntax/shell/variables.js";
+import type { Budget } from "../../syntax/shell/script.js";
 
 export interface MakeVariable {
   /** Where its name is written. */

@@ -4,7 +4,7 @@ import { spanOf } from "../../model/source.js";
 import { madeWord, type Word } from "../../model/word.js";
 import { directivesIn, firstCommand, systemOf } from "../../syntax/batch/directives.js";
 import { SCRIPT_EXTENSIONS } from "../../syntax/file-types.js";
-import { textRanges } from "../../syntax/shell/text-ranges.js";
+import { textRanges } from "../../syntax/shell/tree.js";
 import type { Command } from "../../syntax/shell/script.js";
 import { JOB_SCRIPT, STARTED_FILE, SUBMIT_COMMAND } from "./topics.js";
 

@@ -1,250 +1,287 @@
-import { NESTED_PAST_LIMIT } from "../faults.js";
-import { roundsOf } from "./rounds.js";
+// Runs a script's statements on what is known, along every path that it may take.
 import type * as Bash from "unbash";
-import { LIMITS } from "../../model/limits.js";
-import { type Span, spanOf, textOf } from "../../model/source.js";
-import { joinWords, madeWord, sliceOf, type Word } from "../../model/word.js";
-import { parseDotenv } from "../dotenv.js";
-import { assign, runSetter, setBy } from "./assignments.js";
-import { type BrokenContinuation, withoutBreaks } from "./breaks.js";
-import { effectsOf, rereading } from "./effects.js";
-import { expandText, expandWord, placeOf, type Shell } from "./expand.js";
-import { enterScript, type JobPlace, placeBehind } from "./job.js";
-import { type Command, type Environment, type Surroundings, Unfollowable } from "./script.js";
-import { asBash, parse } from "./tree.js";
-import { type Budget, type VariableChanges, Variables, type VariableState } from "./variables.js";
-import { programOf, unwrap } from "./wrappers.js";
+import type { Located } from "../../model/source.js";
+import { madeWord, unknownWord, type Word } from "../../model/word.js";
+import { matchWord, type Status, testExpression, truthOf } from "./builtins.js";
+import { callFunction, inSubshell, type Jumps, outputOf, runCommand, type ScriptRun, via, type Walk, writesFile } from "./commands.js";
+import { evaluate, expandText, expandWord, outputName, placeOf, store } from "./expand.js";
+import { enterScript, roundsOf } from "./job.js";
+import type { Environment, Invocation } from "./script.js";
+import { parse } from "./tree.js";
+import { type Changes, NAME, STATE, Variables } from "./variables.js";
 
-/** What a script and the scripts inside it share. */
-export interface ScriptRun {
-  readonly parser: Pick<typeof Bash, "parse" | "forEachChild">;
-  readonly budget: Budget;
-  readonly commands: Command[];
-  readonly breaks: BrokenContinuation[];
-  readonly surroundings?: Surroundings;
-  readonly route: CommandContext;
+/** A loop of more rounds is read as one whose count is unknown. */
+const MOST_ROUNDS = 64;
+/** The same for the rounds of nested loops together. */
+const MOST_NESTED_ROUNDS = 256;
+
+/** The status of a test, if it is the same for each form of the variables that it reads. */
+function decide({ variables }: Walk, test: () => Status): Status {
+  const statuses = new Set<Status>();
+  variables.split(test, (status) => statuses.add(status));
+  return statuses.size === 1 ? [...statuses][0] : undefined;
 }
 
-/** The wrappers and control flow around a command. */
-type CommandContext = Pick<
-  Command,
-  "wrappers" | "inLoop" | "inFunction" | "inCondition" | "sourced" | "redirected" | "output" | "container"
-> &
-  JobPlace;
-
-interface ScriptWalk extends Shell, ScriptRun {
-  readonly functions: Bash.Function[];
-  /** Of the innermost loop, in a batch job. */
-  readonly rounds?: Command["sideBySide"];
-  /** By function: what a call may set. */
-  readonly effects: Map<string, VariableChanges>;
+/** Runs a branch. One that is ruled out is still read for its commands, since a literal switch is there to be edited. */
+function branch(walk: Walk, isPossible: boolean, run: (inner: Walk) => void): Changes | undefined {
+  return walk.variables.aside(() => {
+    walk.variables.ended ||= !isPossible;
+    run(via(walk, { inCondition: true }));
+  });
 }
 
-/** Files that are sourced to put programs on the path, and that leave a script's own variables alone. */
-const ACTIVATION = /(^|\/)(activate|conda\.sh|mamba\.sh|\.?bashrc|\.?(bash_)?profile)$|\/(profile\.d|init)\//;
-
-const EXPORTED_FILE =
-  /^"?\$\((?:cat|xargs *<|e?grep(?: -\w+)+ +['"]?\^?(?:\\s\*)?#['"]?) *([\w./-]+) *(?:\| *xargs[^|]*)?\)"?$/;
-/** Files that source each other. */
-const MOST_SOURCED = 5;
-
-function via<Way extends ScriptRun>(run: Way, route: Partial<CommandContext>): Way {
-  return { ...run, route: { ...run.route, ...route } };
+function runIf(walk: Walk, [first, ...rest]: readonly (Bash.If | Bash.Elif)[], otherwise?: Bash.CompoundList): void {
+  if (!first) return void (otherwise && visit(walk, otherwise));
+  const status = visit(walk, first.clause);
+  walk.variables.join([
+    branch(walk, status !== false, (inner) => visit(inner, first.then)),
+    branch(walk, status !== true, (inner) => runIf(inner, rest, otherwise)),
+  ]);
 }
 
-function through<Way extends ScriptRun>(run: Way, wrapper: string, words: readonly Word[] = []): Way {
-  if (run.route.wrappers.length > LIMITS.depth) throw new Unfollowable(NESTED_PAST_LIMIT);
-  return via(run, { wrappers: [...run.route.wrappers, wrapper], ...placeBehind(wrapper, words) });
-}
-
-function writesFile(redirect: Bash.Redirection): boolean {
-  return /^&?>[>|]?$/.test(redirect.operator) && redirect.descriptor === undefined;
-}
-
-function outputOf(walk: ScriptWalk, redirects: readonly Bash.Redirection[]): Command["output"] {
-  const redirect = redirects.findLast(writesFile);
-  if (redirect?.type !== "Redirect" || !redirect.target) return undefined;
-  return { path: expandText(walk, redirect.target), appends: redirect.operator.endsWith(">>") };
-}
-
-function inputOf(walk: ScriptWalk, node: Bash.Command): Word | undefined {
-  const redirect = node.redirects.findLast(({ type }) => type !== "Redirect");
-  if (redirect?.type === "HereString") return redirect.target && expandText(walk, redirect.target);
-  if (redirect?.type !== "HereDoc") return undefined;
-  const { body, delimiter } = redirect;
-  return delimiter?.quoted ? sliceOf(walk.source, body.pos, body.end) : expandText(walk, body);
-}
-
-/** Adds the command that an argument list starts to the run. `input` is its here-document. */
-export function followWords(run: ScriptRun, written: readonly Word[], environment: Environment, input?: Word): void {
-  const words = withoutBreaks(written, run.breaks);
-  const [name] = words;
-  if (!name) return;
-  run.budget.spend(words.length);
-  const inner = unwrap(words, environment, input, run.surroundings);
-  if (inner?.container) run = via(run, { container: inner.container, sourced: undefined });
-  if (inner && "script" in inner)
-    return void follow(through(run, inner.wrapper, words), inner.script, inner.environment);
-  if (inner?.words.length) {
-    const behind = through(run, inner.wrapper, words.slice(0, -inner.words.length));
-    return followWords(behind, inner.words, inner.environment, input);
-  }
-  const last = words.at(-1)?.at ?? name.at;
-  const at =
-    last.file === name.at.file && last.end > name.at.end ? spanOf(last.file, name.at.start, last.end) : name.at;
-  run.commands.push({ ...run.route, program: programOf(name), name, args: words.slice(1), at, environment, input });
-}
-
-/** Runs a file that is sourced, for its variables and functions. Its commands are read with the file itself. */
-function runSourced(walk: ScriptWalk, path: Word): boolean {
-  const isShallow = walk.route.wrappers.filter((wrapper) => wrapper === "source").length < MOST_SOURCED;
-  const file = isShallow ? walk.surroundings?.load(path) : undefined;
-  if (!file || file.absolutePath === path.at.file.absolutePath || /\{%/.test(file.text)) return false;
-  const source = asBash(madeWord(file.text, spanOf(file, 0, file.text.length)));
-  try {
-    visit({ ...through(walk, "source"), source, commands: [], breaks: [], functions: [] }, parse(walk, source));
-    return true;
-  } catch (error) {
-    if (error instanceof Unfollowable) return false;
-    throw error;
-  }
-}
-
-/** `export $(grep -v '^#' .env | xargs)`. False if the file cannot be read. */
-function exportFile(walk: ScriptWalk, argument: Span, path: string): boolean {
-  const file = walk.surroundings?.load(madeWord(path, argument));
-  for (const { name, at, value } of file ? parseDotenv(file, () => undefined).values() : [])
-    walk.variables.set(name, at, /\$/.test(textOf(value.at)) ? undefined : [value], true);
-  return file !== undefined;
-}
-
-function runCommand(walk: ScriptWalk, node: Bash.Command): void {
+function runCase(walk: Walk, { word, items }: Bash.Case): void {
   const { variables } = walk;
-  const assignments = node.prefix.filter((prefix) => prefix.type === "Assignment");
-  if (!node.name) return assignments.forEach((assignment) => assign(walk, assignment));
-  const lose = (): void => {
-    variables.forgetAll();
-    variables.sourced = placeOf(walk, node);
+  substitute(walk, word);
+  variables.split(() => expandText(walk, word), (subject) => {
+    const paths: (Changes | undefined)[] = [];
+    let isTaken = false;
+    items.forEach((item, index) => {
+      const statuses = item.pattern.map((pattern) => matchWord(walk, subject, pattern));
+      const run = (inner: Walk, at: number, mustRun: boolean): void => {
+        const next = items[at];
+        if (!next) return;
+        const isSure = mustRun || next.pattern.some((pattern) => matchWord(walk, subject, pattern));
+        const body = (): void => {
+          visit(inner, next.body);
+          if (next.terminator === ";&" || next.terminator === ";;&") run(inner, at + 1, next.terminator === ";&");
+        };
+        if (isSure) body();
+        else variables.join([variables.aside(body), variables.aside(() => run(inner, at + 1, false))]);
+      };
+      paths.push(branch(walk, !isTaken && statuses.some((status) => status !== false), (inner) => run(inner, index, true)));
+      isTaken ||= statuses.includes(true);
+    });
+    variables.join(isTaken ? paths : [...paths, new Map()]);
+  });
+}
+
+/** `a && b || c`. Each command runs on the paths whose status so far lets it. */
+function runChain(walk: Walk, { commands, operators }: Bash.AndOr): Status {
+  const { variables } = walk;
+  const [first, ...rest] = commands;
+  const status = first && visit(walk, first);
+  let succeeded: (Changes | undefined)[] = status === false ? [] : [new Map()];
+  let failed: (Changes | undefined)[] = status === true ? [] : [new Map()];
+  rest.forEach((command, index) => {
+    const isAnd = operators[index] === "&&";
+    const before = isAnd ? succeeded : failed;
+    let own: Status;
+    const after = branch(walk, true, (inner) => {
+      variables.join(before);
+      own = visit(inner, command);
+    });
+    const others = [...new Set(isAnd ? failed : succeeded)];
+    // Paths that changed nothing are one.
+    const ends = (isEnd: boolean, kept: typeof others): typeof others =>
+      after && isEnd && !(after.size === 0 && kept.some((path) => path?.size === 0)) ? [...kept, after] : kept;
+    [succeeded, failed] = [ends(own !== false, isAnd ? [] : others), ends(own !== true, isAnd ? others : [])];
+  });
+  variables.join([...new Set([...succeeded, ...failed])]);
+  return succeeded.length === 0 ? false : failed.length === 0 ? true : undefined;
+}
+
+interface Loop {
+  /** Runs what comes before a round, and says whether the round runs. */
+  readonly enter: (walk: Walk, round: number | undefined) => Status;
+  readonly body: Bash.CompoundList;
+  readonly next?: () => void;
+  readonly rounds?: Located<number> | undefined;
+}
+
+/**
+ * Follows the rounds one by one while it is sure that they run. From there on, whatever a round changes is made unknown
+ * until a round changes nothing else.
+ */
+function runLoop(outer: Walk, { enter, body, next, rounds }: Loop): void {
+  const { variables, budget } = outer;
+  const ends: Jumps = { mark: variables.mark(), paths: [] };
+  const wasEnded = variables.ended;
+  const walk = { ...via(outer, { inLoop: true }), rounds, nestedRounds: outer.nestedRounds ?? { count: 0 } };
+  const runBody = (): void => {
+    const continues: Jumps = { mark: variables.mark(), paths: [] };
+    const end = variables.aside(() => visit({ ...walk, loops: [...walk.loops, { ends, continues }] }, body));
+    variables.join([...continues.paths, end]);
+    next?.();
   };
-  const listed = node.name.text === "export" && EXPORTED_FILE.exec(node.args[0]?.text ?? "")?.[1];
-  if (listed && !exportFile(walk, placeOf(walk, node), listed)) lose();
-  if (runSetter(walk, node)) return;
-  const words = [node.name, ...node.args].flatMap((word) => (word.type === "Word" ? expandWord(walk, word) : []));
-  const [name, first] = words;
+  const leave = (): void => void (variables.ended && !wasEnded ? undefined : ends.paths.push(variables.since(ends.mark)));
 
-  let environment: Environment = new Map();
-  variables.aside(() => {
-    for (const assignment of assignments) assign(walk, assignment, true);
-    environment = variables.environment();
-  });
-  if (name?.text === "eval" && first) {
-    const source = joinWords(words.slice(1), " ", first.at);
-    visit({ ...through(walk, "eval"), source, functions: [] }, parse(walk, source));
-  } else {
-    const sourced = variables.sourced ?? walk.route.sourced;
-    const redirected = walk.route.redirected || node.redirects.some(writesFile);
-    const output = outputOf(walk, node.redirects) ?? walk.route.output;
-    followWords(via(walk, { sourced, redirected, output }), words, environment, inputOf(walk, node));
+  let status: Status = true;
+  for (let round = 0; status && !variables.ended; round++) {
+    const isWorthIt = round < MOST_ROUNDS && walk.nestedRounds.count++ < MOST_NESTED_ROUNDS && !budget.isLow;
+    const mark = variables.mark();
+    status = isWorthIt ? enter(walk, round) : undefined;
+    if (status) runBody();
+    else if (status === undefined) variables.rewind(mark);
+    else if (round === 0) branch(walk, false, runBody);
   }
-
-  const sources = first && (name?.text === "source" || name?.text === ".") && !ACTIVATION.test(first.text);
-  if (sources && !runSourced(walk, first)) lose();
-  variables.forget(walk.effects.get(name?.text ?? "") ?? new Map());
+  if (status === false) leave();
+  else if (wasEnded || !variables.ended) {
+    const reason = { why: "it changes in a loop", cause: placeOf(walk, body) };
+    const unknown = new Set<string>();
+    for (let isSettled = false; !isSettled;) {
+      const [runs, breaks] = [walk.runs.length, walk.breaks.length];
+      const changes = variables.aside(() => {
+        if (enter(walk, undefined) !== true) leave();
+        runBody();
+      });
+      const added = [...(changes ?? [])].filter(([name]) => !unknown.has(name) && !/^\$|^\d+:/.test(name));
+      isSettled = added.length === 0 || wasEnded;
+      for (const [name] of added) unknown.add(name);
+      variables.forget(added, reason);
+      if (!isSettled) [walk.runs.length, walk.breaks.length] = [runs, breaks];
+    }
+  }
+  variables.rewind(ends.mark);
+  variables.ended = wasEnded;
+  variables.join(ends.paths);
 }
 
-/** Each alternative starts from the same variables; afterwards, whatever any of them set is unknown. */
-function runEither(walk: ScriptWalk, alternatives: readonly (readonly Bash.SyntaxNode[])[]): void {
-  const inner = via(walk, { inCondition: true });
-  const changes = alternatives.map((nodes) => walk.variables.aside(() => nodes.forEach((node) => visit(inner, node))));
-  for (const changed of changes) walk.variables.forget(changed);
-}
-
-function runChain(walk: ScriptWalk, { commands, operators }: Bash.AndOr): void {
-  // Each command after `&&` sees what those before it did. A command after `||` does not.
-  const runs: Bash.SyntaxNode[][] = [[]];
-  commands.forEach((command, index) => {
-    if (operators[index - 1] === "||") runs.push([]);
-    if (index === 0) visit(walk, command);
-    else runs.at(-1)?.push(command);
-  });
-  for (const run of runs) runEither(walk, [run]);
-}
-
-function visit(walk: ScriptWalk, node: Bash.SyntaxNode): void {
+function runFor(walk: Walk, node: Bash.For | Bash.Select): void {
   const { variables } = walk;
-  const children = (inner: ScriptWalk): void => walk.parser.forEachChild(node, (child) => visit(inner, child));
+  const at = placeOf(walk, node.name);
+  for (const word of node.wordlist ?? []) substitute(walk, word);
+  const list = (): readonly Word[] =>
+    node.wordlist?.flatMap((word) => expandWord(walk, word)) ?? variables.get(STATE.args)?.words ?? [unknownWord(at, true)];
+  variables.split(list, (items) => {
+    const isListed = node.type === "For" && items.every(({ spreads, text }) => !spreads && !/[*?[]|^\ufffc$/.test(text));
+    const enter = (_: Walk, round: number | undefined): Status => {
+      if (isListed && round === items.length) return false;
+      const item = isListed && round !== undefined ? items[round] : undefined;
+      store(walk, node.name.text, at, item);
+      return item && true;
+    };
+    runLoop(walk, { enter, body: node.body, rounds: walk.route.job && roundsOf(walk, node, isListed ? items.length : NaN) });
+  });
+}
+
+/** Runs the command substitutions in a node, and keeps what each prints for when its word is expanded. */
+function substitute(walk: Walk, node: Bash.SyntaxNode): void {
+  if (node.type !== "CommandExpansion" && node.type !== "ArithmeticCommandExpansion" && node.type !== "ProcessSubstitution")
+    return walk.parser.forEachChild(node, (child) => substitute(walk, child));
+  const { variables } = walk;
+  const { script } = node;
+  const at = placeOf(walk, node);
+  // The parser reads a substitution once more for each one around it.
+  walk.budget.spend(5 * (node.end - node.pos));
+  // Positions inside escaped backticks are not those of the file.
+  const source = script?.source === undefined ? walk.source : madeWord(script.source, at);
+  const changes = inSubshell({ ...via(walk, { output: undefined }), source, captures: true }, (inner) => {
+    variables.set(STATE.printed, { at, words: [madeWord("", at)] });
+    if (script?.commands.length) visit(inner, script);
+    else variables.set(STATE.printed, { at });
+  });
+  variables.set(outputName(node), changes.get(STATE.printed));
+}
+
+/** Runs part of a script in a shell of its own. Only what it prints lasts. */
+function runApart(walk: Walk, run: (inner: Walk) => void): undefined {
+  const printed = inSubshell(walk, run).get(STATE.printed);
+  if (printed) walk.variables.set(STATE.printed, printed);
+  return undefined;
+}
+
+function visit(walk: Walk, node: Bash.SyntaxNode): Status {
+  const { variables } = walk;
+  walk.budget.spend(10);
   switch (node.type) {
+    case "Script":
+    case "CompoundList":
+      return node.commands.reduce<Status>((_, statement) => visit(walk, statement), true);
+    case "Statement":
+      if (!node.background) return visit(walk, node.command);
+      return runApart(via(walk, { sideBySide: walk.rounds }), (inner) => visit(inner, node.command));
     case "Command":
-      children(walk);
+      substitute(walk, node);
       return runCommand(walk, node);
+    case "Pipeline": {
+      const [only, another] = node.commands;
+      if (!another) {
+        const status = only && visit(walk, only);
+        return status !== undefined && node.prefixes.filter(({ type }) => type === "Negation").length % 2 === 1 ? !status : status;
+      }
+      for (const command of node.commands.slice(0, -1)) inSubshell({ ...via(walk, { redirected: true, output: undefined }), captures: false }, (inner) => visit(inner, command));
+      return runApart(walk, (inner) => visit(inner, node.commands.at(-1) ?? another));
+    }
     case "AndOr":
       return runChain(walk, node);
+    case "BraceGroup":
+      return visit(walk, node.body);
+    case "Subshell":
+    case "Coproc":
+      return runApart(walk, (inner) => visit(inner, node.body));
+    case "Redirected": {
+      for (const redirect of node.redirects) substitute(walk, redirect);
+      if (!node.redirects.some(writesFile)) return visit(walk, node.command);
+      return visit({ ...via(walk, { redirected: true, output: outputOf(walk, node.redirects) }), captures: false }, node.command);
+    }
+    case "TestCommand":
+      substitute(walk, node);
+      return decide(walk, () => testExpression(walk, node.expression));
+    case "ArithmeticCommand":
+      substitute(walk, node);
+      return decide(walk, () => truthOf(evaluate(walk, node.expression)));
     case "If":
-      visit(walk, node.clause);
-      return runEither(walk, [[node.then], ...node.elif.map((branch) => [branch]), node.else ? [node.else] : []]);
+      return void runIf(walk, [node, ...node.elif], node.else);
     case "Case":
-      return runEither(
-        walk,
-        node.items.map((item) => [item.body]),
-      );
+      return void runCase(walk, node);
     case "For":
     case "Select":
-    case "While":
-    case "ArithmeticFor": {
-      const rounds = node.type === "For" && walk.route.job ? roundsOf(walk, node) : undefined;
-      variables.forget(effectsOf(walk, node));
-      return variables.forget(variables.aside(() => children({ ...via(walk, { inLoop: true }), rounds })));
+      return void runFor(walk, node);
+    case "While": {
+      const enter = (inner: Walk): Status => {
+        const status = visit(inner, node.clause);
+        return status === undefined ? undefined : status === (node.kind === "while");
+      };
+      return void runLoop(walk, { enter, body: node.body });
     }
-    case "Function":
-      walk.functions.push(node);
-      walk.effects.set(node.name.text, effectsOf(walk, node.body));
-      return;
-    case "Statement":
-      return node.background
-        ? void variables.aside(() => children(via(walk, { sideBySide: walk.rounds })))
-        : children(walk);
-    case "Pipeline":
-      if (node.commands.length < 2) return children(walk);
-      return node.commands.forEach((command, index) => {
-        const redirected = walk.route.redirected || index < node.commands.length - 1;
-        variables.aside(() => visit(via(walk, { redirected }), command));
-      });
-    case "Redirected":
-      return children(
-        node.redirects.some(writesFile)
-          ? via(walk, { redirected: true, output: outputOf(walk, node.redirects) })
-          : walk,
-      );
-    case "Subshell":
-    case "Script":
-      if (node.type === "Script" && node.pos === 0 && node.source === undefined) return children(walk);
-      walk.budget.spend(rereading(node));
-      // Positions inside escaped backticks are not those of the file.
-      if (node.type === "Subshell" || node.source === undefined) variables.aside(() => children(walk));
-      return;
-    case "ArithmeticUnary":
-    case "ArithmeticBinary":
-      variables.forget(setBy(walk, node));
-      return children(walk);
+    case "ArithmeticFor": {
+      for (const part of [node.initialize, node.test, node.update]) if (part) substitute(walk, part);
+      evaluate(walk, node.initialize);
+      const enter = (): Status => truthOf(evaluate(walk, node.test));
+      return void runLoop(walk, { enter, body: node.body, next: () => evaluate(walk, node.update) });
+    }
+    case "Function": {
+      const definition = { node, source: walk.source };
+      variables.set(`${node.name.text}()`, { at: placeOf(walk, node.name), definition });
+      walk.functions.defined.set(node.name.text, [...(walk.functions.defined.get(node.name.text) ?? []).filter((one) => one.node !== node), definition]);
+      return true;
+    }
     default:
-      return children(walk);
+      return void variables.forgetAll("a statement before it is not understood", placeOf(walk, node));
   }
 }
 
 /** Adds a script's commands to the run, and returns what the script leaves exported. */
-export function follow(run: ScriptRun, source: Word, inherited: Environment): Environment {
+export function follow(run: ScriptRun, source: Word, { args, environment: inherited = new Map() }: Invocation): Environment {
   const script = parse(run, source);
   const { job, environment: given } = enterScript(source, run.route, inherited);
   const variables = new Variables(run.budget, given);
-  const walk: ScriptWalk = { ...via(run, { job }), source, variables, functions: [], effects: new Map() };
+  if (args) variables.set(STATE.args, { at: source.at, words: args });
+  const functions: Walk["functions"] = { defined: new Map(), called: new Set(), traps: [] };
+  const walk: Walk = { ...via(run, { job }), source, variables, functions, visit, loops: [], calls: [], frame: undefined, returns: undefined, exits: undefined, captures: false, nestedRounds: undefined, rounds: undefined };
   visit(walk, script);
   const environment = variables.environment();
-  if (walk.functions.length > 0) {
-    // A function may be called at any point, so it can rely only on variables that are set once.
-    const repeated = new Map<string, VariableState>();
-    effectsOf(walk, script, repeated);
-    variables.forget(repeated);
-    for (const { body } of walk.functions) variables.aside(() => visit(via(walk, { inFunction: true }), body));
-  }
+
+  // What is left may run at any point, so it can rely only on variables that are set once.
+  variables.ended = false;
+  const changing = [...variables.reassigned].filter((name) => NAME.test(name));
+  variables.forget(changing.map((name) => [name, undefined] as const), { why: "it is set in several places" });
+  for (const trap of functions.traps.splice(0)) variables.aside(trap);
+  const uncalled = [...functions.defined.values()].flat().filter((one) => one.source.at.file === source.at.file);
+  const isNamedBy = (caller: Bash.Function, { name }: Bash.Function): boolean => source.text.slice(caller.body.pos, caller.end).includes(name.text);
+  // Callers go first, so that the functions that they call get their arguments.
+  const isRoot = ({ node }: (typeof uncalled)[number]): boolean => uncalled.length > 200 || !uncalled.some((one) => one.node !== node && isNamedBy(one.node, node));
+  for (const definition of new Set([...uncalled.filter(isRoot), ...uncalled]))
+    if (!functions.called.has(definition.node)) variables.aside(() => callFunction({ ...walk, site: `${walk.site} ${definition.node.pos}` }, definition, undefined));
   return environment;
 }

@@ -1,6 +1,9 @@
+import type * as Bash from "unbash";
+import type { Located } from "../../model/source.js";
 import { joinWords, madeWord, UNKNOWN, type Word } from "../../model/word.js";
 import { jobOf } from "../batch/job.js";
 import { EnvironmentLog } from "./environment.js";
+import { placeOf, type Shell } from "./expand.js";
 import type { Command, Environment } from "./script.js";
 
 /** Where in a batch job a command runs. */
@@ -34,4 +37,16 @@ export function enterScript(
     if (set) log.set(name, { name, at: set.at, value: madeWord(String(set.value), set.at) });
   }
   return { job: outer ?? own, environment: log.now() };
+}
+
+const RANGE = /^(?:\{(\d+)\.\.(\d+)\}|\$\(seq (?:(\d+) )?(\d+)\))$/;
+
+/** How often a `for` loop starts its body, if that is known and nothing in it waits for an earlier round or ends it. */
+export function roundsOf(shell: Shell, loop: Bash.For | Bash.Select, listed: number): Located<number> | undefined {
+  const [first, last] = [loop.wordlist?.[0], loop.wordlist?.at(-1)];
+  if (!first || !last || /\b(wait|p?kill|break|continue|exit)\b/.test(shell.source.text.slice(last.end, loop.end))) return undefined;
+  // A long range is not listed.
+  const [, from, to, start = from ?? "1", end = to] = (first === last && RANGE.exec(first.text)) || [];
+  const value = listed || Number(end) - Number(start) + 1;
+  return value > 1 ? { value, at: placeOf(shell, { pos: first.pos, end: last.end }) } : undefined;
 }

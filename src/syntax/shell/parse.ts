@@ -3,14 +3,15 @@ import { madeWord, type Word } from "../../model/word.js";
 import { isTooLong, TOO_LONG } from "../code-size.js";
 import { NESTED_PAST_STACK } from "../faults.js";
 import { TEMPLATE_REASON, withoutMarkers } from "../template.js";
-import { follow, followWords, type ScriptRun } from "./follow.js";
-import { type Environment, type ParsedScript, type Surroundings, Unfollowable } from "./script.js";
+import { mergeRuns } from "./choices.js";
+import { followWords, type ScriptRun } from "./commands.js";
+import { follow } from "./follow.js";
+import { Budget, type Environment, type Invocation, type ParsedScript, type Surroundings, Unfollowable } from "./script.js";
 import { asBash } from "./tree.js";
-import { Budget } from "./variables.js";
 
-/** A script file's commands. */
-export function parseScript(file: SourceFile, surroundings?: Surroundings): Promise<ParsedScript> {
-  return parseShellText(madeWord(file.text, spanOf(file, 0, file.text.length)), undefined, surroundings);
+/** A script file's commands. `invocation` is what its launcher gives it, if that is known. */
+export function parseScript(file: SourceFile, surroundings?: Surroundings, { environment, args }: Invocation = {}): Promise<ParsedScript> {
+  return parseShellText(madeWord(file.text, spanOf(file, 0, file.text.length)), environment, surroundings, args);
 }
 
 /**
@@ -21,10 +22,11 @@ export async function parseShellText(
   text: Word,
   environment: Environment = new Map(),
   surroundings?: Surroundings,
+  args?: readonly Word[],
 ): Promise<ParsedScript> {
   if (/^[ \t]*\{%/m.test(text.text)) return { skipped: TEMPLATE_REASON };
   if (isTooLong(text.text)) return skip(TOO_LONG);
-  return attempt(surroundings, (run) => follow(run, asBash(text), environment));
+  return attempt(surroundings, (run) => follow(run, asBash(text), { environment, args }));
 }
 
 /**
@@ -52,9 +54,11 @@ async function attempt(
 ): Promise<ParsedScript> {
   const parser = await import("unbash");
   const route = { wrappers: [], inLoop: false, inFunction: false, inCondition: false, sourced: undefined };
-  const run: ScriptRun = { parser, budget: new Budget(), commands: [], breaks: [], surroundings, route };
+  const run: ScriptRun = { parser, budget: new Budget(), runs: [], breaks: [], surroundings, route, site: "", follow };
   try {
-    return { environment: read(run), commands: run.commands, breaks: run.breaks };
+    const environment = read(run);
+    const breaks = [...new Map(run.breaks.map((one) => [one.at.start, one])).values()];
+    return { environment, commands: mergeRuns(run.runs), breaks };
   } catch (error) {
     if (!(error instanceof Unfollowable || error instanceof RangeError)) throw error;
     return skip(error instanceof Unfollowable ? error.message : NESTED_PAST_STACK);

@@ -28,6 +28,8 @@ export interface Surroundings {
   defaultOf(name: string, fallback: Word, at: Span): Word | undefined;
   /** Says that a variable's value is filled in at a place. If it rests on a default, so does what is found there. */
   used(value: Word, at: Span): void;
+  /** Whether a value rests on a default, so that no branch may be ruled out by it. */
+  isAssumed(value: Word): boolean;
 }
 
 /** One `docker run` or `docker service create`. */
@@ -77,10 +79,18 @@ export interface Command {
   readonly sourced: Span | undefined;
   /** The container that is started for it. One that runs its image's own command has its client as that. */
   readonly container?: StartedContainer;
+  /** The few forms that it takes, after an `if` or in the rounds of a loop. What differs among them is unknown here. */
+  readonly choices?: readonly Command[];
+}
+
+/** What a script is started with. Whatever is not stated is unknown. */
+export interface Invocation {
+  readonly args?: readonly Word[];
+  readonly environment?: Environment;
 }
 
 export interface Script {
-  /** In the order in which they run; those inside functions come last, once each. */
+  /** In the order in which they run; those of functions that nothing is seen to call come last. */
   readonly commands: readonly Command[];
   /** What is exported when the script ends, and so reaches a script that sources it. */
   readonly environment: Environment;
@@ -92,3 +102,21 @@ export type ParsedScript = Script | { readonly skipped: string };
 
 /** Thrown inside the shell reader, which returns it as a reason for skipping. */
 export class Unfollowable extends Error {}
+
+/** Characters that one script's expansions may copy: `A=$A$A` doubles with each line. */
+const MOST_WORK = 20_000_000;
+
+/** Counts the work done on one script, nested ones included. */
+export class Budget {
+  private spent = 0;
+
+  spend(amount: number): void {
+    this.spent += amount;
+    if (this.spent > MOST_WORK) throw new Unfollowable("it expands to too much text");
+  }
+
+  /** From here on, loops and calls are followed in the cheapest way, so that the script can still be finished. */
+  get isLow(): boolean {
+    return this.spent > MOST_WORK / 4;
+  }
+}

@@ -85,7 +85,7 @@ type Wrapped = {
   readonly wrapper: string;
   readonly environment: Environment;
   readonly container?: StartedContainer;
-} & ({ readonly words: readonly Word[] } | { readonly script: Word });
+} & ({ readonly words: readonly Word[] } | { readonly script: Word; readonly args?: readonly Word[] });
 
 /** A program's name without its folder; the folder may be unknown. */
 export function programOf(word: Word): string | undefined {
@@ -177,7 +177,9 @@ export function unwrap(
     return launches ? { wrapper: UNKNOWN, environment, words: args } : undefined;
   }
   const script = scriptOf(program, args, input);
-  if (script) return { wrapper: program, environment, script };
+  // `sh -c TEXT NAME ARGUMENT…`. A container's command may be given more of them.
+  const given = script && program.endsWith("sh") && args.includes(script) ? args.slice(args.indexOf(script) + 2) : [];
+  if (script) return { wrapper: program, environment, script, args: given.length > 0 ? given : undefined };
   // `bash sbin/start-worker.sh`
   const file = /^(ba|da|k|z)?sh$/.test(program) ? args.findIndex(({ text }) => !/^-[exl]+$/.test(text)) : -1;
   if (file >= 0 && !args[file]?.text.startsWith("-")) return { wrapper: program, environment, words: args.slice(file) };
