@@ -74,15 +74,21 @@ export class ProjectSurroundings implements Surroundings {
 
   used(value: Word, at: Span): void {
     for (const piece of value.pieces) markIndirect(piece.at);
-    if (this.assumed.size === 0) return;
-    for (const piece of value.pieces) {
-      const condition = this.assumed.get(piece.at.file)?.get(piece.at.start);
-      if (condition) return this.mark(at, condition);
-    }
+    const condition = this.conditionOn(value);
+    if (condition) this.mark(at, condition);
   }
 
-  isAssumed({ pieces }: Word): boolean {
-    return pieces.some(({ at }) => this.assumed.get(at.file)?.has(at.start));
+  isAssumed(value: Word): boolean {
+    return this.conditionOn(value) !== undefined;
+  }
+
+  private conditionOn({ pieces }: Word): string | undefined {
+    for (const { at } of pieces) {
+      const offsets = this.assumed.get(at.file);
+      for (let offset = at.start; offsets && offset < Math.min(at.end, at.start + 200); offset++)
+        if (offsets.has(offset)) return offsets.get(offset);
+    }
+    return undefined;
   }
 
   private mark(at: Span, condition: string): void {

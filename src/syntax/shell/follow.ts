@@ -180,7 +180,8 @@ function substitute(walk: Walk, node: Bash.SyntaxNode): void {
     if (script?.commands.length) visit(inner, script);
     else variables.set(STATE.printed, { at });
   });
-  variables.set(outputName(node), changes.get(STATE.printed));
+  const printed = changes.get(STATE.printed);
+  variables.set(outputName(node), printed?.words && printed);
 }
 
 /** Runs part of a script in a shell of its own. Only what it prints lasts. */
@@ -229,7 +230,10 @@ function visit(walk: Walk, node: Bash.SyntaxNode): Status {
       return decide(walk, () => testExpression(walk, node.expression));
     case "ArithmeticCommand":
       substitute(walk, node);
-      return decide(walk, () => truthOf(evaluate(walk, node.expression)));
+      return decide(walk, () => {
+        const status = truthOf(evaluate(walk, node.expression));
+        return walk.surroundings?.isAssumed(unknownWord(placeOf(walk, node))) ? undefined : status;
+      });
     case "If":
       return void runIf(walk, [node, ...node.elif], node.else);
     case "Case":
