@@ -1,6 +1,8 @@
 // What every carrier of shell commands hands on.
 import { textOf } from "../model/source.js";
 import type { Command, ParsedScript, Script, StartedContainer } from "../syntax/shell/script.js";
+import { mergeRuns } from "../syntax/shell/choices.js";
+import { unionOf } from "../syntax/shell/environment.js";
 import { containerOf } from "./docker/run.js";
 import type { Carried, Container, SourcePart } from "./input.js";
 import { BROKEN_CONTINUATION } from "./topics.js";
@@ -42,13 +44,30 @@ export function carriedScripts(script: ParsedScript, written: string, container?
   ];
 }
 
+/** What one shell of a Makefile or a pipeline runs. */
+export interface Step {
+  readonly script: ParsedScript;
+  readonly written: string;
+  /** The steps that share this are one, read for each of the few values that its variables can have. */
+  readonly place: string;
+}
+
 /** The steps of a Makefile or a pipeline, each in a shell of its own, as one script. One that cannot be followed stands apart. */
-export function carriedSteps(steps: readonly { script: ParsedScript; written: string }[]): Carried[] {
+export function carriedSteps(steps: readonly Step[]): Carried[] {
   const scripts = steps.flatMap(({ script }) => ("skipped" in script ? [] : script));
+  const runs = steps.flatMap(({ script, place }) => {
+    const seen = new Map<number, number>();
+    return ("skipped" in script ? [] : script.commands).flatMap((command) => {
+      const { start } = command.name.at;
+      seen.set(start, (seen.get(start) ?? 0) + 1);
+      const site = `${place}:${start}:${seen.get(start)}`;
+      return (command.choices ?? [command]).map((form) => ({ command: form, site, unreached: false }));
+    });
+  });
   const all: Script = {
-    commands: scripts.flatMap(({ commands }) => commands),
-    breaks: scripts.flatMap(({ breaks }) => breaks ?? []),
-    environment: new Map(scripts.flatMap(({ environment }) => [...environment])),
+    commands: mergeRuns(runs),
+    breaks: [...new Map(scripts.flatMap(({ breaks = [] }) => breaks.map((one) => [one.at.start, one]))).values()],
+    environment: unionOf(scripts.map(({ environment }) => environment)),
   };
   const unreadable = steps.flatMap(({ script, written }) =>
     "skipped" in script ? carriedScripts(script, written) : [],

@@ -23,7 +23,7 @@ export function builderOf(service: Service, all: readonly Service[]): Service | 
 
 export function dockerfileOf(builder: Service, context: ReadContext): SourceFile | undefined {
   const at = valueAt(builder, "build");
-  const folder = textAt(builder, "build") ?? textAt(builder, "build", "context") ?? ".";
+  const folder = textAt(builder, "build", "context") ?? ".";
   const path = posix.join(folder, textAt(builder, "build", "dockerfile") ?? "Dockerfile");
   return at && loadBeside(madeWord(path, at), context);
 }

@@ -8,7 +8,7 @@ import { amountIn, bytesIn, imageIn, unknownMounts } from "../docker/limits.js";
 import type { Container } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { loadBeside } from "../referred.js";
-import { entriesAt, type Service, valueAt } from "./services.js";
+import { type Service, tagOf, valueAt } from "./services.js";
 
 /** Reads the fields of one service, with the project's variables filled in. */
 export class ServiceFields {
@@ -34,9 +34,8 @@ export class ServiceFields {
     return this.word(valueAt(this.service, ...path));
   }
 
-  /** The items of a list, over all layers. A single value is a list of one. */
-  private items(...path: readonly string[]): Node[] {
-    return entriesAt(this.service, ...path).flatMap(({ value }) => (value.kind === "scalar" ? value : itemsOf(value)));
+  private items(...path: readonly string[]): readonly Node[] {
+    return itemsOf(valueAt(this.service, ...path));
   }
 
   /** `command` or `entrypoint`; undefined if the image's own holds. */
@@ -58,14 +57,17 @@ export class ServiceFields {
       at: name.at,
       value: value ?? this.lookup(name.text) ?? unknownWord(name.at),
     });
-    return entriesAt(this.service, ...path).flatMap(({ value: block }) => [
-      ...entriesOf(block).map(({ name, key, value }) => variable(madeWord(name, key), this.word(value))),
-      ...itemsOf(block).flatMap((item) => {
-        const word = this.word(item);
-        const parts = word && splitAssignment(word);
-        return word ? variable(parts?.name ?? word, parts?.value) : [];
-      }),
-    ]);
+    const variables = new Map<string, Variable>();
+    for (const item of this.items(...path)) {
+      const word = this.word(item);
+      const parts = word && splitAssignment(word);
+      if (word) variables.set((parts?.name ?? word).text, variable(parts?.name ?? word, parts?.value));
+      for (const entry of entriesOf(item)) {
+        if (tagOf(entry) === "reset") variables.delete(entry.name);
+        else variables.set(entry.name, variable(madeWord(entry.name, entry.key), this.word(entry.value)));
+      }
+    }
+    return [...variables.values()];
   }
 
   environment(ofImage: Environment): Environment {
@@ -118,8 +120,8 @@ export class ServiceFields {
   /** Call it after `environment`. `base` is the image that its Dockerfile starts from. */
   container(base: Word | undefined): Container {
     const { name, at, missing } = this.service;
-    const aliases = entriesAt(this.service, "networks")
-      .flatMap(({ value }) => entriesOf(value))
+    const aliases = this.items("networks")
+      .flatMap(entriesOf)
       .flatMap(({ value }) => itemsOf(nodeAt(value, "aliases")).map((alias) => this.word(alias)));
     const names = [this.field("hostname"), this.field("container_name"), ...aliases].flatMap((one) => one?.value ?? []);
     const mounts = [...this.items("volumes").map(textOf), ...this.items("configs").map(() => "config")];

@@ -1,7 +1,8 @@
-import { baseName, lineOf, spanOf, textOf } from "../../model/source.js";
+import { baseName, lineOf, type SourceFile, spanOf, textOf } from "../../model/source.js";
 import { madeWord } from "../../model/word.js";
 import { type Lookup, parseDotenv } from "../../syntax/dotenv.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
+import { nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import type { Stage } from "../docker/image.js";
 import { parseStart } from "../docker/start.js";
 import type { Carried } from "../input.js";
@@ -11,15 +12,15 @@ import { alsoReadElsewhere, carriedScripts } from "../shell-input.js";
 import { ProjectSurroundings } from "../surroundings.js";
 import { builderOf, dockerfileOf, targetOf } from "./build.js";
 import { ServiceFields } from "./container.js";
-import { servicesOf } from "./services.js";
+import { isIncluded, type Service, servicesOf } from "./services.js";
 
 /** What a project commits in place of a `.env` that git ignores. */
 const ENV_FILES = [".env", ".env.example", ".env.sample", ".env.template", ".env.dist"];
 
 /** The variables that Compose fills into its files. */
-function projectVariables(context: ReadContext, surroundings: ProjectSurroundings): Lookup {
+function projectVariables(beside: SourceFile, context: ReadContext, surroundings: ProjectSurroundings): Lookup {
   for (const name of ENV_FILES) {
-    const file = loadBeside(madeWord(name, spanOf(context.file, 0)), context);
+    const file = loadBeside(madeWord(name, spanOf(beside, 0)), context);
     if (!file) continue;
     const variables = parseDotenv(file, () => undefined, surroundings);
     return (wanted) => {
@@ -32,6 +33,17 @@ function projectVariables(context: ReadContext, surroundings: ProjectSurrounding
     };
   }
   return () => undefined;
+}
+
+/** An included file has variables of its own, beneath those of the project that includes it. */
+function includedVariables({ at, includedBy }: Service, outer: Lookup, context: ReadContext, surroundings: ProjectSurroundings): Lookup {
+  if (!includedBy) return outer;
+  const [stated, folder] = [nodeAt(includedBy, "env_file"), stringAt(includedBy, "project_directory")];
+  const paths = stated ? (stated.kind === "sequence" ? stated.items : [stated]).map(scalarValue) : folder ? [`${folder}/.env`] : [];
+  const files = paths.flatMap((path) => loadBeside(madeWord(String(path), includedBy), context) ?? []);
+  const variables = new Map(files.flatMap((file) => [...parseDotenv(file, outer, surroundings)]));
+  const own = paths.length > 0 ? (name: string) => variables.get(name)?.value : projectVariables(at.file, context, surroundings);
+  return (name) => outer(name) ?? own(name);
 }
 
 /** The stage of a Dockerfile that a service builds. */
@@ -53,10 +65,12 @@ export async function extract(context: ReadContext): Promise<Carried[]> {
   }
   const { services, merged } = servicesOf(file, context);
   const onHost = new ProjectSurroundings(context, true);
-  const lookup = projectVariables(context, onHost);
+  const shared = projectVariables(file, context, onHost);
   const images = new Map<unknown, Stage | undefined>();
   const carried: Carried[] = [];
+  let included: boolean | undefined;
   for (const service of services) {
+    const lookup = includedVariables(service, shared, context, onHost);
     const builder = builderOf(service, services);
     if (builder && !images.has(builder))
       images.set(builder, await imageOf(new ServiceFields(builder, lookup, onHost, context), context));
@@ -70,8 +84,8 @@ export async function extract(context: ReadContext): Promise<Carried[]> {
       entrypoint: entrypoint ?? image?.entrypoint,
       command: command ?? (entrypoint ? undefined : image?.command),
     };
-    const text = [service.name, image?.base?.text, ...service.layers.map(textOf)].join("\n");
+    const text = [service.name, image?.base?.text, ...service.parts.map(textOf)].join("\n");
     carried.push(...carriedScripts(await parseStart(start, onHost), text, fields.container(image?.base)));
   }
-  return merged ? alsoReadElsewhere(carried, () => true) : carried;
+  return alsoReadElsewhere(carried, () => merged || (included ??= isIncluded(context)));
 }

@@ -1,18 +1,24 @@
+// The services of a Compose project: a file with what it includes, what they extend, and its override file.
 import { baseName, type SourceFile, type Span, spanOf } from "../../model/source.js";
 import { madeWord } from "../../model/word.js";
-import { entriesOf, type Entry, entryAt, type Node, nodeAt, stringAt } from "../../value/node.js";
 import { parseYaml, type YamlFile } from "../../syntax/yaml/parse.js";
+import { merge, type MergePolicy } from "../../value/merge.js";
+import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import type { ReadContext } from "../reader.js";
 import { loadBeside } from "../referred.js";
+import { mayBeCompose } from "./detect.js";
 
-/** One service, with what it extends and the override files laid over each other. */
 export interface Service {
   readonly name: string;
   readonly at: Span;
-  /** The last wins. */
-  readonly layers: readonly Node[];
-  /** Why there may be further layers. */
+  /** Its fields. Those that may be a list or a mapping are lists here, of which a mapping is one item. */
+  readonly fields: Node;
+  /** Where they are written. */
+  readonly parts: readonly Span[];
+  /** Why it may have further fields. */
   readonly missing?: string;
+  /** The `include` that brings it in. */
+  readonly includedBy?: Node;
 }
 
 const BASE_NAMES = ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"];
@@ -30,39 +36,65 @@ function servicesIn({ documents: [root] }: YamlFile): readonly Entry[] {
   return entries.filter(({ value }) => value.kind === "mapping");
 }
 
-/** The entries at a path that count, from the lowest layer up. `!override` and `!reset` drop those below them. */
-export function entriesAt({ layers }: Service, ...path: readonly string[]): Entry[] {
-  let entries: Entry[] = [];
-  for (const layer of layers) {
-    const tags = path.map((_, index) => {
-      const { key } = entryAt(layer, ...path.slice(0, index + 1)) ?? {};
-      return key && /^\s*:\s*!(reset|override)\b/.exec(key.file.text.slice(key.end, key.end + 40))?.[1];
-    });
-    if (tags.some(Boolean)) entries = [];
-    const entry = entryAt(layer, ...path);
-    if (entry && !tags.includes("reset")) entries.push(entry);
-  }
-  return entries;
+/** The `!reset` or `!override` of an entry. */
+export function tagOf({ key }: Entry): string | undefined {
+  return /^\s*:\s*!(reset|override)\b/.exec(key.file.text.slice(key.end, key.end + 40))?.[1];
 }
 
-export function valueAt(service: Service, ...path: readonly string[]): Node | undefined {
-  return entriesAt(service, ...path).at(-1)?.value;
+const tags = new WeakMap<Node, string | undefined>();
+const LISTS = /^(environment|env_file|networks|gpus|build\.args)$/;
+
+/** Gives each field one form, so that it can be merged. */
+function normalise(node: Node, path = ""): Node {
+  if (node.kind !== "mapping" || path.split(".").length > 5) return node;
+  const entries = node.entries.map((entry) => {
+    const inner = path + entry.name;
+    let value = LISTS.test(inner) ? entry.value : normalise(entry.value, `${inner}.`);
+    if (LISTS.test(inner) && value.kind !== "sequence") value = { ...spanOf(value.file, value.start, value.end), kind: "sequence", items: [value] };
+    if (inner === "build" && value.kind === "scalar") value = { ...value, kind: "mapping", entries: [{ ...entry, name: "context" }] };
+    if (tagOf(entry)) tags.set((value = { ...value }), tagOf(entry));
+    return { ...entry, value };
+  });
+  return { ...node, entries };
+}
+
+const POLICY: MergePolicy = {
+  standsAt: "upper",
+  lists: ([key]) => (key === "command" || key === "entrypoint" ? "replace" : "append"),
+  effect: (upper) => (tags.has(upper) ? (tags.get(upper) === "reset" ? "delete" : "replace") : undefined),
+};
+
+export function valueAt({ fields }: Service, ...path: readonly string[]): Node | undefined {
+  return nodeAt(fields, ...path);
+}
+
+function over(lower: Service, upper: Service): Service {
+  const fields = merge(lower.fields, upper.fields, POLICY) ?? upper.fields;
+  return { ...lower, ...upper, fields, parts: [...lower.parts, ...upper.parts], missing: upper.missing ?? lower.missing };
+}
+
+/** The paths of one item of `include`. The later files are laid over the first. */
+function includedPaths(item: Node): string[] {
+  const path = nodeAt(item, "path") ?? item;
+  return (path.kind === "sequence" ? path.items : [path]).map((one) => String(scalarValue(one)));
 }
 
 class Project {
-  private readonly parsed = new Map<string, readonly Entry[]>();
+  private readonly parsed = new Map<string, YamlFile>();
+  /** The files that were included, by absolute path. */
+  readonly included = new Set<string>();
 
   constructor(
     private readonly file: SourceFile,
     private readonly context: ReadContext,
   ) {
-    if (file === context.file) this.parsed.set(file.absolutePath, servicesIn(context.parse(parseYaml)));
+    if (file === context.file) this.parsed.set(file.absolutePath, context.parse(parseYaml));
   }
 
-  servicesOf(file: SourceFile): readonly Entry[] {
-    const services = this.parsed.get(file.absolutePath) ?? servicesIn(parseYaml(file));
-    this.parsed.set(file.absolutePath, services);
-    return services;
+  parse(file: SourceFile): YamlFile {
+    const parsed = this.parsed.get(file.absolutePath) ?? parseYaml(file);
+    this.parsed.set(file.absolutePath, parsed);
+    return parsed;
   }
 
   find(names: readonly string[], from = this.file): SourceFile | undefined {
@@ -74,51 +106,70 @@ class Project {
   }
 
   /** A service of one file, over those that it extends. */
-  extended({ name, key, value }: Entry, depth = 0): Service {
-    const own = { name, at: key, layers: [value] };
+  private extended({ name, key, value }: Entry, depth = 0): Service {
+    const own = { name, at: key, fields: normalise(value), parts: [value] };
     const target = nodeAt(value, "extends");
     if (!target) return own;
     const path = stringAt(target, "file");
     const file = path === undefined ? target.file : this.find([path], target.file);
     const wanted = stringAt(value, "extends") ?? stringAt(target, "service");
-    const parent = file && depth < MOST_EXTENDS ? this.servicesOf(file).find((one) => one.name === wanted) : undefined;
+    const parent = file && depth < MOST_EXTENDS ? servicesIn(this.parse(file)).find((one) => one.name === wanted) : undefined;
     if (!parent) return { ...own, missing: "the service that it extends was not found" };
     return over(this.extended(parent, depth + 1), own);
   }
 
-  named(name: string, file: SourceFile | undefined): Service | undefined {
-    const entry = file && this.servicesOf(file).find((one) => one.name === name);
-    return entry && this.extended(entry);
+  /** The services of files that are laid over each other, with those that they include. */
+  load(files: readonly (SourceFile | undefined)[]): Map<string, Service> {
+    const services = new Map<string, Service>();
+    const add = (upper: Service, replaces = false): void => {
+      const lower = replaces ? undefined : services.get(upper.name);
+      services.set(upper.name, lower ? { ...over(lower, upper), at: lower.at } : upper);
+    };
+    for (const file of files.filter((one) => one !== undefined)) {
+      const parsed = this.parse(file);
+      for (const item of itemsOf(nodeAt(parsed.documents[0], "include"))) {
+        const found = includedPaths(item).map((path) => this.find([path], file));
+        const fresh = found.filter((one) => one && !this.included.has(one.absolutePath) && this.included.add(one.absolutePath));
+        const missing = found.includes(undefined) ? "a file that is laid over it was not found" : undefined;
+        for (const service of this.load(fresh).values()) add({ includedBy: item, ...service, missing: service.missing ?? missing });
+      }
+      for (const entry of servicesIn(parsed)) add(this.extended(entry), tagOf(entry) !== undefined);
+      for (const entry of entriesOf(nodeAt(parsed.documents[0], "services"))) if (tagOf(entry) === "reset") services.delete(entry.name);
+    }
+    return services;
   }
 }
 
-function over(lower: Service, upper: Service): Service {
-  return { ...upper, layers: [...lower.layers, ...upper.layers], missing: upper.missing ?? lower.missing };
+/** Whether another Compose file of the project includes the one being read. */
+export function isIncluded(context: ReadContext): boolean {
+  const including = context.search("include:").filter((file) => /^include:/m.test(file.text) && mayBeCompose({ file }));
+  return including.some((file) => {
+    const project = new Project(file, context);
+    project.load([file]);
+    return file.absolutePath !== context.file.absolutePath && project.included.has(context.file.absolutePath);
+  });
 }
 
 /** The services that a file defines or changes. `merged` says that they are also read with the file beneath it. */
 export function servicesOf(file: SourceFile, context: ReadContext): { services: Service[]; merged: boolean } {
   const project = new Project(file, context);
-  const entries = project.servicesOf(file);
-  const services = entries.map((entry) => project.extended(entry));
   const name = baseName(file);
   if (BASE_NAMES.includes(name)) {
     const override = project.find(BASE_NAMES.map((base) => base.replace(".", ".override.")));
-    const changed = services.map((service) => {
-      const upper = project.named(service.name, override);
-      return upper ? { ...over(service, upper), at: service.at } : service;
-    });
-    const added = (override ? project.servicesOf(override) : []).filter((one) => !project.named(one.name, file));
-    return { services: [...changed, ...added.map((entry) => project.extended(entry))], merged: false };
+    return { services: [...project.load([file, override]).values()], merged: false };
   }
+  const services = [...project.load([file]).values()];
   const base = /compose/.test(name) ? project.find(BASE_NAMES) : undefined;
+  const beneath = new Project(file, context);
+  const lowers = beneath.load([base]);
+  if (beneath.included.has(file.absolutePath)) return { services, merged: true };
   const merged = base !== undefined && BASE_NAMES.includes(name.replace(".override.", "."));
   // Compose refuses a service with no image, so a file that has one is only run over another.
-  const partial = merged || !entries.every(hasOrigin);
+  const partial = merged || !servicesIn(project.parse(file)).every(hasOrigin);
   return {
     merged,
     services: services.map((service) => {
-      const lower = project.named(service.name, base);
+      const lower = lowers.get(service.name);
       if (lower && partial) return over(lower, service);
       const alone = !lower && ORIGINS.some((key) => valueAt(service, key));
       return alone ? service : { ...service, missing: "its file may be laid over another Compose file" };

@@ -1,6 +1,6 @@
 import { DockerfileParser, type Instruction, JSONInstruction, Run } from "dockerfile-ast";
 import { lineSpan, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
-import { joinWords, madeWord, replaceIn, type Word, wordAt } from "../../model/word.js";
+import { madeWord, replaceIn, type Word, wordAt } from "../../model/word.js";
 
 type Range = ReturnType<Instruction["getRange"]>;
 
@@ -29,18 +29,22 @@ export function stepsOf(file: SourceFile): Step[] {
   const spanAt = ({ start, end }: Range): Span => spanOf(file, offset(start), offset(end));
   const written = (at: Span): Word => madeWord(textOf(at), at);
 
+  const dockerfile = DockerfileParser.parse(file.text);
+  // Comment lines and empty lines inside an instruction are removed, however they are indented.
+  const continuation = new RegExp(String.raw`[${dockerfile.getEscapeCharacter().repeat(2)}][ \t]*\r?\n(?:[ \t]*(?:#.*)?\r?\n)*`, "g");
+
   function argumentsOf(instruction: Instruction): Word {
     const whole = spanAt(instruction.getRange());
     const [heredoc] = instruction instanceof Run ? instruction.getHeredocs() : [];
     const start = spanAt(instruction.getInstructionRange()).end;
-    const lines = heredoc ? [spanOf(file, start, whole.end)] : instruction.getArgumentsRanges().map(spanAt);
-    const text = replaceIn(joinWords(lines.map(written), "", whole), /^\s*(--[a-z-]+=\S*\s+)*/g, () => "");
+    const all = { ...written(spanOf(file, start, whole.end)), at: whole };
+    const text = replaceIn(heredoc ? all : replaceIn(all, continuation, () => ""), /^\s*(--[a-z-]+=\S*\s+)*/g, () => "");
     // A here-document by itself is the script.
     const content = text.text.startsWith("<<") ? heredoc?.getContentRange() : undefined;
     return content ? written(spanAt(content)) : text;
   }
 
-  return DockerfileParser.parse(file.text)
+  return dockerfile
     .getInstructions()
     .map((instruction) => {
       const text = argumentsOf(instruction);

@@ -1,98 +1,171 @@
-// The jobs of a GitLab pipeline.
+// The jobs of a GitLab pipeline, put together as its manual says.
+import { baseName } from "../../model/source.js";
 import { joinWords, madeWord, replaceIn, UNKNOWN, unknownWord, type Word } from "../../model/word.js";
 import { interpolate } from "../../syntax/dotenv.js";
 import type { Variable } from "../../syntax/shell/script.js";
-import { entriesOf, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
+import { mergeAll } from "../../value/merge.js";
+import { entriesOf, type Entry, itemsOf, type Node, nodeAt, scalarValue, unknownAt } from "../../value/node.js";
 import type { Carried } from "../input.js";
 import type { ReadContext } from "../reader.js";
-import { carriedPipeline, type PipelineStep, variableOf, wordOf } from "./steps.js";
+import { ProjectSurroundings } from "../surroundings.js";
+import { carriedPipeline, combinations, listIn, type PipelineStep, wordIn } from "./steps.js";
 
 /** GitLab's own limit for `extends` and `!reference`. */
 const DEEPEST = 10;
-const MOST_LAYERS = 100;
+const MOST_INCLUDED = 50;
 const NOT_JOBS = new Set(["default", "variables", "workflow", "include", "stages", "spec"]);
 
-function parentsOf(job: Node | undefined): string[] {
-  const parents = nodeAt(job, "extends");
-  return (parents?.kind === "scalar" ? [parents] : itemsOf(parents)).map((one) => String(scalarValue(one)));
+function namesIn(node: Node | undefined): string[] {
+  return listIn(node).map((one) => String(scalarValue(one)));
 }
 
-/** A job over those that it extends; the last wins. Undefined stands for one in an included file. */
-function layersOf(job: Node | undefined, root: Node): (Node | undefined)[] {
-  const layers = [job];
-  for (let index = 0; index < layers.length && layers.length < MOST_LAYERS; index++)
-    layers.splice(
-      index + 1,
-      0,
-      ...parentsOf(layers[index])
-        .map((name) => nodeAt(root, name))
-        .toReversed(),
+/** A file over the project's files that it includes. A component's inputs come first, in a document of their own. */
+function withIncluded(root: Node | undefined, context: ReadContext, seen: Set<string>): Node | undefined {
+  const included = listIn(nodeAt(root, "include")).map((item) => {
+    const path = wordIn(nodeAt(item, "local") ?? item);
+    const file = path && seen.size < MOST_INCLUDED ? context.load(replaceIn(path, /^\//g, () => "")) : undefined;
+    if (!file || seen.has(file.absolutePath)) return undefined;
+    return withIncluded(parseYaml(file).documents.at(-1), context, seen.add(file.absolutePath));
+  });
+  return mergeAll([...included, root], { standsAt: "upper" });
+}
+
+class Pipeline {
+  private readonly extended = new Map<string, Node | undefined>();
+  private readonly resolved = new Map<Node, Node>();
+
+  constructor(private readonly root: Node) {}
+
+  /** A job over those that it extends. */
+  private extend(name: string): Node | undefined {
+    if (this.extended.has(name)) return this.extended.get(name);
+    this.extended.set(name, undefined);
+    const job = nodeAt(this.root, name);
+    const parents = listIn(nodeAt(job, "extends")).map(
+      (parent) => this.extend(String(scalarValue(parent))) ?? unknownAt(parent, "the job that it extends is in another project"),
     );
-  return layers.toReversed();
+    // A parent that cannot be seen may replace what those before it set, and nothing of those after it.
+    const layers = parents.slice(Math.max(0, parents.findLastIndex(({ kind }) => kind === "unknown")));
+    const scripts = mergeAll(parents.filter(({ kind }) => kind !== "unknown"));
+    const kept = scripts?.kind === "mapping" ? { ...scripts, entries: scripts.entries.filter((entry) => entry.name.endsWith("script")) } : undefined;
+    const [unseen] = layers;
+    const merged = job && mergeAll(unseen?.kind === "unknown" ? [unseen, kept, ...layers.slice(1), job] : [...layers, job], { standsAt: "upper" });
+    this.extended.set(name, merged);
+    return merged;
+  }
+
+  /** Replaces each `!reference [.job, key]` by what it names. */
+  private dereference(node: Node, depth = 0): Node {
+    const known = this.resolved.get(node);
+    if (known || node.kind === "scalar" || node.kind === "unknown") return known ?? node;
+    let result: Node;
+    if (node.kind === "mapping") result = { ...node, entries: node.entries.map((entry) => ({ ...entry, value: this.dereference(entry.value, depth) })) };
+    else if (!/!reference\s*$/.test(node.file.text.slice(Math.max(0, node.start - 40), node.start)))
+      result = { ...node, items: node.items.map((item) => this.dereference(item, depth)) };
+    else {
+      const [name = "", ...path] = namesIn(node);
+      const target = depth < DEEPEST ? nodeAt(this.extend(name), ...path) : undefined;
+      result = target ? this.dereference(target, depth + 1) : unknownAt(node, "it refers to a job in another project");
+    }
+    this.resolved.set(node, result);
+    return result;
+  }
+
+  section(name: string): Node | undefined {
+    const job = this.extend(name);
+    return job && this.dereference(job);
+  }
 }
 
-/** Lists of lines may be nested, and `!reference [.job, script]` takes another job's. */
-function linesOf(node: Node | undefined, root: Node, depth = 0): Word[] {
-  if (node?.kind !== "sequence") return [wordOf(node) ?? []].flat();
-  if (depth > DEEPEST) return [];
-  if (!/!reference\s*$/.test(node.file.text.slice(Math.max(0, node.start - 20), node.start)))
-    return node.items.flatMap((item) => linesOf(item, root, depth + 1));
-  const target = nodeAt(root, ...node.items.map((item) => String(scalarValue(item))));
-  // What an included file holds may set any variable, as a sourced script may.
-  return target ? linesOf(target, root, depth + 4) : [madeWord(`source ${UNKNOWN}`, node)];
+/** Lists of lines may be nested. What cannot be seen may set any variable, as a sourced script may. */
+function linesIn(node: Node | undefined, depth = 0): Word[] {
+  if (node?.kind === "unknown") return [madeWord(`source ${UNKNOWN}`, node)];
+  if (node?.kind !== "sequence") return [wordIn(node) ?? []].flat();
+  return depth > 3 ? [] : node.items.flatMap((item) => linesIn(item, depth + 1));
 }
 
-function environmentOf(layers: readonly (Node | undefined)[]): Map<string, Variable> {
-  const environment = new Map<string, Variable>();
-  const forget = (name: string): void => {
-    const known = environment.get(name);
-    if (known) environment.set(name, { ...known, value: unknownWord(known.at) });
+/** Whether a job takes a default or a global variable of this name. */
+function inherits(job: Node, kind: "default" | "variables", name: string): boolean {
+  const rule = nodeAt(job, "inherit", kind);
+  return rule?.kind === "sequence" ? namesIn(rule).includes(name) : scalarValue(rule) !== false;
+}
+
+/** Each variable with the values that it may have. */
+function variablesOf(job: Node, pipeline: Pipeline, isSetElsewhere: (entry: Entry) => boolean): Map<string, Variable[]> {
+  const variables = new Map<string, Variable[]>();
+  const valuesOf = (entry: Entry): Variable[] =>
+    listIn(nodeAt(entry.value, "options") ?? nodeAt(entry.value, "value") ?? entry.value).map((node) => ({
+      name: entry.name,
+      at: entry.key,
+      value: (isSetElsewhere(entry) ? undefined : wordIn(node)) ?? unknownWord(entry.key),
+    }));
+  const lay = (block: Node | undefined, isSure: boolean, takes = (_: string): boolean => true): void => {
+    const unseen = block?.kind === "unknown" ? block : block?.kind === "mapping" ? block.open : undefined;
+    if (unseen) for (const [name, [first]] of variables) variables.set(name, first ? [{ ...first, value: unknownWord(first.at, false, unseen) }] : []);
+    for (const entry of entriesOf(block).filter(({ name }) => takes(name))) {
+      const before = isSure ? [] : (variables.get(entry.name) ?? [{ name: entry.name, at: entry.key, value: unknownWord(entry.key) }]);
+      variables.set(entry.name, [...before, ...valuesOf(entry)]);
+    }
   };
-  for (const layer of layers) {
-    if (!layer) [...environment.keys()].forEach(forget);
-    for (const entry of entriesOf(nodeAt(layer, "variables")))
-      environment.set(
-        ...variableOf(entry, wordOf(nodeAt(entry.value, "value") ?? entry.value) ?? unknownWord(entry.key)),
-      );
-  }
-  // Rules and a matrix give a variable other values.
-  for (const layer of layers) {
-    const rules = [...itemsOf(nodeAt(layer, "rules")), ...itemsOf(nodeAt(layer, "workflow", "rules"))];
-    const blocks = [...rules.map((rule) => nodeAt(rule, "variables")), ...itemsOf(nodeAt(layer, "parallel", "matrix"))];
-    for (const { name } of blocks.flatMap(entriesOf)) forget(name);
-  }
-  for (const [name, variable] of environment) {
-    const lookup = (other: string): Word | undefined => {
-      const value = environment.get(other)?.value;
-      return value?.text.includes("$") ? undefined : value;
-    };
-    environment.set(name, { ...variable, value: interpolate(variable.value, lookup) });
-  }
-  return environment;
+  const layRules = (rules: Node | undefined, takes?: (name: string) => boolean): void => {
+    const all = listIn(rules).flatMap(listIn);
+    for (const rule of all) lay(rule.kind === "unknown" ? rule : nodeAt(rule, "variables"), false, takes);
+  };
+  const isInherited = (name: string): boolean => inherits(job, "variables", name);
+  lay(pipeline.section("variables"), true, isInherited);
+  layRules(nodeAt(pipeline.section("workflow"), "rules"), isInherited);
+  lay(nodeAt(job, "variables") ?? (job.kind === "mapping" ? job.open : undefined), true);
+  layRules(nodeAt(job, "rules"));
+  const rows = itemsOf(nodeAt(job, "parallel", "matrix"));
+  rows.forEach((row, index) => lay(row, index === 0 && rows.every((other) => entriesOf(other).length === entriesOf(row).length)));
+  return variables;
 }
 
-function stepsOf(job: Node, root: Node): PipelineStep[] {
-  const layers = layersOf(job, root);
+/** Fills in the variables that refer to each other. */
+function expandAll(variables: ReadonlyMap<string, Variable>): Map<string, Variable> {
+  const done = new Map<string, Word | undefined>();
+  const lookup = (name: string): Word | undefined => {
+    const value = variables.get(name)?.value;
+    if (value && !done.has(name)) done.set(name, undefined).set(name, interpolate(value, lookup));
+    return done.get(name);
+  };
+  return new Map(Array.from(variables, ([name, one]) => [name, { ...one, value: lookup(name) ?? unknownWord(one.at) }]));
+}
+
+function stepsOf(name: string, pipeline: Pipeline, isSetElsewhere: (entry: Entry) => boolean): PipelineStep[] {
+  const job = pipeline.section(name);
+  if (!job) return [];
   const lines = (key: string): Word[] =>
-    linesOf([root, nodeAt(root, "default"), ...layers].map((layer) => nodeAt(layer, key)).findLast(Boolean), root);
-  const environment = environmentOf([root, ...layers]);
+    linesIn(nodeAt(job, key) ?? (inherits(job, "default", key) ? (nodeAt(pipeline.section("default"), key) ?? pipeline.section(key)) : undefined));
+  const unknown = (one: Variable): Variable => ({ ...one, value: unknownWord(one.at) });
+  const environments = combinations(variablesOf(job, pipeline, isSetElsewhere), unknown).map(expandAll);
   // after_script has a shell of its own.
-  return [[...lines("before_script"), ...lines("script")], lines("after_script")].flatMap((all) => {
+  return [[...lines("before_script"), ...lines("script")], lines("after_script")].flatMap((all, index) => {
     const text = all[0] && replaceIn(joinWords(all, "\n", all[0].at), /\$\[\[[^\n]{0,200}?\]\]/g, () => UNKNOWN);
-    return text ? { text, environment } : [];
+    return text ? environments.map((environment) => ({ text, environment, place: `${name}:${index}` })) : [];
   });
 }
 
 export function extract(context: ReadContext): Promise<Carried[]> {
-  // A component's inputs come first, in a document of their own.
-  const root = context.parse(parseYaml).documents.at(-1);
-  const jobs = entriesOf(root).filter(({ name, value }) => value.kind === "mapping" && !NOT_JOBS.has(name));
-  const extended = new Set(jobs.flatMap(({ value }) => parentsOf(value)));
+  const { file } = context;
+  const own = context.parse(parseYaml).documents.at(-1);
+  const root = withIncluded(own, context, new Set([file.absolutePath]));
+  if (!root) return Promise.resolve([]);
+  const jobs = entriesOf(own).filter(({ name, value }) => value.kind === "mapping" && !NOT_JOBS.has(name));
+  const extended = new Set(jobs.flatMap(({ value }) => namesIn(nodeAt(value, "extends"))));
   const scripts = new Set(jobs.flatMap(({ name, value }) => (name.startsWith(".") ? [] : nodeAt(value, "script"))));
+  const isReferred = (name: string): boolean => new RegExp(String.raw`!reference\s*\[\s*["']?${name.replace(/\W/g, "\\$&")}["']?\s*,\s*["']?\w*script`).test(file.text);
   // A hidden job is read by itself only if no job here takes it up.
-  const own = jobs.filter(
-    ({ name, value }) => !name.startsWith(".") || (!extended.has(name) && !scripts.has(nodeAt(value, "script"))),
-  );
-  return carriedPipeline(root ? own.flatMap(({ value }) => stepsOf(value, root)) : [], context);
+  const read = jobs.filter(({ name, value }) => !name.startsWith(".") || (!extended.has(name) && !scripts.has(nodeAt(value, "script")) && !isReferred(name)));
+  // A job's dotenv report outweighs the variables of later jobs, and a file that includes this one outweighs it.
+  const reporters = entriesOf(root).filter(({ value }) => nodeAt(value, "artifacts", "reports", "dotenv"));
+  const reported = reporters.flatMap(({ value }) => linesIn(nodeAt(value, "script")).map(({ text }) => text)).join("\n");
+  const isIncluded = baseName(file) !== ".gitlab-ci.yml";
+  const surroundings = new ProjectSurroundings(context);
+  const isSetElsewhere = ({ name, key }: Entry): boolean =>
+    (reporters.length > 0 && (reported.includes(`${name}=`) || !/\w=/.test(reported))) ||
+    (isIncluded && file.text.includes("$") && surroundings.setsElsewhere(name, { ...key, start: 0, end: key.file.text.length }));
+  const pipeline = new Pipeline(root);
+  return carriedPipeline(read.flatMap(({ name }) => stepsOf(name, pipeline, isSetElsewhere)), context);
 }

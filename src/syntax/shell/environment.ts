@@ -39,6 +39,15 @@ export class EnvironmentLog {
     return count > 0 ? history?.values[count - 1] : this.base.get(name);
   }
 
+  /** Adds what it has set, and what the logs beneath it have, unless they are among those `seen`. */
+  addTo(all: Map<string, Variable>, changes: number, seen: Set<unknown>): void {
+    addVariables(all, this.base, seen);
+    for (const name of this.names) {
+      const variable = this.valueAt(name, changes);
+      if (variable) all.set(name, variable);
+    }
+  }
+
   /** Every name that it has had, or those that match. */
   namesLike(pattern?: RegExp): Set<string> {
     if (!pattern) return new Set([...this.base.keys(), ...this.names]);
@@ -56,8 +65,8 @@ function nameOf({ name }: Variable): string {
 
 class Snapshot implements Environment {
   constructor(
-    private readonly log: EnvironmentLog,
-    private readonly changes: number,
+    readonly log: EnvironmentLog,
+    readonly changes: number,
   ) {}
 
   get(name: string): Variable | undefined {
@@ -79,6 +88,20 @@ class Snapshot implements Environment {
   *[Symbol.iterator](): Iterator<[string, Variable]> {
     for (const variable of this.values()) yield [variable.name, variable];
   }
+}
+
+function addVariables(all: Map<string, Variable>, environment: Environment, seen: Set<unknown>): void {
+  if (seen.has(environment)) return;
+  seen.add(environment);
+  if (environment instanceof Snapshot) environment.log.addTo(all, environment.changes, seen);
+  else for (const [name, variable] of environment) all.set(name, variable);
+}
+
+/** The variables of many environments. What they have from a common base is gone through once. */
+export function unionOf(environments: readonly Environment[]): Environment {
+  const [all, seen] = [new Map<string, Variable>(), new Set<unknown>()];
+  for (const environment of environments) addVariables(all, environment, seen);
+  return all;
 }
 
 /** The variables whose names match a constant pattern. It is cheap enough to ask of every command. */

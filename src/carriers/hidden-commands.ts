@@ -1,0 +1,44 @@
+// An engine's command that no reader can take: its program is a variable, or a program that is not followed starts it.
+import { GAP, SKIPPED } from "../model/fact.js";
+import type { Gap } from "../model/pool.js";
+import { lineOf } from "../model/source.js";
+import { UNKNOWN } from "../model/word.js";
+import { holdsAny } from "../syntax/clues.js";
+import type { ScriptInput } from "./input.js";
+import type { InputReader, Outcome, ReadContext } from "./reader.js";
+
+interface HiddenCommand {
+  /** Matches the command's words, joined by blanks. A program that is unknown is written "?". */
+  readonly pattern: RegExp;
+  /** The pools that it starts, if it is no request. */
+  readonly starts?: Pick<Gap, "engine" | "host">;
+}
+
+/** Programs that start nothing, whatever their arguments say. */
+const STARTS_NOTHING = /^(echo|printf|cat|logger|[ep]?grep|pkill|killall|sed|awk|log\w*|info|warn\w*|error|die)$/;
+
+function listHidden(rows: readonly HiddenCommand[], { commands }: ScriptInput, context: ReadContext): Outcome {
+  let outcome: Outcome;
+  for (const { program, args, wrappers, at } of commands) {
+    if (STARTS_NOTHING.test(program ?? "")) continue;
+    const line = [...(wrappers.at(-1) === UNKNOWN ? ["?"] : []), program ?? "?", ...args.map(({ text }) => text)].join(" ");
+    const row = rows.find(({ pattern }) => pattern.test(line));
+    if (!row) continue;
+    const why = line.startsWith("?") ? "its program is not known" : `it is started through ${program}, which is not followed`;
+    context.record(SKIPPED, { at, reason: `this command may ${row.starts ? "start workers" : "ask for resources"}, and ${why}` });
+    const reason = `${at.file.path}:${lineOf(at)} starts workers in a way that cannot be followed`;
+    if (row.starts) context.record(GAP, { ...row.starts, at, reason });
+    outcome = { kind: "script" };
+  }
+  return outcome;
+}
+
+/** A reader that lists such commands as skipped. A script is looked at only if it holds one of the `clues`. */
+export function hiddenCommands(clues: readonly string[], rows: readonly HiddenCommand[]): InputReader<"script"> {
+  const read = (script: ScriptInput, context: ReadContext): Outcome => listHidden(rows, script, context);
+  return {
+    input: "script",
+    detect: ({ file }) => holdsAny(file.text, clues),
+    load: () => Promise.resolve({ read, readUnreadable: () => undefined }),
+  };
+}
