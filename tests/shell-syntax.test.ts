@@ -43,7 +43,10 @@ describe("a command's arguments", () => {
     ['C="run a"; $C b', ["a", "b"]],
     [`C="run 'a b'"; eval "$C"`, ["a b"]],
     ["OUT=$(run a)", ["a"]],
-    [`run -r={"a,b":2,'c':1}x {1..3} {a,$B} {a,b}{c,d} "{a,b}"`, ["-r=a,b:2x", "-r=c:1x", "1", "2", "3", "?", "??", "{a,b}"]],
+    [
+      `run -r={"a,b":2,'c':1}x {1..3} {a,$B} {a,b}{c,d} "{a,b}"`,
+      ["-r=a,b:2x", "-r=c:1x", "1", "2", "3", "?", "??", "{a,b}"],
+    ],
   ])("%j", async (text, expected) => {
     expect((await run(text)).args.map(show)).toEqual(expected);
   });

@@ -21,11 +21,18 @@ function listHidden(rows: readonly HiddenCommand[], { commands }: ScriptInput, c
   let outcome: Outcome;
   for (const { program, args, wrappers, at } of commands) {
     if (STARTS_NOTHING.test(program ?? "")) continue;
-    const line = [...(wrappers.at(-1) === UNKNOWN ? ["?"] : []), program ?? "?", ...args.map(({ text }) => text)].join(" ");
+    const line = [...(wrappers.at(-1) === UNKNOWN ? ["?"] : []), program ?? "?", ...args.map(({ text }) => text)].join(
+      " ",
+    );
     const row = rows.find(({ pattern }) => pattern.test(line));
     if (!row) continue;
-    const why = line.startsWith("?") ? "its program is not known" : `it is started through ${program}, which is not followed`;
-    context.record(SKIPPED, { at, reason: `this command may ${row.starts ? "start workers" : "ask for resources"}, and ${why}` });
+    const why = line.startsWith("?")
+      ? "its program is not known"
+      : `it is started through ${program}, which is not followed`;
+    context.record(SKIPPED, {
+      at,
+      reason: `this command may ${row.starts ? "start workers" : "ask for resources"}, and ${why}`,
+    });
     const reason = `${at.file.path}:${lineOf(at)} starts workers in a way that cannot be followed`;
     if (row.starts) context.record(GAP, { ...row.starts, at, reason });
     outcome = { kind: "script" };

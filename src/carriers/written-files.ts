@@ -21,7 +21,9 @@ interface WrittenFile {
 /** Tells files apart by their paths, and a temporary one by where it got its name. */
 function identify({ text, pieces }: Word): string {
   const last = pieces.at(-1);
-  return text.endsWith(UNKNOWN) && last ? `${textOf(last.at).replace(/[{}"]/g, "")}${textOf(last.at).includes("mktemp") ? last.at.start : ""}` : text.replace(/^\.\//, "");
+  return text.endsWith(UNKNOWN) && last
+    ? `${textOf(last.at).replace(/[{}"]/g, "")}${textOf(last.at).includes("mktemp") ? last.at.start : ""}`
+    : text.replace(/^\.\//, "");
 }
 
 /** What a command prints, if it only prints what it is given. Scripts count on an `echo` that reads escapes. */
@@ -32,7 +34,8 @@ function printed({ program, args, input, at }: Command): Word | undefined {
 
 /** The paths that a command applies to a cluster; "-" is its standard input. */
 function appliedBy({ program, args }: Command): Word[] {
-  if (!/^(kubectl|oc|eksctl)$/.test(program ?? "") || !args.some(({ text }) => /^(apply|create|replace)$/.test(text))) return [];
+  if (!/^(kubectl|oc|eksctl)$/.test(program ?? "") || !args.some(({ text }) => /^(apply|create|replace)$/.test(text)))
+    return [];
   return args.flatMap((word, index) => {
     const flag = /^(-f|--filename|--config-file)=?/.exec(word.text)?.[0];
     return !flag ? [] : flag === word.text ? (args[index + 1] ?? []) : sliceOf(word, flag.length);
@@ -59,7 +62,10 @@ function versionsOf(parts: readonly Word[]): Word[][] {
       return { line, key, stretch };
     });
   });
-  const count = Math.min(8, [...stretches.values()].reduce((most, { length }) => Math.max(most, length), 1));
+  const count = Math.min(
+    8,
+    [...stretches.values()].reduce((most, { length }) => Math.max(most, length), 1),
+  );
   return Array.from({ length: count }, (_, version) =>
     lines.flatMap(({ line, key, stretch: own }) => {
       const all = stretches.get(key) ?? [own];
@@ -72,12 +78,18 @@ function sourcesOf({ name, appended, parts }: WrittenFile): Carried[] {
   const [first] = parts;
   const isWhole = !appended && parts.every((part, index) => areInTurn(parts[index - 1] ?? part, part) || index === 0);
   // What branches add to a document may exclude each other, so it is read up to the first of them.
-  const sure = isWhole ? parts : parts.slice(0, parts.findIndex((part, index) => index > 0 && !areInTurn(parts[index - 1] ?? part, part)));
+  const sure = isWhole
+    ? parts
+    : parts.slice(
+        0,
+        parts.findIndex((part, index) => index > 0 && !areInTurn(parts[index - 1] ?? part, part)),
+      );
   const versions = LINES.test(name) ? versionsOf(parts) : DOCUMENT.test(name) && !appended ? [sure] : [];
   return versions.flatMap((lines): Carried | [] => {
     const text = first && joinWords(lines, "", first.at);
     // A line that is wholly unknown may hold any part of a document.
-    if (!text || (DOCUMENT.test(name) && (/^\s*\ufffc\s*$/m.test(text.text) || !text.text.trim().includes("\n")))) return [];
+    if (!text || (DOCUMENT.test(name) && (/^\s*\ufffc\s*$/m.test(text.text) || !text.text.trim().includes("\n"))))
+      return [];
     const file = { ...embeddedFile(text), name: name.replaceAll(UNKNOWN, "_"), appended };
     return { kind: "source", file, format: name.slice(name.lastIndexOf(".") + 1), walked: true };
   });
@@ -102,7 +114,10 @@ export function filesWrittenBy(commands: readonly Command[]): Carried[] {
     const target = program === "tee" ? args.find(({ text }) => !text.startsWith("-")) : output?.path;
     const text = program === "tee" ? given : printed(command);
     if (!target || !text) return;
-    const appends = program === "tee" ? args.some((word) => /^(-a|--append)$/.test(word.text)) : output?.appends === true || output === before?.output;
+    const appends =
+      program === "tee"
+        ? args.some((word) => /^(-a|--append)$/.test(word.text))
+        : output?.appends === true || output === before?.output;
     const line = input && !text.text.endsWith("\n") ? joinWords([text, madeWord("\n", text.at)], "", text.at) : text;
     const file = appends ? open.get(identify(target)) : undefined;
     if (file) return void file.parts.push(line);

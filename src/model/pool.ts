@@ -79,6 +79,8 @@ export interface Pool extends Labelled {
   readonly adapt?: Adapt;
   /** Why it may offer more than `resources` lists. A request that it seems to miss is then unknown. */
   readonly unknownResources?: string;
+  /** What it is for each of the few literals that its unknown values can be. Their verdict counts if they agree. */
+  readonly alternatives?: readonly Pool[];
   /** Why its cards of a vendor cannot be listed. */
   readonly unknownCards?: Readonly<Partial<Record<Vendor, string>>>;
   /**

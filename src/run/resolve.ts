@@ -12,6 +12,7 @@ import { withDoubts } from "../scope/doubts.js";
 import type { FileScope, InScope } from "../scope/file-scope.js";
 import { isPool, Reach, type Workers } from "../scope/reach.js";
 import { contentOf, environmentsNear, joinPoolForms, mergeVariants } from "../scope/variants.js";
+import { resolveForms } from "./forms.js";
 import { PLUGINS } from "./plugins.js";
 import type { Recording, Run, StepResult } from "./step.js";
 import { runSteps } from "./steps.js";
@@ -130,7 +131,7 @@ async function resolveEach(
 }
 
 /** Runs the engines' resolve steps, so that none joins files across environments, tests or examples. */
-export async function resolveFiles(files: readonly ScopedFile[], scopeOf: ScopeOf, run: Run): Promise<Resolved> {
+async function resolveZones(files: readonly ScopedFile[], scopeOf: ScopeOf, run: Run): Promise<Resolved> {
   const zones = new Map<string | undefined, ScopedFile[]>();
   for (const file of files)
     append(zones, file.scope.privateTo ?? (file.scope.isTest ? file.scope.path : undefined), file);
@@ -146,4 +147,9 @@ export async function resolveFiles(files: readonly ScopedFile[], scopeOf: ScopeO
     findings: parts.flatMap((part) => part.findings),
     results: parts.flatMap((part) => part.results),
   };
+}
+
+/** Joins what the files say into pools and requests. */
+export function resolveFiles(files: readonly ScopedFile[], scopeOf: ScopeOf, run: Run): Promise<Resolved> {
+  return resolveForms(files, (each) => resolveZones(each, scopeOf, run));
 }

@@ -15,7 +15,7 @@ import { pinnedVersion } from "../workspace/versions.js";
 import { RULE_LISTS } from "./plugins.js";
 import type { Settings } from "./settings.js";
 
-const runRules = createRunner(async (topic) => {
+export const runRules = createRunner(async (topic) => {
   const places = LISTS_BY_TOPIC[topic.name] ?? [];
   const lists = await Promise.all(places.flatMap((place) => RULE_LISTS[place]?.load() ?? []));
   return lists.flatMap(({ RULES }) => RULES).filter(({ on }) => [on].flat().includes(topic));

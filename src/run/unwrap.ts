@@ -2,6 +2,7 @@ import type { Carried, InputKind, Source } from "../carriers/input.js";
 import type { WorkerLayout, InputReader, Outcome, ReadContext, Reader, StepContext } from "../carriers/reader.js";
 import { INPUT } from "../model/fact.js";
 import type { SourceFile } from "../model/source.js";
+import { readForms } from "./forms.js";
 import { once } from "./step.js";
 import { READERS, type Takers, takersOf } from "./takers.js";
 
@@ -59,7 +60,9 @@ async function deliver(carried: Carried, readers: readonly Reader[], context: Re
   for (const reader of takers) {
     // The kinds match, which the type checker cannot follow from one union to the other.
     const { read, readUnreadable } = await once((reader as InputReader<InputKind>).load);
-    if ("input" in carried) outcome = better(outcome, await read(carried.input, context));
+    if (carried.kind === "script" && "input" in carried && carried.input.commands.some(({ choices }) => choices))
+      outcome = better(outcome, await readForms(carried.input, context, async (...given) => read(...given)));
+    else if ("input" in carried) outcome = better(outcome, await read(carried.input, context));
     else if (readUnreadable) outcome = better(outcome, readUnreadable(carried.unreadable, context));
     else if ("skipped" in carried.unreadable) outcome ??= carried.unreadable;
   }

@@ -36,13 +36,23 @@ function projectVariables(beside: SourceFile, context: ReadContext, surroundings
 }
 
 /** An included file has variables of its own, beneath those of the project that includes it. */
-function includedVariables({ at, includedBy }: Service, outer: Lookup, context: ReadContext, surroundings: ProjectSurroundings): Lookup {
+function includedVariables(
+  { at, includedBy }: Service,
+  outer: Lookup,
+  context: ReadContext,
+  surroundings: ProjectSurroundings,
+): Lookup {
   if (!includedBy) return outer;
   const [stated, folder] = [nodeAt(includedBy, "env_file"), stringAt(includedBy, "project_directory")];
-  const paths = stated ? (stated.kind === "sequence" ? stated.items : [stated]).map(scalarValue) : folder ? [`${folder}/.env`] : [];
+  const paths = stated
+    ? (stated.kind === "sequence" ? stated.items : [stated]).map(scalarValue)
+    : folder
+      ? [`${folder}/.env`]
+      : [];
   const files = paths.flatMap((path) => loadBeside(madeWord(String(path), includedBy), context) ?? []);
   const variables = new Map(files.flatMap((file) => [...parseDotenv(file, outer, surroundings)]));
-  const own = paths.length > 0 ? (name: string) => variables.get(name)?.value : projectVariables(at.file, context, surroundings);
+  const own =
+    paths.length > 0 ? (name: string) => variables.get(name)?.value : projectVariables(at.file, context, surroundings);
   return (name) => outer(name) ?? own(name);
 }
 

@@ -50,8 +50,10 @@ function normalise(node: Node, path = ""): Node {
   const entries = node.entries.map((entry) => {
     const inner = path + entry.name;
     let value = LISTS.test(inner) ? entry.value : normalise(entry.value, `${inner}.`);
-    if (LISTS.test(inner) && value.kind !== "sequence") value = { ...spanOf(value.file, value.start, value.end), kind: "sequence", items: [value] };
-    if (inner === "build" && value.kind === "scalar") value = { ...value, kind: "mapping", entries: [{ ...entry, name: "context" }] };
+    if (LISTS.test(inner) && value.kind !== "sequence")
+      value = { ...spanOf(value.file, value.start, value.end), kind: "sequence", items: [value] };
+    if (inner === "build" && value.kind === "scalar")
+      value = { ...value, kind: "mapping", entries: [{ ...entry, name: "context" }] };
     if (tagOf(entry)) tags.set((value = { ...value }), tagOf(entry));
     return { ...entry, value };
   });
@@ -70,7 +72,13 @@ export function valueAt({ fields }: Service, ...path: readonly string[]): Node |
 
 function over(lower: Service, upper: Service): Service {
   const fields = merge(lower.fields, upper.fields, POLICY) ?? upper.fields;
-  return { ...lower, ...upper, fields, parts: [...lower.parts, ...upper.parts], missing: upper.missing ?? lower.missing };
+  return {
+    ...lower,
+    ...upper,
+    fields,
+    parts: [...lower.parts, ...upper.parts],
+    missing: upper.missing ?? lower.missing,
+  };
 }
 
 /** The paths of one item of `include`. The later files are laid over the first. */
@@ -113,7 +121,8 @@ class Project {
     const path = stringAt(target, "file");
     const file = path === undefined ? target.file : this.find([path], target.file);
     const wanted = stringAt(value, "extends") ?? stringAt(target, "service");
-    const parent = file && depth < MOST_EXTENDS ? servicesIn(this.parse(file)).find((one) => one.name === wanted) : undefined;
+    const parent =
+      file && depth < MOST_EXTENDS ? servicesIn(this.parse(file)).find((one) => one.name === wanted) : undefined;
     if (!parent) return { ...own, missing: "the service that it extends was not found" };
     return over(this.extended(parent, depth + 1), own);
   }
@@ -129,12 +138,16 @@ class Project {
       const parsed = this.parse(file);
       for (const item of itemsOf(nodeAt(parsed.documents[0], "include"))) {
         const found = includedPaths(item).map((path) => this.find([path], file));
-        const fresh = found.filter((one) => one && !this.included.has(one.absolutePath) && this.included.add(one.absolutePath));
+        const fresh = found.filter(
+          (one) => one && !this.included.has(one.absolutePath) && this.included.add(one.absolutePath),
+        );
         const missing = found.includes(undefined) ? "a file that is laid over it was not found" : undefined;
-        for (const service of this.load(fresh).values()) add({ includedBy: item, ...service, missing: service.missing ?? missing });
+        for (const service of this.load(fresh).values())
+          add({ includedBy: item, ...service, missing: service.missing ?? missing });
       }
       for (const entry of servicesIn(parsed)) add(this.extended(entry), tagOf(entry) !== undefined);
-      for (const entry of entriesOf(nodeAt(parsed.documents[0], "services"))) if (tagOf(entry) === "reset") services.delete(entry.name);
+      for (const entry of entriesOf(nodeAt(parsed.documents[0], "services")))
+        if (tagOf(entry) === "reset") services.delete(entry.name);
     }
     return services;
   }

@@ -31,28 +31,32 @@ export function stepsOf(file: SourceFile): Step[] {
 
   const dockerfile = DockerfileParser.parse(file.text);
   // Comment lines and empty lines inside an instruction are removed, however they are indented.
-  const continuation = new RegExp(String.raw`[${dockerfile.getEscapeCharacter().repeat(2)}][ \t]*\r?\n(?:[ \t]*(?:#.*)?\r?\n)*`, "g");
+  const continuation = new RegExp(
+    String.raw`[${dockerfile.getEscapeCharacter().repeat(2)}][ \t]*\r?\n(?:[ \t]*(?:#.*)?\r?\n)*`,
+    "g",
+  );
 
   function argumentsOf(instruction: Instruction): Word {
     const whole = spanAt(instruction.getRange());
     const [heredoc] = instruction instanceof Run ? instruction.getHeredocs() : [];
     const start = spanAt(instruction.getInstructionRange()).end;
     const all = { ...written(spanOf(file, start, whole.end)), at: whole };
-    const text = replaceIn(heredoc ? all : replaceIn(all, continuation, () => ""), /^\s*(--[a-z-]+=\S*\s+)*/g, () => "");
+    const text = replaceIn(
+      heredoc ? all : replaceIn(all, continuation, () => ""),
+      /^\s*(--[a-z-]+=\S*\s+)*/g,
+      () => "",
+    );
     // A here-document by itself is the script.
     const content = text.text.startsWith("<<") ? heredoc?.getContentRange() : undefined;
     return content ? written(spanAt(content)) : text;
   }
 
-  return dockerfile
-    .getInstructions()
-    .map((instruction) => {
-      const text = argumentsOf(instruction);
-      const strings = instruction instanceof JSONInstruction && isJsonList(text.text) && instruction.getJSONStrings();
-      const values = strings ? (JSON.parse(text.text) as string[]) : undefined;
-      const placeOf = (index: number): Span =>
-        strings && strings[index] ? spanAt(strings[index].getRange()) : text.at;
-      const list = values?.map((value, index) => wordAt(value, placeOf(index)));
-      return { keyword: instruction.getKeyword(), at: spanAt(instruction.getRange()), text, list };
-    });
+  return dockerfile.getInstructions().map((instruction) => {
+    const text = argumentsOf(instruction);
+    const strings = instruction instanceof JSONInstruction && isJsonList(text.text) && instruction.getJSONStrings();
+    const values = strings ? (JSON.parse(text.text) as string[]) : undefined;
+    const placeOf = (index: number): Span => (strings && strings[index] ? spanAt(strings[index].getRange()) : text.at);
+    const list = values?.map((value, index) => wordAt(value, placeOf(index)));
+    return { keyword: instruction.getKeyword(), at: spanAt(instruction.getRange()), text, list };
+  });
 }

@@ -1,6 +1,17 @@
 // Variable references and functions, as GNU make's manual defines them. A function that is not listed gives an unknown.
 import type { Span } from "../../model/source.js";
-import { joinWords, madeWord, partsIn, replaceIn, sliceOf, spanIn, trimWord, UNKNOWN, unknownWord, type Word } from "../../model/word.js";
+import {
+  joinWords,
+  madeWord,
+  partsIn,
+  replaceIn,
+  sliceOf,
+  spanIn,
+  trimWord,
+  UNKNOWN,
+  unknownWord,
+  type Word,
+} from "../../model/word.js";
 import type { Budget, Surroundings } from "../../syntax/shell/script.js";
 
 export interface MakeVariable {
@@ -65,7 +76,9 @@ function substitute(pattern: Word, replacement: Word, text: Word): Word[] {
 }
 
 function filter(patterns: Word, text: Word, keepsMatches: boolean): Word[] {
-  return partsIn(text).filter((word) => partsIn(patterns).some((pattern) => stemOf(pattern.text, word)) === keepsMatches);
+  return partsIn(text).filter(
+    (word) => partsIn(patterns).some((pattern) => stemOf(pattern.text, word)) === keepsMatches,
+  );
 }
 
 /** The functions of known texts, with the words that they give. Each takes as many arguments as it declares. */
@@ -79,8 +92,10 @@ const TEXT_FUNCTIONS: Readonly<Record<string, (...args: Word[]) => Word[] | unde
   lastword: (text) => partsIn(text).slice(-1),
   notdir: (text) => partsIn(text).map((word) => sliceOf(word, word.text.lastIndexOf("/") + 1)),
   patsubst: substitute,
-  subst: (from, to, text) => (from.text ? [replaceIn(text, new RegExp(from.text.replace(/\W/g, "\\$&"), "g"), () => to)] : undefined),
-  word: (index, text) => (Number(index.text) > 0 ? partsIn(text).slice(Number(index.text) - 1, Number(index.text)) : undefined),
+  subst: (from, to, text) =>
+    from.text ? [replaceIn(text, new RegExp(from.text.replace(/\W/g, "\\$&"), "g"), () => to)] : undefined,
+  word: (index, text) =>
+    Number(index.text) > 0 ? partsIn(text).slice(Number(index.text) - 1, Number(index.text)) : undefined,
   words: (text) => [madeWord(String(partsIn(text).length), text.at)],
 };
 
@@ -115,7 +130,9 @@ export class Expander {
       const value = close < 0 || depth > DEEPEST ? undefined : this.reference(inner, scope, depth + 1);
       if (value) this.surroundings.used(value, at);
       this.budget.spend(20 + end - dollar + (value ? value.text.length + 20 * value.pieces.length : 0));
-      parts.push(value ?? unknownWord(at, false, { why: "make fills it in when it runs", cause: scope.get(inner.text)?.at }));
+      parts.push(
+        value ?? unknownWord(at, false, { why: "make fills it in when it runs", cause: scope.get(inner.text)?.at }),
+      );
     }
     return from === 0 ? word : joinWords([...parts, sliceOf(word, from)], "", word.at);
   }
@@ -130,18 +147,25 @@ export class Expander {
 
   /** Whether a text is not empty; undefined if that is not sure. */
   isFilled(word: Word): boolean | undefined {
-    return /^[\s\ufffc]*\ufffc[\s\ufffc]*$/.test(word.text) || this.surroundings.isAssumed(word) ? undefined : word.text.trim() !== "";
+    return /^[\s\ufffc]*\ufffc[\s\ufffc]*$/.test(word.text) || this.surroundings.isAssumed(word)
+      ? undefined
+      : word.text.trim() !== "";
   }
 
   private reference(inner: Word, scope: MakeScope, depth: number): Word | undefined {
     const expand = (word: Word, within = scope): Word => this.expand(word, within, depth);
     const [head = "", name] = /^([a-z-]+)[ \t]+/.exec(inner.text) ?? [];
     if (!name) {
-      const [variable, from, to] = /^[^:]+:[^=]*=/.test(inner.text) ? splitSubstitution(expand(inner)) : [expand(inner)];
+      const [variable, from, to] = /^[^:]+:[^=]*=/.test(inner.text)
+        ? splitSubstitution(expand(inner))
+        : [expand(inner)];
       const value = variable && this.valueOf(variable.text, scope, depth);
       if (!from || !to) return value;
-      const asPattern = (word: Word): Word => (from.text.includes("%") ? word : joinWords([madeWord("%", word.at), word], "", word.at));
-      return value?.value && from.value !== undefined ? joinWords(substitute(asPattern(from), asPattern(to), value), " ", inner.at) : undefined;
+      const asPattern = (word: Word): Word =>
+        from.text.includes("%") ? word : joinWords([madeWord("%", word.at), word], "", word.at);
+      return value?.value && from.value !== undefined
+        ? joinWords(substitute(asPattern(from), asPattern(to), value), " ", inner.at)
+        : undefined;
     }
     const rest = sliceOf(inner, head.length);
     const nothing = madeWord("", inner.at);
@@ -169,14 +193,23 @@ export class Expander {
       }
       case "foreach": {
         const [variable, list] = [expand(first).text.trim(), expand(second)];
-        const each = partsIn(list).map((item) => expand(third, withVariables(scope, (one) => (one === variable ? item : undefined))));
+        const each = partsIn(list).map((item) =>
+          expand(
+            third,
+            withVariables(scope, (one) => (one === variable ? item : undefined)),
+          ),
+        );
         return joinWords(each, " ", inner.at);
       }
       case "if": {
         const isTrue = this.isFilled(expand(first));
         if (isTrue !== undefined) return expand(isTrue ? second : third);
         // Either branch may set variables.
-        for (const branch of [second, third]) expand(branch, { ...scope, evaluate: (text) => scope.evaluate(replaceIn(text, /=.*/g, () => `=${UNKNOWN}`)) });
+        for (const branch of [second, third])
+          expand(branch, {
+            ...scope,
+            evaluate: (text) => scope.evaluate(replaceIn(text, /=.*/g, () => `=${UNKNOWN}`)),
+          });
         return undefined;
       }
       case "or":
@@ -188,7 +221,8 @@ export class Expander {
     }
     const apply = Object.hasOwn(TEXT_FUNCTIONS, name) ? TEXT_FUNCTIONS[name] : undefined;
     const args = splitArguments(rest, apply?.length).map((one) => expand(one));
-    const words = args.length === apply?.length && args.every(({ value }) => value !== undefined) ? apply(...args) : undefined;
+    const words =
+      args.length === apply?.length && args.every(({ value }) => value !== undefined) ? apply(...args) : undefined;
     if (!words || args.some((one) => this.surroundings.isAssumed(one))) return undefined;
     return joinWords(words, " ", inner.at);
   }
@@ -198,5 +232,7 @@ export class Expander {
 function splitSubstitution(word: Word): Word[] {
   const colon = word.text.indexOf(":");
   const equals = word.text.indexOf("=", colon);
-  return colon < 0 || equals < 0 ? [] : [sliceOf(word, 0, colon), sliceOf(word, colon + 1, equals), sliceOf(word, equals + 1)];
+  return colon < 0 || equals < 0
+    ? []
+    : [sliceOf(word, 0, colon), sliceOf(word, colon + 1, equals), sliceOf(word, equals + 1)];
 }

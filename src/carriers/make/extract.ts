@@ -1,6 +1,16 @@
 // The recipes of a Makefile, each with the variables that it can have when it runs.
 import { append } from "../../model/lists.js";
-import { joinWords, madeWord, partsIn, replaceIn, sliceOf, splitAssignment, UNKNOWN, unknownWord, type Word } from "../../model/word.js";
+import {
+  joinWords,
+  madeWord,
+  partsIn,
+  replaceIn,
+  sliceOf,
+  splitAssignment,
+  UNKNOWN,
+  unknownWord,
+  type Word,
+} from "../../model/word.js";
 import { EnvironmentLog } from "../../syntax/shell/environment.js";
 import { parseShellText } from "../../syntax/shell/parse.js";
 import { Budget, type Environment, Unfollowable } from "../../syntax/shell/script.js";
@@ -34,7 +44,11 @@ function matchesTarget(pattern: string, target: string): boolean {
 /** The lines that make hands to shells: without the tabs that open them, and without `@`, `-` and `+`. */
 function shellLines(expanded: Word): Word[] {
   return partsIn(expanded, /(?:[^\\\r\n]|\\(?:\r\n|[^]))+/g).map((line) =>
-    replaceIn(sliceOf(line, /^\s*(?:[@+]\s*|-(?!-)\s*)*/.exec(line.text)?.[0].length ?? 0), /(?<=\\\r?\n)\t/g, () => ""),
+    replaceIn(
+      sliceOf(line, /^\s*(?:[@+]\s*|-(?!-)\s*)*/.exec(line.text)?.[0].length ?? 0),
+      /(?<=\\\r?\n)\t/g,
+      () => "",
+    ),
   );
 }
 
@@ -65,8 +79,11 @@ class Recipes {
     for (const line of recipe) {
       const marked = replaceIn(line, /\$[({]MAKE[)}]/g, () => "make");
       const evaluated: Assignment[] = [];
-      const evaluate = (text: Word): void => void evaluated.push(...partsIn(text, /.+/g).flatMap((one) => makefile.parseAssignment(one) ?? []));
-      const text = /make|eval|call/.test(marked.text) ? this.expander.expand(marked, { get: makefile.get, evaluate }) : marked;
+      const evaluate = (text: Word): void =>
+        void evaluated.push(...partsIn(text, /.+/g).flatMap((one) => makefile.parseAssignment(one) ?? []));
+      const text = /make|eval|call/.test(marked.text)
+        ? this.expander.expand(marked, { get: makefile.get, evaluate })
+        : marked;
       // What one recipe evaluates holds for every recipe that runs later.
       if (evaluated.length > 0) append(this.callers, "%", { given: evaluated });
       for (const call of partsIn(text, /(?:\b\w+=\S* +)*\bmake\s(?:[^;&|\n\\]|\\[^])*/g)) {
@@ -75,7 +92,8 @@ class Recipes {
         if (words.some((word) => /^(-C|--directory)/.test(word.text))) continue;
         const given = words.flatMap((word, index): Assignment | [] => {
           const { name, value } = (/^\w+=/.test(word.text) && splitAssignment(word)) || {};
-          if (!name || !value || (index < start && !makefile.get(name.text)?.isDefault && makefile.get(name.text))) return [];
+          if (!name || !value || (index < start && !makefile.get(name.text)?.isDefault && makefile.get(name.text)))
+            return [];
           return { name, value, operator: ":=", modifiers: "command override", isUnsure: value.text.includes("$") };
         });
         const goals = words.slice(start + 1).filter((word) => !/^-|=|^\d+$/.test(word.text));
@@ -103,7 +121,11 @@ class Recipes {
       .map((way) => way.filter(({ modifiers }) => !modifiers.includes("private")))
       .filter((way) => way.length > 0);
     const own = this.ownAssignments(target);
-    const matched = isPattern ? [...this.makefile.specific].flatMap(([name, way]) => (name !== target && matchesTarget(target, name) ? [way] : [])) : [];
+    const matched = isPattern
+      ? [...this.makefile.specific].flatMap(([name, way]) =>
+          name !== target && matchesTarget(target, name) ? [way] : [],
+        )
+      : [];
     return [own, ...outer.map((way) => [...way, ...own]), ...matched.map((way) => [...own, ...way])];
   }
 
@@ -117,7 +139,11 @@ class Recipes {
   }
 
   /** The shell lines of a rule, and their environment, when it is reached in one way. */
-  private expandRecipe({ recipe }: Rule, target: Word | undefined, way: Way): { lines: Word[]; environment: Environment } {
+  private expandRecipe(
+    { recipe }: Rule,
+    target: Word | undefined,
+    way: Way,
+  ): { lines: Word[]; environment: Environment } {
     const { expander } = this;
     const commandLine = way.filter(({ modifiers }) => modifiers.includes("command"));
     const makefile = commandLine.length > 0 ? this.makefile.readWith(commandLine) : this.makefile;
@@ -131,11 +157,15 @@ class Recipes {
       // A target's own assignment wins over the file's `override`.
       const overrides = own.has(name.text) && before?.overrides;
       own.set(name.text, assigned(before && { ...before, overrides }, assignment, expand));
-      if (modifiers.includes("export") || makefile.exportsAll || makefile.exported.has(name.text)) exported.add(name.text);
+      if (modifiers.includes("export") || makefile.exportsAll || makefile.exported.has(name.text))
+        exported.add(name.text);
     };
     const scope: MakeScope = {
       get: (name) => own.get(name) ?? makefile.get(name),
-      evaluate: (text) => partsIn(text, /\S.*/g).flatMap((line) => makefile.parseAssignment(line) ?? []).forEach((one) => assign(one, (value) => expander.expand(value, scope))),
+      evaluate: (text) =>
+        partsIn(text, /\S.*/g)
+          .flatMap((line) => makefile.parseAssignment(line) ?? [])
+          .forEach((one) => assign(one, (value) => expander.expand(value, scope))),
     };
     if (target?.value && !target.text.includes("%")) own.set("@", { at: target.at, value: target, expanded: true });
     for (const assignment of way) if (!commandLine.includes(assignment)) assign(assignment);
@@ -143,7 +173,14 @@ class Recipes {
     const [first] = lines;
     return {
       lines: makefile.oneShell && first ? [joinWords(lines, "\n", first.at)] : lines,
-      environment: way.length + exported.size > 0 ? this.exportAll(this.shared, [...exported, ...given, ...(given.size > 0 ? this.shared.keys() : this.derived)], scope) : this.shared,
+      environment:
+        way.length + exported.size > 0
+          ? this.exportAll(
+              this.shared,
+              [...exported, ...given, ...(given.size > 0 ? this.shared.keys() : this.derived)],
+              scope,
+            )
+          : this.shared,
     };
   }
 
@@ -151,9 +188,21 @@ class Recipes {
     const steps: Step[] = [];
     const hasWays = this.makefile.specific.size > 0 || [...this.callers.values()].flat().some(({ given }) => given);
     for (const rule of this.makefile.rules.filter(({ isIncluded, recipe }) => !isIncluded && recipe.length > 0)) {
-      let ways = rule.targets.flatMap((target) => (hasWays ? this.waysTo(target.text, new Set()) : [[]]).map((way) => ({ target: target as Word | undefined, way })));
+      let ways = rule.targets.flatMap((target) =>
+        (hasWays ? this.waysTo(target.text, new Set()) : [[]]).map((way) => ({
+          target: target as Word | undefined,
+          way,
+        })),
+      );
       if (ways.length > MOST_WAYS || ways.length === 0)
-        ways = [{ target: undefined, way: ways.flatMap(({ way }) => way).map((one) => ({ ...one, operator: "=", value: madeWord(UNKNOWN, one.value.at) })) }];
+        ways = [
+          {
+            target: undefined,
+            way: ways
+              .flatMap(({ way }) => way)
+              .map((one) => ({ ...one, operator: "=", value: madeWord(UNKNOWN, one.value.at) })),
+          },
+        ];
       for (const { target, way } of ways) {
         const { lines, environment } = this.expandRecipe(rule, target, way);
         const seen = new Map<number, number>();
@@ -162,7 +211,11 @@ class Recipes {
           const start = line.pieces[0]?.at.start ?? 0;
           seen.set(start, (seen.get(start) ?? 0) + 1);
           const script = await parseShellText(line, environment, surroundings);
-          steps.push({ script, written: line.text, place: `${rule.recipe[0]?.at.start}:${rule.targets[0]?.text}:${start}:${seen.get(start)}` });
+          steps.push({
+            script,
+            written: line.text,
+            place: `${rule.recipe[0]?.at.start}:${rule.targets[0]?.text}:${start}:${seen.get(start)}`,
+          });
         }
       }
     }

@@ -33,7 +33,8 @@ interface Conditional {
 }
 
 const LOGICAL_LINE = /(?:[^\\\r\n]|\\(?:\r\n|[^]))+/g;
-const ASSIGNMENT = /^((?:(?:export|override|private)\s+)*)((?:\$\([^()]*\)|\$\{[^{}]*\}|[^\s:#=?+!$])+)\s*(:{1,3}=|[?+!]?=)\s*/;
+const ASSIGNMENT =
+  /^((?:(?:export|override|private)\s+)*)((?:\$\([^()]*\)|\$\{[^{}]*\}|[^\s:#=?+!$])+)\s*(:{1,3}=|[?+!]?=)\s*/;
 const DEFINE = /^((?:(?:export|override|private)\s+)*)define\s+([^\s:=?+]+)\s*(:{1,3}=|[?+]?=)?/;
 const DIRECTIVE = /^(?:override\s+)?([-s]?include|export|unexport|undefine|vpath)(?:\s+|$)/;
 /** Files that include each other, and `$(eval …)` inside itself. */
@@ -49,7 +50,11 @@ function colonIn(text: string): number {
 }
 
 /** What a variable is after an assignment. */
-export function assigned(before: MakeVariable | undefined, assignment: Assignment, expand: (text: Word) => Word): MakeVariable {
+export function assigned(
+  before: MakeVariable | undefined,
+  assignment: Assignment,
+  expand: (text: Word) => Word,
+): MakeVariable {
   const { name, operator, modifiers, isUnsure } = assignment;
   const overrides = modifiers.includes("override");
   if (before && (operator === "?=" || (before.overrides && !overrides))) return before;
@@ -113,7 +118,9 @@ export class Makefile implements MakeScope {
         const [, modifiers = "", name = "", operator = "="] = DEFINE.exec(definition.head.text) ?? [];
         const start = definition.head.text.indexOf(name, modifiers.length + "define".length);
         const value = trimWord(sliceOf(source, definition.start, index));
-        this.assign(this.assignmentOf(sliceOf(definition.head, start, start + name.length), operator, value, modifiers));
+        this.assign(
+          this.assignmentOf(sliceOf(definition.head, start, start + name.length), operator, value, modifiers),
+        );
         definition = undefined;
       } else if (rule && text.startsWith(this.get(".RECIPEPREFIX")?.value?.text.charAt(0) || "\t")) {
         // A line that a conditional rules out is kept only where no pick has ruled it out.
@@ -141,9 +148,14 @@ export class Makefile implements MakeScope {
       const variable = this.get(this.expand(rest).text);
       holds = variable?.value?.value && !variable.isDefault ? true : undefined;
     } else {
-      const sides = rest.text.startsWith("(") ? splitArguments(sliceOf(rest, 1, rest.text.length - 1), 2) : partsIn(rest, /"[^"]*"|'[^']*'/g).map((one) => sliceOf(one, 1, one.text.length - 1));
+      const sides = rest.text.startsWith("(")
+        ? splitArguments(sliceOf(rest, 1, rest.text.length - 1), 2)
+        : partsIn(rest, /"[^"]*"|'[^']*'/g).map((one) => sliceOf(one, 1, one.text.length - 1));
       const [left, right] = sides.map((side) => this.expand(trimWord(side)));
-      const isSure = left && right && [left, right].every((side) => side.value !== undefined && !this.expander.surroundings.isAssumed(side));
+      const isSure =
+        left &&
+        right &&
+        [left, right].every((side) => side.value !== undefined && !this.expander.surroundings.isAssumed(side));
       holds = isSure ? left.text === right.text : undefined;
     }
     // The same test goes the same way each time.
@@ -164,7 +176,10 @@ export class Makefile implements MakeScope {
       this.conditionals.pop();
       const own = otherwise.length < line.text.length ? this.test(sliceOf(line, otherwise.length)) : true;
       const holds = open.taken === true || own === false ? false : open.taken === false ? own : undefined;
-      this.conditionals.push({ holds, taken: open.taken === true || own === true ? true : open.taken === false ? own : undefined });
+      this.conditionals.push({
+        holds,
+        taken: open.taken === true || own === true ? true : open.taken === false ? own : undefined,
+      });
     } else if (/^endif\b/.test(line.text)) this.conditionals.pop();
     else return false;
     return true;
@@ -186,7 +201,8 @@ export class Makefile implements MakeScope {
     else if (keyword === "export" && words.every(({ value }) => value === undefined)) this.exportsAll = true;
     else if (keyword === "export") for (const { text } of words) this.exported.add(text);
     // A line that is only `$(shell …)` or `$(if …)` must come to nothing, and any other is not understood.
-    else if (!keyword && words.length > 0 && !/^\$[({](shell|if|file) /.test(line.text) && !line.text.startsWith("\t")) this.forgetAll();
+    else if (!keyword && words.length > 0 && !/^\$[({](shell|if|file) /.test(line.text) && !line.text.startsWith("\t"))
+      this.forgetAll();
     return undefined;
   }
 
@@ -214,13 +230,20 @@ export class Makefile implements MakeScope {
   private expandFor(targets: readonly string[], assignment: Assignment): Assignment {
     const earlier = targets.flatMap((target) => this.specific.get(target) ?? []);
     const get = (name: string): MakeVariable | undefined =>
-      earlier.filter((one) => one.name.text === name).reduce((before, one) => assigned(before, one, (text) => text), this.get(name));
+      earlier
+        .filter((one) => one.name.text === name)
+        .reduce((before, one) => assigned(before, one, (text) => text), this.get(name));
     return { ...assignment, value: this.expander.expand(assignment.value, { get, evaluate: this.evaluate }) };
   }
 
   private include(path: Word): void {
     // A name with a wildcard, or one that is not known, may be any of the project's files.
-    if (path.value === undefined ? !/dep|\.d\b/i.test(path.at.file.text.slice(path.at.start, path.at.end)) : /[*?]/.test(path.text) && !path.text.endsWith(".d")) return this.forgetAll();
+    if (
+      path.value === undefined
+        ? !/dep|\.d\b/i.test(path.at.file.text.slice(path.at.start, path.at.end))
+        : /[*?]/.test(path.text) && !path.text.endsWith(".d")
+    )
+      return this.forgetAll();
     const file = this.expander.surroundings.load(path);
     if (file) return this.evaluate(madeWord(file.text, spanOf(file, 0, file.text.length)));
     // It is some machine's own, and is there to set these otherwise.
@@ -241,7 +264,12 @@ export class Makefile implements MakeScope {
   parseAssignment(line: Word): Assignment | undefined {
     const [whole, modifiers = "", name, operator = ""] = ASSIGNMENT.exec(line.text) ?? [];
     if (!whole || !name) return undefined;
-    return this.assignmentOf(sliceOf(line, modifiers.length, modifiers.length + name.length), operator, sliceOf(line, whole.length), modifiers);
+    return this.assignmentOf(
+      sliceOf(line, modifiers.length, modifiers.length + name.length),
+      operator,
+      sliceOf(line, whole.length),
+      modifiers,
+    );
   }
 
   private assignmentOf(written: Word, operator: string, value: Word, modifiers: string): Assignment {

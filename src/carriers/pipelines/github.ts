@@ -11,7 +11,8 @@ import { carriedPipeline, combinations, listIn, type PipelineStep, wordIn } from
 
 const EXPRESSION = /\$\{\{\s*(?:(env|matrix)\.([\w.-]+)\s*|[^]{0,1000}?)\}\}/g;
 /** Actions that check out, cache or install. Any other may export variables to the steps after it. */
-const HARMLESS_ACTION = /^(actions\/(?!github-script)|docker\/|codecov\/)|setup|checkout|cache|login|auth|credentials|install|kind|minikube/;
+const HARMLESS_ACTION =
+  /^(actions\/(?!github-script)|docker\/|codecov\/)|setup|checkout|cache|login|auth|credentials|install|kind|minikube/;
 
 /** What expressions can refer to. */
 interface Contexts {
@@ -29,25 +30,38 @@ function filled(word: Word, { env, matrix }: Contexts): Word {
 }
 
 function forgetting(environment: Environment, isSet: (name: string) => boolean): Environment {
-  return new Map(Array.from(environment, ([name, one]) => [name, isSet(name) ? { ...one, value: unknownWord(one.at) } : one]));
+  return new Map(
+    Array.from(environment, ([name, one]) => [name, isSet(name) ? { ...one, value: unknownWord(one.at) } : one]),
+  );
 }
 
 function withEnv(outer: Contexts, owner: Node | undefined): Contexts {
   const block = nodeAt(owner, "env");
   // `env: ${{ fromJSON(…) }}`
   if (block?.kind === "scalar") return { ...outer, env: forgetting(outer.env, () => true) };
-  const own = entriesOf(block).map(({ name, key, value }): [string, Variable] => [name, { name, at: key, value: filled(wordIn(value) ?? unknownWord(key), outer) }]);
+  const own = entriesOf(block).map(({ name, key, value }): [string, Variable] => [
+    name,
+    { name, at: key, value: filled(wordIn(value) ?? unknownWord(key), outer) },
+  ]);
   return own.length > 0 ? { ...outer, env: new Map([...outer.env, ...own]) } : outer;
 }
 
 /** A step hands variables to those after it through a file, which an action or a script may also write to. */
 function after(step: Node, { env, matrix }: Contexts, context: ReadContext): Contexts {
   const [text = "", action] = [stringAt(step, "run"), stringAt(step, "uses")];
-  const scripts = /\.(sh|py)\b/.test(text) && [...env.keys()].length > 0 ? context.search("GITHUB_ENV").filter((file) => text.includes(baseName(file))) : [];
+  const scripts =
+    /\.(sh|py)\b/.test(text) && [...env.keys()].length > 0
+      ? context.search("GITHUB_ENV").filter((file) => text.includes(baseName(file)))
+      : [];
   const lines = [text, ...scripts.map((file) => file.text)].filter((one) => one.includes("GITHUB_ENV")).join("\n");
-  const setsAny = action ? !HARMLESS_ACTION.test(action) : /^(?!\s*(echo|printf)\s+["']?\w+(=|<<)|\s*\}).*GITHUB_ENV/m.test(lines);
+  const setsAny = action
+    ? !HARMLESS_ACTION.test(action)
+    : /^(?!\s*(echo|printf)\s+["']?\w+(=|<<)|\s*\}).*GITHUB_ENV/m.test(lines);
   if (!setsAny && !lines) return { env, matrix };
-  return { env: forgetting(env, (name) => setsAny || lines.includes(`${name}=`) || lines.includes(`${name}<<`)), matrix };
+  return {
+    env: forgetting(env, (name) => setsAny || lines.includes(`${name}=`) || lines.includes(`${name}<<`)),
+    matrix,
+  };
 }
 
 /** The values of the matrix's keys that a job refers to. A key that some rows lack may be empty, and so is unknown. */
@@ -62,7 +76,11 @@ function matricesOf(job: Node): ReadonlyMap<string, Word>[] {
     const nodes = [...listIn(listed), ...rows.map((row) => nodeAt(row, key)).filter((node) => node || !listed)];
     const words = nodes.map((node) => wordIn(nodeAt(node, ...path) ?? (path.length === 0 ? node : undefined)));
     const isKnown = (listed !== undefined || isAlone) && nodeAt(matrix, "include")?.kind !== "scalar";
-    if (isKnown && words.every((word) => word !== undefined && !word.text.includes("${{"))) values.set(name, words.flatMap((word) => word ?? []));
+    if (isKnown && words.every((word) => word !== undefined && !word.text.includes("${{")))
+      values.set(
+        name,
+        words.flatMap((word) => word ?? []),
+      );
   }
   return combinations(values, ({ at }) => unknownWord(at));
 }
@@ -80,7 +98,9 @@ function stepsOf(job: Node, root: Node | undefined, matrix: Contexts["matrix"], 
     const own = withEnv(outer, step);
     outer = after(step, outer, context);
     const shell = stringAt(step, "shell") ?? shellOf(job) ?? shellOf(root) ?? ofRunner;
-    return run && /\b(ba|z)?sh\b/.test(shell) ? { text: filled(run, own), environment: own.env, place: `${job.start}:${step.start}` } : [];
+    return run && /\b(ba|z)?sh\b/.test(shell)
+      ? { text: filled(run, own), environment: own.env, place: `${job.start}:${step.start}` }
+      : [];
   });
   return [...services, ...steps];
 }
@@ -107,5 +127,8 @@ export function extract(context: ReadContext): Promise<Carried[]> {
   const [root] = context.parse(parseYaml).documents;
   const action = nodeAt(root, "runs");
   const jobs = action ? [action] : entriesOf(nodeAt(root, "jobs")).map(({ value }) => value);
-  return carriedPipeline(jobs.flatMap((job) => matricesOf(job).flatMap((matrix) => stepsOf(job, root, matrix, context))), context);
+  return carriedPipeline(
+    jobs.flatMap((job) => matricesOf(job).flatMap((matrix) => stepsOf(job, root, matrix, context))),
+    context,
+  );
 }

@@ -43,14 +43,27 @@ class Pipeline {
     this.extended.set(name, undefined);
     const job = nodeAt(this.root, name);
     const parents = listIn(nodeAt(job, "extends")).map(
-      (parent) => this.extend(String(scalarValue(parent))) ?? unknownAt(parent, "the job that it extends is in another project"),
+      (parent) =>
+        this.extend(String(scalarValue(parent))) ?? unknownAt(parent, "the job that it extends is in another project"),
     );
     // A parent that cannot be seen may replace what those before it set, and nothing of those after it.
-    const layers = parents.slice(Math.max(0, parents.findLastIndex(({ kind }) => kind === "unknown")));
+    const layers = parents.slice(
+      Math.max(
+        0,
+        parents.findLastIndex(({ kind }) => kind === "unknown"),
+      ),
+    );
     const scripts = mergeAll(parents.filter(({ kind }) => kind !== "unknown"));
-    const kept = scripts?.kind === "mapping" ? { ...scripts, entries: scripts.entries.filter((entry) => entry.name.endsWith("script")) } : undefined;
+    const kept =
+      scripts?.kind === "mapping"
+        ? { ...scripts, entries: scripts.entries.filter((entry) => entry.name.endsWith("script")) }
+        : undefined;
     const [unseen] = layers;
-    const merged = job && mergeAll(unseen?.kind === "unknown" ? [unseen, kept, ...layers.slice(1), job] : [...layers, job], { standsAt: "upper" });
+    const merged =
+      job &&
+      mergeAll(unseen?.kind === "unknown" ? [unseen, kept, ...layers.slice(1), job] : [...layers, job], {
+        standsAt: "upper",
+      });
     this.extended.set(name, merged);
     return merged;
   }
@@ -60,7 +73,11 @@ class Pipeline {
     const known = this.resolved.get(node);
     if (known || node.kind === "scalar" || node.kind === "unknown") return known ?? node;
     let result: Node;
-    if (node.kind === "mapping") result = { ...node, entries: node.entries.map((entry) => ({ ...entry, value: this.dereference(entry.value, depth) })) };
+    if (node.kind === "mapping")
+      result = {
+        ...node,
+        entries: node.entries.map((entry) => ({ ...entry, value: this.dereference(entry.value, depth) })),
+      };
     else if (!/!reference\s*$/.test(node.file.text.slice(Math.max(0, node.start - 40), node.start)))
       result = { ...node, items: node.items.map((item) => this.dereference(item, depth)) };
     else {
@@ -92,7 +109,11 @@ function inherits(job: Node, kind: "default" | "variables", name: string): boole
 }
 
 /** Each variable with the values that it may have. */
-function variablesOf(job: Node, pipeline: Pipeline, isSetElsewhere: (entry: Entry) => boolean): Map<string, Variable[]> {
+function variablesOf(
+  job: Node,
+  pipeline: Pipeline,
+  isSetElsewhere: (entry: Entry) => boolean,
+): Map<string, Variable[]> {
   const variables = new Map<string, Variable[]>();
   const valuesOf = (entry: Entry): Variable[] =>
     listIn(nodeAt(entry.value, "options") ?? nodeAt(entry.value, "value") ?? entry.value).map((node) => ({
@@ -102,9 +123,13 @@ function variablesOf(job: Node, pipeline: Pipeline, isSetElsewhere: (entry: Entr
     }));
   const lay = (block: Node | undefined, isSure: boolean, takes = (_: string): boolean => true): void => {
     const unseen = block?.kind === "unknown" ? block : block?.kind === "mapping" ? block.open : undefined;
-    if (unseen) for (const [name, [first]] of variables) variables.set(name, first ? [{ ...first, value: unknownWord(first.at, false, unseen) }] : []);
+    if (unseen)
+      for (const [name, [first]] of variables)
+        variables.set(name, first ? [{ ...first, value: unknownWord(first.at, false, unseen) }] : []);
     for (const entry of entriesOf(block).filter(({ name }) => takes(name))) {
-      const before = isSure ? [] : (variables.get(entry.name) ?? [{ name: entry.name, at: entry.key, value: unknownWord(entry.key) }]);
+      const before = isSure
+        ? []
+        : (variables.get(entry.name) ?? [{ name: entry.name, at: entry.key, value: unknownWord(entry.key) }]);
       variables.set(entry.name, [...before, ...valuesOf(entry)]);
     }
   };
@@ -118,7 +143,9 @@ function variablesOf(job: Node, pipeline: Pipeline, isSetElsewhere: (entry: Entr
   lay(nodeAt(job, "variables") ?? (job.kind === "mapping" ? job.open : undefined), true);
   layRules(nodeAt(job, "rules"));
   const rows = itemsOf(nodeAt(job, "parallel", "matrix"));
-  rows.forEach((row, index) => lay(row, index === 0 && rows.every((other) => entriesOf(other).length === entriesOf(row).length)));
+  rows.forEach((row, index) =>
+    lay(row, index === 0 && rows.every((other) => entriesOf(other).length === entriesOf(row).length)),
+  );
   return variables;
 }
 
@@ -130,14 +157,21 @@ function expandAll(variables: ReadonlyMap<string, Variable>): Map<string, Variab
     if (value && !done.has(name)) done.set(name, undefined).set(name, interpolate(value, lookup));
     return done.get(name);
   };
-  return new Map(Array.from(variables, ([name, one]) => [name, { ...one, value: lookup(name) ?? unknownWord(one.at) }]));
+  return new Map(
+    Array.from(variables, ([name, one]) => [name, { ...one, value: lookup(name) ?? unknownWord(one.at) }]),
+  );
 }
 
 function stepsOf(name: string, pipeline: Pipeline, isSetElsewhere: (entry: Entry) => boolean): PipelineStep[] {
   const job = pipeline.section(name);
   if (!job) return [];
   const lines = (key: string): Word[] =>
-    linesIn(nodeAt(job, key) ?? (inherits(job, "default", key) ? (nodeAt(pipeline.section("default"), key) ?? pipeline.section(key)) : undefined));
+    linesIn(
+      nodeAt(job, key) ??
+        (inherits(job, "default", key)
+          ? (nodeAt(pipeline.section("default"), key) ?? pipeline.section(key))
+          : undefined),
+    );
   const unknown = (one: Variable): Variable => ({ ...one, value: unknownWord(one.at) });
   const environments = combinations(variablesOf(job, pipeline, isSetElsewhere), unknown).map(expandAll);
   // after_script has a shell of its own.
@@ -155,17 +189,30 @@ export function extract(context: ReadContext): Promise<Carried[]> {
   const jobs = entriesOf(own).filter(({ name, value }) => value.kind === "mapping" && !NOT_JOBS.has(name));
   const extended = new Set(jobs.flatMap(({ value }) => namesIn(nodeAt(value, "extends"))));
   const scripts = new Set(jobs.flatMap(({ name, value }) => (name.startsWith(".") ? [] : nodeAt(value, "script"))));
-  const isReferred = (name: string): boolean => new RegExp(String.raw`!reference\s*\[\s*["']?${name.replace(/\W/g, "\\$&")}["']?\s*,\s*["']?\w*script`).test(file.text);
+  const isReferred = (name: string): boolean =>
+    new RegExp(String.raw`!reference\s*\[\s*["']?${name.replace(/\W/g, "\\$&")}["']?\s*,\s*["']?\w*script`).test(
+      file.text,
+    );
   // A hidden job is read by itself only if no job here takes it up.
-  const read = jobs.filter(({ name, value }) => !name.startsWith(".") || (!extended.has(name) && !scripts.has(nodeAt(value, "script")) && !isReferred(name)));
+  const read = jobs.filter(
+    ({ name, value }) =>
+      !name.startsWith(".") || (!extended.has(name) && !scripts.has(nodeAt(value, "script")) && !isReferred(name)),
+  );
   // A job's dotenv report outweighs the variables of later jobs, and a file that includes this one outweighs it.
   const reporters = entriesOf(root).filter(({ value }) => nodeAt(value, "artifacts", "reports", "dotenv"));
-  const reported = reporters.flatMap(({ value }) => linesIn(nodeAt(value, "script")).map(({ text }) => text)).join("\n");
+  const reported = reporters
+    .flatMap(({ value }) => linesIn(nodeAt(value, "script")).map(({ text }) => text))
+    .join("\n");
   const isIncluded = baseName(file) !== ".gitlab-ci.yml";
   const surroundings = new ProjectSurroundings(context);
   const isSetElsewhere = ({ name, key }: Entry): boolean =>
     (reporters.length > 0 && (reported.includes(`${name}=`) || !/\w=/.test(reported))) ||
-    (isIncluded && file.text.includes("$") && surroundings.setsElsewhere(name, { ...key, start: 0, end: key.file.text.length }));
+    (isIncluded &&
+      file.text.includes("$") &&
+      surroundings.setsElsewhere(name, { ...key, start: 0, end: key.file.text.length }));
   const pipeline = new Pipeline(root);
-  return carriedPipeline(read.flatMap(({ name }) => stepsOf(name, pipeline, isSetElsewhere)), context);
+  return carriedPipeline(
+    read.flatMap(({ name }) => stepsOf(name, pipeline, isSetElsewhere)),
+    context,
+  );
 }

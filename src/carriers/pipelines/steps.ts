@@ -29,7 +29,10 @@ export function listIn(node: Node | undefined): readonly Node[] {
 const MOST_COMBINATIONS = 16;
 
 /** Every way to take one value for each name. If there are too many, a name with several gets an unknown one. */
-export function combinations<Value>(values: ReadonlyMap<string, readonly Value[]>, unknown: (first: Value) => Value): Map<string, Value>[] {
+export function combinations<Value>(
+  values: ReadonlyMap<string, readonly Value[]>,
+  unknown: (first: Value) => Value,
+): Map<string, Value>[] {
   const count = [...values.values()].reduce((product, { length }) => product * (length || 1), 1);
   return Array.from({ length: count > MOST_COMBINATIONS ? 1 : count }, (_, index) => {
     const taken = new Map<string, Value>();

@@ -1,3 +1,4 @@
+import { hiddenCommands } from "../../carriers/hidden-commands.js";
 import { DASK_CONFIG } from "../../formats/topics.js";
 import type { Engine } from "../engine.js";
 import { CLIENT_WORDS, mayBeJobqueue, mayBePodTemplate, mayStartWorkers, mayUseDask, PYTHON_WORDS } from "./detect.js";
@@ -29,6 +30,16 @@ export const dask: Engine = {
       load: () => import("./read/pod-template.js"),
     },
     { input: "script", detect: mayStartWorkers, load: () => import("./read/script.js") },
+    hiddenCommands(
+      ["--resources", "--nthreads", "--nworkers", "--memory-limit"],
+      [
+        {
+          pattern:
+            /^\? (?!start |dask|\S*\/)(?!.* start )(.* )?--(resources|nthreads|nworkers|memory-limit)\b|^\? \S*:\/\/.* --resources\b/,
+          starts: { engine: "dask" },
+        },
+      ],
+    ),
     {
       input: "program",
       detect: mayUseDask,

@@ -1,3 +1,4 @@
+import { hiddenCommands } from "../../carriers/hidden-commands.js";
 import type { Engine } from "../engine.js";
 import {
   ENGINE,
@@ -43,6 +44,13 @@ export const ray: Engine = {
     { input: "document", formats: YAML, detect: mayBeLauncher, load: () => import("./read/launcher.js") },
     { input: "document", formats: YAML, detect: mayBeServeConfig, load: () => import("./read/serve-config.js") },
     { input: "script", detect: mayRunRay, load: () => import("./read/script.js") },
+    hiddenCommands(
+      ["--num-cpus", "--num-gpus", "--resources", "--head", "--address", "--entrypoint-"],
+      [
+        { pattern: /(^\?|[ /]ray) start (.* )?--(num-[cg]pus|resources|head|address)\b/, starts: { engine: ENGINE } },
+        { pattern: /(^\?|[ /]ray) job submit (.* )?--entrypoint-/ },
+      ],
+    ),
     { input: "program", detect: mayUseRay, words: PYTHON_WORDS, load: () => import("./read/python/reader.js") },
   ],
   requests: {

@@ -1,3 +1,4 @@
+import { hiddenCommands } from "../../carriers/hidden-commands.js";
 import type { Engine } from "../engine.js";
 import {
   mayBeChartValues,
@@ -57,6 +58,19 @@ export const spark: Engine = {
     { input: "compiled", detect: mayConfigureJvm, load: () => import("./read/program/jvm.js") },
     { input: "tree", detect: mayBeDocument, load: () => import("./managed/document.js") },
     { input: "script", detect: mayCallPlatform, load: () => import("./managed/script.js") },
+    hiddenCommands(
+      ["--executor-", "--driver-", "--num-executors", "spark.executor.", "spark://"],
+      [
+        {
+          pattern:
+            /^(\? |(?!aws |gcloud |az |databricks ).*[ /]spark-submit )(-.*)?(--(executor|driver)-(memory|cores)|--num-executors|(--conf|-c)[ =]spark\.(executor|driver|task)\.)/,
+        },
+        {
+          pattern: /^\? (?!.*--master)(org\.apache\S+Worker |(-\S+ \S+ )*)spark:\/\//,
+          starts: { engine: "spark", host: "standalone" },
+        },
+      ],
+    ),
     { input: "program", detect: mayBeProgram, words: PROGRAM_WORDS, load: () => import("./managed/python.js") },
   ],
   requests: {

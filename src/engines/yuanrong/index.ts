@@ -1,3 +1,4 @@
+import { hiddenCommands } from "../../carriers/hidden-commands.js";
 import type { Engine } from "../engine.js";
 import {
   ENGINE,
@@ -23,6 +24,10 @@ export const yuanrong: Engine = {
     { input: "document", formats: ["toml"], detect: mayBeConfig, load: () => import("./read/config.js") },
     { input: "document", formats: ["yaml", "yml"], detect: mayBeServices, load: () => import("./read/services.js") },
     { input: "script", detect: mayStartNode, load: () => import("./read/launch.js") },
+    hiddenCommands(
+      ["_num"],
+      [{ pattern: /(^\?|[ /]yr) start .*\b(cpu|memory)_num\b/, starts: { engine: "yuanrong" } }],
+    ),
     {
       input: "program",
       detect: mayInvoke,

@@ -2,8 +2,29 @@
 import { posix } from "node:path";
 import type * as Bash from "unbash";
 import { type Span, textOf } from "../../model/source.js";
-import { joinWords, madeWord, partsIn, sliceOf, splitAssignment, trimWord, UNKNOWN, unknownWord, type Word } from "../../model/word.js";
-import { cutAt, evaluateText, expandPattern, expandText, expandWord, keyOf, placeOf, separators, type Shell, store } from "./expand.js";
+import {
+  joinWords,
+  madeWord,
+  partsIn,
+  sliceOf,
+  splitAssignment,
+  trimWord,
+  UNKNOWN,
+  unknownWord,
+  type Word,
+} from "../../model/word.js";
+import {
+  cutAt,
+  evaluateText,
+  expandPattern,
+  expandText,
+  expandWord,
+  keyOf,
+  placeOf,
+  separators,
+  type Shell,
+  store,
+} from "./expand.js";
 import { calculate, COMPARISONS, format, matches } from "./operators.js";
 import { NAME, STATE } from "./variables.js";
 
@@ -29,13 +50,16 @@ export function prepare(shell: Shell, node: Bash.Assignment): () => void {
       const key = index ? keyOf(shell, name, expandText(shell, index)) : "0";
       if (!append) return store(shell, name, at, text, key);
       const before = variables.get(target());
-      const head = (!index && (before?.words ? (before.words[0] ?? madeWord("", at)) : undefined)) || unknownWord(at, true);
+      const head =
+        (!index && (before?.words ? (before.words[0] ?? madeWord("", at)) : undefined)) || unknownWord(at, true);
       shell.budget.spend(5 * head.pieces.length + head.text.length);
       store(shell, name, at, joinWords([head, text], before?.attributes?.includes("i") ? "+" : "", text.at), key);
     };
   }
   const isKeyed = value.elements.some(({ text }) => /^\[.*\]\+?=/.test(text));
-  const items = value.elements.flatMap((element) => (isKeyed ? expandText(shell, element) : expandWord(shell, element)));
+  const items = value.elements.flatMap((element) =>
+    isKeyed ? expandText(shell, element) : expandWord(shell, element),
+  );
   return () => {
     const before = append ? variables.get(target()) : variables.peek(target());
     if (before?.attributes?.includes("r")) return;
@@ -51,7 +75,13 @@ export function prepare(shell: Shell, node: Bash.Assignment): () => void {
     variables.set(target(), { at, exported, attributes, words: kept, keys: kept.length > 0 ? keys : [] });
     for (const item of items) {
       const end = /^\[[^\]]*\]=/.exec(item.text)?.[0].length;
-      store(shell, name, at, end ? sliceOf(item, end) : undefined, end ? keyOf(shell, name, sliceOf(item, 1, end - 2)) : null);
+      store(
+        shell,
+        name,
+        at,
+        end ? sliceOf(item, end) : undefined,
+        end ? keyOf(shell, name, sliceOf(item, 1, end - 2)) : null,
+      );
     }
   };
 }
@@ -80,14 +110,17 @@ export type Declared = Word | { readonly name: Word; readonly assign: () => void
 /** `export`, `declare`, `typeset`, `local` and `readonly`. */
 export function declare(shell: Scope, program: string, args: readonly Declared[]): void {
   const { variables, frame } = shell;
-  const flags = (sign: string): string => args.flatMap((one) => ("text" in one && one.text.startsWith(sign) ? one.text : [])).join("");
+  const flags = (sign: string): string =>
+    args.flatMap((one) => ("text" in one && one.text.startsWith(sign) ? one.text : [])).join("");
   const [given, taken] = [flags("-"), flags("+")];
   if (/[fFp]/.test(given)) return;
   const isExport = program === "export";
   const isLocal = frame && !isExport && program !== "readonly" && !given.includes("g");
-  const exports = taken.includes("x") || (isExport && given.includes("n")) ? false : isExport || given.includes("x") || undefined;
+  const exports =
+    taken.includes("x") || (isExport && given.includes("n")) ? false : isExport || given.includes("x") || undefined;
   const letters = isExport ? "" : given.replace(/[^Ailu]/g, "");
-  const lasting = (program === "readonly" || given.includes("r") ? "r" : "") + (!isExport && given.includes("n") ? "n" : "");
+  const lasting =
+    (program === "readonly" || given.includes("r") ? "r" : "") + (!isExport && given.includes("n") ? "n" : "");
   for (const argument of args) {
     if ("text" in argument && /^[-+]/.test(argument.text)) continue;
     const parts = "text" in argument ? splitAssignment(argument) : undefined;
@@ -107,16 +140,28 @@ export function declare(shell: Scope, program: string, args: readonly Declared[]
     }
     const amend = (added: string, exported: boolean | undefined): void => {
       const state = variables.peek(name) ?? { at, words: given.includes("A") ? [] : undefined };
-      const attributes = [...new Set((state.attributes ?? "") + added)].filter((letter) => !taken.includes(letter)).join("");
-      variables.set(name, withState(state, { attributes: attributes || undefined, ...(exported !== undefined && { exported }) }));
+      const attributes = [...new Set((state.attributes ?? "") + added)]
+        .filter((letter) => !taken.includes(letter))
+        .join("");
+      variables.set(
+        name,
+        withState(state, { attributes: attributes || undefined, ...(exported !== undefined && { exported }) }),
+      );
     };
     if (lasting.includes("n") && outer?.attributes?.includes("n")) variables.set(name, { at, words: [] });
     if (letters || taken) amend(letters, undefined);
     // With -g, a caller's local variable of that name is passed over.
-    const isShadowed = given.includes("g") && Array.from({ length: frame?.depth ?? 0 }).some((_, depth) => variables.peek(hiddenName(depth + 1, name)));
+    const isShadowed =
+      given.includes("g") &&
+      Array.from({ length: frame?.depth ?? 0 }).some((_, depth) => variables.peek(hiddenName(depth + 1, name)));
     if (isShadowed) variables.volatile.add(name);
     if ("assign" in argument) argument.assign();
-    else if (parts) storeNamed(shell, word.text.endsWith("+") ? madeWord(name, at) : word, word.text.endsWith("+") || parts.value.text.startsWith("(") ? undefined : parts.value);
+    else if (parts)
+      storeNamed(
+        shell,
+        word.text.endsWith("+") ? madeWord(name, at) : word,
+        word.text.endsWith("+") || parts.value.text.startsWith("(") ? undefined : parts.value,
+      );
     amend(lasting, exports);
   }
 }
@@ -125,7 +170,10 @@ type State = NonNullable<ReturnType<Shell["variables"]["peek"]>>;
 
 /** Changes a variable's attributes in each of its forms. */
 function withState(state: State, change: Partial<State>): State {
-  const choice = state.choice && { ...state.choice, states: state.choice.states.map((one) => one && withState(one, change)) };
+  const choice = state.choice && {
+    ...state.choice,
+    states: state.choice.states.map((one) => one && withState(one, change)),
+  };
   return { ...state, ...change, choice };
 }
 
@@ -147,14 +195,23 @@ function parseFlags(args: readonly Word[], valued: string): { flags: Map<string,
 /** `signs` is the IFS that it runs with. */
 function read(shell: Shell, args: readonly Word[], { input, signs, at }: BuiltinCall): undefined {
   const { flags, operands } = parseFlags(args, "adinNptu");
-  const isPlain = input?.value !== undefined && !input.text.includes("\\") && [...flags.keys()].every((flag) => "ra".includes(flag));
+  const isPlain =
+    input?.value !== undefined && !input.text.includes("\\") && [...flags.keys()].every((flag) => "ra".includes(flag));
   const line = isPlain ? sliceOf(input, 0, input.text.search(/\n|$/)) : undefined;
   const parts = line && cutAt(signs?.includes(" ") ? trimWord(line) : line, signs);
   const array = flags.get("a");
-  if (array) return void storeList(shell, array, parts?.filter((_, index) => index % 2 === 0));
+  if (array)
+    return void storeList(
+      shell,
+      array,
+      parts?.filter((_, index) => index % 2 === 0),
+    );
   const names = operands.length > 0 ? operands : [madeWord("REPLY", at)];
   names.forEach((name, index) => {
-    const own = parts?.slice(2 * index, index < names.length - 1 || parts.length === 2 * index + 2 ? 2 * index + 1 : undefined);
+    const own = parts?.slice(
+      2 * index,
+      index < names.length - 1 || parts.length === 2 * index + 2 ? 2 * index + 1 : undefined,
+    );
     storeNamed(shell, name, own && joinWords(own, "", own[0]?.at ?? at));
   });
   return undefined;
@@ -164,9 +221,11 @@ function set({ variables }: Shell, args: readonly Word[], { at }: BuiltinCall): 
   let index = 0;
   for (let word; (word = args[index]) && /^[-+]\w/.test(word.text); index++) {
     const option = word.text.endsWith("o") ? args[++index]?.text : undefined;
-    if (word.text.includes("a") || option === "allexport") variables.set(STATE.exportAll, { at, words: word.text.startsWith("-") ? [word] : [] });
+    if (word.text.includes("a") || option === "allexport")
+      variables.set(STATE.exportAll, { at, words: word.text.startsWith("-") ? [word] : [] });
   }
-  if (index < args.length) variables.set(STATE.args, { at, words: args.slice(index + Number(/^--?$/.test(args[index]?.text ?? ""))) });
+  if (index < args.length)
+    variables.set(STATE.args, { at, words: args.slice(index + Number(/^--?$/.test(args[index]?.text ?? ""))) });
   return true;
 }
 
@@ -185,7 +244,8 @@ function unset(shell: Shell, args: readonly Word[]): Status {
     const name = flags.has("n") ? word.text : variables.target(word.text);
     if (flags.has("f")) variables.set(`${word.text}()`, undefined);
     else if (!name || !NAME.test(name)) storeList(shell, madeWord(word.text.replace(/\[.*/, ""), word.at), undefined);
-    else if (!variables.peek(name)?.attributes?.includes("r")) variables.set(name, { at: word.at, words: [], exported: false });
+    else if (!variables.peek(name)?.attributes?.includes("r"))
+      variables.set(name, { at: word.at, words: [], exported: false });
   }
   return true;
 }
@@ -207,9 +267,13 @@ function changeFolder(program: string): Builtin {
     const stack = shell.variables.get(STATE.folder) ?? { words: [madeWord(".", at)] };
     const path = args.find(({ text }) => !/^-./.test(text));
     const isOwn = path?.text.startsWith(UNKNOWN) && OWN_FOLDER.test(textOf(path.pieces[0]?.at ?? at));
-    const folder = path && isOwn ? madeWord(`.${path.text.slice(1)}`, at) : path && path.text !== "-" && resolvePath(shell, path);
+    const folder =
+      path && isOwn ? madeWord(`.${path.text.slice(1)}`, at) : path && path.text !== "-" && resolvePath(shell, path);
     const kept = program === "pushd" ? stack.words : stack.words?.slice(0, -1);
-    shell.variables.set(STATE.folder, { at, words: program === "popd" ? kept : [...(kept ?? []), folder || unknownWord(at)] });
+    shell.variables.set(STATE.folder, {
+      at,
+      words: program === "popd" ? kept : [...(kept ?? []), folder || unknownWord(at)],
+    });
     return undefined;
   };
 }
@@ -229,11 +293,18 @@ function test(shell: Shell, args: readonly Word[]): Status {
   const [first, second, third] = args.map((word) => sureText(shell, word));
   if (args.length < 2) return args.length === 0 ? false : first === undefined ? undefined : first !== "";
   if (first === "!" && args.length !== 3) return negate(test(shell, args.slice(1)));
-  if (args.length === 2) return first === "-n" ? test(shell, args.slice(1)) : first === "-z" ? negate(test(shell, args.slice(1))) : undefined;
+  if (args.length === 2)
+    return first === "-n"
+      ? test(shell, args.slice(1))
+      : first === "-z"
+        ? negate(test(shell, args.slice(1)))
+        : undefined;
   if (args.length > 3 || first === undefined || second === undefined || third === undefined) return undefined;
   if (/^(==?|!=)$/.test(second)) return (first === third) === (second !== "!=");
   if (first === "!") return negate(test(shell, args.slice(1)));
-  return /^-?\d+ -?\d+$/.test(`${first} ${third}`) ? truthOf(calculate(COMPARISONS[second] ?? "", Number(first), Number(third))) : undefined;
+  return /^-?\d+ -?\d+$/.test(`${first} ${third}`)
+    ? truthOf(calculate(COMPARISONS[second] ?? "", Number(first), Number(third)))
+    : undefined;
 }
 
 export function truthOf(number: number): Status {
@@ -255,14 +326,18 @@ export function testExpression(shell: Shell, node: Bash.TestExpression): Status 
       return node.negations.length % 2 === 1 ? negate(status) : status;
     }
     case "TestLogical": {
-      const [statuses, decisive] = [node.operands.map((operand) => testExpression(shell, operand)), node.operator === "||"];
+      const [statuses, decisive] = [
+        node.operands.map((operand) => testExpression(shell, operand)),
+        node.operator === "||",
+      ];
       return statuses.includes(decisive) ? decisive : statuses.includes(undefined) ? undefined : !decisive;
     }
     case "TestUnary":
       return test(shell, [madeWord(node.operator, placeOf(shell, node)), expandText(shell, node.operand)]);
     case "TestBinary": {
       const left = expandText(shell, node.left);
-      if (!/^(==?|!=)$/.test(node.operator)) return test(shell, [left, madeWord(node.operator, left.at), expandText(shell, node.right)]);
+      if (!/^(==?|!=)$/.test(node.operator))
+        return test(shell, [left, madeWord(node.operator, left.at), expandText(shell, node.right)]);
       const status = matchWord(shell, left, node.right);
       return node.operator === "!=" ? negate(status) : status;
     }
@@ -301,6 +376,18 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map<string, Builtin>([
   ["pushd", changeFolder("pushd")],
   ["popd", changeFolder("popd")],
   ["let", (shell, args) => truthOf(args.map((word) => evaluateText(shell, word)).at(-1) ?? NaN)],
-  ["getopts", (shell, [, name], { at }) => void [name ?? [], madeWord("OPTARG", at), madeWord("OPTIND", at)].flat().forEach((one) => storeNamed(shell, one, undefined))],
-  ["printf -v", (shell, [, name, ...rest], { at }) => (name && storeNamed(shell, name, format(rest[0]?.text === "--" ? rest.slice(1) : rest, at)), true)],
+  [
+    "getopts",
+    (shell, [, name], { at }) =>
+      void [name ?? [], madeWord("OPTARG", at), madeWord("OPTIND", at)]
+        .flat()
+        .forEach((one) => storeNamed(shell, one, undefined)),
+  ],
+  [
+    "printf -v",
+    (shell, [, name, ...rest], { at }) => (
+      name && storeNamed(shell, name, format(rest[0]?.text === "--" ? rest.slice(1) : rest, at)),
+      true
+    ),
+  ],
 ]);

@@ -41,7 +41,12 @@ function commonWord([first, ...others]: readonly Word[], at: Span): Word {
 export function commonWords(lists: readonly (readonly Word[])[], at: Span): Word[] {
   const [first = []] = lists;
   if (lists.every(({ length }) => length === first.length))
-    return first.map((_, index) => commonWord(lists.flatMap((list) => list[index] ?? []), at));
+    return first.map((_, index) =>
+      commonWord(
+        lists.flatMap((list) => list[index] ?? []),
+        at,
+      ),
+    );
   const shortest = Math.min(...lists.map(({ length }) => length));
   const agree = (index: number): boolean => lists.every((list) => list.at(index)?.text === first.at(index)?.text);
   let [head, tail] = [0, 0];
@@ -54,7 +59,14 @@ export function commonWords(lists: readonly (readonly Word[])[], at: Span): Word
 /** The same for texts that may later be split into arguments. */
 export function commonText(texts: readonly Word[], at: Span): Word {
   if (texts.some(({ text }) => /["'\n]/.test(text))) return commonWord(texts, at);
-  return joinWords(commonWords(texts.map((text) => partsIn(text)), at), " ", at);
+  return joinWords(
+    commonWords(
+      texts.map((text) => partsIn(text)),
+      at,
+    ),
+    " ",
+    at,
+  );
 }
 
 function commonEnvironment(all: readonly Environment[]): Environment {
@@ -67,7 +79,10 @@ function commonEnvironment(all: readonly Environment[]): Environment {
     if (!first) continue;
     const values = others.length + 1 < all.length ? [] : [first, ...others].map(({ value }) => value);
     const isSame = values.length > 0 && values.every(({ text }) => text === first.value.text);
-    common.set(name, isSame ? first : { ...first, value: values.length > 0 ? commonText(values, first.at) : differs(first.at, false) });
+    common.set(
+      name,
+      isSame ? first : { ...first, value: values.length > 0 ? commonText(values, first.at) : differs(first.at, false) },
+    );
   }
   return common;
 }
@@ -81,7 +96,10 @@ function commonContainer(first: StartedContainer, all: readonly StartedContainer
   return {
     ...first,
     options,
-    image: commonWord(all.map(({ image }) => image), first.image.at),
+    image: commonWord(
+      all.map(({ image }) => image),
+      first.image.at,
+    ),
     environment: commonEnvironment(all.map(({ environment }) => environment)),
     open: all.some((one) => one.open || one.options.length > options.length),
   };
@@ -93,7 +111,9 @@ function spellCommand({ name, args, input, output, launcher, container }: Comman
 }
 
 const spellEnvironment = (environment: Environment): string =>
-  Array.from(environment, ([name, { value }]) => `${name}=${value.text}`).sort().join("\0");
+  Array.from(environment, ([name, { value }]) => `${name}=${value.text}`)
+    .sort()
+    .join("\0");
 
 /** One command for each place in the script and each call that leads to it, with the forms that it takes there. */
 export function mergeRuns(runs: readonly Run[]): Command[] {
@@ -101,14 +121,16 @@ export function mergeRuns(runs: readonly Run[]): Command[] {
   const reached = new Set(runs.filter(({ unreached }) => !unreached).map(placeOf));
   const bySite = new Map<string, Command[]>();
   for (const run of runs)
-    if (!run.unreached || !reached.has(placeOf(run))) append(bySite, `${run.site}\0${run.command.program}`, run.command);
+    if (!run.unreached || !reached.has(placeOf(run)))
+      append(bySite, `${run.site}\0${run.command.program}`, run.command);
 
   const spellOnce = memoized(spellEnvironment);
   const spellAll = (command: Command): string => `${spellCommand(command)}\n${spellOnce(command.environment)}`;
   const containers = new Map<StartedContainer, StartedContainer>();
   const called = new Set<string>();
   return [...bySite.values()].flatMap((all): Command | [] => {
-    const forms = all.length > 1 ? [...new Map(all.toReversed().map((one) => [spellAll(one), one])).values()].reverse() : all;
+    const forms =
+      all.length > 1 ? [...new Map(all.toReversed().map((one) => [spellAll(one), one])).values()].reverse() : all;
     const [first] = all;
     if (!first) return [];
     if (first.inFunction && !first.redirected && forms.length === 1) {
@@ -117,15 +139,34 @@ export function mergeRuns(runs: readonly Run[]): Command[] {
       called.add(key);
     }
     if (forms.length === 1) return first;
-    const common = (word: (form: Command) => Word | undefined): Word => commonText(forms.flatMap((form) => word(form) ?? []), first.at);
+    const common = (word: (form: Command) => Word | undefined): Word =>
+      commonText(
+        forms.flatMap((form) => word(form) ?? []),
+        first.at,
+      );
     const { container: own, input, output, launcher } = first;
-    if (own && !containers.has(own)) containers.set(own, commonContainer(own, forms.flatMap((form) => form.container ?? [])));
+    if (own && !containers.has(own))
+      containers.set(
+        own,
+        commonContainer(
+          own,
+          forms.flatMap((form) => form.container ?? []),
+        ),
+      );
     const isOneOutput = forms.every((form) => form.output?.path.text === output?.path.text);
     return {
       ...first,
-      args: commonWords(forms.map(({ args }) => args), first.at),
+      args: commonWords(
+        forms.map(({ args }) => args),
+        first.at,
+      ),
       environment: commonEnvironment(forms.map(({ environment }) => environment)),
-      input: input && commonLines(forms.flatMap((form) => form.input ?? []), input.at),
+      input:
+        input &&
+        commonLines(
+          forms.flatMap((form) => form.input ?? []),
+          input.at,
+        ),
       output: output && !isOneOutput ? { ...output, path: common((form) => form.output?.path) } : output,
       launcher: launcher && { ...launcher, options: common((form) => form.launcher?.options) },
       container: own && containers.get(own),
@@ -136,5 +177,12 @@ export function mergeRuns(runs: readonly Run[]): Command[] {
 
 /** A here-document keeps its layout, and only the words that differ are unknown. */
 function commonLines(texts: readonly Word[], at: Span): Word {
-  return joinWords(commonWords(texts.map((text) => partsIn(text, /[\s"']+|[^\s"']+/g)), at), "", at);
+  return joinWords(
+    commonWords(
+      texts.map((text) => partsIn(text, /[\s"']+|[^\s"']+/g)),
+      at,
+    ),
+    "",
+    at,
+  );
 }

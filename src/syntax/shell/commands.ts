@@ -6,7 +6,16 @@ import { joinWords, madeWord, replaceIn, sliceOf, UNKNOWN, unknownWord, type Wor
 import { parseDotenv } from "../dotenv.js";
 import { NESTED_PAST_LIMIT } from "../faults.js";
 import { type BrokenContinuation, withoutBreaks } from "./breaks.js";
-import { BUILTINS, declare, type Declared, hiddenName, prepare, resolvePath, type Scope, type Status } from "./builtins.js";
+import {
+  BUILTINS,
+  declare,
+  type Declared,
+  hiddenName,
+  prepare,
+  resolvePath,
+  type Scope,
+  type Status,
+} from "./builtins.js";
 import type { Run } from "./choices.js";
 import { countUp, expandText, expandWord, placeOf, separators, type Shell } from "./expand.js";
 import { type JobPlace, placeBehind } from "./job.js";
@@ -28,7 +37,11 @@ export interface ScriptRun extends Pick<Shell, "parser" | "budget" | "surroundin
 }
 
 /** The wrappers and control flow around a command. */
-type Route = Pick<Command, "wrappers" | "inLoop" | "inFunction" | "inCondition" | "sourced" | "redirected" | "output" | "container"> & JobPlace;
+type Route = Pick<
+  Command,
+  "wrappers" | "inLoop" | "inFunction" | "inCondition" | "sourced" | "redirected" | "output" | "container"
+> &
+  JobPlace;
 
 type Definition = NonNullable<VariableState["definition"]>;
 
@@ -40,7 +53,11 @@ export interface Jumps {
 
 export interface Walk extends Scope, ScriptRun {
   readonly visit: (walk: Walk, node: Bash.SyntaxNode) => Status;
-  readonly functions: { readonly defined: Map<string, Definition[]>; readonly called: Set<Bash.Function>; readonly traps: (() => void)[] };
+  readonly functions: {
+    readonly defined: Map<string, Definition[]>;
+    readonly called: Set<Bash.Function>;
+    readonly traps: (() => void)[];
+  };
   readonly calls: readonly Bash.Function[];
   readonly loops: readonly { readonly ends: Jumps; readonly continues: Jumps }[];
   readonly returns: (Jumps & { readonly statuses: Set<Status> }) | undefined;
@@ -55,11 +72,14 @@ export interface Walk extends Scope, ScriptRun {
 /** Files that are sourced to put programs on the path, and that leave a script's own variables alone. */
 const ACTIVATION = /(^|\/)(activate|conda\.sh|mamba\.sh|\.?bashrc|\.?(bash_)?profile)$|\/(profile\.d|init)\//;
 /** The same for what `eval` is given. */
-const SHELL_HOOK = /\b(shell\S* .*hook|(py|rb|j)env (virtualenv-)?init|ssh-agent|modulecmd|docker-env|shellenv|spack (load|env))\b/;
-const EXPORTED_FILE = /^"?\$\((?:cat|xargs *<|e?grep(?: -\w+)+ +['"]?\^?(?:\\s\*)?#['"]?) *([\w./-]+) *(?:\| *xargs[^|]*)?\)"?$/;
+const SHELL_HOOK =
+  /\b(shell\S* .*hook|(py|rb|j)env (virtualenv-)?init|ssh-agent|modulecmd|docker-env|shellenv|spack (load|env))\b/;
+const EXPORTED_FILE =
+  /^"?\$\((?:cat|xargs *<|e?grep(?: -\w+)+ +['"]?\^?(?:\\s\*)?#['"]?) *([\w./-]+) *(?:\| *xargs[^|]*)?\)"?$/;
 const DECLARES = /^(export|declare|typeset|local|readonly)$/;
 /** Common programs that are run with no arguments. Any other such name may be a function of a file that cannot be read. */
-const PLAIN_PROGRAM = /^(date|echo|env|hostname|id|ls|printenv|pwd|wait|whoami|cat|nproc|uname|mktemp|clear|lscpu|free|jps|sync)$/;
+const PLAIN_PROGRAM =
+  /^(date|echo|env|hostname|id|ls|printenv|pwd|wait|whoami|cat|nproc|uname|mktemp|clear|lscpu|free|jps|sync)$/;
 /** Files that source each other, and functions that call themselves. */
 const MOST_SOURCED = 5;
 const MOST_RECURSION = 4;
@@ -75,7 +95,9 @@ function through<Way extends ScriptRun>(run: Way, wrapper: string, words: readon
 
 export function writesFile(redirect: Bash.Redirection): boolean {
   const { operator, descriptor } = redirect;
-  return /^&?>[>|]?$/.test(operator) && (!descriptor || (descriptor.type === "FileDescriptor" && descriptor.value === 1));
+  return (
+    /^&?>[>|]?$/.test(operator) && (!descriptor || (descriptor.type === "FileDescriptor" && descriptor.value === 1))
+  );
 }
 
 export function outputOf(walk: Walk, redirects: readonly Bash.Redirection[]): Command["output"] {
@@ -107,7 +129,8 @@ export function followWords(run: ScriptRun, written: readonly Word[], environmen
     return followWords(behind, inner.words, inner.environment, input);
   }
   const last = words.at(-1)?.at ?? name.at;
-  const at = last.file === name.at.file && last.end > name.at.end ? spanOf(last.file, name.at.start, last.end) : name.at;
+  const at =
+    last.file === name.at.file && last.end > name.at.end ? spanOf(last.file, name.at.start, last.end) : name.at;
   const command = { ...run.route, program: programOf(name), name, args: words.slice(1), at, environment, input };
   run.runs.push({ command, site: run.site, unreached: run.unreached ?? false });
 }
@@ -123,7 +146,9 @@ export function inSubshell(walk: Walk, run: (inner: Walk) => void): Changes {
   const { variables } = walk;
   const exits = { mark: variables.mark(), paths: [] };
   const end = variables.aside(() => run({ ...walk, exits, loops: [], returns: { ...exits, statuses: new Set() } }));
-  const printed = [...exits.paths, end].map((path) => path && new Map([...path].filter(([name]) => name === STATE.printed)));
+  const printed = [...exits.paths, end].map(
+    (path) => path && new Map([...path].filter(([name]) => name === STATE.printed)),
+  );
   return variables.aside(() => variables.join(printed)) ?? new Map();
 }
 
@@ -148,7 +173,10 @@ export function callFunction(walk: Walk, { node, source }: Definition, args: rea
   const { variables, functions, runs } = walk;
   const at = placeOf({ ...walk, source }, node.name);
   if (variables.ended && (functions.called.has(node) || walk.calls.length > 0)) return undefined;
-  if (walk.calls.filter((one) => one === node).length >= MOST_RECURSION || (walk.budget.isLow && walk.calls.length > 0)) {
+  if (
+    walk.calls.filter((one) => one === node).length >= MOST_RECURSION ||
+    (walk.budget.isLow && walk.calls.length > 0)
+  ) {
     functions.called.delete(node);
     return void variables.forgetAll(`the function ${node.name.text} is not followed`, at);
   }
@@ -180,7 +208,9 @@ function runSourced(walk: Walk, [written, ...args]: readonly Word[], at: Span): 
   const path = resolvePath(walk, written);
   const isShallow = walk.route.wrappers.filter((wrapper) => wrapper === "source").length < MOST_SOURCED;
   const isRewritten = walk.runs.some(({ command: { output, program, args: own } }) =>
-    [output?.path, /^(cp|mv|ln|sed|tee)$/.test(program ?? "") ? own.at(-1) : undefined].some((one) => one && programOf(one) === programOf(written)),
+    [output?.path, /^(cp|mv|ln|sed|tee)$/.test(program ?? "") ? own.at(-1) : undefined].some(
+      (one) => one && programOf(one) === programOf(written),
+    ),
   );
   const file = path && isShallow && !isRewritten ? walk.surroundings?.load(path) : undefined;
   const lose = (): void => variables.forgetAll("a file that is sourced before it cannot be read", at);
@@ -221,17 +251,24 @@ function setTrap(walk: Walk, args: readonly Word[]): void {
   const script = source && source.text !== "-" ? tryParse(walk, source) : undefined;
   if (!source || !script) return;
   const { variables } = walk;
-  const run = (inner: Walk): void => void walk.visit({ ...via(inner, { inCondition: true }), source, loops: [], returns: undefined, exits: undefined }, script);
+  const run = (inner: Walk): void =>
+    void walk.visit(
+      { ...via(inner, { inCondition: true }), source, loops: [], returns: undefined, exits: undefined },
+      script,
+    );
   walk.functions.traps.push(() => run(walk));
   if (signals.every(({ text }) => /^(0|EXIT)$/i.test(text))) return;
-  const changes = [...(variables.aside(() => run({ ...walk, runs: [], breaks: [] })) ?? [])].filter(([name]) => /^[A-Za-z_]\w*$/.test(name));
+  const changes = [...(variables.aside(() => run({ ...walk, runs: [], breaks: [] })) ?? [])].filter(([name]) =>
+    /^[A-Za-z_]\w*$/.test(name),
+  );
   for (const [name] of changes) variables.volatile.add(name);
   variables.forget(changes, { why: "a trap may set it", cause: source.at });
 }
 
 /** `export $(grep -v '^#' .env | xargs)`. False if it is something else, or the file cannot be read. */
 function exportFile(walk: Walk, node: Bash.Command): boolean {
-  const written = node.name?.text === "export" && node.args.length === 1 && EXPORTED_FILE.exec(node.args[0]?.text ?? "")?.[1];
+  const written =
+    node.name?.text === "export" && node.args.length === 1 && EXPORTED_FILE.exec(node.args[0]?.text ?? "")?.[1];
   const path = written && resolvePath(walk, madeWord(written, placeOf(walk, node)));
   const file = path && walk.surroundings?.load(path);
   for (const { name, at, value } of file ? parseDotenv(file, () => undefined).values() : [])
@@ -247,8 +284,11 @@ function callAny(walk: Walk, name: Word): void {
   for (const [candidate, definitions] of functions.defined) {
     if (!candidate.startsWith(head) || !candidate.endsWith(tail) || name.text.includes("/")) continue;
     for (const definition of definitions.filter(({ node }) => !walk.calls.includes(node))) {
-      if (walk.calls.length > 2 && walk.runs.length === 0) return variables.forgetAll("any function may be called before it", name.at);
-      const changes = variables.aside(() => callFunction({ ...walk, runs: [], breaks: [], captures: false }, definition, undefined));
+      if (walk.calls.length > 2 && walk.runs.length === 0)
+        return variables.forgetAll("any function may be called before it", name.at);
+      const changes = variables.aside(() =>
+        callFunction({ ...walk, runs: [], breaks: [], captures: false }, definition, undefined),
+      );
       const own = [...(changes ?? [])].filter(([one, state]) => state !== variables.peek(one));
       variables.forget(own, { why: `the function ${candidate} may set it`, cause: name.at });
     }
@@ -278,8 +318,16 @@ function expandCommand(walk: Walk, node: Bash.Command, name: Bash.Word): Expande
     declare(walk, "export", [madeWord(prefix.name, placeOf(walk, prefix))]);
   }
   const program = words[0]?.text ?? "";
-  const isProgram = !BUILTINS.has(program) && !variables.peek(`${program}()`) && !/^(echo|printf|exit|return)$/.test(program);
-  const expanded = { words, input, output, environment: variables.environment(isProgram), signs: program === "read" ? separators(walk) : "", settings: variables.since(mark) };
+  const isProgram =
+    !BUILTINS.has(program) && !variables.peek(`${program}()`) && !/^(echo|printf|exit|return)$/.test(program);
+  const expanded = {
+    words,
+    input,
+    output,
+    environment: variables.environment(isProgram),
+    signs: program === "read" ? separators(walk) : "",
+    settings: variables.since(mark),
+  };
   variables.rewind(mark);
   variables.get(`${program}()`);
   if (walk.captures) variables.get(STATE.printed);
@@ -288,9 +336,17 @@ function expandCommand(walk: Walk, node: Bash.Command, name: Bash.Word): Expande
 
 /** Adds what a command prints to the value of the substitution that it is in. */
 function capture({ variables }: Walk, { words: [name, ...args], input }: Expanded, at: Span): void {
-  const numbers = name?.text === "seq" ? args.map(({ text }) => (/^(0|[1-9]\d*)$/.test(text) ? Number(text) : NaN)) : [NaN];
-  const sequence = countUp(numbers.length > 1 ? (numbers[0] ?? NaN) : 1, numbers.at(-1) ?? NaN, numbers.length > 2 ? (numbers[1] ?? NaN) : 1, at);
-  const text = sequence ? joinWords([...sequence, madeWord("", at)], "\n", at) : printedBy(name?.value, args, input, at);
+  const numbers =
+    name?.text === "seq" ? args.map(({ text }) => (/^(0|[1-9]\d*)$/.test(text) ? Number(text) : NaN)) : [NaN];
+  const sequence = countUp(
+    numbers.length > 1 ? (numbers[0] ?? NaN) : 1,
+    numbers.at(-1) ?? NaN,
+    numbers.length > 2 ? (numbers[1] ?? NaN) : 1,
+    at,
+  );
+  const text = sequence
+    ? joinWords([...sequence, madeWord("", at)], "\n", at)
+    : printedBy(name?.value, args, input, at);
   const before = variables.peek(STATE.printed)?.words?.[0];
   variables.set(STATE.printed, { at, words: before && text && [joinWords([before, text], "", text.at)] });
 }
@@ -300,7 +356,8 @@ function steer(walk: Walk, program: string, args: readonly Word[]): boolean {
   const number = args[0] ? Number(args[0].text) : undefined;
   if (program === "exit") jump(walk, walk.exits);
   else if (program === "return") {
-    if (!walk.variables.ended) walk.returns?.statuses.add(number === undefined || Number.isNaN(number) ? undefined : number === 0);
+    if (!walk.variables.ended)
+      walk.returns?.statuses.add(number === undefined || Number.isNaN(number) ? undefined : number === 0);
     // A script that is meant to be sourced goes on if it is not.
     if (walk.returns) jump(walk, walk.returns);
   } else if (program === "break" || program === "continue") {
@@ -328,16 +385,27 @@ function execute(outer: Walk, node: Bash.Command, expanded: Expanded, mayCall = 
   const at = placeOf(outer, node);
   const program = name.text;
   const isRedirected = node.redirects.some(writesFile);
-  const captures = outer.captures && !isRedirected && !node.redirects.some((one) => one.operator === ">&" && !one.descriptor);
+  const captures =
+    outer.captures && !isRedirected && !node.redirects.some((one) => one.operator === ">&" && !one.descriptor);
   const sourced = variables.peek(STATE.sourced)?.at ?? outer.route.sourced;
-  const route = { sourced, redirected: outer.route.redirected || isRedirected, output: expanded.output ?? outer.route.output };
-  const walk = { ...via(outer, route), captures, site: `${outer.site} ${node.pos}`, unreached: outer.unreached || variables.ended };
+  const route = {
+    sourced,
+    redirected: outer.route.redirected || isRedirected,
+    output: expanded.output ?? outer.route.output,
+  };
+  const walk = {
+    ...via(outer, route),
+    captures,
+    site: `${outer.site} ${node.pos}`,
+    unreached: outer.unreached || variables.ended,
+  };
 
   const called = mayCall ? variables.peek(`${program}()`) : undefined;
   const definition = called?.definition;
   if (definition) return withSettings(walk, settings, () => callFunction(walk, definition, args));
   if (called) variables.forgetAll(`the function ${program} has several definitions`, at);
-  if (/^(builtin|command)$/.test(program) && /^[\w.]+$/.test(args[0]?.text ?? "")) return execute(outer, node, { ...expanded, words: args }, false);
+  if (/^(builtin|command)$/.test(program) && /^[\w.]+$/.test(args[0]?.text ?? ""))
+    return execute(outer, node, { ...expanded, words: args }, false);
   if (DECLARES.test(program)) return (declare(walk, program, args), true);
   if (program === "eval") return withSettings(walk, settings, () => runEval(walk, args, at));
   if (steer(walk, program, args)) return undefined;
@@ -345,14 +413,18 @@ function execute(outer: Walk, node: Bash.Command, expanded: Expanded, mayCall = 
   if (builtin) return builtin(walk, args, { at, input, signs: expanded.signs });
 
   followWords(walk, words, environment, input);
-  if (program === "source" || program === ".") return withSettings(walk, settings, () => void runSourced(walk, args, at));
+  if (program === "source" || program === ".")
+    return withSettings(walk, settings, () => void runSourced(walk, args, at));
   if (captures) capture(walk, expanded, at);
   const unread = variables.peek(STATE.sourced);
-  const mayBeFunction = /^\w+$/.test(program) && (program.includes("_") || (args.length === 0 && !PLAIN_PROGRAM.test(program)));
+  const mayBeFunction =
+    /^\w+$/.test(program) && (program.includes("_") || (args.length === 0 && !PLAIN_PROGRAM.test(program)));
   if (name.value === undefined) callAny(walk, name);
-  else if (unread && mayBeFunction) variables.forgetAll(`${program} may be a function of a file that cannot be read`, unread.at);
+  else if (unread && mayBeFunction)
+    variables.forgetAll(`${program} may be a function of a file that cannot be read`, unread.at);
   else if (program === "alias" && args.some(({ text }) => /=.*=/.test(text)))
-    for (const { text } of args) for (const [, one = ""] of text.slice(text.indexOf("=")).matchAll(/(\w+)=/g)) variables.volatile.add(one);
+    for (const { text } of args)
+      for (const [, one = ""] of text.slice(text.indexOf("=")).matchAll(/(\w+)=/g)) variables.volatile.add(one);
   return undefined;
 }
 
@@ -360,18 +432,33 @@ export function runCommand(walk: Walk, node: Bash.Command): Status {
   const { variables } = walk;
   const { name } = node;
   if (!name) {
-    for (const prefix of node.prefix) if (prefix.type === "Assignment") variables.split(() => prepare(walk, prefix)(), () => undefined);
+    for (const prefix of node.prefix)
+      if (prefix.type === "Assignment")
+        variables.split(
+          () => prepare(walk, prefix)(),
+          () => undefined,
+        );
     return /\$\(|`/.test(walk.source.text.slice(node.pos, node.end)) ? undefined : true;
   }
   if (DECLARES.test(name.text)) {
     const declared = (argument: Bash.CommandArgument): Declared | Declared[] =>
       argument.type === "Word"
         ? expandWord(walk, argument)
-        : { name: sliceOf(walk.source, argument.pos, argument.pos + argument.name.length), assign: prepare(walk, argument) };
-    if (!exportFile(walk, node)) variables.split(() => declare(walk, name.text, node.args.flatMap(declared)), () => undefined);
+        : {
+            name: sliceOf(walk.source, argument.pos, argument.pos + argument.name.length),
+            assign: prepare(walk, argument),
+          };
+    if (!exportFile(walk, node))
+      variables.split(
+        () => declare(walk, name.text, node.args.flatMap(declared)),
+        () => undefined,
+      );
     return true;
   }
   const statuses = new Set<Status>();
-  variables.split(() => expandCommand(walk, node, name), (expanded) => statuses.add(execute(walk, node, expanded)));
+  variables.split(
+    () => expandCommand(walk, node, name),
+    (expanded) => statuses.add(execute(walk, node, expanded)),
+  );
   return statuses.size === 1 ? [...statuses][0] : undefined;
 }

@@ -1,7 +1,18 @@
 // Word expansion and arithmetic, as Bash's manual defines them. A form that is not listed here gives an unknown.
 import type * as Bash from "unbash";
 import type { Span } from "../../model/source.js";
-import { joinWords, madeWord, partsIn, type Reason, replaceIn, sliceOf, spanIn, UNKNOWN, unknownWord, type Word } from "../../model/word.js";
+import {
+  joinWords,
+  madeWord,
+  partsIn,
+  type Reason,
+  replaceIn,
+  sliceOf,
+  spanIn,
+  UNKNOWN,
+  unknownWord,
+  type Word,
+} from "../../model/word.js";
 import { calculate, editText, patternOf } from "./operators.js";
 import type { Budget, Surroundings } from "./script.js";
 import { NAME, STATE, type Variables, type VariableState } from "./variables.js";
@@ -39,7 +50,9 @@ export function outputName({ pos }: TextRange): string {
 }
 
 function literal(shell: Shell, { pos, end }: TextRange, quoting: Quoting): Segment {
-  const word = replaceIn(sliceOf(shell.source, pos, end), ESCAPES[quoting], ([, kept]) => (kept === "\n" ? "" : (kept ?? "")));
+  const word = replaceIn(sliceOf(shell.source, pos, end), ESCAPES[quoting], ([, kept]) =>
+    kept === "\n" ? "" : (kept ?? ""),
+  );
   // Unquoted text that an outer shell could not expand is treated like an unknown variable.
   return { word: { ...word, spreads: quoting === "bare" && word.text === UNKNOWN }, mode: "whole" };
 }
@@ -49,7 +62,13 @@ function subscripts({ keys, words = [] }: VariableState): readonly string[] {
 }
 
 /** Stores a value as an assignment does. `key` is a subscript, or null if that is unknown. */
-export function store(shell: Shell, written: string, at: Span, value: Word | undefined, key: string | null = "0"): void {
+export function store(
+  shell: Shell,
+  written: string,
+  at: Span,
+  value: Word | undefined,
+  key: string | null = "0",
+): void {
   const { variables } = shell;
   const name = variables.target(written);
   if (name === undefined) return variables.forgetAll("a variable is set whose name is not known", at);
@@ -62,7 +81,8 @@ export function store(shell: Shell, written: string, at: Span, value: Word | und
   if (value && /[lu]/.test(attributes)) value = editText(value, attributes.includes("l") ? ",," : "^^");
   if (!value || key === null || attributes.includes("?"))
     return variables.set(name, { ...state, reason: { why: `${name} is set when the script runs`, cause: at } });
-  if (key === "0" && !before?.keys && (before?.words?.length ?? 0) <= 1) return variables.set(name, { ...state, words: [value] });
+  if (key === "0" && !before?.keys && (before?.words?.length ?? 0) <= 1)
+    return variables.set(name, { ...state, words: [value] });
   const array = variables.get(name) ?? { at, words: [] };
   if (!array.words || array.words.some(({ spreads }) => spreads)) return variables.set(name, state);
   const items = new Map(subscripts(array).map((one, index) => [one, array.words?.[index] ?? value])).set(key, value);
@@ -81,7 +101,9 @@ export function keyOf(shell: Shell, name: string, index: Word): string | null {
 }
 
 function numberWord(value: number, at: Span): Word {
-  return Number.isSafeInteger(value) ? madeWord(String(value), at) : unknownWord(at, false, { why: "it is calculated from an unknown number" });
+  return Number.isSafeInteger(value)
+    ? madeWord(String(value), at)
+    : unknownWord(at, false, { why: "it is calculated from an unknown number" });
 }
 
 /** The value of a text as arithmetic; NaN if it is unknown. */
@@ -114,9 +136,15 @@ export function evaluate(shell: Shell, node: Bash.ArithmeticExpression | undefin
     return result;
   };
   const textIn = (word: Bash.ArithmeticWord): Word => {
-    if (word.parts) return joinSegments(word.parts.flatMap((part) => expandPart(shell, part, "quoted")), at);
+    if (word.parts)
+      return joinSegments(
+        word.parts.flatMap((part) => expandPart(shell, part, "quoted")),
+        at,
+      );
     const name = /^\$(\w+|#)$/.exec(word.value)?.[1];
-    return name ? joinSegments(expandParameter(shell, { ...word, type: "SimpleExpansion", text: word.value }, "quoted"), at) : madeWord(word.value, at);
+    return name
+      ? joinSegments(expandParameter(shell, { ...word, type: "SimpleExpansion", text: word.value }, "quoted"), at)
+      : madeWord(word.value, at);
   };
   /** Runs one operand or the other, or with an unknown test either. */
   const either = (test: number, ifTrue: () => number, ifFalse: () => number): number => {
@@ -139,10 +167,15 @@ export function evaluate(shell: Shell, node: Bash.ArithmeticExpression | undefin
       return words ? evaluateText(shell, words[0] ?? madeWord("", at), depth + 1) : NaN;
     }
     case "ArithmeticTernary":
-      return either(value(node.test), () => value(node.consequent), () => value(node.alternate));
+      return either(
+        value(node.test),
+        () => value(node.consequent),
+        () => value(node.alternate),
+      );
     case "ArithmeticUnary": {
       const operand = value(node.operand);
-      if (node.operator.length === 1) return node.operator === "!" ? calculate("==", operand, 0) : calculate(node.operator, 0, operand);
+      if (node.operator.length === 1)
+        return node.operator === "!" ? calculate("==", operand, 0) : calculate(node.operator, 0, operand);
       const result = assign(node.operand, operand + (node.operator === "++" ? 1 : -1));
       return node.prefix ? result : operand;
     }
@@ -152,7 +185,8 @@ export function evaluate(shell: Shell, node: Bash.ArithmeticExpression | undefin
       if (operator === "=") return assign(left, value(right));
       if (operator === "&&") return either(value(left), isTrue, () => 0);
       if (operator === "||") return either(value(left), () => 1, isTrue);
-      if (/^([-+*/%&|^]|<<|>>)=$/.test(operator)) return assign(left, calculate(operator.slice(0, -1), value(left), value(right)));
+      if (/^([-+*/%&|^]|<<|>>)=$/.test(operator))
+        return assign(left, calculate(operator.slice(0, -1), value(left), value(right)));
       return calculate(operator, value(left), value(right));
     }
   }
@@ -165,7 +199,10 @@ function lookUp({ variables }: Shell, name: string, key: string | null): readonl
   const state = variables.get(variables.target(name) ?? "");
   if (!state?.words || key === null) return undefined;
   // The order of an associative array is that of a hash table.
-  if (key === "@") return state.attributes?.includes("A") && state.words.length > 1 ? state.words.map(({ at }) => unknownWord(at)) : state.words;
+  if (key === "@")
+    return state.attributes?.includes("A") && state.words.length > 1
+      ? state.words.map(({ at }) => unknownWord(at))
+      : state.words;
   const index = state.keys ? state.keys.indexOf(key) : Number(key);
   const isShifted = state.words.some(({ spreads }, before) => spreads && before <= index);
   return isShifted ? undefined : index < 0 ? [] : state.words.slice(index, index + 1);
@@ -174,11 +211,21 @@ function lookUp({ variables }: Shell, name: string, key: string | null): readonl
 function reasonFor({ variables }: Shell, name: string): Reason {
   const state = variables.peek(name) ?? variables.peek(STATE.sourced);
   if (!NAME.test(name)) return { why: "it depends on how the script is called" };
-  return state?.reason ?? { why: state ? `${name} is set when the script runs` : `${name} comes from outside the script`, cause: state?.at };
+  return (
+    state?.reason ?? {
+      why: state ? `${name} is set when the script runs` : `${name} comes from outside the script`,
+      cause: state?.at,
+    }
+  );
 }
 
 /** `${A:-b}`, `${A:=b}`, `${A:+b}` and `${A:?b}`. Returns the parameter's own words if they hold. */
-function withDefault(shell: Shell, part: Bash.ParameterExpansionPart, words: readonly Word[] | undefined, quoting: Quoting): Segment[] | "own" | undefined {
+function withDefault(
+  shell: Shell,
+  part: Bash.ParameterExpansionPart,
+  words: readonly Word[] | undefined,
+  quoting: Quoting,
+): Segment[] | "own" | undefined {
   const { parameter: name, operation } = part;
   if (operation?.type !== "Default") return "own";
   const { variables, surroundings } = shell;
@@ -186,7 +233,11 @@ function withDefault(shell: Shell, part: Bash.ParameterExpansionPart, words: rea
   const at = placeOf(shell, part);
   const text = words?.map((word) => word.text).join("");
   if (operator.endsWith("?")) return "own";
-  const isSet = !operator.startsWith(":") ? words && words.length > 0 : text === undefined || /^\ufffc+$/.test(text) ? undefined : text !== "";
+  const isSet = !operator.startsWith(":")
+    ? words && words.length > 0
+    : text === undefined || /^\ufffc+$/.test(text)
+      ? undefined
+      : text !== "";
   const given = (): Segment[] =>
     segmentsOf(shell, operand, quoting).map((one, index) => {
       const isUnquoted = !operand.parts || (operand.parts.every(({ type }) => type === "Literal") && index >= 0);
@@ -196,7 +247,8 @@ function withDefault(shell: Shell, part: Bash.ParameterExpansionPart, words: rea
   if (isSet) return "own";
   let value: Word | undefined = expandText(shell, operand);
   if (isSet === undefined) {
-    const isOutside = NAME.test(name) && !part.index && !part.prefix && !variables.peek(name) && !variables.peek(STATE.sourced);
+    const isOutside =
+      NAME.test(name) && !part.index && !part.prefix && !variables.peek(name) && !variables.peek(STATE.sourced);
     value = isOutside ? surroundings?.defaultOf(name, value, at) : undefined;
   }
   if (operator.endsWith("=")) store(shell, name, at, value, part.index ? null : "0");
@@ -205,7 +257,12 @@ function withDefault(shell: Shell, part: Bash.ParameterExpansionPart, words: rea
 }
 
 /** Applies an operator such as `%`, `/` or `:2:3`. */
-function operate(shell: Shell, { operation, parameter }: Bash.ParameterExpansionPart, words: readonly Word[], isList: boolean): readonly Word[] | undefined {
+function operate(
+  shell: Shell,
+  { operation, parameter }: Bash.ParameterExpansionPart,
+  words: readonly Word[],
+  isList: boolean,
+): readonly Word[] | undefined {
   if (!operation || operation.type === "Default") return words;
   let edited: (Word | undefined)[] = [undefined];
   if (operation.type === "Slice") {
@@ -218,8 +275,10 @@ function operate(shell: Shell, { operation, parameter }: Bash.ParameterExpansion
       const first = from < -word.text.length ? word.text.length : word.text.length - word.text.slice(from).length;
       return sliceOf(word, first, first + word.text.slice(first).slice(0, length).length);
     });
-  } else if (operation.type === "CaseModification" && !operation.operand?.text) edited = words.map((word) => editText(word, operation.operator));
-  else if (operation.type === "Remove") edited = words.map((word) => editText(word, operation.operator, expandPattern(shell, operation.operand)));
+  } else if (operation.type === "CaseModification" && !operation.operand?.text)
+    edited = words.map((word) => editText(word, operation.operator));
+  else if (operation.type === "Remove")
+    edited = words.map((word) => editText(word, operation.operator, expandPattern(shell, operation.operand)));
   else if (operation.type === "Replace") {
     const [pattern, replacement] = [expandPattern(shell, operation.pattern), expandText(shell, operation.replacement)];
     edited = words.map((word) => editText(word, operation.operator, pattern, replacement));
@@ -227,18 +286,28 @@ function operate(shell: Shell, { operation, parameter }: Bash.ParameterExpansion
   return edited.every((word) => word !== undefined) ? edited : undefined;
 }
 
-function expandParameter(shell: Shell, part: Bash.SimpleExpansionPart | Bash.ParameterExpansionPart, quoting: Quoting): Segment[] {
+function expandParameter(
+  shell: Shell,
+  part: Bash.SimpleExpansionPart | Bash.ParameterExpansionPart,
+  quoting: Quoting,
+): Segment[] {
   const braced = part.type === "ParameterExpansion" ? part : undefined;
   const at = placeOf(shell, part);
   let name = braced?.parameter ?? part.text.slice(1);
   const index = braced?.index;
   const list = /^[@*]$/.exec(index?.text ?? name)?.[0];
-  const unknown = (): Segment[] => [{ word: unknownWord(at, quoting === "bare" || list === "@", reasonFor(shell, name)), mode: "whole" }];
+  const unknown = (): Segment[] => [
+    { word: unknownWord(at, quoting === "bare" || list === "@", reasonFor(shell, name)), mode: "whole" },
+  ];
   const key = list || name === "#" ? "@" : index ? keyOf(shell, name, expandText(shell, index)) : "0";
   let words = name === "0" || /^[-?$!]$/.test(name) ? undefined : lookUp(shell, name === "#" ? "@" : name, key);
   if (braced?.prefix === "!") {
     const state = shell.variables.peek(name);
-    if (list) words = state && words?.every(({ value }) => value !== undefined) ? subscripts(state).map((one) => madeWord(one, at)) : undefined;
+    if (list)
+      words =
+        state && words?.every(({ value }) => value !== undefined)
+          ? subscripts(state).map((one) => madeWord(one, at))
+          : undefined;
     else {
       name = state?.attributes?.includes("n") ? "" : (words?.[0]?.value ?? "");
       words = /^\w+$/.test(name) ? lookUp(shell, name, "0") : undefined;
@@ -252,7 +321,14 @@ function expandParameter(shell: Shell, part: Bash.SimpleExpansionPart | Bash.Par
   if (other !== "own") return other ?? unknown();
   if (words && braced) words = operate(shell, braced, words, list !== undefined);
   if (words && (braced?.prefix === "#" || name === "#")) {
-    const count = key === "@" ? (words.some(({ spreads }) => spreads) ? NaN : words.length) : words[0] ? (words[0].value?.length ?? NaN) : 0;
+    const count =
+      key === "@"
+        ? words.some(({ spreads }) => spreads)
+          ? NaN
+          : words.length
+        : words[0]
+          ? (words[0].value?.length ?? NaN)
+          : 0;
     return [{ word: numberWord(count, at), mode: "whole" }];
   }
   if (!words) return unknown();
@@ -270,7 +346,11 @@ function expandPart(shell: Shell, part: Bash.WordPart, quoting: Quoting): Segmen
     case "Glob": {
       if (!part.parts) return [literal(shell, part, quoting)];
       const bracket = (at: number): Segment[] => whole(sliceOf(shell.source, at, at + 1));
-      return [...bracket(part.pos), ...part.parts.flatMap((inner) => expandPart(shell, inner, quoting)), ...bracket(part.end - 1)];
+      return [
+        ...bracket(part.pos),
+        ...part.parts.flatMap((inner) => expandPart(shell, inner, quoting)),
+        ...bracket(part.end - 1),
+      ];
     }
     case "ExtendedGlob":
     case "Literal":
@@ -294,7 +374,12 @@ function expandPart(shell: Shell, part: Bash.WordPart, quoting: Quoting): Segmen
       const printed = shell.variables.get(outputName(part))?.words?.[0];
       if (!printed) return whole(unknownWord(at, quoting === "bare", { why: "it is the output of a command" }));
       shell.surroundings?.used(printed, at);
-      return [{ word: sliceOf(printed, 0, printed.text.replace(/\n+$/, "").length), mode: quoting === "bare" ? "split" : "whole" }];
+      return [
+        {
+          word: sliceOf(printed, 0, printed.text.replace(/\n+$/, "").length),
+          mode: quoting === "bare" ? "split" : "whole",
+        },
+      ];
     }
     default:
       return whole(unknownWord(placeOf(shell, part)));
@@ -310,7 +395,9 @@ const MOST_IN_RANGE = 64;
 /** The numbers of `{1..4}` or `seq 1 4`, if they are few. */
 export function countUp(first: number, last: number, step: number, at: Span): Word[] | undefined {
   const length = Math.max(0, Math.floor((last - first) / step) + 1);
-  return length <= MOST_IN_RANGE ? Array.from({ length }, (_, index) => madeWord(String(first + index * step), at)) : undefined;
+  return length <= MOST_IN_RANGE
+    ? Array.from({ length }, (_, index) => madeWord(String(first + index * step), at))
+    : undefined;
 }
 
 /** The items of `{a,"b"}`, if they are only text. Unquoted JSON is such a list to the shell. */
@@ -337,7 +424,9 @@ export function expandWord(shell: Shell, node: Bash.Word): Word[] {
   const items = list && !another ? listedIn(shell, list) : undefined;
   if (!items) return splitFields(shell, segmentsOf(shell, node, "bare"), at);
   const segments = (word: Word): Segment[] =>
-    node.parts?.flatMap((part) => (part === list ? [{ word, mode: "whole" as const }] : expandPart(shell, part, "bare"))) ?? [];
+    node.parts?.flatMap((part) =>
+      part === list ? [{ word, mode: "whole" as const }] : expandPart(shell, part, "bare"),
+    ) ?? [];
   return items.flatMap((item) => splitFields(shell, segments(item), at));
 }
 
@@ -352,7 +441,9 @@ export function cutAt(word: Word, signs: string | undefined): Word[] | undefined
   if (signs === undefined) return undefined;
   const set = signs.replace(/[\\\]^-]/g, "\\$&");
   const parts = partsIn(word, new RegExp(`[${set}]+|[^${set}]+`, "g"));
-  const hasEmpty = parts.some(({ text }, index) => signs.includes(text.charAt(0)) && text.replace(/\s/g, "").length > Math.min(index, 1));
+  const hasEmpty = parts.some(
+    ({ text }, index) => signs.includes(text.charAt(0)) && text.replace(/\s/g, "").length > Math.min(index, 1),
+  );
   return hasEmpty ? undefined : parts;
 }
 
@@ -369,11 +460,17 @@ function splitFields(shell: Shell, segments: readonly Segment[], at: Span): Word
         else fields.at(-1)?.push({ ...part, spreads: part.text === UNKNOWN });
       }
   }
-  return fields.filter((parts) => parts.length > 0).map((parts) => ({ ...joinWords(parts, "", at), spreads: parts.every((part) => part.spreads) }));
+  return fields
+    .filter((parts) => parts.length > 0)
+    .map((parts) => ({ ...joinWords(parts, "", at), spreads: parts.every((part) => part.spreads) }));
 }
 
 function joinSegments(segments: readonly Segment[], at: Span): Word {
-  return joinWords(segments.flatMap(({ word, mode }) => (mode === "next" ? [madeWord(" ", at), word] : [word])), "", at);
+  return joinWords(
+    segments.flatMap(({ word, mode }) => (mode === "next" ? [madeWord(" ", at), word] : [word])),
+    "",
+    at,
+  );
 }
 
 /** The value of an assignment or a here-document, which is never split. */
@@ -384,7 +481,8 @@ export function expandText(shell: Shell, node: Bash.Word | Bash.HereDocBody): Wo
 /** A pattern of `case` or of `${A%b}`, as the source of a regular expression. What is quoted matches itself. */
 export function expandPattern(shell: Shell, node: Bash.Word): string | undefined {
   const parts = node.parts?.map((part) => {
-    const text = part.type === "Literal" ? part.text : joinSegments(expandPart(shell, part, "bare"), placeOf(shell, part)).text;
+    const text =
+      part.type === "Literal" ? part.text : joinSegments(expandPart(shell, part, "bare"), placeOf(shell, part)).text;
     return patternOf(text, part.type.endsWith("Quoted"));
   }) ?? [patternOf(node.text, false)];
   return parts.includes(undefined) ? undefined : parts.join("");

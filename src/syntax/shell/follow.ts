@@ -3,7 +3,17 @@ import type * as Bash from "unbash";
 import type { Located } from "../../model/source.js";
 import { madeWord, unknownWord, type Word } from "../../model/word.js";
 import { matchWord, type Status, testExpression, truthOf } from "./builtins.js";
-import { callFunction, inSubshell, type Jumps, outputOf, runCommand, type ScriptRun, via, type Walk, writesFile } from "./commands.js";
+import {
+  callFunction,
+  inSubshell,
+  type Jumps,
+  outputOf,
+  runCommand,
+  type ScriptRun,
+  via,
+  type Walk,
+  writesFile,
+} from "./commands.js";
 import { evaluate, expandText, expandWord, outputName, placeOf, store } from "./expand.js";
 import { enterScript, roundsOf } from "./job.js";
 import type { Environment, Invocation } from "./script.js";
@@ -42,27 +52,32 @@ function runIf(walk: Walk, [first, ...rest]: readonly (Bash.If | Bash.Elif)[], o
 function runCase(walk: Walk, { word, items }: Bash.Case): void {
   const { variables } = walk;
   substitute(walk, word);
-  variables.split(() => expandText(walk, word), (subject) => {
-    const paths: (Changes | undefined)[] = [];
-    let isTaken = false;
-    items.forEach((item, index) => {
-      const statuses = item.pattern.map((pattern) => matchWord(walk, subject, pattern));
-      const run = (inner: Walk, at: number, mustRun: boolean): void => {
-        const next = items[at];
-        if (!next) return;
-        const isSure = mustRun || next.pattern.some((pattern) => matchWord(walk, subject, pattern));
-        const body = (): void => {
-          visit(inner, next.body);
-          if (next.terminator === ";&" || next.terminator === ";;&") run(inner, at + 1, next.terminator === ";&");
+  variables.split(
+    () => expandText(walk, word),
+    (subject) => {
+      const paths: (Changes | undefined)[] = [];
+      let isTaken = false;
+      items.forEach((item, index) => {
+        const statuses = item.pattern.map((pattern) => matchWord(walk, subject, pattern));
+        const run = (inner: Walk, at: number, mustRun: boolean): void => {
+          const next = items[at];
+          if (!next) return;
+          const isSure = mustRun || next.pattern.some((pattern) => matchWord(walk, subject, pattern));
+          const body = (): void => {
+            visit(inner, next.body);
+            if (next.terminator === ";&" || next.terminator === ";;&") run(inner, at + 1, next.terminator === ";&");
+          };
+          if (isSure) body();
+          else variables.join([variables.aside(body), variables.aside(() => run(inner, at + 1, false))]);
         };
-        if (isSure) body();
-        else variables.join([variables.aside(body), variables.aside(() => run(inner, at + 1, false))]);
-      };
-      paths.push(branch(walk, !isTaken && statuses.some((status) => status !== false), (inner) => run(inner, index, true)));
-      isTaken ||= statuses.includes(true);
-    });
-    variables.join(isTaken ? paths : [...paths, new Map()]);
-  });
+        paths.push(
+          branch(walk, !isTaken && statuses.some((status) => status !== false), (inner) => run(inner, index, true)),
+        );
+        isTaken ||= statuses.includes(true);
+      });
+      variables.join(isTaken ? paths : [...paths, new Map()]);
+    },
+  );
 }
 
 /** `a && b || c`. Each command runs on the paths whose status so far lets it. */
@@ -113,7 +128,8 @@ function runLoop(outer: Walk, { enter, body, next, rounds }: Loop): void {
     variables.join([...continues.paths, end]);
     next?.();
   };
-  const leave = (): void => void (variables.ended && !wasEnded ? undefined : ends.paths.push(variables.since(ends.mark)));
+  const leave = (): void =>
+    void (variables.ended && !wasEnded ? undefined : ends.paths.push(variables.since(ends.mark)));
 
   let status: Status = true;
   for (let round = 0; status && !variables.ended; round++) {
@@ -151,22 +167,32 @@ function runFor(walk: Walk, node: Bash.For | Bash.Select): void {
   const at = placeOf(walk, node.name);
   for (const word of node.wordlist ?? []) substitute(walk, word);
   const list = (): readonly Word[] =>
-    node.wordlist?.flatMap((word) => expandWord(walk, word)) ?? variables.get(STATE.args)?.words ?? [unknownWord(at, true)];
+    node.wordlist?.flatMap((word) => expandWord(walk, word)) ??
+    variables.get(STATE.args)?.words ?? [unknownWord(at, true)];
   variables.split(list, (items) => {
-    const isListed = node.type === "For" && items.every(({ spreads, text }) => !spreads && !/[*?[]|^\ufffc$/.test(text));
+    const isListed =
+      node.type === "For" && items.every(({ spreads, text }) => !spreads && !/[*?[]|^\ufffc$/.test(text));
     const enter = (_: Walk, round: number | undefined): Status => {
       if (isListed && round === items.length) return false;
       const item = isListed && round !== undefined ? items[round] : undefined;
       store(walk, node.name.text, at, item);
       return item && true;
     };
-    runLoop(walk, { enter, body: node.body, rounds: walk.route.job && roundsOf(walk, node, isListed ? items.length : NaN) });
+    runLoop(walk, {
+      enter,
+      body: node.body,
+      rounds: walk.route.job && roundsOf(walk, node, isListed ? items.length : NaN),
+    });
   });
 }
 
 /** Runs the command substitutions in a node, and keeps what each prints for when its word is expanded. */
 function substitute(walk: Walk, node: Bash.SyntaxNode): void {
-  if (node.type !== "CommandExpansion" && node.type !== "ArithmeticCommandExpansion" && node.type !== "ProcessSubstitution")
+  if (
+    node.type !== "CommandExpansion" &&
+    node.type !== "ArithmeticCommandExpansion" &&
+    node.type !== "ProcessSubstitution"
+  )
     return walk.parser.forEachChild(node, (child) => substitute(walk, child));
   const { variables } = walk;
   const { script } = node;
@@ -208,9 +234,14 @@ function visit(walk: Walk, node: Bash.SyntaxNode): Status {
       const [only, another] = node.commands;
       if (!another) {
         const status = only && visit(walk, only);
-        return status !== undefined && node.prefixes.filter(({ type }) => type === "Negation").length % 2 === 1 ? !status : status;
+        return status !== undefined && node.prefixes.filter(({ type }) => type === "Negation").length % 2 === 1
+          ? !status
+          : status;
       }
-      for (const command of node.commands.slice(0, -1)) inSubshell({ ...via(walk, { redirected: true, output: undefined }), captures: false }, (inner) => visit(inner, command));
+      for (const command of node.commands.slice(0, -1))
+        inSubshell({ ...via(walk, { redirected: true, output: undefined }), captures: false }, (inner) =>
+          visit(inner, command),
+        );
       return runApart(walk, (inner) => visit(inner, node.commands.at(-1) ?? another));
     }
     case "AndOr":
@@ -223,7 +254,10 @@ function visit(walk: Walk, node: Bash.SyntaxNode): Status {
     case "Redirected": {
       for (const redirect of node.redirects) substitute(walk, redirect);
       if (!node.redirects.some(writesFile)) return visit(walk, node.command);
-      return visit({ ...via(walk, { redirected: true, output: outputOf(walk, node.redirects) }), captures: false }, node.command);
+      return visit(
+        { ...via(walk, { redirected: true, output: outputOf(walk, node.redirects) }), captures: false },
+        node.command,
+      );
     }
     case "TestCommand":
       substitute(walk, node);
@@ -257,7 +291,10 @@ function visit(walk: Walk, node: Bash.SyntaxNode): Status {
     case "Function": {
       const definition = { node, source: walk.source };
       variables.set(`${node.name.text}()`, { at: placeOf(walk, node.name), definition });
-      walk.functions.defined.set(node.name.text, [...(walk.functions.defined.get(node.name.text) ?? []).filter((one) => one.node !== node), definition]);
+      walk.functions.defined.set(node.name.text, [
+        ...(walk.functions.defined.get(node.name.text) ?? []).filter((one) => one.node !== node),
+        definition,
+      ]);
       return true;
     }
     default:
@@ -266,26 +303,52 @@ function visit(walk: Walk, node: Bash.SyntaxNode): Status {
 }
 
 /** Adds a script's commands to the run, and returns what the script leaves exported. */
-export function follow(run: ScriptRun, source: Word, { args, environment: inherited = new Map() }: Invocation): Environment {
+export function follow(
+  run: ScriptRun,
+  source: Word,
+  { args, environment: inherited = new Map() }: Invocation,
+): Environment {
   const script = parse(run, source);
   const { job, environment: given } = enterScript(source, run.route, inherited);
   const variables = new Variables(run.budget, given);
   if (args) variables.set(STATE.args, { at: source.at, words: args });
   const functions: Walk["functions"] = { defined: new Map(), called: new Set(), traps: [] };
-  const walk: Walk = { ...via(run, { job }), source, variables, functions, visit, loops: [], calls: [], frame: undefined, returns: undefined, exits: undefined, captures: false, nestedRounds: undefined, rounds: undefined };
+  const walk: Walk = {
+    ...via(run, { job }),
+    source,
+    variables,
+    functions,
+    visit,
+    loops: [],
+    calls: [],
+    frame: undefined,
+    returns: undefined,
+    exits: undefined,
+    captures: false,
+    nestedRounds: undefined,
+    rounds: undefined,
+  };
   visit(walk, script);
   const environment = variables.environment();
 
   // What is left may run at any point, so it can rely only on variables that are set once.
   variables.ended = false;
   const changing = [...variables.reassigned].filter((name) => NAME.test(name));
-  variables.forget(changing.map((name) => [name, undefined] as const), { why: "it is set in several places" });
+  variables.forget(
+    changing.map((name) => [name, undefined] as const),
+    { why: "it is set in several places" },
+  );
   for (const trap of functions.traps.splice(0)) variables.aside(trap);
   const uncalled = [...functions.defined.values()].flat().filter((one) => one.source.at.file === source.at.file);
-  const isNamedBy = (caller: Bash.Function, { name }: Bash.Function): boolean => source.text.slice(caller.body.pos, caller.end).includes(name.text);
+  const isNamedBy = (caller: Bash.Function, { name }: Bash.Function): boolean =>
+    source.text.slice(caller.body.pos, caller.end).includes(name.text);
   // Callers go first, so that the functions that they call get their arguments.
-  const isRoot = ({ node }: (typeof uncalled)[number]): boolean => uncalled.length > 200 || !uncalled.some((one) => one.node !== node && isNamedBy(one.node, node));
+  const isRoot = ({ node }: (typeof uncalled)[number]): boolean =>
+    uncalled.length > 200 || !uncalled.some((one) => one.node !== node && isNamedBy(one.node, node));
   for (const definition of new Set([...uncalled.filter(isRoot), ...uncalled]))
-    if (!functions.called.has(definition.node)) variables.aside(() => callFunction({ ...walk, site: `${walk.site} ${definition.node.pos}` }, definition, undefined));
+    if (!functions.called.has(definition.node))
+      variables.aside(() =>
+        callFunction({ ...walk, site: `${walk.site} ${definition.node.pos}` }, definition, undefined),
+      );
   return environment;
 }

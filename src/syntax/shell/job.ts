@@ -44,7 +44,8 @@ const RANGE = /^(?:\{(\d+)\.\.(\d+)\}|\$\(seq (?:(\d+) )?(\d+)\))$/;
 /** How often a `for` loop starts its body, if that is known and nothing in it waits for an earlier round or ends it. */
 export function roundsOf(shell: Shell, loop: Bash.For | Bash.Select, listed: number): Located<number> | undefined {
   const [first, last] = [loop.wordlist?.[0], loop.wordlist?.at(-1)];
-  if (!first || !last || /\b(wait|p?kill|break|continue|exit)\b/.test(shell.source.text.slice(last.end, loop.end))) return undefined;
+  if (!first || !last || /\b(wait|p?kill|break|continue|exit)\b/.test(shell.source.text.slice(last.end, loop.end)))
+    return undefined;
   // A long range is not listed.
   const [, from, to, start = from ?? "1", end = to] = (first === last && RANGE.exec(first.text)) || [];
   const value = listed || Number(end) - Number(start) + 1;

@@ -22,7 +22,14 @@ const ARITHMETIC: Readonly<Record<string, (a: number, b: number) => number | boo
   "!=": (a, b) => a !== b,
   ",": (_, b) => b,
 };
-export const COMPARISONS: Readonly<Record<string, string>> = { "-eq": "==", "-ne": "!=", "-lt": "<", "-le": "<=", "-gt": ">", "-ge": ">=" };
+export const COMPARISONS: Readonly<Record<string, string>> = {
+  "-eq": "==",
+  "-ne": "!=",
+  "-lt": "<",
+  "-le": "<=",
+  "-gt": ">",
+  "-ge": ">=",
+};
 
 /** NaN is unknown, as an operand and as the result. */
 export function calculate(operator: string, a: number, b: number): number {
@@ -47,14 +54,18 @@ const LONGEST_MATCHED = 300;
 export function matches(text: string | undefined, pattern: string | undefined): boolean | undefined {
   if (pattern === "[^]*") return true;
   if (text === undefined || pattern === undefined || pattern.includes("\\[")) return undefined;
-  return text.length > LONGEST_MATCHED || pattern.split("[^]*").length > 4 ? undefined : new RegExp(`^${pattern}$`).test(text);
+  return text.length > LONGEST_MATCHED || pattern.split("[^]*").length > 4
+    ? undefined
+    : new RegExp(`^${pattern}$`).test(text);
 }
 
 /** The operators of `${A#b}`, `${A/b/c}` and `${A^^}`. Undefined if the result is unknown. */
 export function editText(word: Word, operator: string, pattern?: string, replacement?: Word): Word | undefined {
   const { text, value } = word;
   if (/^[,^]/.test(operator))
-    return replaceIn(word, operator.length > 1 ? /[a-z]/gi : /^[a-z]/gi, ([letter]) => (operator.startsWith(",") ? letter.toLowerCase() : letter.toUpperCase()));
+    return replaceIn(word, operator.length > 1 ? /[a-z]/gi : /^[a-z]/gi, ([letter]) =>
+      operator.startsWith(",") ? letter.toLowerCase() : letter.toUpperCase(),
+    );
   if (matches(value, pattern) === undefined || value === undefined || text.length > LONGEST_MATCHED) return undefined;
   if (replacement) {
     if (!pattern || replacement.text.includes("&")) return undefined;
@@ -84,7 +95,9 @@ export function format([pattern, ...values]: readonly Word[], at: Span): Word {
     const filled = replaceIn(unescaped(pattern), /%%|%[^a-zA-Z]*[a-zA-Z]/g, ([conversion]) => {
       if (conversion === "%%") return "%";
       const value = values[next++] ?? madeWord("", at);
-      return conversion === "%s" || (/^%[di]$/.test(conversion) && /^(0|-?[1-9]\d*)$/.test(value.text)) ? value : UNKNOWN;
+      return conversion === "%s" || (/^%[di]$/.test(conversion) && /^(0|-?[1-9]\d*)$/.test(value.text))
+        ? value
+        : UNKNOWN;
     });
     rounds.push(filled);
   }
@@ -92,7 +105,12 @@ export function format([pattern, ...values]: readonly Word[], at: Span): Word {
 }
 
 /** What a command prints, if that follows from its arguments and its here-document. */
-export function printedBy(program: string | undefined, args: readonly Word[], input: Word | undefined, at: Span): Word | undefined {
+export function printedBy(
+  program: string | undefined,
+  args: readonly Word[],
+  input: Word | undefined,
+  at: Span,
+): Word | undefined {
   const texts = args.map(({ text }) => text);
   if (program === "cat") return texts.every((text) => text === "-") ? input : undefined;
   if (program === "printf") return format(texts[0] === "--" ? args.slice(1) : args, at);
@@ -101,10 +119,17 @@ export function printedBy(program: string | undefined, args: readonly Word[], in
     const flags = texts.slice(0, count < 0 ? undefined : count).join("");
     const line = joinWords(count < 0 ? [] : args.slice(count), " ", args[count]?.at ?? at);
     // Without -e, it depends on the shell whether escapes are read.
-    return joinWords([flags.includes("e") ? unescaped(line) : line, madeWord(flags.includes("n") ? "" : "\n", line.at)], "", line.at);
+    return joinWords(
+      [flags.includes("e") ? unescaped(line) : line, madeWord(flags.includes("n") ? "" : "\n", line.at)],
+      "",
+      line.at,
+    );
   }
   const last = args.at(-1);
-  const finds = program === "which" || (program === "command" && texts[0] === "-v") || (program === "type" && /^-[pP]$/.test(texts[0] ?? ""));
+  const finds =
+    program === "which" ||
+    (program === "command" && texts[0] === "-v") ||
+    (program === "type" && /^-[pP]$/.test(texts[0] ?? ""));
   if (finds && last) return joinWords([unknownWord(at), last], "/", at);
   if (program !== "expr" || texts.length !== 3 || !/^\d+ [-+*/%] \d+$/.test(texts.join(" "))) return undefined;
   const result = calculate(texts[1] ?? "", Number(texts[0]), Number(texts[2]));

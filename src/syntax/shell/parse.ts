@@ -6,11 +6,22 @@ import { TEMPLATE_REASON, withoutMarkers } from "../template.js";
 import { mergeRuns } from "./choices.js";
 import { followWords, type ScriptRun } from "./commands.js";
 import { follow } from "./follow.js";
-import { Budget, type Environment, type Invocation, type ParsedScript, type Surroundings, Unfollowable } from "./script.js";
+import {
+  Budget,
+  type Environment,
+  type Invocation,
+  type ParsedScript,
+  type Surroundings,
+  Unfollowable,
+} from "./script.js";
 import { asBash } from "./tree.js";
 
 /** A script file's commands. `invocation` is what its launcher gives it, if that is known. */
-export function parseScript(file: SourceFile, surroundings?: Surroundings, { environment, args }: Invocation = {}): Promise<ParsedScript> {
+export function parseScript(
+  file: SourceFile,
+  surroundings?: Surroundings,
+  { environment, args }: Invocation = {},
+): Promise<ParsedScript> {
   return parseShellText(madeWord(file.text, spanOf(file, 0, file.text.length)), environment, surroundings, args);
 }
 

@@ -52,16 +52,22 @@ function isSame(a: VariableState | undefined, b: VariableState | undefined): boo
   return a.definition?.node === b.definition?.node && a.hidden === b.hidden && text(a) === text(b);
 }
 
-function joinStates(name: string, states: readonly (VariableState | undefined)[], fork: Fork): VariableState | undefined {
+function joinStates(
+  name: string,
+  states: readonly (VariableState | undefined)[],
+  fork: Fork,
+): VariableState | undefined {
   const last = states.findLast(Boolean);
   if (!last || states.every((state) => isSame(state, last))) return last;
   const { at, keys } = last;
   const lists = states.flatMap((state) => (state?.words ? [state.words] : []));
   const isKnown = lists.length === states.length;
-  const isAlike = isKnown && states.every((one) => !one?.exported === !last.exported && one?.keys?.join() === keys?.join());
+  const isAlike =
+    isKnown && states.every((one) => !one?.exported === !last.exported && one?.keys?.join() === keys?.join());
   const isPlain = lists.every((list) => list.length === 1);
   const reason = { why: "its value depends on a branch or a loop", cause: at };
-  const hasChoice = (isKnown || !NAME.test(name)) && states.reduce((sum, one) => sum + countChoices(one), 0) <= MOST_CHOICES;
+  const hasChoice =
+    (isKnown || !NAME.test(name)) && states.reduce((sum, one) => sum + countChoices(one), 0) <= MOST_CHOICES;
   return {
     at,
     keys,
@@ -103,7 +109,8 @@ export class Variables {
   peek(name: string): VariableState | undefined {
     const outer = this.states.has(name) ? undefined : this.inherited.get(name);
     let state = outer ? { at: outer.at, words: [outer.value], exported: true } : this.states.get(name);
-    for (let pick; state?.choice && (pick = this.picks.get(state.choice.fork)) !== undefined;) state = state.choice.states[pick];
+    for (let pick; state?.choice && (pick = this.picks.get(state.choice.fork)) !== undefined;)
+      state = state.choice.states[pick];
     return state;
   }
 
