@@ -84,3 +84,22 @@ describe("unrendered templates", () => {
     expect([rulesOf(result), result.skipped.length]).toEqual([rules, 1 - rules.length]);
   });
 });
+
+describe("a node pool with placeholders", () => {
+  const CASE = join(ROOT, "fixtures/cases/values/karpenter-placeholder-in-flow-list");
+
+  test.each([
+    ["[${region}a]", "[{{ region }}a, @REGION@b]", ["k8s-no-matching-node"]],
+    ["[${region}a]", "${jsonencode({a = 1})}", ["k8s-no-matching-node"]],
+    ["tier: etl", "tier: ${tier}", []],
+    ["tier: etl", "${labels}", []],
+    ["tier: etl", "team: a\n        ${labels}", []],
+    ["tier: etl", "team: a\n${indent(8, labels)}", []],
+    ["tier: etl", "team: a\n{{ toYaml .Values.labels | indent 8 }}", []],
+    ["- key: topology.kubernetes.io/zone", "- key: ${key}", ["k8s-no-matching-node"]],
+    ["name: etl", "name: [etl", ["syntax"]],
+  ])("with %j as %j", async (written, changed, rules) => {
+    const pool = read(CASE, "infra/pool.yaml").replace(written, () => changed);
+    expect(rulesOf(await lintFiles({ "pool.yaml": pool, "job.yaml": read(CASE, "jobs/ledger.yaml") }))).toEqual(rules);
+  });
+});

@@ -7,9 +7,14 @@ import { isTemplate, TEMPLATE_REASON } from "../syntax/template.js";
 import type { Outcome, ReadContext } from "./reader.js";
 import { SYNTAX_FAULT } from "./topics.js";
 
+/** Terraform and `envsubst` put whole lines in the place of such a line. */
+const INSERTED_LINES = /^[ \t]*\$\{.*\}[ \t]*\r?$/m;
+
 /** Records that a file of ours does not parse, unless it is only waiting to be rendered. */
 export function refuse(fault: Problem, kind: string, context: ReadContext): NonNullable<Outcome> {
-  if (isTemplate(context.file) || context.file.text.includes(UNKNOWN)) return { skipped: TEMPLATE_REASON };
+  const { file } = context;
+  if (isTemplate(file) || file.text.includes(UNKNOWN) || INSERTED_LINES.test(file.text))
+    return { skipped: TEMPLATE_REASON };
   context.record(SYNTAX_FAULT, fault);
   return { kind };
 }

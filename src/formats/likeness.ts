@@ -57,7 +57,7 @@ function amountsIn(node: Node): string[] {
   }
   return entriesOf(node).flatMap((entry) => {
     if (isKubernetesBlock(entry)) return amountsIn(entry.value);
-    return entry.unknown || isNumberLike(entry.value) ? entry.name : amountsIn(entry.key);
+    return entry.value.kind === "unknown" || isNumberLike(entry.value) ? entry.name : amountsIn(entry.key);
   });
 }
 

@@ -1,7 +1,7 @@
 import type { Recorder } from "../model/fact.js";
 import type { Pool } from "../model/pool.js";
+import { holdsPlaceholder } from "../syntax/template.js";
 import { type Node, stringAt } from "../value/node.js";
-import { holdsPlaceholder } from "./prepare.js";
 import { NAMED } from "./topics.js";
 
 /** Records a pool or a request if its name is written out, and does not come from its file's. */

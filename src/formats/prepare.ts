@@ -1,8 +1,8 @@
 import { isFilledIn } from "../carriers/filled-in.js";
 import type { ReadContext } from "../carriers/reader.js";
 import { type SourceFile, textOf } from "../model/source.js";
-import { isPlaceholder } from "../syntax/template.js";
-import { type Duplicate, type Entry, itemsOf, type Node, scalarOf, scalarValue } from "../value/node.js";
+import { holdsPlaceholder } from "../syntax/template.js";
+import { type Duplicate, type Entry, itemsOf, type Node, scalarValue, unknownAt } from "../value/node.js";
 
 /** A parsed worker or request file. */
 export interface Documents {
@@ -24,10 +24,6 @@ export function mayHoldPlaceholders({ text }: SourceFile): boolean {
   return /\{\{|\{[A-Za-z_]\w*\}|\$(?!schema)|%|__|\ufffc/.test(text) || BARE_WORD.test(text);
 }
 
-export function holdsPlaceholder(text: string): boolean {
-  return isPlaceholder(text) || /(?<!\\\w)\{[A-Za-z_]\w*\}|(?<![^\W_])__[A-Z][A-Z\d_]*__/.test(text);
-}
-
 /** To YAML, `{{X}}` and `{X}` are mappings. `resources: {gpu}` is likelier a slip. */
 function isBraced({ name }: Entry, node: Node): boolean {
   const text = node.kind === "mapping" && node.entries.length === 1 ? textOf(node) : "";
@@ -43,7 +39,7 @@ export function isUnfilled(entry: Entry): boolean {
 
 /**
  * Makes a file's trees ready for the schema. The config's `extraKeys` get names that start with `x-`, and an entry
- * with a placeholder in it is marked as unknown. `ownKeys` are the format's, which stay what they are.
+ * with a placeholder in it is unknown. `ownKeys` are the format's, which stay what they are.
  */
 export function prepare(parsed: Documents, ownKeys: readonly string[], context: ReadContext): Documents {
   const { file, vocabulary } = context;
@@ -57,7 +53,7 @@ export function prepare(parsed: Documents, ownKeys: readonly string[], context: 
     const word = parent.endsWith("esources") || COUNT_KEY.test(name) ? scalarValue(value) : undefined;
     const isReplaced = typeof word === "string" && BARE_WORD.test(`:${word}`) && isFilledIn(word, file, context);
     if (holdsPlaceholder(name) || isUnfilled(entry) || isReplaced) {
-      const place = scalarOf(value, null);
+      const place = unknownAt(value, "it is filled in later");
       done.set(value, place);
       return { ...entry, value: place, unknown: true };
     }

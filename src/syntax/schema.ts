@@ -2,7 +2,6 @@ import type { Problem } from "../model/finding.js";
 import { type Span, spanOf } from "../model/source.js";
 import { nearest } from "../model/spelling.js";
 import { listOf, quote } from "../model/wording.js";
-import { describeCharacter, TYPOGRAPHIC_QUOTE } from "./faults.js";
 import {
   describe,
   entriesOf,
@@ -14,6 +13,7 @@ import {
   toPlain,
   valueSpan,
 } from "../value/node.js";
+import { describeCharacter, TYPOGRAPHIC_QUOTE } from "./faults.js";
 
 /** The parts of a JSON Schema that messages are made from. */
 interface Schema {
@@ -64,7 +64,6 @@ interface SchemaPlace {
   readonly node: Node;
   readonly name: string;
   readonly at: Span;
-  readonly unknown?: boolean;
 }
 
 /** Finds entries by name, indexing each mapping once, so that many errors in one large mapping stay cheap. */
@@ -147,7 +146,7 @@ export function schemaProblems(validate: Validator, root: Node, name: string, st
     for (const step of instancePath.split("/").slice(1)) {
       const entry = find(place.node, step.replaceAll("~1", "/").replaceAll("~0", "~"));
       const item = itemsOf(place.node)[Number(step)];
-      if (entry) place = { node: entry.value, name: quote(entry.name), at: valueSpan(entry), unknown: entry.unknown };
+      if (entry) place = { node: entry.value, name: quote(entry.name), at: valueSpan(entry) };
       else if (item) place = { node: item, name: `each item of ${place.name}`, at: startOf(item) };
     }
     const known = Object.keys(parentSchema.properties ?? {}).filter((key) => key !== "$schema");
@@ -158,11 +157,13 @@ export function schemaProblems(validate: Validator, root: Node, name: string, st
       const isSet = (key: string): boolean => find(place.node, key) !== undefined;
       if (entry && help !== null) problems.push(unknownKey(entry, known, help, isSet));
     } else if (missingProperty !== undefined) {
+      // An unknown value is left out of what is validated.
+      if (find(place.node, missingProperty)) continue;
       // A misspelling of the key already has its finding.
       if (entriesOf(place.node).some((entry) => nearest(entry.name, known) === missingProperty)) continue;
       const message = `${place.name} has no ${quote(missingProperty)}`;
       problems.push({ at: place.at, message, help: `add ${quote(missingProperty)}` });
-    } else if (!place.unknown && !reported.has(instancePath)) {
+    } else if (place.node.kind !== "unknown" && !reported.has(instancePath)) {
       reported.add(instancePath);
       problems.push(wrongValue(place, parentSchema));
     }

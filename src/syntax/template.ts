@@ -27,6 +27,11 @@ export function isPlaceholder(value: unknown): boolean {
   return typeof value === "string" && /\{\{|\{%|<%|\$\{|^\$\(?[A-Za-z_]|\ufffc/.test(value);
 }
 
+/** As `isPlaceholder`, and also what `str.format` or `sed` fills in. */
+export function holdsPlaceholder(text: string): boolean {
+  return isPlaceholder(text) || /(?<!\\\w)\{[A-Za-z_]\w*\}|(?<![^\W_])__[A-Z][A-Z\d_]*__/.test(text);
+}
+
 /** Why a value cannot be read, if it cannot: it is unknown, or is still a template's placeholder. */
 export function asUnknown(node: Node | undefined): Unknown | undefined {
   if (node?.kind === "unknown") return node;

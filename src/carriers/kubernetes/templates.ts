@@ -1,5 +1,5 @@
 import { type SourceFile, type Span, spanOf } from "../../model/source.js";
-import { embeddedFile, replaceIn, spanIn, UNKNOWN, type Word } from "../../model/word.js";
+import { embeddedFile, spanIn, type Word } from "../../model/word.js";
 import { mover } from "../../syntax/edit.js";
 import { isTemplate, MARKER } from "../../syntax/template.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
@@ -28,15 +28,13 @@ function parseMasked(text: Word, file: SourceFile): readonly Node[] {
 /** `parses` says that the file is YAML as it is written. Only the objects that have markers are then returned. */
 export function maskObjects(file: SourceFile, parses: boolean): MaskedObjects | undefined {
   const isMarked = isTemplate(file) || (!parses && (file.text.search(MARKER) >= 0 || file.text.includes("${")));
-  const rendered = isMarked ? render(file, "manifest", []) : undefined;
-  if (!rendered) return undefined;
-  let documents = parseMasked(rendered.text, file);
   // A script's own variables are written like placeholders, so these are masked only where YAML cannot hold them.
-  if (documents.length === 0)
-    documents = parseMasked(
-      replaceIn(rendered.text, /\$\{[^{}\n]*\}/g, () => UNKNOWN),
-      file,
-    );
-  const objects = collectObjects(documents).objects.filter(({ node }) => !parses || isUnrendered(node));
-  return { objects, doubtful: rendered.doubtful };
+  for (const withVariables of isMarked ? [false, true] : []) {
+    const rendered = render(file, "manifest", [], withVariables);
+    const documents = rendered ? parseMasked(rendered.text, file) : [];
+    if (!rendered || documents.length === 0) continue;
+    const objects = collectObjects(documents).objects.filter(({ node }) => !parses || isUnrendered(node));
+    return { objects, doubtful: rendered.doubtful };
+  }
+  return undefined;
 }

@@ -17,6 +17,7 @@ const ON_RESOURCES =
 /** A placeholder that stands for a whole block of settings, or for lines of its own. */
 const UNKNOWN_BLOCK =
   /^[ \t]*\ufffc[ \t,]*$|(?:^|[\s{"])(?:resources|limits|requests|spec|executor|driver|workers?|template|containers|env|conf|[a-z]+Conf|nodeSelector|tolerations|affinity)"?: *"?\ufffc"?,?[ \t]*$/m;
+const VARIABLE = /\$\{(?!\{)(?:[^{}\n]|\{[^{}\n]{0,200}\}){0,500}\}/g;
 const AMOUNT = /(?<=[:=][ \t]{0,40}["']?|(?:-|--[\w-]{1,40}) ["']?|<value>)\d[\d.]*[A-Za-z]{0,3}\b/g;
 
 function shellWord({ directive, blocks }: TemplateLine): string {
@@ -132,12 +133,19 @@ function withValues(text: Word, format: string): Word {
 
 /**
  * Undefined if too little of the file can be known. `words` are bare words that stand for values. The format
- * "manifest" is YAML whose readers can tell a hole from a value, so no branch has to be guessed.
+ * "manifest" is YAML whose readers can tell a hole from a value, so no branch has to be guessed. `withVariables`
+ * masks each `${…}` too.
  */
-export function render(file: SourceFile, format: string, words: readonly string[]): Rendered | undefined {
+export function render(
+  file: SourceFile,
+  format: string,
+  words: readonly string[],
+  withVariables = false,
+): Rendered | undefined {
   const whole = spanOf(file, 0, file.text.length);
+  const written = madeWord(file.text, whole);
   const bare = new RegExp(String.raw`(?<![\w$.-])(?:${words.join("|")})\b(?!["']?[=:])`, "g");
-  const lines = splitTemplate(madeWord(file.text, whole))?.map((line) => {
+  const lines = splitTemplate(withVariables ? replaceIn(written, VARIABLE, () => UNKNOWN) : written)?.map((line) => {
     const text = file.text.includes("</")
       ? replaceIn(line.text, /\{\{.*?\}\}|\$\{ .*?\}|<%=.*?%>|\b__[A-Z\d_]+__/g, () => UNKNOWN)
       : withoutMarkers(line.text);

@@ -1,7 +1,7 @@
 // The task and thread options of MPAS-Analysis: their defaults, and their values in a config file.
-import { holdsPlaceholder } from "../../formats/prepare.js";
 import type { IniFile, IniLine, IniOption, IniSection } from "../../syntax/ini.js";
 import { pythonInt } from "../../syntax/python/numbers.js";
+import { holdsPlaceholder } from "../../syntax/template.js";
 
 /** Where the facts in a rule's explanation come from. */
 export const VERIFIED_VERSION = "Checked against MPAS-Analysis 1.14.0 and its config library, tranche 0.4.0.";

@@ -9,13 +9,14 @@ import { stem } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
 import { parseJson, parseJsonTemplate } from "../../syntax/json.js";
 import { schemaProblems, startOf } from "../../syntax/schema.js";
-import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt } from "../../value/node.js";
+import { holdsPlaceholder } from "../../syntax/template.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
+import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt } from "../../value/node.js";
 import { isAmounts } from "../evidence.js";
 import { isNamedLikeJobs, isNamedLikeWorkers } from "../file-names.js";
 import { strongest } from "../likeness.js";
 import { recordNamed } from "../named.js";
-import { type Documents, holdsPlaceholder, mayHoldPlaceholders, ownDuplicates, prepare } from "../prepare.js";
+import { type Documents, mayHoldPlaceholders, ownDuplicates, prepare } from "../prepare.js";
 import { unknownKeyHelp } from "../stray-keys.js";
 import { REQUESTED_BLOCK, SCHEMA_FAULTS } from "../topics.js";
 import { brokenLikeness, leaveAlone } from "../unclaimed.js";
@@ -32,7 +33,7 @@ function requestNodes(root: Node, { anchored }: Documents, context: ReadContext)
     return root.items;
   }
   const list = requestList(root);
-  if (!list || list.unknown) return [root];
+  if (!list || list.value.kind === "unknown") return [root];
   const problems = schemaProblems(validateRequestList, root, "the file", (entry, _, known) => {
     if (entry === list) return `write "requests"${list.value.kind === "sequence" ? "" : ", with a list under it"}`;
     return anchored.has(entry.value) ? null : unknownKeyHelp(entry, known);

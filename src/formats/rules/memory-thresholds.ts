@@ -65,7 +65,7 @@ export const memoryThresholds: Rule<Node> = {
     let earlier: Threshold | undefined;
     for (const fallback of DEFAULTS) {
       const entry = entryAt(memory, fallback.name);
-      const problem = entry && !entry.unknown && valueProblem(entry);
+      const problem = entry && entry.value.kind !== "unknown" && valueProblem(entry);
       if (problem) problems.push(problem);
       const value = entry ? scalarValue(entry.value) : fallback.value;
       if (typeof value !== "number") continue;

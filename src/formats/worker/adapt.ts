@@ -31,7 +31,7 @@ function readBlock(block: Node, context: Recorder): { minimum?: number; maximum?
   for (const name of ["interval", "target_duration", "startup"]) {
     const entry = setting(block, name);
     const isCompound = name === "startup" && parseCompoundDuration(scalarValue(entry?.value)) !== undefined;
-    if (entry && !entry.unknown && !isCompound) context.record(ADAPT_DURATION, entry);
+    if (entry && entry.value.kind !== "unknown" && !isCompound) context.record(ADAPT_DURATION, entry);
   }
   return { minimum: minimum?.value, maximum: maximum?.value };
 }

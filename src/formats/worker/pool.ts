@@ -7,6 +7,7 @@ import { idOf, type Offer, type Pool } from "../../model/pool.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
 import { quote } from "../../model/wording.js";
 import { schemaProblems, startOf, type StrayKey } from "../../syntax/schema.js";
+import { holdsPlaceholder } from "../../syntax/template.js";
 import {
   describe,
   type Duplicate,
@@ -24,7 +25,6 @@ import {
 import { readAmount, usableAmount } from "../amounts.js";
 import { isKnownKey, isNumberLike, isTypicalName } from "../evidence.js";
 import { recordName } from "../names.js";
-import { holdsPlaceholder } from "../prepare.js";
 import { strayKeyHelp, unknownKeyHelp } from "../stray-keys.js";
 import {
   DASK_CONFIG,
@@ -110,7 +110,7 @@ function readOffers(
 function readNativeShape(root: Mapping, context: ReadContext): boolean {
   const sections = [2, 3].map((depth) => entryAt(root, ...NATIVE_PATH.slice(0, depth)));
   const entry = sections.find((found) => found && found.value.kind !== "mapping");
-  if (!entry || entry.unknown) return entry !== undefined;
+  if (!entry || entry.value.kind === "unknown") return entry !== undefined;
   const blank = scalarValue(entry.value) === null;
   const effect = blank
     ? "it sets nothing, and stops workers from starting once the config is refreshed"
@@ -251,7 +251,7 @@ export function readPool(root: Mapping, defaultName: string, file: WorkerFile): 
     maxReplicas: most === "unknown" ? undefined : most,
   };
   if (machine) {
-    const type = machine.unknown ? undefined : stringAt(root, "machine");
+    const type = machine.value.kind === "unknown" ? undefined : stringAt(root, "machine");
     context.record(MACHINE_POOL, { id: idOf(pool), type, at: valueSpan(machine) });
   }
   context.record(WRITTEN_POOL, { pool, root, resources: home?.value, native: native !== undefined });

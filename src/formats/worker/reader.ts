@@ -9,8 +9,8 @@ import { stem } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
 import { schemaProblems, startOf } from "../../syntax/schema.js";
 import { isTemplate } from "../../syntax/template.js";
-import { describe, entriesOf, entryAt, itemsOf, type Node } from "../../value/node.js";
 import { parseYaml, type YamlFile } from "../../syntax/yaml/parse.js";
+import { describe, entriesOf, entryAt, itemsOf, type Node } from "../../value/node.js";
 import { isNamedLikeWorkers, isOtherToolsName } from "../file-names.js";
 import { strongest, type Weighing } from "../likeness.js";
 import { recordNamed } from "../named.js";
@@ -68,7 +68,7 @@ function readDocuments(yaml: Documents, file: WorkerFile): boolean {
       return file.anchored.has(entry.value) ? null : unknownKeyHelp(entry, known);
     });
     context.record(SCHEMA_FAULTS, problems);
-    if (pools.length === 0 && (problems.length > 0 || poolList(root)?.unknown))
+    if (pools.length === 0 && (problems.length > 0 || poolList(root)?.value.kind === "unknown"))
       leaveGap({ kind: "worker" }, { engine: null }, context);
     return pools;
   });

@@ -1,6 +1,7 @@
 import { isInGroup } from "../../carriers/kubernetes/objects.js";
 import { hasHole, textAt } from "../../carriers/templates/unknowns.js";
 import type { Recorder } from "../../model/fact.js";
+import { isUnknown } from "../../syntax/template.js";
 import { type Entry, entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../value/node.js";
 import type { ObjectReader } from "../kubernetes/claims.js";
 import { readRequirements } from "../kubernetes/scheduling/constraints.js";
@@ -9,6 +10,7 @@ import { machineOf, unknownMachine } from "./lookup.js";
 
 const DEFAULT_TYPE = "m5.large";
 const DEFAULT_NODES = 2;
+const GROUP_LISTS = ["nodeGroups", "managedNodeGroups"];
 
 /** An autoscaler may grow it to its `maxSize`. */
 function mostNodes(group: Node): number | undefined {
@@ -65,11 +67,12 @@ function groupsIn(config: Node, key: string): Node[] {
 function findOtherNodes(config: Node): Entry | undefined {
   const isAuto = scalarValue(nodeAt(config, "autoModeConfig", "enabled")) === true;
   const keys = ["karpenter", "fargateProfiles", ...(isAuto ? ["autoModeConfig"] : [])];
-  return keys.map((key) => entryAt(config, key)).find(Boolean);
+  const unread = GROUP_LISTS.filter((key) => [nodeAt(config, key), ...itemsOf(nodeAt(config, key))].some(isUnknown));
+  return [...keys, ...unread].map((key) => entryAt(config, key)).find(Boolean);
 }
 
 function hasNodes(config: Node): boolean {
-  const groups = ["nodeGroups", "managedNodeGroups"].flatMap((key) => groupsIn(config, key));
+  const groups = GROUP_LISTS.flatMap((key) => groupsIn(config, key));
   return groups.length > 0 || findOtherNodes(config) !== undefined || hasHole(config);
 }
 

@@ -3,8 +3,9 @@ import type { LabelRequirement, Taint } from "../../model/constraints.js";
 import { GAP, POOL, type Recorder } from "../../model/fact.js";
 import type { Offer, Pool } from "../../model/pool.js";
 import { inFile, type Span } from "../../model/source.js";
+import { UNKNOWN } from "../../model/word.js";
 import { quote } from "../../model/wording.js";
-import { isPlaceholder } from "../../syntax/template.js";
+import { isPlaceholder, isUnknown } from "../../syntax/template.js";
 import { entriesOf, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
 import { NODES } from "../kubernetes/claims.js";
 import { nodePool } from "../kubernetes/nodes.js";
@@ -23,7 +24,11 @@ export function labelled(key: string, ...values: string[]): LabelRequirement {
 }
 
 export function unreadLabelsIn(labels: Node | undefined): string[] {
-  return entriesOf(labels).flatMap(({ name, value }) => (textIn(value) === undefined ? name : []));
+  const isOpen = isUnknown(labels) || (labels?.kind === "mapping" && labels.open !== undefined);
+  return [
+    ...entriesOf(labels).flatMap(({ name, value }) => (textIn(value) === undefined ? name : [])),
+    ...(isOpen ? [UNKNOWN] : []),
+  ];
 }
 
 /** A list of taints, or eksctl's older mapping of keys to "value:Effect". One that cannot be read keeps no pod off. */
@@ -85,7 +90,9 @@ function labelsFor(group: NodeGroup, term: readonly LabelRequirement[]): Map<str
   const all = [...group.requirements, ...term];
   for (const key of new Set(all.map((one) => one.key))) {
     if (isMachineLabel(key)) continue;
-    const isFree = (SYSTEM_LABEL.test(key) && !STATED_ONLY.test(key)) || group.unreadLabels.includes(key);
+    const isFree =
+      (SYSTEM_LABEL.test(key) && !STATED_ONLY.test(key)) ||
+      group.unreadLabels.some((one) => one === key || isPlaceholder(one));
     const mayHave = isFree || group.requirements.some((one) => one.key === key);
     const values = all.flatMap(({ key: own, operator, values }) => {
       const step = operator === "Gt" ? 1 : operator === "Lt" ? -1 : 0;

@@ -1,9 +1,12 @@
 import { inPoolUnits, readQuantity } from "../../carriers/kubernetes/amounts.js";
 import { isInGroup, type KubeObject } from "../../carriers/kubernetes/objects.js";
+import { textAt } from "../../carriers/templates/unknowns.js";
 import type { LabelRequirement } from "../../model/constraints.js";
 import type { Recorder } from "../../model/fact.js";
 import { textOf } from "../../model/source.js";
-import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
+import { UNKNOWN } from "../../model/word.js";
+import { isPlaceholder, isUnknown } from "../../syntax/template.js";
+import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
 import type { ObjectReader } from "../kubernetes/claims.js";
 import { readRequirements } from "../kubernetes/scheduling/constraints.js";
 import { GPU, labelled, recordGroup, taintsIn, unreadLabelsIn } from "./groups.js";
@@ -59,12 +62,14 @@ function readNodePool({ kind, name, at, node }: KubeObject, recorder: Recorder):
   const list = entryAt(spec, "requirements");
   const own = isOld ? "karpenter.sh/provisioner-name" : "karpenter.sh/nodepool";
   const stated = readRequirements(labels, list?.value);
-  const unread = itemsOf(list?.value).flatMap((item) =>
-    stated.some((one) => one.at === item) ? [] : (stringAt(item, "key") ?? ""),
+  const items = list && isUnknown(list.value) ? [list.value] : itemsOf(list?.value);
+  const unread = items.flatMap((item) =>
+    stated.some((one) => one.at === item) ? [] : (textAt(item, "key") ?? UNKNOWN),
   );
   const isAws = !/AKSNodeClass|GCENodeClass|karpenter\.(azure|k8s\.(?!aws))|KWOK/.test(textOf(node));
   const named = stated.find(({ key, operator }) => operator === "In" && TYPE_LABEL.test(key));
-  const isReadable = list?.value.kind === "sequence" && !unread.some((key) => key === "" || isMachineLabel(key));
+  const isReadable =
+    list?.value.kind === "sequence" && !unread.some((key) => isPlaceholder(key) || isMachineLabel(key));
   const candidates = named ? named.values.flatMap((type) => machineOf(type) ?? []) : isAws && isReadable ? AWS : [];
   const sizing = named ?? stated.find(({ key }) => AWS_LABEL.test(key));
   const limits = isOld ? nodeAt(spec, "limits", "resources") : nodeAt(node, "spec", "limits");
