@@ -13,6 +13,7 @@ import { UNREAD_FILE, UNRECOGNIZED_FILE } from "../rules/topics.js";
 import { NOTEBOOK_EXTENSION, extensionOf } from "../syntax/file-types.js";
 import { suppressionsIn } from "../syntax/suppressions.js";
 import { isTemplate, TEMPLATE_REASON } from "../syntax/template.js";
+import { holdsOnlyDefinitions } from "../syntax/yaml/definitions.js";
 import type { Candidate } from "../workspace/discover.js";
 import type { FileSystem } from "../workspace/file-system.js";
 import { decode } from "../workspace/files.js";
@@ -173,6 +174,7 @@ function readOpened({ file, tooLarge }: Opened, bytes: Buffer, candidate: Candid
   if (tooLarge && (source.format !== "" || named)) return refuseLarge(source, bytes, named, run);
   const fault = encodingFault(source);
   if (fault) return refuseWhole(source, fault, named, run);
+  if (source.walked && holdsOnlyDefinitions(file.text)) return UNRELATED;
   const takers = takersOf(source);
   const isTaken = takers.routes.length + takers.documents.length > 0;
   if (source.walked && !isTaken && !unreadSetting(file) && !mayNeedRendering(source, undefined, false))

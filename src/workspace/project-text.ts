@@ -14,6 +14,9 @@ const HEAD_BYTES = 8192;
 /** Past these, a file is data: one that git keeps, and one that it ignores. */
 const MOST_BYTES = { kept: 200_000_000, ignored: 1_000_000 } as const;
 
+/** This much of a project's text is kept from one search for the next. */
+const KEPT_BYTES = 100_000_000;
+
 /** Looks through a project's text files, prose included, whatever the run reads. */
 export interface TextSearch {
   /** The files that hold a text, among those that git does not ignore. */
@@ -62,6 +65,17 @@ export function textSearch(
     { around: [...configured, folders.cwd], gitignore: false },
   ];
   const areas: Area[] = [];
+  const kept = new Map<string, Buffer | undefined>();
+  let room = KEPT_BYTES;
+
+  function readOnce(path: string, mostBytes: number): Buffer | undefined {
+    if (kept.has(path)) return kept.get(path);
+    const bytes = textBytes(fs, path, mostBytes);
+    if ((bytes?.length ?? 0) > room) return bytes;
+    room -= bytes?.length ?? 0;
+    kept.set(path, bytes && Buffer.from(bytes));
+    return bytes;
+  }
 
   function* eachArea(): Iterable<Area> {
     for (const [index, { around, gitignore }] of nearestFirst.entries()) {
@@ -82,7 +96,7 @@ export function textSearch(
   function looker({ answers, mostBytes }: Area, texts: readonly string[]): (path: string) => string[] {
     const find = textFinder(texts);
     return (path) => {
-      const bytes = contents.get(path) ?? textBytes(fs, path, mostBytes);
+      const bytes = contents.get(path) ?? readOnce(path, mostBytes);
       if (!bytes || (texts.length === 1 && !texts.some((text) => bytes.includes(text)))) return [];
       const held = new Set<string>();
       for (const { text } of find(bytes.toString())) if (held.add(text).size === texts.length) break;
@@ -109,6 +123,7 @@ export function textSearch(
       if (texts.length > 0) for (const area of eachArea()) yield* holdingIn(area, texts);
     },
     refresh(path) {
+      kept.delete(path);
       const area = areas.find(({ paths }) => paths.has(path));
       if (!area) return [];
       const held = [...area.answers].flatMap(([text, files]) => {
