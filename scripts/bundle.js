@@ -4,7 +4,7 @@ import { basename, join, relative, resolve, sep } from "node:path";
 import { build, transform } from "esbuild";
 
 /** Nearly every run needs these and what they import. */
-const CORE = ["run/lint", "formats/worker/reader", "formats/rules/index", "rules/file/index"].map((name) =>
+const CORE = ["run/lint", "formats/classify", "formats/rules/index", "rules/file/index"].map((name) =>
   resolve(`src/${name}.ts`),
 );
 

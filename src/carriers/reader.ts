@@ -3,7 +3,7 @@ import type { SourceFile } from "../model/source.js";
 import type { Version, Versioned } from "../model/version.js";
 import type { Word } from "../model/word.js";
 import type { Needed } from "../syntax/python/select.js";
-import type { InputKind, Inputs, Source, Unreadable } from "./input.js";
+import type { Carried, InputKind, Inputs, Source, Unreadable } from "./input.js";
 
 /** Whether a worker file has its resources at the root, or where its engine's own config has them. */
 export type WorkerLayout = "auto" | "root" | "native";
@@ -95,3 +95,27 @@ export interface DocumentReader extends Detecting {
 }
 
 export type Reader = { [Kind in InputKind]: InputReader<Kind> }[InputKind] | DocumentReader;
+
+/** `wanted` has the kinds of input whose readers have detected something, so that others need not be made. */
+export type Extract = (
+  context: ReadContext,
+  wanted: readonly InputKind[],
+) => Iterable<Carried> | Promise<Iterable<Carried>>;
+
+/** Unwraps one kind of file for every engine. */
+export interface Carrier {
+  readonly formats: readonly string[];
+  /** The names of files that have its first format, whatever their extension. */
+  readonly names?: RegExp;
+  /** What it leads to. It runs only if a reader of one of these detects something of its own in the source. */
+  readonly yields: readonly InputKind[];
+  /** A cheap look at the text, where the format alone does not say that the source is this carrier's. */
+  readonly detect?: (source: Source) => boolean;
+  /** If a source fails this look, the readers of scripts are not asked about it. */
+  readonly holdsCommands?: (source: Source) => boolean;
+  /** Whether the source may hold texts of other formats, or draw on other files. It then runs even if no reader detects anything. */
+  readonly embeds?: (source: Source) => boolean;
+  /** It also runs if the source holds a setting of some engine, which its commands may write to a file or hand on. */
+  readonly forSettings?: true;
+  readonly load: () => Promise<Extract>;
+}

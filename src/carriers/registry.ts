@@ -2,7 +2,7 @@
 // No carrier knows an engine. reader.ts and plugin.ts say what engines, hosts and formats plug in.
 import { holds } from "../syntax/clues.js";
 import { CPP_EXTENSIONS, JVM_EXTENSIONS, PYTHON_EXTENSIONS, SCRIPT_EXTENSIONS } from "../syntax/file-types.js";
-import type { Carrier } from "./carrier.js";
+import type { Carrier } from "./reader.js";
 import { drawsOnOthers, mayBeCompose } from "./compose/detect.js";
 import { mayHoldFiles } from "./kubernetes/detect.js";
 import { mayBeGitHub, mayBeGitLab } from "./pipelines/detect.js";

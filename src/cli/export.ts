@@ -4,7 +4,7 @@ import { PLAIN } from "../report/terminal.js";
 import { findingsText } from "../report/text.js";
 import { lintOptionsOf, type RunFlags } from "./flags.js";
 import { deliver, STDERR, write } from "./io.js";
-import { layoutOption } from "./options.js";
+import { layoutOption } from "./flags.js";
 
 interface ExportFlags extends RunFlags {
   readonly to: ExportForm;

@@ -5,7 +5,7 @@ import { requireRule } from "../run/settings.js";
 import { allRules, ruleGroups } from "../run/plugins.js";
 import { type RunFlags, wantsColor } from "./flags.js";
 import { STDOUT, write } from "./io.js";
-import { addColorFlags } from "./options.js";
+import { addColorFlags } from "./flags.js";
 
 async function list(flags: RunFlags & { readonly format: string }): Promise<void> {
   const { ruleList, ruleReference } = await import("../report/rules.js");

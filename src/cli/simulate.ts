@@ -4,7 +4,7 @@ import type { SimulationFormat } from "../run/simulate.js";
 import type { WhatIf } from "../run/what-if.js";
 import { failsRun, lintOptionsOf, type RunFlags, wantsColor } from "./flags.js";
 import { deliver, isTerminal, STDERR, write } from "./io.js";
-import { addRunFlags, count } from "./options.js";
+import { addRunFlags, count } from "./flags.js";
 
 export interface SimulateFlags extends RunFlags, Questions, WhatIf {
   readonly format: SimulationFormat;

@@ -1,3 +1,5 @@
+// Amounts, units and durations, as our own formats write them.
+import { parseDuration } from "../model/duration.js";
 import type { Recorder } from "../model/fact.js";
 import { type Fix, replaceWith } from "../model/finding.js";
 import { type Entry, type Node, scalarValue, standsAlone } from "../value/node.js";
@@ -34,4 +36,43 @@ export function numberWithUnit(text: string): { readonly number: string; readonl
 /** The fix that puts a bare number in place of an entry's value, if nothing else is written between it and its key. */
 export function writeNumber(entry: Entry, number: string, safety: "safe" | "unsafe"): Fix | undefined {
   return standsAlone(entry) ? replaceWith(entry.value, number, `write ${number}`, safety) : undefined;
+}
+
+/** Each unit in MB or in millicores. Sizes are binary, as everywhere in our formats. */
+const SIZES = { kb: 2 ** -10, mb: 1, gb: 2 ** 10, tb: 2 ** 20, pb: 2 ** 30 };
+const CPUS = { millicores: 1, cores: 1000 };
+
+/** The unit that an amount is taken in, in lower case: "gb" for `memory_gb`. */
+export function unitOf({ name, unit }: AmountEntry): string | undefined {
+  return (unit ?? (name.endsWith("/HBM") ? "mb" : /[-_ ]([kmgtp]i?b|cores)$/i.exec(name)?.[1]))?.toLowerCase();
+}
+
+/** An amount that is written in one unit, in another. Undefined if they measure different things. */
+export function convert(amount: number, from: string, to: string): number | undefined {
+  const isCpu = Object.hasOwn(CPUS, to);
+  const scales: Readonly<Record<string, number>> = isCpu ? CPUS : SIZES;
+  const scaleOf = (unit: string): number | undefined => {
+    const lower = unit.toLowerCase();
+    const name = isCpu
+      ? lower.replace(/^m$/, "millicores").replace(/^(v?cpus?|core)$/, "cores")
+      : lower.replace(/^([kmgtp])i?b?$/, "$1b");
+    return Object.hasOwn(scales, name) ? scales[name] : undefined;
+  };
+  const [source, target] = [scaleOf(from), scaleOf(to)];
+  return source && target ? (amount * source) / target : undefined;
+}
+
+export function unitName(unit: string): string {
+  return unit.endsWith("cores") ? unit : unit.toUpperCase().replace("I", "i");
+}
+
+/** The seconds in a duration of several units, such as 1h30m. Dask has no such form, so only our own keys take it. */
+export function parseCompoundDuration(value: unknown): number | undefined {
+  if (typeof value !== "string" || !/^(\d+(\.\d+)? ?[a-z]+ ?){2,}$/.test(value)) return undefined;
+  const parts = Array.from(value.matchAll(/[\d.]+ ?[a-z]+/g), ([part]) => parseDuration(part) ?? NaN);
+  return parseDuration(parts.reduce((sum, part) => sum + part, 0));
+}
+
+export function parseOwnDuration(value: unknown): number | undefined {
+  return parseDuration(value) ?? parseCompoundDuration(value);
 }

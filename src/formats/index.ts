@@ -3,15 +3,15 @@
 import type { Plugin } from "../carriers/plugin.js";
 import type { DocumentReader } from "../carriers/reader.js";
 import { resolveNames } from "./names.js";
-import { mayHoldRequests } from "./request/detect.js";
+import { mayBeRequestFile } from "./detect.js";
 import type { RequestDialect } from "./request/dialect.js";
 import { FORBIDDEN_NAMES } from "./topics.js";
-import { mayBeWorkerFile } from "./worker/detect.js";
+import { mayBeWorkerFile } from "./detect.js";
 
 export function formats(dialects: readonly RequestDialect[]): Plugin {
-  const loadRequests = async (): ReturnType<DocumentReader["load"]> => {
-    const { readRequestFile } = await import("./request/reader.js");
-    return { read: (context) => readRequestFile(dialects, context) };
+  const load: DocumentReader["load"] = async () => {
+    const { readOwnFile } = await import("./classify.js");
+    return { read: (context) => readOwnFile(dialects, context) };
   };
   return {
     settingsText: {
@@ -22,12 +22,11 @@ export function formats(dialects: readonly RequestDialect[]): Plugin {
       names: /(^|[/_.-])(workers?|pools?|jobs?|requests?)(\/[^/.]+|([_.-][^/]*|\/[^/]+)?\.(json[5c]|hjson|toml|ini))$/i,
     },
     readers: [
-      { input: "document", formats: ["json", "yaml", "yml"], detect: mayHoldRequests, load: loadRequests },
       {
         input: "document",
-        formats: ["yaml", "yml"],
-        detect: ({ file, walked }) => !walked || mayBeWorkerFile(file),
-        load: () => import("./worker/reader.js"),
+        formats: ["json", "yaml", "yml"],
+        detect: (source) => mayBeRequestFile(source) || mayBeWorkerFile(source),
+        load,
       },
     ],
     resolve: [{ on: [FORBIDDEN_NAMES], load: () => Promise.resolve(resolveNames) }],

@@ -1,9 +1,11 @@
 import type { ResolveContext } from "../carriers/plugin.js";
 import type { ReadContext } from "../carriers/reader.js";
-import { POOL } from "../model/fact.js";
+import { POOL, type Recorder } from "../model/fact.js";
+import type { Pool } from "../model/pool.js";
 import type { Span } from "../model/source.js";
-import type { Entry, Mapping } from "../value/node.js";
-import { FORBIDDEN_NAMES, MENTION, type Mention, SEPARATED_NAME } from "./topics.js";
+import { type Entry, type Mapping, type Node, stringAt } from "../value/node.js";
+import { holdsPlaceholder } from "../syntax/template.js";
+import { FORBIDDEN_NAMES, MENTION, type Mention, NAMED, SEPARATED_NAME } from "./topics.js";
 
 export const SEPARATOR = /[-\s]/;
 
@@ -36,4 +38,10 @@ export function resolveNames(cluster: ResolveContext): void {
   for (const { name, at, side } of names) {
     cluster.record(SEPARATED_NAME, { name, at, forbidden: side === "worker" || !allowed.has(name) });
   }
+}
+
+/** Records a pool or a request if its name is written out, and does not come from its file's. */
+export function recordNamed(node: Node, subject: Pick<Pool, "name" | "at">, recorder: Recorder): void {
+  const name = stringAt(node, "name");
+  if (name !== undefined && !holdsPlaceholder(name)) recorder.record(NAMED, subject);
 }

@@ -26,7 +26,7 @@ import { withOutsideWorkers } from "./outside-workers.js";
 import { type Settings, settingsOf } from "./settings.js";
 import { readFiles } from "./read-files.js";
 import type { FileResult, Run, StepResult } from "./step.js";
-import { READ_FORMATS } from "./takers.js";
+import { READ_FORMATS } from "./classify.js";
 
 /** All that a run has learnt, before it is turned into a report. */
 export interface Analysis {

@@ -15,9 +15,9 @@ import { isTemplate } from "../syntax/template.js";
 import { parseYaml } from "../syntax/yaml/parse.js";
 import type { Candidate } from "../workspace/discover.js";
 import { suppressionsIn } from "../syntax/suppressions.js";
-import type { FileResult } from "./read-file.js";
+import type { FileResult } from "./step.js";
 import { Recording, type Run, type StepResult } from "./step.js";
-import { isWanted, takersOf } from "./takers.js";
+import { isWanted, matchReaders } from "./classify.js";
 import { unwrap } from "./unwrap.js";
 
 export interface StackResult extends StepResult, Pick<Stack, "kind" | "layers" | "replaces"> {
@@ -65,7 +65,7 @@ async function readStack(stack: Stack, walked: boolean, run: Run): Promise<Stack
   const yaml = { ...parseYaml({ ...file, text: "" }), documents, duplicates };
   const source = { file, format: "yaml", walked };
   const parsed = new Map([[parseYaml, yaml]]);
-  let outcome = await unwrap(source, step, run.settings.daskLayout, takersOf(source, kind), parsed);
+  let outcome = await unwrap(source, step, run.settings.daskLayout, matchReaders(source, kind), parsed);
   if (outcome) {
     const faults = layers.flatMap((layer) => (isTemplate(layer) ? [] : (parseLayer(layer).fault ?? [])));
     for (const fault of faults) step.record(SYNTAX_FAULT, fault);

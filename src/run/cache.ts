@@ -1,7 +1,7 @@
 import { sep } from "node:path";
 import type { Candidate, Discovered, Selection } from "../workspace/discover.js";
 import type { TextSearch } from "../workspace/project-text.js";
-import type { FileResult } from "./read-file.js";
+import type { FileResult } from "./step.js";
 
 /** What a run keeps for the next: in an editor, or to try fixes. */
 export class RunCache {

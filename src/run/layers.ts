@@ -10,7 +10,7 @@ import type { Fact } from "../model/topic.js";
 import { scopeFinder } from "../scope/file-scope.js";
 import type { Candidate } from "../workspace/discover.js";
 import type { BuildResult, LayeredResult, ReadFile, StackResult } from "./builds.js";
-import type { FileResult } from "./read-file.js";
+import type { FileResult } from "./step.js";
 import type { Run } from "./step.js";
 
 const NOTHING: FileResult = { outcome: undefined, facts: [], findings: [], dependsOn: [] };

@@ -1,34 +1,22 @@
 import type { Source } from "../carriers/input.js";
-import { isNodeList, TOO_MANY_NODES } from "../carriers/kubernetes/detect.js";
+import { TOO_MANY_NODES } from "../carriers/kubernetes/detect.js";
 import type { Outcome } from "../carriers/reader.js";
 import { mayNeedRendering } from "../carriers/templates/detect.js";
 import { SYNTAX_FAULT } from "../carriers/topics.js";
-import { causeOf, UsageError } from "../model/errors.js";
 import { GAP, indexFacts, POOL } from "../model/fact.js";
 import type { Problem } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
 import { inFile, type SourceFile, spanOf } from "../model/source.js";
 import { SUPPRESSION } from "../model/suppression.js";
 import { UNREAD_FILE, UNRECOGNIZED_FILE } from "../rules/topics.js";
-import { NOTEBOOK_EXTENSION, extensionOf } from "../syntax/file-types.js";
 import { suppressionsIn } from "../syntax/suppressions.js";
 import { isTemplate, TEMPLATE_REASON } from "../syntax/template.js";
-import { holdsOnlyDefinitions } from "../syntax/yaml/definitions.js";
 import type { Candidate } from "../workspace/discover.js";
-import type { FileSystem } from "../workspace/file-system.js";
-import { decode } from "../workspace/files.js";
-import { formatOf } from "./format-of.js";
 import { type FileResult, Recording, type Run } from "./step.js";
-import { READ_FORMATS, type Takers, takersOf } from "./takers.js";
-import { unreadSetting } from "./unread.js";
+import { classify, findUnreadSetting } from "./classify.js";
+import { findEncodingFault, openSource, readBytes } from "./open.js";
 import { unwrap } from "./unwrap.js";
 
-export type { FileResult };
-
-/** Formats whose engines refuse bytes that are not UTF-8. Shells and Java's properties files take them. */
-const STRICT_UTF8 = ["yaml", "yml", "json", "toml", "cfg"];
-/** Of a file past the limit, this much is looked at to tell whose it is. */
-const HEAD_BYTES = 20_000;
 const TOO_LARGE = `it is larger than the limit of ${LIMITS.fileBytes / 1e6} MB`;
 
 function leftAlone(outcome: Outcome): FileResult {
@@ -36,67 +24,6 @@ function leftAlone(outcome: Outcome): FileResult {
 }
 
 const UNRELATED = leftAlone(undefined);
-
-/** Most files of a walk are none of ours, and waiting for each would cost more than looking at it. */
-type Reading = FileResult | Promise<FileResult>;
-
-function encodingFault({ file, format }: Source): Problem | undefined {
-  const help = "save it as UTF-8";
-  if (file.utf8) return undefined;
-  if (file.text.includes("\0"))
-    return {
-      at: spanOf(file, 0),
-      message: "the file is not UTF-8: it has NUL bytes, as UTF-16 and binary files do",
-      help,
-    };
-  if (!STRICT_UTF8.includes(format)) return undefined;
-  const start = file.text.indexOf("\ufffd");
-  return { at: spanOf(file, start, start + 1), message: "this byte is not valid UTF-8", help };
-}
-
-function isLongNodeList(bytes: Buffer): boolean {
-  return bytes.length > LIMITS.fileBytes && isNodeList(bytes.toString("latin1", 0, HEAD_BYTES));
-}
-
-/** The text to read, or its head if it is too large. */
-interface Opened {
-  readonly file: SourceFile;
-  readonly tooLarge: boolean;
-}
-
-/** A notebook's text is its code alone. */
-async function openCells(bytes: Buffer, path: string, run: Run): Promise<Opened> {
-  const json = decode(bytes, path, run.folders);
-  const file = (await import("../carriers/notebook/open.js")).openNotebook(json);
-  if (file.text.length <= LIMITS.fileBytes) return { file, tooLarge: false };
-  return { file: { ...json, text: json.text.slice(0, HEAD_BYTES) }, tooLarge: true };
-}
-
-function open(bytes: Buffer, path: string, run: Run): Opened {
-  const tooLarge = bytes.length > (isLongNodeList(bytes) ? LIMITS.nodeListBytes : LIMITS.fileBytes);
-  return { file: decode(tooLarge ? bytes.subarray(0, HEAD_BYTES) : bytes, path, run.folders), tooLarge };
-}
-
-function bytesOf({ absolutePath, path, selection }: Candidate, fs: FileSystem): Buffer | Outcome {
-  const named = selection === "named";
-  const extension = extensionOf(path);
-  const known = READ_FORMATS.has(extension);
-  try {
-    if (extension === NOTEBOOK_EXTENSION) return fs.read(absolutePath, LIMITS.notebookBytes + 1, !named);
-    // A named file may be a pipe, which cannot be read again.
-    if (named) return fs.read(absolutePath, LIMITS.nodeListBytes + 1);
-    if (known) {
-      const bytes = fs.read(absolutePath, undefined, true);
-      return isLongNodeList(bytes) ? fs.read(absolutePath, LIMITS.nodeListBytes + 1, true) : bytes;
-    }
-    // A file of no known format may be a large binary one.
-    const head = fs.read(absolutePath, HEAD_BYTES, true);
-    return head.includes(0) ? undefined : head.length < HEAD_BYTES ? head : fs.read(absolutePath, undefined, true);
-  } catch (error) {
-    if (named) throw new UsageError(`cannot read ${path}: ${causeOf(error)}`);
-    return known ? { skipped: `it cannot be read: ${causeOf(error)}` } : undefined;
-  }
-}
 
 /** A file that cannot be read as it is gets one finding, if what can be made of its text says that it is ours. */
 async function refuseWhole(source: Source, fault: Problem, named: boolean, run: Run): Promise<FileResult> {
@@ -132,7 +59,7 @@ function unclaimed(file: SourceFile, { selection }: Candidate): Outcome {
 /** Ends the reading of a file, which the readers have `taken` for something or for nothing. */
 function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, step: Recording): Promise<FileResult> {
   const named = candidate.selection === "named";
-  const unread = (taken && !("partly" in taken)) || named ? undefined : unreadSetting(file);
+  const unread = (taken && !("partly" in taken)) || named ? undefined : findUnreadSetting(file);
   const outcome = unread ? { skipped: unread.reason } : (taken ?? unclaimed(file, candidate));
   const isRead = outcome !== undefined && "kind" in outcome;
   if (unread) step.record(UNREAD_FILE, { ...unread, isWholeFile: true });
@@ -148,46 +75,43 @@ function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, step: 
   return step.finish(outcome);
 }
 
-/** Reads a file as it is written, and then as a template if that may be the better reading. */
-async function readWritten(source: Source, takers: Takers, candidate: Candidate, run: Run): Promise<FileResult> {
-  const { daskLayout } = run.settings;
-  const step = new Recording(run);
-  const first = await conclude(await unwrap(source, step, daskLayout, takers), source.file, candidate, step);
-  if (!mayNeedRendering(source, first.outcome, first.findings.length > 0)) return first;
-  const { readRendered } = await import("./read-template.js");
-  const read = async (text: Source, again: Recording): Promise<FileResult> =>
-    conclude(await unwrap(text, again, daskLayout), source.file, candidate, again);
-  return readRendered(source, first, read, run);
-}
-
-async function refuseLarge(source: Source, bytes: Buffer, named: boolean, run: Run): Promise<FileResult> {
-  if (source.format !== "" && isLongNodeList(bytes)) return refuseNodes(source.file, run);
+async function refuseLarge(source: Source, named: boolean, run: Run): Promise<FileResult> {
   const message = `the file was not checked: ${TOO_LARGE}`;
   const fault = { at: spanOf(source.file, 0), message, help: "split it into several files" };
   const result = await refuseWhole(source, fault, named, run);
   return { ...result, outcome: result.outcome ?? { skipped: TOO_LARGE } };
 }
 
-function readOpened({ file, tooLarge }: Opened, bytes: Buffer, candidate: Candidate, run: Run): Reading {
-  const named = candidate.selection === "named";
-  const source = { file, format: formatOf(file, named), walked: candidate.selection === "walked" };
-  if (tooLarge && (source.format !== "" || named)) return refuseLarge(source, bytes, named, run);
-  const fault = encodingFault(source);
-  if (fault) return refuseWhole(source, fault, named, run);
-  if (source.walked && holdsOnlyDefinitions(file.text)) return UNRELATED;
-  const takers = takersOf(source);
-  const isTaken = takers.routes.length + takers.documents.length > 0;
-  if (source.walked && !isTaken && !unreadSetting(file) && !mayNeedRendering(source, undefined, false))
-    return UNRELATED;
-  return readWritten(source, takers, candidate, run);
+/** Reads a template with its placeholders unknown. That result stands if the file then parses and is ours. */
+async function readAsTemplate(written: Source, first: FileResult, candidate: Candidate, run: Run): Promise<FileResult> {
+  const step = new Recording(run);
+  const source = (await import("./read-template.js")).renderSource(written, first, step);
+  const second = await (source
+    ? conclude(await unwrap(source, step, run.settings.daskLayout), written.file, candidate, step)
+    : step.finish());
+  const isRead = second.outcome && "kind" in second.outcome && second.outcome.kind !== "unrecognized";
+  return {
+    ...(isRead && !second.findings.some(({ rule }) => rule === "syntax") ? second : first),
+    dependsOn: [...first.dependsOn, ...second.dependsOn],
+    searchedFor: [...(first.searchedFor ?? []), ...(second.searchedFor ?? [])],
+  };
 }
 
-/** Reads one file, or `content` in its place. */
-export function readFile(candidate: Candidate, content: Buffer | undefined, run: Run): Reading {
-  const { absolutePath } = candidate;
-  const bytes = content ?? bytesOf(candidate, run.fs);
+/** Reads one file, or `content` in its place: opens it, finds its readers, and runs the rules on what they record. */
+export async function readFile(candidate: Candidate, content: Buffer | undefined, run: Run): Promise<FileResult> {
+  const named = candidate.selection === "named";
+  const bytes = content ?? readBytes(candidate, run.fs);
   if (!Buffer.isBuffer(bytes)) return leftAlone(bytes);
-  if (extensionOf(absolutePath) !== NOTEBOOK_EXTENSION || bytes.length > LIMITS.notebookBytes)
-    return readOpened(open(bytes, absolutePath, run), bytes, candidate, run);
-  return openCells(bytes, absolutePath, run).then((opened) => readOpened(opened, bytes, candidate, run));
+  const { source, pastLimit } = await openSource(bytes, candidate, run.folders);
+  if (pastLimit) return pastLimit === "nodeList" ? refuseNodes(source.file, run) : refuseLarge(source, named, run);
+  const fault = findEncodingFault(source);
+  if (fault) return refuseWhole(source, fault, named, run);
+
+  const readers = classify(source);
+  if (!readers) return UNRELATED;
+  const step = new Recording(run);
+  const outcome = await unwrap(source, step, run.settings.daskLayout, readers);
+  const result = await conclude(outcome, source.file, candidate, step);
+  const isTemplated = mayNeedRendering(source, result.outcome, result.findings.length > 0);
+  return isTemplated ? readAsTemplate(source, result, candidate, run) : result;
 }

@@ -4,14 +4,35 @@ import { HELM_RELEASE } from "../carriers/helm/release.js";
 import { isKustomization, KUSTOMIZATION_NAMES } from "../carriers/kustomize/detect.js";
 import { LOOKALIKE } from "../formats/topics.js";
 import { isOn, POOL } from "../model/fact.js";
-import type { SourceFile } from "../model/source.js";
+import { lineOf, lineSpan, type SourceFile, textOf } from "../model/source.js";
+import { UNREAD_FILE } from "../rules/topics.js";
 import type { Candidate } from "../workspace/discover.js";
 import type { LayeredResult, ReadFile } from "./builds.js";
 import { RunCache } from "./cache.js";
 import type { LintOptions } from "./options.js";
 import { readFile } from "./read-file.js";
 import type { FileResult, Run } from "./step.js";
-import { markVariableFiles } from "./variable-files.js";
+
+const ASSIGNMENT = /^\s*(export\s+)?\w+\s*[:?]?=/;
+
+/** A file of variables is nothing by itself, but it has been read if a script or a Compose file of ours took it in. */
+export function markVariableFiles<File extends { readonly absolutePath: string }>(
+  results: Map<File, FileResult>,
+): void {
+  let taken: Set<string> | undefined;
+  for (const [file, result] of results) {
+    if (!result.outcome || "kind" in result.outcome) continue;
+    const at = result.facts.flatMap((fact) => (isOn(UNREAD_FILE, fact) ? fact.subject.at : []))[0];
+    if (!at || at.end === 0 || !ASSIGNMENT.test(textOf(lineSpan(at.file, lineOf(at))))) continue;
+    taken ??= new Set(
+      [...results.values()].flatMap(({ outcome, dependsOn }) =>
+        outcome && "kind" in outcome && outcome.kind === "script" ? dependsOn : [],
+      ),
+    );
+    if (taken.has(file.absolutePath))
+      results.set(file, { ...result, outcome: { kind: "script" }, facts: [], findings: [] });
+  }
+}
 
 const PROGRESS_STEP = 256;
 
@@ -28,7 +49,7 @@ function offeredNames(results: Iterable<FileResult>): Set<string> {
 }
 
 /** The kustomization that mentions a file which was named by itself, as a commit hook names a patch. */
-function kustomizationOf({ absolutePath, selection }: Candidate, { load }: Run): SourceFile | undefined {
+function findKustomization({ absolutePath, selection }: Candidate, { load }: Run): SourceFile | undefined {
   if (selection !== "named" || !/\.(ya?ml|json)$/.test(absolutePath)) return undefined;
   return [".", "..", "../.."]
     .flatMap((up) => KUSTOMIZATION_NAMES.flatMap((name) => load(join(dirname(absolutePath), up, name)) ?? []))
@@ -36,24 +57,14 @@ function kustomizationOf({ absolutePath, selection }: Candidate, { load }: Run):
 }
 
 /** A file's own result, with what it makes of other files. */
-function withBuilds(candidate: Candidate, own: FileResult, run: Run): LayeredResult | Promise<LayeredResult> {
-  const above = kustomizationOf(candidate, run);
+async function readWithBuilds(candidate: Candidate, content: Buffer | undefined, run: Run): Promise<LayeredResult> {
+  const own = await readFile(candidate, content, run);
+  const above = findKustomization(candidate, run);
   const builds =
     above ??
     guessBases(candidate.absolutePath) ??
     (isKustomization(candidate.path) || own.facts.some((fact) => isOn(HELM_RELEASE, fact)));
-  return builds ? import("./builds.js").then((loaded) => loaded.withBuilds(candidate, own, above, run)) : own;
-}
-
-function readWithBuilds(
-  candidate: Candidate,
-  content: Buffer | undefined,
-  run: Run,
-): LayeredResult | Promise<LayeredResult> {
-  const own = readFile(candidate, content, run);
-  return own instanceof Promise
-    ? own.then((read) => withBuilds(candidate, read, run))
-    : withBuilds(candidate, own, run);
+  return builds ? (await import("./builds.js")).withBuilds(candidate, own, above, run) : own;
 }
 
 /**
@@ -76,8 +87,7 @@ export async function readFiles(
     done++;
     if (candidate.absolutePath === run.settings.config.path) continue;
     const kept = cache?.resultOf(candidate);
-    const reading = kept ?? readWithBuilds(candidate, contents.get(candidate.absolutePath), run);
-    const result: LayeredResult = reading instanceof Promise ? await reading : reading;
+    const result: LayeredResult = kept ?? (await readWithBuilds(candidate, contents.get(candidate.absolutePath), run));
     if (!kept) cache?.keep(candidate, result);
     hasBuilds ||= result.builds !== undefined;
     if (result.outcome ?? result.builds ?? result.facts.length + result.findings.length > 0)

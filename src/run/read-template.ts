@@ -8,8 +8,8 @@ import { CAVEAT } from "../model/caveat.js";
 import { lineOf, lineSpan, type SourceFile, spanOf, textOf } from "../model/source.js";
 import { embeddedFile, madeWord } from "../model/word.js";
 import { isTemplate, MARKER } from "../syntax/template.js";
-import { formatOf } from "./format-of.js";
-import { type FileResult, Recording, type Run } from "./step.js";
+import { chooseFormat } from "./classify.js";
+import type { FileResult, Recording } from "./step.js";
 
 /** A chart's templates get their values from its other files, which are read in their place. */
 const HELM = /\{\{[^{}]*(\.Values|\.Release|\.Chart|\binclude ")/;
@@ -32,7 +32,7 @@ function isHindered(file: SourceFile, { outcome, findings }: FileResult): boolea
 function asOutput({ file, walked }: Source, step: Recording): Source | undefined {
   const name = renderedName(file);
   if (name === undefined) return undefined;
-  const format = formatOf({ ...file, name }, !/.\./.test(name) || !walked);
+  const format = chooseFormat({ ...file, name }, !/.\./.test(name) || !walked);
   const output = step.load(madeWord(join(dirname(file.absolutePath), name), spanOf(file, 0)));
   return { file: output ? file : { ...file, name }, format, walked };
 }
@@ -48,7 +48,8 @@ function placeholderWords(file: SourceFile, first: FileResult, isNamedSo: boolea
   return [...capitals, ...doubtful.filter((word) => isFilledIn(word, file, step))];
 }
 
-function renderedSource(written: Source, first: FileResult, step: Recording): Source | undefined {
+/** The source with its placeholders unknown, if one of them may have hindered the `first` reading. */
+export function renderSource(written: Source, first: FileResult, step: Recording): Source | undefined {
   const output = asOutput(written, step);
   const { file, format, walked } = output ?? written;
   if (!TEMPLATED_FORMATS.has(format) || (/(^|\/)templates\//.test(file.path) && HELM.test(file.text))) return undefined;
@@ -63,22 +64,4 @@ function renderedSource(written: Source, first: FileResult, step: Recording): So
     step.record(CAVEAT, { within: spanOf(file, 0, file.text.length), effect: "warning", condition });
   }
   return { file: embeddedFile(rendered.text), format, walked };
-}
-
-/** Reads a file again with its placeholders unknown, and keeps that result if the file then parses and is ours. */
-export async function readRendered(
-  written: Source,
-  first: FileResult,
-  read: (source: Source, step: Recording) => Promise<FileResult>,
-  run: Run,
-): Promise<FileResult> {
-  const step = new Recording(run);
-  const source = renderedSource(written, first, step);
-  const second = source ? await read(source, step) : await step.finish();
-  const isRead = second.outcome && "kind" in second.outcome && second.outcome.kind !== "unrecognized";
-  return {
-    ...(isRead && !second.findings.some(({ rule }) => rule === "syntax") ? second : first),
-    dependsOn: [...first.dependsOn, ...second.dependsOn],
-    searchedFor: [...(first.searchedFor ?? []), ...(second.searchedFor ?? [])],
-  };
 }

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { withBuffers } from "../workspace/buffers.js";
+import { withBuffers } from "../workspace/file-system.js";
 import { CONFIG_NAMES } from "../workspace/config.js";
 import { analyseFiles, type Analysis } from "./analyse.js";
 import { RunCache } from "./cache.js";

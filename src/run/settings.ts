@@ -59,7 +59,7 @@ export async function settingsOf(options: LintOptions, fs = DISK): Promise<Setti
   return {
     cwd,
     fs: options.tracked
-      ? (await import("../workspace/tracked.js")).trackedFiles(resolve(cwd, options.paths?.[0] ?? "."))
+      ? (await import("../workspace/git.js")).trackedFiles(resolve(cwd, options.paths?.[0] ?? "."))
       : fs,
     config,
     daskLayout: oneOf(options.daskLayout ?? config.daskLayout ?? "auto", DASK_LAYOUTS, "the Dask layout"),

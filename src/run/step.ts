@@ -9,7 +9,7 @@ import type { Word } from "../model/word.js";
 import { type Checked, createRunner } from "../rules/runner.js";
 import type { FileSystem } from "../workspace/file-system.js";
 import type { Folders, Loader } from "../workspace/files.js";
-import { pathsMeantBy } from "../workspace/paths.js";
+import { pathsMeantBy } from "../workspace/files.js";
 import type { TextSearch } from "../workspace/project-text.js";
 import { pinnedVersion } from "../workspace/versions.js";
 import { RULE_LISTS } from "./plugins.js";
@@ -97,8 +97,7 @@ export class Recording implements StepContext {
 
   /** Ends the step, and runs the rules on what it recorded. A step that read a file says what that was. */
   async finish(outcome?: Outcome): Promise<FileResult> {
-    const checked = runRules(this.recorded);
-    const { facts, findings } = checked instanceof Promise ? await checked : checked;
+    const { facts, findings } = await runRules(this.recorded);
     return { facts, findings, dependsOn: this.dependsOn, searchedFor: this.searchedFor, outcome };
   }
 }

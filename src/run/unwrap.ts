@@ -4,7 +4,7 @@ import { INPUT } from "../model/fact.js";
 import type { SourceFile } from "../model/source.js";
 import { readForms } from "./forms.js";
 import { once } from "./step.js";
-import { READERS, type Takers, takersOf } from "./takers.js";
+import { READERS, type MatchingReaders, matchReaders } from "./classify.js";
 
 /** Prefer a recognised kind to a skip reason; otherwise keep the first result. */
 function better(first: Outcome, second: Outcome): Outcome {
@@ -48,16 +48,16 @@ async function deliver(carried: Carried, readers: readonly Reader[], context: Re
   context.record(INPUT, carried);
   const kind = carried.kind === "fact" ? "script" : carried.kind;
   const part = carried.text === undefined ? undefined : { ...context, file: { ...context.file, text: carried.text } };
-  const takers = (part ? READERS : readers).filter((one) => one.input === kind && (!part || one.detect(part)));
+  const matching = (part ? READERS : readers).filter((one) => one.input === kind && (!part || one.detect(part)));
   if (carried.kind === "fact") {
-    if (takers.length === 0) return undefined;
+    if (matching.length === 0) return undefined;
     context.record(carried.fact.topic, carried.fact.subject);
     return { kind };
   }
-  if (takers.length > 0 && context.walked && carried.readElsewhere?.())
+  if (matching.length > 0 && context.walked && carried.readElsewhere?.())
     context = { ...context, record: (topic, subject) => ({ topic, subject }) };
   let outcome: Outcome;
-  for (const reader of takers) {
+  for (const reader of matching) {
     // The kinds match, which the type checker cannot follow from one union to the other.
     const { read, readUnreadable } = await once((reader as InputReader<InputKind>).load);
     if (carried.kind === "script" && "input" in carried && carried.input.commands.some(({ choices }) => choices))
@@ -76,7 +76,7 @@ export async function unwrap(
   source: Source,
   step: StepContext,
   workerLayout: WorkerLayout,
-  { routes, documents }: Takers = takersOf(source),
+  { routes, documents }: MatchingReaders = matchReaders(source),
   parsed?: Parsed,
 ): Promise<Outcome> {
   const context = contextOf(source, step, workerLayout, parsed);

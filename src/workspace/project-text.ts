@@ -1,14 +1,37 @@
 import os from "node:os";
 import { dirname } from "node:path";
-import type { SourceFile } from "../model/source.js";
 import { compareText } from "../model/lists.js";
+import type { SourceFile } from "../model/source.js";
 import { mayBeText } from "../syntax/file-types.js";
 import type { Config } from "./config.js";
 import type { FileSystem } from "./file-system.js";
 import { decode, displayPath, type Folders } from "./files.js";
-import { textFinder } from "./find-texts.js";
 import { repositoryOf } from "./git.js";
 import { walkDirectory } from "./walk.js";
+
+/** Where one of some texts stands. */
+export interface Occurrence {
+  readonly text: string;
+  readonly start: number;
+}
+
+/** Returns a search for all of some texts in one pass, whose time does not grow with their number. */
+export function textFinder(texts: Iterable<string>): (within: string) => Iterable<Occurrence> {
+  const wanted = new Set(texts);
+  const lengths = new Set(Array.from(wanted, ({ length }) => length));
+  const openings = new Set(Array.from(wanted, (text) => text.slice(0, 3).replace(/[^\w\s]/g, "\\$&")));
+  const opening = new RegExp([...openings].join("|"), "g");
+  return function* (within) {
+    for (let start = 0; wanted.size > 0 && start < within.length; start++) {
+      opening.lastIndex = start;
+      start = opening.exec(within)?.index ?? within.length;
+      for (const length of lengths) {
+        const text = within.slice(start, start + length);
+        if (text.length === length && wanted.has(text)) yield { text, start };
+      }
+    }
+  };
+}
 
 const HEAD_BYTES = 8192;
 /** Past these, a file is data: one that git keeps, and one that it ignores. */

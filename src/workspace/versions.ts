@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import { type SourceFile, spanOf } from "../model/source.js";
 import type { Version, Versioned } from "../model/version.js";
 import type { Loader } from "./files.js";
-import { foldersUpFrom } from "./paths.js";
+import { foldersUpFrom } from "./files.js";
 
 /** The files that pin packages, the most exact first. */
 const PIN_FILES = [

@@ -1,7 +1,7 @@
 import { sep } from "node:path";
 import { causeOf } from "../model/errors.js";
 import { type DirectoryEntry, type FileSystem, missingFile } from "./file-system.js";
-import { type GitFilter, gitFilter } from "./gitignore.js";
+import { type GitFilter, gitFilter } from "./git.js";
 import type { PathTest } from "./globs.js";
 
 export interface Walk {

@@ -1,5 +1,5 @@
 import { NOTEBOOK_EXTENSION, PYTHON_EXTENSIONS } from "../../syntax/file-types.js";
-import type { Carrier } from "../carrier.js";
+import type { Carrier } from "../reader.js";
 import { isDatabricksSource, mayRunCommands } from "./detect.js";
 
 export const PYTHON_CARRIERS: readonly Carrier[] = [

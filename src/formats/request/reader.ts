@@ -1,28 +1,19 @@
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../carriers/topics.js";
-import { refuse } from "../../carriers/unreadable.js";
 import { REQUEST_KEYS, validateRequestList } from "../../generated/request-schema.js";
 import { REQUEST } from "../../model/fact.js";
-import type { Problem } from "../../model/finding.js";
 import type { Request } from "../../model/request.js";
 import { stem } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
-import { parseJson, parseJsonTemplate } from "../../syntax/json.js";
 import { schemaProblems, startOf } from "../../syntax/schema.js";
 import { holdsPlaceholder } from "../../syntax/template.js";
-import { parseYaml } from "../../syntax/yaml/parse.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt } from "../../value/node.js";
-import { isAmounts } from "../evidence.js";
-import { isNamedLikeJobs, isNamedLikeWorkers } from "../file-names.js";
-import { strongest } from "../likeness.js";
-import { recordNamed } from "../named.js";
-import { type Documents, mayHoldPlaceholders, ownDuplicates, prepare } from "../prepare.js";
+import { recordNamed } from "../names.js";
+import { type Documents, mayHoldPlaceholders, ownDuplicates } from "../prepare.js";
 import { unknownKeyHelp } from "../stray-keys.js";
 import { REQUESTED_BLOCK, SCHEMA_FAULTS } from "../topics.js";
-import { brokenLikeness, leaveAlone } from "../unclaimed.js";
-import { poolList } from "../worker/recognise.js";
 import type { RequestDialect } from "./dialect.js";
-import { AMOUNT_KEYS, isBrokenRequestFile, requestLikeness, requestList } from "./recognise.js";
+import { AMOUNT_KEYS, requestList } from "./recognise.js";
 import { readRequest } from "./request.js";
 
 function requestNodes(root: Node, { anchored }: Documents, context: ReadContext): readonly Node[] {
@@ -71,7 +62,11 @@ function withUnread(request: Request, [first]: readonly Entry[]): Request {
   return { ...request, settled: { verdict: "unknown", reasons: [`${quote(first.name)} is or holds a placeholder`] } };
 }
 
-async function readAll(parsed: Documents, dialects: readonly RequestDialect[], context: ReadContext): Promise<Outcome> {
+export async function readRequestFile(
+  parsed: Documents,
+  dialects: readonly RequestDialect[],
+  context: ReadContext,
+): Promise<Outcome> {
   context.record(DUPLICATE_KEYS, ownDuplicates(parsed));
   const isTemplated = mayHoldPlaceholders(context.file);
   const nodes = parsed.documents.flatMap((root) => requestNodes(root, parsed, context));
@@ -90,59 +85,4 @@ async function readAll(parsed: Documents, dialects: readonly RequestDialect[], c
       if (entryAt(node, key)) context.record(REQUESTED_BLOCK, { root: node, resources: nodeAt(node, key) });
   }
   return { kind: "request" };
-}
-
-function parse(context: ReadContext): Documents & { readonly fault?: Problem } {
-  if (context.format !== "json") return context.parse(parseYaml);
-  const strict = context.parse(parseJson);
-  const filled = strict.fault && mayHoldPlaceholders(context.file) ? parseJsonTemplate(context.file) : strict;
-  const none = { documents: [], duplicates: [], anchored: new Set<Node>() };
-  return filled.fault
-    ? { ...none, fault: filled.fault }
-    : { ...none, documents: [filled.root], duplicates: filled.duplicates };
-}
-
-/** In YAML, whatever stands under no list of requests is a pool. */
-function mayHoldList(root: Node, { walked }: ReadContext): boolean {
-  if (root.kind === "sequence") return isNamedLikeJobs(root.file) && !isNamedLikeWorkers(root.file);
-  const list = requestList(root);
-  // A Kubernetes `requests: {cpu: 1}` is a mapping of amounts.
-  return (
-    !!list &&
-    (!walked || list.value.kind === "sequence" || entriesOf(list.value).some(({ value }) => value.kind !== "scalar"))
-  );
-}
-
-const POOL_PLACE = /(^|\/)(workers?|pools?)(\/[^/]+|\.json)$/i;
-const JSON_WORKERS = "it looks like a worker file, and those are YAML; rename it to .yaml, which takes JSON as it is";
-
-export function readRequestFile(dialects: readonly RequestDialect[], context: ReadContext): Outcome | Promise<Outcome> {
-  const { file, format, walked, vocabulary } = context;
-  const isJson = format === "json";
-  const { fault, ...parsed } = parse(context);
-  const prepared = prepare(parsed, [...REQUEST_KEYS, "requests"], context);
-  const weighing = {
-    named: isNamedLikeJobs(file),
-    anchored: prepared.anchored,
-    offered: vocabulary.offered,
-    names: [],
-  };
-  if (fault) {
-    if (!isJson && !/^\W{0,3}requests\b/m.test(file.text)) return undefined;
-    if (!walked || isBrokenRequestFile(file)) return refuse(fault, "request", context);
-    return leaveAlone(brokenLikeness(file, weighing), "request", weighing, context);
-  }
-  const roots = prepared.documents.filter((root) => isJson || mayHoldList(root, context));
-  const isPools = (root: Node): boolean =>
-    itemsOf(poolList(root)?.value).some((pool) => isAmounts(nodeAt(pool, "resources")));
-  const isPool = (root: Node): boolean =>
-    walked &&
-    isAmounts(nodeAt(root, "resources")) &&
-    !weighing.named &&
-    (POOL_PLACE.test(file.path) || !!entryAt(root, "nthreads"));
-  if (isJson && roots.some((root) => isPools(root) || isPool(root))) return { skipped: JSON_WORKERS };
-  const likeness = strongest(roots.map((root) => requestLikeness(root, weighing, !walked)));
-  return likeness === "ours"
-    ? readAll(prepared, dialects, context)
-    : leaveAlone(likeness, "request", weighing, context);
 }

@@ -3,8 +3,18 @@ import type { SourceFile } from "../../model/source.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import { hasForeignResources, isAmounts, isKnownKey, isNumberLike, isTypicalName } from "../evidence.js";
-import { isNamedLikeRequests } from "../file-names.js";
-import { type Likeness, likenessOf, membersOf, type Shape, strongest, type Weighing } from "../likeness.js";
+import { isNamedLikeJobs, isNamedLikeRequests, isNamedLikeWorkers } from "../detect.js";
+import {
+  matchBrokenText,
+  type Recogniser,
+  type FileMatch,
+  matchMapping,
+  membersOf,
+  type Shape,
+  strongest,
+  type MatchContext,
+} from "../match.js";
+import { poolList } from "../worker/recognise.js";
 
 const ALSO_IN_BARE_MAPS = ["cpu", "memory", "description", "pool", "selector"];
 export const AMOUNT_KEYS = ["resources", "custom_resources", "customResources"];
@@ -97,33 +107,33 @@ const REQUEST: Shape = {
 };
 
 /** How much a document looks like a request file. `explicit`: the user named the file, so a doubt is settled. */
-export function requestLikeness(root: Node, weighing: Weighing, explicit: boolean): Likeness {
+function matchRequests(root: Node, matching: MatchContext, explicit: boolean): FileMatch {
   if (isRequestDocument(root, explicit)) return "ours";
   const list = requestList(root);
-  const named = weighing.named || list?.name === "requests";
-  const ofEach = (nodes: readonly Node[]): Likeness =>
-    strongest(nodes.map((node) => likenessOf(node, REQUEST, { ...weighing, named })));
-  let likeness: Likeness;
+  const named = matching.named || list?.name === "requests";
+  const ofEach = (nodes: readonly Node[]): FileMatch =>
+    strongest(nodes.map((node) => matchMapping(node, REQUEST, { ...matching, named })));
+  let match: FileMatch;
   if (list) {
     // A Kubernetes `requests` is a mapping of amounts.
     const single = entriesOf(list.value).some(({ value }) => value.kind !== "scalar") ? [list.value] : [];
     const members = [...single, ...membersOf(list.value)];
-    likeness = members.some((member) => isRequest(member, false, false)) ? "ours" : ofEach(members);
+    match = members.some((member) => isRequest(member, false, false)) ? "ours" : ofEach(members);
     const others = entriesOf(root).filter(
-      (entry) => entry !== list && !isAnnotation(entry) && !weighing.anchored.has(entry.value),
+      (entry) => entry !== list && !isAnnotation(entry) && !matching.anchored.has(entry.value),
     );
-    if (likeness && others.length > 0) likeness = others.length > 2 ? undefined : "may";
-  } else if (root.kind === "sequence") likeness = ofEach(root.items);
+    if (match && others.length > 0) match = others.length > 2 ? undefined : "may";
+  } else if (root.kind === "sequence") match = ofEach(root.items);
   else {
     // Requests under a key that says nothing, or each under its own name.
     const holders = [root, ...(entriesOf(root).length === 1 ? entriesOf(root).map(({ value }) => value) : [])];
-    likeness = strongest([ofEach([root]), ofEach(holders.flatMap(membersOf)) === "ours" ? "may" : undefined]);
+    match = strongest([ofEach([root]), ofEach(holders.flatMap(membersOf)) === "ours" ? "may" : undefined]);
   }
-  return likeness && explicit ? "ours" : likeness;
+  return match && explicit ? "ours" : match;
 }
 
 /** Whether a file that does not parse looks like a request file, by its name or by its keys. */
-export function isBrokenRequestFile(file: SourceFile): boolean {
+function isBrokenRequestFile(file: SourceFile): boolean {
   const head = file.text.slice(0, 20_000);
   const keys = Array.from(
     head.matchAll(/(?:^|[\s{,])["'“”]?([\w$][\w$/.*+-]{0,60})["'“”]?[ \t]*:/g),
@@ -141,3 +151,39 @@ export function isBrokenRequestFile(file: SourceFile): boolean {
     );
   return ours.length * 2 >= keys.length && (amounts || isNamedLikeRequests(file) || keys[0] === "requests");
 }
+
+/** In YAML, whatever stands under no list of requests is a pool. */
+function mayHoldList(root: Node, walked: boolean): boolean {
+  if (root.kind === "sequence") return isNamedLikeJobs(root.file) && !isNamedLikeWorkers(root.file);
+  const list = requestList(root);
+  // A Kubernetes `requests: {cpu: 1}` is a mapping of amounts.
+  return (
+    !!list &&
+    (!walked || list.value.kind === "sequence" || entriesOf(list.value).some(({ value }) => value.kind !== "scalar"))
+  );
+}
+
+const POOL_PLACE = /(^|\/)(workers?|pools?)(\/[^/]+|\.json)$/i;
+const JSON_WORKERS = "it looks like a worker file, and those are YAML; rename it to .yaml, which takes JSON as it is";
+
+/** Whether a JSON document describes pools. */
+function isPoolsInJson(root: Node, { named }: MatchContext, walked: boolean): boolean {
+  const hasAmounts = (node: Node): boolean => isAmounts(nodeAt(node, "resources"));
+  if (itemsOf(poolList(root)?.value).some(hasAmounts)) return true;
+  return walked && !named && hasAmounts(root) && (POOL_PLACE.test(root.file.path) || !!entryAt(root, "nthreads"));
+}
+
+export const REQUEST_FILE: Recogniser = {
+  keys: [...REQUEST_KEYS, "requests"],
+  isNamedSo: isNamedLikeJobs,
+  match(documents, matching, { format, walked }) {
+    const isJson = format === "json";
+    if (isJson && documents.some((root) => isPoolsInJson(root, matching, walked))) return { skipped: JSON_WORKERS };
+    const roots = documents.filter((root) => isJson || mayHoldList(root, walked));
+    return strongest(roots.map((root) => matchRequests(root, matching, !walked)));
+  },
+  matchBroken(matching, { file, format, walked }) {
+    if (format !== "json" && !/^\W{0,3}requests\b/m.test(file.text)) return undefined;
+    return !walked || isBrokenRequestFile(file) ? "ours" : matchBrokenText(file, matching);
+  },
+};

@@ -1,12 +1,17 @@
 import type { ReadContext } from "../../carriers/reader.js";
+import { parseOwnDuration } from "../amounts.js";
+import { strayInRequest } from "../stray-keys.js";
+import { NUMBER, SCHEMA_FAULTS } from "../topics.js";
 import { validateRequest } from "../../generated/request-schema.js";
+import type { LabelRequirement } from "../../model/constraints.js";
 import type { Problem } from "../../model/finding.js";
-import { invalid, type Request, STRATEGIES } from "../../model/request.js";
+import { invalid, type PoolChoice, type Request, STRATEGIES } from "../../model/request.js";
 import { SUPPRESSION } from "../../model/suppression.js";
 import { quote } from "../../model/wording.js";
 import { schemaProblems, startOf } from "../../syntax/schema.js";
 import {
   describe,
+  entriesOf,
   entryAt,
   itemsOf,
   type Mapping,
@@ -16,12 +21,24 @@ import {
   scalarValue,
   stringAt,
 } from "../../value/node.js";
-import { parseOwnDuration } from "../duration.js";
-import { strayInRequest } from "../stray-keys.js";
-import { NUMBER, SCHEMA_FAULTS } from "../topics.js";
-import { choiceOf } from "./choice.js";
 import type { ReadRequest, RequestDialect, RequestEntry } from "./dialect.js";
 import { isAnnotation, isBare } from "./recognise.js";
+
+/** The pools that a request names, and the labels that it selects. */
+export function readChoice(request: Mapping): PoolChoice | undefined {
+  const pool = nodeAt(request, "pool");
+  const pools = (pool?.kind === "scalar" ? [pool] : itemsOf(pool)).flatMap((at) => {
+    const value = scalarValue(at);
+    return typeof value === "string" ? { value, at } : [];
+  });
+  const selector = entriesOf(nodeAt(request, "selector")).map(({ name, key, value }): LabelRequirement => ({
+    key: name,
+    operator: "In",
+    values: [String(scalarValue(value))],
+    at: key,
+  }));
+  return pools.length + selector.length > 0 ? { pools, selector } : undefined;
+}
 
 const readers = new WeakMap<RequestDialect, ReadRequest>();
 
@@ -41,7 +58,7 @@ function foreignKeys(node: Mapping, dialect: RequestDialect, dialects: readonly 
   });
 }
 
-function entryOf(node: Mapping, defaultName: string): RequestEntry {
+function readEntry(node: Mapping, defaultName: string): RequestEntry {
   const bare = isBare(node);
   const named = nodeAt(node, "name");
   // A name that came through an alias is written somewhere else.
@@ -69,7 +86,7 @@ export async function readRequest(
     ]);
     return undefined;
   }
-  const entry = entryOf(node, defaultName);
+  const entry = readEntry(node, defaultName);
   const stated = stringAt(node, "engine");
   const dialect = dialects.find(({ engine }) => engine === stated) ?? dialects.find(({ claims }) => claims(entry));
   if (!dialect) return undefined;
@@ -98,7 +115,7 @@ export async function readRequest(
     strategy,
     startSeconds: parseOwnDuration(scalarValue(nodeAt(node, "at"))),
     durationSeconds: parseOwnDuration(scalarValue(nodeAt(node, "duration"))),
-    choice: choiceOf(node),
+    choice: readChoice(node),
     ...body,
     ...(faults.length > 0 && { settled: invalid("it does not match the request schema") }),
   };

@@ -1,15 +1,15 @@
 import type { AnyRule } from "../../model/finding.js";
-import { cardWithoutCount } from "./card-without-count.js";
-import { conflictingAmounts } from "./conflicting-amounts.js";
-import { jobAsPool } from "./job-as-pool.js";
-import { lowercaseNames } from "./lowercase-names.js";
-import { memoryThresholds } from "./memory-thresholds.js";
-import { misplacedKey } from "./misplaced-key.js";
-import { nativeResources } from "./native-resources.js";
-import { replicasOutOfBounds } from "./replicas-out-of-bounds.js";
-import { rootLevelResources } from "./root-level-resources.js";
-import { schema } from "./schema.js";
-import { wrongUnit } from "./wrong-unit.js";
+import { cardWithoutCount } from "./resources.js";
+import { conflictingAmounts } from "./resources.js";
+import { jobAsPool } from "./layout.js";
+import { lowercaseNames } from "./resources.js";
+import { memoryThresholds } from "./bounds.js";
+import { misplacedKey } from "./layout.js";
+import { nativeResources } from "./layout.js";
+import { replicasOutOfBounds } from "./bounds.js";
+import { rootLevelResources } from "./layout.js";
+import { schema } from "./layout.js";
+import { wrongUnit } from "./resources.js";
 
 export const RULES: readonly AnyRule[] = [
   schema,

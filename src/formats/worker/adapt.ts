@@ -2,7 +2,7 @@ import type { Recorder } from "../../model/fact.js";
 import type { Adapt } from "../../model/pool.js";
 import type { Located } from "../../model/source.js";
 import { entriesOf, type Entry, entryAt, type Mapping, type Node, nodeAt, scalarValue } from "../../value/node.js";
-import { parseCompoundDuration, parseOwnDuration } from "../duration.js";
+import { parseCompoundDuration, parseOwnDuration } from "../amounts.js";
 import { ADAPT_BOUNDS, ADAPT_DURATION, ADAPT_UNBOUNDED, NUMBER } from "../topics.js";
 
 /** Dask's defaults for `distributed.adaptive`. */

@@ -1,6 +1,9 @@
+import { hasForeignResources, isAmounts } from "../evidence.js";
 import { fold, nearest } from "../../model/spelling.js";
 import { entriesOf, type Entry, type Node } from "../../value/node.js";
-import { hasForeignResources, isAmounts } from "../evidence.js";
+
+/** Dask's default memory thresholds, in the order in which they should take effect. */
+export const THRESHOLDS = { target: 0.6, spill: 0.7, pause: 0.8, terminate: 0.95 } as const;
 
 export const NATIVE_PATH = ["distributed", "worker", "resources"] as const;
 

@@ -2,7 +2,6 @@ import type { ReadContext } from "../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../carriers/topics.js";
 import { POOL_KEYS, validatePool } from "../../generated/worker-schema.js";
 import { GAP } from "../../model/fact.js";
-import { gather } from "../../model/lists.js";
 import { idOf, type Offer, type Pool } from "../../model/pool.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
 import { quote } from "../../model/wording.js";
@@ -173,7 +172,7 @@ function countAt(root: Mapping, key: string, least: number, context: ReadContext
   return Number.isInteger(count) && count >= least ? count : "unknown";
 }
 
-function labelsOf(root: Mapping, context: ReadContext): Pool["labels"] {
+function readLabels(root: Mapping, context: ReadContext): Pool["labels"] {
   const block = entryAt(root, "labels");
   if (!block) return undefined;
   const entries = entriesOf(block.value);
@@ -184,7 +183,7 @@ function labelsOf(root: Mapping, context: ReadContext): Pool["labels"] {
   return entries.length > 0 ? new Map(entries.map(({ name, value }) => [name, String(scalarValue(value))])) : undefined;
 }
 
-function costOf(root: Mapping, context: ReadContext): number | undefined {
+function readCost(root: Mapping, context: ReadContext): number | undefined {
   const cost = nodeAt(root, "cost");
   if (cost) context.record(NUMBER, cost);
   return cost && usableAmount(cost);
@@ -202,7 +201,7 @@ export function readPool(root: Mapping, defaultName: string, file: WorkerFile): 
   const lenient = native !== undefined || (daskConfig && !home);
   const loose = lenient || strays.length > 0 ? [] : looseAmounts(root, home, file);
   const emptied = home && loose.length > 0 && scalarValue(home.value) === null ? [home] : [];
-  recordSchemaFaults(root, file, [...gather(strays, ({ chain }) => chain), ...loose, ...emptied], lenient);
+  recordSchemaFaults(root, file, [...strays.flatMap(({ chain }) => chain), ...loose, ...emptied], lenient);
   const misshapen = native ? readNativeShape(root, context) : home !== undefined && home.value.kind !== "mapping";
   for (const stray of strays) {
     if (native) context.record(NATIVE_LAYOUT_STRAY, { pool: root, stray, why: native });
@@ -246,8 +245,8 @@ export function readPool(root: Mapping, defaultName: string, file: WorkerFile): 
         ? `the resources in ${context.file.path} cannot be read`
         : undefined,
     freeNames: true,
-    labels: labelsOf(root, context),
-    cost: costOf(root, context),
+    labels: readLabels(root, context),
+    cost: readCost(root, context),
     maxReplicas: most === "unknown" ? undefined : most,
   };
   if (machine) {

@@ -1,29 +1,22 @@
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../carriers/topics.js";
 import { leaveGap, refuse } from "../../carriers/unreadable.js";
-import { POOL_KEYS, validatePoolList } from "../../generated/worker-schema.js";
+import { validatePoolList } from "../../generated/worker-schema.js";
 import { POOL } from "../../model/fact.js";
 import type { Problem } from "../../model/finding.js";
-import { gather } from "../../model/lists.js";
 import { stem } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
 import { schemaProblems, startOf } from "../../syntax/schema.js";
-import { isTemplate } from "../../syntax/template.js";
-import { parseYaml, type YamlFile } from "../../syntax/yaml/parse.js";
 import { describe, entriesOf, entryAt, itemsOf, type Node } from "../../value/node.js";
-import { isNamedLikeWorkers, isOtherToolsName } from "../file-names.js";
-import { strongest, type Weighing } from "../likeness.js";
-import { recordNamed } from "../named.js";
-import { type Documents, ownDuplicates, prepare } from "../prepare.js";
+import { parseYaml, type YamlFile } from "../../syntax/yaml/parse.js";
+import { recordNamed } from "../names.js";
+import { type Documents, ownDuplicates } from "../prepare.js";
 import { unknownKeyHelp } from "../stray-keys.js";
 import { SCHEMA_FAULTS, UNEXPORTED_POOL } from "../topics.js";
-import { brokenLikeness, leaveAlone } from "../unclaimed.js";
 import { findBlocks } from "./blocks.js";
-import { daskDirectory, whyNative } from "./layout.js";
+import { whyNative } from "./layout.js";
 import { readPool, type WorkerFile } from "./pool.js";
-import { isBrokenWorkerFile, isDaskConfig, isLoadedByDask, poolList, workerLikeness } from "./recognise.js";
-
-const FORMAT_KEYS = [...POOL_KEYS, "workers"];
+import { poolList } from "./recognise.js";
 
 /** The nodes of a document that should each be a pool. */
 export function poolNodes(root: Node): readonly Node[] {
@@ -60,7 +53,7 @@ function nativeFault({ separators: [second], documents: [root] }: YamlFile): Pro
 
 function readDocuments(yaml: Documents, file: WorkerFile): boolean {
   const { context } = file;
-  const nodes = gather(yaml.documents, (root) => {
+  const nodes = yaml.documents.flatMap((root) => {
     const pools = poolNodes(root);
     if (pools[0] === root || file.native) return pools;
     const problems = schemaProblems(validatePoolList, root, "the file", (entry, _, known) => {
@@ -97,35 +90,17 @@ function readDocuments(yaml: Documents, file: WorkerFile): boolean {
   return found;
 }
 
-/** A file that does not parse is ours by its name or its keys, or may be by its resources' names. */
-function readBroken(fault: Problem, weighing: Weighing, context: ReadContext): Outcome {
-  const { file, walked } = context;
-  if (!walked || isBrokenWorkerFile(file)) return leaveGap(refuse(fault, "worker", context), { engine: null }, context);
-  const mayBeOurs = /^(\W{0,8}resources\b|workers:)/m.test(file.text) && !isOtherToolsName(file) && !isTemplate(file);
-  return mayBeOurs ? leaveAlone(brokenLikeness(file, weighing), "worker", weighing, context) : undefined;
-}
-
-export function read(context: ReadContext): Outcome {
-  const { file, walked } = context;
+export function readWorkerFile(prepared: Documents, context: ReadContext): Outcome {
+  const { file } = context;
+  const { documents, anchored } = prepared;
   const yaml = context.parse(parseYaml);
   const native = whyNative(file, context.workerLayout);
-  const prepared = prepare(yaml, FORMAT_KEYS, context);
-  const { documents, anchored } = prepared;
-  const weighing = { named: isNamedLikeWorkers(file), anchored, offered: context.vocabulary.offered, names: [] };
-  if (yaml.fault) return readBroken(yaml.fault, weighing, context);
-  const likeness = strongest(
-    documents.map((root) =>
-      isDaskConfig(root) || isLoadedByDask(root, !walked) ? "ours" : workerLikeness(root, weighing, !walked),
-    ),
-  );
-  const blank = documents.length === 0 && native !== undefined && (!walked || daskDirectory(file) !== undefined);
-  // In another syntax, such as `gpu = 2`, the whole file is one text to YAML.
-  const isText = likeness !== "ours" && weighing.named && documents[0]?.kind === "scalar";
-  if (isText) return leaveAlone(brokenLikeness(file, weighing), "worker", weighing, context);
-  if (!blank && likeness !== "ours") return leaveAlone(likeness, "worker", weighing, context);
   // To YAML, {{X}} has a mapping for a key, and it is gone before Dask loads the file.
   const inBraces = yaml.pyyamlFault && file.text.startsWith("{{", yaml.pyyamlFault.at.start - 1);
-  const fault = (inBraces ? undefined : yaml.pyyamlFault) ?? (native ? nativeFault({ ...yaml, documents }) : undefined);
+  const fault =
+    yaml.fault ??
+    (inBraces ? undefined : yaml.pyyamlFault) ??
+    (native ? nativeFault({ ...yaml, documents }) : undefined);
   if (fault) return leaveGap(refuse(fault, "worker", context), { engine: null }, context);
 
   if (prepared.duplicates.length > 0)

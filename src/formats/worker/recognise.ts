@@ -12,21 +12,24 @@ import {
   scalarValue,
   stringAt,
 } from "../../value/node.js";
+import { isTemplate } from "../../syntax/template.js";
 import { marginKeys } from "../../syntax/yaml/parse.js";
 import { FOREIGN_KEY, hasForeignResources, isAmounts, isKnownKey, isTypicalName } from "../evidence.js";
-import { isNamedLikeWorkers, isOtherToolsName } from "../file-names.js";
+import { isNamedLikeWorkers, isOtherToolsName } from "../detect.js";
 import {
+  matchBrokenText,
   hasOtherToolsResources,
-  type Likeness,
-  likenessOf,
+  type Recogniser,
+  type FileMatch,
+  matchMapping,
   membersOf,
   type Shape,
   strongest,
-  type Weighing,
-} from "../likeness.js";
+  type MatchContext,
+} from "../match.js";
 import { findBlocks, namesResources } from "./blocks.js";
-import { daskDirectory, hasDaskName } from "./layout.js";
-import { THRESHOLDS } from "./thresholds.js";
+import { daskDirectory, hasDaskName, whyNative } from "./layout.js";
+import { THRESHOLDS } from "./blocks.js";
 
 const ROOT_KEYS = [...POOL_KEYS, "workers", "scheduler"];
 const NEUTRAL_KEYS = ["description", "labels", "cost"];
@@ -49,7 +52,7 @@ export function isDaskConfig(root: Node): boolean {
 }
 
 /** Whether a document is a config that Dask would load from this path. */
-export function isLoadedByDask(root: Node, explicit: boolean): boolean {
+function isLoadedByDask(root: Node, explicit: boolean): boolean {
   if (daskDirectory(root.file)) return true;
   if (!hasDaskName(root.file)) return false;
   const keys = entriesOf(root).map(({ name }) => name);
@@ -135,39 +138,40 @@ export function poolList(root: Node): Entry | undefined {
 }
 
 /** How much a document looks like a worker file. `explicit`: the user named the file, so a doubt is settled. */
-export function workerLikeness(root: Node, weighing: Weighing, explicit: boolean): Likeness {
-  const { anchored, named } = weighing;
+function matchPools(root: Node, matching: MatchContext, explicit: boolean): FileMatch {
+  const { anchored, named } = matching;
   if (isWorkerDocument(root, anchored, explicit)) return "ours";
   if (isOtherToolsName(root.file)) return undefined;
-  const ofMembers = (node: Node): Likeness => strongest(membersOf(node).map((one) => likenessOf(one, POOL, weighing)));
+  const ofMembers = (node: Node): FileMatch =>
+    strongest(membersOf(node).map((one) => matchMapping(one, POOL, matching)));
   const list = poolList(root);
   const others = entriesOf(root).filter(
     (entry) => entry !== list && !isKnownKey(entry.name, ROOT_KEYS) && !anchored.has(entry.value),
   );
-  let likeness: Likeness;
+  let match: FileMatch;
   if (list) {
     // A list that has lost its dash is its one pool.
-    const pools = strongest([ofMembers(list.value), likenessOf(list.value, POOL, weighing)]);
-    likeness = others.length > 3 ? undefined : pools;
+    const pools = strongest([ofMembers(list.value), matchMapping(list.value, POOL, matching)]);
+    match = others.length > 3 ? undefined : pools;
     // An amount that has lost all its indent stands beside the list.
-    if (!likeness && likenessOf(root, POOL, weighing)) likeness = "may";
+    if (!match && matchMapping(root, POOL, matching)) match = "may";
     // Many tools have nodes and groups.
     if (
-      likeness &&
+      match &&
       (others.length > 0 || !(named || /pool|worker/i.test(list.name) || isKnownKey(list.name, ["workers"])))
     )
-      likeness = "may";
+      match = "may";
   } else {
     // Pools in a list with no key, under a key that says nothing, or each under its own name.
     const holders = [root, ...(entriesOf(root).length === 1 ? entriesOf(root).map(({ value }) => value) : [])];
     const held = strongest(holders.map(ofMembers)) === "ours" ? "may" : undefined;
-    likeness = strongest([likenessOf(root, POOL, weighing), held]);
+    match = strongest([matchMapping(root, POOL, matching), held]);
   }
-  return likeness && explicit ? "ours" : likeness;
+  return match && explicit ? "ours" : match;
 }
 
 /** Whether a file that does not parse looks like a worker file or a Dask config, by its name or by its keys. */
-export function isBrokenWorkerFile(file: SourceFile): boolean {
+function isBrokenWorkerFile(file: SourceFile): boolean {
   if (daskDirectory(file)) return true;
   const keys = marginKeys(file);
   if (isOtherToolsName(file) || keys.some((key) => FOREIGN_KEY.test(key))) return false;
@@ -185,3 +189,23 @@ export function isBrokenWorkerFile(file: SourceFile): boolean {
   const hasResources = ours.length > 0 || /^resources\s/m.test(file.text);
   return ours.length >= others.length * 2 && (keys.includes("nthreads") || (hasResources && amounts));
 }
+
+export const WORKER_FILE: Recogniser = {
+  keys: [...POOL_KEYS, "workers"],
+  isNamedSo: isNamedLikeWorkers,
+  match(documents, matching, { file, walked, workerLayout }) {
+    if (documents.length === 0)
+      return whyNative(file, workerLayout) && (!walked || daskDirectory(file)) ? "ours" : undefined;
+    const matches = documents.map((root) =>
+      isDaskConfig(root) || isLoadedByDask(root, !walked) ? "ours" : matchPools(root, matching, !walked),
+    );
+    // In another syntax, such as `gpu = 2`, the whole file is one text to YAML.
+    const isText = !matches.includes("ours") && matching.named && documents[0]?.kind === "scalar";
+    return isText ? matchBrokenText(file, matching) : strongest(matches);
+  },
+  matchBroken(matching, { file, walked }) {
+    if (!walked || isBrokenWorkerFile(file)) return "ours";
+    const mayBeOurs = /^(\W{0,8}resources\b|workers:)/m.test(file.text) && !isOtherToolsName(file) && !isTemplate(file);
+    return mayBeOurs ? matchBrokenText(file, matching) : undefined;
+  },
+};

@@ -1,7 +1,7 @@
 import { numberWithUnit, usableAmount, writeNumber } from "../../formats/amounts.js";
 import { isNumberLike } from "../../formats/evidence.js";
 import { AMOUNT, type AmountEntry } from "../../formats/topics.js";
-import { convert, unitName, unitOf } from "../../formats/units.js";
+import { convert, unitName, unitOf } from "../../formats/amounts.js";
 import { type Problem, replaceWith, type Rule } from "../../model/finding.js";
 import { textOf } from "../../model/source.js";
 import { formatNumber, quote } from "../../model/wording.js";

@@ -3,7 +3,7 @@ import type { Related } from "../../model/finding.js";
 import { append, memoized } from "../../model/lists.js";
 import { type SourceFile, type Span, spanOf, stem } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
-import { textFinder } from "../../workspace/find-texts.js";
+import { textFinder } from "../../workspace/project-text.js";
 import type { TextSearch } from "../../workspace/project-text.js";
 import { holderOf, isKey, otherUse } from "./variables.js";
 

@@ -1,6 +1,8 @@
+import type { ReadContext } from "../carriers/reader.js";
+import { namesResources } from "./worker/blocks.js";
+import type { SourceFile } from "../model/source.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../value/node.js";
 import { isKnownKey, isNumberLike, isOtherToolsKey, isTypicalName } from "./evidence.js";
-import { namesResources } from "./worker/blocks.js";
 
 /*
  * One slip can take away the very shape by which a worker or request file is known. What is left is weighed here:
@@ -8,9 +10,9 @@ import { namesResources } from "./worker/blocks.js";
  */
 
 /** A file that is "ours" is read and gets findings. One that "may" be is listed as skipped. */
-export type Likeness = "ours" | "may" | undefined;
+export type FileMatch = "ours" | "may" | undefined;
 
-export function strongest(all: readonly Likeness[]): Likeness {
+export function strongest(all: readonly FileMatch[]): FileMatch {
   return all.includes("ours") ? "ours" : all.includes("may") ? "may" : undefined;
 }
 
@@ -23,7 +25,7 @@ export interface Shape {
   readonly asking?: RegExp;
 }
 
-export interface Weighing {
+export interface MatchContext {
   /** The file's name or folder says that it has this shape. */
   readonly named: boolean;
   readonly anchored: ReadonlySet<Node>;
@@ -93,7 +95,7 @@ interface Signs {
   readonly isKnown: (name: string) => boolean;
 }
 
-function signsOf(node: Node, { keys, telling }: Shape, { anchored, named, offered }: Weighing): Signs {
+function sortSigns(node: Node, { keys, telling }: Shape, { anchored, named, offered }: MatchContext): Signs {
   const entries = entriesOf(node).filter((entry) => !isNeutral(entry, anchored));
   const isOwn = ({ name }: Entry): boolean => namesResources(name) || (isKnownKey(name, keys) && !isTypicalName(name));
   const isLoose = ({ value, unknown }: Entry): boolean => unknown ?? isNumberLike(value);
@@ -127,13 +129,13 @@ function isSpecific(name: string): boolean {
 }
 
 /** A chart's values hold just such a block, under any name. */
-function withKubernetesBlock({ own, amounts, loose, foreign, named, told, has, isKnown, isOffered }: Signs): Likeness {
+function withKubernetesBlock({ own, amounts, loose, foreign, named, told, has, isKnown, isOffered }: Signs): FileMatch {
   if (loose.length + foreign.length > 0) return undefined;
   if (told || (named && has("name"))) return "ours";
   return named || amounts.some(own.length > 1 ? isKnown : isOffered) ? "may" : undefined;
 }
 
-function withForeignKeys({ own, blocks, amounts, loose, foreign, names, named, isKnown, isOffered }: Signs): Likeness {
+function withForeignKeys({ own, blocks, amounts, loose, foreign, names, named, isKnown, isOffered }: Signs): FileMatch {
   if (blocks.length === 0) {
     const isRenamed =
       loose.length === 0 && names.length > 0 && names.every(named || own.length > 0 ? isKnown : isOffered);
@@ -146,7 +148,7 @@ function withForeignKeys({ own, blocks, amounts, loose, foreign, names, named, i
 }
 
 /** `resources` is a list or a text, or its amounts have lost their indent. */
-function withMisshapenBlock({ own, blocks, amounts, loose, names, named, told, isKnown, isOffered }: Signs): Likeness {
+function withMisshapenBlock({ own, blocks, amounts, loose, names, named, told, isKnown, isOffered }: Signs): FileMatch {
   const hasAmounts =
     amounts.length > 0 || (loose.length > 0 && blocks.every(({ value }) => scalarValue(value) === null));
   const hasKeys = own.length > 1;
@@ -156,7 +158,7 @@ function withMisshapenBlock({ own, blocks, amounts, loose, names, named, told, i
 }
 
 /** Numbers for both `cpu` and `memory` are all that an openYuanrong request needs. Many tools size things so. */
-function withCpuAndMemory({ own, loose, foreign, named }: Signs, { asking }: Shape): Likeness {
+function withCpuAndMemory({ own, loose, foreign, named }: Signs, { asking }: Shape): FileMatch {
   const sizes = own.filter(({ name, value }) => asking?.test(name) && typeof scalarValue(value) === "number");
   if (sizes.length < 2) return undefined;
   const others = loose.length + foreign.length;
@@ -165,7 +167,7 @@ function withCpuAndMemory({ own, loose, foreign, named }: Signs, { asking }: Sha
 }
 
 /** Amounts with no `resources` over them. A training script's settings have a `gpu` too. */
-function withoutBlock({ own, loose, named, told, has, isKnown, isOffered }: Signs, { asking }: Shape): Likeness {
+function withoutBlock({ own, loose, named, told, has, isKnown, isOffered }: Signs, { asking }: Shape): FileMatch {
   const asks = own.some(({ name, value }) => asking?.test(name) && (value.kind !== "scalar" || isNumberLike(value)));
   if (loose.length === 0) return !asks || !named ? undefined : has("name") ? "ours" : "may";
   if (loose.every(isKnown)) {
@@ -176,23 +178,49 @@ function withoutBlock({ own, loose, named, told, has, isKnown, isOffered }: Sign
 }
 
 /** How much a mapping that is no well-formed pool or request looks like one. */
-export function likenessOf(node: Node, shape: Shape, weighing: Weighing): Likeness {
+export function matchMapping(node: Node, shape: Shape, matching: MatchContext): FileMatch {
   if (entryAt(node, "apiVersion") ?? entryAt(node, "kind")) return undefined;
   // As in Kubernetes, all but the name may stand under `spec`.
   const spec = nodeAt(node, "spec");
-  if (spec && entryAt(spec, "resources") && likenessOf(spec, shape, weighing)) return "may";
-  const signs = signsOf(node, shape, weighing);
+  if (spec && entryAt(spec, "resources") && matchMapping(spec, shape, matching)) return "may";
+  const signs = sortSigns(node, shape, matching);
   const { blocks, foreign, names } = signs;
   if (blocks.some(({ value }) => hasOtherToolsResources(value))) return undefined;
-  for (const name of names) weighing.names.push(name);
+  for (const name of names) matching.names.push(name);
   if (blocks.some(({ value }) => entriesOf(value).some(isKubernetesBlock))) return withKubernetesBlock(signs);
   if (blocks.length > 0) return foreign.length > 0 ? withForeignKeys(signs) : withMisshapenBlock(signs);
-  const likeness = foreign.length > 0 ? withForeignKeys(signs) : withoutBlock(signs, shape);
-  return strongest([likeness, withCpuAndMemory(signs, shape)]);
+  const match = foreign.length > 0 ? withForeignKeys(signs) : withoutBlock(signs, shape);
+  return strongest([match, withCpuAndMemory(signs, shape)]);
 }
 
 /** The mappings in a list, or in a mapping of them by name. */
 export function membersOf(node: Node): readonly Node[] {
   const members = node.kind === "mapping" ? node.entries.map(({ value }) => value) : itemsOf(node);
   return members.every(({ kind }) => kind === "mapping") ? members : [];
+}
+
+const SHORT_TEXT = 4000;
+
+/** Of a text that does not parse, only the names before numbers can be made out. */
+export function matchBrokenText({ text }: SourceFile, { named, offered, names }: MatchContext): FileMatch {
+  if (text.length > SHORT_TEXT || /apiVersion|\blimits\b|"url"/.test(text)) return undefined;
+  for (const [name] of text.matchAll(/[A-Za-z][\w./-]{0,80}(?=["'“”]?[ :=]{1,3}["'“”]?\d)/g)) names.push(name);
+  const hasResources = text.includes("resources") && names.length > 0;
+  const isKnown = (name: string): boolean => offered.has(name) || ((named || hasResources) && isTypicalName(name));
+  return (named && hasResources) || names.some(isKnown) ? "may" : undefined;
+}
+
+/** How one of our formats is told from other tools' files. */
+export interface Recogniser {
+  /** The keys at its root. */
+  readonly keys: readonly string[];
+  readonly isNamedSo: (file: SourceFile) => boolean;
+  /** It may also give a reason of its own to skip the file. */
+  readonly match: (
+    documents: readonly Node[],
+    matching: MatchContext,
+    context: ReadContext,
+  ) => FileMatch | { readonly skipped: string };
+  /** For a file that does not parse. */
+  readonly matchBroken: (matching: MatchContext, context: ReadContext) => FileMatch;
 }
