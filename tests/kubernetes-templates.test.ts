@@ -103,3 +103,17 @@ describe("a node pool with placeholders", () => {
     expect(rulesOf(await lintFiles({ "pool.yaml": pool, "job.yaml": read(CASE, "jobs/ledger.yaml") }))).toEqual(rules);
   });
 });
+
+test("a workload whose worker command is inside a block is skipped", async () => {
+  const container =
+    "        - name: w\n          {{- if .Values.a }}\n          args: [dask, worker]\n          {{- end }}\n";
+  const text = `kind: Deployment\nspec:\n  template:\n    spec:\n      containers:\n${container}`;
+  expect((await lintFiles({ "workers.yaml": text })).skipped).toHaveLength(1);
+});
+
+test("a node is read although an annotation looks like a template", async () => {
+  const listed = node("a", { cpu: "4", memory: "8Gi" });
+  listed.metadata.annotations = { note: "{{ .Name }}" };
+  const files = { "nodes.json": JSON.stringify(listed), "app.yaml": application("  executor: {cores: 8}\n") };
+  expect(rulesOf(await lintFiles(files))).toEqual(["unplaceable"]);
+});

@@ -5,9 +5,8 @@ import type { CompiledProgram } from "../syntax/compiled/program.js";
 import type { Documents } from "../syntax/document.js";
 import type { Module } from "../syntax/python/module.js";
 import type { Script } from "../syntax/shell/script.js";
-import type { Node } from "../value/node.js";
+import type { Duplicate, Node } from "../value/node.js";
 import type { Program } from "../value/program.js";
-import type { HelmValues } from "./helm/values.js";
 import type { KubeObject, Manifest } from "./kubernetes/objects.js";
 
 /** A file, or a text inside one. */
@@ -41,6 +40,12 @@ export interface Container {
 /** A container that states no command has no commands, and only its `environment`. */
 export interface ScriptInput extends Script {
   readonly container?: Container;
+}
+
+/** A document that may be a chart's values. Values do not name their chart, so each reader looks for its own keys. */
+export interface HelmValues {
+  readonly document: Node;
+  readonly duplicates: readonly Duplicate[];
 }
 
 /** What carriers hand to readers, by kind. */

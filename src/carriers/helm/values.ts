@@ -1,16 +1,10 @@
 // The values of a chart, as a carrier yields them and as Helm's templates test them.
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { merge } from "../../value/merge.js";
-import { type Duplicate, entriesOf, itemsOf, type Node } from "../../value/node.js";
+import { entriesOf, itemsOf, type Node } from "../../value/node.js";
 import type { Carried } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { withUnknowns } from "../templates/unknowns.js";
-
-/** A document that may be a chart's values. Values do not name their chart, so each reader looks for its own keys. */
-export interface HelmValues {
-  readonly document: Node;
-  readonly duplicates: readonly Duplicate[];
-}
 
 /** What Helm's `default`, `if` and `merge` take for missing. */
 export function isEmpty(node: Node | undefined): boolean {

@@ -20,6 +20,8 @@ export interface ObjectReader {
   readonly addsToOwner?: (object: KubeObject) => boolean;
   /** Whether it can read an unrendered object. By default it can, unless the template may add whole settings. */
   readonly takesTemplate?: (object: KubeObject) => boolean;
+  /** Its objects are what a cluster prints, so a text in them that looks like a marker is only text. */
+  readonly printed?: true;
   /** Records the object's pools, and its pods as POD_SET. */
   readonly read: (object: KubeObject, context: ReadContext) => void | Promise<void>;
 }

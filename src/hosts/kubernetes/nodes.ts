@@ -48,5 +48,6 @@ function readNode({ name, at, node }: KubeObject): Pool {
 export const nodeLists: ObjectReader = {
   kind: "kubernetes-nodes",
   owns: isNode,
+  printed: true,
   read: (node, context) => void context.record(POOL, readNode(node)),
 };

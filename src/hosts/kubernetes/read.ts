@@ -1,6 +1,5 @@
 // The one way from a manifest or a chart's values to the engine that claims it.
-import type { HelmValues } from "../../carriers/helm/values.js";
-import type { Unreadable } from "../../carriers/input.js";
+import type { HelmValues, Unreadable } from "../../carriers/input.js";
 import { duplicatesIn, isUnrendered, type KubeObject, type Manifest } from "../../carriers/kubernetes/objects.js";
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { hasHole } from "../../carriers/templates/unknowns.js";
@@ -30,6 +29,7 @@ async function ownedBy({ owns }: ObjectReader, objects: readonly KubeObject[]): 
 export function objectReading(reader: ObjectReader, workers: Workers | undefined): Reading<Manifest> {
   const {
     kind,
+    printed,
     ownsText = () => true,
     addsToOwner = () => false,
     takesTemplate = ({ node }) => !hasHole(node),
@@ -37,11 +37,14 @@ export function objectReading(reader: ObjectReader, workers: Workers | undefined
   return {
     async read({ objects, owned, duplicates, masked = [] }, context) {
       const inOrder = [...objects, ...owned.filter(addsToOwner)].sort((a, b) => a.node.start - b.node.start);
-      const [written, templates] = [await ownedBy(reader, inOrder), await ownedBy(reader, masked)];
-      const plain = written.filter(({ node }) => !isUnrendered(node));
-      if (plain.length + templates.length < written.length || !templates.every(takesTemplate))
+      const [written, templates] = [await ownedBy(reader, inOrder), await ownedBy(reader, printed ? [] : masked)];
+      const plain = written.filter(({ node }) => printed ?? !isUnrendered(node));
+      const count = plain.length + templates.length;
+      // Where only the masked text parses, what makes an object ours may be in one of its holes.
+      const isHidden = count === 0 && objects.length === 0 && masked.length > 0 && ownsText(context.file.text);
+      if (isHidden || count < written.length || !templates.every(takesTemplate))
         return giveUp({ skipped: TEMPLATE_REASON }, workers, context);
-      if (plain.length + templates.length === 0) return undefined;
+      if (count === 0) return undefined;
       const spans = plain.map(({ node }) => node);
       context.record(DUPLICATE_KEYS, duplicatesIn(spans, duplicates));
       for (const object of [...plain, ...templates]) await reader.read(object, context);
