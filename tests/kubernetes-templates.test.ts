@@ -108,7 +108,7 @@ test("a workload whose worker command is inside a block is skipped", async () =>
   const container =
     "        - name: w\n          {{- if .Values.a }}\n          args: [dask, worker]\n          {{- end }}\n";
   const text = `kind: Deployment\nspec:\n  template:\n    spec:\n      containers:\n${container}`;
-  expect((await lintFiles({ "workers.yaml": text })).skipped).toHaveLength(1);
+  expect((await lintFiles({ "templates/workers.yaml": text })).skipped).toHaveLength(1);
 });
 
 test("a node is read although an annotation looks like a template", async () => {
