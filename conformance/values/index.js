@@ -1,8 +1,9 @@
 // Generates programs that reach one value by random routes, and runs them in the real interpreters with stand-ins for
 // the engines. Our value must be the real one or unknown, and the request must never be absent.
 import { comparePython } from "./python.js";
+import { compareBash, compareMake } from "./scripts.js";
 
-const LANGUAGES = [comparePython];
+const LANGUAGES = [comparePython, compareBash, compareMake];
 
 export async function compare(options) {
   const results = [];

@@ -150,7 +150,9 @@ function runLoop(outer: Walk, { enter, body, next, rounds }: Loop): void {
         if (enter(walk, undefined) !== true) leave();
         runBody();
       });
-      const added = [...(changes ?? [])].filter(([name]) => !unknown.has(name) && !/^\$|^\d+:/.test(name));
+      const added = [...(changes ?? [])].filter(
+        ([name, state]) => state !== variables.peek(name) && !unknown.has(name) && !/^\$|^\d+:/.test(name),
+      );
       isSettled = added.length === 0 || wasEnded;
       for (const [name] of added) unknown.add(name);
       variables.forget(added, reason);
