@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, renameSync, rmSync, statSync, symlinkSync } fro
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { fix, format, lint } from "../src/index.js";
-import { lineHasher } from "../src/report/line-hash.js";
+import { lineHasher } from "../src/report/sarif.js";
 import { git, put, repository } from "./support/git.js";
 import { project, read, rulesOf, run } from "./support/project.js";
 

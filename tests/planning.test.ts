@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { plantedFleet } from "../bench/fleets.js";
 import { formatSimulation, simulate } from "../src/index.js";
 import { totalReplicas } from "../src/model/assignment.js";
-import { displayWidth } from "../src/report/width.js";
+import { displayWidth } from "../src/report/terminal.js";
 import { put, repository } from "./support/git.js";
 import { project, read, ROOT, run } from "./support/project.js";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import { describe, expect, test } from "vitest";
 import { formatSimulation, simulate } from "../src/index.js";
-import { displayWidth } from "../src/report/width.js";
+import { displayWidth } from "../src/report/terminal.js";
 import { type Files, lintFiles, project, read, ROOT, rulesOf, run } from "./support/project.js";
 
 const WORKERS = "replicas: 2\nresources: {gpu: 2}\n";

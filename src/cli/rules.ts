@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { jsonReport } from "../report/json.js";
-import { paletteOf } from "../report/terminal.js";
+import { loadPalette } from "../report/terminal.js";
 import { requireRule } from "../run/settings.js";
 import { allRules, ruleGroups } from "../run/plugins.js";
 import { type RunFlags, wantsColor } from "./flags.js";
@@ -20,7 +20,7 @@ async function list(flags: RunFlags & { readonly format: string }): Promise<void
     write(STDOUT, jsonReport(rules));
   } else if (flags.format === "markdown") {
     write(STDOUT, ruleReference(await ruleGroups(), (await import("../generated/examples.js")).EXAMPLES));
-  } else write(STDOUT, ruleList(await ruleGroups(), await paletteOf(wantsColor(flags))));
+  } else write(STDOUT, ruleList(await ruleGroups(), await loadPalette(wantsColor(flags))));
 }
 
 async function explain(id: string, flags: RunFlags): Promise<void> {
@@ -29,7 +29,7 @@ async function explain(id: string, flags: RunFlags): Promise<void> {
   const { ruleExplanation } = await import("../report/rules.js");
   const rule = (await allRules()).find((candidate) => candidate.id === id);
   if (rule)
-    write(STDOUT, ruleExplanation(rule, EXAMPLES[id] ?? { fail: [], pass: [] }, await paletteOf(wantsColor(flags))));
+    write(STDOUT, ruleExplanation(rule, EXAMPLES[id] ?? { fail: [], pass: [] }, await loadPalette(wantsColor(flags))));
 }
 
 export function addRules(program: Command): void {

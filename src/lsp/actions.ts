@@ -7,14 +7,13 @@ import { withProvenFixes } from "../run/fixes/gate.js";
 import { entriesOf, itemsOf, type Node } from "../value/node.js";
 import { parseYaml } from "../syntax/yaml/parse.js";
 import { extensionOf } from "../syntax/file-types.js";
-import { diagnosticOf } from "./diagnostics.js";
-import { rangeOf, uriOf } from "./locations.js";
+import { toDiagnostic, toRange, toUri } from "./diagnostics.js";
 
-function actionOf(title: string, edits: readonly Edit[], finding: Finding, isPreferred = false): CodeAction {
+function toAction(title: string, edits: readonly Edit[], finding: Finding, isPreferred = false): CodeAction {
   const changes: Record<string, TextEdit[]> = {};
   for (const { at, text } of edits)
-    (changes[uriOf(at.file.absolutePath)] ??= []).push({ range: rangeOf(at), newText: text });
-  return { title, kind: CodeActionKind.QuickFix, diagnostics: [diagnosticOf(finding)], edit: { changes }, isPreferred };
+    (changes[toUri(at.file.absolutePath)] ??= []).push({ range: toRange(at), newText: text });
+  return { title, kind: CodeActionKind.QuickFix, diagnostics: [toDiagnostic(finding)], edit: { changes }, isPreferred };
 }
 
 /** A request in JSON lists the rule under "ignore". */
@@ -59,19 +58,19 @@ function suppressions(finding: Finding, kind: string | undefined): CodeAction[] 
   if (rule === "syntax" || rule === "unused-suppression") return [];
   if (/\.(json|ipynb)$/i.test(file.path)) {
     const edits = kind === "request" ? ignoreEdits(finding) : [];
-    return edits.length > 0 ? [actionOf(`Suppress ${rule} for this request`, edits, finding)] : [];
+    return edits.length > 0 ? [toAction(`Suppress ${rule} for this request`, edits, finding)] : [];
   }
   let first = lineOf(at);
   while (first > 1 && /\\\r?\n$/.test(textOf(lineSpan(file, first - 1)))) first--;
   const line = lineSpan(file, first);
   // A shebang, an XML declaration and a Dockerfile's directive must stay first.
   const top = lineSpan(file, /^(#!|<\?xml|# *(syntax|escape) *=).*[\r\n]/.test(file.text) ? 2 : 1);
-  const forLine = actionOf(
+  const forLine = toAction(
     `Suppress ${rule} for this line`,
     [commentEdit(line, `resource-lint-disable-next-line ${rule}`)],
     finding,
   );
-  const forFile = actionOf(
+  const forFile = toAction(
     `Suppress ${rule} for this file`,
     [commentEdit(top, `resource-lint-disable-file ${rule}`)],
     finding,
@@ -83,14 +82,14 @@ function suppressions(finding: Finding, kind: string | undefined): CodeAction[] 
 export async function codeActions(analysis: Analysis, path: string, range: Range): Promise<CodeAction[]> {
   const { findings, files } = analysis;
   const here = findings.filter(({ at }) => {
-    const own = at.file.absolutePath === path ? rangeOf(at) : undefined;
+    const own = at.file.absolutePath === path ? toRange(at) : undefined;
     return own && own.start.line <= range.end.line && range.start.line <= own.end.line;
   });
   const fixes = (await withProvenFixes(analysis, here)).flatMap((finding) => {
     const { fix } = finding;
     const title =
       fix && fix.description.charAt(0).toUpperCase() + fix.description.slice(1) + (fix.safe ? "" : " (unsafe)");
-    return fix && title ? actionOf(title, fix.edits, finding, fix.safe) : [];
+    return fix && title ? toAction(title, fix.edits, finding, fix.safe) : [];
   });
   const kind = files.find((file) => file.path === here[0]?.at.file.path)?.kind;
   return [...fixes, ...here.flatMap((finding) => suppressions(finding, kind))];

@@ -1,27 +1,64 @@
 import { resolve } from "node:path";
-import { type Diagnostic, DiagnosticSeverity } from "vscode-languageserver/node";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import {
+  type Diagnostic,
+  DiagnosticSeverity,
+  type Location,
+  type Position,
+  type Range,
+} from "vscode-languageserver/node";
 import { UsageError } from "../model/errors.js";
 import type { Finding } from "../model/finding.js";
-import { locationOf, rangeOf } from "./locations.js";
+import { inFile, lineSpan, positionOf, type SourceFile, type Span, textOf } from "../model/source.js";
+
+/** Lines start at 0, and columns count UTF-16 units. */
+function positionAt(file: SourceFile, offset: number): Position {
+  const { line } = positionOf(file, offset);
+  const whole = lineSpan(file, line);
+  const length = textOf(whole).replace(/[\r\n]+$/, "").length;
+  return { line: line - 1, character: Math.min(offset - whole.start, length) };
+}
+
+export function toRange(span: Span): Range {
+  const { file, start, end } = inFile(span);
+  return { start: positionAt(file, start), end: positionAt(file, end) };
+}
+
+export function toUri(path: string): string {
+  return pathToFileURL(path).href;
+}
+
+/** Undefined for a document that is no file, such as an untitled one. */
+export function toPath(uri: string): string | undefined {
+  try {
+    return fileURLToPath(uri);
+  } catch {
+    return undefined;
+  }
+}
+
+export function toLocation(span: Span): Location {
+  return { uri: toUri(span.file.absolutePath), range: toRange(span) };
+}
 
 const SOURCE = "resource-lint";
 
-export function diagnosticOf({ at, rule, severity, message, label, help, related = [] }: Finding): Diagnostic {
+export function toDiagnostic({ at, rule, severity, message, label, help, related = [] }: Finding): Diagnostic {
   return {
-    range: rangeOf(at),
+    range: toRange(at),
     severity: severity === "error" ? DiagnosticSeverity.Error : DiagnosticSeverity.Warning,
     code: rule,
     source: SOURCE,
     message: `${label ? `${message}: ${label}` : message}\nhelp: ${help}`,
-    relatedInformation: related.map((line) => ({ location: locationOf(line.at), message: line.message })),
+    relatedInformation: related.map((line) => ({ location: toLocation(line.at), message: line.message })),
   };
 }
 
 /** By absolute path. */
-export function diagnosticsOf(findings: readonly Finding[]): Map<string, Diagnostic[]> {
+export function listDiagnostics(findings: readonly Finding[]): Map<string, Diagnostic[]> {
   const byPath = new Map<string, Diagnostic[]>();
   for (const finding of findings) {
-    const [path, diagnostic] = [finding.at.file.absolutePath, diagnosticOf(finding)];
+    const [path, diagnostic] = [finding.at.file.absolutePath, toDiagnostic(finding)];
     if (!byPath.get(path)?.push(diagnostic)) byPath.set(path, [diagnostic]);
   }
   return byPath;

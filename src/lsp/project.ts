@@ -5,8 +5,7 @@ import { causeOf, UsageError } from "../model/errors.js";
 import type { Analysis } from "../run/analyse.js";
 import type { LintOptions } from "../run/options.js";
 import { createSession } from "../run/session.js";
-import { configDiagnostics, diagnosticsOf } from "./diagnostics.js";
-import { uriOf } from "./locations.js";
+import { configDiagnostics, listDiagnostics, toUri } from "./diagnostics.js";
 
 /** One workspace folder, or one file outside any. It keeps its findings published. */
 export interface Project {
@@ -44,7 +43,7 @@ export function openProject(options: LintOptions & { readonly cwd: string }, con
     const next = new Map(Array.from(byPath, ([path, diagnostics]) => [path, JSON.stringify(diagnostics)]));
     for (const path of new Set([...published.keys(), ...next.keys()])) {
       if (published.get(path) !== next.get(path))
-        void connection.sendDiagnostics({ uri: uriOf(path), diagnostics: byPath.get(path) ?? [] });
+        void connection.sendDiagnostics({ uri: toUri(path), diagnostics: byPath.get(path) ?? [] });
     }
     published = next;
   }
@@ -61,7 +60,7 @@ export function openProject(options: LintOptions & { readonly cwd: string }, con
   function analysis(): Promise<Analysis | undefined> {
     clearTimeout(timer);
     return (latest ??= session.analyse().then((analysed) => {
-      if (!closed) publish(diagnosticsOf(analysed.findings));
+      if (!closed) publish(listDiagnostics(analysed.findings));
       return analysed;
     }, fail));
   }

@@ -6,7 +6,7 @@ import type { Span } from "../model/source.js";
 import { type CardGroup, supplyOf } from "../model/supply.js";
 import { listOf, plural, quote } from "../model/wording.js";
 import type { Analysis } from "../run/analyse.js";
-import { locationOf, rangeOf } from "./locations.js";
+import { toLocation, toRange } from "./diagnostics.js";
 
 /** A request's verdict in one cluster. */
 export interface Placed {
@@ -33,7 +33,7 @@ function placesOf(request: Request): Span[] {
 
 /** How far a position is from the nearest of some places, in lines and then in columns. */
 function distance(places: readonly Span[], path: string, { line, character }: Position): number {
-  const ranges = places.filter(({ file }) => file.absolutePath === path).map(rangeOf);
+  const ranges = places.filter(({ file }) => file.absolutePath === path).map(toRange);
   return ranges.reduce((least, { start, end }) => {
     const lines = Math.max(0, start.line - line, line - end.line);
     const columns = Math.max(
@@ -102,5 +102,5 @@ export function definition(analysis: Analysis, path: string, position: Position)
     if (needs.length === 0) return pools.map(({ at }) => at);
     return [...new Set([...pools, ...served])].flatMap((pool) => needs.flatMap((need) => offerFor(need, pool)));
   });
-  return [...new Set(places)].slice(0, MOST_LOCATIONS).map(locationOf);
+  return [...new Set(places)].slice(0, MOST_LOCATIONS).map(toLocation);
 }

@@ -16,7 +16,7 @@ import { displayPath } from "../workspace/files.js";
 import { repositoryOf } from "../workspace/git.js";
 import { codeActions } from "./actions.js";
 import { completions, type Typing } from "./completion.js";
-import { pathOf } from "./locations.js";
+import { toPath } from "./diagnostics.js";
 import { openProject, type Project } from "./project.js";
 import { definition, hover, requestAt, requestsIn } from "./requests.js";
 
@@ -33,13 +33,13 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
     (path + sep).startsWith(root.endsWith(sep) ? root : root + sep);
 
   function addFolder(uri: string): void {
-    const cwd = pathOf(uri)?.replace(/(?<=[^/\\:])[/\\]$/, "");
+    const cwd = toPath(uri)?.replace(/(?<=[^/\\:])[/\\]$/, "");
     if (cwd === undefined || [...projects.keys()].some((root) => holds(root, cwd))) return;
     for (const root of projects.keys()) if (holds(cwd, root)) removeProject(root);
     const project = openProject({ ...options, cwd, paths: ["."] }, connection);
     projects.set(cwd, project);
     for (const document of documents.all()) {
-      const path = pathOf(document.uri);
+      const path = toPath(document.uri);
       if (path !== undefined && holds(cwd, path)) project.edit(path, document.getText());
     }
   }
@@ -71,7 +71,7 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
     uri: string,
     reply: (analysis: Analysis, path: string) => Answer | Promise<Answer>,
   ): Promise<Answer | null> {
-    const path = pathOf(uri);
+    const path = toPath(uri);
     const analysis = path === undefined ? undefined : await projectOf(path).analysis();
     return path !== undefined && analysis ? reply(analysis, path) : null;
   }
@@ -99,7 +99,7 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
           .catch(() => {});
       if (!workspace?.workspaceFolders) return;
       connection.workspace.onDidChangeWorkspaceFolders(({ added, removed }) => {
-        for (const { uri } of removed) removeProject(pathOf(uri) ?? "");
+        for (const { uri } of removed) removeProject(toPath(uri) ?? "");
         for (const { uri } of added) addFolder(uri);
       });
     });
@@ -117,7 +117,7 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
   });
 
   documents.onDidChangeContent(({ document }) => {
-    const path = pathOf(document.uri);
+    const path = toPath(document.uri);
     if (path !== undefined) projectOf(path).edit(path, document.getText());
   });
   // A completion usually comes when the text no longer parses.
@@ -125,13 +125,13 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
     setImmediate(() => void answer(uri, (analysis, path) => remember(analysis, path, { line: 0, character: 0 })));
   });
   documents.onDidClose(({ document }) => {
-    const path = pathOf(document.uri) ?? "";
+    const path = toPath(document.uri) ?? "";
     lastRead.delete(path);
     if (projects.has(path)) removeProject(path);
     for (const [root, project] of projects) if (holds(root, path)) project.edit(path, undefined);
   });
   connection.onDidChangeWatchedFiles(({ changes }) => {
-    for (const path of changes.flatMap(({ uri }) => pathOf(uri) ?? []))
+    for (const path of changes.flatMap(({ uri }) => toPath(uri) ?? []))
       for (const [root, project] of projects)
         if (holds(root, path) && !/[/\\](\.git|node_modules)[/\\]/.test(path)) project.changed(path);
   });
@@ -146,7 +146,7 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
     answer(textDocument.uri, (analysis, path) => definition(analysis, path, position)),
   );
   connection.onCompletion(async ({ textDocument: { uri }, position }) => {
-    const [document, path] = [documents.get(uri), pathOf(uri)];
+    const [document, path] = [documents.get(uri), toPath(uri)];
     if (!document || path === undefined) return [];
     const analysis = await projectOf(path).analysis();
     const { kind, pools = [] } = analysis ? remember(analysis, path, position) : {};

@@ -216,3 +216,8 @@ export function namedNeeds({ tasks }: Request): NamedNeed[] {
   const needs = tasks.flatMap(({ needs, needsByHost = {} }) => [needs, ...Object.values(needsByHost)].flat());
   return needs.filter((need) => need.kind === "named");
 }
+
+/** A task's needs, unless they depend on the kind of host. */
+export function fixedNeeds({ needs, needsByHost }: Task): readonly Need[] | undefined {
+  return needsByHost ? undefined : needs;
+}

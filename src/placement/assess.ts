@@ -8,8 +8,7 @@ import { type Gap, hasWorkers, joinForms, mostWorkers, type Pool } from "../mode
 import { needsOn, type Request, serves, type Task } from "../model/request.js";
 import { compareSpans } from "../model/source.js";
 import { listOf, quote } from "../model/wording.js";
-import { fit } from "./fit/fit.js";
-import { nearestMiss } from "./fit/nearest.js";
+import { fit, nearestMiss } from "./fit/fit.js";
 import { describeShortfall, type Doubt, unusableAmount } from "./fit/outcome.js";
 import { judgeGroup } from "./resource-group.js";
 

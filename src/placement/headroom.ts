@@ -1,16 +1,15 @@
 import type { Request } from "../model/request.js";
 import type { Headroom, RequestOutcome } from "../model/simulation.js";
 import { TOLERANCE } from "./fit/division.js";
-import { copyOf } from "./pack/allocation.js";
+import { copyAllocation } from "./pack/allocation.js";
 import { verified } from "./pack/certainty.js";
 import { type Column, supplyIn } from "./pack/cluster.js";
-import { COUNTLESS, demandOf, PATIENCE, placeJob } from "./pack/greedy.js";
-import { isGroup, jobOf, type PackingJob, type PackingProblem } from "./pack/job.js";
-import { budgetOf, WORK } from "./pack/meter.js";
+import { UNBOUNDED_COPIES, sumDemand, MAX_GREEDY_STEPS, placeJob } from "./pack/greedy.js";
+import { isGroup, buildJob, type PackingJob, type PackingProblem } from "./pack/job.js";
+import { startBudget, WORK } from "./pack/meter.js";
 import { pack } from "./pack/pack.js";
 import type { Placed } from "./place.js";
-import { doubtsOf } from "./verdict.js";
-import type { Workload } from "./workload.js";
+import { listDoubts, type Workload } from "./workload.js";
 
 /** All the searches for one cluster's headroom. */
 const MOST_WORK = 3 * WORK.full;
@@ -19,8 +18,8 @@ const UNKNOWN: Headroom = { headroom: null, headroomExact: false };
 
 /** The most further copies that the totals of a job's hosts allow. */
 function mostByTotals(job: PackingJob, demands: ReadonlyMap<Column, number>, { cluster }: PackingProblem): number {
-  let most = COUNTLESS;
-  for (const [column, each] of demandOf([{ ...job, units: 1 / job.copiesPerUnit }])) {
+  let most = UNBOUNDED_COPIES;
+  for (const [column, each] of sumDemand([{ ...job, units: 1 / job.copiesPerUnit }])) {
     const spare = supplyIn(column, cluster.hosts) * (1 + 2 * TOLERANCE) - (demands.get(column) ?? 0);
     most = Math.min(most, Math.floor(spare / each));
   }
@@ -31,7 +30,7 @@ function mostByTotals(job: PackingJob, demands: ReadonlyMap<Column, number>, { c
 function mostInPlace(job: PackingJob, most: number, { packing: { allocation } }: Placed): number {
   if (most === 0 || (job.request.strategy === "STRICT_PACK" && !isGroup(job.request))) return 0;
   const policy = { hosts: allocation.cluster.hosts, preferences: false };
-  return placeJob(copyOf(allocation, PATIENCE), { ...job, allOrNone: false }, most, policy).units;
+  return placeJob(copyAllocation(allocation, MAX_GREEDY_STEPS), { ...job, allOrNone: false }, most, policy).units;
 }
 
 /** Narrows the answer down from what fits in place to what the totals allow, by placing everything anew. */
@@ -42,12 +41,12 @@ async function search(
   work: number,
 ): Promise<{ copies: number; proved: boolean }> {
   const { cluster, jobs } = placed.problem;
-  const remaining = budgetOf(cluster.meter, work);
+  const remaining = startBudget(cluster.meter, work);
   let [low, high, proved] = [mostInPlace(job, most, placed), most, true];
   for (let turn = 0; low < high && remaining() > jobs.length * 1000; turn++) {
     // Most often the answer is one of the two ends.
     const copies = turn === 0 ? low + 1 : turn === 1 ? high : Math.ceil((low + high) / 2);
-    const larger = jobOf(cluster, { ...job, request: { ...job.request, replicas: job.request.replicas + copies } });
+    const larger = buildJob(cluster, { ...job, request: { ...job.request, replicas: job.request.replicas + copies } });
     const { answer, packing } = await pack(
       { cluster, jobs: jobs.with(jobs.indexOf(job), larger) },
       Math.min(WORK.full, remaining() / 4),
@@ -59,7 +58,7 @@ async function search(
 }
 
 /** For each of some jobs, how many more copies fit beside everything else. `limitOf` gives the most that matter. */
-async function headroomOf(
+async function measureHeadroom(
   workload: Workload,
   placed: Placed,
   jobs: readonly PackingJob[],
@@ -71,16 +70,16 @@ async function headroomOf(
     return new Map(workload.taking.map(({ request }) => [request, { headroom: 0, headroomExact: true }]));
   const found = new Map<Request, Headroom>();
   if (joint.verdict !== "feasible") return found;
-  const certain = placement.verdict === "feasible" && doubtsOf({ pools, requests: runnable }, label).length === 0;
-  const demands = demandOf(problem.jobs);
-  const remaining = budgetOf(problem.cluster.meter, MOST_WORK);
+  const certain = placement.verdict === "feasible" && listDoubts({ pools, requests: runnable }, label).length === 0;
+  const demands = sumDemand(problem.jobs);
+  const remaining = startBudget(problem.cluster.meter, MOST_WORK);
   for (const [done, job] of jobs.entries()) {
     progress({ activity: "Measuring the headroom of request", done, total: jobs.length });
     const { request } = job;
     const limit = Math.max(0, Math.min(limitOf(request), request.mostCopies ?? Infinity) - request.replicas);
     const most = Math.min(limit, mostByTotals(job, demands, problem));
     const { copies, proved } = await search(job, most, placed, remaining() / (jobs.length - done));
-    const headroom = copies >= COUNTLESS ? null : copies;
+    const headroom = copies >= UNBOUNDED_COPIES ? null : copies;
     found.set(request, { headroom, headroomExact: headroom === null || copies === limit || (proved && certain) });
   }
   return found;
@@ -95,18 +94,20 @@ export async function withHeadroom(
   const { jobs } = placed.problem;
   const wanted = asked ? jobs : jobs.filter(({ request }) => request.elastic);
   if (!asked && wanted.length === 0) return placed.placement.requests;
-  const found = await headroomOf(workload, placed, wanted, ({ growsTo = Infinity }) => (asked ? Infinity : growsTo));
+  const found = await measureHeadroom(workload, placed, wanted, ({ growsTo = Infinity }) =>
+    asked ? Infinity : growsTo,
+  );
   return placed.placement.requests.map((outcome, at) => {
     const { request, verdict, unchecked = [] } = workload.taking[at] ?? {};
     const measured = (request && found.get(request)) ?? UNKNOWN;
     // Pools that state no CPU or memory have a limit all the same.
     const room = measured.headroom === null && unchecked.length > 0 ? UNKNOWN : measured;
     const grows = request?.elastic && verdict === "feasible" && room !== UNKNOWN;
-    return { ...outcome, ...(asked && room), ...(grows && { growth: growthOf(request, outcome.placed, room) }) };
+    return { ...outcome, ...(asked && room), ...(grows && { growth: describeGrowth(request, outcome.placed, room) }) };
   });
 }
 
-function growthOf(
+function describeGrowth(
   { growsTo = Infinity }: Request,
   placed: number,
   { headroom, headroomExact }: Headroom,

@@ -3,9 +3,9 @@ import type { Pool } from "../model/pool.js";
 import type { Request } from "../model/request.js";
 import { explainer, type LeftoverCause } from "./explain/leftover.js";
 import { isOverfull } from "./pack/bounds.js";
-import { clusterOf, type PackingCluster } from "./pack/cluster.js";
-import { isGang, problemOf, wantedCopies } from "./pack/job.js";
-import { kindsOf } from "./pack/kinds.js";
+import { buildCluster, type PackingCluster } from "./pack/cluster.js";
+import { isGang, buildProblem, wantedCopies } from "./pack/job.js";
+import { groupIntoKinds } from "./pack/kinds.js";
 import { WORK } from "./pack/meter.js";
 import { pack } from "./pack/pack.js";
 
@@ -38,13 +38,13 @@ function* concurrent(requests: readonly ScopedRequest[]): Generator<ScopedReques
 /** With more kinds of request than this a search is too slow for a linter, so only the bounds are asked. */
 const MOST_KINDS = 100;
 
-async function overflowOf(
+async function findOverflow(
   cluster: PackingCluster,
   scoped: readonly ScopedRequest[],
   work: number,
 ): Promise<Overflow | "fits" | undefined> {
-  const problem = problemOf(cluster, scoped);
-  if (work > 0 && kindsOf(problem).length > MOST_KINDS && !isOverfull(problem)) return undefined;
+  const problem = buildProblem(cluster, scoped);
+  if (work > 0 && groupIntoKinds(problem).length > MOST_KINDS && !isOverfull(problem)) return undefined;
   const { answer, packing } = await pack(problem, work);
   const job = problem.jobs.find((it) => packing.placed.get(it) !== it.units);
   if (answer !== "impossible" || !job) return answer === "fits" ? answer : undefined;
@@ -64,8 +64,8 @@ export function overflowFinder(
   all: readonly Assessment[],
 ): (assessments: readonly Assessment[]) => Promise<Overflow | undefined> {
   let cluster: PackingCluster | undefined;
-  const search = (requests: readonly ScopedRequest[], work: number): ReturnType<typeof overflowOf> =>
-    overflowOf((cluster ??= clusterOf(pools, all, "hopeful")), requests, work);
+  const search = (requests: readonly ScopedRequest[], work: number): ReturnType<typeof findOverflow> =>
+    findOverflow((cluster ??= buildCluster(pools, all, "hopeful")), requests, work);
   return async (assessments) => {
     // A gang that cannot all run is unplaceable, which is another finding.
     const runnable = assessments.filter(

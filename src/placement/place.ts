@@ -1,12 +1,11 @@
 import type { Assessment } from "../model/assessment.js";
 import { totalReplicas } from "../model/assignment.js";
-import type { RawPlacement } from "../model/remedy.js";
+import type { RawPlacement, RequestOutcome, Unplaced } from "../model/simulation.js";
 import type { Request } from "../model/request.js";
-import type { RequestOutcome, Unplaced } from "../model/simulation.js";
 import { formatNumber, listOf, plural } from "../model/wording.js";
 import { explainer } from "./explain/leftover.js";
 import { type Labeller, listByRequest, type Listing, waitingIn } from "./explain/listing.js";
-import { usageOf } from "./explain/usage.js";
+import { measureUsage } from "./explain/usage.js";
 import { emptyAllocation } from "./pack/allocation.js";
 import { sureProblem, verified } from "./pack/certainty.js";
 import { type Fullest, fullest } from "./pack/fullest.js";
@@ -14,8 +13,7 @@ import { isComplete, type Packing } from "./pack/greedy.js";
 import { type PackingProblem, wantedCopies } from "./pack/job.js";
 import { WORK } from "./pack/meter.js";
 import { pack } from "./pack/pack.js";
-import { doubtsOf, type JointJudgement, judgeTogether } from "./verdict.js";
-import { isRefuted, type Workload } from "./workload.js";
+import { listDoubts, isRefuted, type JointJudgement, judgeTogether, type Workload } from "./workload.js";
 
 const OWN_VERDICTS = {
   infeasible: "no worker can run it",
@@ -72,11 +70,16 @@ async function search(
   const found = await fullest(problem, { packing, leastLeft: +(answer === "impossible") }, WORK.full);
   const settled = isComplete(problem, found.packing) ? "fits" : found.leastLeft > 0 ? "impossible" : answer;
   const joint = await judgeTogether(scenario, settled, label);
-  const proved = joint.verdict !== "infeasible" ? 0 : doubtsOf(scenario, label).length > 0 ? 1 : found.leastLeft;
+  const proved = joint.verdict !== "infeasible" ? 0 : listDoubts(scenario, label).length > 0 ? 1 : found.leastLeft;
   return { packing: found.packing, leastLeft: proved, first, joint };
 }
 
-function outcomeOf(request: Request, placed: number, listing: Listing | undefined, label: Labeller): RequestOutcome {
+function describeOutcome(
+  request: Request,
+  placed: number,
+  listing: Listing | undefined,
+  label: Labeller,
+): RequestOutcome {
   const tasks = request.details?.tasksPerExecutor;
   const { replicas } = request;
   return {
@@ -125,8 +128,10 @@ export async function place(workload: Workload): Promise<Placed> {
     unplaced,
     leastUnplaced: totalReplicas(hopeless) + (assignments ? found.leastLeft : 0),
     remedies: [],
-    requests: taking.map(({ request }) => outcomeOf(request, placed.get(request) ?? 0, listings.get(request), label)),
-    usage: usageOf(problem, packing.allocation, label),
+    requests: taking.map(({ request }) =>
+      describeOutcome(request, placed.get(request) ?? 0, listings.get(request), label),
+    ),
+    usage: measureUsage(problem, packing.allocation, label),
   };
   return { problem, packing, joint, placement };
 }

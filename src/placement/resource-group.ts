@@ -7,10 +7,10 @@ import { timesWithin } from "./fit/division.js";
 import { emptyAllocation } from "./pack/allocation.js";
 import { totalsOf } from "./pack/bounds.js";
 import { verified } from "./pack/certainty.js";
-import { clusterOf, type Outlook, type PackingCluster, supplyIn } from "./pack/cluster.js";
+import { buildCluster, type Outlook, type PackingCluster, supplyIn } from "./pack/cluster.js";
 import { footprintOn } from "./pack/footprint.js";
-import { COUNTLESS, demandOf, PATIENCE, placeJob } from "./pack/greedy.js";
-import { jobOf, type PackingProblem, problemOf } from "./pack/job.js";
+import { UNBOUNDED_COPIES, sumDemand, MAX_GREEDY_STEPS, placeJob } from "./pack/greedy.js";
+import { buildJob, type PackingProblem, buildProblem } from "./pack/job.js";
 import { EMPTY, roomFor } from "./pack/load.js";
 import { WORK } from "./pack/meter.js";
 import { type Decision, pack } from "./pack/pack.js";
@@ -19,7 +19,7 @@ import { type Decision, pack } from "./pack/pack.js";
 const clusters = new WeakMap<readonly Pool[], Record<Outlook, PackingCluster>>();
 
 function clustersOf(served: readonly Pool[]): Record<Outlook, PackingCluster> {
-  const build = (outlook: Outlook): PackingCluster => ({ ...clusterOf(served, [], outlook), tracksCards: true });
+  const build = (outlook: Outlook): PackingCluster => ({ ...buildCluster(served, [], outlook), tracksCards: true });
   const known = clusters.get(served) ?? { sure: build("sure"), hopeful: build("hopeful") };
   clusters.set(served, known);
   return known;
@@ -28,7 +28,7 @@ function clustersOf(served: readonly Pool[]): Record<Outlook, PackingCluster> {
 function copiesOf(cluster: PackingCluster, scoped: ScopedRequest, replicas: number): PackingProblem {
   const { request } = scoped;
   const binding = request.strategy?.startsWith("STRICT") ? request.strategy : undefined;
-  return problemOf(cluster, [
+  return buildProblem(cluster, [
     { ...scoped, request: { ...request, replicas, mostCopies: undefined, strategy: binding } },
   ]);
 }
@@ -38,18 +38,18 @@ async function mostCopies(
   cluster: PackingCluster,
   scoped: ScopedRequest,
 ): Promise<{ copies: number; proved: boolean }> {
-  const job = { ...jobOf(cluster, scoped, 1), allOrNone: false };
-  const bounds = Array.from(demandOf([job]), ([column, demand]) =>
+  const job = { ...buildJob(cluster, scoped, 1), allOrNone: false };
+  const bounds = Array.from(sumDemand([job]), ([column, demand]) =>
     timesWithin(supplyIn(column, cluster.hosts), demand),
   );
-  const most = bounds.reduce((least, bound) => (bound < least ? bound : least), COUNTLESS);
+  const most = bounds.reduce((least, bound) => (bound < least ? bound : least), UNBOUNDED_COPIES);
   const policy = { hosts: cluster.hosts, preferences: false };
-  let low = Math.max(1, placeJob(emptyAllocation(cluster, PATIENCE), job, most, policy).units);
-  if (low === COUNTLESS) return { copies: Infinity, proved: true };
+  let low = Math.max(1, placeJob(emptyAllocation(cluster, MAX_GREEDY_STEPS), job, most, policy).units);
+  if (low === UNBOUNDED_COPIES) return { copies: Infinity, proved: true };
   let high = Infinity;
   let proved = false;
   for (let stride = 1; low + 1 < high; stride *= 2) {
-    if (low >= COUNTLESS) return { copies: Infinity, proved: true };
+    if (low >= UNBOUNDED_COPIES) return { copies: Infinity, proved: true };
     const copies = high === Infinity ? low + stride : Math.floor((low + high) / 2);
     const { answer } = await pack(copiesOf(cluster, scoped, copies), WORK.quick);
     if (answer === "fits") low = copies;

@@ -1,19 +1,94 @@
 import type { Assessment } from "../model/assessment.js";
-import type { Plan, Progress, Questions } from "../model/planning.js";
+import { type PlacementVerdict, totalReplicas } from "../model/assignment.js";
+import type { Plan, PlanVerdict, Progress, Questions, Resilience } from "../model/planning.js";
 import type { Pool } from "../model/pool.js";
-import type { RawPlacement } from "../model/remedy.js";
-import type { Timeline } from "../model/simulation.js";
-import { plural } from "../model/wording.js";
+import type { RawPlacement, Timeline } from "../model/simulation.js";
+import { formatNumber, plural } from "../model/wording.js";
 import { labeller } from "./explain/listing.js";
 import { withHeadroom } from "./headroom.js";
-import { resilienceOf } from "./loss/resilience.js";
-import { mergePlacements, mergePlans } from "./merge.js";
+import { judgeResilience } from "./loss/resilience.js";
 import { place } from "./place.js";
 import { remediesFor } from "./remedies/find.js";
 import { replay } from "./replay/replay.js";
-import { type Replayed, timelineOf } from "./replay/timeline.js";
-import { caveats } from "./verdict.js";
-import { takesPart } from "./workload.js";
+import { type Replayed, buildTimeline } from "./replay/timeline.js";
+import { caveats, takesPart } from "./workload.js";
+
+// One report from the answers for several clusters. The worst verdict counts.
+
+type ClusterNames = readonly (string | undefined)[];
+
+function worstVerdict<Verdict extends PlanVerdict>(
+  all: readonly { readonly verdict: Verdict }[],
+  best: Verdict,
+): Verdict {
+  const order: readonly PlanVerdict[] = ["infeasible", "unknown", "feasible", "optimal"];
+  return all.reduce((worst, { verdict }) => (order.indexOf(verdict) < order.indexOf(worst) ? verdict : worst), best);
+}
+
+function mergeReasons(all: readonly { readonly reasons: readonly string[] }[], names: ClusterNames): string[] {
+  return all.flatMap(({ reasons }, at) =>
+    reasons.map((reason) =>
+      names.length > 1 && names[at] !== undefined ? `in cluster ${names[at]}: ${reason}` : reason,
+    ),
+  );
+}
+
+function mergeResilience(all: readonly Resilience[], names: ClusterNames, lose: number): Resilience {
+  const verdict = worstVerdict<PlacementVerdict>(all, "feasible");
+  const [worst] = all
+    .filter((it) => it.verdict === verdict)
+    .sort((a, b) => totalReplicas(b.waiting) - totalReplicas(a.waiting));
+  return {
+    lose,
+    verdict,
+    worst: [],
+    waiting: [],
+    ...worst,
+    reasons: mergeReasons(all, names),
+    ...(all.length > 1 && { clusters: all }),
+  };
+}
+
+function mergePlacements(all: readonly RawPlacement[], names: ClusterNames, lose: number | undefined): RawPlacement {
+  return {
+    verdict: worstVerdict<PlacementVerdict>(all, "feasible"),
+    reasons: mergeReasons(all, names),
+    firstComeFits: all.every(({ firstComeFits }) => firstComeFits),
+    firstComeWaiting: all.flatMap(({ firstComeWaiting }) => firstComeWaiting),
+    assignments: all.flatMap(({ assignments }) => assignments),
+    unplaced: all.flatMap(({ unplaced }) => unplaced),
+    leastUnplaced: all.reduce((sum, { leastUnplaced }) => sum + leastUnplaced, 0),
+    remedies: all.flatMap(({ remedies }) => remedies),
+    requests: all.flatMap(({ requests }) => requests),
+    usage: all.flatMap(({ usage }) => usage),
+    ...(lose !== undefined && {
+      resilience: mergeResilience(
+        all.flatMap(({ resilience }) => resilience ?? []),
+        names,
+        lose,
+      ),
+    }),
+  };
+}
+
+function mergePlans(all: readonly Plan[], names: ClusterNames, lose: number, measure: Plan["measure"]): Plan {
+  const total = (field: "cost" | "lowerBound" | "todayCost"): number | null =>
+    all.some((plan) => plan[field] === null)
+      ? null
+      : Number(formatNumber(all.reduce((sum, plan) => sum + (plan[field] ?? 0), 0)));
+  return {
+    verdict: worstVerdict<PlanVerdict>(all, "optimal"),
+    measure,
+    unpriced: all.flatMap(({ unpriced }) => unpriced),
+    cost: total("cost"),
+    lowerBound: total("lowerBound"),
+    todayCost: total("todayCost"),
+    lose,
+    pools: all.flatMap(({ pools }) => pools),
+    assignments: all.flatMap(({ assignments }) => assignments),
+    reasons: mergeReasons(all, names),
+  };
+}
 
 /** Pools and the requests that may use them. Clusters share nothing. */
 interface AssessedCluster {
@@ -57,7 +132,7 @@ async function answer(
     // A plan is the better remedy.
     remedies: questions.plan || questions.remedies === false ? [] : await remediesFor(workload, placed, replayed),
     requests: await withHeadroom(workload, placed, questions.headroom === true),
-    ...(lose !== undefined && { resilience: await resilienceOf(workload, placed, lose) }),
+    ...(lose !== undefined && { resilience: await judgeResilience(workload, placed, lose) }),
   };
   // A plan would take all the workers away from requests that take no part in placing, as MPAS-Analysis's.
   const isBeyondPlans = taking.length === 0 && assessments.some(({ request }) => request.replicas > 0);
@@ -89,7 +164,7 @@ export async function simulateClusters(
       names,
       lose,
     ),
-    ...(timed && { timeline: timelineOf(answers.flatMap(({ replayed }) => replayed ?? [])) }),
+    ...(timed && { timeline: buildTimeline(answers.flatMap(({ replayed }) => replayed ?? [])) }),
     ...(plan && {
       plan: mergePlans(
         answers.flatMap((it) => it.plan ?? []),

@@ -39,11 +39,11 @@ function paired(
 export function sinceBase(before: Side, after: Side): SinceBase {
   const [then, now] = [before, after].map(({ placement }) => new Set(placement.requests.map((row) => row.cluster)));
   // An inferred cluster's name may change with other files, so those that only one side has count as one.
-  const clusterOf = ({ cluster }: Counted): string | undefined =>
+  const buildCluster = ({ cluster }: Counted): string | undefined =>
     then?.has(cluster) && now?.has(cluster) ? cluster : undefined;
   // A gain in one cluster makes up for no loss in another.
   const grew = (rowsOf: (side: Side) => readonly Counted[]): boolean =>
-    paired(rowsOf(before), rowsOf(after), clusterOf).some((pair) => pair.after > pair.before);
+    paired(rowsOf(before), rowsOf(after), buildCluster).some((pair) => pair.after > pair.before);
   const [lossBefore, lossAfter] = [before, after].map(({ placement }) => placement.resilience?.verdict);
   const lessResilient = (lossBefore === "feasible" && lossAfter !== "feasible") || grew(waitingAfterLoss);
   const lostItsPlan = before.plan !== undefined && hasFleet(before.plan);
@@ -52,7 +52,9 @@ export function sinceBase(before: Side, after: Side): SinceBase {
   return {
     worse: after.plan ? !hasFleet(after.plan) && (lostItsPlan || grew(leftOverIn)) : grew(leftOverIn) || lessResilient,
     leftOver: { before: totalReplicas(was), after: totalReplicas(is) },
-    requests: paired(was, is, (row) => `${clusterOf(row)}\0${row.request}`).filter((one) => one.before !== one.after),
+    requests: paired(was, is, (row) => `${buildCluster(row)}\0${row.request}`).filter(
+      (one) => one.before !== one.after,
+    ),
     ...(lossAfter && {
       waitingAfterLoss: {
         before: totalReplicas(waitingAfterLoss(before)),

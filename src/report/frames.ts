@@ -1,7 +1,6 @@
 import { cellKey, type LintResult, type ReportFinding, type ReportLocation } from "../model/report.js";
 import { cut, type Line, lineFinder } from "./lines.js";
-import { type Palette, printable } from "./terminal.js";
-import { displayWidth } from "./width.js";
+import { displayWidth, type Palette, printable } from "./terminal.js";
 
 /** Of a long line, this much is shown on each side of the marked text, and this much of that text. */
 const CONTEXT = 60;

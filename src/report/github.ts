@@ -1,7 +1,6 @@
 import type { LintResult, ReportFinding } from "../model/report.js";
 import { listOf, plural } from "../model/wording.js";
-import { baseSentence } from "./changes.js";
-import { closingSentence, filesSentence, placementSentence } from "./summary.js";
+import { baseSentence, closingSentence, filesSentence, placementSentence } from "./summary.js";
 import { printable } from "./terminal.js";
 
 /** Line ends survive as the runner's own escapes; other control characters are spelt out. */
@@ -15,7 +14,7 @@ function property(text: string): string {
 }
 
 /** A finding's whole story in plain lines, for formats that have no code frames. */
-export function storyOf({ message, label, related, help, considered, cell }: ReportFinding): string[] {
+export function describeFinding({ message, label, related, help, considered, cell }: ReportFinding): string[] {
   return [
     label ? `${message}: ${label}` : message,
     ...(cell ? [`in cell ${cell.number}, line ${cell.line}`] : []),
@@ -30,7 +29,7 @@ function annotation(finding: ReportFinding): string {
   // GitHub takes columns only within one line.
   const columns = line === endLine ? `,col=${column},endColumn=${endColumn}` : "";
   const where = `file=${property(path)},line=${line},endLine=${endLine}${columns}`;
-  return `::${severity} ${where},title=${property(rule)}::${data(storyOf(finding).join("\n"))}\n`;
+  return `::${severity} ${where},title=${property(rule)}::${data(describeFinding(finding).join("\n"))}\n`;
 }
 
 /** An annotation that belongs to no file. */

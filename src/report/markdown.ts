@@ -1,9 +1,16 @@
 import { type LintResult, UNNAMED_CLUSTER, whereOf } from "../model/report.js";
 import { compareText } from "../model/lists.js";
 import { listOf } from "../model/wording.js";
-import { baseSentence, movementOf } from "./changes.js";
-import { storyOf } from "./github.js";
-import { capacityOf, closingSentence, filesSentence, placementSentence, skippedPlace } from "./summary.js";
+import {
+  baseSentence,
+  describeCapacity,
+  closingSentence,
+  filesSentence,
+  describeMovement,
+  placementSentence,
+  skippedPlace,
+} from "./summary.js";
+import { describeFinding } from "./github.js";
 import { printable } from "./terminal.js";
 
 /** GitHub drops a job summary above 1 MiB, so each of the five tables keeps to a fifth of that. */
@@ -37,11 +44,11 @@ export function table(title: string, heads: readonly string[], rows: readonly (r
 export function markdownReport(result: LintResult): string {
   const errorsFirst = result.findings.toSorted((a, b) => compareText(a.severity, b.severity));
   const changes = (result.changes ?? []).map((change) =>
-    [change.request, change.path, change.cluster ?? "", movementOf(change)].map(literal),
+    [change.request, change.path, change.cluster ?? "", describeMovement(change)].map(literal),
   );
   const findings = errorsFirst.map((finding) => {
     const { severity, rule, path, line } = finding;
-    return [severity, `\`${rule}\``, literal(`${path}:${line}`), storyOf(finding).map(literal).join("<br>")];
+    return [severity, `\`${rule}\``, literal(`${path}:${line}`), describeFinding(finding).map(literal).join("<br>")];
   });
   const clustered = result.requests.some(({ cluster }) => cluster !== undefined);
   const inferred = (result.clusters ?? []).map(({ name, evidence, pools, requests: own }) =>
@@ -59,7 +66,7 @@ export function markdownReport(result: LintResult): string {
       engine,
       verdict,
       String(replicas),
-      capacityOf(request),
+      describeCapacity(request),
       literal(where),
     ];
   });

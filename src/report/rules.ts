@@ -1,6 +1,5 @@
 import type { RuleGroup, RuleInfo } from "../model/finding.js";
-import type { Palette } from "./terminal.js";
-import { wrap } from "./width.js";
+import { type Palette, wrap } from "./terminal.js";
 
 interface ExampleFile {
   readonly path: string;

@@ -1,7 +1,15 @@
 import { cureFor, NO_POOL } from "../model/cures.js";
-import { type Report, type ReportRequest, rowsByRequest } from "../model/report.js";
+import {
+  type Report,
+  type ReportCluster,
+  type ReportRequest,
+  rowsByRequest,
+  type Standing,
+  type VerdictChange,
+  whereOf,
+} from "../model/report.js";
 import { lacksVerdict } from "../model/request.js";
-import { clip, listOf, plural } from "../model/wording.js";
+import { clip, listOf, plural, quote } from "../model/wording.js";
 import { printable } from "./terminal.js";
 
 export function skippedPlace({ path, line }: Report["skipped"][number]): string {
@@ -25,7 +33,7 @@ const OUTCOMES = ["infeasible", "invalid", "unknown", "unchecked", "feasible", "
 type Outcome = (typeof OUTCOMES)[number] | "partly";
 
 /** How one request fared over all the clusters that it was judged in. */
-function outcomeOf(rows: readonly ReportRequest[]): Outcome | undefined {
+function describeOutcome(rows: readonly ReportRequest[]): Outcome | undefined {
   const each = rows.map(({ verdict, needsNoPool }) => (verdict === "unchecked" && needsNoPool ? "local" : verdict));
   if (each.includes("feasible") && each.includes("infeasible")) return "partly";
   return OUTCOMES.find((outcome) => each.includes(outcome));
@@ -38,7 +46,7 @@ export function placementSentence({ files, findings, requests }: Report): string
     const unread = files.some(({ path, kind }) => kind === "request" && broken.has(path));
     return `Placement was not checked: ${unread ? "no request could be read" : "there are no requests"}.`;
   }
-  const outcomes = rowsByRequest(requests).map(outcomeOf);
+  const outcomes = rowsByRequest(requests).map(describeOutcome);
   const count = (wanted: Outcome): number => outcomes.filter((outcome) => outcome === wanted).length;
   if (count("local") === outcomes.length) return "Placement: no request needs a pool.";
   if (count("unchecked") === outcomes.length)
@@ -108,6 +116,46 @@ export function totalsSentence({ summary: { errors, warnings }, findings, base }
 }
 
 /** A request's capacity, for people. */
-export function capacityOf({ capacity, verdict }: ReportRequest): string {
+export function describeCapacity({ capacity, verdict }: ReportRequest): string {
   return capacity !== null ? String(capacity) : verdict === "feasible" ? "unbounded or unknown" : "-";
+}
+
+function standingText({ verdict, capacity }: Standing, counted: boolean): string {
+  if (verdict !== "feasible") return verdict === "infeasible" ? "unplaceable" : verdict;
+  if (capacity === null) return "placeable";
+  return counted ? String(capacity) : plural(capacity, "copy", "copies");
+}
+
+/** "8 copies → 2". */
+export function describeMovement({ before, after }: VerdictChange): string {
+  const counted = before.verdict === "feasible" && before.capacity !== null;
+  return `${standingText(before, false)} → ${standingText(after, counted)}`;
+}
+
+export function changeLine(change: VerdictChange): string {
+  const { request, path, cluster } = change;
+  return `changed: ${request}: ${describeMovement(change)} (${path}${cluster === null ? "" : `, cluster ${quote(cluster)}`})`;
+}
+
+/** What became of the base's findings. It holds no text of the user's. */
+export function baseSentence({ commit, existing, cured }: NonNullable<Report["base"]>): string {
+  const old = `${plural(existing, "finding")} ${existing === 1 ? "was" : "were"} there before`;
+  return `Since ${commit.slice(0, 7)}: ${old}, and ${cured} ${cured === 1 ? "is" : "are"} cured.`;
+}
+
+/** Each cluster with its pools and requests, and the evidence for each. */
+export function clusterLines(clusters: readonly ReportCluster[]): string[] {
+  return clusters.flatMap(({ name, evidence, pools, gaps, requests }) => [
+    `cluster ${quote(name)}: ${evidence}`,
+    ...pools.map((pool) => `  pool ${quote(pool.name)} (${whereOf(pool)})`),
+    ...gaps.map(({ path, line, reason }) => `  unread workers (${path}:${line}): ${reason}`),
+    ...requests.flatMap((request) => {
+      const served = request.servedBy.length > 0 ? `served by ${listOf(request.servedBy.map(quote))}: ` : "";
+      return [
+        `  request ${quote(request.name)} (${whereOf(request)}): ${request.verdict}`,
+        `    ${served}${request.evidence}`,
+      ];
+    }),
+    "",
+  ]);
 }

@@ -2,15 +2,16 @@
 // files and judges nothing. Each format is one file, and this is the default one; simulation/ holds those of `simulate`.
 import type { LintResult, Report, ReportRequest } from "../model/report.js";
 import { listOf, quote } from "../model/wording.js";
-import { baseSentence, changeLine } from "./changes.js";
-import { clusterLines } from "./clusters.js";
 import {
-  capacityOf,
+  baseSentence,
+  describeCapacity,
+  changeLine,
   closingSentence,
+  clusterLines,
   filesSentence,
   placementSentence,
-  totalsSentence,
   skippedPlace,
+  totalsSentence,
 } from "./summary.js";
 import { type Palette, printable } from "./terminal.js";
 
@@ -45,7 +46,7 @@ function inventory({ files, pools, requests }: Report): string[] {
     ...requests.flatMap((request) => {
       const { verdict, pools: names, reasons, engine } = request;
       const where = names.length > 0 ? ` on ${listOf(names.map(quote))}` : "";
-      const capacity = verdict === "feasible" ? `, capacity ${capacityOf(request)}` : "";
+      const capacity = verdict === "feasible" ? `, capacity ${describeCapacity(request)}` : "";
       return [
         `request: ${requestName(request)}: ${engine}, ${verdict}${where}${capacity}`,
         ...reasons.map((reason) => `  ${reason}`),

@@ -7,7 +7,7 @@ export const sharedRules: Plugin = {
   readers: [],
   review: [
     { on: [REQUEST], load: async () => (await import("./review.js")).review },
-    { on: [REQUEST], load: async () => (await import("./unjudged.js")).recordUnjudged },
+    { on: [REQUEST], load: async () => (await import("./review.js")).recordUnjudged },
   ],
   rules: [
     { title: "Core", load: () => import("./file/index.js") },

@@ -1,10 +1,10 @@
 import type { ReviewContext } from "../carriers/plugin.js";
 import type { Assessment } from "../model/assessment.js";
 import { append } from "../model/lists.js";
-import { needsOn } from "../model/request.js";
+import { lacksVerdict, needsOn } from "../model/request.js";
 import { type Layering, type SourceFile, wholeOf } from "../model/source.js";
 import { overflowFinder } from "../placement/overlap.js";
-import { ASSESSMENT, OVERFLOW, UNIT_COMPARISON } from "./topics.js";
+import { ASSESSMENT, OVERFLOW, UNIT_COMPARISON, UNJUDGED_REQUEST } from "./topics.js";
 
 /** Pairs each pool, once, with the first request that is compared with its units. */
 function recordUnits(cluster: ReviewContext): void {
@@ -44,4 +44,15 @@ export function review(cluster: ReviewContext): Promise<void> {
   for (const assessment of cluster.assessments) cluster.record(ASSESSMENT, assessment);
   recordUnits(cluster);
   return recordOverflows(cluster);
+}
+
+export function recordUnjudged(cluster: ReviewContext): void {
+  for (const { request, verdict, reasons } of cluster.assessments) {
+    if (!lacksVerdict({ verdict, needsNoPool: request.needsNoPool })) continue;
+    cluster.record(UNJUDGED_REQUEST, {
+      at: request.at,
+      reason: reasons[0] ?? "",
+      request: { name: request.name, verdict },
+    });
+  }
 }

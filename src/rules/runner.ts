@@ -23,7 +23,7 @@ function spelt(text: string, at: Span): string {
   return inFile(at).file.escape?.(text) ?? text;
 }
 
-function findingOf(rule: AnyRule, problem: Problem): Finding {
+function toFinding(rule: AnyRule, problem: Problem): Finding {
   const { at, related } = problem;
   const fix = "fix" in problem || !rule.fixable ? problem.fix : fixFromHelp(problem);
   const edits = fix?.edits.map((edit) => ({ at: inFile(edit.at), text: spelt(edit.text, edit.at) }));
@@ -46,7 +46,7 @@ function check(rules: readonly AnyRule[], { subject }: Fact, findings: Finding[]
   for (const rule of rules) {
     if (rule.unless?.some((other) => failed?.includes(other))) continue;
     for (const problem of rule.check(subject as never)) {
-      findings.push(findingOf(rule, problem));
+      findings.push(toFinding(rule, problem));
       if ((problem.severity ?? rule.severity) === "error" && failed?.at(-1) !== rule) (failed ??= []).push(rule);
     }
   }

@@ -3,7 +3,7 @@ import { UsageError } from "../model/errors.js";
 import { memoized } from "../model/lists.js";
 import type { LintResult } from "../model/report.js";
 import { jsonReport } from "../report/json.js";
-import { paletteOf } from "../report/terminal.js";
+import { loadPalette } from "../report/terminal.js";
 import { textReport } from "../report/text.js";
 import { displayPath } from "../workspace/files.js";
 import { repositoryOf } from "../workspace/git.js";
@@ -45,7 +45,7 @@ function fromRepositoryRoot(result: LintResult): LintResult {
 /** A result as the command prints it. */
 export async function format(result: LintResult, name: Format, options: FormatOptions = {}): Promise<string> {
   const { color = false, quiet, verbose } = options;
-  if (name === "text") return textReport(result, { paint: await paletteOf(color), quiet, verbose });
+  if (name === "text") return textReport(result, { paint: await loadPalette(color), quiet, verbose });
   if (name === "json") return jsonReport(result);
   if (name === "sarif")
     return (await import("../report/sarif.js")).sarifReport(fromRepositoryRoot(result), await allRules());

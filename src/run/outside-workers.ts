@@ -6,7 +6,7 @@ import type { Finding } from "../model/finding.js";
 import { type Gap, idOf, type Pool } from "../model/pool.js";
 import type { Request } from "../model/request.js";
 import type { Span } from "../model/source.js";
-import { ANOTHER_DIRECTORY } from "../scope/assumptions.js";
+import { ANOTHER_DIRECTORY } from "../scope/serve.js";
 import type { ScopedCluster } from "../scope/clusters.js";
 import { ownerOf } from "../scope/file-scope.js";
 import type { Candidate } from "../workspace/discover.js";

@@ -9,7 +9,7 @@ import { sinceBase } from "../placement/since-base.js";
 import { jsonReport } from "../report/json.js";
 import { withRemediesInWords } from "../report/simulation/remedies.js";
 import { simulationText } from "../report/simulation/text.js";
-import { paletteOf } from "../report/terminal.js";
+import { loadPalette } from "../report/terminal.js";
 import { analyse, type Analysis } from "./analyse.js";
 import type { FormatOptions } from "./format.js";
 import { proveFixes } from "./lint.js";
@@ -100,7 +100,7 @@ export async function formatSimulation(
   name: SimulationFormat,
   { color = false, quiet, verbose }: FormatOptions = {},
 ): Promise<string> {
-  if (name === "text") return simulationText(result, { paint: await paletteOf(color), quiet, verbose });
+  if (name === "text") return simulationText(result, { paint: await loadPalette(color), quiet, verbose });
   if (name === "html") return (await import("../report/simulation/html.js")).simulationHtml(result);
   if (name === "markdown") return (await import("../report/simulation/markdown.js")).simulationMarkdown(result);
   if (name !== "json") throw new UsageError("the format must be one of text, json, markdown, html");

@@ -4,7 +4,7 @@ import type { Report } from "../model/report.js";
 import type { Request } from "../model/request.js";
 import { MOST_CANDIDATES, nearest } from "../model/spelling.js";
 import { formatNumber, plural, quote } from "../model/wording.js";
-import { withPools, withWorkers } from "../placement/changes.js";
+import { withPools, withWorkers } from "../placement/workload.js";
 import type { Variation } from "./options.js";
 
 /** Changes to try without editing a file. */

@@ -3,12 +3,11 @@ import { append, memoized, compareText } from "../model/lists.js";
 import type { Gap, Pool } from "../model/pool.js";
 import type { ClusterSource } from "../model/report.js";
 import type { Request } from "../model/request.js";
-import { assumptionFinder } from "./assumptions.js";
+import { assumptionFinder, scopedRequest, serve, type Served } from "./serve.js";
 import { environmentId } from "../model/environment.js";
 import type { FileScope, InScope } from "./file-scope.js";
 import { neighbourhoods } from "./neighbourhoods.js";
 import { inOrder, Reach, type Reached, reached, type Workers } from "./reach.js";
-import { scopedRequest, serve, type Served } from "./serve.js";
 
 export interface ScopedCluster {
   readonly name: string | undefined;

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Resources } from "./clusters.js";
 import { type Environment, TEST } from "../model/environment.js";
 import { type Gap, joinForms, mostWorkers, type Offer, type Pool } from "../model/pool.js";
 import { listOf, quote } from "../model/wording.js";
-import { isPool, type Workers } from "./reach.js";
+import type { Resources } from "./clusters.js";
 import { ancestorsOf, type FileScope, type InScope } from "./file-scope.js";
+import { isPool, type Workers } from "./reach.js";
 
 /** What a subject says, without where. */
 export function contentOf(subject: object): string {
@@ -124,4 +124,30 @@ export function withoutChanceEnvironments({ workers, requests }: Resources): Res
     return holds ? one : { ...one, scope: { ...one.scope, environment: undefined } };
   };
   return { workers: workers.map(checked), requests: requests.map(checked) };
+}
+
+/** Where a layer cannot be followed, a pool becomes a gap and a request is unknown. Where only more may be there, a gap is added. */
+export function withDoubts({ workers, requests }: Resources): Resources {
+  if (![workers, requests].some((list) => list.some(({ subject }) => subject.at.file.layering)))
+    return { workers, requests };
+  const opened = new Set<string>();
+  return {
+    workers: workers.flatMap((one): Workers | Workers[] => {
+      const { at, engine, host, addresses } = one.subject;
+      const { doubt, open, by } = at.file.layering ?? {};
+      const gap = (reason: string): Workers => ({
+        ...one,
+        subject: { at, engine, host, addresses, reason } satisfies Gap,
+      });
+      if (doubt) return gap(doubt);
+      const key = `${by?.path} ${engine} ${host}`;
+      if (!open || !isPool(one.subject) || opened.has(key)) return one;
+      opened.add(key);
+      return [one, gap(open)];
+    }),
+    requests: requests.map((one) => {
+      const doubt = one.subject.at.file.layering?.doubt;
+      return doubt ? { ...one, subject: { ...one.subject, settled: { verdict: "unknown", reasons: [doubt] } } } : one;
+    }),
+  };
 }

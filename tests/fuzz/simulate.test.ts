@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { formatSimulation, simulate } from "../../src/index.js";
-import { displayWidth } from "../../src/report/width.js";
+import { displayWidth } from "../../src/report/terminal.js";
 import { project, rulesOf } from "../support/project.js";
 import { fuzzing } from "../support/spans.js";
 

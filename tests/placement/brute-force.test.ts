@@ -1,9 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { assess } from "../../src/placement/assess.js";
-import { packByWorker } from "../../src/placement/pack/by-worker.js";
-import { kindsOf } from "../../src/placement/pack/kinds.js";
-import { packWith } from "../../src/placement/pack/formulation.js";
+import { packByWorker, packWith } from "../../src/placement/pack/formulation.js";
+import { groupIntoKinds } from "../../src/placement/pack/kinds.js";
 import { WORK } from "../../src/placement/pack/meter.js";
 import { byPatterns } from "../../src/placement/pack/patterns.js";
 import { sureProblem, verified } from "../../src/placement/pack/certainty.js";
@@ -36,7 +35,7 @@ describe("against brute force", () => {
       const fits = bruteForce(spec);
       const packByPatterns = (_, kinds, work) => packWith(byPatterns(problem, kinds, work), problem, kinds, work);
       for (const search of [packByPatterns, packByWorker]) {
-        const result = await search(problem, kindsOf(problem), WORK.full);
+        const result = await search(problem, groupIntoKinds(problem), WORK.full);
         if (result === "undecided") expect(search).toBe(packByWorker);
         else expect(result !== "impossible" && verified(result) !== undefined).toBe(fits);
       }

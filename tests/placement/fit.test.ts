@@ -3,8 +3,7 @@ import { describe, expect, test } from "vitest";
 import type { Offer, Pool } from "../../src/model/pool.js";
 import type { CardUse, Need, Task } from "../../src/model/request.js";
 import { timesSubtracted, timesWithin } from "../../src/placement/fit/division.js";
-import { fit } from "../../src/placement/fit/fit.js";
-import { nearestMiss } from "../../src/placement/fit/nearest.js";
+import { fit, nearestMiss } from "../../src/placement/fit/fit.js";
 import { describeShortfall } from "../../src/placement/fit/outcome.js";
 
 const at = {

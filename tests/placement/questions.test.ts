@@ -42,16 +42,17 @@ const withCopies = (spec, copies) => ({
   ...spec,
   requests: spec.requests.map((request, at) => ({ ...request, replicas: copies[at] })),
 });
-const fleetOf = ({ pools }) => pools.map(({ workers }) => workers);
+const buildFleet = ({ pools }) => pools.map(({ workers }) => workers);
 const copiesOf = ({ requests }) => requests.map(({ replicas }) => replicas);
 const countsIn = (rows, { pools }) => pools.map((_, at) => rows.find(({ pool }) => pool === `p${at}`)?.workers ?? 0);
 const after = (spec, loss) =>
   withFleet(
     spec,
-    fleetOf(spec).map((workers, at) => workers - loss[at]),
+    buildFleet(spec).map((workers, at) => workers - loss[at]),
   );
-const lossesOf = (spec, lose) => upTo(fleetOf(spec)).filter((loss) => sum(loss) === Math.min(lose, sum(fleetOf(spec))));
-const survives = (spec, lose) => lossesOf(spec, lose).every((loss) => bruteForce(after(spec, loss)));
+const listLosses = (spec, lose) =>
+  upTo(buildFleet(spec)).filter((loss) => sum(loss) === Math.min(lose, sum(buildFleet(spec))));
+const survives = (spec, lose) => listLosses(spec, lose).every((loss) => bruteForce(after(spec, loss)));
 
 function fewestLeft(spec) {
   const isWhole = ({ gang, strategy }) => gang || strategy?.startsWith("STRICT");
@@ -76,7 +77,7 @@ test("a loss is survived only if every such loss is, and none leaves more waitin
   const property = fc.asyncProperty(scenario, between(0, 3), async (spec, lose) => {
     const { verdict, worst, waiting } = (await ask(spec, { lose })).placement.resilience;
     expect(verdict).toBe(survives(spec, lose) ? "feasible" : "infeasible");
-    const most = Math.max(...lossesOf(spec, lose).map((loss) => fewestLeft(after(spec, loss))));
+    const most = Math.max(...listLosses(spec, lose).map((loss) => fewestLeft(after(spec, loss))));
     expect([totalReplicas(waiting), fewestLeft(after(spec, countsIn(worst, spec)))]).toEqual([most, most]);
   });
   await fc.assert(property, runs);
@@ -119,7 +120,7 @@ test("a what-if is answered as the edit would be", async () => {
     const assessments = await assessScoped(varied.requests);
     const { placement } = await simulateClusters([{ pools: varied.pools, assessments }]);
     const copies = copiesOf(spec).map((replicas) => Math.ceil(replicas * scale));
-    const edited = withCopies(withFleet(spec, fleetOf(spec).with(0, p0)), copies);
+    const edited = withCopies(withFleet(spec, buildFleet(spec).with(0, p0)), copies);
     expect(placement.verdict).toBe(bruteForce(edited) ? "feasible" : "infeasible");
   });
   await fc.assert(property, runs);

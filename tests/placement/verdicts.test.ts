@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { assess } from "../../src/placement/assess.js";
 import { simulateClusters } from "../../src/placement/simulate.js";
-import { verify } from "../../src/placement/pack/verify.js";
+import { verify } from "../../src/placement/pack/assignments.js";
 import { adapt, at, cards, dask, named, other, perfectFit, place, pool } from "./model.js";
 
 const verdictOf = async (pools, requests) => (await place(pools, requests)).verdict;

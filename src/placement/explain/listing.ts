@@ -9,12 +9,40 @@ import {
 } from "../../model/assignment.js";
 import type { Pool } from "../../model/pool.js";
 import type { Request } from "../../model/request.js";
-import type { RequestOutcome, WorkerRange } from "../../model/simulation.js";
+import type { RequestOutcome, SharedCards, WorkerRange } from "../../model/simulation.js";
+import { supplyOf } from "../../model/supply.js";
 import { quote } from "../../model/wording.js";
 import type { AssignedItem, WorkerAssignment } from "../pack/assignments.js";
+import type { CardSlot } from "../pack/card-layout.js";
 import type { Packing } from "../pack/greedy.js";
 import { isGroup, type PackingProblem } from "../pack/job.js";
-import { firstCardOf } from "./cards.js";
+
+/** A worker's cards are numbered from 0, in the order of its pool's models. */
+function firstCardOf(pool: Pool, group: number): number {
+  return supplyOf(pool)
+    .cards.slice(0, group)
+    .reduce((sum, { count }) => sum + (Number(count) || 0), 0);
+}
+
+/** What is free of the cards that one worker's slots share. */
+export function listSharedCards(pool: Pool, slots: readonly CardSlot[]): SharedCards[] {
+  return supplyOf(pool).cards.flatMap(({ model, hbmMB }, group) => {
+    const own = slots.filter(({ option }) => option.group === group && option.whole === 0);
+    const edges = [...new Set(own.flatMap(({ card, cards }) => [card, card + cards]))].sort((a, b) => a - b);
+    return edges.flatMap((from, at) => {
+      const here = own.filter(({ card, cards }) => card <= from && from < card + cards);
+      const free = Math.max(
+        0,
+        here.reduce((left, { option, each }) => left - option.share * each, 1),
+      );
+      const freeMB = typeof hbmMB === "number" ? Math.round(free * hbmMB) : null;
+      const cards = (edges[at + 1] ?? from) - from;
+      return here.length > 0
+        ? [{ card: firstCardOf(pool, group) + from, cards, model, free: Number(free.toFixed(9)), freeMB }]
+        : [];
+    });
+  });
+}
 
 /** How the rows of one cluster's report refer to its requests and pools. */
 export interface Labeller {

@@ -8,8 +8,7 @@ import type { PackingHost } from "../pack/cluster.js";
 import { cardsCountedBy, footprintOn } from "../pack/footprint.js";
 import { isGroup, type JobPiece, type PackingProblem } from "../pack/job.js";
 import { EMPTY, type Held, mergedIn, roomFor } from "../pack/load.js";
-import { sharedCardsOf } from "./cards.js";
-import { extend, type Labeller } from "./listing.js";
+import { extend, type Labeller, listSharedCards } from "./listing.js";
 
 /** A resource to show, and how to read what some pieces take of it. */
 interface Gauge {
@@ -22,7 +21,7 @@ interface Gauge {
 
 const MOST_GAUGES = 12;
 
-function gaugesOf({ pool, dimensions }: PackingHost): Gauge[] {
+function listGauges({ pool, dimensions }: PackingHost): Gauge[] {
   const { cards } = supplyOf(pool);
   const gauges: Gauge[] = [];
   for (const [name, { amount }] of pool.resources) {
@@ -81,7 +80,7 @@ function useOf(
   numbers: ReadonlyMap<JobPiece, number>,
   label: Labeller,
 ): PoolUse {
-  const gauges = gaugesOf(host);
+  const gauges = listGauges(host);
   const groups = new Map<
     string,
     Pick<WorkerGroup, "holds" | "sharedCards"> & { ranges: WorkerRange[]; workers: number; run: WorkerRun }
@@ -102,7 +101,7 @@ function useOf(
       }));
       groups.set(
         key,
-        (group = { ranges: [], workers: 0, holds, sharedCards: sharedCardsOf(host.pool, cards.flat()), run }),
+        (group = { ranges: [], workers: 0, holds, sharedCards: listSharedCards(host.pool, cards.flat()), run }),
       );
     }
     extend(group.ranges, run.start, run.workers);
@@ -137,7 +136,7 @@ function useOf(
 /** Trying every request on every worker is quadratic, so a huge problem tries only its smallest. */
 const MOST_TRIES = 2_000_000;
 
-export function usageOf({ cluster, jobs }: PackingProblem, allocation: Allocation, label: Labeller): PoolUse[] {
+export function measureUsage({ cluster, jobs }: PackingProblem, allocation: Allocation, label: Labeller): PoolUse[] {
   const pieces = jobs.flatMap((job) => job.pieces);
   const numbers = new Map(pieces.map((piece, index) => [piece, index]));
   const runs = allocation.runs.reduce((sum, own) => sum + (own?.length ?? 0), 1);

@@ -1,11 +1,12 @@
-import type { Shortfall } from "../../model/assessment.js";
-import { offerOf, type Pool } from "../../model/pool.js";
+import type { Miss, Shortfall } from "../../model/assessment.js";
+import { decoyFor, mostWorkers, offerOf, type Pool } from "../../model/pool.js";
 import { type HostNeed, type NamedNeed, needsOn, type Task } from "../../model/request.js";
+import { nearest } from "../../model/spelling.js";
 import { supplyOf } from "../../model/supply.js";
 import { quote } from "../../model/wording.js";
 import { type CardChoice, chooseCards, copiesOnCards } from "./cards.js";
 import { timesSubtracted, timesWithin } from "./division.js";
-import { type Doubt, nameOfNeed, unknownResourcesOf, unusableAmount } from "./outcome.js";
+import { type Doubt, nameOfNeed, doubtAboutResources, unusableAmount } from "./outcome.js";
 
 /** What one copy takes of one of the pool's resources, in that resource's own unit. */
 export interface AmountTake {
@@ -65,7 +66,7 @@ function takeHost(need: HostNeed, pool: Pool): AmountTake | Shortfall | Doubt | 
   if (!supply && pool.sharedMemoryInDoubt && need.amount > ON_ANY_MACHINE[need.kind]) {
     return { kind: "unknown", reason: `pool ${quote(pool.name)} detects its ${nameOfNeed(need)} only when it starts` };
   }
-  if (!supply) return unknownResourcesOf(pool);
+  if (!supply) return doubtAboutResources(pool);
   const { name, at, scale, amount: least } = supply;
   if (typeof least !== "number") return unreadAmount(pool, name, least);
   const most = supply.upTo ?? least;
@@ -142,7 +143,7 @@ function fitOneForm(task: Task, pool: Pool): Fit {
     else if (onCards.copies === 0) doubt ??= { kind: "unknown", reason: "its cards can be chosen in too many ways" };
   }
   if (shortfalls) {
-    return unknownResourcesOf(pool) ?? { kind: "short", shortfalls };
+    return doubtAboutResources(pool) ?? { kind: "short", shortfalls };
   }
   if (doubt) return doubt;
   if (threaded && typeof pool.nthreads === "number") {
@@ -162,4 +163,38 @@ function competingCards(choices: readonly CardChoice[], first: CardChoice): Shor
   const offered = groups.reduce((most, { count }) => Math.max(most, Number(count)), 0);
   const { name, at } = groups[0] ?? { name: need.vendor, at: need.at };
   return { kind: "short", need: { ...need, origin: "its triplets together" }, part: "count", name, at, asked, offered };
+}
+
+/** Too little of a resource is nearer than a misspelt one, which is nearer than an amount of 0, and that than none. */
+function distance(shortfall: Shortfall, pool: Pool, spelling: boolean): number {
+  if (shortfall.kind === "short") return shortfall.offered > 0 ? 2 - shortfall.offered / shortfall.asked : 2.75;
+  const { need } = shortfall;
+  if (need.kind === "cards")
+    return supplyOf(pool).cards.some(({ vendor, count }) => vendor === need.vendor && count !== 0) ? 2.5 : 4;
+  const meant = spelling ? nearest(need.name, pool.resources.keys()) : undefined;
+  if (meant !== undefined) {
+    const amount = pool.resources.get(meant)?.amount;
+    return typeof amount !== "number" || amount >= need.amount ? 2.25 : amount > 0 ? 2.4 : 2.9;
+  }
+  return decoyFor(need.name, pool) ? 3 : 4;
+}
+
+/** Comparing spellings is slow, so in a very large cluster only the first pools get it. */
+const MOST_SPELT = 200;
+
+export function nearestMiss(task: Task, pools: readonly Pool[]): Miss | undefined {
+  let best: Miss | undefined;
+  let least = Infinity;
+  for (const [index, pool] of pools.entries()) {
+    const result = fit(task, pool);
+    const shortfalls = result.kind === "short" ? result.shortfalls : [];
+    let total = mostWorkers(pool) === 0 ? 0.5 : 0;
+    for (const shortfall of shortfalls)
+      total += distance(shortfall, pool, index * shortfalls.length < MOST_SPELT && shortfalls.length < MOST_SPELT);
+    if (total < least) {
+      best = { task, pool, shortfalls };
+      least = total;
+    }
+  }
+  return best;
 }

@@ -9,7 +9,7 @@ export interface Doubt {
 }
 
 /** Why a pool's resources are not all known, if they are not. */
-export function unknownResourcesOf({ name, unknownResources }: Pool): Doubt | undefined {
+export function doubtAboutResources({ name, unknownResources }: Pool): Doubt | undefined {
   if (unknownResources === undefined) return undefined;
   return { kind: "unknown", reason: `pool ${quote(name)}: ${unknownResources}` };
 }

@@ -1,12 +1,68 @@
 import type { Progress } from "../../model/planning.js";
+import { supplyOf } from "../../model/supply.js";
 import { busyWorkers } from "../pack/allocation.js";
 import { verified } from "../pack/certainty.js";
-import type { PackingHost } from "../pack/cluster.js";
-import { type Packing, scalesOf } from "../pack/greedy.js";
+import type { PackingCluster, PackingHost, TaskShape } from "../pack/cluster.js";
+import { footprintOn } from "../pack/footprint.js";
+import { type Packing, weighByScarcity } from "../pack/greedy.js";
 import { type PackingProblem, resized } from "../pack/job.js";
-import { budgetOf, WORK } from "../pack/meter.js";
+import { startBudget, WORK } from "../pack/meter.js";
 import { type Decision, pack } from "../pack/pack.js";
-import { classesOf, type HostClass } from "./dominance.js";
+
+/** What a host is to a problem: what each shape takes of it, and how much it has of that. */
+interface Profile {
+  /** By shape; undefined where it cannot run. */
+  readonly takes: readonly (string | undefined)[];
+  readonly totals: ReadonlyMap<string, number>;
+}
+
+function profileHost(cluster: PackingCluster, host: PackingHost, shapes: readonly TaskShape[]): Profile {
+  const footprints = shapes.map((shape) => footprintOn(cluster, shape, host));
+  const measures = [...host.dimensions.keys()];
+  const totals = new Map<string, number>();
+  const takes = footprints.map((footprint) => {
+    if (!footprint) return undefined;
+    for (const { dimension } of footprint.amounts) totals.set(measures[dimension] ?? "", host.totals[dimension] ?? 0);
+    for (const { group } of footprint.cards.flatMap(({ options }) => options)) {
+      const { count, streams } = supplyOf(host.pool).cards[group] ?? {};
+      totals.set(`${group} cards`, Number(count)).set(`${group} streams`, Number(streams));
+    }
+    const amounts = footprint.amounts.map(({ dimension, amount }) => `${measures[dimension]}:${amount}`);
+    return amounts.sort().join() + JSON.stringify(footprint.cards);
+  });
+  cluster.meter.steps += shapes.length * 300;
+  return { takes, totals };
+}
+
+/** Hosts whose workers can stand in for each other. */
+export interface HostClass {
+  readonly hosts: PackingHost[];
+  /** The other classes of which one worker holds whatever one of these can. */
+  readonly betters: HostClass[];
+}
+
+/** Beyond these, comparing the hosts costs more than it saves. */
+const MOST = { pairs: 500_000, classes: 100 } as const;
+
+export function groupAlikeHosts({ cluster, jobs }: PackingProblem): HostClass[] {
+  const shapes = [...new Set(jobs.flatMap(({ pieces }) => pieces.map(({ shape }) => shape)))];
+  const hosts = cluster.hosts.filter(({ workers }) => workers > 0);
+  if (shapes.length * hosts.length > MOST.pairs) return hosts.map((host) => ({ hosts: [host], betters: [] }));
+  const classes = new Map<string, HostClass & Profile>();
+  for (const host of hosts) {
+    const profile = profileHost(cluster, host, shapes);
+    const key = `${profile.takes.join(";")} ${[...profile.totals].map(String).sort().join(";")}`;
+    if (!classes.get(key)?.hosts.push(host)) classes.set(key, { ...profile, hosts: [host], betters: [] });
+  }
+  const all = [...classes.values()];
+  const holdsAllOf = (better: Profile, worse: Profile): boolean =>
+    worse.takes.every((take, at) => take === undefined || take === better.takes[at]) &&
+    [...worse.totals].every(([measure, total]) => total <= (better.totals.get(measure) ?? 0));
+  for (const own of all.length <= MOST.classes ? all : []) {
+    own.betters.push(...all.filter((other) => other !== own && holdsAllOf(other, own)));
+  }
+  return all;
+}
 
 /** Workers, by host. */
 export type WorkerCounts = readonly number[];
@@ -28,8 +84,11 @@ export interface LossSearch {
   readonly enough: Map<WorkerCounts, Packing>;
 }
 
-export function lossSearchOf(problem: PackingProblem, classes: readonly HostClass[] = classesOf(problem)): LossSearch {
-  const { worth } = scalesOf(problem);
+export function startLossSearch(
+  problem: PackingProblem,
+  classes: readonly HostClass[] = groupAlikeHosts(problem),
+): LossSearch {
+  const { worth } = weighByScarcity(problem);
   const worthOf = ({ hosts: [host] }: HostClass): number => (host ? worth(host) : 0);
   const waiting = classes.toSorted((a, b) => worthOf(b) - worthOf(a));
   const ordered = new Set<HostClass>();
@@ -42,7 +101,7 @@ export function lossSearchOf(problem: PackingProblem, classes: readonly HostClas
  * Every loss of `lose` workers that could be the worst, the most valuable first. A worker is lost only once all the
  * better ones are, since losing one of those instead is at least as bad.
  */
-export function* lossesOf({ classes }: LossSearch, fleet: WorkerCounts, lose: number): Generator<WorkerCounts> {
+export function* listLosses({ classes }: LossSearch, fleet: WorkerCounts, lose: number): Generator<WorkerCounts> {
   const mortal = (host: PackingHost): number => (fleet[host.index] === Infinity ? 0 : (fleet[host.index] ?? 0));
   const sizes = new Map(classes.map((own) => [own, own.hosts.reduce((sum, host) => sum + mortal(host), 0)]));
   const lost = new Map<HostClass, number>();
@@ -116,7 +175,7 @@ export async function* failedLosses(
   work: number,
   progress?: Progress,
 ): AsyncGenerator<FailedLoss | "out of steps"> {
-  const remaining = budgetOf(search.problem.cluster.meter, work);
+  const remaining = startBudget(search.problem.cluster.meter, work);
   // One placement settles all, if there is room to lose as many from every pool at once.
   if (
     lose > 0 &&
@@ -130,7 +189,7 @@ export async function* failedLosses(
   )
     return;
   let done = 0;
-  for (const loss of lossesOf(search, fleet, lose)) {
+  for (const loss of listLosses(search, fleet, lose)) {
     if (done > 0 && remaining() === 0) {
       yield "out of steps";
       return;

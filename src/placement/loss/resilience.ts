@@ -1,15 +1,13 @@
 import type { Assessment } from "../../model/assessment.js";
 import type { Resilience } from "../../model/planning.js";
-import { type Scenario, withPools, withWorkers } from "../changes.js";
+import { judgeTogether, quoteNames, type Scenario, withPools, withWorkers, type Workload } from "../workload.js";
 import { waitingIn } from "../explain/listing.js";
 import { type Fullest, fullest } from "../pack/fullest.js";
 import { copiesPlaced } from "../pack/greedy.js";
 import { copiesIn, type PackingProblem } from "../pack/job.js";
-import { budgetOf, type Meter, WORK } from "../pack/meter.js";
+import { startBudget, type Meter, WORK } from "../pack/meter.js";
 import type { Placed } from "../place.js";
-import { judgeTogether } from "../verdict.js";
-import { namesOf, type Workload } from "../workload.js";
-import { type FailedLoss, failedLosses, lossesOf, lossSearchOf, remember } from "./losses.js";
+import { type FailedLoss, failedLosses, listLosses, startLossSearch, remember } from "./losses.js";
 
 /** All the searches for one cluster's losses, and then as much again to see what each would leave waiting. */
 const MOST_WORK = 4 * WORK.full;
@@ -20,25 +18,25 @@ interface Damage extends FailedLoss {
   readonly waiting: number;
 }
 
-async function damageOf(failed: FailedLoss, known: Fullest, work: number): Promise<Damage> {
+async function measureDamage(failed: FailedLoss, known: Fullest, work: number): Promise<Damage> {
   const found = await fullest(failed.rest, known, work);
   return { ...failed, fullest: found, waiting: copiesIn(failed.rest.jobs) - copiesPlaced(found.packing) };
 }
 
 /** The loss that leaves most waiting. A quick placement after each tells which need a closer look. */
-async function worstOf(failures: readonly FailedLoss[], meter: Meter): Promise<Damage | undefined> {
+async function findWorstLoss(failures: readonly FailedLoss[], meter: Meter): Promise<Damage | undefined> {
   const rough: Damage[] = [];
   for (const failed of failures) {
     const { packing, answer } = failed.decision;
-    rough.push(await damageOf(failed, { packing, leastLeft: +(answer === "impossible") }, WORK.none));
+    rough.push(await measureDamage(failed, { packing, leastLeft: +(answer === "impossible") }, WORK.none));
   }
-  const remaining = budgetOf(meter, MOST_WORK);
+  const remaining = startBudget(meter, MOST_WORK);
   const isProved = ({ fullest: { leastLeft } }: Damage): number => +(leastLeft > 0);
   const compare = (a: Damage, b: Damage): number => isProved(b) - isProved(a) || b.waiting - a.waiting;
   let worst: Damage | undefined;
   for (const estimate of rough.sort((a, b) => b.fullest.leastLeft - a.fullest.leastLeft || compare(a, b))) {
     if (worst && (compare(estimate, worst) >= 0 || remaining() === 0)) continue;
-    const damage = await damageOf(estimate, estimate.fullest, WORK.full / 2);
+    const damage = await measureDamage(estimate, estimate.fullest, WORK.full / 2);
     if (damage.waiting > 0 && (!worst || compare(damage, worst) < 0)) worst = damage;
   }
   return worst;
@@ -54,7 +52,7 @@ function afterLoss({ pools, runnable }: Workload, { cluster }: PackingProblem): 
 }
 
 /** Whether everything still fits after every loss of some workers, and which loss is the worst. */
-export async function resilienceOf(
+export async function judgeResilience(
   workload: Workload,
   { problem, packing, joint, placement }: Placed,
   lose: number,
@@ -62,7 +60,7 @@ export async function resilienceOf(
   const { label, progress } = workload;
   const { hosts, meter } = problem.cluster;
   const fleet = hosts.map(({ workers }) => workers);
-  const search = lossSearchOf(problem);
+  const search = startLossSearch(problem);
   if (joint.verdict === "feasible") remember(search, packing);
   const failures: FailedLoss[] = [];
   let complete = true;
@@ -71,8 +69,8 @@ export async function resilienceOf(
     if (!complete) break;
   }
   progress({ activity: "Looking for the worst loss" });
-  const worst = await worstOf(failures, meter);
-  const [loss = []] = worst ? [worst.loss] : lossesOf(search, fleet, lose);
+  const worst = await findWorstLoss(failures, meter);
+  const [loss = []] = worst ? [worst.loss] : listLosses(search, fleet, lose);
   const answer = worst ? (worst.fullest.leastLeft > 0 ? "impossible" : "undecided") : "fits";
   const judged = await judgeTogether(afterLoss(workload, worst?.rest ?? problem), answer, label);
   const doubtful = judged.verdict === "feasible" && (!complete || placement.verdict === "unknown");
@@ -82,7 +80,7 @@ export async function resilienceOf(
   const reasons = [
     ...(placement.verdict === "infeasible" ? ["not everything fits even before the loss"] : judged.reasons),
     ...(complete ? [] : ["the search ran out of steps before it had tried every loss"]),
-    ...(unjudged.length > 0 ? [`${namesOf(unjudged, label)} could not be judged`] : []),
+    ...(unjudged.length > 0 ? [`${quoteNames(unjudged, label)} could not be judged`] : []),
   ];
   return {
     lose,

@@ -32,8 +32,8 @@ export interface Allocation {
 
 const HURRIED_RUNS = 32;
 
-export function emptyAllocation(cluster: PackingCluster, patience = Infinity): Allocation {
-  return { cluster, runs: [], ceilings: new Map(), hurryAfter: cluster.meter.steps + patience };
+export function emptyAllocation(cluster: PackingCluster, maxSteps = Infinity): Allocation {
+  return { cluster, runs: [], ceilings: new Map(), hurryAfter: cluster.meter.steps + maxSteps };
 }
 
 export function runsOf(allocation: Allocation, host: PackingHost): WorkerRun[] {
@@ -181,9 +181,9 @@ export function fill(
 }
 
 /** One that can be added to without changing the original. */
-export function copyOf({ cluster, runs }: Allocation, patience = Infinity): Allocation {
+export function copyAllocation({ cluster, runs }: Allocation, maxSteps = Infinity): Allocation {
   cluster.meter.steps += runs.reduce((sum, own) => sum + 5 + (own?.length ?? 0), 0);
-  return { ...emptyAllocation(cluster, patience), runs: runs.map((own) => own?.slice()) };
+  return { ...emptyAllocation(cluster, maxSteps), runs: runs.map((own) => own?.slice()) };
 }
 
 /** By host. */

@@ -2,10 +2,9 @@ import type { Pool } from "../../model/pool.js";
 import { TOLERANCE } from "../fit/division.js";
 import { type Column, type PackingHost, supplyIn, type TaskShape } from "./cluster.js";
 import { footprintOn } from "./footprint.js";
-import { demandOf } from "./greedy.js";
-import type { JobPiece, PackingProblem } from "./job.js";
+import { sumDemand } from "./greedy.js";
+import { addTo, type JobPiece, type PackingProblem } from "./job.js";
 import { EMPTY, roomFor } from "./load.js";
-import { addTo } from "./shape.js";
 
 /** Requests that can run only on some hosts ask for more of a measure than those hosts have. */
 export interface Excess {
@@ -83,7 +82,7 @@ export function totalsOf(problem: PackingProblem): Totals {
   const useful = new Set([...reaches.values()].flatMap(({ hosts }) => hosts));
   const overall = excessesOn(
     cluster.hosts.filter((host) => useful.has(host)),
-    demandOf(jobs),
+    sumDemand(jobs),
   );
   const within = (reach: Reach): Excess[] => {
     const demands = new Map<Column, number>();

@@ -1,9 +1,19 @@
-import { fillWorker, type Market, mixOf } from "./fill-worker.js";
+import { fillWorker, type RemainingDemand, checkedMix } from "./fill-worker.js";
 import type { PackingProblem } from "./job.js";
 import type { Mix, PieceKind, WorkerBlock } from "./kinds.js";
-import { budgetOf, WORK } from "./meter.js";
-import { seededRandom } from "./random.js";
+import { startBudget, WORK } from "./meter.js";
 import type { WorkerTable } from "./worker-table.js";
+
+/** Numbers from 0 to 1. The sequence is the same on every run, so the searches that use it are too. */
+function seededRandom(): () => number {
+  let state = 0x2545f491;
+  return () => {
+    state ^= state << 13;
+    state ^= state >>> 17;
+    state ^= state << 5;
+    return (state >>> 1) / 2 ** 31;
+  };
+}
 
 /** Some workers with what they hold, and by kind what found no room. */
 interface Round {
@@ -23,7 +33,7 @@ function sharePrices(kinds: readonly PieceKind[]): Float64Array {
 }
 
 /** Takes what some workers hold off what is left. */
-export function book(left: Float64Array, { mix, workers }: WorkerBlock): void {
+export function subtractBlock(left: Float64Array, { mix, workers }: WorkerBlock): void {
   for (const { eligible, count } of mix) {
     const { index } = eligible.kind;
     left[index] = Math.max(0, (left[index] ?? 0) - count * workers);
@@ -31,7 +41,7 @@ export function book(left: Float64Array, { mix, workers }: WorkerBlock): void {
 }
 
 /** How many workers take one mix in a row: a part of what it could serve, so that counts stay counts. */
-export function repeatsOf(mix: Mix, left: Float64Array): number {
+export function countRepeats(mix: Mix, left: Float64Array): number {
   const times = mix.reduce(
     (least, { eligible, count }) => Math.min(least, (left[eligible.kind.index] ?? 0) / count),
     Infinity,
@@ -50,10 +60,10 @@ function addPlaces(places: Float64Array, { eligibles, most }: WorkerTable, worke
 const MOST_WORK = 4 * WORK.full;
 
 /** Fills the workers one at a time. A kind that is running out of workers that could take it bids higher. */
-function fillInTurn(start: Market, tables: readonly WorkerTable[]): Round {
-  const market = { ...start, left: start.left.slice(), prices: start.prices.slice() };
-  const { left, prices, cluster } = market;
-  const remaining = budgetOf(cluster.meter, MOST_WORK);
+function fillInTurn(start: RemainingDemand, tables: readonly WorkerTable[]): Round {
+  const demand = { ...start, left: start.left.slice(), prices: start.prices.slice() };
+  const { left, prices, cluster } = demand;
+  const remaining = startBudget(cluster.meter, MOST_WORK);
   const places = new Float64Array(left.length);
   for (const table of tables) addPlaces(places, table, table.host.workers);
   const blocks: WorkerBlock[] = [];
@@ -65,11 +75,11 @@ function fillInTurn(start: Market, tables: readonly WorkerTable[]): Round {
         const strain = Math.min(1, (left[at] ?? 0) / (places[at] || 1));
         prices[at] = (start.prices[at] ?? 0) * (1 + 4 * strain * strain * strain * strain);
       }
-      const mix = mixOf(cluster, fillWorker(market, table, TRIES));
+      const mix = checkedMix(cluster, fillWorker(demand, table, TRIES));
       if (mix.length === 0) break;
-      const block = { host, mix, workers: Math.min(Math.ceil(unused / 4), repeatsOf(mix, left)) };
+      const block = { host, mix, workers: Math.min(Math.ceil(unused / 4), countRepeats(mix, left)) };
       blocks.push(block);
-      book(left, block);
+      subtractBlock(left, block);
       addPlaces(places, table, -block.workers);
       unused -= block.workers;
       cluster.meter.steps += 300 + left.length * 3;
@@ -95,12 +105,12 @@ export const isDone = ({ left }: Round): boolean => left.every((count) => count 
  * that leaves nothing, after `most` rounds, or when the work is spent.
  */
 export function* roundsByPrice(
-  start: Market,
+  start: RemainingDemand,
   tables: readonly WorkerTable[],
   work: number,
   most: number,
 ): Generator<Round> {
-  const remaining = budgetOf(start.cluster.meter, work);
+  const remaining = startBudget(start.cluster.meter, work);
   const prices = start.prices.slice();
   const ordered = narrowestFirst(tables);
   for (let turn = 0; turn === 0 || (turn < most && remaining() > 0); turn++) {
@@ -114,7 +124,7 @@ export function* roundsByPrice(
   }
 }
 
-export function marketOf({ cluster }: PackingProblem, kinds: readonly PieceKind[]): Market {
+export function initialDemand({ cluster }: PackingProblem, kinds: readonly PieceKind[]): RemainingDemand {
   return {
     cluster,
     left: Float64Array.from(kinds, ({ count }) => count),

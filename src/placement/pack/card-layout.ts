@@ -35,7 +35,7 @@ interface Shared {
 const MOST_SEARCHED = 200;
 const MOST_NODES = 20_000;
 
-const countOf = (group: CardGroup | undefined): number => Number(group?.count) || 0;
+const cardsIn = (group: CardGroup | undefined): number => Number(group?.count) || 0;
 const sizeOf = ({ options: [first] }: CardDemand): number => (first ? first.whole + first.share : 0);
 
 function roomOn(card: Shared, option: CardOption, groups: readonly CardGroup[]): number {
@@ -64,7 +64,7 @@ function firstFit(groups: readonly CardGroup[], demands: readonly CardDemand[]):
     for (const option of demand.options) {
       const { group, whole } = option;
       const card = opened[group] ?? 0;
-      const unopened = countOf(groups[group]) - card;
+      const unopened = cardsIn(groups[group]) - card;
       if (whole > 0) {
         const copies = Math.min(left, Math.floor(unopened / whole));
         if (copies > 0) slots.push({ option, card, cards: copies * whole, each: 1 });
@@ -84,7 +84,7 @@ function firstFit(groups: readonly CardGroup[], demands: readonly CardDemand[]):
       }
       const last = shared.at(-1);
       const untouched = last?.share === 0 && last.streams === 0 ? shared.pop() : undefined;
-      opened[group] = untouched?.card ?? countOf(groups[group]);
+      opened[group] = untouched?.card ?? cardsIn(groups[group]);
     }
     if (left > 0) return undefined;
     layout.push(slots);
@@ -106,7 +106,7 @@ function search(
   for (const { options } of units.toReversed())
     rest.push((rest.at(-1) ?? 0) + Math.min(...options.map(({ whole, share }) => whole + share)));
   const smallest = Math.min(...demands.flatMap(({ options }) => options.map(({ whole, share }) => whole + share)));
-  const cards = groups.reduce((sum, group) => sum + countOf(group), 0);
+  const cards = groups.reduce((sum, group) => sum + cardsIn(group), 0);
   /** Room that is too small for any share is lost. */
   const isSpent = (share: number): boolean => 1 - share < smallest - TOLERANCE;
   const usable = (opened: readonly number[], shared: readonly Shared[]): number =>
@@ -139,7 +139,7 @@ function search(
         if (take(card.card, opened, shared.with(index, loaded(card, option, 1)))) return true;
       }
       const card = opened[group] ?? 0;
-      if (card + (whole || 1) > countOf(groups[group])) continue;
+      if (card + (whole || 1) > cardsIn(groups[group])) continue;
       const fresh = whole > 0 ? [] : [loaded({ group, card, cards: 1, share: 0, streams: 0 }, option, 1)];
       if (take(card, opened.with(group, card + (whole || 1)), [...shared, ...fresh])) return true;
     }
@@ -163,7 +163,7 @@ function isPlain(demands: readonly CardDemand[]): boolean {
 function overflows(groups: readonly CardGroup[], demands: readonly CardDemand[]): boolean {
   return groups.some((group, index) => {
     const bound = demands.filter(({ options }) => options.length === 1 && options[0]?.group === index);
-    return bound.reduce((sum, demand) => sum + demand.count * sizeOf(demand), 0) > countOf(group) * (1 + TOLERANCE);
+    return bound.reduce((sum, demand) => sum + demand.count * sizeOf(demand), 0) > cardsIn(group) * (1 + TOLERANCE);
   });
 }
 

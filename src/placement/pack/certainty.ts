@@ -1,22 +1,20 @@
 import type { ScopedRequest } from "../../model/assessment.js";
 import type { Pool } from "../../model/pool.js";
-import { needsOn } from "../../model/request.js";
+import { fixedNeeds, needsOn } from "../../model/request.js";
 import { compareSpans } from "../../model/source.js";
 import { type CardGroup, supplyOf } from "../../model/supply.js";
 import { quote } from "../../model/wording.js";
-import { fixedNeeds } from "../fit/needs.js";
-import { unknownResourcesOf } from "../fit/outcome.js";
-import { assignmentsOf, type WorkerAssignment } from "./assignments.js";
-import { clusterOf } from "./cluster.js";
+import { doubtAboutResources } from "../fit/outcome.js";
+import { listAssignments, verify, type WorkerAssignment } from "./assignments.js";
+import { buildCluster } from "./cluster.js";
 import type { Packing } from "./greedy.js";
-import { type PackingProblem, problemOf } from "./job.js";
+import { type PackingProblem, buildProblem } from "./job.js";
 import { pack } from "./pack.js";
-import { verify } from "./verify.js";
 
 /** The assignments of a packing, if the verifier agrees with it. `workers`, by host, replaces the pools' own numbers. */
 export function verified({ allocation, placed }: Packing, workers?: readonly number[]): WorkerAssignment[] | undefined {
   const { hosts, meter } = allocation.cluster;
-  const assignments = assignmentsOf(allocation);
+  const assignments = listAssignments(allocation);
   const claimed = new Map(Array.from(placed, ([job, units]) => [job.request, units * job.copiesPerUnit]));
   const sizes = workers && new Map(hosts.map(({ pool, index }) => [pool, workers[index] ?? 0]));
   meter.steps += assignments.reduce((sum, { items }) => sum + items.length * 400, 0);
@@ -24,11 +22,11 @@ export function verified({ allocation, placed }: Packing, workers?: readonly num
 }
 
 export function sureProblem(pools: readonly Pool[], requests: readonly ScopedRequest[]): PackingProblem {
-  return problemOf(clusterOf(pools, requests, "sure"), requests);
+  return buildProblem(buildCluster(pools, requests, "sure"), requests);
 }
 
 export function hopefulProblem(pools: readonly Pool[], requests: readonly ScopedRequest[]): PackingProblem {
-  return problemOf(clusterOf(pools, requests, "hopeful"), requests);
+  return buildProblem(buildCluster(pools, requests, "hopeful"), requests);
 }
 
 /** Whether the requests cannot fit at once, whatever the unknown values turn out to be. */
@@ -50,7 +48,7 @@ export function mayHideCards(pool: Pool): boolean {
 
 function doubtAbout(pool: Pool, threaded: boolean): string | undefined {
   const name = `pool ${quote(pool.name)}`;
-  if (pool.unknownResources !== undefined) return unknownResourcesOf(pool)?.reason;
+  if (pool.unknownResources !== undefined) return doubtAboutResources(pool)?.reason;
   if (!pool.adapt && pool.count === "per-launch")
     return `${name} is one launch of a script, which may be run many times`;
   if (!pool.adapt && pool.count === "unknown") return `the number of workers in ${name} cannot be read statically`;

@@ -1,8 +1,7 @@
 import type { ScopedRequest } from "../../model/assessment.js";
 import { hasWorkers, mostWorkers, type Offer, offerOf, type Pool, type Vendor } from "../../model/pool.js";
-import type { Task } from "../../model/request.js";
+import { fixedNeeds, type Task } from "../../model/request.js";
 import { supplyOf } from "../../model/supply.js";
-import { fixedNeeds } from "../fit/needs.js";
 import type { CardDemand } from "./card-layout.js";
 import type { Meter } from "./meter.js";
 
@@ -87,7 +86,7 @@ function workersOf(pool: Pool, outlook: Outlook): number {
   return outlook === "hopeful" ? Infinity : Math.max(1, pool.replicas);
 }
 
-export function clusterOf(
+export function buildCluster(
   pools: readonly Pool[],
   requests: readonly ScopedRequest[],
   outlook: Outlook,

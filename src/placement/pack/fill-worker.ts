@@ -1,14 +1,80 @@
-import { supplyOf } from "../../model/supply.js";
-import { type CardRack, emptyRack, takeCards } from "./card-rack.js";
+import { type CardGroup, supplyOf } from "../../model/supply.js";
+import { timesWithin } from "../fit/division.js";
+import type { CardDemand, CardOption } from "./card-layout.js";
 import type { PackingCluster, PackingHost } from "./cluster.js";
-import type { PackingJob } from "./job.js";
+import { addTo, type PackingJob } from "./job.js";
 import { holdsMix, type Mix, roomForKind } from "./kinds.js";
 import { EMPTY, withHeld } from "./load.js";
-import { addTo } from "./shape.js";
 import type { WorkerTable } from "./worker-table.js";
 
+/** The cards of a worker that is being filled. Unlike `layOutCards`, it never moves what it has placed. */
+export interface CardRack {
+  /** By group: the cards that hold nothing. */
+  readonly idle: number[];
+  readonly streams: readonly number[];
+  /** What is left of each card that is shared. */
+  readonly shared: { readonly group: number; share: number; streams: number }[];
+}
+
+/** A worker with more is left to the searches that treat equal cards as one. */
+const MOST_SHARED = 256;
+
+function emptyRack(groups: readonly CardGroup[]): CardRack {
+  return {
+    idle: groups.map(({ count }) => Number(count) || 0),
+    streams: groups.map(({ streams }) => Number(streams) || 0),
+    shared: [],
+  };
+}
+
+/** Takes up to `wanted` copies, of a share only as many as go on the fullest card that has room. */
+function takeOption({ idle, streams, shared }: CardRack, option: CardOption, wanted: number): number {
+  const { group, whole } = option;
+  const unopened = idle[group] ?? 0;
+  if (whole > 0) {
+    const copies = Math.min(wanted, Math.floor(unopened / whole));
+    idle[group] = unopened - copies * whole;
+    return copies;
+  }
+  let best: CardRack["shared"][number] | undefined;
+  for (const card of shared) {
+    if (card.group !== group || card.share < option.share || card.streams < option.streams) continue;
+    if (!best || card.share < best.share) best = card;
+  }
+  if (!best) {
+    if (unopened < 1 || shared.length >= MOST_SHARED) return 0;
+    idle[group] = unopened - 1;
+    shared.push((best = { group, share: 1 + 1e-12, streams: streams[group] ?? 0 }));
+  }
+  const copies = Math.min(wanted, timesWithin(best.share, option.share), timesWithin(best.streams, option.streams));
+  best.share -= copies * option.share;
+  best.streams -= copies * option.streams;
+  return copies;
+}
+
+function takeDemand(rack: CardRack, { options }: CardDemand, wanted: number): number {
+  let left = wanted;
+  for (const option of options) {
+    for (let taken; left > 0 && (taken = takeOption(rack, option, left)) > 0;) left -= taken;
+  }
+  return wanted - left;
+}
+
+/** Gives cards to as many as it can of `wanted` pieces, each of which makes all the demands. Returns how many. */
+function takeCards(rack: CardRack, demands: readonly CardDemand[], wanted: number): number {
+  const [only] = demands;
+  if (only?.count === 1 && demands.length === 1) return takeDemand(rack, only, wanted);
+  for (let pieces = wanted; pieces > 0; pieces = Math.floor(pieces / 2)) {
+    const trial = { ...rack, idle: [...rack.idle], shared: rack.shared.map((card) => ({ ...card })) };
+    if (demands.some((demand) => takeDemand(trial, demand, demand.count * pieces) < demand.count * pieces)) continue;
+    Object.assign(rack, trial);
+    return pieces;
+  }
+  return 0;
+}
+
 /** What is still to be placed, and what placing it is worth. Both are by kind. */
-export interface Market {
+export interface RemainingDemand {
   readonly cluster: PackingCluster;
   readonly left: Float64Array;
   readonly prices: Float64Array;
@@ -23,16 +89,16 @@ export interface Filling {
   readonly value: number;
 }
 
-const BRIM = 1 + 1e-12;
+const FULL_WITH_SLACK = 1 + 1e-12;
 /** How far chance may raise a price: in a worker's first filling, and in the others. */
 const NOISE = { first: 0.02, later: 0.2 } as const;
 /** A piece of which many fit is taken this part of them at a time. */
 const BATCH = 1 / 6;
 
 /** Takes next, again and again, the piece with the best price over the largest share that it takes of the free room. */
-function fillOnce({ cluster, left, prices, random }: Market, table: WorkerTable, noise: number): Filling {
+function fillOnce({ cluster, left, prices, random }: RemainingDemand, table: WorkerTable, noise: number): Filling {
   const { eligibles, width, shares, most, host } = table;
-  const free = new Float64Array(width).fill(BRIM);
+  const free = new Float64Array(width).fill(FULL_WITH_SLACK);
   const inverse = new Float64Array(width);
   const rows: number[] = [];
   const bids: number[] = [];
@@ -88,10 +154,10 @@ function fillOnce({ cluster, left, prices, random }: Market, table: WorkerTable,
 }
 
 /** The most valuable of some fillings of one worker, each with its own noise on the prices. */
-export function fillWorker(market: Market, table: WorkerTable, tries: number): Filling {
-  let best = fillOnce(market, table, NOISE.first);
+export function fillWorker(demand: RemainingDemand, table: WorkerTable, tries: number): Filling {
+  let best = fillOnce(demand, table, NOISE.first);
   for (let attempt = 1; attempt < tries && best.counts.size > 0; attempt++) {
-    const filling = fillOnce(market, table, NOISE.later);
+    const filling = fillOnce(demand, table, NOISE.later);
     if (filling.value > best.value) best = filling;
   }
   return best;
@@ -105,7 +171,7 @@ export function proposedMix({ table: { eligibles }, counts }: Filling): Mix {
 }
 
 /** As much of a filling as the exact checks of rounding and of cards let a worker hold. */
-export function mixOf(cluster: PackingCluster, filling: Filling): Mix {
+export function checkedMix(cluster: PackingCluster, filling: Filling): Mix {
   const [{ host }, mix] = [filling.table, proposedMix(filling)];
   return holdsMix(cluster, host, mix) ? mix : trimmed(cluster, host, mix);
 }

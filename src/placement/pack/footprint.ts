@@ -12,7 +12,7 @@ import {
   type ShapeFootprint,
   type TaskShape,
 } from "./cluster.js";
-import { addTo } from "./shape.js";
+import { addTo } from "./job.js";
 
 /** The cards that a resource counts. A plain `gpu` beside named models counts them all, if it is large enough to. */
 export function cardsCountedBy(pool: Pool, name: string): CardGroup[] {

@@ -1,15 +1,15 @@
 // Where not everything fits: the placement that leaves least over, and how little any could.
 import { TOLERANCE } from "../fit/division.js";
 import { type Excess, isLarge, totalsOf } from "./bounds.js";
-import { marketOf, roundsByPrice } from "./by-price.js";
+import { initialDemand, roundsByPrice } from "./by-price.js";
 import { emptyProgram, type Formulation, onPresentWorkers } from "./formulation.js";
-import { bySize, copiesPlaced, largestFirst, type Packing, placeAll, placeJob, scalesOf } from "./greedy.js";
+import { bySize, copiesPlaced, largestFirst, type Packing, placeAll, placeJob, weighByScarcity } from "./greedy.js";
 import { copiesIn, type PackingJob, type PackingProblem } from "./job.js";
-import { assignPieces, kindsOf, type PieceKind, type WorkerBlock } from "./kinds.js";
+import { assignPieces, groupIntoKinds, type PieceKind, type WorkerBlock } from "./kinds.js";
 import { byPatterns } from "./patterns.js";
 import { relaxed, solve } from "./solver.js";
 import { bySums } from "./sums.js";
-import { tablesOf } from "./worker-table.js";
+import { buildTables } from "./worker-table.js";
 
 export interface Fullest {
   readonly packing: Packing;
@@ -145,7 +145,7 @@ const PARTS = [1, 0.995, 0.98, 0.95];
 export async function fullest(problem: PackingProblem, known: Fullest, work: number): Promise<Fullest> {
   const { cluster } = problem;
   const wanted = copiesIn(problem.jobs);
-  const { sizeOf, worth } = scalesOf(problem);
+  const { sizeOf, worth } = weighByScarcity(problem);
   const smallest = bySize(problem.jobs, sizeOf, "smallest");
   let best = known.packing;
   let leastLeft = Math.max(known.leastLeft, leastLeftByTotals(problem));
@@ -164,7 +164,7 @@ export async function fullest(problem: PackingProblem, known: Fullest, work: num
     }),
   );
   if (large || work === 0) return { packing: best, leastLeft };
-  const kinds = kindsOf(problem);
+  const kinds = groupIntoKinds(problem);
   const ask = async (formulation: Formulation, part: number): Promise<Selection> => {
     const selection = await select(problem, kinds, formulation, best, part, work / 4);
     if (part === 1) leastLeft = Math.max(leastLeft, wanted - selection.mostCopies);
@@ -175,14 +175,14 @@ export async function fullest(problem: PackingProblem, known: Fullest, work: num
     const { placed, blocks } = await ask(patterns, 1);
     if (blocks) consider(assignPieces(problem, kinds, blocks, placed));
   }
-  const tables = isSettled() ? [] : tablesOf(problem, kinds);
-  const market = marketOf(problem, kinds);
+  const tables = isSettled() ? [] : buildTables(problem, kinds);
+  const demand = initialDemand(problem, kinds);
   for (const part of PARTS) {
     const { placed } = isSettled() ? { placed: undefined } : await ask(bySums(tables, kinds), part);
     if (!placed || [...placed].reduce((sum, [job, units]) => sum + units * job.copiesPerUnit, 0) <= copiesPlaced(best))
       break;
     for (const { blocks, left } of roundsByPrice(
-      { ...market, left: piecesByKind(kinds, placed) },
+      { ...demand, left: piecesByKind(kinds, placed) },
       tables,
       work / 4,
       200,

@@ -101,9 +101,9 @@ export function placeJob(
 }
 
 /** Work that fits this many times is limited by nothing. */
-export const COUNTLESS = 2 ** 40;
+export const UNBOUNDED_COPIES = 2 ** 40;
 
-export const PATIENCE = 50_000_000;
+export const MAX_GREEDY_STEPS = 50_000_000;
 
 export function placeAll(
   { cluster }: PackingProblem,
@@ -111,7 +111,7 @@ export function placeAll(
   policy: PlacementPolicy,
   wanted?: Packing["placed"],
 ): Packing {
-  const allocation = emptyAllocation(cluster, PATIENCE);
+  const allocation = emptyAllocation(cluster, MAX_GREEDY_STEPS);
   cluster.meter.steps += jobs.length * (200 + cluster.hosts.length);
   const unitsOf = (job: PackingJob): number => placeJob(allocation, job, wanted?.get(job) ?? job.units, policy).units;
   return { allocation, placed: new Map(jobs.map((job) => [job, unitsOf(job)])) };
@@ -122,7 +122,7 @@ export function firstCome(problem: PackingProblem): Packing {
   return placeAll(problem, problem.jobs, { hosts: problem.cluster.hosts, preferences: true });
 }
 
-export function demandOf(jobs: readonly PackingJob[]): Map<Column, number> {
+export function sumDemand(jobs: readonly PackingJob[]): Map<Column, number> {
   const demand = new Map<Column, number>();
   for (const { pieces, units } of jobs) {
     for (const { shape } of pieces) {
@@ -133,12 +133,12 @@ export function demandOf(jobs: readonly PackingJob[]): Map<Column, number> {
 }
 
 /** Sizes that weigh each measure by how scarce it is. */
-export function scalesOf({ cluster, jobs }: PackingProblem): {
+export function weighByScarcity({ cluster, jobs }: PackingProblem): {
   sizeOf: (shape: TaskShape) => number;
   worth: (host: PackingHost) => number;
 } {
   const prices = new Map<Column, number>();
-  for (const [column, demand] of demandOf(jobs)) {
+  for (const [column, demand] of sumDemand(jobs)) {
     const supply = supplyIn(
       column,
       cluster.hosts.filter((host) => column.totals[host.index] !== Infinity),
@@ -174,7 +174,7 @@ export function bySize(
 
 /** Largest first, on the least valuable workers that will do. */
 export function largestFirst(problem: PackingProblem, wanted?: Packing["placed"]): Packing {
-  const { sizeOf, worth } = scalesOf(problem);
+  const { sizeOf, worth } = weighByScarcity(problem);
   const hosts = problem.cluster.hosts.toSorted((a, b) => worth(a) - worth(b));
   return placeAll(problem, bySize(problem.jobs, sizeOf, "largest"), { hosts, preferences: false, sizeOf }, wanted);
 }

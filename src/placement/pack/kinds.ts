@@ -1,7 +1,7 @@
 import { emptyAllocation, put } from "./allocation.js";
 import type { PackingCluster, PackingHost, ShapeFootprint } from "./cluster.js";
 import { footprintOn } from "./footprint.js";
-import { type Packing, scalesOf } from "./greedy.js";
+import { type Packing, weighByScarcity } from "./greedy.js";
 import type { JobPiece, PackingJob, PackingProblem } from "./job.js";
 import { countHeld, EMPTY, type Load, roomFor, withHeld } from "./load.js";
 
@@ -17,8 +17,8 @@ export interface PieceKind {
 }
 
 /** Largest first. */
-export function kindsOf(problem: PackingProblem): PieceKind[] {
-  const { sizeOf } = scalesOf(problem);
+export function groupIntoKinds(problem: PackingProblem): PieceKind[] {
+  const { sizeOf } = weighByScarcity(problem);
   const alike = new Map<JobPiece | string, [JobPiece, ...JobPiece[]]>();
   for (const [index, job] of problem.jobs.entries()) {
     for (const piece of job.pieces) {

@@ -2,8 +2,7 @@ import { supplyOf } from "../../model/supply.js";
 import { timesSubtracted, TOLERANCE } from "../fit/division.js";
 import { type CardDemand, layOutCards } from "./card-layout.js";
 import type { PackingCluster, PackingHost, ShapeFootprint } from "./cluster.js";
-import type { JobPiece } from "./job.js";
-import { addTo } from "./shape.js";
+import { addTo, type JobPiece } from "./job.js";
 
 export interface Held {
   readonly piece: JobPiece;

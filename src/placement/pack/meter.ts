@@ -8,7 +8,7 @@ export interface Meter {
 export const WORK = { none: 0, quick: 10_000_000, full: 150_000_000 } as const;
 
 /** Returns a function that tells how much is left of some work, from now on. */
-export function budgetOf(meter: Meter, work: number): () => number {
+export function startBudget(meter: Meter, work: number): () => number {
   const deadline = meter.steps + work;
   return () => Math.max(0, deadline - meter.steps);
 }

@@ -1,13 +1,12 @@
 import { isLarge, isOverfull } from "./bounds.js";
-import { isDone, marketOf, roundsByPrice } from "./by-price.js";
-import { packByWorker } from "./by-worker.js";
-import { packWith } from "./formulation.js";
+import { isDone, initialDemand, roundsByPrice } from "./by-price.js";
+import { packByWorker, packWith } from "./formulation.js";
 import { copiesPlaced, firstCome, isComplete, largestFirst, type Packing } from "./greedy.js";
 import type { PackingProblem } from "./job.js";
-import { assignPieces, kindsOf } from "./kinds.js";
-import { byPatterns, spareOf } from "./patterns.js";
+import { assignPieces, groupIntoKinds } from "./kinds.js";
+import { byPatterns, measureSpare } from "./patterns.js";
 import { bySums } from "./sums.js";
-import { affordsTables, tablesOf } from "./worker-table.js";
+import { affordsTables, buildTables } from "./worker-table.js";
 
 export interface Decision {
   /** "impossible" is proved. */
@@ -22,14 +21,14 @@ type Outcome = Packing | "impossible" | "undecided";
 
 /** The searches for a problem that first fit and the cheap bounds leave open, cheapest first. */
 function* searches(problem: PackingProblem, work: number): Generator<Outcome | Promise<Outcome>> {
-  const kinds = kindsOf(problem);
+  const kinds = groupIntoKinds(problem);
   if (!affordsTables(problem, kinds, work)) return;
-  const tables = tablesOf(problem, kinds);
-  for (const round of roundsByPrice(marketOf(problem, kinds), tables, work / 2, 10 * kinds.length)) {
+  const tables = buildTables(problem, kinds);
+  for (const round of roundsByPrice(initialDemand(problem, kinds), tables, work / 2, 10 * kinds.length)) {
     if (isDone(round)) yield assignPieces(problem, kinds, round.blocks) ?? "undecided";
   }
   if (isLarge(problem)) return;
-  const patterns = byPatterns(problem, kinds, work, spareOf(problem));
+  const patterns = byPatterns(problem, kinds, work, measureSpare(problem));
   if (patterns) yield packWith(patterns, problem, kinds, work);
   yield packWith(bySums(tables, kinds), problem, kinds, work);
   yield packByWorker(problem, kinds, work / 3);

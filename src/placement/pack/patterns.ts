@@ -1,7 +1,7 @@
 import { TOLERANCE } from "../fit/division.js";
 import { type Column, type PackingHost, supplyIn } from "./cluster.js";
 import type { Formulation } from "./formulation.js";
-import { demandOf } from "./greedy.js";
+import { sumDemand } from "./greedy.js";
 import type { PackingProblem } from "./job.js";
 import {
   type EligibleKind,
@@ -97,12 +97,12 @@ function listPatterns(
 }
 
 /** What may go unused of each measure, where every piece is placed on the present workers. */
-export function spareOf({ cluster, jobs }: PackingProblem): Map<Column, number> {
+export function measureSpare({ cluster, jobs }: PackingProblem): Map<Column, number> {
   const spare = ([column, demand]: [Column, number]): [Column, number] => [
     column,
     supplyIn(column, cluster.hosts) * (1 + 4 * TOLERANCE) - demand,
   ];
-  return new Map(Array.from(demandOf(jobs), spare));
+  return new Map(Array.from(sumDemand(jobs), spare));
 }
 
 /**

@@ -41,7 +41,7 @@ function cardWeights({ host, eligibles }: WorkerTable): Weights[] {
   );
 }
 
-function weightsOf(table: WorkerTable): Weights[] {
+function listWeights(table: WorkerTable): Weights[] {
   const { eligibles, width, shares } = table;
   const sizes = Array.from({ length: width }, (_, dimension) =>
     withRoundings((round) => eligibles.map((_, row) => round(shares[row * width + dimension] ?? 0))),
@@ -56,7 +56,7 @@ function weightsOf(table: WorkerTable): Weights[] {
  * gives bounds and proofs, and no placement.
  */
 export function bySums(tables: readonly WorkerTable[], kinds: readonly PieceKind[]): Formulation {
-  const weighed = tables.map((table) => ({ table, weights: weightsOf(table) }));
+  const weighed = tables.map((table) => ({ table, weights: listWeights(table) }));
   return {
     complete: true,
     size: tables.reduce((sum, { eligibles }) => sum + eligibles.length, 0),

@@ -43,7 +43,7 @@ export function affordsTables({ cluster }: PackingProblem, kinds: readonly Piece
   return kinds.length * cluster.hosts.length * STEPS_PER_ROW <= work;
 }
 
-function tableOf(cluster: PackingCluster, host: PackingHost, kinds: readonly PieceKind[]): WorkerTable {
+function buildTable(cluster: PackingCluster, host: PackingHost, kinds: readonly PieceKind[]): WorkerTable {
   const eligibles = eligibleKindsOn(cluster, host, kinds);
   const dimensions = bindingShares(host, eligibles);
   const width = dimensions.length;
@@ -59,9 +59,9 @@ function tableOf(cluster: PackingCluster, host: PackingHost, kinds: readonly Pie
 }
 
 /** The tables of the hosts that have workers and can run something. */
-export function tablesOf({ cluster }: PackingProblem, kinds: readonly PieceKind[]): WorkerTable[] {
+export function buildTables({ cluster }: PackingProblem, kinds: readonly PieceKind[]): WorkerTable[] {
   return cluster.hosts
     .filter(({ workers }) => workers > 0)
-    .map((host) => tableOf(cluster, host, kinds))
+    .map((host) => buildTable(cluster, host, kinds))
     .filter(({ most }) => most.some((count) => count > 0));
 }

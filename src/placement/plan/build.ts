@@ -4,21 +4,26 @@ import { formatNumber } from "../../model/wording.js";
 import type { WorkerCounts } from "../loss/losses.js";
 import { busyWorkers } from "../pack/allocation.js";
 import { isLarge } from "../pack/bounds.js";
-import { book, marketOf, repeatsOf, roundsByPrice } from "../pack/by-price.js";
+import { subtractBlock, initialDemand, countRepeats, roundsByPrice } from "../pack/by-price.js";
 import type { PackingHost } from "../pack/cluster.js";
-import type { CoverTask } from "./columns.js";
-import { dive } from "./dive.js";
-import { type Filling, fillWorker, mixOf, proposedMix } from "../pack/fill-worker.js";
-import { bySize, isComplete, type Packing, placeAll, scalesOf } from "../pack/greedy.js";
+import { type CoverTask, dive } from "./columns.js";
+import { type Filling, fillWorker, checkedMix, proposedMix } from "../pack/fill-worker.js";
+import { bySize, isComplete, type Packing, placeAll, weighByScarcity } from "../pack/greedy.js";
 import { type PackingProblem, resized } from "../pack/job.js";
-import { assignPieces, type FillPattern, kindsOf, type Mix, type PieceKind, type WorkerBlock } from "../pack/kinds.js";
-import { budgetOf, WORK } from "../pack/meter.js";
+import {
+  assignPieces,
+  type FillPattern,
+  groupIntoKinds,
+  type Mix,
+  type PieceKind,
+  type WorkerBlock,
+} from "../pack/kinds.js";
+import { startBudget, WORK } from "../pack/meter.js";
 import { pack } from "../pack/pack.js";
 import { relaxed, solve } from "../pack/solver.js";
 import { bySums } from "../pack/sums.js";
-import { tablesOf, type WorkerTable } from "../pack/worker-table.js";
-import { boundByTotals, costOf, fleetCost, reaches, roundedUp } from "./cost.js";
-import { fleetProgram, requireFit } from "./program.js";
+import { buildTables, type WorkerTable } from "../pack/worker-table.js";
+import { boundByTotals, costOf, fleetCost, fleetProgram, reaches, requireFit, roundedUp } from "./program.js";
 
 export interface BuiltFleet {
   /** Undefined if none was found. */
@@ -31,10 +36,10 @@ const costOfBlocks = (blocks: readonly WorkerBlock[]): number =>
   blocks.reduce((sum, block) => sum + costOf(block.host) * block.workers, 0);
 
 /** Buys next, again and again, the worker that holds most for its cost. Undefined if the pools' limits stop it. */
-function buyGreedily({ market: start, tables }: CoverTask, work: number): WorkerBlock[] | undefined {
-  const market = { ...start, left: start.left.slice() };
-  const { cluster, left } = market;
-  const remaining = budgetOf(cluster.meter, work);
+function buyGreedily({ demand: start, tables }: CoverTask, work: number): WorkerBlock[] | undefined {
+  const demand = { ...start, left: start.left.slice() };
+  const { cluster, left } = demand;
+  const remaining = startBudget(cluster.meter, work);
   const unused = new Map(tables.map((table) => [table, table.host.workers]));
   const blocks: WorkerBlock[] = [];
   let best: WorkerBlock[] | undefined;
@@ -43,23 +48,23 @@ function buyGreedily({ market: start, tables }: CoverTask, work: number): Worker
   for (let pieces; (pieces = left.reduce((sum, count) => sum + count, 0)) > 0;) {
     const fillings = tables
       .filter((table) => unused.get(table))
-      .map((table) => fillWorker(market, table, 3))
+      .map((table) => fillWorker(demand, table, 3))
       .filter(({ counts }) => counts.size > 0);
     // The worker that gives most for its cost need not be the cheapest that holds all the rest.
     for (const filling of fillings) {
       const holdsRest = (mix: Mix): boolean => mix.reduce((sum, { count }) => sum + count, 0) === pieces;
-      const mix = holdsRest(proposedMix(filling)) ? mixOf(cluster, filling) : [];
+      const mix = holdsRest(proposedMix(filling)) ? checkedMix(cluster, filling) : [];
       if (holdsRest(mix)) offer([...blocks, { host: filling.table.host, mix, workers: 1 }]);
     }
     const ratio = ({ value, table }: Filling): number => value / (costOf(table.host) || 1e-12);
     const [chosen] = fillings.sort((a, b) => ratio(b) - ratio(a));
-    const mix = chosen ? mixOf(cluster, chosen) : [];
+    const mix = chosen ? checkedMix(cluster, chosen) : [];
     if (!chosen || mix.length === 0 || remaining() === 0) return best;
     const available = unused.get(chosen.table) ?? 0;
-    const block = { host: chosen.table.host, mix, workers: Math.min(available, repeatsOf(mix, left)) };
+    const block = { host: chosen.table.host, mix, workers: Math.min(available, countRepeats(mix, left)) };
     unused.set(chosen.table, available - block.workers);
     blocks.push(block);
-    book(left, block);
+    subtractBlock(left, block);
   }
   offer(blocks);
   return best;
@@ -67,7 +72,7 @@ function buyGreedily({ market: start, tables }: CoverTask, work: number): Worker
 
 /** Largest first, on the workers that give most for their cost. It needs no look at every pair of kind and host. */
 function packByValue(problem: PackingProblem): Packing | undefined {
-  const { sizeOf, worth } = scalesOf(
+  const { sizeOf, worth } = weighByScarcity(
     resized(
       problem,
       problem.cluster.hosts.map(() => 1),
@@ -108,9 +113,9 @@ export async function buildFleet(problem: PackingProblem, work: number, progress
     if (decision.answer === "impossible") return { bound: Infinity };
     if (decision.answer === "fits") packing = decision.packing;
   }
-  const kinds = kindsOf(problem);
+  const kinds = groupIntoKinds(problem);
   if (isBest() || isLarge(problem)) return { packing, bound };
-  const tables = tablesOf(problem, kinds);
+  const tables = buildTables(problem, kinds);
   const sums = await estimate(problem, tables, kinds);
   bound = Math.max(bound, sums.bound);
   if (!sums.fleet || !sums.prices || work === 0 || isBest()) return { packing, bound };
@@ -124,20 +129,20 @@ export async function buildFleet(problem: PackingProblem, work: number, progress
   // A kind that the sums place for nothing, in room that is there anyway, must still be chosen some time.
   const floor = (bound || 1) / kinds.reduce((sum, { count }) => sum + count, 0) / 20;
   const prices = sums.prices.map((price) => price + floor);
-  const market = { ...marketOf(problem, kinds), prices };
-  const task = { market, tables, costOf };
+  const demand = { ...initialDemand(problem, kinds), prices };
+  const task = { demand, tables, costOf };
   const guessed = tables.map((table) => ({
     ...table,
     host: { ...table.host, workers: Math.ceil((sums.fleet?.[table.host.index] ?? 0) - 1e-6) },
   }));
   const known: FillPattern[] = [];
-  for (const { blocks, left } of roundsByPrice(market, guessed, work / 10, 6)) {
+  for (const { blocks, left } of roundsByPrice(demand, guessed, work / 10, 6)) {
     known.push(...blocks);
     const rest = tables.map((table) => {
       const used = blocks.reduce((sum, { host, workers }) => sum + (host.index === table.host.index ? workers : 0), 0);
       return { ...table, host: { ...table.host, workers: table.host.workers - used } };
     });
-    const bought = buyGreedily({ ...task, tables: rest, market: { ...market, left } }, work / 10);
+    const bought = buyGreedily({ ...task, tables: rest, demand: { ...demand, left } }, work / 10);
     if (bought) offer([...blocks, ...bought]);
     known.push(...(bought ?? []));
   }

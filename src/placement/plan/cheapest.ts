@@ -1,11 +1,12 @@
 // The search for the cheapest fleet that holds everything after any loss of some workers.
 import type { Progress } from "../../model/planning.js";
-import { classesOf, type HostClass } from "../loss/dominance.js";
 import {
+  groupAlikeHosts,
   type FailedLoss,
   failedLosses,
+  type HostClass,
   type LossSearch,
-  lossSearchOf,
+  startLossSearch,
   packingWithin,
   remember,
   type WorkerCounts,
@@ -16,15 +17,14 @@ import { verified } from "../pack/certainty.js";
 import type { PackingHost } from "../pack/cluster.js";
 import type { Packing } from "../pack/greedy.js";
 import { type PackingProblem, resized } from "../pack/job.js";
-import { kindsOf } from "../pack/kinds.js";
-import { budgetOf, WORK } from "../pack/meter.js";
+import { groupIntoKinds } from "../pack/kinds.js";
+import { startBudget, WORK } from "../pack/meter.js";
 import { byPatterns } from "../pack/patterns.js";
 import { solve } from "../pack/solver.js";
 import { bySums } from "../pack/sums.js";
-import { tablesOf } from "../pack/worker-table.js";
+import { buildTables } from "../pack/worker-table.js";
 import { buildFleet } from "./build.js";
-import { costOf, fleetCost, leastSpareCost, reaches, roundedUp } from "./cost.js";
-import { fleetProgram, requireFit, ruleOut } from "./program.js";
+import { costOf, fleetCost, fleetProgram, leastSpareCost, reaches, requireFit, roundedUp, ruleOut } from "./program.js";
 
 export interface Cheapest {
   /** Undefined if none was found. */
@@ -79,7 +79,7 @@ async function withSpares(search: PlanSearch, base: WorkerCounts): Promise<Worke
 /** Takes away, from the dearest pool down, the workers that a fleet can do without. */
 async function trimmed(search: PlanSearch, start: WorkerCounts, bound: number, work: number): Promise<WorkerCounts> {
   const { problem } = search;
-  const remaining = budgetOf(problem.cluster.meter, work);
+  const remaining = startBudget(problem.cluster.meter, work);
   let fleet = start;
   for (const { index } of problem.cluster.hosts.toSorted((a, b) => costOf(b) - costOf(a))) {
     for (let cut = 1; cut <= (fleet[index] ?? 0) && remaining() > 0;) {
@@ -106,10 +106,10 @@ const MOST_PROPOSALS = 300;
 async function improved(search: PlanSearch, known: Cheapest, work: number): Promise<Cheapest> {
   const { problem, lose, progress } = search;
   const { hosts, meter } = problem.cluster;
-  const remaining = budgetOf(meter, work);
-  const kinds = kindsOf(problem);
+  const remaining = startBudget(meter, work);
+  const kinds = groupIntoKinds(problem);
   const patterns = byPatterns(problem, kinds, WORK.full);
-  const formulation = patterns?.complete ? patterns : bySums(tablesOf(problem, kinds), kinds);
+  const formulation = patterns?.complete ? patterns : bySums(buildTables(problem, kinds), kinds);
   let room = (formulation === patterns ? MOST_VARIABLES.patterns : MOST_VARIABLES.sums) - formulation.size;
   if (room < 0) return known;
   let { fleet, bound } = known;
@@ -168,13 +168,13 @@ export async function cheapestFleet(
   today: WorkerCounts | undefined,
   progress: Progress,
 ): Promise<Cheapest> {
-  const classes = classesOf(largest);
+  const classes = groupAlikeHosts(largest);
   const problem = withoutNeedless(largest, classes);
-  const search = { ...lossSearchOf(problem, classes), lose, progress };
+  const search = { ...startLossSearch(problem, classes), lose, progress };
   const built = await buildFleet(problem, 2 * WORK.full, progress);
   if (built.bound === Infinity) return { bound: Infinity };
   const large = isLarge(problem);
-  const spare = lose > 0 && !large ? lose * leastSpareCost(tablesOf(problem, kindsOf(problem))) : 0;
+  const spare = lose > 0 && !large ? lose * leastSpareCost(buildTables(problem, groupIntoKinds(problem))) : 0;
   const base = built.packing && verified(built.packing) && remember(search, built.packing);
   progress({ activity: "Planning: looking for workers to do without" });
   const spared = base && (await withSpares(search, base));

@@ -1,9 +1,10 @@
 // Column generation: a linear program chooses among known ways to fill a worker, and its prices suggest further ways.
 import type { Model } from "highs";
+import { subtractBlock } from "../pack/by-price.js";
 import type { PackingHost } from "../pack/cluster.js";
-import { fillWorker, type Market, mixOf, proposedMix } from "../pack/fill-worker.js";
-import type { FillPattern, Mix } from "../pack/kinds.js";
-import { budgetOf } from "../pack/meter.js";
+import { fillWorker, type RemainingDemand, checkedMix, proposedMix } from "../pack/fill-worker.js";
+import type { FillPattern, Mix, WorkerBlock } from "../pack/kinds.js";
+import { startBudget } from "../pack/meter.js";
 import { type IntegerProgram, type LinearConstraint, withModel } from "../pack/solver.js";
 import type { WorkerTable } from "../pack/worker-table.js";
 
@@ -20,7 +21,7 @@ export interface Cover {
 }
 
 export interface CoverTask {
-  readonly market: Market;
+  readonly demand: RemainingDemand;
   readonly tables: readonly WorkerTable[];
   readonly costOf: (host: PackingHost) => number;
 }
@@ -38,16 +39,16 @@ function clipped({ host, mix }: FillPattern, left: Float64Array): FillPattern {
   return { host, mix: kept.filter(({ count }) => count > 0) };
 }
 
-export const valueOf = (mix: Mix, prices: Float64Array): number =>
+const valueOf = (mix: Mix, prices: Float64Array): number =>
   mix.reduce((sum, { eligible, count }) => sum + count * (prices[eligible.kind.index] ?? 0), 0);
 
 function generate(
   model: Model,
-  { market, tables, costOf }: CoverTask,
+  { demand, tables, costOf }: CoverTask,
   known: readonly FillPattern[],
   work: number,
 ): Cover {
-  const { left, cluster } = market;
+  const { left, cluster } = demand;
   const kinds = left.length;
   const rows = new Map(tables.map(({ host }, at) => [host.index, kinds + at]));
   const patterns = new Map<string, FillPattern>();
@@ -67,8 +68,8 @@ function generate(
     return true;
   };
   for (const pattern of known) add(clipped(pattern, left));
-  const remaining = budgetOf(cluster.meter, work);
-  const steady = market.prices.slice();
+  const remaining = startBudget(cluster.meter, work);
+  const steady = demand.prices.slice();
   for (let idle = 0; ;) {
     model.run();
     const pivots = Number(model.info.get("simplex_iteration_count"));
@@ -89,9 +90,9 @@ function generate(
     for (const table of tables) {
       const cost = costOf(table.host) + Math.max(0, rowDual[rows.get(table.host.index) ?? -1] ?? 0);
       for (let fill = 0, misses = 0; fill < FILLS && misses < 2 + FILLS / tables.length; fill++) {
-        const filling = fillWorker({ ...market, prices: steady }, table, 3);
+        const filling = fillWorker({ ...demand, prices: steady }, table, 3);
         const gain = valueOf(proposedMix(filling), prices) - cost * (1 + 1e-4);
-        if (gain > 1e-9 && add({ host: table.host, mix: mixOf(cluster, filling) })) added++;
+        if (gain > 1e-9 && add({ host: table.host, mix: checkedMix(cluster, filling) })) added++;
         else misses++;
       }
     }
@@ -100,17 +101,17 @@ function generate(
 }
 
 /** The cheapest cover of what is left that some work finds, starting from known patterns. */
-export function cheapestCover(task: CoverTask, known: readonly FillPattern[], work: number): Promise<Cover> {
-  const { market, tables, costOf } = task;
+function cheapestCover(task: CoverTask, known: readonly FillPattern[], work: number): Promise<Cover> {
+  const { demand, tables, costOf } = task;
   const dearest = Math.max(...tables.map(({ host }) => costOf(host)));
   const program: IntegerProgram = {
-    variables: Array.from(market.prices, (price) => ({
+    variables: Array.from(demand.prices, (price) => ({
       most: Infinity,
       gain: -PENALTY * (price + dearest),
       fractional: true,
     })),
     constraints: [
-      ...Array.from(market.left, (least, at): LinearConstraint => ({ terms: [[at, 1]], least })),
+      ...Array.from(demand.left, (least, at): LinearConstraint => ({ terms: [[at, 1]], least })),
       ...tables.map(({ host }) => ({ terms: [], most: host.workers })),
     ],
   };
@@ -119,4 +120,62 @@ export function cheapestCover(task: CoverTask, known: readonly FillPattern[], wo
     model.options.set({ simplex_strategy: 4, presolve: "off" });
     return generate(model, task, known, work);
   });
+}
+
+/** The whole workers of a cover or, if it has few, also those that are nearest to whole. */
+function rounded({ choices }: Cover): Choice[] {
+  const used = choices.filter(({ workers }) => workers > 1e-6).sort((a, b) => b.workers - a.workers);
+  const whole = used.filter(({ workers }) => workers > 1 - 1e-6);
+  if (whole.length > used.length / 8)
+    return whole.map((choice) => ({ ...choice, workers: Math.floor(choice.workers + 1e-6) }));
+  const total = used.reduce((sum, { workers }) => sum + workers, 0);
+  return used
+    .slice(0, Math.ceil(total / 6))
+    .map((choice) => ({ ...choice, workers: Math.max(1, Math.floor(choice.workers)) }));
+}
+
+/** Where a dive stands: the workers that are settled, and the task of placing the rest. */
+interface DiveStep {
+  readonly blocks: readonly WorkerBlock[];
+  readonly rest: CoverTask;
+}
+
+/** Settles a cover's workers a few at a time, and covers the rest again. It ends when that finds no room. */
+export async function* dive(task: CoverTask, start: readonly FillPattern[], work: number): AsyncGenerator<DiveStep> {
+  const { cluster } = task.demand;
+  const remaining = startBudget(cluster.meter, work);
+  let step: DiveStep = { blocks: [], rest: task };
+  let known = start;
+  for (let share = 0.5; remaining() > 0 && step.rest.tables.length > 0; share = 0.15) {
+    const cover = await cheapestCover(step.rest, known, remaining() * share);
+    const { demand, tables } = step.rest;
+    const left = demand.left.slice();
+    const unused = new Map(tables.map(({ host }) => [host.index, host.workers]));
+    const blocks = [...step.blocks];
+    for (const { host, mix, workers: wanted } of rounded(cover)) {
+      const workers = Math.min(wanted, unused.get(host.index) ?? 0);
+      const isWanted = mix.every(({ eligible, count }) => (left[eligible.kind.index] ?? 0) >= count);
+      if (workers < 1 || (!isWanted && blocks.length > step.blocks.length)) continue;
+      unused.set(host.index, (unused.get(host.index) ?? 0) - workers);
+      blocks.push({ host, mix, workers });
+      subtractBlock(left, { host, mix, workers });
+    }
+    if (blocks.length === step.blocks.length) return;
+    const open = tables.map((table) => ({
+      ...table,
+      host: { ...table.host, workers: unused.get(table.host.index) ?? 0 },
+    }));
+    step = {
+      blocks,
+      rest: {
+        ...task,
+        demand: { ...demand, left, prices: cover.prices },
+        tables: open.filter(({ host }) => host.workers > 0),
+      },
+    };
+    yield step;
+    if (left.every((count) => count === 0)) return;
+    const gain = ({ host, mix }: Choice): number => valueOf(mix, cover.prices) / (task.costOf(host) || 1e-9);
+    known = cover.choices.toSorted((a, b) => b.workers - a.workers || gain(b) - gain(a)).slice(0, 3 * left.length + 50);
+  }
 }

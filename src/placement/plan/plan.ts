@@ -3,20 +3,19 @@ import type { Plan, PlannedPool, PlanVerdict } from "../../model/planning.js";
 import { hasWorkers, mostWorkers, type Pool } from "../../model/pool.js";
 import type { PoolUse } from "../../model/simulation.js";
 import { formatNumber, plural, quote } from "../../model/wording.js";
-import { withPools } from "../changes.js";
+import { quoteNames, withPools, type Workload } from "../workload.js";
 import { explainer } from "../explain/leftover.js";
 import { type Labeller, listByRequest } from "../explain/listing.js";
-import { usageOf } from "../explain/usage.js";
+import { measureUsage } from "../explain/usage.js";
 import { type Fit, fit } from "../fit/fit.js";
 import { doubtsAbout, hopefulProblem, sureProblem, verified } from "../pack/certainty.js";
 import { hostsOf } from "../pack/footprint.js";
 import { isGroup, type PackingProblem, resized, wantedCopies } from "../pack/job.js";
 import { WORK } from "../pack/meter.js";
 import { pack } from "../pack/pack.js";
-import { namesOf, type Workload } from "../workload.js";
 import { buildFleet } from "./build.js";
 import { cheapestFleet } from "./cheapest.js";
-import { costOf, fleetCost, reaches, roundedUp } from "./cost.js";
+import { costOf, fleetCost, reaches, roundedUp } from "./program.js";
 
 /** A pool with all the workers that a plan may give it, whatever it has today. */
 function atItsLimit(pool: Pool): Pool {
@@ -28,7 +27,7 @@ function workersToday(pool: Pool): number | null {
 }
 
 /** Whether some pool could run each of a request's tasks, if it had workers. */
-function prospectOf({ request, verdict, served, gaps }: Assessment): "runs" | "never" | "unknown" {
+function assessProspect({ request, verdict, served, gaps }: Assessment): "runs" | "never" | "unknown" {
   if (request.settled) return verdict === "infeasible" ? "never" : "unknown";
   if (wantedCopies(request) < request.replicas) return "never";
   if (verdict === "invalid" || verdict === "unchecked") return "unknown";
@@ -60,7 +59,7 @@ async function whyTooSmall(problem: PackingProblem, lose: number, label: Labelle
   return `with every pool at its max_replicas, ${label.quoted(job.request)} finds no room: ${explainer(problem, packing)(job).reasons.join("; ")}`;
 }
 
-function bindingOf(use: PoolUse | undefined): PlannedPool["binding"] {
+function findBindingResource(use: PoolUse | undefined): PlannedPool["binding"] {
   const [fullest] = (use?.resources ?? [])
     .filter(({ used }) => used > 0)
     .sort((a, b) => b.used / b.total - a.used / a.total);
@@ -121,7 +120,7 @@ export async function planFor(
     assignments: [],
     reasons,
   });
-  const prospects = requests.map(prospectOf);
+  const prospects = requests.map(assessProspect);
   const [runnable = [], never = [], unjudged = []] = (["runs", "never", "unknown"] as const).map((own) =>
     requests.filter((_, at) => prospects[at] === own),
   );
@@ -133,7 +132,7 @@ export async function planFor(
   const leftOut =
     unjudged.length > 0
       ? [
-          `${namesOf(unjudged, label)} could not be judged, and ${unjudged.length === 1 ? "has" : "have"} no part in the plan`,
+          `${quoteNames(unjudged, label)} could not be judged, and ${unjudged.length === 1 ? "has" : "have"} no part in the plan`,
         ]
       : [];
   if (runnable.length === 0 && unjudged.length > 0) return none("unknown", leftOut);
@@ -165,7 +164,7 @@ export async function planFor(
 
   const planned = resized(problem, fleet);
   const cost = fleetCost(problem, fleet);
-  const usage = usageOf(planned, packing.allocation, label);
+  const usage = measureUsage(planned, packing.allocation, label);
   const indexes = new Map(hosts.map(({ pool, index }) => [pool, index]));
   const rowOf = (pool: Pool): PlannedPool => {
     const { maxReplicas } = pool;
@@ -175,7 +174,7 @@ export async function planFor(
       ...label.pool(pool),
       ...sizes,
       ...(maxReplicas !== undefined && { maxReplicas }),
-      binding: bindingOf(usage[index]),
+      binding: findBindingResource(usage[index]),
     };
   };
   const listings = listByRequest(assignments, label);

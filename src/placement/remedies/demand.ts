@@ -1,6 +1,6 @@
 // Remedies that change the requests.
 import type { KnownNeed, ScopedRequest } from "../../model/assessment.js";
-import type { Remedy } from "../../model/remedy.js";
+import type { Remedy } from "../../model/simulation.js";
 import {
   type CardNeed,
   type CardUse,
@@ -13,8 +13,7 @@ import {
 import type { Packing } from "../pack/greedy.js";
 import { isGroup, type PackingJob, type PackingProblem } from "../pack/job.js";
 import { largestPassing } from "../pack/load.js";
-import { amountsBelow } from "./amounts.js";
-import { cures, firstCure, leastPassing, type Shortage } from "./shortage.js";
+import { amountsBelow, cures, firstCure, leastPassing, type Shortage } from "./shortage.js";
 
 const MOST_REQUESTS = 3;
 
@@ -54,7 +53,7 @@ function cardCuts({ use }: CardNeed): Cut[] {
 }
 
 /** The round amounts that the user could write for a need, largest first. */
-function cutsOf(need: Need, { details }: Request): Cut[] {
+function listCuts(need: Need, { details }: Request): Cut[] {
   if (need.kind === "memory" && need.heap) return heapCuts(need, need.heap);
   if (need.kind === "unknown" || need.origin !== undefined) return [];
   if (need.kind === "cards") return cardCuts(need);
@@ -77,7 +76,7 @@ export async function askForLess(shortage: Shortage, { request, served }: Scoped
   const remedies: Remedy[] = [];
   for (const [index, need] of needsOn(task, pool).slice(0, 8).entries()) {
     if (need.kind === "unknown") continue;
-    const candidates = cutsOf(need, request).map(({ change, heapMiB }): Remedy => {
+    const candidates = listCuts(need, request).map(({ change, heapMiB }): Remedy => {
       const changed = (needs: readonly Need[]): Need[] =>
         needs.map((own, at) => (at === index && own.kind === need.kind ? change(own) : own));
       const byHost =

@@ -1,15 +1,59 @@
 import type { Assessment, ScopedRequest } from "../../model/assessment.js";
-import type { Remedy, Suggestion } from "../../model/remedy.js";
+import { totalReplicas } from "../../model/assignment.js";
+import type { Remedy, Suggestion, TimelineScore } from "../../model/simulation.js";
 import { isLarge } from "../pack/bounds.js";
 import type { PackingProblem } from "../pack/job.js";
 import { WORK } from "../pack/meter.js";
 import type { Placed } from "../place.js";
-import type { Replayed } from "../replay/timeline.js";
-import { isRefuted, type Workload } from "../workload.js";
+import { replay } from "../replay/replay.js";
+import { type Replayed, buildTimeline } from "../replay/timeline.js";
+import { isRefuted, takesPart, type Workload } from "../workload.js";
 import { askForLess, runFewer } from "./demand.js";
-import { confirmedOverTime, hasDelays } from "./over-time.js";
-import type { Shortage } from "./shortage.js";
+import { type Shortage, withRemedy } from "./shortage.js";
 import { enlargeWorkers, growOnePool, growSeveralPools } from "./supply.js";
+
+// What fits at once need not run sooner: an autoscaler may never ask for the workers that a remedy allows.
+
+/** All the replays that confirm one cluster's remedies. */
+const MOST_WORK = 4 * WORK.full;
+
+function scoreReplay(replayed: Replayed): TimelineScore {
+  const { neverRan, makespanSeconds, maxWaitSeconds } = buildTimeline([replayed]);
+  return { neverRan, makespanSeconds, maxWaitSeconds };
+}
+
+function hasDelays(replayed: Replayed): boolean {
+  const { neverRan, maxWaitSeconds } = scoreReplay(replayed);
+  return neverRan > 0 || maxWaitSeconds > 0;
+}
+
+function helps({ remedy, stillUnplaced }: Suggestion, before: TimelineScore, after: TimelineScore): boolean {
+  if (before.neverRan > 0) return after.neverRan < before.neverRan && after.neverRan <= totalReplicas(stillUnplaced);
+  // Where everything runs in turn, leaving work out saves time and mends nothing.
+  if (after.neverRan > 0 || remedy.kind === "run-fewer") return false;
+  return (after.makespanSeconds - before.makespanSeconds || after.maxWaitSeconds - before.maxWaitSeconds) < 0;
+}
+
+/** The suggestions that make the timeline better, each with what it saves. */
+async function confirmedOverTime(
+  { pools, taking, label, progress }: Workload,
+  today: Replayed,
+  suggestions: readonly Suggestion[],
+): Promise<Suggestion[]> {
+  const before = scoreReplay(today);
+  const confirmed: Suggestion[] = [];
+  for (const [done, suggestion] of suggestions.slice(0, MOST_WORK / (today.history.steps + 1)).entries()) {
+    progress({ activity: "Replaying remedy", done, total: suggestions.length });
+    // The remedy has been seen to place every request that it does not name.
+    const mended = taking.map((it): Assessment =>
+      suggestion.stillUnplaced.includes(it.request) ? it : { ...it, verdict: "feasible" },
+    );
+    const changed = withRemedy({ pools, requests: mended }, suggestion.remedy);
+    const after = scoreReplay({ label, history: await replay(changed.pools, changed.requests.filter(takesPart)) });
+    if (helps(suggestion, before, after)) confirmed.push({ ...suggestion, effect: { before, after } });
+  }
+  return confirmed;
+}
 
 const MOST_SUSPECTS = 6;
 const ENOUGH_CUTS = 2;

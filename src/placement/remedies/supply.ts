@@ -1,17 +1,16 @@
 // Remedies that change the pools.
 import type { ScopedRequest } from "../../model/assessment.js";
 import { hasWorkers, mostWorkers, type Pool } from "../../model/pool.js";
-import type { Remedy } from "../../model/remedy.js";
+import type { Remedy } from "../../model/simulation.js";
 import { needsOn } from "../../model/request.js";
 import { supplyOf } from "../../model/supply.js";
 import { fit } from "../fit/fit.js";
-import { copyOf, runsOf } from "../pack/allocation.js";
+import { copyAllocation, runsOf } from "../pack/allocation.js";
 import { verified } from "../pack/certainty.js";
-import { COUNTLESS, isComplete, type Packing, PATIENCE, placeJob } from "../pack/greedy.js";
+import { UNBOUNDED_COPIES, isComplete, type Packing, MAX_GREEDY_STEPS, placeJob } from "../pack/greedy.js";
 import type { PackingProblem } from "../pack/job.js";
 import { EMPTY } from "../pack/load.js";
-import { amountsAbove } from "./amounts.js";
-import { cures, firstCure, leastPassing, type Shortage } from "./shortage.js";
+import { amountsAbove, cures, firstCure, leastPassing, type Shortage } from "./shortage.js";
 
 const MOST_POOLS = 3;
 
@@ -23,7 +22,9 @@ function runsAny(pool: Pool, requests: readonly ScopedRequest[]): boolean {
 
 /** How many workers a pool may gain. */
 function roomToGrow(pool: Pool): number {
-  return mostWorkers(pool) === Infinity ? 0 : Math.min(COUNTLESS, (pool.maxReplicas ?? Infinity) - mostWorkers(pool));
+  return mostWorkers(pool) === Infinity
+    ? 0
+    : Math.min(UNBOUNDED_COPIES, (pool.maxReplicas ?? Infinity) - mostWorkers(pool));
 }
 
 export async function growOnePool(shortage: Shortage): Promise<Remedy[]> {
@@ -45,7 +46,7 @@ export async function growOnePool(shortage: Shortage): Promise<Remedy[]> {
 
 /** Places what a packing left over with workers to spare in every pool, and reads off what it took. */
 export function growSeveralPools(problem: PackingProblem, { allocation: full, placed }: Packing): Remedy[] {
-  const allocation = copyOf(full, PATIENCE);
+  const allocation = copyAllocation(full, MAX_GREEDY_STEPS);
   const { hosts } = problem.cluster;
   const missing = problem.jobs.filter((job) => placed.get(job) !== job.units);
   const roomy = hosts.filter(({ pool }) => roomToGrow(pool) > 0);
@@ -93,7 +94,7 @@ export async function enlargeWorkers(shortage: Shortage): Promise<Remedy[]> {
     .filter(hasWorkers)
     .slice(0, MOST_POOLS * 3)
     .flatMap((pool) => raisable(pool, shortage.left));
-  for (const raise of raises.slice(0, MOST_POOLS * 4).filter(({ amount }) => amount < COUNTLESS)) {
+  for (const raise of raises.slice(0, MOST_POOLS * 4).filter(({ amount }) => amount < UNBOUNDED_COPIES)) {
     const found = await firstCure(
       shortage,
       amountsAbove(raise.amount).map((amount) => ({ ...raise, amount })),

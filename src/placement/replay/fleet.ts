@@ -2,11 +2,10 @@ import { type Adapt, mostWorkers } from "../../model/pool.js";
 import { raiseCeilings, runsOf } from "../pack/allocation.js";
 import type { PackingHost } from "../pack/cluster.js";
 import { EMPTY } from "../pack/load.js";
-import { instant } from "./agenda.js";
+import { type Fleet, instant, plannedIn, type World } from "./state.js";
 import { adaptiveTarget, bounded, FRESH, intervalOf, scalingStep, type SchedulerLoad } from "./scaling.js";
-import { type Fleet, plannedIn, type World } from "./state.js";
 
-export function fleetOf(host: PackingHost): Fleet {
+export function buildFleet(host: PackingHost): Fleet {
   const { pool } = host;
   return {
     host,

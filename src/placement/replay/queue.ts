@@ -2,7 +2,7 @@ import { mayTake, put, release, type Reservation, runsOf } from "../pack/allocat
 import { type PackingHost, servedSetOf, type TaskShape } from "../pack/cluster.js";
 import { footprintOn } from "../pack/footprint.js";
 import { placeJob } from "../pack/greedy.js";
-import { jobOf, type PackingJob } from "../pack/job.js";
+import { buildJob, type PackingJob } from "../pack/job.js";
 import { EMPTY, heldIn } from "../pack/load.js";
 import { WORK } from "../pack/meter.js";
 import { pack } from "../pack/pack.js";
@@ -166,7 +166,7 @@ export async function rescue(world: World, queue: Queue): Promise<boolean> {
     const submission = headOf(lane);
     if (!submission?.job || submission.job.pieces.length === 1 || startable(submission, submission.job) < 1) continue;
     const copies = submission.job.allOrNone ? startable(submission, submission.job) : 1;
-    const { answer, packing } = await pack({ cluster, jobs: [jobOf(cluster, submission, copies)] }, WORK.full);
+    const { answer, packing } = await pack({ cluster, jobs: [buildJob(cluster, submission, copies)] }, WORK.full);
     if (answer !== "fits") continue;
     const reservations: Reservation[] = [];
     for (const fleet of fleets) {

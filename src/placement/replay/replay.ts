@@ -3,12 +3,11 @@ import type { Progress } from "../../model/planning.js";
 import type { Pool } from "../../model/pool.js";
 import { formatSeconds } from "../../model/simulation.js";
 import { emptyAllocation } from "../pack/allocation.js";
-import { clusterOf } from "../pack/cluster.js";
-import { jobOf } from "../pack/job.js";
-import { emptyAgenda, instant } from "./agenda.js";
-import { connect, fleetOf, nextTickSeconds, observe, tick, wake } from "./fleet.js";
+import { buildCluster } from "../pack/cluster.js";
+import { buildJob } from "../pack/job.js";
+import { emptyAgenda, type Fleet, instant, plannedIn, type ReplaySubmission, type World } from "./state.js";
+import { connect, buildFleet, nextTickSeconds, observe, tick, wake } from "./fleet.js";
 import { enqueue, type Queue, rescue, serve } from "./queue.js";
-import { type Fleet, plannedIn, type ReplaySubmission, type World } from "./state.js";
 
 export type Trace = [seconds: number, count: number][];
 
@@ -33,9 +32,9 @@ function isScaled({ host }: { readonly host: { readonly pool: Pool } }): boolean
   return (host.pool.adapt?.loop ?? "other") !== "other";
 }
 
-function worldOf(pools: readonly Pool[], assessments: readonly Assessment[]): World {
-  const cluster = clusterOf(pools, assessments, "sure");
-  const fleets = cluster.hosts.map(fleetOf);
+function buildWorld(pools: readonly Pool[], assessments: readonly Assessment[]): World {
+  const cluster = buildCluster(pools, assessments, "sure");
+  const fleets = cluster.hosts.map(buildFleet);
   const world: World = {
     allocation: { ...emptyAllocation(cluster), runs: cluster.hosts.map(() => []) },
     fleets,
@@ -50,7 +49,7 @@ function worldOf(pools: readonly Pool[], assessments: readonly Assessment[]): Wo
   return world;
 }
 
-function submissionsOf({ allocation }: World, assessments: readonly Assessment[]): ReplaySubmission[] {
+function listSubmissions({ allocation }: World, assessments: readonly Assessment[]): ReplaySubmission[] {
   const arrivals = assessments.toSorted((a, b) => (a.request.startSeconds ?? 0) - (b.request.startSeconds ?? 0));
   const orders = new Map(arrivals.map((assessment, order) => [assessment, order]));
   return assessments.map((assessment) => {
@@ -61,7 +60,7 @@ function submissionsOf({ allocation }: World, assessments: readonly Assessment[]
       // Only the workers that can be read take part.
       gaps: [],
       verdict,
-      job: verdict === "feasible" ? jobOf(allocation.cluster, assessment) : undefined,
+      job: verdict === "feasible" ? buildJob(allocation.cluster, assessment) : undefined,
       atSeconds: instant(request.startSeconds ?? 0),
       durationSeconds: request.durationSeconds ?? Infinity,
       order: orders.get(assessment) ?? 0,
@@ -99,10 +98,10 @@ export async function replay(
   assessments: readonly Assessment[],
   progress?: Progress,
 ): Promise<History> {
-  const world = worldOf(pools, assessments);
+  const world = buildWorld(pools, assessments);
   const { work, launches, totals, fleets, adaptive } = world;
   const { meter } = world.allocation.cluster;
-  const submissions = submissionsOf(world, assessments);
+  const submissions = listSubmissions(world, assessments);
   const queue: Queue = new Map();
   // A request that no worker can run still sits in the scheduler's backlog. One that cannot be judged is left out.
   for (const submission of submissions.filter(({ verdict }) => verdict === "feasible" || verdict === "infeasible")) {

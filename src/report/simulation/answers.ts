@@ -9,7 +9,7 @@ import {
   type Timeline,
 } from "../../model/simulation.js";
 import { formatNumber, listOf, plural } from "../../model/wording.js";
-import { baseSentence, movementOf } from "../changes.js";
+import { baseSentence, describeMovement } from "../summary.js";
 import { inCluster, type Names, percent } from "./names.js";
 
 export type Tone = "good" | "doubtful" | "bad";
@@ -213,7 +213,7 @@ function changeAnswers({ sinceBase, base, timeline, plan, changes = [] }: Simula
     cluster === null ? request : `${request} [${cluster}]`;
   const rows = [
     ...requests.map((row) => [nameOf(row), `${timeline ? "never ran" : "left over"}: ${arrow(row)}`]),
-    ...changes.map((row) => [nameOf(row), `capacity: ${movementOf(row)}`]),
+    ...changes.map((row) => [nameOf(row), `capacity: ${describeMovement(row)}`]),
   ];
   const cost = (amount: number | null): string => (amount === null ? "no plan" : money(amount));
   return [

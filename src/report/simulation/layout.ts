@@ -1,5 +1,4 @@
-import { type Palette, printable } from "../terminal.js";
-import { displayWidth, padEnd, wrap } from "../width.js";
+import { displayWidth, padEnd, type Palette, printable, wrap } from "../terminal.js";
 import type { Tone } from "./answers.js";
 
 export const WIDTH = 80;

@@ -1,9 +1,14 @@
 import type { KnownNeed } from "../../model/assessment.js";
 import { poolLabelOf, requestLabelOf } from "../../model/assignment.js";
 import { mostWorkers, type Pool } from "../../model/pool.js";
-import type { RawPlacement, Remedy, Suggestion } from "../../model/remedy.js";
+import {
+  formatSeconds,
+  type Placement,
+  type RawPlacement,
+  type Remedy,
+  type Suggestion,
+} from "../../model/simulation.js";
 import type { Request } from "../../model/request.js";
-import { formatSeconds, type Placement } from "../../model/simulation.js";
 import { clip, formatNumber, listOf, plural, quote } from "../../model/wording.js";
 import { inCluster, type Names, namesIn } from "./names.js";
 

@@ -1,13 +1,7 @@
 import type { AnyRule } from "../../model/finding.js";
-import { clusterGlob } from "./cluster-glob.js";
-import { distantPool } from "./distant-pool.js";
-import { misspeltResource } from "./misspelt-resource.js";
-import { overCapacity } from "./over-capacity.js";
-import { partlyPlaceable } from "./partly-placeable.js";
-import { reservedMargin } from "./reserved-margin.js";
-import { suspiciousUnits } from "./suspicious-units.js";
-import { unknownPool } from "./unknown-pool.js";
-import { unplaceable } from "./unplaceable.js";
+import { clusterGlob, misspeltResource, unknownPool } from "./names.js";
+import { distantPool, partlyPlaceable, reservedMargin, unplaceable } from "./unplaceable.js";
+import { overCapacity, suspiciousUnits } from "./capacity.js";
 
 export const RULES: readonly AnyRule[] = [
   suspiciousUnits,

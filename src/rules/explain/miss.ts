@@ -6,10 +6,7 @@ import { supplyOf } from "../../model/supply.js";
 import { formatNumber, listOf, quote } from "../../model/wording.js";
 import { fit } from "../../placement/fit/fit.js";
 import { amountOf, nameOfNeed, shownAmounts } from "../../placement/fit/outcome.js";
-import { cardsOf, explainMissingCards } from "./cards.js";
-import type { Explanation } from "./explanation.js";
-import { explainMissingName } from "./names.js";
-import { unitSlip } from "./units.js";
+import { cardsOf, explainMissingCards, explainMissingName, type Explanation, unitSlip } from "./missing.js";
 
 /** A JVM's heap is a 32-bit number of MiB. */
 const MOST_HEAP_MIB = 2 ** 31 - 1;

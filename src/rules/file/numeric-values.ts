@@ -1,12 +1,11 @@
-import { numberWithUnit, usableAmount, writeNumber } from "../../formats/amounts.js";
+import { convert, numberWithUnit, unitName, unitOf, usableAmount, writeNumber } from "../../formats/amounts.js";
 import { isNumberLike } from "../../formats/evidence.js";
-import { AMOUNT, type AmountEntry } from "../../formats/topics.js";
-import { convert, unitName, unitOf } from "../../formats/amounts.js";
+import { AMOUNT, type AmountEntry, FRACTIONAL_OFFER, NUMBER } from "../../formats/topics.js";
 import { type Problem, replaceWith, type Rule } from "../../model/finding.js";
 import { textOf } from "../../model/source.js";
-import { formatNumber, quote } from "../../model/wording.js";
+import { clip, formatNumber, quote } from "../../model/wording.js";
 import { TYPOGRAPHIC_QUOTE } from "../../syntax/faults.js";
-import { describe, type Entry, scalarValue, valueSpan } from "../../value/node.js";
+import { describe, type Entry, type Node, scalarValue, valueSpan } from "../../value/node.js";
 
 /** How to write an amount whose unit is not the one that it is taken in. */
 function adviceForUnit(entry: AmountEntry, number: string, unit: string): string {
@@ -31,7 +30,7 @@ function adviceForConversion(entry: AmountEntry, number: string, unit: string): 
 }
 
 /** A slip of notation or indentation that only shows as an amount which is no number. */
-function slipOf({ name, key, value }: Entry): Problem | undefined {
+function diagnoseSlip({ name, key, value }: Entry): Problem | undefined {
   const [, resource, amount] = (scalarValue(value) === null && /^([^:=]+)[:=](\S+)$/.exec(name)) || [];
   if (resource) {
     const message = name.includes(":")
@@ -106,5 +105,52 @@ export const numericValues: Rule<AmountEntry> = {
     "that asks for that name, NaN never matches, and a negative or infinite amount lifts the limit. YAML is typed " +
     "as PyYAML types it, so 100e9 and 08 are strings. The safe fix keeps the number, and drops a unit only where " +
     "the name has the same one. Converting from another unit is unsafe.",
-  check: (entry) => (usableAmount(entry.value) === undefined ? [slipOf(entry) ?? valueProblem(entry)] : []),
+  check: (entry) => (usableAmount(entry.value) === undefined ? [diagnoseSlip(entry) ?? valueProblem(entry)] : []),
+};
+
+export const surprisingNumber: Rule<Node> = {
+  id: "surprising-number",
+  on: NUMBER,
+  severity: "warning",
+  summary: "A number that YAML reads as octal or in base sixty",
+  explanation:
+    "Dask reads YAML with PyYAML (6.0.3), which follows YAML 1.1: a leading zero makes 010 the number 8, and a " +
+    "colon makes 1:30 the number 90. Only the author knows which was meant, so there is no fix.",
+  check(node) {
+    if (node.kind !== "scalar" || typeof node.value !== "number" || node.end - node.start < 3) return [];
+    const text = textOf(node);
+    if (!/:|^\+?0[0-7_]+$/.test(text)) return [];
+    const decimal = Number(text.replaceAll("_", ""));
+    const read = `${clip(text)} is read as ${node.value}`;
+    if (text.includes(":")) {
+      return [
+        {
+          at: node,
+          message: `${read}, since a colon means base sixty`,
+          help: `write ${node.value} if that is meant`,
+        },
+      ];
+    }
+    const help = `write ${decimal} or ${node.value}`;
+    return decimal === node.value ? [] : [{ at: node, message: `${read}, since a leading zero means octal`, help }];
+  },
+};
+
+export const wholeDevices: Rule<Entry> = {
+  id: "whole-devices",
+  on: FRACTIONAL_OFFER,
+  severity: "warning",
+  summary: "A fractional number of cards on a worker",
+  explanation:
+    "A worker has whole devices. Dask 2026.8.0 accepts the fraction, but a task that asks for one card never runs " +
+    "on half of one. To share a card, let the requests ask for fractions.",
+  *check({ name, value }) {
+    const count = scalarValue(value);
+    if (typeof count !== "number" || Number.isInteger(count) || !/^[gn]pu(\/.*\/count)?$/i.test(name)) return;
+    yield {
+      at: value,
+      message: `${quote(name)} counts whole devices, but it is ${count}`,
+      help: "write the number of cards here, and a fraction in the requests that share one",
+    };
+  },
 };

@@ -1,6 +1,10 @@
-import { SYNTAX_FAULT } from "../../carriers/topics.js";
-import type { Problem, Rule } from "../../model/finding.js";
+import { BROKEN_CONTINUATION, DUPLICATE_KEYS, SYNTAX_FAULT } from "../../carriers/topics.js";
+import { type Problem, replaceWith, type Rule } from "../../model/finding.js";
+import { lineOf, textOf } from "../../model/source.js";
+import { clip, quote } from "../../model/wording.js";
 import { mergeConflict } from "../../syntax/faults.js";
+import type { BrokenContinuation } from "../../syntax/shell/breaks.js";
+import { type Duplicate, entriesOf, itemsOf, type Node } from "../../value/node.js";
 
 /** Each parser words its own faults. */
 export const syntax: Rule<Problem> = {
@@ -14,4 +18,87 @@ export const syntax: Rule<Problem> = {
     "unknown tags, UTF-16 and, in a file that it loads itself, a second document. While a worker file is broken, " +
     "a request that fits nowhere else is unknown.",
   check: (problem) => [mergeConflict(problem.at.file) ?? problem],
+};
+
+export const brokenContinuation: Rule<BrokenContinuation> = {
+  id: "broken-continuation",
+  on: BROKEN_CONTINUATION,
+  severity: "warning",
+  fixable: "unsafe",
+  summary: "A blank after the backslash that should continue a launch command",
+  explanation:
+    "A backslash continues a command only if it is the last character of its line. Before a blank, it makes that " +
+    "blank part of an argument, and the command ends with the line: the options on the next lines never reach it. " +
+    "YAML's `>` and plain values have the same effect, since they turn the line break into a blank. What was cut off " +
+    "is unknown to the other rules. Checked against Bash 5.2.",
+  *check({ at, before }) {
+    if (before === "option") {
+      yield {
+        at,
+        message: "a blank follows this backslash, so the next option gets a leading blank and is not recognised",
+        help: "remove the backslash",
+        fix: replaceWith(at, "", "remove the backslash", "unsafe"),
+      };
+      return;
+    }
+    const message = "a blank follows this backslash, so the command ends here and the next line's options are lost";
+    if (before === "comment")
+      yield { at, message, help: "move the comment above the command, and end the line with the backslash" };
+    else yield { at, message, help: "remove the blank", fix: replaceWith(at, "\\", "remove the blank", "unsafe") };
+  },
+};
+
+const RESOURCE_WORD =
+  /^(resources?|mem|memory|cpus?|v?cores?|[gn]pus?|fpgas?|n?threads|n?workers|executors|replicas|instances|processes|nprocs|heap|overhead|allocation|minimum|maximum|master|queue|walltime|spill|terminate)$/;
+/** Whatever stands directly under one of these concerns resources or placement. */
+const RESOURCE_BLOCK = /(resources|limits|requests|capacity|allocatable|selector|adapt|adaptive|memory|bundles)$/i;
+
+function concernsResources({ lost, parents = [] }: Duplicate): boolean {
+  // Hadoop's file systems have threads and maximums of their own.
+  if (lost.name.startsWith("spark.hadoop.fs.")) return false;
+  const words = lost.name.split(/[^a-zA-Z]+|(?<=[a-z])(?=[A-Z])/);
+  const named = words.some((word) => RESOURCE_WORD.test(word.toLowerCase())) || /deploy.?mode/i.test(lost.name);
+  return named || RESOURCE_BLOCK.test(parents[0] ?? "");
+}
+
+/** Whether all that one value says, another says too. */
+function isKeptIn(lost: Node, winner: Node | undefined): boolean {
+  if (lost.kind === "scalar") return winner?.kind === "scalar" && winner.value === lost.value;
+  if (lost.kind === "sequence") return lost.items.every((item, index) => isKeptIn(item, itemsOf(winner)[index]));
+  const kept = new Map(entriesOf(winner).map(({ name, value }) => [name, value]));
+  return entriesOf(lost).every(({ name, value }) => isKeptIn(value, kept.get(name)));
+}
+
+function matters(duplicate: Duplicate): boolean {
+  const { lost, winner } = duplicate;
+  if (lost.name !== winner.name) return true;
+  return !isKeptIn(lost.value, winner.value) && (lost.value.kind !== "scalar" || concernsResources(duplicate));
+}
+
+export const duplicateKey: Rule<readonly Duplicate[]> = {
+  id: "duplicate-key",
+  on: DUPLICATE_KEYS,
+  severity: "warning",
+  summary: "A key written twice",
+  explanation:
+    "YAML and JSON loaders keep the last value and say nothing, so a repeated block discards the whole of the " +
+    "first. Dask 2026.8.0 also folds resource names that differ only in hyphens and underscores into one, and " +
+    "there the first wins. A repeat is reported if it changes a setting of resources, or drops a block.",
+  *check(duplicates) {
+    for (const { lost, winner } of duplicates.filter(matters)) {
+      const text = textOf(winner.value);
+      const kept = winner.value.kind === "scalar" && text !== "" ? ` (${clip(text, 40)})` : "";
+      const wins = `value${kept}, on line ${lineOf(winner.key)}, wins`;
+      const twins = lost.name !== winner.name;
+      yield {
+        at: twins ? lost.key : winner.key,
+        message: twins
+          ? `Dask takes ${quote(lost.name)} and ${quote(winner.name)} for one key; the first ${wins}`
+          : `${quote(lost.name)} is written twice; the last ${wins}`,
+        label: twins ? "this is lost" : "this wins",
+        related: [twins ? { at: winner.key, message: "this wins" } : { at: lost.key, message: "this is lost" }],
+        help: lost.value.kind === "scalar" ? "remove one of the two" : "merge the two blocks into one",
+      };
+    }
+  },
 };

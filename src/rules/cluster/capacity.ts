@@ -2,7 +2,8 @@ import type { Rule } from "../../model/finding.js";
 import { formatSeconds } from "../../model/simulation.js";
 import { formatNumber, plural, quote } from "../../model/wording.js";
 import type { Overflow } from "../../placement/overlap.js";
-import { OVERFLOW } from "../topics.js";
+import { unitSlip } from "../explain/missing.js";
+import { OVERFLOW, UNIT_COMPARISON, type UnitComparison } from "../topics.js";
 
 export const overCapacity: Rule<Overflow> = {
   id: "over-capacity",
@@ -38,6 +39,28 @@ export const overCapacity: Rule<Overflow> = {
       help: alone
         ? `add workers, or ask for ${placed > 0 ? `at most ${plural(placed, "replica")}` : "fewer replicas"}; "resource-lint simulate" finds the smallest change`
         : 'add workers or ask for less; "resource-lint simulate" finds the smallest change',
+    };
+  },
+};
+
+export const suspiciousUnits: Rule<UnitComparison> = {
+  id: "suspicious-units",
+  on: UNIT_COMPARISON,
+  severity: "warning",
+  crossFile: true,
+  summary: "A pool's cpu or memory that was plainly meant as cores or GB",
+  explanation:
+    "Spark and openYuanrong requests take a pool's cpu in millicores and its memory in MB, as openYuanrong's own " +
+    "settings do. Use cpu_cores and memory_gb for the larger units. Dask only matches names, so there is no " +
+    "warning until a request of another engine meets the pool.",
+  *check({ pool, need }) {
+    const slip = unitSlip(pool, need.kind);
+    if (!slip) return;
+    yield {
+      at: slip.supply.at,
+      message: `${quote(slip.supply.name)} of pool ${quote(pool.name)} is read as ${slip.read}`,
+      related: [{ at: need.at, message: "this request is compared with it" }],
+      help: slip.help,
     };
   },
 };

@@ -1,14 +1,88 @@
-// Finds the resources that nothing asks for, and that are one slip from a name which other pools offer.
+// What the config and the requests state about clusters, and the files do not bear out.
+import type { Assessment } from "../model/assessment.js";
 import type { Recorder } from "../model/fact.js";
 import { append } from "../model/lists.js";
-import type { Pool } from "../model/pool.js";
+import { type Gap, idOf, type Pool } from "../model/pool.js";
 import { namedNeeds } from "../model/request.js";
-import { homeOf, type Span } from "../model/source.js";
+import { homeOf, type Located, type Span } from "../model/source.js";
 import { fold, isSlip } from "../model/spelling.js";
 import { HOST_NAMES } from "../model/supply.js";
 import { ownerOf, scopeFinder } from "../scope/file-scope.js";
-import type { ClusterMembers } from "./namesakes.js";
-import { STRAY_NAME } from "./topics.js";
+import { EMPTY_GLOB, NAMESAKE, type Namesake, STRAY_NAME, UNKNOWN_POOL } from "./topics.js";
+
+interface NamedCluster {
+  readonly name: string | undefined;
+  readonly pools: readonly Pool[];
+  readonly gaps: readonly Gap[];
+  readonly assessments: readonly Assessment[];
+}
+
+type Pattern = Located<string> & { readonly cluster: string; readonly side: "workers" | "requests" };
+
+export function recordUnmatched(
+  clusters: readonly NamedCluster[],
+  unmatched: readonly Pattern[],
+  step: Recorder,
+): void {
+  for (const pattern of unmatched) {
+    const { pools = [], gaps = [], assessments = [] } = clusters.find(({ name }) => name === pattern.cluster) ?? {};
+    const strands = pattern.side === "workers" && pools.length + gaps.length === 0 && assessments.length > 0;
+    step.record(EMPTY_GLOB, { cluster: pattern.cluster, pattern, strands });
+  }
+}
+
+/** A name may be another cluster's, so it is looked for in them all. */
+export function recordUnknownPools(clusters: readonly NamedCluster[], step: Recorder): void {
+  let known: ReadonlySet<string> | undefined;
+  for (const { pools, assessments } of clusters) {
+    for (const { request, served, gaps } of assessments) {
+      const names = request.choice?.pools ?? [];
+      if (names.length < 2 || served.length === 0 || gaps.length > 0) continue;
+      known ??= new Set(clusters.flatMap((cluster) => cluster.pools.map(({ name }) => name)));
+      for (const name of names) if (!known.has(name.value)) step.record(UNKNOWN_POOL, { request, name, pools });
+    }
+  }
+}
+
+export interface ClusterMembers {
+  readonly pools: readonly Pool[];
+  readonly assessments: readonly Assessment[];
+}
+
+/**
+ * Records each pool that repeats the name of one in its cluster, and each request that repeats one in its folder.
+ * `named` gives the ids of those whose authors chose their names. Each team and environment may have its own of a name.
+ */
+export function recordNamesakes(
+  clusters: readonly ClusterMembers[],
+  named: () => readonly string[],
+  recorder: Recorder,
+): void {
+  let ids: ReadonlySet<string> | undefined;
+  const scopeOf = scopeFinder();
+  for (const { pools, assessments } of clusters) {
+    const members = [
+      ["pool", pools],
+      ["request", assessments.map(({ request }) => request)],
+    ] as const;
+    for (const [kind, subjects] of members) {
+      const earlier = new Map<string, Namesake["first"]>();
+      const counts = new Map<string, number>();
+      for (const { name } of subjects) counts.set(name, (counts.get(name) ?? 0) + 1);
+      if (counts.size === subjects.length) continue;
+      for (const subject of subjects) {
+        if (counts.get(subject.name) === 1 || !(ids ??= new Set(named())).has(idOf(subject))) continue;
+        const { environment, folder } = scopeOf(homeOf(subject.at.file));
+        const key = JSON.stringify([subject.name, environment?.id, kind === "pool" ? ownerOf(folder) : folder]);
+        const first = earlier.get(key);
+        if (first) recorder.record(NAMESAKE, { kind, name: subject.name, at: subject.at, first });
+        else earlier.set(key, subject.at);
+      }
+    }
+  }
+}
+
+// Finds the resources that nothing asks for, and that are one slip from a name which other pools offer.
 
 const LONGEST_NAME = 64;
 
