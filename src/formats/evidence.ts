@@ -24,6 +24,15 @@ export function isNumberLike(node: Node): boolean {
   );
 }
 
+export function mayBeNumber(node: Node): boolean {
+  return node.kind === "unknown" || isNumberLike(node);
+}
+
+/** Whether a value is written as one word or text, be it a placeholder. */
+export function isLeaf(node: Node): boolean {
+  return node.kind === "scalar" || node.kind === "unknown";
+}
+
 export function hasForeignResources(node: Node | undefined): boolean {
   return entriesOf(node).some(
     ({ name, value }) => typeof scalarValue(value) !== "number" && FOREIGN_RESOURCE.test(name),
@@ -34,11 +43,11 @@ export function hasForeignResources(node: Node | undefined): boolean {
 export function isAmounts(node: Node | undefined): boolean {
   const entries = entriesOf(node);
   if (entries.length === 0 || hasForeignResources(node)) return false;
-  if (entries.some(({ name, value }) => isTypicalName(name) && value.kind === "scalar")) return true;
+  if (entries.some(({ name, value }) => isTypicalName(name) && isLeaf(value))) return true;
   const quantities = entries.some(({ value }) => KUBERNETES_QUANTITY.test(String(scalarValue(value))));
   if (quantities && entries.every(({ name }) => KUBERNETES_RESOURCE.test(name))) return false;
-  const numbers = entries.filter(({ value, unknown }) => unknown ?? isNumberLike(value)).length;
-  return numbers * 2 >= entries.length && entries.every(({ value }) => value.kind === "scalar");
+  const numbers = entries.filter(({ value }) => mayBeNumber(value)).length;
+  return numbers * 2 >= entries.length && entries.every(({ value }) => isLeaf(value));
 }
 
 /** Whether a key is one of ours, or a likely typo of one. */

@@ -1,13 +1,10 @@
+// One slip can take away the very shape by which a worker or request file is known. What is left is weighed here:
+// the file's name, its keys, and the names of its resources.
 import type { ReadContext } from "../carriers/reader.js";
 import { namesResources } from "./worker/blocks.js";
 import type { SourceFile } from "../model/source.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../value/node.js";
-import { isKnownKey, isNumberLike, isOtherToolsKey, isTypicalName } from "./evidence.js";
-
-/*
- * One slip can take away the very shape by which a worker or request file is known. What is left is weighed here:
- * the file's name, its keys, and the names of its resources.
- */
+import { isKnownKey, isLeaf, isNumberLike, isOtherToolsKey, isTypicalName, mayBeNumber } from "./evidence.js";
 
 /** A file that is "ours" is read and gets findings. One that "may" be is listed as skipped. */
 export type FileMatch = "ours" | "may" | undefined;
@@ -59,7 +56,7 @@ function amountsIn(node: Node): string[] {
   }
   return entriesOf(node).flatMap((entry) => {
     if (isKubernetesBlock(entry)) return amountsIn(entry.value);
-    return entry.value.kind === "unknown" || isNumberLike(entry.value) ? entry.name : amountsIn(entry.key);
+    return mayBeNumber(entry.value) ? entry.name : amountsIn(entry.key);
   });
 }
 
@@ -98,7 +95,7 @@ interface Signs {
 function sortSigns(node: Node, { keys, telling }: Shape, { anchored, named, offered }: MatchContext): Signs {
   const entries = entriesOf(node).filter((entry) => !isNeutral(entry, anchored));
   const isOwn = ({ name }: Entry): boolean => namesResources(name) || (isKnownKey(name, keys) && !isTypicalName(name));
-  const isLoose = ({ value, unknown }: Entry): boolean => unknown ?? isNumberLike(value);
+  const isLoose = ({ value }: Entry): boolean => mayBeNumber(value);
   const own = entries.filter(isOwn);
   const others = entries.filter((entry) => !isOwn(entry));
   const blocks = own.filter(({ name }) => namesResources(name));
@@ -168,7 +165,7 @@ function withCpuAndMemory({ own, loose, foreign, named }: Signs, { asking }: Sha
 
 /** Amounts with no `resources` over them. A training script's settings have a `gpu` too. */
 function withoutBlock({ own, loose, named, told, has, isKnown, isOffered }: Signs, { asking }: Shape): FileMatch {
-  const asks = own.some(({ name, value }) => asking?.test(name) && (value.kind !== "scalar" || isNumberLike(value)));
+  const asks = own.some(({ name, value }) => asking?.test(name) && (!isLeaf(value) || isNumberLike(value)));
   if (loose.length === 0) return !asks || !named ? undefined : has("name") ? "ours" : "may";
   if (loose.every(isKnown)) {
     if (told || has("replicas") || (named && (own.length > 0 || loose.every(isOffered)))) return "ours";

@@ -3,7 +3,7 @@ import { looksLikeTriplet } from "../model/triplet.js";
 import { listOf, quote } from "../model/wording.js";
 import type { StrayKey } from "../syntax/schema.js";
 import { type Entry, scalarValue } from "../value/node.js";
-import { isNumberLike, isTypicalName } from "./evidence.js";
+import { isTypicalName, mayBeNumber } from "./evidence.js";
 
 const OWN_KEY = `for a key of your own, start it with "x-" or add it to extraKeys in the config`;
 
@@ -30,9 +30,9 @@ const SYNONYMS: readonly (readonly [key: string, names: RegExp])[] = [
 
 const COUNTS = /^(replicas|minimum|maximum|max_replicas|nthreads|cost|cores|cpus)$/;
 
-function synonymHelp({ name, value, unknown }: Entry, known: readonly string[]): string | undefined {
+function synonymHelp({ name, value }: Entry, known: readonly string[]): string | undefined {
   const suits = (key: string): boolean =>
-    known.includes(key) && (!COUNTS.test(key) || (unknown ?? isNumberLike(value)));
+    known.includes(key) && (!COUNTS.test(key) || mayBeNumber(value));
   const meant = SYNONYMS.find(([key, names]) => suits(key) && names.test(fold(name)));
   return meant && `did you mean ${quote(meant[0])}?`;
 }

@@ -44,8 +44,8 @@ function withoutUnread(node: Node, taken: Entry[], isRequest: boolean): Node {
   if (node.kind === "scalar" || node.kind === "unknown") return node;
   if (node.kind === "sequence") return { ...node, items: node.items.map((item) => withoutUnread(item, taken, false)) };
   const entries = node.entries.flatMap((entry) => {
-    const { name, value, unknown } = entry;
-    if (!unknown) return name.startsWith("x-") ? entry : { ...entry, value: withoutUnread(value, taken, false) };
+    const { name, value } = entry;
+    if (value.kind !== "unknown") return name.startsWith("x-") ? entry : { ...entry, value: withoutUnread(value, taken, false) };
     const isBlock =
       name === "resources" ||
       (isRequest && !HARMLESS.test(name) && (REQUEST_KEYS.includes(name) || name === "requests"));

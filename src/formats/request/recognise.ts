@@ -2,7 +2,7 @@ import { REQUEST_KEYS } from "../../generated/request-schema.js";
 import type { SourceFile } from "../../model/source.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
-import { hasForeignResources, isAmounts, isKnownKey, isNumberLike, isTypicalName } from "../evidence.js";
+import { hasForeignResources, isAmounts, isKnownKey, isLeaf, isTypicalName, mayBeNumber } from "../evidence.js";
 import { isNamedLikeJobs, isNamedLikeRequests, isNamedLikeWorkers } from "../detect.js";
 import {
   matchBrokenText,
@@ -31,14 +31,14 @@ export function isAnnotation({ name, value }: Entry): boolean {
 export function isBare(node: Node): boolean {
   const entries = entriesOf(node).filter((entry) => !isAnnotation(entry));
   const isResource = ({ name, value }: Entry): boolean =>
-    value.kind === "scalar" && (ALSO_IN_BARE_MAPS.includes(name) || !REQUEST_KEYS.includes(name));
+    isLeaf(value) && (ALSO_IN_BARE_MAPS.includes(name) || !REQUEST_KEYS.includes(name));
   return entries.length > 0 && entries.every(isResource);
 }
 
 /** How surely an entry asks for resources: 2 is something that only a request has. */
-function weight({ name, value, unknown }: Entry): number {
-  if (looksLikeTriplet(name)) return value.kind === "scalar" ? 2 : 0;
-  if (name === "cpu" || name === "memory") return unknown || typeof scalarValue(value) === "number" ? 1 : 0;
+function weight({ name, value }: Entry): number {
+  if (looksLikeTriplet(name)) return isLeaf(value) ? 2 : 0;
+  if (name === "cpu" || name === "memory") return value.kind === "unknown" || typeof scalarValue(value) === "number" ? 1 : 0;
   if (name === "bundles") return itemsOf(value).some(isAmounts) ? 1 : 0;
   if (name === "conf") return entriesOf(value).some((setting) => setting.name.startsWith("spark.")) ? 1 : 0;
   if (value.kind !== "mapping") return 0;
@@ -57,7 +57,7 @@ function isRequest(node: Node, listed: boolean, explicit: boolean): boolean {
   if (entriesOf(node).length === 0 || entryAt(node, "apiVersion") || hasForeignResources(nodeAt(node, "resources")))
     return false;
   if (isBare(node)) {
-    const numbers = entries.filter(({ value, unknown }) => unknown ?? isNumberLike(value)).length;
+    const numbers = entries.filter(({ value }) => mayBeNumber(value)).length;
     const typical = entries.some(({ name }) => isTypicalName(name) || name === "cpu" || name === "memory");
     return (
       evidence === 2 ||
@@ -77,7 +77,7 @@ function isRequest(node: Node, listed: boolean, explicit: boolean): boolean {
 export function requestList(root: Node): Entry | undefined {
   const isMeant = ({ name, value }: Entry): boolean => {
     if (name.startsWith("x-")) return false;
-    if (isKnownKey(name, ["requests"])) return value.kind !== "scalar";
+    if (isKnownKey(name, ["requests"])) return !isLeaf(value);
     return (
       /^(reqs?|(\w+_)?(jobs?|tasks|requests)|workloads)$/i.test(name) &&
       [value, ...membersOf(value)].some((one) => entriesOf(one).some(weight))
@@ -116,7 +116,7 @@ function matchRequests(root: Node, matching: MatchContext, explicit: boolean): F
   let match: FileMatch;
   if (list) {
     // A Kubernetes `requests` is a mapping of amounts.
-    const single = entriesOf(list.value).some(({ value }) => value.kind !== "scalar") ? [list.value] : [];
+    const single = entriesOf(list.value).some(({ value }) => !isLeaf(value)) ? [list.value] : [];
     const members = [...single, ...membersOf(list.value)];
     match = members.some((member) => isRequest(member, false, false)) ? "ours" : ofEach(members);
     const others = entriesOf(root).filter(
@@ -159,7 +159,7 @@ function mayHoldList(root: Node, walked: boolean): boolean {
   // A Kubernetes `requests: {cpu: 1}` is a mapping of amounts.
   return (
     !!list &&
-    (!walked || list.value.kind === "sequence" || entriesOf(list.value).some(({ value }) => value.kind !== "scalar"))
+    (!walked || list.value.kind === "sequence" || entriesOf(list.value).some(({ value }) => !isLeaf(value)))
   );
 }
 

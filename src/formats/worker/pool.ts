@@ -22,7 +22,7 @@ import {
   valueSpan,
 } from "../../value/node.js";
 import { readAmount, usableAmount } from "../amounts.js";
-import { isKnownKey, isNumberLike, isTypicalName } from "../evidence.js";
+import { isKnownKey, isTypicalName, mayBeNumber } from "../evidence.js";
 import { recordName } from "../names.js";
 import { strayKeyHelp, unknownKeyHelp } from "../stray-keys.js";
 import {
@@ -86,8 +86,8 @@ function readOffers(
   // Triplets are openYuanrong's, so its units hold. To Dask, `cpu: 8` is as good as any amount.
   const hasCards = block.entries.some(({ name }) => looksLikeTriplet(name));
   for (const entry of native ? withoutFoldedNames(block.entries, context) : block.entries) {
-    const { name, key, unknown } = entry;
-    if (unknown && holdsPlaceholder(name)) continue;
+    const { name, key } = entry;
+    if (holdsPlaceholder(name)) continue;
     if (looksLikeTriplet(name)) context.record(WORKER_TRIPLET, entry);
     else {
       recordName(entry, block, "worker", context, !native);
@@ -95,7 +95,7 @@ function readOffers(
     }
     const value = scalarValue(entry.value);
     const unit = hasCards ? HOST_UNITS.get(name) : undefined;
-    const amount = unknown ? "unknown" : readAmount(unit ? { ...entry, unit, ofHost: true } : entry, "worker", context);
+    const amount = entry.value.kind === "unknown" ? "unknown" : readAmount(unit ? { ...entry, unit, ofHost: true } : entry, "worker", context);
     const fault = typeof value === "number" || typeof value === "boolean" ? "unusable" : "poisonous";
     if (!offers.has(name)) offers.set(name, { at: key, amount: misplaced ? "unusable" : (amount ?? fault) });
   }
@@ -126,10 +126,10 @@ function looseAmounts(root: Mapping, home: Entry | undefined, { context, anchore
   const isEmpty = !home || scalarValue(home.value) === null;
   const isResource = (name: string): boolean => isEmpty || isTypicalName(name) || context.vocabulary.offered.has(name);
   return root.entries.filter(
-    ({ name, value, unknown }) =>
+    ({ name, value }) =>
       !POOL_KEYS.includes(name) &&
       isResource(name) &&
-      (unknown ?? isNumberLike(value)) &&
+      mayBeNumber(value) &&
       !isKnownKey(name, POOL_KEYS) &&
       !anchored.has(value),
   );
@@ -159,8 +159,8 @@ function recordSchemaFaults(root: Mapping, file: WorkerFile, reported: readonly 
 /** Whether a block may offer more than its names say: one is a placeholder, or holds a block of its own. */
 function hidesNames(block: Node | undefined): boolean {
   return entriesOf(block).some(
-    ({ name, value, unknown }) =>
-      value.kind === "mapping" || (unknown ? holdsPlaceholder(name) : scalarValue(value) === null && /[:=]/.test(name)),
+    ({ name, value }) =>
+      value.kind === "mapping" || holdsPlaceholder(name) || (scalarValue(value) === null && /[:=]/.test(name)),
   );
 }
 
@@ -176,11 +176,11 @@ function readLabels(root: Mapping, context: ReadContext): Pool["labels"] {
   const block = entryAt(root, "labels");
   if (!block) return undefined;
   const entries = entriesOf(block.value);
-  const unread = [block, ...entries].find(({ unknown }) => unknown);
+  const unread = [block, ...entries].find(({ value }) => value.kind === "unknown");
   // A request whose selector matches no pool may yet match this one.
   if (unread)
     context.record(GAP, { at: unread.key, engine: null, reason: `a label in ${context.file.path} is a placeholder` });
-  return entries.length > 0 ? new Map(entries.map(({ name, value }) => [name, String(scalarValue(value))])) : undefined;
+  return entries.length > 0 ? new Map(entries.map(({ name, value }) => [name, String(scalarValue(value) ?? null)])) : undefined;
 }
 
 function readCost(root: Mapping, context: ReadContext): number | undefined {

@@ -14,7 +14,7 @@ import {
 } from "../../value/node.js";
 import { isTemplate } from "../../syntax/template.js";
 import { marginKeys } from "../../syntax/yaml/parse.js";
-import { FOREIGN_KEY, hasForeignResources, isAmounts, isKnownKey, isTypicalName } from "../evidence.js";
+import { FOREIGN_KEY, hasForeignResources, isAmounts, isKnownKey, isLeaf, isTypicalName } from "../evidence.js";
 import { isNamedLikeWorkers, isOtherToolsName } from "../detect.js";
 import {
   matchBrokenText,
@@ -64,7 +64,7 @@ function isUnsigned(node: Node): boolean {
   const resources = nodeAt(node, "resources");
   if (entryAt(node, "nthreads") || entryAt(node, "replicas") || isNamedLikeWorkers(node.file)) return false;
   const amounts = entriesOf(resources);
-  const hasText = amounts.some(({ value, unknown }) => !unknown && typeof scalarValue(value) !== "number");
+  const hasText = amounts.some(({ value }) => value.kind !== "unknown" && typeof scalarValue(value) !== "number");
   if (hasOtherToolsResources(resources))
     return hasText || /(^|[/_.-])(config|cluster|profiles?)[/_.-]/i.test(node.file.projectPath);
   return hasText && entriesOf(node).length === 1 && !amounts.some(({ name }) => isTypicalName(name));
@@ -116,7 +116,7 @@ function isWorkerDocument(root: Node, anchored: ReadonlySet<Node>, explicit: boo
     );
   }
   const workers = nodeAt(root, "workers");
-  if (workers && workers.kind !== "scalar" && !entryAt(root, "apiVersion")) {
+  if (workers && !isLeaf(workers) && !entryAt(root, "apiVersion")) {
     const pools = workers.kind === "mapping" ? workers.entries.map(({ value }) => value) : itemsOf(workers);
     const foreign = entriesOf(root).filter(({ name, value }) => !isKnownKey(name, ROOT_KEYS) && !anchored.has(value));
     if (foreign.length <= 1 && pools.some((pool) => isPool(pool, anchored, false))) return true;
