@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 "use strict";
-// Node has a compile cache from version 22.
-require("node:module").enableCompileCache?.();
+// Node has a compile cache from version 22. Before it, loading node:module would only cost time.
+if (parseInt(process.versions.node) >= 22) require("node:module").enableCompileCache?.();
 try {
   // All output is written by now, and leaving at once spares Node's tidying up.
   require("../dist/cli.cjs")

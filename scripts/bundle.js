@@ -43,7 +43,7 @@ export async function evaluate(path) {
 
 /**
  * esbuild makes a chunk for each set of entry points that share some code, which would cut the core into fifty.
- * So every module outside the core imports all of it.
+ * So every module outside the core imports all of it, and an import() reaches the core only through such a module.
  */
 function keepCoreWhole(inputs) {
   const core = new Set(CORE);
@@ -52,9 +52,17 @@ function keepCoreWhole(inputs) {
     for (const one of imports) if (one.kind === "import-statement" && !one.external) core.add(resolve(one.path));
   }
   const imports = CORE.map((path) => `import ${JSON.stringify(path)};`).join("");
-  const load = ({ path }) =>
-    core.has(path) ? undefined : { contents: readFileSync(path, "utf8") + imports, loader: "ts" };
-  return { name: "keep-core-whole", setup: ({ onLoad }) => onLoad({ filter: /\.ts$/ }, load) };
+  const setup = ({ onResolve, onLoad }) => {
+    onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
+      const target = resolve(resolveDir, path.replace(/\.js$/, ".ts"));
+      return kind === "dynamic-import" && core.has(target) ? { path: target, suffix: "?entry" } : undefined;
+    });
+    onLoad({ filter: /\.ts$/ }, ({ path, suffix }) => {
+      if (suffix) return { contents: `export * from ${JSON.stringify(path)};${imports}` };
+      return core.has(path) ? undefined : { contents: readFileSync(path, "utf8") + imports, loader: "ts" };
+    });
+  };
+  return { name: "keep-core-whole", setup };
 }
 
 /**

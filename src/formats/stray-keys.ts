@@ -31,8 +31,7 @@ const SYNONYMS: readonly (readonly [key: string, names: RegExp])[] = [
 const COUNTS = /^(replicas|minimum|maximum|max_replicas|nthreads|cost|cores|cpus)$/;
 
 function synonymHelp({ name, value }: Entry, known: readonly string[]): string | undefined {
-  const suits = (key: string): boolean =>
-    known.includes(key) && (!COUNTS.test(key) || mayBeNumber(value));
+  const suits = (key: string): boolean => known.includes(key) && (!COUNTS.test(key) || mayBeNumber(value));
   const meant = SYNONYMS.find(([key, names]) => suits(key) && names.test(fold(name)));
   return meant && `did you mean ${quote(meant[0])}?`;
 }

@@ -171,8 +171,6 @@ export function positionOf(file: SourceFile, offset: number): Position {
 /** The line on which a span starts. */
 export function lineOf(span: Span): number {
   const { file, start } = inFile(span);
-  // Most files are small and are asked once, for their pool: an index for each would only cost memory.
-  if (start < 256) return (file.text.slice(0, start).match(LINE_BREAK)?.length ?? 0) + 1;
   return positionOf(file, start).line;
 }
 

@@ -8,7 +8,7 @@ import type { Finding } from "../model/finding.js";
 import type { Report, SkippedFile } from "../model/report.js";
 import { inFile, lineOf, type Span } from "../model/source.js";
 import { SUPPRESSION } from "../model/suppression.js";
-import { compareText, gather } from "../model/lists.js";
+import { compareText } from "../model/lists.js";
 import { listOf, quote } from "../model/wording.js";
 import { withCaveats } from "../rules/caveats.js";
 import { UNREAD_FILE } from "../rules/topics.js";
@@ -145,7 +145,7 @@ export async function analyseFiles(
     chosen ? list.filter(({ path }) => chosen.hasFile(path)) : list;
   const steps = results.concat(judged.results);
   const facts = indexFacts(steps);
-  const each = gather(steps, ({ findings }) => findings);
+  const each = steps.flatMap(({ findings }) => findings);
   const isLayered = each.some(({ at }) => at.file.layering);
   const found = isLayered ? (await import("./layer-findings.js")).foldLayers(each, clusters) : each;
   const compared = comparedFiles(facts(SUPPRESSION).length > 0 ? clusters : []);

@@ -119,16 +119,6 @@ export function wordToNode(word: Word): Scalar | Unknown {
   return { ...unknownAt(word.at, why, cause), word };
 }
 
-/** Up to this many, comparing all the pairs is quicker than building an index. */
-const FEW_ENTRIES = 12;
-
-function hasRepeat(entries: readonly Entry[]): boolean {
-  for (let later = 1; later < entries.length; later++) {
-    for (let earlier = 0; earlier < later; earlier++) if (entries[earlier]?.name === entries[later]?.name) return true;
-  }
-  return false;
-}
-
 /** A mapping is made after those inside it, so their duplicates are the last in the list. */
 function noteParents(written: readonly Entry[], duplicates: Duplicate[]): void {
   let place = written.length - 1;
@@ -142,19 +132,14 @@ function noteParents(written: readonly Entry[], duplicates: Duplicate[]): void {
 
 /** Makes a mapping in which the last of a repeated key wins, and notes the others in `duplicates`. */
 export function mappingOf(at: Span, written: readonly Entry[], duplicates: Duplicate[]): Mapping {
-  let entries = written;
-  if (duplicates.length > 0) noteParents(written, duplicates);
-  if (written.length > FEW_ENTRIES || hasRepeat(written)) {
-    const last = new Map<string, Entry>();
-    for (const entry of written) last.set(entry.name, entry);
-    if (last.size < written.length) {
-      for (const lost of written) {
-        const winner = last.get(lost.name);
-        if (winner && winner !== lost) duplicates.push({ lost, winner });
-      }
-      entries = [...last.values()];
-    }
+  noteParents(written, duplicates);
+  const last = new Map<string, Entry>();
+  for (const entry of written) last.set(entry.name, entry);
+  for (const lost of written) {
+    const winner = last.get(lost.name);
+    if (winner && winner !== lost) duplicates.push({ lost, winner });
   }
+  const entries = last.size < written.length ? [...last.values()] : written;
   return { kind: "mapping", file: at.file, start: at.start, end: at.end, entries };
 }
 
@@ -166,25 +151,18 @@ export function itemsOf(node: Node | undefined): readonly Node[] {
   return node?.kind === "sequence" ? node.items : [];
 }
 
-/** Every reader calls this many times for each file, so it allocates nothing. */
-function follow(node: Node | undefined, path: readonly string[]): Entry | undefined {
+/** The entry at a path of keys. */
+export function entryAt(node: Node | undefined, ...path: readonly string[]): Entry | undefined {
   let entry: Entry | undefined;
-  for (let step = 0; step < path.length; step++) {
-    if (node?.kind !== "mapping") return undefined;
-    let index = 0;
-    while ((entry = node.entries[index]) && entry.name !== path[step]) index++;
+  for (const step of path) {
+    entry = entriesOf(node).find(({ name }) => name === step);
     node = entry?.value;
   }
   return entry;
 }
 
-/** The entry at a path of keys. */
-export function entryAt(node: Node | undefined, ...path: readonly string[]): Entry | undefined {
-  return follow(node, path);
-}
-
 export function nodeAt(node: Node | undefined, ...path: readonly string[]): Node | undefined {
-  return follow(node, path)?.value;
+  return entryAt(node, ...path)?.value;
 }
 
 export function scalarValue(node: Node | undefined): Scalar["value"] | undefined {
@@ -192,12 +170,12 @@ export function scalarValue(node: Node | undefined): Scalar["value"] | undefined
 }
 
 export function stringAt(node: Node | undefined, ...path: readonly string[]): string | undefined {
-  const value = scalarValue(follow(node, path)?.value);
+  const value = scalarValue(entryAt(node, ...path)?.value);
   return typeof value === "string" ? value : undefined;
 }
 
 export function numberAt(node: Node | undefined, ...path: readonly string[]): number | undefined {
-  const value = scalarValue(follow(node, path)?.value);
+  const value = scalarValue(entryAt(node, ...path)?.value);
   return typeof value === "number" ? value : undefined;
 }
 

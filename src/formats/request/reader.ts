@@ -45,7 +45,8 @@ function withoutUnread(node: Node, taken: Entry[], isRequest: boolean): Node {
   if (node.kind === "sequence") return { ...node, items: node.items.map((item) => withoutUnread(item, taken, false)) };
   const entries = node.entries.flatMap((entry) => {
     const { name, value } = entry;
-    if (value.kind !== "unknown") return name.startsWith("x-") ? entry : { ...entry, value: withoutUnread(value, taken, false) };
+    if (value.kind !== "unknown")
+      return name.startsWith("x-") ? entry : { ...entry, value: withoutUnread(value, taken, false) };
     const isBlock =
       name === "resources" ||
       (isRequest && !HARMLESS.test(name) && (REQUEST_KEYS.includes(name) || name === "requests"));

@@ -38,7 +38,8 @@ export function isBare(node: Node): boolean {
 /** How surely an entry asks for resources: 2 is something that only a request has. */
 function weight({ name, value }: Entry): number {
   if (looksLikeTriplet(name)) return isLeaf(value) ? 2 : 0;
-  if (name === "cpu" || name === "memory") return value.kind === "unknown" || typeof scalarValue(value) === "number" ? 1 : 0;
+  if (name === "cpu" || name === "memory")
+    return value.kind === "unknown" || typeof scalarValue(value) === "number" ? 1 : 0;
   if (name === "bundles") return itemsOf(value).some(isAmounts) ? 1 : 0;
   if (name === "conf") return entriesOf(value).some((setting) => setting.name.startsWith("spark.")) ? 1 : 0;
   if (value.kind !== "mapping") return 0;
@@ -158,8 +159,7 @@ function mayHoldList(root: Node, walked: boolean): boolean {
   const list = requestList(root);
   // A Kubernetes `requests: {cpu: 1}` is a mapping of amounts.
   return (
-    !!list &&
-    (!walked || list.value.kind === "sequence" || entriesOf(list.value).some(({ value }) => !isLeaf(value)))
+    !!list && (!walked || list.value.kind === "sequence" || entriesOf(list.value).some(({ value }) => !isLeaf(value)))
   );
 }
 

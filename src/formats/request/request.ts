@@ -21,7 +21,7 @@ import {
   scalarValue,
   stringAt,
 } from "../../value/node.js";
-import type { ReadRequest, RequestDialect, RequestEntry } from "./dialect.js";
+import type { RequestDialect, RequestEntry } from "./dialect.js";
 import { isAnnotation, isBare } from "./recognise.js";
 
 /** The pools that a request names, and the labels that it selects. */
@@ -39,8 +39,6 @@ export function readChoice(request: Mapping): PoolChoice | undefined {
   }));
   return pools.length + selector.length > 0 ? { pools, selector } : undefined;
 }
-
-const readers = new WeakMap<RequestDialect, ReadRequest>();
 
 /** A key of another engine would be dropped in silence. */
 function foreignKeys(node: Mapping, dialect: RequestDialect, dialects: readonly RequestDialect[]): Problem[] {
@@ -102,8 +100,7 @@ export async function readRequest(
   if (count) context.record(NUMBER, count);
   const replicas = numberAt(node, "replicas") ?? 1;
   const strategy = STRATEGIES.find((candidate) => candidate === stringAt(node, "strategy"));
-  const read = readers.get(dialect) ?? (await dialect.load());
-  readers.set(dialect, read);
+  const read = await dialect.load();
   const body = read(entry, context);
   return {
     name: entry.name,

@@ -31,23 +31,15 @@ export function namesResources(key: string): boolean {
 const DASK_PARENT = /^((dask|distributed|workers?|scheduler|nanny)(\.|$))+$/i;
 const DEEPEST = 4;
 
-/** `chain` holds the entries above the node, and is left as it was found. */
-function collect(node: Node, isDaskConfig: boolean, chain: Entry[], blocks: ResourceBlock[]): ResourceBlock[] {
-  for (const entry of entriesOf(node)) {
-    const { name, value } = entry;
-    if (value.kind !== "mapping" || value.entries.length === 0 || name.startsWith("x-")) continue;
-    chain.push(entry);
-    if (namesResources(name)) {
-      if (name.endsWith("resources") ? !hasForeignResources(value) : isAmounts(value))
-        blocks.push({ entry, chain: chain.slice() });
-    } else if (chain.length < DEEPEST && (!isDaskConfig || DASK_PARENT.test(name)))
-      collect(value, isDaskConfig, chain, blocks);
-    chain.pop();
-  }
-  return blocks;
-}
-
 /** Every block of resources in a pool's mapping, wherever it stands. Empty ones say nothing, and are left out. */
-export function findBlocks(node: Node, isDaskConfig: boolean): ResourceBlock[] {
-  return collect(node, isDaskConfig, [], []);
+export function findBlocks(node: Node, isDaskConfig: boolean, above: readonly Entry[] = []): ResourceBlock[] {
+  return entriesOf(node).flatMap((entry) => {
+    const { name, value } = entry;
+    if (entriesOf(value).length === 0 || name.startsWith("x-")) return [];
+    const chain = [...above, entry];
+    if (namesResources(name))
+      return (name.endsWith("resources") ? !hasForeignResources(value) : isAmounts(value)) ? { entry, chain } : [];
+    const mayHoldMore = chain.length < DEEPEST && (!isDaskConfig || DASK_PARENT.test(name));
+    return mayHoldMore ? findBlocks(value, isDaskConfig, chain) : [];
+  });
 }

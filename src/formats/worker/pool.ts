@@ -95,7 +95,10 @@ function readOffers(
     }
     const value = scalarValue(entry.value);
     const unit = hasCards ? HOST_UNITS.get(name) : undefined;
-    const amount = entry.value.kind === "unknown" ? "unknown" : readAmount(unit ? { ...entry, unit, ofHost: true } : entry, "worker", context);
+    const amount =
+      entry.value.kind === "unknown"
+        ? "unknown"
+        : readAmount(unit ? { ...entry, unit, ofHost: true } : entry, "worker", context);
     const fault = typeof value === "number" || typeof value === "boolean" ? "unusable" : "poisonous";
     if (!offers.has(name)) offers.set(name, { at: key, amount: misplaced ? "unusable" : (amount ?? fault) });
   }
@@ -180,7 +183,9 @@ function readLabels(root: Mapping, context: ReadContext): Pool["labels"] {
   // A request whose selector matches no pool may yet match this one.
   if (unread)
     context.record(GAP, { at: unread.key, engine: null, reason: `a label in ${context.file.path} is a placeholder` });
-  return entries.length > 0 ? new Map(entries.map(({ name, value }) => [name, String(scalarValue(value) ?? null)])) : undefined;
+  return entries.length > 0
+    ? new Map(entries.map(({ name, value }) => [name, String(scalarValue(value) ?? null)]))
+    : undefined;
 }
 
 function readCost(root: Mapping, context: ReadContext): number | undefined {

@@ -66,9 +66,7 @@ function readDocuments(yaml: Documents, file: WorkerFile): boolean {
     return pools;
   });
   let found = nodes.length === 0 && yaml.documents.length > 0;
-  let number = 0;
-  for (const node of nodes) {
-    number++;
+  for (const [index, node] of nodes.entries()) {
     if (node.kind !== "mapping") {
       const help =
         node.kind === "sequence" ? `put a list of pools under "workers"` : `write a mapping with "resources"`;
@@ -79,7 +77,7 @@ function readDocuments(yaml: Documents, file: WorkerFile): boolean {
       found = true;
       continue;
     }
-    const pool = readPool(node, stem(context.file) + (nodes.length > 1 ? `#${number}` : ""), file);
+    const pool = readPool(node, stem(context.file) + (nodes.length > 1 ? `#${index + 1}` : ""), file);
     if (!pool) continue;
     found = true;
     context.record(POOL, pool);
@@ -103,8 +101,7 @@ export function readWorkerFile(prepared: Documents, context: ReadContext): Outco
     (native ? nativeFault({ ...yaml, documents }) : undefined);
   if (fault) return leaveGap(refuse(fault, "worker", context), { engine: null }, context);
 
-  if (prepared.duplicates.length > 0)
-    context.record(DUPLICATE_KEYS, native ? prepared.duplicates : ownDuplicates(prepared));
+  context.record(DUPLICATE_KEYS, native ? prepared.duplicates : ownDuplicates(prepared));
   const dropsResources = yaml.duplicates.some(
     ({ lost }) => lost.name === "resources" || findBlocks(lost.value, true).length > 0,
   );

@@ -5,8 +5,6 @@ const INTEGER = /^[-+]?(?:0b[01_]+|0[0-7_]+|0|[1-9][\d_]*|0x[\da-fA-F_]+|[1-9][\
 const FLOAT =
   /^(?:[-+]?\d[\d_]*\.[\d_]*(?:[eE][-+]\d+)?|\.\d[\d_]*(?:[eE][-+]\d+)?|[-+]?\d[\d_]*(?::[0-5]?\d)+\.[\d_]*)$/;
 
-const ORDINARY = /^(?:0|[1-9]\d*)(?:\.\d+)?$/;
-
 const WORDS = new Map<string, Scalar["value"]>([
   ["", null],
   ["~", null],
@@ -34,12 +32,8 @@ function numberOf(text: string, integer: boolean): number {
 
 /** The value that PyYAML gives to an unquoted scalar. */
 export function plainValue(text: string): Scalar["value"] {
-  if (text.length <= 5) {
-    const word = WORDS.get(text);
-    if (word !== undefined) return word;
-  }
-  if (text.charCodeAt(0) > 0x39) return text;
-  if (ORDINARY.test(text)) return Number(text);
+  const word = WORDS.get(text);
+  if (word !== undefined) return word;
   if (INTEGER.test(text)) return numberOf(text, true);
   return FLOAT.test(text) ? numberOf(text, false) : text;
 }
