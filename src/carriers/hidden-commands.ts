@@ -4,6 +4,7 @@ import type { Gap } from "../model/pool.js";
 import { lineOf } from "../model/source.js";
 import { UNKNOWN } from "../model/word.js";
 import { holdsAny } from "../syntax/clues.js";
+import { wordToNode } from "../value/node.js";
 import type { ScriptInput } from "./input.js";
 import type { InputReader, Outcome, ReadContext } from "./reader.js";
 
@@ -19,16 +20,16 @@ const STARTS_NOTHING = /^(echo|printf|cat|logger|[ep]?grep|pkill|killall|sed|awk
 
 function listHidden(rows: readonly HiddenCommand[], { commands }: ScriptInput, context: ReadContext): Outcome {
   let outcome: Outcome;
-  for (const { program, args, wrappers, at } of commands) {
+  for (const { program, name, args, wrappers, at } of commands) {
     if (STARTS_NOTHING.test(program ?? "")) continue;
     const line = [...(wrappers.at(-1) === UNKNOWN ? ["?"] : []), program ?? "?", ...args.map(({ text }) => text)].join(
       " ",
     );
     const row = rows.find(({ pattern }) => pattern.test(line));
     if (!row) continue;
-    const why = line.startsWith("?")
-      ? "its program is not known"
-      : `it is started through ${program}, which is not followed`;
+    const named = wordToNode(name);
+    const unknown = `its program is not known${named.kind === "unknown" ? `, because ${named.why}` : ""}`;
+    const why = line.startsWith("?") ? unknown : `it is started through ${program}, which is not followed`;
     context.record(SKIPPED, {
       at,
       reason: `this command may ${row.starts ? "start workers" : "ask for resources"}, and ${why}`,

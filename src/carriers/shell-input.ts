@@ -3,7 +3,7 @@ import { textOf } from "../model/source.js";
 import type { Command, ParsedScript, Script, StartedContainer } from "../syntax/shell/script.js";
 import { mergeRuns } from "../syntax/shell/choices.js";
 import { unionOf } from "../syntax/shell/environment.js";
-import { containerOf } from "./docker/run.js";
+import { containerOf } from "./docker/container.js";
 import type { Carried, Container, SourcePart } from "./input.js";
 import { BROKEN_CONTINUATION } from "./topics.js";
 import { filesWrittenBy } from "./written-files.js";

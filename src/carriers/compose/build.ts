@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import type { SourceFile } from "../../model/source.js";
 import { madeWord } from "../../model/word.js";
 import { scalarValue } from "../../value/node.js";
-import type { Start } from "../docker/start.js";
+import type { Start } from "../docker/container.js";
 import type { ReadContext } from "../reader.js";
 import { loadBeside } from "../referred.js";
 import { mayBeCompose } from "./detect.js";

@@ -4,7 +4,7 @@ import { type Lookup, parseDotenv } from "../../syntax/dotenv.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import type { Stage } from "../docker/image.js";
-import { parseStart } from "../docker/start.js";
+import { parseStart } from "../docker/container.js";
 import type { Carried } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { loadBeside } from "../referred.js";

@@ -10,8 +10,8 @@ import { alsoReadElsewhere, carriedScripts } from "../shell-input.js";
 import { ProjectSurroundings } from "../surroundings.js";
 import { filesWrittenBy } from "../written-files.js";
 import { type Build, buildOf, type Stage } from "./image.js";
-import { imageIn } from "./limits.js";
-import { parseStart, type Start } from "./start.js";
+import { imageIn } from "./container.js";
+import { parseStart, type Start } from "./container.js";
 
 /** "worker" for `Dockerfile.worker`, `worker.Dockerfile` and `worker/Dockerfile`. */
 function imageName(file: SourceFile): string {

@@ -3,9 +3,9 @@ import { madeWord, sliceOf, splitAssignment, unknownWord, type Word } from "../.
 import { interpolate } from "../../syntax/dotenv.js";
 import { EnvironmentLog } from "../../syntax/shell/environment.js";
 import type { Environment, Surroundings, Variable } from "../../syntax/shell/script.js";
-import { splitWords } from "../../syntax/shell/split.js";
+import { splitWords } from "../../syntax/shell/options.js";
 import { type Step, stepsOf } from "./instructions.js";
-import type { Start } from "./start.js";
+import type { Start } from "./container.js";
 
 /** What one stage of a Dockerfile builds. */
 export interface Stage extends Start {

@@ -14,7 +14,7 @@ import {
 import { EnvironmentLog } from "../../syntax/shell/environment.js";
 import { parseShellText } from "../../syntax/shell/parse.js";
 import { Budget, type Environment, Unfollowable } from "../../syntax/shell/script.js";
-import { splitWords } from "../../syntax/shell/split.js";
+import { splitWords } from "../../syntax/shell/options.js";
 import type { Carried } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { carriedSteps, type Step } from "../shell-input.js";
@@ -188,7 +188,7 @@ class Recipes {
     const steps: Step[] = [];
     const hasWays = this.makefile.specific.size > 0 || [...this.callers.values()].flat().some(({ given }) => given);
     for (const rule of this.makefile.rules.filter(({ isIncluded, recipe }) => !isIncluded && recipe.length > 0)) {
-      let ways = rule.targets.flatMap((target) =>
+      let ways: { target: Word | undefined; way: Way }[] = rule.targets.flatMap((target) =>
         (hasWays ? this.waysTo(target.text, new Set()) : [[]]).map((way) => ({
           target: target as Word | undefined,
           way,

@@ -121,7 +121,7 @@ function variablesOf(
       at: entry.key,
       value: (isSetElsewhere(entry) ? undefined : wordIn(node)) ?? unknownWord(entry.key),
     }));
-  const lay = (block: Node | undefined, isSure: boolean, takes = (_: string): boolean => true): void => {
+  const lay = (block: Node | undefined, isSure: boolean, takes: (name: string) => boolean = () => true): void => {
     const unseen = block?.kind === "unknown" ? block : block?.kind === "mapping" ? block.open : undefined;
     if (unseen)
       for (const [name, [first]] of variables)

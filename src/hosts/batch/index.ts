@@ -14,5 +14,5 @@ export const batch: Plugin = {
     },
   ],
   resolve: [{ on: [SCRIPT_USAGE, STARTED_FILE], load: async () => (await import("./resolve.js")).resolveJobs }],
-  rules: [{ title: "Batch jobs", load: () => import("./rules/index.js") }],
+  rules: [{ title: "Batch jobs", load: () => import("./rules.js") }],
 };

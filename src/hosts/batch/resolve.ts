@@ -3,7 +3,7 @@ import { append } from "../../model/lists.js";
 import { baseName, type SourceFile, spanOf } from "../../model/source.js";
 import { joinWords, madeWord, type Word } from "../../model/word.js";
 import type { BatchJob } from "../../syntax/batch/amounts.js";
-import { jobOf } from "../../syntax/batch/job.js";
+import { jobOf } from "../../syntax/batch/directives.js";
 import {
   FILE_USAGE,
   JOB_USAGE,

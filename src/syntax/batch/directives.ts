@@ -1,4 +1,8 @@
-import { sliceOf, type Word } from "../../model/word.js";
+// In: a script's text. Out: its #SBATCH or #PBS lines, and what they ask the batch system for.
+import { sliceOf, UNKNOWN, type Word } from "../../model/word.js";
+import type { BatchJob } from "./amounts.js";
+import { pbsJob } from "./pbs.js";
+import { slurmJob } from "./slurm.js";
 
 export type BatchSystem = "slurm" | "pbs";
 
@@ -41,4 +45,16 @@ export function directivesIn(script: Word): Directive[] {
 /** A script with both kinds of directive is taken as SLURM's. */
 export function systemOf(directives: readonly Directive[]): BatchSystem {
   return directives.some(({ system }) => system === "slurm") ? "slurm" : "pbs";
+}
+
+/** Undefined if the script has no directives, or one that may be any option. `overrides` are given to `sbatch` or `qsub`. */
+export function jobOf(script: Word, overrides: readonly Word[] = []): BatchJob | undefined {
+  if (!/#(SBATCH|PBS)/.test(script.text)) return undefined;
+  const header = directivesIn(script).filter(({ lost }) => !lost);
+  const system = systemOf(header);
+  const written = header.flatMap((directive) => (directive.system === system ? directive.options : []));
+  const options = [...written, ...overrides];
+  if (written.length === 0 || options.some(({ text }) => new RegExp(`^\\s*[${UNKNOWN}$%{<]`).test(text)))
+    return undefined;
+  return system === "slurm" ? slurmJob(options) : pbsJob(options);
 }

@@ -4,7 +4,7 @@ import { madeWord, sliceOf, splitAssignment, unknownWord, type Word } from "../.
 import { parseEnvFile } from "../dotenv.js";
 import type { Option } from "./options.js";
 import type { Environment, StartedContainer, Surroundings, Variable } from "./script.js";
-import { splitWords } from "./split.js";
+import { splitWords } from "./options.js";
 
 const CLIENT = /^(docker|podman|nerdctl|nvidia-docker|(docker|podman)-compose)$/;
 /** Every other option takes a value. */

@@ -3,22 +3,14 @@ import type * as Bash from "unbash";
 import type { Located } from "../../model/source.js";
 import { madeWord, unknownWord, type Word } from "../../model/word.js";
 import { matchWord, type Status, testExpression, truthOf } from "./builtins.js";
-import {
-  callFunction,
-  inSubshell,
-  type Jumps,
-  outputOf,
-  runCommand,
-  type ScriptRun,
-  via,
-  type Walk,
-  writesFile,
-} from "./commands.js";
+import { callFunction } from "./calls.js";
+import { outputOf, runCommand, writesFile } from "./commands.js";
 import { evaluate, expandText, expandWord, outputName, placeOf, store } from "./expand.js";
 import { enterScript, roundsOf } from "./job.js";
 import type { Environment, Invocation } from "./script.js";
 import { parse } from "./tree.js";
 import { type Changes, NAME, STATE, Variables } from "./variables.js";
+import { inSubshell, type Jumps, type ScriptRun, via, type Walk } from "./walk.js";
 
 /** A loop of more rounds is read as one whose count is unknown. */
 const MOST_ROUNDS = 64;

@@ -1,7 +1,7 @@
 import type * as Bash from "unbash";
 import type { Located } from "../../model/source.js";
 import { joinWords, madeWord, UNKNOWN, type Word } from "../../model/word.js";
-import { jobOf } from "../batch/job.js";
+import { jobOf } from "../batch/directives.js";
 import { EnvironmentLog } from "./environment.js";
 import { placeOf, type Shell } from "./expand.js";
 import type { Command, Environment } from "./script.js";

@@ -4,7 +4,6 @@ import { isTooLong, TOO_LONG } from "../code-size.js";
 import { NESTED_PAST_STACK } from "../faults.js";
 import { TEMPLATE_REASON, withoutMarkers } from "../template.js";
 import { mergeRuns } from "./choices.js";
-import { followWords, type ScriptRun } from "./commands.js";
 import { follow } from "./follow.js";
 import {
   Budget,
@@ -15,6 +14,7 @@ import {
   Unfollowable,
 } from "./script.js";
 import { asBash } from "./tree.js";
+import { followWords, type ScriptRun } from "./walk.js";
 
 /** A script file's commands. `invocation` is what its launcher gives it, if that is known. */
 export function parseScript(

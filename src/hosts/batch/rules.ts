@@ -1,0 +1,151 @@
+// The rules on a batch job's directives, and on what its script starts within them.
+import type { AnyRule, Problem, Rule } from "../../model/finding.js";
+import { compareSpans, lineOf, type Span, textOf } from "../../model/source.js";
+import { spanIn } from "../../model/word.js";
+import { formatBytes, plural } from "../../model/wording.js";
+import { bytesOf } from "../../syntax/batch/amounts.js";
+import type { Directive } from "../../syntax/batch/directives.js";
+import { memoryOptions, slurmOptions } from "../../syntax/batch/slurm.js";
+import { type Bound, boundsOf } from "./bounds.js";
+import { JOB_SCRIPT, JOB_USAGE, type JobScript, type JobUsage } from "./topics.js";
+
+/** `unit` is what a setting is spelt in. */
+const RESOURCES = [
+  { name: "memory", unit: 2 ** 20, show: formatBytes },
+  { name: "cpus", unit: 1, show: (count: number) => plural(count, "CPU") },
+  { name: "gpus", unit: 1, show: (count: number) => plural(count, "GPU") },
+] as const;
+
+const OWNERS = { task: "srun gives each task", step: "srun gives its step", node: "the job has", job: "the job has" };
+
+function excess(usage: JobUsage, resource: (typeof RESOURCES)[number], bound: Bound): Problem | undefined {
+  const { name, unit, show } = resource;
+  const [each, limit] = [usage[name], bound.allocation[name]];
+  const counts = [usage.processes, bound.copies].flatMap((count) => (count && count.value > 1 ? count : []));
+  const count = counts.reduce((product, { value }) => product * value, 1);
+  // A size that was converted by hand may be a little off.
+  if (!each || !limit || each.value * count <= limit.value * 1.001) return undefined;
+  const wanted =
+    count > 1
+      ? `${count} processes with ${show(each.value)} each may use ${show(each.value * count)}`
+      : `${each.setting} comes to ${show(each.value)}`;
+  const where = bound.scope !== "job" && bound.scope !== "task" && usage.command.job.nodes !== 1 ? " on a node" : "";
+  const fitting = Math.floor(limit.value / count / unit);
+  const fewer = fitting > 0 ? `set ${each.setting} to ${(each.spell ?? String)(fitting)}` : "start fewer processes";
+  return {
+    at: each.at,
+    message: `${wanted}, but ${OWNERS[bound.scope]} only ${show(limit.value)}${where}`,
+    related: [
+      ...(limit.at.start === each.at.start && limit.at.file === each.at.file
+        ? []
+        : [{ at: limit.at, message: "the allocation" }]),
+      ...counts.flatMap(({ at, value }) => (at === each.at ? [] : { at, message: `a factor of ${value}` })),
+    ],
+    help: `${fewer}, or ask for ${show(each.value * count)}${where}`,
+  };
+}
+
+const batchAllocation: Rule<JobUsage> = {
+  id: "batch-allocation",
+  on: JOB_USAGE,
+  severity: "warning",
+  summary: "Processes that are told to use more memory, CPUs or GPUs than their batch job asks for",
+  explanation:
+    "An engine takes the sizes on its command line on trust. A job whose processes outgrow its memory is killed " +
+    "before the engine spills or holds work back, surplus threads take turns on the job's CPUs, and surplus GPUs do " +
+    "not exist. Each size is multiplied by the command's processes, and by the tasks that `srun` or `mpirun` starts. " +
+    "It is a warning because options that are typed after `sbatch` or `qsub`, and a site's own rules, can change " +
+    "the allocation. What the directives do not state is unknown.",
+  crossFile: true,
+  *check(usage) {
+    const bounds = boundsOf(usage);
+    for (const resource of RESOURCES) {
+      const problem = bounds.map((bound) => excess(usage, resource, bound)).find(Boolean);
+      if (problem) yield problem;
+    }
+  },
+};
+
+/** A line that a tool fills in or takes out before the script is submitted. */
+const PLACEHOLDER = /^([{<%@[]|__\w+__|\$\{?\w+\}?$|[A-Z_]+$)/;
+
+/** Directives that stand further below the first command are often notes, and no header. */
+const PREAMBLE_LINES = 30;
+/** A count that is neither a number nor a shell variable, which only a tool can fill in. */
+const UNFILLED = /(nodes|select|tasks|node|task|cpus|ppn|mem|-[Nnc])[= ]+["']?[^\s\d$="']/;
+/** The rest of the file is a script of its own, or is never run. */
+const NEW_SCRIPT = /^(exit\b|#! ?\/)/m;
+
+/** Whether the file is submitted as it stands, with the late directives meant for that. */
+function isSubmitted(command: Span, late: Span, directives: readonly Directive[]): boolean {
+  if (PLACEHOLDER.test(textOf(command)) || NEW_SCRIPT.test(late.file.text.slice(command.end, late.start))) return false;
+  return !directives.some((one) => sizesIn(one).length > 0 && UNFILLED.test(one.options.text));
+}
+
+/** The sizes that a directive sets, by name. */
+function sizesIn({ system, options }: Directive): string[] {
+  if (system === "slurm") return Object.keys(slurmOptions([options]));
+  return options.text.match(/\b(select|nodes|ncpus|ppn|p?mem|n?gpus)(?==)/g) ?? [];
+}
+
+const lostDirective: Rule<JobScript> = {
+  id: "batch-lost-directive",
+  on: JOB_SCRIPT,
+  severity: "error",
+  summary: "A directive for nodes, CPUs, memory or GPUs that the batch system takes for a comment",
+  explanation:
+    "`sbatch` and `qsub` stop reading directives at the first line that is neither blank nor a comment, even if it " +
+    "only sets a variable or a shell option. The job then gets the site's defaults, with no message. `sbatch` also " +
+    "ignores a directive that is indented. Those are warnings where the script may mean it: the directive is " +
+    "indented or far down, or others that size the job are read. Checked against sbatch 22.05; no PBS was run.",
+  *check({ directives, firstCommand }) {
+    const read = new Set(directives.flatMap((directive) => (directive.lost ? [] : sizesIn(directive))));
+    const first = directives.find((directive) => directive.lost && sizesIn(directive).some((size) => !read.has(size)));
+    if (!first) return;
+    const { system, options, lost } = first;
+    const at = spanIn(options, options.text.search(/\S/));
+    const program = system === "slurm" ? "sbatch" : "qsub";
+    const others = directives.filter((directive) => directive.lost === lost).length - 1;
+    const ignores = `${program} ignores this directive${others > 0 ? ` and ${plural(others, "other")}` : ""}`;
+    if (lost === "indented") {
+      const help = "start the line with #SBATCH, or turn it off with ##SBATCH";
+      yield { at, severity: "warning", message: `${ignores}, because it is indented`, help };
+    } else if (firstCommand && isSubmitted(firstCommand, at, directives)) {
+      yield {
+        at,
+        severity: read.size > 0 || lineOf(at) - lineOf(firstCommand) > PREAMBLE_LINES ? "warning" : undefined,
+        message: `${ignores}, because a command comes first`,
+        related: [{ at: firstCommand, message: `${program} reads no further than this` }],
+        help: "move the directives above the first command",
+      };
+    }
+  },
+};
+
+const memoryDirective: Rule<JobScript> = {
+  id: "batch-memory-directive",
+  on: JOB_SCRIPT,
+  severity: "warning",
+  fixable: "unsafe",
+  summary: "Directives for memory that sbatch refuses",
+  explanation:
+    "`--mem`, `--mem-per-cpu` and `--mem-per-gpu` exclude each other. Each takes a whole number with K, M, G or T, " +
+    "which are powers of 1024, so `1.5G` and `4GiB` are refused. Checked against sbatch 22.05. It is a warning " +
+    "because the project does not say which version a site runs.",
+  *check({ directives }) {
+    const options = slurmOptions(directives.flatMap((one) => (one.system === "slurm" && !one.lost ? one.options : [])));
+    const [first, second] = memoryOptions(options).sort((a, b) => compareSpans(a.at, b.at));
+    if (first && second) {
+      const message = `sbatch refuses ${second.value} beside ${first.value}`;
+      yield { at: second.at, message, related: [{ at: first.at, message: "the other" }], help: "keep one of the two" };
+    }
+    for (const size of [options.memory, options.memoryPerCpu, options.memoryPerGpu]) {
+      const mib = Math.ceil((bytesOf(size, 2 ** 20)?.value ?? NaN) / 2 ** 20);
+      if (!size || !mib || !/[.i]/i.test(size.value)) continue;
+      const help = `write ${mib % 1024 ? `${mib}M` : `${mib / 1024}G`}`;
+      yield { at: size.at, message: `sbatch refuses ${size.value}: a size is a whole number with K, M, G or T`, help };
+    }
+  },
+};
+
+export const RULES: readonly AnyRule[] = [batchAllocation, lostDirective, memoryDirective];
