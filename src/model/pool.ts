@@ -79,8 +79,6 @@ export interface Pool extends Labelled {
   readonly adapt?: Adapt;
   /** Why it may offer more than `resources` lists. A request that it seems to miss is then unknown. */
   readonly unknownResources?: string;
-  /** What it is for each of the few literals that its unknown values can be. Their verdict counts if they agree. */
-  readonly alternatives?: readonly Pool[];
   /** Why its cards of a vendor cannot be listed. */
   readonly unknownCards?: Readonly<Partial<Record<Vendor, string>>>;
   /**
@@ -112,6 +110,11 @@ export interface Gap extends Pick<Pool, "at" | "engine" | "host" | "addresses"> 
 /** Tells a pool or a request from every other of the run. A changed copy keeps it. */
 export function idOf({ name, at, form }: Pick<Pool, "name" | "at" | "form">): string {
   return `${at.file.path}:${inFile(at).start}:${name}${at.file.layering?.id ?? ""}${form ?? ""}`;
+}
+
+/** Marks some pools or requests as the forms of one, where nothing says what sets them apart. */
+export function asForms<Subject extends object>(forms: readonly Subject[]): Subject[] {
+  return forms.map((one, index) => ({ ...one, form: `choice ${index + 1} of ${forms.length} for its values` }));
 }
 
 /** Puts `join` of the forms of each pool or request in the place of the first. Other items stay as they are. */

@@ -127,8 +127,6 @@ export interface Request {
   readonly form?: string;
   /** One copy is all of these: one task, or the bundles of a resource group, which are placed all or nothing. */
   readonly tasks: readonly Task[];
-  /** What it comes to for each of the few literals that its unknown values can be. Their verdict counts if they agree. */
-  readonly alternatives?: readonly Partial<Request>[];
   /** It is a resource group, even if it has only one bundle. */
   readonly bundled?: boolean;
   /** Copies that should run at once. */

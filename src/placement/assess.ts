@@ -24,8 +24,6 @@ function poisoned(task: Task, pool: Pool): Doubt | undefined {
 }
 
 const MOST_REASONS = 20;
-/** Pools that have more forms together are left unknown. */
-const MOST_FORMS = 64;
 
 function infeasible(task: Task, served: readonly Pool[]): RequestJudgement {
   const miss = nearestMiss(task, served);
@@ -121,34 +119,6 @@ function judge(
 async function assessOne(scoped: ScopedRequest, poisonousIn: Parameters<typeof judge>[1]): Promise<Assessment> {
   const { request } = scoped;
   let judgement = await judge(scoped, poisonousIn);
-  if (judgement.verdict === "unknown" && request.alternatives) {
-    const each = await Promise.all(
-      request.alternatives.map((one) =>
-        assessOne({ ...scoped, request: { ...request, alternatives: undefined, ...one } }, poisonousIn),
-      ),
-    );
-    // The one with the least room stands for them all.
-    const [least] = each.sort((a, b) => (a.capacity ?? 0) - (b.capacity ?? 0) || 0);
-    const agree = each.every((one) => one.verdict === least?.verdict && isStranded(one) === isStranded(least));
-    if (agree && (least?.verdict === "feasible" || least?.verdict === "infeasible")) return least;
-  }
-  const varying = judgement.verdict === "unknown" ? scoped.served.filter((pool) => pool.alternatives) : [];
-  const [pool] = varying;
-  if (
-    pool?.alternatives &&
-    varying.reduce((product, one) => product * (one.alternatives?.length ?? 1), 1) <= MOST_FORMS
-  ) {
-    const servedWith = (other: Pool): Pool[] => scoped.served.map((one) => (one === pool ? other : one));
-    const each = await Promise.all(
-      pool.alternatives.map((other) => assessOne({ ...scoped, served: servedWith(other) }, poisonousIn)),
-    );
-    const [first] = each;
-    if (first && /feasible/.test(first.verdict) && each.every(({ verdict }) => verdict === first.verdict)) {
-      const pools = first.pools.map((one) => (pool.alternatives?.includes(one) ? pool : one));
-      const isExact = each.every(({ capacity }) => capacity === first.capacity);
-      return { ...first, served: scoped.served, pools, capacity: isExact ? first.capacity : null };
-    }
-  }
   if (judgement.verdict === "infeasible" && request.flaw) {
     judgement = { verdict: "invalid", capacity: null, pools: [], reasons: [request.flaw] };
   }

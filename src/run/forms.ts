@@ -3,13 +3,13 @@ import type { ScriptInput } from "../carriers/input.js";
 import type { ReadContext } from "../carriers/reader.js";
 import { isOn } from "../model/fact.js";
 import { append } from "../model/lists.js";
-import type { Gap, Pool } from "../model/pool.js";
+import { asForms, type Gap, type Pool } from "../model/pool.js";
 import type { Request } from "../model/request.js";
 import type { Span } from "../model/source.js";
 import type { Fact, Topic } from "../model/topic.js";
 import type { Resources } from "../scope/clusters.js";
 import type { InScope } from "../scope/file-scope.js";
-import { contentOf } from "../scope/variants.js";
+import { contentOf, joinPoolForms } from "../scope/variants.js";
 import { runRules } from "./step.js";
 
 /** What a script says as it stands, and what it says in place of that in each of its forms. */
@@ -64,7 +64,13 @@ function placeOf({ subject, scope }: InScope<Subject>): string {
   return `${kind} ${scope.path} ${scope.environment?.id} ${subject.at.file.path}:${subject.at.start}`;
 }
 
-/** Joins files as they stand and in each of their forms, and gives each pool and request that differs its alternatives. */
+function isFaulty(subject: Subject): boolean {
+  if ("tasks" in subject) return subject.settled?.verdict === "invalid" || subject.flaw !== undefined;
+  const amounts = "resources" in subject ? [...subject.resources.values()] : [];
+  return amounts.some(({ amount }) => amount === "unusable" || amount === "poisonous");
+}
+
+/** Joins files as they stand and in each of their forms, and puts its forms in place of each pool and request that differs. */
 export async function resolveForms<File extends { readonly facts: readonly Fact[] }, Resolved extends Resources>(
   files: readonly File[],
   resolve: (files: readonly File[]) => Promise<Resolved>,
@@ -85,24 +91,21 @@ export async function resolveForms<File extends { readonly facts: readonly Fact[
     each.push(byPlace(await resolve(inForm)));
   }
   const own = byPlace(resolved);
-  const withAlternatives = <One extends InScope<Subject>>(one: One): One => {
+  const toForms = <One extends InScope<Subject>>(one: One): One[] => {
     const siblings = own.get(placeOf(one)) ?? [];
     const lists = each.map((places) => places.get(placeOf(one)) ?? []);
-    if ("reason" in one.subject || lists.some(({ length }) => length !== siblings.length)) return one;
+    if ("reason" in one.subject || lists.some(({ length }) => length !== siblings.length)) return [one];
     const { name } = one.subject;
-    const found = lists.map((list) => ({ ...list[siblings.indexOf(one.subject)], name }));
-    const distinct = new Map(found.map((other) => [contentOf(other), other]));
-    if (distinct.size === 1 && distinct.has(contentOf(one.subject))) return one;
-    // An alternative is laid over the subject, so it must also say what it lacks.
-    const blank = Object.fromEntries(Object.keys(one.subject).map((key) => [key, undefined]));
-    return {
-      ...one,
-      subject: { ...one.subject, alternatives: [...distinct.values()].map((other) => ({ ...blank, ...other })) },
-    };
+    const found = lists.flatMap((list) => list[siblings.indexOf(one.subject)] ?? []);
+    // The faults of a form have no finding, so they must not give a verdict.
+    if (isFaulty(one.subject) || found.some(isFaulty)) return [one];
+    const distinct = new Map(found.map((other) => [contentOf({ ...other, name }), { ...other, name }]));
+    if (distinct.size === 1 && distinct.has(contentOf(one.subject))) return [one];
+    return asForms([...distinct.values()]).map((subject) => ({ ...one, subject }));
   };
   return {
     ...resolved,
-    workers: resolved.workers.map(withAlternatives),
-    requests: resolved.requests.map(withAlternatives),
+    workers: joinPoolForms(resolved.workers.flatMap(toForms)),
+    requests: resolved.requests.flatMap(toForms),
   };
 }

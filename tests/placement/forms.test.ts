@@ -6,6 +6,7 @@ import { isPool } from "../../src/scope/reach.js";
 import { joinPoolForms } from "../../src/scope/variants.js";
 import { formsOf } from "../../src/value/forms.js";
 import { type Node, scalarOf, toPlain, unknownAt } from "../../src/value/node.js";
+import { lintFiles, rulesOf } from "../support/project.js";
 
 const file = { path: "f", absolutePath: "/f", text: "1\n4\n", bom: false, encoding: "utf-8" } as const;
 const at = { file, start: 0, end: 1 };
@@ -66,4 +67,31 @@ test("one choice is made once, separate choices are combined, and too many stay 
   ]);
   expect(expanded(list(either(), either()))).toHaveLength(4);
   expect(expanded(list(...Array.from({ length: 5 }, either)))).toEqual([[undefined, Array(5).fill(undefined)]]);
+});
+
+const IF = (a: string, b: string) => `if [ -f big ]; then V=${a}; else V=${b}; fi\n`;
+
+test.each([
+  ["4", "6", 2, "feasible"],
+  ["4", "6", 7, "infeasible"],
+  ["4", "6", 5, "unknown"],
+])("a script's worker with %s or %s GPUs and a request for %d is %s", async (a, b, gpu, verdict) => {
+  const { requests, pools } = await lintFiles({
+    "start.sh": `${IF(a, b)}dask worker tcp://s:8786 --resources "gpu=$V"\n`,
+    "job.json": { name: "train", resources: { gpu } },
+  });
+  expect([pools.length, requests.map((row) => row.verdict)]).toEqual([1, [verdict]]);
+});
+
+test.each([
+  ["2", "4", "feasible", []],
+  ["16", "32", "infeasible", ["unplaceable"]],
+  ["4", "32", "unknown", []],
+])("a script's executors with %s or %s cores are %s", async (a, b, verdict, rules) => {
+  const result = await lintFiles({
+    "run.sh": `${IF(a, b)}spark-submit --master spark://m:7077 --executor-cores $V --executor-memory 1g app.py\n`,
+    "workers.yaml": "resources: {cpu_cores: 8, memory_gb: 64}",
+  });
+  expect([result.requests.map((row) => row.verdict), rulesOf(result)]).toEqual([[verdict], rules]);
+  if (verdict === "unknown") expect(result.requests[0]!.reasons[0]).toMatch(/^it cannot run with .*it needs 32 cores/);
 });

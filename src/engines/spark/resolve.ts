@@ -1,7 +1,7 @@
 // Turns the submissions of a run into applications and requests.
 import type { ResolveContext, ReviewContext } from "../../carriers/plugin.js";
 import { REQUEST, SKIPPED } from "../../model/fact.js";
-import { idOf } from "../../model/pool.js";
+import { asForms, idOf } from "../../model/pool.js";
 import { isTestFile, lineOf } from "../../model/source.js";
 import { alternativesOf } from "./alternatives.js";
 import { Defaults, programFinder, underProgram } from "./layers.js";
@@ -98,8 +98,11 @@ export function linkSubmissions(context: ResolveContext): void {
     );
     context.record(EXECUTOR, { id: idOf(requests[0]), application });
     for (const [index, request] of requests.entries()) {
-      const alternatives = variants.flatMap((variant) => variant[index] ?? []);
-      context.record(REQUEST, { ...request, independent, ...(alternatives.length > 0 && { alternatives }) });
+      const { name, at } = request;
+      const forms = variants.flatMap((variant) => variant[index] ?? []);
+      const isJudged = forms.length > 0 && [request, ...forms].every(({ settled }) => settled?.verdict !== "invalid");
+      for (const form of isJudged ? asForms(forms) : [request])
+        context.record(REQUEST, { ...form, name, at, independent });
     }
   }
   // The values that every launch overrides are checked by themselves, and not for how they go together.
