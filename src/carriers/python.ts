@@ -5,7 +5,7 @@ import { extractProgram } from "./python/program.js";
 import type { ReadContext } from "./reader.js";
 
 export function extract(context: ReadContext, kinds: readonly InputKind[]): Promise<Carried[]> {
-  return extractProgram(context, { kinds }, async () => ({
+  return extractProgram(context, kinds, async () => ({
     scripts: await Promise.all(databricksShells(context.file).map((text) => parseShellText(text))),
     environment: new Map(),
   }));

@@ -16,6 +16,8 @@ export interface EngineWords {
   readonly targets?: RegExp;
   /** The languages and cell magics of a notebook whose code is Python. */
   readonly pythonCells?: RegExp;
+  /** The packages that programs import it from. Their code is never followed, and it changes no argument. */
+  readonly packages?: RegExp;
 }
 
 /** The words of a project and of the engines, by which our subject is told from other tools'. */
@@ -45,6 +47,8 @@ export interface ReadContext extends Source, StepContext {
   readonly workerLayout: WorkerLayout;
   /** The `words` of the program readers that detect something in the source; undefined if one has none. */
   programWords(): Pick<Needed, "words" | "nearby"> | undefined;
+  /** The `words` of each reader of programs that detects something in a text. */
+  readerWords(text: string): readonly (RegExp | undefined)[];
   /** Calls a parser on the source once, however many readers ask. */
   parse<Parsed>(parser: (file: SourceFile) => Parsed): Parsed;
 }

@@ -30,6 +30,10 @@ function contextOf(source: Source, step: StepContext, workerLayout: WorkerLayout
     workerLayout,
     vocabulary: step.vocabulary,
     programWords: () => programWords(source),
+    readerWords(text) {
+      const whole = { ...source, file: { ...source.file, text } };
+      return READERS.flatMap((reader) => (reader.input === "code" && reader.detect(whole) ? [reader.words] : []));
+    },
     record: (topic, subject) => step.record(topic, subject),
     load: (path) => step.load(path),
     search: (text) => step.search(text),
@@ -67,7 +71,11 @@ async function deliver(carried: Carried, readers: readonly Reader[], context: Re
     else if ("skipped" in carried.unreadable) outcome ??= carried.unreadable;
   }
   // A test whose only settings are meant to fail has been read, though no reader sees them.
-  const onlyFails = carried.kind === "program" && "input" in carried && carried.input.failing.length > 0;
+  const onlyFails =
+    (carried.kind === "program" ||
+      (carried.kind === "code" && "input" in carried && carried.input.language === "python")) &&
+    "input" in carried &&
+    carried.input.failing.length > 0;
   return outcome ?? (onlyFails ? { kind: "python" } : undefined);
 }
 

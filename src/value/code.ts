@@ -28,6 +28,8 @@ export interface FunctionCode extends Span {
   readonly parameters: readonly Parameter[];
   /** Most bodies are never needed, so each is translated at its first use. */
   readonly body: () => readonly Statement[];
+  /** Whether the body has a `yield`. Ask once it is translated. */
+  readonly yields?: () => boolean;
 }
 
 export interface ClassCode extends Span {
@@ -65,7 +67,9 @@ export type Expression =
         | { readonly kind: "member"; readonly object: Expression; readonly name: string; readonly nameAt: Span }
         | { readonly kind: "index"; readonly object: Expression; readonly index: Expression }
         | { readonly kind: "call"; readonly callee: Expression; readonly items: readonly Item[] }
-        | { readonly kind: "list" | "dict"; readonly items: readonly Item[] }
+        | { readonly kind: "list" | "dict"; readonly items: readonly Item[]; readonly type?: "tuple" | "set" }
+        /** Code that a test expects to fail. */
+        | { readonly kind: "failing"; readonly body: Block }
         /** An f-string or an interpolated string. */
         | { readonly kind: "text"; readonly parts: readonly Expression[] }
         | { readonly kind: "operation"; readonly operator: string; readonly operands: readonly Expression[] }
@@ -110,6 +114,8 @@ export interface Code {
   readonly file: SourceFile;
   readonly language: Language;
   readonly body: Block;
+  /** The statements that do not parse. Each is `other` code. */
+  readonly faults?: readonly Span[];
   /** Outside Python: the classes and objects that are inside no other, each named with its package. */
   readonly classes?: readonly NamedClass[];
   /** The functions that expect a failure, where the translator has left their bodies out. */

@@ -11,6 +11,8 @@ export interface Scalar extends Span {
   readonly plain: boolean;
   /** Of a text that was put together: where each of its characters is written. */
   readonly word?: Word;
+  /** A program's `4.0`, which is the same number as `4` and prints differently. */
+  readonly isFloat?: boolean;
 }
 
 export interface Entry {
@@ -25,7 +27,10 @@ export interface Mapping extends Span {
   readonly kind: "mapping";
   /** The entries that count: merge keys are resolved, and of a repeated key only the last is here. */
   readonly entries: readonly Entry[];
-  /** Why it may have more keys. An entry that those could replace has an unknown value. */
+  /**
+   * Why it may have more keys. An entry that those could replace has an unknown value. If an `if` decides which further
+   * keys it has, the `choices` of this are mappings of them.
+   */
   readonly open?: Unknown;
 }
 
@@ -34,6 +39,8 @@ export interface Sequence extends Span {
   readonly items: readonly Node[];
   /** Why it may have more items, after these. */
   readonly open?: Unknown;
+  /** The items that come after those. One whose `word` spreads stands for any number of items. */
+  readonly after?: readonly Node[];
 }
 
 /** A value that cannot be read statically. It stands where it is used. */
@@ -49,6 +56,8 @@ export interface Unknown extends Span {
   readonly choices?: readonly Node[];
   /** Values that share this take their choices in step: all the first, or all the second. */
   readonly decidedBy?: object;
+  /** The same value where it first arose. */
+  readonly source?: Unknown;
   /** The variable or attribute that it was last read from, such as "client". */
   readonly heldIn?: string;
   /** Of a thing outside the program. `identityOf` says whether two are one object. */

@@ -127,6 +127,7 @@ function firstChoice(node: Node): Unknown | undefined {
   if (node.kind === "unknown") return node.choices && node;
   const parts =
     node.kind === "mapping" ? node.entries.map(({ value }) => value) : node.kind === "sequence" ? node.items : [];
+  if (node.kind === "mapping" && node.open?.choices) return node.open;
   for (const part of parts) {
     const found = firstChoice(part);
     if (found) return found;
@@ -138,11 +139,12 @@ function firstChoice(node: Node): Unknown | undefined {
 function choose(node: Node, decided: Unknown, index: number): Node {
   if (node.kind === "scalar") return node;
   if (node.kind === "sequence") return { ...node, items: node.items.map((item) => choose(item, decided, index)) };
-  if (node.kind === "mapping")
-    return {
-      ...node,
-      entries: node.entries.map((entry) => ({ ...entry, value: choose(entry.value, decided, index) })),
-    };
+  if (node.kind === "mapping") {
+    const entries = node.entries.map((entry) => ({ ...entry, value: choose(entry.value, decided, index) }));
+    const more = node.open && choose(node.open, decided, index);
+    if (more?.kind !== "mapping") return { ...node, entries };
+    return { ...node, entries: [...entries, ...more.entries], open: more.open };
+  }
   const follows = node === decided || (node.decidedBy !== undefined && node.decidedBy === decided.decidedBy);
   return (follows && node.choices?.[index]) || node;
 }
@@ -176,7 +178,7 @@ const members = new WeakMap<object, Map<string, object>>();
 export function identityOf(node: Unknown): object | string {
   const { origin } = node;
   if (origin?.kind === "name") return origin.names.join("|");
-  if (origin?.kind !== "member") return origin ?? node;
+  if (origin?.kind !== "member") return origin ?? node.source ?? node;
   const owner = identityOf(origin.object);
   if (typeof owner === "string") return `${owner}.${origin.name}`;
   const known = members.get(owner) ?? new Map<string, object>();

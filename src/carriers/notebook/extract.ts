@@ -1,4 +1,3 @@
-import { NOTE } from "../../model/fact.js";
 import { type Span, textOf } from "../../model/source.js";
 import { embeddedFile } from "../../model/word.js";
 import { extensionOf, hasShellShebang } from "../../syntax/file-types.js";
@@ -6,7 +5,7 @@ import type { Carried, InputKind } from "../input.js";
 import { extractProgram } from "../python/program.js";
 import type { ReadContext } from "../reader.js";
 import { type Magic, splitCell } from "./magics.js";
-import { shellsOf, wordIn } from "./shells.js";
+import { shellsOf, standInsFor, wordIn } from "./shells.js";
 
 function source(text: Span, format: string, name?: string): Carried {
   return { kind: "source", file: { ...embeddedFile(wordIn(text)), name }, format, walked: true };
@@ -32,15 +31,7 @@ export async function extract(context: ReadContext, kinds: readonly InputKind[])
   const split = cells.map((cell) => splitCell(file, cell, isDialect));
   const magics = split.flatMap((cell) => cell.magics);
   const code = split.map(({ python }) => python).join("");
-  const names = kinds.includes("script")
-    ? magics.flatMap(({ line }) => textOf(line).match(/(?<=[${] *)\w+/g) ?? [])
-    : [];
-  const carried = kinds.length > 0 ? await extractProgram(context, { kinds, names }, shellsOf(magics), code) : [];
-  for (const one of carried) {
-    for (const { start } of one.kind === "program" && "input" in one ? one.input.unparsed : []) {
-      const cell = cells.find(({ end }) => start < end)?.number;
-      context.record(NOTE, `${file.path}: a statement in cell ${cell} does not read as Python 3, and was left out`);
-    }
-  }
+  const notebook = { text: code, inserted: standInsFor(magics) };
+  const carried = kinds.length > 0 ? await extractProgram(context, kinds, shellsOf(magics), notebook) : [];
   return carried.concat(magics.flatMap(sourceOf));
 }

@@ -10,6 +10,8 @@ export interface Magic {
   readonly line: Span;
   /** The rest of the cell, for a cell magic. */
   readonly body?: Span;
+  /** For a line magic: the offset of the name that stands for it in the Python. */
+  readonly standIn?: number;
 }
 
 export interface SplitCell {
@@ -60,7 +62,11 @@ export function splitCell(file: SourceFile, cell: Cell, isDialect: (name: string
         python += (indent + (target || "_;")).padEnd(head.length) + text.slice(rest, end);
       } else {
         end = rest + (matchAt(REST_OF_LINE, text, rest)?.[0].length ?? 0);
-        magics.push({ name, line: span(rest, text[end - 1] === "\r" ? Math.max(rest, end - 1) : end) });
+        magics.push({
+          name,
+          line: span(rest, text[end - 1] === "\r" ? Math.max(rest, end - 1) : end),
+          standIn: cell.start + offset + indent.length + target.length,
+        });
         python += `${`${indent}${target}_`.padEnd(end - offset)}\n`;
         end++;
       }

@@ -5,13 +5,13 @@ import { isDatabricksSource, mayRunCommands } from "./detect.js";
 export const PYTHON_CARRIERS: readonly Carrier[] = [
   {
     formats: PYTHON_EXTENSIONS,
-    yields: ["program", "script"],
+    yields: ["program", "code", "script"],
     holdsCommands: ({ file }) => mayRunCommands(file.text) || isDatabricksSource(file.text),
     load: async () => (await import("../python.js")).extract,
   },
   {
     formats: [NOTEBOOK_EXTENSION],
-    yields: ["program", "script"],
+    yields: ["program", "code", "script"],
     embeds: ({ file }) => /%%(configure|(write)?file|scala)\b/.test(file.text) || file.cells?.[0]?.language === "scala",
     load: async () => (await import("../notebook/extract.js")).extract,
   },

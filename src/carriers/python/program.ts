@@ -1,67 +1,106 @@
-import type { Module } from "../../syntax/python/module.js";
+import { NOTE } from "../../model/fact.js";
+import { lineOf, type Span, textOf } from "../../model/source.js";
+import { loadParser } from "../../syntax/grammars.js";
 import { parsePython } from "../../syntax/python/parse.js";
 import { mentions } from "../../syntax/python/select.js";
+import { translatePython } from "../../syntax/python/translate.js";
 import { parseArgumentList, parseShellText } from "../../syntax/shell/parse.js";
 import type { Command, Environment, ParsedScript } from "../../syntax/shell/script.js";
+import type { Expression } from "../../value/code.js";
+import { evaluateProgram } from "../../value/evaluate.js";
+import type { EvaluatedProgram, Program } from "../../value/program.js";
 import type { Carried, InputKind } from "../input.js";
 import type { ReadContext } from "../reader.js";
-import { COMMAND_WORDS, commandsIn } from "./commands.js";
+import { COMMAND_WORDS, findCommands, wordsOf } from "./commands.js";
 import { mayRunCommands } from "./detect.js";
-import { projectOf } from "./project.js";
-
-/** What the readers that have detected something ask of a program. */
-export interface Wanted {
-  readonly kinds: readonly InputKind[];
-  /** The names that other shell lines use. */
-  readonly names?: readonly string[];
-}
+import { projectOf } from "./old-project.js";
+import { pythonHost, translateOnce } from "./project.js";
 
 /** Shell lines that stand beside the Python, as a notebook's do, and the variables that they leave set. */
-export type OtherShells = (module: Module | undefined) => Promise<{
+export type OtherShells = (program: Program | undefined) => Promise<{
   readonly scripts: readonly ParsedScript[];
   readonly environment: Environment;
 }>;
 
-/** The commands that a module runs, and the module without the strings that they are made of. */
-async function takeCommands(module: Module): Promise<{ module: Module; commands: Command[] }> {
-  const taken = new Set<unknown>();
+/** A notebook's Python: its text with the magics blanked, and the code for the names that stand in their places. */
+export interface NotebookCode {
+  readonly text: string;
+  readonly inserted: ReadonlyMap<number, Expression>;
+}
+
+async function evaluatePython(
+  context: ReadContext,
+  words: readonly (RegExp | undefined)[],
+  notebook?: NotebookCode,
+): Promise<EvaluatedProgram> {
+  const { file } = context;
+  const parser = await loadParser("python");
+  const isWanted = (span: Span): boolean => words.some((pattern) => pattern?.test(textOf(span)) ?? true);
+  const program = evaluateProgram(
+    () => {
+      const code = notebook
+        ? translatePython(parser, file, notebook.text, notebook.inserted)
+        : translateOnce(parser, file);
+      const faults = code.faults?.filter(isWanted) ?? [];
+      if (faults[0] && !notebook)
+        return { skipped: `Python that cannot be followed: line ${lineOf(faults[0])} does not read as Python 3` };
+      for (const cell of new Set(faults.map(({ start }) => file.cells?.find(({ end }) => start < end)?.number)))
+        context.record(NOTE, `${file.path}: a statement in cell ${cell} does not read as Python 3, and was left out`);
+      return code;
+    },
+    pythonHost(context, parser, words),
+  );
+  return "skipped" in program ? program : { ...program, failing: program.failing.filter(isWanted) };
+}
+
+/** The commands that a program runs, and the program without the texts that they are made of. */
+async function takeCommands(program: Program): Promise<{ program: Program; commands: Command[] }> {
+  const taken: Span[] = [];
   const commands: Command[] = [];
-  for (const command of commandsIn(module)) {
+  for (const command of findCommands(program)) {
     const script = await ("line" in command ? parseShellText(command.line) : parseArgumentList(command.words));
     if ("skipped" in script) continue;
     for (const one of script.commands) commands.push(one);
-    for (const part of command.used) taken.add(part);
+    for (const { at } of wordsOf(command).flatMap(({ pieces }) => pieces)) if (at.file === program.file) taken.push(at);
   }
-  return { module: { ...module, constants: module.constants.filter((one) => !taken.has(one)) }, commands };
+  const isTaken = new Uint8Array(program.file.text.length);
+  for (const { start, end } of taken) isTaken.fill(1, start, end);
+  const texts = program.texts.filter(({ start, end }) => !isTaken.subarray(start, end).includes(1));
+  return { program: { ...program, texts }, commands };
 }
 
-/** A program, and one script of all the commands that it runs. `code` is what to parse in place of the file's text. */
+function extractModule(context: ReadContext, code: string): Carried {
+  const { words, nearby } = context.programWords() ?? {};
+  const parsed = parsePython(context.file, { code, needed: words && { words, nearby }, project: projectOf(context) });
+  if ("skipped" in parsed) return { kind: "program", unreadable: parsed };
+  return {
+    kind: "program",
+    input: { ...parsed, failing: parsed.failing.filter((span) => !words || mentions(code, span, words)) },
+  };
+}
+
+/** A program, and one script of all the commands that it runs. */
 export async function extractProgram(
   context: ReadContext,
-  { kinds, names }: Wanted,
+  kinds: readonly InputKind[],
   otherShells: OtherShells,
-  code = context.file.text,
+  notebook?: NotebookCode,
 ): Promise<Carried[]> {
-  const { words, nearby } = context.programWords() ?? {};
-  const runsCommands = kinds.includes("script") && mayRunCommands(code);
-  const parsed =
-    kinds.includes("program") || runsCommands || context.file.cells
-      ? parsePython(context.file, {
-          code,
-          needed: words && { words: runsCommands ? [...words, COMMAND_WORDS] : words, nearby, names },
-          project: projectOf(context),
-        })
-      : undefined;
-  const carried: Carried[] = [];
+  const text = notebook?.text ?? context.file.text;
+  const runsCommands = kinds.includes("script") && mayRunCommands(text);
+  const words = [...context.readerWords(context.file.text), ...(runsCommands ? [COMMAND_WORDS] : [])];
+  const carried: Carried[] = kinds.includes("program") ? [extractModule(context, text)] : [];
+  const isNeeded =
+    words.length > 0 || (kinds.includes("script") && notebook !== undefined && notebook.inserted.size > 0);
+  const evaluated = isNeeded ? await evaluatePython(context, words, notebook) : undefined;
   let commands: Command[] = [];
-  let module = parsed && !("skipped" in parsed) ? parsed : undefined;
-  if (module && runsCommands) ({ module, commands } = await takeCommands(module));
-  const failing = module?.failing.filter((span) => !words || mentions(code, span, words)) ?? [];
-  if (module) carried.push({ kind: "program", input: { ...module, failing } });
-  else if (parsed && "skipped" in parsed)
-    carried.push({ kind: kinds.includes("program") ? "program" : "script", unreadable: parsed });
+  let program = evaluated && !("skipped" in evaluated) ? evaluated : undefined;
+  if (program && runsCommands) ({ program, commands } = await takeCommands(program));
+  if (program) carried.push({ kind: "code", input: program });
+  else if (evaluated && "skipped" in evaluated)
+    carried.push({ kind: kinds.includes("code") ? "code" : "script", unreadable: evaluated });
   if (!kinds.includes("script")) return carried;
-  const { scripts, environment } = await otherShells(module);
+  const { scripts, environment } = await otherShells(program);
   for (const script of scripts) {
     if ("skipped" in script) carried.push({ kind: "script", unreadable: script });
     else commands = commands.concat(script.commands);

@@ -25,7 +25,12 @@ export const spark: Engine = {
     pattern:
       /(?:(?<!get\w*\(\s*["'])spark\.(?:(?:executor|driver|task)\.(?:memory(?:Overhead)?|cores|cpus|instances|resource\.\w+\.amount)|cores\.max)|SPARK_(?:WORKER|EXECUTOR|DRIVER)_(?:MEMORY|CORES)|--(?:(?:total-)?executor|driver)-(?:memory|cores)|--num-executors)(?=["'\\]*(?:[ \t]*(?:[-=]>|[=:,]|<\/name>)\s*[^\s,)]|[ \t]+["']?[\d$<{%]))|kind: *SparkApplication\b(?=[^]{0,4000}?\n +(?:replicas|instances|cores|memory|limit): *["']?\d)/,
   },
-  words: { programs: /^(spark[23]?-\w+|pyspark)$/, targets: /^(spark|k8s):/i, pythonCells: /^spark$|pyspark/ },
+  words: {
+    programs: /^(spark[23]?-\w+|pyspark)$/,
+    targets: /^(spark|k8s):/i,
+    pythonCells: /^spark$|pyspark/,
+    packages: /^(pyspark|boto3|databricks)$/,
+  },
   yarn: { engine: "spark", title: "Spark" },
   kubernetes: {
     words: /spark/i,

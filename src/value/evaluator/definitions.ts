@@ -1,0 +1,84 @@
+// Making the functions and classes that a program defines.
+import type { ClassCode, FunctionCode } from "../code.js";
+import { scalarOf, type Unknown, unknownAt } from "../node.js";
+import { isNamed } from "../program.js";
+import { newInstance } from "./calls.js";
+import { leavesOf, store } from "./heap.js";
+import { newFrame, newScope } from "./names.js";
+import type { Class, Closure, Frame, Run } from "./state.js";
+
+/** Outside base classes that add nothing to an object. */
+const INERT = /^(object|abc\.ABC|typing(_extensions)?\.(Generic|Protocol)(\..*)?|str|int|float)$/;
+const STYLES = [
+  ["enum", /^enum\.(Int|Str)?Enum$/],
+  ["record", /^(typing(_extensions)?\.NamedTuple|pydantic\.BaseModel|msgspec\.Struct)$/],
+  ["dict", /^typing(_extensions)?\.TypedDict$/],
+] as const;
+
+function outsideFor(code: FunctionCode | ClassCode): Unknown {
+  return { ...unknownAt(code, `it is a ${code.kind}`), origin: { kind: code.kind, name: code.name, at: code } };
+}
+
+export function defineFunction(run: Run, frame: Frame, code: FunctionCode): Closure {
+  const defaults = code.parameters.map(({ fallback }) => fallback && run.evaluate(frame, fallback));
+  const closure: Closure = {
+    kind: "closure",
+    code,
+    scope: frame.scope,
+    defaults,
+    fails: run.path.fails,
+    outside: outsideFor(code),
+  };
+  if (code.file === run.file) run.defined.set(code, closure);
+  return closure;
+}
+
+/** Turns an enum's attributes into its members. */
+function makeMembers(run: Run, type: Class, isPlain: boolean): void {
+  for (const [name, { value }] of [...type.table.cells]) {
+    if (name.startsWith("_") || value.kind === "closure" || value.kind === "absent") continue;
+    const key = scalarOf(type.code, name);
+    const named = new Map(Object.entries({ name: { key, value: key }, value: { key, value } }));
+    // Two names for one value are one member.
+    const label = `\0${type.code.name}.${value.kind === "scalar" ? String(value.value) : name}`;
+    store(run, type.table, name, {
+      ...newInstance(run, type, type.code, { named }),
+      label,
+      plain: isPlain ? value : undefined,
+    });
+  }
+}
+
+export function defineClass(run: Run, frame: Frame, code: ClassCode): Class {
+  const bases = code.bases.flatMap((base) =>
+    leavesOf(run, run.evaluate(frame, base.kind === "index" ? base.object : base)),
+  );
+  const scope = newScope(run, "class", frame.scope);
+  run.execute(newFrame(run, scope), code.body);
+  const parents = bases.filter((base) => base.kind === "class");
+  const outside = bases.filter((base) => base.kind === "unknown");
+  const styleOf = (base: Unknown): Class["style"] => STYLES.find(([, pattern]) => isNamed(base, pattern))?.[0];
+  // A class comes after all that inherit from it, which is Python's order for any usual hierarchy.
+  const ancestors = [...new Set(parents.flatMap(({ lineage }) => lineage).reverse())].reverse().slice(0, 50);
+  const type: Class = {
+    kind: "class",
+    code,
+    scope: frame.scope,
+    table: scope.table,
+    lineage: ancestors,
+    base: outside.find((base) => !isNamed(base, INERT) && !styleOf(base)) ?? parents.find(({ base }) => base)?.base,
+    fields: [...new Set([...parents.toReversed().flatMap(({ fields }) => fields), ...(scope.fields ?? [])])],
+    style: outside.map(styleOf).find(Boolean) ?? parents.find(({ style }) => style !== "record")?.style,
+    instances: [],
+    outside: outsideFor(code),
+  };
+  ancestors.unshift(type);
+  scope.made = type;
+  if (type.style === "enum")
+    makeMembers(
+      run,
+      type,
+      outside.some((base) => isNamed(base, /^(str|int|float|enum\.(Int|Str)Enum)$/)),
+    );
+  return type;
+}

@@ -1,0 +1,185 @@
+// The functions that the program does not call itself: those that it hands to outside code, and those left at its end.
+import { textOf } from "../../model/source.js";
+import type { ClassCode, FunctionCode } from "../code.js";
+import type { Condition } from "../node.js";
+import { conditionAt, isRead, makeVolatile, repeat, retract, type Trial, watch, widen } from "./branches.js";
+import { anyArguments, follow, isEngine, wordsIn } from "./calls.js";
+import { ABSENT, isSame, join, leavesOf, unknown, write } from "./heap.js";
+import { sourceOf } from "./names.js";
+import type { Cell, Class, Closure, Run, Scope, Step, Table, Value } from "./state.js";
+import { rootNames } from "./trace.js";
+
+const DEEPEST = 200;
+const answers = new WeakMap<Run, Map<FunctionCode | ClassCode, boolean>>();
+
+/** Whether code that names a value may come to something that a reader wants, or change what such code will see. */
+function leadsOn(run: Run, value: Value, depth: number): boolean {
+  switch (value.kind) {
+    case "closure":
+      return matters(run, value.code, value.scope, depth + 1);
+    case "class":
+      return (
+        value.lineage.some(
+          ({ code, scope, table }) =>
+            matters(run, code, scope, depth + 1) ||
+            [...table.cells.values()].some((cell) => cell.value.kind === "scalar" || cell.value.kind === "dict"),
+        ) ||
+        (value.base !== undefined && isEngine(run, value.base))
+      );
+    case "import":
+      return value.found ? leadsOn(run, value.found, depth + 1) : sourceOf(run, value) !== undefined;
+    case "unknown": {
+      const inner = value.origin && run.wrapped.get(value.origin)?.inner;
+      if (value.origin?.kind === "name") return run.host.isWanted(`${value.origin.names[0]}(`);
+      return (
+        (inner !== undefined && leadsOn(run, inner, depth + 1)) || isEngine(run, value) || rootNames(value).length === 0
+      );
+    }
+    case "scalar":
+      return typeof value.value === "string" && run.host.isWanted(JSON.stringify(value.value));
+    default:
+      return value !== ABSENT;
+  }
+}
+
+/** Whether some code needs to run. It does not if it has no reader's word, and names nothing that leads to one. */
+function matters(run: Run, code: FunctionCode | ClassCode, scope: Scope, depth = 0): boolean {
+  const known = answers.get(run) ?? new Map<FunctionCode | ClassCode, boolean>();
+  answers.set(run, known);
+  let answer = known.get(code);
+  if (answer !== undefined) return answer;
+  known.set(code, false);
+  const reaches = (word: string): boolean => {
+    let home: Scope | undefined = scope;
+    while (home && (home.table.cells.get(word)?.value ?? ABSENT) === ABSENT) home = home.parent;
+    const value = word === code.name ? undefined : home?.table.cells.get(word)?.value;
+    return value !== undefined && leavesOf(run, value).some((leaf) => leadsOn(run, leaf, depth));
+  };
+  const text = textOf(code);
+  answer =
+    run.host.wantsAll ||
+    depth > DEEPEST ||
+    run.host.isWanted(text) ||
+    /\b(global|nonlocal|import) /.test(text) ||
+    [...wordsIn(code)].some(reaches);
+  // A method may set what another one uses.
+  const owner = code.kind === "function" ? scope.made : undefined;
+  answer ||= owner?.lineage.some((type) => matters(run, type.code, type.scope, depth + 1)) ?? false;
+  known.set(code, answer);
+  return answer;
+}
+
+const handedOver = new WeakMap<object, Set<unknown>>();
+
+/** Runs the functions that outside code has been given. It may call them at any later time, with anything. */
+export function runCallbacks(run: Run): void {
+  for (const callback of run.path.callbacks.splice(0)) {
+    const callee = callback.kind === "bound" ? callback.callee : callback;
+    const receiver = callback.kind === "bound" && callback.given.named.size === 0 ? callback.given.items[0] : callback;
+    const seen = handedOver.get(callee) ?? new Set();
+    if (callee.kind !== "closure" && callee.kind !== "unknown") continue;
+    const at = callee.kind === "closure" ? callee.code : callee;
+    if (
+      callee.kind === "closure" &&
+      (run.path.stack.includes(callee.code) || (callback === callee && !matters(run, callee.code, callee.scope)))
+    )
+      continue;
+    if (seen.has(receiver) && run.path.watchers.length === 0) continue;
+    handedOver.set(callee, seen.add(receiver));
+    const why = "a function that outside code may call changes it";
+    const written = repeat(run, conditionAt(at, "uncalled"), why, () => run.call(callback, anyArguments(at), at));
+    makeVolatile(run, written, unknown(run, at, why));
+  }
+}
+
+/** One run of a function that nothing calls, apart from all the others. */
+interface Entry extends Trial {
+  readonly closure: Closure;
+  readonly self?: Value;
+  readonly conditions: readonly Condition[];
+  readonly reads: ReadonlySet<Cell | Table>;
+  readonly steps: readonly Step[];
+}
+
+function enter(run: Run, closure: Closure, self: Value | undefined, conditions: readonly Condition[]): Entry {
+  const { path } = run;
+  const { code } = closure;
+  const start = path.steps.length;
+  const given = anyArguments(code);
+  const wasCalled = run.called.has(code);
+  path.conditions = conditions;
+  const trial = watch(run, conditionAt(code, "uncalled"), () =>
+    follow(run, closure, { ...given, items: self ? [self, ...given.items] : given.items }, code),
+  );
+  path.conditions = [];
+  if (!wasCalled) run.called.delete(code);
+  return { ...trial, closure, self, conditions, steps: path.steps.splice(start) };
+}
+
+/** Makes an instance of a class that the program never makes one of. */
+function makeSpecimen(run: Run, type: Class, fails: boolean): readonly Condition[] {
+  const { path } = run;
+  const conditions = [conditionAt(type.code, "uncalled")];
+  const start = path.steps.length;
+  Object.assign(path, { conditions, fails });
+  if (type.style !== "enum") run.call(type, anyArguments(type.code), type.code);
+  Object.assign(path, { conditions: [], fails: false });
+  // The constructor of an outside base class is called only where the class says so.
+  if (path.steps[start]?.site === type.code) path.steps.splice(start, 1);
+  return conditions;
+}
+
+function enterAll(run: Run): Entry[] {
+  const entries: Entry[] = [];
+  const done = new Set<FunctionCode>();
+  const specimens = new Map<Class, readonly Condition[]>();
+  const isMethod = ({ scope, role }: Closure): boolean =>
+    scope.made !== undefined && role !== "static" && run.language === "python";
+  // Running one function can define more. Methods come last, since a function may make the instance that they need.
+  for (let waiting; (waiting = [...run.defined.values()].filter(({ code }) => !done.has(code))).length > 0;) {
+    const functions = waiting.filter((closure) => !isMethod(closure));
+    for (const closure of functions.length > 0 ? functions : waiting.reverse()) {
+      const { code, scope, role } = closure;
+      done.add(code);
+      if (run.called.has(code) || !matters(run, code, scope)) continue;
+      const type = isMethod(closure) ? scope.made : undefined;
+      if (type && role !== "class" && type.instances.length === 0 && !specimens.has(type))
+        specimens.set(type, makeSpecimen(run, type, closure.fails));
+      if (run.called.has(code)) continue;
+      const selves = role === "class" ? [type] : type?.instances.length ? type.instances : [undefined];
+      for (const self of selves) entries.push(enter(run, closure, self, (type && specimens.get(type)) ?? []));
+    }
+  }
+  return entries.filter(({ closure }) => !run.called.has(closure.code));
+}
+
+/** Any of them may have run before another, so each that reads what one writes is run again, with that in mind. */
+export function runUncalled(run: Run): void {
+  let entries = enterAll(run);
+  const widened = new Set<Cell>();
+  for (let pass = 0; pass < 3; pass++) {
+    const allReads = new Set(entries.flatMap(({ reads }) => [...reads]));
+    const changed = new Set<Cell | Table>();
+    for (const { closure, writes, reads } of entries) {
+      for (const [cell, value] of writes) {
+        if (widened.has(cell) || isSame(cell.value, value) || !isRead(cell, allReads)) continue;
+        const why = unknown(run, closure.code, `"${closure.code.name}" may change it`);
+        write(
+          run,
+          cell,
+          isRead(cell, reads) ? widen(run, cell.value, value, why) : join(run, {}, value, cell.value, why),
+        );
+        changed.add(cell).add(cell.owner ?? cell);
+      }
+    }
+    for (const one of changed) if ("writtenAt" in one) widened.add(one);
+    entries = entries.map((entry) => {
+      if (![...entry.reads].some((one) => changed.has(one))) return entry;
+      retract(run, entry.steps);
+      return enter(run, entry.closure, entry.self, entry.conditions);
+    });
+    if (changed.size === 0) break;
+  }
+  entries.sort((a, b) => a.closure.code.start - b.closure.code.start);
+  for (const { steps } of entries) for (const step of steps) run.path.steps.push(step);
+}

@@ -1,0 +1,223 @@
+// What a Python program takes from the way that it is started: its environment, and its command line.
+import type { Span } from "../../model/source.js";
+import { madeWord, splitAssignment, type Word } from "../../model/word.js";
+import { each } from "../evaluator/branches.js";
+import { newInstance } from "../evaluator/calls.js";
+import {
+  ABSENT,
+  gapAt,
+  lookUp,
+  newList,
+  orElse,
+  storeAll,
+  storeUnknown,
+  unknown,
+  unknownFrom,
+} from "../evaluator/heap.js";
+import { positional, spreadFields, storeKey } from "../evaluator/members.js";
+import { certain, derived } from "../evaluator/operators.js";
+import type { Arguments, Field, Fields, Model, Plain, Run, Value } from "../evaluator/state.js";
+import { type Call, entryAt, itemsOf, type Node, scalarOf, scalarValue, type Unknown, unknownAt } from "../node.js";
+import { dottedNames, identityOf, isNamed, makerOf, methodOf, receiverOf } from "../program.js";
+
+function textOfWord(word: Word): Plain {
+  if (word.value !== undefined) return { ...scalarOf(word.at, word.value), word };
+  const why = unknownAt(word.at, "the launch does not spell it out");
+  return word.spreads ? gapAt(why) : { ...why, word };
+}
+
+/** What the program or its launch has set a variable to. It is absent if neither has. */
+function variableValue(run: Run, name: string): Value {
+  const given = run.host.launch?.environment.get(name);
+  return orElse(run, lookUp(run, run.environment, name), () => (given ? textOfWord(given) : ABSENT)) ?? ABSENT;
+}
+
+/** `os.getenv`. The default holds only if nothing in the project sets the variable, which a reader's look decides. */
+const getVariable: Model = (run, { items: [key, second], named }, at) => {
+  const name = certain(key);
+  if (typeof name !== "string") return undefined;
+  const assumes = { variables: [name] };
+  const unset = (): Value =>
+    each(run, second ?? named.get("default")?.value ?? ABSENT, (fallback) => {
+      if (fallback.kind === "scalar" && fallback.value !== null)
+        return derived(fallback, [fallback, { ...fallback, assumes }]);
+      const why = unknown(run, at, `it is the environment variable ${name}`);
+      return fallback === ABSENT || fallback.kind === "scalar" ? { ...why, unset: name } : why;
+    });
+  run.doubts++;
+  return orElse(run, variableValue(run, name), unset);
+};
+
+/** Notes a change to the environment, and leaves the call to the trace. */
+function changeVariables(change: (run: Run, given: Arguments, at: Span) => void): Model {
+  return (run, given, at) => void change(run, given, at);
+}
+
+const forgetVariable = changeVariables((run, { items: [key = ABSENT] }, at) =>
+  storeKey(run, run.environment, key, unknown(run, at, "the program changes that variable"), at),
+);
+const forgetVariables = changeVariables((run, _, at) =>
+  storeUnknown(run, run.environment, unknown(run, at, "the program changes its environment")),
+);
+
+export const ENVIRONMENT_MODELS: Readonly<Record<string, Model>> = {
+  "os.getenv": getVariable,
+  "os.environ.get": getVariable,
+  "os.environ.setdefault": forgetVariable,
+  "os.environ.pop": forgetVariable,
+  "os.environ.clear": forgetVariables,
+  "os.environ.update": changeVariables((run, given, at) => {
+    for (const fields of [...given.items.map((one) => spreadFields(run, one, at)), given])
+      storeAll(run, run.environment, fields);
+  }),
+};
+
+/** `sys.argv`, `sys.executable` and `os.environ["X"]`. */
+export function launchConstant(run: Run, outside: Unknown): Value | undefined {
+  const { origin } = outside;
+  const [name = ""] =
+    origin?.kind === "name" || (origin?.kind === "member" && !makerOf(origin.object)) ? dottedNames(outside) : [];
+  const { launch } = run.host;
+  if (name === "sys.executable") return { ...outside, word: madeWord("python", outside) };
+  if (name === "sys.argv" && launch)
+    return newList(run, outside, [unknownFrom(run, outside, outside), ...launch.arguments.map(textOfWord)]);
+  return /^os\.environ\.[A-Z_]\w*$/.test(name)
+    ? orElse(run, variableValue(run, name.slice("os.environ.".length)), () => outside)
+    : undefined;
+}
+
+/** One `add_argument` of argparse, or one `option` or `argument` of click. */
+interface Option {
+  readonly call: Call;
+  readonly name: string;
+  readonly flags: readonly string[];
+  /** What it becomes if it is a flag that takes no value. */
+  readonly constant?: boolean;
+  /** It says something that is not modelled, such as `nargs`. */
+  readonly isUnread: boolean;
+}
+
+const UNDERSTOOD = /^(default|type|help|dest|required|metavar|choices|show_default|is_flag|action)$/;
+
+function keyword({ keywords }: Call, name: string): Node | undefined {
+  return entryAt(keywords, name)?.value;
+}
+
+function readOption(call: Call): Option {
+  const names = itemsOf(call.args).map((node) => String(scalarValue(node)));
+  const flags = names.filter((name) => name.startsWith("-"));
+  const written =
+    scalarValue(keyword(call, "dest")) ??
+    names.find((name) => !name.startsWith("-")) ??
+    flags.find((flag) => flag.startsWith("--")) ??
+    flags[0];
+  const action = scalarValue(keyword(call, "action") ?? scalarOf(call, "store"));
+  const constant =
+    action === "store_true" ||
+    scalarValue(keyword(call, "is_flag")) === true ||
+    (action === "store_false" ? false : undefined);
+  const isOpen =
+    call.args.open !== undefined ||
+    call.keywords.open !== undefined ||
+    call.args.items.some(({ kind }) => kind !== "scalar");
+  const isUnread =
+    isOpen ||
+    flags.some((flag) => flag.includes("/")) ||
+    (constant === undefined && action !== "store") ||
+    call.keywords.entries.some(({ name }) => !UNDERSTOOD.test(name));
+  return { call, name: String(written).replace(/^-+/, "").replaceAll("-", "_"), flags, constant, isUnread };
+}
+
+function convert(run: Run, { call }: Option, value: Plain, infersType: boolean): Value {
+  const fallback = keyword(call, "default");
+  const inferred =
+    infersType && fallback?.kind === "scalar" && typeof fallback.value === "number"
+      ? fallback.isFloat
+        ? "float"
+        : "int"
+      : "str";
+  const type = keyword(call, "type");
+  const name = type
+    ? dottedNames(type)[0]
+        ?.replace(/^click\./, "")
+        .toLowerCase()
+    : inferred;
+  const model = /^(int|float|str)$/.test(name ?? "") ? run.host.library.functions.get(name ?? "") : undefined;
+  return model?.(run, positional(value), value) ?? unknown(run, value, "its type is not understood");
+}
+
+/** Gives each option what the command line says, or else its default. Undefined if the command line is not clear. */
+function parseOptions(run: Run, calls: readonly Call[], words: readonly Word[], isClick: boolean): Fields | undefined {
+  const options = calls.map(readOption);
+  const placed = options.filter(({ flags }) => flags.length === 0);
+  const given = new Map<Option, Value>();
+  for (const pending = [...words]; pending.length > 0;) {
+    const word = pending.shift();
+    if (!word || word.spreads) return undefined;
+    const pair = word.text.startsWith("--") ? splitAssignment(word) : undefined;
+    const option = word.text.startsWith("-")
+      ? options.find(({ flags }) => flags.includes((pair?.name ?? word).text))
+      : placed.shift();
+    if (!option || option.isUnread) return undefined;
+    const text =
+      option.constant !== undefined ? undefined : option.flags.length === 0 ? word : (pair?.value ?? pending.shift());
+    if (text?.spreads) return undefined;
+    given.set(
+      option,
+      text ? convert(run, option, textOfWord(text), isClick) : scalarOf(word.at, option.constant ?? null),
+    );
+  }
+  const named = new Map<string, Field>();
+  for (const option of options) {
+    const { call, name, constant, isUnread } = option;
+    const fallback = keyword(call, "default") ?? scalarOf(call, constant === undefined ? null : !constant);
+    const isPlain = !isUnread && fallback.kind === "scalar";
+    const unset = !isPlain
+      ? unknown(run, call, "its default is not understood")
+      : typeof fallback.value === "string"
+        ? convert(run, option, fallback, isClick)
+        : fallback;
+    if (given.has(option) || !named.has(name))
+      named.set(name, { key: scalarOf(call, name), value: given.get(option) ?? unset });
+  }
+  return { named };
+}
+
+/** `parser.parse_args()`, where the launch is known and the parser is only given options and groups of them. */
+export function parseArguments(parser: Unknown): Model {
+  return (run, given, at) => {
+    const { launch } = run.host;
+    const maker = makerOf(parser);
+    if (
+      !launch ||
+      given.items.length > 0 ||
+      given.named.size > 0 ||
+      !maker ||
+      !isNamed(maker.callee, /^argparse\.ArgumentParser$/)
+    )
+      return undefined;
+    if (maker.keywords.entries.some(({ name }) => /^(parents|argument_default|\w*prefix_chars)$/.test(name)))
+      return undefined;
+    const holders = new Set([identityOf(parser)]);
+    const calls: Call[] = [];
+    for (const change of [...run.importSteps, ...run.path.steps].flatMap(({ changes }) => changes)) {
+      if (!holders.has(identityOf(change.object))) continue;
+      if (change.kind !== "call" || !/^add_(argument|\w+_group)$/.test(change.method)) return undefined;
+      if (change.method === "add_argument") calls.push(change.call);
+      else holders.add(identityOf(change.call.result));
+    }
+    const fields = parseOptions(run, calls, launch.arguments, false);
+    return fields && newInstance(run, undefined, at, fields);
+  };
+}
+
+/** What click passes to a command. */
+export function clickArguments(run: Run, decorators: readonly Call[]): Arguments | undefined {
+  const { launch } = run.host;
+  const isClick = decorators.every(
+    (call) => isNamed(call.callee, /^click\.(command|option|argument)$/) && receiverOf(call)?.origin?.kind !== "result",
+  );
+  const options = decorators.filter((call) => methodOf(call) !== "command").reverse();
+  const fields = launch && isClick ? parseOptions(run, options, launch.arguments, true) : undefined;
+  return fields && { ...fields, items: [] };
+}

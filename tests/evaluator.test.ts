@@ -1,0 +1,211 @@
+import { describe, expect, it } from "vitest";
+import { spanOf } from "../src/model/source.js";
+import { madeWord } from "../src/model/word.js";
+import { loadParser } from "../src/syntax/grammars.js";
+import { translatePython } from "../src/syntax/python/translate.js";
+import { evaluateProgram } from "../src/value/evaluate.js";
+import { alternativesOf, isNamed } from "../src/value/program.js";
+import { PYTHON_LIBRARY } from "../src/value/python/library.js";
+
+const parser = await loadParser("python");
+
+function fileOf(path, text) {
+  return { path, absolutePath: `/${path}`, projectPath: path, text, bom: false, utf8: true };
+}
+
+function show(node) {
+  if (node.kind === "unknown") return "?";
+  if (node.kind === "scalar") return JSON.stringify(node.value).replaceAll('"', "'");
+  const parts =
+    node.kind === "sequence" ? node.items.map(show) : node.entries.map(({ name, value }) => `${name}:${show(value)}`);
+  const all = [...parts, ...(node.open ? ["..."] : [])].join(",");
+  return node.kind === "sequence" ? `[${all}]` : `{${all}}`;
+}
+
+/** What each `engine.use(x)` of a program is given: "1|2" for a choice, "?" for an unknown. */
+function used(text, { modules = {}, launch = undefined } = {}) {
+  const file = fileOf("job.py", `from engine import use\n${text}\n`);
+  const files = new Map(Object.entries(modules).map(([name, code]) => [name, fileOf(`${name}.py`, `${code}\n`)]));
+  const word = (value) => madeWord(value, spanOf(file, 0));
+  const program = evaluateProgram(() => translatePython(parser, file), {
+    library: PYTHON_LIBRARY,
+    isEngine: (name) => name === "engine",
+    isWanted: (code) => /\buse\b/.test(code),
+    wantsAll: false,
+    findModule: (path) => files.get(path),
+    translate: (module) => translatePython(parser, module),
+    sets: (variable) => variable === "SET",
+    launch: launch && {
+      arguments: launch.arguments.map(word),
+      environment: new Map(Object.entries(launch.environment ?? {}).map(([name, value]) => [name, word(value)])),
+    },
+  });
+  if ("skipped" in program) return program.skipped;
+  return program.calls
+    .filter(({ callee }) => isNamed(callee, /^engine\.use$/))
+    .map(({ args, keywords }) => [...new Set(alternativesOf(args.items[0] ?? keywords).map(show))].sort().join("|"))
+    .join(" ");
+}
+
+const CASES = {
+  "values and operators": [
+    ["use(2 * 4 + 7 // 2 - 7 % 4)", "8"],
+    ["use(f'{4 / 2}g' + '%d%s' % (3, 'm') + '{}-{a}'.format(1, a=2))", "'2.0g3m1-2'"],
+    ["use(f'{3:02d} {1.25:.1f}')", "?"],
+    ["use(' a,b '.strip().split(',')[1].upper())", "'B'"],
+    ["use(max(1, min([4, 8]), len('ab')))", "4"],
+    ["a, (b, *c) = 1, (2, 3, 4)\nuse([a, b, c])", "[1,2,[3,4]]"],
+    ["a = b = 3\nuse((c := a + b) + c)", "12"],
+    ["use(1 if 3 not in [1, 2] and None is None and 1 < 2 < 3 and 1 is not None else 0)", "1"],
+    [
+      "import json, copy\nd = json.loads('{\"a\": [1]}')\ne = copy.deepcopy(d)\ne['a'].append(2)\nuse(d)\nuse(json.dumps(e))",
+      "{a:[1]} '{\\'a\\': [1, 2]}'",
+    ],
+  ],
+  "dicts and lists": [
+    ["d = {'a': 1}\ne = d\ne['a'] = 2\nuse(d)\nd.update(b=3)\ndel d['a']\nuse(e)", "{a:2} {b:3}"],
+    [
+      "d = dict({'a': 1}, b=2) | {'c': 3}\nd.setdefault('a', 9)\nd.pop('b')\nuse({**d, 'z': d.get('z', 0)})",
+      "{a:1,c:3,z:0}",
+    ],
+    ["use({k: v * 2 for k, v in zip('a b'.split(), [1, 2]) if v > 1})", "{b:4}"],
+    ["l = [1]\nm = l\nm += [2]\nl.insert(0, 0)\nuse(l[1:] * 2)", "[1,2,1,2]"],
+    ["d = {'a': 1}\nd[k] = 2\nuse(d)", "{a:?,...}"],
+    ["d = {'a': 1}\nd.popitem()\nuse(d)", "{...}"],
+    ["d = {'a': 1, 'b': 2}\nuse(d[k])", "1|2"],
+    ["a = {'n': 1}\nb = {'n': 2}\n[a, b][k]['n'] = 3\nuse(a)", "{n:1}|{n:3}"],
+  ],
+  branches: [
+    ["n = 1\nif c:\n  n = 2\nuse(n)", "1|2"],
+    ["c = f()\na = 1 if c else 2\nb = 3 if c else 4\nuse([a, b])", "[1,3]|[2,4]"],
+    ["d = {}\nif c:\n  d['a'] = 1\nuse(d)", "{a:1}|{}"],
+    ["if c:\n  use(1)\nelif d:\n  use(2)\nelse:\n  use(3)", "1 2 3"],
+    ["def f(c):\n  if c:\n    return 1\n  use(0)\n  return 2\nuse(f(g()))", "0 1|2"],
+    ["def f(c):\n  if c:\n    return 1\nuse(f(g()))", "1|null"],
+    ["n = 1\nif c:\n  n = 2\n  raise E\nuse(n)", "1"],
+    ["n = 1\ntry:\n  n = 2\n  g()\n  n = 3\nexcept E:\n  pass\nuse(n)", "1|2|3"],
+    ["try:\n  n = int('2')\nexcept E:\n  n = 1\nfinally:\n  m = 5\nuse(n + m)", "7"],
+    ["match 'b':\n  case 'a': n = 1\n  case 'b' | 'c': n = 2\n  case _: n = 3\nuse(n)", "2"],
+    ["n = 1\nmatch x:\n  case [n]: pass\nuse(n)", "?"],
+  ],
+  loops: [
+    ["n = 0\nfor i in range(4):\n  if i == 1: continue\n  if i == 3: break\n  n += i\nuse(n)", "2"],
+    ["for n in (1, 2):\n  use(n)", "1 2"],
+    ["n = 1\nfor x in xs:\n  use(n)\n  n += 1\nuse(n)", "? ?"],
+    ["n = 1\nfor x in xs:\n  m = 2\n  use(m + n)", "3"],
+    ["a = b = c = 1\nfor x in xs:\n  use(a)\n  a = b\n  b = c\n  c = 2", "1|?"],
+    ["n = 1\nwhile n < 8:\n  n *= 2\nuse(n)", "8"],
+    ["n = 1\nwhile True:\n  use(0)\n  if f(): break\nuse(n)", "0 1"],
+    ["l = [1]\nfor x in xs:\n  l.append(2)\nuse(l)", "[1,...]"],
+    ["for i in range(1000):\n  use(1)", "1"],
+    ["def f(xs):\n  for x in xs:\n    if x: return 1\n  return 2\nuse(f(g()))", "1|2"],
+  ],
+  functions: [
+    ["def f(a, b=2, *c, d=4, **e):\n  use([a, b, c, d, e])\nf(1)\nf(1, 5, 6, z=7)", "[1,2,[],4,{}] [1,5,[6],4,{z:7}]"],
+    [
+      "def make(n):\n  def get():\n    nonlocal n\n    n += 1\n    return n\n  return get\ng = make(1)\ng()\nuse(g())",
+      "3",
+    ],
+    ["n = 8\ndef small(): global n; n = 1\nsmall()\nuse(n)", "1"],
+    ["from functools import partial\npartial(use, a=1, b=2)(b=3)", "{a:1,b:3}"],
+    [
+      "import functools\ndef d(f):\n  @functools.wraps(f)\n  def w(*a, **k):\n    return f(*a, n=2, **k)\n  return w\n@d\ndef g(n=1):\n  use(n)\ng()",
+      "2",
+    ],
+    ["import lib\n@lib.wrap\ndef g(n=1):\n  use(n)\ng()", "?"],
+    ["def g():\n  yield 1\n  yield 2\nuse(list(g()))", "[1,2]"],
+    ["def f(n):\n  return f(n + 1)\nuse(f(0))", "?"],
+  ],
+  "functions that nothing calls": [
+    ["def f(n=1):\n  use(n)", "?"],
+    ["def a(n):\n  use(n)\ndef b():\n  a(2)", "2"],
+    ["N = 8\ndef a():\n  use(N)\ndef b():\n  global N\n  N = 1", "1|8"],
+    ["D = {'n': 8}\ndef a():\n  use(D)\ndef b():\n  D['n'] += 1", "{n:?}"],
+    [
+      "class A:\n  def __init__(self, m):\n    self.n = 2\n    self.m = m\n  def run(self):\n    use([self.n, self.m])",
+      "[2,?]",
+    ],
+    ["class A:\n  n = 2\n  def run(self):\n    use(self.n)\n  def grow(self):\n    self.n = 4", "2|4"],
+  ],
+  classes: [
+    [
+      "class A:\n  n = 1\n  def __init__(s, m): s.m = m\n  @property\n  def p(s): return s.n + s.m\nclass B(A):\n  n = 2\n  def __init__(s): super().__init__(5)\nuse(B().p)",
+      "7",
+    ],
+    [
+      "class A:\n  n = 1\n  @classmethod\n  def c(k): return k.n\n  @staticmethod\n  def s(x): return x\nuse(A().c() + A.s(2))",
+      "3",
+    ],
+    [
+      "from dataclasses import *\n@dataclass\nclass C:\n  a: int\n  b: int = 2\n  c: dict = field(default_factory=dict)\nuse(asdict(replace(C(1), b=3)))",
+      "{a:1,b:3,c:{}}",
+    ],
+    [
+      "from enum import Enum, IntEnum\nclass S(Enum):\n  A = 1\nclass T(IntEnum):\n  B = 2\nuse([S.A.value, S['A'].name, T.B, T.B + 1, {S.A: 5}[S(1)]])",
+      "[1,'A',2,3,5]",
+    ],
+    ["from collections import namedtuple\nP = namedtuple('P', 'a b')\nx, y = P(1, b=2)\nuse(y)", "2"],
+    ["class A: pass\na = A()\nsetattr(a, 'n', 2)\nuse(getattr(a, 'n') + getattr(a, 'm', 1))", "3"],
+  ],
+  "code that is not understood": [
+    ["import lib\nd = {'a': 1}\ne = {'a': 1}\nlib.tweak([d])\nprint(e)\nuse(d)\nuse(e)", "{...} {a:1}"],
+    ["n = 1\nm = 2\nexec('n = 5')\nuse([n, m])", "[?,2]"],
+    ["n = 1\nglobals()['n'] = 2\nuse(n)\nglobals()[k] = 3\nuse(n)", "2 ?"],
+    ["n = 1\nfrom lib import *\nm = 2\nuse([n, m])", "[?,2]"],
+    ["import lib\nn = 1\ndef f():\n  global n\n  n = 2\nlib.later(f)\nn = 3\nuse(n)", "?"],
+    ["class A: pass\na = A()\na.n = 1\nsetattr(a, k, 2)\nuse(a.n)", "?"],
+    [
+      "import contextlib\nD = {'n': 1}\n@contextlib.contextmanager\ndef big():\n  D['n'] = 8\n  yield\n  D['n'] = 1\nwith big():\n  use(D['n'])",
+      "?",
+    ],
+  ],
+  "the environment": [
+    [
+      "import os\nuse([int(os.environ.get('A', '4')), os.getenv('B') or 2, os.getenv('SET', 1), os.environ['C']])",
+      "[4,2,?,?]",
+    ],
+    ["import os\nos.environ['A'] = '3'\nuse(os.getenv('A', '4'))", "'3'"],
+    ["import os\nif os.getenv('A', '0') == '1':\n  use(1)", "1"],
+  ],
+  "tests that expect a failure": [
+    ["import pytest\nwith pytest.raises(E):\n  use(1)\nuse(2)\n@pytest.mark.xfail\ndef test():\n  use(3)", "2"],
+  ],
+};
+
+describe.each(Object.entries(CASES))("%s", (_, cases) => {
+  it.each(cases)("%j", (text, expected) => expect(used(text)).toBe(expected));
+});
+
+describe("the project's modules", () => {
+  const modules = {
+    config: "N = 2\nD = {'a': 1}\ndef grow():\n  D['a'] = 4",
+    patch: "import config\nconfig.N = 3",
+    "pkg.tasks": "from engine import use\nuse(0)\ndef go(n):\n  use(n)",
+  };
+  it.each([
+    ["from config import N, D, grow\ngrow()\nuse([N, D])", "[2,{a:4}]"],
+    ["from config import N\nimport config\nconfig.N = 5\nuse([N, config.N])", "[2,5]"],
+    ["import patch\nfrom config import N\nuse(N)", "3"],
+    ["N = 8\ntry:\n  from config import *\nexcept ImportError:\n  pass\nuse(N)", "2"],
+    ["import pkg.tasks\npkg.tasks.go(1)", "1"],
+  ])("%j", (text, expected) => expect(used(text, { modules })).toBe(expected));
+});
+
+describe("a launch", () => {
+  const argparse =
+    "import argparse\np = argparse.ArgumentParser()\np.add_argument('--n-gpus', type=int, default=1)\np.add_argument('--m', default=2)\np.add_argument('--big', action='store_true')\na = p.parse_args()\nuse([a.n_gpus, a.m, a.big])";
+  it.each([
+    ["import os, sys\nuse([os.environ['A'], os.getenv('A', 'x'), sys.argv[1]])", ["b"], "['a','a','b']"],
+    [argparse, ["--n-gpus=4", "--big"], "[4,2,true]"],
+    [argparse, ["--other"], "[?,?,?]"],
+    [
+      "import click\n@click.command()\n@click.option('--n', default=1)\n@click.option('--m', default=2)\ndef main(n, m):\n  use([n, m])\nmain()",
+      ["--n", "4"],
+      "[4,2]",
+    ],
+  ])("%j with %j", (text, given, expected) =>
+    expect(used(text, { launch: { arguments: given, environment: { A: "a" } } })).toBe(expected),
+  );
+
+  it("leaves options unknown where there is none", () => expect(used(argparse)).toBe("[?,?,?]"));
+});
