@@ -1,12 +1,8 @@
 // Decides whether a JSON or YAML file that no engine has claimed is a request file, a worker file, or another tool's.
 import type { Outcome, ReadContext } from "../carriers/reader.js";
 import { refuse } from "../carriers/unreadable.js";
-import type { Problem } from "../model/finding.js";
-import { parseJson, parseJsonTemplate } from "../syntax/json.js";
-import { parseYaml } from "../syntax/yaml/parse.js";
-import type { Node } from "../value/node.js";
 import { mayBeRequestFile, mayBeWorkerFile } from "./detect.js";
-import { type Documents, mayHoldPlaceholders, prepare } from "./prepare.js";
+import { type Parsed, prepare } from "./prepare.js";
 import type { RequestDialect } from "./request/dialect.js";
 import { LOOKALIKE } from "./topics.js";
 import { readWorkerFile } from "./worker/reader.js";
@@ -22,20 +18,8 @@ const FORMATS = [
   { kind: "worker", detect: mayBeWorkerFile, load: () => Promise.resolve(WORKER_FILE) },
 ] as const;
 
-type Parsed = Documents & { readonly fault?: Problem };
-
 type Classification =
   { readonly kind: "request" | "worker"; readonly parsed: Parsed } | { readonly skipped: string } | undefined;
-
-function parse(context: ReadContext): Parsed {
-  if (context.format !== "json") return context.parse(parseYaml);
-  const strict = context.parse(parseJson);
-  const filled = strict.fault && mayHoldPlaceholders(context.file) ? parseJsonTemplate(context.file) : strict;
-  const none = { documents: [], duplicates: [], anchored: new Set<Node>() };
-  return filled.fault
-    ? { ...none, fault: filled.fault }
-    : { ...none, documents: [filled.root], duplicates: filled.duplicates };
-}
 
 function explainDoubt(kind: string): string {
   return (
@@ -48,7 +32,7 @@ function explainDoubt(kind: string): string {
 async function classify(context: ReadContext): Promise<Classification> {
   for (const { kind, detect, load } of FORMATS) {
     if (!detect(context)) continue;
-    const { keys, isNamedSo, match, matchBroken } = await load();
+    const { keys, isNamedSo, parse, match, matchBroken } = await load();
     const written = parse(context);
     const parsed = { ...prepare(written, keys, context), fault: written.fault };
     const { offered } = context.vocabulary;

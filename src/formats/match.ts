@@ -1,6 +1,7 @@
 // One slip can take away the very shape by which a worker or request file is known. What is left is weighed here:
 // the file's name, its keys, and the names of its resources.
 import type { ReadContext } from "../carriers/reader.js";
+import type { Parsed } from "./prepare.js";
 import { namesResources } from "./worker/blocks.js";
 import type { SourceFile } from "../model/source.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../value/node.js";
@@ -212,6 +213,7 @@ export interface Recogniser {
   /** The keys at its root. */
   readonly keys: readonly string[];
   readonly isNamedSo: (file: SourceFile) => boolean;
+  readonly parse: (context: ReadContext) => Parsed;
   /** It may also give a reason of its own to skip the file. */
   readonly match: (
     documents: readonly Node[],

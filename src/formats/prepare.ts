@@ -1,5 +1,6 @@
 import { isFilledIn } from "../carriers/filled-in.js";
 import type { ReadContext } from "../carriers/reader.js";
+import type { Problem } from "../model/finding.js";
 import { type SourceFile, textOf } from "../model/source.js";
 import { holdsPlaceholder } from "../syntax/template.js";
 import { type Duplicate, type Entry, itemsOf, type Node, scalarValue, unknownAt } from "../value/node.js";
@@ -9,6 +10,10 @@ export interface Documents {
   readonly documents: readonly Node[];
   readonly duplicates: readonly Duplicate[];
   readonly anchored: ReadonlySet<Node>;
+}
+
+export interface Parsed extends Documents {
+  readonly fault?: Problem;
 }
 
 /** Under these keys the names are the user's, or an engine's. */

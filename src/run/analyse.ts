@@ -115,7 +115,7 @@ export async function analyseFiles(
   const contents = new Map(replaced);
   if (stdinPath && !contents.has(stdinPath)) contents.set(stdinPath, Buffer.from(stdin.content));
   const discovery = { cwd, config, fs, extensions: READ_FORMATS };
-  const discovered = cache.discovered ?? discover(targets, stdinPath, discovery);
+  const discovered = cache.discovered ?? (await discover(targets, stdinPath, discovery));
   const { candidates, notes, unmatched, root } = discovered;
 
   const folders = { cwd, root };
@@ -129,7 +129,7 @@ export async function analyseFiles(
   if (files.length === 0 && !options.allowEmpty && !named) throw nothingToCheck(targets, skipped);
 
   const judgeAll = async (whole: Run): Promise<Judged> => {
-    const all = discover([...targets, "."], stdinPath, discovery).candidates;
+    const all = (await discover([...targets, "."], stdinPath, discovery)).candidates;
     const wider = { ...whole, load: fileLoader(fs, whole.folders, contents) };
     return judgeClusters(byOutcome(await readFiles(all, contents, wider, onProgress, cache)).read, unmatched, wider);
   };

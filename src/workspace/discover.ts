@@ -9,7 +9,7 @@ import { quote } from "../model/wording.js";
 import type { ClusterConfig, ClusterPattern, Config } from "./config.js";
 import { type FileSystem, missingFile } from "./file-system.js";
 import { displayPath } from "./files.js";
-import { isGlob, parseGlob } from "./globs.js";
+import type { Glob } from "./globs.js";
 import { walkDirectory } from "./walk.js";
 
 /** A walk came upon it; a glob or the config's `clusters` lists it; or the user gave its very name. */
@@ -61,11 +61,24 @@ function add(found: Found, real: string, absolutePath: string, selection: Select
   found.files.set(real, { path: displayPath(cwd, absolutePath), absolutePath, selection, clusters: NO_CLUSTERS });
 }
 
+/** The glob that a target is, unless a file has that very name. */
+async function findGlob(target: string, directory: string, fs: FileSystem): Promise<Glob | undefined> {
+  if (!/[*?[{]/.test(target) || fs.kindOf(resolve(directory, target))) return undefined;
+  const { isGlob, parseGlob } = await import("./globs.js");
+  return isGlob(target) ? parseGlob(target, directory) : undefined;
+}
+
 /** Adds what one path or glob selects, and returns how many files that is. A path that is missing throws. */
-function select(target: string, directory: string, fromConfig: boolean, found: Found, discovery: Discovery): number {
+async function select(
+  target: string,
+  directory: string,
+  fromConfig: boolean,
+  found: Found,
+  discovery: Discovery,
+): Promise<number> {
   const { cwd, config, fs, extensions } = discovery;
   const literal = resolve(directory, target);
-  const glob = isGlob(target) && !fs.kindOf(literal) ? parseGlob(target, directory) : undefined;
+  const glob = await findGlob(target, directory, fs);
   if (glob && !fs.kindOf(glob.base)) return 0;
   const start = glob?.base ?? literal;
   const kind = fs.kindOf(start);
@@ -99,12 +112,13 @@ function select(target: string, directory: string, fromConfig: boolean, found: F
   return count;
 }
 
-function membersOf(cluster: ClusterConfig, discovery: Discovery, unmatched: ClusterPattern[]): Found {
+async function findMembers(cluster: ClusterConfig, discovery: Discovery, unmatched: ClusterPattern[]): Promise<Found> {
   const members: Found = { files: new Map(), skipped: new Map() };
   for (const pattern of cluster.patterns) {
     const what = `cluster ${quote(cluster.name)} lists ${quote(pattern.value)}`;
     try {
-      if (select(pattern.value, discovery.config.directory, true, members, discovery) === 0) unmatched.push(pattern);
+      if ((await select(pattern.value, discovery.config.directory, true, members, discovery)) === 0)
+        unmatched.push(pattern);
     } catch (error) {
       throw new UsageError(`${what}, which cannot be read: ${causeOf(error)}`);
     }
@@ -113,10 +127,10 @@ function membersOf(cluster: ClusterConfig, discovery: Discovery, unmatched: Clus
 }
 
 /** Brings in the rest of each cluster that the selection touches. */
-function joinClusters(found: Found, discovery: Discovery, unmatched: ClusterPattern[]): void {
+async function joinClusters(found: Found, discovery: Discovery, unmatched: ClusterPattern[]): Promise<void> {
   const selected = new Set(found.files.keys());
   for (const cluster of discovery.config.clusters) {
-    const members = membersOf(cluster, discovery, unmatched);
+    const members = await findMembers(cluster, discovery, unmatched);
     if (![...members.files.keys()].some((real) => selected.has(real))) continue;
     for (const [real, member] of members.files) {
       const known = found.files.get(real) ?? member;
@@ -128,12 +142,17 @@ function joinClusters(found: Found, discovery: Discovery, unmatched: ClusterPatt
 }
 
 /** The nearest directory that holds all the targets. */
-function rootOf(targets: readonly string[], stdinPath: string | undefined, { cwd, fs }: Discovery): string {
-  const folders = targets.map((target) => {
+async function findRoot(
+  targets: readonly string[],
+  stdinPath: string | undefined,
+  { cwd, fs }: Discovery,
+): Promise<string> {
+  const folders: string[] = [];
+  for (const target of targets) {
     const path = resolve(cwd, target);
-    if (isGlob(target) && !fs.kindOf(path)) return parseGlob(target, cwd).base;
-    return fs.kindOf(path) === "directory" ? path : dirname(path);
-  });
+    const glob = await findGlob(target, cwd, fs);
+    folders.push(glob?.base ?? (fs.kindOf(path) === "directory" ? path : dirname(path)));
+  }
   if (stdinPath !== undefined) folders.push(dirname(stdinPath));
   let [root = cwd] = folders;
   for (const folder of folders) while (/^\.\.(\/|$)/.test(displayPath(root, folder))) root = dirname(root);
@@ -150,7 +169,11 @@ export interface Discovered {
 }
 
 /** The files that a run reads, in the order of their paths. `stdinPath` is where standard input pretends to be. */
-export function discover(targets: readonly string[], stdinPath: string | undefined, discovery: Discovery): Discovered {
+export async function discover(
+  targets: readonly string[],
+  stdinPath: string | undefined,
+  discovery: Discovery,
+): Promise<Discovered> {
   const { cwd, fs } = discovery;
   const found: Found = { files: new Map(), skipped: new Map() };
   const notes: string[] = [];
@@ -158,21 +181,20 @@ export function discover(targets: readonly string[], stdinPath: string | undefin
   for (const target of targets) {
     let count;
     try {
-      count = select(target, cwd, false, found, discovery);
+      count = await select(target, cwd, false, found, discovery);
     } catch (error) {
       throw new UsageError(`cannot read ${target}: ${causeOf(error)}`);
     }
-    if (count === 0 && isGlob(target) && !fs.kindOf(resolve(cwd, target)))
-      notes.push(`${quote(target)} matches no file`);
+    if (count === 0 && (await findGlob(target, cwd, fs))) notes.push(`${quote(target)} matches no file`);
   }
   const unmatched: ClusterPattern[] = [];
-  if (discovery.config.clusters.length > 0) joinClusters(found, discovery, unmatched);
+  await joinClusters(found, discovery, unmatched);
   const candidates = [...found.files.values()].sort((a, b) => compareText(a.path, b.path));
   return {
     candidates,
     skipped: [...found.skipped.values()],
     notes,
     unmatched,
-    root: rootOf(targets, stdinPath, discovery),
+    root: await findRoot(targets, stdinPath, discovery),
   };
 }

@@ -1,6 +1,9 @@
+import type { ReadContext } from "../../carriers/reader.js";
 import { REQUEST_KEYS } from "../../generated/request-schema.js";
 import type { SourceFile } from "../../model/source.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
+import { parseJson, parseJsonTemplate } from "../../syntax/json.js";
+import { parseYaml } from "../../syntax/yaml/parse.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import { hasForeignResources, isAmounts, isKnownKey, isLeaf, isTypicalName, mayBeNumber } from "../evidence.js";
 import { isNamedLikeJobs, isNamedLikeRequests, isNamedLikeWorkers } from "../detect.js";
@@ -14,6 +17,7 @@ import {
   strongest,
   type MatchContext,
 } from "../match.js";
+import { mayHoldPlaceholders, type Parsed } from "../prepare.js";
 import { poolList } from "../worker/recognise.js";
 
 const ALSO_IN_BARE_MAPS = ["cpu", "memory", "description", "pool", "selector"];
@@ -173,9 +177,20 @@ function isPoolsInJson(root: Node, { named }: MatchContext, walked: boolean): bo
   return walked && !named && hasAmounts(root) && (POOL_PLACE.test(root.file.path) || !!entryAt(root, "nthreads"));
 }
 
+function parse(context: ReadContext): Parsed {
+  if (context.format !== "json") return context.parse(parseYaml);
+  const strict = context.parse(parseJson);
+  const filled = strict.fault && mayHoldPlaceholders(context.file) ? parseJsonTemplate(context.file) : strict;
+  const none = { documents: [], duplicates: [], anchored: new Set<Node>() };
+  return filled.fault
+    ? { ...none, fault: filled.fault }
+    : { ...none, documents: [filled.root], duplicates: filled.duplicates };
+}
+
 export const REQUEST_FILE: Recogniser = {
   keys: [...REQUEST_KEYS, "requests"],
   isNamedSo: isNamedLikeJobs,
+  parse,
   match(documents, matching, { format, walked }) {
     const isJson = format === "json";
     if (isJson && documents.some((root) => isPoolsInJson(root, matching, walked))) return { skipped: JSON_WORKERS };

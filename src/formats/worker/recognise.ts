@@ -13,7 +13,7 @@ import {
   stringAt,
 } from "../../value/node.js";
 import { isTemplate } from "../../syntax/template.js";
-import { marginKeys } from "../../syntax/yaml/parse.js";
+import { marginKeys, parseYaml } from "../../syntax/yaml/parse.js";
 import { FOREIGN_KEY, hasForeignResources, isAmounts, isKnownKey, isLeaf, isTypicalName } from "../evidence.js";
 import { isNamedLikeWorkers, isOtherToolsName } from "../detect.js";
 import {
@@ -193,6 +193,7 @@ function isBrokenWorkerFile(file: SourceFile): boolean {
 export const WORKER_FILE: Recogniser = {
   keys: [...POOL_KEYS, "workers"],
   isNamedSo: isNamedLikeWorkers,
+  parse: (context) => context.parse(parseYaml),
   match(documents, matching, { file, walked, workerLayout }) {
     if (documents.length === 0)
       return whyNative(file, workerLayout) && (!walked || daskDirectory(file)) ? "ours" : undefined;
