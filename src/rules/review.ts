@@ -1,27 +1,10 @@
 import type { ReviewContext } from "../carriers/plugin.js";
 import type { Assessment } from "../model/assessment.js";
 import { append } from "../model/lists.js";
-import { lacksVerdict, needsOn } from "../model/request.js";
+import { lacksVerdict } from "../model/request.js";
 import { type Layering, type SourceFile, wholeOf } from "../model/source.js";
 import { overflowFinder } from "../placement/overlap.js";
-import { ASSESSMENT, OVERFLOW, UNIT_COMPARISON, UNJUDGED_REQUEST } from "./topics.js";
-
-/** Pairs each pool, once, with the first request that is compared with its units. */
-function recordUnits(cluster: ReviewContext): void {
-  const waiting = new Set(cluster.pools.filter((pool) => pool.freeNames));
-  const seen = new Set<unknown>();
-  for (const { request, served } of cluster.assessments) {
-    const [task] = request.tasks;
-    if (!task || task.threaded || request.settled || seen.has(served) || waiting.size === 0) continue;
-    seen.add(served);
-    for (const pool of served) {
-      if (!waiting.delete(pool)) continue;
-      for (const need of needsOn(task, pool)) {
-        if (need.kind === "cpu" || need.kind === "memory") cluster.record(UNIT_COMPARISON, { pool, need });
-      }
-    }
-  }
-}
+import { ASSESSMENT, CLUSTER, OVERFLOW, UNJUDGED_REQUEST } from "./topics.js";
 
 /** Records each file whose requests do not fit at once, or else a cluster's that must and do not. */
 async function recordOverflows(cluster: ReviewContext): Promise<void> {
@@ -42,7 +25,7 @@ async function recordOverflows(cluster: ReviewContext): Promise<void> {
 
 export function review(cluster: ReviewContext): Promise<void> {
   for (const assessment of cluster.assessments) cluster.record(ASSESSMENT, assessment);
-  recordUnits(cluster);
+  cluster.record(CLUSTER, cluster);
   return recordOverflows(cluster);
 }
 

@@ -1,6 +1,6 @@
 import type { Assessment } from "../model/assessment.js";
-import type { Pool } from "../model/pool.js";
-import type { HostNeed, Request, Verdict } from "../model/request.js";
+import type { Gap, Pool } from "../model/pool.js";
+import type { Verdict } from "../model/request.js";
 import type { Located, SourceFile, Span } from "../model/source.js";
 import type { Suppression } from "../model/suppression.js";
 import type { Topic } from "../model/topic.js";
@@ -22,13 +22,29 @@ export const ASSESSMENT: Topic<Assessment> = { name: "assessment" };
 /** Requests of one file that are proved not to fit at once. */
 export const OVERFLOW: Topic<Overflow> = { name: "overflow" };
 
-/** A worker file's pool, and the first need for CPU or memory that is compared with it. */
-export interface UnitComparison {
-  readonly pool: Pool;
-  readonly need: HostNeed;
+/** A cluster whose requests have their verdicts. */
+export interface JudgedCluster {
+  readonly name?: string;
+  readonly pools: readonly Pool[];
+  readonly gaps: readonly Gap[];
+  readonly assessments: readonly Assessment[];
 }
 
-export const UNIT_COMPARISON: Topic<UnitComparison> = { name: "unit comparison" };
+export const CLUSTER: Topic<JudgedCluster> = { name: "cluster" };
+
+/** All the clusters of a run. */
+export interface Project {
+  readonly clusters: readonly JudgedCluster[];
+  /** The globs and directories of the config's clusters that match no file. */
+  readonly unmatched: readonly (Located<string> & {
+    readonly cluster: string;
+    readonly side: "workers" | "requests";
+  })[];
+  /** The pools and requests whose authors chose their names. */
+  readonly named: readonly Pick<Pool, "name" | "at">[];
+}
+
+export const PROJECT: Topic<Project> = { name: "project" };
 
 /** A skipped file that holds resource settings, or a request with no verdict. */
 export interface Unverified {
@@ -40,44 +56,3 @@ export interface Unverified {
 
 export const UNJUDGED_REQUEST: Topic<Unverified> = { name: "unjudged request" };
 export const UNREAD_FILE: Topic<Unverified> = { name: "unread file", shared: true };
-
-/** A glob or directory of a cluster's that matches no file. */
-export interface EmptyGlob {
-  readonly cluster: string;
-  readonly pattern: Located<string>;
-  /** It is among the workers of a cluster that has requests and no pool. */
-  readonly strands: boolean;
-}
-
-export const EMPTY_GLOB: Topic<EmptyGlob> = { name: "empty glob" };
-
-/** One of several names in a request's `pool` that no pool has, with the pools that there are. */
-export interface UnknownPool {
-  readonly request: Request;
-  readonly name: Located<string>;
-  readonly pools: readonly Pool[];
-}
-
-export const UNKNOWN_POOL: Topic<UnknownPool> = { name: "unknown pool" };
-
-/** A pool or a request that has the name of an earlier one. */
-export interface Namesake {
-  readonly kind: "pool" | "request";
-  readonly name: string;
-  readonly at: Span;
-  readonly first: Span;
-}
-
-export const NAMESAKE: Topic<Namesake> = { name: "namesake" };
-
-/** A pool's resource that nothing asks for, and the name that it is one slip from, which another pool offers. */
-export interface StrayName {
-  readonly pool: Pool;
-  readonly name: string;
-  readonly other: Pool;
-  readonly meant: string;
-  /** A request, the name's own meaning or the number of pools shows that the slip is in this one of the two. */
-  readonly isSure: boolean;
-}
-
-export const STRAY_NAME: Topic<StrayName> = { name: "stray name" };

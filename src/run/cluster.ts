@@ -7,7 +7,7 @@ import { append, memoized } from "../model/lists.js";
 import { idOf } from "../model/pool.js";
 import { homeOf, type Layering, type Span } from "../model/source.js";
 import type { Fact } from "../model/topic.js";
-import { recordNamesakes, recordStrayNames, recordUnknownPools, recordUnmatched } from "../rules/names.js";
+import { PROJECT } from "../rules/topics.js";
 import { inferClusters, type ScopedCluster, statedCluster } from "../scope/clusters.js";
 import { BASE, environmentId } from "../model/environment.js";
 import { type FileScope, type InScope, layeredScope, scopeFinder } from "../scope/file-scope.js";
@@ -211,10 +211,9 @@ export async function judgeClusters(
   for (const [name, files] of stated) parts.push(await judgeStated(name, files, run));
   const clusters = parts.flatMap((part) => part.clusters);
   const step = new Recording(run);
-  recordUnmatched(clusters, unmatched, step);
-  recordUnknownPools(clusters, step);
-  recordNamesakes(clusters, () => indexFacts(read)(NAMED).map(idOf), step);
-  recordStrayNames(clusters, step);
+  const hasNamesToCompare = clusters.some(({ pools, assessments }) => pools.length > 1 || assessments.length > 0);
+  if (hasNamesToCompare || unmatched.length > 0)
+    step.record(PROJECT, { clusters, unmatched, named: indexFacts(read)(NAMED) });
   return {
     clusters,
     requests: parts.flatMap(({ requests }) => requests),

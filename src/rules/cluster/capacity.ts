@@ -1,9 +1,11 @@
 import type { Rule } from "../../model/finding.js";
+import type { Pool } from "../../model/pool.js";
+import { type HostNeed, needsOn } from "../../model/request.js";
 import { formatSeconds } from "../../model/simulation.js";
 import { formatNumber, plural, quote } from "../../model/wording.js";
 import type { Overflow } from "../../placement/overlap.js";
 import { unitSlip } from "../explain/missing.js";
-import { OVERFLOW, UNIT_COMPARISON, type UnitComparison } from "../topics.js";
+import { CLUSTER, type JudgedCluster, OVERFLOW } from "../topics.js";
 
 export const overCapacity: Rule<Overflow> = {
   id: "over-capacity",
@@ -43,9 +45,22 @@ export const overCapacity: Rule<Overflow> = {
   },
 };
 
-export const suspiciousUnits: Rule<UnitComparison> = {
+/** Pairs each worker file's pool with the needs for CPU and memory of the first request that is compared with it. */
+function* unitComparisons({ pools, assessments }: JudgedCluster): Generator<{ pool: Pool; need: HostNeed }> {
+  const waiting = new Set(pools.filter((pool) => pool.freeNames));
+  const seen = new Set<readonly Pool[]>();
+  for (const { request, served } of assessments) {
+    const [task] = request.tasks;
+    if (!task || task.threaded || request.settled || seen.has(served) || waiting.size === 0) continue;
+    seen.add(served);
+    for (const pool of served.filter((one) => waiting.delete(one)))
+      for (const need of needsOn(task, pool)) if (need.kind === "cpu" || need.kind === "memory") yield { pool, need };
+  }
+}
+
+export const suspiciousUnits: Rule<JudgedCluster> = {
   id: "suspicious-units",
-  on: UNIT_COMPARISON,
+  on: CLUSTER,
   severity: "warning",
   crossFile: true,
   summary: "A pool's cpu or memory that was plainly meant as cores or GB",
@@ -53,14 +68,16 @@ export const suspiciousUnits: Rule<UnitComparison> = {
     "Spark and openYuanrong requests take a pool's cpu in millicores and its memory in MB, as openYuanrong's own " +
     "settings do. Use cpu_cores and memory_gb for the larger units. Dask only matches names, so there is no " +
     "warning until a request of another engine meets the pool.",
-  *check({ pool, need }) {
-    const slip = unitSlip(pool, need.kind);
-    if (!slip) return;
-    yield {
-      at: slip.supply.at,
-      message: `${quote(slip.supply.name)} of pool ${quote(pool.name)} is read as ${slip.read}`,
-      related: [{ at: need.at, message: "this request is compared with it" }],
-      help: slip.help,
-    };
+  *check(cluster) {
+    for (const { pool, need } of unitComparisons(cluster)) {
+      const slip = unitSlip(pool, need.kind);
+      if (!slip) continue;
+      yield {
+        at: slip.supply.at,
+        message: `${quote(slip.supply.name)} of pool ${quote(pool.name)} is read as ${slip.read}`,
+        related: [{ at: need.at, message: "this request is compared with it" }],
+        help: slip.help,
+      };
+    }
   },
 };

@@ -1,5 +1,5 @@
 import type { AnyRule } from "../../model/finding.js";
-import { clusterGlob, misspeltResource, unknownPool } from "./names.js";
+import { clusterGlob, duplicateName, misspeltResource, unknownPool } from "./names.js";
 import { distantPool, partlyPlaceable, reservedMargin, unplaceable } from "./unplaceable.js";
 import { overCapacity, suspiciousUnits } from "./capacity.js";
 
@@ -10,6 +10,7 @@ export const RULES: readonly AnyRule[] = [
   distantPool,
   partlyPlaceable,
   unknownPool,
+  duplicateName,
   misspeltResource,
   clusterGlob,
   overCapacity,

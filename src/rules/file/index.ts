@@ -1,7 +1,6 @@
 import type { AnyRule } from "../../model/finding.js";
 import { brokenContinuation, duplicateKey, syntax } from "./syntax.js";
-import { duplicateName, underscoreNames } from "./names.js";
-import { numericValues, surprisingNumber, wholeDevices } from "./numeric-values.js";
+import { numericValues, surprisingNumber, underscoreNames, wholeDevices } from "./resources.js";
 import { unrecognizedFile, unusedSuppression, unverified } from "./unverified.js";
 
 export const RULES: readonly AnyRule[] = [
@@ -9,7 +8,6 @@ export const RULES: readonly AnyRule[] = [
   brokenContinuation,
   unrecognizedFile,
   duplicateKey,
-  duplicateName,
   numericValues,
   surprisingNumber,
   underscoreNames,

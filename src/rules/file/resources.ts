@@ -1,6 +1,14 @@
 import { convert, numberWithUnit, unitName, unitOf, usableAmount, writeNumber } from "../../formats/amounts.js";
 import { isNumberLike } from "../../formats/evidence.js";
-import { AMOUNT, type AmountEntry, FRACTIONAL_OFFER, NUMBER } from "../../formats/topics.js";
+import { SEPARATOR } from "../../formats/names.js";
+import {
+  AMOUNT,
+  type AmountEntry,
+  FRACTIONAL_OFFER,
+  NUMBER,
+  SEPARATED_NAME,
+  type SeparatedName,
+} from "../../formats/topics.js";
 import { type Problem, replaceWith, type Rule } from "../../model/finding.js";
 import { textOf } from "../../model/source.js";
 import { clip, formatNumber, quote } from "../../model/wording.js";
@@ -151,6 +159,30 @@ export const wholeDevices: Rule<Entry> = {
       at: value,
       message: `${quote(name)} counts whole devices, but it is ${count}`,
       help: "write the number of cards here, and a fraction in the requests that share one",
+    };
+  },
+};
+
+export const underscoreNames: Rule<SeparatedName> = {
+  id: "underscore-names",
+  on: SEPARATED_NAME,
+  severity: "error",
+  fixable: "unsafe",
+  summary: "A hyphen or a space in a resource name",
+  explanation:
+    "The worker-file format joins words with underscores. Dask 2026.8.0 accepts hyphens, so in native layout and " +
+    "in an engine's own files this is a warning; but its scheduler tells memory-gb from memory_gb while its config " +
+    "loader folds them into one, so an override can rename the resource. Triplets are exempt. The fix renames the " +
+    "resource in every worker and request of the run.",
+  *check({ name, at, forbidden }) {
+    if (!SEPARATOR.test(name)) return;
+    const to = name.trim().replace(/[-\s]+/g, "_");
+    yield {
+      at,
+      severity: forbidden ? "error" : "warning",
+      message: `the resource name ${quote(name)} holds a ${name.includes("-") ? "hyphen" : "space"}`,
+      help: `write ${quote(to)}, on the workers and in the requests`,
+      rename: { from: name, to },
     };
   },
 };
