@@ -204,20 +204,17 @@ describe("openYuanrong", () => {
     [`#define CPU 5000\n${cpp}opt.cpu = CPU;`, STRANDED],
     [`namespace { constexpr int CPU = 5000; }\nvoid f() { ${cpp}opt.cpu = CPU; }`, STRANDED],
     [`${cpp}opt.cpu = 9000; f(opt); opt.cpu = 1000; f(opt);`, ["infeasible", "feasible", "unplaceable"]],
-    [`${cpp}opt.cpu = 1000; auto copy = opt; copy.cpu = 9000; f(copy);`, ["feasible", ...STRANDED]],
+    [`${cpp}opt.cpu = 1000; auto copy = opt; copy.cpu = 9000; f(copy); f(opt);`, ["feasible", ...STRANDED]],
     [
       `${cpp}opt.cpu = 1000;\n#if 0\nopt.cpu = 9000;\n#endif\n// opt.cpu = 9000;\nputs(R"x(; opt.cpu = 9000;)x");`,
       FITS,
     ],
     [
       `${cpp}#ifdef A\nopt.customResources["NPU/.+/count"] = 1;\n#else\nopt.customResources["NPU/.+/HBM"] = 1;\n#endif`,
-      ["unknown", "unknown"],
+      ["unknown", "triplet-incomplete"],
     ],
     [`${cpp}opt.cpu = 2000; opt.cpuLimit = 1000;`, ["invalid", "yuanrong-limit"]],
-    [
-      `void size(YR::InvokeOptions &o) { o.cpu = n; }\nvoid f() { ${cpp}opt.cpuLimit = 400; size(opt); }`,
-      ["unknown", "unknown"],
-    ],
+    [`void size(YR::InvokeOptions &o) { o.cpu = n; }\nvoid f() { ${cpp}opt.cpuLimit = 400; size(opt); }`, ["unknown"]],
     ['opt.customResources["ssd"] = 6;', STRANDED],
     [`${cpp}opt.AddAffinity(YR::ResourceRequiredAffinity(YR::LabelInOperator("zone", {"a"})));`, STRANDED],
     [`${cpp}opt.retryTimes = 1; other.cpu = 9000;`, []],
@@ -230,7 +227,7 @@ describe("openYuanrong", () => {
   test.each([
     ['InvokeOptions o = new InvokeOptions.Builder().addCustomResource("ssd", 1.0f).cpu(1000).build();', FITS],
     [`${map}InvokeOptions.builder().customResources(m).build();`, STRANDED],
-    [`${map}m.remove("ssd");\nInvokeOptions.builder().customResources(m).build();`, ["unknown"]],
+    [`${map}m.remove("ssd");\nInvokeOptions.builder().customResources(m).build();`, FITS],
     [`${map}if (a) m.put("ssd", 1f);\nInvokeOptions.builder().customResources(m).build();`, ["unknown"]],
     ['InvokeOptions.builder().customResources(Map.of("NPU/^910.*/count", 1f));', ["invalid", "triplet-regex"]],
     ['new InvokeOptions().setCustomResources(new HashMap<>() {{ put("ssd", 6f); }});', STRANDED],

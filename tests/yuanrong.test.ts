@@ -202,10 +202,23 @@ describe("Python", () => {
       `${options}opt.cpu = 9000\nf.options(opt)\nopt.cpu = 1000\nf.options(opt)`,
       ["infeasible", "feasible", "unplaceable"],
     ],
-    [`${options}if a:\n  opt.cpu = 1000\nelse:\n  opt.cpu = 9000\nf(opt)`, ["feasible", "infeasible", "unplaceable"]],
+    [`${options}if a:\n  opt.cpu = 1000\nelse:\n  opt.cpu = 9000\nf(opt)`, ["unknown"]],
+    [`${options}if a:\n  opt.cpu = 8000\nelse:\n  opt.cpu = 9000\nf(opt)`, ["infeasible", "unplaceable"]],
+    [`${options}opt.cpu = 9000\nif a:\n  opt.cpu = 1000\nf(opt)`, ["unknown"]],
+    ["yr.InvokeOptions(cpu=1000 if a else 2000)", ["feasible"]],
+    [`${options}opt.cpu = 9000\ntune(opt)\nf.options(opt)`, ["unknown"]],
+    ["def make(n):\n  return yr.InvokeOptions(cpu=n)\nf.options(make(9000))", ["infeasible", "unplaceable"]],
+    [
+      `${options}asked = {}\nopt.custom_resources = asked\nasked["ssd"] = 6\nf.options(opt)`,
+      ["infeasible", "unplaceable"],
+    ],
+    [
+      `${options}if n > 0:\n  opt.custom_resources["NPU/.+/count"] = 1\nif n < 0:\n  opt.custom_resources["NPU/.+/HBM"] = 1`,
+      ["unknown"],
+    ],
     [
       `${options}if a:\n  opt.custom_resources["NPU/.+/count"] = 1\nelse:\n  opt.custom_resources["NPU/.+/HBM"] = 1`,
-      ["unknown", "unknown"],
+      ["unknown", "triplet-incomplete"],
     ],
     [
       `${options}opt.custom_resources = {"NPU/^A/count": 1}\nf(opt)\nopt.cpu = 1000`,

@@ -1,6 +1,7 @@
 import { parseCompiled } from "../syntax/compiled/parse.js";
 import type { Language } from "../syntax/compiled/program.js";
-import type { Carried } from "./input.js";
+import { evaluateSource } from "../syntax/languages/index.js";
+import type { Carried, InputKind } from "./input.js";
 import type { ReadContext } from "./reader.js";
 
 const JVM_LANGUAGES: Readonly<Record<string, Language>> = {
@@ -11,7 +12,14 @@ const JVM_LANGUAGES: Readonly<Record<string, Language>> = {
   java: "java",
 };
 
-export async function extract({ file, format }: ReadContext): Promise<Carried[]> {
-  const parsed = await parseCompiled(file, JVM_LANGUAGES[format] ?? "cpp");
-  return ["skipped" in parsed ? { kind: "compiled", unreadable: parsed } : { kind: "compiled", input: parsed }];
+export async function extract({ file, format }: ReadContext, kinds: readonly InputKind[]): Promise<Carried[]> {
+  const language = JVM_LANGUAGES[format] ?? "cpp";
+  const carried: Carried[] = [];
+  if (kinds.includes("compiled")) {
+    const parsed = await parseCompiled(file, language);
+    carried.push("skipped" in parsed ? { kind: "compiled", unreadable: parsed } : { kind: "compiled", input: parsed });
+  }
+  if (!kinds.includes("code")) return carried;
+  const program = await evaluateSource(file, language);
+  return [...carried, "skipped" in program ? { kind: "code", unreadable: program } : { kind: "code", input: program }];
 }

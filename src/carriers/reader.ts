@@ -82,6 +82,8 @@ export interface InputReader<Kind extends InputKind> extends Detecting {
   readonly words?: RegExp;
   /** Matches in further lines that it looks at, but only in a function, or a top level, that has one of its `words`. */
   readonly nearby?: RegExp;
+  /** For a program: it also reads Scala, Kotlin, Java or C++, and not only Python. */
+  readonly beyondPython?: true;
   readonly load: () => Promise<{
     readonly read: (input: Inputs[Kind], context: ReadContext) => Outcome | Promise<Outcome>;
     /** By default, what cannot be followed is skipped, and what does not parse is left to others. */
@@ -113,6 +115,8 @@ export interface Carrier {
   readonly names?: RegExp;
   /** What it leads to. It runs only if a reader of one of these detects something of its own in the source. */
   readonly yields: readonly InputKind[];
+  /** Whether a reader of what it yields gets that from this carrier. By default they all do. */
+  readonly serves?: (reader: Reader) => boolean;
   /** A cheap look at the text, where the format alone does not say that the source is this carrier's. */
   readonly detect?: (source: Source) => boolean;
   /** If a source fails this look, the readers of scripts are not asked about it. */

@@ -30,7 +30,9 @@ const NO_READERS: MatchingReaders = { routes: [], documents: [] };
 
 const ROUTES = [...PYTHON_CARRIERS, ...CARRIERS.filter(({ yields }) => !yields.includes("program"))].map((carrier) => ({
   carrier,
-  readers: READERS.filter(({ input }) => input !== "document" && carrier.yields.includes(input)),
+  readers: READERS.filter(
+    (one) => one.input !== "document" && carrier.yields.includes(one.input) && carrier.serves?.(one) !== false,
+  ),
 }));
 
 const byFormat = new Map<string, { routes: Route[]; documents: DocumentReader[] }>();

@@ -118,8 +118,6 @@ export interface Code {
   readonly faults?: readonly Span[];
   /** Outside Python: the classes and objects that are inside no other, each named with its package. */
   readonly classes?: readonly NamedClass[];
-  /** The functions that expect a failure, where the translator has left their bodies out. */
-  readonly failing?: readonly Span[];
 }
 
 export interface NamedClass extends Span {

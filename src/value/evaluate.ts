@@ -43,7 +43,7 @@ function runProgram(code: Code, host: Host): Program {
   };
   startModule(run, code, "__main__");
   runUncalled(run);
-  return finishProgram(run);
+  return finishProgram(run, code.classes ?? []);
 }
 
 /** Translating can run out of stack as running can, so it is done in here. */

@@ -2,7 +2,7 @@
 // and with the values of that moment. Readers see no names, functions or statements.
 import type { SourceFile, Span } from "../model/source.js";
 import { unknownWord, type Word, wordAt } from "../model/word.js";
-import type { Language } from "./code.js";
+import type { Language, NamedClass } from "./code.js";
 import { type Call, type Condition, entryAt, type Node, type Origin, type Scalar, type Unknown } from "./node.js";
 
 /** Something that a program does to an outside object, or to a member of it. */
@@ -25,6 +25,8 @@ export type Change = { readonly conditions: readonly Condition[] } & (
 export interface Program {
   readonly file: SourceFile;
   readonly language: Language;
+  /** As in its `Code`. */
+  readonly classes: readonly NamedClass[];
   /** The dotted names of all that it imports, also through modules of its project. Relative ones start with a dot. */
   readonly imports: readonly string[];
   /**

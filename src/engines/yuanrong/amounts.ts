@@ -55,9 +55,9 @@ export interface Limit {
   readonly askedAt: Span | undefined;
 }
 
-function numberIn({ unknown, value }: ResourceEntry): number | undefined {
+function numberIn({ value }: ResourceEntry): number | undefined {
   const amount = scalarValue(value);
-  return !unknown && typeof amount === "number" ? amount : undefined;
+  return typeof amount === "number" ? amount : undefined;
 }
 
 export function readLimit(kind: Limit["kind"], entry?: ResourceEntry, capped?: ResourceEntry): Limit | undefined {

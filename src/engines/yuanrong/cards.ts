@@ -4,7 +4,14 @@ import type { CardNeed, CardUse } from "../../model/request.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
 import { quote } from "../../model/wording.js";
 import { scalarValue } from "../../value/node.js";
-import { combine, type EntryNeeds, type ResourceEntry, unknownAmount, unusableAmount } from "./amounts.js";
+import {
+  combine,
+  type DemandForm,
+  type EntryNeeds,
+  type ResourceEntry,
+  unknownAmount,
+  unusableAmount,
+} from "./amounts.js";
 import {
   amountFault,
   parseCardKey,
@@ -26,7 +33,7 @@ function readChipPattern(name: string): ChipPattern | undefined {
 }
 
 function readCardAmount(entry: ResourceEntry, context: Recorder): number | undefined {
-  if (entry.unknown) return undefined;
+  if (entry.value.kind === "unknown") return undefined;
   const written = scalarValue(entry.value);
   // A negative amount is triplet-amount's finding, and not also numeric-values'.
   const isNegative = typeof written === "number" && Number.isFinite(written) && written < 0;
@@ -41,7 +48,7 @@ function usableCardAmount({ entry, amount }: RequestedTriplet): number | undefin
 function checkTriplet(triplet: RequestedTriplet): EntryNeeds {
   const { entry, key, pattern } = triplet;
   const isUsable = usableCardAmount(triplet) !== undefined;
-  const own = entry.unknown ? unknownAmount(entry) : isUsable ? { needs: [] } : unusableAmount(entry);
+  const own = entry.value.kind === "unknown" ? unknownAmount(entry) : isUsable ? { needs: [] } : unusableAmount(entry);
   if (!key || !pattern) return { ...own, unusable: `${quote(entry.name)} is not a well-formed triplet` };
   const { chip, text } = pattern;
   if (chip.kind !== "compiled" || chip.neverMatches) {
@@ -69,7 +76,7 @@ function cardNeeds(triplets: readonly RequestedTriplet[]): CardNeed[] {
 export function readCards(
   entries: readonly ResourceEntry[],
   partial: boolean,
-  inBundle: boolean,
+  { form, mayNotOccur }: { readonly form: DemandForm; readonly mayNotOccur?: boolean },
   context: Recorder,
 ): EntryNeeds {
   if (entries.length === 0) return { needs: [] };
@@ -81,7 +88,8 @@ export function readCards(
   }));
   const keys = triplets.flatMap(({ key }) => key ?? []);
   const allKnown = !partial && keys.length === entries.length;
-  context.record(CARDS, { triplets, keys, allKnown, inBundle });
+  const inBundle = form === "bundle";
+  context.record(CARDS, { triplets, keys: mayNotOccur ? [] : keys, allKnown, inBundle });
   const needs = cardNeeds(triplets);
   for (const need of needs) if (need.chip.matchesAll) context.record(MATCH_ALL, need);
   const refused = slicesBesideCount(keys).length > 0 || (allKnown && missingSliceTypes(keys).length > 0);

@@ -11,17 +11,7 @@ import { parseToml } from "../../syntax/toml.js";
 import { ENGINE } from "./detect.js";
 import { type NodeSpec, makePool } from "./node/pool.js";
 import { readNodeAmount, keyOf, type NodeSetting, type SettingName, settingsIn } from "./node/settings.js";
-import {
-  BROAD_NEED,
-  type BroadNeed,
-  CONFIGS,
-  LAUNCHES,
-  LIMITED_SIZE,
-  NODE,
-  NODE_LIMITS,
-  type NodeLayer,
-  SIZE,
-} from "./topics.js";
+import { BROAD_NEED, type BroadNeed, CONFIGS, LAUNCHES, LIMITED_SIZE, NODE, type NodeLayer, SIZE } from "./topics.js";
 
 /** Records what a node hands out of the batch job that it may run in. */
 function recordNodeUsage({ at, settings }: NodeSpec, command: Usage["command"], recorder: Recorder): void {
@@ -58,15 +48,14 @@ export async function linkNodes(cluster: ResolveContext): Promise<void> {
     recordNodeUsage(node, launch.command, cluster);
   }
   for (const node of [...[...unnamed].map((config) => joinLayers(config)), ...launched]) {
-    cluster.record(NODE, node.settings);
     const pool = makePool(node);
     cluster.record(POOL, pool);
-    cluster.record(NODE_LIMITS, { pool: idOf(pool), settings: node.settings });
+    cluster.record(NODE, { pool: idOf(pool), settings: node.settings });
   }
 }
 
 export function limitSizes(context: ResolveContext): void {
-  const byPool = new Map(context.facts(NODE_LIMITS).map(({ pool, settings }) => [pool, settings]));
+  const byPool = new Map(context.facts(NODE).map(({ pool, settings }) => [pool, settings]));
   for (const size of context.facts(SIZE)) {
     const { pools, gaps } = byPool.size > 0 ? context.near(size.at, ENGINE) : { pools: [], gaps: [] };
     const nodes = pools.flatMap((pool) => byPool.get(idOf(pool)) ?? []);

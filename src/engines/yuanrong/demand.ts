@@ -16,16 +16,9 @@ import {
 } from "./amounts.js";
 import { namesCards } from "./card-key.js";
 import { readCards } from "./cards.js";
-import { EMPTY_DISK, RESOURCE, SIZE } from "./topics.js";
+import { RESOURCE, SIZE } from "./topics.js";
 
 type CpuOrMemory = "cpu" | "memory";
-
-/** A map of resources, in any file format. */
-export interface ResourceMap extends Mapping {
-  readonly entries: readonly ResourceEntry[];
-  /** It may have other keys, which cannot be read statically. */
-  readonly partial?: boolean;
-}
 
 /** What one function instance or one bundle asks for, as it is written. */
 export interface Demand {
@@ -33,7 +26,9 @@ export interface Demand {
   readonly at: Span;
   readonly cpu?: ResourceEntry;
   readonly memory?: ResourceEntry;
-  readonly custom: readonly ResourceMap[];
+  readonly custom: readonly Mapping[];
+  /** Its keys may never stand together, so no finding is made of their combination. */
+  readonly mayNotOccur?: boolean;
 }
 
 export type TaskNeeds = EntryNeeds & { readonly at: Span };
@@ -41,7 +36,7 @@ export type TaskNeeds = EntryNeeds & { readonly at: Span };
 const HOST_NAMES = { cpu: ["cpu", "CPU"], memory: ["memory", "Memory"] } as const;
 
 /** Takes the CPU and the memory out of a map that holds them beside the custom resources. */
-export function splitHost(map: ResourceMap, form: DemandForm): Demand {
+export function splitHost(map: Mapping, form: DemandForm): Demand {
   // In a bundle, the names in lower case are custom resources.
   const find = (kind: CpuOrMemory): ResourceEntry | undefined =>
     HOST_NAMES[kind]
@@ -62,9 +57,9 @@ function readHost(kind: CpuOrMemory, demand: Demand, hasCards: boolean, context:
   };
   if (!entry) return { needs: [byDefault] };
   const unit = kind === "cpu" ? "millicores" : "MB";
-  const amount = entry.unknown ? undefined : readAmount({ ...entry, unit }, "request", context);
+  const amount = entry.value.kind === "unknown" ? undefined : readAmount({ ...entry, unit }, "request", context);
   context.record(RESOURCE, { entry, kind, form, amount });
-  if (entry.unknown) return unknownAmount(entry);
+  if (entry.value.kind === "unknown") return unknownAmount(entry);
   if (amount === undefined) return unusableAmount(entry);
   // A services.yaml writes 0 to leave the amount to each call.
   const hasRange = !hasCards && !entry.skipsRange && (form === "options" || (form === "service" && amount > 0));
@@ -74,7 +69,7 @@ function readHost(kind: CpuOrMemory, demand: Demand, hasCards: boolean, context:
 
 function readPlain(
   entry: ResourceEntry,
-  map: ResourceMap,
+  map: Mapping,
   form: DemandForm,
   hasCards: boolean,
   context: ReadContext,
@@ -82,12 +77,11 @@ function readPlain(
   const { name, key } = entry;
   recordName(entry, map, "request", context);
   const isIgnored = name === "CPU" || name === "Memory";
-  const amount = entry.unknown ? undefined : readAmount(entry, "request", context);
-  context.record(RESOURCE, { entry, kind: "custom", form, amount });
-  if (entry.unknown) return isIgnored || name === "disk" ? { needs: [] } : unknownAmount(entry);
+  const amount = entry.value.kind === "unknown" ? undefined : readAmount(entry, "request", context);
   // `CheckSchedRequestValid` looks at the disk only in a function's options that ask for no cards.
   const isEmptyDisk = name === "disk" && amount === 0 && form === "options" && !hasCards;
-  if (isEmptyDisk) context.record(EMPTY_DISK, valueSpan(entry));
+  context.record(RESOURCE, { entry, kind: "custom", form, amount, isEmptyDisk });
+  if (entry.value.kind === "unknown") return isIgnored || name === "disk" ? { needs: [] } : unknownAmount(entry);
   if (amount === undefined || isEmptyDisk) return unusableAmount(entry);
   if (name === "disk") {
     // The default scheduler does not look at it.
@@ -101,12 +95,11 @@ function readPlain(
 export function readDemand(demand: Demand, context: ReadContext): TaskNeeds {
   const { form, at, custom } = demand;
   // `BuildCreateResourceGroupRequest` drops a bundle's zeros before anything looks at them.
-  const isDropped = ({ unknown, value }: ResourceEntry): boolean =>
-    form === "bundle" && !unknown && scalarValue(value) === 0;
+  const isDropped = ({ value }: ResourceEntry): boolean => form === "bundle" && scalarValue(value) === 0;
   const triplets = custom.flatMap(({ entries }) =>
     entries.filter((entry) => namesCards(entry.name) && !isDropped(entry)),
   );
-  const partial = custom.find((map) => map.partial);
+  const partial = custom.find(({ open }) => open);
   const hasCards = triplets.length > 0 || partial !== undefined;
   const unread: Need[] = partial ? [{ kind: "unknown", at: partial, reason: "it may ask for more at run time" }] : [];
   const readings = [
@@ -117,7 +110,7 @@ export function readDemand(demand: Demand, context: ReadContext): TaskNeeds {
         .filter(({ name }) => !namesCards(name))
         .map((entry) => readPlain(entry, map, form, hasCards, context)),
     ),
-    readCards(triplets, partial !== undefined, form === "bundle", context),
+    readCards(triplets, partial !== undefined, demand, context),
     { needs: unread },
   ];
   return { ...combine(readings), at };

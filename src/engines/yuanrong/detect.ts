@@ -2,6 +2,7 @@ import type { Source } from "../../carriers/input.js";
 import type { RequestEntry } from "../../formats/request/dialect.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
 import { holds } from "../../syntax/clues.js";
+import { CPP_EXTENSIONS, JVM_EXTENSIONS } from "../../syntax/file-types.js";
 import { entriesOf, type Node, nodeAt } from "../../value/node.js";
 
 export const ENGINE = "yuanrong";
@@ -34,15 +35,12 @@ export function mayStartNode({ file: { text } }: Source): boolean {
   return text.includes("yr") && /\byr\b/.test(text) && /\bstart\b/.test(text);
 }
 
-export function mayInvoke({ file: { text } }: Source): boolean {
-  return (
-    text.includes("yr") &&
-    /InvokeOptions|FunctionGroupOptions|create_resource_group|\.custom_resources/.test(text) &&
-    /\byr\b/.test(text)
-  );
-}
-
-export function mayInvokeCompiled({ file: { text } }: Source): boolean {
-  if (!holds(text, "InvokeOptions")) return /\.customResources\s*[[.][^;]{0,40}"/.test(text);
+export function mayInvoke({ file: { text }, format }: Source): boolean {
+  if (!JVM_EXTENSIONS.includes(format) && !CPP_EXTENSIONS.includes(format))
+    return (
+      /\byr\b/.test(text) &&
+      /(Invoke|FunctionGroup)Options|create_resource_group|\.custom_resources|\.options\(/.test(text)
+    );
+  if (!text.includes("InvokeOptions")) return /\.customResources\s*[[.][^;]{0,40}"/.test(text);
   return /[cC]pu|[mM]emory|[cC]ustomResource|Affinit|InvokeOptions[\s\w=]{0,80}\{\s*\d/.test(text);
 }

@@ -1,15 +1,6 @@
 import { hiddenCommands } from "../../carriers/hidden-commands.js";
 import type { Engine } from "../engine.js";
-import {
-  ENGINE,
-  isOwnRequest,
-  mayBeConfig,
-  mayBeServices,
-  mayInvoke,
-  mayInvokeCompiled,
-  mayStartNode,
-  REQUEST_KEYS,
-} from "./detect.js";
+import { ENGINE, isOwnRequest, mayBeConfig, mayBeServices, mayInvoke, mayStartNode, REQUEST_KEYS } from "./detect.js";
 import { CONFIGS, LAUNCHES, MATCH_ALL, SIZE } from "./topics.js";
 
 export const yuanrong: Engine = {
@@ -30,13 +21,13 @@ export const yuanrong: Engine = {
       [{ pattern: /(^\?|[ /]yr) start .*\b(cpu|memory)_num\b/, starts: { engine: "yuanrong" } }],
     ),
     {
-      input: "program",
+      input: "code",
       detect: mayInvoke,
+      beyondPython: true,
       words:
-        /(Invoke|FunctionGroup|ResourceGroup)Options|create_(resource|function)_group|\.(custom_resources|cpu(_limit)?|memory|mem_limit|schedule_affinities|resource_group_options)\b/,
-      load: () => import("./read/program/python.js"),
+        /(Invoke|FunctionGroup|ResourceGroup)Options|create_(resource|function)_group|\.(options\(|(custom_resources|cpu(_limit)?|memory|mem_limit|schedule_affinities|resource_group_options)\b)/,
+      load: () => import("./read/program.js"),
     },
-    { input: "compiled", detect: mayInvokeCompiled, load: () => import("./read/program/compiled.js") },
   ],
   requests: {
     engine: ENGINE,

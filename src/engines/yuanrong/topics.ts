@@ -22,14 +22,15 @@ export interface NodeLaunch extends NodeLayer {
 
 export const LAUNCHES: Topic<NodeLaunch> = { name: "openYuanrong launch", shared: true };
 export const CONFIGS: Topic<NodeLayer> = { name: "openYuanrong config", shared: true };
-/** A node's settings, once its layers are joined. */
-export const NODE: Topic<NodeSettings> = { name: "openYuanrong node" };
 
-/** The same, by the `idOf` of the node's pool. */
-export const NODE_LIMITS: Topic<{ readonly pool: string; readonly settings: NodeSettings }> = {
-  name: "openYuanrong node limits",
-  shared: true,
-};
+/** A node's settings, once its layers are joined. */
+export interface JoinedNode {
+  /** The `idOf` of its pool. */
+  readonly pool: string;
+  readonly settings: NodeSettings;
+}
+
+export const NODE: Topic<JoinedNode> = { name: "openYuanrong node", shared: true };
 
 export interface WrittenSetting {
   readonly setting: NodeSetting;
@@ -55,12 +56,11 @@ export interface RequestedResource {
   readonly form: DemandForm;
   /** Undefined if it is unknown or unusable. */
   readonly amount: number | undefined;
+  /** It is a `disk` of 0 that gets its request refused. */
+  readonly isEmptyDisk?: boolean;
 }
 
 export const RESOURCE: Topic<RequestedResource> = { name: "openYuanrong resource" };
-
-/** A `disk` of 0 that gets its request refused. */
-export const EMPTY_DISK: Topic<Span> = { name: "openYuanrong empty disk" };
 
 /** An amount that nodes may limit by their settings, whatever they offer. */
 export interface Size {
@@ -94,26 +94,22 @@ export interface RequestedCards {
 
 export const CARDS: Topic<RequestedCards> = { name: "openYuanrong cards" };
 
-export interface ResourceGroup {
-  readonly bundles: Entry;
-  /** The keys outside the bundles that hold resources. */
-  readonly beside: readonly Entry[];
-}
+/** What a request or a program says of a resource group or a function group. */
+export type GroupFact =
+  /** `beside` holds the keys outside the bundles that have resources. */
+  | { readonly kind: "bundles"; readonly bundles: Entry; readonly beside: readonly Entry[] }
+  | ({ readonly kind: "strategy" } & Located<string>)
+  | ({ readonly kind: "function-group" } & FunctionGroup)
+  /** A `bundle_index` that names none of its group's bundles. */
+  | {
+      readonly kind: "missing-bundle";
+      readonly index: number;
+      readonly at: Span;
+      readonly bundles: number;
+      readonly group: Span;
+    };
 
-export const RESOURCE_GROUP: Topic<ResourceGroup> = { name: "openYuanrong resource group" };
-
-export const STRATEGY: Topic<Located<string>> = { name: "openYuanrong strategy" };
-export const FUNCTION_GROUP: Topic<FunctionGroup> = { name: "openYuanrong function group" };
-
-/** A `bundle_index` that names none of its group's bundles. */
-export interface MissingBundle {
-  readonly index: number;
-  readonly at: Span;
-  readonly bundles: number;
-  readonly group: Span;
-}
-
-export const BUNDLE_INDEX: Topic<MissingBundle> = { name: "openYuanrong missing bundle" };
+export const GROUP: Topic<GroupFact> = { name: "openYuanrong group" };
 
 /** A function's `cpu`, `memory` or custom resources in a services file. */
 export interface ServiceKey {

@@ -2,7 +2,7 @@
 import { type Span, spanOf } from "../../model/source.js";
 import type { Expression, Statement } from "../../value/code.js";
 import { scalarOf } from "../../value/node.js";
-import { other, place, text, unescape } from "./expressions.js";
+import { other, place, text, unescape } from "./values.js";
 import type { Handler, Handlers, Translator } from "./translator.js";
 import { child, children, source, type Syntax, tokensBefore } from "./tree.js";
 

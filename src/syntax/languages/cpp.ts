@@ -2,7 +2,7 @@ import { type Span, spanOf } from "../../model/source.js";
 import type { Expression, Item, Parameter } from "../../value/code.js";
 import { scalarOf } from "../../value/node.js";
 import { COMMON, ignore, translateCast, translateLoop, translateOperator, translateSwitch } from "./control.js";
-import { call, list, mapItem, other, place, text } from "./expressions.js";
+import { call, list, mapItem, other, place, text } from "./values.js";
 import type { Handlers, Translator, Variable } from "./translator.js";
 import { child, children, descendants, source, type Syntax, tokensBefore } from "./tree.js";
 

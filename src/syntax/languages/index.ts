@@ -1,8 +1,11 @@
-// Translates Scala, Kotlin, Java and C++ for the evaluator. A file may be a fragment, and what does not parse loses only itself.
+// Evaluates Scala, Kotlin, Java and C++. A file may be a fragment, and what does not parse loses only itself.
 import type { SourceFile } from "../../model/source.js";
-import type { Code } from "../../value/code.js";
+import { evaluateProgram } from "../../value/evaluate.js";
+import type { Host } from "../../value/evaluator/state.js";
+import type { EvaluatedProgram } from "../../value/program.js";
 import { isTooLong, TOO_LONG } from "../code-size.js";
-import { NESTED_PAST_STACK } from "../faults.js";
+import { loadParser } from "../grammars.js";
+import { LIBRARY } from "./library.js";
 import { Translator } from "./translator.js";
 import { parseSyntax } from "./tree.js";
 
@@ -13,18 +16,14 @@ const LANGUAGES = {
   cpp: () => import("./cpp.js"),
 };
 
-export async function translate(
-  file: SourceFile,
-  language: keyof typeof LANGUAGES,
-): Promise<Code | { readonly skipped: string }> {
-  const skip = (reason: string): { skipped: string } => ({ skipped: `code that cannot be followed: ${reason}` });
-  if (isTooLong(file.text)) return skip(TOO_LONG);
-  const { HANDLERS } = await LANGUAGES[language]();
-  try {
-    const root = await parseSyntax(file, language);
-    return root ? new Translator(file, language, HANDLERS).translate(root) : skip("it does not parse");
-  } catch (error) {
-    if (error instanceof RangeError) return skip(NESTED_PAST_STACK);
-    throw error;
-  }
+/** Only the file itself is followed, and every function in it runs. */
+const HOST: Host = { library: LIBRARY, isEngine: () => false, isWanted: () => false, wantsAll: true };
+
+export async function evaluateSource(file: SourceFile, language: keyof typeof LANGUAGES): Promise<EvaluatedProgram> {
+  if (isTooLong(file.text)) return { skipped: `code that cannot be followed: ${TOO_LONG}` };
+  const [{ HANDLERS }, parser] = await Promise.all([LANGUAGES[language](), loadParser(language)]);
+  return evaluateProgram(() => {
+    const root = parseSyntax(parser, file, language);
+    return root ? new Translator(file, language, HANDLERS).translate(root) : { skipped: "code that does not parse" };
+  }, HOST);
 }

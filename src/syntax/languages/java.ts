@@ -1,6 +1,6 @@
 import type { Expression, Item, Parameter } from "../../value/code.js";
 import { COMMON, translateCases, translateLoop, translateSwitch, withReceiver } from "./control.js";
-import { call, list, other, place } from "./expressions.js";
+import { call, list, other, place } from "./values.js";
 import type { Handlers, Translator } from "./translator.js";
 import { child, children, descendants, source, type Syntax } from "./tree.js";
 

@@ -10,7 +10,7 @@ import {
   translateLoop,
   withReceiver,
 } from "./control.js";
-import { call, list, other, place } from "./expressions.js";
+import { call, list, other, place } from "./values.js";
 import type { Handlers, Translator } from "./translator.js";
 import { child, children, descendants, source, type Syntax, tokensBefore } from "./tree.js";
 

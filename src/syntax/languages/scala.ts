@@ -1,7 +1,7 @@
 import type { Expression, Item, Parameter } from "../../value/code.js";
 import { scalarOf } from "../../value/node.js";
 import { COMMON, translateCases, translateInterpolation, translateLoop, translateOperator } from "./control.js";
-import { call, list, other, place } from "./expressions.js";
+import { call, list, other, place } from "./values.js";
 import type { Handlers, Translator } from "./translator.js";
 import { child, children, descendants, source, type Syntax, tokensBefore } from "./tree.js";
 

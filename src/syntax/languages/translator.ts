@@ -13,7 +13,7 @@ import type {
   Statement,
 } from "../../value/code.js";
 import { scalarOf } from "../../value/node.js";
-import { isText, literal, member, operation, other, place, text } from "./expressions.js";
+import { dottedPath, literal, member, operation, other, place } from "./values.js";
 import { source, type Syntax } from "./tree.js";
 
 /** Translates one type of node. A statement writes itself out and gives nothing. `isUsed`: its value is needed. */
@@ -28,7 +28,6 @@ export interface Variable {
   members?: Scope;
   /** Of a C++ object that is held by value, and so is copied when it is assigned. */
   copiedAs?: Expression;
-  isText?: boolean;
   /** It is a C++ number or string, which a function that takes a reference can change. */
   isReferable?: boolean;
   /** It is a Scala method without parentheses. */
@@ -72,7 +71,6 @@ export class Translator {
   /** The bodies of functions wait until all that they can refer to is declared. */
   private readonly pending: (() => void)[] = [];
   private readonly classes: NamedClass[] = [];
-  private readonly failing: Span[] = [];
 
   constructor(
     readonly file: SourceFile,
@@ -88,7 +86,7 @@ export class Translator {
   translate(root: Syntax): Code {
     const body = this.unlessFailing(root, () => void this.run(root));
     for (const translateBody of this.pending) translateBody();
-    return { file: this.file, language: this.language, body, classes: this.classes, failing: this.failing };
+    return { file: this.file, language: this.language, body, classes: this.classes };
   }
 
   private dispatch(node: Syntax, isUsed: boolean): Expression | void {
@@ -151,8 +149,7 @@ export class Translator {
     this.expectsFailure = false;
     const body = this.block(translate, scope);
     if (!this.expectsFailure) return body;
-    this.failing.push(place(at));
-    return [{ ...place(at), kind: "return", value: other(at, "a test that expects a failure") }];
+    return [{ ...place(at), kind: "return", value: { ...place(at), kind: "failing", body: [] } }];
   }
 
   find(key: string): Variable | undefined {
@@ -179,10 +176,19 @@ export class Translator {
     return variable;
   }
 
+  /** Whether a value is the result of a function from elsewhere, whose name does not say what it makes. */
+  private isKnownOnlyByType(value: Expression, type: Expression): boolean {
+    const maker = value.kind === "call" && !this.variables.has(value.callee) ? dottedPath(value.callee) : "";
+    return /^([A-Z]\w*\.)?[a-z]\w*$/.test(maker) && !maker.startsWith(`${dottedPath(type).replace(/.*\./, "")}.`);
+  }
+
   /** Without a value, it is unknown. `isMutable` matters for a field. */
   declare(nameAt: Span, value?: Expression, type?: Expression, isMutable = false): Variable {
+    if (value && type && this.isKnownOnlyByType(value, type)) {
+      this.write(value);
+      return this.declare(nameAt, undefined, type, isMutable);
+    }
     const variable = this.bind(source(nameAt));
-    variable.isText = value && this.isText(value);
     this.write({ ...place(nameAt), kind: "declare", name: variable.name, type, value });
     // Code elsewhere may give a field another amount, but hardly another kind of object.
     if (isMutable && this.scope.owner !== undefined && value && value.kind !== "call") this.exposed.push(variable.name);
@@ -250,15 +256,15 @@ export class Translator {
     return value;
   }
 
-  private isText(value: Expression): boolean {
-    return isText(value) || this.variables.get(value)?.isText === true;
-  }
-
   /** An operator between two operands or before one, an assignment, or `++`. */
   operate(at: Span, sign: string, [left, right]: readonly Expression[]): Expression {
     if (!left) return other(at, "code that does not parse");
     const operands = right ? [left, right] : [left];
-    if (sign === "+" && right && operands.some((one) => this.isText(one))) return text(at, operands);
+    // `map += key -> value`.
+    if (sign === "+=" && right?.kind === "list") {
+      const callee: Expression = { ...place(at), kind: "member", object: left, name: sign, nameAt: place(at) };
+      return { ...place(at), kind: "call", callee, items: [{ value: right }] };
+    }
     if (!/^(\+\+|--)$/.test(right ? "" : sign) && !/^(?![<>!=]=+$)\W*=$/.test(sign))
       return operation(at, sign, operands);
     if (left.kind !== "name" && left.kind !== "member" && left.kind !== "index")
@@ -272,8 +278,7 @@ export class Translator {
   /** A lambda. `translate` writes its body and gives its result. */
   function(at: Span, name: string, parameters: readonly Parameter[], translate: () => Expression | void): FunctionCode {
     const scope: Scope = { parent: this.scope, names: new Map() };
-    for (const { name: own, type } of parameters)
-      scope.names.set(own, { name: own, isText: type?.kind === "name" && type.name === "String" });
+    for (const { name: own } of parameters) scope.names.set(own, { name: own });
     let body: Block = [];
     const translateBody = (): void => {
       const value = translate();

@@ -2,7 +2,6 @@
 import type { Parser, TreeCursor } from "web-tree-sitter";
 import type { SourceFile, Span } from "../../model/source.js";
 import type { Language } from "../../value/code.js";
-import { loadParser } from "../grammars.js";
 
 export interface Syntax extends Span {
   /** The grammar's name for it, such as "call_expression". */
@@ -59,10 +58,10 @@ function parseText(parser: Parser, file: SourceFile, text: string, repair?: () =
   }
 }
 
-export async function parseSyntax(file: SourceFile, language: Language): Promise<Syntax | undefined> {
+export function parseSyntax(parser: Parser, file: SourceFile, language: Language): Syntax | undefined {
   // Kotlin's grammar wants a line break before the brace that closes a class.
   const repair = (): string => (language === "kotlin" ? mask(file.text).replaceAll(" }", "\n}") : mask(file.text));
-  return parseText(await loadParser(language), file, file.text, repair);
+  return parseText(parser, file, file.text, repair);
 }
 
 /** The first child in a role, or else of a type. */

@@ -106,7 +106,7 @@ export function decorate(run: Run, decorator: Value, value: Value, at: Span): Va
 }
 
 /** An annotation's outside class. Nothing is imported or called to find it. */
-function typeOf(run: Run, scope: Scope, type: Parameter["type"]): Unknown | undefined {
+export function typeOf(run: Run, scope: Scope, type: Parameter["type"]): Unknown | undefined {
   if (type?.kind === "member") {
     const object = typeOf(run, scope, type.object);
     return object && { ...object, origin: { kind: "member", object, name: type.name, nameAt: type.nameAt } };

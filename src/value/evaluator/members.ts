@@ -302,12 +302,15 @@ export function listFields(run: Run, dict: Dict, make: (field: Field) => Value):
   return open ? [...items, gapAt(open)] : items;
 }
 
-/** The items that going through a value gives, with gaps for those that are not known. */
+/** The items that going through a value gives, with gaps for those that are not known. Outside Python a map gives pairs. */
 export function iterate(run: Run, value: Value, at: Span): readonly Value[] {
   const contents = each(run, value, (one) => {
     let items: readonly Value[];
     if (one.kind === "list") items = itemsIn(run, one);
-    else if (one.kind === "dict") items = listFields(run, one, ({ key }) => key);
+    else if (one.kind === "dict")
+      items = listFields(run, one, ({ key, value }) =>
+        run.language === "python" ? key : newList(run, at, [key, value], "tuple"),
+      );
     else if (one.kind === "class" && one.style === "enum")
       items = [...one.table.cells.values()].flatMap(({ value }) => (value.kind === "instance" ? value : []));
     else if (one.kind === "instance" && one.type?.style === "record" && !one.type.table.cells.has("__iter__"))

@@ -14,7 +14,7 @@ import {
   repeat,
   rewind,
 } from "./branches.js";
-import { decorate } from "./calls.js";
+import { decorate, typeOf } from "./calls.js";
 import { assign, evaluate, ifTrue, isExpression, loop } from "./expressions.js";
 import { ABSENT, itemsIn, mapLeaves, orElse, read, store, unknown, write } from "./heap.js";
 import { anyOf, ownMember, positional } from "./members.js";
@@ -201,7 +201,10 @@ function executeOne(run: Run, frame: Frame, statement: Statement): void {
       const { name, value } = statement;
       if (scope.kind === "class") (scope.fields ??= []).push(name);
       if (!value && run.language === "python") return;
-      const given = value ? evaluate(run, frame, value) : unknown(run, statement, "it is given no value");
+      const origin = { kind: "parameter", name, type: value ? undefined : typeOf(run, scope, statement.type) } as const;
+      const given = value
+        ? evaluate(run, frame, value)
+        : { ...unknown(run, statement, "it comes from code that is not followed"), origin };
       return store(run, (scope.outer?.get(name) ?? scope).table, name, given, scalarOf(statement, name));
     }
     case "import":

@@ -237,7 +237,7 @@ function withoutFailures(steps: readonly Step[]): readonly Step[] {
   return kept.reverse();
 }
 
-export function finishProgram(run: Run): Program {
+export function finishProgram(run: Run, classes: Program["classes"]): Program {
   const steps = withoutFailures(run.path.steps);
   const changes = steps.flatMap((step) => step.changes);
   let byObject: Map<unknown, Change[]> | undefined;
@@ -253,6 +253,7 @@ export function finishProgram(run: Run): Program {
   return {
     file: run.file,
     language: run.language,
+    classes,
     imports: [...run.imports],
     calls: steps.flatMap(({ call }) => call ?? []),
     changes,

@@ -26,7 +26,7 @@ const UNKNOWN = { detects: { labels: /^/ } };
 function readLabels(settings: NodeSettings, open?: string): Pick<Pool, "labels" | "detects"> {
   const setting = (isMerged(settings) ? undefined : settings.get(labelsKey())) ?? settings.get(labelsKey(true));
   if (!setting) return open ? UNKNOWN : {};
-  const json = setting.unknown ? undefined : customResourcesIn(setting);
+  const json = setting.value.kind === "unknown" ? undefined : customResourcesIn(setting);
   if (json?.kind !== "map") return UNKNOWN;
   return { labels: new Map(json.map.entries.map((entry) => [entry.name, String(scalarValue(entry.value))])) };
 }
@@ -44,7 +44,7 @@ export interface NodeSpec {
 /** The node's `metrics_collector_type`; undefined if it cannot be read. */
 function readCollector({ settings }: NodeSpec): string | undefined {
   const setting = agentSetting(settings, "metrics_collector_type");
-  return setting?.unknown ? undefined : (setting && agentArgument(setting)) || "proc";
+  return setting?.value.kind === "unknown" ? undefined : (setting && agentArgument(setting)) || "proc";
 }
 
 /** The external collector reports GPUs and `storage`, whatever the other settings are. */
@@ -75,7 +75,7 @@ function hostOffers(node: NodeSpec): Map<string, Offer> {
 function addCustom({ name, settings, open }: NodeSpec, offers: Map<string, Offer>): string | undefined {
   const setting = agentSetting(settings, "custom_resources");
   if (!setting) return open;
-  const custom = setting.unknown ? undefined : customResourcesIn(setting);
+  const custom = setting.value.kind === "unknown" ? undefined : customResourcesIn(setting);
   if (custom?.kind !== "map") return `the custom resources of ${quote(name)} cannot be read`;
   for (const entry of custom.map.entries) {
     if (namesCards(entry.name) || offers.has(entry.name)) continue;
@@ -87,7 +87,13 @@ function addCustom({ name, settings, open }: NodeSpec, offers: Map<string, Offer
 function unknownCards(node: NodeSpec): Pool["unknownCards"] {
   const { name, settings, open } = node;
   const read = (setting: NodeSetting | undefined, byDefault: string): string =>
-    setting?.unknown ? "" : setting ? (agentArgument(setting) ?? "?") || byDefault : open ? "" : byDefault;
+    setting?.value.kind === "unknown"
+      ? ""
+      : setting
+        ? (agentArgument(setting) ?? "?") || byDefault
+        : open
+          ? ""
+          : byDefault;
   const reason = (vendor: string): string => `${quote(name)} detects its ${vendor}s only when it starts`;
   return {
     NPU: meansOff(read(agentSetting(settings, "npu_collection_mode"), "all")) ? undefined : reason("NPU"),
@@ -104,7 +110,7 @@ const COUNTED_HBM = 1000;
 /** In `count` mode a node only counts the devices in /dev. Adds those cards to `offers`, and says what that rules out. */
 function addCountedCards({ settings }: NodeSpec, offers: Map<string, Offer>): Decoy | undefined {
   const mode = agentSetting(settings, "npu_collection_mode");
-  if (!mode || mode.unknown || agentArgument(mode) !== "count") return undefined;
+  if (!mode || mode.value.kind === "unknown" || agentArgument(mode) !== "count") return undefined;
   offers.set("NPU/Ascend/count", { amount: "unknown", at: mode.key });
   offers.set("NPU/Ascend/HBM", { amount: COUNTED_HBM, at: mode.key, origin: "as every card has in count mode" });
   return {

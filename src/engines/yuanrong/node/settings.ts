@@ -4,13 +4,18 @@ import type { Offer } from "../../../model/pool.js";
 import type { Located } from "../../../model/source.js";
 import { embeddedFile, wordAt } from "../../../model/word.js";
 import { parseJson } from "../../../syntax/json.js";
-import { type Duplicate, type Entry, itemsOf, type Mapping, scalarValue, stringAt } from "../../../value/node.js";
+import {
+  type Duplicate,
+  type Entry,
+  itemsOf,
+  type Mapping,
+  scalarValue,
+  stringAt,
+  unknownAt,
+} from "../../../value/node.js";
 
 /** One of a node's settings, from a `config.toml` or from `yr start`. Its `name` is the whole dotted key. */
-export interface NodeSetting extends Entry {
-  /** It cannot be read statically, so `value` holds only a place. */
-  readonly unknown?: boolean;
-}
+export type NodeSetting = Entry;
 
 export type NodeSettings = ReadonlyMap<string, NodeSetting>;
 
@@ -58,8 +63,12 @@ function collect(table: Mapping, path: readonly string[], settings: Map<string, 
       collect(value, dotted, settings);
     } else {
       // `yr` renders each text under `values` as a Jinja template.
-      const unknown = dotted[0] === "values" && value.kind === "scalar" && /\{[{%]/.test(String(value.value));
-      settings.set(dotted.join("."), { name: dotted.join("."), key, value, unknown });
+      const isTemplate = dotted[0] === "values" && value.kind === "scalar" && /\{[{%]/.test(String(value.value));
+      settings.set(dotted.join("."), {
+        name: dotted.join("."),
+        key,
+        value: isTemplate ? unknownAt(value, "it is a template") : value,
+      });
     }
   }
 }
@@ -89,7 +98,7 @@ export function numberIn({ value }: NodeSetting): number | undefined {
 }
 
 export function readNodeAmount(setting: NodeSetting): Offer["amount"] {
-  if (setting.unknown) return "unknown";
+  if (setting.value.kind === "unknown") return "unknown";
   const amount = numberIn(setting);
   return amount !== undefined && amount >= 0 && amount <= largestAllowed(setting) ? amount : "unusable";
 }
@@ -133,7 +142,7 @@ export function readBound(
   kind: "cpu" | "memory",
 ): Located<number> | undefined {
   const setting = settings.get(boundKey(side, kind));
-  const amount = setting && !setting.unknown ? numberIn(setting) : undefined;
+  const amount = setting && setting.value.kind !== "unknown" ? numberIn(setting) : undefined;
   return setting && { value: amount ?? (side === "min" ? 0 : Infinity), at: setting.key };
 }
 
@@ -150,7 +159,7 @@ export function readDisks(settings: NodeSettings): Disks | undefined {
   const setting = agentSetting(settings, "disk_resources");
   const text = setting ? scalarValue(setting.value) : "";
   const filtered = String(scalarValue(settings.get("values.fs.schedule_plugins")?.value)).includes('"Disk"');
-  if (setting?.unknown || typeof text !== "string") return undefined;
+  if (setting?.value.kind === "unknown" || typeof text !== "string") return undefined;
   const json = setting && parseJson(embeddedFile(wordAt(text || "[]", setting.value)));
   if (json?.fault) return undefined;
   const sizes = itemsOf(json?.root).map((disk) => Number(/^(\d+)G$/.exec(stringAt(disk, "size") ?? "")?.[1] ?? 0));

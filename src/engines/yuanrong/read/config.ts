@@ -18,7 +18,7 @@ export function recordSettings(settings: NodeSettings, context: ReadContext): vo
   const merged = isMerged(settings);
   for (const setting of settings.values()) {
     const named = SETTING_NAMES.find((name) => setting.name === keyOf(name) || setting.name === keyOf(name, true));
-    const known = setting.unknown ? undefined : named;
+    const known = setting.value.kind === "unknown" ? undefined : named;
     const custom = known === "custom_resources" ? customResourcesIn(setting) : undefined;
     context.record(NODE_SETTING, { setting, merged, known, custom });
     if (custom?.kind !== "map") continue;

@@ -7,7 +7,7 @@ import { embeddedFile, sliceOf, splitAssignment, type Word } from "../../../mode
 import { type Option, readOptions } from "../../../syntax/shell/options.js";
 import type { Command, Script } from "../../../syntax/shell/script.js";
 import { parseTomlText } from "../../../syntax/toml.js";
-import { scalarOf } from "../../../value/node.js";
+import { scalarOf, unknownAt } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
 import {
   keyOf,
@@ -23,7 +23,11 @@ import { recordSettings } from "./config.js";
 
 /** A setting that a command line gives as plain text, or that cannot be read if `text` is undefined. */
 function textSetting(name: string, keyAt: Span, text: string | undefined, valueAt: Span): NodeSetting {
-  return { name, key: scalarOf(keyAt, name), value: scalarOf(valueAt, text ?? ""), unknown: text === undefined };
+  return {
+    name,
+    key: scalarOf(keyAt, name),
+    value: text === undefined ? unknownAt(valueAt, "it is known only at run time") : scalarOf(valueAt, text),
+  };
 }
 
 /** What one `-s KEY=VALUE` sets; undefined if it may set any resource. */

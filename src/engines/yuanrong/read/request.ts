@@ -4,7 +4,7 @@ import { invalid } from "../../../model/request.js";
 import { entryAt, itemsOf, nodeAt } from "../../../value/node.js";
 import { makeRequestBody, type Demand, readDemand, splitHost } from "../demand.js";
 import { CUSTOM_KEYS, REQUEST_KEYS } from "../detect.js";
-import { RESOURCE_GROUP } from "../topics.js";
+import { GROUP } from "../topics.js";
 
 function findDemand({ node, bare, at }: RequestEntry): Demand {
   if (bare) return { ...splitHost(node, "options"), at };
@@ -26,6 +26,6 @@ export function readRequest(entry: RequestEntry, context: ReadContext): RequestB
   const maps = itemsOf(bundles.value).filter((item) => item.kind === "mapping");
   const body = { ...makeRequestBody(maps.map((map) => readDemand(splitHost(map, "bundle"), context))), bundled: true };
   const beside = entry.node.entries.filter((other) => other !== bundles && REQUEST_KEYS.includes(other.name));
-  context.record(RESOURCE_GROUP, { bundles, beside });
+  context.record(GROUP, { kind: "bundles", bundles, beside });
   return beside.length > 0 ? { ...body, settled: invalid("it has resources outside its bundles") } : body;
 }

@@ -14,6 +14,7 @@ import {
   nodeAt,
   scalarValue,
   stringAt,
+  unknownAt,
 } from "../../../value/node.js";
 import { type ResourceEntry, serviceFault } from "../amounts.js";
 import { makeRequestBody, readDemand } from "../demand.js";
@@ -35,7 +36,7 @@ function hostEntry(entry: Entry | undefined, context: ReadContext): ResourceEntr
   if (entry?.value.kind !== "scalar") return entry;
   const { value } = entry;
   const text = value.plain ? textOf(value) : String(value.value);
-  if (isPlaceholder(text)) return { ...entry, unknown: true };
+  if (isPlaceholder(text)) return { ...entry, value: unknownAt(value, "it is a placeholder") };
   const amount = parseInt(text.replace(/^\./, "0."), 10);
   if (!(amount >= 0 && Number.isFinite(amount))) return entry;
   context.record(SERVICE_KEY, { entry, read: { text, amount } });

@@ -1,28 +1,22 @@
 // Rules on resource groups and function groups.
 import type { Rule } from "../../../model/finding.js";
 import { STRATEGIES } from "../../../model/request.js";
-import type { Located } from "../../../model/source.js";
 import { nearest } from "../../../model/spelling.js";
 import { listOf, plural, quote } from "../../../model/wording.js";
-import { VERIFIED_VERSION, type FunctionGroup, functionGroupFault, MOST_MEMBERS } from "../amounts.js";
-import {
-  BUNDLE_INDEX,
-  FUNCTION_GROUP,
-  type MissingBundle,
-  RESOURCE_GROUP,
-  type ResourceGroup,
-  STRATEGY,
-} from "../topics.js";
+import { VERIFIED_VERSION, functionGroupFault, MOST_MEMBERS } from "../amounts.js";
+import { GROUP, type GroupFact } from "../topics.js";
 
-export const yuanrongBundles: Rule<ResourceGroup> = {
+export const yuanrongBundles: Rule<GroupFact> = {
   id: "yuanrong-bundles",
-  on: RESOURCE_GROUP,
+  on: GROUP,
   severity: "error",
   summary: "A resource group with resources outside its bundles",
   explanation:
     "A resource group reserves what its bundles list, and has no resources of its own. A `cpu`, `memory` or map of " +
     `resources beside \`bundles\` would be lost. ${VERIFIED_VERSION}`,
-  *check({ bundles, beside }) {
+  *check(fact) {
+    if (fact.kind !== "bundles") return;
+    const { bundles, beside } = fact;
     const [first] = beside;
     if (!first) return;
     yield {
@@ -34,16 +28,18 @@ export const yuanrongBundles: Rule<ResourceGroup> = {
   },
 };
 
-export const yuanrongStrategy: Rule<Located<string>> = {
+export const yuanrongStrategy: Rule<GroupFact> = {
   id: "yuanrong-strategy",
-  on: STRATEGY,
+  on: GROUP,
   severity: "warning",
   fixable: "unsafe",
   summary: "A resource group's strategy that openYuanrong does not know",
   explanation:
     "The strategies are `PACK`, `SPREAD`, `STRICT_PACK` and `STRICT_SPREAD`, in capitals. Any other name is taken " +
     `for no strategy, without a word, and the bundles may then land on any nodes. ${VERIFIED_VERSION}`,
-  *check({ value, at }) {
+  *check(fact) {
+    if (fact.kind !== "strategy") return;
+    const { value, at } = fact;
     if (value === "" || value === "None" || STRATEGIES.some((known) => known === value)) return;
     const meant = nearest(value, STRATEGIES);
     yield {
@@ -55,15 +51,17 @@ export const yuanrongStrategy: Rule<Located<string>> = {
   },
 };
 
-export const yuanrongBundleIndex: Rule<MissingBundle> = {
+export const yuanrongBundleIndex: Rule<GroupFact> = {
   id: "yuanrong-bundle-index",
-  on: BUNDLE_INDEX,
+  on: GROUP,
   severity: "error",
   summary: "A `bundle_index` that its resource group does not have",
   explanation:
     "Bundles are numbered from 0, and -1 stands for any of them. A lower index is refused, and a function with one " +
     `past the last bundle is never scheduled. ${VERIFIED_VERSION}`,
-  *check({ index, at, bundles, group }) {
+  *check(fact) {
+    if (fact.kind !== "missing-bundle") return;
+    const { index, at, bundles, group } = fact;
     yield {
       at,
       message: `the resource group has no bundle ${index}`,
@@ -75,15 +73,16 @@ export const yuanrongBundleIndex: Rule<MissingBundle> = {
 
 const BUNDLE_SIZE = "scheduling_affinity_each_bundle_size";
 
-export const yuanrongFunctionGroup: Rule<FunctionGroup> = {
+export const yuanrongFunctionGroup: Rule<GroupFact> = {
   id: "yuanrong-function-group",
-  on: FUNCTION_GROUP,
+  on: GROUP,
   severity: "error",
   summary: "A function group whose size does not divide into its bundles",
   explanation:
     `\`create_function_group\` raises unless its options have a \`${BUNDLE_SIZE}\` above 0 that divides ` +
     `\`group_size\`. The scheduler refuses a group of more than ${MOST_MEMBERS}. ${VERIFIED_VERSION}`,
   *check(group) {
+    if (group.kind !== "function-group") return;
     const { at, size, bundleSize } = group;
     const [fault, bundle] = [functionGroupFault(group), bundleSize === "unset" ? undefined : bundleSize];
     if (fault === "no-bundle") {

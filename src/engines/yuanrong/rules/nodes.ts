@@ -15,12 +15,18 @@ import {
   meansOff,
   largestAllowed,
   type NodeSetting,
-  type NodeSettings,
   NPU_MODES,
   numberIn,
   SETTING_NAMES,
 } from "../node/settings.js";
-import { FAULTY_OVERRIDE, type FaultyOverride, NODE, NODE_SETTING, type WrittenSetting } from "../topics.js";
+import {
+  FAULTY_OVERRIDE,
+  type FaultyOverride,
+  type JoinedNode,
+  NODE,
+  NODE_SETTING,
+  type WrittenSetting,
+} from "../topics.js";
 
 /** A `cpu_num` of 1 is left alone: it is the documented way to make a master run nothing. */
 function* wrongUnit(setting: NodeSetting, amount: number): Iterable<Problem> {
@@ -63,7 +69,7 @@ export const yuanrongNodeAmount: Rule<WrittenSetting> = {
   },
 };
 
-export const yuanrongSharedMemory: Rule<NodeSettings> = {
+export const yuanrongSharedMemory: Rule<JoinedNode> = {
   id: "yuanrong-shared-memory",
   on: NODE,
   severity: "error",
@@ -71,7 +77,7 @@ export const yuanrongSharedMemory: Rule<NodeSettings> = {
   explanation:
     "`shared_memory_num` is the part of `memory_num` that is kept for data objects, and functions get the rest. " +
     `It must be below the whole, and is a third by default. ${VERIFIED_VERSION}`,
-  *check(settings) {
+  *check({ settings }) {
     const [whole, part] = [settings.get(keyOf("memory_num")), settings.get(keyOf("shared_memory_num"))];
     if (!whole || !part) return;
     const [wholeMB, partMB] = [readNodeAmount(whole), readNodeAmount(part)];

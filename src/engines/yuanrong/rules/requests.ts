@@ -1,12 +1,10 @@
 // Rules on the CPU, memory and disk that a function asks for.
 import type { Rule } from "../../../model/finding.js";
-import type { Span } from "../../../model/source.js";
 import { formatNumber, quote } from "../../../model/wording.js";
 import { valueSpan } from "../../../value/node.js";
 import { VERIFIED_VERSION, isLimitRefused, type Limit, mostInService, serviceFault } from "../amounts.js";
 import { boundKey, readBound, readDisks, type NodeSettings } from "../node/settings.js";
 import {
-  EMPTY_DISK,
   LIMIT,
   LIMITED_SIZE,
   type LimitedSize,
@@ -108,15 +106,17 @@ export const yuanrongHostName: Rule<RequestedResource> = {
   },
 };
 
-export const yuanrongDisk: Rule<Span> = {
+export const yuanrongDisk: Rule<RequestedResource> = {
   id: "yuanrong-disk",
-  on: EMPTY_DISK,
+  on: RESOURCE,
   severity: "error",
   summary: "A request for a `disk` of 0",
   explanation:
     "openYuanrong skips a custom resource whose amount is 0, with one exception: `disk`, which is in GB, must be " +
     `above 0 or a function that asks for no cards is refused. ${VERIFIED_VERSION}`,
-  *check(at) {
+  *check({ entry, isEmptyDisk }) {
+    if (!isEmptyDisk) return;
+    const at = valueSpan(entry);
     const help = "ask for the GB that the function needs, or remove the key";
     yield { at, message: "disk must be above 0", label: "openYuanrong refuses the request", help };
   },

@@ -127,7 +127,7 @@ interface DeadCause {
 }
 
 /** Why the text under `dead` matches no model. */
-function causeOf(dead: RegexPart, { source, root }: Compiled, vendor: Vendor): DeadCause {
+function explainDeadPart(dead: RegexPart, { source, root }: Compiled, vendor: Vendor): DeadCause {
   const blockers = listParts(dead).filter((part) => part.start >= PREFIX_LENGTH && mayBlock(part));
   const has = (anchor: string): boolean => blockers.some((part) => part.kind === "anchor" && part.anchor === anchor);
   if (dead.start === dead.end || source.slice(dead.start, dead.end) === `${vendor}/`) {
@@ -178,7 +178,7 @@ function problemOf(entry: Entry, { vendor, text, chip }: ChipPattern, taken: Set
   const message = chip.neverMatches
     ? `the chip pattern ${quote(text)} can never match`
     : `${listOf(named, "and", 3)} in the chip pattern ${quote(text)} can never match`;
-  const { label, help } = causeOf(dead, chip, vendor);
+  const { label, help } = explainDeadPart(dead, chip, vendor);
   const repair = repairChip(vendor, chip);
   if (!repair) return { at: entry.key, message, label, help };
   return {

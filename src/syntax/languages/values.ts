@@ -51,11 +51,9 @@ export function literal(at: Span): Expression {
   const [, raw, block, plain] = /^(?:R"\(([^]*)\)"|"""(.*)"""|"((?:\\.|[^"\\])*)")$/.exec(written) ?? [];
   const string = raw ?? block ?? (plain === undefined ? undefined : unescape(plain));
   const value = string ?? (WORDS.has(written) ? WORDS.get(written) : parseNumber(written));
-  return value === undefined ? other(at, "a literal of an unusual form") : scalarOf(at, value);
-}
-
-export function isText(value: Expression): boolean {
-  return value.kind === "text" || (value.kind === "scalar" && typeof value.value === "string");
+  if (value === undefined) return other(at, "a literal of an unusual form");
+  const isFloat = typeof value === "number" && /^(?!0x).*[.efd]/i.test(written);
+  return isFloat ? { ...scalarOf(at, value), isFloat } : scalarOf(at, value);
 }
 
 /** Division is left out: whether it rounds depends on the types of its operands. */

@@ -1,0 +1,228 @@
+// Follows each options object of a program from its constructor to the calls that use it.
+import { isTestFile, type Span } from "../../../model/source.js";
+import { type Call, type Condition, type Node, scalarOf, type Unknown, unknownAt } from "../../../value/node.js";
+import {
+  chainOf,
+  type Change,
+  identityOf,
+  isNamed,
+  makerOf,
+  methodOf,
+  type Program,
+  receiverOf,
+} from "../../../value/program.js";
+import {
+  constructorSteps,
+  type Field,
+  findClass,
+  FUNCTION_GROUP_OPTIONS,
+  GROUP_OPTIONS,
+  innerSteps,
+  INVOKE_OPTIONS,
+  NATIVE_OPTIONS,
+  type OptionsClass,
+  ownSteps,
+  type Step,
+  unknownSteps,
+} from "./steps.js";
+
+export interface ConditionalStep extends Step {
+  readonly conditions: readonly Condition[];
+}
+
+/** An options object as it is at one of its uses. */
+export interface OptionsUse {
+  readonly at: Span;
+  readonly steps: readonly ConditionalStep[];
+  /** Those that hold where it is made, and where it is used. */
+  readonly conditions: readonly Condition[];
+  /** Undefined if the program only leaves it for other code. */
+  readonly call?: Call;
+}
+
+interface History {
+  readonly type: OptionsClass;
+  readonly at: Span;
+  /** Undefined if it comes from outside. */
+  readonly made?: Call;
+  /** It is known to be of its class, and not only taken for one by the names of its fields. */
+  readonly isTyped: boolean;
+  readonly steps: ConditionalStep[];
+  /** Each time that it is handed on, with the number of steps before that. */
+  readonly handovers: { readonly change: Change; readonly stepCount: number }[];
+  /** The options that hold it as their `resource_group_options`. */
+  readonly holders: History[];
+  /** The number of its steps that a copy has taken over. */
+  copied: number;
+}
+
+/** openYuanrong's calls that take options, and leave them as they are. */
+const INVOKES = /^(options|Options|create_function_group|invoke|instance)$/;
+const ONLY_LOOKS = /^(print\w*|str|repr|isinstance|id|type|debug|info|warn\w*|error|assert\w*|(EXPECT|ASSERT)_\w+)$/;
+/** An object that is used in more states than this is judged in only the first. */
+const MOST_USES = 64;
+
+class Histories {
+  readonly all = new Set<History>();
+  private readonly known = new Map<unknown, History>();
+  private readonly classes: readonly [OptionsClass, ...OptionsClass[]];
+
+  constructor(isPython: boolean) {
+    this.classes = isPython ? [INVOKE_OPTIONS, FUNCTION_GROUP_OPTIONS, GROUP_OPTIONS] : [NATIVE_OPTIONS];
+  }
+
+  private start(object: Unknown, traits: Pick<History, "type" | "made" | "isTyped">, from?: History): History {
+    const at = from?.made && methodOf(traits.made ?? from.made) === "build" ? from.at : (traits.made?.callee ?? object);
+    const history = { ...traits, at, steps: [...(from?.steps ?? [])], handovers: [], holders: [], copied: 0 };
+    if (from) from.copied = from.steps.length;
+    this.known.set(identityOf(object), history);
+    this.all.add(history);
+    return history;
+  }
+
+  /** The history of a value, if it is an options object. */
+  find(node: Node | undefined): History | undefined {
+    if (node?.kind !== "unknown") return undefined;
+    const [known, origin, made] = [this.known.get(identityOf(node)), node.origin, makerOf(node)];
+    const type = findClass(origin?.kind === "parameter" ? origin.type : made?.callee, this.classes);
+    if (known || !type) return known;
+    const [only, second] = made?.args.items ?? [];
+    const isCopy = type === NATIVE_OPTIONS && only?.kind === "unknown" && !second;
+    const original = isCopy ? this.find(only) : undefined;
+    const history = this.start(
+      node,
+      { type, isTyped: true, made: isCopy && !original?.made ? undefined : made },
+      original,
+    );
+    if (made && !isCopy) this.add(history, constructorSteps(made, type), made.conditions);
+    return history;
+  }
+
+  private add(history: History, steps: readonly Step[], conditions: readonly Condition[]): void {
+    for (const step of steps) {
+      const added = step.field === "group" ? this.joinGroup(history, step) : [{ ...step, conditions: [] }];
+      for (const { steps: list } of [history, ...history.holders])
+        list.push(
+          ...added.map((one) => ({
+            ...one,
+            conditions: one.conditions.length > conditions.length ? one.conditions : conditions,
+          })),
+        );
+    }
+  }
+
+  /** The name and the index in a `ResourceGroupOptions` count as fields of the options that hold it. */
+  private joinGroup(holder: History, step: Step): ConditionalStep[] {
+    const group = this.find(step.value);
+    if (!group?.made) return [{ ...step, field: "groupName", conditions: [] }];
+    group.holders.push(holder);
+    const reset: ConditionalStep = { ...step, field: "bundleIndex", value: scalarOf(step.at, -1), conditions: [] };
+    return [reset, ...group.steps.map((one) => ({ ...one, at: step.at }))];
+  }
+
+  /** The object and the field that `opt.custom_resources` or `opt.getCustomResources()` stands for. */
+  private findField({ origin }: Unknown): [Unknown, Field] | undefined {
+    if (origin?.kind === "result") {
+      const owner = methodOf(origin.call) === "getCustomResources" ? receiverOf(origin.call) : undefined;
+      return owner && [owner, "custom"];
+    }
+    const field =
+      origin?.kind === "member" && (this.find(origin.object)?.type ?? this.classes[0]).fields.get(origin.name);
+    return field ? [origin.object, field] : undefined;
+  }
+
+  follow(change: Change): void {
+    const [object, field] = this.findField(change.object) ?? [change.object];
+    let history = this.find(object);
+    const type = history?.type ?? this.classes[0];
+    if (change.kind === "passed" || change.kind === "escaped") {
+      const isCopied = change.kind === "passed" && this.find(change.call.result) !== undefined;
+      if (!field && !isCopied) history?.handovers.push({ change, stepCount: history.steps.length });
+      return;
+    }
+    // A dict is told of again when it escapes to an object from outside, which here is taken for options.
+    if (change.kind === "member" && history && !history.made && history.steps.at(-1)?.at === change.at) return;
+    const steps = !field
+      ? ownSteps(change, type)
+      : field === "group"
+        ? ownSteps(change, GROUP_OPTIONS)
+        : innerSteps(change, field);
+    if (steps.length > 0)
+      this.add((history ??= this.start(object, { type, isTyped: false })), steps, change.conditions);
+    if (!history?.isTyped || type !== NATIVE_OPTIONS || field || change.kind !== "call") return;
+    const { call, method } = change;
+    if (method === "build") this.start(call.result, { ...history, made: history.made && call }, history);
+    else if (!/^(get|is[A-Z]|toString)/.test(method)) this.known.set(identityOf(call.result), history);
+  }
+}
+
+function calledName({ change }: History["handovers"][number]): string | undefined {
+  return change.kind === "passed" ? (methodOf(change.call) ?? "") : undefined;
+}
+
+/** Preferred affinities ask for nothing. */
+function asks({ affinities }: Step): boolean {
+  return affinities?.length !== 0;
+}
+
+function listUses({ type, at, made, steps, handovers, copied }: History, isTest: boolean): OptionsUse[] {
+  const handed = handovers.filter((one) => !ONLY_LOOKS.test(calledName(one) ?? ""));
+  const known = made?.conditions ?? steps[0]?.conditions ?? [];
+  // A unit test builds options only to look at them.
+  if (isTest && handed.length === 0 && known.some(({ kind }) => kind === "uncalled")) return [];
+  const lastInvocation = handed.findLastIndex((one) => INVOKES.test(calledName(one) ?? ""));
+  const first = made ? [] : unknownSteps(unknownAt(at, "the options are made by code that is not followed"));
+  const sofar: ConditionalStep[] = first.map((step) => ({ ...step, conditions: [] }));
+  const uses: OptionsUse[] = [];
+  let [taken, judged] = [0, made && type === FUNCTION_GROUP_OPTIONS ? -1 : sofar.length];
+  const use = (stepCount: number, conditions: readonly Condition[], call?: Call): void => {
+    while (taken < stepCount) sofar.push(...steps.slice(taken, ++taken));
+    const isGroup = call !== undefined && methodOf(call) === "create_function_group";
+    const isNew = judged < 0 || sofar.slice(judged).some(asks);
+    if ((isNew || isGroup) && uses.length < MOST_USES)
+      uses.push({ at: steps[taken - 1]?.at ?? at, steps: [...sofar], conditions: [...known, ...conditions], call });
+    judged = sofar.length;
+  };
+  for (const [index, one] of handed.entries()) {
+    const { change, stepCount } = one;
+    const call = change.kind === "passed" ? change.call : undefined;
+    if (index > lastInvocation || INVOKES.test(calledName(one) ?? "")) use(stepCount, change.conditions, call);
+    else {
+      // Code that gets the options before they are invoked with may change them.
+      while (taken < stepCount) sofar.push(...steps.slice(taken, ++taken));
+      const why =
+        change.kind === "escaped"
+          ? change.why
+          : unknownAt(call ?? at, "the options are passed to code that is not followed");
+      sofar.push(...unknownSteps(why).map((step) => ({ ...step, conditions: change.conditions })));
+    }
+  }
+  if (copied === 0 || copied < steps.length)
+    use(steps.length, steps.at(-1)?.conditions.filter(({ kind }) => kind === "uncalled") ?? []);
+  return uses.length === 1 ? uses.map((only) => ({ ...only, at })) : uses;
+}
+
+/** Each state in which an options object is used, and the options that are invoked with and cannot be read at all. */
+export function findOptions(program: Program): { uses: OptionsUse[]; unread: Unknown[] } {
+  const histories = new Histories(program.language === "python");
+  for (const change of program.changes) histories.follow(change);
+  for (const { result } of program.calls) histories.find(result);
+  const mayBeOptions = program.language !== "python" || program.imports.some((name) => /^yr\b/.test(name));
+  const namesResource = ({ value }: Step): boolean => value.kind === "mapping" && value.entries.length > 0;
+  const isOptions = ({ type, isTyped, steps }: History): boolean =>
+    type !== GROUP_OPTIONS && (isTyped || (mayBeOptions && steps.some(namesResource)));
+  const unread = program.calls.flatMap((call) => {
+    const [given = call.args.open] =
+      /^options$/i.test(methodOf(call) ?? "") && isFromEngine(call) ? call.args.items : [null];
+    const history = given ? histories.find(given) : undefined;
+    const isRead = history && isOptions(history) && (history.made !== undefined || history.steps.length > 0);
+    return given?.kind === "unknown" && !isRead ? given : [];
+  });
+  const isTest = isTestFile(program.file);
+  return { uses: [...histories.all].filter(isOptions).flatMap((history) => listUses(history, isTest)), unread };
+}
+
+/** Whether a method is called on what openYuanrong made of a function or a class. */
+function isFromEngine(call: Call): boolean {
+  return isNamed(chainOf(call.result).root, /^(yr|YR)\.|\.yuanrong\./);
+}
