@@ -26,6 +26,9 @@ export interface Recorder {
   record<Subject>(topic: Topic<Subject>, subject: NoInfer<Subject>): Fact;
 }
 
+/** For reading something whose facts are recorded elsewhere, or are no facts, as with one of several possible values. */
+export const UNHEARD: Recorder = { record: (topic, subject) => ({ topic, subject }) };
+
 /** Finds the subjects of a topic among some facts, in their order. */
 export type FactIndex = <Subject>(topic: Topic<Subject>) => readonly Subject[];
 

@@ -44,3 +44,7 @@ export function mayBeCode(name: string): boolean {
 export function hasShellShebang(text: string): boolean {
   return /^\ufeff?#![^\n]{0,100}?\b(?:ba|da|k|z)?sh\b/.test(text);
 }
+
+export function isPythonFormat(format: string): boolean {
+  return PYTHON_EXTENSIONS.includes(format) || format === NOTEBOOK_EXTENSION;
+}

@@ -14,20 +14,29 @@ export interface Form {
 /** With more forms than this, the values stay unknown. */
 const MOST_FORMS = 16;
 
-/** The chosen value for each list of choices. Unknowns that share a list are one value. */
-type Chosen = ReadonlyMap<readonly Node[], Node>;
+/** For each decision, which of its choices is taken, and the first value that this gives. */
+type Chosen = ReadonlyMap<object, { readonly index: number; readonly value: Node }>;
+
+/** Values with one decision, or with the very same choices, go in step. */
+function decisionBehind(node: Node): object | undefined {
+  return node.kind === "unknown" && node.choices?.length ? (node.decidedBy ?? node.choices) : undefined;
+}
+
+function chosenFor(node: Node, chosen: Chosen): Node | undefined {
+  const decision = decisionBehind(node);
+  return decision && node.kind === "unknown" ? node.choices?.[chosen.get(decision)?.index ?? -1] : undefined;
+}
 
 function childrenOf(node: Node): readonly Node[] {
-  if (node.kind === "mapping") return node.entries.map(({ value }) => value);
+  if (node.kind === "mapping") return [...node.entries.map(({ value }) => value), ...(node.open ? [node.open] : [])];
   return node.kind === "sequence" ? node.items : [];
 }
 
-function firstOpenChoice(trees: readonly Node[], chosen: Chosen): readonly Node[] | undefined {
+function firstUndecided(trees: readonly Node[], chosen: Chosen): Node | undefined {
   const pending = new Set(trees);
   for (const node of pending) {
-    const choices = node.kind === "unknown" && node.choices?.length ? node.choices : undefined;
-    const value = choices && chosen.get(choices);
-    if (choices && !value) return choices;
+    const [decision, value] = [decisionBehind(node), chosenFor(node, chosen)];
+    if (decision && !chosen.has(decision)) return node;
     for (const child of value ? [value] : childrenOf(node)) pending.add(child);
   }
   return undefined;
@@ -35,7 +44,7 @@ function firstOpenChoice(trees: readonly Node[], chosen: Chosen): readonly Node[
 
 function substitute(node: Node, chosen: Chosen): Node {
   if (node.kind === "unknown") {
-    const value = node.choices && chosen.get(node.choices);
+    const value = chosenFor(node, chosen);
     return value ? substitute(value, chosen) : node;
   }
   const before = childrenOf(node);
@@ -46,14 +55,25 @@ function substitute(node: Node, chosen: Chosen): Node {
     const value = after[index] ?? entry.value;
     return value === entry.value ? entry : { name: entry.name, key: entry.key, value };
   });
-  return { ...node, entries };
+  // The choices of `open` are the further keys that an `if` may add.
+  const more = after[entries.length];
+  if (more?.kind !== "mapping") return { ...node, entries };
+  return { ...node, entries: [...entries, ...more.entries], open: more.open };
 }
 
 function makeForm(chosen: Chosen): Form {
-  const values = Array.from(chosen.values(), (value) => `${describe(value)} from line ${lineOf(inFile(value))}`);
+  const values = Array.from(chosen.values(), ({ value }) => `${describe(value)} from line ${lineOf(inFile(value))}`);
   const choose = (tree: Node): Node => (chosen.size > 0 ? substitute(tree, chosen) : tree);
   return { label: chosen.size > 0 ? listOf(values) : undefined, choose: choose as Form["choose"] };
 }
+
+/** A mapping without the keys that have no bearing on a request or a pool, so that their choices make no forms. */
+export function withKeys(node: Node, names: readonly string[]): Node {
+  return node.kind === "mapping" ? { ...node, entries: node.entries.filter(({ name }) => names.includes(name)) } : node;
+}
+
+/** The form that chooses nothing. */
+export const AS_WRITTEN = makeForm(new Map());
 
 /**
  * The forms that some trees take together: at least one. Pass only the trees that bear on the request or the pool.
@@ -63,10 +83,13 @@ export function formsOf(trees: readonly Node[]): Form[] {
   const finished: Chosen[] = [];
   const pending: Chosen[] = [new Map()];
   for (let chosen; (chosen = pending.shift());) {
-    const choices = firstOpenChoice(trees, chosen);
-    if (!choices) finished.push(chosen);
-    else for (const value of choices) pending.push(new Map(chosen).set(choices, value));
-    if (finished.length + pending.length > MOST_FORMS) return [makeForm(new Map())];
+    const node = firstUndecided(trees, chosen);
+    const decision = node && decisionBehind(node);
+    if (!decision || node.kind !== "unknown") finished.push(chosen);
+    else
+      for (const [index, value] of node.choices?.entries() ?? [])
+        pending.push(new Map(chosen).set(decision, { index, value }));
+    if (finished.length + pending.length > MOST_FORMS) return [AS_WRITTEN];
   }
   const forms = finished.map(makeForm);
   // Two mappings on one line are described alike, and ids are made from labels.

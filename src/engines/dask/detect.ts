@@ -1,5 +1,6 @@
 import type { Source } from "../../carriers/input.js";
 import { holds, holdsAny, mentionsAny } from "../../syntax/clues.js";
+import { isPythonFormat } from "../../syntax/file-types.js";
 
 export const SYSTEM = "(?:slurm|pbs|sge|lsf|oar|moab|htcondor)";
 const SYSTEM_KEY = new RegExp(String.raw`^ {1,8}${SYSTEM}:`, "m");
@@ -33,25 +34,19 @@ const IMPORT = /\b(?:import|from) +(?:[\w.]+ *, *){0,20}(?:dask|distributed|coil
 const PYTHON_CLUE =
   /resources|\.adapt\(|worker_(?:options|kwargs|extra_args|command)|Cluster(?:[(.]| as )|Client\([^()]{0,500}(?:thread|process|mem|worker)|Adaptive\(|_spec\(|n_workers|memory_limit|threads_per|worker(?:\.|__|["']: *\{\s*["'])(?:mem|n?thread)|config\.set\((?!\{)|(?:Worker|Nanny|Client)\([^()]{0,500}\*\*/i;
 
-export function mayUseDask({ file: { text }, walked }: Source): boolean {
+/** A client from another module of the project is used without a word of Dask. */
+const MAY_SUBMIT = /\.(?:submit|map|compute|persist|get_executor)\b|["']submit["']/;
+const SPREADS_KEYWORDS = /\.(?:submit|map|compute|persist|annotate)\b[^\n]{0,500}\*\*|^\s*\*\*\w/m;
+
+export function mayUseDask({ file: { text }, format, walked }: Source): boolean {
+  if (!isPythonFormat(format)) return false;
+  if (holds(text, "resources") && /\bresources(?:["']|=| =)/.test(text) && MAY_SUBMIT.test(text)) return true;
+  if (holds(text, ".submit") && SPREADS_KEYWORDS.test(text)) return true;
   if (!mentionsAny(text, ["dask", "distributed", "coiled"])) return false;
-  return IMPORT.test(text) ? !walked || PYTHON_CLUE.test(text) : /dask/i.test(text) && SETS_RESOURCES.test(text);
+  if (!IMPORT.test(text)) return /dask/i.test(text) && SETS_RESOURCES.test(text);
+  return !walked || PYTHON_CLUE.test(text) || SPREADS_KEYWORDS.test(text);
 }
 
-/** In each Python statement that asks for resources, offers them, or makes or scales a cluster. */
-export const PYTHON_WORDS = new RegExp(
-  [
-    /\bresources(?:["']|\s*=(?!=|\s*None))|(?:set|add)_resources\(|total_resources(?:\[.*\])?\s*[-+]?=(?!=)/,
-    /--resources|worker\.resources\.?\w*["']|RESOURCES|config\.(?:set|update_defaults)\((?!\s*\{\s*["'](?:(?!worker|memory|adaptive|jobqueue|kubernetes)[^*{}])*\}|\w+=(?<!(?:distributed|worker|jobqueue|kubernetes)\w*=)[^*{}(),]*\))/,
-    /\bClient\((?:\)|[^()]{0,500}(?:threads|\bprocesses=[1-9]|workers|mem\w*=|cores|cpu))/,
-    /Cluster(?:\(|\.from_)|(?:Adaptive|Runner|\.adapt|_spec|new_cluster|\binitialize)\(|\bcluster\([^()]*=/,
-    /worker_(?:options|kwargs|extra_args|command|class)\s*=|(?:n_workers|memory_limit|threads_per_worker)\s*=(?!=)/,
-    /(?:Worker|Nanny|\bClient)\((?:[^()]|\([^()]*\)){0,500}(?:\*\*|\bpreload\w*=|\b(?:env|config)=[a-zA-Z])/,
-    /gen_cluster\([^@]{0,300}?(?:\*\*|\b(?:config|nthreads)=[a-zA-Z]|\] \* [a-zA-Z]| for \w+ in .*\],)/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-);
-
-/** In each line that makes a client, or that has work done. */
-export const CLIENT_WORDS = /\bClient\(|get_client\(|\.(?:submit|compute|gather)\(/;
+/** Code that asks for resources, offers them, or makes or scales a cluster has one of these. */
+export const PYTHON_WORDS =
+  /resources|RESOURCES|Cluster|Client|Worker|Nanny|Adaptive|Runner|\.(?:submit|map|compute|persist|adapt|scale)\b|config\.(?:set|update_defaults)|(?:_spec|initialize|cluster|annotate|wait_for_workers)\(/;

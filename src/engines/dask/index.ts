@@ -1,7 +1,7 @@
 import { hiddenCommands } from "../../carriers/hidden-commands.js";
 import { DASK_CONFIG } from "../../formats/topics.js";
 import type { Engine } from "../engine.js";
-import { CLIENT_WORDS, mayBeJobqueue, mayBePodTemplate, mayStartWorkers, mayUseDask, PYTHON_WORDS } from "./detect.js";
+import { mayBeJobqueue, mayBePodTemplate, mayStartWorkers, mayUseDask, PYTHON_WORDS } from "./detect.js";
 import { onKubernetes } from "./kubernetes/index.js";
 import { JOBQUEUE_CLUSTER, LAYERS, PLAIN_CLUSTER, POD_CLUSTER, POD_TEMPLATE } from "./topics.js";
 
@@ -41,10 +41,9 @@ export const dask: Engine = {
       ],
     ),
     {
-      input: "program",
+      input: "code",
       detect: mayUseDask,
       words: PYTHON_WORDS,
-      nearby: CLIENT_WORDS,
       load: () => import("./read/python/reader.js"),
     },
   ],

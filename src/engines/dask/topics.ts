@@ -2,14 +2,12 @@ import type { Pool } from "../../model/pool.js";
 import type { Topic } from "../../model/topic.js";
 import type { Entry } from "../../value/node.js";
 import type {
-  ClientSizes,
+  ClientUse,
   ClusterArguments,
-  JobMaximum,
   JobqueueCluster,
   PlainCluster,
   PodCluster,
-  ScalingFault,
-  UnusedCluster,
+  Resizing,
 } from "./clusters/cluster.js";
 import type { WorkerPods } from "./kubernetes/topics.js";
 import type { ParsedDaskLaunch } from "./launch/launch.js";
@@ -25,10 +23,8 @@ export const LAYERS: Topic<Pool> = { name: "dask config layers", shared: true };
 
 /** A job's settings, with the workers that its script starts. */
 export const JOB_WORKERS: Topic<JobWorkers> = { name: "dask job workers" };
-export const JOB_MAXIMUM: Topic<JobMaximum> = { name: "dask job maximum" };
 export const CLUSTER_ARGUMENTS: Topic<ClusterArguments> = { name: "dask cluster arguments" };
-export const CLIENT_SIZES: Topic<ClientSizes> = { name: "dask client sizes" };
-export const UNUSED_CLUSTER: Topic<UnusedCluster> = { name: "dask unused cluster" };
+export const CLIENT_USE: Topic<ClientUse> = { name: "dask client use" };
 
 /** A block under `jobqueue` in Dask's config. */
 export const JOBQUEUE_BLOCK: Topic<Entry> = { name: "dask jobqueue block", shared: true };
@@ -41,6 +37,6 @@ export const POD_TEMPLATE: Topic<{ readonly pods: WorkerPods; readonly inConfig:
   shared: true,
 };
 
-export const SCALING_FAULT: Topic<ScalingFault> = { name: "dask scaling fault" };
+export const RESIZING: Topic<Resizing> = { name: "dask resizing" };
 /** A worker's setting in `dask.config.set`, named by its whole dotted path. */
 export const CONFIG_SETTING: Topic<Entry> = { name: "dask config setting" };

@@ -1,32 +1,31 @@
 // From the resources that Ray's scheduler is given to the needs of one task.
 import type { Recorder } from "../../model/fact.js";
-import type { Offer } from "../../model/pool.js";
 import { type ChipMatcher, invalid, type Need, type Request, type Task } from "../../model/request.js";
 import type { Located, Span } from "../../model/source.js";
 import type { Fact } from "../../model/topic.js";
 import { isVendor } from "../../model/triplet.js";
 import { quote } from "../../model/wording.js";
-import { type Node } from "../../value/node.js";
-import { amountIn } from "./amounts.js";
-import { knownEntries, openingIn } from "./values.js";
+import { explainUnknown } from "../../value/choices.js";
+import type { Node, Unknown } from "../../value/node.js";
+import { amountIn, knownEntries, openingIn, type Stated } from "./amounts.js";
 
 export const TYPE_PREFIX = "accelerator_type:";
 
 /** What a task, an actor or a bundle asks for, under the scheduler's names. */
 export interface Demand {
   readonly at: Span;
-  readonly asks: ReadonlyMap<string, Offer>;
+  readonly asks: ReadonlyMap<string, Stated>;
   /** Where it may ask for more than can be read. */
-  readonly open?: Span;
+  readonly open?: Unknown;
   /** It is an actor that needs a CPU to start, and then holds none. */
   readonly idle?: boolean;
 }
 
 /** A bundle has no defaults. */
 export function bundleDemand(map: Node): Demand {
-  const asks = knownEntries(map).map((entry): [string, Offer] => [
+  const asks = knownEntries(map).map((entry): [string, Stated] => [
     entry.name,
-    { amount: amountIn({ entry, resource: entry.name, of: "request" }), at: entry.key },
+    amountIn({ entry, resource: entry.name, of: "request" }),
   ]);
   return { at: map, asks: new Map(asks), open: openingIn(map) };
 }
@@ -53,8 +52,13 @@ export function unknownNeed(at: Span, reason: string): Need {
   return { kind: "unknown", at, reason };
 }
 
-function needOf(name: string, { amount, at, origin }: Offer, chip: ChipMatcher): Need | [] {
-  if (typeof amount !== "number") return unknownNeed(at, `its amount of ${quote(name)} cannot be read statically`);
+/** Stands for a part of a request that cannot be read, and says why if the tree does. */
+export function unreadNeed(subject: string, at: Span, unknown: Unknown | undefined): Need {
+  return unknownNeed(at, unknown ? explainUnknown(subject, unknown) : `${subject} cannot be read statically`);
+}
+
+function toNeed(name: string, { amount, at, origin, unknown }: Stated, chip: ChipMatcher): Need | [] {
+  if (typeof amount !== "number") return unreadNeed(`its amount of ${quote(name)}`, at, unknown);
   if (amount === 0) return [];
   if (name === "CPU") return { kind: "cpu", amount: Math.floor(amount * 1e4 + 1e-6) / 10, at, origin };
   if (name === "memory") return { kind: "memory", amount: Math.floor(amount) / 2 ** 20, at, origin };
@@ -63,7 +67,7 @@ function needOf(name: string, { amount, at, origin }: Offer, chip: ChipMatcher):
   return { kind: "cards", vendor: name, chip: name === "GPU" ? chip : ANY_CARD, use, at, origin };
 }
 
-export function taskOf({ at, asks, open, idle }: Demand): Task {
+export function toTask({ at, asks, open, idle }: Demand): Task {
   const rest = new Map(asks);
   // A type that comes with GPUs is their model, which worker files and machine types state too.
   const typed = Number(asks.get("GPU")?.amount) > 0 && [...asks].find(([name]) => name.startsWith(TYPE_PREFIX));
@@ -71,10 +75,10 @@ export function taskOf({ at, asks, open, idle }: Demand): Task {
   if (model) rest.delete(model[0]);
   const chip = model ? cardOfType(model[0].slice(TYPE_PREFIX.length)) : ANY_CARD;
   const needs = [...rest].flatMap(([name, ask]) =>
-    needOf(name, model && name === "GPU" ? { ...ask, at: model[1].at } : ask, chip),
+    toNeed(name, model && name === "GPU" ? { ...ask, at: model[1].at } : ask, chip),
   );
   if (idle) needs.push({ kind: "cpu", amount: 0, toStart: 1000, at, origin: "for an actor to start" });
-  if (open) needs.push(unknownNeed(open, "some of its resources cannot be read statically"));
+  if (open) needs.push(unreadNeed("some of its resources", open, open));
   return { at, needs };
 }
 

@@ -1,6 +1,7 @@
 import type { Source } from "../../carriers/input.js";
 import { kindPattern } from "../../carriers/kubernetes/detect.js";
 import { holds, holdsAny } from "../../syntax/clues.js";
+import { isPythonFormat } from "../../syntax/file-types.js";
 
 export const ENGINE = "ray";
 
@@ -41,12 +42,15 @@ export function mayRunRay({ file: { text } }: Source): boolean {
   );
 }
 
-/** In each Python statement that starts Ray, or asks it for anything. */
+/** A program that starts Ray, or asks it for anything, has one of these. */
 export const PYTHON_WORDS =
-  /\bremote\b|\.(?:options|bind)\(|\b(?:ray\.)?init\(|\bdeployment\b|\bplacement_group\(|ScalingConfig\(|PlacementGroupFactory\(|with_resources\(|resources_per_trial|\bray\.data\.|\.map_batches\(|\bnum_[cg]pus *=|entrypoint_(?:num|mem|res)/;
+  /\bremote\b|\.(?:options|bind)\b|\b(?:ray\.)?init\(|\bdeployment\b|\bplacement_group\(|ScalingConfig\(|PlacementGroupFactory\(|with_resources\(|resources_per_trial|\bray\.data\.|\.map_batches\(|\bnum_[cg]pus *=|submit_job\(|\btune\b/;
 
 const IMPORT = /ray\b(?<=\b(?:import|from) +(?:[\w.]+ *, *){0,20}ray)/;
 
-export function mayUseRay({ file: { text } }: Source): boolean {
+export function mayUseRay({ file: { text }, format }: Source): boolean {
+  if (!isPythonFormat(format)) return false;
+  // A task from another module is resized and started without a word of Ray.
+  if (holdsAny(text, [".remote", ".bind("]) && /\.options\b|["']options["']/.test(text)) return true;
   return holds(text, "ray") && IMPORT.test(text) && PYTHON_WORDS.test(text);
 }

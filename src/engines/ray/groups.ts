@@ -2,12 +2,21 @@
 import type { Recorder } from "../../model/fact.js";
 import { STRATEGIES, type Strategy } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
-import { itemsOf, mappingOf, type Node, scalarValue, toPlain } from "../../value/node.js";
-import { readResources } from "./amounts.js";
-import { type Body, bundleDemand, type Demand, knownAmounts, taskOf, unknownNeed, withNeed } from "./demand.js";
-import { bodyOf, demandOf, recordOptions, withSelector } from "./options.js";
+import { asUnknown } from "../../syntax/template.js";
+import { itemsOf, mappingOf, type Node, scalarValue, toPlain, type Unknown } from "../../value/node.js";
+import { countAt, openingIn, readResources, statedAt } from "./amounts.js";
+import {
+  type Body,
+  bundleDemand,
+  type Demand,
+  knownAmounts,
+  toTask,
+  unknownNeed,
+  unreadNeed,
+  withNeed,
+} from "./demand.js";
+import { readDemand, readOptions, recordOptions, withSelector } from "./options.js";
 import { BOUNDS, GROUP_MEMBER, GROUP_SHAPE, type GroupMember } from "./topics.js";
-import { countAt, isUnknown, openingIn, statedAt, unknownNode } from "./values.js";
 
 interface PlacementGroup {
   readonly bundles: Node;
@@ -16,15 +25,15 @@ interface PlacementGroup {
   readonly selectors?: Node;
 }
 
-export function strategyOf(node: Node | undefined): Strategy | undefined {
+export function parseStrategy(node: Node | undefined): Strategy | undefined {
   return STRATEGIES.find((known) => known === scalarValue(node));
 }
 
 /** What an unknown strategy adds to a request of several bundles or workers. */
 export function withStrategy(body: Body, strategy: Node | undefined): Body {
-  if (strategy && isUnknown(strategy))
-    return withNeed(body, unknownNeed(strategy, "its strategy cannot be read statically"));
-  return { ...body, strategy: strategyOf(strategy) ?? "PACK" };
+  const unread = asUnknown(strategy);
+  if (unread) return withNeed(body, unreadNeed("its strategy", unread, unread));
+  return { ...body, strategy: parseStrategy(strategy) ?? "PACK" };
 }
 
 /** Requests are kept to the same pools as a whole, so selectors count only if every bundle has the same. */
@@ -32,8 +41,14 @@ export function withSelectors(body: Body, selectors: Node | undefined, copies: n
   if (!selectors || scalarValue(selectors) === null) return body;
   const items = itemsOf(selectors);
   const kinds = new Set(items.map((item) => JSON.stringify(toPlain(item))));
-  if (kinds.size === 1 && (items.length === copies || items.length === 1)) return withSelector(body, items[0]);
+  if (kinds.size === 1 && !unreadItems(selectors) && (items.length === copies || items.length === 1))
+    return withSelector(body, items[0]);
   return withNeed(body, unknownNeed(selectors, "a label selector for each bundle is not modelled"));
+}
+
+/** Why a list may hold more than can be read, if it may. */
+function unreadItems(list: Node): Unknown | undefined {
+  return list.kind === "sequence" ? (list.open ?? list.items.map(asUnknown).find(Boolean)) : asUnknown(list);
 }
 
 export function readGroup({ bundles, strategy, selectors }: PlacementGroup, recorder: Recorder): Body {
@@ -42,9 +57,10 @@ export function readGroup({ bundles, strategy, selectors }: PlacementGroup, reco
   const maps = items.filter((item) => item.kind === "mapping");
   // `[bundle] * 8` repeats one node.
   for (const map of new Set(maps)) readResources(map, { of: "request" }, recorder);
-  const known = maps.map((map) => taskOf(bundleDemand(map)));
-  const unread = { at: bundles, needs: [unknownNeed(bundles, "its bundles cannot all be read statically")] };
-  const isWhole = maps.length > 0 && maps.length === items.length;
+  const known = maps.map((map) => toTask(bundleDemand(map)));
+  const unknown = unreadItems(bundles);
+  const unread = { at: bundles, needs: [unreadNeed("some of its bundles", bundles, unknown)] };
+  const isWhole = maps.length > 0 && maps.length === items.length && !unknown;
   const body = { tasks: isWhole ? known : [...known, unread], bundled: true };
   return withSelectors(withStrategy(body, strategy), selectors, items.length);
 }
@@ -60,7 +76,7 @@ export function recordMember(
   const offered = [...new Set(itemsOf(bundles))].map(bundleDemand);
   const isRead = ({ open, asks }: Demand): boolean =>
     !open && [...asks.values()].every(({ amount }) => typeof amount === "number");
-  if (offered.length === 0 || !offered.every(isRead)) return;
+  if (offered.length === 0 || unreadItems(bundles) || !offered.every(isRead)) return;
   recorder.record(GROUP_MEMBER, { ...member, asks: knownAmounts(demand), bundles: offered.map(knownAmounts), group });
 }
 
@@ -76,7 +92,7 @@ export function recordDeployment(deployment: Node, recorder: Recorder): void {
   if (minimum && maximum) recorder.record(BOUNDS, { minimum, maximum, outcome: "Serve refuses the deployment" });
 }
 
-function countOf(deployment: Node): Partial<Body> {
+function countReplicas(deployment: Node): Partial<Body> {
   const scaling = statedAt(deployment, "autoscaling_config")?.value;
   const least = countAt(scaling, "min_replicas")?.value ?? countAt(deployment, "num_replicas")?.value ?? 1;
   return {
@@ -87,17 +103,15 @@ function countOf(deployment: Node): Partial<Body> {
 }
 
 export function readDeployment(deployment: Node, name: string, at: Span, recorder: Recorder): Body {
-  const opening = openingIn(deployment);
-  const options =
-    statedAt(deployment, "ray_actor_options")?.value ?? (opening ? unknownNode(opening) : mappingOf(at, [], []));
-  const count = { ...countOf(deployment), consequence: "its replicas would never start" };
+  const options = statedAt(deployment, "ray_actor_options")?.value ?? openingIn(deployment) ?? mappingOf(at, [], []);
+  const count = { ...countReplicas(deployment), consequence: "its replicas would never start" };
   const bundles = statedAt(deployment, "placement_group_bundles");
   if (!bundles) {
-    const { tasks, ...rest } = bodyOf(options, "replica", at);
+    const { tasks, ...rest } = readOptions(options, "replica", at);
     const mostPerWorker = countAt(deployment, "max_replicas_per_node")?.value || undefined;
     return { ...rest, ...count, tasks: tasks.map((task) => ({ ...task, mostPerWorker })) };
   }
-  const demand = demandOf(options, "replica", at);
+  const demand = readDemand(options, "replica", at);
   if (knownAmounts(demand).size > 0)
     recordMember({ name, firstOnly: true }, demand, bundles.value, bundles.key, recorder);
   const strategy = statedAt(deployment, "placement_group_strategy")?.value;

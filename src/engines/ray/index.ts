@@ -51,7 +51,7 @@ export const ray: Engine = {
         { pattern: /(^\?|[ /]ray) job submit (.* )?--entrypoint-/ },
       ],
     ),
-    { input: "program", detect: mayUseRay, words: PYTHON_WORDS, load: () => import("./read/python/reader.js") },
+    { input: "code", detect: mayUseRay, words: PYTHON_WORDS, load: () => import("./read/python/reader.js") },
   ],
   requests: {
     engine: ENGINE,

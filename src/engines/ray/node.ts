@@ -42,7 +42,7 @@ export function layered(...sizes: readonly NodeSize[]): NodeSize {
 }
 
 /** A pool of one such node. */
-export function poolOf({ name, at, head, labels, open, labelsOpen, ...node }: RayNode): Pool {
+export function toPool({ name, at, head, labels, open, labelsOpen, ...node }: RayNode): Pool {
   const resources = new Map(node.resources);
   // Ray looks for one kind of accelerator on a node, and a stated one will do.
   const isStated = [...resources].some(([key, { amount }]) => ACCELERATOR.test(key) && Number(amount) > 0);

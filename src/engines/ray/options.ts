@@ -1,15 +1,34 @@
 // The options of a task, an actor or a job's entry point, as Python, Serve's config and the command line give them.
 import type { LabelRequirement } from "../../model/constraints.js";
 import type { Recorder } from "../../model/fact.js";
-import type { Offer } from "../../model/pool.js";
 import type { Request } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
 import { UNKNOWN, type Word } from "../../model/word.js";
-import { type Entry, mappingOf, type Node, scalarOf, scalarValue } from "../../value/node.js";
-import { amountIn, OPTION_OF, optionOf, readAmount, readResources } from "./amounts.js";
-import { type Body, bundleDemand, checked, type Demand, taskOf, TYPE_PREFIX, unknownNeed, withNeed } from "./demand.js";
+import { asUnknown } from "../../syntax/template.js";
+import { type Entry, mappingOf, type Node, scalarOf, scalarValue, type Unknown } from "../../value/node.js";
+import {
+  amountIn,
+  knownEntries,
+  openingIn,
+  OPTION_OF,
+  optionOf,
+  readAmount,
+  readResources,
+  type Stated,
+  statedAt,
+} from "./amounts.js";
+import {
+  type Body,
+  bundleDemand,
+  checked,
+  type Demand,
+  toTask,
+  TYPE_PREFIX,
+  unknownNeed,
+  unreadNeed,
+  withNeed,
+} from "./demand.js";
 import { type OptionHolder, REMOTE_OPTIONS } from "./topics.js";
-import { isUnknown, knownEntries, openingIn, statedAt } from "./values.js";
 
 /** The options that say where something can run. */
 export const SIZING = ["num_cpus", "num_gpus", "memory", "resources", "accelerator_type", "label_selector"];
@@ -24,17 +43,17 @@ export function recordOptions(options: Node, holder: OptionHolder, recorder: Rec
   readResources(statedAt(options, "resources")?.value, { of: "request", beside: optionOf }, recorder);
 }
 
-export function demandOf(options: Node, holder: OptionHolder, at: Span): Demand {
-  const asks = new Map<string, Offer>();
+export function readDemand(options: Node, holder: OptionHolder, at: Span): Demand {
+  const asks = new Map<string, Stated>();
   for (const [resource, option] of OPTION_OF) {
     const entry = statedAt(options, option);
-    if (entry) asks.set(resource, { amount: amountIn({ entry, resource, of: "request" }), at: entry.key });
+    if (entry) asks.set(resource, amountIn({ entry, resource, of: "request" }));
   }
   const resources = statedAt(options, "resources")?.value;
   const plain = resources && bundleDemand(resources);
   for (const [name, ask] of plain?.asks ?? []) asks.set(name, ask);
   const type = statedAt(options, "accelerator_type");
-  const unknownType = isUnknown(type?.value) ? type?.value : undefined;
+  const unknownType = asUnknown(type?.value);
   if (type && !unknownType) asks.set(TYPE_PREFIX + String(scalarValue(type.value)), { amount: 0.001, at: type.key });
   const opening = openingIn(options);
   const idle = holder === "actor" && !opening && !resources && !type && asks.size === 0;
@@ -46,7 +65,7 @@ const LABEL = String.raw`[a-zA-Z\d](?:[\w.-]{0,61}[a-zA-Z\d])?`;
 const CONDITION = new RegExp(String.raw`^(!?)(?:(?:in)?\((${LABEL}(?:, ?${LABEL})*)\)|(${LABEL})?)$`);
 
 /** `x`, `!x`, `in(x,y)` or `!in(x,y)`. Undefined for anything that Ray refuses. */
-export function conditionOf(value: Node): Pick<LabelRequirement, "operator" | "values"> | undefined {
+export function parseCondition(value: Node): Pick<LabelRequirement, "operator" | "values"> | undefined {
   const text = scalarValue(value);
   const match = typeof text === "string" && text !== "!" ? CONDITION.exec(text) : null;
   return match
@@ -59,37 +78,43 @@ export function withSelector(body: Body, selector: Node | undefined): Body {
   if (!selector) return body;
   const entries = knownEntries(selector);
   const known = entries.flatMap(({ name, key, value }) => {
-    const condition = conditionOf(value);
+    const condition = parseCondition(value);
     return condition ? { key: name, at: key, ...condition } : [];
   });
   const chosen = known.length > 0 ? { ...body, choice: { pools: [], selector: known } } : body;
-  const isWhole = selector.kind === "mapping" && known.length === selector.entries.length;
-  return isWhole ? chosen : withNeed(chosen, unknownNeed(selector, "its label selector cannot be read statically"));
+  const unread = openingIn(selector) ?? entries.map(({ value }) => asUnknown(value)).find(Boolean);
+  const isWhole = selector.kind === "mapping" && !unread && known.length === entries.length;
+  return isWhole ? chosen : withNeed(chosen, unreadNeed("its label selector", selector, unread));
 }
 
 /** One task or actor, on the nodes that its options allow. */
-export function bodyOf(options: Node, holder: OptionHolder, at: Span): Body {
-  const body = { tasks: [taskOf(demandOf(options, holder, at))] };
+export function readOptions(options: Node, holder: OptionHolder, at: Span): Body {
+  const body = { tasks: [toTask(readDemand(options, holder, at))] };
   const fallback = statedAt(options, "fallback_strategy");
   if (fallback) return withNeed(body, unknownNeed(fallback.key, "its fallback_strategy is not modelled"));
   return withSelector(body, statedAt(options, "label_selector")?.value);
 }
 
 /** `entries` have the names of a task's options. Undefined if there are none, as the entry point then reserves nothing. */
-export function readEntryPoint(entries: readonly Entry[], at: Span, recorder: Recorder): Body | undefined {
-  if (entries.length === 0) return undefined;
+export function readEntryPoint(
+  entries: readonly Entry[],
+  at: Span,
+  recorder: Recorder,
+  open?: Unknown,
+): Body | undefined {
+  if (entries.length === 0 && !open) return undefined;
   const noCpu = { name: "num_cpus", key: scalarOf(at, "num_cpus"), value: scalarOf(at, 0) };
-  const options = mappingOf(at, [noCpu, ...entries], []);
+  const options = { ...mappingOf(at, [noCpu, ...entries], []), open };
   return checked(recorder, (own) => {
     recordOptions(options, "actor", own);
-    return { ...bodyOf(options, "actor", at), independent: true, consequence: "the job would never start" };
+    return { ...readOptions(options, "actor", at), independent: true, consequence: "the job would never start" };
   });
 }
 
 export const ELSEWHERE = "if its address leads to the project's cluster";
 
 /** "auto" and an address on this machine say only that there is a cluster. */
-export function destinationOf({ text, at }: Pick<Word, "text" | "at">): Pick<Request, "link" | "ifUnlinked"> {
+export function parseDestination({ text, at }: Pick<Word, "text" | "at">): Pick<Request, "link" | "ifUnlinked"> {
   const host = /^(?:\w+:\/\/)?([^:/]*)/.exec(text)?.[1] ?? "";
   if (/^(auto|localhost|127\.0\.0\.1|0\.0\.0\.0)$/.test(host)) return {};
   return { link: host.includes(UNKNOWN) ? undefined : { kind: "address", host, at }, ifUnlinked: ELSEWHERE };

@@ -25,7 +25,7 @@ function runs({ programs, link }: EmbeddedCluster, { file }: Program): boolean {
 }
 
 /** By the last part of each module's name, the programs that import it. */
-function importersOf(programs: readonly Program[]): Map<string, Program[]> {
+function indexImporters(programs: readonly Program[]): Map<string, Program[]> {
   const importers = new Map<string, Program[]>();
   for (const program of programs) {
     for (const part of new Set(program.imports.flatMap((name) => name.split(".").slice(-2))))
@@ -38,7 +38,7 @@ export function linkPrograms(context: ResolveContext): void {
   const [programs, clusters] = [context.facts(PROGRAM), context.facts(EMBEDDED_CLUSTER)];
   const configured = new Set(context.facts(CONFIGURED_DEPLOYMENT));
   const embedded = new Set(clusters.flatMap(({ link }) => link.ids));
-  const importers = importersOf(programs);
+  const importers = indexImporters(programs);
   const isResized = programs.some(({ resizesOthers }) => resizesOthers);
   const jobOf = (program: Program): PoolLink | undefined => {
     const jobs = clusters.filter((cluster) => runs(cluster, program));

@@ -5,15 +5,15 @@ import { embeddedFile, UNKNOWN, type Word } from "../../model/word.js";
 import { parseJson } from "../../syntax/json.js";
 import { type Option, readOptions } from "../../syntax/shell/options.js";
 import type { Command, Environment } from "../../syntax/shell/script.js";
-import { type Entry, type Node, scalarOf, scalarValue } from "../../value/node.js";
-import { flagOf, OPTION_OF, readAmount, readResources } from "./amounts.js";
+import { isUnknown } from "../../syntax/template.js";
+import { type Entry, type Node, scalarOf, scalarValue, unknownAt } from "../../value/node.js";
+import { flagOf, knownEntries, openingIn, OPTION_OF, readAmount, readResources } from "./amounts.js";
 import { layered, type NodeSize } from "./node.js";
 import { FAULTY_JSON, type FaultyJson } from "./topics.js";
-import { isUnknown, knownEntries, openingIn, unknownNode } from "./values.js";
 
 const SWITCH = /^(-v+|--(head|block|verbose|help|(no|disable|enable)-[\w-]+))$/;
 
-export function flagsOf(args: readonly Word[]): ReturnType<typeof readOptions> {
+export function parseFlags(args: readonly Word[]): ReturnType<typeof readOptions> {
   return readOptions(args, { takesValue: (name, next) => !SWITCH.test(name) && !next?.text.startsWith("--") });
 }
 
@@ -22,7 +22,7 @@ export function isStart({ program, args }: Command): boolean {
 }
 
 /** An option as an entry, whose value is its text. */
-export function entryOf({ name, flag }: Option, value: Word): Entry {
+export function toEntry({ name, flag }: Option, value: Word): Entry {
   return { name, key: scalarOf(flag.at, name), value: scalarOf(value.at, value.text) };
 }
 
@@ -33,10 +33,12 @@ export function readJson(word: Word, about: Pick<FaultyJson, "setting" | "param"
   if (root?.kind !== "mapping") {
     if (word.value !== undefined && !isUnknown(scalarOf(word.at, word.text)))
       recorder.record(FAULTY_JSON, { ...about, at: word.at, text: word.text });
-    return unknownNode(word.at);
+    return unknownAt(word.at, "it is no plain JSON object");
   }
   const entries = root.entries.map((entry) =>
-    word.text[entry.value.start] === UNKNOWN ? { ...entry, value: unknownNode(entry.value) } : entry,
+    word.text[entry.value.start] === UNKNOWN
+      ? { ...entry, value: unknownAt(entry.value, "a variable gives it") }
+      : entry,
   );
   return { ...root, entries };
 }
@@ -50,8 +52,9 @@ export function labelsIn(map: Node | undefined): Omit<NodeSize, "resources"> {
 }
 
 /** `a=b,c=d`, or JSON as earlier releases took it. */
-function labelsOf(word: Word): Omit<NodeSize, "resources"> {
-  if (word.text.startsWith("{")) return labelsIn(parseJson(embeddedFile(word)).root ?? unknownNode(word.at));
+function parseLabels(word: Word): Omit<NodeSize, "resources"> {
+  if (word.text.startsWith("{"))
+    return labelsIn(parseJson(embeddedFile(word)).root ?? unknownAt(word.at, "it is no JSON"));
   const pairs = word.text.split(",").map((pair) => pair.split("=").map((part) => part.trim()));
   const known = pairs.filter((pair): pair is [string, string] => pair.length === 2 && !pair.join().includes(UNKNOWN));
   return { labels: new Map(known), labelsOpen: known.length < pairs.length };
@@ -73,14 +76,14 @@ export function overridesIn(environment: Environment, recorder: Recorder): NodeS
 
 /** `params` are the entries of `rayStartParams` that the flags were made of. */
 export function readFlags(args: readonly Word[], recorder: Recorder, params?: ReadonlyMap<string, Entry>): NodeSize {
-  const { options, unknown } = flagsOf(args);
+  const { options, unknown } = parseFlags(args);
   const last = new Map(options.map((option) => [option.name, option]));
   const hidden = unknown.at(-1)?.index ?? -1;
   const resources = new Map<string, Offer>();
   for (const resource of OPTION_OF.keys()) {
     const option = last.get(flagOf(resource));
     if (!option?.value) continue;
-    const amount = readAmount({ entry: entryOf(option, option.value), resource, of: "flag" }, recorder);
+    const { amount } = readAmount({ entry: toEntry(option, option.value), resource, of: "flag" }, recorder);
     resources.set(resource, { amount: option.index < hidden ? "unknown" : amount, at: option.flag.at });
   }
   const json = last.get("--resources")?.value;
@@ -88,7 +91,7 @@ export function readFlags(args: readonly Word[], recorder: Recorder, params?: Re
   const labels = last.get("--labels")?.value;
   return layered(sizeIn(json && readJson(json, about, recorder), recorder, flagOf), {
     resources,
-    ...(labels && labelsOf(labels)),
+    ...(labels && parseLabels(labels)),
     ...(last.has("--labels-file") && { labelsOpen: true }),
     open: hidden < 0 ? undefined : "some arguments of ray start are known only at run time",
   });

@@ -1,5 +1,5 @@
 import { type Span, spanOf } from "../../../model/source.js";
-import { entriesOf, itemsOf, mappingOf, type Node, scalarOf } from "../../../value/node.js";
+import { entriesOf, mappingOf, type Node, scalarOf } from "../../../value/node.js";
 
 /** What a tool makes a pod of: values that the user wrote, among keys and texts of its own. Undefined is left out. */
 export type NodeParts = Node | string | undefined | readonly NodeParts[] | { readonly [name: string]: NodeParts };
@@ -22,13 +22,7 @@ export function assemble(parts: NodeParts, at: Span): Node {
 }
 
 /** A mapping's entries as parts. The Kubernetes client takes `node_selector` for `nodeSelector`. */
-export function partsOf(node: Node | undefined): Record<string, Node> {
+export function toParts(node: Node | undefined): Record<string, Node> {
   const camelCase = (name: string): string => name.replace(/_(\w)/g, (_, letter: string) => letter.toUpperCase());
   return Object.fromEntries(entriesOf(node).map(({ name, value }) => [camelCase(name), value]));
-}
-
-/** Every scalar of a tree. */
-export function leavesOf(node: Node): Node[] {
-  if (node.kind === "scalar") return [node];
-  return [...itemsOf(node), ...entriesOf(node).map(({ value }) => value)].flatMap(leavesOf);
 }

@@ -37,7 +37,11 @@ export interface ScaleStep {
 }
 
 /** NaN if it is not known. dask-jobqueue divides cores and memory by a job's, and `adapt()` takes that for workers. */
-export function boundOf({ unit, value = NaN }: ScaleAmount, step: ScaleStep, round: (exact: number) => number): number {
+export function countBound(
+  { unit, value = NaN }: ScaleAmount,
+  step: ScaleStep,
+  round: (exact: number) => number,
+): number {
   if (unit === "workers") return value;
   return unit === "jobs" ? value * (step.workers ?? NaN) : round(value / (step[unit] ?? NaN));
 }
@@ -48,7 +52,7 @@ function workersAfter({ unit, value = NaN }: ScaleAmount, step: ScaleStep): numb
 }
 
 /** How many workers a cluster has, given that it starts with `start` and may be resized afterwards. */
-export function sizeOf(
+export function countWorkers(
   { scales, adapts }: Scaling,
   start: number | undefined,
   step: ScaleStep,
@@ -56,8 +60,8 @@ export function sizeOf(
   const first = Math.ceil((start ?? NaN) / (step.workers ?? NaN)) * (step.workers ?? NaN);
   const [only] = adapts;
   if (only && adapts.length === 1) {
-    const minimum = Math.max(0, ...only.minimum.map((bound) => boundOf(bound, step, Math.ceil)));
-    const maximum = Math.min(...only.maximum.map((bound) => boundOf(bound, step, Math.floor)));
+    const minimum = Math.max(0, ...only.minimum.map((bound) => countBound(bound, step, Math.ceil)));
+    const maximum = Math.min(...only.maximum.map((bound) => countBound(bound, step, Math.floor)));
     const adapt = { ...only.timing, minimum, maximum };
     if (minimum + maximum >= 0) return { replicas: Number.isNaN(first) ? minimum : first, count: undefined, adapt };
   }
@@ -103,26 +107,30 @@ export interface ClusterArguments {
   readonly given: Mapping;
 }
 
-/** The sizes in a call of `Client` that joins a scheduler which is already there. */
-export interface ClientSizes {
-  readonly keys: readonly Entry[];
-  readonly joins: Span;
-  readonly by: "address" | "scheduler_file";
-}
+/** What may be amiss between a client and a cluster. */
+export type ClientUse =
+  /** The client joins a scheduler that is already there, and is given sizes. */
+  | {
+      readonly kind: "sized";
+      readonly keys: readonly Entry[];
+      readonly joins: Span;
+      readonly by: "address" | "scheduler_file";
+    }
+  /** The program makes a cluster, and then leaves it without work or without workers. */
+  | ({ readonly className: string; readonly at: Span; readonly client: Span } & (
+      { readonly kind: "not-joined"; readonly variable: string } | { readonly kind: "not-scaled" }
+    ));
 
-/** A cluster that the program makes and then leaves without work, or without workers. */
-export type UnusedCluster = { readonly className: string; readonly at: Span; readonly client: Span } & (
-  { readonly fault: "not-joined"; readonly variable: string } | { readonly fault: "not-scaled" }
-);
-
-/** A maximum of `adapt()`, beside the workers of one job. */
-export interface JobMaximum {
-  readonly bound: ScaleAmount;
-  readonly workers: number;
-  readonly perJob: Located<number>;
-}
-
-/** An amount that the cluster cannot turn into workers, or a wait for more workers than it has. */
-export type ScalingFault =
+/** What may be amiss in how a cluster is resized. */
+export type Resizing =
+  /** The cluster cannot turn this amount into workers. */
   | { readonly kind: "unit"; readonly amount: ScaleAmount }
-  | { readonly kind: "wait"; readonly awaited: Located<number>; readonly most: number; readonly cluster: Span };
+  /** The program waits for more workers than the cluster has. */
+  | { readonly kind: "wait"; readonly awaited: Located<number>; readonly most: number; readonly cluster: Span }
+  /** A maximum of `adapt()`, beside the workers of one job. */
+  | {
+      readonly kind: "maximum";
+      readonly bound: ScaleAmount;
+      readonly workers: number;
+      readonly perJob: Located<number>;
+    };

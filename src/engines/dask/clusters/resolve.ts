@@ -9,25 +9,30 @@ import { mostWorkers, type Offer, type Pool } from "../../../model/pool.js";
 import { compareSpans, isTestFile, type Span } from "../../../model/source.js";
 import type { Node } from "../../../value/node.js";
 import type { WorkerPods } from "../kubernetes/topics.js";
-import { bytesIn, countIn, type JobqueueJob, overConfig, processesOf } from "../read/jobqueue/job.js";
+import { bytesIn, countIn, countProcesses, type JobqueueJob, overConfig } from "../read/jobqueue/job.js";
 import { readJob } from "../read/jobqueue/reader.js";
 import {
-  JOB_MAXIMUM,
   JOBQUEUE_BLOCK,
   JOBQUEUE_CLUSTER,
   LAYERS,
   PLAIN_CLUSTER,
   POD_CLUSTER,
   POD_TEMPLATE,
-  SCALING_FAULT,
+  RESIZING,
 } from "../topics.js";
-import { boundOf, type JobqueueCluster, type PodCluster, type ScaleStep, type Scaling, sizeOf } from "./cluster.js";
+import {
+  countBound,
+  countWorkers,
+  type JobqueueCluster,
+  type PodCluster,
+  type ScaleStep,
+  type Scaling,
+} from "./cluster.js";
 
 /** Records a wait for more workers than a cluster's only pool can have. */
 export function recordAwaited({ awaited }: Scaling, pool: Pool, recorder: Recorder): void {
   const most = pool.count ? Infinity : Math.max(pool.replicas, mostWorkers(pool));
-  if (awaited && awaited.value > most)
-    recorder.record(SCALING_FAULT, { kind: "wait", awaited, most, cluster: pool.at });
+  if (awaited && awaited.value > most) recorder.record(RESIZING, { kind: "wait", awaited, most, cluster: pool.at });
 }
 
 function sharedDepth(a: Span, b: Span): number {
@@ -67,11 +72,11 @@ function recordBounds({ scaling }: JobqueueCluster, job: JobqueueJob, step: Scal
   const perJob = step.workers && { value: step.workers, at: (job.processes ?? job.cores)?.value ?? job.block.key };
   for (const { minimum, maximum } of scaling.adapts) {
     for (const bound of maximum) {
-      const workers = boundOf(bound, step, Math.floor);
-      if (perJob && workers >= 0) context.record(JOB_MAXIMUM, { bound, workers, perJob });
+      const workers = countBound(bound, step, Math.floor);
+      if (perJob && workers >= 0) context.record(RESIZING, { kind: "maximum", bound, workers, perJob });
       // Bounds in one unit were compared as they are written.
       for (const least of minimum.filter(({ unit }) => unit !== bound.unit)) {
-        const value = boundOf(least, step, Math.ceil);
+        const value = countBound(least, step, Math.ceil);
         if (value + workers >= 0)
           context.record(ADAPT_BOUNDS, { minimum: { value, at: least.at }, maximum: { value: workers, at: bound.at } });
       }
@@ -85,16 +90,16 @@ async function jobqueuePool(cluster: JobqueueCluster, context: ResolveContext): 
   const blocks = nearestTo(at, named, ({ key }) => key);
   const job = overConfig(cluster.job, configName === undefined || blocks.length > 1 ? "unknown" : blocks[0]);
   const pool = await readJob(job, context);
-  const step = { workers: processesOf(job), cores: countIn(job.cores), memory: bytesIn(job.memory) };
+  const step = { workers: countProcesses(job), cores: countIn(job.cores), memory: bytesIn(job.memory) };
   recordBounds(cluster, job, step, context);
-  const sized = { ...pool, name, at, ...sizeOf(scaling, start, step) };
+  const sized = { ...pool, name, at, ...countWorkers(scaling, start, step) };
   recordAwaited(scaling, sized, context);
   return sized;
 }
 
 /** Records the pods that a cluster asks of the nodes, and gives the pools of its workers. */
 function podPools({ name, at, start, scaling }: PodCluster, pods: WorkerPods, context: Recorder): Pool[] {
-  const { replicas, count, adapt } = sizeOf(scaling, start, { workers: 1 });
+  const { replicas, count, adapt } = countWorkers(scaling, start, { workers: 1 });
   const maximum = adapt && Number.isFinite(adapt.maximum) ? adapt.maximum : undefined;
   const known = count === undefined && (!adapt || replicas > 0);
   context.record(POD_SET, { ...pods, name, at, replicas: known ? replicas : undefined, maximum });

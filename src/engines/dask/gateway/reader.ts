@@ -14,7 +14,7 @@ import {
   scalarValue,
   unknownAt,
 } from "../../../value/node.js";
-import { assemble, partsOf } from "../clusters/assemble.js";
+import { assemble, toParts } from "../clusters/assemble.js";
 import { readPods } from "../kubernetes/pods.js";
 import { POD_TEMPLATE } from "../topics.js";
 import {
@@ -123,13 +123,13 @@ function buildPod(backend: Node | undefined, worker: Entry, python: readonly Wor
     envFrom: python.some(({ text }) => /environment|worker_cmd|container_config/.test(text)) ? [{}] : undefined,
     resources: { requests: { cpu, memory } },
   };
-  const extra = partsOf(nodeAt(worker.value, "extraContainerConfig"));
+  const extra = toParts(nodeAt(worker.value, "extraContainerConfig"));
   const limits = nodeAt(extra.resources, "limits");
   const devices = Object.fromEntries(
     entriesOf(limits).flatMap(({ name, value }) => (name.includes("/") ? [[name, value]] : [])),
   );
   const merged = { ...container, ...extra, resources: { ...container.resources, limits: devices } };
-  return assemble({ ...partsOf(nodeAt(worker.value, "extraPodConfig")), containers: [merged] }, worker.key);
+  return assemble({ ...toParts(nodeAt(worker.value, "extraPodConfig")), containers: [merged] }, worker.key);
 }
 
 async function readValues(values: Node, context: ReadContext): Promise<void> {

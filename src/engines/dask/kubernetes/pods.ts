@@ -8,7 +8,7 @@ import { recordFields } from "../../../hosts/kubernetes/schema/walk.js";
 import type { Decoy, Pool } from "../../../model/pool.js";
 import { quote } from "../../../model/wording.js";
 import { itemsOf, type Node, nodeAt, stringAt } from "../../../value/node.js";
-import { addressesOf, type WorkerCommand, workerCommand } from "../launch/command.js";
+import { readAddresses, type WorkerCommand, workerCommand } from "../launch/command.js";
 import { readLaunch } from "../launch/read.js";
 import type { WorkerPods } from "./topics.js";
 
@@ -103,7 +103,7 @@ function readPool(template: WorkerTemplate, started: StartedWorker, hidden: bool
     },
     context,
   );
-  const { addresses } = template.surelyWorker ? template : addressesOf(started.command);
+  const { addresses } = template.surelyWorker ? template : readAddresses(started.command);
   return { ...pool, addresses, at: template.at, decoys: [...(pool.decoys ?? []), ...listDecoys(amounts)] };
 }
 

@@ -174,7 +174,7 @@ export function parseArguments({ args, program }: WorkerCommand): WorkerArgument
 }
 
 /** The host name of the scheduler that a worker joins, by which its clients reach it too. */
-export function addressesOf(command: WorkerCommand): Pick<Pool, "addresses"> {
+export function readAddresses(command: WorkerCommand): Pick<Pool, "addresses"> {
   const address = parseArguments(command).address ?? command.environment.get("DASK_SCHEDULER_ADDRESS")?.value;
   const host = address && hostIn(address.text);
   // A Service also answers to its bare name.

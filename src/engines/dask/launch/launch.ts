@@ -71,7 +71,7 @@ function countProcesses(text: string, cpus: number | undefined): number | undefi
 }
 
 /** Works out processes and threads as `main` of distributed/cli/dask_worker.py does. */
-export function shapeOf(launch: SizedLaunch): Shape {
+export function workOutShape(launch: SizedLaunch): Shape {
   const { args, cpus } = launch;
   const cuda = launch.command.program === "cuda";
   const workers = (lastOption(args, "--nworkers") ?? lastOption(args, "--nprocs"))?.value;

@@ -21,43 +21,43 @@ function escaped(text: string): string {
 }
 
 /** Matches a name in any letter case and with any word separators. */
-function spellingsOf(name: string): RegExp | undefined {
+function matchSpellings(name: string): RegExp | undefined {
   if (name.length > LONGEST_NAME) return undefined;
   return new RegExp(["^", ...Array.from(fold(name), escaped), "$"].join("[-_\\s]*"), "iu");
 }
 
 /** Matches a lower-case name with some of its letters in capitals. */
-function otherCasesOf(name: string): RegExp | undefined {
+function matchOtherCases(name: string): RegExp | undefined {
   if (name.length > LONGEST_NAME) return undefined;
   const letters = Array.from(name, (letter) => `[${escaped(letter + letter.toUpperCase())}]`);
   return new RegExp(`^(?!${escaped(name)}$)${letters.join("")}$`, "u");
 }
 
 /** What in a launch looks as if it offered a resource, and does not. */
-function decoysOf({ args, items, environment }: ParsedDaskLaunch): Decoy[] {
+function findDecoys({ args, items, environment }: ParsedDaskLaunch): Decoy[] {
   const decoys: Decoy[] = [];
   for (const { name, at, written } of environment.settings) {
     if (items) {
       const message = "--resources replaces this variable";
-      decoys.push({ at, message, names: spellingsOf(name), help: "add the resource to --resources" });
+      decoys.push({ at, message, names: matchSpellings(name), help: "add the resource to --resources" });
     } else if (written !== undefined) {
       decoys.push({
         at,
         message: `Dask lower-cases the variable's name, so this offers ${quote(name)}`,
-        names: otherCasesOf(name),
+        names: matchOtherCases(name),
         help: `ask for ${quote(name)}, or keep the capitals with ${RESOURCES_VARIABLE}='{"${written}": …}'`,
       });
     }
   }
   for (const { variable, resource, right } of environment.ignored) {
     const message = "Dask does not read this variable";
-    decoys.push({ at: variable.at, message, names: spellingsOf(resource), help: `name the variable ${right}` });
+    decoys.push({ at: variable.at, message, names: matchSpellings(resource), help: `name the variable ${right}` });
   }
   for (const { value } of args.options.get("--resources")?.slice(0, -1) ?? []) {
     for (const item of value ? readResourcesFlag(value) : []) {
       if (item.kind !== "amount") continue;
       const [message, help] = ["a later --resources replaces this one", "put all the resources in one --resources"];
-      decoys.push({ at: item.name.at, message, names: spellingsOf(item.name.text), help });
+      decoys.push({ at: item.name.at, message, names: matchSpellings(item.name.text), help });
     }
   }
   return decoys;
@@ -67,7 +67,7 @@ function usable(amount: number): Offer["amount"] {
   return Number.isFinite(amount) && amount >= 0 ? amount : "unusable";
 }
 
-function amountOf({ amount }: VariableResource): Offer["amount"] {
+function readVariableAmount({ amount }: VariableResource): Offer["amount"] {
   if (!amount) return "unknown";
   if (typeof amount.value === "number") return usable(amount.value);
   return typeof amount.value === "boolean" ? "unusable" : "poisonous";
@@ -103,11 +103,11 @@ function whyUnknown({ args, command, items, environment, unknownConfig }: Parsed
  * What each process offers. A launch that names no resources offers none: that is taken as a fact unless something in
  * it points at configuration that cannot be read. A Dask config file in the project is a pool of its own.
  */
-export function offersOf(launch: ParsedDaskLaunch): Pick<Pool, "resources" | "unknownResources" | "decoys"> {
+export function listOffers(launch: ParsedDaskLaunch): Pick<Pool, "resources" | "unknownResources" | "decoys"> {
   const resources = new Map<string, Offer>();
   if (!launch.items) {
     for (const setting of launch.environment.settings) {
-      resources.set(setting.name, { amount: amountOf(setting), at: setting.at });
+      resources.set(setting.name, { amount: readVariableAmount(setting), at: setting.at });
     }
   }
   for (const item of launch.items ?? []) {
@@ -119,7 +119,7 @@ export function offersOf(launch: ParsedDaskLaunch): Pick<Pool, "resources" | "un
     if (item.kind === "amount") resources.set(item.name.text, { amount: "unusable", at: item.name.at });
   }
   const unknownResources = whyUnknown(launch);
-  return { resources, decoys: decoysOf(launch), ...(unknownResources && { unknownResources }) };
+  return { resources, decoys: findDecoys(launch), ...(unknownResources && { unknownResources }) };
 }
 
 interface Offered {

@@ -10,13 +10,17 @@ import type { Command, Environment } from "../../../syntax/shell/script.js";
 import { LAUNCH } from "../topics.js";
 import { daskVersion } from "../version.js";
 import { lastOption, NWORKERS, parseArguments, REMOVED, type WorkerCommand } from "./command.js";
-import { type DaskLaunch, type ParsedDaskLaunch, type Shape, shapeOf } from "./launch.js";
-import { offersOf, recordOffered } from "./offers.js";
+import { type DaskLaunch, type ParsedDaskLaunch, type Shape, workOutShape } from "./launch.js";
+import { listOffers, recordOffered } from "./offers.js";
 import { readEnvironment, readResourcesFlag } from "./resources.js";
 import { spellMemory } from "./values.js";
 
 /** What Dask lets one process use, before it is capped at the container's limit. */
-function bytesOf({ memoryLimit, threads }: Shape, cpus: number | undefined, container: number): number | undefined {
+function bytesPerProcess(
+  { memoryLimit, threads }: Shape,
+  cpus: number | undefined,
+  container: number,
+): number | undefined {
   if (memoryLimit?.kind === "bytes") return memoryLimit.bytes;
   if (memoryLimit?.kind === "fraction") return memoryLimit.fraction * container;
   return memoryLimit?.kind === "auto" && threads && cpus ? container * Math.min(1, threads / cpus) : undefined;
@@ -25,7 +29,7 @@ function bytesOf({ memoryLimit, threads }: Shape, cpus: number | undefined, cont
 /** Records the memory of a launch's processes beside the limit of their container. */
 function recordMemory({ cpus, memoryBytes: limit }: DaskLaunch, shape: Shape, recorder: Recorder): void {
   const { processes, processesAt, memoryLimitAt } = shape;
-  const value = limit && bytesOf(shape, cpus, limit.value);
+  const value = limit && bytesPerProcess(shape, cpus, limit.value);
   const at = memoryLimitAt ?? processesAt;
   if (!limit || !value || !at) return;
   recorder.record(CONTAINER_MEMORY, {
@@ -57,7 +61,7 @@ export function readLaunch(launch: DaskLaunch, context: StepContext): LaunchedWo
   context.record(LAUNCH, parsed);
   recordOffered(parsed, context);
 
-  const shape = shapeOf(parsed);
+  const shape = workOutShape(parsed);
   recordMemory(launch, shape, context);
   const { copies } = launch;
   const count = shape.processes === undefined ? "unknown" : typeof copies === "number" ? undefined : copies;
@@ -68,13 +72,13 @@ export function readLaunch(launch: DaskLaunch, context: StepContext): LaunchedWo
     replicas: (typeof copies === "number" ? copies : 1) * (shape.processes ?? 1),
     ...(count && { count }),
     nthreads: shape.threads ?? "unknown",
-    ...offersOf(parsed),
+    ...listOffers(parsed),
   };
   return { ...shape, pool };
 }
 
 /** Only what the command states counts: Dask's defaults follow whatever the job confines it to. */
-function usageOf(
+function describeUsage(
   command: Command,
   { processes, processesAt, threads, threadsAt, memoryLimit, memoryLimitAt }: Shape,
 ): Usage {
@@ -100,7 +104,7 @@ export function recordWorkerUsage(
   workers: LaunchedWorkers,
   recorder: Recorder,
 ): void {
-  const usage = usageOf(source, workers);
+  const usage = describeUsage(source, workers);
   const visible = command.program === "cuda" ? command.environment.get("CUDA_VISIBLE_DEVICES")?.value : undefined;
   const [name, offer] = [...workers.pool.resources].find(([key]) => /^gpus?$/i.test(key)) ?? [];
   const offered =
@@ -117,8 +121,8 @@ export function recordMpiUsage(source: Command, recorder: Recorder): void {
   const command = { ...source, program: "worker" } as const;
   const idleTasks = source.args.some(({ text }) => text === "--no-scheduler") ? 0 : 1;
   const args = parseArguments(command);
-  const shape = { ...shapeOf({ command, args }), processes: undefined };
-  recordUsage({ ...usageOf(source, shape), idleTasks }, recorder);
+  const shape = { ...workOutShape({ command, args }), processes: undefined };
+  recordUsage({ ...describeUsage(source, shape), idleTasks }, recorder);
 }
 
 /** Dask's variables for a worker's resources, and near misses of them. */

@@ -79,7 +79,7 @@ function literal(text: string): Scalar["value"] {
   return number ?? /^(["'])(.*)\1$/.exec(trimmed)?.[2] ?? text;
 }
 
-function amountOf(word: Word): Scalar | undefined {
+function parseAmount(word: Word): Scalar | undefined {
   return isKnown(word) ? scalarOf(word.at, literal(word.text)) : undefined;
 }
 
@@ -94,7 +94,7 @@ function readDict(variable: Variable): VariableResource[] | undefined {
     const [, [keyStart, keyEnd] = [0, 0], [start, stop] = [0, 0]] = match.indices ?? [];
     const { text: name, at } = sliceOf(variable.value, keyStart + 1, keyEnd - 1);
     const value = sliceOf(variable.value, start, stop);
-    const amount = amountOf(value);
+    const amount = parseAmount(value);
     // Inside a dict, a bare word that is no literal spoils the whole value.
     if (amount && typeof amount.value !== "number" && !/^(["']|(True|False|None)$)/.test(value.text)) return undefined;
     settings.push({ name, at, amount, variable });
@@ -153,7 +153,7 @@ export function readEnvironment(variables: Environment): WorkerEnvironment {
     } else if (upper.startsWith(`${RESOURCES_VARIABLE}__`)) {
       const written = name.slice(RESOURCES_VARIABLE.length + 2);
       if (/__|\./.test(written)) malformed.push({ variable, fault: "nested" });
-      else settings.push({ name: written.toLowerCase(), at, amount: amountOf(value), variable, written });
+      else settings.push({ name: written.toLowerCase(), at, amount: parseAmount(value), variable, written });
     } else {
       const miss = /^DASK_+(?:DISTRIBUTED[_.]+(?:WORKERS?[_.]+)?|WORKERS?__)RESOURCES?(?:[_.]+(.*))?$/i.exec(name);
       const resource = miss?.[1] ?? "";

@@ -6,21 +6,19 @@ import { invalid, type Need } from "../../../model/request.js";
 import type { Span } from "../../../model/source.js";
 import { looksLikeTriplet } from "../../../model/triplet.js";
 import { quote } from "../../../model/wording.js";
+import { explainUnknown } from "../../../value/choices.js";
 import { type Mapping, nodeAt } from "../../../value/node.js";
 
-/** Reads the `resources` of one Dask task. `unread` are its further needs, whose amounts are not written out. */
-export function readTask(
-  resources: Mapping | undefined,
-  at: Span,
-  context: ReadContext,
-  unread: readonly Need[] = [],
-): RequestBody {
+/** Reads the `resources` of one Dask task. */
+export function readTask(resources: Mapping | undefined, at: Span, context: ReadContext): RequestBody {
   const needs: Need[] = [];
   let settled: RequestBody["settled"];
   for (const entry of resources?.entries ?? []) {
     if (resources && !looksLikeTriplet(entry.name)) recordName(entry, resources, "request", context);
-    if (entry.unknown) {
-      const reason = `its amount of ${quote(entry.name)} cannot be read statically`;
+    if (entry.unknown || entry.value.kind === "unknown") {
+      const subject = `its amount of ${quote(entry.name)}`;
+      const reason =
+        entry.value.kind === "unknown" ? explainUnknown(subject, entry.value) : `${subject} cannot be read statically`;
       // Whatever the amount is, the worker has to declare the name.
       needs.push(
         { kind: "named", name: entry.name, amount: 0, at: entry.key },
@@ -32,7 +30,9 @@ export function readTask(
     if (amount === undefined) settled ??= invalid(`the amount of ${quote(entry.name)} is unusable`);
     else needs.push({ kind: "named", name: entry.name, amount, at: entry.key });
   }
-  return { tasks: [{ at, needs: needs.concat(unread), threaded: true }], settled };
+  const open = resources?.open;
+  if (open) needs.push({ kind: "unknown", at: open, reason: explainUnknown("some of its resources", open) });
+  return { tasks: [{ at, needs, threaded: true }], settled };
 }
 
 export function readRequest({ node, bare, at }: RequestEntry, context: ReadContext): RequestBody {

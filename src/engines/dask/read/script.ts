@@ -6,7 +6,7 @@ import { SCRIPT_EXTENSIONS } from "../../../syntax/file-types.js";
 import { variablesLike } from "../../../syntax/shell/environment.js";
 import type { Command, Environment, Script, Variable } from "../../../syntax/shell/script.js";
 import { PASSES_RESOURCES } from "../detect.js";
-import { addressesOf, type WorkerCommand, workerCommand } from "../launch/command.js";
+import { readAddresses, type WorkerCommand, workerCommand } from "../launch/command.js";
 import { poolOfVariables, readLaunch, recordMpiUsage, recordWorkerUsage, RESOURCE_VARIABLE } from "../launch/read.js";
 import type { DaskLaunch } from "../launch/launch.js";
 import { addLayer } from "../layers.js";
@@ -85,7 +85,7 @@ export function read(script: ScriptInput, context: ReadContext): Outcome {
     const launch = container ? launchIn(container, source) : { copies: "per-launch" as const, gpus: gpusFor(source) };
     const started = readLaunch({ ...launch, name: nameOf(command.at), command }, context);
     if (!container) recordWorkerUsage(source, command, started, context);
-    const pool = { ...started.pool, ...(container && addressesOf(command)) };
+    const pool = { ...started.pool, ...(container && readAddresses(command)) };
     // --resources replaces the whole of the configuration.
     if (command.args.some(({ text }) => text.startsWith("--resources"))) context.record(POOL, pool);
     else addLayer(pool, context);

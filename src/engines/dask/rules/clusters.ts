@@ -4,9 +4,9 @@ import { nearest } from "../../../model/spelling.js";
 import { formatBytes, listOf, plural, quote } from "../../../model/wording.js";
 import { isPlaceholder } from "../../../syntax/template.js";
 import { describe, entriesOf, type Entry, entryAt, scalarValue, stringAt } from "../../../value/node.js";
-import type { ClientSizes, ClusterArguments, UnusedCluster } from "../clusters/cluster.js";
+import type { ClientUse, ClusterArguments } from "../clusters/cluster.js";
 import { withLikelyUnit } from "../launch/values.js";
-import { CLIENT_SIZES, CLUSTER_ARGUMENTS, UNUSED_CLUSTER } from "../topics.js";
+import { CLIENT_USE, CLUSTER_ARGUMENTS } from "../topics.js";
 
 type Family = ClusterArguments["family"];
 
@@ -114,16 +114,18 @@ export const clusterArguments: Rule<ClusterArguments> = {
   },
 };
 
-export const clientSizes: Rule<ClientSizes> = {
+export const clientSizes: Rule<ClientUse> = {
   id: "dask-client-sizes",
-  on: CLIENT_SIZES,
+  on: CLIENT_USE,
   severity: "error",
   summary: "Sizes for workers, given to a `Client` that joins a running cluster",
   explanation:
     "`Client` hands `n_workers`, `memory_limit` and the like to the `LocalCluster` that it starts when it has nothing " +
     "to join. Beside an address or a cluster object it raises ValueError. Beside `scheduler_file` it drops them without " +
     "a word, which is a warning. Checked against distributed 2026.8.0.",
-  *check({ keys, joins, by }) {
+  *check(use) {
+    if (use.kind !== "sized") return;
+    const { keys, joins, by } = use;
     const [first] = keys;
     if (!first) return;
     const names = listOf(keys.map(({ name }) => name));
@@ -138,9 +140,9 @@ export const clientSizes: Rule<ClientSizes> = {
   },
 };
 
-export const clusterUnused: Rule<UnusedCluster> = {
+export const clusterUnused: Rule<ClientUse> = {
   id: "dask-cluster-unused",
-  on: UNUSED_CLUSTER,
+  on: CLIENT_USE,
   severity: "warning",
   summary: "A cluster that the program's client does not join, or that is never given workers",
   explanation:
@@ -148,8 +150,9 @@ export const clusterUnused: Rule<UnusedCluster> = {
     "dask-jobqueue cluster submits no job until `n_workers`, `scale()` or `adapt()` asks for one, so tasks wait for " +
     "ever. Checked against distributed 2026.8.0 and dask-jobqueue 0.9.0.",
   *check(cluster) {
+    if (cluster.kind === "sized") return;
     const { className, at, client } = cluster;
-    yield cluster.fault === "not-joined"
+    yield cluster.kind === "not-joined"
       ? {
           at: client,
           message: `this client starts workers of its own, so those of the ${className} get no task`,

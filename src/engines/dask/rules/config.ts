@@ -69,7 +69,7 @@ function resembles(value: Node, section: DaskConfigSection | null | undefined): 
 }
 
 /** Where a key belongs, if it is one of Dask's. Outside a complete section, its content must bear that out. */
-function homeOf(entry: Entry, path: string): string | undefined {
+function findHome(entry: Entry, path: string): string | undefined {
   const name = canonical(entry);
   const homes = keysBelow(DISTRIBUTED, "distributed").filter((key) => {
     if (key.section) return resembles(entry.value, key.section) && nearest(name, [key.name]) !== undefined;
@@ -106,7 +106,7 @@ function strayProblem(
   const message = `Dask ignores ${quote(name)} ${path ? `under ${path}` : "at the root"}`;
   const flag = path.startsWith("distributed.worker") ? FLAGS.get(canonical(entry)) : undefined;
   if (flag) return { at, message, help: `no config key sets this: pass ${flag} to the worker` };
-  const home = homeOf(entry, path);
+  const home = findHome(entry, path);
   if (home) return { at, message: `${message}; it reads ${home}`, help: `move it to ${nesting(home)}` };
   if (!COMPLETE.test(path)) return undefined;
   return { at, message, help: `remove it; the keys here are ${listOf([...section.keys()], "and", 20)}` };

@@ -3,11 +3,18 @@ import type { Problem, Rule } from "../../../model/finding.js";
 import { type Located, textOf } from "../../../model/source.js";
 import { nearest } from "../../../model/spelling.js";
 import { formatBytes, plural, quote } from "../../../model/wording.js";
-import { isPlaceholder } from "../../../syntax/template.js";
+import { isPlaceholder, isUnknown } from "../../../syntax/template.js";
 import { describe, entriesOf, scalarValue, valueSpan } from "../../../value/node.js";
 import { LEAST_USABLE_BYTES, parseBytes, withLikelyUnit } from "../launch/values.js";
-import { allocationOf, type JobAllocation } from "../read/jobqueue/allocation.js";
-import { bytesIn, countIn, type JobqueueJob, type JobWorkers, processesOf, settingOf } from "../read/jobqueue/job.js";
+import { type JobAllocation, readAllocation } from "../read/jobqueue/allocation.js";
+import {
+  bytesIn,
+  countIn,
+  countProcesses,
+  findSetting,
+  type JobqueueJob,
+  type JobWorkers,
+} from "../read/jobqueue/job.js";
 import { JOB_WORKERS, JOBQUEUE_JOB } from "../topics.js";
 
 export const jobqueueValues: Rule<JobqueueJob> = {
@@ -28,7 +35,7 @@ export const jobqueueValues: Rule<JobqueueJob> = {
       const value = scalarValue(entry?.value);
       // jobqueue rounds the threads down, so a fraction of a core gets as far as the batch system.
       const fraction = entry === cores && typeof value === "number" && value > 0 && Number.isFinite(value);
-      if (!entry || fraction || countIn(entry) || isPlaceholder(value)) continue;
+      if (!entry || fraction || countIn(entry) || isUnknown(entry.value)) continue;
       yield {
         at: valueSpan(entry),
         message: `${entry.name} must be a whole number above 0, but it is ${describe(entry.value)}`,
@@ -39,7 +46,7 @@ export const jobqueueValues: Rule<JobqueueJob> = {
       };
     }
     const bytes = bytesIn(memory);
-    if (memory && bytes === undefined && !isPlaceholder(scalarValue(memory.value))) {
+    if (memory && bytes === undefined && !isUnknown(memory.value)) {
       const message = `memory must be a size, but it is ${describe(memory.value)}`;
       yield { at: valueSpan(memory), message, help: "write a size such as 16GiB" };
     } else if (memory && bytes && bytes < LEAST_USABLE_BYTES) {
@@ -57,7 +64,7 @@ export const jobqueueValues: Rule<JobqueueJob> = {
       const message = `${entry.name} must be a list, or each of its characters counts as one item`;
       yield { at: entry.value, message, help: "put it in square brackets" };
     }
-    const mem = job.system === "lsf" ? settingOf(job.block, "mem")?.value : undefined;
+    const mem = job.system === "lsf" ? findSetting(job.block, "mem")?.value : undefined;
     if (mem?.kind === "scalar" && typeof mem.value === "string" && !isPlaceholder(mem.value)) {
       const help = `write ${parseBytes(mem.value) ?? "a number"}, or leave it to memory`;
       yield { at: mem, message: `mem must be a number of bytes, but it is ${describe(mem)}`, help };
@@ -84,7 +91,7 @@ export const jobqueueProcesses: Rule<JobqueueJob> = {
     "the node's. `memory` is divided in the same way, and a share under 100 MB is too little to run a task. " +
     "Checked against dask-jobqueue as of October 2025.",
   *check(job) {
-    const [count = 1, total = 0] = [processesOf(job), bytesIn(job.memory)];
+    const [count = 1, total = 0] = [countProcesses(job), bytesIn(job.memory)];
     if (job.memory && count > 1 && total >= LEAST_USABLE_BYTES && total / count < IDLE_WORKER_BYTES) {
       const message = `memory is the whole job's, so each of its ${count} processes gets only ${formatBytes(total / count)}`;
       yield { at: job.memory.value, message, help: "write the total for all the processes, or start fewer" };
@@ -148,7 +155,10 @@ export const jobqueueIgnored: Rule<JobqueueJob> = {
 /** Programs that run a command on all the nodes of a job. */
 const SPREADS = /\b(srun|mpirun|mpiexec|aprun|pbsdsh|ibrun)\b/;
 
-function clashOf({ source, block }: JobqueueJob, { first, second }: NonNullable<JobAllocation["clash"]>): Problem {
+function describeClash(
+  { source, block }: JobqueueJob,
+  { first, second }: NonNullable<JobAllocation["clash"]>,
+): Problem {
   const written = first.value.startsWith("--");
   const skip = source === "config" ? 'job-directives-skip: ["--mem="]' : 'job_directives_skip=["--mem="]';
   // The call, or a config that is not in the project, may skip the directive.
@@ -212,11 +222,11 @@ export const jobqueueDirectives: Rule<JobWorkers> = {
     "dask-jobqueue 0.9.0 writes; no batch system was run.",
   *check(workers) {
     const { job, shape } = workers;
-    const allocation = allocationOf(job);
+    const allocation = readAllocation(job);
     if (!allocation) return;
     const { cpus, memory, nodes, clash, oneSlot } = allocation;
     const threads = (shape.threads ?? NaN) * (shape.processes ?? NaN);
-    const launcher = [settingOf(job.block, "python")?.value, job.prologue?.value].map((node) => node && textOf(node));
+    const launcher = [findSetting(job.block, "python")?.value, job.prologue?.value].map((node) => node && textOf(node));
     if (nodes && nodes.value > 1 && !SPREADS.test(launcher.join())) {
       const message = `each job asks for ${nodes.value} nodes, and starts its workers on only the first`;
       yield { at: nodes.at, message, help: "ask for one node, and scale the cluster to more jobs" };
@@ -233,7 +243,7 @@ export const jobqueueDirectives: Rule<JobWorkers> = {
       const message = `the job's workers run ${threads} threads, but SGE gives a job one slot unless it asks for more`;
       const help = `add your site's parallel environment to job_extra_directives, as in "-pe smp ${threads}"`;
       yield { at: job.cores.value, message, help };
-    } else if (clash) yield clashOf(job, clash);
+    } else if (clash) yield describeClash(job, clash);
     else yield* memoryProblems(workers, memory);
   },
 };

@@ -5,8 +5,8 @@ import type { Rule } from "../../../model/finding.js";
 import type { Span } from "../../../model/source.js";
 import { plural, quote } from "../../../model/wording.js";
 import { describe, type Entry, scalarValue, valueSpan } from "../../../value/node.js";
-import type { JobMaximum, ScalingFault } from "../clusters/cluster.js";
-import { JOB_MAXIMUM, SCALING_FAULT } from "../topics.js";
+import type { Resizing } from "../clusters/cluster.js";
+import { RESIZING } from "../topics.js";
 
 export const daskAdaptBounds: Rule<AdaptBounds> = {
   id: "dask-adapt-bounds",
@@ -73,9 +73,9 @@ export const daskAdaptDuration: Rule<Entry> = {
   },
 };
 
-export const adaptBelowJob: Rule<JobMaximum> = {
+export const adaptBelowJob: Rule<Resizing> = {
   id: "dask-adapt-below-job",
-  on: JOB_MAXIMUM,
+  on: RESIZING,
   severity: "warning",
   summary: "An adaptive maximum below the workers of one batch job",
   explanation:
@@ -83,7 +83,9 @@ export const adaptBelowJob: Rule<JobMaximum> = {
     "cluster submits a job, finds too many workers and cancels it, over and over. `maximum_cores` and `maximum_memory` " +
     "are divided by a whole job's, and the result is then taken for workers. Checked against dask-jobqueue 0.9.0 and " +
     "distributed 2026.8.0.",
-  *check({ bound, workers, perJob }) {
+  *check(resizing) {
+    if (resizing.kind !== "maximum") return;
+    const { bound, workers, perJob } = resizing;
     if (workers >= perJob.value || bound.value === 0) return;
     const outcome = workers === 0 ? "no job is ever submitted" : "jobs are started and cancelled for ever";
     yield {
@@ -95,9 +97,9 @@ export const adaptBelowJob: Rule<JobMaximum> = {
   },
 };
 
-export const scaling: Rule<ScalingFault> = {
+export const scaling: Rule<Resizing> = {
   id: "dask-scaling",
-  on: SCALING_FAULT,
+  on: RESIZING,
   severity: "error",
   summary: "A `scale()` or `adapt()` that cannot work out its workers, or a wait for more than it gives",
   explanation:
@@ -110,8 +112,8 @@ export const scaling: Rule<ScalingFault> = {
       const { name, unit, at } = fault.amount;
       const message = `the cluster was not made with a ${unit} argument, so ${name}= fails here`;
       yield { at, message, help: `pass ${unit} to the cluster, or count jobs instead` };
-      return;
     }
+    if (fault.kind !== "wait") return;
     const { awaited, most, cluster } = fault;
     yield {
       at: awaited.at,

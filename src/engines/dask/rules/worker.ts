@@ -17,7 +17,7 @@ import {
   SWITCHES,
   VALUED,
 } from "../launch/command.js";
-import { type ParsedDaskLaunch, shapeOf } from "../launch/launch.js";
+import { type ParsedDaskLaunch, workOutShape } from "../launch/launch.js";
 import { LEAST_USABLE_BYTES, parseMemoryLimit, withLikelyUnit } from "../launch/values.js";
 import { LAUNCH } from "../topics.js";
 
@@ -71,7 +71,7 @@ function describe(stray: StrayArgument, launch: ParsedDaskLaunch): Problem {
 
 function* conflicts(launch: ParsedDaskLaunch): Iterable<Problem> {
   const { args } = launch;
-  const { processes = 1, processesAt } = shapeOf(launch);
+  const { processes = 1, processesAt } = workOutShape(launch);
   const related = processesAt ? [{ at: processesAt, message: `${processes} processes` }] : [];
   const noNanny = lastOption(args, "--no-nanny");
   const listen = lastOption(args, "--listen-address");

@@ -7,11 +7,12 @@ import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { GAP, POOL, type Recorder } from "../../../model/fact.js";
 import { idOf, type Pool } from "../../../model/pool.js";
 import type { Span } from "../../../model/source.js";
+import { isUnknown } from "../../../syntax/template.js";
 import { entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
+import { countAt, statedAt } from "../amounts.js";
 import { ENGINE } from "../detect.js";
-import { autoscaled, poolOf } from "../node.js";
+import { autoscaled, toPool } from "../node.js";
 import { BOUNDS, UNBOUNDED_GROUP } from "../topics.js";
-import { countAt, isUnknown, statedAt } from "../values.js";
 import { type Group, readSize } from "./size.js";
 
 const STRINGS: Schema = { type: "mapping", each: { ...STRING, demandedBy: "KubeRay's schema" } };
@@ -101,7 +102,7 @@ export async function readCluster(cluster: RayCluster, recorder: Recorder): Prom
     const size = await readSize(group, recorder);
     const count = { ...countPods(group, recorder), ...(mayScale && !head && { count: "unknown" as const }) };
     const open = size.open ?? (itemsOf(nodeAt(pod, "containers")).length > 0 ? undefined : "it has no container");
-    const pool = { ...poolOf({ ...size, name, open }), ...count, addresses };
+    const pool = { ...toPool({ ...size, name, open }), ...count, addresses };
     recorder.record(POOL, pool);
     ids.push(idOf(pool));
     if (!pod) continue;

@@ -11,12 +11,12 @@ import type { Request } from "../../../model/request.js";
 import { embeddedFile, wordAt } from "../../../model/word.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { type Entry, type Node, nodeAt, scalarValue } from "../../../value/node.js";
+import { statedAt } from "../amounts.js";
 import { ENGINE } from "../detect.js";
 import { readEntryPoint } from "../options.js";
-import { programsOf, readServeConfig } from "../read/serve-config.js";
+import { listPrograms, readServeConfig } from "../read/serve-config.js";
 import { readJson } from "../start.js";
 import { EMBEDDED_CLUSTER } from "../topics.js";
-import { statedAt } from "../values.js";
 import { readCluster } from "./cluster.js";
 
 const KIND = "kubernetes";
@@ -69,7 +69,7 @@ function readService(spec: Node, where: Partial<Request>, context: ReadContext):
   else context.record(DUPLICATE_KEYS, duplicates);
   const [config] = fault ? [] : documents;
   readServeConfig(config, where, context);
-  return programsOf(config);
+  return listPrograms(config);
 }
 
 async function readObject(object: KubeObject, context: ReadContext): Promise<void> {

@@ -18,8 +18,9 @@ import { textOf } from "../../../model/source.js";
 import { joinWords, madeWord, unknownWord, type Word, wordAt } from "../../../model/word.js";
 import { parseShellText } from "../../../syntax/shell/parse.js";
 import type { Environment } from "../../../syntax/shell/script.js";
+import { isUnknown } from "../../../syntax/template.js";
 import { type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
-import { OPTION_OF } from "../amounts.js";
+import { knownEntries, openingIn, OPTION_OF } from "../amounts.js";
 import { layered, type NodeSize, type RayNode, recordLimits } from "../node.js";
 import { isStart, labelsIn, overridesIn, readFlags, readStart } from "../start.js";
 import {
@@ -30,7 +31,6 @@ import {
   RESOURCE_NAME,
   UNMAPPED_DEVICE,
 } from "../topics.js";
-import { isUnknown, knownEntries, openingIn } from "../values.js";
 
 const SIZE_PARAMS = ["num-cpus", "num-gpus", "memory", "resources"];
 

@@ -8,6 +8,7 @@ import type { Offer, Pool } from "../../../model/pool.js";
 import type { Span } from "../../../model/source.js";
 import { wordAt } from "../../../model/word.js";
 import { parseShellText } from "../../../syntax/shell/parse.js";
+import { isUnknown } from "../../../syntax/template.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import {
   entriesOf,
@@ -19,12 +20,12 @@ import {
   scalarValue,
   stringAt,
 } from "../../../value/node.js";
+import { countAt, statedAt } from "../amounts.js";
 import { TYPE_PREFIX } from "../demand.js";
 import { ENGINE } from "../detect.js";
-import { autoscaled, layered, type NodeSize, poolOf } from "../node.js";
+import { autoscaled, layered, type NodeSize, toPool } from "../node.js";
 import { isStart, labelsIn, readStart, sizeIn } from "../start.js";
 import { BOUNDS } from "../topics.js";
-import { countAt, isUnknown, statedAt } from "../values.js";
 
 /** The rest of a machine's memory is the object store's. */
 const MEMORY_SHARE = 0.7;
@@ -104,7 +105,7 @@ function nodeTypesIn(root: Node): NodeType[] {
   });
 }
 
-function countOf({ block, head, at }: NodeType, root: Node): Partial<Pool> {
+function countNodes({ block, head, at }: NodeType, root: Node): Partial<Pool> {
   const addresses = nodeAt(root, "provider", "worker_ips");
   const isLocal = stringAt(root, "provider", "type") === "local";
   const fallback = isLocal
@@ -161,8 +162,8 @@ export async function read(context: ReadContext): Promise<Outcome> {
     const own = head ? flags.head : flags.worker;
     // On AWS the launcher adds the machine's size to `resources`, which wins over the flags.
     const size = provider === "aws" ? layered(own, machine, stated) : layered(machine, own, stated);
-    const pool = poolOf({ ...size, name, at, head, noOtherDevices: machine.resources.size > 0 });
-    context.record(POOL, { ...pool, ...countOf(type, root) });
+    const pool = toPool({ ...size, name, at, head, noOtherDevices: machine.resources.size > 0 });
+    context.record(POOL, { ...pool, ...countNodes(type, root) });
   }
   return { kind: KIND };
 }

@@ -6,7 +6,7 @@ import type { Offer } from "../../../model/pool.js";
 import { invalid } from "../../../model/request.js";
 import { entriesOf, entryAt, itemsOf, type Node } from "../../../value/node.js";
 import { readAmount } from "../amounts.js";
-import { checked, type Demand, taskOf } from "../demand.js";
+import { checked, type Demand, toTask } from "../demand.js";
 import { GROUP_SHAPE, RESOURCE_NAME } from "../topics.js";
 
 /** The names that worker files have for Ray's own resources, each with what one of it is to Ray. */
@@ -21,7 +21,7 @@ function demandIn(map: Node, recorder: Recorder): Demand {
   for (const entry of entriesOf(map)) {
     const { name, key: at } = entry;
     const [resource, scale] = ALIASES.get(name) ?? [name, 1];
-    const amount = readAmount({ entry, resource: name, of: "request" }, recorder);
+    const { amount } = readAmount({ entry, resource: name, of: "request" }, recorder);
     // Worker files count their cards under `gpu`.
     if (name !== "gpu") recorder.record(RESOURCE_NAME, { name, at });
     asks.set(resource, { amount: typeof amount === "number" ? amount * scale : amount, at });
@@ -43,10 +43,10 @@ export function readRequest({ node, at }: RequestEntry, context: ReadContext): R
       // The schema has refused anything else.
       if (maps.length > 0 && maps.length === itemsOf(bundles.value).length)
         recorder.record(GROUP_SHAPE, { bundles: bundles.value });
-      return { tasks: maps.map((map) => taskOf(demandIn(map, recorder))), bundled: true };
+      return { tasks: maps.map((map) => toTask(demandIn(map, recorder))), bundled: true };
     }
     const stated = resources ? demandIn(resources.value, recorder).asks : [];
     const asks = new Map<string, Offer>([["CPU", { amount: 1, at, origin: "Ray's default" }], ...stated]);
-    return { tasks: [taskOf({ at, asks })] };
+    return { tasks: [toTask({ at, asks })] };
   });
 }

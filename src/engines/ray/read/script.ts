@@ -8,9 +8,9 @@ import type { Word } from "../../../model/word.js";
 import type { Command } from "../../../syntax/shell/script.js";
 import { type Entry, scalarOf } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
-import { destinationOf, readEntryPoint } from "../options.js";
-import { poolOf, recordLimits, recordNodeUsage } from "../node.js";
-import { entryOf, flagsOf, isStart, readJson, readStart } from "../start.js";
+import { parseDestination, readEntryPoint } from "../options.js";
+import { recordLimits, recordNodeUsage, toPool } from "../node.js";
+import { isStart, parseFlags, readJson, readStart, toEntry } from "../start.js";
 
 function isHead({ args }: Command): boolean {
   return args.some(({ text }) => text === "--head");
@@ -20,7 +20,7 @@ function isHead({ args }: Command): boolean {
 const FANS_OUT = /^(srun|mpirun|mpiexec|pdsh|pssh|parallel|xargs|jsrun|aprun|blaunch)$/;
 
 /** A cluster has one head. A script that starts it says how many workers there are, and any other may be run again. */
-function countOf(command: Command, starts: readonly Command[], { container }: ScriptInput): Partial<Pool> {
+function countNodes(command: Command, starts: readonly Command[], { container }: ScriptInput): Partial<Pool> {
   if (isHead(command)) return {};
   const { inLoop, inFunction, inCondition, wrappers } = command;
   if (inLoop || inFunction || wrappers.some((wrapper) => FANS_OUT.test(wrapper))) return { count: "unknown" };
@@ -28,8 +28,8 @@ function countOf(command: Command, starts: readonly Command[], { container }: Sc
   return !inCondition && starts.some((one) => isHead(one) && !one.inCondition) ? {} : { count: "per-launch" };
 }
 
-function objectStoreOf({ args }: Command): Word | undefined {
-  return flagsOf(args.slice(1)).options.findLast(({ name }) => name === "--object-store-memory")?.value;
+function findObjectStore({ args }: Command): Word | undefined {
+  return parseFlags(args.slice(1)).options.findLast(({ name }) => name === "--object-store-memory")?.value;
 }
 
 function readNodes(script: ScriptInput, context: ReadContext): boolean {
@@ -38,10 +38,10 @@ function readNodes(script: ScriptInput, context: ReadContext): boolean {
   for (const command of starts) {
     const size = readStart(command, context);
     if (container) recordLimits(size, container, context);
-    else recordNodeUsage(size, { at: command.at, command }, context, objectStoreOf(command));
+    else recordNodeUsage(size, { at: command.at, command }, context, findObjectStore(command));
     const name = (container?.name ?? stem(context.file)) + (starts.length > 1 ? `:${lineOf(command.at)}` : "");
-    const pool = poolOf({ ...size, name, at: command.name.at, head: isHead(command) });
-    context.record(POOL, { ...pool, addresses: container?.hostNames, ...countOf(command, starts, script) });
+    const pool = toPool({ ...size, name, at: command.name.at, head: isHead(command) });
+    context.record(POOL, { ...pool, addresses: container?.hostNames, ...countNodes(command, starts, script) });
   }
   return starts.length > 0;
 }
@@ -49,12 +49,12 @@ function readNodes(script: ScriptInput, context: ReadContext): boolean {
 function readSubmission(command: Command, context: ReadContext): boolean {
   const { program, args, environment, name } = command;
   if (program !== "ray" || args[0]?.value !== "job" || args[1]?.value !== "submit") return false;
-  const { options } = flagsOf(args.slice(2));
+  const { options } = parseFlags(args.slice(2));
   const entries = options.flatMap((option): Entry | [] => {
     const key = /^--entrypoint-(num-cpus|num-gpus|memory|resources)$/.exec(option.name)?.[1]?.replace("-", "_");
     const { value: word } = option;
     if (!key || !word) return [];
-    const entry = { ...entryOf(option, word), name: key };
+    const entry = { ...toEntry(option, word), name: key };
     if (key === "resources") return { ...entry, value: readJson(word, { setting: option.name }, context) };
     return word.text.trim() && Number.isFinite(Number(word.text))
       ? { ...entry, value: scalarOf(word.at, Number(word.text)) }
@@ -69,7 +69,7 @@ function readSubmission(command: Command, context: ReadContext): boolean {
     engine: ENGINE,
     replicas: 1,
     ...body,
-    ...(address && destinationOf(address)),
+    ...(address && parseDestination(address)),
   });
   return true;
 }

@@ -4,13 +4,13 @@ import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { refuse } from "../../../carriers/unreadable.js";
 import { type Recorder, REQUEST } from "../../../model/fact.js";
 import type { Request } from "../../../model/request.js";
-import { entryAt, itemsOf, type Node, nodeAt, scalarOf, stringAt } from "../../../value/node.js";
+import { entryAt, itemsOf, type Node, nodeAt, scalarOf, stringAt, unknownAt } from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
+import { statedAt } from "../amounts.js";
 import { checked } from "../demand.js";
 import { ENGINE } from "../detect.js";
 import { DEPLOYMENT_SIZING, readDeployment, recordDeployment } from "../groups.js";
 import { CONFIGURED_DEPLOYMENT } from "../topics.js";
-import { statedAt, unknownEntry } from "../values.js";
 
 /** Serve's schema takes "2" and 1e9 for numbers. */
 function withNumbers(node: Node): Node {
@@ -36,7 +36,7 @@ function applicationsIn(config: Node | undefined): readonly Node[] {
 }
 
 /** The files that a config's import paths may mean. */
-export function programsOf(config: Node | undefined): string[] {
+export function listPrograms(config: Node | undefined): string[] {
   return applicationsIn(config).flatMap((application) => {
     const module = /^([\w.-]+)[.:]\w+$/.exec(stringAt(application, "import_path") ?? "")?.[1];
     return module ? `${module.replaceAll(".", "/")}.py` : [];
@@ -50,8 +50,7 @@ export function readServeConfig(config: Node | undefined, where: Partial<Request
     if (!DEPLOYMENT_SIZING.some((key) => statedAt(deployment, key))) continue;
     const isSized = statedAt(deployment, "ray_actor_options") ?? statedAt(deployment, "placement_group_bundles");
     if (isSized) recorder.record(CONFIGURED_DEPLOYMENT, name);
-    // What the config leaves out is as the code has it.
-    const whole = { ...deployment, entries: [...deployment.entries, unknownEntry(at)] };
+    const whole = { ...deployment, open: unknownAt(at, "what the config leaves out is as the code has it") };
     const body = checked(recorder, (own) => {
       recordDeployment(whole, own);
       return readDeployment(whole, name, at, own);

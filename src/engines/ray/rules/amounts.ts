@@ -5,7 +5,7 @@ import { parseQuantity } from "../../../model/quantity.js";
 import { textOf } from "../../../model/source.js";
 import { clip, formatBytes, formatNumber, quote } from "../../../model/wording.js";
 import { scalarValue, standsAlone } from "../../../value/node.js";
-import { amountIn, faultOf, OPTION_OF, PRECISION } from "../amounts.js";
+import { amountIn, findFault, OPTION_OF, PRECISION } from "../amounts.js";
 import {
   CHECKED,
   FAULTY_JSON,
@@ -45,7 +45,7 @@ export const rayAmount: Rule<RayAmount> = {
     CHECKED,
   *check(amount) {
     const { entry, resource, of } = amount;
-    const [fault, value, at] = [faultOf(amount), scalarValue(entry.value), entry.value];
+    const [fault, value, at] = [findFault(amount), scalarValue(entry.value), entry.value];
     const subject = of === "flag" ? entry.name : quote(entry.name);
     const number = Number(value);
     if (fault === "text") {

@@ -4,9 +4,11 @@ import { STRATEGIES } from "../../../model/request.js";
 import { textOf } from "../../../model/source.js";
 import { nearest } from "../../../model/spelling.js";
 import { formatNumber, listOf, quote } from "../../../model/wording.js";
+import { isUnknown } from "../../../syntax/template.js";
 import { describe, type Entry, itemsOf, scalarValue, valueSpan } from "../../../value/node.js";
-import { strategyOf } from "../groups.js";
-import { conditionOf, SIZING } from "../options.js";
+import { knownEntries, statedAt } from "../amounts.js";
+import { parseStrategy } from "../groups.js";
+import { parseCondition, SIZING } from "../options.js";
 import {
   CHECKED,
   CONFLICT,
@@ -19,7 +21,6 @@ import {
   REMOTE_OPTIONS,
   type RemoteOptions,
 } from "../topics.js";
-import { isUnknown, knownEntries, statedAt } from "../values.js";
 
 /** What people write for an option, beyond a slip of the hand. */
 const MEANT: readonly (readonly [RegExp, string])[] = [
@@ -41,7 +42,7 @@ function misspelt({ name, key }: Entry): Problem | undefined {
 
 function* selectorProblems(selector: Entry | undefined): Iterable<Problem> {
   for (const entry of knownEntries(selector?.value)) {
-    if (isUnknown(entry.value) || conditionOf(entry.value)) continue;
+    if (isUnknown(entry.value) || parseCondition(entry.value)) continue;
     const message = `Ray refuses ${describe(entry.value)} as a condition on the label ${quote(entry.name)}`;
     yield { at: valueSpan(entry), message, help: 'write text of the form "a", "!a", "in(a,b)" or "!in(a,b)"' };
   }
@@ -91,7 +92,7 @@ export const rayPlacementGroup: Rule<GroupShape> = {
     "A placement group is a list of one or more bundles, each of which asks for more than 0 of something. Its strategy " +
     `is PACK, SPREAD, STRICT_PACK or STRICT_SPREAD, in capitals. The fix writes them. ${CHECKED}`,
   *check({ bundles, strategy }) {
-    if (strategy && scalarValue(strategy) !== null && !isUnknown(strategy) && !strategyOf(strategy)) {
+    if (strategy && scalarValue(strategy) !== null && !isUnknown(strategy) && !parseStrategy(strategy)) {
       const written = String(scalarValue(strategy));
       const meant = nearest(written, STRATEGIES);
       const respelt = meant === written.toUpperCase() && textOf(strategy).replace(written, meant);
@@ -106,7 +107,7 @@ export const rayPlacementGroup: Rule<GroupShape> = {
       };
     }
     if (!bundles || isUnknown(bundles)) return;
-    if (itemsOf(bundles).length === 0) {
+    if (itemsOf(bundles).length === 0 && !(bundles.kind === "sequence" && bundles.open)) {
       const found = bundles.kind === "sequence" ? "an empty list" : describe(bundles);
       yield { at: bundles, message: `Ray refuses ${found} as the bundles of a placement group`, help: EXAMPLE };
     }
@@ -114,7 +115,7 @@ export const rayPlacementGroup: Rule<GroupShape> = {
       if (isUnknown(bundle)) continue;
       if (bundle.kind !== "mapping")
         yield { at: bundle, message: `Ray refuses ${describe(bundle)} as a bundle`, help: EXAMPLE };
-      else if (bundle.entries.every(({ value }) => scalarValue(value) === 0))
+      else if (!bundle.open && bundle.entries.every(({ value }) => scalarValue(value) === 0))
         yield {
           at: bundle,
           message: "Ray refuses a bundle that asks for nothing",

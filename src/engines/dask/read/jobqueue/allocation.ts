@@ -4,7 +4,7 @@ import { bytesOf, countOf, lastMatch } from "../../../../syntax/batch/amounts.js
 import { type ResourceList, resourceList } from "../../../../syntax/batch/pbs.js";
 import { memoryOptions, slurmOptions } from "../../../../syntax/batch/slurm.js";
 import type { Entry } from "../../../../value/node.js";
-import { countIn, type JobqueueJob, settingOf, wordIn, wordsOf } from "./job.js";
+import { countIn, findSetting, type JobqueueJob, listWords, wordIn } from "./job.js";
 
 /** What a job asks of the batch system, where a setting says so apart from `cores` and `memory`. */
 export interface JobAllocation {
@@ -24,7 +24,7 @@ function textIn(entry: Entry | undefined): Located<string> | undefined {
 
 /** Whether dask-jobqueue leaves out a line that it would write; undefined if that cannot be known. */
 function skips({ skip }: JobqueueJob, line: string): boolean | undefined {
-  const texts = wordsOf(skip);
+  const texts = listWords(skip);
   if (texts.some(({ value }) => value !== undefined && line.includes(value))) return true;
   return texts.every(({ value }) => value !== undefined && !/^(--)?mem=./.test(value)) ? false : undefined;
 }
@@ -32,13 +32,14 @@ function skips({ skip }: JobqueueJob, line: string): boolean | undefined {
 function slurm(job: JobqueueJob, directives: readonly Word[]): JobAllocation {
   const options = slurmOptions(directives);
   const own = (name: string, line: string): Located<string> | undefined =>
-    skips(job, line) === false ? textIn(settingOf(job.block, name)) : undefined;
+    skips(job, line) === false ? textIn(findSetting(job.block, name)) : undefined;
   const perTask = countOf(options.cpusPerTask ?? own("job-cpu", "#SBATCH --cpus-per-task="));
   // More tasks, or the whole node, bring CPUs that the directives do not count.
   const more = directives.some(({ text }) => /--(exclusive|ntasks|tasks-per|cpus-per-gpu|mincpus)|(^|\s)-n/.test(text));
   const cpus = more ? NaN : (perTask?.value ?? countIn(job.cores) ?? NaN);
   const { memory: whole, memoryPerCpu: perCpu, memoryPerGpu: perGpu } = options;
-  const generated = !whole && skips(job, "#SBATCH --mem=") === false && (settingOf(job.block, "job-mem") ?? job.memory);
+  const generated =
+    !whole && skips(job, "#SBATCH --mem=") === false && (findSetting(job.block, "job-mem") ?? job.memory);
   const [first, second] = [
     ...(generated ? [{ value: generated.name, at: generated.key }] : []),
     ...memoryOptions(options),
@@ -54,13 +55,13 @@ function slurm(job: JobqueueJob, directives: readonly Word[]): JobAllocation {
 }
 
 /** `resource-spec` and the `-l` directives. */
-function resourcesOf(job: JobqueueJob, directives: readonly Word[]): ResourceList {
-  const spec = settingOf(job.block, "resource-spec");
+function readResourceList(job: JobqueueJob, directives: readonly Word[]): ResourceList {
+  const spec = findSetting(job.block, "resource-spec");
   return resourceList(directives, spec && wordIn(spec.value));
 }
 
 function pbs(job: JobqueueJob, directives: readonly Word[]): JobAllocation {
-  const resource = resourcesOf(job, directives);
+  const resource = readResourceList(job, directives);
   const nodes = countOf(resource("select|nodes"));
   // Chunks may share a node, so with several the size of one says little.
   if (nodes && nodes.value !== 1) return { nodes, memory: { ...nodes, value: NaN } };
@@ -70,8 +71,8 @@ function pbs(job: JobqueueJob, directives: readonly Word[]): JobAllocation {
 
 /** SGE's memory is for each slot. */
 function sge(job: JobqueueJob, directives: readonly Word[]): JobAllocation {
-  const resource = resourcesOf(job, directives);
-  const spec = settingOf(job.block, "resource-spec");
+  const resource = readResourceList(job, directives);
+  const spec = findSetting(job.block, "resource-spec");
   const lines = [...(spec ? [wordIn(spec.value)] : []), ...directives];
   const cpus = countOf(lastMatch(lines, /(?:^|\s)-pe\s+\S+\s+(\S+)/));
   const sized = lines.some(({ text }) => /-pe\b|cpu|proc|slot|core|excl|thread|node|\ufffc/i.test(text));
@@ -85,8 +86,8 @@ function sge(job: JobqueueJob, directives: readonly Word[]): JobAllocation {
 
 /** LSF's `mem` is in bytes, and a site may apply it to each slot. */
 function lsf(job: JobqueueJob, directives: readonly Word[]): JobAllocation {
-  const cpus = countOf(lastMatch(directives, /(?:^|\s)-n\s*(\S+)/) ?? textIn(settingOf(job.block, "ncpus")));
-  const written = skips(job, "#BSUB -M ") === false ? textIn(settingOf(job.block, "mem")) : undefined;
+  const cpus = countOf(lastMatch(directives, /(?:^|\s)-n\s*(\S+)/) ?? textIn(findSetting(job.block, "ncpus")));
+  const written = skips(job, "#BSUB -M ") === false ? textIn(findSetting(job.block, "mem")) : undefined;
   const restated = directives.some(({ text }) => /(^|\s)-M/.test(text));
   const slots = restated ? NaN : (cpus?.value ?? countIn(job.cores) ?? NaN);
   const affinity = directives.some(({ text }) => /affinity|(^|\s)-x\b/.test(text));
@@ -102,8 +103,8 @@ const SYSTEMS = new Map([
 ]);
 
 /** Reads the header that dask-jobqueue writes for a job. Undefined if a directive that cannot be read may change it. */
-export function allocationOf(job: JobqueueJob): JobAllocation | undefined {
-  const directives = wordsOf(job.directives);
+export function readAllocation(job: JobqueueJob): JobAllocation | undefined {
+  const directives = listWords(job.directives);
   if (directives.some(({ text }) => text.trimStart().startsWith(UNKNOWN))) return undefined;
   return SYSTEMS.get(job.system)?.(job, directives);
 }

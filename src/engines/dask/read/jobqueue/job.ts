@@ -1,5 +1,5 @@
 import { isUnfilled } from "../../../../formats/prepare.js";
-import { unknownWord, type Word, wordAt } from "../../../../model/word.js";
+import { UNKNOWN, unknownWord, type Word, wordAt } from "../../../../model/word.js";
 import { isPlaceholder } from "../../../../syntax/template.js";
 import {
   entriesOf,
@@ -7,9 +7,8 @@ import {
   itemsOf,
   mappingOf,
   type Node,
-  type Scalar,
-  scalarOf,
   scalarValue,
+  unknownAt,
 } from "../../../../value/node.js";
 import type { Shape } from "../../launch/launch.js";
 import { parseBytes, processesFor } from "../../launch/values.js";
@@ -41,44 +40,37 @@ export interface JobWorkers {
   readonly shape: Shape;
 }
 
-/** A string that a program puts together, with the place of each part. */
-export interface ComposedText extends Scalar {
-  readonly word: Word;
-}
-
-/** A value as it goes into the job's script. */
-export function wordIn(node: Node | ComposedText): Word {
-  if ("word" in node && node.word) return node.word;
-  if (node.kind !== "scalar") return unknownWord(node, true);
-  return wordAt(typeof node.value === "string" ? node.value : String(node.value), node);
+/** A value as it goes into the job's script. The shell splits one that is unknown into any number of words. */
+export function wordIn(node: Node): Word {
+  if (node.kind === "scalar") return node.word ?? wordAt(String(node.value), node);
+  return node.kind === "unknown" && node.word && node.word.text !== UNKNOWN ? node.word : unknownWord(node, true);
 }
 
 /** The items of a list setting. Anything but a list may stand for any items. */
-export function wordsOf(entry: Entry | undefined): Word[] {
-  if (entry && entry.value.kind !== "sequence") return [unknownWord(entry.key, true)];
-  return itemsOf(entry?.value).map(wordIn);
+export function listWords(entry: Entry | undefined): Word[] {
+  if (entry?.value.kind !== "sequence") return entry ? [unknownWord(entry.key, true)] : [];
+  const { items, open } = entry.value;
+  return [...items, ...(open ? [open] : [])].map(wordIn);
 }
 
 function isFilled(entry: Entry | undefined): entry is Entry {
-  return (
-    entry !== undefined &&
-    (Boolean(scalarValue(entry.value)) || itemsOf(entry.value).length + entriesOf(entry.value).length > 0)
-  );
+  const value = entry?.value;
+  if (!value || value.kind === "scalar") return Boolean(value?.value);
+  return value.kind === "unknown" || value.open !== undefined || itemsOf(value).length + entriesOf(value).length > 0;
 }
 
 const SIZES = ["cores", "memory", "processes", "mem", "ncpus", "job-cpu", "job-mem"];
 
 /** Dask takes hyphens and underscores in a key for the same. */
-export function settingOf(block: Entry, name: string): Entry | undefined {
+export function findSetting(block: Entry, name: string): Entry | undefined {
   const matches = (entry: Entry): boolean => entry.name.replaceAll("_", "-") === name;
   const entry = entriesOf(block.value).find((one) => matches(one) && scalarValue(one.value) !== null);
-  // `{X}`, `__X__` and their like are given the one form that every rule knows for a placeholder.
-  const isOpen = entry && SIZES.includes(name) && !isPlaceholder(scalarValue(entry.value)) && isUnfilled(entry);
-  return isOpen ? { ...entry, value: scalarOf(entry.value, "${}") } : entry;
+  const isOpen = entry && SIZES.includes(name) && isUnfilled(entry);
+  return isOpen ? { ...entry, value: unknownAt(entry.value, "it is filled in later") } : entry;
 }
 
-export function jobOf(block: Entry, system: string, source: JobqueueJob["source"]): JobqueueJob {
-  const get = (name: string): Entry | undefined => settingOf(block, name);
+export function makeJob(block: Entry, system: string, source: JobqueueJob["source"]): JobqueueJob {
+  const get = (name: string): Entry | undefined => findSetting(block, name);
   const [extraArgs, shadowed] = [get("worker-extra-args"), get("extra")].filter(isFilled);
   return {
     block,
@@ -102,8 +94,8 @@ export function overConfig(job: JobqueueJob, config: Entry | "unknown" | undefin
   // Arguments that cannot be read may replace any of the config's settings.
   if (!config || job.source === "open-call") return job;
   const own = entriesOf(job.block.value).filter(({ value }) => scalarValue(value) !== null);
-  const rest = entriesOf(config.value).filter(({ name }) => !settingOf(job.block, name.replaceAll("_", "-")));
-  return jobOf({ ...job.block, value: mappingOf(job.block.value, [...own, ...rest], []) }, job.system, job.source);
+  const rest = entriesOf(config.value).filter(({ name }) => !findSetting(job.block, name.replaceAll("_", "-")));
+  return makeJob({ ...job.block, value: mappingOf(job.block.value, [...own, ...rest], []) }, job.system, job.source);
 }
 
 /** A setting's value if it is a whole number above zero. */
@@ -114,15 +106,12 @@ export function countIn(entry: Entry | undefined): number | undefined {
 
 export function bytesIn(entry: Entry | undefined): number | undefined {
   const value = scalarValue(entry?.value);
-  return typeof value === "number"
-    ? value
-    : typeof value === "string" && !isPlaceholder(value)
-      ? parseBytes(value)
-      : undefined;
+  if (typeof value === "number") return value;
+  return typeof value === "string" && !isPlaceholder(value) ? parseBytes(value) : undefined;
 }
 
 /** The worker processes of one job; undefined if the file does not settle it. */
-export function processesOf({ cores, processes, source }: JobqueueJob): number | undefined {
+export function countProcesses({ cores, processes, source }: JobqueueJob): number | undefined {
   const count = source === "open-call" ? undefined : countIn(cores);
   return processes ? countIn(processes) : count && processesFor(count);
 }

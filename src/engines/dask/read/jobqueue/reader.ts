@@ -11,33 +11,33 @@ import { hasJobqueueKey, SYSTEM } from "../../detect.js";
 import { type WorkerCommand, workerCommand } from "../../launch/command.js";
 import { readLaunch } from "../../launch/read.js";
 import { JOB_WORKERS, JOBQUEUE_BLOCK, JOBQUEUE_JOB } from "../../topics.js";
-import { countIn, jobOf, type JobqueueJob, processesOf, settingOf, wordsOf } from "./job.js";
+import { countIn, countProcesses, findSetting, type JobqueueJob, listWords, makeJob, wordIn } from "./job.js";
 
 const DEFAULT_COMMAND = "distributed.cli.dask_worker";
 
 /** The job's script as `Job.__init__` of dask_jobqueue/core.py writes it, as far as it bears on the workers. */
-function scriptOf(job: JobqueueJob, withPrologue: boolean): Word {
+function writeScript(job: JobqueueJob, withPrologue: boolean): Word {
   const at = job.block.key;
-  const module = scalarValue(job.workerCommand?.value) ?? DEFAULT_COMMAND;
-  const [cores, processes] = [countIn(job.cores), processesOf(job)];
+  const module = job.workerCommand ? wordIn(job.workerCommand.value).text : DEFAULT_COMMAND;
+  const [cores, processes] = [countIn(job.cores), countProcesses(job)];
   const threads = cores && processes ? Math.floor(cores / processes) : '"$UNKNOWN"';
-  const words = [madeWord(`python -m ${String(module)} scheduler:8786 --nthreads ${threads}`, at)];
+  const words = [madeWord(`python -m ${module} scheduler:8786 --nthreads ${threads}`, at)];
   if (module === DEFAULT_COMMAND) {
     words.push(madeWord(`--nworkers ${processes ?? '"$UNKNOWN"'}`, (job.processes ?? job.cores)?.value ?? at));
-    const nanny = job.source === "config" ? undefined : settingOf(job.block, "nanny");
+    const nanny = job.source === "config" ? undefined : findSetting(job.block, "nanny");
     if (nanny && scalarValue(nanny.value) === false) words.push(madeWord("--no-nanny", nanny.key));
   }
-  const line = joinWords([...words, ...wordsOf(job.extraArgs)], " ", at);
-  return joinWords([...(withPrologue ? wordsOf(job.prologue) : []), line], "\n", at);
+  const line = joinWords([...words, ...listWords(job.extraArgs)], " ", at);
+  return joinWords([...(withPrologue ? listWords(job.prologue) : []), line], "\n", at);
 }
 
-async function commandOf(job: JobqueueJob, withPrologue: boolean): Promise<WorkerCommand | undefined> {
-  const script = await parseShellText(scriptOf(job, withPrologue));
+async function parseCommand(job: JobqueueJob, withPrologue: boolean): Promise<WorkerCommand | undefined> {
+  const script = await parseShellText(writeScript(job, withPrologue));
   return "commands" in script ? script.commands.map(workerCommand).findLast(Boolean) : undefined;
 }
 
 /** Why a job's workers may have resources that its command line does not show. */
-function unknownConfigOf({ prologue, source, extraArgs }: JobqueueJob, whole: boolean): string | undefined {
+function whyUnknown({ prologue, source, extraArgs }: JobqueueJob, whole: boolean): string | undefined {
   if (!whole || (prologue && prologue.value.kind !== "sequence")) return "its job-script-prologue cannot be followed";
   return source === "open-call" && !extraArgs ? "some of its settings cannot be read" : undefined;
 }
@@ -46,8 +46,8 @@ function unknownConfigOf({ prologue, source, extraArgs }: JobqueueJob, whole: bo
 export async function readJob(job: JobqueueJob, context: StepContext): Promise<Pool> {
   const { name, key: at } = job.block;
   context.record(JOBQUEUE_JOB, job);
-  const whole = await commandOf(job, true);
-  const command = whole ?? (await commandOf(job, false));
+  const whole = await parseCommand(job, true);
+  const command = whole ?? (await parseCommand(job, false));
   if (!command) {
     const unknownResources = "its worker's command line cannot be followed";
     const resources = new Map<string, Offer>();
@@ -62,7 +62,7 @@ export async function readJob(job: JobqueueJob, context: StepContext): Promise<P
       unknownResources,
     };
   }
-  const unknownConfig = unknownConfigOf(job, whole !== undefined);
+  const unknownConfig = whyUnknown(job, whole !== undefined);
   const launch = { name, command, copies: "per-launch", splitBy: "joined-list", unknownConfig } as const;
   // dask-jobqueue writes the option for the processes itself, as the installed Dask takes it.
   const { pool, ...shape } = readLaunch({ ...launch, generated: true }, context);
@@ -83,14 +83,14 @@ const SYSTEM_NAME = new RegExp(`^${SYSTEM}$`);
 
 /** A block with a name of its own mostly has the system in it, as in "gpu-slurm". */
 function configJob(block: Entry): JobqueueJob {
-  return jobOf(block, new RegExp(SYSTEM).exec(block.name)?.[0] ?? "", "config");
+  return makeJob(block, new RegExp(SYSTEM).exec(block.name)?.[0] ?? "", "config");
 }
 
 /** Sites such as NCAR keep the blocks under each machine's name, and copy one machine's to `jobqueue` at run time. */
 function machineJobs(root: Node | undefined): JobqueueJob[] {
   return entriesOf(root).flatMap(({ name: machine, value }) => {
     const blocks = entriesOf(value).filter(({ name }) => SYSTEM_NAME.test(name));
-    const jobs = blocks.map((block) => jobOf({ ...block, name: `${machine}.${block.name}` }, block.name, "config"));
+    const jobs = blocks.map((block) => makeJob({ ...block, name: `${machine}.${block.name}` }, block.name, "config"));
     return jobs.filter(({ cores, memory, processes }) => cores && memory && processes);
   });
 }

@@ -1,60 +1,88 @@
-import { recordName } from "../../../../formats/names.js";
+// The calls that give Dask tasks which ask for resources.
+import type { ReadContext } from "../../../../carriers/reader.js";
 import type { RequestBody } from "../../../../formats/request/dialect.js";
-import type { Need, Request } from "../../../../model/request.js";
+import type { Request } from "../../../../model/request.js";
 import { lineOf, type Located, type Span, spanOf, stem } from "../../../../model/source.js";
-import { quote } from "../../../../model/wording.js";
-import type { Call, Expression } from "../../../../syntax/python/module.js";
-import { alwaysFollows, isNamed, methodOf, resolve } from "../../../../syntax/python/names.js";
-import { dictOf, keywordsOf, valueOf } from "../../../../syntax/python/values.js";
+import { calleeSpan, callKey, repeatKey } from "../../../../value/calls.js";
+import { explainUnknown } from "../../../../value/choices.js";
+import { formsOf, withKeys } from "../../../../value/forms.js";
+import { type Call, type Node, nodeAt, scalarValue, type Unknown } from "../../../../value/node.js";
+import {
+  alwaysRunsWith,
+  argumentOf,
+  isNamed,
+  makerOf,
+  methodOf,
+  originOf,
+  receiverOf,
+} from "../../../../value/program.js";
 import { readTask } from "../request.js";
-import { destinationOf, makesClient } from "./clients.js";
-import { calleeSpan, daskName, type DaskProgram, isClient, lastName, originOf } from "./program.js";
+import {
+  DASK_PACKAGE,
+  daskName,
+  type DaskProgram,
+  findDestination,
+  isClient,
+  lastName,
+  makesClient,
+  traceObject,
+} from "./program.js";
+
+/** A client's method that other code is handed, as in `to_thread(client.submit, …)` or `retry(client.submit)(…)`. */
+function unwrapForwarding(call: Call): Call {
+  if (/^(submit|map)$/.test(methodOf(call) ?? "") || !call.file.text.includes(".submit")) return call;
+  const isSubmit = (given: Node): given is Unknown =>
+    originOf(given)?.kind === "member" && lastName(given) === "submit";
+  const { items } = call.args;
+  const callee = items.find(isSubmit) ?? makerOf(call.callee)?.args.items.find(isSubmit);
+  return callee ? { ...call, callee, args: { ...call.args, items: items.slice(items.indexOf(callee) + 1) } } : call;
+}
 
 /** Whether a call's `resources=` is Dask's. A collection's `map` hands its keywords to the user's function. */
-function takesResources(call: Call): boolean {
+function takesResources(call: Call, usesDask: boolean): boolean | "perhaps" {
   if (/^dask\.(\w+\.)?(annotate|compute|persist)$/.test(daskName(call.callee) ?? "")) return true;
-  if (call.callee.kind !== "attribute") return false;
-  const { object, name } = call.callee;
-  if (/^(submit|map|get|get_executor)$/.test(name)) return isClient(object);
-  if (!/^(compute|persist)$/.test(name)) return false;
-  const { kind } = originOf(object);
+  const [object, method = ""] = [receiverOf(call), methodOf(call)];
+  if (!object || !/^(submit|map|get|get_executor|compute|persist)$/.test(method)) return false;
+  const resources = nodeAt(call.keywords, "resources");
+  const { kind } = traceObject(object);
+  if (usesDask && isClient(object)) return method !== "get" || resources !== undefined || kind === "dask";
+  if (method === "submit") return kind === "unknown" && resources !== undefined && "perhaps";
+  if (!usesDask || !/^(compute|persist)$/.test(method)) return false;
   // Something imported as it is may be a module, or another library's object.
-  return kind === "dask" || isClient(object) || (kind === "unknown" && !isNamed(object, /^\w+\./));
+  return kind === "dask" || (kind === "unknown" && resources !== undefined && !isNamed(object, /^\w+\./));
 }
 
 /** Undefined if the task asks for nothing. */
-function readResources(resources: Expression, { module, context }: DaskProgram): RequestBody | undefined {
+function readResources(resources: Node, context: ReadContext): RequestBody | undefined {
   const at = spanOf(resources.file, resources.start, resources.end);
-  const dict = dictOf(module, resources);
-  if (!dict) {
-    if (valueOf(module, resources).kind !== "unknown") return undefined;
-    return {
-      tasks: [
-        { at, threaded: true, needs: [{ kind: "unknown", at, reason: "its resources cannot be read statically" }] },
-      ],
-    };
+  if (resources.kind === "unknown") {
+    const reason = explainUnknown("its resources", resources);
+    return { tasks: [{ at, threaded: true, needs: [{ kind: "unknown", at, reason }] }] };
   }
-  const { mapping, unknown, open } = dict;
-  const unread: Need[] = unknown.flatMap(({ key, value }): Need[] => {
-    const name = String(key.value);
-    recordName({ name, key }, mapping, "request", context);
-    // Whatever the amount is, the worker has to declare the name.
-    const reason = `its amount of ${quote(name)} cannot be read statically`;
-    return [
-      { kind: "named", name, amount: 0, at: key },
-      { kind: "unknown", at: value, reason },
-    ];
+  const asks = resources.kind === "mapping" && (resources.entries.length > 0 || resources.open);
+  return asks ? readTask(resources, at, context) : undefined;
+}
+
+/** What a task asks for in each of the forms that its resources can take. None if it surely asks for nothing. */
+function readForms({ keywords }: Call, context: ReadContext): (RequestBody & Pick<Request, "form">)[] {
+  const forms = formsOf([withKeys(keywords, ["resources"])]).map(({ label, choose }) => {
+    const chosen = choose(keywords);
+    const resources = nodeAt(chosen, "resources") ?? chosen.open;
+    return { label, body: resources && readResources(resources, context) };
   });
-  if (open) unread.push({ kind: "unknown", at: open, reason: "some of its resources cannot be read statically" });
-  if (mapping.entries.length + unread.length === 0) return undefined;
-  return readTask(mapping, at, context, unread);
+  if (!forms.some(({ body }) => body)) return [];
+  return forms.map(({ label, body }) => ({
+    tasks: [{ at: keywords, threaded: true, needs: [] }],
+    ...body,
+    form: label,
+  }));
 }
 
 /** The function that is submitted, or else the place of the call. */
-function nameOf(call: Call, at: Span): string {
-  const [subject] = call.args;
-  const named = subject && /^(submit|map)$/.test(methodOf(call) ?? "") ? lastName(subject) : "";
-  return named || `${stem(call.file)}:${lineOf(at)}`;
+function nameRequest(call: Call, at: Span): string {
+  const subject = /^(submit|map)$/.test(methodOf(call) ?? "") ? call.args.items[0] : undefined;
+  const name = (subject?.kind === "unknown" && subject.heldIn) || lastName(subject);
+  return (/^(?!lambda$)[\p{L}_]/u.test(name) && name) || `${stem(call.file)}:${lineOf(at)}`;
 }
 
 /** A request, with the cluster or the host that its client sends it to. */
@@ -63,39 +91,43 @@ export interface SentRequest {
   readonly to: Call | Located<string> | undefined;
 }
 
-/** A request for each call that asks for resources. */
-export function readRequests(program: DaskProgram): SentRequest[] {
-  const { module } = program;
-  const bodies = new Map<Expression, RequestBody | undefined>();
-  const found: SentRequest[] = [];
-  const clients = module.calls.filter(makesClient);
-  for (const call of module.calls) {
-    const { fields } = keywordsOf(module, call);
-    const resources = fields.get("resources")?.value;
-    if (!resources || !takesResources(call)) continue;
-    const origin = resolve(resources);
-    if (!bodies.has(origin)) bodies.set(origin, readResources(resources, program));
-    const body = bodies.get(origin);
-    if (!body) continue;
-    const loose = fields.get("allow_other_workers")?.value;
+/** A request for each call that asks for resources, or that has keywords which cannot be read and may. */
+export function readRequests({ calls, ownCalls, imports, context }: DaskProgram): SentRequest[] {
+  const usesDask = imports.some((path) => DASK_PACKAGE.test(path));
+  const bodies = new Map<string, ReturnType<typeof readForms>>();
+  const found = new Map<string, SentRequest[]>();
+  const [only, other] = calls.filter(makesClient);
+  for (const call of ownCalls.map(unwrapForwarding)) {
+    const isDasks = takesResources(call, usesDask);
+    const resources = isDasks && argumentOf(call, "resources");
+    if (!resources) continue;
     const at = calleeSpan(call);
-    const request: Request = {
-      name: nameOf(call, at),
+    const written = repeatKey(resources, resources);
+    const forms = bodies.get(written) ?? readForms(call, context);
+    bodies.set(written, forms);
+    const request = {
+      name: nameRequest(call, at),
       at,
       engine: "dask",
       replicas: 1,
       independent: true,
+      onlyIfServed: isDasks === "perhaps" || resources === call.keywords.open,
+      ...(isDasks === "perhaps" && { ifUnlinked: "if this is a Dask client" }),
       // The flag takes a task past the scheduler's check, and not past the worker's.
-      ...(loose?.kind === "constant" &&
-        loose.value && { consequence: "it would hang or fail, despite allow_other_workers" }),
-      ...body,
+      ...(scalarValue(nodeAt(call.keywords, "allow_other_workers")) && {
+        consequence: "it would hang or fail, despite allow_other_workers",
+      }),
     };
     // Without a client of its own, a call uses the program's only one.
-    const own = call.callee.kind === "attribute" && isClient(call.callee.object) ? call.callee.object : undefined;
-    const client =
-      own ??
-      (clients.length === 1 && !fields.has("scheduler") ? clients.find((one) => alwaysFollows(call, one)) : undefined);
-    found.push({ request, to: client && destinationOf(client, program) });
+    const own = receiverOf(call);
+    const shared =
+      only && !other && !nodeAt(call.keywords, "scheduler") && alwaysRunsWith(only, call) ? only.result : undefined;
+    const to = findDestination(own && (isClient(own) || methodOf(call) === "submit") ? own : shared);
+    const target = to && ("callee" in to ? callKey(to) : to.value);
+    found.set(
+      [request.name, repeatKey(at), written, target].join("\n"),
+      forms.map((body) => ({ request: { ...request, ...body }, to })),
+    );
   }
-  return found;
+  return [...found.values()].flat();
 }

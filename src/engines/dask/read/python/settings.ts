@@ -1,107 +1,141 @@
+// What a program puts into Dask's configuration or into the environment.
+import { WORKER_MEMORY } from "../../../../formats/topics.js";
+import { append } from "../../../../model/lists.js";
 import type { Pool } from "../../../../model/pool.js";
-import type { Span } from "../../../../model/source.js";
+import { isTestFile, type Span } from "../../../../model/source.js";
 import { wordAt } from "../../../../model/word.js";
-import type { Call, Constant, Expression, Module, Pair } from "../../../../syntax/python/module.js";
-import { dictOf, type Fields, fieldsOf, keywordsOf } from "../../../../syntax/python/values.js";
-import type { Variable } from "../../../../syntax/shell/script.js";
+import { isPlaceholder, isUnknown } from "../../../../syntax/template.js";
+import { calleeSpan, distinctCalls, partsIn } from "../../../../value/calls.js";
+import { type Call, entriesOf, type Entry, mappingOf, type Node, scalarValue } from "../../../../value/node.js";
+import { toWord } from "../../../../value/program.js";
 import { SETS_RESOURCES } from "../../detect.js";
 import { poolOfVariables, RESOURCE_VARIABLE } from "../../launch/read.js";
-import { blankPool } from "./made.js";
-import { offersIn } from "./offers.js";
-import { calledName, calleeSpan, daskName, type DaskProgram } from "./program.js";
-import { wordOf } from "./words.js";
+import { CONFIG_SETTING } from "../../topics.js";
+import { blankPool, readOffers } from "./pools.js";
+import { calledName, daskName, type DaskProgram } from "./program.js";
 
-/** The resources that a program configures: pools, still to be named, and places where it may configure others. */
 interface ProgramSettings {
+  /** They are still to be named. */
   readonly pools: Pool[];
+  /** Places where it may configure other resources. */
   readonly unreadable: Span[];
+  /** It has any setting for workers. */
+  readonly configures: boolean;
 }
 
-const RESOURCES_KEY = "distributed.worker.resources";
-/** Functions that pass no text on to a shell or to Dask's configuration. */
-const ONLY_READS = /^(get|getenv|add_argument|option|print|debug|info|warn|warning|error)$/;
+const MEMORY = "distributed.worker.memory";
+const RESOURCES = "distributed.worker.resources";
 
-/** Collects the resources among config settings, whose keys may be dotted or nested. False if some may be hidden. */
-function collect({ fields, open }: Fields, above: string, program: DaskProgram, pairs: Pair[]): boolean {
-  let readable = !open;
-  for (const [name, { key, value }] of fields) {
-    const path = above + name.replaceAll("__", ".");
-    if (path.startsWith(`${RESOURCES_KEY}.`)) {
-      const resource = path.slice(RESOURCES_KEY.length + 1);
-      pairs.push({ key: { ...key, kind: "constant", value: resource, block: value.block }, value });
-    } else if (`${RESOURCES_KEY}.`.startsWith(`${path}.`)) {
-      const inner = fieldsOf(program.module, value);
-      if (!inner || !collect(inner, `${path}.`, program, pairs)) readable = false;
+/** The settings of a `dask.config.set(…)` by their dotted paths, down to those of one section. */
+function flatten(node: Node, section: string, above = ""): Entry[] {
+  return entriesOf(node).flatMap((entry) => {
+    const name = above + entry.name.replaceAll("__", ".");
+    const isSection = entry.value.kind === "mapping" && `${section}.`.startsWith(`${name}.`);
+    return isSection ? flatten(entry.value, section, `${name}.`) : { ...entry, name };
+  });
+}
+
+/** Whether settings may hold resources that cannot be read. */
+function hidesResources(node: Node, above = ""): boolean {
+  if (node.kind !== "mapping" || node.open) return true;
+  return node.entries.some(({ name, value }) => {
+    const path = `${above}${name.replaceAll("__", ".")}.`;
+    return `${RESOURCES}.`.startsWith(path) && hidesResources(value, path);
+  });
+}
+
+function settingsIn({ args, keywords }: Call): Node[] {
+  const first = args.items[0] ?? args.open;
+  return first ? [first, keywords] : [keywords];
+}
+
+/** Gives the worker settings in a program's `dask.config.set(…)` the rules that they get in a config file. */
+function readWorkerConfig(calls: readonly Call[], { context }: DaskProgram): boolean {
+  if (isTestFile(context.file)) return false;
+  // Settings that follow one another add up.
+  const thresholds = new Map<unknown, Entry[]>();
+  let found = false;
+  for (const call of calls) {
+    for (const entry of settingsIn(call).flatMap((node) => flatten(node, MEMORY))) {
+      const name = entry.name.replaceAll("_", "-");
+      if (!/^(distributed\.)?worker/.test(name) || isPlaceholder(name)) continue;
+      found = true;
+      context.record(CONFIG_SETTING, { ...entry, name });
+      if (name.startsWith(`${MEMORY}.`))
+        append(thresholds, call.conditions.at(-1), { ...entry, name: name.slice(MEMORY.length + 1) });
     }
-    program.understood.push(key);
   }
-  return readable;
+  for (const entries of thresholds.values()) {
+    const [first] = entries;
+    if (first && !entries.some(({ value }) => isUnknown(value)))
+      context.record(WORKER_MEMORY, mappingOf(first.key, entries, []));
+  }
+  return found;
 }
 
-/** The resources that one `dask.config.set(…)` sets. */
-function readConfigSet(call: Call, program: DaskProgram, found: ProgramSettings): void {
-  const { module } = program;
+/** The workers that get the resources which one `dask.config.set(…)` sets. */
+function readConfiguredPool(call: Call, { context, understood }: DaskProgram): Pool | [] {
+  const settings = settingsIn(call);
+  understood.push(
+    ...settings
+      .flatMap(partsIn)
+      .flatMap(entriesOf)
+      .map(({ key }) => key),
+  );
+  const entries = settings
+    .flatMap((node) => flatten(node, RESOURCES))
+    .filter(({ name }) => name.startsWith(`${RESOURCES}.`))
+    .map((entry) => ({ ...entry, name: entry.name.slice(RESOURCES.length + 1) }));
   const at = calleeSpan(call);
-  const pairs: Pair[] = [];
-  const settings = [...call.args.slice(0, 1).map((argument) => fieldsOf(module, argument)), keywordsOf(module, call)];
-  if (!settings.map((fields) => fields && collect(fields, "", program, pairs)).every(Boolean))
-    found.unreadable.push(at);
-  const dict = pairs.length > 0 && dictOf(module, { ...at, kind: "dict", pairs, block: call.block });
-  if (!dict) return;
-  const offers = offersIn(dict, program);
-  found.pools.push({ ...blankPool(at), ...offers });
+  return entries.length > 0 ? { ...blankPool(at), ...readOffers(mappingOf(at, entries, []), context) } : [];
 }
 
-/** Every `holder[key] = value`, `{key: value}` and `setdefault(key, value)`, by what it is stored in. */
-function storesOf(
-  { module }: DaskProgram,
-  key: Constant,
-  assigned: ReadonlyMap<Expression, Expression | undefined>,
-): { holder: unknown; value: Expression } | undefined {
-  const { parent } = key;
-  if (parent?.kind === "dict") {
-    const value = fieldsOf(module, parent)?.fields.get(String(key.value))?.value;
-    return value && { holder: parent, value };
+/** Every `holder[key] = value`, `{key: value}` and `setdefault(key, value)`, with what stands for where it is stored. */
+function* findStores({ ownCalls, changes, file }: DaskProgram): Iterable<readonly [unknown, Node, Node]> {
+  for (const change of changes) {
+    if (change.kind === "item" && change.at.file === file) yield [change.conditions.at(-1), change.key, change.value];
   }
-  const isSetter = parent?.kind === "call" && /^(setdefault|putenv|setenv)$/.test(calledName(parent));
-  const value = isSetter ? parent.args[1] : parent && assigned.get(parent);
-  return value && { holder: key.block, value };
+  for (const call of ownCalls) {
+    const [key, value] = call.args.items;
+    if (key && value && /^(setdefault|putenv|setenv)$/.test(calledName(call)))
+      yield [call.conditions.at(-1), key, value];
+    for (const part of [call.args, call.keywords].flatMap(partsIn))
+      for (const entry of entriesOf(part)) yield [part.start, entry.key, entry.value];
+  }
 }
 
 function readVariables(program: DaskProgram): Pool[] {
-  const { module, context, understood } = program;
-  const assigned = new Map<Expression, Expression | undefined>(
-    module.assignments.map(({ target, value }) => [target, value]),
-  );
-  const environments = new Map<unknown, Map<string, Variable>>();
-  for (const key of module.constants) {
-    const name = String(key.value);
-    const store = RESOURCE_VARIABLE.test(name) ? storesOf(program, key, assigned) : undefined;
-    if (!store) continue;
-    const variable = { name, at: wordAt(name, key).pieces[0]?.at ?? key, value: wordOf(module, store.value) };
-    environments.set(store.holder, (environments.get(store.holder) ?? new Map<string, Variable>()).set(name, variable));
-    understood.push(key);
+  if (!/DASK_/i.test(program.file.text)) return [];
+  const environments = new Map<unknown, (readonly [name: string, key: Node, value: Node])[]>();
+  for (const [holder, key, value] of findStores(program)) {
+    const name = String(scalarValue(key));
+    if (RESOURCE_VARIABLE.test(name)) append(environments, holder, [name, key, value]);
   }
-  return [...environments.values()].flatMap((environment) => {
-    const [first] = environment.values();
-    return first ? poolOfVariables("", first.at, environment, context) : [];
+  return [...environments.values()].flatMap((stores) => {
+    program.understood.push(...stores.map(([, key]) => key));
+    const variables = stores.map(([name, key, value]) => {
+      return { name, at: wordAt(name, key).pieces[0]?.at ?? key, value: toWord(value) };
+    });
+    const environment = new Map(variables.map((variable) => [variable.name, variable]));
+    return variables[0] ? poolOfVariables("", variables[0].at, environment, program.context) : [];
   });
 }
 
-/** Finds resources that the program puts into Dask's configuration or into the environment. Call it last. */
+/** Functions that pass no text on to a shell or to Dask's configuration, up to the bracket or argument before a text. */
+const ONLY_READS = /\b(get|getenv|add_argument|option|print|debug|info|warn|warning|error)\([^()]*$/;
+
+/** Call it last, since any text about resources that no reader has understood by then may start workers. */
 export function readSettings(program: DaskProgram): ProgramSettings {
-  const { module, context, understood } = program;
-  const found: ProgramSettings = { pools: readVariables(program), unreadable: [] };
-  for (const call of configCalls(module)) readConfigSet(call, program, found);
-  // Whatever is left, such as a command line for `subprocess`, may start workers that we cannot read.
-  const rest: Span[] = module.constants.filter(({ value, start, end, parent }) => {
-    if (typeof value !== "string" || !SETS_RESOURCES.test(value)) return false;
-    if (understood.some((span) => span.file === context.file && span.start < end && start < span.end)) return false;
-    return parent?.kind !== "call" || !ONLY_READS.test(calledName(parent));
+  const { ownCalls, texts, file, understood } = program;
+  const all = ownCalls.filter(({ callee }) => /^dask\.config\.(set|update_defaults)$/.test(daskName(callee) ?? ""));
+  const calls = distinctCalls(all);
+  const configures = readWorkerConfig(calls, program);
+  const pools = [...readVariables(program), ...calls.flatMap((call) => readConfiguredPool(call, program))];
+  const hidden = calls.filter((call) => settingsIn(call).some((node) => hidesResources(node)));
+  const rest = texts.filter(({ value, start, end, file: own }) => {
+    if (own !== file || !SETS_RESOURCES.test(String(value))) return false;
+    if (understood.some((span) => span.file === file && span.start < end && start < span.end)) return false;
+    return !ONLY_READS.test(file.text.slice(Math.max(0, start - 300), start));
   });
-  return { pools: found.pools, unreadable: found.unreadable.concat(rest) };
-}
-
-export function configCalls({ calls }: Module): Call[] {
-  return calls.filter(({ callee }) => /^dask\.config\.(set|update_defaults)$/.test(daskName(callee) ?? ""));
+  return { pools, unreadable: [...hidden.map(calleeSpan), ...rest], configures };
 }

@@ -1,17 +1,28 @@
+// The calls that start workers. One whose workers cannot be read leaves a gap.
 import type { Pool } from "../../../../model/pool.js";
-import { isTestFile, type Span, spanOf } from "../../../../model/source.js";
-import type { Call, Expression } from "../../../../syntax/python/module.js";
-import { resolve } from "../../../../syntax/python/names.js";
-import { fieldsOf, itemsOf, keywordsOf, valueOf } from "../../../../syntax/python/values.js";
-import { joinsScheduler } from "./clients.js";
-import { jobResources, readJobqueue } from "./jobqueue.js";
-import { readLocal } from "./local.js";
-import { blankPool, type ClusterCall, countAt, madeOf, type MadeWorkers, readMemoryLimit } from "./made.js";
-import { readOffers } from "./offers.js";
-import { calledName, calleeSpan, daskName, type DaskProgram, JOBQUEUE_CLASS, originOf } from "./program.js";
-import { readCoiled, readGateway, readSsh, readYarn } from "./remote.js";
-import { type AdaptByCluster, scalingOf } from "./scaling.js";
-import { treeOf } from "./tree.js";
+import { isTestFile, type Span } from "../../../../model/source.js";
+import { calleeSpan, callKey } from "../../../../value/calls.js";
+import { type Call, entryAt, type Node, nodeAt, scalarValue } from "../../../../value/node.js";
+import { jobResources, readCoiled, readGateway, readJobqueue, readLocal, readSsh, readYarn } from "./clusters.js";
+import {
+  blankPool,
+  type ClusterCall,
+  countAt,
+  type MadeWorkers,
+  readMemoryLimit,
+  readOffers,
+  toWorkers,
+} from "./pools.js";
+import {
+  calledName,
+  daskName,
+  type DaskProgram,
+  JOBQUEUE_CLASS,
+  joinsScheduler,
+  lastName,
+  traceObject,
+} from "./program.js";
+import { type AdaptByCluster, readScaling } from "./scaling.js";
 
 /** What a program says about workers. */
 interface ProgramWorkers {
@@ -34,35 +45,23 @@ const WORKER_OPTIONS = /^(worker_(options|kwargs|command|class|spec)|custom_clus
 const GENERAL_OPTIONS = /^(workers?|nthreads|env|environ|config)$/;
 const DEEPEST_OPTION = 5;
 
-function poolAt(at: Span, resources: Expression, program: DaskProgram): Pool | undefined {
-  const offers = readOffers(resources, program);
+function poolAt(at: Span, resources: Node | undefined, { context }: DaskProgram): Pool | undefined {
+  const offers = readOffers(resources, context);
   return offers && { ...blankPool(at), ...offers };
 }
 
 /** Looks for `"resources": {…}` among nested options. False if there is a part that could hide one. */
-function searchOptions(
-  options: Expression,
-  depth: number,
-  program: DaskProgram,
-  pools: Pool[],
-  seen: Set<Expression>,
-): boolean {
-  const { module } = program;
-  const origin = resolve(options);
-  if (seen.has(origin) || depth > DEEPEST_OPTION) return true;
-  seen.add(origin);
-  const search = (inner: Expression): boolean => searchOptions(inner, depth + 1, program, pools, seen);
-  const repeats = origin.kind === "operation" && /^[*+]$/.test(origin.operator);
-  const items = repeats ? origin.operands : itemsOf(module, options);
-  if (items) return items.map(search).every(Boolean);
-  const dict = fieldsOf(module, options);
-  if (!dict) return valueOf(module, options).kind !== "unknown" || daskName(options) !== undefined;
-  let readable = !dict.open;
-  for (const [name, { key, value }] of dict.fields) {
+function searchOptions(options: Node, depth: number, program: DaskProgram, pools: Map<Node, Pool>): boolean {
+  if (options.kind === "scalar" || depth > DEEPEST_OPTION) return true;
+  const search = (inner: Node): boolean => searchOptions(inner, depth + 1, program, pools);
+  if (options.kind === "unknown") return options.choices?.map(search).every(Boolean) ?? daskName(options) !== undefined;
+  if (options.kind === "sequence") return [...new Set(options.items)].map(search).every(Boolean) && !options.open;
+  let readable = !options.open;
+  for (const { name, key, value } of options.entries) {
     // With these keys it is a container's, which Dask does not see.
-    const isContainers = ["limits", "requests"].some((inner) => fieldsOf(module, value)?.fields.has(inner));
-    const pool = name === "resources" && !isContainers ? poolAt(key, value, program) : undefined;
-    if (pool) pools.push(pool);
+    const isContainers = entryAt(value, "limits") ?? entryAt(value, "requests");
+    const pool = name === "resources" && !isContainers ? (pools.get(value) ?? poolAt(key, value, program)) : undefined;
+    if (pool) pools.set(value, pool);
     else if (!search(value) && /^(options|opts|\d+)$/.test(name)) readable = false;
   }
   return readable;
@@ -74,7 +73,7 @@ async function readKnown(cluster: ClusterCall, program: DaskProgram): Promise<Ma
   const path = daskName(call.callee) ?? "";
   const isJobqueue = path.startsWith("dask_jobqueue.") && JOBQUEUE_CLASS.test(className);
   if (isJobqueue || jobResources(cluster) === "given") return readJobqueue(cluster, isJobqueue, program);
-  const maker = originOf(call);
+  const maker = traceObject(call.result);
   if (
     maker.kind === "dask" &&
     maker.name.startsWith("dask_gateway.") &&
@@ -91,69 +90,70 @@ async function readKnown(cluster: ClusterCall, program: DaskProgram): Promise<Ma
 }
 
 /** Looks for resources among the options of any other call that starts workers. False if some may be hidden. */
-function readOptions(cluster: ClusterCall, program: DaskProgram, pools: Pool[]): boolean {
-  const { call, className, at, given, open } = cluster;
+function readOptions(cluster: ClusterCall, program: DaskProgram, pools: Map<Node, Pool>): boolean {
+  const { call, className, at, given } = cluster;
   const path = daskName(call.callee);
-  const { fields } = keywordsOf(program.module, call);
   const isLocal = LOCAL_CLUSTER.test(className) || WORKER.test(className);
-  const resources = isLocal ? fields.get("resources")?.value : undefined;
+  const resources = isLocal ? nodeAt(given, "resources") : undefined;
   if (path && WORKER.test(className)) {
     readMemoryLimit(given, program.context);
-    const own = resources && poolAt(at, resources, program);
-    if (own) return pools.push({ ...own, count: "per-launch", nthreads: countAt(given, "nthreads") || "unknown" }) > 0;
+    const own = poolAt(at, resources, program);
+    if (own) pools.set(given, { ...own, count: "per-launch", nthreads: countAt(given, "nthreads") || "unknown" });
+    if (own) return true;
   }
-  // A class of the project's own may pass them on to Dask's.
-  let readable = !(resources && !path) && !(open && (path ?? className.endsWith("Cluster")));
-  const seen = new Set<Expression>();
-  for (const [keyword, { value }] of fields) {
-    const isGeneral = GENERAL_OPTIONS.test(keyword) && !(isLocal && keyword === "nthreads");
-    if (!isGeneral && !WORKER_OPTIONS.test(keyword)) continue;
-    const isRead = searchOptions(value, 0, program, pools, seen) && !keyword.startsWith("preload");
+  // A class of another package may pass them on to Dask's.
+  let readable = !(resources && !path) && !(given.open && (path ?? className.endsWith("Cluster")));
+  for (const { name, value } of given.entries) {
+    const isGeneral = GENERAL_OPTIONS.test(name) && !(isLocal && name === "nthreads");
+    if (!isGeneral && !WORKER_OPTIONS.test(name)) continue;
+    const isRead = searchOptions(value, 0, program, pools) && !name.startsWith("preload");
     if (!isRead && (!isGeneral || program.mentionsResources)) readable = false;
   }
   return readable && jobResources(cluster) !== "unknown";
 }
 
-async function readCall(
-  call: Call,
-  adapting: AdaptByCluster,
-  program: DaskProgram,
-  found: ProgramWorkers,
-): Promise<void> {
-  const { module, context } = program;
-  const className = calledName(call);
-  const path = daskName(call.callee);
-  if (className === "Client" && (!path || joinsScheduler(call, program))) return;
-  const [at, given] = [calleeSpan(call), treeOf(module, call)];
-  const open = keywordsOf(module, call).open !== undefined;
-  const cluster = { call, className, at, given, open, scaling: scalingOf(call, adapting, program) };
-  const isOurs = path !== undefined && !isTestFile(call.file);
+async function readCall(cluster: ClusterCall, program: DaskProgram, found: ProgramWorkers): Promise<void> {
+  const { call, className, at, given } = cluster;
+  const isOurs = daskName(call.callee) !== undefined && !isTestFile(call.file);
   if (isOurs && given.entries.some(({ name }) => /worker|thread|mem|cores|cpu/.test(name))) found.sized = true;
   if (isOurs && className.startsWith("make_")) return (await import("./kubernetes.js")).readLooseSpec(call, program);
   const known = await readKnown(cluster, program);
   if (known) return void found.made.push(...[known].flat());
-  const pools: Pool[] = [];
+  const pools = new Map<Node, Pool>();
   if (!readOptions(cluster, program, pools)) found.unreadable.push(at);
-  for (const pool of pools) found.made.push(madeOf(pool, undefined, context));
+  for (const pool of pools.values()) found.made.push(toWorkers(pool, undefined, program.context));
 }
 
-/** Finds the calls that start workers. */
+function startsWorkers(call: Call): boolean {
+  const [name, path] = [calledName(call), daskName(call.callee)];
+  if (name === "Client") return path !== undefined && !joinsScheduler(call);
+  return [LOCAL_CLUSTER, WORKER, DEPLOYMENT].some((names) => names.test(name)) || KUBE_CLUSTER.test(path ?? "");
+}
+
+/** Whether a class that starts workers is handed to other code, as in `partial(LocalCluster, resources=…)`. */
+function forwardsResources({ args, keywords }: Call): boolean {
+  const isStarter = (given: Node): boolean => /(Cluster|Worker|Nanny)$/.test(daskName(given) ?? "");
+  return args.items.some(isStarter) && keywords.entries.some(({ name }) => /^(resources|worker_)/.test(name));
+}
+
 export async function readWorkers(adapting: AdaptByCluster, program: DaskProgram): Promise<ProgramWorkers> {
   const found: ProgramWorkers = { made: [], unreadable: [], sized: false };
-  for (const call of program.module.calls) {
-    const name = calledName(call);
+  const seen = new Set<string>();
+  for (const call of program.ownCalls) {
+    const [className, at] = [calledName(call), calleeSpan(call)];
     // These add to the resources of a worker that is already running, and we cannot tell which.
-    if (name === "set_resources" || name === "add_resources") found.unreadable.push(calleeSpan(call));
-    else if (
-      [LOCAL_CLUSTER, WORKER, DEPLOYMENT].some((names) => names.test(name)) ||
-      KUBE_CLUSTER.test(daskName(call.callee) ?? "")
-    )
-      await readCall(call, adapting, program, found);
+    if (/^(set|add)_resources$/.test(className) || forwardsResources(call)) found.unreadable.push(at);
+    if (!startsWorkers(call)) continue;
+    const key = callKey(call);
+    if (seen.has(key)) continue;
+    seen.add(key);
+    const scaling = readScaling(call, adapting, program);
+    await readCall({ call, className, at, given: call.keywords, scaling }, program, found);
   }
-  for (const { target } of program.module.assignments) {
-    const holder = target.kind === "subscript" ? target.object : target;
-    if (holder.kind === "attribute" && holder.name === "total_resources")
-      found.unreadable.push(spanOf(holder.file, holder.start, holder.end));
+  for (const change of program.changes) {
+    if (change.kind !== "member" && change.kind !== "item") continue;
+    const name = change.kind === "member" ? scalarValue(change.key) : lastName(change.object);
+    if (name === "total_resources") found.unreadable.push(change.at);
   }
   return found;
 }

@@ -1,20 +1,18 @@
 // `ray.init`, and so the cluster that each of a program's requests goes to.
 import type { ReadContext } from "../../../../carriers/reader.js";
-import { POOL } from "../../../../model/fact.js";
+import { POOL, type Recorder, UNHEARD } from "../../../../model/fact.js";
+import { append } from "../../../../model/lists.js";
 import { idOf, type Offer } from "../../../../model/pool.js";
 import type { PoolLink, Request } from "../../../../model/request.js";
-import { isTestFile, lineOf, type Span, stem } from "../../../../model/source.js";
-import type { Call, Expression, Module } from "../../../../syntax/python/module.js";
-import { enclosing, importsFrom, isNamed } from "../../../../syntax/python/names.js";
-import { WordReader } from "../../../../syntax/python/words.js";
-import { argumentOf } from "../../../../syntax/python/values.js";
-import { scalarValue } from "../../../../value/node.js";
-import { OPTION_OF, optionOf, readAmount } from "../../amounts.js";
-import { destinationOf, ELSEWHERE } from "../../options.js";
-import { layered, poolOf, recordNodeUsage } from "../../node.js";
+import { isTestFile, type SourceFile, type Span } from "../../../../model/source.js";
+import { callKey, comesFrom, distinctCalls, nameByPlace } from "../../../../value/calls.js";
+import { formsOf, withKeys } from "../../../../value/forms.js";
+import { type Call, type Condition, nodeAt, scalarValue } from "../../../../value/node.js";
+import { alwaysRunsWith, excludeEachOther, isNamed, type Program, toWord } from "../../../../value/program.js";
+import { openingIn, OPTION_OF, optionOf, readAmount, statedAt } from "../../amounts.js";
+import { layered, recordNodeUsage, toPool } from "../../node.js";
+import { ELSEWHERE, parseDestination } from "../../options.js";
 import { labelsIn, sizeIn } from "../../start.js";
-import { openingIn, statedAt } from "../../values.js";
-import { keywordTree, treeOf } from "./tree.js";
 
 export type Destination = Pick<Request, "link" | "ifUnlinked">;
 
@@ -29,77 +27,100 @@ function outside(at: Span, reason: string): Destination {
   return { link: { kind: "outside", at, reason } };
 }
 
-function readInit(module: Module, call: Call, name: string, context: ReadContext): Destination {
-  const options = keywordTree(module, call);
-  const given = call.args[0] ?? (statedAt(options, "address") && argumentOf(module, call, "address"));
-  const address = given && scalarValue(treeOf(module, given)) !== null ? new WordReader(module).text(given) : undefined;
-  if (address && address.value !== "local") return destinationOf(address);
+function readInit(call: Call, name: string, recorder: Recorder, form?: string): Destination {
+  const { args, keywords: options, callee: at } = call;
+  const given = args.items[0] ?? nodeAt(options, "address") ?? args.open;
+  const address = given && scalarValue(given) !== null ? toWord(given) : undefined;
+  if (address && address.value !== "local") return parseDestination(address);
+  const keywordFor = (resource: string): string => (resource === "memory" ? "_memory" : optionOf(resource));
   const resources = new Map<string, Offer>();
-  for (const [resource, option] of OPTION_OF) {
-    const entry = statedAt(options, resource === "memory" ? "_memory" : option);
-    if (entry) resources.set(resource, { amount: readAmount({ entry, resource, of: "node" }, context), at: entry.key });
+  for (const resource of OPTION_OF.keys()) {
+    const entry = statedAt(options, keywordFor(resource));
+    if (entry) resources.set(resource, readAmount({ entry, resource, of: "node" }, recorder));
   }
   const plain = statedAt(options, "resources")?.value;
   const opening = openingIn(options);
   if (resources.size === 0 && !plain && !address) return { ifUnlinked: opening ? ELSEWHERE : EITHER };
-  if (scalarValue(statedAt(options, "local_mode")?.value))
-    return outside(call, "in local mode, Ray may reserve nothing");
-  const beside = (resource: string): string => (resource === "memory" ? "_memory" : optionOf(resource));
-  const size = layered(sizeIn(plain, context, beside), {
+  if (scalarValue(nodeAt(options, "local_mode"))) return outside(call, "in local mode, Ray may reserve nothing");
+  const size = layered(sizeIn(plain, recorder, keywordFor), {
     resources,
     ...labelsIn(statedAt(options, "labels")?.value),
     open: opening && "some arguments of ray.init cannot be read statically",
   });
-  const pool = { ...poolOf({ ...size, name, at: call.callee, head: true }), linkedOnly: true };
-  context.record(POOL, pool);
-  recordNodeUsage(size, { at: call.callee }, context);
-  return { link: { kind: "ids", ids: [idOf(pool)], at: call.callee } };
+  const pool = { ...toPool({ ...size, name, at, head: true }), linkedOnly: true };
+  recorder.record(POOL, { ...pool, form });
+  recordNodeUsage(size, { at }, recorder);
+  return { link: { kind: "ids", ids: [idOf(pool)], at } };
 }
 
-export function readConnections(module: Module, context: ReadContext): Connection[] {
-  const calls = module.calls.filter(({ callee }) => isNamed(callee, /^ray\.init$/));
-  return calls.map((call) => {
-    const name = stem(context.file) + (calls.length > 1 ? `:${lineOf(call)}` : "");
-    return { call, ...readInit(module, call, name, context) };
-  });
+/** Reads a call once for each form that the sizes of its node can take. */
+function readForms(call: Call, name: string, recorder: Recorder): Destination {
+  const sizes = withKeys(call.keywords, ["num_cpus", "num_gpus", "_memory", "resources"]);
+  const forms = formsOf([sizes]).map(({ label, choose }) => ({
+    label,
+    call: { ...call, keywords: choose(call.keywords) },
+  }));
+  const startsNode = forms.every((form) => readInit(form.call, name, UNHEARD).link?.kind === "ids");
+  const destinations = startsNode ? forms.map((form) => readInit(form.call, name, recorder, form.label)) : [];
+  return destinations[0] ?? readInit(call, name, recorder);
+}
+
+/** The pool that an imported module starts on its own is recorded when that module is read. */
+export function readConnections({ calls, file }: Program, context: ReadContext): Connection[] {
+  const inits = calls.filter(({ callee }) => isNamed(callee, /^ray\.init$/));
+  const byReader = new Map<SourceFile, Call[]>();
+  for (const call of distinctCalls(inits)) append(byReader, comesFrom(call, file) ? file : call.file, call);
+  const destinations = new Map<string, Destination>();
+  for (const [reader, own] of byReader) {
+    const names = nameByPlace(reader, own);
+    own.forEach((call, index) =>
+      destinations.set(callKey(call), readForms(call, names[index] ?? "", reader === file ? context : UNHEARD)),
+    );
+  }
+  return inits.map((call) => ({ call, ...destinations.get(callKey(call)) }));
 }
 
 /** The cluster that all of some calls start, if each starts one. */
 export function ownCluster(connections: readonly Connection[]): PoolLink | undefined {
   const ids = connections.flatMap(({ link }) => (link?.kind === "ids" ? link.ids : []));
   const [first] = connections;
-  return first && ids.length === connections.length ? { kind: "ids", ids, at: first.call.callee } : undefined;
+  if (!first || ids.length < connections.length) return undefined;
+  return { kind: "ids", ids: [...new Set(ids)], at: first.call.callee };
 }
 
-/** The calls that can be in force at a place: those before it in its own function, or else any. */
-function connectionsAt(place: Expression, all: readonly Connection[]): readonly Connection[] {
-  for (let block = place.block; block.parent; block = block.parent) {
-    if (block.kind !== "function" || block.inline) continue;
-    const own = all.filter(({ call }) => call.start >= block.start && call.end <= block.end);
-    if (own.length > 0) return lastOf(own, place);
-  }
-  const global = all.filter(({ call }) => !enclosing(call, "function"));
-  if (global.length > 0 && !enclosing(place, "function") && global.length === all.length) return lastOf(global, place);
+/** The function that a call is run from, if nothing in the program calls that function. */
+function entryPointOf({ conditions }: Call): Condition | undefined {
+  return conditions.findLast(({ kind }) => kind === "uncalled");
+}
+
+/** The connections that can be in force at a call: those before it in the same run, or else any. */
+function connectionsAt(place: Call, all: readonly Connection[], order: ReadonlyMap<Call, number>): Connection[] {
+  const own = all.filter(({ call }) => entryPointOf(call) === entryPointOf(place));
+  const before = own.filter(
+    ({ call }) => Number(order.get(call)) < Number(order.get(place)) && !excludeEachOther(call, place),
+  );
+  // A later call starts a new cluster, unless it may be skipped.
+  const last = before.findLastIndex(({ call }) => alwaysRunsWith(call, place));
+  if (before.length > 0) return before.slice(Math.max(0, last));
+  if (own.length > 0 && entryPointOf(place)) return own;
   // A test has the cluster of whichever fixture it names.
-  return isTestFile(place.file) && all.length > 1 ? global : all;
+  return all.filter(({ call }) => !isTestFile(place.file) || all.length === 1 || !entryPointOf(call));
 }
 
-/** A later call starts a new cluster, unless it may be skipped. */
-function lastOf(connections: readonly Connection[], place: Expression): readonly Connection[] {
-  const before = connections.filter(({ call }) => call.start < place.start);
-  const last = before.findLastIndex(({ call }) => call.block.start <= place.start && place.end <= call.block.end);
-  return before.length > 0 ? before.slice(Math.max(0, last)) : connections;
-}
-
-export function destinationAt(place: Expression, all: readonly Connection[], module: Module): Destination {
-  const connections = connectionsAt(place, all);
-  const [first] = connections;
-  const own = ownCluster(connections);
-  if (own) return { link: own };
-  if (importsFrom(module, "ray.cluster_utils")) return outside(place, "it starts a test cluster of its own");
-  if (!first) return all.length > 0 ? outside(place, "it is not known which ray.init starts its cluster") : {};
-  if (connections.some(({ link }) => link?.kind === "ids"))
-    return outside(place, "its program may start a cluster or join one");
-  if (connections.length === 1) return { link: first.link, ifUnlinked: first.ifUnlinked };
-  return { ifUnlinked: connections.find(({ ifUnlinked }) => ifUnlinked)?.ifUnlinked };
+/** Makes the function that says where a call's request goes. */
+export function locateRequests(program: Program, all: readonly Connection[]): (place: Call) => Destination {
+  const order = new Map(program.calls.map((call, index) => [call, index]));
+  const hasTestCluster = program.imports.some((name) => name.startsWith("ray.cluster_utils"));
+  return (place) => {
+    const connections = connectionsAt(place, all, order);
+    const [first] = connections;
+    const own = ownCluster(connections);
+    if (own) return { link: own };
+    if (hasTestCluster) return outside(place, "it starts a test cluster of its own");
+    if (!first) return all.length > 0 ? outside(place, "it is not known which ray.init starts its cluster") : {};
+    if (connections.some(({ link }) => link?.kind === "ids"))
+      return outside(place, "its program may start a cluster or join one");
+    if (connections.length === 1) return { link: first.link, ifUnlinked: first.ifUnlinked };
+    return { ifUnlinked: connections.find(({ ifUnlinked }) => ifUnlinked)?.ifUnlinked };
+  };
 }

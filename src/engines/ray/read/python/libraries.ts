@@ -1,39 +1,35 @@
 // The calls that ask for resources by themselves: placement groups, Train, Tune, Data and the job client.
 import type { Recorder } from "../../../../model/fact.js";
 import { memoized } from "../../../../model/lists.js";
-import type { Offer } from "../../../../model/pool.js";
-import type { Call, Module } from "../../../../syntax/python/module.js";
-import { isNamed, methodOf } from "../../../../syntax/python/names.js";
-import { entriesOf, itemsOf, mappingOf, type Node, scalarValue } from "../../../../value/node.js";
-import { readAmount, readResources } from "../../amounts.js";
-import { type Body, checked, taskOf, TYPE_PREFIX, unknownNeed, withNeed } from "../../demand.js";
+import { asUnknown, isUnknown } from "../../../../syntax/template.js";
+import { type Call, itemsOf, mappingOf, type Node, scalarValue, unknownAt } from "../../../../value/node.js";
+import { argumentOf, chainOf, isNamed, methodOf, type Program } from "../../../../value/program.js";
+import { knownEntries, openingIn, OPTION_OF, readAmount, readResources, statedAt } from "../../amounts.js";
+import { type Body, checked, toTask, TYPE_PREFIX, unreadNeed, withNeed } from "../../demand.js";
 import { readGroup, withSelectors, withStrategy } from "../../groups.js";
 import { readEntryPoint, withSelector } from "../../options.js";
 import { CONFLICT, GROUP_SHAPE } from "../../topics.js";
-import { isUnknown, knownEntries, openingIn, statedAt, unknownNode } from "../../values.js";
-import { argumentTree, keywordTree } from "./tree.js";
 
 export const PLACEMENT_GROUP = /^ray\.util(\.placement_group)?\.placement_group$/;
 const FACTORY = /^ray\.tune(\.\w+)*\.PlacementGroupFactory$/;
 const SCALING_CONFIG = /^ray\.(train|air)(\.\w+)*\.ScalingConfig$/;
 
-export function bundlesOf(module: Module, call: Call): Node {
-  return argumentTree(module, call, "bundles", 0) ?? unknownNode(call);
+export function bundlesOf(call: Call): Node {
+  return argumentOf(call, "bundles", 0) ?? unknownAt(call, "the call gives none");
 }
 
-function readPlacementGroup(module: Module, call: Call, recorder: Recorder): Body {
-  const strategy = argumentTree(module, call, "strategy", 1);
-  const selectors = argumentTree(module, call, "bundle_label_selector");
-  return readGroup({ bundles: bundlesOf(module, call), strategy, selectors }, recorder);
+function readPlacementGroup(call: Call, recorder: Recorder): Body {
+  const [strategy, selectors] = [argumentOf(call, "strategy", 1), argumentOf(call, "bundle_label_selector")];
+  return readGroup({ bundles: bundlesOf(call), strategy, selectors }, recorder);
 }
 
 /** A trial's first bundle may be empty. */
-function readFactory(module: Module, call: Call, recorder: Recorder): Body {
-  const all = bundlesOf(module, call);
+function readFactory(call: Call, recorder: Recorder): Body {
+  const all = bundlesOf(call);
   const [first, ...rest] = itemsOf(all);
   const isEmpty = first?.kind === "mapping" && first.entries.every(({ value }) => scalarValue(value) === 0);
-  const bundles = isEmpty && rest.length > 0 && all.kind === "sequence" ? { ...all, items: rest } : all;
-  return readGroup({ bundles, strategy: argumentTree(module, call, "strategy", 1) }, recorder);
+  const bundles = isEmpty && all.kind === "sequence" && (rest.length > 0 || all.open) ? { ...all, items: rest } : all;
+  return readGroup({ bundles, strategy: argumentOf(call, "strategy", 1) }, recorder);
 }
 
 /** Tune takes `cpu` and `gpu` in either case, and has no default once a map is given. */
@@ -45,17 +41,18 @@ function readTrial(map: Node, recorder: Recorder): Body {
     const isOwn = /^(CPU|GPU|memory)$/.test(resource);
     // Releases before 2.0 had `extra_cpu` and the like.
     if (!isOwn && (custom || /^extra_|^object_store_memory$/.test(resource))) continue;
-    if (isOwn) asks.set(resource, { amount: readAmount({ entry, resource, of: "request" }, recorder), at: entry.key });
+    if (isOwn) asks.set(resource, readAmount({ entry, resource, of: "request" }, recorder));
     else
       for (const [name, ask] of readResources(mappingOf(map, [entry], []), { of: "request" }, recorder))
         asks.set(name, ask);
   }
-  const task = taskOf({ at: map, asks, open: openingIn(map) ?? openingIn(custom) });
+  const task = toTask({ at: map, asks, open: openingIn(map) ?? openingIn(custom) });
   return { tasks: [task], consequence: "every trial would stay pending" };
 }
 
 /** Train's workers are one placement group. Before Train V2 the trainer took one more CPU, which is not counted. */
-function readScaling(options: Node, call: Call, recorder: Recorder): Body {
+function readScaling(call: Call, recorder: Recorder): Body {
+  const options = call.keywords;
   const [each, useGpu, useTpu, type, count, strategy, selector] = [
     "resources_per_worker",
     "use_gpu",
@@ -66,10 +63,13 @@ function readScaling(options: Node, call: Call, recorder: Recorder): Body {
     "label_selector",
   ].map((key) => statedAt(options, key));
   recorder.record(GROUP_SHAPE, { strategy: strategy?.value });
-  const asks: Map<string, Offer> = readResources(each?.value, { of: "request" }, recorder);
-  const unread = [useGpu, type].find((entry) => isUnknown(entry?.value))?.value;
-  const tpu = scalarValue(useTpu?.value) ? useTpu?.key : undefined;
-  const open = openingIn(options) ?? openingIn(each?.value) ?? unread ?? tpu ?? call.args[0];
+  const asks = readResources(each?.value, { of: "request" }, recorder);
+  const unread = asUnknown(useGpu?.value) ?? asUnknown(type?.value);
+  const tpu =
+    useTpu && scalarValue(useTpu.value) !== false ? unknownAt(useTpu.key, "Train works out its TPUs") : undefined;
+  const [first = call.args.open] = call.args.items;
+  const unnamed = first && unknownAt(first, "the order of the arguments depends on the release");
+  const open = openingIn(options) ?? openingIn(each?.value) ?? unread ?? tpu ?? unnamed;
   const [gpus, wantsGpu] = [asks.get("GPU"), !isUnknown(useGpu?.value) && Boolean(scalarValue(useGpu?.value))];
   if (useGpu && wantsGpu && !gpus?.amount && !openingIn(each?.value))
     asks.set("GPU", { amount: 1, at: useGpu.key, origin: "for each worker" });
@@ -83,7 +83,7 @@ function readScaling(options: Node, call: Call, recorder: Recorder): Body {
   const replicas = typeof workers === "number" && Number.isSafeInteger(workers) ? workers : undefined;
   const body: Body = withStrategy(
     {
-      tasks: [taskOf({ at: call.callee, asks, open })],
+      tasks: [toTask({ at: call.callee, asks, open })],
       replicas: replicas ?? 1,
       gang: true,
       consequence: "training would never start",
@@ -95,65 +95,68 @@ function readScaling(options: Node, call: Call, recorder: Recorder): Body {
       ? withSelectors(body, selector.value, replicas ?? 1)
       : withSelector(body, selector?.value);
   if (replicas !== undefined) return chosen;
-  return withNeed(chosen, unknownNeed(count?.value ?? call, "its number of workers cannot be read statically"));
+  return withNeed(chosen, unreadNeed("its number of workers", count?.value ?? call, asUnknown(count?.value)));
 }
 
-function trialIn(module: Module, call: Call): Node | undefined {
-  if (isNamed(call.callee, /^ray\.tune(\.\w+)*\.with_resources$/)) return argumentTree(module, call, "resources", 1);
-  return isNamed(call.callee, /^ray\.tune(\.\w+)*\.(run|Experiment)$/)
-    ? argumentTree(module, call, "resources_per_trial")
-    : undefined;
+/** The map of a trial's resources. A placement group factory or a scaling config in its place is a request itself. */
+function trialIn(call: Call): Node | undefined {
+  const given = isNamed(call.callee, /^ray\.tune(\.\w+)*\.with_resources$/)
+    ? argumentOf(call, "resources", 1)
+    : isNamed(call.callee, /^ray\.tune(\.\w+)*\.(run|Experiment)$/) && argumentOf(call, "resources_per_trial");
+  if (!given || given.kind === "mapping") return given || undefined;
+  return given.kind === "unknown" && !isNamed(chainOf(given).root, /^ray\./) ? given : undefined;
 }
 
 const DATA_METHOD = /^(map|map_batches|map_groups|flat_map|filter|add_column)$/;
-const DATA_RESOURCES = new Map(Object.entries({ num_cpus: "CPU", num_gpus: "GPU", memory: "memory" }));
+
+const holdsDataset = memoized(({ calls }: Program) => calls.some(({ callee }) => isNamed(callee, /^ray\.data\./)));
 
 /** A dataset may come from anywhere, so its steps are known by their names, in a file that uses Ray Data. */
-function isDataStep(module: Module, call: Call): boolean {
+function isDataStep(call: Call, program: Program): boolean {
   const method = methodOf(call) ?? "";
   if (!DATA_METHOD.test(method)) return false;
-  const isSized = entriesOf(keywordTree(module, call)).some(({ name }) => /^(num_[cg]pus|resources)$/.test(name));
-  return isSized && (method === "map_batches" || holdsDataset(module));
+  const { entries, open } = call.keywords;
+  if (open && isNamed(chainOf(call.result).root, /^ray\.data\b/)) return true;
+  const isSized = entries.some(({ name }) => /^(num_[cg]pus|resources)$/.test(name));
+  return isSized && (method === "map_batches" || holdsDataset(program));
 }
-
-const holdsDataset = memoized((module: Module) => module.calls.some(({ callee }) => isNamed(callee, /^ray\.data\./)));
 
 /** Only what is stated counts: the default of CPUs depends on whether tasks or actors run the step. */
-function readDataStep(options: Node, call: Call, recorder: Recorder): Body {
+function readDataStep({ keywords: options, callee }: Call, recorder: Recorder): Body {
   const custom = statedAt(options, "resources")?.value;
   const asks = readResources(custom, { of: "request" }, recorder);
-  for (const [key, resource] of DATA_RESOURCES) {
-    const entry = statedAt(options, key);
-    if (entry) asks.set(resource, { amount: readAmount({ entry, resource, of: "request" }, recorder), at: entry.key });
+  for (const [resource, option] of OPTION_OF) {
+    const entry = statedAt(options, option);
+    if (entry) asks.set(resource, readAmount({ entry, resource, of: "request" }, recorder));
   }
   // The steps of one chain all start at the same place.
-  const at = entriesOf(options)[0]?.key ?? call.callee;
-  return { at, tasks: [taskOf({ at, asks, open: openingIn(options) ?? openingIn(custom) })] };
+  const at = options.entries[0]?.key ?? options.open ?? callee;
+  return { at, tasks: [toTask({ at, asks, open: openingIn(options) ?? openingIn(custom) })] };
 }
 
-/** What a call asks for, under the word for such a request. */
-export function readCall(module: Module, call: Call, recorder: Recorder): (Body & { name: string }) | undefined {
-  const named = (name: string, read: (own: Recorder) => Body): Body & { name: string } => ({
-    name,
-    ...checked(recorder, read),
-  });
-  if (isNamed(call.callee, PLACEMENT_GROUP))
-    return named("placement group", (own) => readPlacementGroup(module, call, own));
-  if (isNamed(call.callee, FACTORY)) return named("trial", (own) => readFactory(module, call, own));
-  if (isNamed(call.callee, SCALING_CONFIG)) {
-    const options = keywordTree(module, call);
-    // With no workers, training runs in the program itself.
-    if (scalarValue(statedAt(options, "num_workers")?.value) === 0) return undefined;
-    return named("training", (own) => readScaling(options, call, own));
-  }
-  if (isDataStep(module, call)) return named("data step", (own) => readDataStep(keywordTree(module, call), call, own));
-  const trial = trialIn(module, call);
-  if (trial?.kind === "mapping") return named("trial", (own) => readTrial(trial, own));
-  if (methodOf(call) !== "submit_job") return undefined;
-  const entries = entriesOf(keywordTree(module, call)).flatMap((entry) => {
+function readJob({ keywords, callee }: Call, recorder: Recorder): Body | undefined {
+  const entries = keywords.entries.flatMap((entry) => {
     const name = /^entrypoint_(num_cpus|num_gpus|memory|resources)$/.exec(entry.name)?.[1];
     return name && scalarValue(entry.value) !== null ? { ...entry, name } : [];
   });
-  const job = readEntryPoint(entries, call.callee, recorder);
-  return job && { name: "job", ...job, link: undefined, ifUnlinked: "if it is submitted to the project's cluster" };
+  const job = readEntryPoint(entries, callee, recorder, keywords.open);
+  return job && { ...job, link: undefined, ifUnlinked: "if it is submitted to the project's cluster" };
+}
+
+/** What a call asks for. Its `name` is the word for such a request. */
+export function readCall(call: Call, program: Program, recorder: Recorder): Body | undefined {
+  const named = (name: string, read: (call: Call, own: Recorder) => Body): Body => ({
+    name,
+    ...checked(recorder, (own) => read(call, own)),
+  });
+  if (isNamed(call.callee, PLACEMENT_GROUP)) return named("placement group", readPlacementGroup);
+  if (isNamed(call.callee, FACTORY)) return named("trial", readFactory);
+  // With no workers, training runs in the program itself.
+  if (isNamed(call.callee, SCALING_CONFIG))
+    return scalarValue(argumentOf(call, "num_workers")) === 0 ? undefined : named("training", readScaling);
+  if (isDataStep(call, program)) return named("data step", readDataStep);
+  const trial = trialIn(call);
+  if (trial) return named("trial", (_, own) => readTrial(trial, own));
+  const job = methodOf(call) === "submit_job" ? readJob(call, recorder) : undefined;
+  return job && { name: "job", ...job };
 }

@@ -1,114 +1,154 @@
+// The requests of a Python program that uses Ray, each with the cluster that it goes to.
 import type { Outcome, ReadContext } from "../../../../carriers/reader.js";
-import { REQUEST } from "../../../../model/fact.js";
-import { lineOf, type Span, stem } from "../../../../model/source.js";
-import type { Block, Call, Expression, Module } from "../../../../syntax/python/module.js";
-import { importsFrom, isNamed } from "../../../../syntax/python/names.js";
-import { argumentOf, follow, keywordsOf } from "../../../../syntax/python/values.js";
-import { stringAt } from "../../../../value/node.js";
+import { type Recorder, REQUEST, UNHEARD } from "../../../../model/fact.js";
+import { append } from "../../../../model/lists.js";
+import { lineOf, type Span, stem, textOf } from "../../../../model/source.js";
+import { isUnknown } from "../../../../syntax/template.js";
+import { callKey, comesFrom, repeatKey } from "../../../../value/calls.js";
+import { AS_WRITTEN, type Form, formsOf, withKeys } from "../../../../value/forms.js";
+import { merge } from "../../../../value/merge.js";
+import { type Call, type Node, nodeAt, stringAt } from "../../../../value/node.js";
+import { argumentOf, isNamed, makerOf, type Program } from "../../../../value/program.js";
+import { statedAt } from "../../amounts.js";
 import { assuming, type Body, checked, refusedBy } from "../../demand.js";
 import { ENGINE } from "../../detect.js";
 import { DEPLOYMENT_SIZING, readDeployment, recordMember } from "../../groups.js";
-import { bodyOf, demandOf, SIZING } from "../../options.js";
+import { readDemand, readOptions, SIZING } from "../../options.js";
 import { PROGRAM, type ProgramRequest } from "../../topics.js";
-import { isUnknown, statedAt } from "../../values.js";
-import { type Destination, destinationAt, ownCluster, readConnections } from "./init.js";
+import { type Destination, locateRequests, ownCluster, readConnections } from "./init.js";
 import { bundlesOf, PLACEMENT_GROUP, readCall } from "./libraries.js";
-import { type Remote, Remotes } from "./remotes.js";
+import { findRemotes, type Remote } from "./remotes.js";
 
-/** A branch that always runs, or runs whenever the file is the program. */
-const ALWAYS = /(^|\n)[ \t]*(try|finally|(async +)?(for|while)\b.*|if\b.*__main__.*?)[ \t]*:?$/;
+/** One thing that a program asks for, however often its place is reached. */
+interface Asked extends Omit<ProgramRequest, "request"> {
+  readonly name: string;
+  readonly at: Span;
+  readonly forms: readonly Body[];
+  /** The calls that start it. */
+  readonly places: readonly Call[];
+}
 
 /** Whether code may be skipped, as it is where a program first asks whether there is a GPU. */
-function isConditional({ block: own, file }: Expression): boolean {
-  for (let block: Block | undefined = own; block; block = block.parent) {
-    if (block.kind === "branch" && !ALWAYS.test(file.text.slice(Math.max(0, block.start - 300), block.start)))
-      return true;
-  }
-  return false;
+function isConditional({ conditions }: Call): boolean {
+  return conditions.some((one) => one.kind === "branch" && !/^if\b.*__main__/.test(textOf(one)));
 }
 
-/** The call that makes the placement group which a remote's last options name. */
-function groupOf(module: Module, { origin }: Remote): Call | undefined {
-  if (origin.kind !== "call") return undefined;
-  const { fields } = keywordsOf(module, origin);
-  const given = fields.get("scheduling_strategy")?.value;
-  const strategy = given && follow(module, given);
-  const named =
-    strategy?.kind === "call" && isNamed(strategy.callee, /\.PlacementGroupSchedulingStrategy$/)
-      ? argumentOf(module, strategy, "placement_group", 0)
-      : fields.get("placement_group")?.value;
-  const group = named && follow(module, named);
-  return group?.kind === "call" && isNamed(group.callee, PLACEMENT_GROUP) ? group : undefined;
+/** `.options` replaces values key by key. */
+function mergeOptions(layers: readonly Node[]): Node {
+  return layers.reduce((lower, upper) => merge(lower, upper, { depth: 1, standsAt: "upper" }) ?? upper);
 }
 
-/** Undefined if a placement group has asked for its room. */
-function readRemote(module: Module, remote: Remote, context: ReadContext): Body | undefined {
-  const { name, at, holder, options, facts } = remote;
-  const keys = holder === "replica" ? DEPLOYMENT_SIZING : SIZING;
-  // What states no size is of interest only beside nodes.
-  const onlyIfServed = !keys.some(
-    (key) => statedAt(options, key) && (!remote.foreign || !isUnknown(statedAt(options, key)?.value)),
+/** The call that makes the placement group which a remote's options name. */
+function findGroup(options: Node): Call | undefined {
+  const strategy = makerOf(nodeAt(options, "scheduling_strategy"));
+  const group = makerOf(
+    strategy && isNamed(strategy.callee, /\.PlacementGroupSchedulingStrategy$/)
+      ? argumentOf(strategy, "placement_group", 0)
+      : nodeAt(options, "placement_group"),
   );
-  if (holder === "replica")
-    return checked(context, (own) => ({
-      ...readDeployment(options, name, at, own),
-      ...refusedBy(facts),
-      onlyIfServed,
-    }));
-  const group = groupOf(module, remote);
-  if (!group) return { ...bodyOf(options, holder, at), ...refusedBy(facts), onlyIfServed };
-  recordMember({ name }, demandOf(options, holder, at), bundlesOf(module, group), group.callee, context);
-  return undefined;
+  return isNamed(group?.callee, PLACEMENT_GROUP) ? group : undefined;
 }
 
-export function read(module: Module, context: ReadContext): Outcome {
-  if (!importsFrom(module, "ray")) return undefined;
-  const connections = readConnections(module, context);
-  const requests: ProgramRequest[] = [];
-  function add(body: Body & { name: string }, at: Span, places: readonly Expression[], more = {}): void {
-    const destinations = places.map((place) => destinationAt(place, connections, module));
-    const distinct = new Map(destinations.map((one): [string, Destination] => [keyOf(one), one]));
-    const asked = places.every(isConditional) ? assuming(body, "if this branch is taken") : body;
-    for (const destination of distinct.values()) {
-      const request = {
-        at,
-        engine: ENGINE,
-        replicas: 1,
-        independent: true,
-        ...destination,
-        ...asked,
-        tasks: [...asked.tasks],
-      };
-      context.record(REQUEST, request);
-      requests.push({ request, ...more });
-    }
-  }
+/**
+ * A request for each form that some trees can take. Only the trees as they are go to the rules, since a form may
+ * combine values that never come together.
+ */
+function readForms(
+  trees: readonly Node[],
+  read: (form: Form, recorder: Recorder) => Body | undefined,
+  context: ReadContext,
+): Body[] {
+  const whole = read(AS_WRITTEN, context);
+  const forms = formsOf(trees);
+  if (!whole || forms.length === 1) return whole ? [whole] : [];
+  return forms.map((form) => ({ ...(read(form, UNHEARD) ?? whole), refusal: whole.refusal, form: form.label }));
+}
 
-  const remotes = new Remotes(module, context);
-  const unused = new Set(remotes.unused);
-  for (const remote of [...remotes.starts.keys(), ...unused]) {
-    const body = readRemote(module, remote, context);
-    const deployment = remote.holder === "replica" ? (stringAt(remote.options, "name") ?? remote.name) : undefined;
-    const places = remotes.starts.get(remote) ?? [remote.origin];
-    if (body) add({ ...body, name: remote.name }, remote.at, places, { unused: unused.has(remote), deployment });
+/** None if a placement group has asked for its room. */
+function readRemote({ name, at, holder, layers, facts, foreign }: Remote, context: ReadContext): Body[] {
+  const options = mergeOptions(layers);
+  const group = holder === "replica" ? undefined : findGroup(options);
+  if (group) {
+    recordMember({ name }, readDemand(options, holder, at), bundlesOf(group), group.callee, context);
+    return [];
   }
-  for (const call of module.calls) {
-    const body = readCall(module, call, context);
-    if (body) add({ ...body, name: `${body.name} ${stem(context.file)}:${lineOf(call)}` }, call.callee, [call]);
-  }
-  const { file } = context;
-  const [connects, own] = [connections.length > 0, ownCluster(connections)];
-  context.record(PROGRAM, {
-    file,
-    requests,
-    imports: module.imports,
-    connects,
-    own,
-    resizesOthers: remotes.resizesOthers,
+  const keys = holder === "replica" ? DEPLOYMENT_SIZING : SIZING;
+  const read = ({ choose }: Form, recorder: Recorder): Body => {
+    const chosen = mergeOptions(layers.map(choose));
+    return checked(recorder, (own) => ({
+      ...(holder === "replica" ? readDeployment(chosen, name, at, own) : readOptions(chosen, holder, at)),
+      ...refusedBy(facts),
+      // What states no size is of interest only beside nodes.
+      onlyIfServed: !keys.some((key) => statedAt(options, key) && !(foreign && isUnknown(nodeAt(options, key)))),
+    }));
+  };
+  return readForms(
+    layers.map((layer) => withKeys(layer, keys)),
+    read,
+    context,
+  );
+}
+
+function readRemotes(starts: ReadonlyMap<Remote, readonly Call[]>, context: ReadContext): Asked[] {
+  const alike = new Map<string, Remote[]>();
+  for (const remote of starts.keys()) append(alike, remote.name + repeatKey(remote.at, ...remote.layers), remote);
+  return [...alike.values()].flatMap((remotes) => {
+    const [remote] = remotes;
+    if (!remote) return [];
+    const { name, at, holder, layers } = remote;
+    const started = remotes.flatMap((one) => starts.get(one) ?? []);
+    return {
+      name,
+      at,
+      forms: readRemote(remote, context),
+      places: started.length > 0 ? started : remotes.map(({ origin }) => origin),
+      unused: started.length === 0,
+      deployment: holder === "replica" ? (stringAt(mergeOptions(layers), "name") ?? name) : undefined,
+    };
   });
-  return connects || requests.length > 0 ? { kind: "python" } : undefined;
+}
+
+function readCalls(program: Program, context: ReadContext): Asked[] {
+  const alike = new Map<string, Call[]>();
+  for (const call of program.calls) {
+    if (readCall(call, program, UNHEARD) && comesFrom(call, program.file)) append(alike, callKey(call), call);
+  }
+  return [...alike.values()].flatMap((places) => {
+    const [call] = places;
+    if (!call) return [];
+    const read = ({ choose }: Form, recorder: Recorder): Body | undefined =>
+      readCall({ ...call, args: choose(call.args), keywords: choose(call.keywords) }, program, recorder);
+    const forms = readForms([call.args, call.keywords], read, context);
+    return { name: `${forms[0]?.name} ${stem(call.file)}:${lineOf(call)}`, at: call.callee, forms, places };
+  });
 }
 
 function keyOf({ link, ifUnlinked }: Destination): string {
   return link?.kind === "ids" ? link.ids.join() : link?.kind === "address" ? link.host : `${link?.kind}${ifUnlinked}`;
+}
+
+export function read(program: Program, context: ReadContext): Outcome {
+  const { file, imports } = program;
+  const { starts, resizesOthers } = findRemotes(program, context);
+  const usesRay = imports.some((name) => /^ray(\.|$)/.test(name));
+  if (!usesRay && starts.size === 0) return undefined;
+  const connections = readConnections(program, context);
+  const locate = locateRequests(program, connections);
+  const requests: ProgramRequest[] = [];
+  const all = [...readRemotes(starts, context), ...(usesRay ? readCalls(program, context) : [])];
+  for (const { name, at, forms, places, ...more } of all) {
+    const destinations = new Map(places.map(locate).map((one) => [keyOf(one), one]));
+    for (const body of forms) {
+      const asked = places.every(isConditional) ? assuming(body, "if this branch is taken") : body;
+      for (const destination of destinations.values()) {
+        const common = { at, engine: ENGINE, replicas: 1, independent: true };
+        const request = { ...common, ...destination, ...asked, name, tasks: [...asked.tasks] };
+        context.record(REQUEST, request);
+        requests.push({ request, ...more });
+      }
+    }
+  }
+  const [connects, own] = [connections.length > 0, ownCluster(connections)];
+  context.record(PROGRAM, { file, requests, imports, connects, own, resizesOthers });
+  return requests.length > 0 || connections.some(({ call }) => comesFrom(call, file)) ? { kind: "python" } : undefined;
 }

@@ -1,15 +1,20 @@
-import type { StepContext } from "../../../../carriers/reader.js";
-import { POOL, type Recorder } from "../../../../model/fact.js";
-import type { Pool } from "../../../../model/pool.js";
+// The workers that a call makes, as pools.
+import type { ReadContext, StepContext } from "../../../../carriers/reader.js";
+import { readAmount } from "../../../../formats/amounts.js";
+import { recordName } from "../../../../formats/names.js";
+import { POOL, type Recorder, UNHEARD } from "../../../../model/fact.js";
+import type { Offer, Pool } from "../../../../model/pool.js";
 import type { Request } from "../../../../model/request.js";
 import { isTestFile, type Span, textOf } from "../../../../model/source.js";
 import { madeWord } from "../../../../model/word.js";
-import type { Call } from "../../../../syntax/python/module.js";
 import { isPlaceholder } from "../../../../syntax/template.js";
-import { type Mapping, type Node, nodeAt, scalarValue } from "../../../../value/node.js";
+import { explainUnknown } from "../../../../value/choices.js";
+import { formsOf } from "../../../../value/forms.js";
+import { type Call, type Mapping, type Node, nodeAt, scalarValue } from "../../../../value/node.js";
 import type { Scaling } from "../../clusters/cluster.js";
 import { readLaunch } from "../../launch/read.js";
 import { PLAIN_CLUSTER } from "../../topics.js";
+import { readCount } from "./scaling.js";
 
 /** A call of one of Dask's cluster classes. */
 export interface ClusterCall {
@@ -18,8 +23,6 @@ export interface ClusterCall {
   readonly at: Span;
   /** Its keyword arguments. */
   readonly given: Mapping;
-  /** There may be more of them. */
-  readonly open: boolean;
   readonly scaling: Scaling;
 }
 
@@ -42,11 +45,16 @@ export function blankPool(at: Span): Pool {
 }
 
 /** Workers whose pool is complete. Without resources, they serve only the requests that are sent to them. */
-export function madeOf(pool: Pool, owner: Call | undefined, context: Recorder): MadeWorkers {
+export function toWorkers(
+  { offerings = [], ...pool }: OfferingPool,
+  owner: Call | undefined,
+  context: Recorder,
+): MadeWorkers {
   const plain = owner && pool.resources.size === 0 && !pool.unknownResources;
   const record = (name: string, requests?: readonly Request[]): void => {
     if (plain) context.record(PLAIN_CLUSTER, { pool: { ...pool, name, linkedOnly: true }, requests });
-    else context.record(POOL, { ...pool, name });
+    else if (offerings.length === 0) context.record(POOL, { ...pool, name });
+    for (const offers of offerings) context.record(POOL, { ...pool, unknownResources: undefined, ...offers, name });
   };
   return { at: pool.at, owner, onDemand: plain && (isTestFile(pool.at.file) || pool.count === "unknown"), record };
 }
@@ -54,9 +62,7 @@ export function madeOf(pool: Pool, owner: Call | undefined, context: Recorder): 
 /** A count among some settings: `fallback` if it is left out or None, and undefined if it cannot be read. */
 export function countAt(settings: Node | undefined, name: string, fallback?: number): number | undefined {
   const node = nodeAt(settings, name);
-  const value = scalarValue(node);
-  if (!node || value === null) return fallback;
-  return typeof value === "number" && Number.isSafeInteger(value) && value >= 0 ? value : undefined;
+  return !node || scalarValue(node) === null ? fallback : readCount(node)?.value;
 }
 
 const LIMIT_NAME: ReadonlyMap<string, string> = new Map([["--memory-limit", "memory_limit"]]);
@@ -72,4 +78,37 @@ export function readMemoryLimit(options: Node | undefined, context: StepContext)
   const command = { program: "worker", at: node, args, environment: new Map(), sourced: undefined } as const;
   const { memoryLimit } = readLaunch({ name: "", command, copies: 1, names: LIMIT_NAME }, context);
   return memoryLimit?.kind === "bytes" ? memoryLimit.bytes : undefined;
+}
+
+type WorkerOffers = Pick<Pool, "resources" | "unknownResources">;
+
+/** A pool whose resources may be one of a few dicts. */
+export interface OfferingPool extends Pool {
+  readonly offerings?: readonly (WorkerOffers & Pick<Pool, "form">)[];
+}
+
+function readDict(given: Node, context: ReadContext): WorkerOffers {
+  const resources = new Map<string, Offer>();
+  if (given.kind === "unknown") return { resources, unknownResources: explainUnknown("its resources", given) };
+  if (given.kind !== "mapping") return { resources, unknownResources: "its resources are no dict" };
+  for (const entry of given.entries) {
+    recordName(entry, given, "worker", context);
+    // Python compares a boolean or a negative number, and fails on anything else.
+    const fault = /^(number|boolean)$/.test(typeof scalarValue(entry.value)) ? "unusable" : "poisonous";
+    const amount = entry.value.kind === "unknown" ? "unknown" : (readAmount(entry, "worker", context) ?? fault);
+    resources.set(entry.name, { amount, at: entry.key });
+  }
+  return { resources, ...(given.open && { unknownResources: explainUnknown("some of its resources", given.open) }) };
+}
+
+/** What a worker's `resources` gives it. Undefined for None, which leaves that to the configuration. */
+export function readOffers(
+  given: Node | undefined,
+  context: ReadContext,
+): (WorkerOffers & Pick<OfferingPool, "offerings">) | undefined {
+  if (!given || scalarValue(given) === null) return undefined;
+  const forms = formsOf([given]);
+  if (forms.length === 1) return readDict(given, context);
+  const offerings = forms.map(({ label, choose }) => ({ ...readDict(choose(given), context), form: label }));
+  return { ...readDict(given, { ...context, ...UNHEARD }), offerings };
 }
