@@ -1,12 +1,11 @@
-import { parseShellText } from "../syntax/shell/parse.js";
 import type { Carried, InputKind } from "./input.js";
-import { databricksShells } from "./python/databricks.js";
-import { extractProgram } from "./python/program.js";
+import { textWithImports } from "./python/modules.js";
 import type { ReadContext } from "./reader.js";
 
-export function extract(context: ReadContext, kinds: readonly InputKind[]): Promise<Carried[]> {
-  return extractProgram(context, kinds, async () => ({
-    scripts: await Promise.all(databricksShells(context.file).map((text) => parseShellText(text))),
-    environment: new Map(),
-  }));
+/** This runs for every file with an import, so the parser and the evaluator load only for one that needs them. */
+export async function extract(context: ReadContext, kinds: readonly InputKind[]): Promise<Carried[]> {
+  const text = textWithImports(context);
+  if (kinds.length === 0 && text === context.file.text) return [];
+  const { extractProgram, databricksShells } = await import("./python/program.js");
+  return extractProgram(context, kinds, text, () => databricksShells(context.file));
 }

@@ -14,7 +14,7 @@ import { withCaveats } from "../rules/caveats.js";
 import { UNREAD_FILE } from "../rules/topics.js";
 import { discover } from "../workspace/discover.js";
 import { DISK } from "../workspace/file-system.js";
-import { fileLoader, type Loader } from "../workspace/files.js";
+import { fileLoader, nameLister, type Loader } from "../workspace/files.js";
 import { textSearch } from "../workspace/project-text.js";
 import type { BaseComparison } from "./base.js";
 import type { ReadFile } from "./builds.js";
@@ -122,7 +122,7 @@ export async function analyseFiles(
   const load = fileLoader(fs, folders, contents);
   const search = cache.search ?? textSearch(fs, folders, config, contents);
   Object.assign(cache, { discovered, search });
-  const run: Run = { settings, folders, fs, load, search, onInput };
+  const run: Run = { settings, folders, fs, load, namesNear: nameLister(fs), search, onInput };
   const { results, read, files, left } = byOutcome(await readFiles(candidates, contents, run, onProgress, cache));
   const skipped = discovered.skipped.concat(left).sort(compareSkipped);
   const named = candidates.some(({ selection }) => selection === "named");

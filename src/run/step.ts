@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { Outcome, StepContext, Vocabulary } from "../carriers/reader.js";
 import { isEngineWord } from "../engines/registry.js";
 import { LISTS_BY_TOPIC } from "../generated/rule-index.js";
@@ -27,6 +28,7 @@ export interface Run {
   readonly folders: Folders;
   readonly fs: FileSystem;
   readonly load: Loader;
+  readonly namesNear: (folder: string) => readonly ReadonlySet<string>[];
   /** The resources that its pools offer, once they are known. */
   readonly offered?: ReadonlySet<string>;
   readonly search: TextSearch;
@@ -80,6 +82,10 @@ export class Recording implements StepContext {
       if (file) return file;
     }
     return undefined;
+  }
+
+  isNear({ absolutePath }: SourceFile, names: readonly string[]): boolean {
+    return this.run.namesNear(dirname(absolutePath)).some((near) => names.some((name) => near.has(name)));
   }
 
   search(text: string): readonly SourceFile[] {

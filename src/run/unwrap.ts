@@ -36,6 +36,7 @@ function contextOf(source: Source, step: StepContext, workerLayout: WorkerLayout
     },
     record: (topic, subject) => step.record(topic, subject),
     load: (path) => step.load(path),
+    isNear: (file, names) => step.isNear(file, names),
     search: (text) => step.search(text),
     versionOf: (engine, file, stated) => step.versionOf(engine, file, stated),
     isEnabled: (rule, file) => step.isEnabled(rule, file),

@@ -3,6 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { LIMITS } from "../model/limits.js";
+import { memoized } from "../model/lists.js";
 import { type SourceFile, textOf } from "../model/source.js";
 import { spanIn, UNKNOWN, type Word } from "../model/word.js";
 import type { FileSystem } from "./file-system.js";
@@ -55,6 +56,23 @@ export function fileLoader(fs: FileSystem, folders: Folders, contents: ReadonlyM
 export function foldersUpFrom(folder: string): string[] {
   const parent = dirname(folder);
   return parent === folder || existsSync(join(folder, ".git")) ? [folder] : [folder, ...foldersUpFrom(parent)];
+}
+
+/** For a folder: the names in it, in those above it, and in the `src` of each. Each folder is listed once. */
+export function nameLister(fs: FileSystem): (folder: string) => readonly ReadonlySet<string>[] {
+  const namesIn = memoized((folder: string) => {
+    try {
+      return new Set(fs.list(folder).map(({ name }) => name));
+    } catch {
+      return new Set<string>();
+    }
+  });
+  return memoized((folder: string) =>
+    foldersUpFrom(folder).flatMap((one) => [
+      namesIn(one),
+      ...(namesIn(one).has("src") ? [namesIn(join(one, "src"))] : []),
+    ]),
+  );
 }
 
 /** A path that starts at the script's own folder, as `$(dirname "$0")/x` does, made relative to that folder. */

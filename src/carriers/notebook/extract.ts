@@ -2,6 +2,7 @@ import { type Span, textOf } from "../../model/source.js";
 import { embeddedFile } from "../../model/word.js";
 import { extensionOf, hasShellShebang } from "../../syntax/file-types.js";
 import type { Carried, InputKind } from "../input.js";
+import { textWithImports } from "../python/modules.js";
 import { extractProgram } from "../python/program.js";
 import type { ReadContext } from "../reader.js";
 import { type Magic, splitCell } from "./magics.js";
@@ -32,6 +33,10 @@ export async function extract(context: ReadContext, kinds: readonly InputKind[])
   const magics = split.flatMap((cell) => cell.magics);
   const code = split.map(({ python }) => python).join("");
   const notebook = { text: code, inserted: standInsFor(magics) };
-  const carried = kinds.length > 0 ? await extractProgram(context, kinds, shellsOf(magics), notebook) : [];
+  const text = textWithImports(context);
+  const carried =
+    kinds.length > 0 || text !== file.text
+      ? await extractProgram(context, kinds, text, shellsOf(magics), notebook)
+      : [];
   return carried.concat(magics.flatMap(sourceOf));
 }

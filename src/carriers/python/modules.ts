@@ -1,5 +1,6 @@
 // Where the modules that a Python file imports are, if they are in its project.
 import { basename, dirname, resolve as resolvePath } from "node:path";
+import { memoized } from "../../model/lists.js";
 import { type SourceFile, spanOf } from "../../model/source.js";
 import { madeWord } from "../../model/word.js";
 import type { ReadContext } from "../reader.js";
@@ -41,4 +42,82 @@ export function findModule(name: string, from: SourceFile, context: ReadContext)
     }
   }
   return undefined;
+}
+
+/** One name that an import statement binds, as the text says without being parsed. */
+interface Imported {
+  readonly module: string;
+  /** Undefined where the module itself is imported. */
+  readonly name?: string;
+}
+
+const IMPORT = /^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^()]*\)|(?:\\\r?\n|[^\n#;])*)/gm;
+/** Modules that pass a name on, one to the next. */
+const MOST_HOPS = 3;
+
+const listed = new WeakMap<SourceFile, readonly Imported[]>();
+
+function listImports(file: SourceFile): readonly Imported[] {
+  const imports =
+    listed.get(file) ??
+    [...file.text.matchAll(IMPORT)].flatMap(({ 1: from, 2: items = "" }) =>
+      (items.replace(/#.*|\bas +\w+/g, "").match(/[\w.*]+/g) ?? []).map((name) =>
+        from ? { module: from, name } : { module: name },
+      ),
+    );
+  listed.set(file, imports);
+  return imports;
+}
+
+/** The text of a module's top-level function or class, without its decorators. */
+function definitionIn({ text }: SourceFile, name: string): string | undefined {
+  return /^\w+$/.test(name)
+    ? new RegExp(String.raw`^(?:async def|def|class) ${name}\b.*(?:\r?\n(?:[ \t#)].*)?)*`, "m").exec(text)?.[0]
+    : undefined;
+}
+
+/** A module of the project that imports an engine, and the part of it that another file takes. */
+interface EngineModule {
+  readonly file: SourceFile;
+  readonly taken: () => string;
+}
+
+/** The modules from which a file may get an engine's objects without naming the engine. Nothing is parsed. */
+function findEngineModules(
+  from: SourceFile,
+  context: ReadContext,
+  imports = listImports(from),
+  hops = 1,
+): EngineModule[] {
+  const find = memoized((module: string) => ({ file: findModule(module, from, context) }));
+  return imports.flatMap(({ module, name }): EngineModule[] => {
+    const root = module.replace(/\..*/, "");
+    if (root !== "" && (STANDARD.test(root) || !context.isNear(from, [`${root}.py`, root]))) return [];
+    const holder = find(module).file;
+    const isPackage = name !== undefined && (!holder || holder.path.endsWith("__init__.py"));
+    const inner = isPackage ? find(module.endsWith(".") ? module + name : `${module}.${name}`).file : undefined;
+    const file = inner ?? holder;
+    if (!file) return [];
+    const own = listImports(file);
+    const passedOn = own.filter((one) => !inner && name !== undefined && (one.name === name || one.name === "*"));
+    const further = hops < MOST_HOPS ? findEngineModules(file, context, passedOn, hops + 1) : [];
+    if (!own.some((one) => context.vocabulary.isEngineWord("packages", one.module.replace(/\..*/, "")))) return further;
+    return [{ file, taken: () => (name && !inner && definitionIn(file, name)) || file.text }, ...further];
+  });
+}
+
+/**
+ * The text by which readers decide whether a program is theirs: its own, and that of the project's modules which give it
+ * an engine. Those are left out where neither the program nor what it takes from them has a word of a reader's.
+ */
+export function textWithImports(context: ReadContext): string {
+  const { text } = context.file;
+  const modules = findEngineModules(context.file, context);
+  if (modules.length === 0) return text;
+  const whole = [text, ...new Set(modules.map(({ file }) => file.text))].join("\n");
+  const words = context.readerWords(whole);
+  const parts = [text, ...new Set(modules.map(({ taken }) => taken()))];
+  const isWanted = (part: string): boolean =>
+    words.some((pattern) => pattern?.test(part) ?? context.readerWords(part).length > 0);
+  return parts.some(isWanted) ? whole : text;
 }

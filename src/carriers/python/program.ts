@@ -1,9 +1,10 @@
 import { NOTE } from "../../model/fact.js";
-import { lineOf, type Span, textOf } from "../../model/source.js";
+import { lineOf, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
+import { madeWord, replaceIn } from "../../model/word.js";
 import { loadParser } from "../../syntax/grammars.js";
 import { parsePython } from "../../syntax/python/parse.js";
 import { mentions } from "../../syntax/python/select.js";
-import { translatePython } from "../../syntax/python/translate.js";
+import { dropOldTrees, translatePython } from "../../syntax/python/translate.js";
 import { parseArgumentList, parseShellText } from "../../syntax/shell/parse.js";
 import type { Command, Environment, ParsedScript } from "../../syntax/shell/script.js";
 import type { Expression } from "../../value/code.js";
@@ -12,9 +13,9 @@ import type { EvaluatedProgram, Program } from "../../value/program.js";
 import type { Carried, InputKind } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { COMMAND_WORDS, findCommands, wordsOf } from "./commands.js";
-import { mayRunCommands } from "./detect.js";
+import { isDatabricksSource, mayRunCommands } from "./detect.js";
 import { projectOf } from "./old-project.js";
-import { pythonHost, translateOnce } from "./project.js";
+import { pythonHost } from "./project.js";
 
 /** Shell lines that stand beside the Python, as a notebook's do, and the variables that they leave set. */
 export type OtherShells = (program: Program | undefined) => Promise<{
@@ -38,10 +39,10 @@ async function evaluatePython(
   const isWanted = (span: Span): boolean => words.some((pattern) => pattern?.test(textOf(span)) ?? true);
   const program = evaluateProgram(
     () => {
-      const code = notebook
-        ? translatePython(parser, file, notebook.text, notebook.inserted)
-        : translateOnce(parser, file);
-      const faults = code.faults?.filter(isWanted) ?? [];
+      dropOldTrees();
+      const code = translatePython(parser, file, notebook?.text, notebook?.inserted);
+      const faults =
+        code.faults?.filter((fault) => isWanted(fault) || (notebook && /^\w+ *=/.test(textOf(fault)))) ?? [];
       if (faults[0] && !notebook)
         return { skipped: `Python that cannot be followed: line ${lineOf(faults[0])} does not read as Python 3` };
       for (const cell of new Set(faults.map(({ start }) => file.cells?.find(({ end }) => start < end)?.number)))
@@ -79,16 +80,30 @@ function extractModule(context: ReadContext, code: string): Carried {
   };
 }
 
-/** A program, and one script of all the commands that it runs. */
+/** The `%sh` cells of a Databricks notebook that was saved as Python source, where each line is a `# MAGIC` comment. */
+export async function databricksShells(file: SourceFile): ReturnType<OtherShells> {
+  const cells = isDatabricksSource(file.text)
+    ? file.text.matchAll(/^# MAGIC %sh\b(?: -e)?(.*(?:\r?\n# MAGIC.*)*)/gm)
+    : [];
+  const scripts: ParsedScript[] = [];
+  for (const { 0: cell, 1: text = "", index } of cells) {
+    const word = madeWord(text, spanOf(file, index + cell.length - text.length, index + cell.length));
+    scripts.push(await parseShellText(replaceIn(word, /^# MAGIC ?/gm, () => "")));
+  }
+  return { scripts, environment: new Map() };
+}
+
+/** A program, and one script of all the commands that it runs. Readers tell by `detectedBy` whether it is theirs. */
 export async function extractProgram(
   context: ReadContext,
   kinds: readonly InputKind[],
+  detectedBy: string,
   otherShells: OtherShells,
   notebook?: NotebookCode,
 ): Promise<Carried[]> {
   const text = notebook?.text ?? context.file.text;
   const runsCommands = kinds.includes("script") && mayRunCommands(text);
-  const words = [...context.readerWords(context.file.text), ...(runsCommands ? [COMMAND_WORDS] : [])];
+  const words = [...context.readerWords(detectedBy), ...(runsCommands ? [COMMAND_WORDS] : [])];
   const carried: Carried[] = kinds.includes("program") ? [extractModule(context, text)] : [];
   const isNeeded =
     words.length > 0 || (kinds.includes("script") && notebook !== undefined && notebook.inserted.size > 0);
@@ -96,9 +111,10 @@ export async function extractProgram(
   let commands: Command[] = [];
   let program = evaluated && !("skipped" in evaluated) ? evaluated : undefined;
   if (program && runsCommands) ({ program, commands } = await takeCommands(program));
-  if (program) carried.push({ kind: "code", input: program });
+  const part = detectedBy === context.file.text ? {} : { text: detectedBy };
+  if (program) carried.push({ kind: "code", input: program, ...part });
   else if (evaluated && "skipped" in evaluated)
-    carried.push({ kind: kinds.includes("code") ? "code" : "script", unreadable: evaluated });
+    carried.push({ kind: kinds.includes("code") || !runsCommands ? "code" : "script", unreadable: evaluated, ...part });
   if (!kinds.includes("script")) return carried;
   const { scripts, environment } = await otherShells(program);
   for (const script of scripts) {

@@ -6,21 +6,11 @@ import { type SourceFile } from "../../model/source.js";
 import { SUPPRESSION } from "../../model/suppression.js";
 import { translatePython } from "../../syntax/python/translate.js";
 import { suppressionsIn } from "../../syntax/suppressions.js";
-import type { Code } from "../../value/code.js";
 import type { Host } from "../../value/evaluator/state.js";
 import { PYTHON_LIBRARY } from "../../value/python/library.js";
 import type { ReadContext } from "../reader.js";
 import { isSetInProject } from "../variables.js";
 import { findModule } from "./modules.js";
-
-const translated = new WeakMap<SourceFile, Code>();
-
-/** Many programs may import one file, and it may be a program itself. */
-export function translateOnce(parser: Parser, file: SourceFile): Code {
-  const code = translated.get(file) ?? translatePython(parser, file);
-  translated.set(file, code);
-  return code;
-}
 
 export function pythonHost(context: ReadContext, parser: Parser, words: readonly (RegExp | undefined)[]): Host {
   const modules = memoized((from: SourceFile) =>
@@ -35,7 +25,7 @@ export function pythonHost(context: ReadContext, parser: Parser, words: readonly
     findModule: (path, from) => modules(from)(path).file,
     translate(file) {
       for (const suppression of suppressionsIn(file)) context.record(SUPPRESSION, suppression);
-      return translateOnce(parser, file);
+      return translatePython(parser, file);
     },
     sets: memoized((variable: string) => isSetInProject(variable, (text) => context.search(text))),
     assumeUnset(variable, within) {

@@ -11,8 +11,6 @@ export interface Translation {
   readonly text: string;
   readonly inserted?: ReadonlyMap<number, Expression>;
   readonly hasFaults: boolean;
-  /** The tree is deleted once nothing refers to this. */
-  readonly keeps: object;
   yields: boolean;
 }
 

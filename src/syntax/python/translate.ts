@@ -294,8 +294,21 @@ function faultsIn(unit: Translation, node: SyntaxNode): Span[] {
   return holdsStatements ? node.children.flatMap((part) => faultsIn(unit, part)) : [place(unit, node)];
 }
 
-/** Function bodies are translated when they are first needed, so a tree lives for as long as its code does. */
-const trees = new FinalizationRegistry<Tree>((tree) => tree.delete());
+/** By text, the latest last. Bodies are translated at their first use, and a module may be imported by many programs. */
+const trees = new Map<string, { readonly tree: Tree; readonly codes: WeakMap<SourceFile, Code> }>();
+/** Trees are many times the size of their text, and live in WebAssembly's memory. */
+const MOST_KEPT_CHARACTERS = 4_000_000;
+let keptCharacters = 0;
+
+/** Frees the trees that have been unused the longest. No code of theirs may be run afterwards. */
+export function dropOldTrees(): void {
+  for (const [text, { tree }] of trees) {
+    if (keptCharacters <= MOST_KEPT_CHARACTERS) return;
+    keptCharacters -= text.length;
+    trees.delete(text);
+    tree.delete();
+  }
+}
 
 /**
  * `text` is what to parse in place of the file's, at the same offsets. `inserted` gives the code for the names that
@@ -307,12 +320,21 @@ export function translatePython(
   text = file.text,
   inserted?: Translation["inserted"],
 ): Code {
+  const known = trees.get(text);
   // Python takes a lone carriage return for a line end, and the grammar does not.
-  const tree = parser.parse(text.replace(/\r(?!\n)/g, "\n"));
+  const tree = known?.tree ?? parser.parse(text.replace(/\r(?!\n)/g, "\n"));
   if (!tree) return { file, language: "python", body: [], faults: [{ file, start: 0, end: text.length }] };
+  const codes = known?.codes ?? new WeakMap<SourceFile, Code>();
+  if (!trees.delete(text)) keptCharacters += text.length;
+  trees.set(text, { tree, codes });
   const { rootNode } = tree;
-  const shared = { file, text, inserted, hasFaults: rootNode.hasError };
-  trees.register(shared, tree);
-  const unit: Translation = { ...shared, keeps: shared, yields: false };
-  return { file, language: "python", body: block(unit, rootNode), faults: faultsIn(unit, rootNode) };
+  const unit: Translation = { file, text, inserted, hasFaults: rootNode.hasError, yields: false };
+  const code = codes.get(file) ?? {
+    file,
+    language: "python",
+    body: block(unit, rootNode),
+    faults: faultsIn(unit, rootNode),
+  };
+  codes.set(file, code);
+  return code;
 }

@@ -27,7 +27,9 @@ function leadsOn(run: Run, value: Value, depth: number): boolean {
         (value.base !== undefined && isEngine(run, value.base))
       );
     case "import":
-      return value.found ? leadsOn(run, value.found, depth + 1) : sourceOf(run, value) !== undefined;
+      return value.found
+        ? leadsOn(run, value.found, depth + 1)
+        : run.host.isWanted(`${value.path}(`) || sourceOf(run, value) !== undefined;
     case "unknown": {
       const inner = value.origin && run.wrapped.get(value.origin)?.inner;
       if (value.origin?.kind === "name") return run.host.isWanted(`${value.origin.names[0]}(`);
