@@ -169,11 +169,10 @@ test("every rule's own fix cures its finding, adds no error and worsens no verdi
   const folders = readdirSync(join(ROOT, "fixtures/rules"), { recursive: true, encoding: "utf8" });
   let fixed = 0;
   for (const folder of folders.filter((path) => /^[\w-]+[\\/]fail[\w-]*$/.test(path))) {
-    const options = { cwd: join(ROOT, "fixtures/rules", folder), allowEmpty: true };
-    if (!(await lint(options)).findings.some((finding) => finding.fix)) continue;
     const cwd = project();
-    cpSync(options.cwd, cwd, { recursive: true });
-    const before = await lint({ cwd });
+    cpSync(join(ROOT, "fixtures/rules", folder), cwd, { recursive: true });
+    const before = await lint({ cwd, allowEmpty: true });
+    if (!before.findings.some((finding) => finding.fix)) continue;
     const { result: after } = await fix({ cwd, unsafe: true });
     const known = new Set(before.findings.map(({ rule }) => rule));
     const left = after.findings.filter(({ fix, rule, severity }) => fix ?? (severity === "error" && !known.has(rule)));

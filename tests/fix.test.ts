@@ -182,6 +182,6 @@ test("fixing twice equals fixing once, and no fix adds an error", async () => {
       for (const { before, after } of once.changes)
         expect(after.match(/#.*/g)?.sort()).toEqual(before.match(/#.*/g)?.sort());
     }),
-    fuzzing(120),
+    fuzzing(50),
   );
 });

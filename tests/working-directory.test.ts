@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { cpSync, readdirSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { lint } from "../src/index.js";
@@ -22,7 +22,7 @@ function foldersIn(folder: string): string[] {
 
 async function expectSameEverywhere(folder: string) {
   const expected = await findingsFrom(folder, folder);
-  for (const cwd of [ROOT, join(folder, ".."), ...foldersIn(folder).slice(0, 3)])
+  for (const cwd of [join(folder, "../.."), join(folder, ".."), ...foldersIn(folder).slice(0, 3)])
     expect(await findingsFrom(cwd, folder), `from ${cwd}`).toEqual(expected);
   return expected;
 }
@@ -30,7 +30,9 @@ async function expectSameEverywhere(folder: string) {
 const EXAMPLES = readdirSync(join(ROOT, "fixtures/examples")).filter((name) => !name.includes("."));
 
 test.each(EXAMPLES)("the example %s gives the same from any working directory", async (name) => {
-  expect(await expectSameEverywhere(join(ROOT, "fixtures/examples", name))).not.toEqual([]);
+  const folder = join(project(), "examples", name);
+  cpSync(join(ROOT, "fixtures/examples", name), folder, { recursive: true });
+  expect(await expectSameEverywhere(folder)).not.toEqual([]);
 });
 
 test.each([
@@ -40,9 +42,9 @@ test.each([
   '"$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/conf/job.conf"',
   '"${0%/*}/../conf/job.conf"',
 ])("a script finds %s from any working directory", async (path) => {
-  const folder = project({
-    "bin/run.sh": `spark-submit --properties-file ${path} --executor-cores 2 app.py\n`,
-    "conf/job.conf": "spark.task.cpus 4\n",
+  const top = project({
+    "a/b/bin/run.sh": `spark-submit --properties-file ${path} --executor-cores 2 app.py\n`,
+    "a/b/conf/job.conf": "spark.task.cpus 4\n",
   });
-  expect(await expectSameEverywhere(folder)).toContain("conf/job.conf:1 error spark-task-cpus");
+  expect(await expectSameEverywhere(join(top, "a/b"))).toContain("conf/job.conf:1 error spark-task-cpus");
 });

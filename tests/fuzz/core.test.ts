@@ -30,7 +30,7 @@ test("no damaged fixture of any format crashes a reader or a report, and every s
       expectSpansInside(result);
       expect(await format(result, "text")).not.toMatch(/\bundefined\b|\[object /);
     }),
-    fuzzing(400),
+    fuzzing(600),
   );
 });
 

@@ -17,7 +17,7 @@ test("in every carrier, a fix mends the literal at its use or does nothing, once
       expect((await fix(options)).changes).toEqual([]);
       if (offered.length > 0) fixedIn.add(path);
     }),
-    fuzzing(50),
+    fuzzing(100),
   );
   expect([...fixedIn]).toEqual(expect.arrayContaining(["run.sh", "job.py", "Makefile", "book.ipynb", "map.yaml"]));
 });
