@@ -144,7 +144,7 @@ export interface Typing {
   readonly offset: number;
   readonly position: Position;
   readonly kind: string | undefined;
-  /** Those that serve its requests, or else all of the project's. */
+  /** The pools that serve the file's requests, or else all of the project's. */
   readonly pools: readonly Pool[];
 }
 

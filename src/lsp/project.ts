@@ -11,7 +11,7 @@ import { configDiagnostics, listDiagnostics, toUri } from "./diagnostics.js";
 export interface Project {
   edit(path: string, text: string | undefined): void;
   changed(path: string): void;
-  /** With every change so far taken in; undefined while the config is broken. */
+  /** The latest result, with every change so far taken in. It is undefined while the config is broken. */
   analysis(): Promise<Analysis | undefined>;
   close(): void;
 }

@@ -24,9 +24,9 @@ import { definition, hover, requestAt, requestsIn } from "./requests.js";
 export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStream, options: LintOptions): void {
   const connection = createConnection(input, output);
   const documents = new TextDocuments(TextDocument);
-  /** By folder, or by the path of a file that is in none. */
+  /** The projects, by their folder, or by the path of a file that is in no folder. */
   const projects = new Map<string, Project>();
-  /** What each open file last was, and which pools served it, for while its text does not parse. */
+  /** The last known kind and pools of each open file, which completion uses while the file does not parse. */
   const lastRead = new Map<string, Pick<Typing, "kind" | "pools">>();
 
   const holds = (root: string, path: string): boolean =>

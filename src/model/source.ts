@@ -16,7 +16,7 @@ export interface SourceFile {
   readonly origin?: (start: number, end: number) => Span;
   /** For an embedded text that becomes a file, as a ConfigMap's entry does: that file's name. */
   readonly name?: string;
-  /** For such a text: it is added to the end of that file, whose other lines cannot be seen. */
+  /** True if an embedded text is added to the end of the named file, whose other lines cannot be seen. */
   readonly appended?: boolean;
   /** For the code of a notebook: the cells that it is made of. */
   readonly cells?: readonly Cell[];
@@ -39,7 +39,7 @@ export interface Layering {
   readonly hints: readonly string[];
   /** By the name that an object gets, the one that its file gives it. */
   readonly renamed?: ReadonlyMap<string, string>;
-  /** Why its values may be others. */
+  /** Why the values that the layers come to may be wrong, if a layer cannot be followed. */
   readonly doubt?: string;
   /** Why there may be further objects beside its own. */
   readonly open?: string;
@@ -47,7 +47,7 @@ export interface Layering {
   readonly assumption?: string;
 }
 
-/** What counts as one file: layers do together. */
+/** The unit that counts as one file: a file by itself, or all the layers that it is read with. */
 export function wholeOf(file: SourceFile): SourceFile | Layering {
   return file.layering ?? file;
 }
@@ -103,7 +103,7 @@ export function inFile(span: Span): Span {
   return span.file.origin ? inFile(span.file.origin(span.start, span.end)) : span;
 }
 
-/** By path, and then by place. */
+/** Orders spans by their files' paths, and then by their places. */
 export function compareSpans(first: Span, second: Span): number {
   const [a, b] = [inFile(first), inFile(second)];
   return (a.file === b.file ? 0 : compareText(a.file.path, b.file.path)) || a.start - b.start;

@@ -8,7 +8,7 @@ export interface Suppression {
   readonly at: Span;
   /** It covers the findings that start in here. */
   readonly within: Span;
-  /** Its file is not in the run, and may have other uses, so it is never idle. */
+  /** True if the suppression's file is not in the run. That file may have other uses, so it is never reported as unused. */
   readonly borrowed?: boolean;
 }
 

@@ -1,3 +1,4 @@
+// Places and replays each cluster, and makes one report of their answers, in which the worst verdict counts.
 import type { Assessment } from "../model/assessment.js";
 import { type PlacementVerdict, totalReplicas } from "../model/assignment.js";
 import type { Plan, PlanVerdict, Progress, Questions, Resilience } from "../model/planning.js";
@@ -12,8 +13,6 @@ import { remediesFor } from "./remedies/find.js";
 import { replay } from "./replay/replay.js";
 import { type Replayed, buildTimeline } from "./replay/timeline.js";
 import { caveats, takesPart } from "./workload.js";
-
-// One report from the answers for several clusters. The worst verdict counts.
 
 type ClusterNames = readonly (string | undefined)[];
 
@@ -98,7 +97,7 @@ interface AssessedCluster {
 }
 
 interface Asked extends Questions {
-  /** False where nobody will read them. */
+  /** Set this to false to skip the search for remedies, where nobody will read them. */
   readonly remedies?: boolean;
 }
 

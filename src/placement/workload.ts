@@ -1,3 +1,4 @@
+// The requests that are placed together, changed copies of them, and the verdict that a search allows on them.
 import type { Assessment, ScopedRequest } from "../model/assessment.js";
 import type { PlacementVerdict } from "../model/assignment.js";
 import type { Progress } from "../model/planning.js";
@@ -14,7 +15,7 @@ export interface Workload {
   readonly pools: readonly Pool[];
   /** The requests that have something to place. */
   readonly taking: readonly Assessment[];
-  /** Those of them that can each run. */
+  /** The requests among `taking` that can each run by themselves. */
   readonly runnable: readonly Assessment[];
   readonly label: Labeller;
   readonly progress: Progress;
@@ -33,8 +34,6 @@ export function isRefuted({ request, verdict }: Assessment): boolean {
 export function quoteNames(requests: readonly ScopedRequest[], { quoted }: Labeller): string {
   return listOf(requests.map(({ request }) => quoted(request)));
 }
-
-// Changed copies of pools and requests, for asking what would happen if.
 
 /** Pools, and requests that refer to them. */
 export interface Scenario<Scoped extends ScopedRequest = ScopedRequest> {
@@ -70,8 +69,6 @@ export function withPools<Scoped extends ScopedRequest>(
     requests: requests.map((scoped) => ({ ...scoped, served: servedBy(scoped.served) })),
   };
 }
-
-// From what a search answers to what can be said, given the values that cannot be read.
 
 export interface JointJudgement {
   readonly verdict: PlacementVerdict;
@@ -117,7 +114,7 @@ export async function judgeTogether(
   return { verdict: "unknown", reasons: doubts };
 }
 
-/** What a verdict leaves out. */
+/** Sentences on the requests and resources that a verdict leaves out. */
 export function caveats(assessments: readonly Assessment[], label: Labeller): string[] {
   const lists: [Assessment[], (listed: string) => string][] = [
     [

@@ -37,7 +37,7 @@ export function stepAnnotation(level: "error" | "notice", message: string): stri
   return `::${level} title=resource-lint::${data(message)}\n`;
 }
 
-/** Of each level, in one step. The rest reach only the log. */
+/** GitHub shows this many annotations of each level for one step. The rest reach only the log. */
 const MOST_SHOWN = 10;
 
 /** GitHub Actions workflow commands, one for each finding, errors first. */

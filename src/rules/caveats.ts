@@ -1,5 +1,6 @@
 import type { Caveat } from "../model/caveat.js";
 import type { Finding } from "../model/finding.js";
+import { append } from "../model/lists.js";
 import { inFile, type Span } from "../model/source.js";
 
 /** Drops the findings that a caveat silences, and lowers to warnings the errors that rest on one. */
@@ -8,7 +9,7 @@ export function withCaveats(findings: readonly Finding[], caveats: readonly Cave
   const byPath = new Map<string, Caveat[]>();
   for (const each of caveats) {
     const caveat = { ...each, within: inFile(each.within) };
-    if (!byPath.get(caveat.within.file.path)?.push(caveat)) byPath.set(caveat.within.file.path, [caveat]);
+    append(byPath, caveat.within.file.path, caveat);
   }
   const covering = ({ file, start }: Span, wanted: Caveat["effect"]): Caveat | undefined =>
     byPath

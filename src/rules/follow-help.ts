@@ -35,7 +35,7 @@ function isProgramValue({ file, start }: Span): boolean {
   return PROGRAM.test(file.path) && /(?:[\s(,]\w+ *=|["'] *:)\s*$/.test(before);
 }
 
-/** What a literal becomes by a help. It keeps its quotes, unless the help speaks of them. */
+/** The text that a help puts in place of a literal. The literal keeps its quotes, unless the help speaks of them. */
 function respelt({ at, help }: Problem, mark: string, written: string): string | undefined {
   const isCode = mark === "" && isProgramValue(at);
   if (isCode && !NUMBER.test(written)) return undefined;

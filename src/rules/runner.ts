@@ -6,7 +6,7 @@ import { fixFromHelp } from "./follow-help.js";
 
 /** What one step found, and what the rules found in it. */
 export interface Checked {
-  /** Only those on shared topics. */
+  /** The facts on shared topics. The others have been dropped. */
   readonly facts: readonly Fact[];
   /** At the rules' own levels: the config has no say until the run ends. */
   readonly findings: readonly Finding[];
@@ -64,7 +64,7 @@ function settle(fact: Fact, faulty: ReadonlySet<Fact> | undefined): Fact | undef
 
 type RulesByTopic = ReadonlyMap<Topic<unknown>, readonly AnyRule[]>;
 
-/** Undefined if the rules on one of the facts' topics are still to be loaded. */
+/** Runs the rules on some facts. Returns undefined if the rules on one of their topics are still to be loaded. */
 function checkAll(facts: readonly Fact[], byTopic: RulesByTopic): Checked | undefined {
   const findings: Finding[] = [];
   const shared: Fact[] = [];

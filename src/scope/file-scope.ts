@@ -11,17 +11,17 @@ import {
 
 /** What a file's path says about the pools and requests in it. Folders end with "/", and the root is "". */
 export interface FileScope {
-  /** As reports show it. */
+  /** The path as reports show it. */
   readonly path: string;
   readonly folder: string;
   readonly environment?: Environment;
-  /** Its path names no environment; it is what the files of that one make of it. */
+  /** True if the file's path names no environment, and `environment` comes from the files that are laid over it. */
   readonly layered?: boolean;
   /** The test, example or fixture folder outside which its pools serve nothing. */
   readonly privateTo?: string;
-  /** It is a test's program, whose pools serve only tests, and of test programs only itself. */
+  /** True for a test program. Its pools serve only tests, and no other test program. */
   readonly isTest?: boolean;
-  /** It sets tests up, so its pools serve only them. */
+  /** True for a conftest.py, whose pools serve only tests. */
   readonly isTestSetup?: boolean;
 }
 

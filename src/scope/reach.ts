@@ -89,7 +89,7 @@ export class Reach {
     });
   }
 
-  /** Those under the nearest folder above a file that has any. */
+  /** The workers under the nearest folder above a file that has any. */
   nearest(from: FileScope, search: Search): Reached | undefined {
     for (const folder of ancestorsOf(from.folder)) {
       const found = this.byFolder.has(folder)

@@ -71,7 +71,7 @@ function answersTo(host: string, { addresses = [] }: Pool | Gap): boolean {
   return addresses.some((address) => address.toLowerCase() === full || address.toLowerCase() === short);
 }
 
-/** What a name finds, with what cannot be read nearer by: the name may be meant for that. */
+/** The pools that a name finds, and any nearer workers that cannot be read, since the name may be meant for those. */
 function withNearerGaps(found: Reached | undefined, near: Reached | undefined): Reached | undefined {
   if (!near?.gaps.length || (found && found.folder.length >= near.folder.length)) return found;
   const gaps = near.members.filter(({ subject }) => !isPool(subject));

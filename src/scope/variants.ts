@@ -6,7 +6,7 @@ import type { Resources } from "./clusters.js";
 import { ancestorsOf, type FileScope, type InScope } from "./file-scope.js";
 import { isPool, type Workers } from "./reach.js";
 
-/** What a subject says, without where. */
+/** A pool or a request as a text that is equal for equal content, whichever copy of its file it was read from. */
 export function contentOf(subject: object): string {
   return JSON.stringify(subject, (_, value: unknown) => {
     if (value instanceof Map) return [...value];

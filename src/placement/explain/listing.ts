@@ -65,7 +65,7 @@ export function labeller(cluster: string | undefined, requests: readonly Request
   };
 }
 
-/** What a packing leaves of each job. */
+/** The copies of each request that a packing leaves waiting. */
 export function waitingIn({ jobs }: PackingProblem, { placed }: Packing, label: Labeller): RequestCopies[] {
   return jobs.flatMap((job) => {
     const replicas = (job.units - (placed.get(job) ?? 0)) * job.copiesPerUnit;

@@ -30,7 +30,7 @@ export type Fit =
       readonly kind: "fits";
       /** Copies that the worker runs at once; Infinity if nothing limits them. */
       readonly perWorker: number;
-      /** False if `perWorker` rests on something unknown. */
+      /** This is false if `perWorker` rests on something unknown. */
       readonly exact: boolean;
       /** The most that `perWorker` could then turn out to be. */
       readonly perWorkerAtBest: number;

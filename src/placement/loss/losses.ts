@@ -9,9 +9,9 @@ import { type PackingProblem, resized } from "../pack/job.js";
 import { startBudget, WORK } from "../pack/meter.js";
 import { type Decision, pack } from "../pack/pack.js";
 
-/** What a host is to a problem: what each shape takes of it, and how much it has of that. */
+/** All that matters about a host in one problem: what each shape takes of it, and how much it has of that. */
 interface Profile {
-  /** By shape; undefined where it cannot run. */
+  /** One entry for each shape, which is undefined if the shape cannot run on the host. */
   readonly takes: readonly (string | undefined)[];
   readonly totals: ReadonlyMap<string, number>;
 }
@@ -149,7 +149,7 @@ export function packingWithin({ enough }: LossSearch, fleet: WorkerCounts): Pack
   return undefined;
 }
 
-/** Undefined if everything fits what remains of a fleet. */
+/** Tries one loss. Returns undefined if everything fits what remains of the fleet. */
 async function tryLoss(
   search: LossSearch,
   fleet: WorkerCounts,

@@ -19,10 +19,10 @@ export interface Reservation {
   readonly held: Held;
 }
 
-/** Where everything is. */
+/** The record of which worker holds which pieces. */
 export interface Allocation {
   readonly cluster: PackingCluster;
-  /** By host. A host that has none yet is empty. */
+  /** The runs of workers of each host. A host that has none yet is empty. */
   readonly runs: (WorkerRun[] | undefined)[];
   /** No worker of a host has more than this free. */
   readonly ceilings: Map<Column, Float64Array>;
@@ -118,7 +118,7 @@ export interface RoomSearch {
   readonly hosts: readonly PackingHost[];
   /** The most pieces of the job that one worker may hold. */
   readonly mostOfJob?: number;
-  /** Only a worker that takes all of them will do. */
+  /** True if all the pieces must go on one worker. */
   readonly together?: boolean;
   readonly idleOnly?: boolean;
 }

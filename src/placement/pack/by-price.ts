@@ -32,7 +32,7 @@ function sharePrices(kinds: readonly PieceKind[]): Float64Array {
   return Float64Array.from(kinds, ({ size }) => Math.max(size, least));
 }
 
-/** Takes what some workers hold off what is left. */
+/** Subtracts the pieces that a block of workers holds from those that are left. */
 export function subtractBlock(left: Float64Array, { mix, workers }: WorkerBlock): void {
   for (const { eligible, count } of mix) {
     const { index } = eligible.kind;

@@ -59,7 +59,7 @@ export interface TaskShape {
   readonly served: ReadonlySet<Pool>;
   readonly parts: readonly TaskCopies[];
   readonly asks: readonly Ask[];
-  /** By host; null where it cannot run. Filled as hosts are tried. */
+  /** The shape's footprint on each host that has been tried. It is null where the shape cannot run. */
   readonly footprints: Map<number, ShapeFootprint | null>;
 }
 
@@ -76,7 +76,7 @@ export interface PackingCluster {
   readonly tracksCards: boolean;
   readonly columns: Map<Measure, Column>;
   readonly shapes: Map<string, TaskShape>;
-  /** By list, and by which hosts are in it. */
+  /** The sets of served hosts, found either by a request's list of pools or by the hosts in it. */
   readonly servedSets: Map<readonly Pool[] | string, ServedSet>;
   readonly meter: Meter;
 }

@@ -73,7 +73,7 @@ function takeCards(rack: CardRack, demands: readonly CardDemand[], wanted: numbe
   return 0;
 }
 
-/** What is still to be placed, and what placing it is worth. Both are by kind. */
+/** For each kind of piece, how many are still to be placed, and how much placing one is worth. */
 export interface RemainingDemand {
   readonly cluster: PackingCluster;
   readonly left: Float64Array;
@@ -84,7 +84,7 @@ export interface RemainingDemand {
 /** What one worker could hold, and the sum of its prices. */
 export interface Filling {
   readonly table: WorkerTable;
-  /** By the table's row. */
+  /** The number of pieces for each row of the table. */
   readonly counts: ReadonlyMap<number, number>;
   readonly value: number;
 }

@@ -100,7 +100,7 @@ function measureOn(cluster: PackingCluster, shape: TaskShape, host: PackingHost)
   return { amounts, subtractions, cards: open ? [] : cards };
 }
 
-/** Null if the shape cannot run on the host. */
+/** The amounts that a shape takes of one worker of a host, or null if it cannot run there. */
 export function footprintOn(cluster: PackingCluster, shape: TaskShape, host: PackingHost): ShapeFootprint | null {
   if (!shape.served.has(host.pool)) return null;
   for (const { column, amount } of shape.asks) {

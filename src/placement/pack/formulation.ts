@@ -14,7 +14,7 @@ import { type IntegerProgram, type LinearConstraint, solve, type Term } from "./
 
 /** One placement within an integer program. */
 export interface Copy {
-  /** By kind: how many pieces have room. */
+  /** For each kind, the terms whose sum is the number of pieces that have room. */
   readonly room: readonly Term[][];
   /** The workers of a solution, if the formulation knows them. */
   readonly blocksOf?: (values: readonly number[]) => WorkerBlock[];
@@ -22,7 +22,7 @@ export interface Copy {
 
 /** A way to tell the solver what workers can hold. */
 export interface Formulation {
-  /** It allows every placement that there is, so that its bounds are proofs. */
+  /** True if the formulation allows every placement that there is, so that its bounds are proofs. */
   readonly complete: boolean;
   /** How many variables one copy has. */
   readonly size: number;

@@ -100,9 +100,10 @@ export function placeJob(
   return { units: 0, reservations };
 }
 
-/** Work that fits this many times is limited by nothing. */
+/** A request that fits this many times is taken to fit without limit. */
 export const UNBOUNDED_COPIES = 2 ** 40;
 
+/** One pass of first fit gives up after this many steps. */
 export const MAX_GREEDY_STEPS = 50_000_000;
 
 export function placeAll(

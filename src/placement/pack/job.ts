@@ -83,7 +83,7 @@ function describeNeed(need: Need): string {
   return need.kind === "unknown" ? "?" : `${need.kind}${need.amount}-${need.upTo}-${need.toStart}`;
 }
 
-/** Undefined if the shape depends on the host, so that it cannot be compared. */
+/** A text that equal shapes share. It is undefined if the shape depends on the host, and so cannot be compared. */
 function signatureOf(servedId: number, parts: readonly TaskCopies[]): string | undefined {
   let signature = String(servedId);
   for (const { task, times } of parts) {

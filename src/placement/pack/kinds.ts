@@ -7,16 +7,16 @@ import { countHeld, EMPTY, type Load, roomFor, withHeld } from "./load.js";
 
 /** Pieces that can stand in for each other, so that a search need not tell them apart. */
 export interface PieceKind {
-  /** Its position among the kinds. */
+  /** The kind's position in the list of kinds. */
   readonly index: number;
-  /** The first of them. */
+  /** The first of the pieces, which stands for them all. */
   readonly piece: JobPiece;
   readonly pieces: readonly JobPiece[];
   readonly count: number;
   readonly size: number;
 }
 
-/** Largest first. */
+/** Groups the pieces that can stand in for each other, the largest kind first. */
 export function groupIntoKinds(problem: PackingProblem): PieceKind[] {
   const { sizeOf } = weighByScarcity(problem);
   const alike = new Map<JobPiece | string, [JobPiece, ...JobPiece[]]>();

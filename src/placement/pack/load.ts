@@ -12,7 +12,7 @@ export interface Held {
 
 /** What one worker holds: a list of changes, newest first, whose tail other workers may share. */
 export interface Load {
-  /** By dimension; a missing entry is 0. */
+  /** The amount that is used of each dimension. A missing entry is 0. */
   readonly used: readonly number[];
   readonly last?: { readonly held: Held; readonly sign: 1 | -1; readonly before: Load };
   /** How many changes the list has, and how many of them are still held. */

@@ -13,7 +13,7 @@ export interface Decision {
   readonly answer: "fits" | "impossible" | "undecided";
   /** Complete if it fits, and otherwise the fullest that the first attempts met. */
   readonly packing: Packing;
-  /** What taking the requests in order achieves. */
+  /** The packing that results from taking the requests in order. */
   readonly firstCome: Packing;
 }
 

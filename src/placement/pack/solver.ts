@@ -7,7 +7,7 @@ export interface IntegerProgram {
   readonly constraints: LinearConstraint[];
 }
 
-/** By default a whole number from 0. */
+/** A variable is a whole number from 0, unless it says otherwise. */
 export interface ProgramVariable {
   readonly least?: number;
   readonly most: number;

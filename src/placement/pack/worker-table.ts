@@ -12,7 +12,7 @@ export interface WorkerTable {
   readonly width: number;
   /** By row and then by dimension: the part of the worker that one piece takes. */
   readonly shares: Float64Array;
-  /** By row: no worker holds more. */
+  /** For each row, the most pieces that one worker holds. */
   readonly most: Float64Array;
 }
 

@@ -14,9 +14,9 @@ export interface Choice extends FillPattern {
 }
 
 export interface Cover {
-  /** With workers in fractions. */
+  /** The ways to fill a worker, each with a count of workers that may be a fraction. */
   readonly choices: readonly Choice[];
-  /** By kind: what one piece more would cost. */
+  /** For each kind of piece, the cost of placing one more. */
   readonly prices: Float64Array;
 }
 
@@ -134,7 +134,7 @@ function rounded({ choices }: Cover): Choice[] {
     .map((choice) => ({ ...choice, workers: Math.max(1, Math.floor(choice.workers)) }));
 }
 
-/** Where a dive stands: the workers that are settled, and the task of placing the rest. */
+/** One step of rounding a cover: the workers that are settled, and the task of placing the rest. */
 interface DiveStep {
   readonly blocks: readonly WorkerBlock[];
   readonly rest: CoverTask;

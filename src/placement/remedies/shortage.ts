@@ -7,7 +7,7 @@ import { WORK } from "../pack/meter.js";
 import { pack } from "../pack/pack.js";
 import { type Scenario, withPools, withWorkers } from "../workload.js";
 
-/** What is to fit, and which of it does not. */
+/** The requests that should fit, and those of them that do not. */
 export interface Shortage extends Scenario {
   readonly left: readonly ScopedRequest[];
   /** What is left of the work for all the searches. Once it is spent, only first fit confirms a remedy. */

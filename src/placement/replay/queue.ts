@@ -16,7 +16,7 @@ interface Lane {
   readonly key: TaskShape | ReplaySubmission;
   readonly submissions: ReplaySubmission[];
   head: number;
-  /** It has not been tried on every host yet. */
+  /** True until this work has been tried on every host. */
   fresh: boolean;
 }
 

@@ -11,7 +11,7 @@ import { enqueue, type Queue, rescue, serve } from "./queue.js";
 
 export type Trace = [seconds: number, count: number][];
 
-/** What happened on one cluster. */
+/** The record of one cluster's replay. */
 export interface History {
   readonly submissions: readonly ReplaySubmission[];
   readonly fleets: readonly Fleet[];
@@ -20,7 +20,7 @@ export interface History {
   readonly poolTraces: readonly Readonly<Record<"connected" | "busy", Trace>>[];
   readonly endSeconds: number;
   readonly steps: number;
-  /** It ran out of steps. */
+  /** True if the replay ran out of steps before it ended. */
   readonly cutShort: boolean;
 }
 

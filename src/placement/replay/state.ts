@@ -72,7 +72,7 @@ export interface ReplaySubmission extends ScopedRequest {
   readonly atSeconds: number;
   /** Infinity if it has none. */
   readonly durationSeconds: number;
-  /** Its place in the queue. */
+  /** The submission's place in the queue. */
   readonly order: number;
   waiting: number;
   running: number;

@@ -96,7 +96,7 @@ function whyNever({ verdict, job }: ReplaySubmission, { submissions, fleets }: H
 
 const MOST_OF_A_KIND = 5;
 
-/** What would surprise the owner of a cluster. */
+/** Notes on the events of a replay that would surprise the owner of the cluster. */
 function notesOn(history: History, lastEnd: number, { quoted, cluster }: Labeller): TimelineNote[] {
   const { submissions, fleets, cutShort, endSeconds } = history;
   const endless = submissions.filter(({ durationSeconds, started }) => durationSeconds === Infinity && started > 0);

@@ -12,7 +12,7 @@ export interface Explanation {
   readonly label: string;
   readonly related: readonly Related[];
   readonly help: string;
-  /** It names a typo, which is likelier than any other cause. */
+  /** True if the explanation names a typo, which is likelier than any other cause. */
   readonly certain?: boolean;
 }
 
