@@ -30,6 +30,7 @@ function runProgram(code: Code, host: Host): Program {
     modules: new Map(),
     importSteps: [],
     texts: new Set(),
+    literals: new Map(),
     failing: new Set(),
     environment: { born: 0, cells: new Map(), keys: new Map(), open: unset(), escaped: unset() },
     defined: new Map(),

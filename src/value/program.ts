@@ -38,6 +38,10 @@ export interface Program {
   readonly changes: readonly Change[];
   /** The changes to one outside object and to its members. */
   changesTo(object: Unknown): readonly Change[];
+  /** What the modules of its project do as they are imported, which is in neither list. */
+  readonly onImport: Pick<Program, "calls" | "changes">;
+  /** The dicts and lists that are written in its own file, as they end up. */
+  literals(): readonly Node[];
   /** Every text that is written in the code that ran. Docstrings are left out. */
   readonly texts: readonly Scalar[];
   /** The code that a test expects to fail. Nothing in it is among the calls and changes. */

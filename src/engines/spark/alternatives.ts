@@ -9,7 +9,7 @@ const MAX_RUNS = 32;
 type Run = (branches: readonly Branch[]) => boolean;
 
 /** Every way to decide some branches, or none if there are too many. Some of the ways may never occur. */
-function possibleRuns(branches: readonly Branch[]): Run[] {
+export function possibleRuns(branches: readonly Branch[]): Run[] {
   const decisions = new Map<object, { readonly seen: Set<unknown>; readonly options: number }>();
   for (const { decision, option, options } of branches)
     decisions.set(decision, { seen: (decisions.get(decision)?.seen ?? new Set()).add(option), options });
@@ -26,7 +26,9 @@ function possibleRuns(branches: readonly Branch[]): Run[] {
 export function splitChoices(node: Node): { readonly value: Node; readonly when: readonly Branch[] }[] {
   if (node.kind !== "unknown" || !node.choices) return [{ value: node, when: [] }];
   const [decision, options] = [node.decidedBy ?? node, node.choices.length];
-  return node.choices.map((value, option) => ({ value, when: [{ decision, option, options }] }));
+  return node.choices.flatMap((choice, option) =>
+    splitChoices(choice).map(({ value, when }) => ({ value, when: [{ decision, option, options }, ...when] })),
+  );
 }
 
 /** A setting that is made only in some branches. */
@@ -47,7 +49,7 @@ export function asMade(setting: SparkSetting): SparkSetting {
 }
 
 /** The submissions that one can turn out to be, or none if it is certain. Only the keys that `matter` are decided. */
-export function alternativesOf(submission: Submission, matters: (key: string) => boolean): Submission[] {
+export function listAlternatives(submission: Submission, matters: (key: string) => boolean): Submission[] {
   const { layers, profile } = submission;
   const isDecided = ({ key, maybe }: SparkSetting): boolean => maybe !== undefined && matters(key);
   const branches = layers

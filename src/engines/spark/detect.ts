@@ -2,7 +2,6 @@
 import type { Source } from "../../carriers/input.js";
 import { baseName } from "../../model/source.js";
 import { holds, holdsAny, mentionsAny } from "../../syntax/clues.js";
-import { JVM_EXTENSIONS } from "../../syntax/file-types.js";
 
 const ANY_KIND = /\bkind["']?[ \t]*:[ \t]*["']?((Scheduled)?SparkApplication|SparkCluster)\b/;
 const LAUNCH =
@@ -26,18 +25,17 @@ export function mayStartWorkers(source: Source): boolean {
   return mentionsAny(source.file.text, ["spark"]) && (WORKERS.test(source.file.text) || isSparkEnv(source));
 }
 
-export function mayConfigure({ file: { text } }: Source): boolean {
-  const configures =
-    mentionsAny(text, ["spark"]) &&
-    /Spark(Session|Conf|Context)|spark\.conf\.set/.test(text) &&
-    /["'](spark|executor|driver)\.\w|master|spark:\/\/|SUBMIT_ARGS|["'](local|yarn)/i.test(text);
-  return configures || holds(text, "ResourceProfileBuilder");
-}
+export const SESSION_WORDS =
+  /Spark(Session|Conf|Context|Launcher)|InProcessLauncher|ResourceProfileBuilder|ResourceRequest|["']spark\.|SUBMIT_ARGS|\.(getOrCreate|setAll)\b/;
+const SESSION_CLASS = /Spark(Session|Conf|Context)|spark\.conf\.set/;
+const SETS_SOMETHING =
+  /["'](executor\.|driver\.|local|yarn|spark[.:])|master|SUBMIT_ARGS|conf(ig)?\s*[(=]|\.set(All)?\b/i;
 
-export function mayConfigureJvm({ file: { text }, format }: Source): boolean {
-  if (!JVM_EXTENSIONS.includes(format)) return false;
-  if (/"spark\.\w|ResourceProfileBuilder|SparkLauncher/.test(text)) return true;
-  return /Spark(Session|Conf|Context)/.test(text) && /[mM]aster\b|"(local|yarn|spark:|executor\.|driver\.)/.test(text);
+/** A builder may come from another module, so a key of Spark's is clue enough. */
+export function mayConfigure({ file: { text } }: Source): boolean {
+  if (!mentionsAny(text, ["spark", "ResourceProfileBuilder"])) return false;
+  if (/["']spark\.\w+\.\w|ResourceProfileBuilder|SparkLauncher/.test(text)) return true;
+  return SESSION_CLASS.test(text) && SETS_SOMETHING.test(text);
 }
 
 export function mayBeManifest({ file: { text } }: Source): boolean {

@@ -8,10 +8,10 @@ import {
   mayBeProperties,
   mayCallPlatform,
   mayConfigure,
-  mayConfigureJvm,
   mayLaunch,
   mayStartWorkers,
   PROGRAM_WORDS,
+  SESSION_WORDS,
 } from "./detect.js";
 import { BUNDLE_FILE, DESCRIBED } from "./managed/topics.js";
 import { EXECUTOR, SUBMISSION, WORKER } from "./topics.js";
@@ -29,7 +29,7 @@ export const spark: Engine = {
     programs: /^(spark[23]?-\w+|pyspark)$/,
     targets: /^(spark|k8s):/i,
     pythonCells: /^spark$|pyspark/,
-    packages: /^(pyspark|boto3|databricks)$/,
+    packages: /^(pyspark|boto3|databricks|airflow|google)$/,
   },
   yarn: { engine: "spark", title: "Spark" },
   kubernetes: {
@@ -59,8 +59,13 @@ export const spark: Engine = {
     { input: "document", formats: ["livy"], detect: () => true, load: () => import("./read/livy.js") },
     { input: "script", detect: mayLaunch, load: () => import("./read/script.js") },
     { input: "script", detect: mayStartWorkers, load: () => import("./standalone/read.js") },
-    { input: "program", detect: mayConfigure, load: () => import("./read/program/python.js") },
-    { input: "compiled", detect: mayConfigureJvm, load: () => import("./read/program/jvm.js") },
+    {
+      input: "code",
+      detect: mayConfigure,
+      words: SESSION_WORDS,
+      beyondPython: true,
+      load: () => import("./read/program/read.js"),
+    },
     { input: "tree", detect: mayBeDocument, load: () => import("./managed/document.js") },
     { input: "script", detect: mayCallPlatform, load: () => import("./managed/script.js") },
     hiddenCommands(
@@ -76,7 +81,7 @@ export const spark: Engine = {
         },
       ],
     ),
-    { input: "program", detect: mayBeProgram, words: PROGRAM_WORDS, load: () => import("./managed/python.js") },
+    { input: "code", detect: mayBeProgram, words: PROGRAM_WORDS, load: () => import("./managed/python.js") },
   ],
   requests: {
     engine: "spark",

@@ -7,7 +7,7 @@ import { clip, listOf } from "../../model/wording.js";
 import { folderOf, nearestAmong } from "./nearness.js";
 import { readLayer } from "./read/properties.js";
 import { isResourceKey, KEY } from "./settings/keys.js";
-import { managerOf, MOST_COPIED_SETTINGS, type SparkSetting, type Submission } from "./settings/setting.js";
+import { parseManager, MOST_COPIED_SETTINGS, type SparkSetting, type Submission } from "./settings/setting.js";
 import { LATE_SETTING, OVERRIDE } from "./topics.js";
 
 type SparkLayer = Layer<SparkSetting>;
@@ -18,7 +18,7 @@ function spelling({ layers }: Submission): string {
 
 function managerIn(layers: readonly SparkLayer[]): string | undefined {
   const master = layers.flatMap(({ settings }) => settings).findLast(({ key }) => key === KEY.master);
-  return managerOf(master?.text ?? "");
+  return parseManager(master?.text ?? "");
 }
 
 /** Lays the files and variables that hold defaults beneath the submissions that get them. */
@@ -184,7 +184,6 @@ export function underProgram(
     ],
     manager: hasMaster && !launch.operatorSpec ? undefined : launch.manager,
     python: launch.python ?? program.python,
-    conditional: program.conditional?.filter(counts).map((setting) => ({ ...setting, inProgram: true })),
     profile: program.profile,
     inference: guessed ? { condition, parts: [launch, program] } : undefined,
   };

@@ -29,7 +29,7 @@ interface MemoryPart {
   readonly counts?: "likely" | "perhaps";
 }
 
-function heapOf(settings: SparkSettings, process: Process, manager: Manager | undefined): number | undefined {
+function heapMiB(settings: SparkSettings, process: Process, manager: Manager | undefined): number | undefined {
   const key = `spark.${process}.memory`;
   const setting = settings.get(key);
   // The start-up check and standalone read a bare number as bytes, and the container's size reads it as MiB.
@@ -62,11 +62,11 @@ function defaultOverhead(
   return factor === undefined || leastMiB === undefined ? undefined : { factor, leastMiB };
 }
 
-function overheadOf(application: Application, process: Process, manager: Manager | undefined): number | undefined {
+function overheadMiB(application: Application, process: Process, manager: Manager | undefined): number | undefined {
   const share = defaultOverhead(application, process, manager);
   if (!share) return application.settings.number(`spark.${process}.memoryOverhead`);
   // A profile's own heap plays no part: the overhead follows the application's.
-  const heap = heapOf(application.conf, process, manager);
+  const heap = heapMiB(application.conf, process, manager);
   return heap === undefined ? undefined : Math.max(Math.floor(share.factor * heap), share.leastMiB);
 }
 
@@ -90,14 +90,14 @@ function total(parts: readonly MemoryPart[]): number | undefined {
 }
 
 /** Standalone counts the heap alone, YARN and Kubernetes the whole container. With no manager it is one or the other. */
-export function memoryOf(application: Application, process: Process, manager: Manager | undefined): ProcessMemory {
+export function computeMemory(application: Application, process: Process, manager: Manager | undefined): ProcessMemory {
   const { settings } = application;
-  const heap: MemoryPart = { name: "heap", mebibytes: heapOf(settings, process, manager) };
+  const heap: MemoryPart = { name: "heap", mebibytes: heapMiB(settings, process, manager) };
   const beyond: MemoryPart[] =
     manager === "standalone" || manager === "local"
       ? []
       : [
-          { name: "overhead", mebibytes: overheadOf(application, process, manager) },
+          { name: "overhead", mebibytes: overheadMiB(application, process, manager) },
           ...(process === "executor" ? executorExtras(application) : []),
         ];
   const parts = [heap, ...beyond];
@@ -112,18 +112,18 @@ export function memoryOf(application: Application, process: Process, manager: Ma
 }
 
 /** How the size of a process follows from its heap. */
-export function heapSizingOf(application: Application, process: Process, manager: Manager): HeapSizing {
+export function describeHeapSizing(application: Application, process: Process, manager: Manager): HeapSizing {
   const { settings } = application;
   const key = `spark.${process}.memory`;
   const overhead =
     settings.get(key)?.inProfile || !usesContainers(manager)
       ? undefined
       : defaultOverhead(application, process, manager);
-  const beyond = memoryOf(application, process, manager).least - (heapOf(settings, process, manager) ?? 0);
+  const beyond = computeMemory(application, process, manager).least - (heapMiB(settings, process, manager) ?? 0);
   return {
     setting: settings.get(key)?.name ?? key,
     leastMiB: LEAST_HEAP_MIB,
-    fixedMiB: beyond - (overhead ? (overheadOf(application, process, manager) ?? 0) : 0),
+    fixedMiB: beyond - (overhead ? (overheadMiB(application, process, manager) ?? 0) : 0),
     overhead,
   };
 }

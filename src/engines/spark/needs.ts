@@ -5,7 +5,7 @@ import type { ChipMatcher, Need, PoolLink, Request, Task } from "../../model/req
 import { isTestFile } from "../../model/source.js";
 import { clip, quote } from "../../model/wording.js";
 import { explainUnknown } from "../../value/choices.js";
-import { heapSizingOf, memoryOf, type Process } from "./memory.js";
+import { describeHeapSizing, computeMemory, type Process } from "./memory.js";
 import type { Application } from "./settings/application.js";
 import { KEY } from "./settings/keys.js";
 import { type Manager, masterHost, type PodResource, type Role, type SparkSetting } from "./settings/setting.js";
@@ -37,7 +37,7 @@ export function likelyManager(application: Application, pools: readonly (Pool | 
 }
 
 /** What says where an application runs: its source, or the host in its master's URL. */
-export function linkOf({ link, conf }: Application): PoolLink | undefined {
+export function findLink({ link, conf }: Application): PoolLink | undefined {
   const master = conf.get(KEY.master);
   const host = master?.text?.startsWith("spark://") ? masterHost(master.text) : undefined;
   return link ?? (master && host ? { kind: "address", host, at: master.at } : undefined);
@@ -47,7 +47,7 @@ export function linkOf({ link, conf }: Application): PoolLink | undefined {
 export const PLATFORM_LABEL = "platform";
 
 /** Where an application may run. On Kubernetes, its pod's selectors and tolerations then take the place of these. */
-export function hostsOf(application: Application): Request["hosts"] {
+export function allowedHosts(application: Application): Request["hosts"] {
   const { platform } = application;
   const constraintsOn = (host: HostKind): Constraints =>
     platform && host === "yarn"
@@ -82,9 +82,10 @@ function memoryNeeds(application: Application, process: Process, manager: Manage
   // Left to itself, a platform gives a process a size that fits the machines.
   const isSized = [...settings.all.keys()].some((key) => key.includes(process) && /memory/i.test(key));
   if (platform && manager !== "kubernetes" && !isSized && !settings.open && !settings.get(KEY.offHeapSize)) return [];
-  const { least, most, origin, at } = memoryOf(application, process, manager);
+  const { least, most, origin, at } = computeMemory(application, process, manager);
   const sum = origin.includes("+") ? origin : undefined;
-  const heap = manager && (sum ?? host === "standalone") ? heapSizingOf(application, process, manager) : undefined;
+  const heap =
+    manager && (sum ?? host === "standalone") ? describeHeapSizing(application, process, manager) : undefined;
   const need: Need = { kind: "memory", amount: least, upTo: most, origin: sum, at, heap };
   if (most !== undefined) return [need];
   const isCause = ({ key, why }: SparkSetting): boolean => why !== undefined && /memory/i.test(key);
@@ -151,10 +152,10 @@ function isAsLarge(other: Need, need: Need): boolean {
 }
 
 /** A need is an assumption unless one of the sources that were taken together on a guess has it by itself. */
-function needsOf(application: Application, process: Process, host: HostKind): Need[] {
+function computeNeeds(application: Application, process: Process, host: HostKind): Need[] {
   const { inference, manager } = application;
   const parts = inference?.parts.filter((part) => (part.manager ?? manager) === manager) ?? [];
-  const sure = parts.flatMap((part) => needsOf(part, process, host)).filter(({ assumption }) => !assumption);
+  const sure = parts.flatMap((part) => computeNeeds(part, process, host)).filter(({ assumption }) => !assumption);
   return statedNeeds(application, process, host).map((need) => {
     if (sure.some((other) => isAsLarge(other, need))) return need;
     const assumption = ownAssumption(application, process, host, need) ?? inference?.condition;
@@ -163,11 +164,11 @@ function needsOf(application: Application, process: Process, host: HostKind): Ne
 }
 
 /** What one process needs of a worker, on each kind of host that may run it. */
-export function taskOf(application: Application, process: Process): Task {
-  const managed = managedHosts(application).map((host) => [host, needsOf(application, process, host)] as const);
+export function makeTask(application: Application, process: Process): Task {
+  const managed = managedHosts(application).map((host) => [host, computeNeeds(application, process, host)] as const);
   return {
     at: application.at,
-    needs: needsOf(application, process, "workers"),
+    needs: computeNeeds(application, process, "workers"),
     needsByHost: Object.fromEntries(managed),
   };
 }

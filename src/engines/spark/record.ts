@@ -25,7 +25,7 @@ function statedVersion({ version, operatorSpec, layers }: Submission): Version |
 }
 
 /** `nearby` is the version of the workers beside it, for want of any other. */
-export function applicationOf(submission: Submission, context: StepContext, nearby?: Version): Application {
+export function makeApplication(submission: Submission, context: StepContext, nearby?: Version): Application {
   const { file } = submission.at;
   // A user who turns off the rule on fractional CPUs has a Spark that allows them.
   const fractionalCpus = !context.isEnabled("spark-fractional-cpus", file);
@@ -43,14 +43,17 @@ function possibleSettings(layers: Application["layers"]): SparkSetting[] {
     const later = isUncertain.get(setting.key);
     if (later === false) return [];
     isUncertain.set(setting.key, setting.maybe !== undefined);
-    return (later ?? setting.maybe) ? asMade(setting) : [];
+    // A variable may never bring one of its values here, as with an empty default that is always replaced.
+    const mayNotArrive =
+      setting.form === "variable" && setting.maybe?.when.some(({ option }) => typeof option === "number");
+    return (later ?? setting.maybe) && !mayNotArrive ? asMade(setting) : [];
   });
 }
 
 /** The settings that Spark may get. Those that a later layer overrides are not among them. */
-export function settingsOf({ conf, profile, layers, conditional = [] }: Application): SparkSetting[] {
+export function listSettings({ conf, profile, layers }: Application): SparkSetting[] {
   const custom = profile ? [...profile.executor, ...profile.task].flatMap(({ amount }) => amount ?? []) : [];
-  return [...conf.all.values(), ...(profile?.settings ?? []), ...custom, ...possibleSettings(layers), ...conditional];
+  return [...conf.all.values(), ...(profile?.settings ?? []), ...custom, ...possibleSettings(layers)];
 }
 
 export function recordValues(application: Application, settings: readonly SparkSetting[], recorder: Recorder): Fact[] {
@@ -59,7 +62,7 @@ export function recordValues(application: Application, settings: readonly SparkS
 
 /** Gives the facts in which an error makes Spark refuse the application. */
 export function recordApplication(application: Application, recorder: Recorder): Fact[] {
-  return [...recordValues(application, settingsOf(application), recorder), recorder.record(APPLICATION, application)];
+  return [...recordValues(application, listSettings(application), recorder), recorder.record(APPLICATION, application)];
 }
 
 function usedBy({ conf }: Application, key: string, isSize = false): UsedAmount | undefined {

@@ -2,13 +2,13 @@ import type { Gap, Pool } from "../../model/pool.js";
 import { invalid, type Request } from "../../model/request.js";
 import type { Fact } from "../../model/topic.js";
 import { clip, plural } from "../../model/wording.js";
-import { hostsOf, likelyManager, linkOf, taskOf } from "./needs.js";
-import { memoryOf, type Process } from "./memory.js";
+import { allowedHosts, likelyManager, findLink, makeTask } from "./needs.js";
+import { computeMemory, type Process } from "./memory.js";
 import { type Application, MANAGER_NAMES, usesContainers } from "./settings/application.js";
 import { INT_MAX } from "./settings/grammar.js";
 import { KEY } from "./settings/keys.js";
 import type { Manager } from "./settings/setting.js";
-import { slotsOf, startingCount, starvedOfCores } from "./slots.js";
+import { countSlots, startingCount, starvedOfCores } from "./slots.js";
 
 const CONSEQUENCES: Partial<Record<Manager, string>> = {
   yarn: "YARN would refuse it",
@@ -16,7 +16,7 @@ const CONSEQUENCES: Partial<Record<Manager, string>> = {
 };
 
 function memoryNotes(application: Application, process: Process, manager: Manager | undefined): string[] {
-  const { least, most, likely, origin } = memoryOf(application, process, manager);
+  const { least, most, likely, origin } = computeMemory(application, process, manager);
   if (most === undefined || manager === "local") return [];
   if (!manager) {
     return [
@@ -61,36 +61,39 @@ function settledVerdict(application: Application, refused: boolean): Request["se
 }
 
 /** The process that runs on the cluster beside the executors, if its size is the user's to choose. */
-function companionOf({ profile, clusterMode, manager, conf, driverLink }: Application): Process | undefined {
+function findCompanion({ profile, clusterMode, manager, conf, driverLink }: Application): Process | undefined {
   if (driverLink && !profile) return "driver";
   if (profile || manager === "local") return undefined;
   return clusterMode ? "driver" : manager === "yarn" && conf.get(KEY.masterHeap) ? "yarn.am" : undefined;
 }
 
 /** One executor of an application, and its driver if that runs on the cluster. An error in `facts` refuses it. */
-export function requestsOf(
+export function makeRequests(
   application: Application,
   facts: readonly Fact[],
   pools: readonly (Pool | Gap)[],
 ): [Request, ...Request[]] {
   const { name, at, settings, platform, driverLink } = application;
   const manager = likelyManager(application, pools);
-  const requestFor = (process: Process, task = taskOf(application, process)): Request => ({
+  const requestFor = (process: Process, task = makeTask(application, process)): Request => ({
     name,
     at,
     engine: "spark",
     replicas: 1,
     tasks: [task],
-    link: (process === "driver" ? driverLink : undefined) ?? linkOf(application),
-    hosts: hostsOf(application),
+    link: (process === "driver" ? driverLink : undefined) ?? findLink(application),
+    hosts: allowedHosts(application),
     consequence:
       platform && manager !== "kubernetes" ? `${platform.name} could not start it` : manager && CONSEQUENCES[manager],
     notes: memoryNotes(application, process, manager),
-    details: { tasksPerExecutor: null, containerMemoryMiB: memoryOf(application, process, manager).likely ?? null },
+    details: {
+      tasksPerExecutor: null,
+      containerMemoryMiB: computeMemory(application, process, manager).likely ?? null,
+    },
   });
 
   const base = requestFor("executor");
-  const limiting = slotsOf(application)?.limiting;
+  const limiting = countSlots(application)?.limiting;
   const slotNotes = limiting
     ? [`${plural(limiting.tasks, "task")} per executor, limited by ${clip(limiting.name)}`]
     : [];
@@ -112,7 +115,7 @@ export function requestsOf(
   const refused = { settled: settledVerdict(application, true), notes: slotNotes };
   if (application.broken) return [{ ...executor, ...refused }];
   const refusable = { ...executor, refusal: { facts, becomes: refused } };
-  const companion = companionOf(application);
+  const companion = findCompanion(application);
   if (!companion) return [refusable];
   const title = `${name} ${companion === "driver" ? "driver" : "application master"}`;
   return [

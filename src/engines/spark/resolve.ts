@@ -2,13 +2,15 @@
 import type { ResolveContext, ReviewContext } from "../../carriers/plugin.js";
 import { REQUEST, SKIPPED } from "../../model/fact.js";
 import { asForms, idOf } from "../../model/pool.js";
+import type { Request } from "../../model/request.js";
 import { isTestFile, lineOf } from "../../model/source.js";
-import { alternativesOf } from "./alternatives.js";
+import { clip, listOf } from "../../model/wording.js";
+import { listAlternatives } from "./alternatives.js";
 import { Defaults, programFinder, underProgram } from "./layers.js";
 import { nearestAmong } from "./nearness.js";
 import { likelyManager } from "./needs.js";
-import { applicationOf, recordApplication, recordApplicationUsage, recordValues, settingsOf } from "./record.js";
-import { requestsOf } from "./request.js";
+import { makeApplication, recordApplication, recordApplicationUsage, recordValues, listSettings } from "./record.js";
+import { makeRequests } from "./request.js";
 import type { Application } from "./settings/application.js";
 import { isResourceKey, KEY } from "./settings/keys.js";
 import { asksForResources, type SparkSetting, type Submission } from "./settings/setting.js";
@@ -44,7 +46,7 @@ function withPrograms(found: readonly Submission[], defaults: Defaults, context:
     });
     return sessions.length > 0 ? merged : [launch, ...merged];
   });
-  const unstarted = programs.filter((program) => !started.has(program));
+  const unstarted = programs.filter((program) => !started.has(program) && !program.isImported);
   for (const program of unstarted) recordLateHeap(program, context);
   return [...joined, ...unstarted];
 }
@@ -57,13 +59,29 @@ function recordUnsized(application: Application, context: ResolveContext): void 
     context.record(SKIPPED, { at, reason: conf.open });
 }
 
+/** What sets a variant apart: `spark.executor.memory=8g`. */
+function describeForm({ settings }: Application, variant: Application): string {
+  const decided = [...settings.all.values()].filter(({ key, text }) => text === undefined && isResourceKey(key));
+  const each = decided.flatMap(({ key }) => {
+    const setting = variant.settings.get(key);
+    return !setting ? `no ${key}` : setting.text === undefined ? [] : `${key}=${clip(setting.text)}`;
+  });
+  return listOf(each);
+}
+
+/** The faults of a form have no finding, so they must not give a verdict. */
+function chooseForms(request: Request, forms: readonly Request[]): readonly Request[] {
+  if (forms.length === 0 || [request, ...forms].some(({ settled }) => settled?.verdict === "invalid")) return [request];
+  return new Set(forms.map(({ form }) => form)).size === forms.length && forms[0]?.form ? forms : asForms(forms);
+}
+
 /** Lays defaults, launches and programs over each other, and records each application and its requests. */
 export function linkSubmissions(context: ResolveContext): void {
   const found = context.facts(SUBMISSION);
   const shared = found.filter(({ scope }) => scope === "defaults");
   const defaults = new Defaults(shared, context);
   const joined = withPrograms(found, defaults, context);
-  for (const one of joined) if (!asksForResources(one)) recordUnsized(applicationOf(one, context), context);
+  for (const one of joined) if (!asksForResources(one)) recordUnsized(makeApplication(one, context), context);
   const submissions = joined
     .filter(asksForResources)
     // A test makes its own session, and is not run on the project's cluster.
@@ -81,34 +99,37 @@ export function linkSubmissions(context: ResolveContext): void {
   const used = new Set<SparkSetting>();
   for (const submission of all) {
     const version = workersNear(submission.at.file)[0]?.version;
-    const application = applicationOf(submission, context, version);
+    const application = makeApplication(submission, context, version);
     const facts = recordApplication(application, context);
     if (submission.scope !== "defaults") recordApplicationUsage(application, context);
-    for (const setting of settingsOf(application)) used.add(setting);
+    for (const setting of listSettings(application)) used.add(setting);
     if (submission.scope === "defaults" && ![...application.conf.all.keys()].some(isResourceKey)) continue;
     // Nothing says that two launches in one file run at the same time.
     const independent = (perFile.get(submission.at.file.path) ?? 0) > 1;
     const { pools, gaps } = context.near(submission.at, "spark", ["workers", "standalone", "kubernetes", "yarn"]);
     const near = [...pools, ...gaps];
-    const requests = requestsOf(application, facts, near);
-    // Kubernetes adds the rest of a pod to a request, which an alternative would lack.
+    const requests = makeRequests(application, facts, near);
+    // Kubernetes adds the rest of a pod to a request, which its forms would lack.
     const isPod = likelyManager(application, near) === "kubernetes";
-    const variants = (isPod ? [] : alternativesOf(submission, isResourceKey)).map((one) =>
-      requestsOf(applicationOf(one, context, version), facts, near),
-    );
+    const variants = (isPod ? [] : listAlternatives(submission, isResourceKey)).map((one) => {
+      const variant = makeApplication(one, context, version);
+      return makeRequests(variant, facts, near).map((request) => ({
+        ...request,
+        form: describeForm(application, variant),
+      }));
+    });
     context.record(EXECUTOR, { id: idOf(requests[0]), application });
-    for (const [index, request] of requests.entries()) {
-      const { name, at } = request;
-      const forms = variants.flatMap((variant) => variant[index] ?? []);
-      const isJudged = forms.length > 0 && [request, ...forms].every(({ settled }) => settled?.verdict !== "invalid");
-      for (const form of isJudged ? asForms(forms) : [request])
-        context.record(REQUEST, { ...form, name, at, independent });
-    }
+    for (const [index, request] of requests.entries())
+      for (const form of chooseForms(
+        request,
+        variants.flatMap((variant) => variant[index] ?? []),
+      ))
+        context.record(REQUEST, { ...form, name: request.name, at: request.at, independent });
   }
   // The values that every launch overrides are checked by themselves, and not for how they go together.
   for (const submission of shared.filter(isPart)) {
-    const application = applicationOf(submission, context);
-    const overridden = settingsOf(application).filter((setting) => !used.has(setting));
+    const application = makeApplication(submission, context);
+    const overridden = listSettings(application).filter((setting) => !used.has(setting));
     recordValues(application, overridden, context);
   }
 }

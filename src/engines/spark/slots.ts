@@ -37,7 +37,7 @@ export function tasksOnDevices(devices: number, perTask: number): number {
 }
 
 /** The tasks that one executor runs at once; undefined if that is unknown, or if it runs none. */
-export function slotsOf(application: Application): Slots | undefined {
+export function countSlots(application: Application): Slots | undefined {
   const { settings, resources } = application;
   const cores = executorCores(application);
   const cpus = settings.number(KEY.taskCpus);

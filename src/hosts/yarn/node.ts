@@ -20,7 +20,7 @@ export function amountIn(text: string): YarnAmount["amount"] {
   return isPlaceholder(text) || /^[\W_]|^[A-Z_]+$/.test(text) ? "unknown" : "unusable";
 }
 
-function offerOf(properties: readonly YarnProperty[]): Offer | undefined {
+function smallestOffer(properties: readonly YarnProperty[]): Offer | undefined {
   const unread = properties.find(({ amount }) => typeof amount !== "number");
   // A node's -1 leaves the figure to hardware detection.
   const stated = properties
@@ -39,7 +39,7 @@ export function recordNode(
   for (const property of properties.values()) recorder.record(YARN_AMOUNT, property);
   const resources = new Map<string, Offer>();
   for (const [resource, names] of PROPERTIES_BY_RESOURCE) {
-    const offer = offerOf(names.flatMap((name) => properties.get(name) ?? []));
+    const offer = smallestOffer(names.flatMap((name) => properties.get(name) ?? []));
     if (offer) resources.set(resource, offer);
   }
   // The settings describe one node, and not how many there are.

@@ -311,6 +311,11 @@ export function isExpression(part: OtherCode["parts"][number]): part is Expressi
   return !STATEMENTS.has(part.kind);
 }
 
+function noteLiteral(run: Run, at: Span, value: Value): Value {
+  if (at.file === run.file && !run.path.fails) run.literals.set(at, value);
+  return value;
+}
+
 export function evaluate(run: Run, frame: Frame, expression: Expression): Value {
   run.work++;
   const inner = (part: Expression): Value => evaluate(run, frame, part);
@@ -339,12 +344,12 @@ export function evaluate(run: Run, frame: Frame, expression: Expression): Value 
       const { items } = gather(run, frame, expression.items);
       const distinct =
         expression.type === "set" ? [...new Map(items.map((one) => [keyName(one) ?? one, one])).values()] : items;
-      return newList(run, expression, distinct, expression.type);
+      return noteLiteral(run, expression, newList(run, expression, distinct, expression.type));
     }
     case "dict": {
       const dict = newDict(run, expression);
       for (const part of expression.items) add(run, frame, dict, part);
-      return dict;
+      return noteLiteral(run, expression, dict);
     }
     case "text":
       return eachOf(run, expression.parts.map(inner), (parts) => concatenate(run, parts, expression));

@@ -305,6 +305,8 @@ export interface Run {
   readonly modules: Map<SourceFile, Module>;
   readonly importSteps: Step[];
   readonly texts: Set<Scalar>;
+  /** What each dict or list that is written in the file last gave. */
+  readonly literals: Map<Span, Value>;
   readonly failing: Set<Span>;
   /** What the program has put into its own environment. */
   readonly environment: Table;

@@ -165,6 +165,13 @@ function withDoubtfulKeywords(run: Run, { named, open }: Fields): Fields {
   return { named: new Map(fields), open };
 }
 
+function isMadeFrom(value: Unknown, wanted: object): boolean {
+  let { origin } = value;
+  while (origin !== wanted && (origin?.kind === "member" || origin?.kind === "result"))
+    ({ origin } = origin.kind === "member" ? origin.object : origin.call.callee);
+  return origin === wanted;
+}
+
 /** Adds a call of outside code to the trace, and gives its result. */
 export function traceCall(run: Run, callee: Unknown, given: Arguments, site: Span): Unknown {
   const { conditions, fails, steps } = run.path;
@@ -172,7 +179,9 @@ export function traceCall(run: Run, callee: Unknown, given: Arguments, site: Spa
   const snapshot = newSnapshot(run, site);
   const name = callee.origin?.kind === "member" ? callee.origin.name : callee.heldIn;
   const why = name ? `it is the result of "${name}"` : "it is the result of a call";
-  const origin = run.retracted.get(site)?.pop() ?? {};
+  const earlier = run.retracted.get(site)?.pop();
+  // In a loop, `b = b.next()` is called on its own earlier result, which must not become its own maker.
+  const origin = earlier && !isMadeFrom(callee, earlier) ? earlier : {};
   const result = { kind: "unknown", file, start, end, why, origin } as Unknown;
   const args = freezeItems(snapshot, given.items, site, 0);
   const keywords = freezeFields(snapshot, withDoubtfulKeywords(run, given), site, 0);
@@ -240,10 +249,15 @@ function withoutFailures(steps: readonly Step[]): readonly Step[] {
 export function finishProgram(run: Run, classes: Program["classes"]): Program {
   const steps = withoutFailures(run.path.steps);
   const changes = steps.flatMap((step) => step.changes);
+  const imported = run.importSteps.filter(({ fails }) => !fails);
+  const onImport = {
+    calls: imported.flatMap(({ call }) => call ?? []),
+    changes: imported.flatMap((step) => step.changes),
+  };
   let byObject: Map<unknown, Change[]> | undefined;
   function index(): Map<unknown, Change[]> {
     const found = new Map<unknown, Change[]>();
-    for (const change of [...run.importSteps.flatMap((step) => (step.fails ? [] : step.changes)), ...changes]) {
+    for (const change of [...onImport.changes, ...changes]) {
       for (const owner of ownersOf(change.object).map(identityOf)) {
         if (!found.get(owner)?.push(change)) found.set(owner, [change]);
       }
@@ -258,6 +272,8 @@ export function finishProgram(run: Run, classes: Program["classes"]): Program {
     calls: steps.flatMap(({ call }) => call ?? []),
     changes,
     changesTo: (object) => (byObject ??= index()).get(identityOf(object)) ?? [],
+    onImport,
+    literals: () => Array.from(run.literals, ([at, value]) => freeze(newSnapshot(run, at), value, 0)),
     texts: [...run.texts],
     failing: [...run.failing],
   };

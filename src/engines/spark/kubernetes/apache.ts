@@ -26,7 +26,7 @@ import {
 } from "../../../value/node.js";
 import { settingsIn } from "../read/settings.js";
 import { KEY } from "../settings/keys.js";
-import { managerOf, type Submission } from "../settings/setting.js";
+import { parseManager, type Submission } from "../settings/setting.js";
 import { isWorkerProperty, recordWorker, workerVariables } from "../standalone/worker.js";
 import { MASTER_NAMES } from "../topics.js";
 import { hiddenIn } from "./template.js";
@@ -78,7 +78,7 @@ export function readApplication(owner: KubeObject, recorder: Recorder): Submissi
   const stated = settingsIn(nodeAt(spec, "sparkConf"));
   const local = stated.find(({ key }) => key === "spark.kubernetes.driver.master");
   const master = local ?? stated.find(({ key }) => key === KEY.master);
-  const manager = managerOf(master?.text ?? "") ?? "kubernetes";
+  const manager = parseManager(master?.text ?? "") ?? "kubernetes";
   const text = manager === "kubernetes" ? "cluster" : "client";
   const mode = { key: KEY.deployMode, name: "deploymentMode", keyAt: at, text, at, form: "variable" } as const;
   const settings = [mode, ...stated, ...(local ? [{ ...local, key: KEY.master }] : [])];

@@ -21,9 +21,9 @@ const VARIABLE = /\$\{var\.([\w.-]+)\}/g;
 const MOST_FILLED = 10_000;
 
 /** Fills variables in. One with no value here is left as the placeholder that it is. */
-function filler(bundle: Node, target: Node | undefined): (node: Node) => Node {
+function makeFiller(bundle: Node, target: Node | undefined): (node: Node) => Node {
   let left = MOST_FILLED;
-  const valueOf = (path: string, depth: number): Node | undefined => {
+  const lookUp = (path: string, depth: number): Node | undefined => {
     const [name = "", ...rest] = path.split(".");
     const own = nodeAt(target, "variables", name);
     if (nodeAt(own, "lookup") || depth > 10 || left-- < 0) return undefined;
@@ -38,7 +38,7 @@ function filler(bundle: Node, target: Node | undefined): (node: Node) => Node {
       const parts: Word[] = [];
       let from = 0;
       for (const { 0: written, 1: path = "", index } of node.value.matchAll(VARIABLE)) {
-        const value = valueOf(path, depth);
+        const value = lookUp(path, depth);
         if (written === node.value) return value;
         const isText = value && !("entries" in value || "items" in value) && toWord(value).text.length < 1000;
         parts.push(sliceOf(word, from, index), isText ? toWord(value) : unknownWord(node));
@@ -49,17 +49,17 @@ function filler(bundle: Node, target: Node | undefined): (node: Node) => Node {
   return (node) => fill(node, 0);
 }
 
-function rootFileOf({ file, start, end }: Node, context: ResolveContext): SourceFile | undefined {
+function findRootFile({ file, start, end }: Node, context: ResolveContext): SourceFile | undefined {
   return ["databricks.yml", "databricks.yaml"]
     .map((name) => context.load(madeWord(name, { file, start, end })))
     .find((root) => root && file.absolutePath.startsWith(dirname(root.absolutePath) + sep));
 }
 
 /** The files of each bundle, with its root and what that names, whether or not the run has selected them. */
-function bundlesOf(context: ResolveContext): Node[][] {
+function gatherBundles(context: ResolveContext): Node[][] {
   const [byRoot, roots] = [new Map<string, Node[]>(), new Map<string, SourceFile>()];
   for (const node of context.facts(BUNDLE_FILE)) {
-    const root = rootFileOf(node, context);
+    const root = findRootFile(node, context);
     if (root) roots.set(root.absolutePath, root);
     append(byRoot, (root ?? node.file).absolutePath, node);
   }
@@ -72,7 +72,7 @@ function bundlesOf(context: ResolveContext): Node[][] {
   });
 }
 
-function spelling({ name, at, groups, driver, layers }: ManagedCluster): string {
+function spellCluster({ name, at, groups, driver, layers }: ManagedCluster): string {
   const sizes = [...groups, driver].map((group) => [group?.type?.text, group?.count]);
   const settings = layers.map((layer) => layer.settings.map(({ key, text }) => [key, text]));
   return JSON.stringify([name, at.file.path, at.start, sizes, settings]);
@@ -83,7 +83,7 @@ const MOST_TARGETS = 100;
 
 /** Records the clusters of each target of each bundle. Those that targets have in common are recorded once. */
 export function readBundles(context: ResolveContext): void {
-  for (const files of bundlesOf(context)) {
+  for (const files of gatherBundles(context)) {
     const bundle = mergeAll(files, BUNDLE_MERGE);
     if (!bundle) continue;
     const targets = entriesOf((entryAt(bundle, "targets") ?? entryAt(bundle, "environments"))?.value);
@@ -96,18 +96,19 @@ export function readBundles(context: ResolveContext): void {
       const found = new Found(context);
       const [shared, own] = [bundle, target?.value].map((node) => {
         const resources = nodeAt(node, "resources");
-        return resources && filler(bundle, target?.value)(resources);
+        return resources && makeFiller(bundle, target?.value)(resources);
       });
       const resources = mergeAll([shared, own], BUNDLE_MERGE);
       if (resources) findIn(resources, found);
       return { target: target?.name, found };
     });
     const sharers = new Map<string, string[]>();
-    for (const { target = "", found } of each) for (const one of found.clusters) append(sharers, spelling(one), target);
+    for (const { target = "", found } of each)
+      for (const one of found.clusters) append(sharers, spellCluster(one), target);
     const all = new Found(context);
     for (const { target = "", found } of each) {
       for (const cluster of found.clusters) {
-        const names = sharers.get(spelling(cluster)) ?? [];
+        const names = sharers.get(spellCluster(cluster)) ?? [];
         if (names[0] !== target) continue;
         const named =
           names.length < each.length ? { ...cluster, name: `${cluster.name} (${names.join(", ")})` } : cluster;

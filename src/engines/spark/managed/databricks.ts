@@ -1,6 +1,6 @@
 import { entryAt, type Node, nodeAt } from "../../../value/node.js";
 import { KEY } from "../settings/keys.js";
-import { type Found, launchOf, nameIn } from "./found.js";
+import { type Found, makeLaunch, nameIn } from "./found.js";
 import type { ManagedCluster, NodeGroup } from "./topics.js";
 import { argumentsIn, countIn, field, layerIn, unreadKeys, unreadLayer, wordIn } from "./fields.js";
 
@@ -56,7 +56,7 @@ export function readDatabricks(node: Node, key: string | undefined, found: Found
   const cluster = readCluster(own, [key, name].filter(Boolean).join(" ") || nameIn(undefined, node), found);
   const list = entryAt(node, "spark_submit_task", "parameters");
   if (list) {
-    const submission = launchOf(argumentsIn(list.value), list.key, list.value, found.recorder);
+    const submission = makeLaunch(argumentsIn(list.value), list.key, list.value, found.recorder);
     found.jobs.push({ service: "databricks", cluster, submission });
   }
   return true;

@@ -14,7 +14,7 @@ function gpusIn(accelerators: readonly Node[]): NodeGroup["gpus"] {
 }
 
 /** One role's machines, from the API's `workerConfig` or from options such as `--worker-machine-type`. */
-function groupsOf(config: Node, role: string, at: Span): NodeGroup[] {
+function readGroups(config: Node, role: string, at: Span): NodeGroup[] {
   const own = field(config, `${role}config`);
   const flexible = listIn(field(own, "instanceflexibilitypolicy"), "instanceselectionlist");
   const types = [
@@ -42,16 +42,16 @@ function prefixedIn(node: Node | undefined): Entry | undefined {
 export function readDataprocCluster(config: Node, id: Word | undefined, at: Span, found: Found): ManagedCluster {
   const properties = field(field(config, "softwareconfig") ?? config, "properties") ?? prefixedIn(config)?.value;
   const [layer, yarn] = [layerIn(properties, /^spark:/), layerIn(properties, /^yarn:/)];
-  const workers = groupsOf(config, "worker", at);
+  const workers = readGroups(config, "worker", at);
   const isAlone =
     field(config, "singlenode") !== undefined ||
     workers[0]?.count === 0 ||
     entriesOf(properties).some(({ name, value }) => name.endsWith(".allow.zero.workers") && /true/.test(textOf(value)));
   // Secondary workers are like the primary ones, but for what they state themselves.
-  const secondary = groupsOf(config, "secondaryworker", at).flatMap((group) =>
+  const secondary = readGroups(config, "secondaryworker", at).flatMap((group) =>
     group.type ? group : group.gpus ? workers.map((worker) => ({ ...worker, ...group, type: worker.type })) : [],
   );
-  const groups = [...(isAlone ? groupsOf(config, "master", at) : workers), ...secondary];
+  const groups = [...(isAlone ? readGroups(config, "master", at) : workers), ...secondary];
   const name = id?.value || nameIn(undefined, at);
   const cluster: ManagedCluster = { service: "dataproc", name, id, at, groups, layers: [layer], yarn };
   found.clusters.push(cluster);

@@ -11,7 +11,7 @@ import { Found } from "./found.js";
 import { BUNDLE_FILE } from "./topics.js";
 
 /** The function that YAML's `!Name` before a value calls. The parser has dropped it. */
-function tagOf({ file, start }: Node): string | undefined {
+function findTag({ file, start }: Node): string | undefined {
   return /(?:^|[\s[,])!([A-Z]\w+)\s+$/.exec(file.text.slice(Math.max(0, start - 80), start))?.[1];
 }
 
@@ -20,7 +20,7 @@ function withParameters(root: Node, recorder: Recorder): Node {
   return replaceNodes(root, (node) => {
     const [call, ...others] = entriesOf(node);
     const name =
-      tagOf(node) ?? (others.length === 0 ? /^(?:Ref$|Fn::(\w+))/.exec(call?.name ?? "")?.at(-1) : undefined);
+      findTag(node) ?? (others.length === 0 ? /^(?:Ref$|Fn::(\w+))/.exec(call?.name ?? "")?.at(-1) : undefined);
     const reference =
       name === "Ref" ? String(scalarValue(node)) : others.length === 0 ? stringAt(node, "Ref") : undefined;
     const value = reference === undefined ? undefined : nodeAt(root, "Parameters", reference, "Default");

@@ -4,14 +4,14 @@ import { unknownWord, type Word } from "../../../model/word.js";
 import { itemsOf, type Node } from "../../../value/node.js";
 import { LAUNCHER } from "../read/launch.js";
 import type { SparkSetting } from "../settings/setting.js";
-import { type Found, launchOf, nameIn, splitArguments } from "./found.js";
+import { type Found, makeLaunch, nameIn, splitArguments } from "./found.js";
 import type { ManagedCluster, ManagedJob, NodeGroup } from "./topics.js";
 import { argumentsIn, countIn, entryOf, field, layerIn, listIn, unreadLayer, wordIn, wordOf } from "./fields.js";
 
 type SparkLayer = Layer<SparkSetting>;
 
 /** What a list of classifications writes into one file. */
-function classified(list: readonly Node[], name: string): SparkLayer[] {
+function readClassification(list: readonly Node[], name: string): SparkLayer[] {
   return list.flatMap((item) => {
     const classification = wordIn(item, "classification")?.value;
     if (classification === undefined)
@@ -21,12 +21,12 @@ function classified(list: readonly Node[], name: string): SparkLayer[] {
 }
 
 function yarnIn(list: readonly Node[]): SparkLayer {
-  const { all, open } = overlay(classified(list, "yarn-site"), ({ key }) => key);
+  const { all, open } = overlay(readClassification(list, "yarn-site"), ({ key }) => key);
   return { settings: [...all.values()], open };
 }
 
 /** An instance group, or each type of an instance fleet. */
-function groupsOf(node: Node, role: string): NodeGroup[] {
+function readGroups(node: Node, role: string): NodeGroup[] {
   const types = listIn(node, "instancetypeconfigs");
   return (types.length > 0 ? types : [node]).map((one) => {
     const type = wordIn(one, "instancetype") ?? unknownWord(one);
@@ -42,13 +42,13 @@ function roleOf(node: Node): string {
 }
 
 /** Executors run on core and task nodes, and on the master only if it is alone. */
-function workersOf(instances: Node, listed: readonly Node[]): NodeGroup[] {
+function readWorkers(instances: Node, listed: readonly Node[]): NodeGroup[] {
   const named = ["master", "core", "task"].flatMap((role) =>
     listIn(instances, ...["group", "groups", "fleet", "fleets"].map((kind) => `${role}instance${kind}`)).flatMap(
-      (node) => groupsOf(node, role),
+      (node) => readGroups(node, role),
     ),
   );
-  const all = [...named, ...listed.flatMap((node) => groupsOf(node, roleOf(node)))];
+  const all = [...named, ...listed.flatMap((node) => readGroups(node, roleOf(node)))];
   const count = countIn(instances, "instancecount");
   const master = wordIn(instances, "masterinstancetype");
   const type = (count === 1 ? master : undefined) ?? wordIn(instances, "slaveinstancetype", "instancetype");
@@ -58,7 +58,7 @@ function workersOf(instances: Node, listed: readonly Node[]): NodeGroup[] {
 }
 
 /** The arguments that a step passes to spark-submit, if it starts that. */
-function submitted(step: Node, args: readonly Word[]): readonly Word[] | undefined {
+function findSubmitArguments(step: Node, args: readonly Word[]): readonly Word[] | undefined {
   if (wordIn(step, "type")?.value?.toLowerCase() === "spark") return args;
   const words = /^(ba)?sh$/.test(args[0]?.text ?? "") && args[2] ? splitArguments(args[2]) : args;
   const index = words.findIndex(({ text }) => LAUNCHER.test(text.replace(/.*\//, "")) && text.endsWith("-submit"));
@@ -70,9 +70,9 @@ function readStep(step: Node, cluster: ManagedJob["cluster"], found: Found): voi
   const list = entryOf(field(step, "hadoopjarstep") ?? step, "args");
   const words = list ? argumentsIn(list.value) : [];
   // A program that cannot be read may be spark-submit.
-  const args = submitted(step, words) ?? (words[0]?.spreads ? words : undefined);
+  const args = findSubmitArguments(step, words) ?? (words[0]?.spreads ? words : undefined);
   if (!list || !args) return;
-  const launch = launchOf(args, list.key, list.value, found.recorder);
+  const launch = makeLaunch(args, list.key, list.value, found.recorder);
   const name = wordIn(step, "name")?.value || launch.name;
   found.jobs.push({ service: "emr", cluster, submission: { ...launch, name } });
 }
@@ -86,8 +86,8 @@ function readCluster(node: Node, at: Span, found: Found): void {
     service: "emr",
     name: nameIn(node, at, "name"),
     at,
-    groups: workersOf(instances, listed),
-    layers: classified([...configurations, ...own], "spark-defaults"),
+    groups: readWorkers(instances, listed),
+    layers: readClassification([...configurations, ...own], "spark-defaults"),
     yarn: yarnIn(configurations),
   };
   found.clusters.push(cluster);
@@ -101,11 +101,11 @@ function readJobRun(node: Node, driver: Node, found: Found): boolean {
   const parameters = field(entry.value, "sparksubmitparameters", "sparksqlparameters");
   const entryPoint = wordIn(entry.value, "entrypoint") ?? unknownWord(entry.key);
   const args = [...(parameters ? splitArguments(wordOf(parameters)) : []), { ...entryPoint, spreads: false }];
-  const launch = launchOf(args, entry.key, parameters ?? entry.key, found.recorder);
+  const launch = makeLaunch(args, entry.key, parameters ?? entry.key, found.recorder);
   const overrides = field(node, "configurationoverrides");
   const list =
     overrides?.kind === "mapping" ? listIn(overrides, "applicationconfiguration") : overrides ? [overrides] : [];
-  const layers = [...classified(list, "spark-defaults"), ...launch.layers];
+  const layers = [...readClassification(list, "spark-defaults"), ...launch.layers];
   found.jobs.push({
     service: /driver$/i.test(entry.name) ? "emr-on-eks" : "emr-serverless",
     submission: { ...launch, name: wordIn(node, "name")?.value || launch.name, layers },
@@ -115,7 +115,7 @@ function readJobRun(node: Node, driver: Node, found: Found): boolean {
 
 /** Classifications by themselves, as `--configurations` and `--configuration-overrides` take them from a file. */
 function readClassifications(list: readonly Node[], isRun: boolean, found: Found): void {
-  const [layers, yarn] = [classified(list, "spark-defaults"), yarnIn(list)];
+  const [layers, yarn] = [readClassification(list, "spark-defaults"), yarnIn(list)];
   const at = layers.flatMap(({ settings }) => settings)[0]?.keyAt ?? yarn.settings[0]?.keyAt;
   if (!at) return;
   const onEks = layers.some(({ settings }) => settings.some(({ key }) => key.startsWith("spark.kubernetes.")));
@@ -142,7 +142,7 @@ export function readEmr(node: Node, found: Found): boolean {
   if (overrides.some((item) => field(item, "classification"))) readClassifications(overrides, true, found);
   else if (isCluster && !owner) readCluster(node, (entryOf(node, "name") ?? sized ?? release)?.key ?? node, found);
   else if (/^(core|task|master)$/i.test(wordIn(node, ...ROLE_KEYS)?.text ?? "")) {
-    if (roleOf(node) !== "master") found.groups.push(...groupsOf(node, roleOf(node)));
+    if (roleOf(node) !== "master") found.groups.push(...readGroups(node, roleOf(node)));
   } else if (owner && field(node, "steps")) for (const step of listIn(node, "steps")) readStep(step, owner, found);
   else if (field(node, "hadoopjarstep") ?? (field(node, "args") && isStep(node))) readStep(node, owner, found);
   else return false;

@@ -7,25 +7,14 @@ import { fold } from "../../../model/spelling.js";
 import { replaceIn, spanIn, UNKNOWN, unknownWord, type Word } from "../../../model/word.js";
 import { clip, quote } from "../../../model/wording.js";
 import { explainUnknown } from "../../../value/choices.js";
-import {
-  entriesOf,
-  type Entry,
-  itemsOf,
-  type Mapping,
-  mappingOf,
-  type Node,
-  scalarOf,
-  unknownAt,
-} from "../../../value/node.js";
+import { entriesOf, type Entry, type Mapping, mappingOf, type Node, scalarOf, unknownAt } from "../../../value/node.js";
 import { toWord } from "../../../value/program.js";
 import { onlyWhen, splitChoices } from "../alternatives.js";
-import { settingText } from "../read/settings.js";
+import { settingText, SIZES_NOTHING } from "../read/settings.js";
 import type { SparkSetting } from "../settings/setting.js";
 
 export type Pair = readonly [key: Word, value: Node];
 
-/** The end of a key may be unknown, and still be none that sizes anything. */
-const SIZES_NOTHING = /^(\w+:)?spark\.(?!executor\.|driver\.|task\.|kubernetes\.)\w+\./;
 const PLACEHOLDER = /\{\{[^]{0,300}?\}\}|\{%[^]{0,300}?%\}|\$\{(?!spark\.)[^{}]*\}|\$\(?[A-Za-z_]\w*\)?|<[\w -]+>/g;
 
 /** A word of a command as a value. */
@@ -52,8 +41,12 @@ export function wordOf(node: Node): Word {
 
 /** The arguments in a list. What cannot be read of the list may be any number of them. */
 export function argumentsIn(list: Node): Word[] {
-  const rest = list.kind === "unknown" ? list : list.kind === "sequence" ? list.open : undefined;
-  return [...itemsOf(list).map(wordOf), ...(rest ? [unknownWord(rest, true)] : [])];
+  if (list.kind !== "sequence") return list.kind === "unknown" ? [unknownWord(list, true)] : [];
+  return [
+    ...list.items.map(wordOf),
+    ...(list.open ? [unknownWord(list.open, true)] : []),
+    ...(list.after ?? []).map(wordOf),
+  ];
 }
 
 /** What stands for the keys of a mapping that cannot be read. */
@@ -89,7 +82,7 @@ export function countIn(node: Node | undefined, ...names: readonly string[]): nu
 export function listIn(node: Node | undefined, ...names: readonly string[]): readonly Node[] {
   const value = field(node, ...names);
   if (value?.kind !== "sequence") return value ? [value] : [];
-  return value.open ? [...value.items, value.open] : value.items;
+  return value.open ? [...value.items, value.open, ...(value.after ?? [])] : value.items;
 }
 
 /** A layer that may set anything. */
@@ -134,7 +127,10 @@ export function layerIn(properties: Node | undefined, prefix = /^/): Layer<Spark
       return prefix.test(name) && wordOf(key).value ? makeSettings(own, own, key, value) : [];
     });
     const unread = isNull(mapping) ? undefined : unreadKeys(mapping);
-    return { settings: settings.map((one) => onlyWhen(one, when)), open: unread && unreadLayer(unread).open };
+    // Where a condition decides which further keys it has, they are its choices.
+    const rest =
+      unread && (unread.kind === "unknown" && unread.choices ? layerIn(unread, prefix) : unreadLayer(unread));
+    return { settings: [...settings, ...(rest?.settings ?? [])].map((one) => onlyWhen(one, when)), open: rest?.open };
   });
   return { settings: each.flatMap(({ settings }) => settings), open: each.find(({ open }) => open)?.open };
 }

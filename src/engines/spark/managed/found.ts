@@ -3,7 +3,7 @@ import type { Recorder } from "../../../model/fact.js";
 import { type SourceFile, type Span, stem } from "../../../model/source.js";
 import { madeWord, replaceIn, sliceOf, UNKNOWN, type Word } from "../../../model/word.js";
 import type { Node } from "../../../value/node.js";
-import { submissionOf } from "../read/script.js";
+import { readSubmission } from "../read/script.js";
 import { asksForResources, type Submission } from "../settings/setting.js";
 import { SUBMISSION } from "../topics.js";
 import { wordIn } from "./fields.js";
@@ -63,9 +63,9 @@ export function splitArguments(line: Word): Word[] {
 }
 
 /** What a platform's own spark-submit makes of some arguments, which are written `within` a span. */
-export function launchOf(args: readonly Word[], at: Span, within: Span, recorder: Recorder): Submission {
+export function makeLaunch(args: readonly Word[], at: Span, within: Span, recorder: Recorder): Submission {
   const program = "spark-submit";
   const place = { wrappers: [], inLoop: false, inFunction: false, inCondition: false, sourced: undefined };
   const command = { program, name: madeWord(program, at), args, at: within, environment: new Map(), ...place };
-  return { ...submissionOf(command, recorder), command: undefined, scope: "partial" };
+  return { ...readSubmission(command, recorder), command: undefined, scope: "partial" };
 }

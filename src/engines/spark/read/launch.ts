@@ -59,7 +59,7 @@ type OptionFault =
   | { readonly kind: "no-pair"; readonly text: string; readonly at: Span };
 
 /** Why spark-submit stops at an option, if it does. */
-export function faultOf({ name, value }: Option): OptionFault | undefined {
+export function findOptionFault({ name, value }: Option): OptionFault | undefined {
   const meant = meantOption(name);
   if (meant) return { kind: "misspelt", meant };
   if (!value) return SETTING_OPTIONS.has(name) || isConfOption(name) ? { kind: "no-value" } : undefined;
@@ -68,13 +68,13 @@ export function faultOf({ name, value }: Option): OptionFault | undefined {
 }
 
 /** Why the word that spark-submit takes for the application is none, if it is not. */
-export function strayOf({ application }: SparkLaunch): "dash" | "setting" | undefined {
+export function findStrayWord({ application }: SparkLaunch): "dash" | "setting" | undefined {
   const text = application?.text ?? "";
   return /^[\u2010-\u2015\u2212]-?\w/.test(text) ? "dash" : /^spark\.[\w.]+=/.test(text) ? "setting" : undefined;
 }
 
 export function isBroken(launch: SparkLaunch): boolean {
-  return launch.options.some(faultOf) || strayOf(launch) !== undefined;
+  return launch.options.some(findOptionFault) || findStrayWord(launch) !== undefined;
 }
 
 export function readLaunch({ program, args }: Command): SparkLaunch {

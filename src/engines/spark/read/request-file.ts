@@ -6,10 +6,10 @@ import type { Problem } from "../../../model/finding.js";
 import { nearest } from "../../../model/spelling.js";
 import { quote } from "../../../model/wording.js";
 import { entriesOf, type Entry, entryAt, type Mapping, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
-import { applicationOf, recordApplication } from "../record.js";
-import { requestsOf } from "../request.js";
+import { makeApplication, recordApplication } from "../record.js";
+import { makeRequests } from "../request.js";
 import type { Submission } from "../settings/setting.js";
-import { BUILT_IN, profileOf, type ProfileRequest, settingsIn, writtenAs, type WrittenValue } from "./settings.js";
+import { BUILT_IN, makeProfile, type ProfileRequest, settingsIn, writtenAs, type WrittenValue } from "./settings.js";
 
 function requestIn(side: ProfileRequest["side"], { name, key, value }: Entry): ProfileRequest {
   const field = (fieldName: string): WrittenValue | undefined => {
@@ -62,12 +62,12 @@ export function readProfile({ node, name, at }: RequestEntry, context: ReadConte
     name,
     at,
     layers: [{ settings: settingsIn(nodeAt(node, "conf")) }],
-    profile: requests.length > 0 ? profileOf(requests, misnamed ? "a request is misnamed" : undefined) : undefined,
+    profile: requests.length > 0 ? makeProfile(requests, misnamed ? "a request is misnamed" : undefined) : undefined,
     scope: "whole",
     broken: misnamed,
   };
-  const application = applicationOf(submission, context);
-  const [{ replicas, ...executor }, driver] = requestsOf(application, recordApplication(application, context), []);
+  const application = makeApplication(submission, context);
+  const [{ replicas, ...executor }, driver] = makeRequests(application, recordApplication(application, context), []);
   if (driver) context.record(REQUEST, driver);
   return entryAt(node, "replicas") ? executor : { ...executor, replicas };
 }

@@ -18,43 +18,45 @@ import { LAUNCH, SUBMISSION } from "../topics.js";
 import { isBroken, isConfOption, LAUNCHER, readLaunch, SETTING_OPTIONS, type SparkLaunch } from "./launch.js";
 import { launchVariables, settingText } from "./settings.js";
 
-function settingOf(key: string, name: Word, value: Word, { at: command }: Command): SparkSetting {
+function makeSetting(key: string, name: Word, value: Word, { at: command }: Command): SparkSetting {
   const at = spanIn(value);
   const inPlace = at.start >= command.start && at.end <= command.end;
   const text = settingText(key, value);
   return { key, name: name.text, keyAt: spanIn(name), text, at, form: inPlace ? "text" : "variable" };
 }
 
-function valueOf({ options }: SparkLaunch, name: string): Word | undefined {
+function optionValue({ options }: SparkLaunch, name: string): Word | undefined {
   return options.findLast((option) => option.name === name)?.value;
 }
 
 function isPython({ program }: Command, launch: SparkLaunch): boolean | undefined {
   const file = launch.application?.text ?? "";
   if (program?.startsWith("pyspark") || file.endsWith(".py")) return true;
-  return file.endsWith(".jar") || /-(shell|sql)$/.test(program ?? "") || valueOf(launch, "--class") ? false : undefined;
+  return file.endsWith(".jar") || /-(shell|sql)$/.test(program ?? "") || optionValue(launch, "--class")
+    ? false
+    : undefined;
 }
 
-function nameOf(launch: SparkLaunch, script: SourceFile): string {
+function chooseName(launch: SparkLaunch, script: SourceFile): string {
   const file = launch.application?.text.split("/").at(-1);
-  return valueOf(launch, "--name")?.value || (file && !file.includes(UNKNOWN) ? file : stem(script));
+  return optionValue(launch, "--name")?.value || (file && !file.includes(UNKNOWN) ? file : stem(script));
 }
 
 /** What a launcher's options set. `open` if its words may hold more. */
-function layerOf(launch: SparkLaunch, command: Command, recorder?: Recorder): Layer<SparkSetting> {
+function readOptionLayer(launch: SparkLaunch, command: Command, recorder?: Recorder): Layer<SparkSetting> {
   const confs: SparkSetting[] = [];
   const flags: SparkSetting[] = [];
   let unknown = launch.unknown;
   for (const { name, flag, value } of launch.options) {
     const key = SETTING_OPTIONS.get(name);
-    if (key && value) flags.push(settingOf(key, flag, value, command));
+    if (key && value) flags.push(makeSetting(key, flag, value, command));
     if (!isConfOption(name) || !value) continue;
     const pair = splitAssignment(value);
-    if (pair?.name.value !== undefined) confs.push(settingOf(pair.name.value, pair.name, pair.value, command));
+    if (pair?.name.value !== undefined) confs.push(makeSetting(pair.name.value, pair.name, pair.value, command));
     else unknown ??= value;
   }
   recorder?.record(DUPLICATE_KEYS, [...duplicatesAmong(confs), ...duplicatesAmong(flags)]);
-  unknown ??= valueOf(launch, "--extra-properties-file");
+  unknown ??= optionValue(launch, "--extra-properties-file");
   const open = isBroken(launch)
     ? "its command line has an error"
     : unknown && `${quote(clip(textOf(unknown.at), 40))} may hold more settings`;
@@ -66,25 +68,25 @@ export async function submitArguments(value: Word | undefined): Promise<Layer<Sp
   if (!value) return { settings: [] };
   const script = await parseShellText(joinWords([madeWord("pyspark", value.at), value], " ", value.at));
   const [command] = "skipped" in script ? [] : script.commands;
-  return command ? layerOf(readLaunch(command), { ...command, at: value.at }) : { settings: [] };
+  return command ? readOptionLayer(readLaunch(command), { ...command, at: value.at }) : { settings: [] };
 }
 
 /** The submission that a launcher's command line makes. Records what is wrong with it as a command line. */
-export function submissionOf(command: Command, recorder: Recorder): Submission {
+export function readSubmission(command: Command, recorder: Recorder): Submission {
   const launch = readLaunch(command);
   recorder.record(LAUNCH, launch);
-  const path = valueOf(launch, "--properties-file");
+  const path = optionValue(launch, "--properties-file");
   const replacesDefaults = path && !launch.options.some(({ name }) => name === "--load-spark-defaults");
   const folder = command.environment.get("SPARK_CONF_DIR")?.value;
   return {
-    name: nameOf(launch, command.at.file),
+    name: chooseName(launch, command.at.file),
     at: command.name.at,
     command,
-    layers: [layerOf(launch, command, recorder)],
+    layers: [readOptionLayer(launch, command, recorder)],
     environment: { settings: launchVariables(command.environment) },
     scope: replacesDefaults ? "whole" : "partial",
     python: isPython(command, launch),
-    entryPoint: { file: launch.application, mainClass: valueOf(launch, "--class")?.value },
+    entryPoint: { file: launch.application, mainClass: optionValue(launch, "--class")?.value },
     propertiesFile: path,
     defaultsFile: folder && joinWords([folder, madeWord("spark-defaults.conf", folder.at)], "/", folder.at),
     broken: isBroken(launch),
@@ -118,7 +120,7 @@ export function read(script: ScriptInput, context: ReadContext): Outcome {
   const version = sparkVersionIn(script.container?.image);
   const besideWorkers = script.commands.some(startsUnsizedWorkers);
   for (const command of launches) {
-    const submission = submissionOf(command, context);
+    const submission = readSubmission(command, context);
     context.record(SUBMISSION, { ...submission, version, besideWorkers });
     recordDriver(submission, script.container?.memoryBytes, context);
   }

@@ -4,10 +4,17 @@ import { spanIn, type Word } from "../../../model/word.js";
 import type { Environment } from "../../../syntax/shell/script.js";
 import { entriesOf, type Node } from "../../../value/node.js";
 import { KEY } from "../settings/keys.js";
-import { type CustomResource, managerOf, masterStart, type Profile, type SparkSetting } from "../settings/setting.js";
+import {
+  type CustomResource,
+  parseManager,
+  masterStart,
+  type Profile,
+  type SparkSetting,
+} from "../settings/setting.js";
 
 /** A JSON or YAML value as the text that Spark would get. Anything but a scalar is unknown. */
 export function writtenAs(node: Node): WrittenValue {
+  if (node.kind === "unknown") return { text: undefined, why: node, at: node, form: "text" };
   if (node.kind !== "scalar" || node.value === null) return { text: undefined, at: node, form: "text" };
   if (typeof node.value === "string") return { text: node.value, at: node, form: "text" };
   // YAML 1.1 has more spellings of a number than Spark does, and JSON's 2.0 is the integer 2.
@@ -27,6 +34,9 @@ const LAUNCH_VARIABLES: ReadonlyMap<string, string> = new Map([
   ["SPARK_EXECUTOR_MEMORY", KEY.heap],
   ["SPARK_EXECUTOR_CORES", KEY.cores],
 ]);
+
+/** The end of a key may be unknown, and still be none that sizes anything. */
+export const SIZES_NOTHING = /^(\w+:)?spark\.(?!executor\.|driver\.|task\.|kubernetes\.)\w+\./;
 
 /** The text of a value. Of a master URL, the start is enough. */
 export function settingText(key: string, { value, text }: Word): string | undefined {
@@ -49,12 +59,12 @@ export function settingsFrom(environment: Environment, keys: Iterable<readonly [
 /** What a launcher takes from its environment. MASTER is a common name, and counts only if it holds a master URL. */
 export function launchVariables(environment: Environment): SparkSetting[] {
   return settingsFrom(environment, LAUNCH_VARIABLES).filter(
-    ({ key, text }) => key !== KEY.master || managerOf(text ?? ""),
+    ({ key, text }) => key !== KEY.master || parseManager(text ?? ""),
   );
 }
 
 /** A value as its source gives it. */
-export type WrittenValue = Pick<SparkSetting, "text" | "at" | "form">;
+export type WrittenValue = Pick<SparkSetting, "text" | "why" | "at" | "form">;
 
 /** One executor or task request of a resource profile. */
 export interface ProfileRequest {
@@ -81,7 +91,7 @@ export const BUILT_IN: Readonly<Record<ProfileRequest["side"], ReadonlyMap<strin
 };
 
 /** Of requests with one name the last counts. Any name that is not built in is a custom resource. */
-export function profileOf(requests: readonly ProfileRequest[], open?: string): Profile {
+export function makeProfile(requests: readonly ProfileRequest[], open?: string): Profile {
   const settings = new Map<string, SparkSetting>();
   const custom = { executor: new Map<string, CustomResource>(), task: new Map<string, CustomResource>() };
   for (const { side, name, at, amount, discoveryScript, vendor } of requests) {

@@ -1,7 +1,7 @@
 // How sure a finding about an application is depends on where its settings come from, whichever rule makes it.
 import type { Problem, Rule } from "../../../model/finding.js";
 import { isTestFile } from "../../../model/source.js";
-import { settingsOf } from "../record.js";
+import { listSettings } from "../record.js";
 import type { Application, SparkValue } from "../settings/application.js";
 
 /** The application that a subject belongs to, and the same subject in one of that application's parts. */
@@ -41,7 +41,7 @@ export function onValues(rule: Rule<SparkValue>): Rule<SparkValue> {
   return tempered(rule, {
     whole: ({ application }) => application,
     inPart: ({ setting }, application) =>
-      settingsOf(application).some(({ at }) => at === setting.at)
+      listSettings(application).some(({ at }) => at === setting.at)
         ? { ...application.settings.read(setting), application }
         : undefined,
   });

@@ -3,7 +3,7 @@ import type { Rule } from "../../../model/finding.js";
 import { isTestFile } from "../../../model/source.js";
 import { supplyOf } from "../../../model/supply.js";
 import { clip, plural, quote } from "../../../model/wording.js";
-import { rapidsPlugin, slotsOf } from "../slots.js";
+import { rapidsPlugin, countSlots } from "../slots.js";
 import { type Application, requested, unlessSet, usesContainers } from "../settings/application.js";
 import { KEY } from "../settings/keys.js";
 import { rewrite, shown } from "../settings/setting.js";
@@ -129,7 +129,7 @@ export const wholeGpu: Rule<JudgedApplication> = {
     const { conf, manager, profile, at } = application;
     const amount = conf.get(KEY.taskGpus);
     const [perTask = 0, gpus = 0] = [conf.valueOf(amount), conf.number(KEY.executorGpus)];
-    if (!amount || perTask < 1 || gpus < perTask || profile || slotsOf(application)) return;
+    if (!amount || perTask < 1 || gpus < perTask || profile || countSlots(application)) return;
     if (
       (manager ?? "standalone") !== "standalone" ||
       conf.get(KEY.cores) ||

@@ -28,7 +28,7 @@ function isContainerSize({ setting, text, application }: SparkValue): boolean {
   return asMiB && isBare(text) && Number(text) >= LEAST_HEAP_MIB;
 }
 
-function problemOf(value: SparkValue): Problem {
+function describeProblem(value: SparkValue): Problem {
   const { setting, spec, text = "", fault, application } = value;
   const number = Number(text);
   const inBytes = spec?.type === "size" && spec.bare === "b";
@@ -61,7 +61,7 @@ export const memoryUnit: Rule<SparkValue> = onValues({
     "and are relaunched for ever. In settings, a bare heap or off-heap size is bytes, so `spark.executor.memory 4096` " +
     "fails at start-up. A bare overhead is MiB, and a tiny one is a warning. Checked against Spark 4.1.2.",
   *check(value) {
-    if (lacksUnit(value) && !isContainerSize(value)) yield problemOf(value);
+    if (lacksUnit(value) && !isContainerSize(value)) yield describeProblem(value);
   },
 });
 

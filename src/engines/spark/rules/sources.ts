@@ -3,7 +3,7 @@ import { replaceWith, type Rule } from "../../../model/finding.js";
 import { isTestFile, lineEnd, spanOf, textOf } from "../../../model/source.js";
 import { clip, quote } from "../../../model/wording.js";
 import type { Property } from "../../../syntax/properties.js";
-import { faultOf, isConfOption, type SparkLaunch, strayOf } from "../read/launch.js";
+import { findOptionFault, isConfOption, type SparkLaunch, findStrayWord } from "../read/launch.js";
 import type { Application } from "../settings/application.js";
 import { KEY } from "../settings/keys.js";
 import { isSameValue } from "../settings/settings.js";
@@ -78,7 +78,7 @@ export const submitOption: Rule<SparkLaunch> = {
     const { options, application, rest } = launch;
     for (const option of options) {
       const { name, flag } = option;
-      const fault = faultOf(option);
+      const fault = findOptionFault(option);
       if (fault?.kind === "misspelt") {
         yield { at: flag.at, message: `Spark has no option ${quote(name)}`, help: `did you mean ${fault.meant}?` };
       } else if (fault?.kind === "no-value") {
@@ -88,7 +88,7 @@ export const submitOption: Rule<SparkLaunch> = {
         yield { at: fault.at, message: `${name} takes KEY=VALUE, but got ${quote(fault.text)}`, help };
       }
     }
-    const stray = strayOf(launch);
+    const stray = findStrayWord(launch);
     if (application && stray) {
       const help = stray === "dash" ? "start it with two plain hyphens" : "put --conf before each setting";
       const cause = stray === "dash" ? "starts with a typographic dash" : "has no --conf of its own";

@@ -12,7 +12,7 @@ import {
 } from "../settings/application.js";
 import { KEY, RESOURCE_KEY } from "../settings/keys.js";
 import { shown, type SparkSetting } from "../settings/setting.js";
-import { isTaskAmount, type SlotLimit, slotsOf, tasksOnDevices } from "../slots.js";
+import { isTaskAmount, type SlotLimit, countSlots, tasksOnDevices } from "../slots.js";
 import { APPLICATION } from "../topics.js";
 import { onApplications } from "./certainty.js";
 
@@ -227,7 +227,7 @@ export const idleResources: Rule<Application> = onApplications({
     const { manager, settings, resources, profile } = application;
     // A task-only profile borrows executors that were sized for other stages.
     if (manager === "local" || settings.open || profile?.taskOnly) return;
-    const slots = slotsOf(application);
+    const slots = countSlots(application);
     for (const limit of slots?.limits ?? []) {
       const problem = slots && idleIn(application, limit, slots.limiting);
       if (problem) yield problem;

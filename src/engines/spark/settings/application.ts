@@ -8,7 +8,7 @@ import {
   type Inference,
   isSince,
   type Manager,
-  managerOf,
+  parseManager,
   type Role,
   type SparkSetting,
   type Submission,
@@ -84,7 +84,7 @@ function statesPython(conf: SparkSettings): true | undefined {
   return type === "python" || conf.get("spark.yarn.isPython")?.text === "true" || undefined;
 }
 
-function clusterModeOf(conf: SparkSettings, master: string): boolean | undefined {
+function readClusterMode(conf: SparkSettings, master: string): boolean | undefined {
   if (conf.lacks(KEY.deployMode)) return master === "yarn-cluster";
   const mode = conf.get(KEY.deployMode)?.text;
   return mode === "cluster" || mode === "client" ? mode === "cluster" : undefined;
@@ -102,7 +102,7 @@ export function resolveApplication(
   const unseen = platform ? PLATFORM_KEYS : [];
   const conf = mergeLayers(layers, fractionalCpus, unseen);
   const master = conf.get(KEY.master)?.text ?? "";
-  const manager = submission.manager ?? managerOf(master);
+  const manager = submission.manager ?? parseManager(master);
   const threads = master === "local" ? "1" : /^local\[(\d+)\s*[,\]]/.exec(master)?.[1];
   return {
     ...submission,
@@ -116,7 +116,7 @@ export function resolveApplication(
     manager,
     python: submission.python ?? statesPython(conf),
     localCores: manager === "local" && threads ? Number(threads) : undefined,
-    clusterMode: submission.clusterMode ?? clusterModeOf(conf, master),
+    clusterMode: submission.clusterMode ?? readClusterMode(conf, master),
     dynamic: manager === "local" ? false : conf.flag(KEY.dynamic),
     resources: {
       driver: resourcesIn(conf, "driver"),

@@ -14,7 +14,8 @@ import { isResourceKey, KEY, meantKey } from "./keys.js";
 /** One way in which something is decided at run time: a branch of an `if`, or one of a few values. */
 export interface Branch {
   readonly decision: object;
-  readonly option: unknown;
+  /** The index of a value, or the condition of a branch. */
+  readonly option: number | object;
   /** How many ways there are. */
   readonly options: number;
 }
@@ -104,8 +105,6 @@ export interface Submission {
   /** It goes beneath the layers. */
   readonly propertiesFile?: Word;
   readonly profile?: Profile;
-  /** Set under a condition. Each value is checked by itself, and its key is unknown in the layers. */
-  readonly conditional?: readonly SparkSetting[];
   /**
    * "defaults" is a properties file by itself, which a launch may override. Beneath a "partial" one lies a
    * spark-defaults.conf that cannot be seen, so what it lacks is only a warning.
@@ -116,6 +115,8 @@ export interface Submission {
   readonly python?: boolean;
   /** The program sets these itself, after any launcher has run. */
   readonly inProgram?: boolean;
+  /** Another module of the project makes all of it, so it counts only over a launch of this one. */
+  readonly isImported?: boolean;
   /** Of a JVM program: the classes and objects, with their package, by which a launch may start it. */
   readonly mainClasses?: readonly string[];
   /** Of a launch. The settings of the program that it starts go over its own. */
@@ -171,7 +172,7 @@ export function rewrite(setting: SparkSetting, text: string, safety: "safe" | "u
   return replaceWith(spanOf(at.file, at.start + 1, at.end - 1), text, description, safety);
 }
 
-export function managerOf(master: string): Manager | undefined {
+export function parseManager(master: string): Manager | undefined {
   if (/^yarn(-client|-cluster)?$/.test(master)) return "yarn";
   if (master.startsWith("k8s://")) return "kubernetes";
   if (/^(spark:\/\/|local-cluster\[)/.test(master)) return "standalone";
@@ -199,7 +200,7 @@ export function asksForResources({ layers, environment, at, ...submission }: Sub
   if (settings.some(({ key }) => key !== KEY.master && (isResourceKey(key) || meantKey(key)))) return true;
   const master = settings.findLast(({ key }) => key === KEY.master)?.text ?? "";
   return (
-    managerOf(master) !== undefined && !master.startsWith("local") && !(submission.inProgram && isTestFile(at.file))
+    parseManager(master) !== undefined && !master.startsWith("local") && !(submission.inProgram && isTestFile(at.file))
   );
 }
 

@@ -29,7 +29,7 @@ function roleNamed(text: string): "worker" | "master" | undefined {
 }
 
 /** The role of a container that starts no worker in plain sight. "perhaps" has a worker's sizes and no other sign. */
-function roleOf(
+function guessRole(
   { commands, environment }: ScriptInput,
   { name, image }: Container,
 ): "worker" | "master" | "perhaps" | undefined {
@@ -113,7 +113,7 @@ async function readSparkEnv(script: ScriptInput, context: ReadContext): Promise<
 async function readContainer(script: ScriptInput, container: Container, context: ReadContext): Promise<boolean> {
   const { name, at, replicas: hosts, unknownConfig } = container;
   const started = script.commands.flatMap((command) => readWorkerCommand(command) ?? []);
-  const role = started.length > 0 ? "worker" : roleOf(script, container);
+  const role = started.length > 0 ? "worker" : guessRole(script, container);
   const variables = readWrappedWorker(script);
   const version = sparkVersionIn(container.image);
   // An image may be run in any role, so its variables only size the workers that are.

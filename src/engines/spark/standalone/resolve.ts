@@ -20,7 +20,7 @@ const RESOURCE_NAMES = new Map<string, string>([
 ]);
 
 /** What a worker detects in a container with limits. */
-function detected({ container, open }: WorkerSource): Map<string, Offer> {
+function detectedOffers({ container, open }: WorkerSource): Map<string, Offer> {
   const offers = new Map<string, Offer>();
   const { cpus, memoryBytes } = (!open && container) || {};
   if (cpus) offers.set("cpu_cores", { amount: Math.ceil(cpus.value), at: cpus.at });
@@ -47,7 +47,7 @@ function makePool(
   addresses: readonly string[],
 ): Pool {
   const { kind, name, at, hosts, open } = worker;
-  const resources = detected(worker);
+  const resources = detectedOffers(worker);
   for (const setting of settings.values()) {
     const resource = RESOURCE_NAMES.get(setting.key) ?? WORKER_AMOUNT.exec(setting.key)?.[1];
     if (resource) resources.set(resource, { amount: workerAmount(setting), at: setting.keyAt });
@@ -96,7 +96,7 @@ function isOption({ name }: SparkSetting): boolean {
  * A worker's own settings, filled in from the files near it. Nothing says that those reach it, so a value on which
  * they disagree is unknown. An option wins over all of them, and a container's variable over its image's.
  */
-function completed(worker: WorkerSource, near: readonly WorkerSource[]): Map<string, SparkSetting> {
+function completeSettings(worker: WorkerSource, near: readonly WorkerSource[]): Map<string, SparkSetting> {
   const own = byKey(worker);
   const all = new Map(own);
   for (const source of near) {
@@ -148,7 +148,7 @@ export function resolveWorkers(context: ResolveContext): void {
       master ? value.includes(master) : at.file.path === worker.at.file.path,
     );
     const addresses = [...new Set([...(master ? [master] : []), ...masters.flatMap(({ value }) => value)])];
-    const settings = completed(worker, near);
+    const settings = completeSettings(worker, near);
     const open = parts.map((one) => one.open).find(Boolean);
     context.record(POOL, makePool({ ...worker, open }, settings, addresses));
     if (!open) context.record(WORKER_SETTINGS, settings);

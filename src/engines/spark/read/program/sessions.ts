@@ -1,18 +1,42 @@
-import { type Span, stem, textOf } from "../../../../model/source.js";
-import type { Call, Expression, Module } from "../../../../syntax/python/module.js";
-import { chainOf, isNamed, methodOf, receiverOf, resolve } from "../../../../syntax/python/names.js";
-import { argumentOf, fieldsOf, itemsOf } from "../../../../syntax/python/values.js";
+// SparkSession's builder, SparkConf, SparkContext and SparkLauncher, in any of Spark's languages.
+import type { Layer } from "../../../../model/layers.js";
+import { explainUnknown } from "../../../../value/choices.js";
+import { type Call, entryAt, type Node, scalarValue, type Unknown, unknownAt } from "../../../../value/node.js";
+import {
+  argumentOf,
+  chainOf,
+  dottedNames,
+  isNamed,
+  makerOf,
+  methodOf,
+  type Program,
+  receiverOf,
+} from "../../../../value/program.js";
+import { onlyWhen } from "../../alternatives.js";
 import { KEY } from "../../settings/keys.js";
-import { masterStart, MOST_COPIED_SETTINGS, type SparkSetting, type Submission } from "../../settings/setting.js";
-import { isConfOption, SETTING_OPTIONS } from "../launch.js";
-import { isJvm, sparkName, stepsOn, writtenIn } from "./steps.js";
+import type { SparkSetting } from "../../settings/setting.js";
+import { makeSetting, readOption, readPair, readPairs } from "./arguments.js";
+import { type Built, type Effect, replayBuilders, sparkName, type Step, unread } from "./builders.js";
+
+/** A "foreign" one is made elsewhere, as a parameter is. */
+type Kind = "builder" | "conf" | "context" | "launcher" | "foreign";
+export type BuiltSession = Built<SparkSetting, Kind>;
 
 const BUILDER = sparkName("SparkSession\\.[bB]uilder");
-const CONF = sparkName("SparkConf");
-const CONTEXT = sparkName("(Java)?(Spark|Streaming)Context");
-export const FLUENT =
+const CLASSES: readonly (readonly [Kind, RegExp])[] = [
+  ["builder", BUILDER],
+  ["conf", sparkName("SparkConf")],
+  ["context", sparkName("(Java)?(Spark|Streaming)Context(\\.getOrCreate)?")],
+  ["launcher", sparkName("SparkLauncher|InProcessLauncher")],
+];
+const FLUENT =
   /^(config|master|appName|enableHiveSupport|withExtensions|remote|(set|register|add|redirect)[A-Z]\w*|set|remove|directory)$/;
+const SETTER = /^(config|set|setAll|setIfMissing|setConf)$/;
+const STARTER = /^(getOrCreate|create|launch|startApplication)$/;
+
 export const APP_NAME = "spark.app.name";
+/** What a launcher is told beside settings is kept under keys of this form, which Spark does not have. */
+export const LAUNCHER_KEY = { file: "<resource>", mainClass: "<class>" } as const;
 const SHORTHANDS = new Map(
   Object.entries({
     master: KEY.master,
@@ -20,174 +44,137 @@ const SHORTHANDS = new Map(
     appName: APP_NAME,
     setAppName: APP_NAME,
     setDeployMode: KEY.deployMode,
+    setAppResource: LAUNCHER_KEY.file,
+    setMainClass: LAUNCHER_KEY.mainClass,
   }),
 );
-export const OPEN = "the program makes some settings at run time";
 
-/** What one call sets. Without `settings`, it may set anything. */
-interface CallEffect {
-  readonly settings?: readonly SparkSetting[];
-  /** A SparkConf that it copies. */
-  readonly conf?: Expression;
+function classify(node: Unknown, call?: Call): Kind | undefined {
+  if (isNamed(node, BUILDER)) return "builder";
+  const maker = makerOf(node);
+  const [kind] = CLASSES.find(([, name]) => isNamed(maker?.callee, name)) ?? [];
+  const method = call && methodOf(call);
+  return kind ?? (method && (SETTER.test(method) || /^(setM|m)aster$/.test(method)) ? "foreign" : undefined);
 }
 
-interface BuilderSettings {
-  readonly settings: SparkSetting[];
-  readonly conditional: SparkSetting[];
-  open: boolean;
+function isGiven(node: Node | undefined): node is Node {
+  return node !== undefined && scalarValue(node) !== null;
 }
 
-function settingOf(module: Module, key: string, keyAt: Span, value: Expression): SparkSetting {
-  const setting = { ...writtenIn(module, value), key, name: key, keyAt };
-  if (key !== KEY.master || setting.text !== undefined) return setting;
-  return { ...setting, text: masterStart(/^[fs]?["'](.*)/.exec(textOf(resolve(value)))?.[1] ?? "") };
+function isConf(node: Node | undefined): boolean {
+  if (node?.kind !== "unknown") return false;
+  const { calls } = chainOf(node);
+  return node.choices?.some(isConf) ?? calls.some(({ result }) => classify(result) === "conf");
 }
 
-function pair(module: Module, key: Expression | undefined, value: Expression | undefined): SparkSetting[] | undefined {
-  const name = key && writtenIn(module, key);
-  return name?.text !== undefined && value ? [settingOf(module, name.text, name.at, value)] : undefined;
+/** `SparkContext(master, conf=conf)`. On the JVM the conf comes alone, or else after the master and the name. */
+function startContext(call: Call, isPython: boolean): Effect<SparkSetting>[] {
+  const { items } = call.args;
+  const wraps = isNamed(call.callee, /(Streaming|JavaSpark)Context(\.getOrCreate)?$/);
+  const takesConfFirst = methodOf(call) === "getOrCreate" || (!isPython && items.length < (wraps ? 3 : 2));
+  const conf = items.find(isConf) ?? argumentOf(call, "conf", takesConfFirst && !wraps ? 0 : undefined);
+  const hasMaster = isPython ? !wraps && !takesConfFirst : items.length > (isNamed(call.callee, /Streaming/) ? 2 : 1);
+  const master = hasMaster ? argumentOf(call, "master", 0) : undefined;
+  if (wraps && !conf && !master) return [];
+  return [
+    ...(isGiven(conf) ? [{ kind: "copy", from: conf } as const] : []),
+    ...(isGiven(master) ? [{ kind: "add", item: makeSetting(KEY.master, master, master, call) } as const] : []),
+    { kind: "use" },
+  ];
 }
 
-/** A dict, its `items()`, or a list of pairs. */
-function pairs(module: Module, argument: Expression): SparkSetting[] | undefined {
-  const origin = resolve(argument);
-  const dict = fieldsOf(
-    module,
-    (origin.kind === "call" && methodOf(origin) === "items" && receiverOf(origin)) || origin,
-  );
-  if (dict)
-    return dict.open
-      ? undefined
-      : [...dict.fields].map(([name, { key, value }]) => settingOf(module, name, key, value));
-  const each = itemsOf(module, origin)?.map((item) => {
-    const [key, value] = itemsOf(module, item) ?? [];
-    return pair(module, key, value);
-  });
-  return each?.every((one) => one !== undefined) ? each.flat() : undefined;
+function callSetter(call: Call, method: string, isPython: boolean): Effect<SparkSetting>[] {
+  const [first, second] = call.args.items;
+  const named = (keyword: string): Node | undefined => [entryAt(call.keywords, keyword)?.value].find(isGiven);
+  const only = method === "config" && !isPython && !second ? first : undefined;
+  const many = method === "setAll" ? argumentOf(call, "pairs", 0) : (named("map") ?? only);
+  const conf = named("conf") ?? (only?.kind === "unknown" ? only : call.args.items[2]);
+  if (isGiven(conf)) return [{ kind: "copy", from: conf }];
+  if (many) return readPairs(many, call);
+  const effects = readPair([argumentOf(call, "key", 0)].find(isGiven), argumentOf(call, "value", 1), call);
+  if (method !== "setIfMissing") return effects;
+  return effects.map((one) => (one.kind === "add" ? { ...one, item: { ...one.item, ifMissing: true } } : one));
 }
 
-/** One of spark-submit's options, as a SparkLauncher takes it. */
-function optionSettings(module: Module, option?: Expression, value?: Expression): SparkSetting[] | undefined {
-  const { text: name, at } = option ? writtenIn(module, option) : {};
-  if (!at || name === undefined || name.includes("=") || name === "--properties-file") return undefined;
-  const key = SETTING_OPTIONS.get(name);
-  if (key && value) return [{ ...settingOf(module, key, at, value), name }];
-  if (!value || !isConfOption(name)) return [];
-  const written = writtenIn(module, value);
-  const [, confKey, text] = /^([^=]+)=(.*)$/s.exec(written.text ?? "") ?? [];
-  return confKey
-    ? [{ key: confKey, name: confKey, keyAt: written.at, text, at: written.at, form: "variable" }]
-    : undefined;
-}
-
-/** Where a chain of a builder's own methods starts. */
-export function confBehind(expression: Expression): Expression {
-  const { root, calls } = chainOf(expression);
-  return calls.findLast((call) => !FLUENT.test(methodOf(call) ?? "")) ?? root;
-}
-
-function effectOf(module: Module, call: Call): CallEffect {
+function callMethod(call: Call, isPython: boolean): Effect<SparkSetting>[] | undefined {
   const method = methodOf(call) ?? "";
-  const argument = (keyword: string, position?: number): Expression | undefined =>
-    argumentOf(module, call, keyword, position);
+  const first = call.args.items[0] ?? call.keywords.entries[0]?.value ?? call.args.open ?? call.keywords.open;
   const shorthand = SHORTHANDS.get(method);
-  if (shorthand) {
-    const value = call.args[0] ?? call.keywords[0]?.value;
-    return { settings: value && [settingOf(module, shorthand, value, value)] };
-  }
-  const [first, second] = call.args;
-  if (method === "addSparkArg") return { settings: optionSettings(module, first, second) };
-  if (method === "remove") return { settings: pair(module, first, first)?.map((one) => ({ ...one, text: undefined })) };
-  if (!/^(config|set|setAll|setIfMissing|setConf)$/.test(method)) return { settings: [] };
-  if (method === "config" && isJvm(module) && first && !second) {
-    const settings = pairs(module, first);
-    return settings ? { settings } : { conf: confBehind(first) };
-  }
-  const many = method === "setAll" ? argument("pairs", 0) : argument("map");
-  if (many) return { settings: pairs(module, many) };
-  const conf = argument("conf", 2);
-  return conf ? { conf: chainOf(conf).root } : { settings: pair(module, argument("key", 0), argument("value", 1)) };
+  if (shorthand && first) return [{ kind: "add", item: makeSetting(shorthand, first, first, call) }];
+  if (SETTER.test(method)) return callSetter(call, method, isPython);
+  if (method === "addSparkArg") return readOption(call);
+  if (method === "remove") return readPair(first, unknownAt(call, "it is removed"), call);
+  if (method === "setPropertiesFile") return [unread(unknownAt(call, "its properties file is not read"))];
+  return STARTER.test(method) ? [{ kind: "use" }] : FLUENT.test(method) ? [] : undefined;
 }
 
-/** `copy` gives what a SparkConf holds, if that can be known. */
-export function gather(
-  module: Module,
-  builder: Expression,
-  copy: (conf: Expression) => BuilderSettings | undefined,
-): BuilderSettings {
-  const { steps, escapes } = stepsOn(module, builder, FLUENT);
-  const gathered: BuilderSettings = { settings: [], conditional: [], open: escapes };
-  const fallbacks: SparkSetting[] = [];
-  for (const { at, method, certain } of steps) {
-    const effect = effectOf(module, at);
-    const source = effect.conf && copy(effect.conf);
-    const settings = source?.settings ?? effect.settings;
-    gathered.open ||= !settings || source?.open === true;
-    for (const setting of source?.conditional ?? []) gathered.conditional.push(setting);
-    // Until a context exists, PySpark's SparkConf sees only its own keys, so there these too go over those of a launch.
-    const ifMissing = method === "setIfMissing" && isJvm(module) ? { ifMissing: true } : {};
-    const target = method === "setIfMissing" ? fallbacks : gathered.settings;
-    for (const setting of settings ?? []) {
-      target.push({ ...setting, ...ifMissing, text: certain ? setting.text : undefined });
-      if (!certain) gathered.conditional.push(setting);
-    }
-  }
-  return { ...gathered, settings: [...fallbacks.reverse(), ...gathered.settings] };
-}
-
-/** `SparkContext(master, conf=conf)` gives the conf its master. Without a conf, the call is a session of its own. */
-function addMasters(module: Module, confs: Map<Expression, BuilderSettings>): void {
-  for (const call of module.calls.filter(({ callee }) => isNamed(callee, CONTEXT))) {
-    // On the JVM the conf comes first, or else after the master and the name.
-    const isStreaming = isNamed(call.callee, /StreamingContext$/);
-    if (isJvm(module) ? call.args.length < (isStreaming ? 3 : 2) : isStreaming) continue;
-    const placed = isJvm(module) ? call.args.slice(2, 3).find((one) => confs.has(chainOf(one).root)) : undefined;
-    const [master, conf] = [argumentOf(module, call, "master", 0), argumentOf(module, call, "conf") ?? placed];
-    if (!master) continue;
-    const setting = settingOf(module, KEY.master, master, master);
-    if (conf) confs.get(chainOf(conf).root)?.settings.push(setting);
-    else confs.set(call, { settings: [setting], conditional: [], open: false });
-  }
-}
-
-/** The keys and values that a program passes to the functions that `matches` picks. */
-export function settingsPassedTo(module: Module, matches: (call: Call) => boolean): SparkSetting[] {
-  return module.calls
-    .filter(matches)
-    .flatMap((call) => pair(module, argumentOf(module, call, "key", 0), argumentOf(module, call, "value", 1)) ?? []);
-}
-
-/** Each SparkSession builder of a program, and each SparkConf that no builder copies. `others` are taken for confs too. */
-export function sessionsIn(module: Module, others: readonly Expression[] = []): Submission[] {
-  const confs = new Map(others.map((conf) => [conf, gather(module, conf, () => undefined)]));
-  const builders = new Set<Expression>();
-  const copied = new Set<Expression>();
-  for (const call of module.calls) {
-    const receiver = receiverOf(call);
-    if (isNamed(call.callee, CONF))
-      confs.set(
-        call,
-        gather(module, call, () => undefined),
-      );
-    else if (isNamed(call.callee, BUILDER)) builders.add(call);
-    else if (receiver?.kind === "attribute" && isNamed(receiver, BUILDER)) builders.add(receiver);
-  }
-  addMasters(module, confs);
-  let copies = 0;
-  const copy = (conf: Expression): BuilderSettings | undefined => {
-    const source = confs.get(conf);
-    copied.add(conf);
-    return (copies += source?.settings.length ?? 0) <= MOST_COPIED_SETTINGS ? source : undefined;
+/** The sessions and launches of a program, each with the steps that configure it. */
+export function findSessions(program: Program): BuiltSession[] {
+  const isPython = program.language === "python";
+  const effects = (call: Call, kind: Kind, isMaking: boolean): Effect<SparkSetting>[] | undefined => {
+    if (kind === "context") return isMaking ? startContext(call, isPython) : [];
+    return isMaking ? [] : callMethod(call, isPython);
   };
-  const built = [...builders].map((builder) => [builder, gather(module, builder, copy)] as const);
-  return [...built, ...[...confs].filter(([conf]) => !copied.has(conf))].map(
-    ([at, { settings, conditional, open }]) => ({
-      name: settings.findLast(({ key }) => key === APP_NAME)?.text || stem(at.file),
-      at,
-      layers: [{ settings, open: open ? OPEN : undefined }],
-      conditional,
-      scope: "partial",
-      inProgram: true,
-    }),
-  );
+  return replayBuilders(program, { classify, fluent: FLUENT, effects }).flatMap((built) => {
+    if (built.kind !== "foreign") return built;
+    if (!built.usedBy && !mayBeConf(built.node, isPython)) return [];
+    // Whoever made it may have set more, and whoever passed it in may go on to change it.
+    const escape = { kind: "escaped", why: built.node, when: [] } as const;
+    const isReturned = !built.usedBy && built.node.origin?.kind !== "name";
+    return { ...built, steps: [escape, ...built.steps, ...(isReturned ? [escape] : [])] };
+  });
+}
+
+/** The name under which the program knows an object, or that of the function which gives it. */
+function nameOf(node: Unknown): string {
+  const { origin } = makerOf(node)?.callee ?? node;
+  const own = origin && "name" in origin ? origin.name : dottedNames(makerOf(node)?.callee ?? node)[0];
+  return own?.replace(/.*\./, "") ?? node.heldIn ?? "";
+}
+
+/** Whether an object that Spark's keys are set on may be a conf or a builder. A running session's conf sizes nothing. */
+function mayBeConf(node: Unknown, isPython: boolean): boolean {
+  const name = nameOf(node);
+  const maker = makerOf(node);
+  const isMember = (maker?.callee ?? node).origin?.kind === "member";
+  // What a constructor makes is of that class, which is none of Spark's.
+  if ((isMember && /^(_?conf|getConf|hadoopConf\w*)$/.test(name)) || (maker && /^[A-Z]/.test(name))) return false;
+  if (/conf|builder|^clone /i.test(`${name} ${node.heldIn}`)) return true;
+  return !isMember && !maker && (!isPython || node.origin?.kind === "parameter");
+}
+
+/** `spark.conf.set(…)`, on a session that the program has made or that its notebook provides. */
+export function setsRunningConf(call: Call): boolean {
+  const conf = methodOf(call) === "set" ? receiverOf(call) : undefined;
+  // Java calls it.
+  const member = (makerOf(conf)?.callee ?? conf)?.origin;
+  if (member?.kind !== "member" || member.name !== "conf") return false;
+  const maker = makerOf(member.object);
+  const name = nameOf(member.object);
+  return name === "getOrCreate" || isNamed(maker?.callee, sparkName("SparkSession")) || (!maker && name === "spark");
+}
+
+/** These say where an application runs and what it is called, which stays as it was read. */
+const NEVER_DOUBTED: readonly string[] = [KEY.master, APP_NAME, ...Object.values(LAUNCHER_KEY)];
+
+/** The settings of some steps. A step that cannot be read leaves them open, and every value before it in doubt. */
+export function toLayer(steps: readonly Step<SparkSetting>[], isPython: boolean): Layer<SparkSetting> {
+  const [fallbacks, settings]: [SparkSetting[], SparkSetting[]] = [[], []];
+  const undoubted = new Map<string, SparkSetting>();
+  let open: string | undefined;
+  for (const step of steps) {
+    if (step.kind === "add") {
+      const setting = onlyWhen(step.item, step.when);
+      // Until a context exists, PySpark's SparkConf sees only its own keys, so there these too go over those of a launch.
+      if (setting.ifMissing) fallbacks.push({ ...setting, ifMissing: !isPython });
+      else settings.push(setting);
+      if (!NEVER_DOUBTED.includes(setting.key)) undoubted.set(setting.key, setting);
+      continue;
+    }
+    open ??= explainUnknown("some of its settings", step.why);
+    for (const setting of undoubted.values())
+      settings.push({ ...setting, text: undefined, why: step.why, maybe: { text: undefined, when: [] } });
+    undoubted.clear();
+  }
+  return { settings: [...fallbacks.reverse(), ...settings], open };
 }
