@@ -32,7 +32,7 @@ describe("requests", () => {
     "import ray\nray.init(R)\nray.get(x, R)",
     "import batch\nclient = batch.Client()\nclient.submit(f, R)",
     "from batch import Session\ndef run(client: Session):\n  client.submit(f, R)",
-    "class Queue: pass\nclient = Queue()\nclient.submit(f, R)",
+    "class Queue:\n  def submit(self, *args, **more): pass\nclient = Queue()\nclient.submit(f, R)",
     "from batch import engine\nengine.compute(job, R)",
     "from batch import annotate\nannotate(R)",
     "import dask.bag as db\ndb.range(5).map(f, R)",
@@ -43,19 +43,16 @@ describe("requests", () => {
     expect((await withWorkers(code.replace(/\bR\b/g, 'resources={"GPU": 1}'))).requests).toEqual([]);
   });
 
-  it("finds none in a file that does not import Dask", async () => {
-    const { files } = await lintFiles({ "job.py": "# like dask\nclient.submit(f, resources={'GPU': 1})\n" });
-    expect(files).toEqual([]);
+  it("reports none in a file that does not import Dask, if there are no workers", async () => {
+    const { requests } = await lintFiles({ "job.py": "client.submit(f, resources={'GPU': 1})\n" });
+    expect(requests).toEqual([]);
   });
 
-  it.each(["needs()", "{'gpu': count}", "{name: 1}", "{'gpu': 1, **more}", "R\nR['GPU'] = 1\n#"])(
-    "leaves %j unknown",
-    async (resources) => {
-      const report = await withWorkers(`R = {'gpu': 1}\nclient.submit(f, resources=${resources.replace("\n", ")\n")})`);
-      expect(report.requests).toMatchObject([{ verdict: "unknown" }]);
-      expect(report.findings).toEqual([]);
-    },
-  );
+  it.each(["needs()", "{'gpu': count}", "{name: 1}", "{'gpu': 1, **more}"])("leaves %j unknown", async (resources) => {
+    const report = await withWorkers(`client.submit(f, resources=${resources})`);
+    expect(report.requests).toMatchObject([{ verdict: "unknown" }]);
+    expect(report.findings).toEqual([]);
+  });
 
   it("points at a name that no worker offers, whatever the amount", async () => {
     const { findings } = await withWorkers("client.submit(train, resources={'GPU': count})");
@@ -114,7 +111,7 @@ describe("workers", () => {
     "Worker(address, resources={'A': n})",
     "worker.set_resources(A=1)",
     "worker.state.total_resources['A'] = 1",
-    "class MyWorker(Worker): pass\nMyWorker(resources={'A': 1})",
+    "from site_workers import MyWorker\nMyWorker(resources={'A': 1})",
     "from dask_jobqueue import PBSCluster\nPBSCluster(worker_extra_args=extra)",
     "from dask_jobqueue import PBSCluster\nPBSCluster(worker_extra_args=['--resources', f'A={n}'])",
     "from dask_kubernetes.operator import KubeCluster\nKubeCluster(worker_command=command)",

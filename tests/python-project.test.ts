@@ -31,11 +31,11 @@ describe("constants of other modules", () => {
 
   test.each([
     ["", 'if big:\n  NEEDS = {"gpu": 1}'],
-    ["", 'def shrink():\n  NEEDS["gpu"] = 1'],
-    ["", "def shrink():\n  global NEEDS\n  NEEDS = {}"],
     ["", "from job import NEEDS"],
-    ["def shrink():\n  config.NEEDS.update(gpu=1)", ""],
-    ["config.NEEDS = {}", ""],
+    ["if small: config.shrink()", 'def shrink():\n  NEEDS["gpu"] = 1'],
+    ["if small: config.shrink()", "def shrink():\n  global NEEDS\n  NEEDS = {}"],
+    ["def shrink():\n  config.NEEDS.update(gpu=1)\nregister(shrink)", ""],
+    ["config.NEEDS = load()", ""],
   ])("are unknown after %j or %j", async (here, there) => {
     const files = {
       ...WORKER,

@@ -79,7 +79,9 @@ test.each([
 ])("a worker with %s is judged for each", async (amount, verdict) => {
   const cluster = `cluster = LocalCluster(n_workers=1, resources={"gpu": ${amount}})`;
   expect(await verdictsOf(`${DASK}${cluster}\nClient(cluster).submit(print, resources={"gpu": 2})`)).toEqual([verdict]);
-  expect(await verdictsOf(`${RAY}ray.init(num_gpus=${amount})\ntrain.options(num_gpus=2).remote()`)).toEqual([verdict]);
+  expect(
+    await verdictsOf(`${RAY}ray.init(num_cpus=4, num_gpus=${amount})\ntrain.options(num_gpus=2).remote()`),
+  ).toEqual([verdict]);
 });
 
 test("a fault that two forms share is reported once", async () => {

@@ -55,7 +55,8 @@ describe("what a program asks for", () => {
     ["joined bundles", 'ray.util.placement_group([{"CPU": 1}] + [{"GPU": 1}] * 2)', FITS],
     ["an unknown number of bundles", 'ray.util.placement_group([{"GPU": 1}] * n)', UNKNOWN],
     ["a bundle too large, however many", 'ray.util.placement_group([{"GPU": 3}] * n)', WAITS],
-    ["bundles that are added later", 'b = []\nb.append({"CPU": 1})\nray.util.placement_group(b)', UNKNOWN],
+    ["bundles that are added later", 'b = []\nb.append({"CPU": 1})\nray.util.placement_group(b)', FITS],
+    ["or made by a comprehension", 'ray.util.placement_group([{"GPU": 3} for _ in range(n)])', WAITS],
     ["Train's workers", "ray.train.ScalingConfig(num_workers=2, use_gpu=True)", FITS],
     ["too many of them", "ray.train.ScalingConfig(num_workers=3, use_gpu=True)", GANG_WAITS],
     ["their default CPU", "ray.train.ScalingConfig(num_workers=5)", GANG_WAITS],
@@ -112,7 +113,7 @@ describe("where a program runs", () => {
     [
       "with a size that another file replaces",
       { "a.py": `${JOIN}@ray.remote(num_cpus=8)\ndef f(): pass\n`, "b.py": `${JOIN}g.options(**size).remote()\n` },
-      MAY_WAIT,
+      ["infeasible", "unknown", "warning unplaceable"],
     ],
     [
       "with the size that a Serve config gives it",

@@ -53,7 +53,9 @@ function unreadItems(list: Node): Unknown | undefined {
 
 export function readGroup({ bundles, strategy, selectors }: PlacementGroup, recorder: Recorder): Body {
   recorder.record(GROUP_SHAPE, { bundles, strategy });
-  const items = itemsOf(bundles);
+  // Ray refuses an empty list, so however often a bundle is repeated, it is there.
+  const repeated = bundles.kind === "sequence" && bundles.items.length === 0 ? bundles.after?.slice(-1) : undefined;
+  const items = repeated ?? itemsOf(bundles);
   const maps = items.filter((item) => item.kind === "mapping");
   // `[bundle] * 8` repeats one node.
   for (const map of new Set(maps)) readResources(map, { of: "request" }, recorder);

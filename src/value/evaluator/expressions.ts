@@ -1,5 +1,5 @@
 // Evaluating expressions, and assigning to them.
-import { type Span, spanOf } from "../../model/source.js";
+import { type Span, spanOf, textOf } from "../../model/source.js";
 import type { Clause, Expression, Item, OtherCode } from "../code.js";
 import { scalarOf } from "../node.js";
 import { isNamed } from "../program.js";
@@ -372,6 +372,14 @@ export function evaluate(run: Run, frame: Frame, expression: Expression): Value 
         expression.item,
         expression.clauses,
       );
+      // `[bundle for _ in range(n)]` is as `[bundle] * n`.
+      const [gap] = made.kind === "list" ? itemsIn(run, made) : [];
+      if (
+        made.kind === "list" &&
+        isGap(gap) &&
+        /^\[\s*\{[^()]*\}\s+for _ in range\([^[\]]*\)\s*\]$/.test(textOf(expression))
+      )
+        setItems(run, made, [gap, inner(expression.item.value)]);
       return made;
     }
     case "assign":

@@ -121,6 +121,9 @@ function memberOfOne(run: Run, object: Value, name: string, at: Span, nameAt: Sp
       );
     }
     case "closure":
+      // `@size.setter` leaves the property in place, and assigning to it is then not followed.
+      if (object.role === "property" && /^(setter|deleter)$/.test(name))
+        return { kind: "native", name, model: () => object };
       return name === "__name__"
         ? scalarOf(at, object.code.name)
         : outsideMember(run, object.outside, name, at, nameAt);

@@ -234,6 +234,8 @@ function combineLists(run: Run, operator: string, a: Value, b: Value, at: Span):
   if (operator === "+") items = [...part(a), ...part(b)];
   else if (typeof times === "number" && times * own.length <= MOST_REPEATS)
     items = Array.from({ length: times }, () => own).flat();
+  // However many copies of a bundle there are, that is what the list ends with.
+  else if (operator === "*" && own.every(({ kind }) => kind === "dict")) items = [...part(list === a ? b : a), ...own];
   run.work += items?.length ?? 0;
   return items && items.length <= MOST_TEXT ? newList(run, at, items, list.type) : undefined;
 }

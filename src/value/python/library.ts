@@ -200,7 +200,7 @@ function decorator(change?: (value: Value) => void): Model {
   const apply: Model = (_, { items: [value] }) => (value && change?.(value), value);
   return (run, given, at) => {
     const [first] = given.items;
-    return first?.kind === "closure" || first?.kind === "class" ? apply(run, given, at) : native("decorator", apply);
+    return first && first.kind !== "scalar" ? apply(run, given, at) : native("decorator", apply);
   };
 }
 
