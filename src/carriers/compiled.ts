@@ -12,7 +12,8 @@ const JVM_LANGUAGES: Readonly<Record<string, Language>> = {
   java: "java",
 };
 
-export async function extract({ file, format }: ReadContext, kinds: readonly InputKind[]): Promise<Carried[]> {
+export async function extract(context: ReadContext, kinds: readonly InputKind[]): Promise<Carried[]> {
+  const { file, format } = context;
   const language = JVM_LANGUAGES[format] ?? "cpp";
   const carried: Carried[] = [];
   if (kinds.includes("compiled")) {
@@ -20,6 +21,6 @@ export async function extract({ file, format }: ReadContext, kinds: readonly Inp
     carried.push("skipped" in parsed ? { kind: "compiled", unreadable: parsed } : { kind: "compiled", input: parsed });
   }
   if (!kinds.includes("code")) return carried;
-  const program = await evaluateSource(file, language);
+  const program = await evaluateSource(file, language, context.readerWords(file.text));
   return [...carried, "skipped" in program ? { kind: "code", unreadable: program } : { kind: "code", input: program }];
 }

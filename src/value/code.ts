@@ -28,6 +28,8 @@ export interface FunctionCode extends Span {
   readonly parameters: readonly Parameter[];
   /** Most bodies are never needed, so each is translated at its first use. */
   readonly body: () => readonly Statement[];
+  /** The variables that a word of the body may stand for, where the translation has renamed some. */
+  readonly variablesNamed?: (word: string) => readonly string[];
   /** Whether the body has a `yield`. Ask once it is translated. */
   readonly yields?: () => boolean;
 }

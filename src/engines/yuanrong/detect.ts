@@ -35,6 +35,18 @@ export function mayStartNode({ file: { text } }: Source): boolean {
   return text.includes("yr") && /\byr\b/.test(text) && /\bstart\b/.test(text);
 }
 
+/** Code that makes options with values, sets them, or invokes with them. Naming their class as a type is none of these. */
+export const PROGRAM_WORDS = new RegExp(
+  [
+    /(Invoke|FunctionGroup|ResourceGroup)Options(\(|[\s\w=]{0,80}\{\s*[\w.])|create_(resource|function)_group/,
+    /[.>](set)?([cC]pu|[mM]em(ory)?)(_limit|Limit)?\s*([-+*/]?=(?!=)|\([^)])/,
+    /[.>](get|set|add)?[cC]ustom_?[rR]esources?\b|[.>]resource_group_options/,
+    /[.>]([aA]dd|set)(Schedule|Resource|Instance)?Affinit|[.>]schedule_?[aA]ffinit|[.>][oO]ptions\([^)]/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+);
+
 export function mayInvoke({ file: { text }, format }: Source): boolean {
   if (!JVM_EXTENSIONS.includes(format) && !CPP_EXTENSIONS.includes(format))
     return (
@@ -42,5 +54,8 @@ export function mayInvoke({ file: { text }, format }: Source): boolean {
       /(Invoke|FunctionGroup)Options|create_resource_group|\.custom_resources|\.options\(/.test(text)
     );
   if (!text.includes("InvokeOptions")) return /\.customResources\s*[[.][^;]{0,40}"/.test(text);
-  return /[cC]pu|[mM]emory|[cC]ustomResource|Affinit|InvokeOptions[\s\w=]{0,80}\{\s*\d/.test(text);
+  return (
+    /[cC]pu|[mM]emory|[cC]ustomResource|Affinit|InvokeOptions[\s\w=]{0,80}\{\s*\d/.test(text) &&
+    PROGRAM_WORDS.test(text)
+  );
 }

@@ -1,6 +1,15 @@
 import { hiddenCommands } from "../../carriers/hidden-commands.js";
 import type { Engine } from "../engine.js";
-import { ENGINE, isOwnRequest, mayBeConfig, mayBeServices, mayInvoke, mayStartNode, REQUEST_KEYS } from "./detect.js";
+import {
+  ENGINE,
+  isOwnRequest,
+  mayBeConfig,
+  mayBeServices,
+  mayInvoke,
+  mayStartNode,
+  PROGRAM_WORDS,
+  REQUEST_KEYS,
+} from "./detect.js";
 import { CONFIGS, LAUNCHES, MATCH_ALL, SIZE } from "./topics.js";
 
 export const yuanrong: Engine = {
@@ -24,8 +33,7 @@ export const yuanrong: Engine = {
       input: "code",
       detect: mayInvoke,
       beyondPython: true,
-      words:
-        /(Invoke|FunctionGroup|ResourceGroup)Options|create_(resource|function)_group|\.(options\(|(custom_resources|cpu(_limit)?|memory|mem_limit|schedule_affinities|resource_group_options)\b)/,
+      words: PROGRAM_WORDS,
       load: () => import("./read/program.js"),
     },
   ],

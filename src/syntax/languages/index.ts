@@ -7,7 +7,7 @@ import { isTooLong, TOO_LONG } from "../code-size.js";
 import { loadParser } from "../grammars.js";
 import { LIBRARY } from "./library.js";
 import { Translator } from "./translator.js";
-import { parseSyntax } from "./tree.js";
+import { withSyntax } from "./tree.js";
 
 const LANGUAGES = {
   scala: () => import("./scala.js"),
@@ -16,14 +16,21 @@ const LANGUAGES = {
   cpp: () => import("./cpp.js"),
 };
 
-/** Only the file itself is followed, and every function in it runs. */
-const HOST: Host = { library: LIBRARY, isEngine: () => false, isWanted: () => false, wantsAll: true };
-
-export async function evaluateSource(file: SourceFile, language: keyof typeof LANGUAGES): Promise<EvaluatedProgram> {
+/** Only the file itself is followed. `words` are those that its readers look for. */
+export async function evaluateSource(
+  file: SourceFile,
+  language: keyof typeof LANGUAGES,
+  words: readonly (RegExp | undefined)[],
+): Promise<EvaluatedProgram> {
   if (isTooLong(file.text)) return { skipped: `code that cannot be followed: ${TOO_LONG}` };
   const [{ HANDLERS }, parser] = await Promise.all([LANGUAGES[language](), loadParser(language)]);
-  return evaluateProgram(() => {
-    const root = parseSyntax(parser, file, language);
-    return root ? new Translator(file, language, HANDLERS).translate(root) : { skipped: "code that does not parse" };
-  }, HOST);
+  const host: Host = {
+    library: LIBRARY,
+    isEngine: () => false,
+    isWanted: (text) => words.some((pattern) => pattern?.test(text)),
+    wantsAll: words.includes(undefined),
+  };
+  return withSyntax(parser, file, language, (root) =>
+    evaluateProgram(() => new Translator(file, language, HANDLERS).translate(root()), host),
+  );
 }

@@ -53,6 +53,8 @@ const EXPECTS_FAILURE_IN_TEST = /^(intercept\w*|expect(Message|Cause)?|catchThro
 /** In these, a part that does not parse says nothing against the others. */
 const HOLDS_STATEMENTS =
   /^(program|\w+_unit|source_file|preproc_\w+|(?!expression_)\w+_statement|\w*(block|body|declaration_list)|(class|method|function|object|namespace)_(definition|declaration|specifier))$/;
+/** More variables of one name than this are not looked at to see whether a function needs to run. */
+const MOST_NAMESAKES = 16;
 const IS_STATEMENT = /(statement|definition|declaration)$/;
 
 export class Translator {
@@ -67,9 +69,8 @@ export class Translator {
   private exposed: string[] = [];
   private readonly isTest: boolean;
   private readonly handlers: ReadonlyMap<string, Handler>;
-  private readonly nameCounts = new Map<string, number>();
-  /** The bodies of functions wait until all that they can refer to is declared. */
-  private readonly pending: (() => void)[] = [];
+  /** By the name that is written, the names that the evaluator has for it. */
+  private readonly renamed = new Map<string, string[]>();
   private readonly classes: NamedClass[] = [];
 
   constructor(
@@ -85,7 +86,6 @@ export class Translator {
 
   translate(root: Syntax): Code {
     const body = this.unlessFailing(root, () => void this.run(root));
-    for (const translateBody of this.pending) translateBody();
     return { file: this.file, language: this.language, body, classes: this.classes };
   }
 
@@ -158,20 +158,23 @@ export class Translator {
     return scope?.names.get(key);
   }
 
-  private uniqueName(name: string): string {
-    const count = this.nameCounts.get(name) ?? 0;
-    this.nameCounts.set(name, count + 1);
-    return count === 0 ? name : `${name}#${count + 1}`;
+  /** A name that no other variable has. */
+  private rename(bare: string, prefix = ""): string {
+    const names = this.renamed.get(bare) ?? [bare];
+    const name = `${prefix}${bare}${prefix && names.length === 1 ? "" : `#${names.length}`}`;
+    this.renamed.set(bare, names);
+    names.push(name);
+    return name;
   }
 
   /** Brings a name into scope, without a statement. */
   bind(key: string): Variable {
     const { owner, names } = this.scope;
     const bare = key.replace("()", "");
-    const hidesAnother = key !== bare || this.find(bare)?.name.includes(".") === false;
-    const name = owner === undefined ? bare : `${owner}.${bare}`;
-    if (hidesAnother && key === bare && owner === undefined) this.nameCounts.set(name, this.nameCounts.get(name) ?? 1);
-    const variable = { name: hidesAnother || owner !== undefined ? this.uniqueName(name) : name };
+    const hidesAnother = [bare, `${bare}()`].some((other) => this.find(other)?.name.includes(".") === false);
+    const variable = {
+      name: owner !== undefined ? this.rename(bare, `${owner}.`) : hidesAnother ? this.rename(bare) : bare,
+    };
     names.set(key, variable);
     return variable;
   }
@@ -197,7 +200,7 @@ export class Translator {
 
   /** A variable of the translation's own. */
   temporary(at: Span, value?: Expression): Expression & { readonly name: string } {
-    const name = this.uniqueName("#value");
+    const name = this.rename("");
     this.write({ ...place(at), kind: "declare", name, value });
     return { ...place(at), kind: "name", name };
   }
@@ -279,13 +282,20 @@ export class Translator {
   function(at: Span, name: string, parameters: readonly Parameter[], translate: () => Expression | void): FunctionCode {
     const scope: Scope = { parent: this.scope, names: new Map() };
     for (const { name: own } of parameters) scope.names.set(own, { name: own });
-    let body: Block = [];
+    // A body is translated at its first use, by when all that it can refer to is declared.
+    let body: Block | undefined;
     const translateBody = (): void => {
       const value = translate();
       if (value) this.write({ ...place(value), kind: "return", value });
     };
-    this.pending.push(() => (body = this.unlessFailing(at, translateBody, scope)));
-    return { ...place(at), kind: "function", name, parameters, body: () => body };
+    return {
+      ...place(at),
+      kind: "function",
+      name,
+      parameters,
+      body: () => (body ??= this.unlessFailing(at, translateBody, scope)),
+      variablesNamed: (word) => this.renamed.get(word)?.slice(0, MOST_NAMESAKES) ?? [word],
+    };
   }
 
   /** A method or a named function. */

@@ -1,5 +1,5 @@
-// A file's syntax tree as plain objects, so that tree-sitter's own can be freed at once.
-import type { Parser, TreeCursor } from "web-tree-sitter";
+// A file's syntax tree as plain objects, which are far cheaper to read than tree-sitter's own.
+import type { Node, Parser, Tree, TreeCursor } from "web-tree-sitter";
 import type { SourceFile, Span } from "../../model/source.js";
 import type { Language } from "../../value/code.js";
 
@@ -14,6 +14,7 @@ export interface Syntax extends Span {
   readonly isBroken: boolean;
 }
 
+const BLOCK = /^(block|compound_statement)$/;
 const COMMENTS_AND_LITERALS =
   /\/\/.*|\/\*[^]*?(?:\*\/|$)|\bR"([^()\s]{0,16})\([^]*?(?:\)\1"|$)|"""[^]*?(?:"""|$)|"(?:\\.|[^"\\\r\n])*"?|(?<!\d)'(?:\\.[^'\r\n]{0,4}|[^'\r\n])'/g;
 
@@ -25,43 +26,75 @@ function mask(text: string): string {
   });
 }
 
-function copyNode(file: SourceFile, cursor: TreeCursor, hasErrors: boolean): Syntax {
-  const { nodeType: type, currentFieldName: role, startIndex: start, endIndex: end } = cursor;
+function copyChildren(file: SourceFile, cursor: TreeCursor, hasErrors: boolean): Pick<Syntax, "children" | "isBroken"> {
   const children: Syntax[] = [];
-  let isBroken = type === "ERROR";
-  if (cursor.gotoFirstChild()) {
-    do {
-      // A fragment may leave out its last semicolon.
-      if (hasErrors && cursor.nodeIsMissing) isBroken ||= cursor.nodeType !== ";";
-      else if (cursor.nodeIsNamed) {
-        const child = copyNode(file, cursor, hasErrors);
-        isBroken ||= child.type === "ERROR";
-        if (!child.type.endsWith("comment")) children.push(child);
-      }
-    } while (cursor.gotoNextSibling());
-    cursor.gotoParent();
-  }
-  return { file, start, end, type, role, children, isBroken };
+  let isBroken = false;
+  if (!cursor.gotoFirstChild()) return { children, isBroken };
+  do {
+    // A fragment may leave out its last semicolon.
+    if (hasErrors && cursor.nodeIsMissing) isBroken ||= cursor.nodeType !== ";";
+    else if (cursor.nodeIsNamed && !cursor.nodeType.endsWith("comment"))
+      children.push(copyNode(file, cursor, hasErrors));
+  } while (cursor.gotoNextSibling());
+  cursor.gotoParent();
+  return { children, isBroken: isBroken || (hasErrors && children.some(({ type }) => type === "ERROR")) };
 }
 
-/** `repair` gives a text of the same length, which is parsed instead if the first has an error. */
-function parseText(parser: Parser, file: SourceFile, text: string, repair?: () => string): Syntax | undefined {
+function copyNode(file: SourceFile, cursor: TreeCursor, hasErrors: boolean): Syntax {
+  const { nodeType: type, currentFieldName: role, startIndex: start, endIndex: end } = cursor;
+  if (role === "body" && BLOCK.test(type)) return new Body(file, cursor.currentNode, cursor);
+  const { children, isBroken } = copyChildren(file, cursor, hasErrors);
+  return { file, start, end, type, role, children, isBroken: isBroken || type === "ERROR" };
+}
+
+/** Most functions never run, so the nodes of a body are copied at their first use. */
+class Body implements Syntax {
+  readonly start: number;
+  readonly end: number;
+  readonly type: string;
+  readonly role = "body";
+  readonly isBroken = false;
+  private copied: readonly Syntax[] | undefined;
+
+  constructor(
+    readonly file: SourceFile,
+    private readonly node: Node,
+    private readonly cursor: TreeCursor,
+  ) {
+    ({ startIndex: this.start, endIndex: this.end, type: this.type } = node);
+  }
+
+  get children(): readonly Syntax[] {
+    if (!this.copied) this.cursor.reset(this.node);
+    return (this.copied ??= copyChildren(this.file, this.cursor, this.node.hasError).children);
+  }
+}
+
+/** A text with an error is parsed again, masked. */
+function parseText(parser: Parser, text: string, language: Language): Tree | null {
   const tree = parser.parse(text);
-  if (!tree) return undefined;
+  if (!tree?.rootNode.hasError) return tree;
+  tree.delete();
+  // Kotlin's grammar wants a line break before the brace that closes a class.
+  return parser.parse(language === "kotlin" ? mask(text).replaceAll(" }", "\n}") : mask(text));
+}
+
+/** Parses a file for the time that `use` runs, and then frees the tree. */
+export function withSyntax<Result>(
+  parser: Parser,
+  file: SourceFile,
+  language: Language,
+  use: (root: () => Syntax) => Result,
+): Result {
+  const tree = parseText(parser, file.text, language);
+  if (!tree) throw new Error(`the ${language} parser has no grammar`);
   const cursor = tree.walk();
   try {
-    const { hasError } = tree.rootNode;
-    return hasError && repair ? parseText(parser, file, repair()) : copyNode(file, cursor, hasError);
+    return use(() => copyNode(file, cursor, tree.rootNode.hasError));
   } finally {
     cursor.delete();
     tree.delete();
   }
-}
-
-export function parseSyntax(parser: Parser, file: SourceFile, language: Language): Syntax | undefined {
-  // Kotlin's grammar wants a line break before the brace that closes a class.
-  const repair = (): string => (language === "kotlin" ? mask(file.text).replaceAll(" }", "\n}") : mask(file.text));
-  return parseText(parser, file, file.text, repair);
 }
 
 /** The first child in a role, or else of a type. */

@@ -147,8 +147,9 @@ function bindParameters(run: Run, { code, defaults, scope: outer }: Closure, giv
   });
 }
 
-export function wordsIn(code: Span): Set<string> {
-  return new Set(textOf(code).match(/[\p{L}_][\p{L}\p{N}_]*/gu));
+export function wordsIn(code: Span & Pick<FunctionCode, "variablesNamed">): Set<string> {
+  const words = new Set(textOf(code).match(/[\p{L}_][\p{L}\p{N}_]*/gu));
+  return code.variablesNamed ? new Set([...words].flatMap(code.variablesNamed)) : words;
 }
 
 const abandoned = new WeakSet<Closure>();

@@ -10,6 +10,7 @@ import type { Cell, Class, Closure, Run, Scope, Step, Table, Value } from "./sta
 import { rootNames } from "./trace.js";
 
 const DEEPEST = 200;
+const ASSIGNED = /\b\w+(?=\s*(?:[-+*/%|&^<>]*=(?!=)|\+\+|--))|(?<=\+\+|--)\w+/g;
 const answers = new WeakMap<Run, Map<FunctionCode | ClassCode, boolean>>();
 
 /** Whether code that names a value may come to something that a reader wants, or change what such code will see. */
@@ -34,7 +35,9 @@ function leadsOn(run: Run, value: Value, depth: number): boolean {
       const inner = value.origin && run.wrapped.get(value.origin)?.inner;
       if (value.origin?.kind === "name") return run.host.isWanted(`${value.origin.names[0]}(`);
       return (
-        (inner !== undefined && leadsOn(run, inner, depth + 1)) || isEngine(run, value) || rootNames(value).length === 0
+        (inner !== undefined && leadsOn(run, inner, depth + 1)) ||
+        isEngine(run, value) ||
+        (rootNames(value).length === 0 && run.language === "python")
       );
     }
     case "scalar":
@@ -51,13 +54,19 @@ function matters(run: Run, code: FunctionCode | ClassCode, scope: Scope, depth =
   let answer = known.get(code);
   if (answer !== undefined) return answer;
   known.set(code, false);
+  const text = textOf(code);
+  // Outside Python, a function needs no `global` to assign to a variable around it.
+  const rename = code.kind === "function" ? code.variablesNamed : undefined;
+  const assigned = new Set(rename && text.match(ASSIGNED)?.flatMap(rename));
   const reaches = (word: string): boolean => {
     let home: Scope | undefined = scope;
     while (home && (home.table.cells.get(word)?.value ?? ABSENT) === ABSENT) home = home.parent;
     const value = word === code.name ? undefined : home?.table.cells.get(word)?.value;
-    return value !== undefined && leavesOf(run, value).some((leaf) => leadsOn(run, leaf, depth));
+    return (
+      value !== undefined &&
+      leavesOf(run, value).some((leaf) => (leaf.kind === "scalar" && assigned.has(word)) || leadsOn(run, leaf, depth))
+    );
   };
-  const text = textOf(code);
   answer =
     run.host.wantsAll ||
     depth > DEEPEST ||
