@@ -4,6 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { fix, lint, type LintOptions } from "../src/index.js";
+import { allRules } from "../src/run/plugins.js";
 import { project, read, ROOT, run } from "./support/project.js";
 import { fuzzing } from "./support/spans.js";
 
@@ -167,8 +168,9 @@ test("no fix worsens a verdict, leaves half a rename, or is offered and not made
 
 test("every rule's own fix cures its finding, adds no error and worsens no verdict", { timeout: 0 }, async () => {
   const folders = readdirSync(join(ROOT, "fixtures/rules"), { recursive: true, encoding: "utf8" });
+  const fixable = new Set((await allRules()).filter((rule) => rule.fixable).map(({ id }) => id));
   let fixed = 0;
-  for (const folder of folders.filter((path) => /^[\w-]+[\\/]fail[\w-]*$/.test(path))) {
+  for (const folder of folders.filter((path) => fixable.has(/^([\w-]+)[\\/]fail[\w-]*$/.exec(path)?.[1] ?? ""))) {
     const cwd = project();
     cpSync(join(ROOT, "fixtures/rules", folder), cwd, { recursive: true });
     const before = await lint({ cwd, allowEmpty: true });

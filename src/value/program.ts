@@ -3,6 +3,7 @@
 import type { SourceFile, Span } from "../model/source.js";
 import { unknownWord, type Word, wordAt } from "../model/word.js";
 import type { Language, NamedClass } from "./code.js";
+import { formsOf } from "./forms.js";
 import { type Call, type Condition, entryAt, type Node, type Origin, type Scalar, type Unknown } from "./node.js";
 
 /** Something that a program does to an outside object, or to a member of it. */
@@ -125,57 +126,16 @@ export function toWord(node: Node): Word {
   return node.word ?? wordAt(String(node.value), node);
 }
 
-/** More combinations than this are not worth judging one by one. */
-const MOST_COMBINATIONS = 16;
-
-/** The first value in a tree that is one of a few. */
-function firstChoice(node: Node): Unknown | undefined {
-  if (node.kind === "unknown") return node.choices && node;
-  const parts =
-    node.kind === "mapping" ? node.entries.map(({ value }) => value) : node.kind === "sequence" ? node.items : [];
-  if (node.kind === "mapping" && node.open?.choices) return node.open;
-  for (const part of parts) {
-    const found = firstChoice(part);
-    if (found) return found;
-  }
-  return undefined;
-}
-
-/** Takes one choice of a value, and the matching choice of each value that the same `if` decides. */
-function choose(node: Node, decided: Unknown, index: number): Node {
-  if (node.kind === "scalar") return node;
-  if (node.kind === "sequence") return { ...node, items: node.items.map((item) => choose(item, decided, index)) };
-  if (node.kind === "mapping") {
-    const entries = node.entries.map((entry) => ({ ...entry, value: choose(entry.value, decided, index) }));
-    const more = node.open && choose(node.open, decided, index);
-    if (more?.kind !== "mapping") return { ...node, entries };
-    return { ...node, entries: [...entries, ...more.entries], open: more.open };
-  }
-  const follows = node === decided || (node.decidedBy !== undefined && node.decidedBy === decided.decidedBy);
-  return (follows && node.choices?.[index]) || node;
-}
-
-/** A value once for each combination of the choices in it. It stays as it is if it has none, or too many. */
+/** A value once for each of its forms. It stays as it is if it has no choices, or too many. */
 export function alternativesOf(node: Node): readonly Node[] {
-  const done: Node[] = [];
-  const pending = [node];
-  for (let next = pending.shift(); next; next = pending.shift()) {
-    const [tree, decided] = [next, firstChoice(next)];
-    if (decided?.choices) pending.unshift(...decided.choices.map((_, index) => choose(tree, decided, index)));
-    else done.push(tree);
-    if (done.length + pending.length > MOST_COMBINATIONS) return [node];
-  }
-  return done;
+  return formsOf([node]).map(({ choose }) => choose(node));
 }
 
-/** A call once for each combination of the choices in its arguments. */
+/** A call once for each form of its arguments. */
 export function variantsOf(call: Call): readonly Call[] {
-  const alternatives = alternativesOf({ ...call.args, items: [call.args, call.keywords] });
-  if (alternatives.length === 1) return [call];
-  return alternatives.map((both) => {
-    const [args, keywords] = both.kind === "sequence" ? both.items : [];
-    return args?.kind === "sequence" && keywords?.kind === "mapping" ? { ...call, args, keywords } : call;
-  });
+  const forms = formsOf([call.args, call.keywords]);
+  if (forms.length === 1) return [call];
+  return forms.map(({ choose }) => ({ ...call, args: choose(call.args), keywords: choose(call.keywords) }));
 }
 
 const members = new WeakMap<object, Map<string, object>>();

@@ -22,6 +22,10 @@ function pool(offers: Record<string, Offer["amount"] | Omit<Offer, "at">>, rest:
   return { name: "p", at, engine: null, replicas: 1, nthreads: null, resources, ...rest };
 }
 
+type Offers = Parameters<typeof pool>[0];
+const either = (least: Offers, ...forms: Offers[]) =>
+  pool(least, { forms: forms.map((offers, index) => pool(offers, { form: `form ${index}` })) });
+
 const named = (name: string, amount: number): Need => ({ kind: "named", name, amount, at });
 const cpu = (amount: number, rest = {}): Need => ({ kind: "cpu", amount, at, ...rest });
 const memory = (amount: number, rest = {}): Need => ({ kind: "memory", amount, at, ...rest });
@@ -143,7 +147,22 @@ const ROWS: Record<string, Row[]> = {
     [[whole(1)], pool(A, { unknownCards: { NPU: "it detects them" } }), "2 to Infinity"],
     [[whole(1), named("a", 1)], pool(A), 'pool "p" offers no "a"'],
   ],
+  "a pool with several forms": [
+    [[named("a", 1)], either({ a: 2 }, { a: 2 }, { a: 4 }), "2 to Infinity"],
+    [[named("a", 3)], either({ a: 2 }, { a: 4 }, { a: 2 }), 'unknown: it does not fit pool "p" with form 1'],
+    [[named("a", 5)], either({ a: 2 }, { a: 4 }, { a: 2 }), lacks('5 "a"', 4, 1)],
+    [[cpu(2)], either({}, {}, { cpu: 1 }), 'unknown: it does not fit pool "p" with form 1'],
+    [
+      [named("a", 1)],
+      either({ a: 1 }, { a: 1 }, { a: "unknown" }),
+      'unknown: the "a" of pool "p" cannot be read statically',
+    ],
+    [[cpu(1)], either({ cpu: "unknown" }, { cpu: 1 }, {}), 'unknown: the "cpu" of pool "p" cannot be read statically'],
+  ],
   "several needs for cards": [
+    [[whole(1), whole(1)], pool({ "NPU/A/count": 1e300 }), "1e+300"],
+    [[whole(2), whole(3)], pool({ ...A, ...B, "NPU/C/count": 2 }), "1 to Infinity"],
+    [[whole(2), whole(2), whole(1)], pool({ "NPU/A/count": 1, "NPU/B/count": 2, "NPU/C/count": 2 }), "1 to Infinity"],
     [[whole(1, "A"), whole(1, "B")], pool({ ...A, ...B }), "2"],
     [[whole(1), whole(2)], pool({ "NPU/A/count": 10 }), "3"],
     [[whole(1), share(0.5)], pool({ "NPU/A/count": 10 }), "6"],
@@ -182,6 +201,13 @@ test("a copy takes its amounts in the pool's own units", () => {
       { resource: "a", amount: 1, total: 2, doubtful: false },
     ],
   });
+});
+
+test("a shortfall of cards points at the resource that is short", () => {
+  const on = pool(A);
+  const hbm = { amount: 100, at: { ...at, start: 7 } };
+  const result = fit({ at, needs: [slice(101)] }, { ...on, resources: new Map(on.resources).set("NPU/A/HBM", hbm) });
+  expect(result).toMatchObject({ shortfalls: [{ name: "NPU/A/HBM", at: { start: 7 } }] });
 });
 
 test("subtraction counts as a loop does, and nothing goes into a total without end", () => {
