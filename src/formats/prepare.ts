@@ -60,7 +60,7 @@ export function prepare(parsed: Documents, ownKeys: readonly string[], context: 
     if (holdsPlaceholder(name) || isUnfilled(entry) || isReplaced) {
       const place = unknownAt(value, "it is filled in later");
       done.set(value, place);
-      return { ...entry, value: place, unknown: true };
+      return { ...entry, value: place };
     }
     return name === "conf" ? entry : { ...entry, value: visit(value, name) };
   };

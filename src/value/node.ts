@@ -19,8 +19,6 @@ export interface Entry {
   readonly name: string;
   readonly key: Scalar;
   readonly value: Node;
-  /** Its value cannot be read statically, so `value` holds only a place. */
-  readonly unknown?: boolean;
 }
 
 export interface Mapping extends Span {

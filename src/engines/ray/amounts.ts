@@ -66,8 +66,8 @@ export interface Stated extends Offer {
 }
 
 export function amountIn(amount: RayAmount): Stated {
-  const { key: at, value, unknown } = amount.entry;
-  if (unknown || isUnknown(value)) return { amount: "unknown", at, unknown: asUnknown(value) };
+  const { key: at, value } = amount.entry;
+  if (isUnknown(value)) return { amount: "unknown", at, unknown: asUnknown(value) };
   return { amount: findFault(amount) ? "unusable" : (numberIn(amount) ?? "unusable"), at };
 }
 

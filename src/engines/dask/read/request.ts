@@ -15,7 +15,7 @@ export function readTask(resources: Mapping | undefined, at: Span, context: Read
   let settled: RequestBody["settled"];
   for (const entry of resources?.entries ?? []) {
     if (resources && !looksLikeTriplet(entry.name)) recordName(entry, resources, "request", context);
-    if (entry.unknown || entry.value.kind === "unknown") {
+    if (entry.value.kind === "unknown") {
       const subject = `its amount of ${quote(entry.name)}`;
       const reason =
         entry.value.kind === "unknown" ? explainUnknown(subject, entry.value) : `${subject} cannot be read statically`;
