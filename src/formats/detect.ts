@@ -25,6 +25,9 @@ export function isOtherToolsName({ path }: SourceFile): boolean {
 /** With any quotes or none, since a wrong one is among the slips to find. */
 const JSON_HINT =
   /(?:(?:requests|bundles)["'“”]?\s*:\s*\[|(?:res\w{0,3}ces?["'“”]?\s*[:=]?\s*[{["']|(?:executor|task|conf)["'“”]?\s*:\s*\{)|["'“{ ](?:cpu|memory|[gnt]pu|memory_gb|cpu_cores)["'“”]?\s*:\s*["']?\d|["'“][ng]pu\\?\/)/i;
+const JSON_LIST = /"requests"\s*:\s*\[/;
+/** Requests are small, so the first shows this early. A long schema or dashboard may have such keys anywhere. */
+const HEAD_LENGTH = 8000;
 /** A short text with a number in it may name a resource that only the pools know. */
 const SHORT_TEXT = 400;
 const YAML_LIST = /^(?:\{\s*)?["']?(?:re[qu]\w{1,6}|\w{0,12}jobs|tasks)["']?[ \t]*:/im;
@@ -32,10 +35,10 @@ const YAML_LIST = /^(?:\{\s*)?["']?(?:re[qu]\w{1,6}|\w{0,12}jobs|tasks)["']?[ \t
 /** A look at the text that rules most other files out without parsing them. */
 export function mayBeRequestFile({ file, format, walked }: Source): boolean {
   const { text } = file;
-  if (format === "json")
-    return (
-      !walked || isNamedLikeJobs(file) || JSON_HINT.test(text) || (text.length < SHORT_TEXT && /:\s*\d/.test(text))
-    );
+  if (format === "json") {
+    if (!walked || isNamedLikeJobs(file) || (text.length < SHORT_TEXT && /:\s*\d/.test(text))) return true;
+    return JSON_HINT.test(text.slice(0, HEAD_LENGTH)) || (holds(text, "requests") && JSON_LIST.test(text));
+  }
   if (holds(text, "requests") && /^(?:\{\s*)?["']?requests["']?[ \t]*:/m.test(text)) return true;
   const isListed =
     (mentionsAny(text, ["req", "reu", "jobs", "tasks"]) && YAML_LIST.test(text)) ||
