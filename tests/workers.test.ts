@@ -138,7 +138,7 @@ describe("in a walk", () => {
     ["ecs.json", '[{"name": "web", "image": "nginx", "cpu": 256, "memory": 512, "essential": true}]'],
     ["arm.json", '{"$schema": "x", "resources": [{"type": "vm"}]}'],
     ["en.json", '{"resources": {"title": "Resources"}}'],
-    ["sizes.json", '{"cpu": 2, "memory": 4}'],
+    ["sizes.json", '{"image": "web", "cpu": 2, "memory": 4}'],
     ["tsconfig.json", '{\n  // comment\n  "compilerOptions": {}\n}'],
     ["limits.yaml", "requests:\n  cpu: 1\n  memory: 2\n"],
   ])("%s is left alone", async (path, text) => {

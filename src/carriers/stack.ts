@@ -1,9 +1,10 @@
 // Files that a tool lays over each other: Helm's values, and kustomize's bases and patches.
 import { memoized } from "../model/lists.js";
 import { type Layering, type SourceFile, type Span, spanOf } from "../model/source.js";
+import { type Documents, parseDocuments } from "../syntax/document.js";
 import { mover } from "../syntax/edit.js";
-import { parseJson } from "../syntax/json.js";
-import { parseYaml, type YamlFile } from "../syntax/yaml/parse.js";
+import { parseOnce } from "../syntax/parse-once.js";
+import { parseYaml } from "../syntax/yaml/parse.js";
 import type { Duplicate, Node } from "../value/node.js";
 
 /** Documents that are read in place of the files that they are made of. */
@@ -41,18 +42,9 @@ export interface BuildContext {
 /** A layer of such a name is kept out of the project or encrypted, and sets no resources. */
 export const SECRETS = /(^|[^a-z])(secrets?|credentials?|private\.ya?ml$)([^a-z]|$)/i;
 
-type Parsed = Pick<YamlFile, "documents" | "duplicates" | "fault">;
-
-const parsed = new WeakMap<SourceFile, Parsed>();
-
 /** A base is parsed once, however many overlays it has. */
-export function parseLayer(file: SourceFile): Parsed {
-  const known = parsed.get(file);
-  if (known) return known;
-  const json = /\.json$/i.test(file.path) ? parseJson(file) : undefined;
-  const result = json && !json.fault ? { ...json, documents: [json.root], fault: undefined } : parseYaml(file);
-  parsed.set(file, result);
-  return result;
+export function parseLayer(file: SourceFile): Documents {
+  return parseOnce(/\.json$/i.test(file.path) ? parseDocuments : parseYaml, file);
 }
 
 /** Puts every span of some documents into a copy of its file that has the layering. `more` is further text to detect by. */

@@ -27,7 +27,7 @@ const JSON_HINT =
   /(?:(?:requests|bundles)["'“”]?\s*:\s*\[|(?:res\w{0,3}ces?["'“”]?\s*[:=]?\s*[{["']|(?:executor|task|conf)["'“”]?\s*:\s*\{)|["'“{ ](?:cpu|memory|[gnt]pu|memory_gb|cpu_cores)["'“”]?\s*:\s*["']?\d|["'“][ng]pu\\?\/)/i;
 const JSON_LIST = /"requests"\s*:\s*\[/;
 /** Requests are small, so the first shows this early. A long schema or dashboard may have such keys anywhere. */
-const HEAD_LENGTH = 8000;
+const MOST_KEYS_BEFORE_HINT = 300;
 /** A short text with a number in it may name a resource that only the pools know. */
 const SHORT_TEXT = 400;
 const YAML_LIST = /^(?:\{\s*)?["']?(?:re[qu]\w{1,6}|\w{0,12}jobs|tasks)["']?[ \t]*:/im;
@@ -37,7 +37,9 @@ export function mayBeRequestFile({ file, format, walked }: Source): boolean {
   const { text } = file;
   if (format === "json") {
     if (!walked || isNamedLikeJobs(file) || (text.length < SHORT_TEXT && /:\s*\d/.test(text))) return true;
-    return JSON_HINT.test(text.slice(0, HEAD_LENGTH)) || (holds(text, "requests") && JSON_LIST.test(text));
+    const hint = text.search(JSON_HINT);
+    const isEarly = hint >= 0 && text.slice(0, hint).split('":', MOST_KEYS_BEFORE_HINT).length < MOST_KEYS_BEFORE_HINT;
+    return isEarly || (holds(text, "requests") && JSON_LIST.test(text));
   }
   if (holds(text, "requests") && /^(?:\{\s*)?["']?requests["']?[ \t]*:/m.test(text)) return true;
   const isListed =

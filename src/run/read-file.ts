@@ -9,14 +9,17 @@ import { LIMITS } from "../model/limits.js";
 import { inFile, type SourceFile, spanOf } from "../model/source.js";
 import { SUPPRESSION } from "../model/suppression.js";
 import { UNREAD_FILE, UNRECOGNIZED_FILE } from "../rules/topics.js";
+import { keptParses } from "../syntax/parse-once.js";
 import { suppressionsIn } from "../syntax/suppressions.js";
 import { isTemplate, TEMPLATE_REASON } from "../syntax/template.js";
 import type { Candidate } from "../workspace/discover.js";
 import { type FileResult, Recording, type Run } from "./step.js";
-import { classify, findUnreadSetting } from "./classify.js";
+import { classify, findUnreadSetting, type MatchingReaders } from "./classify.js";
 import { findEncodingFault, openSource, readBytes } from "./open.js";
 import { unwrap } from "./unwrap.js";
 
+/** The tree of a longer text is not kept for the rest of the run. */
+const MOST_KEPT_LENGTH = 200_000;
 const TOO_LARGE = `it is larger than the limit of ${LIMITS.fileBytes / 1e6} MB`;
 
 function leftAlone(outcome: Outcome): FileResult {
@@ -97,6 +100,11 @@ async function readAsTemplate(written: Source, first: FileResult, candidate: Can
   };
 }
 
+/** A manifest, a chart's values or a Compose file may also be part of another, which then uses the same tree. */
+function mayBeDrawnOn({ file, format }: Source, { routes }: MatchingReaders): boolean {
+  return routes.length > 0 && /^ya?ml$/.test(format) && file.text.length <= MOST_KEPT_LENGTH;
+}
+
 /** Reads one file, or `content` in its place: opens it, finds its readers, and runs the rules on what they record. */
 export async function readFile(candidate: Candidate, content: Buffer | undefined, run: Run): Promise<FileResult> {
   const named = candidate.selection === "named";
@@ -110,8 +118,16 @@ export async function readFile(candidate: Candidate, content: Buffer | undefined
   const readers = classify(source);
   if (!readers) return UNRELATED;
   const step = new Recording(run);
-  const outcome = await unwrap(source, step, run.settings.daskLayout, readers);
-  const result = await conclude(outcome, source.file, candidate, step);
+  const shared = mayBeDrawnOn(source, readers) ? run.load(candidate.absolutePath, source.file) : undefined;
+  const file = shared ?? source.file;
+  const outcome = await unwrap(
+    { ...source, file },
+    step,
+    run.settings.daskLayout,
+    readers,
+    shared && keptParses(shared),
+  );
+  const result = await conclude(outcome, file, candidate, step);
   const isTemplated = mayNeedRendering(source, result.outcome, result.findings.length > 0);
   return isTemplated ? readAsTemplate(source, result, candidate, run) : result;
 }

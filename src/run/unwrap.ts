@@ -2,6 +2,7 @@ import type { Carried, InputKind, Source } from "../carriers/input.js";
 import type { WorkerLayout, InputReader, Outcome, ReadContext, Reader, StepContext } from "../carriers/reader.js";
 import { INPUT } from "../model/fact.js";
 import type { SourceFile } from "../model/source.js";
+import { parseOnce, type Parses } from "../syntax/parse-once.js";
 import { readForms } from "./forms.js";
 import { once } from "./step.js";
 import { READERS, type MatchingReaders, matchReaders } from "./classify.js";
@@ -18,11 +19,7 @@ function programWords(source: Source): ReturnType<ReadContext["programWords"]> {
   return words.every((one) => one !== undefined) ? { words, nearby } : undefined;
 }
 
-/** By parser, its result. Several files that are one source have theirs from the start. */
-type Parsed = ReadonlyMap<unknown, unknown>;
-
-function contextOf(source: Source, step: StepContext, workerLayout: WorkerLayout, given?: Parsed): ReadContext {
-  const parsed = new Map<unknown, unknown>(given);
+function contextOf(source: Source, step: StepContext, workerLayout: WorkerLayout, parses: Parses): ReadContext {
   return {
     file: source.file,
     format: source.format,
@@ -41,9 +38,9 @@ function contextOf(source: Source, step: StepContext, workerLayout: WorkerLayout
     versionOf: (engine, file, stated) => step.versionOf(engine, file, stated),
     isEnabled: (rule, file) => step.isEnabled(rule, file),
     parse<Tree>(parser: (file: SourceFile) => Tree): Tree {
-      if (!parsed.has(parser)) parsed.set(parser, parser(source.file));
-      step.record(INPUT, parsed.get(parser));
-      return parsed.get(parser) as Tree;
+      const tree = parseOnce(parser, source.file, parses);
+      step.record(INPUT, tree);
+      return tree;
     },
   };
 }
@@ -86,9 +83,9 @@ export async function unwrap(
   step: StepContext,
   workerLayout: WorkerLayout,
   { routes, documents }: MatchingReaders = matchReaders(source),
-  parsed?: Parsed,
+  parses: Parses = new Map(),
 ): Promise<Outcome> {
-  const context = contextOf(source, step, workerLayout, parsed);
+  const context = contextOf(source, step, workerLayout, parses);
   let outcome: Outcome;
   for (const { carrier, readers } of routes) {
     const extract = await once(carrier.load);

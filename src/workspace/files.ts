@@ -32,8 +32,8 @@ export function decode(bytes: Buffer, absolutePath: string, { cwd, root }: Folde
   return { path, absolutePath, projectPath, text: bom ? decoded.slice(1) : decoded, bom, utf8 };
 }
 
-/** Gives a file that another refers to, or undefined if it cannot be read. */
-export type Loader = (absolutePath: string) => SourceFile | undefined;
+/** Gives a file that another refers to, or undefined if it cannot be read. `opened` is the file, if the caller has it. */
+export type Loader = (absolutePath: string, opened?: SourceFile) => SourceFile | undefined;
 
 /** Loads each file once. `contents` holds those that are not to be taken from the file system. */
 export function fileLoader(fs: FileSystem, folders: Folders, contents: ReadonlyMap<string, Buffer>): Loader {
@@ -46,8 +46,8 @@ export function fileLoader(fs: FileSystem, folders: Folders, contents: ReadonlyM
       return undefined;
     }
   };
-  return (path) => {
-    if (!loaded.has(path)) loaded.set(path, read(path));
+  return (path, opened) => {
+    if (!loaded.has(path)) loaded.set(path, opened ?? read(path));
     return loaded.get(path);
   };
 }

@@ -1,6 +1,7 @@
 // The services of a Compose project: a file with what it includes, what they extend, and its override file.
 import { baseName, type SourceFile, type Span, spanOf } from "../../model/source.js";
 import { madeWord } from "../../model/word.js";
+import { parseOnce } from "../../syntax/parse-once.js";
 import { parseYaml, type YamlFile } from "../../syntax/yaml/parse.js";
 import { merge, type MergePolicy } from "../../value/merge.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
@@ -100,7 +101,7 @@ class Project {
   }
 
   parse(file: SourceFile): YamlFile {
-    const parsed = this.parsed.get(file.absolutePath) ?? parseYaml(file);
+    const parsed = this.parsed.get(file.absolutePath) ?? parseOnce(parseYaml, file);
     this.parsed.set(file.absolutePath, parsed);
     return parsed;
   }

@@ -3,6 +3,7 @@ import { baseName } from "../../model/source.js";
 import { joinWords, madeWord, replaceIn, UNKNOWN, unknownWord, type Word } from "../../model/word.js";
 import { interpolate } from "../../syntax/dotenv.js";
 import type { Variable } from "../../syntax/shell/script.js";
+import { parseOnce } from "../../syntax/parse-once.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { mergeAll } from "../../value/merge.js";
 import { entriesOf, type Entry, itemsOf, type Node, nodeAt, scalarValue, unknownAt } from "../../value/node.js";
@@ -26,7 +27,7 @@ function withIncluded(root: Node | undefined, context: ReadContext, seen: Set<st
     const path = wordIn(nodeAt(item, "local") ?? item);
     const file = path && seen.size < MOST_INCLUDED ? context.load(replaceIn(path, /^\//g, () => "")) : undefined;
     if (!file || seen.has(file.absolutePath)) return undefined;
-    return withIncluded(parseYaml(file).documents.at(-1), context, seen.add(file.absolutePath));
+    return withIncluded(parseOnce(parseYaml, file).documents.at(-1), context, seen.add(file.absolutePath));
   });
   return mergeAll([...included, root], { standsAt: "upper" });
 }
