@@ -205,6 +205,8 @@ describe("Python", () => {
     [`${options}if a:\n  opt.cpu = 1000\nelse:\n  opt.cpu = 9000\nf(opt)`, ["unknown"]],
     [`${options}if a:\n  opt.cpu = 8000\nelse:\n  opt.cpu = 9000\nf(opt)`, ["infeasible", "unplaceable"]],
     [`${options}opt.cpu = 9000\nif a:\n  opt.cpu = 1000\nf(opt)`, ["unknown"]],
+    ['d = {"ssd": 9}\nopt = yr.InvokeOptions(custom_resources=d)\nd["ssd"] = 1\nf.options(opt)', ["feasible"]],
+    ["import dataclasses\nf.options(dataclasses.replace(yr.InvokeOptions(cpu=9000), cpu=1000))", ["feasible"]],
     ["yr.InvokeOptions(cpu=1000 if a else 2000)", ["feasible"]],
     [`${options}opt.cpu = 9000\ntune(opt)\nf.options(opt)`, ["unknown"]],
     ["def make(n):\n  return yr.InvokeOptions(cpu=n)\nf.options(make(9000))", ["infeasible", "unplaceable"]],

@@ -1,7 +1,6 @@
 import type { Problem } from "../model/finding.js";
 import type { Located, SourceFile, Span } from "../model/source.js";
 import type { Fact } from "../model/topic.js";
-import type { CompiledProgram } from "../syntax/compiled/program.js";
 import type { Documents } from "../syntax/document.js";
 import type { Module } from "../syntax/python/module.js";
 import type { Script } from "../syntax/shell/script.js";
@@ -54,8 +53,6 @@ export interface Inputs {
   readonly script: ScriptInput;
   /** Python calls and values. */
   readonly program: Module;
-  /** The same, in Scala, Kotlin, Java or C++. */
-  readonly compiled: CompiledProgram;
   /** What a program, in any language, does to things outside itself. */
   readonly code: Program;
   /** Kubernetes objects. */

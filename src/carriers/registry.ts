@@ -62,8 +62,8 @@ export const CARRIERS: readonly Carrier[] = [
   { formats: ["yaml", "yml", "json"], yields: ["tree"], load: async () => (await import("./tree.js")).extract },
   {
     formats: [...JVM_EXTENSIONS, ...CPP_EXTENSIONS],
-    yields: ["compiled", "code"],
-    serves: (reader) => reader.input === "compiled" || "beyondPython" in reader,
-    load: async () => (await import("./compiled.js")).extract,
+    yields: ["code"],
+    serves: (reader) => "beyondPython" in reader,
+    load: async () => (await import("./languages.js")).extract,
   },
 ];

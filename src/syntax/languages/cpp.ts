@@ -27,6 +27,12 @@ function handOut(value: Expression, out: Translator): Expression {
   return value;
 }
 
+/** What is written through a pointer or a reference to a field is not followed. */
+function handOutField(target: Expression, out: Translator): void {
+  const value = other(target, "code that may hold a reference to it");
+  if (target.kind === "member") out.write({ ...place(target), kind: "assign", target, value });
+}
+
 /** `(a, b)`, `{a, b}` and `{.field = a}`. */
 function translateArguments(node: Syntax | undefined, out: Translator): Item[] {
   return (node?.children ?? []).map((argument) => {
@@ -98,6 +104,7 @@ function translateVariables(node: Syntax, out: Translator): void {
     const copiedAs = valueType(node, declarator, out) ?? original?.copiedAs;
     const start = whole.isBroken ? other(at, "code that does not parse") : translateStart(at, copiedAs, written, out);
     if (start && declarator !== name && !isConstant(node)) handOut(start, out);
+    if (start && declarator !== name && !isConstant(node) && type?.type === "primitive_type") handOutField(start, out);
     const variable = out.declare(
       name,
       start,
@@ -214,7 +221,12 @@ export const HANDLERS: Handlers = {
   "declaration field_declaration": translateVariables,
   "call_expression new_expression compound_literal_expression": translateCall,
   field_expression: (node, out) => translateMember(node, out, false),
-  pointer_expression: (node, out) => handOut(out.value(child(node, "argument")), out),
+  pointer_expression(node, out) {
+    const [argument] = node.children;
+    const value = handOut(out.value(argument), out);
+    if (argument?.type === "field_expression" && tokensBefore(node, 0) === "&") handOutField(value, out);
+    return value;
+  },
   subscript_expression: (node, out) => ({
     ...place(node),
     kind: "index",

@@ -29,7 +29,7 @@ import { inherited, iterate, positional } from "./members.js";
 import { FLOW, forget, newFrame, newScope, outsideName, peek } from "./names.js";
 import { areEqual } from "./operators.js";
 import type { Arguments, Class, Closure, Field, Fields, Instance, Run, Scope, Value } from "./state.js";
-import { rootNames, traceCall } from "./trace.js";
+import { rootNames, traceCall, traceStore } from "./trace.js";
 
 const DEEPEST_CALL = 24;
 /** How often a function may be inside itself. */
@@ -76,6 +76,10 @@ function onlyReads(run: Run, callee: Unknown, { named }: Arguments): boolean {
 
 function callOutside(run: Run, callee: Unknown, given: Arguments, at: Span): Value {
   const result = traceCall(run, callee, given, at);
+  // A record of options keeps the dict that it is given, so a later change of that dict is a change of its field.
+  if (run.language === "python" && isEngine(run, callee) && dottedNames(callee)[0]?.endsWith("Options"))
+    for (const { key, value } of given.named.values())
+      if (value.kind === "dict") value.table.onChange = () => traceStore(run, "member", result, key, value, at);
   if (onlyReads(run, callee, given)) return result;
   const wrapped = callee.origin && run.wrapped.get(callee.origin);
   const name = callee.origin?.kind === "member" ? callee.origin.name : (callee.heldIn ?? textOf(callee).slice(0, 40));

@@ -52,12 +52,15 @@ interface History {
   readonly handovers: { readonly change: Change; readonly stepCount: number }[];
   /** The options that hold it as their `resource_group_options`. */
   readonly holders: History[];
+  /** What it is a copy of. */
+  readonly original?: History;
   /** The number of its steps that a copy has taken over. */
   copied: number;
 }
 
 /** openYuanrong's calls that take options, and leave them as they are. */
 const INVOKES = /^(options|Options|create_function_group|invoke|instance)$/;
+const COPIES = /^(dataclasses\.replace|copy\.(deep)?copy)$/;
 const ONLY_LOOKS = /^(print\w*|str|repr|isinstance|id|type|debug|info|warn\w*|error|assert\w*|(EXPECT|ASSERT)_\w+)$/;
 /** An object that is used in more states than this is judged in only the first. */
 const MOST_USES = 64;
@@ -73,7 +76,15 @@ class Histories {
 
   private start(object: Unknown, traits: Pick<History, "type" | "made" | "isTyped">, from?: History): History {
     const at = from?.made && methodOf(traits.made ?? from.made) === "build" ? from.at : (traits.made?.callee ?? object);
-    const history = { ...traits, at, steps: [...(from?.steps ?? [])], handovers: [], holders: [], copied: 0 };
+    const history = {
+      ...traits,
+      at,
+      original: from,
+      steps: [...(from?.steps ?? [])],
+      handovers: [],
+      holders: [],
+      copied: 0,
+    };
     if (from) from.copied = from.steps.length;
     this.known.set(identityOf(object), history);
     this.all.add(history);
@@ -84,17 +95,21 @@ class Histories {
   find(node: Node | undefined): History | undefined {
     if (node?.kind !== "unknown") return undefined;
     const [known, origin, made] = [this.known.get(identityOf(node)), node.origin, makerOf(node)];
-    const type = findClass(origin?.kind === "parameter" ? origin.type : made?.callee, this.classes);
-    if (known || !type) return known;
-    const [only, second] = made?.args.items ?? [];
-    const isCopy = type === NATIVE_OPTIONS && only?.kind === "unknown" && !second;
-    const original = isCopy ? this.find(only) : undefined;
+    if (known) return known;
+    const [first, second] = made?.args.items ?? [];
+    const source = isNamed(made?.callee, COPIES) ? this.find(first) : undefined;
+    const type = source?.type ?? findClass(origin?.kind === "parameter" ? origin.type : made?.callee, this.classes);
+    if (!type) return undefined;
+    const isCopy = source !== undefined || (type === NATIVE_OPTIONS && first?.kind === "unknown" && !second);
+    const original = isCopy ? this.find(first) : undefined;
     const history = this.start(
       node,
       { type, isTyped: true, made: isCopy && !original?.made ? undefined : made },
       original,
     );
-    if (made && !isCopy) this.add(history, constructorSteps(made, type), made.conditions);
+    // A copy's keywords replace the original's fields.
+    const given = made && isCopy ? { ...made, args: { ...made.args, items: [] } } : made;
+    if (given) this.add(history, constructorSteps(given, type), given.conditions);
     return history;
   }
 
@@ -138,6 +153,14 @@ class Histories {
     if (change.kind === "passed" || change.kind === "escaped") {
       const isCopied = change.kind === "passed" && this.find(change.call.result) !== undefined;
       if (!field && !isCopied) history?.handovers.push({ change, stepCount: history.steps.length });
+      else if (field === "custom" && history && !isCopied && !leavesAlone(change)) {
+        const why = unknownAt(change.object, "the resources are passed to code that is not followed");
+        this.add(
+          history,
+          unknownSteps(why).filter((step) => step.field === field),
+          change.conditions,
+        );
+      }
       return;
     }
     // A dict is told of again when it escapes to an object from outside, which here is taken for options.
@@ -156,7 +179,12 @@ class Histories {
   }
 }
 
-function calledName({ change }: History["handovers"][number]): string | undefined {
+function leavesAlone(change: Change): boolean {
+  const name = calledName({ change }) ?? "";
+  return ONLY_LOOKS.test(name) || /^(len|dict|update|putAll|(set)?[cC]ustomResources)$/.test(name);
+}
+
+function calledName({ change }: { readonly change: Change }): string | undefined {
   return change.kind === "passed" ? (methodOf(change.call) ?? "") : undefined;
 }
 
@@ -165,11 +193,13 @@ function asks({ affinities }: Step): boolean {
   return affinities?.length !== 0;
 }
 
-function listUses({ type, at, made, steps, handovers, copied }: History, isTest: boolean): OptionsUse[] {
+function listUses({ type, at, made, steps, handovers, copied, original }: History, isTest: boolean): OptionsUse[] {
   const handed = handovers.filter((one) => !ONLY_LOOKS.test(calledName(one) ?? ""));
   const known = made?.conditions ?? steps[0]?.conditions ?? [];
   // A unit test builds options only to look at them.
   if (isTest && handed.length === 0 && known.some(({ kind }) => kind === "uncalled")) return [];
+  // A parameter that is passed by value is a copy, which may go nowhere while its original is used.
+  if (handed.length === 0 && original && original.handovers.length > 0) return [];
   const lastInvocation = handed.findLastIndex((one) => INVOKES.test(calledName(one) ?? ""));
   const first = made ? [] : unknownSteps(unknownAt(at, "the options are made by code that is not followed"));
   const sofar: ConditionalStep[] = first.map((step) => ({ ...step, conditions: [] }));
@@ -224,5 +254,5 @@ export function findOptions(program: Program): { uses: OptionsUse[]; unread: Unk
 
 /** Whether a method is called on what openYuanrong made of a function or a class. */
 function isFromEngine(call: Call): boolean {
-  return isNamed(chainOf(call.result).root, /^(yr|YR)\.|\.yuanrong\./);
+  return isNamed(chainOf(call.result).root, /^(yr|YR)\b|\.yuanrong\./);
 }
