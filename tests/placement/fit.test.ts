@@ -252,3 +252,7 @@ test.each([
     expect(nearer(near, { ...near })).toBe(near);
   }
 });
+
+test("where floats are whole numbers, 1.5 takes 1 from an odd total and then 2 each time", () => {
+  expect(timesSubtracted(2 ** 52 + 1_000_001, 1.5)).toBe(1 + 500_000 + Math.floor(2 ** 52 / 1.5));
+});
