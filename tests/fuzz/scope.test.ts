@@ -61,7 +61,7 @@ test("a distant team's files never remove the finding of a request that has pool
           ...new Set(
             findings
               .filter(({ path }) => path in jobs)
-              .map(({ path, rule }) => `${path} ${rule.replace("distant-pool", "unplaceable")}`),
+              .map(({ path, rule }) => `${path} ${rule.replace(/distant-pool|partly-placeable/, "unplaceable")}`),
           ),
         ];
         expect(faults(await lintFiles({ ...own, ...distant }))).toEqual(faults(await lintFiles(own)));
