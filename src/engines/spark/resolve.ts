@@ -70,9 +70,11 @@ function describeForm({ settings }: Application, variant: Application): string {
 }
 
 /** The faults of a form have no finding, so they must not give a verdict. */
-function chooseForms(request: Request, forms: readonly Request[]): readonly Request[] {
+function chooseForms(request: Request, forms: readonly Request[], isDescribed: boolean): readonly Request[] {
   if (forms.length === 0 || [request, ...forms].some(({ settled }) => settled?.verdict === "invalid")) return [request];
-  return new Set(forms.map(({ form }) => form)).size === forms.length && forms[0]?.form ? forms : asForms(forms);
+  if (!isDescribed) return asForms(forms);
+  const distinct = [...new Map(forms.map((one) => [one.form, one])).values()];
+  return distinct.length > 1 ? distinct : distinct.map((one) => ({ ...one, form: undefined }));
 }
 
 /** Lays defaults, launches and programs over each other, and records each application and its requests. */
@@ -123,6 +125,7 @@ export function linkSubmissions(context: ResolveContext): void {
       for (const form of chooseForms(
         request,
         variants.flatMap((variant) => variant[index] ?? []),
+        !submission.profile,
       ))
         context.record(REQUEST, { ...form, name: request.name, at: request.at, independent });
   }

@@ -1,6 +1,7 @@
 // The values that a Python program hands to a platform, through its SDK or through Airflow's operators.
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { type Span } from "../../../model/source.js";
+import { comesFrom, distinctCalls } from "../../../value/calls.js";
 import { type Call, type Mapping, type Node, scalarOf } from "../../../value/node.js";
 import { dottedNames, makerOf, methodOf, type Program, receiverOf } from "../../../value/program.js";
 import { PROGRAM_WORDS } from "../detect.js";
@@ -18,6 +19,10 @@ function calleeName(call: Call): string {
 
 function isTelling(name: string): boolean {
   return PROGRAM_WORDS.test(`${name}=`) || REQUEST_KEYS.includes(name);
+}
+
+function isRequest(call: Call): boolean {
+  return isTelling(calleeName(call)) || call.keywords.entries.some(({ name }) => isTelling(name));
 }
 
 function placeKey({ file, start, end }: Span): string {
@@ -63,10 +68,8 @@ export function read(program: Program, context: ReadContext): Outcome {
   const [found, maker] = [new Found(context), new TreeMaker()];
   const trees: Node[] = [];
   // A call comes after those in its arguments, and after those whose results it takes.
-  for (const call of program.calls.toReversed()) {
-    const isRequest = isTelling(calleeName(call)) || call.keywords.entries.some(({ name }) => isTelling(name));
-    if (isRequest && !maker.used.has(placeKey(call))) trees.push(maker.call(call));
-  }
+  for (const call of distinctCalls(program.calls.filter(isRequest)).reverse())
+    if (comesFrom(call, program.file) && !maker.used.has(placeKey(call))) trees.push(maker.call(call));
   const passed = program.calls.flatMap(({ args, keywords }) => [
     ...args.items,
     ...keywords.entries.map(({ value }) => value),

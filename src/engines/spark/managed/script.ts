@@ -2,7 +2,15 @@
 import type { ScriptInput } from "../../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { filesWrittenBy } from "../../../carriers/written-files.js";
-import { embeddedFile, madeWord, sliceOf, splitAssignment, unknownWord, type Word } from "../../../model/word.js";
+import {
+  embeddedFile,
+  madeWord,
+  sliceOf,
+  spanIn,
+  splitAssignment,
+  unknownWord,
+  type Word,
+} from "../../../model/word.js";
 import { parseDocuments } from "../../../syntax/document.js";
 import { sequenceOf } from "../../../syntax/edit.js";
 import { readOptions } from "../../../syntax/shell/options.js";
@@ -117,6 +125,7 @@ export function read({ commands }: ScriptInput, context: ReadContext): Outcome {
     if (file) found.parts.push(file);
     return file ? parseDocuments(file).documents[0] : undefined;
   };
+  const seen = new Set<string | undefined>();
   for (const command of commands) {
     const { program, args, input } = command;
     if (program === "aws") readAws(command, documentIn, found);
@@ -127,7 +136,10 @@ export function read({ commands }: ScriptInput, context: ReadContext): Outcome {
       for (const word of isFile ? [] : [...args, ...(input ? [input] : [])]) {
         const value = (word.text.startsWith("--") && splitAssignment(word)?.value) || word;
         const node = PLATFORM_KEY.test(value.text) && !value.text.startsWith("@") ? documentIn(value) : undefined;
-        if (node) findIn(node, found);
+        // A text that passes through a variable comes again in each command that gets it.
+        const place = node && `${spanIn(value, 0, 1).start} ${value.text.trim()}`;
+        if (node && !seen.has(place)) findIn(node, found);
+        seen.add(place);
       }
     }
   }

@@ -28,7 +28,7 @@ export type Effect<Item> =
   /** Spark acts on what the builder holds. */
   | { readonly kind: "use" };
 
-export interface BuilderApi<Item, Kind> {
+interface BuilderApi<Item, Kind> {
   /** The kind of builder that a value is, if it is a new one. `call` is of one of its methods. */
   readonly classify: (node: Unknown, call?: Call) => Kind | undefined;
   /** The methods that return their builder. */
