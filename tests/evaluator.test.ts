@@ -1,17 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { spanOf } from "../src/model/source.js";
-import { madeWord } from "../src/model/word.js";
-import { loadParser } from "../src/syntax/grammars.js";
-import { translatePython } from "../src/syntax/python/translate.js";
-import { evaluateProgram } from "../src/value/evaluate.js";
 import { alternativesOf, isNamed } from "../src/value/program.js";
-import { PYTHON_LIBRARY } from "../src/value/python/library.js";
-
-const parser = await loadParser("python");
-
-function fileOf(path, text) {
-  return { path, absolutePath: `/${path}`, projectPath: path, text, bom: false, utf8: true };
-}
+import { evaluatePython } from "./support/python.js";
 
 function show(node) {
   if (node.kind === "unknown") return "?";
@@ -23,23 +12,8 @@ function show(node) {
 }
 
 /** What each `engine.use(x)` of a program is given: "1|2" for a choice, "?" for an unknown. */
-function used(text, { modules = {}, launch = undefined } = {}) {
-  const file = fileOf("job.py", `from engine import use\n${text}\n`);
-  const files = new Map(Object.entries(modules).map(([name, code]) => [name, fileOf(`${name}.py`, `${code}\n`)]));
-  const word = (value) => madeWord(value, spanOf(file, 0));
-  const program = evaluateProgram(() => translatePython(parser, file), {
-    library: PYTHON_LIBRARY,
-    isEngine: (name) => name === "engine",
-    isWanted: (code) => /\buse\b/.test(code),
-    wantsAll: false,
-    findModule: (path) => files.get(path),
-    translate: (module) => translatePython(parser, module),
-    sets: (variable) => variable === "SET",
-    launch: launch && {
-      arguments: launch.arguments.map(word),
-      environment: new Map(Object.entries(launch.environment ?? {}).map(([name, value]) => [name, word(value)])),
-    },
-  });
+function used(text, options = {}) {
+  const program = evaluatePython(`from engine import use\n${text}\n`, options);
   if ("skipped" in program) return program.skipped;
   return program.calls
     .filter(({ callee }) => isNamed(callee, /^engine\.use$/))
@@ -49,6 +23,11 @@ function used(text, { modules = {}, launch = undefined } = {}) {
 
 const CASES = {
   "values and operators": [
+    ["use([1_000, 0x10, 1e3, 2., -.5, True, None])", "[1000,16,1000,2,-0.5,true,null]"],
+    ["use(('a' 'b', r'd', '''c''', '\\x41\\u00e9', f'{4}g{{'))", "['ab','d','c','Aé','4g{']"],
+    ["a = 1\r\nuse(\\\r\n  a)\r\n", "1"],
+    ["with (f() as a, g() as c.d):\n  use(1)", "1"],
+    ["use({'a': 1, **rest, 'b': 2, 'c': n})", "{a:?,b:2,c:?,...}"],
     ["use(2 * 4 + 7 // 2 - 7 % 4)", "8"],
     ["use(f'{4 / 2}g' + '%d%s' % (3, 'm') + '{}-{a}'.format(1, a=2))", "'2.0g3m1-2'"],
     ["use(f'{3:02d} {1.25:.1f}')", "?"],

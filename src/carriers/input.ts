@@ -2,7 +2,6 @@ import type { Problem } from "../model/finding.js";
 import type { Located, SourceFile, Span } from "../model/source.js";
 import type { Fact } from "../model/topic.js";
 import type { Documents } from "../syntax/document.js";
-import type { Module } from "../syntax/python/module.js";
 import type { Script } from "../syntax/shell/script.js";
 import type { Duplicate, Node } from "../value/node.js";
 import type { Program } from "../value/program.js";
@@ -51,8 +50,6 @@ export interface HelmValues {
 export interface Inputs {
   /** Shell commands. */
   readonly script: ScriptInput;
-  /** Python calls and values. */
-  readonly program: Module;
   /** What a program, in any language, does to things outside itself. */
   readonly code: Program;
   /** Kubernetes objects. */

@@ -2,7 +2,6 @@ import type { Recorder } from "../model/fact.js";
 import type { SourceFile } from "../model/source.js";
 import type { Version, Versioned } from "../model/version.js";
 import type { Word } from "../model/word.js";
-import type { Needed } from "../syntax/python/select.js";
 import type { Carried, InputKind, Inputs, Source, Unreadable } from "./input.js";
 
 /** Whether a worker file has its resources at the root, or where its engine's own config has them. */
@@ -47,8 +46,6 @@ export interface StepContext extends Recorder {
 /** One source, while it is read. */
 export interface ReadContext extends Source, StepContext {
   readonly workerLayout: WorkerLayout;
-  /** The `words` of the program readers that detect something in the source; undefined if one has none. */
-  programWords(): Pick<Needed, "words" | "nearby"> | undefined;
   /** The `words` of each reader of programs that detects something in a text. */
   readerWords(text: string): readonly (RegExp | undefined)[];
   /** Calls a parser on the source once, however many readers ask. */
@@ -78,12 +75,10 @@ interface Detecting {
 export interface InputReader<Kind extends InputKind> extends Detecting {
   readonly input: Kind;
   /**
-   * For a program: matches in every line that the reader looks at, such as `\.adapt\(`. Only those are parsed,
-   * with the ones that bind or change their names. Without it, the reader gets the whole program.
+   * For a program: a function that nothing calls is run only if it has one of these, or names something that leads to
+   * one. Without them, every function is run.
    */
   readonly words?: RegExp;
-  /** Matches in further lines that it looks at, but only in a function, or a top level, that has one of its `words`. */
-  readonly nearby?: RegExp;
   /** For a program: it also reads Scala, Kotlin, Java or C++, and not only Python. */
   readonly beyondPython?: true;
   readonly load: () => Promise<{

@@ -1,14 +1,16 @@
 // In: a source. Out: the commands, calls and objects inside it, for whichever engine reads them.
 // No carrier knows an engine. reader.ts and plugin.ts say what engines, hosts and formats plug in.
 import { holds } from "../syntax/clues.js";
-import { CPP_EXTENSIONS, JVM_EXTENSIONS, PYTHON_EXTENSIONS, SCRIPT_EXTENSIONS } from "../syntax/file-types.js";
+import { CPP_EXTENSIONS, JVM_EXTENSIONS, SCRIPT_EXTENSIONS } from "../syntax/file-types.js";
 import type { Carrier } from "./reader.js";
 import { drawsOnOthers, mayBeCompose } from "./compose/detect.js";
 import { mayHoldFiles } from "./kubernetes/detect.js";
 import { mayBeGitHub, mayBeGitLab } from "./pipelines/detect.js";
+import { PYTHON_CARRIERS } from "./python/carriers.js";
 
 /** Carriers are tried in order. The first one that yields an input which some reader accepts owns the file. */
 export const CARRIERS: readonly Carrier[] = [
+  ...PYTHON_CARRIERS,
   {
     formats: SCRIPT_EXTENSIONS,
     yields: ["script"],
@@ -29,7 +31,6 @@ export const CARRIERS: readonly Carrier[] = [
     forSettings: true,
     load: async () => (await import("./make/extract.js")).extract,
   },
-  { formats: PYTHON_EXTENSIONS, yields: ["program"], load: async () => (await import("./python.js")).extract },
   {
     formats: ["yaml", "yml"],
     yields: ["script"],

@@ -1,7 +1,6 @@
 // Decides from a file's name and text which carriers and readers get it. This runs on every file, so it loads nothing.
 import type { Carrier } from "../carriers/reader.js";
 import type { InputKind, Source } from "../carriers/input.js";
-import { PYTHON_CARRIERS } from "../carriers/python/carriers.js";
 import type { DocumentReader, Reader } from "../carriers/reader.js";
 import { CARRIERS } from "../carriers/registry.js";
 import { mayNeedRendering } from "../carriers/templates/detect.js";
@@ -28,7 +27,7 @@ export interface MatchingReaders {
 
 const NO_READERS: MatchingReaders = { routes: [], documents: [] };
 
-const ROUTES = [...PYTHON_CARRIERS, ...CARRIERS.filter(({ yields }) => !yields.includes("program"))].map((carrier) => ({
+const ROUTES = CARRIERS.map((carrier) => ({
   carrier,
   readers: READERS.filter(
     (one) => one.input !== "document" && carrier.yields.includes(one.input) && carrier.serves?.(one) !== false,

@@ -12,13 +12,6 @@ function better(first: Outcome, second: Outcome): Outcome {
   return first && ("kind" in first || !second || "skipped" in second) ? first : second;
 }
 
-function programWords(source: Source): ReturnType<ReadContext["programWords"]> {
-  const readers = READERS.flatMap((reader) => (reader.input === "program" && reader.detect(source) ? reader : []));
-  const words = readers.map((reader) => reader.words);
-  const nearby = readers.flatMap((reader) => reader.nearby ?? []);
-  return words.every((one) => one !== undefined) ? { words, nearby } : undefined;
-}
-
 function contextOf(source: Source, step: StepContext, workerLayout: WorkerLayout, parses: Parses): ReadContext {
   return {
     file: source.file,
@@ -26,7 +19,6 @@ function contextOf(source: Source, step: StepContext, workerLayout: WorkerLayout
     walked: source.walked,
     workerLayout,
     vocabulary: step.vocabulary,
-    programWords: () => programWords(source),
     readerWords(text) {
       const whole = { ...source, file: { ...source.file, text } };
       return READERS.flatMap((reader) => (reader.input === "code" && reader.detect(whole) ? [reader.words] : []));
@@ -70,9 +62,9 @@ async function deliver(carried: Carried, readers: readonly Reader[], context: Re
   }
   // A test whose only settings are meant to fail has been read, though no reader sees them.
   const onlyFails =
-    (carried.kind === "program" ||
-      (carried.kind === "code" && "input" in carried && carried.input.language === "python")) &&
+    carried.kind === "code" &&
     "input" in carried &&
+    carried.input.language === "python" &&
     carried.input.failing.length > 0;
   return outcome ?? (onlyFails ? { kind: "python" } : undefined);
 }

@@ -17,6 +17,7 @@ const WORK = { atLeast: 100_000, perCharacter: 4 };
 function runProgram(code: Code, host: Host): Program {
   const { file, language } = code;
   const unset = (): Cell => ({ value: ABSENT, born: 0, writtenAt: 0 });
+  const followsUntil = WORK.atLeast + WORK.perCharacter * file.text.length;
   const run: Run = {
     host,
     file,
@@ -24,7 +25,8 @@ function runProgram(code: Code, host: Host): Program {
     path: newPath(false),
     clock: 0,
     work: 0,
-    followsUntil: WORK.atLeast + WORK.perCharacter * file.text.length,
+    followsUntil,
+    mostWork: followsUntil * 4,
     doubts: 0,
     imports: new Set(),
     modules: new Map(),

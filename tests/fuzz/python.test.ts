@@ -1,8 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { chainOf, dottedNames } from "../../src/syntax/python/names.js";
-import { parsePython } from "../../src/syntax/python/parse.js";
-import { dictOf, valueOf } from "../../src/syntax/python/values.js";
+import { evaluatePython } from "../support/python.js";
 import { fuzzing } from "../support/spans.js";
 
 const ATOMS = `a b self.a 1 2. 1j None "é😀" b"x" r'\\d' f"{a}{b!r}" "\\N{BULLET}" [] dict() ... (yield)`.split(" ");
@@ -16,7 +14,7 @@ const STATEMENTS = [
   "a, b = %, 1",
   "self.a = %",
   "a[1] += %",
-  "see(%)",
+  "use(%)",
   "global a",
   "from a import *",
 ];
@@ -48,20 +46,17 @@ const damaged = fc
   .tuple(program, fc.nat(200), fc.string({ maxLength: 2 }))
   .map(([text, at, inserted]) => text.slice(0, at) + inserted + text.slice(at + 1));
 
-it("reads any program without a crash, and keeps every span inside the file", { timeout: 0 }, async () => {
-  const property = fc.asyncProperty(fc.oneof(program, damaged), async (text) => {
-    const module = await parsePython({ path: "a.py", absolutePath: "/a.py", text, bom: false, encoding: "utf-8" });
-    if ("skipped" in module) return void expect(module.skipped).not.toBe("");
-    const spans = module.calls.flatMap((call) => {
-      expect(dottedNames(call.callee)).not.toContain("");
-      return call.args.flatMap((each) => [
-        valueOf(module, each),
-        dictOf(module, each)?.mapping ?? each,
-        chainOf(each).root,
-      ]);
-    });
+it("reads any program without a crash, and keeps every span inside the file", { timeout: 0 }, () => {
+  const property = fc.property(fc.oneof(program, damaged), (text) => {
+    const read = evaluatePython(text);
+    if ("skipped" in read) throw new Error(read.skipped);
+    const spans = read.calls.flatMap((call) => [
+      call,
+      ...call.args.items,
+      ...call.keywords.entries.map(({ value }) => value),
+    ]);
     const outside = ({ start, end }) => !(0 <= start && start <= end && end <= text.length);
-    expect([...spans, ...module.constants].filter(outside)).toEqual([]);
+    expect([...spans, ...read.texts].filter(outside)).toEqual([]);
   });
-  await fc.assert(property, fuzzing(600));
+  fc.assert(property, fuzzing(600));
 });

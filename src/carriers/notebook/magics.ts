@@ -1,7 +1,6 @@
 // IPython's additions to Python: `!command`, `%line` magics and `%%cell` magics.
 import { type Cell, type SourceFile, type Span, spanOf } from "../../model/source.js";
 import { logicalLineEnd } from "../../syntax/python/lines.js";
-import { matchAt } from "../../syntax/python/outline.js";
 
 export interface Magic {
   /** "!" for a shell line; otherwise without its percent signs. */
@@ -28,6 +27,11 @@ const LINE_MAGIC = /([ \t]*)((?:[\w.]+[ \t]*(?:,[ \t]*[\w.]+[ \t]*)*=[ \t]*)?)(?
 /** A request for help, and the magics that people write without their percent sign. */
 const BARE_MAGIC = /([ \t]*)(?:[\w.*]+\?\??[ \t]*$|(?:pip|conda|mamba|cd|ls|cat|mkdir|rm|cp|mv) +[\w/~$-])/my;
 const REST_OF_LINE = /(?:\\\r?\n|[^\n])*/y;
+
+function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray | null {
+  pattern.lastIndex = offset;
+  return pattern.exec(text);
+}
 
 function blank(text: string): string {
   return text.replace(/[^\n]/g, " ");

@@ -5,14 +5,14 @@ import { isDatabricksSource, mayRunCommands } from "./detect.js";
 export const PYTHON_CARRIERS: readonly Carrier[] = [
   {
     formats: PYTHON_EXTENSIONS,
-    yields: ["program", "code", "script"],
+    yields: ["code", "script"],
     holdsCommands: ({ file }) => mayRunCommands(file.text) || isDatabricksSource(file.text),
     embeds: ({ file, format }) => PYTHON_EXTENSIONS.includes(format) && file.text.includes("import "),
     load: async () => (await import("../python.js")).extract,
   },
   {
     formats: [NOTEBOOK_EXTENSION],
-    yields: ["program", "code", "script"],
+    yields: ["code", "script"],
     embeds: ({ file }) =>
       /%%(configure|(write)?file|scala)\b/.test(file.text) ||
       (file.cells && file.text.includes("import ")) ||

@@ -2,8 +2,6 @@ import { NOTE } from "../../model/fact.js";
 import { lineOf, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
 import { madeWord, replaceIn } from "../../model/word.js";
 import { loadParser } from "../../syntax/grammars.js";
-import { parsePython } from "../../syntax/python/parse.js";
-import { mentions } from "../../syntax/python/select.js";
 import { dropOldTrees, translatePython } from "../../syntax/python/translate.js";
 import { parseArgumentList, parseShellText } from "../../syntax/shell/parse.js";
 import type { Command, Environment, ParsedScript } from "../../syntax/shell/script.js";
@@ -14,7 +12,6 @@ import type { Carried, InputKind } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { COMMAND_WORDS, findCommands, wordsOf } from "./commands.js";
 import { isDatabricksSource, mayRunCommands } from "./detect.js";
-import { projectOf } from "./old-project.js";
 import { pythonHost } from "./project.js";
 
 /** Shell lines that stand beside the Python, as a notebook's do, and the variables that they leave set. */
@@ -70,16 +67,6 @@ async function takeCommands(program: Program): Promise<{ program: Program; comma
   return { program: { ...program, texts }, commands };
 }
 
-function extractModule(context: ReadContext, code: string): Carried {
-  const { words, nearby } = context.programWords() ?? {};
-  const parsed = parsePython(context.file, { code, needed: words && { words, nearby }, project: projectOf(context) });
-  if ("skipped" in parsed) return { kind: "program", unreadable: parsed };
-  return {
-    kind: "program",
-    input: { ...parsed, failing: parsed.failing.filter((span) => !words || mentions(code, span, words)) },
-  };
-}
-
 /** The `%sh` cells of a Databricks notebook that was saved as Python source, where each line is a `# MAGIC` comment. */
 export async function databricksShells(file: SourceFile): ReturnType<OtherShells> {
   const cells = isDatabricksSource(file.text)
@@ -104,7 +91,7 @@ export async function extractProgram(
   const text = notebook?.text ?? context.file.text;
   const runsCommands = kinds.includes("script") && mayRunCommands(text);
   const words = [...context.readerWords(detectedBy), ...(runsCommands ? [COMMAND_WORDS] : [])];
-  const carried: Carried[] = kinds.includes("program") ? [extractModule(context, text)] : [];
+  const carried: Carried[] = [];
   const isNeeded =
     words.length > 0 || (kinds.includes("script") && notebook !== undefined && notebook.inserted.size > 0);
   const evaluated = isNeeded ? await evaluatePython(context, words, notebook) : undefined;

@@ -48,5 +48,16 @@ export function mayUseDask({ file: { text }, format, walked }: Source): boolean 
 }
 
 /** Code that asks for resources, offers them, or makes or scales a cluster has one of these. */
-export const PYTHON_WORDS =
-  /resources|RESOURCES|Cluster|Client|Worker|Nanny|Adaptive|Runner|\.(?:submit|map|compute|persist|adapt|scale)\b|config\.(?:set|update_defaults)|(?:_spec|initialize|cluster|annotate|wait_for_workers)\(/;
+export const PYTHON_WORDS = new RegExp(
+  [
+    /resources|RESOURCES|Cluster(?:\(|\.from_)|(?:Adaptive|Runner|\.adapt|\.scale|_spec|initialize|cluster|wait_for_workers)\(/,
+    /\bClient\((?!\w+\.address\b)|(?:Worker|Nanny)\((?:[^()]|\([^()]*\)){0,500}(?:\*\*|\b(?:preload\w*|env|config)=)/,
+    /config\.(?:set|update_defaults)\((?!\s*\{\s*["'](?:(?!worker|memory|adaptive|jobqueue|kubernetes)[^*{}])*\})/,
+    /worker_(?:options|kwargs|extra_args|command|class)\b|(?:n_workers|memory_limit|threads_per_worker)\s*=(?!=)/,
+    // Keywords that are spread may hold a request, and so may a method that is handed on.
+    /(?:submit|\.map|compute|persist|annotate|get_executor)(?:\((?:[^()]|\([^()]*\)){0,500}\*\*|["',)]|$)/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "m",
+);

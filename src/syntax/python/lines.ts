@@ -1,6 +1,6 @@
 // Finds Python's logical lines without parsing them.
 
-export const STRING = String.raw`"""[^]*?(?:(?<!\\)(?:\\\\)*"""|$)|'''[^]*?(?:(?<!\\)(?:\\\\)*'''|$)|"[^"\\\n]*(?:\\\r?[^][^"\\\n]*)*"?|'[^'\\\n]*(?:\\\r?[^][^'\\\n]*)*'?`;
+const STRING = String.raw`"""[^]*?(?:(?<!\\)(?:\\\\)*"""|$)|'''[^]*?(?:(?<!\\)(?:\\\\)*'''|$)|"[^"\\\n]*(?:\\\r?[^][^"\\\n]*)*"?|'[^'\\\n]*(?:\\\r?[^][^'\\\n]*)*'?`;
 
 const STRING_AT = new RegExp(STRING, "y");
 const SIGN = /[\n#"'\\()[\]{}]/g;

@@ -299,6 +299,8 @@ export interface Run {
   /** The work done so far, and the amount past which no function is followed and no loop is unrolled. */
   work: number;
   followsUntil: number;
+  /** Past this the program is skipped. */
+  readonly mostWork: number;
   /** Counts the things that may have raised an exception. */
   doubts: number;
   readonly imports: Set<string>;

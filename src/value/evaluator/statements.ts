@@ -29,7 +29,6 @@ export class TooMuchWork extends Error {}
 
 /** A `while` whose test stays known is run round by round this many times. */
 const MOST_ROUNDS = 32;
-const LIMIT_PAST_FOLLOWING = 4;
 
 function outcome({ flow }: Frame): Value {
   return flow.value === FLOW.raise ? RAISED : ABSENT;
@@ -60,7 +59,7 @@ export function execute(run: Run, frame: Frame, block: Block, from = 0): void {
   for (let index = from, statement; (statement = block[index]); index++) {
     if (frame.flow.value !== FLOW.on)
       return void whileGoing(run, frame, statement, () => execute(run, frame, block, index));
-    if (run.work++ > run.followsUntil * LIMIT_PAST_FOLLOWING) throw new TooMuchWork();
+    if (run.work++ > run.mostWork) throw new TooMuchWork();
     executeOne(run, frame, statement);
     if (run.path.callbacks.length > 0) run.runCallbacks();
   }

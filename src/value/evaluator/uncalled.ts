@@ -4,12 +4,17 @@ import type { ClassCode, FunctionCode } from "../code.js";
 import type { Condition } from "../node.js";
 import { conditionAt, isRead, makeVolatile, repeat, retract, type Trial, watch, widen } from "./branches.js";
 import { anyArguments, follow, isEngine, wordsIn } from "./calls.js";
-import { ABSENT, isSame, join, leavesOf, unknown, write } from "./heap.js";
+import { ABSENT, escape, isSame, join, leavesOf, unknown, write } from "./heap.js";
 import { sourceOf } from "./names.js";
 import type { Cell, Class, Closure, Run, Scope, Step, Table, Value } from "./state.js";
 import { rootNames } from "./trace.js";
 
 const DEEPEST = 200;
+const LOCAL_IMPORT = /^[ \t]+(?:from|import) +([\w.]+)/gm;
+/** A longer class does not have all its methods run. Its instances' attributes are unknown instead. */
+const LONGEST_CLASS = 12_000;
+/** The work for which one function that nothing calls has its own calls followed. */
+const WORK_PER_ENTRY = 10_000;
 const ASSIGNED = /\b\w+(?=\s*(?:[-+*/%|&^<>]*=(?!=)|\+\+|--))|(?<=\+\+|--)\w+/g;
 const answers = new WeakMap<Run, Map<FunctionCode | ClassCode, boolean>>();
 
@@ -47,6 +52,10 @@ function leadsOn(run: Run, value: Value, depth: number): boolean {
   }
 }
 
+function isLong({ code }: Class): boolean {
+  return code.end - code.start > LONGEST_CLASS;
+}
+
 /** Whether some code needs to run. It does not if it has no reader's word, and names nothing that leads to one. */
 function matters(run: Run, code: FunctionCode | ClassCode, scope: Scope, depth = 0): boolean {
   const known = answers.get(run) ?? new Map<FunctionCode | ClassCode, boolean>();
@@ -71,11 +80,16 @@ function matters(run: Run, code: FunctionCode | ClassCode, scope: Scope, depth =
     run.host.wantsAll ||
     depth > DEEPEST ||
     run.host.isWanted(text) ||
-    /\b(global|nonlocal|import) /.test(text) ||
+    /\bglobal /.test(text) ||
+    (scope.kind === "function" && /\bnonlocal /.test(text)) ||
+    [...text.matchAll(LOCAL_IMPORT)].some(([, path = ""]) => run.host.findModule?.(path, code.file)) ||
     [...wordsIn(code)].some(reaches);
   // A method may set what another one uses.
   const owner = code.kind === "function" ? scope.made : undefined;
-  answer ||= owner?.lineage.some((type) => matters(run, type.code, type.scope, depth + 1)) ?? false;
+  answer ||=
+    owner !== undefined &&
+    !isLong(owner) &&
+    owner.lineage.some((type) => matters(run, type.code, type.scope, depth + 1));
   known.set(code, answer);
   return answer;
 }
@@ -118,11 +132,16 @@ function enter(run: Run, closure: Closure, self: Value | undefined, conditions: 
   const start = path.steps.length;
   const given = anyArguments(code);
   const wasCalled = run.called.has(code);
+  const { followsUntil } = run;
+  run.followsUntil = Math.min(followsUntil, run.work + WORK_PER_ENTRY + code.end - code.start);
+  // What an instance holds has escaped in name only: no outside code will call it.
+  path.callbacks.length = 0;
   path.conditions = conditions;
   const trial = watch(run, conditionAt(code, "uncalled"), () =>
     follow(run, closure, { ...given, items: self ? [self, ...given.items] : given.items }, code),
   );
   path.conditions = [];
+  run.followsUntil = followsUntil;
   if (!wasCalled) run.called.delete(code);
   return { ...trial, closure, self, conditions, steps: path.steps.splice(start) };
 }
@@ -157,6 +176,8 @@ function enterAll(run: Run): Entry[] {
       if (type && role !== "class" && type.instances.length === 0 && !specimens.has(type))
         specimens.set(type, makeSpecimen(run, type, closure.fails));
       if (run.called.has(code)) continue;
+      for (const instance of type?.lineage.some(isLong) ? type.instances : [])
+        escape(run, instance, unknown(run, code, "a method that is not followed may change it"));
       const selves = role === "class" ? [type] : type?.instances.length ? type.instances : [undefined];
       for (const self of selves) entries.push(enter(run, closure, self, (type && specimens.get(type)) ?? []));
     }
