@@ -87,7 +87,7 @@ export const rayMemoryUnit: Rule<RayAmount> = {
     "Ray takes memory in bytes. A task with `memory=16` reserves next to nothing, so a node takes as many copies as " +
     `it has CPUs and runs out of memory. A node with \`--memory=16\` runs nothing that states its memory. ${CHECKED}`,
   *check(amount) {
-    const bytes = amountIn(amount);
+    const { amount: bytes } = amountIn(amount);
     if (amount.resource !== "memory" || typeof bytes !== "number" || bytes === 0 || bytes >= LEAST_BYTES) return;
     const [unit, scale] = bytes <= MOST_GB ? ["GiB", 2 ** 30] : ["MiB", 2 ** 20];
     yield {

@@ -24,6 +24,8 @@ export interface Remote {
   readonly facts: readonly Fact[];
   /** The call that gives it its last options. */
   readonly origin: Call;
+  /** The file defines it, or gives it some of its options. */
+  readonly isOwn: boolean;
   /** It comes from code that is not followed, and may not be Ray's at all. */
   readonly foreign?: boolean;
 }
@@ -55,7 +57,7 @@ function nameOf(thing: Node): string | undefined {
 }
 
 /** `ray.remote(f)` or `ray.remote(num_gpus=1)(f)`, which is also what a decorator does. */
-function define(call: Call, record: RecordOptions): Remote | undefined {
+function define(call: Call, record: RecordOptions): Omit<Remote, "isOwn"> | undefined {
   const maker = [call, makerOf(call.callee)].find(
     (one) => isNamed(one?.callee, REMOTE) || isNamed(one?.callee, DEPLOYMENT),
   );
@@ -70,7 +72,7 @@ function define(call: Call, record: RecordOptions): Remote | undefined {
 }
 
 /** The `.options` of something that is not followed. Other libraries have one too, and start nothing with it. */
-function resizeForeign(call: Call, receiver: Unknown, isStarted: boolean, record: RecordOptions): Remote | undefined {
+function resizeForeign(call: Call, receiver: Unknown, isStarted: boolean, record: RecordOptions): Omit<Remote, "isOwn"> | undefined {
   const { keywords } = call;
   const has = (keys: readonly string[]): boolean => keys.some((key) => statedAt(keywords, key));
   const holder = has(DEPLOYMENT_SIZING) ? "replica" : "remote";
@@ -105,21 +107,21 @@ export function findRemotes({ calls, file }: Program, recorder: Recorder): Remot
   // A remote of an imported module is not among the calls, and is found through the call that made it.
   const find = memoized((call: Call): Remote | undefined => {
     const receiver = methodOf(call) === "options" ? receiverOf(call) : undefined;
-    if (!receiver) return define(call, record);
     const maker = makerOf(receiver);
     const base = maker && find(maker);
     const remote = base
       ? {
           ...base,
-          at: calleeSpan(call),
+          // A library of the project resizes the remotes of many files, and each stays with its own.
+          at: call.file !== file && base.isOwn ? base.at : calleeSpan(call),
           layers: [...base.layers, call.keywords],
           facts: [...base.facts, ...record(call, base.holder)],
           origin: call,
         }
-      : resizeForeign(call, receiver, startsByMaker.has(call), record);
+      : receiver ? resizeForeign(call, receiver, startsByMaker.has(call), record) : define(call, record);
     if (base) resized.add(base);
-    if (remote && base?.at.file !== file) resizesOthers = true;
-    return remote;
+    if (remote && receiver && base?.at.file !== file) resizesOthers = true;
+    return remote && { ...remote, isOwn: base?.isOwn === true || comesFrom(remote.origin, file) };
   });
   for (const call of calls) {
     const remote = find(call);
@@ -128,7 +130,7 @@ export function findRemotes({ calls, file }: Program, recorder: Recorder): Remot
   const starts = new Map<Remote, readonly Call[]>();
   for (const [call, remote] of made) {
     const places = startsByMaker.get(call) ?? (remote.foreign || resized.has(remote) ? undefined : []);
-    if (places && comesFrom(remote.origin, file)) starts.set(remote, places);
+    if (places && remote.isOwn) starts.set(remote, places);
   }
   return { starts, resizesOthers };
 }
