@@ -1,6 +1,6 @@
 // The one tree of values. Data files parse to it, and programs and scripts evaluate to it.
 import type { Problem } from "../model/finding.js";
-import { type Span, textOf } from "../model/source.js";
+import { lineOf, type Span, textOf } from "../model/source.js";
 import type { Word } from "../model/word.js";
 import { clip, quote } from "../model/wording.js";
 
@@ -117,6 +117,12 @@ export function scalarOf({ file, start, end }: Span, value: Scalar["value"]): Sc
 
 export function unknownAt({ file, start, end }: Span, why: string, cause?: Span): Unknown {
   return { kind: "unknown", file, start, end, why, cause };
+}
+
+/** The reason for an unknown verdict: `its amount of "gpu" cannot be read statically, because … (job.py:4)`. */
+export function explainUnknown(subject: string, unknown: Unknown): string {
+  const place = unknown.cause ?? unknown;
+  return `${subject} cannot be read statically, because ${unknown.why} (${place.file.path}:${lineOf(place)})`;
 }
 
 /** A word of a command as a value: a text, or an unknown with the reason of its first unknown stretch. */

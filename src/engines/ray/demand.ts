@@ -5,8 +5,7 @@ import type { Located, Span } from "../../model/source.js";
 import type { Fact } from "../../model/topic.js";
 import { isVendor } from "../../model/triplet.js";
 import { quote } from "../../model/wording.js";
-import { explainUnknown } from "../../value/choices.js";
-import type { Node, Unknown } from "../../value/node.js";
+import { explainUnknown, type Node, type Unknown } from "../../value/node.js";
 import { amountIn, knownEntries, openingIn, type Stated } from "./amounts.js";
 
 export const TYPE_PREFIX = "accelerator_type:";

@@ -4,7 +4,7 @@ import type { Gap, HostKind, Pool } from "../../model/pool.js";
 import type { ChipMatcher, Need, PoolLink, Request, Task } from "../../model/request.js";
 import { isTestFile } from "../../model/source.js";
 import { clip, quote } from "../../model/wording.js";
-import { explainUnknown } from "../../value/choices.js";
+import { explainUnknown } from "../../value/node.js";
 import { describeHeapSizing, computeMemory, type Process } from "./memory.js";
 import type { Application } from "./settings/application.js";
 import { KEY } from "./settings/keys.js";

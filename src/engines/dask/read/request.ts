@@ -6,8 +6,7 @@ import { invalid, type Need } from "../../../model/request.js";
 import type { Span } from "../../../model/source.js";
 import { looksLikeTriplet } from "../../../model/triplet.js";
 import { quote } from "../../../model/wording.js";
-import { explainUnknown } from "../../../value/choices.js";
-import { type Mapping, nodeAt } from "../../../value/node.js";
+import { explainUnknown, type Mapping, nodeAt } from "../../../value/node.js";
 
 /** Reads the `resources` of one Dask task. */
 export function readTask(resources: Mapping | undefined, at: Span, context: ReadContext): RequestBody {

@@ -6,8 +6,16 @@ import { type Span, textOf } from "../../../model/source.js";
 import { fold } from "../../../model/spelling.js";
 import { replaceIn, spanIn, UNKNOWN, unknownWord, type Word } from "../../../model/word.js";
 import { clip, quote } from "../../../model/wording.js";
-import { explainUnknown } from "../../../value/choices.js";
-import { entriesOf, type Entry, type Mapping, mappingOf, type Node, scalarOf, unknownAt } from "../../../value/node.js";
+import {
+  entriesOf,
+  type Entry,
+  explainUnknown,
+  type Mapping,
+  mappingOf,
+  type Node,
+  scalarOf,
+  unknownAt,
+} from "../../../value/node.js";
 import { toWord } from "../../../value/program.js";
 import { onlyWhen, splitChoices } from "../alternatives.js";
 import { settingText, SIZES_NOTHING } from "../read/settings.js";

@@ -5,10 +5,10 @@ import type { Pool } from "../../../../model/pool.js";
 import type { Need } from "../../../../model/request.js";
 import { isTestFile, lineOf, type Span, stem } from "../../../../model/source.js";
 import { isPlaceholder } from "../../../../syntax/template.js";
-import { explainUnknown } from "../../../../value/choices.js";
 import {
   entriesOf,
   entryAt,
+  explainUnknown,
   itemsOf,
   type Node,
   nodeAt,

@@ -4,9 +4,8 @@ import type { RequestBody } from "../../../../formats/request/dialect.js";
 import type { Request } from "../../../../model/request.js";
 import { lineOf, type Located, type Span, spanOf, stem } from "../../../../model/source.js";
 import { calleeSpan, callKey, repeatKey } from "../../../../value/calls.js";
-import { explainUnknown } from "../../../../value/choices.js";
 import { formsOf, withKeys } from "../../../../value/forms.js";
-import { type Call, type Node, nodeAt, scalarValue, type Unknown } from "../../../../value/node.js";
+import { type Call, explainUnknown, type Node, nodeAt, scalarValue, type Unknown } from "../../../../value/node.js";
 import {
   alwaysRunsWith,
   argumentOf,

@@ -72,7 +72,12 @@ function define(call: Call, record: RecordOptions): Omit<Remote, "isOwn"> | unde
 }
 
 /** The `.options` of something that is not followed. Other libraries have one too, and start nothing with it. */
-function resizeForeign(call: Call, receiver: Unknown, isStarted: boolean, record: RecordOptions): Omit<Remote, "isOwn"> | undefined {
+function resizeForeign(
+  call: Call,
+  receiver: Unknown,
+  isStarted: boolean,
+  record: RecordOptions,
+): Omit<Remote, "isOwn"> | undefined {
   const { keywords } = call;
   const has = (keys: readonly string[]): boolean => keys.some((key) => statedAt(keywords, key));
   const holder = has(DEPLOYMENT_SIZING) ? "replica" : "remote";
@@ -118,7 +123,9 @@ export function findRemotes({ calls, file }: Program, recorder: Recorder): Remot
           facts: [...base.facts, ...record(call, base.holder)],
           origin: call,
         }
-      : receiver ? resizeForeign(call, receiver, startsByMaker.has(call), record) : define(call, record);
+      : receiver
+        ? resizeForeign(call, receiver, startsByMaker.has(call), record)
+        : define(call, record);
     if (base) resized.add(base);
     if (remote && receiver && base?.at.file !== file) resizesOthers = true;
     return remote && { ...remote, isOwn: base?.isOwn === true || comesFrom(remote.origin, file) };

@@ -1,7 +1,6 @@
 // ResourceProfileBuilder, and the executor and task requests that it requires.
 import type { Span } from "../../../../model/source.js";
-import { explainUnknown } from "../../../../value/choices.js";
-import { type Call, type Unknown, unknownAt } from "../../../../value/node.js";
+import { type Call, explainUnknown, type Unknown, unknownAt } from "../../../../value/node.js";
 import { argumentOf, isNamed, makerOf, methodOf, type Program } from "../../../../value/program.js";
 import { possibleRuns } from "../../alternatives.js";
 import { bytesIn, MIB } from "../../settings/grammar.js";

@@ -1,7 +1,14 @@
 // SparkSession's builder, SparkConf, SparkContext and SparkLauncher, in any of Spark's languages.
 import type { Layer } from "../../../../model/layers.js";
-import { explainUnknown } from "../../../../value/choices.js";
-import { type Call, entryAt, type Node, scalarValue, type Unknown, unknownAt } from "../../../../value/node.js";
+import {
+  type Call,
+  entryAt,
+  explainUnknown,
+  type Node,
+  scalarValue,
+  type Unknown,
+  unknownAt,
+} from "../../../../value/node.js";
 import {
   argumentOf,
   chainOf,
