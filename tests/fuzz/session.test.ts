@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { lint } from "../../src/index.js";
+import { proveFixes } from "../../src/run/lint.js";
 import { reportOf } from "../../src/run/result.js";
 import { createSession } from "../../src/run/session.js";
 import { put } from "../support/git.js";
@@ -73,7 +74,7 @@ test.each([
       if (action === "type" || action === "close") session.edit(join(cwd, path), buffers.get(path));
       else session.changed(join(cwd, path));
       const cold = await lint({ cwd: project(Object.fromEntries([...disk, ...buffers])), allowEmpty: true });
-      expect(JSON.stringify(reportOf(await session.analyse()))).toBe(JSON.stringify(cold));
+      expect(JSON.stringify(reportOf(await proveFixes(await session.analyse())))).toBe(JSON.stringify(cold));
     }
   });
   await fc.assert(property, { seed: 16, numRuns: Number(process.env.FUZZ_RUNS ?? 15) });

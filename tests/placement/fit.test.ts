@@ -84,6 +84,7 @@ const ROWS: Record<string, Row[]> = {
     [[named("a", 1)], pool({ a: 1 }, { nthreads: "unknown" }), "1", DASK],
   ],
   "CPU and memory": [
+    [[memory(40)], pool({ memory: 40 }), "1"],
     [[cpu(1500), memory(1024)], pool({ cpu_cores: 6, memory_gb: 8 }), "4"],
     [[cpu(1000), memory(1)], pool({}), "Infinity, cpu unchecked, memory unchecked"],
     [[cpu(1000)], pool({}, UNREAD), 'unknown: pool "p": they are computed'],
@@ -160,6 +161,16 @@ const ROWS: Record<string, Row[]> = {
     [[cpu(1)], either({ cpu: "unknown" }, { cpu: 1 }, {}), 'unknown: the "cpu" of pool "p" cannot be read statically'],
   ],
   "several needs for cards": [
+    [
+      [whole(2), whole(2, "A"), whole(2, "B")],
+      pool({ ...A, ...B }),
+      lacks("6 NPU cards (its triplets together)", 3, 3),
+    ],
+    [
+      [whole(1, "A"), { ...whole(1), vendor: "GPU" }],
+      pool({ ...A, gpu: 1 }, { unknownCards: { GPU: "?" } }),
+      "1 to Infinity",
+    ],
     [[whole(1), whole(1)], pool({ "NPU/A/count": 1e300 }), "1e+300"],
     [[whole(2), whole(3)], pool({ ...A, ...B, "NPU/C/count": 2 }), "1 to Infinity"],
     [[whole(2), whole(2), whole(1)], pool({ "NPU/A/count": 1, "NPU/B/count": 2, "NPU/C/count": 2 }), "1 to Infinity"],
@@ -208,6 +219,7 @@ test("a shortfall of cards points at the resource that is short", () => {
   const hbm = { amount: 100, at: { ...at, start: 7 } };
   const result = fit({ at, needs: [slice(101)] }, { ...on, resources: new Map(on.resources).set("NPU/A/HBM", hbm) });
   expect(result).toMatchObject({ shortfalls: [{ name: "NPU/A/HBM", at: { start: 7 } }] });
+  expect(fit({ at, needs: [whole(2), whole(1)] }, on)).toMatchObject({ shortfalls: [{ name: "NPU/A/count" }] });
 });
 
 test("subtraction counts as a loop does, and nothing goes into a total without end", () => {
@@ -233,6 +245,7 @@ test.each([
     [
       pool({ license: 4 }, { replicas: 0 }),
       pool({ license: 3 }),
+      pool({ license: 3 }, { replicas: 0 }),
       pool({ license: 1 }),
       pool({ licence: 4 }),
       pool({ licence: 1 }),
@@ -242,6 +255,7 @@ test.each([
       pool({}),
     ],
   ],
+  [named("license", 4), [pool({ licence: "unknown" }), pool({ licence: 1 })]],
   [whole(4, "A"), [pool(A), pool({ ...B, gpu: 1 }), pool({ "NPU/B/count": 0, gpu: 1 })]],
 ])("each of these pools is a nearer miss than the next (%#)", (need, pools) => {
   const nearer = (a: Pool, b: Pool) => nearestMiss({ at, needs: [need] }, [a, b])?.pool;
