@@ -26,6 +26,8 @@ import { assigned, type Assignment, Makefile, type Rule } from "./makefile.js";
 const MOST_UNDECIDED = 3;
 /** A recipe that can be reached in more ways has the variables of those ways unknown. */
 const MOST_WAYS = 8;
+/** Targets that depend on each other. */
+const DEEPEST = 200;
 
 /** The assignments that are in force for a recipe beside the file's own, the outermost first. */
 type Way = readonly Assignment[];
@@ -34,6 +36,12 @@ type Way = readonly Assignment[];
 interface Caller {
   readonly target?: string;
   readonly given?: Way;
+}
+
+/** One way in which all that several ways set is unknown. */
+function summarise(ways: readonly Way[]): Way {
+  const byName = new Map(ways.flat().map((one) => [`${one.modifiers} ${one.name.text}`, one]));
+  return Array.from(byName.values(), (one) => ({ ...one, operator: "=", value: madeWord(UNKNOWN, one.value.at) }));
 }
 
 function matchesTarget(pattern: string, target: string): boolean {
@@ -57,8 +65,9 @@ class Recipes {
   private readonly callers = new Map<string, Caller[]>();
   private readonly patterns: string[];
   private readonly shared: Environment;
-  /** The exported variables whose values refer to others, and so may differ among recipes. */
-  private readonly derived: string[];
+  /** By variable: the exported ones whose values refer to it. */
+  private readonly dependents = new Map<string, string[]>();
+  private readonly ways = new Map<string, Way[]>();
 
   constructor(
     private readonly makefile: Makefile,
@@ -66,9 +75,12 @@ class Recipes {
   ) {
     this.patterns = [...makefile.specific.keys()].filter((target) => /[%\ufffc]/.test(target));
     for (const rule of makefile.rules) this.noteCallers(rule);
-    const names = [...(makefile.exportsAll ? makefile.variables.keys() : []), ...makefile.exported];
-    this.shared = this.exportAll(new Map(), names, { get: makefile.get, evaluate: () => undefined });
-    this.derived = names.filter((name) => makefile.get(name)?.value?.text.includes("$"));
+    const log = new EnvironmentLog(new Map());
+    for (const name of new Set([...(makefile.exportsAll ? makefile.variables.keys() : []), ...makefile.exported])) {
+      const get: MakeScope["get"] = (other) => (append(this.dependents, other, name), makefile.get(other));
+      this.export(log, name, { get, evaluate: () => undefined });
+    }
+    this.shared = log.now();
   }
 
   private noteCallers({ targets, prerequisites, recipe }: Rule): void {
@@ -109,15 +121,17 @@ class Recipes {
   }
 
   /** The ways in which a target is made: by name, or for each of its callers. */
-  private waysTo(target: string, seen: Set<string>): Way[] {
-    if (seen.has(target)) return [];
-    seen.add(target);
-    this.expander.budget.spend(20);
+  private waysTo(target: string, depth = 0): Way[] {
+    const known = this.ways.get(target);
+    if (known) return known;
+    if (depth > DEEPEST) return [summarise([...this.makefile.specific.values()])];
+    // Make drops a dependency that leads back to its target.
+    this.ways.set(target, []);
     const isPattern = target.includes("%");
     const names = isPattern ? [...this.callers.keys()].filter((name) => matchesTarget(target, name)) : [target];
     const outer = [...new Set([...names, "%"])]
       .flatMap((name) => this.callers.get(name) ?? [])
-      .flatMap((caller) => (caller.target === undefined ? [caller.given ?? []] : this.waysTo(caller.target, seen)))
+      .flatMap((caller) => (caller.target === undefined ? [caller.given ?? []] : this.waysTo(caller.target, depth + 1)))
       .map((way) => way.filter(({ modifiers }) => !modifiers.includes("private")))
       .filter((way) => way.length > 0);
     const own = this.ownAssignments(target);
@@ -126,16 +140,16 @@ class Recipes {
           name !== target && matchesTarget(target, name) ? [way] : [],
         )
       : [];
-    return [own, ...outer.map((way) => [...way, ...own]), ...matched.map((way) => [...own, ...way])];
+    const all = [own, ...[...new Set(outer)].map((way) => [...way, ...own]), ...matched.map((way) => [...own, ...way])];
+    this.expander.budget.spend(all.flat().length);
+    const ways = all.length > MOST_WAYS ? [summarise(all)] : all;
+    this.ways.set(target, ways);
+    return ways;
   }
 
-  private exportAll(base: Environment, names: Iterable<string>, scope: MakeScope): Environment {
-    const log = new EnvironmentLog(base);
-    for (const name of names) {
-      const at = this.makefile.unexported.has(name) ? undefined : scope.get(name)?.at;
-      if (at) log.set(name, { name, at, value: this.expander.valueOf(name, scope) ?? unknownWord(at) });
-    }
-    return log.now();
+  private export(log: EnvironmentLog, name: string, scope: MakeScope): void {
+    const at = this.makefile.unexported.has(name) ? undefined : scope.get(name)?.at;
+    if (at) log.set(name, { name, at, value: this.expander.valueOf(name, scope) ?? unknownWord(at) });
   }
 
   /** The shell lines of a rule, and their environment, when it is reached in one way. */
@@ -146,7 +160,7 @@ class Recipes {
   ): { lines: Word[]; environment: Environment } {
     const { expander } = this;
     const commandLine = way.filter(({ modifiers }) => modifiers.includes("command"));
-    const makefile = commandLine.length > 0 ? this.makefile.readWith(commandLine) : this.makefile;
+    const makefile = this.makefile.readWith(commandLine);
     const own = new Map<string, MakeVariable>();
     const exported = new Set<string>();
     const given = new Set(commandLine.map(({ name }) => name.text));
@@ -168,41 +182,22 @@ class Recipes {
           .forEach((one) => assign(one, (value) => expander.expand(value, scope))),
     };
     if (target?.value && !target.text.includes("%")) own.set("@", { at: target.at, value: target, expanded: true });
-    for (const assignment of way) if (!commandLine.includes(assignment)) assign(assignment);
+    for (const assignment of way) if (makefile === this.makefile || !commandLine.includes(assignment)) assign(assignment);
     const lines = recipe.flatMap((line) => shellLines(expander.expand(line, scope)));
     const [first] = lines;
-    return {
-      lines: makefile.oneShell && first ? [joinWords(lines, "\n", first.at)] : lines,
-      environment:
-        way.length + exported.size > 0
-          ? this.exportAll(
-              this.shared,
-              [...exported, ...given, ...(given.size > 0 ? this.shared.keys() : this.derived)],
-              scope,
-            )
-          : this.shared,
-    };
+    const changed = makefile === this.makefile ? [...own.keys()].flatMap((name) => this.dependents.get(name) ?? []) : this.shared.keys();
+    const log = new EnvironmentLog(this.shared);
+    for (const name of new Set([...exported, ...given, ...changed])) this.export(log, name, scope);
+    return { lines: makefile.oneShell && first ? [joinWords(lines, "\n", first.at)] : lines, environment: log.now() };
   }
 
   async read(surroundings: ProjectSurroundings): Promise<Step[]> {
     const steps: Step[] = [];
     const hasWays = this.makefile.specific.size > 0 || [...this.callers.values()].flat().some(({ given }) => given);
     for (const rule of this.makefile.rules.filter(({ isIncluded, recipe }) => !isIncluded && recipe.length > 0)) {
-      let ways: { target: Word | undefined; way: Way }[] = rule.targets.flatMap((target) =>
-        (hasWays ? this.waysTo(target.text, new Set()) : [[]]).map((way) => ({
-          target: target as Word | undefined,
-          way,
-        })),
-      );
-      if (ways.length > MOST_WAYS || ways.length === 0)
-        ways = [
-          {
-            target: undefined,
-            way: ways
-              .flatMap(({ way }) => way)
-              .map((one) => ({ ...one, operator: "=", value: madeWord(UNKNOWN, one.value.at) })),
-          },
-        ];
+      const all = rule.targets.flatMap((target) => (hasWays ? this.waysTo(target.text) : [[]]).map((way) => ({ target, way })));
+      const isListed = all.length > 0 && all.length <= MOST_WAYS;
+      const ways = isListed ? all : [{ target: undefined, way: summarise(all.map(({ way }) => way)) }];
       for (const { target, way } of ways) {
         const { lines, environment } = this.expandRecipe(rule, target, way);
         const seen = new Map<number, number>();

@@ -82,6 +82,8 @@ export class Makefile implements MakeScope {
   /** The conditionals that may go either way, by their test. */
   readonly undecided: string[] = [];
   private readonly conditionals: Conditional[] = [];
+  /** The variables that were referred to while the file was read. */
+  private readonly consulted = new Set<string>();
   private depth = 0;
 
   /** `picks` says which way to take at some of the undecided conditionals. */
@@ -98,10 +100,14 @@ export class Makefile implements MakeScope {
 
   /** A command line's variables are there before the file is read, and so reach each `:=` and conditional in it. */
   readWith(commandLine: readonly Assignment[]): Makefile {
-    return new Makefile(this.file, this.expander, this.picks, commandLine);
+    const matters = commandLine.some(({ name }) => this.consulted.has(name.text) || this.variables.get(name.text)?.overrides);
+    return matters ? new Makefile(this.file, this.expander, this.picks, commandLine) : this;
   }
 
-  readonly get = (name: string): MakeVariable | undefined => this.variables.get(name);
+  readonly get = (name: string): MakeVariable | undefined => {
+    if (this.depth > 0) this.consulted.add(name);
+    return this.variables.get(name);
+  };
   private readonly expand = (text: Word): Word => this.expander.expand(text, this);
 
   /** Reads a file's text, or that of an `$(eval …)`. */
@@ -284,6 +290,6 @@ export class Makefile implements MakeScope {
     if (this.isActive() === false) return;
     if (value === undefined) return this.forgetAll();
     if (assignment.modifiers.includes("export")) this.exported.add(name);
-    this.variables.set(name, assigned(this.get(name), assignment, this.expand));
+    this.variables.set(name, assigned(this.variables.get(name), assignment, this.expand));
   }
 }

@@ -196,8 +196,8 @@ function parseFlags(args: readonly Word[], valued: string): { flags: Map<string,
 function read(shell: Shell, args: readonly Word[], { input, signs, at }: BuiltinCall): undefined {
   const { flags, operands } = parseFlags(args, "adinNptu");
   const isPlain =
-    input?.value !== undefined && !input.text.includes("\\") && [...flags.keys()].every((flag) => "ra".includes(flag));
-  const line = isPlain ? sliceOf(input, 0, input.text.search(/\n|$/)) : undefined;
+    input?.value !== undefined && !input.text.includes("\\") && [...flags].every(([flag, value]) => "ra".includes(flag) || (flag === "d" && value?.text === ""));
+  const line = isPlain ? sliceOf(input, 0, input.text.search(flags.has("d") ? /$/ : /\n|$/)) : undefined;
   const parts = line && cutAt(signs?.includes(" ") ? trimWord(line) : line, signs);
   const array = flags.get("a");
   if (array)
@@ -242,7 +242,7 @@ function unset(shell: Shell, args: readonly Word[]): Status {
   const { flags, operands } = parseFlags(args, "");
   for (const word of operands) {
     const name = flags.has("n") ? word.text : variables.target(word.text);
-    if (flags.has("f")) variables.set(`${word.text}()`, undefined);
+    if (flags.has("f") || (!variables.peek(word.text) && variables.peek(`${word.text}()`))) variables.set(`${word.text}()`, undefined);
     else if (!name || !NAME.test(name)) storeList(shell, madeWord(word.text.replace(/\[.*/, ""), word.at), undefined);
     else if (!variables.peek(name)?.attributes?.includes("r"))
       variables.set(name, { at: word.at, words: [], exported: false });
@@ -336,8 +336,13 @@ export function testExpression(shell: Shell, node: Bash.TestExpression): Status 
       return test(shell, [madeWord(node.operator, placeOf(shell, node)), expandText(shell, node.operand)]);
     case "TestBinary": {
       const left = expandText(shell, node.left);
-      if (!/^(==?|!=)$/.test(node.operator))
-        return test(shell, [left, madeWord(node.operator, left.at), expandText(shell, node.right)]);
+      const comparison = COMPARISONS[node.operator];
+      if (comparison) {
+        const right = expandText(shell, node.right);
+        const status = truthOf(calculate(comparison, evaluateText(shell, left), evaluateText(shell, right)));
+        return [left, right].some((side) => shell.surroundings?.isAssumed(side)) ? undefined : status;
+      }
+      if (!/^(==?|!=)$/.test(node.operator)) return undefined;
       const status = matchWord(shell, left, node.right);
       return node.operator === "!=" ? negate(status) : status;
     }

@@ -1,13 +1,13 @@
 // Code that a command runs in the script's own shell: functions, sourced files, `eval` and traps.
 import type * as Bash from "unbash";
 import { type Span, spanOf, textOf } from "../../model/source.js";
-import { joinWords, madeWord, UNKNOWN, unknownWord, type Word } from "../../model/word.js";
+import { joinWords, madeWord, type Reason, UNKNOWN, unknownWord, type Word } from "../../model/word.js";
 import { hiddenName, resolvePath, type Status } from "./builtins.js";
 import type { Run } from "./choices.js";
 import { placeOf } from "./expand.js";
 import { Unfollowable } from "./script.js";
 import { asBash, parse } from "./tree.js";
-import { type Changes, STATE } from "./variables.js";
+import { type Changes, NAME, STATE } from "./variables.js";
 import { programOf } from "./wrappers.js";
 import { type Definition, followWords, through, via, type Walk } from "./walk.js";
 
@@ -126,11 +126,16 @@ export function setTrap(walk: Walk, args: readonly Word[]): void {
     );
   walk.functions.traps.push(() => run(walk));
   if (signals.every(({ text }) => /^(0|EXIT)$/i.test(text))) return;
-  const changes = [...(variables.aside(() => run({ ...walk, runs: [], breaks: [] })) ?? [])].filter(([name]) =>
-    /^[A-Za-z_]\w*$/.test(name),
-  );
-  for (const [name] of changes) variables.volatile.add(name);
-  variables.forget(changes, { why: "a trap may set it", cause: source.at });
+  const changes = variables.aside(() => run({ ...walk, runs: [], breaks: [] }));
+  markVolatile(walk, [...(changes?.keys() ?? [])], { why: "a trap may set it", cause: source.at });
+}
+
+/** Makes variables unknown for the rest of the script, whatever is assigned to them. */
+export function markVolatile({ variables }: Walk, names: readonly string[], reason: Reason): void {
+  for (const name of names.filter((one) => NAME.test(one))) {
+    variables.volatile.add(name);
+    variables.forget([[name, undefined]], reason);
+  }
 }
 
 /** A command whose name is unknown may be any function whose name it can match. */

@@ -4,11 +4,11 @@ import { type Span, textOf } from "../../model/source.js";
 import { joinWords, madeWord, replaceIn, sliceOf, type Word } from "../../model/word.js";
 import { parseDotenv } from "../dotenv.js";
 import { BUILTINS, declare, type Declared, prepare, resolvePath, type Status } from "./builtins.js";
-import { countUp, expandText, expandWord, placeOf, separators } from "./expand.js";
+import { countUp, expandText, expandWord, placeOf, separators, store } from "./expand.js";
 import { printedBy } from "./operators.js";
 import type { Command, Environment } from "./script.js";
 import { type Changes, STATE } from "./variables.js";
-import { callAny, callFunction, runEval, runSourced, setTrap } from "./calls.js";
+import { callAny, callFunction, markVolatile, runEval, runSourced, setTrap } from "./calls.js";
 import { followWords, jump, via, type Walk } from "./walk.js";
 
 const EXPORTED_FILE =
@@ -154,6 +154,9 @@ function execute(outer: Walk, node: Bash.Command, expanded: Expanded, mayCall = 
     unreached: outer.unreached || variables.ended,
   };
 
+  for (const { descriptor } of node.redirects)
+    if (descriptor?.type === "FileDescriptorVariable") store(walk, descriptor.name, at, undefined);
+
   const called = mayCall ? variables.peek(`${program}()`) : undefined;
   const definition = called?.definition;
   if (definition) return withSettings(walk, settings, () => callFunction(walk, definition, args));
@@ -176,9 +179,9 @@ function execute(outer: Walk, node: Bash.Command, expanded: Expanded, mayCall = 
   if (name.value === undefined) callAny(walk, name);
   else if (unread && mayBeFunction)
     variables.forgetAll(`${program} may be a function of a file that cannot be read`, unread.at);
-  else if (program === "alias" && args.some(({ text }) => /=.*=/.test(text)))
-    for (const { text } of args)
-      for (const [, one = ""] of text.slice(text.indexOf("=")).matchAll(/(\w+)=/g)) variables.volatile.add(one);
+  // An alias is not followed, so what it sets may change at any moment.
+  else if (program === "alias")
+    markVolatile(walk, args.flatMap(({ text }) => text.match(/(?<==.*)\b\w+(?==)/g) ?? []), { why: "an alias may set it", cause: at });
   return undefined;
 }
 

@@ -238,11 +238,10 @@ function withDefault(
     : text === undefined || /^\ufffc+$/.test(text)
       ? undefined
       : text !== "";
+  // Outside quotes, the operand's own blanks separate arguments too.
+  const loose = (one: Segment): Segment => (quoting === "bare" ? { ...one, mode: "split" } : one);
   const given = (): Segment[] =>
-    segmentsOf(shell, operand, quoting).map((one, index) => {
-      const isUnquoted = !operand.parts || (operand.parts.every(({ type }) => type === "Literal") && index >= 0);
-      return quoting === "bare" && isUnquoted ? { ...one, mode: "split" } : one;
-    });
+    operand.parts?.flatMap((one) => (one.type === "Literal" ? loose(literal(shell, one, quoting)) : expandPart(shell, one, quoting))) ?? [loose(literal(shell, operand, quoting))];
   if (operator.endsWith("+")) return isSet === undefined ? undefined : isSet ? given() : [];
   if (isSet) return "own";
   let value: Word | undefined = expandText(shell, operand);

@@ -236,7 +236,10 @@ function visit(walk: Walk, node: Bash.SyntaxNode): Status {
         inSubshell({ ...via(walk, { redirected: true, output: undefined }), captures: false }, (inner) =>
           visit(inner, command),
         );
-      return runApart(walk, (inner) => visit(inner, node.commands.at(-1) ?? another));
+      const runLast = (inner: Walk): void => void visit(inner, node.commands.at(-1) ?? another);
+      // With Bash's lastpipe, and in ksh and zsh, the last command may run in the script's own shell.
+      if (!walk.keepsLastOfPipe) return runApart(walk, runLast);
+      return void variables.join([variables.aside(() => runApart(walk, runLast)), branch(walk, true, runLast)]);
     }
     case "AndOr":
       return runChain(walk, node);
@@ -319,6 +322,7 @@ export function follow(
     returns: undefined,
     exits: undefined,
     captures: false,
+    keepsLastOfPipe: /^#!.*[kz]sh|shopt -s.* lastpipe/.test(source.text),
     nestedRounds: undefined,
     rounds: undefined,
   };

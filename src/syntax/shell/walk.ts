@@ -52,6 +52,7 @@ export interface Walk extends Scope, ScriptRun {
   readonly exits: Jumps | undefined;
   /** What it prints is the value of a command substitution. */
   readonly captures: boolean;
+  readonly keepsLastOfPipe: boolean;
   /** Of the innermost loop, in a batch job. */
   readonly rounds: Command["sideBySide"];
   readonly nestedRounds: { count: number } | undefined;

@@ -1,4 +1,4 @@
-import { joinWords, sliceOf, splitAssignment, UNKNOWN, type Word } from "../../model/word.js";
+import { joinWords, replaceIn, sliceOf, splitAssignment, UNKNOWN, type Word } from "../../model/word.js";
 import { inContainer } from "./containers.js";
 import { EnvironmentLog } from "./environment.js";
 import type { Environment, StartedContainer, Surroundings, Variable } from "./script.js";
@@ -109,6 +109,8 @@ function strip(name: string, wrapper: Wrapper, args: readonly Word[], outer: Env
     if (variable) log.set(variable.name, variable);
   };
   let operands = wrapper.operands ?? 0;
+  /** What xargs replaces by each line of its input. */
+  let marker: string | undefined;
   let index = 0;
   for (let word = args[0]; word; word = args[++index]) {
     if (!word.text.startsWith("-")) {
@@ -122,6 +124,7 @@ function strip(name: string, wrapper: Wrapper, args: readonly Word[], outer: Env
     const sets = isIn(wrapper.setting, option);
     const numbered = operands === 0 && /^\d[^/]*$/.test(args[index + 1]?.text ?? "");
     const value = joined?.value ?? (sets || numbered || isIn(wrapper.valued, option) ? args[++index] : undefined);
+    if (name === "xargs" && /^(-[Ii]|--replace)/.test(option)) marker = value?.text ?? (/^-[Ii](.+)/.exec(option)?.[1] || "{}");
     if (isIn(wrapper.paired, option)) {
       const [key, text] = [args[++index], args[++index]];
       if (key && text && option.endsWith("env")) pass(joinWords([key, text], "=", key.at));
@@ -132,7 +135,9 @@ function strip(name: string, wrapper: Wrapper, args: readonly Word[], outer: Env
     else if (name === "env" && isIn("- -i --ignore-environment", option)) log = new EnvironmentLog(new Map());
     else if (name === "env" && isIn("-u --unset", option)) log.set(value?.text ?? "", undefined);
   }
-  const [words, environment] = [args.slice(index), log.now()];
+  const replaced = marker && new RegExp(marker.replace(/\W/g, "\\$&"), "g");
+  const words = args.slice(index).map((word) => (replaced ? replaceIn(word, replaced, () => UNKNOWN) : word));
+  const environment = log.now();
   const [first] = words;
   // ssh joins its arguments, and the remote shell splits them again.
   if (name === "ssh" && first) return { wrapper: name, environment, script: joinWords(words, " ", first.at) };
