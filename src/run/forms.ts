@@ -70,12 +70,24 @@ function isFaulty(subject: Subject): boolean {
   return amounts.some(({ amount }) => amount === "unusable" || amount === "poisonous");
 }
 
+/** A text that reaches a reader by several routes, or a function that is called twice alike, is one subject. */
+function withoutRepeats<Resolved extends Resources>(resolved: Resolved): Resolved {
+  const places = byPlace(resolved);
+  const seen = new Set<string>();
+  const isFirst = (one: InScope<Subject>): boolean => {
+    if (places.get(placeOf(one))?.length === 1) return true;
+    const key = `${placeOf(one)} ${one.subject.at.file.layering?.id} ${contentOf(one.subject)}`;
+    return !seen.has(key) && Boolean(seen.add(key));
+  };
+  return { ...resolved, workers: resolved.workers.filter(isFirst), requests: resolved.requests.filter(isFirst) };
+}
+
 /** Joins files as they stand and in each of their forms, and puts its forms in place of each pool and request that differs. */
 export async function resolveForms<File extends { readonly facts: readonly Fact[] }, Resolved extends Resources>(
   files: readonly File[],
   resolve: (files: readonly File[]) => Promise<Resolved>,
 ): Promise<Resolved> {
-  const resolved = await resolve(files);
+  const resolved = withoutRepeats(await resolve(files));
   const stated = files.map(({ facts }) => facts.flatMap((fact) => (isOn(FORMS, fact) ? fact.subject : [])));
   const count = stated.flat().reduce((most, { forms }) => Math.max(most, forms.length), 0);
   if (count === 0) return resolved;
@@ -88,7 +100,7 @@ export async function resolveForms<File extends { readonly facts: readonly Fact[
       const kept = file.facts.filter(({ subject }) => !replaced.has(subject));
       return { ...file, facts: kept.concat(all.flatMap(({ forms }) => forms[form % forms.length] ?? [])) };
     });
-    each.push(byPlace(await resolve(inForm)));
+    each.push(byPlace(withoutRepeats(await resolve(inForm))));
   }
   const own = byPlace(resolved);
   const toForms = <One extends InScope<Subject>>(one: One): One[] => {

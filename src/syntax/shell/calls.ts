@@ -18,7 +18,8 @@ const SHELL_HOOK =
   /\b(shell\S* .*hook|(py|rb|j)env (virtualenv-)?init|ssh-agent|modulecmd|docker-env|shellenv|spack (load|env))\b/;
 /** Files that source each other, and functions that call themselves. */
 const MOST_SOURCED = 5;
-const MOST_RECURSION = 4;
+const MOST_RECURSION = 8;
+const DEEPEST_CALL = 24;
 
 /** Runs code that `return` may leave. `finish` runs at the end of each path. */
 function runReturning(walk: Walk, node: Bash.SyntaxNode, finish?: () => void): Status {
@@ -43,7 +44,7 @@ export function callFunction(walk: Walk, { node, source }: Definition, args: rea
   if (variables.ended && (functions.called.has(node) || walk.calls.length > 0)) return undefined;
   if (
     walk.calls.filter((one) => one === node).length >= MOST_RECURSION ||
-    (walk.budget.isLow && walk.calls.length > 0)
+    walk.calls.length > (walk.budget.isLow ? 0 : DEEPEST_CALL)
   ) {
     functions.called.delete(node);
     return void variables.forgetAll(`the function ${node.name.text} is not followed`, at);
@@ -146,10 +147,10 @@ export function callAny(walk: Walk, name: Word): void {
   for (const [candidate, definitions] of functions.defined) {
     if (!candidate.startsWith(head) || !candidate.endsWith(tail) || name.text.includes("/")) continue;
     for (const definition of definitions.filter(({ node }) => !walk.calls.includes(node))) {
-      if (walk.calls.length > 2 && walk.runs.length === 0)
+      if (walk.isTrial || walk.budget.isLow)
         return variables.forgetAll("any function may be called before it", name.at);
       const changes = variables.aside(() =>
-        callFunction({ ...walk, runs: [], breaks: [], captures: false }, definition, undefined),
+        callFunction({ ...walk, runs: [], breaks: [], captures: false, isTrial: true }, definition, undefined),
       );
       const own = [...(changes ?? [])].filter(([one, state]) => state !== variables.peek(one));
       variables.forget(own, { why: `the function ${candidate} may set it`, cause: name.at });

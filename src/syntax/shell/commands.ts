@@ -1,10 +1,10 @@
 // One simple command: a built-in, a call of one of the script's functions, or a program that is started.
 import type * as Bash from "unbash";
 import { type Span, textOf } from "../../model/source.js";
-import { joinWords, madeWord, replaceIn, sliceOf, type Word } from "../../model/word.js";
+import { joinWords, madeWord, replaceIn, sliceOf, unknownWord, type Word } from "../../model/word.js";
 import { parseDotenv } from "../dotenv.js";
 import { BUILTINS, declare, type Declared, prepare, resolvePath, type Status } from "./builtins.js";
-import { countUp, expandText, expandWord, placeOf, separators, store } from "./expand.js";
+import { countUp, expandText, expandWord, placeOf, separators } from "./expand.js";
 import { printedBy } from "./operators.js";
 import type { Command, Environment } from "./script.js";
 import { type Changes, STATE } from "./variables.js";
@@ -61,9 +61,16 @@ interface Expanded {
   readonly settings: Changes;
 }
 
+/** `NAME=value` as an argument of `alias`, or of `builtin export`. */
+function assignmentWord(walk: Walk, node: Bash.Assignment): Word {
+  const at = placeOf(walk, node);
+  const value = node.value.type === "Word" ? expandText(walk, node.value) : unknownWord(at);
+  return joinWords([sliceOf(walk.source, node.pos, node.value.pos), value], "", at);
+}
+
 function expandCommand(walk: Walk, node: Bash.Command, name: Bash.Word): Expanded {
   const { variables } = walk;
-  const words = [name, ...node.args].flatMap((word) => (word.type === "Word" ? expandWord(walk, word) : []));
+  const words = [name, ...node.args].flatMap((word) => (word.type === "Word" ? expandWord(walk, word) : assignmentWord(walk, word)));
   const [input, output] = [inputOf(walk, node), outputOf(walk, node.redirects)];
   const mark = variables.mark();
   for (const prefix of node.prefix) {
@@ -153,9 +160,6 @@ function execute(outer: Walk, node: Bash.Command, expanded: Expanded, mayCall = 
     site: `${outer.site} ${node.pos}`,
     unreached: outer.unreached || variables.ended,
   };
-
-  for (const { descriptor } of node.redirects)
-    if (descriptor?.type === "FileDescriptorVariable") store(walk, descriptor.name, at, undefined);
 
   const called = mayCall ? variables.peek(`${program}()`) : undefined;
   const definition = called?.definition;

@@ -28,6 +28,11 @@ export class EnvironmentLog {
     this.latest = undefined;
   }
 
+  /** How many names it has changed. */
+  get size(): number {
+    return this.names.length;
+  }
+
   /** The environment as it is now. Later changes do not show in it. */
   now(): Environment {
     return (this.latest ??= new Snapshot(this, this.changes));

@@ -206,6 +206,8 @@ export class Variables {
     const forms = [...this.picks.keys()].reduce((product, { paths }) => product * paths, fork?.paths ?? 1);
     if (!fork || forms > MOST_CHOICES || this.ended || this.budget.isLow) return use(result);
     this.rewind(mark);
+    // The forms of a command are later compared by their whole environments.
+    this.budget.spend(50 * this.exported.size);
     const paths = Array.from({ length: fork.paths }, (_, pick) => {
       this.picks.set(fork, pick);
       return this.aside(() => this.split(read, use));

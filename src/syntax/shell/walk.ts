@@ -52,6 +52,8 @@ export interface Walk extends Scope, ScriptRun {
   readonly exits: Jumps | undefined;
   /** What it prints is the value of a command substitution. */
   readonly captures: boolean;
+  /** It is run only to see what it may set. */
+  readonly isTrial?: true;
   readonly keepsLastOfPipe: boolean;
   /** Of the innermost loop, in a batch job. */
   readonly rounds: Command["sideBySide"];
