@@ -132,7 +132,6 @@ class Recipes {
     const outer = [...new Set([...names, "%"])]
       .flatMap((name) => this.callers.get(name) ?? [])
       .flatMap((caller) => (caller.target === undefined ? [caller.given ?? []] : this.waysTo(caller.target, depth + 1)))
-      .map((way) => way.filter(({ modifiers }) => !modifiers.includes("private")))
       .filter((way) => way.length > 0);
     const own = this.ownAssignments(target);
     const matched = isPattern

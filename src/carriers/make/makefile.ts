@@ -258,7 +258,7 @@ export class Makefile implements MakeScope {
   }
 
   private forget(name: string, at: Span, isGone = false): void {
-    if (isGone) this.variables.delete(name);
+    if (isGone && !this.get(name)?.overrides) this.variables.delete(name);
     else this.variables.set(name, { ...this.get(name), at, value: undefined });
   }
 
