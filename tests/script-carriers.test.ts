@@ -70,9 +70,9 @@ describe("a Makefile", () => {
     ["N ?= 2 # cards", 2],
     ["N = 1\nN ?= 2", 1],
     ["ifndef N\nN = 2\nendif", 2],
-    ["N = 1\nifeq ($(BIG),1)\n\tN = 2\nendif", undefined],
+    ["N = 1\nifeq ($(BIG),1)\n\tN = 2\nendif", 1],
     ["N = 1\nup: N = 2", 2],
-    ["N = 1\nall: N = 2\nall: up", undefined],
+    ["N = 1\nall: N = 2\nall: up", 1],
     ["N = $(shell nproc)", undefined],
     ["N != nproc", undefined],
     ["N = $(N)", undefined],
@@ -189,10 +189,7 @@ describe("a pipeline", () => {
       { ".gitlab-ci.yml": `.s:\n  script: [N=2]\na:\n  script:\n    - !reference [.s, script]\n    - ${WORKER}$N\n` },
       2,
     ],
-    [
-      { ".gitlab-ci.yml": `variables: {N: 1}\na:\n  parallel: {matrix: [{N: [1, 2]}]}\n  script: ${WORKER}$N\n` },
-      undefined,
-    ],
+    [{ ".gitlab-ci.yml": `variables: {N: 1}\na:\n  parallel: {matrix: [{N: [1, 2]}]}\n  script: ${WORKER}$N\n` }, 1],
   ])("%j gives %s", async (files, gpus) => expect(await gpusOf(files)).toBe(gpus));
 
   it("has service containers, and steps in other languages", async () => {

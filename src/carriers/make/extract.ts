@@ -181,10 +181,16 @@ class Recipes {
           .forEach((one) => assign(one, (value) => expander.expand(value, scope))),
     };
     if (target?.value && !target.text.includes("%")) own.set("@", { at: target.at, value: target, expanded: true });
-    for (const assignment of way) if (makefile === this.makefile || !commandLine.includes(assignment)) assign(assignment);
+    // Read again with a command line, the file may give the target other assignments of its own.
+    const [before, after] = [this.makefile, makefile].map(({ specific }) => specific.get(target?.text ?? "") ?? []);
+    const isOuter = (one: Assignment): boolean => !commandLine.includes(one) && !before?.includes(one);
+    for (const one of makefile === this.makefile ? way : [...way.filter(isOuter), ...(after ?? [])]) assign(one);
     const lines = recipe.flatMap((line) => shellLines(expander.expand(line, scope)));
     const [first] = lines;
-    const changed = makefile === this.makefile ? [...own.keys()].flatMap((name) => this.dependents.get(name) ?? []) : this.shared.keys();
+    const changed =
+      makefile === this.makefile
+        ? [...own.keys()].flatMap((name) => this.dependents.get(name) ?? [])
+        : this.shared.keys();
     const log = new EnvironmentLog(this.shared);
     for (const name of new Set([...exported, ...given, ...changed])) this.export(log, name, scope);
     return { lines: makefile.oneShell && first ? [joinWords(lines, "\n", first.at)] : lines, environment: log.now() };
@@ -194,7 +200,9 @@ class Recipes {
     const steps: Step[] = [];
     const hasWays = this.makefile.specific.size > 0 || [...this.callers.values()].flat().some(({ given }) => given);
     for (const rule of this.makefile.rules.filter(({ isIncluded, recipe }) => !isIncluded && recipe.length > 0)) {
-      const all = rule.targets.flatMap((target) => (hasWays ? this.waysTo(target.text) : [[]]).map((way) => ({ target, way })));
+      const all = rule.targets.flatMap((target) =>
+        (hasWays ? this.waysTo(target.text) : [[]]).map((way) => ({ target, way })),
+      );
       const isListed = all.length > 0 && all.length <= MOST_WAYS;
       const ways = isListed ? all : [{ target: undefined, way: summarise(all.map(({ way }) => way)) }];
       for (const { target, way } of ways) {

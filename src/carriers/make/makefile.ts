@@ -100,7 +100,9 @@ export class Makefile implements MakeScope {
 
   /** A command line's variables are there before the file is read, and so reach each `:=` and conditional in it. */
   readWith(commandLine: readonly Assignment[]): Makefile {
-    const matters = commandLine.some(({ name }) => this.consulted.has(name.text) || this.variables.get(name.text)?.overrides);
+    const matters = commandLine.some(
+      ({ name }) => this.consulted.has(name.text) || this.variables.get(name.text)?.overrides,
+    );
     return matters ? new Makefile(this.file, this.expander, this.picks, commandLine) : this;
   }
 

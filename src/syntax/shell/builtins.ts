@@ -196,7 +196,9 @@ function parseFlags(args: readonly Word[], valued: string): { flags: Map<string,
 function read(shell: Shell, args: readonly Word[], { input, signs, at }: BuiltinCall): undefined {
   const { flags, operands } = parseFlags(args, "adinNptu");
   const isPlain =
-    input?.value !== undefined && !input.text.includes("\\") && [...flags].every(([flag, value]) => "ra".includes(flag) || (flag === "d" && value?.text === ""));
+    input?.value !== undefined &&
+    !input.text.includes("\\") &&
+    [...flags].every(([flag, value]) => "ra".includes(flag) || (flag === "d" && value?.text === ""));
   const line = isPlain ? sliceOf(input, 0, input.text.search(flags.has("d") ? /$/ : /\n|$/)) : undefined;
   const parts = line && cutAt(signs?.includes(" ") ? trimWord(line) : line, signs);
   const array = flags.get("a");
@@ -242,7 +244,8 @@ function unset(shell: Shell, args: readonly Word[]): Status {
   const { flags, operands } = parseFlags(args, "");
   for (const word of operands) {
     const name = flags.has("n") ? word.text : variables.target(word.text);
-    if (flags.has("f") || (!variables.peek(word.text) && variables.peek(`${word.text}()`))) variables.set(`${word.text}()`, undefined);
+    if (flags.has("f") || (!variables.peek(word.text) && variables.peek(`${word.text}()`)))
+      variables.set(`${word.text}()`, undefined);
     else if (!name || !NAME.test(name)) storeList(shell, madeWord(word.text.replace(/\[.*/, ""), word.at), undefined);
     else if (!variables.peek(name)?.attributes?.includes("r"))
       variables.set(name, { at: word.at, words: [], exported: false });

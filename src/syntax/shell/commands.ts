@@ -70,7 +70,9 @@ function assignmentWord(walk: Walk, node: Bash.Assignment): Word {
 
 function expandCommand(walk: Walk, node: Bash.Command, name: Bash.Word): Expanded {
   const { variables } = walk;
-  const words = [name, ...node.args].flatMap((word) => (word.type === "Word" ? expandWord(walk, word) : assignmentWord(walk, word)));
+  const words = [name, ...node.args].flatMap((word) =>
+    word.type === "Word" ? expandWord(walk, word) : assignmentWord(walk, word),
+  );
   const [input, output] = [inputOf(walk, node), outputOf(walk, node.redirects)];
   const mark = variables.mark();
   for (const prefix of node.prefix) {
@@ -185,7 +187,11 @@ function execute(outer: Walk, node: Bash.Command, expanded: Expanded, mayCall = 
     variables.forgetAll(`${program} may be a function of a file that cannot be read`, unread.at);
   // An alias is not followed, so what it sets may change at any moment.
   else if (program === "alias")
-    markVolatile(walk, args.flatMap(({ text }) => text.match(/(?<==.*)\b\w+(?==)/g) ?? []), { why: "an alias may set it", cause: at });
+    markVolatile(
+      walk,
+      args.flatMap(({ text }) => text.match(/(?<==.*)\b\w+(?==)/g) ?? []),
+      { why: "an alias may set it", cause: at },
+    );
   return undefined;
 }
 

@@ -241,7 +241,9 @@ function withDefault(
   // Outside quotes, the operand's own blanks separate arguments too.
   const loose = (one: Segment): Segment => (quoting === "bare" ? { ...one, mode: "split" } : one);
   const given = (): Segment[] =>
-    operand.parts?.flatMap((one) => (one.type === "Literal" ? loose(literal(shell, one, quoting)) : expandPart(shell, one, quoting))) ?? [loose(literal(shell, operand, quoting))];
+    operand.parts?.flatMap((one) =>
+      one.type === "Literal" ? loose(literal(shell, one, quoting)) : expandPart(shell, one, quoting),
+    ) ?? [loose(literal(shell, operand, quoting))];
   if (operator.endsWith("+")) return isSet === undefined ? undefined : isSet ? given() : [];
   if (isSet) return "own";
   let value: Word | undefined = expandText(shell, operand);

@@ -124,7 +124,8 @@ function strip(name: string, wrapper: Wrapper, args: readonly Word[], outer: Env
     const sets = isIn(wrapper.setting, option);
     const numbered = operands === 0 && /^\d[^/]*$/.test(args[index + 1]?.text ?? "");
     const value = joined?.value ?? (sets || numbered || isIn(wrapper.valued, option) ? args[++index] : undefined);
-    if (name === "xargs" && /^(-[Ii]|--replace)/.test(option)) marker = value?.text ?? (/^-[Ii](.+)/.exec(option)?.[1] || "{}");
+    if (name === "xargs" && /^(-[Ii]|--replace)/.test(option))
+      marker = value?.text ?? (/^-[Ii](.+)/.exec(option)?.[1] || "{}");
     if (isIn(wrapper.paired, option)) {
       const [key, text] = [args[++index], args[++index]];
       if (key && text && option.endsWith("env")) pass(joinWords([key, text], "=", key.at));
