@@ -3,13 +3,6 @@ export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item)
   if (!lists.get(key)?.push(item)) lists.set(key, [item]);
 }
 
-/** As `flatMap` for lists, which is several times slower on Node 20. */
-export function gather<Item, Part>(items: readonly Item[], partsOf: (item: Item) => readonly Part[]): Part[] {
-  const parts: Part[] = [];
-  for (const item of items) for (const part of partsOf(item)) parts.push(part);
-  return parts;
-}
-
 /** A function that works each answer out once. */
 export function memoized<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
   const made = new Map<Key, Value>();

@@ -65,7 +65,7 @@ export async function openSource(
   { absolutePath, selection }: Candidate,
   folders: Folders,
 ): Promise<Opened> {
-  // The bytes are only good until the next read, which may come during a wait.
+  // The bytes are only good until the next read, so all that is needed of them is taken before any wait.
   const isNodes = isLongNodeList(bytes);
   const head = Buffer.from(bytes.subarray(0, HEAD_BYTES));
   const whole = await decodeText(bytes, absolutePath, folders);

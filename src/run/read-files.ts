@@ -16,9 +16,7 @@ import type { FileResult, Run } from "./step.js";
 const ASSIGNMENT = /^\s*(export\s+)?\w+\s*[:?]?=/;
 
 /** A file of variables is nothing by itself, but it has been read if a script or a Compose file of ours took it in. */
-export function markVariableFiles<File extends { readonly absolutePath: string }>(
-  results: Map<File, FileResult>,
-): void {
+function markVariableFiles<File extends { readonly absolutePath: string }>(results: Map<File, FileResult>): void {
   let taken: Set<string> | undefined;
   for (const [file, result] of results) {
     if (!result.outcome || "kind" in result.outcome) continue;

@@ -25,7 +25,7 @@ import type { RequestDialect, RequestEntry } from "./dialect.js";
 import { isAnnotation, isBare } from "./recognise.js";
 
 /** The pools that a request names, and the labels that it selects. */
-export function readChoice(request: Mapping): PoolChoice | undefined {
+function readChoice(request: Mapping): PoolChoice | undefined {
   const pool = nodeAt(request, "pool");
   const pools = (pool?.kind === "scalar" ? [pool] : itemsOf(pool)).flatMap((at) => {
     const value = scalarValue(at);

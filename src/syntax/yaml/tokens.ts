@@ -4,8 +4,8 @@ import type { Problem } from "../../model/finding.js";
 import { LIMITS } from "../../model/limits.js";
 import { type SourceFile, spanOf } from "../../model/source.js";
 import { tooDeep } from "../faults.js";
-import { withoutDefinitions } from "./definitions.js";
 import { fail } from "../../value/node.js";
+import { withoutDefinitions } from "./definitions.js";
 
 export interface Tokens {
   readonly tokens: readonly CST.Token[];
