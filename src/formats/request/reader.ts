@@ -7,7 +7,7 @@ import { stem } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
 import { schemaProblems, startOf } from "../../syntax/schema.js";
 import { holdsPlaceholder } from "../../syntax/template.js";
-import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt } from "../../value/node.js";
+import { type Entry, entryAt, itemsOf, type Node, nodeAt } from "../../value/node.js";
 import { recordNamed } from "../names.js";
 import { type Documents, mayHoldPlaceholders, ownDuplicates } from "../prepare.js";
 import { unknownKeyHelp } from "../stray-keys.js";
