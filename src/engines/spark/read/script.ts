@@ -115,8 +115,16 @@ function startsUnsizedWorkers({ program = "", args, environment }: Command): boo
   return /^(spark[-_]start|start[-_](spark|all|workers?|slaves?))\b/.test(program) && !isSized;
 }
 
+function spellLaunch({ at, args, environment }: Command): string {
+  const variables = launchVariables(environment).map(({ text }) => text);
+  const words = [...args, environment.get("SPARK_CONF_DIR")?.value].map((word) => word?.text);
+  return JSON.stringify([at.file.path, at.start, words, variables]);
+}
+
 export function read(script: ScriptInput, context: ReadContext): Outcome {
-  const launches = script.commands.filter(({ program }) => LAUNCHER.test(program ?? ""));
+  const all = script.commands.filter(({ program }) => LAUNCHER.test(program ?? ""));
+  // A function or a loop may reach one launch many times with the same words.
+  const launches = [...new Map(all.map((command) => [spellLaunch(command), command])).values()];
   const version = sparkVersionIn(script.container?.image);
   const besideWorkers = script.commands.some(startsUnsizedWorkers);
   for (const command of launches) {

@@ -11,6 +11,7 @@ import {
   isNamed,
   makerOf,
   methodOf,
+  originOf,
   type Program,
   receiverOf,
   variantsOf,
@@ -92,6 +93,17 @@ function branchesOf({ conditions }: Pick<Call, "conditions">): Branch[] {
 
 function isSameBranch(first: Branch, second: Branch): boolean {
   return first.decision === second.decision && first.option === second.option;
+}
+
+/** The conf of a running context, whose settings are judged where that is started. */
+function isRunningConf(node: Node): boolean {
+  const origin = originOf(makerOf(node)?.callee ?? node);
+  return origin?.kind === "member" && /^(getConf|_conf)$/.test(origin.name);
+}
+
+/** The object that a member belongs to. A builder's own parts start with an underscore. */
+function ownerOf(node: Unknown): Unknown {
+  return node.origin?.kind === "member" && node.origin.name.startsWith("_") ? ownerOf(node.origin.object) : node;
 }
 
 /** The steps that may have run, where it is given that some branches were taken. */
@@ -181,7 +193,7 @@ class Replay<Item, Kind> {
     else {
       for (const choice of splitChoices(effect.from)) {
         const sources = this.find(choice.value).filter((source) => source.builder !== builder);
-        if (sources.length === 0) this.apply(builder, unread(choice.value), call, [...when, ...choice.when]);
+        if (sources.length === 0 && !isRunningConf(choice.value)) this.apply(builder, unread(choice.value), call, [...when, ...choice.when]);
         for (const source of sources) {
           builder.source ??= source.builder.node;
           // Where it is the one that is copied, it has been made.
@@ -236,7 +248,11 @@ class Replay<Item, Kind> {
     if (change.kind === "escaped") this.escape(change.object, change.why, change);
     else if (change.kind === "member" || change.kind === "item") {
       const why = unknownAt(change.at, "an assignment may change it");
-      for (const node of [change.object, change.value]) this.escape(node, why, change);
+      for (const node of [ownerOf(change.object), change.value]) this.escape(node, why, change);
+    } else if (change.kind === "call") {
+      // A method of one of its parts, as in `builder._options.update(…)`.
+      if (this.find(change.object).length === 0 && !GETTER.test(change.method) && change.method !== "items")
+        this.escape(ownerOf(change.object), unknownAt(change.call, "one of its parts is changed"), change);
     } else if (change.kind === "passed") {
       const { call, object } = change;
       if (this.understood.has(call) || ONLY_READS.test(methodOf(call) ?? "")) return;
