@@ -59,10 +59,24 @@ describe("a value that a condition decides", () => {
   });
 });
 
+test("an unknown verdict names the value that does not fit", async () => {
+  const { requests } = await lintJob('SparkSession.builder.config(HEAP, "4g" if sys.argv[1] else "64g").getOrCreate()');
+  expect(requests[0].reasons.join()).toContain("spark.executor.memory=64g");
+});
+
+test("a request that a script hands on in a variable is read once", async () => {
+  const cluster = '{"node_type_id": "i3.xlarge", "num_workers": 2, "spark_conf": {"spark.executor.memory": "4g"}}';
+  const script = `spec=$(cat <<EOF\n${cluster}\nEOF\n)\ndatabricks clusters create --json "$spec"\n`;
+  expect(await lintFiles({ "up.sh": script })).toMatchObject({ pools: [{}], requests: [{ verdict: "feasible" }] });
+});
+
 describe("what is not understood", () => {
   test.each([
     ['import other\nc = SparkConf().set(HEAP, "64g")\nother.tune(c)\nSparkContext(conf=c)', /"tune".*job\.py:6/],
     ['c = SparkConf().set(HEAP, "64g")\nfor k, v in load():\n    c.set(k, v)\nSparkContext(conf=c)', /job\.py:\d/],
+    ['c = SparkConf().set(HEAP, "64g")\neval(sys.argv[1])\nSparkContext(conf=c)', /"eval".*job\.py:5/],
+    ['b = SparkSession.builder.config(HEAP, "64g")\nb._options.update(load())\nb.getOrCreate()', /job\.py:5/],
+    ['c = SparkConf().set(HEAP, "64g")\nc._conf[HEAP] = "2g"\nSparkContext(conf=c)', /job\.py:5/],
     ['def tune(conf):\n    conf.set(HEAP, "64g")', /parameter/],
     ["def make(heap):\n    SparkSession.builder.config(HEAP, heap).getOrCreate()", /parameter of "make".*job\.py:\d/],
   ])("%j is unknown, and says why", async (text, reason) => {
@@ -74,6 +88,11 @@ describe("what is not understood", () => {
   test("a session whose settings cannot be read is listed, and one that has none is not", async () => {
     const text = "b = SparkSession.builder\nfor k, v in load().items():\n    b = b.config(k, v)\nb.getOrCreate()";
     expect((await lintJob(text)).skipped).toMatchObject([{ path: "job.py", line: 4 }]);
+    const handedOver = await lintJob('import other\nother.fill(SparkSession.builder, {HEAP: "64g"}).getOrCreate()');
+    expect(handedOver.skipped).toMatchObject([{ path: "job.py", line: 5 }]);
+    expect((await lintJob("SparkSession.builder.config(conf=rdd.context.getConf()).getOrCreate()")).skipped).toEqual(
+      [],
+    );
     expect((await lintJob('def f():\n    return SparkSession.builder.config("spark.ui.port", 1)')).skipped).toEqual([]);
   });
 

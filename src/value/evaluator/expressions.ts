@@ -226,8 +226,10 @@ function callInScope(run: Run, frame: Frame, name: string, given: Arguments, at:
           ? (text.match(/\w+/g) ?? [])
           : [...one.table.cells.keys()];
       forget(run, one, names, why);
-      for (const used of typeof text === "string" ? names : [])
-        escape(run, one.table.cells.get(used)?.value ?? ABSENT, why);
+      for (const used of names) {
+        const value = one.table.cells.get(used)?.value ?? ABSENT;
+        if (typeof text === "string" || value.kind === "unknown") escape(run, value, why);
+      }
     }
     for (const value of given.items) escape(run, value, why);
     return why;

@@ -193,7 +193,8 @@ class Replay<Item, Kind> {
     else {
       for (const choice of splitChoices(effect.from)) {
         const sources = this.find(choice.value).filter((source) => source.builder !== builder);
-        if (sources.length === 0 && !isRunningConf(choice.value)) this.apply(builder, unread(choice.value), call, [...when, ...choice.when]);
+        if (sources.length === 0 && !isRunningConf(choice.value))
+          this.apply(builder, unread(choice.value), call, [...when, ...choice.when]);
         for (const source of sources) {
           builder.source ??= source.builder.node;
           // Where it is the one that is copied, it has been made.
@@ -257,7 +258,12 @@ class Replay<Item, Kind> {
       const { call, object } = change;
       if (this.understood.has(call) || ONLY_READS.test(methodOf(call) ?? "")) return;
       const name = quote(clip(methodOf(call) ?? textOf(call.callee)));
-      this.escape(object, unknownAt(call, `it is passed to ${name}, which is not followed`), change);
+      const why = unknownAt(call, `it is passed to ${name}, which is not followed`);
+      // A builder that nothing has been set on is handed over to be filled in.
+      const isBare = this.find(object).length === 0 && this.api.classify(object) !== undefined;
+      const bare = isBare ? this.create(object, call) : undefined;
+      if (bare) this.apply(bare, { kind: "unread", why }, call, []);
+      else this.escape(object, why, change);
     }
   }
 }
