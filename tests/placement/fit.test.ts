@@ -61,6 +61,7 @@ type Row = [needs: Need[], pool: Pool, expected: string, task?: Partial<Task>];
 
 const ROWS: Record<string, Row[]> = {
   "named resources": [
+    [[named("a", 200.5)], pool({ a: 100.5 }), lacks('200.5 "a"', 100.5, 100)],
     [[named("a", 2), named("b", 1)], pool({ a: 8, b: 3 }), "3"],
     [[named("a", 2)], pool({ a: 2 }), "1", DASK],
     [[named("a", 0.1 + 0.2)], pool({ a: 0.3 }), "1"],
@@ -246,7 +247,7 @@ test.each([
       pool({ license: 4 }, { replicas: 0 }),
       pool({ license: 3 }),
       pool({ license: 3 }, { replicas: 0 }),
-      pool({ license: 1 }),
+      pool({ license: 0.5 }),
       pool({ licence: 4 }),
       pool({ licence: 1 }),
       pool({ license: 0 }),

@@ -31,7 +31,7 @@ function why(evidence: Evidence): string | undefined {
 }
 
 /** Which pools a request was compared with, and why. Undefined if they are simply all that there are. */
-export function considered({ evidence, served, request }: Assessment): string | undefined {
+function considered({ evidence, served, request }: Assessment): string | undefined {
   const reason = evidence && served.length > 0 ? why(evidence) : undefined;
   const names = listOf([...new Set(served.map(({ name }) => quote(name)))], "and", 5);
   const selected =
