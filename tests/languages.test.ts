@@ -69,6 +69,10 @@ describe("Spark settings", () => {
       "A.kt",
       `const val HEAP = "4 gigs"\nval s = SparkSession.builder()\n  .config(mapOf<String, Any>("spark.executor.memory" to HEAP))`,
     ],
+    ["A.kt", `object Sizes { const val HEAP = "4 gigs" }\nfun main() { SparkConf().set("spark.executor.memory", Sizes.HEAP) }`],
+    ["A.scala", `val c = new SparkConf\nMap("spark.executor.memory" -> "4 gigs").foreach { case (k, v) => c.set(k, v) }`],
+    ["A.scala", `val m = mutable.Map[String, String]()\nm += ("spark.executor.memory" -> "4 gigs")\nnew SparkConf().setAll(m)`],
+    ["A.scala", `object A {\n  val c = make("4 gigs")\n  def make(heap: String) = new SparkConf().set("spark.executor.memory", heap)\n}`],
   ])("%s: %s", async (name, code) => {
     expect(await found(name, code)).toEqual(['"4 gigs"']);
   });

@@ -14,6 +14,7 @@ export interface Syntax extends Span {
   readonly isBroken: boolean;
 }
 
+const TYPE_ARGUMENTS = /(?<=\w)<[A-Z][\w ,.?*<>]{0,100}>(?=\()/g;
 const BLOCK = /^(block|compound_statement)$/;
 const COMMENTS_AND_LITERALS =
   /\/\/.*|\/\*[^]*?(?:\*\/|$)|\bR"([^()\s]{0,16})\([^]*?(?:\)\1"|$)|"""[^]*?(?:"""|$)|"(?:\\.|[^"\\\r\n])*"?|(?<!\d)'(?:\\.[^'\r\n]{0,4}|[^'\r\n])'/g;
@@ -71,12 +72,16 @@ class Body implements Syntax {
 }
 
 /** A text with an error is parsed again, masked. */
-function parseText(parser: Parser, text: string, language: Language): Tree | null {
-  const tree = parser.parse(text);
+function parseText(parser: Parser, written: string, language: Language): Tree | null {
+  // Kotlin's grammar takes `f(g<A, B>(c))` for two comparisons, so a call's type arguments are blanked.
+  const text = language === "kotlin" ? written.replace(TYPE_ARGUMENTS, ({ length }) => " ".repeat(length)) : written;
+  // Each time that the lexer goes back, a whole piece is copied again, so small pieces are quicker.
+  const parse = (code: string): Tree | null => parser.parse((start) => code.slice(start, start + 500));
+  const tree = parse(text);
   if (!tree?.rootNode.hasError) return tree;
   tree.delete();
   // Kotlin's grammar wants a line break before the brace that closes a class.
-  return parser.parse(language === "kotlin" ? mask(text).replaceAll(" }", "\n}") : mask(text));
+  return parse(language === "kotlin" ? mask(text).replaceAll(" }", "\n}") : mask(text));
 }
 
 /** Parses a file for the time that `use` runs, and then frees the tree. */

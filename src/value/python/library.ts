@@ -245,9 +245,9 @@ const namedTuple: Model = (run, { items: [title, names], named }, at) => {
   return (type.lineage.push(type), type);
 };
 
-/** `dataclasses.replace`. */
+/** `dataclasses.replace`. That of an outside object goes into the trace, where a reader may know it. */
 const replace: Model = (run, given, at) =>
-  given.items[0] &&
+  !given.items[0] || given.items[0].kind === "unknown" ? undefined :
   each(run, copyOf(run, given.items[0], 1, at), (copy) => {
     if (copy.kind !== "instance" || copy.type?.lineage.some(({ table }) => table.cells.has("__post_init__")))
       return unknownFrom(run, at, copy);
