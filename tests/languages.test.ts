@@ -69,10 +69,22 @@ describe("Spark settings", () => {
       "A.kt",
       `const val HEAP = "4 gigs"\nval s = SparkSession.builder()\n  .config(mapOf<String, Any>("spark.executor.memory" to HEAP))`,
     ],
-    ["A.kt", `object Sizes { const val HEAP = "4 gigs" }\nfun main() { SparkConf().set("spark.executor.memory", Sizes.HEAP) }`],
-    ["A.scala", `val c = new SparkConf\nMap("spark.executor.memory" -> "4 gigs").foreach { case (k, v) => c.set(k, v) }`],
-    ["A.scala", `val m = mutable.Map[String, String]()\nm += ("spark.executor.memory" -> "4 gigs")\nnew SparkConf().setAll(m)`],
-    ["A.scala", `object A {\n  val c = make("4 gigs")\n  def make(heap: String) = new SparkConf().set("spark.executor.memory", heap)\n}`],
+    [
+      "A.kt",
+      `object Sizes { const val HEAP = "4 gigs" }\nfun main() { SparkConf().set("spark.executor.memory", Sizes.HEAP) }`,
+    ],
+    [
+      "A.scala",
+      `val c = new SparkConf\nMap("spark.executor.memory" -> "4 gigs").foreach { case (k, v) => c.set(k, v) }`,
+    ],
+    [
+      "A.scala",
+      `val m = mutable.Map[String, String]()\nm += ("spark.executor.memory" -> "4 gigs")\nnew SparkConf().setAll(m)`,
+    ],
+    [
+      "A.scala",
+      `object A {\n  val c = make("4 gigs")\n  def make(heap: String) = new SparkConf().set("spark.executor.memory", heap)\n}`,
+    ],
   ])("%s: %s", async (name, code) => {
     expect(await found(name, code)).toEqual(['"4 gigs"']);
   });
@@ -84,6 +96,10 @@ describe("Spark settings", () => {
     ["A.java", `import other.SparkConf;\nnew SparkConf().set(${BAD});`],
     ["A.scala", `val heap = "4 gigs"\ndef f(heap: String) = new SparkConf().set("spark.executor.memory", heap)`],
     ["A.scala", `val heap = "4 gigs"\nsizes.foreach { heap => new SparkConf().set("spark.executor.memory", heap) }`],
+    [
+      "A.scala",
+      `class A { def h = "4 gigs"\n  def f() = new SparkConf().set("spark.executor.memory", h) }\nclass B extends A { override def h = "4g" }`,
+    ],
     ["A.scala", `var heap = ""\nif (big) heap = "8g"\nnew SparkConf().set("spark.executor.memory", heap)`],
     [
       "A.scala",

@@ -49,7 +49,7 @@ function translateFunction(node: Syntax, out: Translator): void {
     out.run(child(node, "body"), hasResult),
   );
   variable.isCalledWhenRead = lists.length === 0;
-  if (lists.length > 1) variable.lostTo = "a function with several lists of parameters";
+  if (lists.length > 1) variable.lostTo ??= "a function with several lists of parameters";
 }
 
 function translateVariable(node: Syntax, out: Translator): void {

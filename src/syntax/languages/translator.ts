@@ -14,7 +14,7 @@ import type {
 } from "../../value/code.js";
 import { scalarOf } from "../../value/node.js";
 import { dottedPath, literal, member, operation, other, place } from "./values.js";
-import { source, type Syntax } from "./tree.js";
+import { child, source, type Syntax } from "./tree.js";
 
 /** Translates one type of node. A statement writes itself out and gives nothing. `isUsed`: its value is needed. */
 export type Handler = (node: Syntax, out: Translator, isUsed: boolean) => Expression | void;
@@ -55,6 +55,7 @@ const HOLDS_STATEMENTS =
   /^(program|\w+_unit|source_file|preproc_\w+|(?!expression_)\w+_statement|\w*(block|body|declaration_list)|(class|method|function|object|namespace)_(definition|declaration|specifier))$/;
 /** More variables of one name than this are not looked at to see whether a function needs to run. */
 const MOST_NAMESAKES = 16;
+const OVERRIDE = /\boverride (?:\w+ ){1,3}?(\w+) ?[(:=[]|(?:@Override|\bvirtual)\s[^(;{]{0,100}?(\w+)\(/g;
 const IS_STATEMENT = /(statement|definition|declaration)$/;
 
 export class Translator {
@@ -71,6 +72,8 @@ export class Translator {
   private readonly handlers: ReadonlyMap<string, Handler>;
   /** By the name that is written, the names that the evaluator has for it. */
   private readonly renamed = new Map<string, string[]>();
+  /** The names that the file overrides, each with the last member of that name. */
+  private readonly overridden = new Map<string, Variable | undefined>();
   private readonly classes: NamedClass[] = [];
 
   constructor(
@@ -79,6 +82,7 @@ export class Translator {
     handlers: Handlers,
   ) {
     this.isTest = isTestFile(file);
+    for (const [, first, second] of file.text.matchAll(OVERRIDE)) this.overridden.set(first ?? second ?? "", undefined);
     this.handlers = new Map(
       Object.entries(handlers).flatMap(([types, handler]) => types.split(" ").map((type) => [type, handler] as const)),
     );
@@ -172,10 +176,16 @@ export class Translator {
     const { owner, names } = this.scope;
     const bare = key.replace("()", "");
     const hidesAnother = [bare, `${bare}()`].some((other) => this.find(other)?.name.includes(".") === false);
-    const variable = {
+    const variable: Variable = {
       name: owner !== undefined ? this.rename(bare, `${owner}.`) : hidesAnother ? this.rename(bare) : bare,
     };
     names.set(key, variable);
+    // Which of a class's member and its subclass's counts depends on the object.
+    if (owner !== undefined && this.overridden.has(bare)) {
+      const earlier = this.overridden.get(bare);
+      for (const one of earlier ? [earlier, variable] : []) one.lostTo = "a member that a subclass overrides";
+      this.overridden.set(bare, variable);
+    }
     return variable;
   }
 
@@ -333,10 +343,11 @@ export class Translator {
     this.exposed = outer;
   }
 
-  /** Methods come first, since a field may call one that is written after it. */
+  /** Methods come first, since a field may call one that is written after it. Lazy fields come last. */
   runMembers(nodes: readonly Syntax[]): void {
-    const isMethod = ({ type }: Syntax): boolean => /^(function|method)_/.test(type);
-    this.run([...nodes.filter(isMethod), ...nodes.filter((node) => !isMethod(node))]);
+    const rank = (node: Syntax): number =>
+      /^(function|method)_/.test(node.type) ? -1 : Number(/\blazy\b/.test(source(child(node, "modifiers"))));
+    this.run(nodes.toSorted((a, b) => rank(a) - rank(b)));
   }
 
   addClass(at: Span, name: string): void {

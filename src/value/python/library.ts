@@ -247,12 +247,13 @@ const namedTuple: Model = (run, { items: [title, names], named }, at) => {
 
 /** `dataclasses.replace`. That of an outside object goes into the trace, where a reader may know it. */
 const replace: Model = (run, given, at) =>
-  !given.items[0] || given.items[0].kind === "unknown" ? undefined :
-  each(run, copyOf(run, given.items[0], 1, at), (copy) => {
-    if (copy.kind !== "instance" || copy.type?.lineage.some(({ table }) => table.cells.has("__post_init__")))
-      return unknownFrom(run, at, copy);
-    return (storeAll(run, copy.table, given), copy);
-  });
+  !given.items[0] || given.items[0].kind === "unknown"
+    ? undefined
+    : each(run, copyOf(run, given.items[0], 1, at), (copy) => {
+        if (copy.kind !== "instance" || copy.type?.lineage.some(({ table }) => table.cells.has("__post_init__")))
+          return unknownFrom(run, at, copy);
+        return (storeAll(run, copy.table, given), copy);
+      });
 
 const asDict: Model = (run, { items: [value] }, at) => {
   if (value?.kind !== "instance" || !value.type) return undefined;
