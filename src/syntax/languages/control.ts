@@ -66,7 +66,7 @@ export function translateSwitch(node: Syntax, out: Translator): void {
   out.write({ ...place(node), kind: "while", test, body });
 }
 
-export function translateTry(node: Syntax, out: Translator, isUsed: boolean): Expression | undefined {
+function translateTry(node: Syntax, out: Translator, isUsed: boolean): Expression | undefined {
   const handlers = node.children.filter(({ type }) => type.startsWith("catch_"));
   const last = node.children.filter(({ type }) => type.startsWith("finally_"));
   const body = node.children.filter(({ type }) => !/^(catch|finally)_/.test(type));
@@ -98,7 +98,7 @@ export function translateLoop(
 }
 
 /** `while`, `do … while`, and C's `for`. */
-export function translateWhile(node: Syntax, out: Translator): void {
+function translateWhile(node: Syntax, out: Translator): void {
   out.inScope(() => {
     out.run([...children(node, "init"), ...children(node, "initializer")]);
     const parts = node.children.filter(({ role }) => role !== "init" && role !== "initializer" && role !== "update");
