@@ -94,3 +94,13 @@ test("workers that cannot be read are a gap, so that no job is blamed", async ()
   const job = `${DASK}client.submit(print, resources={"gpu": 8})`;
   expect(await verdictsOf(job, { "start.py": start })).toEqual(["unknown"]);
 });
+
+test.each([
+  `${DASK}getattr(client, sys.argv[1])(print, resources={"gpu": 8})`,
+  `${DASK}def go(send): send(print, resources={"gpu": 8})`,
+  `${DASK}for each in [Client(a) for a in sys.argv]: each.map(print, [], resources={"gpu": 8})`,
+  `${RAY}getattr(train, sys.argv[1])(num_gpus=8).remote()`,
+])("a call that may hold a request is listed at its line: %s", async (program) => {
+  const { skipped } = await lintFiles({ ...WORKERS, "job.py": program });
+  expect(skipped).toMatchObject([{ path: "job.py", line: 4 }]);
+});

@@ -2,7 +2,7 @@
 // follows functions into modules which are also read on their own.
 import { lineOf, type SourceFile, type Span, spanOf, stem } from "../model/source.js";
 import type { Call, Node } from "./node.js";
-import { makerOf } from "./program.js";
+import { isNamed, makerOf } from "./program.js";
 
 /** A value and all that is inside it. A part that is repeated comes once. */
 export function partsIn(node: Node): Node[] {
@@ -22,6 +22,11 @@ export function calleeSpan(call: Call): Span {
   const nameAt = callee.origin?.kind === "member" ? callee.origin.nameAt : undefined;
   const isHere = nameAt?.file === callee.file && nameAt.end === callee.end;
   return isHere ? nameAt : spanOf(callee.file, callee.start, callee.end);
+}
+
+/** Whether what is called has no name in the program: it is a parameter, an item of something, or from `getattr`. */
+export function isComputedCallee({ callee }: Call): boolean {
+  return !callee.origin || callee.origin.kind === "parameter" || isNamed(makerOf(callee)?.callee, /^getattr$/);
 }
 
 /** Whether a file makes a call, or gives it some of its arguments. */

@@ -1,7 +1,7 @@
 // A Python program that uses Dask: its workers, its requests, and which serve which.
 import type { Unreadable } from "../../../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../../../carriers/reader.js";
-import { GAP, REQUEST } from "../../../../model/fact.js";
+import { GAP, REQUEST, SKIPPED } from "../../../../model/fact.js";
 import { append } from "../../../../model/lists.js";
 import { idOf } from "../../../../model/pool.js";
 import type { Request } from "../../../../model/request.js";
@@ -13,7 +13,7 @@ import { addLayer } from "../../layers.js";
 import { readClients } from "./clients.js";
 import type { MadeWorkers } from "./pools.js";
 import { DASK_PACKAGE, type DaskProgram } from "./program.js";
-import { readRequests, type SentRequest } from "./requests.js";
+import { findDoubtfulCalls, readRequests, type SentRequest } from "./requests.js";
 import { readAdapting } from "./scaling.js";
 import { readSettings } from "./settings.js";
 import { readWorkers } from "./workers.js";
@@ -69,6 +69,9 @@ export async function read(evaluated: Program, context: ReadContext): Promise<Ou
   };
   const usesDask = program.imports.some((path) => DASK_PACKAGE.test(path));
   const requests = readRequests(program);
+  const doubtful = usesDask ? findDoubtfulCalls(program) : [];
+  for (const call of doubtful)
+    context.record(SKIPPED, { at: call, reason: "it gives resources to something that may be a Dask client" });
   const adapting = usesDask ? readAdapting(program) : new Map();
   const workers = usesDask ? await readWorkers(adapting, program) : { made: [], unreadable: [], sized: false };
   const sizesClient = usesDask && readClients(program);
@@ -90,6 +93,9 @@ export async function read(evaluated: Program, context: ReadContext): Promise<Ou
     context.record(GAP, { at, engine: "dask", reason });
   }
   const found =
-    requests.length + names.length + adapting.size > 0 || workers.sized || sizesClient || settings.configures;
+    requests.length + doubtful.length + names.length + adapting.size > 0 ||
+    workers.sized ||
+    sizesClient ||
+    settings.configures;
   return found || at || (usesDask && !context.walked) ? { kind: "python" } : undefined;
 }

@@ -3,7 +3,7 @@ import type { ReadContext } from "../../../../carriers/reader.js";
 import type { RequestBody } from "../../../../formats/request/dialect.js";
 import type { Request } from "../../../../model/request.js";
 import { lineOf, type Located, type Span, spanOf, stem } from "../../../../model/source.js";
-import { calleeSpan, callKey, repeatKey } from "../../../../value/calls.js";
+import { calleeSpan, callKey, distinctCalls, isComputedCallee, repeatKey } from "../../../../value/calls.js";
 import { formsOf, withKeys } from "../../../../value/forms.js";
 import { type Call, explainUnknown, type Node, nodeAt, scalarValue, type Unknown } from "../../../../value/node.js";
 import {
@@ -24,6 +24,7 @@ import {
   isClient,
   lastName,
   makesClient,
+  statedArgument,
   traceObject,
 } from "./program.js";
 
@@ -129,4 +130,17 @@ export function readRequests({ calls, ownCalls, imports, context }: DaskProgram)
     );
   }
   return [...found.values()].flat();
+}
+
+/** The calls that give `resources` to something which may be a client's method, though nothing shows that it is. */
+export function findDoubtfulCalls({ ownCalls }: DaskProgram): Call[] {
+  return distinctCalls(
+    ownCalls.filter((call) => {
+      const object = receiverOf(call);
+      const mayBeClients = object
+        ? methodOf(call) === "map" && traceObject(object).kind === "unknown"
+        : isComputedCallee(call);
+      return mayBeClients && statedArgument(call, "resources") && !takesResources(unwrapForwarding(call), true);
+    }),
+  );
 }

@@ -1,10 +1,10 @@
 // Follows tasks, actors and deployments from their decorators through `.options` to where they are started.
-import { type Recorder, UNHEARD } from "../../../../model/fact.js";
+import { type Recorder, SKIPPED, UNHEARD } from "../../../../model/fact.js";
 import { append, memoized } from "../../../../model/lists.js";
 import { type Span, textOf } from "../../../../model/source.js";
 import type { Fact } from "../../../../model/topic.js";
 import { clip } from "../../../../model/wording.js";
-import { calleeSpan, comesFrom, repeatKey } from "../../../../value/calls.js";
+import { calleeSpan, comesFrom, isComputedCallee, repeatKey } from "../../../../value/calls.js";
 import { type Call, type Node, type Unknown, unknownAt } from "../../../../value/node.js";
 import { isNamed, makerOf, methodOf, originOf, type Program, receiverOf } from "../../../../value/program.js";
 import { statedAt } from "../../amounts.js";
@@ -133,6 +133,8 @@ export function findRemotes({ calls, file }: Program, recorder: Recorder): Remot
   for (const call of calls) {
     const remote = find(call);
     if (remote) made.set(call, remote);
+    else if (startsByMaker.has(call) && isComputedCallee(call) && SIZING.some((key) => statedAt(call.keywords, key)))
+      recorder.record(SKIPPED, { at: call, reason: "it starts something with sizes that may be Ray's options" });
   }
   const starts = new Map<Remote, readonly Call[]>();
   for (const [call, remote] of made) {
