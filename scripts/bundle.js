@@ -18,8 +18,12 @@ async function compile(options) {
     format: "esm",
     target: "node20",
     mainFields: ["module", "main"],
-    // This is the `yaml` package's build as ES modules. Its other one prints every token if LOG_TOKENS is set.
-    alias: { yaml: "./node_modules/yaml/browser/index.js" },
+    alias: {
+      // This is the `yaml` package's build as ES modules. Its other one prints every token if LOG_TOKENS is set.
+      yaml: "./node_modules/yaml/browser/index.js",
+      // Another package requires it, so its ES build would set its export late, which `toCommonJs` cannot pass on.
+      "vscode-languageserver-textdocument": "./node_modules/vscode-languageserver-textdocument/lib/umd/main.js",
+    },
     // web-tree-sitter asks for its own path only to make a `require` of Node's modules, so any path will do.
     define: { "import.meta.url": "process.execPath" },
     legalComments: "none",
