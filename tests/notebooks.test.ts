@@ -93,10 +93,11 @@ test("the latest assignment before a use counts", async () => {
     "n = 2",
     `[${use} for _ in x]`,
     "n = 1",
+    // A function that is never called sees the last value.
     `def go():\n  ${use}`,
     "n = 3",
   );
-  expect(requests.map(({ verdict }) => verdict)).toEqual(["feasible", "infeasible", "feasible"]);
+  expect(requests.map(({ verdict }) => verdict)).toEqual(["feasible", "infeasible", "infeasible"]);
 });
 
 test.each([

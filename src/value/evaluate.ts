@@ -8,7 +8,7 @@ import { newPath, startModule } from "./evaluator/names.js";
 import type { Cell, Host, Run } from "./evaluator/state.js";
 import { execute, TooMuchWork } from "./evaluator/statements.js";
 import { finishProgram } from "./evaluator/trace.js";
-import { runCallbacks, runUncalled } from "./evaluator/uncalled.js";
+import { matters, runCallbacks, runUncalled } from "./evaluator/uncalled.js";
 import type { EvaluatedProgram, Program } from "./program.js";
 
 /** The work for which functions are followed grows with a program's length, and so does its time. */
@@ -43,6 +43,7 @@ function runProgram(code: Code, host: Host): Program {
     execute: (frame, block) => execute(run, frame, block),
     call: (callee, given, at) => call(run, callee, given, at),
     runCallbacks: () => runCallbacks(run),
+    matters: ({ code: called, scope }) => matters(run, called, scope),
   };
   startModule(run, code, "__main__");
   runUncalled(run);

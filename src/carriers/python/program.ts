@@ -1,6 +1,7 @@
 import { NOTE } from "../../model/fact.js";
 import { lineOf, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
 import { madeWord, replaceIn } from "../../model/word.js";
+import { isTooLong, TOO_LONG } from "../../syntax/code-size.js";
 import { loadParser } from "../../syntax/grammars.js";
 import { dropOldTrees, translatePython } from "../../syntax/python/translate.js";
 import { parseArgumentList, parseShellText } from "../../syntax/shell/parse.js";
@@ -32,6 +33,7 @@ async function evaluatePython(
   notebook?: NotebookCode,
 ): Promise<EvaluatedProgram> {
   const { file } = context;
+  if (isTooLong(notebook?.text ?? file.text)) return { skipped: `Python that cannot be followed: ${TOO_LONG}` };
   const parser = await loadParser("python");
   const isWanted = (span: Span): boolean => words.some((pattern) => pattern?.test(textOf(span)) ?? true);
   const program = evaluateProgram(

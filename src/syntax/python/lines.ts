@@ -29,3 +29,17 @@ export function logicalLineEnd(text: string, start: number): number {
   }
   return text.length;
 }
+
+const TOKEN = new RegExp(String.raw`#.*|${STRING}|[()[\]{}]|\n(?=${NEW_STATEMENT.source})|$`, "g");
+
+/** Each bracket that is never closed, with the text that it swallows. */
+export function findOpenBrackets(text: string): { readonly start: number; readonly end: number }[] {
+  const found: { start: number; end: number }[] = [];
+  const open: number[] = [];
+  for (const { 0: token, index } of text.matchAll(TOKEN)) {
+    if (token === "" || token === "\n") for (const start of open.splice(0)) found.push({ start, end: index });
+    else if ("([{".includes(token)) open.push(index);
+    else if (")]}".includes(token)) open.pop();
+  }
+  return found;
+}

@@ -49,6 +49,7 @@ const EXPECTS_FAILURE =
 
 /** Whether a decorator or a context manager says that a test expects its code to fail. */
 export function expectsFailure(expression: Expression): boolean {
+  if (expression.kind === "failing") return true;
   const callee = expression.kind === "call" ? expression.callee : expression;
   return (callee.kind === "member" || callee.kind === "name") && EXPECTS_FAILURE.test(callee.name);
 }

@@ -3,6 +3,7 @@ import type { Node as SyntaxNode, Parser, Tree } from "web-tree-sitter";
 import { isTestFile, type SourceFile, type Span } from "../../model/source.js";
 import type { Block, Code, Expression, Statement } from "../../value/code.js";
 import { scalarOf } from "../../value/node.js";
+import { findOpenBrackets } from "./lines.js";
 import {
   expectsFailure,
   field,
@@ -300,6 +301,17 @@ const trees = new Map<string, { readonly tree: Tree; readonly codes: WeakMap<Sou
 const MOST_KEPT_CHARACTERS = 4_000_000;
 let keptCharacters = 0;
 
+function parse(parser: Parser, written: string): Tree | null {
+  // Python takes a lone carriage return for a line end, and the grammar does not.
+  const text = written.replace(/\r(?!\n)/g, "\n");
+  const tree = parser.parse(text);
+  const open = new Set(tree?.rootNode.hasError ? findOpenBrackets(text).map(({ start }) => start) : []);
+  if (open.size === 0) return tree;
+  // With a sign that is no Python in place of a bracket that is left open, the statements after it still parse.
+  tree?.delete();
+  return parser.parse(text.replace(/[([{]/g, (bracket, offset: number) => (open.has(offset) ? "$" : bracket)));
+}
+
 /** Frees the trees that have been unused the longest. No code of theirs may be run afterwards. */
 export function dropOldTrees(): void {
   for (const [text, { tree }] of trees) {
@@ -321,20 +333,16 @@ export function translatePython(
   inserted?: Translation["inserted"],
 ): Code {
   const known = trees.get(text);
-  // Python takes a lone carriage return for a line end, and the grammar does not.
-  const tree = known?.tree ?? parser.parse(text.replace(/\r(?!\n)/g, "\n"));
+  const tree = known?.tree ?? parse(parser, text);
   if (!tree) return { file, language: "python", body: [], faults: [{ file, start: 0, end: text.length }] };
   const codes = known?.codes ?? new WeakMap<SourceFile, Code>();
   if (!trees.delete(text)) keptCharacters += text.length;
   trees.set(text, { tree, codes });
   const { rootNode } = tree;
   const unit: Translation = { file, text, inserted, hasFaults: rootNode.hasError, yields: false };
-  const code = codes.get(file) ?? {
-    file,
-    language: "python",
-    body: block(unit, rootNode),
-    faults: faultsIn(unit, rootNode),
-  };
+  const swallowed = unit.hasFaults ? findOpenBrackets(text).map((range) => ({ file, ...range })) : [];
+  const faults = [...faultsIn(unit, rootNode), ...swallowed];
+  const code = codes.get(file) ?? { file, language: "python", body: block(unit, rootNode), faults };
   codes.set(file, code);
   return code;
 }

@@ -211,7 +211,14 @@ function runBody(run: Run, closure: Closure, given: Arguments, at: Span): Value 
 export function follow(run: Run, closure: Closure, given: Arguments, at: Span): Value {
   const { code } = closure;
   const { path } = run;
-  if (!mayFollow(run, code)) {
+  // Little is known of an object that has escaped, so following its methods teaches little.
+  const [self] = given.items;
+  const isLost =
+    path.stack.length > 0 &&
+    self?.kind === "instance" &&
+    self.table.escaped.value !== ABSENT &&
+    closure.scope.made !== undefined;
+  if (!mayFollow(run, code) || (isLost && !run.matters(closure))) {
     const why = unknown(run, at, `"${code.name}" is not followed this far`);
     escapeArguments(run, given, why, false);
     if (!path.stack.includes(code) || /\b(global|nonlocal)\b/.test(textOf(code))) abandon(run, closure, why);

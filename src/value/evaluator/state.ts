@@ -324,4 +324,6 @@ export interface Run {
   execute(frame: Frame, block: Block): void;
   call(callee: Value, given: Arguments, at: Span): Value;
   runCallbacks(): void;
+  /** Whether a function may lead to something that a reader wants. */
+  matters(closure: Closure): boolean;
 }

@@ -3,7 +3,7 @@ import { textOf } from "../../model/source.js";
 import type { ClassCode, FunctionCode } from "../code.js";
 import type { Condition } from "../node.js";
 import { conditionAt, isRead, makeVolatile, repeat, retract, type Trial, watch, widen } from "./branches.js";
-import { anyArguments, follow, isEngine, wordsIn } from "./calls.js";
+import { anyArguments, follow, isEngine, newInstance, wordsIn } from "./calls.js";
 import { ABSENT, escape, isSame, join, leavesOf, unknown, write } from "./heap.js";
 import { sourceOf } from "./names.js";
 import type { Cell, Class, Closure, Run, Scope, Step, Table, Value } from "./state.js";
@@ -14,7 +14,7 @@ const LOCAL_IMPORT = /^[ \t]+(?:from|import) +([\w.]+)/gm;
 /** A longer class does not have all its methods run. Its instances' attributes are unknown instead. */
 const LONGEST_CLASS = 12_000;
 /** The work for which one function that nothing calls has its own calls followed. */
-const WORK_PER_ENTRY = 10_000;
+const WORK_PER_ENTRY = 2000;
 const ASSIGNED = /\b\w+(?=\s*(?:[-+*/%|&^<>]*=(?!=)|\+\+|--))|(?<=\+\+|--)\w+/g;
 const answers = new WeakMap<Run, Map<FunctionCode | ClassCode, boolean>>();
 
@@ -57,7 +57,7 @@ function isLong({ code }: Class): boolean {
 }
 
 /** Whether some code needs to run. It does not if it has no reader's word, and names nothing that leads to one. */
-function matters(run: Run, code: FunctionCode | ClassCode, scope: Scope, depth = 0): boolean {
+export function matters(run: Run, code: FunctionCode | ClassCode, scope: Scope, depth = 0): boolean {
   const known = answers.get(run) ?? new Map<FunctionCode | ClassCode, boolean>();
   answers.set(run, known);
   let answer = known.get(code);
@@ -104,11 +104,13 @@ export function runCallbacks(run: Run): void {
     const seen = handedOver.get(callee) ?? new Set();
     if (callee.kind !== "closure" && callee.kind !== "unknown") continue;
     const at = callee.kind === "closure" ? callee.code : callee;
-    if (
-      callee.kind === "closure" &&
-      (run.path.stack.includes(callee.code) || (callback === callee && !matters(run, callee.code, callee.scope)))
-    )
+    if (callee.kind === "closure" && run.path.stack.includes(callee.code)) continue;
+    if (callee.kind === "closure" && !matters(run, callee.code, callee.scope)) {
+      const given = callback.kind === "bound" ? callback.given : undefined;
+      const values = [...(given?.items ?? []), ...Array.from(given?.named.values() ?? [], ({ value }) => value)];
+      for (const value of values) escape(run, value, unknown(run, at, `"${callee.code.name}" may change it`), true);
       continue;
+    }
     if (seen.has(receiver) && run.path.watchers.length === 0) continue;
     handedOver.set(callee, seen.add(receiver));
     const why = "a function that outside code may call changes it";
@@ -133,7 +135,7 @@ function enter(run: Run, closure: Closure, self: Value | undefined, conditions: 
   const given = anyArguments(code);
   const wasCalled = run.called.has(code);
   const { followsUntil } = run;
-  run.followsUntil = Math.min(followsUntil, run.work + WORK_PER_ENTRY + code.end - code.start);
+  run.followsUntil = Math.min(followsUntil, run.work + WORK_PER_ENTRY + (code.end - code.start) / 2);
   // What an instance holds has escaped in name only: no outside code will call it.
   path.callbacks.length = 0;
   path.conditions = conditions;
@@ -152,7 +154,9 @@ function makeSpecimen(run: Run, type: Class, fails: boolean): readonly Condition
   const conditions = [conditionAt(type.code, "uncalled")];
   const start = path.steps.length;
   Object.assign(path, { conditions, fails });
-  if (type.style !== "enum") run.call(type, anyArguments(type.code), type.code);
+  // The constructor of a long class runs by itself if it matters, like its other methods.
+  if (type.lineage.some(isLong)) type.instances.push(newInstance(run, type, type.code));
+  else if (type.style !== "enum") run.call(type, anyArguments(type.code), type.code);
   Object.assign(path, { conditions: [], fails: false });
   // The constructor of an outside base class is called only where the class says so.
   if (path.steps[start]?.site === type.code) path.steps.splice(start, 1);
