@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { parseShorthand } from "../../src/engines/spark/managed/shorthand.js";
+import { parseShorthand } from "../../src/engines/spark/managed/script.js";
 import { spanOf, textOf } from "../../src/model/source.js";
 import { wordAt } from "../../src/model/word.js";
 import { toPlain } from "../../src/value/node.js";

@@ -91,7 +91,7 @@ export const spark: Engine = {
   },
   resolve: [
     { on: [WORKER], load: async () => (await import("./standalone/resolve.js")).resolveWorkers },
-    { on: [BUNDLE_FILE], load: async () => (await import("./managed/bundle.js")).readBundles },
+    { on: [BUNDLE_FILE], load: async () => (await import("./managed/document.js")).readBundles },
     { on: [DESCRIBED], load: async () => (await import("./managed/resolve.js")).linkJobs },
     { on: [SUBMISSION], load: async () => (await import("./resolve.js")).linkSubmissions },
     { on: [EXECUTOR], load: async () => (await import("./kubernetes/resolve.js")).describePods },

@@ -29,7 +29,7 @@ export function yarn({ engine, title }: YarnTenant): Plugin {
         formats: ["xml"],
         detect: mayBeYarnSite,
         load: async () => {
-          const { readSite } = await import("./site.js");
+          const { readSite } = await import("./node.js");
           return { read: (context) => readSite(engine, context) };
         },
       },
@@ -37,7 +37,7 @@ export function yarn({ engine, title }: YarnTenant): Plugin {
         input: "script",
         detect: mayRunNodeManager,
         load: async () => {
-          const { readContainer } = await import("./container.js");
+          const { readContainer } = await import("./node.js");
           return { read: (script, context) => readContainer(script, engine, context) };
         },
       },

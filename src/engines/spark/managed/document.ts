@@ -1,14 +1,22 @@
-// Documents for a platform's API, and CloudFormation's templates of them.
+// Documents for a platform's API. CloudFormation fills parameters into them, and the files of a Databricks bundle make
+// one tree, which each target changes.
+import { dirname, sep } from "node:path";
+import type { ResolveContext } from "../../../carriers/plugin.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
-import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
+import { DUPLICATE_KEYS, SYNTAX_FAULT } from "../../../carriers/topics.js";
 import { CAVEAT } from "../../../model/caveat.js";
 import type { Recorder } from "../../../model/fact.js";
-import type { Documents } from "../../../syntax/document.js";
-import { entriesOf, type Node, nodeAt, scalarValue, stringAt, unknownAt } from "../../../value/node.js";
-import { replaceNodes } from "./fields.js";
+import { append } from "../../../model/lists.js";
+import type { SourceFile } from "../../../model/source.js";
+import { joinWords, madeWord, sliceOf, unknownWord, type Word } from "../../../model/word.js";
+import { type Documents, parseDocuments } from "../../../syntax/document.js";
+import { byKeys, mergeAll, type MergePolicy } from "../../../value/merge.js";
+import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt, unknownAt } from "../../../value/node.js";
+import { toWord } from "../../../value/program.js";
+import { replaceNodes, toNode } from "./fields.js";
 import { findIn } from "./find.js";
 import { Found } from "./found.js";
-import { BUNDLE_FILE } from "./topics.js";
+import { BUNDLE_FILE, type ManagedCluster } from "./topics.js";
 
 /** The function that YAML's `!Name` before a value calls. The parser has dropped it. */
 function findTag({ file, start }: Node): string | undefined {
@@ -56,4 +64,110 @@ export function read({ documents, duplicates }: Documents, context: ReadContext)
   const repeated = duplicates.filter(({ lost }) => /^(spark:)?spark\./.test(lost.name));
   context.record(DUPLICATE_KEYS, repeated);
   return { kind: "managed-spark" };
+}
+
+const BUNDLE_MERGE: MergePolicy = { lists: () => byKeys("task_key", "job_cluster_key", "label") };
+
+const VARIABLE = /\$\{var\.([\w.-]+)\}/g;
+/** Variables can double a value at each step. */
+const MOST_FILLED = 10_000;
+
+/** Fills variables in. One with no value here is left as the placeholder that it is. */
+function makeFiller(bundle: Node, target: Node | undefined): (node: Node) => Node {
+  let left = MOST_FILLED;
+  const lookUp = (path: string, depth: number): Node | undefined => {
+    const [name = "", ...rest] = path.split(".");
+    const own = nodeAt(target, "variables", name);
+    if (nodeAt(own, "lookup") || depth > 10 || left-- < 0) return undefined;
+    const value = nodeAt(own, "default") ?? own ?? nodeAt(bundle, "variables", name, "default");
+    const filled = value && fill(value, depth + 1);
+    return rest.length > 0 ? nodeAt(filled, ...rest) : filled;
+  };
+  const fill = (root: Node, depth: number): Node =>
+    replaceNodes(root, (node) => {
+      if (node.kind !== "scalar" || typeof node.value !== "string" || !node.value.includes("${var.")) return undefined;
+      const word = toWord(node);
+      const parts: Word[] = [];
+      let from = 0;
+      for (const { 0: written, 1: path = "", index } of node.value.matchAll(VARIABLE)) {
+        const value = lookUp(path, depth);
+        if (written === node.value) return value;
+        const isText = value && !("entries" in value || "items" in value) && toWord(value).text.length < 1000;
+        parts.push(sliceOf(word, from, index), isText ? toWord(value) : unknownWord(node));
+        from = index + written.length;
+      }
+      return toNode(joinWords([...parts, sliceOf(word, from)], "", node));
+    });
+  return (node) => fill(node, 0);
+}
+
+function findRootFile({ file, start, end }: Node, context: ResolveContext): SourceFile | undefined {
+  return ["databricks.yml", "databricks.yaml"]
+    .map((name) => context.load(madeWord(name, { file, start, end })))
+    .find((root) => root && file.absolutePath.startsWith(dirname(root.absolutePath) + sep));
+}
+
+/** The files of each bundle, with its root and what that names, whether or not the run has selected them. */
+function gatherBundles(context: ResolveContext): Node[][] {
+  const [byRoot, roots] = [new Map<string, Node[]>(), new Map<string, SourceFile>()];
+  for (const node of context.facts(BUNDLE_FILE)) {
+    const root = findRootFile(node, context);
+    if (root) roots.set(root.absolutePath, root);
+    append(byRoot, (root ?? node.file).absolutePath, node);
+  }
+  return Array.from(byRoot, ([path, nodes]) => {
+    const unread = (file: SourceFile | undefined): readonly Node[] =>
+      !file || nodes.some((node) => node.file.absolutePath === file.absolutePath) ? [] : parseDocuments(file).documents;
+    const all = [...unread(roots.get(path)), ...nodes];
+    const included = all.flatMap((node) => itemsOf(nodeAt(node, "include")));
+    return [...all, ...included.flatMap((item) => (item.kind === "scalar" ? unread(context.load(toWord(item))) : []))];
+  });
+}
+
+function spellCluster({ name, at, groups, driver, layers }: ManagedCluster): string {
+  const sizes = [...groups, driver].map((group) => [group?.type?.text, group?.count]);
+  const settings = layers.map((layer) => layer.settings.map(({ key, text }) => [key, text]));
+  return JSON.stringify([name, at.file.path, at.start, sizes, settings]);
+}
+
+/** Each target costs a pass over the whole bundle. */
+const MOST_TARGETS = 100;
+
+/** Records the clusters of each target of each bundle. Those that targets have in common are recorded once. */
+export function readBundles(context: ResolveContext): void {
+  for (const files of gatherBundles(context)) {
+    const bundle = mergeAll(files, BUNDLE_MERGE);
+    if (!bundle) continue;
+    const targets = entriesOf((entryAt(bundle, "targets") ?? entryAt(bundle, "environments"))?.value);
+    const excess = targets[MOST_TARGETS];
+    if (excess) {
+      const message = `the bundle has more than the limit of ${MOST_TARGETS} targets, and the rest were not checked`;
+      context.record(SYNTAX_FAULT, { at: excess.key, message, help: "split the bundle", severity: "warning" });
+    }
+    const each = (targets.length > 0 ? targets.slice(0, MOST_TARGETS) : [undefined]).map((target) => {
+      const found = new Found(context);
+      const [shared, own] = [bundle, target?.value].map((node) => {
+        const resources = nodeAt(node, "resources");
+        return resources && makeFiller(bundle, target?.value)(resources);
+      });
+      const resources = mergeAll([shared, own], BUNDLE_MERGE);
+      if (resources) findIn(resources, found);
+      return { target: target?.name, found };
+    });
+    const sharers = new Map<string, string[]>();
+    for (const { target = "", found } of each)
+      for (const one of found.clusters) append(sharers, spellCluster(one), target);
+    const all = new Found(context);
+    for (const { target = "", found } of each) {
+      for (const cluster of found.clusters) {
+        const names = sharers.get(spellCluster(cluster)) ?? [];
+        if (names[0] !== target) continue;
+        const named =
+          names.length < each.length ? { ...cluster, name: `${cluster.name} (${names.join(", ")})` } : cluster;
+        all.clusters.push(named);
+        for (const job of found.jobs) if (job.cluster === cluster) all.jobs.push({ ...job, cluster: named });
+      }
+    }
+    all.record();
+  }
 }
