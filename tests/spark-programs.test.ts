@@ -71,6 +71,12 @@ test("a request that a script hands on in a variable is read once", async () => 
 });
 
 describe("what is not understood", () => {
+  test("in a script says why and where", async () => {
+    const script = "heap=$(cat size.txt)\nspark-submit --executor-memory $heap a.py\n";
+    const { requests } = await lintFiles({ "run.sh": script, ...WORKERS });
+    expect(requests[0].reasons.join()).toMatch(/--executor-memory cannot be read statically, because .*run\.sh:1/);
+  });
+
   test.each([
     ['import other\nc = SparkConf().set(HEAP, "64g")\nother.tune(c)\nSparkContext(conf=c)', /"tune".*job\.py:6/],
     ['c = SparkConf().set(HEAP, "64g")\nfor k, v in load():\n    c.set(k, v)\nSparkContext(conf=c)', /job\.py:\d/],

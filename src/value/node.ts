@@ -128,7 +128,8 @@ export function explainUnknown(subject: string, unknown: Unknown): string {
 /** A word of a command as a value: a text, or an unknown with the reason of its first unknown stretch. */
 export function wordToNode(word: Word): Scalar | Unknown {
   if (word.value !== undefined) return { ...scalarOf(word.at, word.value), word };
-  const { why = "it is only known when it runs", cause } = word.pieces.find(({ reason }) => reason)?.reason ?? {};
+  const piece = word.pieces.find(({ reason }) => reason);
+  const { why = "it is only known when it runs", cause = piece?.at } = piece?.reason ?? {};
   return { ...unknownAt(word.at, why, cause), word };
 }
 

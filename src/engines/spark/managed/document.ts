@@ -11,9 +11,19 @@ import type { SourceFile } from "../../../model/source.js";
 import { joinWords, madeWord, sliceOf, unknownWord, type Word } from "../../../model/word.js";
 import { type Documents, parseDocuments } from "../../../syntax/document.js";
 import { byKeys, mergeAll, type MergePolicy } from "../../../value/merge.js";
-import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt, unknownAt } from "../../../value/node.js";
+import {
+  entriesOf,
+  entryAt,
+  itemsOf,
+  type Node,
+  nodeAt,
+  scalarValue,
+  stringAt,
+  unknownAt,
+  wordToNode,
+} from "../../../value/node.js";
 import { toWord } from "../../../value/program.js";
-import { replaceNodes, toNode } from "./fields.js";
+import { replaceNodes } from "./fields.js";
 import { findIn } from "./find.js";
 import { Found } from "./found.js";
 import { BUNDLE_FILE, type ManagedCluster } from "./topics.js";
@@ -96,7 +106,7 @@ function makeFiller(bundle: Node, target: Node | undefined): (node: Node) => Nod
         parts.push(sliceOf(word, from, index), isText ? toWord(value) : unknownWord(node));
         from = index + written.length;
       }
-      return toNode(joinWords([...parts, sliceOf(word, from)], "", node));
+      return wordToNode(joinWords([...parts, sliceOf(word, from)], "", node));
     });
   return (node) => fill(node, 0);
 }

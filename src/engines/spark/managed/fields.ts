@@ -18,18 +18,12 @@ import {
 } from "../../../value/node.js";
 import { toWord } from "../../../value/program.js";
 import { onlyWhen, splitChoices } from "../alternatives.js";
-import { settingText, SIZES_NOTHING } from "../read/settings.js";
+import { readText, SIZES_NOTHING } from "../read/settings.js";
 import type { SparkSetting } from "../settings/setting.js";
 
 export type Pair = readonly [key: Word, value: Node];
 
 const PLACEHOLDER = /\{\{[^]{0,300}?\}\}|\{%[^]{0,300}?%\}|\$\{(?!spark\.)[^{}]*\}|\$\(?[A-Za-z_]\w*\)?|<[\w -]+>/g;
-
-/** A word of a command as a value. */
-export function toNode(word: Word): Node {
-  if (word.value !== undefined) return { ...scalarOf(spanIn(word), word.value), word };
-  return { ...unknownAt(spanIn(word), "it is filled in at run time"), word };
-}
 
 /** A mapping that a command spells out. A key that cannot be read leaves it open. */
 export function toMapping(at: Span, pairs: readonly Pair[]): Mapping {
@@ -113,8 +107,8 @@ function makeSetting(key: string, name: string, keyAt: Span, value: Node): Spark
     key,
     name,
     keyAt,
-    text: settingText(key, word),
-    why: value.kind === "unknown" ? value : undefined,
+    ...readText(key, word),
+    ...(value.kind === "unknown" && { why: value }),
     at,
     form: isFixed ? "variable" : isNumber ? "number" : "text",
   };

@@ -5,7 +5,18 @@ import { SETTING_OPTIONS } from "../read/launch.js";
 import { KEY } from "../settings/keys.js";
 import { addDataprocJob, readDataproc, readDataprocCluster } from "./dataproc.js";
 import { readEmr } from "./emr.js";
-import { argumentsIn, countIn, entryOf, field, layerIn, makeSettings, unreadKeys, unreadLayer, wordIn, wordOf } from "./fields.js";
+import {
+  argumentsIn,
+  countIn,
+  entryOf,
+  field,
+  layerIn,
+  makeSettings,
+  unreadKeys,
+  unreadLayer,
+  wordIn,
+  wordOf,
+} from "./fields.js";
 import { type Found, makeLaunch, nameIn } from "./found.js";
 import type { ManagedCluster, NodeGroup } from "./topics.js";
 

@@ -3,15 +3,23 @@ import type { ScriptInput } from "../../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { filesWrittenBy } from "../../../carriers/written-files.js";
 import { LIMITS } from "../../../model/limits.js";
-import { embeddedFile, madeWord, sliceOf, spanIn, splitAssignment, unknownWord, type Word } from "../../../model/word.js";
+import {
+  embeddedFile,
+  madeWord,
+  sliceOf,
+  spanIn,
+  splitAssignment,
+  unknownWord,
+  type Word,
+} from "../../../model/word.js";
 import { parseDocuments } from "../../../syntax/document.js";
 import { sequenceOf } from "../../../syntax/edit.js";
 import { readOptions } from "../../../syntax/shell/options.js";
 import type { Command } from "../../../syntax/shell/script.js";
-import { entriesOf, type Node } from "../../../value/node.js";
+import { entriesOf, type Node, wordToNode } from "../../../value/node.js";
 import { PLATFORM_KEY } from "../detect.js";
 import { addDataprocJob, readDataprocCluster } from "./dataproc.js";
-import { type Pair, toMapping, toNode, wordIn } from "./fields.js";
+import { type Pair, toMapping, wordIn } from "./fields.js";
 import { findIn } from "./find.js";
 import { Found } from "./found.js";
 
@@ -36,7 +44,7 @@ export function parseShorthand(word: Word): Node | undefined {
     }
     if (!take(/\s*\[/y)) {
       const found = take(/\s*"([^"]*)"\s*|\s*'([^']*)'\s*/y) ?? take(/\s*((?:\\,|\{\{[^{}]*\}\}|[^,\]}])*)/y);
-      return found && toNode(sliceOf(found, 0, found.text.trimEnd().length));
+      return found && wordToNode(sliceOf(found, 0, found.text.trimEnd().length));
     }
     const items: Node[] = [];
     while (!take(/\s*\]/y)) {
@@ -78,8 +86,8 @@ export function parsePairs(word: Word): Pair[] {
       const item = sliceOf(word, start + part.length - part.trimStart().length, start + part.trimEnd().length);
       start += part.length + separator.length;
       const pair = part.trim() === "" ? undefined : splitAssignment(item);
-      if (pair) return [[pair.name, toNode(pair.value)]];
-      return item.value === undefined ? [[item, toNode(item)]] : [];
+      if (pair) return [[pair.name, wordToNode(pair.value)]];
+      return item.value === undefined ? [[item, wordToNode(item)]] : [];
     });
 }
 
@@ -101,9 +109,9 @@ function readAws({ args, name, at }: Command, documentIn: DocumentReader, found:
     if (!word.text.startsWith("--")) options.at(-1)?.values.push(word);
     else options.push(pair ? { flag: pair.name, values: [pair.value] } : { flag: word, values: [] });
   }
-  const structure = (word: Word): Node => documentIn(word) ?? parseShorthand(word) ?? toNode(unknownWord(word.at));
+  const structure = (word: Word): Node => documentIn(word) ?? parseShorthand(word) ?? wordToNode(unknownWord(word.at));
   const pairs = options.flatMap(({ flag, values }): Pair[] => {
-    const nodes = values.map(STRUCTURED.test(flag.text) ? structure : toNode);
+    const nodes = values.map(STRUCTURED.test(flag.text) ? structure : wordToNode);
     const [first] = nodes;
     if (flag.text.startsWith("--cli-input-")) return [];
     const isList = nodes.length > 1 && STRUCTURED.test(flag.text);
@@ -112,7 +120,7 @@ function readAws({ args, name, at }: Command, documentIn: DocumentReader, found:
   // Options win over the fields of an input file, and the first entry of a name is the one that is read.
   const input = options.filter(({ flag }) => flag.text.startsWith("--cli-input-")).flatMap(({ values }) => values);
   const isCluster = subcommand.text === "create-cluster";
-  const release: Pair[] = isCluster ? [[madeWord("releaselabel", name.at), toNode(unknownWord(name.at))]] : [];
+  const release: Pair[] = isCluster ? [[madeWord("releaselabel", name.at), wordToNode(unknownWord(name.at))]] : [];
   const request = toMapping(at, pairs);
   const rest = [...input.map(structure), toMapping(at, release)].flatMap(entriesOf);
   findIn({ ...request, entries: [...request.entries, ...rest] }, found);
@@ -151,7 +159,7 @@ function readGcloud({ args, name: { at } }: Command, found: Found): void {
   const properties = toMapping(at, pairs);
   const valueOf = (name: string, value: Word): Node => {
     if (name.endsWith("-accelerator")) return toMapping(value.at, parsePairs(value));
-    if (!name.endsWith("-machine-types")) return toNode(value);
+    if (!name.endsWith("-machine-types")) return wordToNode(value);
     const types = parsePairs(value).flatMap(([key, type]) => (key.text === "rank" ? [] : type));
     return sequenceOf(value.at, types);
   };

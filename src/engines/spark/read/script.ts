@@ -16,13 +16,19 @@ import { type SparkSetting, sparkVersionIn, type Submission } from "../settings/
 import { mergeLayers } from "../settings/settings.js";
 import { LAUNCH, SUBMISSION } from "../topics.js";
 import { isBroken, isConfOption, LAUNCHER, readLaunch, SETTING_OPTIONS, type SparkLaunch } from "./launch.js";
-import { launchVariables, settingText } from "./settings.js";
+import { launchVariables, readText } from "./settings.js";
 
 function makeSetting(key: string, name: Word, value: Word, { at: command }: Command): SparkSetting {
   const at = spanIn(value);
   const inPlace = at.start >= command.start && at.end <= command.end;
-  const text = settingText(key, value);
-  return { key, name: name.text, keyAt: spanIn(name), text, at, form: inPlace ? "text" : "variable" };
+  return {
+    key,
+    name: name.text,
+    keyAt: spanIn(name),
+    ...readText(key, value),
+    at,
+    form: inPlace ? "text" : "variable",
+  };
 }
 
 function optionValue({ options }: SparkLaunch, name: string): Word | undefined {

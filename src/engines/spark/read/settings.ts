@@ -2,7 +2,7 @@
 import { type Span, textOf } from "../../../model/source.js";
 import { spanIn, type Word } from "../../../model/word.js";
 import type { Environment } from "../../../syntax/shell/script.js";
-import { entriesOf, type Node } from "../../../value/node.js";
+import { entriesOf, type Node, wordToNode } from "../../../value/node.js";
 import { KEY } from "../settings/keys.js";
 import {
   type CustomResource,
@@ -38,9 +38,11 @@ const LAUNCH_VARIABLES: ReadonlyMap<string, string> = new Map([
 /** The end of a key may be unknown, and still be none that sizes anything. */
 export const SIZES_NOTHING = /^(\w+:)?spark\.(?!executor\.|driver\.|task\.|kubernetes\.)\w+\./;
 
-/** The text of a value. Of a master URL, the start is enough. */
-export function settingText(key: string, { value, text }: Word): string | undefined {
-  return value ?? (key === KEY.master ? masterStart(text) : undefined);
+/** The text of a value, or why it has none. Of a master URL, the start is enough. */
+export function readText(key: string, word: Word): Pick<SparkSetting, "text" | "why"> {
+  const text = word.value ?? (key === KEY.master ? masterStart(word.text) : undefined);
+  const node = text === undefined ? wordToNode(word) : undefined;
+  return { text, why: node?.kind === "unknown" ? node : undefined };
 }
 
 /** The settings that some variables stand for, by the key of each. An empty variable is one to be filled in. */
@@ -52,7 +54,7 @@ export function settingsFrom(environment: Environment, keys: Iterable<readonly [
     // A value that stands further off comes from another variable, which may have other uses.
     const gap = at.file === variable.at.file ? at.start - variable.at.end : -1;
     const form = gap >= 0 && gap <= 3 ? "text" : "variable";
-    return { key, name, keyAt: variable.at, text: settingText(key, variable.value), at, form };
+    return { key, name, keyAt: variable.at, ...readText(key, variable.value), at, form };
   });
 }
 

@@ -6,7 +6,7 @@ import { argumentOf, isNamed, toWord } from "../../../../value/program.js";
 import { KEY } from "../../settings/keys.js";
 import type { SparkSetting } from "../../settings/setting.js";
 import { isConfOption, SETTING_OPTIONS } from "../launch.js";
-import { settingText, SIZES_NOTHING, writtenAs, type WrittenValue } from "../settings.js";
+import { readText, SIZES_NOTHING, writtenAs, type WrittenValue } from "../settings.js";
 import { contains, type Effect, sparkName, unread } from "./builders.js";
 
 const CONSTANT = sparkName("(SparkLauncher|ResourceProfile|ResourceUtils|(Executor|Task)ResourceRequest)\\.[A-Z_]+");
@@ -45,7 +45,7 @@ export function readArgument(node: Node, call: Call): WrittenValue {
 
 export function makeSetting(key: string, keyAt: Span, value: Node, call: Call): SparkSetting {
   const written = readArgument(value, call);
-  return { ...written, text: written.text ?? settingText(key, toWord(value)), key, name: key, keyAt };
+  return { ...written, text: written.text ?? readText(key, toWord(value)).text, key, name: key, keyAt };
 }
 
 /** A key and its value. */
