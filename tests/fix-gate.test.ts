@@ -67,3 +67,26 @@ test("two fixes of one place are tried apart", async () => {
   const proven = await withProvenFixes(analysis, [rival, ...findings]);
   expect(proven.map((finding) => finding.fix !== undefined)).toEqual([false, true]);
 });
+
+test("a finding whose fix fails is kept, without it", async () => {
+  const { analysis, findings } = await propose("!");
+  expect(await withProvenFixes(analysis, findings)).toEqual([{ ...findings[0], fix: undefined }]);
+});
+
+test("the gate gives up after 24 rounds, and keeps no fix that it has not proved", async () => {
+  const { analysis, findings, lints } = await propose(`${"!".repeat(30)}+`);
+  const proven = await withProvenFixes(analysis, findings);
+  expect([proven.filter(({ fix }) => fix), lints.count / 2]).toEqual([[], 24]);
+});
+
+test("a fix of two files waits while one of them is being searched for a harmful fix", async () => {
+  const { analysis, findings } = await propose("!+ +", [1, 2]);
+  const proven = await withProvenFixes(analysis, findings);
+  expect(proven.map(({ fix }) => fix !== undefined)).toEqual([false, true, true]);
+});
+
+test("a rename of a resource in two files passes", async () => {
+  const cwd = project({ "w.yaml": "resources:\n  local-ssd: 2\n", "r.json": { resources: { "local-ssd": 1 } } });
+  const analysis = await analyse({ cwd, config: false });
+  expect([...(await provenEdits(analysis, analysis.findings)).keys()].sort()).toEqual(["r.json", "w.yaml"]);
+});
