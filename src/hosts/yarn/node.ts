@@ -39,7 +39,7 @@ function smallestOffer(properties: readonly YarnProperty[]): Offer | undefined {
 }
 
 /** Records a node's sizes, and its pool. With no size stated, it has YARN's default limit. */
-export function recordNode(
+function recordNode(
   properties: ReadonlyMap<string, YarnProperty>,
   { name, at, engine }: Pick<Pool, "name" | "at" | "engine">,
   recorder: Recorder,

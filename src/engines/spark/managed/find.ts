@@ -60,7 +60,7 @@ function readCluster(node: Node, name: string, found: Found): ManagedCluster {
 }
 
 /** Reads a cluster of Databricks, or what holds a new one, and says whether it was that. `key` is what it stands under. */
-export function readDatabricks(node: Node, key: string | undefined, found: Found): boolean {
+function readDatabricks(node: Node, key: string | undefined, found: Found): boolean {
   const own = nodeAt(node, "new_cluster");
   if (own?.kind !== "mapping") {
     if (isCluster(node)) readCluster(node, key ?? nameIn(undefined, node), found);
