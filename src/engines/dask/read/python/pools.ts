@@ -82,7 +82,7 @@ export function readMemoryLimit(options: Node | undefined, context: StepContext)
 type WorkerOffers = Pick<Pool, "resources" | "unknownResources">;
 
 /** A pool whose resources may be one of a few dicts. */
-export interface OfferingPool extends Pool {
+interface OfferingPool extends Pool {
   readonly offerings?: readonly (WorkerOffers & Pick<Pool, "form">)[];
 }
 

@@ -30,7 +30,7 @@ export interface Remote {
   readonly foreign?: boolean;
 }
 
-export interface Remotes {
+interface Remotes {
   /** Those that the file sizes, each with the calls that start it. One that only serves for `.options` is left out. */
   readonly starts: ReadonlyMap<Remote, readonly Call[]>;
   /** The file gives other sizes to remotes that it does not define. */
