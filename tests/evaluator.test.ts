@@ -68,6 +68,16 @@ const CASES = {
     ["n = 1\nmatch x:\n  case [n]: pass\nuse(n)", "?"],
   ],
   loops: [
+    ["n = 1\nfor x in xs:\n  use(n)\n  n = None if x else 2 if n == 1 else 3", "?"],
+    ["n = 1\nfor x in xs:\n  use(n)\n  n = None", "1|null"],
+    ["n = True\nfor x in xs:\n  use(n)\n  n = False", "false|true"],
+    ["def f(): return 1\ndef g(): return 2\nfor x in xs:\n  use(f())\n  f = g", "1|2"],
+    ["a = b = c = d = e = f = g = 1\nfor x in xs:\n  use(a)\n  a, b, c, d, e, f, g = b, c, d, e, f, g, g + 1", "?"],
+    [
+      "o = dict(a=1, b=1, c=1, d=1, e=1, f=1)\nfor x in xs:\n  use(o['a'])\n  o['a'], o['b'], o['c'], o['d'], o['e'], o['f'] = o['b'], o['c'], o['d'], o['e'], o['f'], 2",
+      "?",
+    ],
+    ["n = 1\nfor x in xs:\n  n = 2\n  raise E()\nuse(n)", "1"],
     ["n = 0\nfor i in range(4):\n  if i == 1: continue\n  if i == 3: break\n  n += i\nuse(n)", "2"],
     ["for n in (1, 2):\n  use(n)", "1 2"],
     ["n = 1\nfor x in xs:\n  use(n)\n  n += 1\nuse(n)", "? ?"],
