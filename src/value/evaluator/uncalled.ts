@@ -4,7 +4,7 @@ import type { ClassCode, FunctionCode } from "../code.js";
 import type { Condition } from "../node.js";
 import { conditionAt, isRead, makeVolatile, repeat, retract, type Trial, watch, widen } from "./branches.js";
 import { anyArguments, follow, isEngine, newInstance, wordsIn } from "./calls.js";
-import { ABSENT, escape, isSame, join, leavesOf, unknown, write } from "./heap.js";
+import { ABSENT, escape, isLasting, isSame, join, leavesOf, unknown, write } from "./heap.js";
 import { sourceOf } from "./names.js";
 import type { Cell, Class, Closure, Run, Scope, Step, Table, Value } from "./state.js";
 import { rootNames } from "./trace.js";
@@ -67,13 +67,20 @@ export function matters(run: Run, code: FunctionCode | ClassCode, scope: Scope, 
   // Outside Python, a function needs no `global` to assign to a variable around it.
   const rename = code.kind === "function" ? code.variablesNamed : undefined;
   const assigned = new Set(rename && text.match(ASSIGNED)?.flatMap(rename));
+  // Naming a class in an annotation does nothing, and the methods of a long one run by themselves.
+  const isUsed = (type: Class, word: string): boolean =>
+    run.language !== "python" ||
+    text.includes(`${word}.`) ||
+    (!isLong(type) && new RegExp(`\\b${word}\\(|[=(,] ?${word}\\b`).test(text));
   const reaches = (word: string): boolean => {
     let home: Scope | undefined = scope;
     while (home && (home.table.cells.get(word)?.value ?? ABSENT) === ABSENT) home = home.parent;
     const value = word === code.name ? undefined : home?.table.cells.get(word)?.value;
     return (
       value !== undefined &&
-      leavesOf(run, value).some((leaf) => (leaf.kind === "scalar" && assigned.has(word)) || leadsOn(run, leaf, depth))
+      leavesOf(run, value)
+        .filter((leaf) => leaf.kind !== "class" || isUsed(leaf, word))
+        .some((leaf) => (leaf.kind === "scalar" && assigned.has(word)) || leadsOn(run, leaf, depth))
     );
   };
   answer =
@@ -135,7 +142,9 @@ function enter(run: Run, closure: Closure, self: Value | undefined, conditions: 
   const given = anyArguments(code);
   const wasCalled = run.called.has(code);
   const { followsUntil } = run;
-  run.followsUntil = Math.min(followsUntil, run.work + WORK_PER_ENTRY + (code.end - code.start) / 2);
+  const { made } = closure.scope;
+  const allowed = made && isLong(made) ? WORK_PER_ENTRY / 4 : WORK_PER_ENTRY + (code.end - code.start) / 2;
+  run.followsUntil = Math.min(followsUntil, run.work + allowed);
   // What an instance holds has escaped in name only: no outside code will call it.
   path.callbacks.length = 0;
   path.conditions = conditions;
@@ -198,7 +207,9 @@ export function runUncalled(run: Run): void {
     const changed = new Set<Cell | Table>();
     for (const { closure, writes, reads } of entries) {
       for (const [cell, value] of writes) {
-        if (widened.has(cell) || isSame(cell.value, value) || !isRead(cell, allReads)) continue;
+        // What an escaped object holds is unknown already.
+        const isLost = cell.owner !== undefined && cell.owner.escaped.value.kind === "unknown" && !isLasting(value);
+        if (isLost || widened.has(cell) || isSame(cell.value, value) || !isRead(cell, allReads)) continue;
         const why = unknown(run, closure.code, `"${closure.code.name}" may change it`);
         write(
           run,
@@ -210,7 +221,7 @@ export function runUncalled(run: Run): void {
     }
     for (const one of changed) if ("writtenAt" in one) widened.add(one);
     entries = entries.map((entry) => {
-      if (![...entry.reads].some((one) => changed.has(one))) return entry;
+      if (changed.size === 0 || ![...entry.reads].some((one) => changed.has(one))) return entry;
       retract(run, entry.steps);
       return enter(run, entry.closure, entry.self, entry.conditions);
     });
