@@ -160,7 +160,8 @@ const abandoned = new WeakSet<Closure>();
 
 /** A function is not followed, so whatever it names may change. It is run later, with unknown parameters. */
 function abandon(run: Run, closure: Closure, why: Unknown): void {
-  run.defined.set(closure.code, closure);
+  // A function of another file is run when that file is read.
+  if (closure.code.file === run.file) run.defined.set(closure.code, closure);
   run.called.delete(closure.code);
   if (abandoned.has(closure)) return;
   abandoned.add(closure);
@@ -177,7 +178,11 @@ function abandon(run: Run, closure: Closure, why: Unknown): void {
   }
 }
 
-function mayFollow({ path: { stack }, work, followsUntil }: Run, code: FunctionCode): boolean {
+/** A longer function of another file is followed only if it has a reader's word. */
+const LONGEST_IMPORTED = 1500;
+
+function mayFollow({ path: { stack }, work, followsUntil, file, host }: Run, code: FunctionCode): boolean {
+  if (code.file !== file && code.end - code.start > LONGEST_IMPORTED && !host.isWanted(textOf(code))) return false;
   if (stack.length === 0) return true;
   return (
     work < followsUntil && stack.length < DEEPEST_CALL && stack.filter((one) => one === code).length < MOST_RECURSION

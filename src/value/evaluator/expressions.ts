@@ -47,8 +47,25 @@ const MOST_ROUNDS = 64;
 function usedAt(value: Value, { file, start, end }: Span, heldIn?: string): Value {
   if (value.kind === "either") return { ...value, file, start, end, heldIn };
   if (value.kind !== "unknown") return value;
-  const source = value.source ?? value;
-  return { ...value, file, start, end, heldIn: heldIn ?? value.heldIn, source, cause: value.cause ?? source };
+  // This runs for every name that is read, and a spread of so many shapes is slow.
+  const { why, word, choices, decidedBy, origin, assumes, unset, source = value, cause = source } = value;
+  heldIn ??= value.heldIn;
+  return {
+    kind: "unknown",
+    file,
+    start,
+    end,
+    why,
+    cause,
+    word,
+    choices,
+    decidedBy,
+    origin,
+    assumes,
+    unset,
+    source,
+    heldIn,
+  };
 }
 
 export function ifTrue(run: Run, test: Value, at: Span, yes: () => Value, no: () => Value): Value {
