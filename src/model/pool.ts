@@ -46,7 +46,23 @@ export interface Decoy extends Related {
 }
 
 /** What a pool's members are: an engine's own workers, or the nodes of a cluster manager, of which Spark's is "standalone". */
-export type HostKind = "workers" | "kubernetes" | "yarn" | "standalone";
+export type HostKind = "workers" | "kubernetes" | "yarn" | "standalone" | "slurm";
+
+/** What a Slurm partition says of its nodes and its jobs, under the keys of a worker file. Memory is in MB. */
+export interface Partition {
+  /** By default, the pool's name. */
+  readonly partition?: string;
+  readonly default_partition?: boolean;
+  readonly features?: readonly string[];
+  /** As Slurm writes a time. */
+  readonly max_time?: string;
+  readonly max_nodes?: number;
+  readonly min_nodes?: number;
+  readonly def_mem_per_cpu?: number;
+  readonly def_mem_per_node?: number;
+  readonly max_mem_per_cpu?: number;
+  readonly max_mem_per_node?: number;
+}
 
 /** A set of identical workers. */
 export interface Pool extends Labelled {
@@ -60,6 +76,8 @@ export interface Pool extends Labelled {
   readonly engine: string | null;
   /** By default, "workers". */
   readonly host?: HostKind;
+  /** With the host "slurm". `import` writes it as it is. */
+  readonly slurm?: Partition;
   /** The host names by which a client reaches it: its scheduler's Compose service or Kubernetes object. */
   readonly addresses?: readonly string[];
   /** It serves only the requests whose link names it, as the cluster that a program starts for itself does. */

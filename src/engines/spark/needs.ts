@@ -23,7 +23,8 @@ function managedHosts({ manager, platform, at }: Application): HostKind[] {
  * says which it is; a master that cannot be read leaves the size of a container open.
  */
 function managerOn({ manager, conf }: Application, host: HostKind): Manager | undefined {
-  return manager ?? (host === "standalone" || (host !== "workers" && conf.lacks(KEY.master)) ? host : undefined);
+  const isManager = host === "kubernetes" || host === "yarn";
+  return manager ?? (host === "standalone" || (isManager && conf.lacks(KEY.master)) ? host : undefined);
 }
 
 /** The stated manager, or else the one that all the pools which could run it belong to. */

@@ -39,6 +39,7 @@ import {
 } from "../topics.js";
 import { readAdapt } from "./adapt.js";
 import { findBlocks, NATIVE_PATH } from "./blocks.js";
+import { readHost } from "./host.js";
 import { isDaskConfig } from "./recognise.js";
 
 /** What the pools of one file share. */
@@ -54,7 +55,7 @@ export interface WorkerFile {
 /** The root keys that are ours in both layouts. */
 const OWN_KEYS = ["name", "replicas", "nthreads", "engine", "adapt", "machine"];
 /** These are ours too, and make no pool of a Dask config. */
-const DESCRIBING_KEYS = ["description", "labels", "cost", "max_replicas"];
+const DESCRIBING_KEYS = ["description", "labels", "cost", "max_replicas", "taints"];
 
 /** Dask's loader folds names that differ only in hyphens and underscores, and keeps the first. */
 function withoutFoldedNames(entries: readonly Entry[], context: ReadContext): Entry[] {
@@ -251,6 +252,7 @@ export function readPool(root: Mapping, defaultName: string, file: WorkerFile): 
         : undefined,
     freeNames: true,
     labels: readLabels(root, context),
+    ...readHost(root, context),
     cost: readCost(root, context),
     maxReplicas: most === "unknown" ? undefined : most,
   };

@@ -28,11 +28,14 @@ import {
   type MatchContext,
 } from "../match.js";
 import { findBlocks, namesResources } from "./blocks.js";
+import { hostOf, PARTITION_KEYS } from "./host.js";
 import { daskDirectory, hasDaskName, whyNative } from "./layout.js";
 import { THRESHOLDS } from "./blocks.js";
 
-const ROOT_KEYS = [...POOL_KEYS, "workers", "scheduler"];
-const NEUTRAL_KEYS = ["description", "labels", "cost"];
+/** Other tools have a `host` and a `partition` too, so a host's keys speak for a file only beside one of our hosts. */
+const OWN_KEYS = POOL_KEYS.filter((key) => !["host", "taints", ...PARTITION_KEYS].includes(key));
+const ROOT_KEYS = [...OWN_KEYS, "workers", "scheduler"];
+const NEUTRAL_KEYS = ["description", "labels", "cost", "taints"];
 const DISTRIBUTED_SECTION =
   /^(workers?|scheduler|nanny|client|deploy|adaptive|comm|diagnostics|dashboard|admin|rmm|p2p)$/i;
 /** Root keys of Dask's config that other tools use too, so they count only in a file with one of Dask's names. */
@@ -81,6 +84,7 @@ function isPool(node: Node, anchored: ReadonlySet<Node>, explicit: boolean): boo
   const entries = entriesOf(node).filter(({ name }) => !NEUTRAL_KEYS.includes(name) && !name.startsWith("x-"));
   const resources = nodeAt(node, "resources");
   if (entries.length === 0 || entryAt(node, "apiVersion") || hasForeignResources(resources)) return false;
+  if (hostOf(node) && (isAmounts(resources) || namesMachine(node))) return true;
   if (!explicit && isUnsigned(node)) return false;
   const foreign = entries.filter(
     ({ name, value }) => !isKnownKey(name, ROOT_KEYS) && !namesResources(name) && !anchored.has(value),
