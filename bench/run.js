@@ -1,11 +1,11 @@
 // Times whole processes in turns, and prints the table of docs/measurements.md. Arguments choose among the groups.
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { editedProject, editTimes } from "./editor.js";
-import { pythonFiles, unrelatedFiles, workerFiles } from "./inputs.js";
+import { workerFiles } from "./inputs.js";
 import { monorepo } from "./monorepo.js";
 import { nodeLists } from "./nodes.js";
 import { scenarios } from "./placement.js";
@@ -17,9 +17,6 @@ const node = process.execPath;
 delete process.env.NODE_EXTRA_CA_CERTS;
 const ours = (...args) => [node, here("../bin/resource-lint.cjs"), ...args];
 const SCHEMA = here("../schemas/worker.schema.json");
-const READ_ONLY = ["listing and reading", [node, here("read-only.cjs")]];
-
-const yamlFiles = (directory) => readdirSync(directory, { recursive: true }).filter((path) => path.endsWith(".yaml"));
 
 /** Each has its input, its number of turns, and its commands. Ratios are to the first command. One prints its own table. */
 const GROUPS = {
@@ -30,19 +27,15 @@ const GROUPS = {
     commands: () => [
       ["`node -e 0`", [node, "-e", "0"]],
       ["resource-lint", ours("d0/f0.yaml")],
-      ["resource-lint, with a flag", ours("--format", "json", "d0/f0.yaml")],
     ],
   },
   many: {
     title: "10,000 worker files",
     turns: 5,
     make: (directory) => workerFiles(directory, 10_000),
-    commands: (directory) => [
+    commands: () => [
       ["resource-lint", ours()],
-      READ_ONLY,
       ["ajv-cli", ["ajv", "validate", "--strict=false", "-s", SCHEMA, "-d", "**/*.yaml"]],
-      ["check-jsonschema", ["check-jsonschema", "--schemafile", SCHEMA, ...yamlFiles(directory)]],
-      ["yamllint", ["yamllint", "-d", "relaxed", "."]],
     ],
   },
   huge: {
@@ -53,12 +46,6 @@ const GROUPS = {
       ["resource-lint, on a tenth", ours(...Array.from({ length: 10 }, (_, index) => `d${index}`))],
       ["resource-lint", ours()],
     ],
-  },
-  unrelated: {
-    title: "50,000 unrelated files",
-    turns: 7,
-    make: (directory) => unrelatedFiles(directory, 50_000),
-    commands: () => [READ_ONLY, ["resource-lint", ours("--allow-empty")]],
   },
   monorepo: {
     title: "200 teams in three environments",
@@ -78,12 +65,6 @@ const GROUPS = {
       name: "the language server",
       times: await editTimes(ours("--lsp"), directory, 41),
     }),
-  },
-  python: {
-    title: "20 Python files of 5,000 lines",
-    turns: 7,
-    make: (directory) => pythonFiles(directory, 20),
-    commands: () => [READ_ONLY, ["resource-lint", ours()]],
   },
   nodes: {
     title: "2,000 Kubernetes nodes",
