@@ -8,8 +8,10 @@ export async function ruleIndex() {
   const topics = new Map();
   const lists = {};
   for (const [place, { load }] of RULE_LISTS.entries()) {
-    for (const { id, crossFile, on } of (await load()).RULES) {
+    for (const { id, crossFile, on = [] } of (await load()).RULES) {
       ids.push(id);
+      // What `report` records is on a topic with the name of its rule.
+      lists[id] = [...(lists[id] ?? []), place];
       if (crossFile) crossFileIds.push(id);
       for (const topic of [on].flat()) {
         if ((topics.get(topic.name) ?? topic) !== topic) throw new Error(`two topics are named "${topic.name}"`);

@@ -1,4 +1,5 @@
 // The data that every step hands to the next. Nothing in model/ reads a file or knows an engine.
+import type { Problem } from "./finding.js";
 import { append } from "./lists.js";
 import type { Gap, Pool } from "./pool.js";
 import type { Request } from "./request.js";
@@ -24,6 +25,15 @@ export const WITHOUT_WORKERS: Topic<Pick<Request, "at">> = { name: "without work
 /** Takes down what one step finds, right or wrong. The rules see it when the step has ended. */
 export interface Recorder {
   record<Subject>(topic: Topic<Subject>, subject: NoInfer<Subject>): Fact;
+}
+
+const reports = new Map<string, Topic<Problem>>();
+
+/** Records a problem that a table's checks have found, under the id of the rule that explains it. */
+export function report(recorder: Recorder, rule: string, problem: Problem): Fact {
+  const topic = reports.get(rule) ?? { name: rule, rule };
+  reports.set(rule, topic);
+  return recorder.record(topic, problem);
 }
 
 /** For reading something whose facts are recorded elsewhere, or are no facts, as with one of several possible values. */

@@ -75,8 +75,8 @@ export interface Rule<Subject> extends RuleInfo {
   readonly check: (subject: Subject) => Iterable<Problem>;
 }
 
-/** A rule on whichever subject. */
-export type AnyRule = Omit<Rule<never>, "on"> & Pick<Rule<unknown>, "on">;
+/** A rule on whichever subject. One that only tables report under has no topic and no check. */
+export type AnyRule = RuleInfo & Partial<Omit<Rule<never>, "on"> & Pick<Rule<unknown>, "on">>;
 
 export function replaceWith(at: Span, text: string, description: string, safety: "safe" | "unsafe"): Fix {
   return { description, safe: safety === "safe", edits: [{ at, text }] };

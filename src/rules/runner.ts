@@ -45,7 +45,7 @@ function check(rules: readonly AnyRule[], { subject }: Fact, findings: Finding[]
   let failed: AnyRule[] | undefined;
   for (const rule of rules) {
     if (rule.unless?.some((other) => failed?.includes(other))) continue;
-    for (const problem of rule.check(subject as never)) {
+    for (const problem of rule.check?.(subject as never) ?? []) {
       findings.push(toFinding(rule, problem));
       if ((problem.severity ?? rule.severity) === "error" && failed?.at(-1) !== rule) (failed ??= []).push(rule);
     }

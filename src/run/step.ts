@@ -3,6 +3,7 @@ import type { Outcome, StepContext, Vocabulary } from "../carriers/reader.js";
 import { isEngineWord } from "../engines/registry.js";
 import { LISTS_BY_TOPIC } from "../generated/rule-index.js";
 import { INPUT } from "../model/fact.js";
+import type { Problem } from "../model/finding.js";
 import type { SourceFile } from "../model/source.js";
 import type { Fact, Topic } from "../model/topic.js";
 import type { Version, Versioned } from "../model/version.js";
@@ -19,7 +20,11 @@ import type { Settings } from "./settings.js";
 export const runRules = createRunner(async (topic) => {
   const places = LISTS_BY_TOPIC[topic.name] ?? [];
   const lists = await Promise.all(places.flatMap((place) => RULE_LISTS[place]?.load() ?? []));
-  return lists.flatMap(({ RULES }) => RULES).filter(({ on }) => [on].flat().includes(topic));
+  const rules = lists.flatMap(({ RULES }) => RULES);
+  if (!topic.rule) return rules.filter(({ on }) => [on].flat().includes(topic));
+  const rule = rules.find(({ id }) => id === topic.rule);
+  if (!rule) throw new Error(`a table names the rule "${topic.rule}", which does not exist`);
+  return [{ ...rule, check: (problem: Problem) => [problem] }];
 });
 
 /** What the steps of one run have in common. */

@@ -3,7 +3,7 @@ import type { Source } from "../../carriers/input.js";
 import type { Manifest } from "../../carriers/kubernetes/objects.js";
 import { WORKLOADS } from "../../carriers/kubernetes/workloads.js";
 import type { Outcome, ReadContext, Reader } from "../../carriers/reader.js";
-import { GAP } from "../../model/fact.js";
+import { GAP, report } from "../../model/fact.js";
 import { replaceWith } from "../../model/finding.js";
 import { textOf } from "../../model/source.js";
 import { fold, nearest } from "../../model/spelling.js";
@@ -12,7 +12,6 @@ import { holds } from "../../syntax/clues.js";
 import { nodeAt, stringAt } from "../../value/node.js";
 import { NODES, type ObjectClaim, type Workers } from "./claims.js";
 import { CLUSTER_KINDS, RESIZER_KINDS } from "./detect.js";
-import { REFUSED_VALUE } from "./topics.js";
 
 /** Other tools write `apiVersion: v1` too, so of Kubernetes' own kinds only the letter case is checked. */
 const BUILT_IN = new Map(
@@ -63,7 +62,7 @@ function readKinds(
     const help = `write ${quote(meant)}`;
     const safety = fold(meant) === fold(object.kind) ? "safe" : "unsafe";
     const fix = replaceWith(at, textOf(at).replace(object.kind, meant), help, safety);
-    context.record(REFUSED_VALUE, { at, message, help, fix });
+    report(context, "k8s-field-value", { at, message, help, fix });
     if (workers) context.record(GAP, { ...workers, at, reason: `the kind of ${quote(object.name)} is misspelt` });
     outcome = { kind: "kubernetes" };
   }

@@ -1,32 +1,10 @@
 import type { KubeObject } from "../../carriers/kubernetes/objects.js";
-import type { Problem } from "../../model/finding.js";
 import type { Pool } from "../../model/pool.js";
 import type { Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
-import type { Node } from "../../value/node.js";
 import type { Amounts } from "../../carriers/kubernetes/amounts.js";
 import type { QuotaUse } from "./quota.js";
 import type { AdmittedPods, PodSet } from "./pods.js";
-import type { FieldType } from "./schema/schema.js";
-
-/** A value whose type the API server checks. */
-export interface TypedField {
-  readonly node: Node;
-  /** What a message calls it. */
-  readonly field: string;
-  readonly type: FieldType;
-  /** Whose schema demands the type, where Kubernetes' own would not. */
-  readonly demandedBy?: string;
-}
-
-/** A key that a schema has no field for. */
-export interface UnknownField {
-  readonly name: string;
-  readonly at: Span;
-  /** What a message calls the mapping that holds it. */
-  readonly holder: string;
-  readonly help: string;
-}
 
 /** What keeps a pod off a node. */
 export type NodeObstacle = "selector" | "taint" | "device taint" | "unready" | "cordon";
@@ -53,10 +31,6 @@ export const CLUSTER_OBJECT: Topic<KubeObject> = { name: "kubernetes cluster obj
 export const UNREAD_LIMIT_RANGE: Topic<{ readonly at: Span }> = { name: "kubernetes unread limit range", shared: true };
 
 export const RESOURCES_BLOCK: Topic<Amounts> = { name: "kubernetes resources block" };
-export const TYPED_FIELD: Topic<TypedField> = { name: "kubernetes typed field" };
-export const UNKNOWN_FIELD: Topic<UnknownField> = { name: "kubernetes unknown field" };
-/** A value of the right type that validation refuses. */
-export const REFUSED_VALUE: Topic<Problem> = { name: "kubernetes refused value" };
 export const ADMITTED_PODS: Topic<AdmittedPods> = { name: "kubernetes admitted pods" };
 export const QUOTA_USE: Topic<QuotaUse> = { name: "kubernetes quota use" };
 export const EXCLUDED_PODS: Topic<ExcludedPods> = { name: "kubernetes excluded pods" };

@@ -136,7 +136,7 @@ function buildPod(block: Node, fields: Readonly<Record<string, Node>>, at: Span)
   return mappingNode(pod, at, copiedFrom(block, ["nodeSelector", "affinity", "tolerations"]));
 }
 const DEFAULT_REPLICAS = 3;
-const GROUPS: Schema = { each: { type: "mapping", demandedBy: "the chart" } };
+const GROUPS: Schema = { each: { type: "mapping", readBy: "the chart" } };
 
 /** The way out when the CPU limit is what the chart passes as `--nthreads`. */
 function adviceFor(worker: Node): Map<string, string> {
@@ -165,7 +165,7 @@ async function readGroup(
   // A null removes the chart's default, and leaves Kubernetes' own.
   const replicas = readPodCount(count, "replicas", count ? 1 : DEFAULT_REPLICAS, context);
   const args = nodeAt(worker, "extraArgs");
-  const refused = !isEmpty(args) && !conforms(args, { type: "list", demandedBy: "the chart" }, "extraArgs", context);
+  const refused = !isEmpty(args) && !conforms(args, { type: "list", readBy: "the chart" }, "extraArgs", context);
   const spec = renderPod(worker, at);
   const pods = await readPods(
     { name, at, spec, replicas, refused, labels: labelsFor("worker"), surelyWorker: true, advice: adviceFor(worker) },

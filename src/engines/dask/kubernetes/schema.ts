@@ -13,7 +13,7 @@ function tooNew(...names: readonly string[]): Record<string, string> {
   return Object.fromEntries(names.map((name) => [name, TOO_NEW]));
 }
 
-const CONTAINER = without(containerSchema({ ...STRING, demandedBy: "the Dask operator's schema" }), {
+const CONTAINER = without(containerSchema({ ...STRING, readBy: "the Dask operator's schema" }), {
   restartPolicy: "make the sidecar one of containers; the operator's schema has no native sidecars",
   ...tooNew("resizePolicy"),
 });

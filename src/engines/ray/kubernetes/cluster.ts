@@ -15,7 +15,7 @@ import { autoscaled, toPool } from "../node.js";
 import { BOUNDS, UNBOUNDED_GROUP } from "../topics.js";
 import { type Group, readSize } from "./size.js";
 
-const STRINGS: Schema = { type: "mapping", each: { ...STRING, demandedBy: "KubeRay's schema" } };
+const STRINGS: Schema = { type: "mapping", each: { ...STRING, readBy: "KubeRay's schema" } };
 const COUNT: Schema = { type: "count" };
 const IN_POD = "move it under template.spec";
 const IN_CONTAINER = "move it to the resources of the first container; a group's own are Ray's, such as CPU and GPU";

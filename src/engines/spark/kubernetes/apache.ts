@@ -31,10 +31,10 @@ import { isWorkerProperty, recordWorker, workerVariables } from "../standalone/w
 import { MASTER_NAMES } from "../topics.js";
 import { hiddenIn } from "./template.js";
 
-const demandedBy = "the Spark operator's schema";
-const WHOLE: Schema = { ...INTEGER, demandedBy };
-const POD_SPEC = podSchema(containerSchema({ type: "integer or string", demandedBy }));
-const SPARK_CONF: Schema = { type: "mapping", each: { ...STRING, demandedBy } };
+const readBy = "the Spark operator's schema";
+const WHOLE: Schema = { ...INTEGER, readBy };
+const POD_SPEC = podSchema(containerSchema({ type: "integer or string", readBy }));
+const SPARK_CONF: Schema = { type: "mapping", each: { ...STRING, readBy } };
 
 function counts(names: readonly string[], rest?: Schema): Schema {
   const instanceConfig = objectSchema(Object.fromEntries(names.map((name) => [name, WHOLE])), rest);

@@ -14,11 +14,11 @@ import type { Problem } from "../../../model/finding.js";
 import { entriesOf, type Entry, entryAt, type Node } from "../../../value/node.js";
 import type { Role } from "../settings/setting.js";
 
-const demandedBy = "the Spark operator's schema";
-const TEXT: Schema = { ...STRING, demandedBy };
-const WHOLE: Schema = { ...INTEGER, demandedBy };
-const FLAG: Schema = { ...BOOLEAN, demandedBy };
-const CONTAINERS = listSchema(containerSchema({ type: "integer or string", demandedBy }));
+const readBy = "the Spark operator's schema";
+const TEXT: Schema = { ...STRING, readBy };
+const WHOLE: Schema = { ...INTEGER, readBy };
+const FLAG: Schema = { ...BOOLEAN, readBy };
+const CONTAINERS = listSchema(containerSchema({ type: "integer or string", readBy }));
 
 const SIZE_FIELDS = "use cores, coreRequest, coreLimit, memory and memoryOverhead";
 const IN_ROLES = "move it under driver and executor";

@@ -1,0 +1,168 @@
+// The one set of checks, which runs on every table. Keyword arguments are a mapping already, and options.ts makes one
+// of a command line or of flat keys.
+import { type Recorder, report } from "../model/fact.js";
+import { nearest } from "../model/spelling.js";
+import type { Fact } from "../model/topic.js";
+import { isAtLeast, type Version } from "../model/version.js";
+import { clip, quote } from "../model/wording.js";
+import { isPlaceholder, isUnknown } from "../syntax/template.js";
+import { type Entry, entryAt, itemsOf, type Mapping, type Node, scalarOf, scalarValue } from "../value/node.js";
+import { rowFor, type Setting, type Table } from "./table.js";
+import { type Fault, findValueFault, readAmount } from "./values.js";
+
+/** A row, with the dialect that it inherits, at its place in a table. */
+interface Place {
+  readonly row: Table;
+  /** What messages call it. */
+  readonly name: string;
+  readonly parent?: Place;
+}
+
+function enter(parent: Place, row: Setting, name: string): Place {
+  const { readBy, rules, onUnknown, noun, partial, isForeign, layered, converts, retype } = parent.row;
+  const dialect = { readBy, rules, onUnknown, noun, partial, isForeign, layered, converts, retype };
+  return { row: { ...dialect, ...row }, name: row.title ?? name, parent };
+}
+
+/** Where a key does belong: a little further in, or in one of the mappings around it. */
+function findParent(key: string, { row, parent }: Place): string | undefined {
+  const below = ({ fields = {} }: Setting): (readonly [string, Setting])[] => Object.entries(fields);
+  const children = below(row);
+  const deeper = children.flatMap(([name, child]) =>
+    below(child).map(([inner, one]) => [`${name}.${inner}`, one] as const),
+  );
+  const inside = [...children, ...deeper].find(([, { fields = {} }]) => Object.hasOwn(fields, key));
+  if (inside) return `move it under ${inside[0]}`;
+  for (let outer = parent; outer; outer = outer.parent)
+    if (Object.hasOwn(outer.row.fields ?? {}, key)) return `move it up to ${outer.name}`;
+  return undefined;
+}
+
+/** Releases add keys, so only a known slip or a misspelling is surely refused. */
+function describeUnknownKey({ name, key }: Entry, holder: Mapping, place: Place): Fault | undefined {
+  const { fields, others = [], misplaced = {}, open, stray, partial, readBy, noun = "setting" } = place.row;
+  const { onUnknown = "refuses", isForeign } = place.row;
+  const isSlip = Object.hasOwn(misplaced, name);
+  if (!isSlip && (!fields || open || others.includes(name) || isPlaceholder(name) || isForeign?.(name, key)))
+    return undefined;
+  const known = [...Object.keys(fields ?? {}), ...(partial ? [] : others)];
+  const meant = nearest(name, known);
+  const respelt = meant && (entryAt(holder, meant) ? `merge it into ${meant}` : `write ${meant}`);
+  const sure = isSlip ? misplaced[name] : (respelt ?? stray);
+  if (!sure && partial) return undefined;
+  const [longer, ...more] = known.filter((one) => one.startsWith(name));
+  const guess = findParent(name, place) ?? (longer && more.length === 0 ? `did you mean "${longer}"?` : undefined);
+  const reader = place.name === readBy ? "it" : readBy;
+  return {
+    kind: "key",
+    at: key,
+    severity: sure && onUnknown !== "ignores" ? "error" : "warning",
+    message: `${place.name} has no ${noun} ${quote(name)}, so ${reader} ${onUnknown} ${reader === "it" ? "that" : "it"}`,
+    help: sure ?? guess ?? "remove it, unless the release that you run has it",
+  };
+}
+
+function describeWrongVersion({ name, key }: Entry, row: Table, version: Version | undefined): Fault | undefined {
+  const { since, until, readBy, onUnknown = "refuses" } = row;
+  // A version such as "3" leaves the rest open, and may be the one that has the key.
+  const isEarly = since && version && !isAtLeast(version, since) && !since.startsWith(`${version.text}.`);
+  if (!isEarly && !(until && (!version || isAtLeast(version, until)))) return undefined;
+  return {
+    kind: "version",
+    at: key,
+    severity: version && onUnknown !== "ignores" ? "error" : "warning",
+    message: `${readBy} ${onUnknown} ${name} ${isEarly ? `before version ${since}` : `from version ${until}`}`,
+    related: version && [{ at: version.at, message: `version ${version.text}` }],
+    help: `remove it, or use ${isEarly ? `${since} or later` : `a version before ${until}`}`,
+  };
+}
+
+/** The checks between the keys of one mapping. `faulty` are those with a finding of their own. */
+function* compareKeys(node: Mapping, place: Place, faulty: ReadonlySet<string>): Iterable<readonly [Fault, Table]> {
+  const { fields = {}, required = [], layered, readBy } = place.row;
+  // A template or another layer may add what is missing, and an unknown key may be meant for it.
+  const isWhole = !layered && !node.open && faulty.size === 0 && !node.entries.some(({ name }) => isPlaceholder(name));
+  const written = new Map(node.entries.flatMap((one) => (scalarValue(one.value) === null ? [] : [[one.name, one]])));
+  const amountOf = (key: string): { amount: number; shown: string; at?: Node } | undefined => {
+    const { row } = enter(place, fields[key] ?? {}, key);
+    const at = written.get(key)?.value;
+    const value = at ?? (isWhole ? scalarOf(node, row.default ?? null) : undefined);
+    const amount = value && !faulty.has(key) ? readAmount(value, row) : undefined;
+    const shown = `${key} (${clip(String(scalarValue(value)))}${at ? "" : " by default"})`;
+    return amount === undefined ? undefined : { amount, shown, at };
+  };
+  for (const name of isWhole ? required.filter((one) => !entryAt(node, one)) : []) {
+    const message = `${place.name} has no ${name}, so ${readBy} refuses it`;
+    yield [{ kind: "missing", at: node.entries[0]?.key ?? node, message, help: `add ${name}` }, place.row];
+  }
+  for (const [name, setting] of Object.entries(fields)) {
+    if (!setting.atMost && !setting.excludes && !setting.needs) continue;
+    const { row } = enter(place, setting, name);
+    const outcome = row.tolerated ?? `${row.readBy} refuses them`;
+    const [entry, low] = [written.get(name), amountOf(name)];
+    for (const bound of row.atMost ?? []) {
+      const high = amountOf(bound);
+      const at = low?.at ?? high?.at;
+      if (!low || !high || !at || low.amount <= high.amount) continue;
+      const related = low.at && high.at && [{ at: high.at, message: "the upper bound" }];
+      const message = `${low.shown} is above ${high.shown}, so ${outcome}`;
+      yield [{ kind: "bounds", at, message, related, help: `lower ${name}, or raise ${bound}` }, row];
+      break;
+    }
+    // A value that cannot be read may be a null.
+    if (entry?.value.kind === "unknown" || !entry || row.also?.includes(scalarValue(entry.value) ?? null)) continue;
+    for (const other of row.excludes?.flatMap((key) => written.get(key) ?? []) ?? []) {
+      if (other.value.kind === "unknown") continue;
+      const message = `${name} cannot stand beside ${other.name}, so ${outcome}`;
+      const related = [{ at: other.key, message: "the other one" }];
+      yield [{ kind: "conflict", at: entry.key, message, related, help: "remove one of the two" }, row];
+    }
+    for (const other of row.needs?.filter((key) => isWhole && !written.has(key)) ?? []) {
+      const message = `${name} needs ${other}, so ${row.tolerated ?? `${row.readBy} refuses it`}`;
+      yield [{ kind: "conflict", at: entry.key, message, help: `add ${other}` }, row];
+    }
+  }
+}
+
+/**
+ * Reports what is wrong with a value and with all inside it, and returns the facts of the errors. A request that they
+ * make invalid lists them in its `refusal`. The table's `title`, or else its `readBy`, is what messages call the value.
+ */
+export function checkSettings(root: Node | undefined, table: Table, recorder: Recorder, version?: Version): Fact[] {
+  const errors: Fact[] = [];
+  let count = 0;
+  const record = ({ kind, ...problem }: Fault, { rules, tolerated }: Table): void => {
+    const severity = problem.severity ?? (tolerated ? "warning" : "error");
+    const fact = report(recorder, rules[kind] ?? rules.other, { ...problem, severity });
+    if (severity === "error") errors.push(fact);
+    count++;
+  };
+  const visitEntries = (node: Mapping, place: Place): void => {
+    const faulty = new Set<string>();
+    for (const entry of node.entries) {
+      const before = count;
+      const row = rowFor(place.row, entry.name);
+      const inner = row && enter(place, row, place.row.each ? `${quote(entry.name)} in ${place.name}` : entry.name);
+      const fault = inner ? describeWrongVersion(entry, inner.row, version) : describeUnknownKey(entry, node, place);
+      if (fault) record(fault, (inner ?? place).row);
+      else if (inner) visit(entry.value, inner);
+      if (count > before) faulty.add(entry.name);
+    }
+    for (const [fault, row] of compareKeys(node, place, faulty)) record(fault, row);
+  };
+  const visit = (node: Node, place: Place): void => {
+    if (scalarValue(node) === null || isUnknown(node)) return;
+    const { row, name } = place;
+    const before = count;
+    const fault = findValueFault(node, row, name);
+    if (fault) return record(fault, row);
+    if (row.each) for (const item of itemsOf(node)) visit(item, enter(place, row.each, `an item of ${name}`));
+    if (node.kind === "mapping") visitEntries(node, place);
+    const isOpen = node.kind !== "scalar" && "open" in node && node.open;
+    if (count > before || isOpen || (node.kind === "mapping" && node.entries.some((one) => isPlaceholder(one.name))))
+      return;
+    for (const problem of row.validate?.(node) ?? []) record({ kind: "range", ...problem }, row);
+  };
+  if (root) visit(root, { row: table, name: table.title ?? table.readBy });
+  return errors;
+}
