@@ -27,6 +27,8 @@ export interface Container {
   readonly cpus?: Located<number>;
   readonly memoryBytes?: Located<number>;
   readonly gpus?: Located<number>;
+  /** Its other accelerators, by kind: "NPU", "TPU". */
+  readonly devices?: ReadonlyMap<string, Located<number>>;
   /** The host names by which other containers reach it. */
   readonly hostNames: readonly string[];
   /** Why it may have variables or config files beside those that the script shows. */

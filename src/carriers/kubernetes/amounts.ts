@@ -129,9 +129,20 @@ export function isGpu(name: string): boolean {
   return name.endsWith("gpu") || MIG_SLICE.test(name);
 }
 
-/** The limits that bind a container's processes. One that has a finding of its own is left out. */
-export function readLimits(container: Node | undefined): Pick<Container, "cpus" | "memoryBytes" | "gpus"> {
-  const limits = [...readQuantities(nodeAt(container, "resources", "limits")).values()];
+/** Accelerators other than GPUs, with the names under which a limit counts them one by one. */
+export const DEVICE_KINDS: readonly (readonly [kind: string, names: RegExp])[] = [
+  ["NPU", /(ascend|\bnpu\b)(?!.*(mem|core))/i],
+  ["TPU", /^google\.com\/tpu$/],
+  ["HPU", /^habana\.ai\//],
+  ["neuron_cores", /^aws\.amazon\.com\/neuroncore$/],
+];
+
+/** The limits that bind a container's processes: its own, or else its pod's. One that has a finding of its own is left out. */
+export function readLimits(
+  container: Node | undefined,
+  pod?: Node,
+): Pick<Container, "cpus" | "memoryBytes" | "gpus" | "devices"> {
+  const limits = [container, pod].flatMap((one) => [...readQuantities(nodeAt(one, "resources", "limits")).values()]);
   const limit = (matches: (name: string) => boolean): Located<number> | undefined => {
     const amount = limits.find(({ name, value }) => matches(name) && value !== 0);
     const value = soundValue(amount);
@@ -141,5 +152,11 @@ export function readLimits(container: Node | undefined): Pick<Container, "cpus" 
     cpus: limit((name) => name === "cpu"),
     memoryBytes: limit((name) => name === "memory"),
     gpus: limit((name) => isExtended(name) && isGpu(name)),
+    devices: new Map(
+      DEVICE_KINDS.flatMap(([kind, names]) => {
+        const count = limit((name) => names.test(name));
+        return count ? [[kind, count] as const] : [];
+      }),
+    ),
   };
 }

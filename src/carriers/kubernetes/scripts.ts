@@ -48,7 +48,7 @@ export function describeContainer(
   return {
     ...outer,
     image: image && imageAt ? { value: image, at: imageAt } : undefined,
-    ...readLimits(node),
+    ...readLimits(node, outer.pod?.spec),
     unknownConfig: whyConfigIsUnknown(node),
   };
 }

@@ -1,10 +1,9 @@
 // A Ray node as a pool. Every reader of nodes ends here.
-import { recordUsage, type Usage, type UsedAmount } from "../../hosts/batch/topics.js";
-import { CONTAINER_MEMORY } from "../../hosts/container/topics.js";
+import { recordUsage, type Usage } from "../../hosts/batch/topics.js";
+import { inContainer, type Use, type UsedAmount } from "../../hosts/container/topics.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Adapt, Offer, Pool } from "../../model/pool.js";
-import type { Located, Span } from "../../model/source.js";
-import type { Word } from "../../model/word.js";
+import type { Span } from "../../model/source.js";
 import { ACCELERATOR } from "./amounts.js";
 import { TYPE_PREFIX } from "./demand.js";
 import { ENGINE } from "./detect.js";
@@ -13,6 +12,7 @@ import { CONTAINER_SHARE } from "./topics.js";
 /** What a node is told that it has. It detects the rest. */
 export interface NodeSize {
   readonly resources: ReadonlyMap<string, Offer>;
+  readonly objectStore?: UsedAmount | undefined;
   readonly labels?: ReadonlyMap<string, string>;
   /** Why it may be told more than can be read. */
   readonly open?: string;
@@ -35,6 +35,7 @@ const DEVICES = String.raw`TPU.*|HPU|RBLN|neuron_cores`;
 export function layered(...sizes: readonly NodeSize[]): NodeSize {
   return {
     resources: new Map(sizes.flatMap(({ resources }) => [...resources])),
+    objectStore: sizes.findLast(({ objectStore }) => objectStore)?.objectStore,
     labels: new Map(sizes.flatMap(({ labels }) => [...(labels ?? [])])),
     open: sizes.findLast(({ open }) => open)?.open,
     labelsOpen: sizes.some(({ labelsOpen }) => labelsOpen),
@@ -84,53 +85,29 @@ export function autoscaled(minimum: number, maximum: number, at: Span, workersPe
   return { loop: "other", minimum, maximum, at, workersPerPod, ...timing };
 }
 
-function inBytes(mib: number): string {
+export function inBytes(mib: number): string {
   return String(mib * 2 ** 20);
 }
 
-interface Limits {
-  readonly cpus?: Located<number>;
-  readonly gpus?: Located<number>;
-  readonly memoryBytes?: Located<number>;
+/** What a node is told that it has. */
+export function describeUse({ resources, objectStore }: NodeSize): Use {
+  const used = new Map<string, UsedAmount>();
+  for (const [name, { amount, at }] of resources)
+    if (typeof amount === "number") used.set(name, { setting: `Ray's ${name}`, value: amount, at });
+  const memory = used.get("memory");
+  return {
+    cpus: used.get("CPU"),
+    gpus: used.get("GPU"),
+    devices: used,
+    // It is only what tasks may reserve, and they may never use it all.
+    memory: memory && { ...memory, inferred: true, spell: inBytes },
+    objectStore,
+  };
 }
 
-/** Records what a node is told beside the limits of its container. */
-export function recordLimits({ resources }: NodeSize, { cpus, gpus, memoryBytes }: Limits, recorder: Recorder): void {
-  const statedOf = (resource: string): Located<number> | undefined => {
-    const offer = resources.get(resource);
-    return typeof offer?.amount === "number" ? { value: offer.amount, at: offer.at } : undefined;
-  };
-  for (const [resource, limit] of [["CPU", cpus] as const, ["GPU", gpus] as const]) {
-    const stated = statedOf(resource);
-    if (stated && limit) recorder.record(CONTAINER_SHARE, { resource, stated, limit });
-  }
-  const each = statedOf("memory");
-  if (!each || !memoryBytes) return;
-  // It is only what tasks may reserve, and they may never use it all.
-  recorder.record(CONTAINER_MEMORY, {
-    setting: "Ray's memory",
-    each,
-    limit: memoryBytes,
-    inferred: true,
-    spell: inBytes,
-  });
-}
-
-/** Records what a node is told, for the batch job that it may run in. */
-export function recordNodeUsage(
-  { resources }: NodeSize,
-  place: Pick<Usage, "at" | "command">,
-  recorder: Recorder,
-  store?: Word,
-): void {
-  const used = (resource: string): UsedAmount | undefined => {
-    const { amount, at } = resources.get(resource) ?? {};
-    return at && typeof amount === "number" ? { setting: `Ray's ${resource}`, value: amount, at } : undefined;
-  };
-  const bytes = Number(store?.value);
-  const objects = store && bytes ? { setting: "--object-store-memory", value: bytes, at: store.at } : undefined;
-  // The object store is beside the memory that tasks reserve. The larger of the two is the one to lower.
-  const [larger] = [used("memory"), objects].flatMap((one) => one ?? []).sort((a, b) => b.value - a.value);
-  const memory = larger && { ...larger, spell: inBytes };
-  recordUsage({ ...place, cpus: used("CPU"), gpus: used("GPU"), memory }, recorder);
+/** Records what a node is told, for the container and the batch job that it may run in. */
+export function recordNodeUsage(size: NodeSize, { container, ...place }: Usage, recorder: Recorder): void {
+  const { memory, objectStore, ...counts } = describeUse(size);
+  if (container) recorder.record(CONTAINER_SHARE, { ...counts, within: inContainer(container) });
+  recordUsage({ ...place, ...(!container && counts), container, memory, objectStore }, recorder);
 }

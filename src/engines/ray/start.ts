@@ -8,7 +8,7 @@ import type { Command, Environment } from "../../syntax/shell/script.js";
 import { isUnknown } from "../../syntax/template.js";
 import { type Entry, type Node, scalarOf, scalarValue, unknownAt } from "../../value/node.js";
 import { flagOf, knownEntries, openingIn, OPTION_OF, readAmount, readResources } from "./amounts.js";
-import { layered, type NodeSize } from "./node.js";
+import { inBytes, layered, type NodeSize } from "./node.js";
 import { FAULTY_JSON, type FaultyJson } from "./topics.js";
 
 const SWITCH = /^(-v+|--(head|block|verbose|help|(no|disable|enable)-[\w-]+))$/;
@@ -74,6 +74,17 @@ export function overridesIn(environment: Environment, recorder: Recorder): NodeS
   return { ...size, labelsOpen: environment.has("RAY_OVERRIDE_LABELS") };
 }
 
+export function readObjectStore(
+  entry: Entry | undefined,
+  of: "flag" | "node",
+  recorder: Recorder,
+  inferred?: boolean,
+): NodeSize["objectStore"] {
+  const value = entry && readAmount({ entry, resource: "memory", of }, recorder).amount;
+  if (!entry || typeof value !== "number") return undefined;
+  return { setting: entry.name, value, at: entry.value, spell: inBytes, inferred };
+}
+
 /** `params` are the entries of `rayStartParams` that the flags were made of. */
 export function readFlags(args: readonly Word[], recorder: Recorder, params?: ReadonlyMap<string, Entry>): NodeSize {
   const { options, unknown } = parseFlags(args);
@@ -89,8 +100,12 @@ export function readFlags(args: readonly Word[], recorder: Recorder, params?: Re
   const json = last.get("--resources")?.value;
   const about = { setting: "--resources", param: params?.get("resources") };
   const labels = last.get("--labels")?.value;
+  const store = last.get("--object-store-memory");
+  // Ray compares the store with the memory only if it picks the store's folder itself.
+  const inferred = last.has("--plasma-directory") || hidden >= 0;
   return layered(sizeIn(json && readJson(json, about, recorder), recorder, flagOf), {
     resources,
+    objectStore: store?.value && readObjectStore(toEntry(store, store.value), "flag", recorder, inferred),
     ...(labels && parseLabels(labels)),
     ...(last.has("--labels-file") && { labelsOpen: true }),
     open: hidden < 0 ? undefined : "some arguments of ray start are known only at run time",

@@ -1,5 +1,6 @@
 // What Ray's readers record for its rules and for the step that links programs.
 import type { Amount } from "../../carriers/kubernetes/amounts.js";
+import type { Enclosed } from "../../hosts/container/topics.js";
 import type { PoolLink, Request } from "../../model/request.js";
 import type { Located, SourceFile, Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
@@ -59,13 +60,6 @@ export interface FaultyJson {
   readonly param?: Entry;
   /** `ray start` takes it, and the autoscaler does not. */
   readonly forAutoscaler?: boolean;
-}
-
-/** A node's CPUs or GPUs beside its container's limit. */
-export interface ContainerShare {
-  readonly resource: "CPU" | "GPU";
-  readonly stated: Located<number>;
-  readonly limit: Located<number>;
 }
 
 /** An accelerator in a container's limits that is not counted as any resource of Ray's. */
@@ -132,7 +126,8 @@ export const REMOTE_OPTIONS: Topic<RemoteOptions> = { name: "ray remote options"
 export const GROUP_SHAPE: Topic<GroupShape> = { name: "ray placement group" };
 export const GROUP_MEMBER: Topic<GroupMember> = { name: "ray placement group member" };
 export const FAULTY_JSON: Topic<FaultyJson> = { name: "ray faulty json" };
-export const CONTAINER_SHARE: Topic<ContainerShare> = { name: "ray container share" };
+/** A node's CPUs and accelerators in its container, which have a rule of Ray's own. */
+export const CONTAINER_SHARE: Topic<Enclosed> = { name: "ray container share" };
 export const UNMAPPED_DEVICE: Topic<UnmappedDevice> = { name: "ray unmapped device" };
 export const BOUNDS: Topic<Bounds> = { name: "ray bounds" };
 export const UNBOUNDED_GROUP: Topic<NamedGroup> = { name: "ray unbounded group" };

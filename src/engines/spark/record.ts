@@ -1,6 +1,7 @@
 // Records the facts about an application that rules and batch hosts look at.
 import type { StepContext } from "../../carriers/reader.js";
-import { recordUsage, type UsedAmount } from "../../hosts/batch/topics.js";
+import { recordUsage } from "../../hosts/batch/topics.js";
+import type { UsedAmount } from "../../hosts/container/topics.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Fact } from "../../model/topic.js";
 import type { Version } from "../../model/version.js";
@@ -89,9 +90,9 @@ export function recordApplicationUsage(application: Application, recorder: Recor
   recordUsage({ at, command: { job: command.job, inCondition: false }, ...executor }, recorder);
 }
 
-/** Records what standalone workers hand out of the batch job that they may run in. */
+/** Records what standalone workers hand out of the container or batch job that they may run in. */
 export function recordWorkerUsage(
-  { at, command }: Pick<WorkerSource, "at" | "command">,
+  { at, command, container, settings: own }: Pick<WorkerSource, "at"> & Partial<WorkerSource>,
   settings: readonly SparkSetting[],
   instances: SparkSetting | undefined,
   recorder: Recorder,
@@ -99,7 +100,7 @@ export function recordWorkerUsage(
   const used = (setting: SparkSetting | undefined, unit = 1): UsedAmount | undefined => {
     const amount = setting && workerAmount(setting);
     return setting && typeof amount === "number"
-      ? { setting: setting.name, value: amount * unit, at: setting.at }
+      ? { setting: setting.name, value: amount * unit, at: setting.at, inferred: !own?.includes(setting) }
       : undefined;
   };
   const [cores, size, gpus] = [WORKER_KEY.cores, WORKER_KEY.memory, "spark.worker.resource.gpu.amount"].map((name) =>
@@ -110,6 +111,7 @@ export function recordWorkerUsage(
     {
       at,
       command,
+      container,
       processes: used(instances),
       cpus: used(cores),
       memory: memory && { ...memory, spell: spellSize },

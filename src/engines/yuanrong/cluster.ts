@@ -1,6 +1,7 @@
 // The work that needs more than one file: a launch with its config, and a request with the nodes near it.
 import type { ResolveContext, ReviewContext } from "../../carriers/plugin.js";
-import { recordUsage, type Usage, type UsedAmount } from "../../hosts/batch/topics.js";
+import { recordUsage, type Usage } from "../../hosts/batch/topics.js";
+import type { UsedAmount } from "../../hosts/container/topics.js";
 import { POOL, type Recorder } from "../../model/fact.js";
 import { type Layer, overlay } from "../../model/layers.js";
 import { compareText, memoized } from "../../model/lists.js";
@@ -13,17 +14,17 @@ import { type NodeSpec, makePool } from "./node/pool.js";
 import { readNodeAmount, keyOf, type NodeSetting, type SettingName, settingsIn } from "./node/settings.js";
 import { BROAD_NEED, type BroadNeed, CONFIGS, LAUNCHES, LIMITED_SIZE, NODE, type NodeLayer, SIZE } from "./topics.js";
 
-/** Records what a node hands out of the batch job that it may run in. */
-function recordNodeUsage({ at, settings }: NodeSpec, command: Usage["command"], recorder: Recorder): void {
+/** Records what a node hands out of the container or batch job that it may run in. */
+function recordNodeUsage({ at, settings }: NodeSpec, { command, container }: Partial<Usage>, recorder: Recorder): void {
   const used = (name: SettingName, unit: number, spell: (amount: number) => string): UsedAmount | undefined => {
     const setting = settings.get(keyOf(name));
     const amount = setting && readNodeAmount(setting);
     return setting && typeof amount === "number"
-      ? { setting: name, value: amount * unit, at: setting.value, spell }
+      ? { setting: name, value: amount * unit, at: setting.value, spell, inferred: true }
       : undefined;
   };
   const cpus = used("cpu_num", 1 / 1000, (cores) => String(cores * 1000));
-  recordUsage({ at, command, cpus, memory: used("memory_num", 2 ** 20, String) }, recorder);
+  recordUsage({ at, command, container, cpus, memory: used("memory_num", 2 ** 20, String) }, recorder);
 }
 
 function joinLayers(top: NodeLayer, ...below: readonly Layer<NodeSetting>[]): NodeSpec {
@@ -45,7 +46,7 @@ export async function linkNodes(cluster: ResolveContext): Promise<void> {
     const missing = launch.config && !base ? `the config that ${launch.at.file.path} names cannot be read` : undefined;
     const node = joinLayers(launch, base ?? { settings: [], open: launch.open ?? missing });
     launched.push(node);
-    recordNodeUsage(node, launch.command, cluster);
+    recordNodeUsage(node, launch, cluster);
   }
   for (const node of [...[...unnamed].map((config) => joinLayers(config)), ...launched]) {
     const pool = makePool(node);

@@ -18,6 +18,7 @@ export interface NodeLayer extends Layer<NodeSetting>, Pick<NodeSpec, "name" | "
 export interface NodeLaunch extends NodeLayer {
   readonly config: Word | undefined;
   readonly command: Usage["command"];
+  readonly container?: Usage["container"];
 }
 
 export const LAUNCHES: Topic<NodeLaunch> = { name: "openYuanrong launch", shared: true };

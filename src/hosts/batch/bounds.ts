@@ -6,7 +6,7 @@ import type { Launcher } from "../../syntax/shell/script.js";
 import type { JobUsage } from "./topics.js";
 
 /** A part of a job, and the copies of a command that have to share it. */
-export interface Bound {
+interface Bound {
   readonly scope: "task" | "step" | "node" | "job";
   readonly allocation: Allocation;
   /** At least this many; undefined for one. */

@@ -1,32 +1,20 @@
 import type { Recorder } from "../../model/fact.js";
-import type { Located, Span } from "../../model/source.js";
+import type { Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
 import type { Word } from "../../model/word.js";
 import type { Directive } from "../../syntax/batch/directives.js";
 import type { Command } from "../../syntax/shell/script.js";
-
-/** How much of one resource each process is told to use. */
-export interface UsedAmount extends Located<number> {
-  /** What the user calls the setting: "--nthreads". */
-  readonly setting: string;
-  /** A whole number (of MiB, for memory) as the setting takes it. Without it, the number itself. */
-  readonly spell?: (amount: number) => string;
-}
+import { type ContainerLimits, ENCLOSED, inContainer, type Use } from "../container/topics.js";
 
 /** What an engine's processes are told to use on one machine, by one command or one call. */
-export interface Usage {
+export interface Usage extends Use {
   /** The file that this is in may be started by a job. */
   readonly at: Span;
   /** The command that starts them, if a shell does. */
   readonly command?: Pick<Command, "job" | "launcher" | "sideBySide" | "inCondition"> | undefined;
-  /** By default, one. */
-  readonly processes?: Located<number> | undefined;
+  readonly container?: ContainerLimits | undefined;
   /** How many of a launcher's tasks start none. */
   readonly idleTasks?: number;
-  readonly cpus?: UsedAmount | undefined;
-  /** In bytes. */
-  readonly memory?: UsedAmount | undefined;
-  readonly gpus?: UsedAmount | undefined;
 }
 
 export interface JobUsage extends Usage {
@@ -54,9 +42,11 @@ export interface JobScript {
 
 export const JOB_SCRIPT: Topic<JobScript> = { name: "job script" };
 
-/** Has an engine's processes compared with the batch job that they run in, if there is one. */
-export function recordUsage({ command: whole, ...usage }: Usage, recorder: Recorder): void {
-  if (!(usage.cpus ?? usage.memory ?? usage.gpus)) return;
+/** Has an engine's processes compared with the container and the batch job that they run in, if there are any. */
+export function recordUsage({ command: whole, container, ...usage }: Usage, recorder: Recorder): void {
+  if (!(usage.cpus ?? usage.memory ?? usage.objectStore ?? usage.gpus)) return;
+  if (container) recorder.record(ENCLOSED, { ...usage, within: inContainer(container) });
+  if (container && !whole?.job) return;
   const command = whole && { launcher: whole.launcher, sideBySide: whole.sideBySide, inCondition: whole.inCondition };
   if (command && whole.job) recorder.record(SCRIPT_USAGE, { ...usage, command: { ...command, job: whole.job } });
   else recorder.record(FILE_USAGE, { ...usage, command });

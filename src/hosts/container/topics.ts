@@ -1,22 +1,70 @@
-import type { Located } from "../../model/source.js";
+// Whatever runs inside something is bounded by it. An engine says what its processes use, and what is around them.
+import type { Container } from "../../carriers/input.js";
+import type { Located, Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
 
-/** The memory that an engine's processes are told to use, beside the limit of the container that they run in. */
-export interface ContainerMemory {
-  /** What the user calls the setting: "--memory-limit". */
+/** How much of one resource each process is told to use. */
+export interface UsedAmount extends Located<number> {
+  /** What the user calls the setting: "--nthreads". */
   readonly setting: string;
-  /** In bytes, for each process. */
-  readonly each: Located<number>;
-  /** By default, one. */
-  readonly processes?: Located<number>;
-  /** The container's, in bytes. */
-  readonly limit: Located<number>;
-  /** The engine, if it lowers the figure of a lone process to the container's limit. That is then a warning. */
+  /** A whole number (of MiB for a size, of hundredths for a share) as the setting takes it. Without it, the number itself. */
+  readonly spell?: (amount: number) => string;
+  /** The engine, if it lowers the figure of a lone process to what its container has. That is then a warning. */
   readonly cappedBy?: string;
   /** The figure is a default, or the processes may never use it all. That is a warning too. */
   readonly inferred?: boolean;
-  /** A whole number of MiB as the setting takes it: "4GiB", "4g". */
-  readonly spell: (mib: number) => string;
 }
 
-export const CONTAINER_MEMORY: Topic<ContainerMemory> = { name: "container memory" };
+interface Sizes<Amount> {
+  readonly cpus?: Amount | undefined;
+  /** In bytes. */
+  readonly memory?: Amount | undefined;
+  /** A fraction of the memory, however much there is. */
+  readonly share?: Amount | undefined;
+  readonly gpus?: Amount | undefined;
+  /** Other accelerators, by kind: "NPU", "TPU". */
+  readonly devices?: ReadonlyMap<string, Amount> | undefined;
+}
+
+/** What some processes are told to use. */
+export interface Use extends Sizes<UsedAmount> {
+  /** By default, one. */
+  readonly processes?: Located<number> | undefined;
+  /** In bytes. It is taken from the memory. */
+  readonly objectStore?: UsedAmount | undefined;
+}
+
+/** A container, a machine or a part of a batch job. */
+export interface Enclosure {
+  readonly kind: "container" | "machine" | "job";
+  /** How a sentence about its size starts: "the container has". */
+  readonly has: string;
+  readonly limits: Sizes<Located<number>>;
+  /** How many copies of the processes share it. By default, one. */
+  readonly copies?: Located<number> | undefined;
+  /** What follows its size in a sentence: " on a node". */
+  readonly where?: string;
+}
+
+export interface Enclosed extends Use {
+  readonly within: Enclosure;
+}
+
+export const ENCLOSED: Topic<Enclosed> = { name: "enclosed processes" };
+
+export type ContainerLimits = Pick<Container, "cpus" | "memoryBytes" | "gpus" | "devices">;
+
+export function inContainer({ cpus, memoryBytes: memory, gpus, devices }: ContainerLimits): Enclosure {
+  return { kind: "container", has: "the container has", limits: { cpus, memory, gpus, devices } };
+}
+
+/** `at` is where the machine's type is named. Its GPUs are left out if it is not known how many it has. */
+export function onMachine(
+  { name, cpus, memoryMiB, gpus }: { name: string; cpus: number; memoryMiB: number; gpus?: number | undefined },
+  at: Span,
+): Enclosure {
+  const sized = (value: number | undefined): Located<number> | undefined =>
+    value === undefined ? undefined : { value, at };
+  const limits = { cpus: sized(cpus), memory: sized(memoryMiB * 2 ** 20), gpus: sized(gpus) };
+  return { kind: "machine", has: `${name} has`, limits };
+}

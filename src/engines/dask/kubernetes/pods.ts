@@ -83,7 +83,8 @@ function listDecoys({ limits, requests }: Amounts): Decoy[] {
 function readPool(template: WorkerTemplate, started: StartedWorker, hidden: boolean, context: StepContext): Pool {
   const { container } = started;
   const amounts = readAmounts(nodeAt(container, "resources"));
-  const { cpus, memoryBytes, gpus } = readLimits(container);
+  const limits = readLimits(container, template.spec);
+  const { cpus, gpus } = limits;
   const image = nodeAt(container, "image");
   const { pool } = readLaunch(
     {
@@ -96,7 +97,7 @@ function readPool(template: WorkerTemplate, started: StartedWorker, hidden: bool
       unknownConfig: hidden
         ? "its container's command does not show how the worker starts"
         : whyConfigIsUnknown(container),
-      memoryBytes,
+      container: limits,
       image: image && { value: textAt(container, "image") ?? "", at: image },
       splitBy: started.scripted ? "shell" : "list",
       advice: template.advice,

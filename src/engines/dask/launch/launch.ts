@@ -1,7 +1,9 @@
 // One place that starts workers, and the processes that it comes to.
+import type { ContainerLimits } from "../../../hosts/container/topics.js";
 import type { Located, Span } from "../../../model/source.js";
 import type { Version } from "../../../model/version.js";
 import { pythonInt } from "../../../syntax/python/numbers.js";
+import type { Command } from "../../../syntax/shell/script.js";
 import { isKnown, lastOption, type WorkerArguments, type WorkerCommand } from "./command.js";
 import type { ResourcesItem, WorkerEnvironment } from "./resources.js";
 import { type MemoryLimit, parseMemoryLimit, processesFor } from "./values.js";
@@ -20,8 +22,9 @@ export interface DaskLaunch {
   readonly gpus?: number | undefined;
   /** Why variables or config files that cannot be read may give it resources: "it has envFrom". */
   readonly unknownConfig?: string | undefined;
-  /** The memory limit of its container. */
-  readonly memoryBytes?: Located<number> | undefined;
+  readonly container?: ContainerLimits | undefined;
+  /** The command of a script that it comes from, which may run in a batch job. */
+  readonly source?: Command;
   /** Its container's image, whose tag may say which Dask it is. */
   readonly image?: Located<string> | undefined;
   /** How the words came to be split, which decides how a wrong split is mended. By default, "shell". */

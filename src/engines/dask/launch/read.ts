@@ -1,7 +1,7 @@
 // Turns a launch into a pool, and records it for the rules and for the container or batch job around it.
 import type { ReadContext, StepContext } from "../../../carriers/reader.js";
 import { recordUsage, type Usage } from "../../../hosts/batch/topics.js";
-import { CONTAINER_MEMORY } from "../../../hosts/container/topics.js";
+import { ENCLOSED } from "../../../hosts/container/topics.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Pool } from "../../../model/pool.js";
 import type { Span } from "../../../model/source.js";
@@ -9,39 +9,11 @@ import { spanIn } from "../../../model/word.js";
 import type { Command, Environment } from "../../../syntax/shell/script.js";
 import { LAUNCH } from "../topics.js";
 import { daskVersion } from "../version.js";
-import { lastOption, NWORKERS, parseArguments, REMOVED, type WorkerCommand } from "./command.js";
+import { lastOption, NWORKERS, parseArguments, REMOVED } from "./command.js";
 import { type DaskLaunch, type ParsedDaskLaunch, type Shape, workOutShape } from "./launch.js";
 import { listOffers, recordOffered } from "./offers.js";
 import { readEnvironment, readResourcesFlag } from "./resources.js";
 import { spellMemory } from "./values.js";
-
-/** What Dask lets one process use, before it is capped at the container's limit. */
-function bytesPerProcess(
-  { memoryLimit, threads }: Shape,
-  cpus: number | undefined,
-  container: number,
-): number | undefined {
-  if (memoryLimit?.kind === "bytes") return memoryLimit.bytes;
-  if (memoryLimit?.kind === "fraction") return memoryLimit.fraction * container;
-  return memoryLimit?.kind === "auto" && threads && cpus ? container * Math.min(1, threads / cpus) : undefined;
-}
-
-/** Records the memory of a launch's processes beside the limit of their container. */
-function recordMemory({ cpus, memoryBytes: limit }: DaskLaunch, shape: Shape, recorder: Recorder): void {
-  const { processes, processesAt, memoryLimitAt } = shape;
-  const value = limit && bytesPerProcess(shape, cpus, limit.value);
-  const at = memoryLimitAt ?? processesAt;
-  if (!limit || !value || !at) return;
-  recorder.record(CONTAINER_MEMORY, {
-    setting: "--memory-limit",
-    each: { value, at },
-    processes: processes === undefined ? undefined : { value: processes, at: processesAt ?? at },
-    limit,
-    cappedBy: "Dask",
-    inferred: shape.memoryLimit?.kind === "auto",
-    spell: spellMemory,
-  });
-}
 
 interface LaunchedWorkers extends Shape {
   /** One worker of the pool is one process. The caller adds it to the run. */
@@ -62,7 +34,6 @@ export function readLaunch(launch: DaskLaunch, context: StepContext): LaunchedWo
   recordOffered(parsed, context);
 
   const shape = workOutShape(parsed);
-  recordMemory(launch, shape, context);
   const { copies } = launch;
   const count = shape.processes === undefined ? "unknown" : typeof copies === "number" ? undefined : copies;
   const pool: Pool = {
@@ -74,37 +45,50 @@ export function readLaunch(launch: DaskLaunch, context: StepContext): LaunchedWo
     nthreads: shape.threads ?? "unknown",
     ...listOffers(parsed),
   };
+  recordWorkerUsage(launch, { ...shape, pool }, context);
   return { ...shape, pool };
 }
 
-/** Only what the command states counts: Dask's defaults follow whatever the job confines it to. */
-function describeUsage(
-  command: Command,
-  { processes, processesAt, threads, threadsAt, memoryLimit, memoryLimitAt }: Shape,
-): Usage {
-  const bytes = memoryLimit?.kind === "bytes" ? memoryLimit.bytes : undefined;
+/** What Dask lets one process use, before it is capped at the container's limit. */
+function bytesPerProcess({ memoryLimit, threads }: Shape, { cpus, container }: Partial<DaskLaunch>): number {
+  const whole = container?.memoryBytes?.value ?? NaN;
+  if (memoryLimit?.kind === "bytes") return memoryLimit.bytes;
+  if (memoryLimit?.kind === "fraction") return memoryLimit.fraction * whole;
+  return memoryLimit?.kind === "auto" && threads && cpus ? whole * Math.min(1, threads / cpus) : NaN;
+}
+
+/** Outside a container, only what the command states counts: Dask's defaults follow whatever the job confines it to. */
+function describeUsage(launch: Pick<DaskLaunch, "command" | "source" | "container" | "cpus">, shape: Shape): Usage {
+  const { processes, processesAt, threads, threadsAt, memoryLimit, memoryLimitAt = processesAt } = shape;
+  const { command, source, container } = launch;
+  const [value, inferred] = [bytesPerProcess(shape, launch), memoryLimit?.kind === "auto"];
+  const size = { setting: "--memory-limit", value, spell: spellMemory, cappedBy: "Dask", inferred };
+  const memory = value && memoryLimitAt ? { ...size, at: memoryLimitAt } : undefined;
   // Each process has at least one thread.
   const bare = processes && processesAt ? { setting: "--nthreads", value: 1, at: processesAt } : undefined;
+  const cpus = threads && threadsAt ? { setting: "--nthreads", value: threads, at: threadsAt } : bare;
   return {
     at: command.at,
-    command,
-    processes: processes ? { value: processes, at: processesAt ?? command.name.at } : undefined,
-    cpus: threads && threadsAt ? { setting: "--nthreads", value: threads, at: threadsAt } : bare,
-    memory:
-      bytes && memoryLimitAt
-        ? { setting: "--memory-limit", value: bytes, at: memoryLimitAt, spell: spellMemory }
-        : undefined,
+    command: source,
+    container,
+    processes: processes ? { value: processes, at: processesAt ?? source?.name.at ?? command.at } : undefined,
+    memory,
+    // Too many threads are what makes the default limits of several processes add up to too much.
+    cpus: memory && inferred && Number(processes) > 1 ? undefined : cpus,
   };
 }
 
-/** Records what a worker's command takes of the batch job that it may run in. */
-export function recordWorkerUsage(
-  source: Command,
-  command: WorkerCommand,
-  workers: LaunchedWorkers,
-  recorder: Recorder,
-): void {
-  const usage = describeUsage(source, workers);
+/** Records what a worker's command takes of its machine, and of the container or batch job that it may run in. */
+function recordWorkerUsage(launch: DaskLaunch, workers: LaunchedWorkers, recorder: Recorder): void {
+  const { command, source, container } = launch;
+  const { memoryLimit, memoryLimitAt: at } = workers;
+  const usage = describeUsage(launch, workers);
+  if (memoryLimit?.kind === "fraction" && at && !usage.memory) {
+    const share = { setting: "--memory-limit", value: memoryLimit.fraction, at, spell: (n: number) => `${n / 100}` };
+    const within = { kind: "machine", has: "together they can have", limits: { share: { value: 1, at } } } as const;
+    recorder.record(ENCLOSED, { processes: usage.processes, share, within });
+  }
+  if (!source && !container) return;
   const visible = command.program === "cuda" ? command.environment.get("CUDA_VISIBLE_DEVICES")?.value : undefined;
   const [name, offer] = [...workers.pool.resources].find(([key]) => /^gpus?$/i.test(key)) ?? [];
   const offered =
@@ -122,7 +106,7 @@ export function recordMpiUsage(source: Command, recorder: Recorder): void {
   const idleTasks = source.args.some(({ text }) => text === "--no-scheduler") ? 0 : 1;
   const args = parseArguments(command);
   const shape = { ...workOutShape({ command, args }), processes: undefined };
-  recordUsage({ ...describeUsage(source, shape), idleTasks }, recorder);
+  recordUsage({ ...describeUsage({ command, source }, shape), idleTasks }, recorder);
 }
 
 /** Dask's variables for a worker's resources, and near misses of them. */

@@ -7,7 +7,7 @@ import { variablesLike } from "../../../syntax/shell/environment.js";
 import type { Command, Environment, Script, Variable } from "../../../syntax/shell/script.js";
 import { PASSES_RESOURCES } from "../detect.js";
 import { readAddresses, type WorkerCommand, workerCommand } from "../launch/command.js";
-import { poolOfVariables, readLaunch, recordMpiUsage, recordWorkerUsage, RESOURCE_VARIABLE } from "../launch/read.js";
+import { poolOfVariables, readLaunch, recordMpiUsage, RESOURCE_VARIABLE } from "../launch/read.js";
 import type { DaskLaunch } from "../launch/launch.js";
 import { addLayer } from "../layers.js";
 
@@ -52,10 +52,10 @@ export function readUnreadable(why: Unreadable, context: ReadContext): Outcome {
 
 /** What a container says about a worker that it starts. */
 function launchIn(container: Container, source: Command): Omit<DaskLaunch, "name" | "command"> {
-  const { replicas, cpus, gpus, memoryBytes, image, unknownConfig } = container;
+  const { replicas, cpus, gpus, image, unknownConfig } = container;
   const copies = source.inLoop || source.inFunction ? "unknown" : (replicas ?? "per-launch");
   // Dask rounds the cgroup's quota up.
-  return { copies, cpus: cpus && Math.ceil(cpus.value), gpus: gpus?.value, memoryBytes, image, unknownConfig };
+  return { copies, cpus: cpus && Math.ceil(cpus.value), gpus: gpus?.value, container, image, unknownConfig };
 }
 
 /** Under a launcher, each task may see only its share of the job's GPUs. */
@@ -83,8 +83,7 @@ export function read(script: ScriptInput, context: ReadContext): Outcome {
 
   for (const [command, source] of workers) {
     const launch = container ? launchIn(container, source) : { copies: "per-launch" as const, gpus: gpusFor(source) };
-    const started = readLaunch({ ...launch, name: nameOf(command.at), command }, context);
-    if (!container) recordWorkerUsage(source, command, started, context);
+    const started = readLaunch({ ...launch, name: nameOf(command.at), command, source }, context);
     const pool = { ...started.pool, ...(container && readAddresses(command)) };
     // --resources replaces the whole of the configuration.
     if (command.args.some(({ text }) => text.startsWith("--resources"))) context.record(POOL, pool);

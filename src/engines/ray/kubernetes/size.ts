@@ -1,6 +1,7 @@
 // A group's size: its own `resources`, else `rayStartParams`, else what its first container has.
 import {
   type Amount,
+  DEVICE_KINDS,
   isExtended,
   isGpu,
   MIG_SLICE,
@@ -21,7 +22,7 @@ import type { Environment } from "../../../syntax/shell/script.js";
 import { isUnknown } from "../../../syntax/template.js";
 import { type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
 import { knownEntries, openingIn, OPTION_OF } from "../amounts.js";
-import { layered, type NodeSize, type RayNode, recordLimits } from "../node.js";
+import { layered, type NodeSize, type RayNode, recordNodeUsage } from "../node.js";
 import { isStart, labelsIn, overridesIn, readFlags, readStart } from "../start.js";
 import {
   CONFLICT,
@@ -64,7 +65,7 @@ async function readParams(
   autoscaled: boolean,
   recorder: Recorder,
 ): Promise<NodeSize> {
-  const entries = knownEntries(params).filter(({ name }) => SIZE_PARAMS.includes(name) || name.startsWith("labels"));
+  const entries = knownEntries(params).filter(({ name }) => SIZE_PARAMS.includes(name) || /^(labels|object-store-memory$|plasma-directory$)/.test(name));
   const flags = await Promise.all(entries.map((entry) => expandFlag(entry, environment)));
   const byName = new Map(entries.map((entry) => [entry.name, entry]));
   const size = readFlags(flags, recorder, byName);
@@ -98,11 +99,10 @@ function rayResourceName(name: string): string | undefined {
 }
 
 /** What Ray calls the accelerators that the operator does not know. */
-const OTHER_DEVICES: readonly (readonly [RegExp, string])[] = [
-  [/ascend|\bnpu\b/i, "NPU"],
-  [/^habana\.ai\//, "HPU"],
-  [/^aws\.amazon\.com\/neuron/, "neuron_cores"],
-  [/^nvidia\.com\/(?!.*(rdma|roce|mlnx|hostdev|nic|sriov|ib))|gpu(?!.*(mem|core|ratio|percent))/i, "GPU"],
+const OTHER_DEVICES: typeof DEVICE_KINDS = [
+  ...DEVICE_KINDS,
+  ["neuron_cores", /^aws\.amazon\.com\/neuron/],
+  ["GPU", /^nvidia\.com\/(?!.*(rdma|roce|mlnx|hostdev|nic|sriov|ib))|gpu(?!.*(mem|core|ratio|percent))/i],
 ];
 
 function offerOf({ value, key }: Amount): Offer {
@@ -192,7 +192,7 @@ export async function readSize(group: Group, recorder: Recorder): Promise<RayNod
   const others = devices.flatMap((limit) => {
     const resource = rayResourceName(limit.name)
       ? undefined
-      : OTHER_DEVICES.find(([names]) => names.test(limit.name))?.[1];
+      : OTHER_DEVICES.find(([, names]) => names.test(limit.name))?.[0];
     return resource ? { limit, resource, onlyAutoscaler: false } : [];
   });
   const uncounted = devices
@@ -208,8 +208,8 @@ export async function readSize(group: Group, recorder: Recorder): Promise<RayNod
   const noOtherDevices = others.length === 0 && !mayHideDevices(pod, container);
   const none = noOtherDevices && devices.length === 0 && container && !isPatch;
   const noGpus = none ? { value: 0, at: entryAt(container, "resources")?.key ?? at } : undefined;
-  const bounds = readLimits(container);
-  recordLimits(stated, { ...bounds, gpus: bounds.gpus ?? noGpus }, recorder);
+  const bounds = readLimits(container, pod);
+  recordNodeUsage(stated, { at, container: { ...bounds, gpus: bounds.gpus ?? noGpus } }, recorder);
 
   const { requests } = readAmounts(nodeAt(container, "resources"));
   const hasCpu = limits.has("cpu") || requests.has("cpu") || layered(params, own).resources.has("CPU") || params.open;

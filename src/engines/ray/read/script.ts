@@ -4,12 +4,11 @@ import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { GAP, POOL, REQUEST } from "../../../model/fact.js";
 import type { Pool } from "../../../model/pool.js";
 import { lineOf, spanOf, stem } from "../../../model/source.js";
-import type { Word } from "../../../model/word.js";
 import type { Command } from "../../../syntax/shell/script.js";
 import { type Entry, scalarOf } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
 import { parseDestination, readEntryPoint } from "../options.js";
-import { recordLimits, recordNodeUsage, toPool } from "../node.js";
+import { recordNodeUsage, toPool } from "../node.js";
 import { isStart, parseFlags, readJson, readStart, toEntry } from "../start.js";
 
 function isHead({ args }: Command): boolean {
@@ -28,17 +27,12 @@ function countNodes(command: Command, starts: readonly Command[], { container }:
   return !inCondition && starts.some((one) => isHead(one) && !one.inCondition) ? {} : { count: "per-launch" };
 }
 
-function findObjectStore({ args }: Command): Word | undefined {
-  return parseFlags(args.slice(1)).options.findLast(({ name }) => name === "--object-store-memory")?.value;
-}
-
 function readNodes(script: ScriptInput, context: ReadContext): boolean {
   const { container } = script;
   const starts = script.commands.filter(isStart);
   for (const command of starts) {
     const size = readStart(command, context);
-    if (container) recordLimits(size, container, context);
-    else recordNodeUsage(size, { at: command.at, command }, context, findObjectStore(command));
+    recordNodeUsage(size, { at: command.at, command, container }, context);
     const name = (container?.name ?? stem(context.file)) + (starts.length > 1 ? `:${lineOf(command.at)}` : "");
     const pool = toPool({ ...size, name, at: command.name.at, head: isHead(command) });
     context.record(POOL, { ...pool, addresses: container?.hostNames, ...countNodes(command, starts, script) });

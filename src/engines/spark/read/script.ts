@@ -1,7 +1,7 @@
 import type { ScriptInput } from "../../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
-import { CONTAINER_MEMORY } from "../../../hosts/container/topics.js";
+import { ENCLOSED, inContainer } from "../../../hosts/container/topics.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Layer } from "../../../model/layers.js";
 import { type Located, type SourceFile, stem, textOf } from "../../../model/source.js";
@@ -109,8 +109,8 @@ function recordDriver(
   const heap = conf?.get(KEY.driverHeap);
   const mebibytes = conf?.valueOf(heap);
   if (!limit || !heap || !mebibytes || (conf?.get(KEY.deployMode)?.text ?? "client") !== "client") return;
-  const each = { value: mebibytes * MIB, at: heap.at };
-  recorder.record(CONTAINER_MEMORY, { setting: heap.name, each, limit, inferred: true, spell: spellSize });
+  const memory = { setting: heap.name, value: mebibytes * MIB, at: heap.at, inferred: true, spell: spellSize };
+  recorder.record(ENCLOSED, { memory, within: inContainer({ memoryBytes: limit }) });
 }
 
 /** Spark's own scripts, and those that sites provide under names such as `spark-start`. */

@@ -1,6 +1,5 @@
 // Makes pools of standalone workers.
 import type { ResolveContext } from "../../../carriers/plugin.js";
-import { CONTAINER_MEMORY } from "../../../hosts/container/topics.js";
 import { POOL } from "../../../model/fact.js";
 import type { Offer, Pool } from "../../../model/pool.js";
 import { quote } from "../../../model/wording.js";
@@ -110,27 +109,6 @@ function completeSettings(worker: WorkerSource, near: readonly WorkerSource[]): 
   return all;
 }
 
-/** A worker hands out all the memory that it is told of, whatever its container has. */
-function recordMemory(
-  worker: WorkerSource,
-  settings: ReadonlyMap<string, SparkSetting>,
-  context: ResolveContext,
-): void {
-  const [limit, memory] = [worker.container?.memoryBytes, settings.get(WORKER_KEY.memory)];
-  const mebibytes = memory && workerAmount(memory);
-  if (!limit || !memory || typeof mebibytes !== "number") return;
-  const instances = instancesOf(worker, settings);
-  const count = instances && workerAmount(instances);
-  context.record(CONTAINER_MEMORY, {
-    setting: memory.name,
-    each: { value: mebibytes * MIB, at: memory.at },
-    processes: instances && typeof count === "number" ? { value: count, at: instances.at } : undefined,
-    limit,
-    inferred: !worker.settings.includes(memory),
-    spell: spellSize,
-  });
-}
-
 /** Makes one pool of each worker, however many files have a part in starting it. */
 export function resolveWorkers(context: ResolveContext): void {
   const all = context.facts(WORKER);
@@ -152,8 +130,7 @@ export function resolveWorkers(context: ResolveContext): void {
     const open = parts.map((one) => one.open).find(Boolean);
     context.record(POOL, makePool({ ...worker, open }, settings, addresses));
     if (!open) context.record(WORKER_SETTINGS, settings);
-    recordMemory(worker, settings, context);
-    if (worker.command) recordWorkerUsage(worker, [...settings.values()], instancesOf(worker, settings), context);
+    if (worker.command ?? worker.container) recordWorkerUsage(worker, [...settings.values()], instancesOf(worker, settings), context);
   };
 
   for (const container of containers) {

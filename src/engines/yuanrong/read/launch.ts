@@ -1,11 +1,11 @@
 // The yr start commands of a script.
-import type { Unreadable } from "../../../carriers/input.js";
+import type { ScriptInput, Unreadable } from "../../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { GAP, type Recorder } from "../../../model/fact.js";
 import { lineOf, type Span, spanOf, stem } from "../../../model/source.js";
 import { embeddedFile, sliceOf, splitAssignment, type Word } from "../../../model/word.js";
 import { type Option, readOptions } from "../../../syntax/shell/options.js";
-import type { Command, Script } from "../../../syntax/shell/script.js";
+import type { Command } from "../../../syntax/shell/script.js";
 import { parseTomlText } from "../../../syntax/toml.js";
 import { scalarOf, unknownAt } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
@@ -111,7 +111,7 @@ export function readUnreadable(why: Unreadable, context: ReadContext): Outcome {
   return "skipped" in why ? why : undefined;
 }
 
-export async function read(script: Script, context: ReadContext): Promise<Outcome> {
+export async function read(script: ScriptInput, context: ReadContext): Promise<Outcome> {
   const launches: Omit<NodeLaunch, "name">[] = [];
   for (const command of script.commands) {
     const launch = command.program === "yr" ? await readLaunch(command, context) : undefined;
@@ -119,7 +119,7 @@ export async function read(script: Script, context: ReadContext): Promise<Outcom
   }
   for (const launch of launches) {
     const name = stem(context.file) + (launches.length > 1 ? `:${lineOf(launch.at)}` : "");
-    context.record(LAUNCHES, { ...launch, name });
+    context.record(LAUNCHES, { ...launch, name, container: script.container });
   }
   return launches.length > 0 ? { kind: "script" } : undefined;
 }

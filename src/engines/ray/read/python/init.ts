@@ -12,7 +12,7 @@ import { alwaysRunsWith, excludeEachOther, isNamed, type Program, toWord } from 
 import { openingIn, OPTION_OF, optionOf, readAmount, statedAt } from "../../amounts.js";
 import { layered, recordNodeUsage, toPool } from "../../node.js";
 import { ELSEWHERE, parseDestination } from "../../options.js";
-import { labelsIn, sizeIn } from "../../start.js";
+import { labelsIn, readObjectStore, sizeIn } from "../../start.js";
 
 export type Destination = Pick<Request, "link" | "ifUnlinked">;
 
@@ -40,10 +40,12 @@ function readInit(call: Call, name: string, recorder: Recorder, form?: string): 
   }
   const plain = statedAt(options, "resources")?.value;
   const opening = openingIn(options);
+  const objectStore = readObjectStore(statedAt(options, "object_store_memory"), "node", recorder);
   if (resources.size === 0 && !plain && !address) return { ifUnlinked: opening ? ELSEWHERE : EITHER };
   if (scalarValue(nodeAt(options, "local_mode"))) return outside(call, "in local mode, Ray may reserve nothing");
   const size = layered(sizeIn(plain, recorder, keywordFor), {
     resources,
+    objectStore,
     ...labelsIn(statedAt(options, "labels")?.value),
     open: opening && "some arguments of ray.init cannot be read statically",
   });
