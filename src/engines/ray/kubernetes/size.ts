@@ -65,7 +65,9 @@ async function readParams(
   autoscaled: boolean,
   recorder: Recorder,
 ): Promise<NodeSize> {
-  const entries = knownEntries(params).filter(({ name }) => SIZE_PARAMS.includes(name) || /^(labels|object-store-memory$|plasma-directory$)/.test(name));
+  const entries = knownEntries(params).filter(
+    ({ name }) => SIZE_PARAMS.includes(name) || /^(labels|object-store-memory$|plasma-directory$)/.test(name),
+  );
   const flags = await Promise.all(entries.map((entry) => expandFlag(entry, environment)));
   const byName = new Map(entries.map((entry) => [entry.name, entry]));
   const size = readFlags(flags, recorder, byName);

@@ -130,7 +130,8 @@ export function resolveWorkers(context: ResolveContext): void {
     const open = parts.map((one) => one.open).find(Boolean);
     context.record(POOL, makePool({ ...worker, open }, settings, addresses));
     if (!open) context.record(WORKER_SETTINGS, settings);
-    if (worker.command ?? worker.container) recordWorkerUsage(worker, [...settings.values()], instancesOf(worker, settings), context);
+    if (worker.command ?? worker.container)
+      recordWorkerUsage(worker, [...settings.values()], instancesOf(worker, settings), context);
   };
 
   for (const container of containers) {
