@@ -21,6 +21,7 @@ const LAYERS = {
     "carriers",
     "formats",
     "hosts",
+    "launchers",
     "engines",
     "scope",
     "placement",

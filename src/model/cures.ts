@@ -4,6 +4,7 @@ export const NO_POOL = "no pool of workers was found for its engine";
 /** What supplies the fact that a reason says is missing. A reason that no row matches gets no advice. */
 const CURES: readonly (readonly [reason: RegExp, cure: string])[] = [
   [new RegExp(`^${NO_POOL}`), "describe its workers in a worker file"],
+  [/ how many devices it has /, "set its visible devices, or describe its machine in a worker file"],
   [/ does not parse$/, "mend that file"],
   [/\ban unrendered template(;|$)/, "render it and pipe the text in"],
   [/ cannot be read statically$| is known only at run time$| a placeholder$/, "state the value as a literal"],

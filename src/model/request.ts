@@ -131,6 +131,8 @@ export interface Request {
   readonly bundled?: boolean;
   /** Copies that should run at once. */
   readonly replicas: number;
+  /** What the replicas are, where the user counts something else: "8 GPUs (--tensor-parallel-size 8)". */
+  readonly counted?: { readonly at: Span; readonly text: string };
   /** All replicas or none. */
   readonly gang?: boolean;
   /** Applies among the bundles of each copy of a resource group, and otherwise among the replicas. */

@@ -3,6 +3,7 @@ import type { Plugin } from "../carriers/plugin.js";
 import { ENGINES } from "../engines/registry.js";
 import { formats } from "../formats/index.js";
 import { hosts } from "../hosts/registry.js";
+import { launchers } from "../launchers/index.js";
 import type { AnyRule, RuleGroup, RuleInfo } from "../model/finding.js";
 import { sharedRules } from "../rules/index.js";
 
@@ -10,10 +11,10 @@ const FORMATS = formats(ENGINES.flatMap(({ requests }) => requests ?? []));
 const HOSTS = hosts(ENGINES);
 
 /** In the order in which they are offered a document, and in which they resolve. Each builds on those before it. */
-export const PLUGINS: readonly Plugin[] = [...ENGINES, ...HOSTS, FORMATS, helm, sharedRules];
+export const PLUGINS: readonly Plugin[] = [...ENGINES, ...HOSTS, FORMATS, launchers, helm, sharedRules];
 
 /** In the order of the rule reference. */
-export const RULE_LISTS = [sharedRules, FORMATS, ...ENGINES.toReversed(), ...HOSTS].flatMap(({ rules }) => rules);
+export const RULE_LISTS = [sharedRules, FORMATS, ...ENGINES.toReversed(), launchers, ...HOSTS].flatMap(({ rules }) => rules);
 
 /** For the rule reference. It loads nearly all the engines' code, so a run looks rules up in the generated index. */
 export async function ruleGroups(): Promise<RuleGroup[]> {

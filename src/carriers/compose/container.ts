@@ -4,7 +4,7 @@ import { interpolate, type Lookup, parseDotenv } from "../../syntax/dotenv.js";
 import type { Environment, Surroundings, Variable } from "../../syntax/shell/script.js";
 import { splitWords } from "../../syntax/shell/options.js";
 import { entriesOf, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
-import { amountIn, bytesIn, imageIn, unknownMounts } from "../docker/container.js";
+import { amountIn, bytesIn, imageIn, npusIn, unknownMounts } from "../docker/container.js";
 import type { Container } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { loadBeside } from "../referred.js";
@@ -137,6 +137,7 @@ export class ServiceFields {
       cpus: amountIn(this.field("deploy", "resources", "limits", "cpus") ?? this.field("cpus")),
       memoryBytes: bytesIn(this.field("deploy", "resources", "limits", "memory") ?? this.field("mem_limit")),
       gpus: this.gpus(),
+      npus: npusIn(this.items("devices").map((device) => this.word(device))),
       hostNames: [...new Set([name, ...names])],
       unknownConfig: missing ?? this.unreadFile ?? unknownMounts(mounts),
     };

@@ -39,6 +39,13 @@ function gpusIn(word: Word | undefined): Located<number> | undefined {
   return word && value > 0 ? { value, at: spanIn(word) } : undefined;
 }
 
+/** The Ascend cards among the device files that a container is given. */
+export function npusIn(devices: readonly (Word | undefined)[]): Located<number> | undefined {
+  const cards = devices.filter((word) => /^\/dev\/davinci\d/.test(word?.text ?? ""));
+  const isWhole = devices.every((word) => word?.value !== undefined);
+  return cards[0] && isWhole ? { value: cards.length, at: spanIn(cards[0]) } : undefined;
+}
+
 /** The container of a `docker run` or a `docker service create`. */
 export function containerOf({ client, options, image, open }: StartedContainer): Container {
   const all = (...names: string[]): Word[] =>
@@ -54,6 +61,7 @@ export function containerOf({ client, options, image, open }: StartedContainer):
     cpus: amountIn(last("--cpus", "--limit-cpu")),
     memoryBytes: bytesIn(last("-m", "--memory", "--limit-memory")),
     gpus: gpusIn(last("--gpus")),
+    npus: open ? undefined : npusIn(all("--device")),
     hostNames: all("--name", "-h", "--hostname", "--network-alias").flatMap(({ value }) => value ?? []),
     unknownConfig: open ? "some of its options or variables cannot be read" : unknownMounts(mounts),
   };

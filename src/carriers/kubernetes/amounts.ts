@@ -1,4 +1,5 @@
 // The amounts in a `resources` block, and the one reading of a container's limits.
+import { deviceKind } from "../../model/devices.js";
 import { parseQuantity } from "../../model/quantity.js";
 import { type Located, type Span, textOf } from "../../model/source.js";
 import { isPlaceholder } from "../../syntax/template.js";
@@ -152,6 +153,7 @@ export function readLimits(
     cpus: limit((name) => name === "cpu"),
     memoryBytes: limit((name) => name === "memory"),
     gpus: limit((name) => isExtended(name) && isGpu(name)),
+    npus: limit((name) => deviceKind(name) === "NPU"),
     devices: new Map(
       DEVICE_KINDS.flatMap(([kind, names]) => {
         const count = limit((name) => names.test(name));

@@ -48,8 +48,9 @@ export function toPool({ name, at, head, labels, open, labelsOpen, ...node }: Ra
   // Ray looks for one kind of accelerator on a node, and a stated one will do.
   const isStated = [...resources].some(([key, { amount }]) => ACCELERATOR.test(key) && Number(amount) > 0);
   const noOtherDevices = node.noOtherDevices === true || isStated;
+  const hasNoGpus = node.noOtherDevices === true || Number(resources.get("NPU")?.amount) > 0;
   for (const own of ["CPU", "GPU", "memory"]) {
-    if (!resources.has(own)) resources.set(own, { amount: own === "GPU" && node.noOtherDevices ? 0 : "unknown", at });
+    if (!resources.has(own)) resources.set(own, { amount: own === "GPU" && hasNoGpus ? 0 : "unknown", at });
   }
   if (head) resources.set("node:__internal_head__", { amount: 1, at });
   const types = [...resources.keys()].filter((key) => key.startsWith(TYPE_PREFIX));

@@ -109,6 +109,14 @@ function poolLines({ pools, served }: Assessment, message: string): Problem["rel
 
 function gangProblem(assessment: Assessment, outcome: string): Problem {
   const { request, capacity, pools } = assessment;
+  if (request.counted)
+    return {
+      at: request.counted.at,
+      message: `${quote(request.name)} needs ${request.counted.text} at once, so ${outcome}`,
+      label: `there ${capacity === 1 ? "is" : "are"} only ${capacity}`,
+      related: poolLines(assessment, ""),
+      help: `bring that down to ${capacity}, or add nodes`,
+    };
   const strategy = request.bundled ? undefined : request.strategy;
   const where = { STRICT_PACK: " on one worker", STRICT_SPREAD: " on separate workers" }[String(strategy)] ?? "";
   const names = pools.map(({ name }) => quote(name));

@@ -6,7 +6,14 @@ import { supplyOf } from "../../model/supply.js";
 import { formatNumber, listOf, quote } from "../../model/wording.js";
 import { fit } from "../../placement/fit/fit.js";
 import { amountOf, nameOfNeed, shownAmounts } from "../../placement/fit/outcome.js";
-import { cardsOf, explainMissingCards, explainMissingName, type Explanation, unitSlip } from "./missing.js";
+import {
+  cardsOf,
+  explainMissingCards,
+  explainMissingName,
+  explainOtherKind,
+  type Explanation,
+  unitSlip,
+} from "./missing.js";
 
 /** A JVM's heap is a 32-bit number of MiB. */
 const MOST_HEAP_MIB = 2 ** 31 - 1;
@@ -101,6 +108,8 @@ function explainOne(
 ): Explanation {
   if (shortfall.kind === "short") return explainShort(shortfall, pool, task);
   const { need } = shortfall;
+  const otherKind = explainOtherKind(need.kind === "named" ? need.name : need.vendor, served);
+  if (otherKind && !pool.decoys?.length) return otherKind;
   if (need.kind === "named") return explainMissingName(need, pool, served, request.engine);
   const hasCards = (candidate: Pool): boolean => cardsOf(candidate, need.vendor).length > 0;
   return explainMissingCards(need, pool, served.filter(hasCards));

@@ -1,4 +1,5 @@
 import { whyNative } from "../../formats/worker/layout.js";
+import { deviceKind } from "../../model/devices.js";
 import type { Related } from "../../model/finding.js";
 import { decoyFor, hasWorkers, type Pool, type Vendor } from "../../model/pool.js";
 import type { CardNeed, ChipMatcher, HostNeed, NamedNeed } from "../../model/request.js";
@@ -85,6 +86,30 @@ function explainKeyword(name: string, engine: string): string | undefined {
     return `${quote(name)} is a key of the request; move it out, beside "name"`;
   if (engine !== "yuanrong" || (name !== "cpu" && name !== "memory")) return undefined;
   return `here ${quote(name)} is a custom resource; in a bundle write ${name === "cpu" ? `"CPU"` : `"Memory"`}, and elsewhere set it beside the custom resources`;
+}
+
+/** The kind of accelerator that a resource counts, under a device plugin's name or a plain one. */
+function kindOfResource(name: string): string | undefined {
+  return deviceKind(name) ?? /^([gnt]pu)(?:$|\/)/i.exec(name)?.[1]?.toUpperCase();
+}
+
+/** Says so where one kind of accelerator is asked for, and the pools have only another. */
+export function explainOtherKind(name: string, served: readonly Pool[]): Explanation | undefined {
+  const wanted = kindOfResource(name);
+  const devices = wanted
+    ? [...namesIn(served)].filter(([one, pool]) => kindOfResource(one) && amountOn(pool, one) > 0)
+    : [];
+  const [offered, pool] = devices[0] ?? [];
+  if (!offered || !pool || devices.some(([one]) => kindOfResource(one) === wanted)) return undefined;
+  const kind = kindOfResource(offered);
+  return {
+    label: `no pool has any ${wanted}`,
+    related: [
+      { at: pool.resources.get(offered)?.at ?? pool.at, message: `pool ${quote(pool.name)} has ${quote(offered)}` },
+    ],
+    help: `${wanted}s are not ${kind}s: run it where there are ${wanted}s, or use a build for ${kind}s that asks for ${quote(offered)}`,
+    certain: true,
+  };
 }
 
 export function explainMissingName(need: NamedNeed, pool: Pool, served: readonly Pool[], engine: string): Explanation {

@@ -1,0 +1,134 @@
+// A launch's settings, which come in layers, and the arithmetic on its sizes.
+import type { Span } from "../model/source.js";
+import { clip } from "../model/wording.js";
+import { entriesOf, explainUnknown, itemsOf, type Node, scalarValue } from "../value/node.js";
+import type { Size } from "./topics.js";
+
+export interface Setting {
+  /** As the user wrote it. */
+  readonly name: string;
+  readonly value: Node;
+  readonly assumption?: string | undefined;
+}
+
+/** Finds a setting by its key: the dotted path, with underscores for dashes. */
+export type Layer = (key: string) => Setting | undefined;
+
+/** Each method takes the spellings of one key, with blanks between them. */
+export interface Settings {
+  readonly at: Span;
+  find(keys: string): Setting | undefined;
+  text(keys: string): string | undefined;
+  /** Undefined if it cannot be read. */
+  isOn(keys: string): boolean | undefined;
+  /** With "all", or a word such as "auto" for a value, the launcher takes the devices that it finds. */
+  size(keys: string, fallback?: number | "all"): Size;
+  /** How many devices there must be for a list of their numbers, if the setting is such a list. */
+  reach(keys: string): Size | undefined;
+}
+
+export function toKey(name: string): string {
+  return name.replace(/^[-+]+/, "").replaceAll("-", "_");
+}
+
+/** A config, or a call's keywords, whose keys stand under `prefix`. */
+export function treeLayer(tree: Node | undefined, prefix = ""): Layer {
+  return (key) => {
+    let value = key.startsWith(prefix) ? tree : undefined;
+    for (const step of key.slice(prefix.length).split("."))
+      value = entriesOf(value).find(({ name }) => toKey(name) === step)?.value;
+    return value && scalarValue(value) !== null ? { name: key, value } : undefined;
+  };
+}
+
+const MOST_INTERPOLATIONS = 8;
+
+/** The first layer that has a key wins. `open` says why a setting that none has may still be set. */
+export function layerSettings(layers: readonly Layer[], at: Span, open?: string): Settings {
+  function find(keys: string, depth = 0): Setting | undefined {
+    const found = layers.flatMap((layer) => keys.split(" ").flatMap((key) => layer(key) ?? []))[0];
+    const other = /^\$\{(\w[\w.]*)\}$/.exec(String(scalarValue(found?.value)))?.[1];
+    return (other && depth < MOST_INTERPOLATIONS && find(other, depth + 1)) || found;
+  }
+  function text(keys: string): string | undefined {
+    const node = find(keys)?.value;
+    const values = node?.kind === "sequence" && !node.open ? itemsOf(node).map(scalarValue) : [scalarValue(node)];
+    if (values.includes(undefined)) return undefined;
+    return node?.kind === "sequence" ? `[${values.join()}]` : String(values[0]);
+  }
+  function stated({ name, value: node, assumption }: Setting, value: number, shown: unknown = value): Size {
+    return { value, at: node, text: `${name} ${clip(String(shown))}`, parts: [node], assumption };
+  }
+  function size(keys: string, fallback: number | "all" = 1): Size {
+    const [setting, written = ""] = [find(keys), text(keys)];
+    const least = { value: fallback === 0 ? 0 : 1, at, text: "", parts: [] };
+    const [key] = keys.split(" ");
+    if (!setting && open) return { ...least, unknown: `its ${key} is not known, because ${open}` };
+    if (setting ? /^(auto|gpu|-1)$/.test(written) : fallback === "all") return { ...least, takesAll: true };
+    if (!setting)
+      return Number(fallback) > 1
+        ? { ...least, value: Number(fallback), text: `${key} ${fallback} by default` }
+        : least;
+    // Of a range, as in `--nnodes 1:4`, the least will do.
+    const [, count, most] = /^(\d{1,9})(:\d+)?$/.exec(written) ?? [];
+    if (count) return { ...stated(setting, Number(count)), ...(most && { takesAll: true }) };
+    const { name, value } = setting;
+    const unknown = value.kind === "unknown" ? explainUnknown(name, value) : `${name} is no plain count`;
+    return { ...least, at: value, unknown };
+  }
+  return {
+    at,
+    find,
+    text,
+    size,
+    isOn: (keys) =>
+      find(keys) ? { true: true, false: false }[text(keys)?.toLowerCase() ?? ""] : open ? undefined : false,
+    reach(keys) {
+      const [setting, written = ""] = [find(keys), text(keys)];
+      const ids = /^(?:\[|localhost:|(?=\d+,))([\d, ]+)\]?$/.exec(written)?.[1]?.match(/\d+/g);
+      return setting && ids ? stated(setting, Math.max(...ids.slice(0, 1000).map(Number)) + 1, written) : undefined;
+    },
+  };
+}
+
+function combine(sizes: readonly [Size, ...Size[]], value: number, sign: string): Size {
+  const texts = sizes.flatMap(({ text }) => text || []);
+  const bracket = (text: string): string => (sign !== "+" && / [+÷] /.test(text) ? `(${text})` : text);
+  // The largest stated part is the likeliest to be changed.
+  const largest = sizes.filter(({ parts }) => parts.length > 0).toSorted((a, b) => b.value - a.value)[0];
+  return {
+    value,
+    at: (largest ?? sizes[0]).at,
+    text: (texts.length > 1 ? texts.map(bracket) : texts).join(` ${sign} `),
+    parts: sizes.flatMap(({ parts }) => parts),
+    unknown: sizes.find(({ unknown }) => unknown)?.unknown,
+    takesAll: sizes.some(({ takesAll }) => takesAll),
+    assumption: sizes.find(({ assumption }) => assumption)?.assumption,
+  };
+}
+
+export function product(...sizes: [Size, ...Size[]]): Size {
+  return combine(
+    sizes,
+    sizes.reduce((all, { value }) => all * value, 1),
+    "×",
+  );
+}
+
+export function sum(...sizes: [Size, ...Size[]]): Size {
+  return combine(
+    sizes,
+    sizes.reduce((all, { value }) => all + value, 0),
+    "+",
+  );
+}
+
+/** The largest share of a whole. Where the number of shares is not known, neither is that. */
+export function share(whole: Size, shares: Size): Size {
+  if (shares.unknown ?? shares.takesAll) return { ...combine([whole, shares], 1, "÷"), text: "" };
+  return shares.value > 1 ? combine([whole, shares], Math.ceil(whole.value / shares.value), "÷") : whole;
+}
+
+export function isExact({ unknown, takesAll }: Size): boolean {
+  return !unknown && !takesAll;
+}

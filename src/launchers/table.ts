@@ -1,0 +1,280 @@
+// The one table of launchers. Each row's arithmetic and defaults follow the framework's source, at the version named.
+import { product, type Settings, share, sum } from "./settings.js";
+import type { Demand, Division, Framework, Size } from "./topics.js";
+
+export interface Launcher extends Framework {
+  readonly version: string;
+  /** For the manual: how it is started, and what it asks for. */
+  readonly usage: string;
+  readonly asks: string;
+  /** Matches the start of a command: its program, module or script, and then its arguments, joined by blanks. */
+  readonly command?: RegExp;
+  /** The images whose entry point it is. */
+  readonly image?: RegExp;
+  /** The full names of its Python calls, and the key that their keywords stand under. */
+  readonly call?: { readonly names: RegExp; readonly prefix?: string };
+  /** Any Python program or config that has one of these keys is its own. */
+  readonly keys?: string;
+  /** The option that names its config file. Without one, that is found as Hydra does, or by `--config`. */
+  readonly configOption?: string;
+  /** The Hydra configs that come with it, and hold its defaults. */
+  readonly ownConfigs?: RegExp;
+  /** Its options end at the script that it starts, once for each device. */
+  readonly startsScript?: true;
+  /** Undefined if it uses no GPU or NPU. */
+  readonly demand?: (settings: Settings) => Demand | undefined;
+  /** Of a program that another launcher starts: what must divide, given the number of processes. */
+  readonly divisions?: (settings: Settings, world: Size) => Division[];
+}
+
+/** What a vLLM engine asks for, wherever its settings come from. */
+export function vllmDemand(settings: Settings): Demand | undefined {
+  const { size, text, find } = settings;
+  const backend = text("distributed_executor_backend") ?? (settings.isOn("worker_use_ray") ? "ray" : undefined);
+  if (backend === "external_launcher" || /^(cpu|tpu|neuron|hpu)$/.test(text("device") ?? "")) return undefined;
+  const tensor = size("tensor_parallel_size tp");
+  const engine = product(tensor, size("pipeline_parallel_size pp"), size("prefill_context_parallel_size pcp"));
+  const all = product(engine, size("data_parallel_size dp"));
+  const divisions = [{ whole: engine, part: size("decode_context_parallel_size dcp") }];
+  if (text("data_parallel_backend dpb") === "ray") return { on: "ray", devices: all, divisions };
+  if (find("nnodes n") && text("nnodes n") !== "1") {
+    const nodes = size("nnodes n");
+    const spread = [...divisions, { whole: all, part: nodes }];
+    return { on: "node", devices: share(all, nodes), nodes, startedOnEachNode: true, divisions: spread };
+  }
+  const local = find("data_parallel_size_local dpl") && product(engine, size("data_parallel_size_local dpl"));
+  const devices = local ?? (find("data_parallel_rank dpn") ? engine : all);
+  return { on: backend === "ray" ? "ray" : backend ? "node" : "either", devices, divisions };
+}
+
+function sglangDemand({ size, text, isOn }: Settings): Demand | undefined {
+  if (text("device") === "cpu") return undefined;
+  const [tensor, data] = [size("tp_size tp tensor_parallel_size"), size("dp_size dp data_parallel_size")];
+  const [engine, nodes] = [product(tensor, size("pp_size pp pipeline_parallel_size")), size("nnodes")];
+  // With data-parallel attention, the replicas share the cards of one tensor-parallel group.
+  const shares = isOn("enable_dp_attention");
+  const divisions = [{ whole: engine, part: nodes }, ...(shares ? [{ whole: tensor, part: data }] : [])];
+  const devices = sum(share(shares === false ? product(engine, data) : engine, nodes), size("base_gpu_id", 0));
+  return { on: "node", devices, nodes, startedOnEachNode: true, divisions };
+}
+
+/** The cards that hold one copy of a model, by Megatron's names. */
+function modelParallel({ size }: Settings, prefix = ""): Size {
+  const [tensor, pipeline] = [`${prefix}tensor_model_parallel_size`, `${prefix}pipeline_model_parallel_size`];
+  return product(size(tensor), size(pipeline), size(`${prefix}context_parallel_size`));
+}
+
+function verlDemand(settings: Settings): Demand {
+  const { size, find, isOn } = settings;
+  const [devices, nodes] = [size("trainer.n_gpus_per_node", 8), size("trainer.nnodes")];
+  const pool = (role: string): Size => product(size(`${role}.n_gpus_per_node`, 8), size(`${role}.nnodes`));
+  const [world, actor, rollout] = [product(devices, nodes), "actor_rollout_ref.actor", "actor_rollout_ref.rollout"];
+  // The asynchronous recipes generate on cards of their own. Otherwise all roles share the trainer's.
+  const generators = find("rollout.n_gpus_per_node") && find("rollout.nnodes") && pool("rollout");
+  const rewards = isOn("reward_model.enable_resource_pool") ? [pool("reward_model")] : [];
+  const apart = [...(generators ? [generators] : []), ...rewards];
+  const engine = product(
+    size(
+      `${rollout}.tensor_model_parallel_size worker.rollout.tensor_parallel_size`,
+      find("actor_rollout_ref.model.path") ? 2 : 1,
+    ),
+    size(`${rollout}.data_parallel_size`),
+    size(`${rollout}.pipeline_model_parallel_size`),
+  );
+  const model = modelParallel(settings, `${actor}.megatron.`);
+  const divisions = [
+    { whole: generators ?? world, part: engine },
+    { whole: world, part: model },
+    { whole: world, part: size(`${actor}.ulysses_sequence_parallel_size`) },
+  ];
+  if (find("data.train_batch_size") && isOn(`${actor}.use_dynamic_bsz`) === false && !generators)
+    divisions.push({ whole: product(size("data.train_batch_size"), size(`${rollout}.n`)), part: share(world, model) });
+  const shape = apart.length > 0 ? { devices: sum(world, ...apart) } : { devices, nodes };
+  return { on: "ray", ...shape, takesCpus: true, divisions };
+}
+
+/** Newer releases put dots in the options' names. */
+function openRlhfDemand({ size, text, find, isOn }: Settings): Demand {
+  const role = (name: string): Size =>
+    product(
+      size(`${name}_num_gpus_per_node ${name}.num_gpus_per_node`, 8),
+      size(`${name}_num_nodes ${name}.num_nodes`),
+    );
+  const [actor, reference, critic, reward] = [role("actor"), role("ref"), role("critic"), role("reward")];
+  const count = size("vllm_num_engines vllm.num_engines", 0);
+  const engines = product(count, size("vllm_tensor_parallel_size vllm.tensor_parallel_size"));
+  const isStated = (keys: string, wanted: RegExp): boolean => !find(keys) || wanted.test(text(keys) ?? "");
+  const hasReference = isStated("init_kl_coef algo.kl.init_coef", /^[\d.]*[1-9]/);
+  const hasCritic = isStated("advantage_estimator algo.advantage.estimator", /^gae$/);
+  const isRemote = find("remote_rm_url reward.remote_url agent_func_path train.agent_func_path");
+  const hasReward = !isRemote && find("reward_pretrain reward.model_name_or_path") !== undefined;
+  const all = isOn("colocate_all_models train.colocate_all") !== false;
+  const [roles, divisions]: [Size[], Division[]] = [[], []];
+  const place = (own: Size, host: Size, shares: boolean): unknown =>
+    shares ? divisions.push({ whole: host, part: own, exactly: true }) : roles.push(own);
+  const sharesReward = hasCritic && isOn("colocate_critic_reward train.colocate_critic_reward") !== false;
+  if (hasReference) place(reference, actor, all || isOn("colocate_actor_ref train.colocate_actor_ref") !== false);
+  if (count.value > 0) place(engines, actor, all && !isOn("async_train train.async_enable"));
+  if (hasCritic && !all) roles.push(critic);
+  if (hasReward && !all) place(reward, critic, sharesReward);
+  return { on: "ray", devices: sum(actor, ...roles), takesCpus: true, divisions };
+}
+
+function mindSpeedDemand(settings: Settings): Demand {
+  const { size, find } = settings;
+  const role = (name: string): Size => size(`rl_config.${name}_resource.num_npus`, 0);
+  const actor = role("actor");
+  // The integrated worker, which is the default, holds the reference model on the actor's cards.
+  const isApart = find("rl_config.use_integrated_worker") && settings.isOn("rl_config.use_integrated_worker") === false;
+  const engine = product(
+    size("generate_config.infer_tensor_parallel_size"),
+    size("generate_config.infer_pipeline_parallel_size"),
+  );
+  const divisions = [modelParallel(settings, "actor_config."), engine].map((part) => ({ whole: actor, part }));
+  return { on: "ray", devices: isApart ? sum(actor, role("reference"), role("reward")) : actor, divisions };
+}
+
+function accelerateDemand({ size, text, isOn, reach }: Settings): Demand | undefined {
+  const isSingle = /^(NO|MULTI_CPU|XLA|TPU)$/.test(text("distributed_type") ?? "") && !isOn("multi_gpu");
+  if (isSingle || isOn("cpu use_cpu") === true || isOn("tpu")) return undefined;
+  const nodes = size("num_machines");
+  const devices = share(size("num_processes", "all"), nodes);
+  return { on: "node", devices, nodes, startedOnEachNode: true, ignoresVisible: reach("gpu_ids") !== undefined };
+}
+
+function lightningDemand({ size, text, find, reach }: Settings): Demand | undefined {
+  if (find("trainer.accelerator") && !/^(gpu|cuda|npu|auto|ddp)$/.test(text("trainer.accelerator") ?? ""))
+    return undefined;
+  const [listed, nodes] = [reach("trainer.devices trainer.gpus"), size("trainer.num_nodes")];
+  const devices = listed ? { ...listed, takesAll: true } : size("trainer.devices trainer.gpus", "all");
+  return { on: "node", devices, nodes, usesTasks: true };
+}
+
+function megatronDivisions(settings: Settings, world: Size): Division[] {
+  const { size, find } = settings;
+  const model = modelParallel(settings);
+  const stated = (key: string, part: Size): Division[] => (find(key) ? [{ whole: size(key), part }] : []);
+  return [
+    { whole: world, part: model },
+    { whole: world, part: product(size("expert_model_parallel_size"), size("pipeline_model_parallel_size")) },
+    ...stated("num_attention_heads", size("tensor_model_parallel_size")),
+    ...stated("global_batch_size", product(size("micro_batch_size"), share(world, model))),
+  ];
+}
+
+export const LAUNCHERS: readonly Launcher[] = [
+  {
+    id: "vllm",
+    title: "vLLM",
+    version: "main, 2026",
+    usage: "`vllm serve`, its API servers and image, `LLM()`, `EngineArgs()`",
+    asks: "tensor × pipeline × data parallel size; only Ray or `--nnodes` leaves the node",
+    command:
+      /^vllm (serve|run-batch|bench (latency|throughput)) |^vllm\.entrypoints\.(openai\.)?(api_server|run_batch) /,
+    image: /vllm-openai/,
+    call: { names: /^vllm(\.\w+)*\.(LLM|(Async)?EngineArgs)$|^langchain\w*(\.\w+)*\.VLLM$/ },
+    configOption: "config",
+    demand: vllmDemand,
+  },
+  {
+    id: "sglang",
+    title: "SGLang",
+    version: "0.5",
+    usage: "`sglang.launch_server`, `sglang serve`, `Engine()`",
+    asks: "tensor × pipeline × data parallel size, split over `--nnodes`",
+    command: /^sglang(_router)?\.launch_server |^sglang serve /,
+    call: { names: /^sglang(\.\w+)*\.(Engine|Runtime)$/ },
+    configOption: "config",
+    demand: sglangDemand,
+  },
+  {
+    id: "verl",
+    title: "verl",
+    version: "0.8",
+    usage: "`verl.trainer.main_ppo`, or any program with `trainer.n_gpus_per_node`",
+    asks: "of Ray, `n_gpus_per_node` (8) on each of `nnodes`; the roles share them",
+    command: /^verl\.trainer\.main_ppo /,
+    keys: "trainer.n_gpus_per_node",
+    ownConfigs: /^ppo_(megatron_)?trainer$/,
+    demand: verlDemand,
+  },
+  {
+    id: "openrlhf",
+    title: "OpenRLHF",
+    version: "0.11",
+    vendor: "GPU",
+    usage: "`openrlhf.cli.train_ppo_ray`",
+    asks: "of Ray, the sum of the roles (8 each) and vLLM engines that are not colocated",
+    command: /^(openrlhf\.cli\.train_ppo_ray|train_ppo_ray\.py) /,
+    demand: openRlhfDemand,
+  },
+  {
+    id: "mindspeed-rl",
+    title: "MindSpeed-RL",
+    version: "main, April 2026",
+    vendor: "NPU",
+    usage: "any program or config with `rl_config.actor_resource`",
+    asks: "of Ray, the actor's `num_npus`, and the other roles' unless they are integrated",
+    keys: "rl_config.actor_resource.num_npus",
+    demand: mindSpeedDemand,
+  },
+  {
+    id: "torchrun",
+    title: "torchrun",
+    version: "PyTorch 2",
+    usage: "`torchrun`, `torch.distributed.run` and `.launch`",
+    asks: "`--nproc-per-node` on each of `--nnodes`",
+    command: /^(torchrun|torch\.distributed\.(run|launch)) /,
+    startsScript: true,
+    demand: ({ size, text }) =>
+      text("nproc_per_node") === "cpu"
+        ? undefined
+        : { on: "node", devices: size("nproc_per_node nproc"), nodes: size("nnodes nnode"), startedOnEachNode: true },
+  },
+  {
+    id: "accelerate",
+    title: "Accelerate",
+    version: "1",
+    usage: "`accelerate launch` and its `--config_file`",
+    asks: "`num_processes`, split over `num_machines`",
+    command: /^(accelerate launch|accelerate-launch|accelerate\.commands\.launch) /,
+    configOption: "config_file",
+    keys: "compute_environment",
+    startsScript: true,
+    demand: accelerateDemand,
+  },
+  {
+    id: "deepspeed",
+    title: "DeepSpeed",
+    version: "0.1x",
+    usage: "`deepspeed`",
+    asks: "`--num_gpus` or `--include` on each of `--num_nodes`; these override the visible devices",
+    command: /^deepspeed /,
+    startsScript: true,
+    demand: ({ size, find, reach }) => {
+      const listed = reach("include i");
+      const devices = listed ? { ...listed, takesAll: true } : size("num_gpus num_accelerators", "all");
+      const nodes = size("num_nodes", find("hostfile H") ? "all" : 1);
+      return { on: "node", devices, nodes, ignoresVisible: true };
+    },
+  },
+  {
+    id: "megatron",
+    title: "Megatron-LM",
+    version: "Core 0.1x",
+    usage: "a script with `--tensor-model-parallel-size`, under one of the three above",
+    asks: "a number of processes that tensor × pipeline × context parallel size divides",
+    keys: "tensor_model_parallel_size pipeline_model_parallel_size",
+    divisions: megatronDivisions,
+  },
+  {
+    id: "lightning",
+    title: "Lightning",
+    version: "2",
+    usage: "`Trainer()`, `Fabric()`, or any program or config with `trainer.devices`",
+    asks: "`devices` on each of `num_nodes`, which must equal a Slurm job's tasks and nodes",
+    call: { names: /^(pytorch_)?lightning(\.\w+)*\.(Trainer|Fabric)$/, prefix: "trainer." },
+    keys: "trainer.devices",
+    demand: lightningDemand,
+  },
+];
