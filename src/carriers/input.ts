@@ -27,7 +27,7 @@ export interface Container {
   readonly cpus?: Located<number>;
   readonly memoryBytes?: Located<number>;
   readonly gpus?: Located<number>;
-  readonly npus?: Located<number>;
+
   /** Its other accelerators, by kind: "NPU", "TPU". */
   readonly devices?: ReadonlyMap<string, Located<number>>;
   /** The host names by which other containers reach it. */

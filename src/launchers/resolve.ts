@@ -48,7 +48,7 @@ function toRequest(
 ): Request {
   const { framework, devices, nodes, at } = launch;
   const count = shape.spread ? devices : nodes;
-  const assumption = shape.assumption ?? devices.assumption ?? nodes?.assumption;
+  const assumption = shape.assumption ?? devices.assumption;
   const each = shape.spread ? 1 : devices.value;
   const common = { at: devices.at, assumption, origin: shape.spread ? undefined : devices.text || undefined };
   const chip = { source: ".*", matchesAll: true, matches: () => true };
@@ -66,7 +66,7 @@ function toRequest(
     replicas,
     gang: replicas > 1,
     independent: true,
-    counted: count && { at: count.at, text: `${what} (${count.text})` },
+    counted: count && { at: count.at, text: `${what} (${count.text})`, assumption: count.assumption },
     consequence: "it would fail or wait for ever",
   };
 }

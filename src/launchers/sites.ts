@@ -32,7 +32,7 @@ function containerDevices(container: Container, { environment }: Command): Devic
   // A privileged container sees every card of its machine, and NVIDIA's runtime obeys this variable.
   const listed = environment.get("NVIDIA_VISIBLE_DEVICES");
   if (/--privileged|privileged["']?: *true/.test(container.at.file.text)) return undefined;
-  const { gpus, npus } = container;
+  const [gpus, npus] = [container.gpus, container.devices?.get("NPU")];
   if (listed && (container.pod ?? !gpus)) return listedIn(listed.value, listed.name, "GPU");
   const source = "the container's devices";
   return gpus ? { ...gpus, vendor: "GPU", source } : npus && { ...npus, vendor: "NPU", source };
@@ -70,7 +70,7 @@ export function siteOf(command: Command, { commands, container }: ScriptInput): 
 function recordAscendNode({ args, environment }: Command, { container }: ScriptInput, context: ReadContext): void {
   const { options } = readOptions(args, { takesValue: (_, next) => !next?.text.startsWith("--") });
   const gpus = options.findLast(({ name }) => name === "--num-gpus")?.value;
-  const evidence = container?.npus?.at ?? environment.get("ASCEND_RT_VISIBLE_DEVICES")?.at;
+  const evidence = container?.devices?.get("NPU")?.at ?? environment.get("ASCEND_RT_VISIBLE_DEVICES")?.at;
   const mayHaveBoth = environment.has("CUDA_VISIBLE_DEVICES") || args.some(({ text }) => text.includes("NPU"));
   if (gpus && gpus.text !== "0" && evidence && !mayHaveBoth) context.record(NPUS_AS_GPUS, { gpus, evidence });
 }

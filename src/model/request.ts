@@ -132,7 +132,7 @@ export interface Request {
   /** Copies that should run at once. */
   readonly replicas: number;
   /** What the replicas are, where the user counts something else: "8 GPUs (--tensor-parallel-size 8)". */
-  readonly counted?: { readonly at: Span; readonly text: string };
+  readonly counted?: { readonly at: Span; readonly text: string; readonly assumption?: string };
   /** All replicas or none. */
   readonly gang?: boolean;
   /** Applies among the bundles of each copy of a resource group, and otherwise among the replicas. */

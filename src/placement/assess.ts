@@ -126,7 +126,12 @@ async function assessOne(scoped: ScopedRequest, poisonousIn: Parameters<typeof j
   const reasons = [...judgement.reasons, ...(request.notes ?? [])];
   if (capacity && capacity < (request.growsTo ?? 0) && judgement.pools.every(({ count }) => !count))
     reasons.push(`it may grow to ${request.growsTo} copies, and the workers hold ${capacity}`);
-  return { ...scoped, ...judgement, capacity, reasons };
+  const assessment = { ...scoped, ...judgement, capacity, reasons };
+  // Its replicas are only the parts of one launch.
+  const isShort = request.counted && assessment.verdict === "feasible" && isStranded(assessment);
+  return isShort
+    ? { ...assessment, verdict: "infeasible", reasons: [`it needs ${request.counted.text}, and there are ${capacity}`] }
+    : assessment;
 }
 
 /** The one assessment of a request that has several forms. Its tasks are those of the form with the least capacity. */

@@ -14,7 +14,9 @@ const HOSTS = hosts(ENGINES);
 export const PLUGINS: readonly Plugin[] = [...ENGINES, ...HOSTS, FORMATS, launchers, helm, sharedRules];
 
 /** In the order of the rule reference. */
-export const RULE_LISTS = [sharedRules, FORMATS, ...ENGINES.toReversed(), launchers, ...HOSTS].flatMap(({ rules }) => rules);
+export const RULE_LISTS = [sharedRules, FORMATS, ...ENGINES.toReversed(), launchers, ...HOSTS].flatMap(
+  ({ rules }) => rules,
+);
 
 /** For the rule reference. It loads nearly all the engines' code, so a run looks rules up in the generated index. */
 export async function ruleGroups(): Promise<RuleGroup[]> {

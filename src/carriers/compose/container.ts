@@ -137,7 +137,7 @@ export class ServiceFields {
       cpus: amountIn(this.field("deploy", "resources", "limits", "cpus") ?? this.field("cpus")),
       memoryBytes: bytesIn(this.field("deploy", "resources", "limits", "memory") ?? this.field("mem_limit")),
       gpus: this.gpus(),
-      npus: npusIn(this.items("devices").map((device) => this.word(device))),
+      devices: npusIn(this.items("devices").map((device) => this.word(device))),
       hostNames: [...new Set([name, ...names])],
       unknownConfig: missing ?? this.unreadFile ?? unknownMounts(mounts),
     };

@@ -40,10 +40,10 @@ function gpusIn(word: Word | undefined): Located<number> | undefined {
 }
 
 /** The Ascend cards among the device files that a container is given. */
-export function npusIn(devices: readonly (Word | undefined)[]): Located<number> | undefined {
+export function npusIn(devices: readonly (Word | undefined)[]): Container["devices"] {
   const cards = devices.filter((word) => /^\/dev\/davinci\d/.test(word?.text ?? ""));
   const isWhole = devices.every((word) => word?.value !== undefined);
-  return cards[0] && isWhole ? { value: cards.length, at: spanIn(cards[0]) } : undefined;
+  return cards[0] && isWhole ? new Map([["NPU", { value: cards.length, at: spanIn(cards[0]) }]]) : undefined;
 }
 
 /** The container of a `docker run` or a `docker service create`. */
@@ -61,7 +61,7 @@ export function containerOf({ client, options, image, open }: StartedContainer):
     cpus: amountIn(last("--cpus", "--limit-cpu")),
     memoryBytes: bytesIn(last("-m", "--memory", "--limit-memory")),
     gpus: gpusIn(last("--gpus")),
-    npus: open ? undefined : npusIn(all("--device")),
+    devices: open ? undefined : npusIn(all("--device")),
     hostNames: all("--name", "-h", "--hostname", "--network-alias").flatMap(({ value }) => value ?? []),
     unknownConfig: open ? "some of its options or variables cannot be read" : unknownMounts(mounts),
   };

@@ -130,14 +130,6 @@ export function isGpu(name: string): boolean {
   return name.endsWith("gpu") || MIG_SLICE.test(name);
 }
 
-/** Accelerators other than GPUs, with the names under which a limit counts them one by one. */
-export const DEVICE_KINDS: readonly (readonly [kind: string, names: RegExp])[] = [
-  ["NPU", /(ascend|\bnpu\b)(?!.*(mem|core))/i],
-  ["TPU", /^google\.com\/tpu$/],
-  ["HPU", /^habana\.ai\//],
-  ["neuron_cores", /^aws\.amazon\.com\/neuroncore$/],
-];
-
 /** The limits that bind a container's processes: its own, or else its pod's. One that has a finding of its own is left out. */
 export function readLimits(
   container: Node | undefined,
@@ -153,10 +145,11 @@ export function readLimits(
     cpus: limit((name) => name === "cpu"),
     memoryBytes: limit((name) => name === "memory"),
     gpus: limit((name) => isExtended(name) && isGpu(name)),
-    npus: limit((name) => deviceKind(name) === "NPU"),
+
     devices: new Map(
-      DEVICE_KINDS.flatMap(([kind, names]) => {
-        const count = limit((name) => names.test(name));
+      limits.flatMap(({ name }) => {
+        const kind = deviceKind(name);
+        const count = kind && kind !== "GPU" && limit((other) => deviceKind(other) === kind);
         return count ? [[kind, count] as const] : [];
       }),
     ),

@@ -134,7 +134,8 @@ function describeProblem(assessment: Assessment): Problem {
   const { request, verdict, miss, served, reasons } = assessment;
   const outcome = request.consequence ?? "it would wait for ever";
   const name = quote(request.name);
-  if (verdict === "feasible") return gangProblem(assessment, outcome);
+  if (verdict === "feasible" || (request.counted && assessment.pools.length > 0))
+    return gangProblem(assessment, outcome);
   const choice = explainChoice(assessment);
   if (choice) return { message: `no worker can run ${name}, so ${outcome}`, ...choice };
   if (miss) {
@@ -164,6 +165,9 @@ export function strandedProblem(assessment: Assessment): Problem | undefined {
   const problem = { ...describeProblem(assessment), considered: considered(assessment) };
   const needs =
     assessment.miss?.shortfalls.map(({ need }) => need) ?? assessment.request.tasks.flatMap((task) => task.needs);
-  const assumption = (needs.every((need) => need.assumption) && needs[0]?.assumption) || assessment.assumption;
+  const assumption =
+    (needs.every((need) => need.assumption) && needs[0]?.assumption) ||
+    (!assessment.miss && assessment.request.counted?.assumption) ||
+    assessment.assumption;
   return assumption ? { ...problem, message: `${problem.message} (${assumption})`, severity: "warning" } : problem;
 }

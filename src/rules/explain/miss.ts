@@ -106,10 +106,10 @@ function explainOne(
   request: Request,
   served: readonly Pool[],
 ): Explanation {
+  const otherKind = !pool.decoys?.length && explainOtherKind(shortfall.need, served);
+  if (otherKind) return otherKind;
   if (shortfall.kind === "short") return explainShort(shortfall, pool, task);
   const { need } = shortfall;
-  const otherKind = explainOtherKind(need.kind === "named" ? need.name : need.vendor, served);
-  if (otherKind && !pool.decoys?.length) return otherKind;
   if (need.kind === "named") return explainMissingName(need, pool, served, request.engine);
   const hasCards = (candidate: Pool): boolean => cardsOf(candidate, need.vendor).length > 0;
   return explainMissingCards(need, pool, served.filter(hasCards));

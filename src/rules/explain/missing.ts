@@ -1,4 +1,5 @@
 import { whyNative } from "../../formats/worker/layout.js";
+import type { KnownNeed } from "../../model/assessment.js";
 import { deviceKind } from "../../model/devices.js";
 import type { Related } from "../../model/finding.js";
 import { decoyFor, hasWorkers, type Pool, type Vendor } from "../../model/pool.js";
@@ -90,12 +91,14 @@ function explainKeyword(name: string, engine: string): string | undefined {
 
 /** The kind of accelerator that a resource counts, under a device plugin's name or a plain one. */
 function kindOfResource(name: string): string | undefined {
-  return deviceKind(name) ?? /^([gnt]pu)(?:$|\/)/i.exec(name)?.[1]?.toUpperCase();
+  return (
+    deviceKind(name)?.replace(/^neuron.*/i, "Neuron device") ?? /^([gnt]pu)(?:$|\/)/i.exec(name)?.[1]?.toUpperCase()
+  );
 }
 
 /** Says so where one kind of accelerator is asked for, and the pools have only another. */
-export function explainOtherKind(name: string, served: readonly Pool[]): Explanation | undefined {
-  const wanted = kindOfResource(name);
+export function explainOtherKind(need: KnownNeed, served: readonly Pool[]): Explanation | undefined {
+  const wanted = need.kind === "named" ? kindOfResource(need.name) : need.kind === "cards" && need.vendor;
   const devices = wanted
     ? [...namesIn(served)].filter(([one, pool]) => kindOfResource(one) && amountOn(pool, one) > 0)
     : [];

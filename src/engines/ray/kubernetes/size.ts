@@ -1,7 +1,6 @@
 // A group's size: its own `resources`, else `rayStartParams`, else what its first container has.
 import {
   type Amount,
-  DEVICE_KINDS,
   isExtended,
   isGpu,
   MIG_SLICE,
@@ -14,6 +13,7 @@ import { mayBePatch } from "../../../carriers/kubernetes/objects.js";
 import { textAt } from "../../../carriers/templates/unknowns.js";
 import { CAVEAT } from "../../../model/caveat.js";
 import type { Recorder } from "../../../model/fact.js";
+import { deviceKind } from "../../../model/devices.js";
 import type { Offer } from "../../../model/pool.js";
 import { textOf } from "../../../model/source.js";
 import { joinWords, madeWord, unknownWord, type Word, wordAt } from "../../../model/word.js";
@@ -101,8 +101,7 @@ function rayResourceName(name: string): string | undefined {
 }
 
 /** What Ray calls the accelerators that the operator does not know. */
-const OTHER_DEVICES: typeof DEVICE_KINDS = [
-  ...DEVICE_KINDS,
+const OTHER_DEVICES: readonly (readonly [kind: string, names: RegExp])[] = [
   ["neuron_cores", /^aws\.amazon\.com\/neuron/],
   ["GPU", /^nvidia\.com\/(?!.*(rdma|roce|mlnx|hostdev|nic|sriov|ib))|gpu(?!.*(mem|core|ratio|percent))/i],
 ];
@@ -194,7 +193,7 @@ export async function readSize(group: Group, recorder: Recorder): Promise<RayNod
   const others = devices.flatMap((limit) => {
     const resource = rayResourceName(limit.name)
       ? undefined
-      : OTHER_DEVICES.find(([, names]) => names.test(limit.name))?.[0];
+      : (OTHER_DEVICES.find(([, names]) => names.test(limit.name))?.[0] ?? deviceKind(limit.name));
     return resource ? { limit, resource, onlyAutoscaler: false } : [];
   });
   const uncounted = devices
