@@ -32,6 +32,12 @@ def with_default(row, value):
     return {**row, "default": value} if is_number else row
 
 
+def narrow(row, kept):
+    """A mapping with rows for the keys in `kept` alone. Its other keys are only named, and none is required."""
+    fields = row["fields"]
+    return {"type": "mapping", "fields": {key: fields[key] for key in kept}, "others": [key for key in fields if key not in kept]}
+
+
 def from_signature(*functions):
     """The keywords of a function, and of those that it hands its `**kwargs` to. Python enforces no annotation."""
     fields = {}

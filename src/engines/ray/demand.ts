@@ -1,11 +1,12 @@
 // From the resources that Ray's scheduler is given to the needs of one task.
+import type { LabelRequirement } from "../../model/constraints.js";
 import type { Recorder } from "../../model/fact.js";
 import { type ChipMatcher, invalid, type Need, type Request, type Task } from "../../model/request.js";
 import type { Located, Span } from "../../model/source.js";
 import type { Fact } from "../../model/topic.js";
 import { isVendor } from "../../model/triplet.js";
 import { quote } from "../../model/wording.js";
-import { explainUnknown, type Node, type Unknown } from "../../value/node.js";
+import { explainUnknown, type Node, type Unknown, scalarValue } from "../../value/node.js";
 import { amountIn, knownEntries, openingIn, type Stated } from "./amounts.js";
 
 export const TYPE_PREFIX = "accelerator_type:";
@@ -120,4 +121,19 @@ export function checked(recorder: Recorder, read: (recorder: Recorder) => Body):
 export function assuming<Some extends Body>(body: Some, assumption: string): Some {
   const assumed = (task: Task): Task => ({ ...task, needs: task.needs.map((need) => ({ assumption, ...need })) });
   return { ...body, tasks: body.tasks.map(assumed) };
+}
+
+/** The options that say where something can run. */
+export const SIZING = ["num_cpus", "num_gpus", "memory", "resources", "accelerator_type", "label_selector"];
+
+const LABEL = String.raw`[a-zA-Z\d](?:[\w.-]{0,61}[a-zA-Z\d])?`;
+const CONDITION = new RegExp(String.raw`^(!?)(?:(?:in)?\((${LABEL}(?:, ?${LABEL})*)\)|(${LABEL})?)$`);
+
+/** `x`, `!x`, `in(x,y)` or `!in(x,y)`. Undefined for anything that Ray refuses. */
+export function parseCondition(value: Node): Pick<LabelRequirement, "operator" | "values"> | undefined {
+  const text = scalarValue(value);
+  const match = typeof text === "string" && text !== "!" ? CONDITION.exec(text) : null;
+  return match
+    ? { operator: match[1] ? "NotIn" : "In", values: match[2]?.split(/, ?/) ?? [match[3] ?? ""] }
+    : undefined;
 }

@@ -26,13 +26,13 @@ export function mayBeValues({ file: { text, projectPath } }: Source): boolean {
 export function mayBeLauncher({ file: { text } }: Source): boolean {
   if (!holds(text, "provider")) return false;
   return (
-    /^(?:available_node_types|head_start_ray_commands|worker_nodes):|^ +head_ip:/m.test(text) &&
+    /^(?:available_node_types|head_node_type|head_start_ray_commands|worker_nodes):|^ +head_ip:/m.test(text) &&
     /^provider:/m.test(text)
   );
 }
 
 export function mayBeServeConfig({ file: { text } }: Source): boolean {
-  return holds(text, "import_path") && /^ *-? *deployments:/m.test(text);
+  return holds(text, "import_path") && /^ *-? *deployment(s|_config):/m.test(text);
 }
 
 export function mayRunRay({ file: { text } }: Source): boolean {

@@ -2,8 +2,11 @@
 import type { Recorder } from "../../model/fact.js";
 import { STRATEGIES, type Strategy } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
-import { asUnknown } from "../../syntax/template.js";
+import { checkSettings } from "../../settings/check.js";
+import type { Dialect } from "../../settings/table.js";
+import { asUnknown, isUnknown } from "../../syntax/template.js";
 import { itemsOf, mappingOf, type Node, scalarValue, toPlain, type Unknown } from "../../value/node.js";
+import { isNamed, makerOf } from "../../value/program.js";
 import { countAt, openingIn, readResources, statedAt } from "./amounts.js";
 import {
   type Body,
@@ -16,7 +19,8 @@ import {
   withNeed,
 } from "./demand.js";
 import { readDemand, readOptions, recordOptions, withSelector } from "./options.js";
-import { BOUNDS, GROUP_MEMBER, GROUP_SHAPE, type GroupMember } from "./topics.js";
+import { AUTO_DEPLOYMENT, DEPLOYMENT } from "./settings.js";
+import { GROUP_MEMBER, GROUP_SHAPE, type GroupMember } from "./topics.js";
 
 interface PlacementGroup {
   readonly bundles: Node;
@@ -85,17 +89,28 @@ export function recordMember(
 /** The options that say how much a deployment takes. */
 export const DEPLOYMENT_SIZING = ["ray_actor_options", "placement_group_bundles", "num_replicas", "autoscaling_config"];
 
-/** Records the options of a deployment that are wrong whatever is laid over them. */
-export function recordDeployment(deployment: Node, recorder: Recorder): void {
-  const options = statedAt(deployment, "ray_actor_options")?.value;
-  if (options) recordOptions(options, "replica", recorder);
+/** A deployment's `autoscaling_config`, whether it is a dict or an `AutoscalingConfig`. */
+function findScaling(deployment: Node): Node | undefined {
   const scaling = statedAt(deployment, "autoscaling_config")?.value;
-  const [minimum, maximum] = [countAt(scaling, "min_replicas"), countAt(scaling, "max_replicas")];
-  if (minimum && maximum) recorder.record(BOUNDS, { minimum, maximum, outcome: "Serve refuses the deployment" });
+  const maker = makerOf(scaling);
+  return maker && isNamed(maker.callee, /^ray\.serve\..*AutoscalingConfig$/) ? maker.keywords : scaling;
+}
+
+/** Records the options of a deployment that are wrong whatever is laid over them. */
+export function recordDeployment(deployment: Node, recorder: Recorder, dialect?: Partial<Dialect>): void {
+  const options = statedAt(deployment, "ray_actor_options")?.value;
+  if (options) recordOptions(options, "replica", recorder, dialect);
+  if (deployment.kind !== "mapping") return;
+  const count = statedAt(deployment, "num_replicas")?.value;
+  const mayBeAuto = isUnknown(count) || scalarValue(count) === "auto" || openingIn(deployment);
+  const entries = deployment.entries.map((entry) =>
+    entry.name === "autoscaling_config" ? { ...entry, value: findScaling(deployment) ?? entry.value } : entry,
+  );
+  checkSettings({ ...deployment, entries }, { ...(mayBeAuto ? AUTO_DEPLOYMENT : DEPLOYMENT), ...dialect }, recorder);
 }
 
 function countReplicas(deployment: Node): Partial<Body> {
-  const scaling = statedAt(deployment, "autoscaling_config")?.value;
+  const scaling = findScaling(deployment);
   const least = countAt(scaling, "min_replicas")?.value ?? countAt(deployment, "num_replicas")?.value ?? 1;
   return {
     replicas: Math.max(1, least),

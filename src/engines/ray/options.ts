@@ -1,9 +1,10 @@
 // The options of a task, an actor or a job's entry point, as Python, Serve's config and the command line give them.
-import type { LabelRequirement } from "../../model/constraints.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Request } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
 import { UNKNOWN, type Word } from "../../model/word.js";
+import { checkSettings } from "../../settings/check.js";
+import type { Dialect } from "../../settings/table.js";
 import { asUnknown } from "../../syntax/template.js";
 import { type Entry, mappingOf, type Node, scalarOf, scalarValue, type Unknown } from "../../value/node.js";
 import {
@@ -22,20 +23,19 @@ import {
   bundleDemand,
   checked,
   type Demand,
+  parseCondition,
   toTask,
   TYPE_PREFIX,
   unknownNeed,
   unreadNeed,
   withNeed,
 } from "./demand.js";
-import { type OptionHolder, REMOTE_OPTIONS } from "./topics.js";
-
-/** The options that say where something can run. */
-export const SIZING = ["num_cpus", "num_gpus", "memory", "resources", "accelerator_type", "label_selector"];
+import { OPTIONS } from "./settings.js";
+import type { OptionHolder } from "./topics.js";
 
 /** Records what is written in one set of options, for the rules. */
-export function recordOptions(options: Node, holder: OptionHolder, recorder: Recorder): void {
-  recorder.record(REMOTE_OPTIONS, { options, holder });
+export function recordOptions(options: Node, holder: OptionHolder, recorder: Recorder, dialect?: Partial<Dialect>): void {
+  checkSettings(options, { ...OPTIONS[holder], ...dialect }, recorder);
   for (const [resource, option] of OPTION_OF) {
     const entry = statedAt(options, option);
     if (entry) readAmount({ entry, resource, of: "request" }, recorder);
@@ -59,18 +59,6 @@ export function readDemand(options: Node, holder: OptionHolder, at: Span): Deman
   const idle = holder === "actor" && !opening && !resources && !type && asks.size === 0;
   if (!asks.has("CPU") && !opening && !idle) asks.set("CPU", { amount: 1, at, origin: "Ray's default" });
   return { at, asks, idle, open: opening ?? plain?.open ?? unknownType };
-}
-
-const LABEL = String.raw`[a-zA-Z\d](?:[\w.-]{0,61}[a-zA-Z\d])?`;
-const CONDITION = new RegExp(String.raw`^(!?)(?:(?:in)?\((${LABEL}(?:, ?${LABEL})*)\)|(${LABEL})?)$`);
-
-/** `x`, `!x`, `in(x,y)` or `!in(x,y)`. Undefined for anything that Ray refuses. */
-export function parseCondition(value: Node): Pick<LabelRequirement, "operator" | "values"> | undefined {
-  const text = scalarValue(value);
-  const match = typeof text === "string" && text !== "!" ? CONDITION.exec(text) : null;
-  return match
-    ? { operator: match[1] ? "NotIn" : "In", values: match[2]?.split(/, ?/) ?? [match[3] ?? ""] }
-    : undefined;
 }
 
 /** Keeps a request to the nodes that a `label_selector` allows. */

@@ -2,6 +2,9 @@
 import type { Recorder } from "../../model/fact.js";
 import type { Offer } from "../../model/pool.js";
 import { embeddedFile, UNKNOWN, type Word } from "../../model/word.js";
+import { checkSettings } from "../../settings/check.js";
+import { pairsToMapping } from "../../settings/options.js";
+import { rowFor, type Table } from "../../settings/table.js";
 import { parseJson } from "../../syntax/json.js";
 import { type Option, readOptions } from "../../syntax/shell/options.js";
 import type { Command, Environment } from "../../syntax/shell/script.js";
@@ -9,12 +12,21 @@ import { isUnknown } from "../../syntax/template.js";
 import { type Entry, type Node, scalarOf, scalarValue, unknownAt } from "../../value/node.js";
 import { flagOf, knownEntries, openingIn, OPTION_OF, readAmount, readResources } from "./amounts.js";
 import { inBytes, layered, type NodeSize } from "./node.js";
+import { START } from "./settings.js";
 import { FAULTY_JSON, type FaultyJson } from "./topics.js";
 
-const SWITCH = /^(-v+|--(head|block|verbose|help|(no|disable|enable)-[\w-]+))$/;
-
-export function parseFlags(args: readonly Word[]): ReturnType<typeof readOptions> {
-  return readOptions(args, { takesValue: (name, next) => !SWITCH.test(name) && !next?.text.startsWith("--") });
+/** Reads the options of one of Ray's commands, and says whether it refuses any. */
+export function parseFlags(
+  args: readonly Word[],
+  table: Table,
+  recorder: Recorder,
+): ReturnType<typeof readOptions> & { readonly isRefused: boolean } {
+  const takesValue = (name: string, next: Word | undefined): boolean =>
+    rowFor(table, name)?.type !== "switch" && !next?.text.startsWith("--");
+  const parsed = readOptions(args, { takesValue });
+  const pairs = parsed.options.map(({ flag, value }) => [flag, value] as const);
+  const errors = args[0] ? checkSettings(pairsToMapping(args[0].at, pairs), table, recorder) : [];
+  return { ...parsed, isRefused: errors.length > 0 };
 }
 
 export function isStart({ program, args }: Command): boolean {
@@ -85,9 +97,11 @@ export function readObjectStore(
   return { setting: entry.name, value, at: entry.value, spell: inBytes, inferred };
 }
 
+export const REFUSED = "ray start refuses one of its options";
+
 /** `params` are the entries of `rayStartParams` that the flags were made of. */
 export function readFlags(args: readonly Word[], recorder: Recorder, params?: ReadonlyMap<string, Entry>): NodeSize {
-  const { options, unknown } = parseFlags(args);
+  const { options, unknown, isRefused } = parseFlags(args, START, recorder);
   const last = new Map(options.map((option) => [option.name, option]));
   const hidden = unknown.at(-1)?.index ?? -1;
   const resources = new Map<string, Offer>();
@@ -108,7 +122,7 @@ export function readFlags(args: readonly Word[], recorder: Recorder, params?: Re
     objectStore: store?.value && readObjectStore(toEntry(store, store.value), "flag", recorder, inferred),
     ...(labels && parseLabels(labels)),
     ...(last.has("--labels-file") && { labelsOpen: true }),
-    open: hidden < 0 ? undefined : "some arguments of ray start are known only at run time",
+    open: hidden >= 0 ? "some arguments of ray start are known only at run time" : isRefused ? REFUSED : undefined,
   });
 }
 

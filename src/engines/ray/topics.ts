@@ -1,5 +1,4 @@
 // What Ray's readers record for its rules and for the step that links programs.
-import type { Amount } from "../../carriers/kubernetes/amounts.js";
 import type { Enclosed } from "../../hosts/container/topics.js";
 import type { PoolLink, Request } from "../../model/request.js";
 import type { Located, SourceFile, Span } from "../../model/source.js";
@@ -29,11 +28,6 @@ export interface ResourceName {
 /** What options are given to. Of a "remote" it is not known whether it is a task or an actor. */
 export type OptionHolder = "task" | "actor" | "remote" | "replica";
 
-export interface RemoteOptions {
-  readonly options: Node;
-  readonly holder: OptionHolder;
-}
-
 export interface GroupShape {
   readonly bundles?: Node;
   readonly strategy?: Node;
@@ -61,35 +55,6 @@ export interface FaultyJson {
   /** `ray start` takes it, and the autoscaler does not. */
   readonly forAutoscaler?: boolean;
 }
-
-/** An accelerator in a container's limits that is not counted as any resource of Ray's. */
-export interface UnmappedDevice {
-  readonly limit: Amount;
-  /** What Ray would call it. */
-  readonly resource: string;
-  /** The operator passes it on, and the autoscaler does not count it. */
-  readonly onlyAutoscaler: boolean;
-}
-
-export interface Bounds {
-  /** Each with the key that states it. */
-  readonly minimum: Located<number> & { readonly key: string };
-  readonly maximum: Located<number> & { readonly key: string };
-  /** What comes of the wrong order. */
-  readonly outcome: string;
-  /** A fixed size, which is brought within the bounds. */
-  readonly replicas?: Located<number>;
-}
-
-export interface NamedGroup {
-  readonly name: string;
-  readonly at: Span;
-}
-
-/** Two settings of which Ray or KubeRay takes only one. */
-export type Conflict =
-  | { readonly kind: "use_gpu"; readonly at: Span; readonly other: Span }
-  | { readonly kind: "group resources"; readonly at: Span; readonly other: Span };
 
 /** A request of a program, before it is known where the program runs. */
 export interface ProgramRequest {
@@ -122,18 +87,11 @@ export interface EmbeddedCluster {
 
 export const RAY_AMOUNT: Topic<RayAmount> = { name: "ray amount" };
 export const RESOURCE_NAME: Topic<ResourceName> = { name: "ray resource name" };
-export const REMOTE_OPTIONS: Topic<RemoteOptions> = { name: "ray remote options" };
 export const GROUP_SHAPE: Topic<GroupShape> = { name: "ray placement group" };
 export const GROUP_MEMBER: Topic<GroupMember> = { name: "ray placement group member" };
 export const FAULTY_JSON: Topic<FaultyJson> = { name: "ray faulty json" };
 /** A node's CPUs and accelerators in its container, which have a rule of Ray's own. */
 export const CONTAINER_SHARE: Topic<Enclosed> = { name: "ray container share" };
-export const UNMAPPED_DEVICE: Topic<UnmappedDevice> = { name: "ray unmapped device" };
-export const BOUNDS: Topic<Bounds> = { name: "ray bounds" };
-export const UNBOUNDED_GROUP: Topic<NamedGroup> = { name: "ray unbounded group" };
-/** A group of an autoscaled cluster that states its CPUs nowhere. */
-export const GROUP_WITHOUT_CPU: Topic<NamedGroup> = { name: "ray group without cpu" };
-export const CONFLICT: Topic<Conflict> = { name: "ray conflict" };
 
 export const PROGRAM: Topic<Program> = { name: "ray program", shared: true };
 export const EMBEDDED_CLUSTER: Topic<EmbeddedCluster> = { name: "ray embedded cluster", shared: true };

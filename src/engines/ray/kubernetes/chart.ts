@@ -5,6 +5,8 @@ import { copiedFrom, entryOf, mappingNode, unquoted } from "../../../hosts/kuber
 import type { ChartReader } from "../../../hosts/kubernetes/claims.js";
 import { CAVEAT } from "../../../model/caveat.js";
 import { type Span, spanOf, stem } from "../../../model/source.js";
+import { nearest } from "../../../model/spelling.js";
+import { checkSettings } from "../../../settings/check.js";
 import { sequenceOf } from "../../../syntax/edit.js";
 import { isUnknown } from "../../../syntax/template.js";
 import {
@@ -19,9 +21,10 @@ import {
   stringAt,
 } from "../../../value/node.js";
 import { readCluster } from "./cluster.js";
+import { CHART } from "./settings.js";
 
 const ROOT_KEY =
-  /^(image|(full)?nameOverride|imagePullSecrets|gcsFaultTolerance|common|head|worker|additionalWorkerGroups|service|annotations|global|enabled)$/;
+  /^(image|(full)?nameOverride|imagePullSecrets|gcsFaultTolerance|common|head|worker|additionalWorkerGroups|service(Account)?|annotations|global|enabled)$/;
 const OWN_KEY = /^ +(rayStartParams|enableInTreeAutoscaling):|^ *additionalWorkerGroups:/m;
 
 /** Helm reads every number as a float, and `quote` prints one of a million or more with an exponent. */
@@ -68,7 +71,8 @@ function renderGroup({ key: at, value: block }: Entry, defaults: Span | undefine
     at,
     params.map((entry) => ({ ...entry, value: quoted(entry.value) })),
   );
-  const metadata = mappingNode({}, at, copiedFrom(block, ["labels"]));
+  const annotations = mappingNode({}, at, [root, block].flatMap((one) => entriesOf(nodeAt(one, "annotations"))));
+  const metadata = mappingNode({ annotations }, at, copiedFrom(block, ["labels"]));
   return mappingNode({ rayStartParams, template: mappingNode({ metadata, spec: pod }, at) }, at);
 }
 
@@ -114,7 +118,7 @@ function render(root: Node, context: ReadContext): Node {
     headGroupSpec: renderGroup(head, headDefaults, root),
     workerGroupSpecs: sequenceOf(root, workers),
   };
-  return mappingNode(fields, root);
+  return mappingNode(fields, root, copiedFrom(head.value, ["autoscalerOptions"]));
 }
 
 function hasGroups(node: Node): boolean {
@@ -122,7 +126,7 @@ function hasGroups(node: Node): boolean {
 }
 
 function isChartShaped(values: Node): boolean {
-  return entriesOf(values).every(({ name }) => ROOT_KEY.test(name));
+  return entriesOf(values).every(({ name }) => ROOT_KEY.test(name) || nearest(name, ["additionalWorkerGroups"]));
 }
 
 export const rayChart: ChartReader = {
@@ -136,6 +140,7 @@ export const rayChart: ChartReader = {
   describeForeign: (values) =>
     isChartShaped(values) ? undefined : "the values of a chart for Ray other than ray-cluster",
   async read(values, context) {
+    checkSettings(values, CHART, context);
     const name = stringAt(values, "fullnameOverride") || stem(context.file);
     await readCluster({ name, at: values, spec: render(values, context), partial: true }, context);
   },

@@ -1,45 +1,20 @@
 // A RayCluster's spec, wherever it stands: each group is a pool for Ray, and a set of pods for Kubernetes.
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
+import { mappingNode } from "../../../hosts/kubernetes/build.js";
 import { labelsIn } from "../../../hosts/kubernetes/pods.js";
-import { BOOLEAN, listSchema, objectSchema, type Schema, STRING } from "../../../hosts/kubernetes/schema/schema.js";
 import { conforms } from "../../../hosts/kubernetes/schema/walk.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
-import { GAP, POOL, type Recorder } from "../../../model/fact.js";
+import { GAP, POOL, type Recorder, report } from "../../../model/fact.js";
 import { idOf, type Pool } from "../../../model/pool.js";
 import type { Span } from "../../../model/source.js";
-import { isUnknown } from "../../../syntax/template.js";
-import { entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
+import { quote } from "../../../model/wording.js";
+import { isPlaceholder, isUnknown } from "../../../syntax/template.js";
+import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarOf, scalarValue, stringAt } from "../../../value/node.js";
 import { countAt, statedAt } from "../amounts.js";
 import { ENGINE } from "../detect.js";
 import { autoscaled, toPool } from "../node.js";
-import { BOUNDS, UNBOUNDED_GROUP } from "../topics.js";
+import { CLUSTER } from "./settings.js";
 import { type Group, readSize } from "./size.js";
-
-const STRINGS: Schema = { type: "mapping", each: { ...STRING, readBy: "KubeRay's schema" } };
-const COUNT: Schema = { type: "count" };
-const IN_POD = "move it under template.spec";
-const IN_CONTAINER = "move it to the resources of the first container; a group's own are Ray's, such as CPU and GPU";
-
-const SIZES = {
-  rayStartParams: STRINGS,
-  labels: STRINGS,
-  resources: { fields: {}, open: true, misplaced: { limits: IN_CONTAINER, requests: IN_CONTAINER } },
-  template: {},
-} satisfies Record<string, Schema>;
-const MISPLACED = { containers: IN_POD, nodeSelector: IN_POD, tolerations: IN_POD, affinity: IN_POD };
-
-const WORKER_GROUP = objectSchema(
-  { ...SIZES, groupName: STRING, replicas: COUNT, minReplicas: COUNT, maxReplicas: COUNT, numOfHosts: COUNT },
-  { misplaced: MISPLACED, title: "a worker group" },
-);
-
-const CLUSTER_SPEC = objectSchema({
-  headGroupSpec: objectSchema(SIZES, { misplaced: MISPLACED }),
-  workerGroupSpecs: listSchema(WORKER_GROUP),
-  enableInTreeAutoscaling: BOOLEAN,
-});
-
-// A RayCluster's spec, wherever it stands: each group is a pool for Ray, and a set of pods for Kubernetes.
 
 /** What the schema puts in for a missing `maxReplicas`. */
 const NO_MAXIMUM = 2 ** 31 - 1;
@@ -59,23 +34,46 @@ function countPods(group: Group, recorder: Recorder): Pick<Pool, "replicas" | "c
   if (group.head) return { replicas: 1 };
   const keys = ["replicas", "minReplicas", "maxReplicas", "numOfHosts"];
   const [replicas, minimum, maximum, hosts] = keys.map((key) => countAt(block, key));
-  if (minimum && maximum) {
-    const outcome = "KubeRay refuses the cluster";
-    recorder.record(BOUNDS, { minimum, maximum, outcome, replicas: group.autoscaled ? undefined : replicas });
-  }
   const [least, most] = [minimum?.value ?? 0, maximum && maximum.value < NO_MAXIMUM ? maximum.value : Infinity];
   if (keys.some((key) => statedAt(block, key) && !countAt(block, key)) || least > most)
     return { replicas: 1, count: "unknown" };
-  if (scalarValue(nodeAt(block, "suspend")) === true) return { replicas: 0 };
+  // An autoscaler is left to raise a group to its minimum.
+  const bound = replicas && (replicas.value > most ? maximum : replicas.value < least && !group.autoscaled && minimum);
+  if (bound)
+    report(recorder, "ray-bounds", {
+      at: replicas.at,
+      severity: "warning",
+      message: `replicas is ${replicas.value}, but KubeRay starts ${bound.value}`,
+      related: [{ at: bound.at, message: `${bound.key} is obeyed` }],
+      help: `write ${bound.value}, or set ${bound.key} to ${replicas.value}`,
+    });
+  const suspend = nodeAt(block, "suspend");
+  if (suspend && scalarValue(suspend) === true) {
+    const message = "KubeRay refuses a suspended group under the autoscaler";
+    if (group.autoscaled) report(recorder, "ray-conflict", { at: suspend, message, help: "set maxReplicas to 0 instead" });
+    return { replicas: 0 };
+  }
   const each = hosts?.value ?? 1;
   const pods = Math.min(most, Math.max(least, replicas?.value ?? 0)) * each;
   if (!group.autoscaled || each === 0) return { replicas: pods };
-  if (!maximum) recorder.record(UNBOUNDED_GROUP, { name, at });
+  const message = `group ${quote(name)} is autoscaled with no maximum, so it can grow without limit`;
+  if (!maximum) report(recorder, "ray-unbounded", { at, message, help: "set maxReplicas to 1 or more" });
   return { replicas: pods, adapt: autoscaled(least * each, most * each, maximum?.at ?? at, each) };
 }
 
-function listGroups({ spec }: RayCluster): Group[] {
-  const shared = { autoscaled: scalarValue(nodeAt(spec, "enableInTreeAutoscaling")) === true };
+/** The operator adds the autoscaler's container to the head's pod, as `BuildAutoscalerContainer` has it. */
+function withAutoscaler(pod: Node, spec: Node): Node {
+  const [at, containers] = [entryAt(spec, "enableInTreeAutoscaling")?.key, nodeAt(pod, "containers")];
+  if (!at || containers?.kind !== "sequence") return pod;
+  const size = mappingNode({ cpu: scalarOf(at, "500m"), memory: scalarOf(at, "512Mi") }, at);
+  const resources = statedAt(nodeAt(spec, "autoscalerOptions"), "resources")?.value ?? mappingNode({ limits: size, requests: size }, at);
+  const all = { ...containers, items: [...containers.items, mappingNode({ name: scalarOf(at, "autoscaler"), resources }, at)] };
+  const entries = entriesOf(pod).map((entry) => (entry.name === "containers" ? { ...entry, value: all } : entry));
+  return pod.kind === "mapping" ? { ...pod, entries } : pod;
+}
+
+function listGroups({ spec, owner }: RayCluster): Group[] {
+  const shared = { autoscaled: scalarValue(nodeAt(spec, "enableInTreeAutoscaling")) === true, owner: owner?.node };
   const head = entryAt(spec, "headGroupSpec");
   const workers = itemsOf(nodeAt(spec, "workerGroupSpecs")).map((block, index) => ({
     name: stringAt(block, "groupName") ?? `group-${index + 1}`,
@@ -90,7 +88,7 @@ function listGroups({ spec }: RayCluster): Group[] {
 /** Returns the `idOf` of its pools. */
 export async function readCluster(cluster: RayCluster, recorder: Recorder): Promise<string[]> {
   const { spec, owner, partial } = cluster;
-  const refused = !conforms(spec, CLUSTER_SPEC, "the cluster's spec", recorder);
+  const refused = !conforms(spec, CLUSTER, "the cluster's spec", recorder);
   const addresses = [stringAt(spec, "headGroupSpec", "headService", "metadata", "name") ?? `${cluster.name}-head-svc`];
   const groups = listGroups(cluster);
   const mayScale = isUnknown(nodeAt(spec, "enableInTreeAutoscaling"));
@@ -98,6 +96,15 @@ export async function readCluster(cluster: RayCluster, recorder: Recorder): Prom
   for (const group of groups) {
     const { at, block, head } = group;
     const name = `${cluster.name}/${group.name}`;
+    const first = groups.find((other) => other.name === group.name && other.head === head);
+    if (first && first !== group && !isPlaceholder(group.name))
+      report(recorder, "ray-conflict", {
+        at,
+        severity: "warning",
+        message: `two groups are named ${quote(group.name)}, so KubeRay cannot tell their pods apart`,
+        related: [{ at: first.at, message: "the other one" }],
+        help: "give each group a name of its own",
+      });
     const pod = nodeAt(block, "template", "spec");
     const size = await readSize(group, recorder);
     const count = { ...countPods(group, recorder), ...(mayScale && !head && { count: "unknown" as const }) };
@@ -112,7 +119,8 @@ export async function readCluster(cluster: RayCluster, recorder: Recorder): Prom
       .set("ray.io/group", head ? "headgroup" : group.name);
     const replicas = count.count ? undefined : count.replicas;
     const maximum = count.adapt?.maximum === Infinity ? Math.max(1, count.replicas) : count.adapt?.maximum;
-    const pods = { name, at, spec: pod, replicas, maximum, owner, labels, refused, partial };
+    const whole = head && group.autoscaled ? withAutoscaler(pod, spec) : pod;
+    const pods = { name, at, spec: whole, replicas, maximum, owner, labels, refused, partial };
     recorder.record(POD_SET, { ...pods, coordinator: head, group: spec });
   }
   if (!groups[0]?.head || isUnknown(nodeAt(spec, "workerGroupSpecs"))) {

@@ -5,6 +5,7 @@ import { knownWord, textAt } from "../../../carriers/templates/unknowns.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { refuse } from "../../../carriers/unreadable.js";
 import type { ObjectReader } from "../../../hosts/kubernetes/claims.js";
+import { conforms } from "../../../hosts/kubernetes/schema/walk.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { REQUEST } from "../../../model/fact.js";
 import type { Request } from "../../../model/request.js";
@@ -18,6 +19,7 @@ import { listPrograms, readServeConfig } from "../read/serve-config.js";
 import { readJson } from "../start.js";
 import { EMBEDDED_CLUSTER } from "../topics.js";
 import { readCluster } from "./cluster.js";
+import { JOB, SERVICE } from "./settings.js";
 
 const KIND = "kubernetes";
 
@@ -80,6 +82,7 @@ async function readObject(object: KubeObject, context: ReadContext): Promise<voi
   const spec = key ? statedAt(own, key)?.value : own;
   const ids = spec ? await readCluster({ name, at, spec, owner: object }, context) : [];
   if (!key) return;
+  conforms(own, kind === "RayService" ? SERVICE : JOB, "the spec", context);
   const selected = textAt(own, "clusterSelector", "ray.io/cluster");
   const link = ids.length > 0 && !selected ? ({ kind: "ids", ids, at } as const) : undefined;
   const where: Partial<Request> = selected

@@ -12,26 +12,23 @@ import { readCommands, readEnvironment } from "../../../carriers/kubernetes/cont
 import { mayBePatch } from "../../../carriers/kubernetes/objects.js";
 import { textAt } from "../../../carriers/templates/unknowns.js";
 import { CAVEAT } from "../../../model/caveat.js";
-import type { Recorder } from "../../../model/fact.js";
 import { deviceKind } from "../../../model/devices.js";
+import { type Recorder, report } from "../../../model/fact.js";
+import type { Problem } from "../../../model/finding.js";
 import type { Offer } from "../../../model/pool.js";
-import { textOf } from "../../../model/source.js";
+import { type Span, textOf } from "../../../model/source.js";
 import { joinWords, madeWord, unknownWord, type Word, wordAt } from "../../../model/word.js";
+import { quote } from "../../../model/wording.js";
+import { checkSettings } from "../../../settings/check.js";
 import { parseShellText } from "../../../syntax/shell/parse.js";
 import type { Environment } from "../../../syntax/shell/script.js";
 import { isUnknown } from "../../../syntax/template.js";
 import { type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
 import { knownEntries, openingIn, OPTION_OF } from "../amounts.js";
 import { layered, type NodeSize, type RayNode, recordNodeUsage } from "../node.js";
-import { isStart, labelsIn, overridesIn, readFlags, readStart } from "../start.js";
-import {
-  CONFLICT,
-  FAULTY_JSON,
-  GROUP_WITHOUT_CPU,
-  type NamedGroup,
-  RESOURCE_NAME,
-  UNMAPPED_DEVICE,
-} from "../topics.js";
+import { START_PARAMS } from "../settings.js";
+import { isStart, labelsIn, overridesIn, readFlags, readStart, REFUSED } from "../start.js";
+import { FAULTY_JSON, RESOURCE_NAME } from "../topics.js";
 
 const SIZE_PARAMS = ["num-cpus", "num-gpus", "memory", "resources"];
 
@@ -66,7 +63,7 @@ async function readParams(
   recorder: Recorder,
 ): Promise<NodeSize> {
   const entries = knownEntries(params).filter(
-    ({ name }) => SIZE_PARAMS.includes(name) || /^(labels|object-store-memory$|plasma-directory$)/.test(name),
+    ({ name }) => SIZE_PARAMS.includes(name) || /^(labels(-file)?|object-store-memory|plasma-directory)$/.test(name),
   );
   const flags = await Promise.all(entries.map((entry) => expandFlag(entry, environment)));
   const byName = new Map(entries.map((entry) => [entry.name, entry]));
@@ -81,12 +78,18 @@ async function readParams(
       param,
       forAutoscaler: true,
     });
+  const labels = byName.get("labels")?.key;
+  const message = "KubeRay refuses labels in rayStartParams from version 1.5";
+  if (labels) report(recorder, "ray-conflict", { at: labels, severity: "warning", message, help: "move them to the group's labels" });
+  if (checkSettings(params, START_PARAMS, recorder).length > 0) return { ...size, open: REFUSED };
   return openingIn(params) ? { ...size, open: "its rayStartParams cannot be read statically" } : size;
 }
 
-// A group's size: its own `resources`, else `rayStartParams`, else what its first container has.
-
-export interface Group extends NamedGroup {
+export interface Group {
+  readonly name: string;
+  readonly at: Span;
+  /** The object that it is in, whose annotations reach its pods. */
+  readonly owner: Node | undefined;
   /** As a RayCluster has it. */
   readonly block: Node;
   readonly head: boolean;
@@ -132,24 +135,39 @@ function containerSize(container: Node | undefined, recorder: Recorder): NodeSiz
 function ownSize({ block, autoscaled }: Group, recorder: Recorder): NodeSize {
   const resources = new Map<string, Offer>();
   for (const amount of readQuantities(nodeAt(block, "resources")).values()) {
-    const { name, key } = amount;
+    const { name, key, at, value } = amount;
     if (name === "limits" || name === "requests") continue;
     const lower = name.toLowerCase();
     // The operator takes its own names in any case, and the autoscaler does not.
     if (autoscaled) recorder.record(RESOURCE_NAME, { name, at: key });
-    resources.set((/^(cpu|memory)$|gpu$/.test(lower) && rayResourceName(lower)) || name, offerOf(amount));
+    const own = /^(cpu|memory)$|gpu$/.test(lower) && rayResourceName(lower);
+    // `updateRayStartParamsResources` rounds up only Ray's own.
+    const isFraction = !own && typeof value === "number" && !Number.isInteger(value);
+    resources.set(own || name, isFraction ? { amount: value, at: key } : offerOf(amount));
+    const message = `a node has whole amounts, so Ray refuses ${value} for ${quote(name)}`;
+    if (isFraction) report(recorder, "ray-amount", { at, message, help: `write "${Math.ceil(value)}"` });
   }
   const param = SIZE_PARAMS.map((name) => entryAt(block, "rayStartParams", name)).find(Boolean);
   const other = entryAt(block, "resources")?.key;
   if (param && other && resources.size > 0)
-    recorder.record(CONFLICT, { kind: "group resources", at: param.key, other });
+    report(recorder, "ray-conflict", {
+      at: param.key,
+      severity: "warning",
+      message: "the group is sized both in rayStartParams and by its own resources, which KubeRay's validation refuses",
+      related: [{ at: other, message: "the autoscaler goes by these" }],
+      help: "state the sizes in one of the two",
+    });
   return { resources, ...labelsIn(nodeAt(block, "labels")) };
 }
 
-/** The operator leaves a container alone that starts Ray itself. */
-async function ownStart(container: Node, recorder: Recorder): Promise<NodeSize | undefined> {
+/** The operator leaves a container alone that starts Ray itself, or whose pod has an annotation that says so. */
+async function ownStart({ block, owner }: Group, container: Node, recorder: Recorder): Promise<NodeSize | undefined> {
   const lines = ["command", "args"].flatMap((key) => itemsOf(nodeAt(container, key))).map((item) => textAt(item));
-  if (!lines.join(" ").includes("ray start")) return undefined;
+  const isOverwritten = [owner, nodeAt(block, "template")].some((one) =>
+    /^true$/i.test(textAt(one, "metadata", "annotations", "ray.io/overwrite-container-cmd") ?? ""),
+  );
+  const line = lines.join(" ");
+  if (!line.includes("ray start") && (!isOverwritten || line.includes("KUBERAY_GEN_RAY_START_CMD"))) return undefined;
   const starts = (await readCommands(container)).filter(({ command }) => isStart(command));
   const [size] = starts.map(({ command }) => readStart(command, recorder));
   return size && starts.length === 1
@@ -174,6 +192,27 @@ function withoutPlain(size: NodeSize): NodeSize {
   return { ...size, resources: new Map([...size.resources].filter(([name]) => OPTION_OF.has(name))) };
 }
 
+/** An accelerator in a container's limits that is not counted as any resource of Ray's. */
+interface UnmappedDevice {
+  readonly limit: Amount;
+  /** What Ray would call it. */
+  readonly resource: string;
+  /** The operator passes it on, and the autoscaler does not count it. */
+  readonly onlyAutoscaler: boolean;
+}
+
+function describeUnmapped({ limit, resource, onlyAutoscaler }: UnmappedDevice): Problem {
+  const count = resource === "neuron_cores" && !onlyAutoscaler ? "N" : limit.text;
+  const param = resource === "GPU" ? `num-gpus: "${count}"` : `resources: '"{\\"${resource}\\": ${count}}"'`;
+  return {
+    at: limit.key,
+    message: onlyAutoscaler
+      ? `Ray's autoscaler does not count ${quote(limit.name)}, so it does not start this group for a task that needs it`
+      : `KubeRay does not tell Ray of ${quote(limit.name)}, so the group has only what its nodes detect`,
+    help: `add ${param} to the group's rayStartParams`,
+  };
+}
+
 export async function readSize(group: Group, recorder: Recorder): Promise<RayNode> {
   const { name, at, block, head, autoscaled } = group;
   const isPatch = !at.file.layering && mayBePatch(at.file);
@@ -182,7 +221,7 @@ export async function readSize(group: Group, recorder: Recorder): Promise<RayNod
   const environment = container ? readEnvironment(container) : new Map();
   const params = await readParams(nodeAt(block, "rayStartParams"), environment, autoscaled, recorder);
   const own = ownSize(group, recorder);
-  const started = container && (await ownStart(container, recorder));
+  const started = container && (await ownStart(group, container, recorder));
   const stated =
     started ?? layered(own.resources.size > 0 ? withoutPlain(params) : params, own, overridesIn(environment, recorder));
   const implied = containerSize(container, recorder);
@@ -205,7 +244,7 @@ export async function readSize(group: Group, recorder: Recorder): Promise<RayNod
     ...others.filter(({ resource }) => names.length === 0 && !implied.resources.has(resource)),
     ...uncounted.filter(() => !names.some((key) => /gpu|mig|slice|neuron/i.test(key))),
   ];
-  if (stated.open === undefined) for (const device of unmapped) recorder.record(UNMAPPED_DEVICE, device);
+  if (stated.open === undefined) for (const device of unmapped) report(recorder, "ray-unmapped-accelerator", describeUnmapped(device));
   const noOtherDevices = others.length === 0 && !mayHideDevices(pod, container);
   const none = noOtherDevices && devices.length === 0 && container && !isPatch;
   const noGpus = none ? { value: 0, at: entryAt(container, "resources")?.key ?? at } : undefined;
@@ -215,6 +254,10 @@ export async function readSize(group: Group, recorder: Recorder): Promise<RayNod
   const { requests } = readAmounts(nodeAt(container, "resources"));
   const hasCpu = limits.has("cpu") || requests.has("cpu") || layered(params, own).resources.has("CPU") || params.open;
   const isRead = container && !isUnknown(nodeAt(container, "resources")) && !isPatch;
-  if (autoscaled && !hasCpu && isRead) recorder.record(GROUP_WITHOUT_CPU, { name, at });
+  if (autoscaled && !hasCpu && isRead) report(recorder, "ray-autoscaler-cpu", {
+      at,
+      message: `group ${quote(name)} states no CPUs, so the autoscaler crashes`,
+      help: "give its first container a cpu limit, or set num-cpus in its rayStartParams",
+    });
   return { ...size, name, at, head, noOtherDevices };
 }

@@ -2,11 +2,14 @@
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { leaveGap, refuse } from "../../../carriers/unreadable.js";
+import { ENCLOSED, type Enclosure, onMachine } from "../../../hosts/container/topics.js";
 import { machineOf } from "../../../hosts/machines/lookup.js";
-import { GAP, POOL } from "../../../model/fact.js";
+import { GAP, POOL, report } from "../../../model/fact.js";
 import type { Offer, Pool } from "../../../model/pool.js";
 import type { Span } from "../../../model/source.js";
 import { wordAt } from "../../../model/word.js";
+import { quote } from "../../../model/wording.js";
+import { checkSettings } from "../../../settings/check.js";
 import { parseShellText } from "../../../syntax/shell/parse.js";
 import { isUnknown } from "../../../syntax/template.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
@@ -20,12 +23,12 @@ import {
   scalarValue,
   stringAt,
 } from "../../../value/node.js";
-import { countAt, statedAt } from "../amounts.js";
+import { countAt, knownEntries, openingIn, statedAt } from "../amounts.js";
 import { TYPE_PREFIX } from "../demand.js";
 import { ENGINE } from "../detect.js";
-import { autoscaled, layered, type NodeSize, toPool } from "../node.js";
+import { autoscaled, describeUse, layered, type NodeSize, toPool } from "../node.js";
+import { defaultMaxWorkers, describeLauncher } from "../settings.js";
 import { isStart, labelsIn, readStart, sizeIn } from "../start.js";
-import { BOUNDS } from "../topics.js";
 
 /** The rest of a machine's memory is the object store's. */
 const MEMORY_SHARE = 0.7;
@@ -44,7 +47,7 @@ function attachedTo(config: Node | undefined): { gpus: Offer; model: string | un
 }
 
 /** What a node has by its `node_config`. Nothing, if the machine type is not known. */
-function machineSize(config: Node | undefined, provider: string, head: boolean): NodeSize {
+function machineSize(config: Node | undefined, provider: string, head: boolean): NodeSize & { within?: Enclosure } {
   const at =
     nodeAt(config, "InstanceType") ?? nodeAt(config, "machineType") ?? nodeAt(config, "azure_arm_parameters", "vmSize");
   const machine = at && machineOf(String(scalarValue(at)));
@@ -59,12 +62,10 @@ function machineSize(config: Node | undefined, provider: string, head: boolean):
     const amount = Math.floor(machine.memoryMiB * 2 ** 20 * MEMORY_SHARE);
     resources.set("memory", { amount, at, origin: `70% of ${origin}` });
   }
-  return { resources };
+  return { resources, within: onMachine({ ...machine, gpus: gpus.amount === "unknown" ? undefined : Number(gpus.amount) }, at) };
 }
 
 const KIND = "ray-cluster";
-/** What each cloud's defaults have for the whole cluster. */
-const DEFAULT_MAX_WORKERS = 2;
 
 interface NodeType {
   readonly name: string;
@@ -112,7 +113,7 @@ function countNodes({ block, head, at }: NodeType, root: Node): Partial<Pool> {
     ? addresses?.kind === "sequence"
       ? addresses.items.length
       : undefined
-    : DEFAULT_MAX_WORKERS;
+    : defaultMaxWorkers(stringAt(root, "provider", "type") ?? "");
   const total = statedAt(root, "max_workers") ? countAt(root, "max_workers")?.value : fallback;
   const own = statedAt(block, "max_workers") ? countAt(block, "max_workers")?.value : head ? 0 : total;
   if (own === undefined) return { count: "unknown" };
@@ -123,21 +124,23 @@ function countNodes({ block, head, at }: NodeType, root: Node): Partial<Pool> {
   return { replicas: minimum, adapt: minimum < maximum || maximum === 0 ? adapt : undefined };
 }
 
-function recordBounds(types: readonly NodeType[], root: Node, context: ReadContext): void {
+/** `validate_config` of autoscaler/_private/util.py. A minimum above its own maximum has a finding already. */
+function checkTotal(types: readonly NodeType[], root: Node, provider: string, context: ReadContext): void {
   const minimums = types.flatMap(({ block }) => {
     const [minimum, maximum] = [countAt(block, "min_workers"), countAt(block, "max_workers")];
-    if (minimum && maximum) context.record(BOUNDS, { minimum, maximum, outcome: "the minimum is never reached" });
-    return minimum && minimum.value <= (maximum?.value ?? Infinity) && block !== root ? minimum : [];
+    return minimum?.value && minimum.value <= (maximum?.value ?? Infinity) && block !== root ? minimum : [];
   });
-  const [maximum, last] = [countAt(root, "max_workers"), minimums.findLast(({ value }) => value > 0)];
-  if (!maximum || !last) return;
-  const minimum = {
-    ...last,
-    value: minimums.reduce((sum, { value }) => sum + value, 0),
-    key: "the sum of min_workers",
-  };
-  const outcome = "ray up refuses the file";
-  context.record(BOUNDS, { minimum, maximum: { ...maximum, key: "the cluster's max_workers" }, outcome });
+  const [stated, last] = [countAt(root, "max_workers"), minimums.at(-1)];
+  const most = stated?.value ?? (statedAt(root, "max_workers") ? undefined : defaultMaxWorkers(provider));
+  const sum = minimums.reduce((total, { value }) => total + value, 0);
+  if (most === undefined || !last || sum <= most) return;
+  const bound = `the cluster's max_workers (${most}${stated ? "" : " by default"})`;
+  report(context, "ray-bounds", {
+    at: last.at,
+    message: `the sum of min_workers (${sum}) is above ${bound}, so ray up refuses the file`,
+    related: stated && [{ at: stated.at, message: "the maximum" }],
+    help: `lower the minimum, or raise the cluster's max_workers to at least ${sum}`,
+  });
 }
 
 export async function read(context: ReadContext): Promise<Outcome> {
@@ -148,7 +151,9 @@ export async function read(context: ReadContext): Promise<Outcome> {
   if (!root || !provider || !(entryAt(root, "cluster_name") ?? entryAt(root, "available_node_types"))) return undefined;
   context.record(DUPLICATE_KEYS, duplicates);
   const types = nodeTypesIn(root);
-  recordBounds(types, root, context);
+  const names = knownEntries(nodeAt(root, "available_node_types")).map(({ name }) => name);
+  const table = describeLauncher(openingIn(nodeAt(root, "available_node_types")) ? [] : names, provider);
+  if (checkSettings(root, table, context).length === 0) checkTotal(types, root, provider, context);
   const flags = {
     head: await flagsIn(nodeAt(root, "head_start_ray_commands"), context),
     worker: await flagsIn(nodeAt(root, "worker_start_ray_commands"), context),
@@ -163,7 +168,18 @@ export async function read(context: ReadContext): Promise<Outcome> {
     // On AWS the launcher adds the machine's size to `resources`, which wins over the flags.
     const size = provider === "aws" ? layered(own, machine, stated) : layered(machine, own, stated);
     const pool = toPool({ ...size, name, at, head, noOtherDevices: machine.resources.size > 0 });
-    context.record(POOL, { ...pool, ...countNodes(type, root) });
+    const count = countNodes(type, root);
+    context.record(POOL, { ...pool, ...count });
+    const told = provider === "aws" ? stated : layered(own, stated);
+    if (machine.within) context.record(ENCLOSED, { ...describeUse({ ...told, objectStore: own.objectStore }), within: machine.within });
+    const gpus = machine.resources.get("GPU");
+    // The autoscaler learns what a type has from a node that runs, if one ever does.
+    if (provider !== "aws" && count.replicas === 0 && Number(gpus?.amount) > 0 && !stated.resources.has("GPU") && !stated.open)
+      report(context, "ray-unmapped-accelerator", {
+        at: gpus?.at ?? at,
+        message: `the autoscaler does not count the GPUs of ${quote(name)}, so it starts no such node for a task that needs one`,
+        help: `add GPU: ${gpus?.amount} to the node type's resources`,
+      });
   }
   return { kind: KIND };
 }

@@ -9,6 +9,7 @@ import { type Entry, scalarOf } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
 import { parseDestination, readEntryPoint } from "../options.js";
 import { recordNodeUsage, toPool } from "../node.js";
+import { SUBMIT } from "../settings.js";
 import { isStart, parseFlags, readJson, readStart, toEntry } from "../start.js";
 
 function isHead({ args }: Command): boolean {
@@ -43,7 +44,7 @@ function readNodes(script: ScriptInput, context: ReadContext): boolean {
 function readSubmission(command: Command, context: ReadContext): boolean {
   const { program, args, environment, name } = command;
   if (program !== "ray" || args[0]?.value !== "job" || args[1]?.value !== "submit") return false;
-  const { options } = parseFlags(args.slice(2));
+  const { options } = parseFlags(args.slice(2), SUBMIT, context);
   const entries = options.flatMap((option): Entry | [] => {
     const key = /^--entrypoint-(num-cpus|num-gpus|memory|resources)$/.exec(option.name)?.[1]?.replace("-", "_");
     const { value: word } = option;

@@ -7,7 +7,7 @@ import type { Request } from "../../../model/request.js";
 import { entryAt, itemsOf, type Node, nodeAt, scalarOf, stringAt, unknownAt } from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { statedAt } from "../amounts.js";
-import { checked } from "../demand.js";
+import { checked, refusedBy, tracked } from "../demand.js";
 import { ENGINE } from "../detect.js";
 import { DEPLOYMENT_SIZING, readDeployment, recordDeployment } from "../groups.js";
 import { CONFIGURED_DEPLOYMENT } from "../topics.js";
@@ -44,17 +44,21 @@ export function listPrograms(config: Node | undefined): string[] {
 }
 
 export function readServeConfig(config: Node | undefined, where: Partial<Request>, recorder: Recorder): void {
-  for (const written of applicationsIn(config).flatMap((one) => itemsOf(nodeAt(one, "deployments")))) {
+  const applications = applicationsIn(config);
+  // Serve's LLM application lays these over defaults of its own.
+  for (const model of applications.flatMap((one) => itemsOf(nodeAt(one, "args", "llm_configs")))) {
+    const deployment = nodeAt(model, "deployment_config");
+    if (deployment) recordDeployment(withNumbers(deployment), recorder, { onUnknown: "ignores", layered: true });
+  }
+  for (const written of applications.flatMap((one) => itemsOf(nodeAt(one, "deployments")))) {
     const [name, at, deployment] = [stringAt(written, "name"), nodeAt(written, "name"), withNumbers(written)];
     if (!name || !at || deployment.kind !== "mapping") continue;
+    const { facts } = tracked(recorder, (own) => recordDeployment(deployment, own, { onUnknown: "ignores" }));
     if (!DEPLOYMENT_SIZING.some((key) => statedAt(deployment, key))) continue;
     const isSized = statedAt(deployment, "ray_actor_options") ?? statedAt(deployment, "placement_group_bundles");
     if (isSized) recorder.record(CONFIGURED_DEPLOYMENT, name);
     const whole = { ...deployment, open: unknownAt(at, "what the config leaves out is as the code has it") };
-    const body = checked(recorder, (own) => {
-      recordDeployment(whole, own);
-      return readDeployment(whole, name, at, own);
-    });
+    const body = checked(recorder, (own) => ({ ...readDeployment(whole, name, at, own), ...refusedBy(facts) }));
     recorder.record(REQUEST, { name, at, engine: ENGINE, replicas: 1, ...where, ...body });
   }
 }

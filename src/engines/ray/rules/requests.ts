@@ -1,83 +1,25 @@
 // Rules on the options of tasks, actors and placement groups.
-import { type Problem, replaceWith, type Rule } from "../../../model/finding.js";
+import { replaceWith, type Rule, type RuleInfo } from "../../../model/finding.js";
 import { STRATEGIES } from "../../../model/request.js";
 import { textOf } from "../../../model/source.js";
 import { nearest } from "../../../model/spelling.js";
 import { formatNumber, listOf, quote } from "../../../model/wording.js";
 import { isUnknown } from "../../../syntax/template.js";
-import { describe, type Entry, itemsOf, scalarValue, valueSpan } from "../../../value/node.js";
-import { knownEntries, statedAt } from "../amounts.js";
+import { describe, itemsOf, scalarValue } from "../../../value/node.js";
 import { parseStrategy } from "../groups.js";
-import { parseCondition, SIZING } from "../options.js";
-import {
-  CHECKED,
-  CONFLICT,
-  type Conflict,
-  FOLLOWS,
-  GROUP_MEMBER,
-  GROUP_SHAPE,
-  type GroupMember,
-  type GroupShape,
-  REMOTE_OPTIONS,
-  type RemoteOptions,
-} from "../topics.js";
+import { CHECKED, FOLLOWS, GROUP_MEMBER, GROUP_SHAPE, type GroupMember, type GroupShape } from "../topics.js";
 
-/** What people write for an option, beyond a slip of the hand. */
-const MEANT: readonly (readonly [RegExp, string])[] = [
-  [/^(n|num)?_?(cpus?|cores)$/i, "write num_cpus"],
-  [/^((n|num|use)_?)?gpus?$/i, "write num_gpus"],
-  [/^(mem|ram|(num_)?memory(_[gm]i?b|_limit)?)$/i, "write memory, in bytes"],
-  [/^(gpu|accelerator)(_type|_model)?$/i, "write accelerator_type"],
-  [/^(num_)?[tnh]pus?$/i, 'ask for it in resources, as in resources={"TPU": 4}'],
-  [/^custom_resources$/, "write resources"],
-];
-
-/** Releases add options, so only one that was meant to give a size counts. */
-function misspelt({ name, key }: Entry): Problem | undefined {
-  if (SIZING.includes(name) || name.startsWith("_")) return undefined;
-  const near = nearest(name, SIZING);
-  const help = MEANT.find(([names]) => names.test(name))?.[1] ?? (near && `write ${near}`);
-  return help ? { at: key, message: `Ray has no option ${quote(name)}`, help } : undefined;
-}
-
-function* selectorProblems(selector: Entry | undefined): Iterable<Problem> {
-  for (const entry of knownEntries(selector?.value)) {
-    if (isUnknown(entry.value) || parseCondition(entry.value)) continue;
-    const message = `Ray refuses ${describe(entry.value)} as a condition on the label ${quote(entry.name)}`;
-    yield { at: valueSpan(entry), message, help: 'write text of the form "a", "!a", "in(a,b)" or "!in(a,b)"' };
-  }
-}
-
-export const rayOption: Rule<RemoteOptions> = {
+export const rayOption: RuleInfo = {
   id: "ray-option",
-  on: REMOTE_OPTIONS,
   severity: "error",
   fixable: "unsafe",
-  summary: "A misspelt option of a task or an actor, or a value of the wrong kind",
+  summary: "An option, key or node type that Ray does not have, or a value of the wrong kind",
   explanation:
-    "Ray refuses an option that it does not know, such as `num_gpu` or `gpus`, and `object_store_memory` on a task. " +
-    "A Serve config drops the unknown ones instead, so the replica does not get what was meant. `resources` and " +
-    "`label_selector` are maps, `accelerator_type` is text, and a selector's condition is `a`, `!a`, `in(a,b)` or " +
-    `\`!in(a,b)\`. Options that have nothing to do with sizes are not checked. ${CHECKED}`,
-  *check({ options, holder }) {
-    yield* knownEntries(options).flatMap((entry) => misspelt(entry) ?? []);
-    const store = statedAt(options, "object_store_memory");
-    if (store && holder === "task" && !isUnknown(store.value))
-      yield { at: store.key, message: "Ray refuses object_store_memory on a task", help: "remove it" };
-    for (const name of ["resources", "label_selector", "accelerator_type"]) {
-      const entry = statedAt(options, name);
-      if (!entry || isUnknown(entry.value)) continue;
-      const isText = name === "accelerator_type";
-      if (isText ? typeof scalarValue(entry.value) === "string" : entry.value.kind === "mapping") continue;
-      const message = `${name} must be ${isText ? "text" : "a map"}, so Ray refuses ${describe(entry.value)}`;
-      yield {
-        at: valueSpan(entry),
-        message,
-        help: `write it like ${isText ? '"A100"' : name === "resources" ? '{"ssd": 1}' : '{"zone": "a"}'}`,
-      };
-    }
-    yield* selectorProblems(statedAt(options, "label_selector"));
-  },
+    "Ray refuses an option that it does not know, such as `num_gpu` on a task, `--num-cpu` for `ray start` and " +
+    "`max_worker` in the launcher's file, whose `head_node_type` must be one of its node types. A Serve config, an " +
+    "`autoscaling_config` and the chart ignore an unknown key instead, which is a warning. So is a key that is near no " +
+    "known one, as a newer release may have it. `resources` and `label_selector` are maps, `accelerator_type` is " +
+    "text, and a selector's condition is `a`, `!a`, `in(a,b)` or `!in(a,b)`. The keys are those of Ray 2.52.1.",
 };
 
 const EXAMPLE = 'write a list of maps, such as [{"CPU": 1}, {"GPU": 1}]';
@@ -157,27 +99,14 @@ export const rayBundleFit: Rule<GroupMember> = {
   },
 };
 
-export const rayConflict: Rule<Conflict> = {
+export const rayConflict: RuleInfo = {
   id: "ray-conflict",
-  on: CONFLICT,
   severity: "error",
-  summary: "GPUs for Train's workers without use_gpu, or a group that is sized in two places",
+  summary: "Settings that Ray or KubeRay does not take together",
   explanation:
-    "A `ScalingConfig` refuses `GPU` in `resources_per_worker` unless `use_gpu` is true. A KubeRay group's own " +
-    "`resources` win over the sizes in its `rayStartParams` for the autoscaler, and an operator that validates the " +
-    `two refuses them together. That depends on its release, and is a warning. ${FOLLOWS}`,
-  *check({ kind, at, other }) {
-    if (kind === "use_gpu") {
-      const related = [{ at: other, message: "use_gpu is not true here" }];
-      yield { at, message: "Train refuses a GPU for each worker without use_gpu", related, help: "set use_gpu=True" };
-      return;
-    }
-    yield {
-      at,
-      severity: "warning",
-      message: "the group is sized both in rayStartParams and by its own resources, which KubeRay's validation refuses",
-      related: [{ at: other, message: "the autoscaler goes by these" }],
-      help: "state the sizes in one of the two",
-    };
-  },
+    "Serve refuses a number for `num_replicas` beside an `autoscaling_config`, and `max_replicas_per_node` beside " +
+    "bundles. A `ScalingConfig` refuses `GPU` in `resources_per_worker` unless `use_gpu` is true. KubeRay refuses a " +
+    "suspended group under the autoscaler. From 1.5 it also refuses `labels` in `rayStartParams`, and sizes there " +
+    "beside a group's own `resources`, and its webhook refuses two groups of one name. Those depend on how it is " +
+    `installed, and are warnings. ${FOLLOWS}`,
 };

@@ -5,6 +5,7 @@ import { append } from "../../../../model/lists.js";
 import { idOf, type Offer } from "../../../../model/pool.js";
 import type { PoolLink, Request } from "../../../../model/request.js";
 import { isTestFile, type SourceFile, type Span } from "../../../../model/source.js";
+import { checkSettings } from "../../../../settings/check.js";
 import { callKey, comesFrom, distinctCalls, nameByPlace } from "../../../../value/calls.js";
 import { formsOf, withKeys } from "../../../../value/forms.js";
 import { type Call, type Condition, nodeAt, scalarValue } from "../../../../value/node.js";
@@ -12,6 +13,7 @@ import { alwaysRunsWith, excludeEachOther, isNamed, type Program, toWord } from 
 import { openingIn, OPTION_OF, optionOf, readAmount, statedAt } from "../../amounts.js";
 import { layered, recordNodeUsage, toPool } from "../../node.js";
 import { ELSEWHERE, parseDestination } from "../../options.js";
+import { INIT } from "../../settings.js";
 import { labelsIn, readObjectStore, sizeIn } from "../../start.js";
 
 export type Destination = Pick<Request, "link" | "ifUnlinked">;
@@ -57,6 +59,7 @@ function readInit(call: Call, name: string, recorder: Recorder, form?: string): 
 
 /** Reads a call once for each form that the sizes of its node can take. */
 function readForms(call: Call, name: string, recorder: Recorder): Destination {
+  checkSettings(call.keywords, INIT, recorder);
   const sizes = withKeys(call.keywords, ["num_cpus", "num_gpus", "_memory", "resources"]);
   const forms = formsOf([sizes]).map(({ label, choose }) => ({
     label,

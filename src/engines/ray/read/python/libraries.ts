@@ -1,5 +1,5 @@
 // The calls that ask for resources by themselves: placement groups, Train, Tune, Data and the job client.
-import type { Recorder } from "../../../../model/fact.js";
+import { type Recorder, report } from "../../../../model/fact.js";
 import { memoized } from "../../../../model/lists.js";
 import { asUnknown, isUnknown } from "../../../../syntax/template.js";
 import { type Call, itemsOf, mappingOf, type Node, scalarValue, unknownAt } from "../../../../value/node.js";
@@ -8,7 +8,7 @@ import { knownEntries, openingIn, OPTION_OF, readAmount, readResources, statedAt
 import { type Body, checked, toTask, TYPE_PREFIX, unreadNeed, withNeed } from "../../demand.js";
 import { readGroup, withSelectors, withStrategy } from "../../groups.js";
 import { readEntryPoint, withSelector } from "../../options.js";
-import { CONFLICT, GROUP_SHAPE } from "../../topics.js";
+import { GROUP_SHAPE } from "../../topics.js";
 
 export const PLACEMENT_GROUP = /^ray\.util(\.placement_group)?\.placement_group$/;
 const FACTORY = /^ray\.tune(\.\w+)*\.PlacementGroupFactory$/;
@@ -74,7 +74,12 @@ function readScaling(call: Call, recorder: Recorder): Body {
   if (useGpu && wantsGpu && !gpus?.amount && !openingIn(each?.value))
     asks.set("GPU", { amount: 1, at: useGpu.key, origin: "for each worker" });
   if (gpus && Number(gpus.amount) > 0 && !wantsGpu && !open)
-    recorder.record(CONFLICT, { kind: "use_gpu", at: gpus.at, other: useGpu?.key ?? call.callee });
+    report(recorder, "ray-conflict", {
+      at: gpus.at,
+      message: "Train refuses a GPU for each worker without use_gpu",
+      related: [{ at: useGpu?.key ?? call.callee, message: "use_gpu is not true here" }],
+      help: "set use_gpu=True",
+    });
   if (!each && !wantsGpu && !open) asks.set("CPU", { amount: 1, at: call.callee, origin: "Train's default" });
   if (type && !isUnknown(type.value))
     asks.set(TYPE_PREFIX + String(scalarValue(type.value)), { amount: 0.001, at: type.key });

@@ -8,9 +8,9 @@ import { calleeSpan, comesFrom, isComputedCallee, repeatKey } from "../../../../
 import { type Call, type Node, type Unknown, unknownAt } from "../../../../value/node.js";
 import { isNamed, makerOf, methodOf, originOf, type Program, receiverOf } from "../../../../value/program.js";
 import { statedAt } from "../../amounts.js";
-import { tracked } from "../../demand.js";
+import { tracked, SIZING } from "../../demand.js";
 import { DEPLOYMENT_SIZING, recordDeployment } from "../../groups.js";
-import { recordOptions, SIZING } from "../../options.js";
+import { recordOptions } from "../../options.js";
 import type { OptionHolder } from "../../topics.js";
 
 /** A task, an actor or a deployment, with the options that it has at one place. */

@@ -1,0 +1,49 @@
+"""Writes tables/kuberay.json from a checkout of ray-project/kuberay, whose folder is the argument."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+from rows import from_crd, narrow, write
+
+ROOT = Path(sys.argv[1])
+# A pod has Kubernetes' own table, and these amounts are read with the rest of a node or a request.
+STOP = "template resources rayClusterSpec rayClusterConfig submitterPodTemplate entrypointNumCpus entrypointNumGpus entrypointResources".split()
+SIZES = ["rayStartParams", "resources", "labels", "template"]
+COUNTS = ["groupName", "replicas", "minReplicas", "maxReplicas", "numOfHosts"]
+POD = ["rayStartParams", "resources", "nodeSelector", "affinity", "tolerations", "sidecarContainers"]
+
+
+def spec(plural):
+    return from_crd(yaml.safe_load((ROOT / f"ray-operator/config/crd/bases/ray.io_{plural}.yaml").read_text()), STOP)
+
+
+def values(prefix, kept):
+    """The values that the chart's templates use."""
+    text = "".join(path.read_text() for path in sorted((ROOT / "helm-chart/ray-cluster/templates").iterdir()))
+    return narrow({"fields": {key: {} for key in re.findall(rf"\.Values{prefix}\.(\w+)", text)}}, kept)
+
+
+cluster = spec("rayclusters")
+fields = cluster["fields"]
+commit = subprocess.check_output(["git", "-C", ROOT, "log", "-1", "--format=%h of %cs"], text=True).strip()
+write(
+    "kuberay",
+    {"kuberay": commit},
+    {
+        "cluster": narrow(
+            {"fields": {key: row if key == "enableInTreeAutoscaling" else {} for key, row in fields.items()}},
+            ["headGroupSpec", "workerGroupSpecs", "enableInTreeAutoscaling", "autoscalerOptions"],
+        ),
+        "head": narrow(fields["headGroupSpec"], SIZES),
+        "worker": narrow(fields["workerGroupSpecs"]["each"], [*SIZES, *COUNTS, "idleTimeoutSeconds", "suspend"]),
+        "autoscaler": narrow(fields["autoscalerOptions"], ["resources", "idleTimeoutSeconds", "upscalingMode", "version"]),
+        "job": narrow(spec("rayjobs"), [key for key in STOP if key.startswith(("entry", "sub", "rayClusterSpec"))]),
+        "service": narrow(spec("rayservices"), ["rayClusterConfig"]),
+        "chart": values("", ["head", "worker", "additionalWorkerGroups"]),
+        "chart head": values(r"\.head", [*POD, "enableInTreeAutoscaling", "autoscalerOptions"]),
+        "chart worker": values(r"\.worker", [*POD, *COUNTS]),
+    },
+)
