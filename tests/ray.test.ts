@@ -194,9 +194,14 @@ describe("the cluster launcher", () => {
     ["aws", p3, task("memory=50 * 2**30"), WAITS],
     ["aws", p3, "ray.train.ScalingConfig(num_workers=4, use_gpu=True)", GANG_WAITS],
     ["aws", "{node_config: {InstanceType: z9.huge}}", task("num_gpus=1"), UNKNOWN],
-    ["aws", "{node_config: {InstanceType: m5.large}, resources: {CPU: 16}}", task("num_cpus=16"), FITS],
-    ["gcp", `{node_config: ${attached}}`, task("num_gpus=2"), FITS],
-    ["gcp", `{node_config: ${attached}}`, task("num_gpus=3"), WAITS],
+    [
+      "aws",
+      "{node_config: {InstanceType: m5.large}, resources: {CPU: 16}}",
+      task("num_cpus=16"),
+      [...FITS, "warning host-limit"],
+    ],
+    ["gcp", `{node_config: ${attached}}`, task("num_gpus=2"), [...FITS, "warning ray-unmapped-accelerator"]],
+    ["gcp", `{node_config: ${attached}, min_workers: 1}`, task("num_gpus=3"), WAITS],
     ["azure", "{node_config: {azure_arm_parameters: {vmSize: Standard_D4s_v3}}}", task("num_cpus=5"), WAITS],
   ])("%s %s: %s", async (provider, worker, code, expected) => {
     expect(await judge({ "cluster.yaml": launcher(provider, worker), "main.py": JOIN + code })).toEqual(expected);

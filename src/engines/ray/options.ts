@@ -34,7 +34,12 @@ import { OPTIONS } from "./settings.js";
 import type { OptionHolder } from "./topics.js";
 
 /** Records what is written in one set of options, for the rules. */
-export function recordOptions(options: Node, holder: OptionHolder, recorder: Recorder, dialect?: Partial<Dialect>): void {
+export function recordOptions(
+  options: Node,
+  holder: OptionHolder,
+  recorder: Recorder,
+  dialect?: Partial<Dialect>,
+): void {
   checkSettings(options, { ...OPTIONS[holder], ...dialect }, recorder);
   for (const [resource, option] of OPTION_OF) {
     const entry = statedAt(options, option);

@@ -13,7 +13,13 @@ const { tables } = generated;
 
 const RAY: Dialect = {
   readBy: "Ray",
-  rules: { type: "ray-amount", range: "ray-amount", bounds: "ray-bounds", conflict: "ray-conflict", other: "ray-option" },
+  rules: {
+    type: "ray-amount",
+    range: "ray-amount",
+    bounds: "ray-bounds",
+    conflict: "ray-conflict",
+    other: "ray-option",
+  },
   noun: "option",
   // Options that start with an underscore are internal, and change between releases.
   isForeign: (name) => /^_(?!mem)|^-v+$/.test(name),
@@ -162,7 +168,11 @@ export function describeLauncher(nodeTypes: readonly string[], provider: string)
     fields: {
       // Before Ray 2.0 there was one kind of worker, and the launcher now drops this beside node types.
       min_workers: nodeTypes.length > 0 ? {} : minimum,
-      head_node_type: { oneOf: nodeTypes.length > 0 ? nodeTypes : undefined, title: "node type", rules: { other: "ray-option" } },
+      head_node_type: {
+        oneOf: nodeTypes.length > 0 ? nodeTypes : undefined,
+        title: "node type",
+        rules: { other: "ray-option" },
+      },
       available_node_types: { each: refine(tables["node type"], { partial: false, fields }) },
     },
   });

@@ -48,7 +48,9 @@ function compare(use: Use, measure: Measure, within: Enclosure): Problem | undef
   if (each.value * count <= most * (kind === "container" ? 1 + 1e-9 : 1.001)) return undefined;
   const total = show(each.value * count);
   const wanted =
-    count > 1 ? `${count} processes with ${show(each.value)} each may use ${total}` : `${each.setting} comes to ${total}`;
+    count > 1
+      ? `${count} processes with ${show(each.value)} each may use ${total}`
+      : `${each.setting} comes to ${total}`;
   const fitting = Math.floor(most / count / unit + 1e-9);
   const less = fitting > 0 ? `set ${each.setting} to ${(each.spell ?? String)(fitting)}` : undefined;
   const isCapped = count === 1 && kind === "container" && each.cappedBy;

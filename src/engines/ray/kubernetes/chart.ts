@@ -71,7 +71,11 @@ function renderGroup({ key: at, value: block }: Entry, defaults: Span | undefine
     at,
     params.map((entry) => ({ ...entry, value: quoted(entry.value) })),
   );
-  const annotations = mappingNode({}, at, [root, block].flatMap((one) => entriesOf(nodeAt(one, "annotations"))));
+  const annotations = mappingNode(
+    {},
+    at,
+    [root, block].flatMap((one) => entriesOf(nodeAt(one, "annotations"))),
+  );
   const metadata = mappingNode({ annotations }, at, copiedFrom(block, ["labels"]));
   return mappingNode({ rayStartParams, template: mappingNode({ metadata, spec: pod }, at) }, at);
 }

@@ -9,7 +9,16 @@ import { idOf, type Pool } from "../../../model/pool.js";
 import type { Span } from "../../../model/source.js";
 import { quote } from "../../../model/wording.js";
 import { isPlaceholder, isUnknown } from "../../../syntax/template.js";
-import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarOf, scalarValue, stringAt } from "../../../value/node.js";
+import {
+  entriesOf,
+  entryAt,
+  itemsOf,
+  type Node,
+  nodeAt,
+  scalarOf,
+  scalarValue,
+  stringAt,
+} from "../../../value/node.js";
 import { countAt, statedAt } from "../amounts.js";
 import { ENGINE } from "../detect.js";
 import { autoscaled, toPool } from "../node.js";
@@ -50,7 +59,8 @@ function countPods(group: Group, recorder: Recorder): Pick<Pool, "replicas" | "c
   const suspend = nodeAt(block, "suspend");
   if (suspend && scalarValue(suspend) === true) {
     const message = "KubeRay refuses a suspended group under the autoscaler";
-    if (group.autoscaled) report(recorder, "ray-conflict", { at: suspend, message, help: "set maxReplicas to 0 instead" });
+    if (group.autoscaled)
+      report(recorder, "ray-conflict", { at: suspend, message, help: "set maxReplicas to 0 instead" });
     return { replicas: 0 };
   }
   const each = hosts?.value ?? 1;
@@ -66,8 +76,13 @@ function withAutoscaler(pod: Node, spec: Node): Node {
   const [at, containers] = [entryAt(spec, "enableInTreeAutoscaling")?.key, nodeAt(pod, "containers")];
   if (!at || containers?.kind !== "sequence") return pod;
   const size = mappingNode({ cpu: scalarOf(at, "500m"), memory: scalarOf(at, "512Mi") }, at);
-  const resources = statedAt(nodeAt(spec, "autoscalerOptions"), "resources")?.value ?? mappingNode({ limits: size, requests: size }, at);
-  const all = { ...containers, items: [...containers.items, mappingNode({ name: scalarOf(at, "autoscaler"), resources }, at)] };
+  const resources =
+    statedAt(nodeAt(spec, "autoscalerOptions"), "resources")?.value ??
+    mappingNode({ limits: size, requests: size }, at);
+  const all = {
+    ...containers,
+    items: [...containers.items, mappingNode({ name: scalarOf(at, "autoscaler"), resources }, at)],
+  };
   const entries = entriesOf(pod).map((entry) => (entry.name === "containers" ? { ...entry, value: all } : entry));
   return pod.kind === "mapping" ? { ...pod, entries } : pod;
 }

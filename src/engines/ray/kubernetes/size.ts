@@ -80,7 +80,13 @@ async function readParams(
     });
   const labels = byName.get("labels")?.key;
   const message = "KubeRay refuses labels in rayStartParams from version 1.5";
-  if (labels) report(recorder, "ray-conflict", { at: labels, severity: "warning", message, help: "move them to the group's labels" });
+  if (labels)
+    report(recorder, "ray-conflict", {
+      at: labels,
+      severity: "warning",
+      message,
+      help: "move them to the group's labels",
+    });
   if (checkSettings(params, START_PARAMS, recorder).length > 0) return { ...size, open: REFUSED };
   return openingIn(params) ? { ...size, open: "its rayStartParams cannot be read statically" } : size;
 }
@@ -244,7 +250,8 @@ export async function readSize(group: Group, recorder: Recorder): Promise<RayNod
     ...others.filter(({ resource }) => names.length === 0 && !implied.resources.has(resource)),
     ...uncounted.filter(() => !names.some((key) => /gpu|mig|slice|neuron/i.test(key))),
   ];
-  if (stated.open === undefined) for (const device of unmapped) report(recorder, "ray-unmapped-accelerator", describeUnmapped(device));
+  if (stated.open === undefined)
+    for (const device of unmapped) report(recorder, "ray-unmapped-accelerator", describeUnmapped(device));
   const noOtherDevices = others.length === 0 && !mayHideDevices(pod, container);
   const none = noOtherDevices && devices.length === 0 && container && !isPatch;
   const noGpus = none ? { value: 0, at: entryAt(container, "resources")?.key ?? at } : undefined;
@@ -254,7 +261,8 @@ export async function readSize(group: Group, recorder: Recorder): Promise<RayNod
   const { requests } = readAmounts(nodeAt(container, "resources"));
   const hasCpu = limits.has("cpu") || requests.has("cpu") || layered(params, own).resources.has("CPU") || params.open;
   const isRead = container && !isUnknown(nodeAt(container, "resources")) && !isPatch;
-  if (autoscaled && !hasCpu && isRead) report(recorder, "ray-autoscaler-cpu", {
+  if (autoscaled && !hasCpu && isRead)
+    report(recorder, "ray-autoscaler-cpu", {
       at,
       message: `group ${quote(name)} states no CPUs, so the autoscaler crashes`,
       help: "give its first container a cpu limit, or set num-cpus in its rayStartParams",

@@ -62,7 +62,10 @@ function machineSize(config: Node | undefined, provider: string, head: boolean):
     const amount = Math.floor(machine.memoryMiB * 2 ** 20 * MEMORY_SHARE);
     resources.set("memory", { amount, at, origin: `70% of ${origin}` });
   }
-  return { resources, within: onMachine({ ...machine, gpus: gpus.amount === "unknown" ? undefined : Number(gpus.amount) }, at) };
+  return {
+    resources,
+    within: onMachine({ ...machine, gpus: gpus.amount === "unknown" ? undefined : Number(gpus.amount) }, at),
+  };
 }
 
 const KIND = "ray-cluster";
@@ -171,10 +174,17 @@ export async function read(context: ReadContext): Promise<Outcome> {
     const count = countNodes(type, root);
     context.record(POOL, { ...pool, ...count });
     const told = provider === "aws" ? stated : layered(own, stated);
-    if (machine.within) context.record(ENCLOSED, { ...describeUse({ ...told, objectStore: own.objectStore }), within: machine.within });
+    if (machine.within)
+      context.record(ENCLOSED, { ...describeUse({ ...told, objectStore: own.objectStore }), within: machine.within });
     const gpus = machine.resources.get("GPU");
     // The autoscaler learns what a type has from a node that runs, if one ever does.
-    if (provider !== "aws" && count.replicas === 0 && Number(gpus?.amount) > 0 && !stated.resources.has("GPU") && !stated.open)
+    if (
+      provider !== "aws" &&
+      count.replicas === 0 &&
+      Number(gpus?.amount) > 0 &&
+      !stated.resources.has("GPU") &&
+      !stated.open
+    )
       report(context, "ray-unmapped-accelerator", {
         at: gpus?.at ?? at,
         message: `the autoscaler does not count the GPUs of ${quote(name)}, so it starts no such node for a task that needs one`,
