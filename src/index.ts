@@ -6,6 +6,7 @@ export type { Verdict } from "./model/request.js";
 export type { Change } from "./workspace/write.js";
 export { fix, type FixOptions, type FixResult } from "./run/fix.js";
 export { format, type Format, type FormatOptions } from "./run/format.js";
+export { type ImportOptions, type ImportResult, importWorkers } from "./run/import.js";
 export { lint } from "./run/lint.js";
 export type { LintOptions } from "./run/options.js";
 export * from "./run/simulate.js";

@@ -6,10 +6,11 @@ import { LIMITS } from "../model/limits.js";
 import type { Report } from "../model/report.js";
 import { printable } from "../report/terminal.js";
 
+export const STDIN = 0;
 export const STDOUT = 1;
 export const STDERR = 2;
 
-export function isTerminal(descriptor: 1 | 2): boolean {
+export function isTerminal(descriptor: 0 | 1 | 2): boolean {
   return isatty(descriptor);
 }
 
@@ -39,14 +40,19 @@ function identity(path: string): string | undefined {
 }
 
 /** Writes to `--output`, or else to standard output. It never overwrites one of the `inputs`. */
-export function deliver(text: string, output: string | undefined, inputs: Report["files"]): void {
+export function deliver(
+  text: string,
+  output: string | undefined,
+  inputs: Report["files"],
+  save: (path: string, text: string) => void = writeFileSync,
+): void {
   if (output === undefined || output === "-") return write(STDOUT, text);
   try {
     const existing = identity(output);
     if (existing && inputs.some(({ path }) => identity(path) === existing))
       throw new Error("it is one of the files that were checked");
     mkdirSync(dirname(output), { recursive: true });
-    writeFileSync(output, text);
+    save(output, text);
   } catch (error) {
     throw new UsageError(`cannot write ${output}: ${causeOf(error)}`);
   }

@@ -9,6 +9,7 @@ import { FORMATS } from "../run/format.js";
 import { check } from "./check.js";
 import { addExport } from "./export.js";
 import { addRunFlags } from "./flags.js";
+import { addImport } from "./import.js";
 import { addInit } from "./init.js";
 import { complain, STDERR, STDOUT, write } from "./io.js";
 import { addRules } from "./rules.js";
@@ -53,7 +54,7 @@ function createProgram(): Command {
             .replace(/\n\(/, " ("),
         ),
     });
-  for (const add of [addCheck, addSimulate, addExport, addRules, addInit]) add(program);
+  for (const add of [addCheck, addSimulate, addImport, addExport, addRules, addInit]) add(program);
   return program.addHelpText("after", () => checkFlagsHelp(program));
 }
 

@@ -90,6 +90,8 @@ export interface WrittenPool {
 }
 
 export const WRITTEN_POOL: Topic<WrittenPool> = { name: "written pool" };
+/** A pool of a worker file has this `host`. */
+export const HOST_POOL: Topic<string> = { name: "host pool", shared: true };
 /** The `machine` of a pool, by the pool's `idOf`. The type is undefined if it cannot be read. */
 export const MACHINE_POOL: Topic<{ readonly id: string; readonly type: string | undefined; readonly at: Span }> = {
   name: "machine pool",

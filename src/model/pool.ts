@@ -64,6 +64,22 @@ export interface Partition {
   readonly max_mem_per_node?: number;
 }
 
+/** Something that runs on a worker now. */
+export interface Occupant {
+  /** Undefined where a printout says only how much is in use. */
+  readonly name?: string;
+  readonly at: Span;
+  /** Under the names and in the units of the pool's resources. */
+  readonly uses: ReadonlyMap<string, number>;
+  /** Stopping it frees nothing for long, as with a DaemonSet's pod. */
+  readonly stays?: boolean;
+}
+
+export interface BusyWorker {
+  readonly name: string;
+  readonly occupants: readonly Occupant[];
+}
+
 /** A set of identical workers. */
 export interface Pool extends Labelled {
   readonly name: string;
@@ -95,6 +111,10 @@ export interface Pool extends Labelled {
   /** What one worker offers. */
   readonly resources: ReadonlyMap<string, Offer>;
   readonly adapt?: Adapt;
+  /** Of a printout's pool: those of its workers on which something runs now. Verdicts are for the empty pool. */
+  readonly busy?: readonly BusyWorker[];
+  /** Its one worker is a whole cluster added up, so fitting it proves nothing. This command gives each node. */
+  readonly totals?: string;
   /** Why it may offer more than `resources` lists. A request that it seems to miss is then unknown. */
   readonly unknownResources?: string;
   /** Why its cards of a vendor cannot be listed. */

@@ -85,6 +85,8 @@ export interface ReportRequest {
   readonly cluster?: string;
   /** It runs on one machine, as under Spark's local master, so "unchecked" leaves nothing unverified. */
   readonly needsNoPool?: true;
+  /** If it has no workers: the shell command that makes a worker file of its cluster. */
+  readonly importCommand?: string;
   readonly tasksPerExecutor?: number | null;
   readonly containerMemoryMiB?: number | null;
 }

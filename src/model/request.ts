@@ -151,6 +151,8 @@ export interface Request {
   readonly coordinator?: boolean;
   /** Nothing says that it runs at the same time as the other requests of its file, as with calls in a program. */
   readonly independent?: boolean;
+  /** A printout shows it waiting now. `otherCause` says what may hold it back, if room does not. */
+  readonly pending?: { readonly otherCause: string };
   readonly choice?: PoolChoice;
   readonly link?: PoolLink;
   /** What is assumed where nothing but nearness gives it its pools. Not fitting them is then only a warning. */

@@ -118,7 +118,17 @@ function judge(
 
 async function assessOne(scoped: ScopedRequest, poisonousIn: Parameters<typeof judge>[1]): Promise<Assessment> {
   const { request } = scoped;
-  let judgement = await judge(scoped, poisonousIn);
+  // Totals say nothing of how copies are spread.
+  const hasTotals = scoped.served.some(({ totals }) => totals);
+  let judgement = await judge(
+    hasTotals ? { ...scoped, request: { ...request, strategy: undefined } } : scoped,
+    poisonousIn,
+  );
+  const [bound] = judgement.pools;
+  if (bound && judgement.pools.every(({ totals }) => totals) && !isStranded({ ...scoped, ...judgement })) {
+    const reason = `${bound.at.file.path} has only the cluster's totals, and ${quote(bound.totals ?? "")} gives each node`;
+    judgement = { verdict: "unknown", capacity: null, pools: [], reasons: [reason] };
+  }
   if (judgement.verdict === "infeasible" && request.flaw) {
     judgement = { verdict: "invalid", capacity: null, pools: [], reasons: [request.flaw] };
   }

@@ -60,6 +60,8 @@ export function placementSentence({ files, findings, requests }: Report): string
     ["local", `${count("local") === 1 ? "needs" : "need"} no pool`],
   ] as const;
   const rest = others.map(([outcome, words]) => (count(outcome) > 0 ? `, ${count(outcome)} ${words}` : ""));
+  const crowded = findings.filter(({ rule }) => rule === "no-room").length;
+  if (crowded > 0) rest.push(`; ${crowded} cannot beside what runs now`);
   return `Placement: ${count("feasible")} of ${plural(outcomes.length, "request")} can be placed${rest.join("")}.`;
 }
 
@@ -103,6 +105,14 @@ export function closingSentence(report: Report): string {
   if (report.findings.length > 0) return [totalsSentence(report), unchecked ?? []].flat().join(" ");
   const only = report.base && report.base.existing > 0 ? "new " : "";
   return unchecked ? `No ${only}errors or warnings. ${unchecked}` : `No ${only}problems found.`;
+}
+
+/** The commands that would give workers to the requests that have none, each on a line of its own, to be pasted. */
+export function importLines({ requests }: Report): string[] {
+  const commands = [...new Set(requests.flatMap(({ importCommand }) => importCommand ?? []))];
+  return commands.length > 0
+    ? ["To make a worker file of a running cluster:", ...commands.slice(0, MOST_REASONS + 1)]
+    : [];
 }
 
 export function totalsSentence({ summary: { errors, warnings }, findings, base }: Report): string {

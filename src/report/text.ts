@@ -7,6 +7,7 @@ import {
   describeCapacity,
   changeLine,
   closingSentence,
+  importLines,
   clusterLines,
   filesSentence,
   placementSentence,
@@ -90,9 +91,15 @@ export function closingText(result: LintResult, { paint, quiet, verbose = false 
     placementSentence(result),
     ...(result.base ? [baseSentence(result.base)] : []),
   ];
-  return [...clusters, ...details.map(printable), ...notes, ...sentences, emphasise(closingSentence(result)), ""].join(
-    "\n",
-  );
+  return [
+    ...clusters,
+    ...details.map(printable),
+    ...notes,
+    ...sentences,
+    emphasise(closingSentence(result)),
+    ...importLines(result),
+    "",
+  ].join("\n");
 }
 
 export async function textReport(result: LintResult, options: TextOptions): Promise<string> {

@@ -4,13 +4,15 @@ import { append } from "../model/lists.js";
 import { lacksVerdict } from "../model/request.js";
 import { type Layering, type SourceFile, wholeOf } from "../model/source.js";
 import { overflowFinder } from "../placement/overlap.js";
-import { ASSESSMENT, CLUSTER, OVERFLOW, UNJUDGED_REQUEST } from "./topics.js";
+import { ASSESSMENT, CLUSTER, CROWDING, OVERFLOW, UNJUDGED_REQUEST } from "./topics.js";
 
 /** Records each file whose requests do not fit at once, or else a cluster's that must and do not. */
 async function recordOverflows(cluster: ReviewContext): Promise<void> {
   const byFile = new Map<SourceFile | Layering, Assessment[]>();
   // The search is costly, so it is skipped where its one rule is off.
-  const checked = cluster.assessments.filter(({ request }) => cluster.isEnabled("over-capacity", request.at.file));
+  const checked = cluster.assessments.filter(
+    ({ request }) => !request.pending && cluster.isEnabled("over-capacity", request.at.file),
+  );
   for (const assessment of checked) append(byFile, wholeOf(assessment.request.at.file), assessment);
   const findOverflow = overflowFinder(cluster.pools, cluster.assessments);
   let fits = true;
@@ -23,9 +25,19 @@ async function recordOverflows(cluster: ReviewContext): Promise<void> {
   if (overflow) cluster.record(OVERFLOW, overflow);
 }
 
-export function review(cluster: ReviewContext): Promise<void> {
+async function recordCrowding(cluster: ReviewContext): Promise<void> {
+  const findCrowding = (await import("../placement/now.js")).crowdingFinder();
+  for (const assessment of cluster.assessments) {
+    const crowding = await findCrowding(assessment);
+    if (crowding) cluster.record(CROWDING, crowding);
+  }
+}
+
+export async function review(cluster: ReviewContext): Promise<void> {
   for (const assessment of cluster.assessments) cluster.record(ASSESSMENT, assessment);
   cluster.record(CLUSTER, cluster);
+  if (cluster.pools.some(({ busy }) => busy) || cluster.assessments.some(({ request }) => request.pending))
+    await recordCrowding(cluster);
   return recordOverflows(cluster);
 }
 

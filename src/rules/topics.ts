@@ -1,3 +1,4 @@
+import type { Crowding } from "../placement/now.js";
 import type { Assessment } from "../model/assessment.js";
 import type { Gap, Pool } from "../model/pool.js";
 import type { Verdict } from "../model/request.js";
@@ -21,6 +22,9 @@ export const IDLE_SUPPRESSION: Topic<IdleSuppression> = { name: "idle suppressio
 export const ASSESSMENT: Topic<Assessment> = { name: "assessment" };
 /** Requests of one file that are proved not to fit at once. */
 export const OVERFLOW: Topic<Overflow> = { name: "overflow" };
+
+/** A request beside what runs now. */
+export const CROWDING: Topic<Crowding> = { name: "crowding" };
 
 /** A cluster whose requests have their verdicts. */
 export interface JudgedCluster {

@@ -1,4 +1,5 @@
 // Decides from a file's name and text which carriers and readers get it. This runs on every file, so it loads nothing.
+import { PRINTOUT } from "../carriers/printout.js";
 import type { Carrier } from "../carriers/reader.js";
 import type { InputKind, Source } from "../carriers/input.js";
 import type { DocumentReader, Reader } from "../carriers/reader.js";
@@ -7,7 +8,7 @@ import { mayNeedRendering } from "../carriers/templates/detect.js";
 import { baseName, lineOf, type SourceFile, spanOf } from "../model/source.js";
 import type { Unverified } from "../rules/topics.js";
 import { holdsAny } from "../syntax/clues.js";
-import { extensionOf, hasShellShebang } from "../syntax/file-types.js";
+import { extensionOf, hasShellShebang, mayBeCode } from "../syntax/file-types.js";
 import { holdsOnlyDefinitions } from "../syntax/yaml/definitions.js";
 import { PLUGINS } from "./plugins.js";
 
@@ -74,6 +75,7 @@ export function matchReaders(source: Source, kind?: InputKind): MatchingReaders 
 /** Who gets a file. Undefined if a walk found it and nothing in it concerns us, so that it is never parsed. */
 export function classify(source: Source): MatchingReaders | undefined {
   if (!source.walked) return matchReaders(source);
+  if (source.format === "" && !mayBeCode(baseName(source.file))) return undefined;
   if (holdsOnlyDefinitions(source.file.text)) return undefined;
   const readers = matchReaders(source);
   const hasReaders = readers.routes.length + readers.documents.length > 0;
@@ -93,12 +95,17 @@ export function isWanted(file: SourceFile, kind: InputKind): boolean {
 
 const NAMED = CARRIERS.filter(({ names }) => names);
 
+export function isPrintout(file: SourceFile): boolean {
+  return listsOf(PRINTOUT).documents.some(({ detect }) => detect({ file, format: PRINTOUT, walked: false }));
+}
+
 /** What to read a file as. */
 export function chooseFormat(file: SourceFile, named: boolean): string {
   const path = baseName(file);
   const { text } = file;
   const extension = extensionOf(path);
   const known = READ_FORMATS.has(extension);
+  if ((named || /^(json|ya?ml|txt|out|log|)$/.test(extension)) && isPrintout(file)) return PRINTOUT;
   // `Dockerfile.scala` builds an image for Scala.
   const goesByName = !known || (text.includes("FROM ") && /^FROM \S/m.test(text));
   const byName = goesByName && NAMED.find(({ names }) => names?.test(path))?.formats[0];

@@ -10,7 +10,7 @@ import { extensionOf, NOTEBOOK_EXTENSION } from "../syntax/file-types.js";
 import type { Candidate } from "../workspace/discover.js";
 import type { FileSystem } from "../workspace/file-system.js";
 import { decode, type Folders } from "../workspace/files.js";
-import { chooseFormat, READ_FORMATS } from "./classify.js";
+import { chooseFormat, isPrintout, READ_FORMATS } from "./classify.js";
 
 /** Formats whose engines refuse bytes that are not UTF-8. Shells and Java's properties files take them. */
 const STRICT_UTF8 = ["yaml", "yml", "json", "toml", "cfg"];
@@ -24,7 +24,9 @@ export interface Opened {
 }
 
 function isLongNodeList(bytes: Buffer): boolean {
-  return bytes.length > LIMITS.fileBytes && isNodeList(bytes.toString("latin1", 0, HEAD_BYTES));
+  if (bytes.length <= LIMITS.fileBytes) return false;
+  const text = bytes.toString("utf8", 0, HEAD_BYTES);
+  return isNodeList(text) || isPrintout({ path: "", absolutePath: "", projectPath: "", text, bom: false, utf8: true });
 }
 
 /** A file's bytes, or its outcome if it has none to read. */
@@ -36,13 +38,15 @@ export function readBytes({ absolutePath, path, selection }: Candidate, fs: File
     if (extension === NOTEBOOK_EXTENSION) return fs.read(absolutePath, LIMITS.notebookBytes + 1, !named);
     // A named file may be a pipe, which cannot be read again.
     if (named) return fs.read(absolutePath, LIMITS.nodeListBytes + 1);
-    if (known) {
+    const readWhole = (): Buffer => {
       const bytes = fs.read(absolutePath, undefined, true);
       return isLongNodeList(bytes) ? fs.read(absolutePath, LIMITS.nodeListBytes + 1, true) : bytes;
-    }
+    };
+    if (known) return readWhole();
     // A file of no known format may be a large binary one.
     const head = fs.read(absolutePath, HEAD_BYTES, true);
-    return head.includes(0) ? undefined : head.length < HEAD_BYTES ? head : fs.read(absolutePath, undefined, true);
+    if (head.includes(0)) return undefined;
+    return head.length < HEAD_BYTES ? head : readWhole();
   } catch (error) {
     if (named) throw new UsageError(`cannot read ${path}: ${causeOf(error)}`);
     return known ? { skipped: `it cannot be read: ${causeOf(error)}` } : undefined;

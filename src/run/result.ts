@@ -1,3 +1,4 @@
+import { importCommand, NO_POOL } from "../model/cures.js";
 import type { Assessment } from "../model/assessment.js";
 import type { Finding } from "../model/finding.js";
 import { memoized } from "../model/lists.js";
@@ -12,7 +13,7 @@ import {
   type ReportRequest,
   rowsByRequest,
 } from "../model/report.js";
-import { lacksVerdict } from "../model/request.js";
+import { lacksVerdict, type Request } from "../model/request.js";
 import { compareSpans, lineOf, positionOf, type Span, viaOf } from "../model/source.js";
 import { listOf, plural } from "../model/wording.js";
 import type { Analysis } from "./analyse.js";
@@ -68,6 +69,14 @@ function reportPool(pool: Pool, clusters: readonly string[] = []): ReportPool {
   };
 }
 
+/** Where a request may run on several hosts, it is its engine's own manager that gets asked. */
+function findImport({ engine, hosts = {}, link }: Request): Pick<ReportRequest, "importCommand"> {
+  const managers = Object.keys(hosts).filter((host) => host !== "workers");
+  const source = managers.includes("standalone") ? "standalone" : (managers[0] ?? engine);
+  const command = importCommand(source, undefined, link?.kind === "address" ? link.host : undefined);
+  return command ? { importCommand: command } : {};
+}
+
 function reportRequest(
   { request, verdict, capacity, pools, reasons }: Assessment,
   cluster: string | undefined,
@@ -86,6 +95,7 @@ function reportRequest(
     reasons,
     ...(cluster !== undefined && { cluster }),
     ...(request.needsNoPool && { needsNoPool: true }),
+    ...(verdict === "unchecked" && reasons[0]?.startsWith(NO_POOL) && findImport(request)),
     ...request.details,
   };
 }

@@ -97,7 +97,11 @@ function byName(names: readonly string[], from: FileScope, reach: Reach, search:
   return { found: near, evidence, passedOver: { by: "pool", pools: reach.visible(from, search)?.served ?? [] } };
 }
 
-function byLink({ subject: { link }, scope }: InScope<Request>, reach: Reach, search: Search): Served | undefined {
+function byLink(
+  { subject: { link, pending }, scope }: InScope<Request>,
+  reach: Reach,
+  search: Search,
+): Served | undefined {
   if (link?.kind === "outside") return { found: NOTHING, evidence: { kind: "outside", reason: link.reason } };
   if (link?.kind === "address") {
     const answering = narrowed(search, `address ${link.host}`, (one) => answersTo(link.host, one));
@@ -108,7 +112,10 @@ function byLink({ subject: { link }, scope }: InScope<Request>, reach: Reach, se
   const members = inOrder(link?.ids.flatMap((id) => reach.withId(id)) ?? []);
   if (members.length === 0) return undefined;
   const folder = members.map((one) => one.scope.folder).reduce(commonFolder, scope.folder);
-  return { found: reached(folder, members), evidence: { kind: "link", reason: "its own code says so" } };
+  return {
+    found: reached(folder, members),
+    evidence: { kind: "link", reason: pending ? "its printout lists them" : "its own code says so" },
+  };
 }
 
 function byNearness(from: FileScope, reach: Reach, search: Search): Served {

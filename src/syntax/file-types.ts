@@ -41,6 +41,13 @@ export function mayBeCode(name: string): boolean {
   return !BINARY.has(extension) && !NOT_CODE.has(extension) && !name.endsWith(".min.js");
 }
 
+/** A walk reads prose and logs only if they are named like what a cluster prints. */
+export function mayBePrintout(name: string): boolean {
+  return /(ray|dask|spark|yarn|status|node|scheduler|master|cluster|describe|sinfo|scontrol|partition).*\.(txt|out|log)$/i.test(
+    name,
+  );
+}
+
 export function hasShellShebang(text: string): boolean {
   return /^\ufeff?#![^\n]{0,100}?\b(?:ba|da|k|z)?sh\b/.test(text);
 }

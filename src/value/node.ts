@@ -214,6 +214,17 @@ export function describe(node: Node): string {
   return typeof node.value === "boolean" ? `the boolean ${written}` : written;
 }
 
+/** Ordinary JavaScript values as a tree, all of which stands at one place. */
+export function treeOf(plain: unknown, at: Span): Node {
+  const { file, start, end } = at;
+  if (Array.isArray(plain)) return { kind: "sequence", file, start, end, items: plain.map((item) => treeOf(item, at)) };
+  if (typeof plain !== "object" || plain === null) return scalarOf(at, (plain ?? null) as Scalar["value"]);
+  const entries = Object.entries(plain).flatMap(([name, value]) =>
+    value === undefined ? [] : { name, key: scalarOf(at, name), value: treeOf(value, at) },
+  );
+  return { kind: "mapping", file, start, end, entries };
+}
+
 /** The tree as ordinary JavaScript values. */
 export function toPlain(node: Node): unknown {
   if (node.kind === "unknown") return undefined;

@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { causeOf, UsageError } from "../model/errors.js";
 import type { SkippedFile } from "../model/report.js";
 import { compareText } from "../model/lists.js";
-import { mayBeCode, extensionOf } from "../syntax/file-types.js";
+import { mayBeCode, mayBePrintout, extensionOf } from "../syntax/file-types.js";
 import { quote } from "../model/wording.js";
 import type { ClusterConfig, ClusterPattern, Config } from "./config.js";
 import { type FileSystem, missingFile } from "./file-system.js";
@@ -93,7 +93,7 @@ async function select(
   let count = 0;
   walkDirectory(start, {
     fs,
-    wants: (name) => extensions.has(extensionOf(name)) || mayBeCode(name),
+    wants: (name) => extensions.has(extensionOf(name)) || mayBeCode(name) || mayBePrintout(name),
     depth,
     isIgnored: config.isIgnored,
     gitignore: selection === "walked",

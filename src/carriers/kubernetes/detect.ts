@@ -18,10 +18,15 @@ export function mayHoldFiles(text: string): boolean {
   );
 }
 
-/** Whether the first object in a text, or the first item of its list, is a Node. */
+/** Whether the first object in a text, or the first item of its list, is a Node, or a Pod in a list. */
 export function isNodeList(text: string): boolean {
   const kind = /\bkind["']?[ \t]*:[ \t]*["']?(?!List\b)(\w+)/.exec(text.slice(0, 20_000))?.[1];
-  return kind === "Node" || kind === "NodeList";
+  return (
+    kind === "Node" ||
+    kind === "NodeList" ||
+    kind === "PodList" ||
+    (kind === "Pod" && /\bitems"?:/.test(text.slice(0, 100)))
+  );
 }
 
 const KEPT = "{kind, metadata: (.metadata | {name, labels}), spec, status: (.status | {allocatable})}";

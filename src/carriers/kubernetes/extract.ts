@@ -1,4 +1,5 @@
 // Takes a manifest apart into objects, the commands of its containers, and the files in its ConfigMaps.
+import { spanOf } from "../../model/source.js";
 import { embeddedFile } from "../../model/word.js";
 import { parseJson } from "../../syntax/json.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
@@ -49,6 +50,22 @@ async function carriedBy(
 
 export async function extract(context: ReadContext, wanted: readonly InputKind[]): Promise<Iterable<Carried>> {
   const { text } = context.file;
+  // kubectl prints a list's kind after its items, so a list that is cut off may well parse.
+  const isCut = /^apiVersion: v1\s+items:\s+- /.test(text) && !/^kind:/m.test(text);
+  if (
+    isCut ||
+    (/^\{\s*"apiVersion": ?"v1",\s*"items"/.test(text) &&
+      context.format === "json" &&
+      !/[\]}"]\s*\}\s*$/.test(text.slice(-200)))
+  ) {
+    const at = spanOf(context.file, text.trimEnd().length);
+    const fault = {
+      at,
+      message: "the printout was not read: it is cut off",
+      help: "print it again, whole and by itself",
+    };
+    return [{ kind: "manifest", unreadable: { fault } }];
+  }
   if (text.length > LONG_TEXT && isNodeList(text)) {
     const { readNodeList } = await import("./node-list.js");
     return readNodeList(context.file, context.format, (documents, duplicates) =>

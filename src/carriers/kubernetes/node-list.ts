@@ -1,5 +1,6 @@
-// The tree of a whole list of nodes would take many times the file's size, so a long one is parsed node by node.
+// The tree of a whole list of nodes would take many times the file's size, so a long one is parsed node by node, or pod by pod.
 // All that is not plainly a node stays together, and is read as the file would be without its nodes.
+import { CORE_SCHEMA, load } from "js-yaml";
 import type { Problem } from "../../model/finding.js";
 import { LIMITS } from "../../model/limits.js";
 import { inFile, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
@@ -7,7 +8,7 @@ import { embeddedFile, joinWords, madeWord, replaceIn, type Word } from "../../m
 import { mover } from "../../syntax/edit.js";
 import { parseJson } from "../../syntax/json.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
-import type { Duplicate, Entry, Node } from "../../value/node.js";
+import { type Duplicate, type Entry, type Node, treeOf } from "../../value/node.js";
 import type { Carried } from "../input.js";
 import { TRIM_NODES } from "./detect.js";
 import { collectObjects } from "./objects.js";
@@ -65,6 +66,33 @@ function isNode({ at }: Part): boolean {
   return text.length <= LIMITS.fileBytes && SIZE.test(text) && !OTHER_OBJECT.test(text) && !TIE.test(text);
 }
 
+const POD = /\bcontainers"?:[^]*\bphase"?:/;
+/** Most of a pod's text, and nothing that bears on its room or its place. */
+const UNSIZED =
+  /^(annotations|managedFields|env|envFrom|args|command|volumeMounts|\w+Probe|\w*[cC]ontainerStatuses|securityContext|projected)$/;
+
+function withoutUnsized(plain: unknown): unknown {
+  if (Array.isArray(plain)) return plain.map(withoutUnsized);
+  if (typeof plain !== "object" || plain === null) return plain;
+  return Object.fromEntries(
+    Object.entries(plain).flatMap(([key, value]) => (UNSIZED.test(key) ? [] : [[key, withoutUnsized(value)]])),
+  );
+}
+
+/** Parsers that keep no positions are ten times as quick, so all of such a pod stands at its name. */
+function readPod(at: Span, isJson: boolean): Node | undefined {
+  const text = textOf(at);
+  const name = /(?<=^ {4}name: |^ {16}"name": "|"metadata":\{"name":")[\w.-]+/m.exec(text) ?? /\S+/.exec(text);
+  const start = at.start + (name?.index ?? 0);
+  try {
+    const plain: unknown = isJson ? JSON.parse(text) : load(text, { schema: CORE_SCHEMA });
+    return treeOf(withoutUnsized([plain].flat()[0]), spanOf(at.file, start, start + (name?.[0].length ?? 0)));
+  } catch {
+    // The parser with positions then words the fault.
+    return undefined;
+  }
+}
+
 function wordIn(at: Span): Word {
   return madeWord(textOf(at), at);
 }
@@ -117,20 +145,28 @@ export async function readNodeList(
     return { kind: "manifest", unreadable: { fault: fault ?? own } };
   };
   const isJson = /^\s*\{\s*"/.test(file.text);
-  const nodes = (isJson ? jsonParts(file) : yamlParts(file)).filter(isNode);
+  // In a list that can be parsed whole, engines find their workers among the pods.
+  const isPod = ({ at }: Part): boolean =>
+    file.text.length > LIMITS.fileBytes && POD.test(textOf(at)) && !TIE.test(textOf(at).replace(/^.*["'|].*$/gm, ""));
+  const nodes = (isJson ? jsonParts(file) : yamlParts(file)).filter((part) => isNode(part) || isPod(part));
   const others = without(nodes, file);
   if (others.text.length > LIMITS.fileBytes) {
-    const message = `the nodes were not read: past ${LIMITS.fileBytes / 1e6} MB, a file must be a list of nodes as kubectl prints it`;
+    const message = `the nodes were not read: past ${LIMITS.fileBytes / 1e6} MB, a file must be a list of nodes or pods as kubectl prints it`;
     return [refuse({ at: spanOf(file, 0), message, help: TRIM_NODES })];
   }
   const rest = parse(embeddedFile(others), format);
   if (rest.fault) return [refuse(rest.fault)];
   const placed = placedInFile(rest);
   const carried = await carry(placed.documents, placed.duplicates);
-  const listed = /\bNodeList\b/.test(others.text) ? "Node" : undefined;
+  const listed = /\b(Node|Pod)List\b/.exec(others.text)?.[1];
 
   function* oneByOne(): Iterable<Carried> {
     for (const { at } of nodes) {
+      const pod = POD.test(textOf(at)) && readPod(at, isJson);
+      if (pod) {
+        yield { kind: "manifest", input: { ...collectObjects([pod], listed), duplicates: [] } };
+        continue;
+      }
       const part = embeddedFile(replaceIn(wordIn(at), IMAGES, ([, indent]) => `${indent}images: []\n`));
       // JSON is YAML too, and its own parser is the quicker.
       const quick = isJson ? parse(part, "json") : undefined;

@@ -1,3 +1,4 @@
+import { printoutReader } from "../../carriers/printout.js";
 import { hiddenCommands } from "../../carriers/hidden-commands.js";
 import { DASK_CONFIG } from "../../formats/topics.js";
 import type { Engine } from "../engine.js";
@@ -15,6 +16,11 @@ export const dask: Engine = {
   words: { programs: /^dask[\w -]*$/, targets: /^tcp:/i, packages: /^(dask\w*|distributed|coiled)$/ },
   kubernetes: onKubernetes.kubernetes,
   readers: [
+    printoutReader(
+      /\{[^{]*(\{[^{}]*\}[^{]*)?["'](type["']\s*:\s*["']Scheduler["']|id["']\s*:\s*["']Scheduler-)/,
+      ["Scheduler"],
+      () => import("./read/printout.js"),
+    ),
     {
       input: "document",
       formats: ["yaml", "yml"],

@@ -1,3 +1,4 @@
+import { printoutReader } from "../../carriers/printout.js";
 import { hiddenCommands } from "../../carriers/hidden-commands.js";
 import type { Engine } from "../engine.js";
 import {
@@ -10,7 +11,7 @@ import {
   mayUseRay,
   PYTHON_WORDS,
 } from "./detect.js";
-import { PROGRAM } from "./topics.js";
+import { PRINTED_NODES, PROGRAM } from "./topics.js";
 
 const YAML = ["yaml", "yml"];
 
@@ -41,6 +42,12 @@ export const ray: Engine = {
     ],
   },
   readers: [
+    printoutReader(/=+ Autoscaler status/, ["Autoscaler status"], () => import("./printouts/status.js")),
+    printoutReader(
+      /(\[\s*\{|(---\s+)?-\s)[^]{0,3000}?\b(resources_total|NodeManagerAddress|NodeID)["']?\s*:|=+ List: /,
+      ["resources_total", "NodeID", "RESOURCES_TOTAL"],
+      () => import("./printouts/nodes.js"),
+    ),
     { input: "document", formats: YAML, detect: mayBeLauncher, load: () => import("./read/launcher.js") },
     { input: "document", formats: YAML, detect: mayBeServeConfig, load: () => import("./read/serve-config.js") },
     { input: "script", detect: mayRunRay, load: () => import("./read/script.js") },
@@ -59,6 +66,9 @@ export const ray: Engine = {
     claims: () => false,
     load: async () => (await import("./read/request.js")).readRequest,
   },
-  resolve: [{ on: [PROGRAM], load: async () => (await import("./resolve.js")).linkPrograms }],
+  resolve: [
+    { on: [PRINTED_NODES], load: async () => (await import("./printouts/nodes.js")).dropTotals },
+    { on: [PROGRAM], load: async () => (await import("./resolve.js")).linkPrograms },
+  ],
   rules: [{ title: "Ray", load: () => import("./rules/index.js") }],
 };

@@ -1,5 +1,6 @@
 // What Ray's readers record for its rules and for the step that links programs.
 import type { Enclosed } from "../../hosts/container/topics.js";
+import type { Pool } from "../../model/pool.js";
 import type { PoolLink, Request } from "../../model/request.js";
 import type { Located, SourceFile, Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
@@ -97,3 +98,6 @@ export const PROGRAM: Topic<Program> = { name: "ray program", shared: true };
 export const EMBEDDED_CLUSTER: Topic<EmbeddedCluster> = { name: "ray embedded cluster", shared: true };
 /** The name of a deployment whose size a Serve config states. */
 export const CONFIGURED_DEPLOYMENT: Topic<string> = { name: "ray configured deployment", shared: true };
+
+/** The pools of one printout. */
+export const PRINTED_NODES: Topic<readonly Pool[]> = { name: "ray printed nodes", shared: true };

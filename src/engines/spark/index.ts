@@ -1,3 +1,4 @@
+import { printoutReader } from "../../carriers/printout.js";
 import { hiddenCommands } from "../../carriers/hidden-commands.js";
 import type { Engine } from "../engine.js";
 import {
@@ -50,6 +51,11 @@ export const spark: Engine = {
     charts: [{ detect: mayBeChartValues, load: async () => (await import("./standalone/chart.js")).sparkChart }],
   },
   readers: [
+    printoutReader(
+      /\{(\s*["']url["']\s*:\s*["']spark:[^]*["']workers["']|\s*["']activeapps["'])/,
+      ["spark://", "activeapps"],
+      () => import("./standalone/printout.js"),
+    ),
     {
       input: "document",
       formats: ["conf", "properties"],

@@ -94,7 +94,7 @@ function memoryNeeds(application: Application, process: Process, manager: Manage
   return [need, unknown(application, "its memory", causes.find(({ key }) => key.includes(process)) ?? causes[0])];
 }
 
-function deviceNeed({ name, amount: count, at }: PodResource, vendor: string | undefined, host: HostKind): Need {
+export function deviceNeed({ name, amount: count, at }: PodResource, vendor: string | undefined, host: HostKind): Need {
   if (host === "yarn") return { kind: "unknown", at, reason: `YARN finds each node's ${quote(name)} at run time` };
   if (host === "kubernetes") {
     return { kind: "named", name: vendor ? `${vendor}/${name}` : name, anyVendor: !vendor, amount: count, at };

@@ -14,7 +14,7 @@ import {
   scalarValue,
   stringAt,
 } from "../../value/node.js";
-import { SCHEMA_FAULTS } from "../topics.js";
+import { HOST_POOL, SCHEMA_FAULTS } from "../topics.js";
 
 const HOSTS: readonly HostKind[] = ["kubernetes", "slurm", "yarn", "standalone"];
 
@@ -52,6 +52,7 @@ function readTaint(node: Node): Taint | [] {
 
 export function readHost(root: Mapping, recorder: Recorder): Pick<Pool, "host" | "taints" | "slurm"> {
   const host = hostOf(root);
+  if (host) recorder.record(HOST_POOL, host);
   const taints = nodeAt(root, "taints") && itemsOf(nodeAt(root, "taints")).flatMap(readTaint);
   if (host === "slurm") {
     const slurm = Object.fromEntries(Object.entries(PARTITION).map(([key, read]) => [key, read(root, key)]));

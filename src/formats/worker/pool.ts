@@ -39,7 +39,7 @@ import {
 } from "../topics.js";
 import { readAdapt } from "./adapt.js";
 import { findBlocks, NATIVE_PATH } from "./blocks.js";
-import { readHost } from "./host.js";
+import { hostOf, readHost } from "./host.js";
 import { isDaskConfig } from "./recognise.js";
 
 /** What the pools of one file share. */
@@ -83,6 +83,7 @@ function readOffers(
   { context, native }: WorkerFile,
   offers: Map<string, Offer>,
   misplaced: boolean,
+  isHost = false,
 ): void {
   // Triplets are openYuanrong's, so its units hold. To Dask, `cpu: 8` is as good as any amount.
   const hasCards = block.entries.some(({ name }) => looksLikeTriplet(name));
@@ -90,7 +91,8 @@ function readOffers(
     const { name, key } = entry;
     if (holdsPlaceholder(name)) continue;
     if (looksLikeTriplet(name)) context.record(WORKER_TRIPLET, entry);
-    else {
+    // A host names its own resources, such as ephemeral-storage.
+    else if (!isHost) {
       recordName(entry, block, "worker", context, !native);
       if (!native) context.record(ROOT_LAYOUT_OFFER, entry);
     }
@@ -218,7 +220,7 @@ export function readPool(root: Mapping, defaultName: string, file: WorkerFile): 
   if (missing || loose.length > 0) context.record(ROOT_LAYOUT_STRAY, { pool: root, loose });
 
   const resources = new Map<string, Offer>();
-  if (home?.value.kind === "mapping") readOffers(home.value, file, resources, false);
+  if (home?.value.kind === "mapping") readOffers(home.value, file, resources, false, hostOf(root) !== undefined);
   for (const { entry } of strays) if (entry.value.kind === "mapping") readOffers(entry.value, file, resources, true);
   for (const { name, key } of loose) if (!resources.has(name)) resources.set(name, { at: key, amount: "unusable" });
   for (const memory of [

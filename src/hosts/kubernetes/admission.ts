@@ -48,10 +48,10 @@ export function admitter(context: ResolveContext): (pods: PodSet) => Admission {
   const runtimes = indexObjects(objects.filter(({ kind }) => kind === "RuntimeClass"));
   const [unread] = context.facts(UNREAD_LIMIT_RANGE);
   return (pods) => {
-    const named = textAt(pods.spec, "runtimeClassName") || undefined;
+    const named = pods.pending ? undefined : textAt(pods.spec, "runtimeClassName") || undefined;
     const [runtime] = (named && (pods.owner ? runtimes.resolve(pods.owner, named) : runtimes.byName.get(named))) || [];
     const spec = runtime ? withRuntime(pods.spec, runtime) : pods.spec;
-    const over = policiesOver(pods, policies);
+    const over = policiesOver(pods, pods.pending ? [] : policies);
     const limitRules = over.objects.filter(({ kind }) => kind === "LimitRange").flatMap(readLimitRules);
     const condition =
       over.condition ??
@@ -94,12 +94,13 @@ function recordQuotas(together: readonly Admission[], recorder: Recorder): void 
 /** Records what the rules need to judge pod sets that run at the same time. */
 export function recordAdmission(together: readonly Admission[], recorder: Recorder): Admission[] {
   const checked = together.map((admission) => {
+    if (admission.pods.pending) return admission;
     const { facts, sound } = recordFields(admission.pods, recorder);
     admission.facts.push(...facts);
     if (sound && !admission.pods.refused) return admission;
     return { ...admission, unusable: admission.unusable ?? REFUSED };
   });
-  const sound = checked.filter(({ unusable }) => !unusable);
+  const sound = checked.filter(({ unusable, pods }) => !unusable && !pods.pending);
   for (const admission of sound) admission.facts.push(recorder.record(ADMITTED_PODS, admission));
   recordQuotas(
     sound.filter(({ pods }) => mostPods(pods) > 0),

@@ -9,10 +9,15 @@ export const CLUSTER_KINDS = ["LimitRange", "ResourceQuota", "RuntimeClass", "Da
 const OWN_KINDS = [...RESIZER_KINDS, ...CLUSTER_KINDS];
 const OWN_KIND = kindPattern(OWN_KINDS.map((kind) => `${kind}(?:List)?`));
 const WORKLOAD_KIND = kindPattern(WORKLOADS.keys());
+const POD_KIND = kindPattern(["Pod", "PodList"]);
 const NODE_KIND = kindPattern(["Node", "NodeList"]);
 
 export function mayHoldNodes({ file: { text } }: Source): boolean {
   return holdsAny(text, ["allocatable", "capacity"]) && NODE_KIND.test(text);
+}
+
+export function mayHoldLivePods({ file: { text } }: Source): boolean {
+  return holdsAny(text, ["phase"]) && POD_KIND.test(text);
 }
 
 /** A workload matters only if a script reader may find an engine in it. `words` are those of all engines. */

@@ -1,9 +1,11 @@
+import { HOST_POOL } from "../../formats/topics.js";
+import { printoutReader } from "../../carriers/printout.js";
 import type { Plugin } from "../../carriers/plugin.js";
 import type { Reader } from "../../carriers/reader.js";
 import { type Claims, NODES, type ObjectClaim } from "./claims.js";
-import { mayBearOnPods, mayHoldNodes } from "./detect.js";
+import { mayBearOnPods, mayHoldLivePods, mayHoldNodes } from "./detect.js";
 import { misspeltKinds } from "./kinds.js";
-import { POD_SET, WORKLOAD_OBJECT } from "./topics.js";
+import { PENDING_POD, POD_SET, WORKLOAD_OBJECT } from "./topics.js";
 
 const NODE_LISTS: ObjectClaim = {
   detect: mayHoldNodes,
@@ -29,9 +31,14 @@ export function kubernetes(claims: readonly Claims[]): Plugin {
         load: async () => (await import("./read.js")).chartReading(await load(), workers),
       })),
       { input: "manifest", detect: (source) => mayBearOnPods(source, words), load: () => import("./objects.js") },
+      { input: "manifest", detect: mayHoldLivePods, load: () => import("./live.js") },
+      printoutReader(/Name: +\S+\s+(Roles|Labels):/, ["Taints:", "Roles:"], () => import("./describe.js")),
       misspeltKinds(objects, words),
     ],
-    resolve: [{ on: [POD_SET, WORKLOAD_OBJECT], load: async () => (await import("./resolve.js")).placePods }],
+    resolve: [
+      { on: [HOST_POOL], load: async () => (await import("./written.js")).makeNodes },
+      { on: [POD_SET, WORKLOAD_OBJECT, PENDING_POD], load: async () => (await import("./resolve.js")).placePods },
+    ],
     rules: [{ title: "Kubernetes", load: () => import("./rules/index.js") }],
   };
 }

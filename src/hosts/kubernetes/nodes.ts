@@ -22,7 +22,7 @@ export function nodePool(nodes: Nodes): Pool {
 }
 
 /** A node as a pool of one worker: `cpu` in millicores, sizes in MiB and the rest as counts. */
-function readNode({ name, at, node }: KubeObject): Pool {
+export function readNode({ name, at, node }: Pick<KubeObject, "name" | "at" | "node">): Pool {
   const resources = new Map<string, Offer>();
   const allocatable = nodeAt(node, "status", "allocatable");
   for (const { name, key, value } of entriesOf(allocatable).map(readQuantity)) {

@@ -4,9 +4,10 @@ import type { Amount } from "../../carriers/kubernetes/amounts.js";
 import type { KubeObject } from "../../carriers/kubernetes/objects.js";
 import { findPods, type WorkloadPods } from "../../carriers/kubernetes/workloads.js";
 import { textAt } from "../../carriers/templates/unknowns.js";
+import type { Request } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
 import { isPlaceholder } from "../../syntax/template.js";
-import { entriesOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
+import { entriesOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
 import type { Schema } from "./schema/schema.js";
 import type { PodSize } from "./size.js";
 
@@ -35,6 +36,8 @@ export interface PodSet {
   readonly group?: object;
   /** The `idOf` of the engine's own request for these pods, if it makes one. The rest of the pod is added to it. */
   readonly request?: string;
+  /** They are printed pods that wait for a node, so the API server has admitted them. */
+  readonly pending?: Request["pending"];
   /** Why the pods may have any selector, toleration or container beside those of `spec`. */
   readonly unseen?: string;
   /** Defaults that cannot be seen lie beneath `spec`, and may supply what it lacks. */
@@ -58,6 +61,11 @@ export interface AdmittedPods {
 export function labelsIn(...blocks: readonly (Node | undefined)[]): Map<string, string> {
   const entries = blocks.flatMap((block) => entriesOf(nodeAt(block, "labels")));
   return new Map(entries.map(({ name, value }) => [name, textAt(value) ?? String(scalarValue(value))]));
+}
+
+/** Whether an object is a pod that a cluster has printed. */
+export function isLive({ kind, node }: KubeObject): boolean {
+  return kind === "Pod" && stringAt(node, "status", "phase") !== undefined;
 }
 
 export function namespaceOf({ namespace, owner }: PodSet): string | undefined {

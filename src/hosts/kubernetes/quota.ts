@@ -31,6 +31,13 @@ export interface QuotaUse {
   readonly unstated: readonly { readonly line: QuotaLine; readonly container: ContainerSize }[];
   /** The line that admits the fewest pods, and how many it does beside those that start earlier. */
   readonly tightest: { readonly line: QuotaLine; readonly room: number } | undefined;
+  /** The lines of which the quota's status says what is in use, each with what that leaves and the pods that it admits. */
+  readonly now: readonly {
+    readonly line: QuotaLine;
+    readonly room: number;
+    readonly left: number;
+    readonly inUse: Amount;
+  }[];
   readonly beside: readonly PodSet[];
   /** Some of those are asked for by another object, which need not be there at the same time. */
   readonly withOthers: boolean;
@@ -91,6 +98,7 @@ function unstatedIn(lines: readonly QuotaLine[], { size }: AdmittedPods): QuotaU
 /** Charges pod sets that run at the same time to one quota, in the order in which they start. */
 export function chargeQuota(quota: KubeObject, together: readonly AdmittedPods[]): QuotaUse[] {
   const used = new Map<string, number>();
+  const printed = readQuantities(nodeAt(quota.node, "status", "used"));
   const earlier: PodSet[] = [];
   return together
     .filter((admitted) => covers(quota, admitted))
@@ -98,11 +106,15 @@ export function chargeQuota(quota: KubeObject, together: readonly AdmittedPods[]
       const lines = readQuotaLines(quota, admitted);
       const unstated = unstatedIn(lines, admitted);
       let tightest: QuotaUse["tightest"];
+      const now: QuotaUse["now"][number][] = [];
       for (const line of lines) {
         if (typeof line.hard.value !== "number" || line.perPod === 0) continue;
         const left = inThousandths(line.hard.value) - (used.get(line.hard.name) ?? 0);
-        const room = Math.max(0, Math.floor(left / inThousandths(line.perPod) + 1e-9));
-        if (room < (tightest?.room ?? Infinity)) tightest = { line, room };
+        const podsIn = (amount: number): number => Math.max(0, Math.floor(amount / inThousandths(line.perPod) + 1e-9));
+        if (podsIn(left) < (tightest?.room ?? Infinity)) tightest = { line, room: podsIn(left) };
+        const inUse = printed.get(line.hard.name);
+        const free = Math.max(0, left - inThousandths(Number(inUse?.value)));
+        if (inUse) now.push({ line, room: podsIn(free), left: free / 1000, inUse });
       }
       const beside = earlier.slice(0, MOST_NAMED);
       const count =
@@ -117,6 +129,7 @@ export function chargeQuota(quota: KubeObject, together: readonly AdmittedPods[]
         quota,
         unstated,
         tightest,
+        now,
         beside,
         withOthers: earlier.some(({ owner }) => owner !== admitted.pods.owner),
       };

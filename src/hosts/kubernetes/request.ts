@@ -29,7 +29,7 @@ const OBSTACLES: Readonly<Record<NodeObstacle, string>> = {
   selector: "its selector",
 };
 
-function excludedBy(obstacle: NodeObstacle): Request["settled"] {
+export function excludedBy(obstacle: NodeObstacle): Request["settled"] {
   const reason = `none of the listed nodes would take its pods, because of ${OBSTACLES[obstacle]}`;
   return { verdict: "unknown", reasons: [reason] };
 }
@@ -50,7 +50,7 @@ export function collectConstraints({ pods, spec }: Admission): Required<Constrai
   return { selectors: [...selectors, [spreadLabels(spec)]], tolerations: pods.unseen ? ANY_TAINT : tolerations };
 }
 
-function ownRequest(pods: PodSet): Request {
+export function ownRequest(pods: PodSet): Request {
   const { name, at, maximum, coordinator } = pods;
   return {
     name,
@@ -59,7 +59,8 @@ function ownRequest(pods: PodSet): Request {
     tasks: [{ at, needs: [] }],
     replicas: mostPods(pods),
     coordinator,
-    onlyIfServed: true,
+    onlyIfServed: !pods.pending,
+    pending: pods.pending,
     consequence: "its pods would stay Pending",
     notes: maximum === undefined ? [] : [`its autoscaler may ask for ${plural(maximum, "pod")}`],
   };
@@ -96,6 +97,9 @@ export function requestFor(
   // A node group stands for many nodes, in zones that are not known.
   const hasGroups = nodes.some(({ replicas, count }) => replicas > 1 || count);
   const cap = someUnread || hasGroups || !topology.cap?.pods ? undefined : topology.cap;
+  // Where no node is large enough, the nearest miss may well be one with a taint.
+  const isTooLarge = pods.pending && nodes.every((node) => podsOn(node, needs) === 0);
+  const allowed = isTooLarge ? { ...constraints, tolerations: ANY_TAINT } : constraints;
   const ruledOut = excluded ? 0 : nodes.length - open.size;
   return {
     ...base,
@@ -110,7 +114,7 @@ export function requestFor(
     ...(cap && { mostCopies: cap.pods, cappedBy: cap.reason }),
     settled: base.settled ?? (excluded && excludedBy(excluded.obstacle)),
     // Pods that no node takes are still reported, beside all the nodes.
-    hosts: { ...base.hosts, kubernetes: open.size === 0 && !someUnread ? { tolerations: ANY_TAINT } : constraints },
+    hosts: { ...base.hosts, kubernetes: open.size === 0 && !someUnread ? { tolerations: ANY_TAINT } : allowed },
     notes: [
       ...(base.notes ?? []),
       ...(ruledOut > 0 ? [`selectors, taints or a cordon rule out ${plural(ruledOut, "node")}`] : []),

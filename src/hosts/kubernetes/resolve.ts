@@ -1,17 +1,21 @@
 import type { ResolveContext } from "../../carriers/plugin.js";
 import { obstacleTo } from "../../model/constraints.js";
-import { POOL, REQUEST, SUPERSEDED, WITHOUT_WORKERS } from "../../model/fact.js";
+import { GAP, POOL, REQUEST, SUPERSEDED, WITHOUT_WORKERS } from "../../model/fact.js";
 import { append, memoized } from "../../model/lists.js";
-import { idOf, type Offer, type Pool } from "../../model/pool.js";
+import { idOf, type Occupant, type Offer, type Pool } from "../../model/pool.js";
 import { invalid, type Request } from "../../model/request.js";
 import { inFile, type SourceFile, type Span, wholeOf } from "../../model/source.js";
+import { quote } from "../../model/wording.js";
 import { type Admission, admitter, recordAdmission, REFUSED } from "./admission.js";
+import { NODES } from "./claims.js";
+import { groupPending } from "./live.js";
 import { listHostPorts, POD_SLOTS, resourceOf } from "./demand.js";
-import { mostPods, type PodSet, podSetsIn } from "./pods.js";
-import { collectConstraints, requestFor } from "./request.js";
-import { CORDON } from "./scheduling/constraints.js";
+import { isLive, mostPods, type PodSet, podSetsIn } from "./pods.js";
+import { collectConstraints, ownRequest, requestFor } from "./request.js";
+import { CORDON, NAME } from "./scheduling/constraints.js";
 import { besideDaemons } from "./scheduling/obstacles.js";
-import { CLUSTER_OBJECT, POD_SET, WORKLOAD_OBJECT } from "./topics.js";
+import { BOUND_POD, CLUSTER_OBJECT, PENDING_POD, POD_SET, WORKLOAD_OBJECT } from "./topics.js";
+import { onLabelledWorkers } from "./written.js";
 
 /** The pods of the workloads in whose containers an engine's script reader has found workers or a launch. */
 function podsAroundScripts(context: ResolveContext): PodSet[] {
@@ -31,6 +35,7 @@ function prepareNodes(
   listed: readonly Pool[],
   admissions: readonly Admission[],
   daemonsOn: (node: Pool) => readonly Admission[],
+  running: ReadonlyMap<Pool, Occupant[]>,
 ): Map<Pool, Pool> {
   const ports = new Set(admissions.flatMap(({ spec }) => listHostPorts(spec).map(({ name }) => name)));
   const pastCordon = admissions
@@ -42,7 +47,38 @@ function prepareNodes(
     const offers = Array.from(ports, (name): [string, Offer] => [name, { amount: 1, at: node.at }]);
     return { ...node, replicas: reopened ? 1 : node.replicas, resources: new Map([...node.resources, ...offers]) };
   };
-  return new Map(listed.map((node) => [node, besideDaemons([prepared(node)], daemonsOn(node))[0] ?? node]));
+  const occupied = (node: Pool): Pool => {
+    const [daemons, all] = [daemonsOn(node), running.get(node)];
+    const left = besideDaemons([prepared(node)], daemons)[0] ?? node;
+    // The pods of those DaemonSets have just been taken off.
+    const occupants = (all ?? node.busy?.[0]?.occupants)?.filter(
+      ({ name }) => !daemons.some(({ pods }) => name?.startsWith(`${pods.name}-`)),
+    );
+    return occupants ? { ...left, busy: [{ name: node.name, occupants }] } : left;
+  };
+  return new Map(listed.map((node) => [node, occupied(node)]));
+}
+
+/** The printed pods on each listed node. A pod on a node that is not listed shows that the list is not the whole cluster. */
+function findRunning(context: ResolveContext): Map<Pool, Occupant[]> {
+  const running = new Map<Pool, Occupant[]>();
+  const byName = memoized((pools: readonly Pool[]) => new Map(pools.map((node) => [node.labels?.get(NAME), node])));
+  const partial = new Set<SourceFile>();
+  const nodesNear = memoized((file: SourceFile) =>
+    byName(context.near({ file, start: 0, end: 0 }, "kubernetes", ["kubernetes"]).pools),
+  );
+  for (const { node: name, occupant, isLeaving } of context.facts(BOUND_POD)) {
+    const { at } = occupant;
+    const nodes = nodesNear(at.file);
+    const node = nodes.get(name);
+    if (node) append(running, node, occupant);
+    else if (nodes.size > 0 && !nodes.has(undefined) && !isLeaving && !partial.has(at.file)) {
+      partial.add(at.file);
+      const reason = `the pod ${quote(occupant.name ?? "")} runs on ${quote(name)}, so the list of nodes is not the whole cluster`;
+      context.record(GAP, { ...NODES, at, reason });
+    }
+  }
+  return running;
 }
 
 /** A scheduler that asks for nothing and may go anywhere needs no verdict. */
@@ -56,7 +92,10 @@ function isIdle({ pods }: Admission, { tasks, settled }: Request): boolean {
 
 /** Takes every engine's pods through admission, and asks the nodes for room for them. */
 export function placePods(context: ResolveContext): void {
-  const sets = [...context.facts(POD_SET), ...podsAroundScripts(context)];
+  const written = [...context.facts(POD_SET), ...podsAroundScripts(context)].filter(
+    ({ owner, request }) => request ?? !(owner && isLive(owner)),
+  );
+  const sets = [...written, ...groupPending(context.facts(PENDING_POD))];
   if (sets.length === 0) return;
   const admit = admitter(context);
   const byGroup = new Map<object, Admission[]>();
@@ -72,7 +111,7 @@ export function placePods(context: ResolveContext): void {
     const admission = pods && admit(pods);
     if (admission) for (const node of nodesNear(object.at).pools) append(daemons, node, admission);
   }
-  const prepared = prepareNodes(listed, groups.flat(), (node) => daemons.get(node) ?? []);
+  const prepared = prepareNodes(listed, groups.flat(), (node) => daemons.get(node) ?? [], findRunning(context));
   for (const [before, node] of prepared) {
     if (node === before) continue;
     context.record(SUPERSEDED, before);
@@ -90,8 +129,12 @@ export function placePods(context: ResolveContext): void {
       const hasNodes = around.nodes.length > 0 || around.someUnread;
       const engines = requests.get(pods.request ?? "");
       if (!pods.request && !hasNodes) context.record(WITHOUT_WORKERS, pods);
+      if (pods.pending && !hasNodes) context.record(REQUEST, { ...ownRequest(pods), hosts: { kubernetes: {} } });
       if (pods.request ? !engines : !hasNodes || mostPods(pods) === 0) continue;
-      const request = hasNodes || !engines ? requestFor(admission, engines, around, context) : engines;
+      const request =
+        hasNodes || !engines
+          ? requestFor(admission, engines, around, context)
+          : onLabelledWorkers(admission, engines, context);
       if (!engines && isIdle(admission, request)) continue;
       if (engines) context.record(SUPERSEDED, engines);
       context.record(REQUEST, {

@@ -1,5 +1,5 @@
 import type { KubeObject } from "../../carriers/kubernetes/objects.js";
-import type { Pool } from "../../model/pool.js";
+import type { Occupant, Pool } from "../../model/pool.js";
 import type { Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
 import type { Amounts } from "../../carriers/kubernetes/amounts.js";
@@ -23,6 +23,13 @@ export interface ExcludedPods {
 export const POD_SET: Topic<PodSet> = { name: "kubernetes pod set", shared: true };
 /** A workload that is a pod set if an engine finds a pool or a request in one of its containers. */
 export const WORKLOAD_OBJECT: Topic<KubeObject> = { name: "kubernetes workload", shared: true };
+/** A printed pod that waits for a node. */
+export const PENDING_POD: Topic<KubeObject> = { name: "kubernetes pending pod", shared: true };
+/** A printed pod that holds room on a node. */
+export const BOUND_POD: Topic<{ readonly node: string; readonly occupant: Occupant; readonly isLeaving: boolean }> = {
+  name: "kubernetes bound pod",
+  shared: true,
+};
 /** HorizontalPodAutoscalers and KEDA ScaledObjects, each under the name of the workload that it resizes. */
 export const RESIZER: Topic<KubeObject> = { name: "kubernetes resizer", shared: true };
 /** LimitRanges, ResourceQuotas, RuntimeClasses and DaemonSets. */

@@ -1,3 +1,4 @@
+import { printoutReader } from "../../carriers/printout.js";
 import type { Source } from "../../carriers/input.js";
 import type { Plugin } from "../../carriers/plugin.js";
 import { baseName } from "../../model/source.js";
@@ -24,6 +25,14 @@ export interface YarnTenant {
 export function yarn({ engine, title }: YarnTenant): Plugin {
   return {
     readers: [
+      printoutReader(
+        /Total Nodes:|\{\s*["']nodes["']\s*:\s*\{\s*["']node["']/,
+        ["Node-Id", "nodeHostName", "availMemoryMB"],
+        async () => {
+          const { read } = await import("./printout.js");
+          return { read: (context) => read(engine, context) };
+        },
+      ),
       {
         input: "document",
         formats: ["xml"],

@@ -1,3 +1,4 @@
+import { noRoom, pendingWithRoom } from "./pending.js";
 import type { AnyRule } from "../../model/finding.js";
 import { clusterGlob, duplicateName, misspeltResource, unknownPool } from "./names.js";
 import { distantPool, partlyPlaceable, reservedMargin, unplaceable } from "./unplaceable.js";
@@ -14,4 +15,6 @@ export const RULES: readonly AnyRule[] = [
   misspeltResource,
   clusterGlob,
   overCapacity,
+  noRoom,
+  pendingWithRoom,
 ];

@@ -158,6 +158,31 @@ export const limitRange: Rule<AdmittedPods> = {
   },
 };
 
+/** What is in use may be these very pods, from when they were last applied, so this is a warning. */
+function* overWhatIsLeft({ admitted, quota, now }: QuotaUse): Iterable<Problem> {
+  const { name, replicas } = admitted.pods;
+  const asked = Math.min(replicas ?? 1, mostPods(admitted.pods));
+  const short = now.filter(({ room }) => room < asked).sort((a, b) => a.room - b.room);
+  const [first] = short;
+  if (!first) return;
+  const amount = ({ measure, hard }: typeof first.line, value: number): string =>
+    `${formatQuantity(measure?.name ?? "pods", value)} of ${clip(hard.name)}`;
+  const admits = first.room === 0 ? "no pod" : `only ${first.room} of the ${plural(asked, "pod")}`;
+  const lacking = listOf(short.map(({ line, left }) => amount(line, asked * line.perPod - left)));
+  const problem: Problem = {
+    at: first.line.at,
+    message: `ResourceQuota ${quote(quota.name)} admits ${admits} of ${quote(name)} beside what runs now`,
+    label: `each takes ${listOf(short.map(({ line }) => amount(line, line.perPod)))}`,
+    related: short.map(({ line, left, inUse }) => ({
+      at: inUse.at,
+      message: `this is in use, which leaves ${amount(line, left)}`,
+    })),
+    help: `free ${lacking} in the namespace, or raise the quota by that much`,
+    severity: "warning",
+  };
+  yield underCondition(problem, admitted, false);
+}
+
 export const quota: Rule<QuotaUse> = {
   id: "k8s-quota",
   on: QUOTA_USE,
@@ -168,9 +193,10 @@ export const quota: Rule<QuotaUse> = {
     "Under a quota on CPU or memory, every container must state that request or limit, or get it from a LimitRange. " +
     "Spark sets no CPU limit unless it is told to. Pods past the quota are never created, and only the controller's " +
     "events or the driver's log say so. The namespace is taken as empty, but for the driver or scheduler and the " +
-    "workloads of the same file. It is a warning if only an autoscaler's maximum or another workload passes the " +
+    "workloads of the same file. It is a warning if only an autoscaler's maximum, another workload or its `status.used` passes the " +
     "quota, or if the files do not say that both are in one namespace. Checked against Kubernetes 1.34.3.",
-  *check({ admitted, quota, unstated, tightest, beside, withOthers }) {
+  *check(use) {
+    const { admitted, quota, unstated, tightest, beside, withOthers } = use;
     const { pods } = admitted;
     const [name, title] = [quote(pods.name), `ResourceQuota ${quote(quota.name)}`];
     const [first] = unstated;
@@ -188,7 +214,7 @@ export const quota: Rule<QuotaUse> = {
       yield underCondition(problem, admitted, true);
       return;
     }
-    if (!tightest || tightest.room >= mostPods(pods)) return;
+    if (!tightest || tightest.room >= mostPods(pods)) return yield* overWhatIsLeft(use);
     const { room, line } = tightest;
     const scaled = room > 0 && pods.maximum !== undefined && room >= Math.min(pods.replicas ?? 0, pods.maximum);
     const asked = scaled ? mostPods(pods) : Math.min(pods.replicas || 1, mostPods(pods));

@@ -13,7 +13,7 @@ import { entriesOf, itemsOf, type Node, nodeAt, scalarValue } from "../../../val
 import { REQUIRED } from "../schema/placement.js";
 
 /** A node's name stands among its labels, under the name that field selectors use. */
-const NAME = "metadata.name";
+export const NAME = "metadata.name";
 export const HOST_NAME = "kubernetes.io/hostname";
 export const CORDON: Taint = { key: "node.kubernetes.io/unschedulable", value: "", effect: "NoSchedule" };
 const NOT_READY: Taint = { key: "node.kubernetes.io/not-ready", value: "", effect: "NoSchedule" };
