@@ -41,12 +41,13 @@ function listHidden(rows: readonly HiddenCommand[], { commands }: ScriptInput, c
   return outcome;
 }
 
-/** A reader that lists such commands as skipped. A script is looked at only if it holds one of the `clues`. */
+/** A reader that lists such commands as skipped. A script is looked at only if one of the `clues` ends a word in it. */
 export function hiddenCommands(clues: readonly string[], rows: readonly HiddenCommand[]): InputReader<"script"> {
   const read = (script: ScriptInput, context: ReadContext): Outcome => listHidden(rows, script, context);
+  const whole = new RegExp(String.raw`(?:${clues.join("|")})(?!\B\w|-)`);
   return {
     input: "script",
-    detect: ({ file }) => holdsAny(file.text, clues),
+    detect: ({ file }) => holdsAny(file.text, clues) && whole.test(file.text),
     load: () => Promise.resolve({ read, readUnreadable: () => undefined }),
   };
 }

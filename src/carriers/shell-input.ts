@@ -33,7 +33,7 @@ export function carriedScripts(script: ParsedScript, written: string, container?
     carried({ ...script, commands: own }, written, container),
     ...Array.from(started, ([inside, commands]) => {
       const inner = containerOf(inside);
-      return carried({ commands, environment: inside.environment }, `${inner.name} ${inside.image.text}`, inner);
+      return carried({ commands, environment: inside.environment }, `docker ${inner.name} ${inside.image.text}`, inner);
     }),
     ...(script.breaks ?? []).map((subject): Carried => ({
       kind: "fact",

@@ -49,13 +49,10 @@ export class ProjectSurroundings implements Surroundings {
     );
     const others = (file: SourceFile): SourceFile[] => {
       if (this.onHost && CONTAINERS_FILE.test(baseName(file))) return [];
-      const text =
-        file.path === own.file.path
-          ? `${file.text.slice(0, own.start)}\${${name}}${file.text.slice(own.end)}`
-          : file.text;
-      return [{ ...file, text: text.replace(handsOn, "") }];
+      if (file.path !== own.file.path) return [file];
+      return [{ ...file, text: `${file.text.slice(0, own.start)}\${${name}}${file.text.slice(own.end)}` }];
     };
-    return isSetInProject(name, (text) => this.context.search(text).flatMap(others));
+    return isSetInProject(name, (text) => this.context.search(text).flatMap(others), handsOn);
   }
 
   defaultOf(name: string, fallback: Word, at: Span): Word | undefined {

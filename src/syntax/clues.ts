@@ -46,3 +46,15 @@ export function mentionsAny(text: string, words: readonly string[]): boolean {
   for (const word of words) if (mayHold(text, word) && inAnyCase(word).test(text)) return true;
   return false;
 }
+
+/** Each finds a language's comments, and keeps its strings as the first group. A docstring is a comment. */
+const PROSE = {
+  python:
+    /#.*|(?<=^|:[ \t]*\r?\n\s*)r?(?:"""[^]*?"""|'''[^]*?''')(?=[ \t]*$)|("""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')/gm,
+  braces: /\/\/.*|\/\*[^]*?\*\/|("""[^]*?"""|"(?:\\.|[^"\\\n])*"|'\\?.')/g,
+};
+
+/** A program's text without its comments, whose words are no clues. */
+export function withoutProse(text: string, language: keyof typeof PROSE): string {
+  return text.replace(PROSE[language], "$1");
+}

@@ -12,12 +12,14 @@ import { matters, runCallbacks, runUncalled } from "./evaluator/uncalled.js";
 import type { EvaluatedProgram, Program } from "./program.js";
 
 /** The work for which functions are followed grows with a program's length, and so does its time. */
-const WORK = { atLeast: 100_000, perCharacter: 4 };
+const WORK = { atLeast: 10_000, perCharacter: 0.5 };
+/** Past this the program is skipped. */
+const MOST_WORK = { atLeast: 400_000, perCharacter: 16 };
 
 function runProgram(code: Code, host: Host): Program {
   const { file, language } = code;
   const unset = (): Cell => ({ value: ABSENT, born: 0, writtenAt: 0 });
-  const followsUntil = WORK.atLeast + WORK.perCharacter * file.text.length;
+  const allow = ({ atLeast, perCharacter }: typeof WORK): number => atLeast + perCharacter * file.text.length;
   const run: Run = {
     host,
     file,
@@ -25,8 +27,8 @@ function runProgram(code: Code, host: Host): Program {
     path: newPath(false),
     clock: 0,
     work: 0,
-    followsUntil,
-    mostWork: followsUntil * 4,
+    followsUntil: allow(WORK),
+    mostWork: allow(MOST_WORK),
     doubts: 0,
     imports: new Set(),
     modules: new Map(),
@@ -37,13 +39,15 @@ function runProgram(code: Code, host: Host): Program {
     environment: { born: 0, cells: new Map(), keys: new Map(), open: unset(), escaped: unset() },
     defined: new Map(),
     called: new Set(),
+    wantedNames: new Set(),
+    bearings: { word: new Map(), leads: new Map(), changes: new Map() },
     wrapped: new Map(),
     retracted: new Map(),
     evaluate: (frame, expression) => evaluate(run, frame, expression),
     execute: (frame, block) => execute(run, frame, block),
     call: (callee, given, at) => call(run, callee, given, at),
     runCallbacks: () => runCallbacks(run),
-    matters: ({ code: called, scope }) => matters(run, called, scope),
+    matters: (bearing, { code: called, scope }) => matters(run, bearing, called, scope),
   };
   startModule(run, code, "__main__");
   runUncalled(run);

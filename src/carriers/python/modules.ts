@@ -3,6 +3,7 @@ import { basename, dirname, resolve as resolvePath } from "node:path";
 import { memoized } from "../../model/lists.js";
 import { type SourceFile, spanOf } from "../../model/source.js";
 import { madeWord } from "../../model/word.js";
+import { withoutProse } from "../../syntax/clues.js";
 import type { ReadContext } from "../reader.js";
 
 /** Modules of the standard library that nearly every file imports. A file of such a name in the project is something else. */
@@ -29,6 +30,7 @@ export function findModule(name: string, from: SourceFile, context: ReadContext)
   const [root = ""] = name.split(".");
   if (dots > 0 ? isInEngine(from, context) : STANDARD.test(root) || context.vocabulary.isEngineWord("packages", root))
     return undefined;
+  if (dots === 0 && !context.isNear(from, [`${root}.py`, root])) return undefined;
   const path = name.slice(dots).replaceAll(".", "/");
   for (const start of dots > 0 ? [`./${"../".repeat(dots - 1)}`] : ["", "src/"]) {
     for (const candidate of path ? [`${start}${path}.py`, `${start}${path}/__init__.py`] : [`${start}__init__.py`]) {
@@ -54,6 +56,8 @@ interface Imported {
 const IMPORT = /^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^()]*\)|(?:\\\r?\n|[^\n#;])*)/gm;
 /** Modules that pass a name on, one to the next. */
 const MOST_HOPS = 3;
+/** The requests of a longer class are read with its own file, and are no reason to read those that use it. */
+const LONGEST_TAKEN_CLASS = 12_000;
 
 const listed = new WeakMap<SourceFile, readonly Imported[]>();
 
@@ -91,8 +95,6 @@ function findEngineModules(
 ): EngineModule[] {
   const find = memoized((module: string) => ({ file: findModule(module, from, context) }));
   return imports.flatMap(({ module, name }): EngineModule[] => {
-    const root = module.replace(/\..*/, "");
-    if (root !== "" && (STANDARD.test(root) || !context.isNear(from, [`${root}.py`, root]))) return [];
     const holder = find(module).file;
     const isPackage = name !== undefined && (!holder || holder.path.endsWith("__init__.py"));
     const inner = isPackage ? find(module.endsWith(".") ? module + name : `${module}.${name}`).file : undefined;
@@ -102,7 +104,13 @@ function findEngineModules(
     const passedOn = own.filter((one) => !inner && name !== undefined && (one.name === name || one.name === "*"));
     const further = hops < MOST_HOPS ? findEngineModules(file, context, passedOn, hops + 1) : [];
     if (!own.some((one) => context.vocabulary.isEngineWord("packages", one.module.replace(/\..*/, "")))) return further;
-    return [{ file, taken: () => (name && !inner && definitionIn(file, name)) || file.text }, ...further];
+    const taken = (): string => {
+      const definition = name && !inner ? definitionIn(file, name) : undefined;
+      return definition?.startsWith("class") && definition.length > LONGEST_TAKEN_CLASS
+        ? ""
+        : (definition ?? file.text);
+    };
+    return [{ file, taken }, ...further];
   });
 }
 
@@ -119,5 +127,5 @@ export function textWithImports(context: ReadContext): string {
   const parts = [text, ...new Set(modules.map(({ taken }) => taken()))];
   const isWanted = (part: string): boolean =>
     words.some((pattern) => pattern?.test(part) ?? context.readerWords(part).length > 0);
-  return parts.some(isWanted) ? whole : text;
+  return parts.some((part) => isWanted(part) && isWanted(withoutProse(part, "python"))) ? whole : text;
 }

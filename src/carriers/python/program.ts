@@ -1,6 +1,7 @@
 import { NOTE } from "../../model/fact.js";
 import { lineOf, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
 import { madeWord, replaceIn } from "../../model/word.js";
+import { withoutProse } from "../../syntax/clues.js";
 import { isTooLong, TOO_LONG } from "../../syntax/code-size.js";
 import { loadParser } from "../../syntax/grammars.js";
 import { dropOldTrees, translatePython } from "../../syntax/python/translate.js";
@@ -92,7 +93,7 @@ export async function extractProgram(
 ): Promise<Carried[]> {
   const text = notebook?.text ?? context.file.text;
   const runsCommands = kinds.includes("script") && mayRunCommands(text);
-  const words = [...context.readerWords(detectedBy), ...(runsCommands ? [COMMAND_WORDS] : [])];
+  const words = [...context.readerWords(withoutProse(detectedBy, "python")), ...(runsCommands ? [COMMAND_WORDS] : [])];
   const carried: Carried[] = [];
   const isNeeded =
     words.length > 0 || (kinds.includes("script") && notebook !== undefined && notebook.inserted.size > 0);

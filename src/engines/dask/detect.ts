@@ -41,7 +41,7 @@ const SPREADS_KEYWORDS = /\.(?:submit|map|compute|persist|annotate)\b[^\n]{0,500
 export function mayUseDask({ file: { text }, format, walked }: Source): boolean {
   if (!isPythonFormat(format)) return false;
   if (holds(text, "resources") && /\bresources(?:["']|=| =)/.test(text) && MAY_SUBMIT.test(text)) return true;
-  if (holds(text, ".submit") && SPREADS_KEYWORDS.test(text)) return true;
+  if (holds(text, ".submit") && /\.submit\b(?:[^\n]{0,500}|\((?:[^()]|\([^()]*\)){0,500})\*\*/.test(text)) return true;
   if (!mentionsAny(text, ["dask", "distributed", "coiled"])) return false;
   if (!IMPORT.test(text)) return /dask/i.test(text) && SETS_RESOURCES.test(text);
   return !walked || PYTHON_CLUE.test(text) || SPREADS_KEYWORDS.test(text);

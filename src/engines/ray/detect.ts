@@ -42,9 +42,9 @@ export function mayRunRay({ file: { text } }: Source): boolean {
   );
 }
 
-/** A program that starts Ray, or asks it for anything, has one of these. */
+/** A program that starts Ray, or asks it for anything, has one of these. `actor.method.remote()` asks for nothing. */
 export const PYTHON_WORDS =
-  /\bremote\b|\.(?:options|bind)\b|\b(?:ray\.)?init\(|\bdeployment\b|\bplacement_group\(|ScalingConfig\(|PlacementGroupFactory\(|with_resources\(|resources_per_trial|\bray\.data\.|\.map_batches\(|\bnum_[cg]pus *=|submit_job\(|\btune\b/;
+  /\bremote\b(?!(?<=\w\.\w+\.remote)\()|\.(?:options|bind)\b|\b(?:ray\.)?init\(|\bdeployment\b|\bplacement_group\(|ScalingConfig\(|PlacementGroupFactory\(|with_resources\(|resources_per_trial|\bray\.data\.|\.map_batches\(|\bnum_[cg]pus *=|submit_job\(|\btune\b/;
 
 const IMPORT = /ray\b(?<=\b(?:import|from) +(?:[\w.]+ *, *){0,20}ray)/;
 

@@ -2,12 +2,15 @@
 import type { Source } from "../../carriers/input.js";
 import { baseName } from "../../model/source.js";
 import { holds, holdsAny, mentionsAny } from "../../syntax/clues.js";
+import { isPythonFormat, SCRIPT_EXTENSIONS } from "../../syntax/file-types.js";
 
 const ANY_KIND = /\bkind["']?[ \t]*:[ \t]*["']?((Scheduled)?SparkApplication|SparkCluster)\b/;
 const LAUNCH =
   /spark[23]?-(submit|shell|sql)|(pyspark[23]?|sparkR)(["']?[ \t]+[-\\$"]|["'],)|run-example|start-(thriftserver|connect-server)/;
 const WORKERS =
   /SPARK_(WORKER|EXECUTOR|DRIVER|MODE|WORKLOAD|ROLE|MASTER|SUBMIT_ARGS)|start-(worker|slave|master|all)|deploy\.(worker|master)|spark[-_]?(worker|slave|master)/i;
+/** The other words tell only of a container's role and variables. */
+const OUTSIDE_CONTAINERS = /SPARK_WORKER|SUBMIT_ARGS|spark-env|start-(worker|slave)|deploy\.worker/i;
 
 export function mayBeProperties({ file }: Source): boolean {
   return /spark/i.test(file.text) || /spark/i.test(baseName(file));
@@ -22,20 +25,32 @@ export function isSparkEnv({ file }: Source): boolean {
 }
 
 export function mayStartWorkers(source: Source): boolean {
-  return mentionsAny(source.file.text, ["spark"]) && (WORKERS.test(source.file.text) || isSparkEnv(source));
+  const { file, format } = source;
+  const isPlain = SCRIPT_EXTENSIONS.includes(format) || isPythonFormat(format);
+  if (!mentionsAny(file.text, ["spark"]) || !(WORKERS.test(file.text) || isSparkEnv(source))) return false;
+  return (
+    !isPlain || isSparkEnv(source) || OUTSIDE_CONTAINERS.test(file.text) || /docker|podman|nerdctl/i.test(file.text)
+  );
 }
 
 export const SESSION_WORDS =
-  /Spark(Session|Conf|Context|Launcher)|InProcessLauncher|ResourceProfileBuilder|ResourceRequest|["']spark\.|SUBMIT_ARGS|\.(getOrCreate|setAll)\b/;
+  /Spark(Session|Conf|Context|Launcher)|InProcessLauncher|ResourceProfileBuilder|ResourceRequest|["']spark\.(?!sql\.)|SUBMIT_ARGS|\.(getOrCreate|setAll)\b/;
 const SESSION_CLASS = /Spark(Session|Conf|Context)|spark\.conf\.set/;
 const SETS_SOMETHING =
-  /["'](executor\.|driver\.|local|yarn|spark[.:])|master|SUBMIT_ARGS|conf(ig)?\s*[(=]|\.set(All)?\b/i;
+  /["'](executor\.|driver\.|local|yarn|spark[.:])|master\w*\s*[(=,)]|SUBMIT_ARGS|conf(ig)?\s*[(=]|\.set(All)?\b/i;
+/** Keys that bear on no size, with the call that sets one. Most programs that name a key name only these. */
+const OTHER_KEY =
+  /(?:\.(?:config|set)\(\s*)?["']spark\.(?:sql|hadoop|hive|serializer|kryo\w*|jars|eventLog|ui|app|streaming|databricks|rapids)\b/g;
+/** A conf that is made with nothing but a name, and goes straight to its context. */
+const BARE_CONF =
+  /\b(\w+) = (?:new )?SparkConf\(\)\s*(?:\.setAppName\([^()\n]*\))?;?\s+(?:\w+ ){1,2}= (?:new )?\w*SparkContext\((?:conf=)?\1\)/g;
 
 /** A builder may come from another module, so a key of Spark's is clue enough. */
-export function mayConfigure({ file: { text } }: Source): boolean {
-  if (!mentionsAny(text, ["spark", "ResourceProfileBuilder"])) return false;
+export function mayConfigure({ file }: Source): boolean {
+  if (!mentionsAny(file.text, ["spark", "ResourceProfileBuilder"])) return false;
+  const text = file.text.replace(OTHER_KEY, "");
   if (/["']spark\.\w+\.\w|ResourceProfileBuilder|SparkLauncher/.test(text)) return true;
-  return SESSION_CLASS.test(text) && SETS_SOMETHING.test(text);
+  return SESSION_CLASS.test(text) && SETS_SOMETHING.test(text.replace(BARE_CONF, ""));
 }
 
 export function mayBeManifest({ file: { text } }: Source): boolean {

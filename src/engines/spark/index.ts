@@ -75,7 +75,15 @@ export const spark: Engine = {
     { input: "tree", detect: mayBeDocument, load: () => import("./managed/document.js") },
     { input: "script", detect: mayCallPlatform, load: () => import("./managed/script.js") },
     hiddenCommands(
-      ["--executor-", "--driver-", "--num-executors", "spark.executor.", "spark://"],
+      [
+        "--executor-memory",
+        "--executor-cores",
+        "--driver-memory",
+        "--driver-cores",
+        "--num-executors",
+        "spark.executor.",
+        "spark://",
+      ],
       [
         {
           pattern:

@@ -31,8 +31,9 @@ export function mayBeServices({ file: { text } }: Source): boolean {
   return holds(text, "functions") && /^(?: {0,4}- +| {2})["']?service["']? *:/m.test(text);
 }
 
+/** Each as a whole argument, and not as a part of a path, a module or a flag. */
 export function mayStartNode({ file: { text } }: Source): boolean {
-  return text.includes("yr") && /\byr\b/.test(text) && /\bstart\b/.test(text);
+  return text.includes("yr") && /\byr(?![\w./-])/.test(text) && /(?<![\w./-])start(?![\w./=(-])/.test(text);
 }
 
 /** Code that makes options with values, sets them, or invokes with them. Naming their class as a type is none of these. */

@@ -26,7 +26,7 @@ export const yuanrong: Engine = {
     { input: "document", formats: ["yaml", "yml"], detect: mayBeServices, load: () => import("./read/services.js") },
     { input: "script", detect: mayStartNode, load: () => import("./read/launch.js") },
     hiddenCommands(
-      ["_num"],
+      ["cpu_num", "memory_num"],
       [{ pattern: /(^\?|[ /]yr) start .*\b(cpu|memory)_num\b/, starts: { engine: "yuanrong" } }],
     ),
     {

@@ -16,6 +16,9 @@ import { inSubshell, type Jumps, type ScriptRun, via, type Walk } from "./walk.j
 const MOST_ROUNDS = 64;
 /** The same for the rounds of nested loops together. */
 const MOST_NESTED_ROUNDS = 256;
+/** Past these rounds, a loop is read in that way if it may have been left, as one that retries is, or has done much work. */
+const FEW_ROUNDS = 4;
+const MOST_WORK_IN_LOOP = 20_000;
 
 /** The status of a test, if it is the same for each form of the variables that it reads. */
 function decide({ variables }: Walk, test: () => Status): Status {
@@ -124,8 +127,10 @@ function runLoop(outer: Walk, { enter, body, next, rounds }: Loop): void {
     void (variables.ended && !wasEnded ? undefined : ends.paths.push(variables.since(ends.mark)));
 
   let status: Status = true;
+  const { spent } = budget;
   for (let round = 0; status && !variables.ended; round++) {
-    const isWorthIt = round < MOST_ROUNDS && walk.nestedRounds.count++ < MOST_NESTED_ROUNDS && !budget.isLow;
+    const isCheap = round <= FEW_ROUNDS || (ends.paths.length === 0 && budget.spent - spent < MOST_WORK_IN_LOOP);
+    const isWorthIt = isCheap && round < MOST_ROUNDS && walk.nestedRounds.count++ < MOST_NESTED_ROUNDS && !budget.isLow;
     const mark = variables.mark();
     status = isWorthIt ? enter(walk, round) : undefined;
     if (status) runBody();

@@ -105,10 +105,18 @@ export class Unfollowable extends Error {}
 
 /** Characters that one script's expansions may copy: `A=$A$A` doubles with each line. */
 const MOST_WORK = 20_000_000;
+/** The work for which calls and rounds are followed one by one. */
+const THOROUGH_WORK = { atLeast: 400_000, perCharacter: 10, atMost: MOST_WORK / 4 };
 
 /** Counts the work done on one script, nested ones included. */
 export class Budget {
-  private spent = 0;
+  spent = 0;
+  private allowed = THOROUGH_WORK.atLeast;
+
+  /** A longer text may take more work. */
+  allowFor({ length }: string): void {
+    this.allowed = Math.min(THOROUGH_WORK.atMost, this.allowed + THOROUGH_WORK.perCharacter * length);
+  }
 
   spend(amount: number): void {
     this.spent += amount;
@@ -117,6 +125,6 @@ export class Budget {
 
   /** From here on, loops and calls are followed in the cheapest way, so that the script can still be finished. */
   get isLow(): boolean {
-    return this.spent > MOST_WORK / 4;
+    return this.spent > this.allowed;
   }
 }

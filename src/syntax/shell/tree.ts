@@ -26,6 +26,7 @@ export function parse(
 ): Bash.ParsedScript {
   checkDepth(source.text);
   budget.spend(source.text.length);
+  budget.allowFor(source.text);
   const script = parser.parse(source.text);
   const error = script.errors?.[0];
   if (!error) return script;

@@ -26,7 +26,7 @@ import {
   write,
 } from "./heap.js";
 import { inherited, iterate, positional } from "./members.js";
-import { FLOW, forget, newFrame, newScope, outsideName, peek } from "./names.js";
+import { FLOW, forget, hasWord, newFrame, newScope, outsideName, peek, SPARE_WORK } from "./names.js";
 import { areEqual } from "./operators.js";
 import type { Arguments, Class, Closure, Field, Fields, Instance, Run, Scope, Value } from "./state.js";
 import { rootNames, traceCall, traceStore } from "./trace.js";
@@ -151,26 +151,32 @@ function bindParameters(run: Run, { code, defaults, scope: outer }: Closure, giv
   });
 }
 
-export function wordsIn(code: Span & Pick<FunctionCode, "variablesNamed">): Set<string> {
-  const words = new Set(textOf(code).match(/[\p{L}_][\p{L}\p{N}_]*/gu));
-  return code.variablesNamed ? new Set([...words].flatMap(code.variablesNamed)) : words;
+const wordsByCode = new WeakMap<Span, ReadonlySet<string>>();
+
+export function wordsIn(code: Span & Pick<FunctionCode, "variablesNamed">): ReadonlySet<string> {
+  const known = wordsByCode.get(code);
+  if (known) return known;
+  const written = new Set(textOf(code).match(/[\p{L}_][\p{L}\p{N}_]*/gu));
+  const words = code.variablesNamed ? new Set([...written].flatMap(code.variablesNamed)) : written;
+  wordsByCode.set(code, words);
+  return words;
 }
 
 const abandoned = new WeakSet<Closure>();
 
 /** A function is not followed, so whatever it names may change. It is run later, with unknown parameters. */
-function abandon(run: Run, closure: Closure, why: Unknown): void {
+function abandon(run: Run, closure: Closure, why: Unknown, isCalled = true): void {
   // A function of another file is run when that file is read.
   if (closure.code.file === run.file) run.defined.set(closure.code, closure);
   run.called.delete(closure.code);
-  if (abandoned.has(closure)) return;
+  if (abandoned.has(closure) && !isCalled) return;
   abandoned.add(closure);
   const words = wordsIn(closure.code);
   const rebinds = words.has("global") || words.has("nonlocal");
   for (let scope: Scope | undefined = closure.scope; scope; scope = scope.parent) {
     const cells = [...words].flatMap((word) => scope?.table.cells.get(word) ?? []);
     for (const value of cells.flatMap((cell) => leavesOf(run, cell.value))) {
-      if (value.kind === "closure") abandon(run, value, why);
+      if (value.kind === "closure") abandon(run, value, why, false);
       else if (!isLasting(value) || value.kind === "instance") escape(run, value, why);
     }
     if (rebinds) makeVolatile(run, cells, why);
@@ -180,9 +186,18 @@ function abandon(run: Run, closure: Closure, why: Unknown): void {
 
 /** A longer function of another file is followed only if it has a reader's word. */
 const LONGEST_IMPORTED = 1500;
+const SHORT_FUNCTION = 300;
 
-function mayFollow({ path: { stack }, work, followsUntil, file, host }: Run, code: FunctionCode): boolean {
-  if (code.file !== file && code.end - code.start > LONGEST_IMPORTED && !host.isWanted(textOf(code))) return false;
+function mayFollow(run: Run, closure: Closure): boolean {
+  const {
+    path: { stack },
+    work,
+    followsUntil,
+  } = run;
+  const { code } = closure;
+  const length = code.end - code.start;
+  if (code.file !== run.file && length > LONGEST_IMPORTED && !hasWord(run, code)) return false;
+  if (work > SPARE_WORK && length > SHORT_FUNCTION && !run.matters("leads", closure)) return false;
   if (stack.length === 0) return true;
   return (
     work < followsUntil && stack.length < DEEPEST_CALL && stack.filter((one) => one === code).length < MOST_RECURSION
@@ -223,7 +238,7 @@ export function follow(run: Run, closure: Closure, given: Arguments, at: Span): 
     self?.kind === "instance" &&
     self.table.escaped.value !== ABSENT &&
     closure.scope.made !== undefined;
-  if (!mayFollow(run, code) || (isLost && !run.matters(closure))) {
+  if (!mayFollow(run, closure) || (isLost && !run.matters("changes", closure))) {
     const why = unknown(run, at, `"${code.name}" is not followed this far`);
     escapeArguments(run, given, why, false);
     if (!path.stack.includes(code) || /\b(global|nonlocal)\b/.test(textOf(code))) abandon(run, closure, why);

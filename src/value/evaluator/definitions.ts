@@ -4,7 +4,7 @@ import { scalarOf, type Unknown, unknownAt } from "../node.js";
 import { isNamed } from "../program.js";
 import { newInstance } from "./calls.js";
 import { leavesOf, store } from "./heap.js";
-import { newFrame, newScope } from "./names.js";
+import { hasWord, newFrame, newScope } from "./names.js";
 import type { Class, Closure, Frame, Run } from "./state.js";
 
 /** Outside base classes that add nothing to an object. */
@@ -29,6 +29,7 @@ export function defineFunction(run: Run, frame: Frame, code: FunctionCode): Clos
     fails: run.path.fails,
     outside: outsideFor(code),
   };
+  if (frame.scope.kind === "class" && hasWord(run, code)) run.wantedNames.add(code.name);
   if (code.file === run.file) run.defined.set(code, closure);
   return closure;
 }

@@ -1,5 +1,5 @@
 // Variables and their scopes, and the modules of the project that a program imports.
-import type { SourceFile, Span } from "../../model/source.js";
+import { type SourceFile, type Span, textOf } from "../../model/source.js";
 import type { Code } from "../code.js";
 import { scalarOf, type Unknown, unknownAt } from "../node.js";
 import {
@@ -30,6 +30,19 @@ export const FLOW = {
 
 /** A program that needs more modules than this takes nothing from the others. */
 const MOST_MODULES = 64;
+/** A file of no more characters costs too little to be worth leaving out. */
+export const SHORT_FILE = 3000;
+/** A module of settings is seldom longer. */
+const SHORT_MODULE = 8000;
+/** Past this much work, long code that leads to no reader's word is not followed, and what it could change is unknown. */
+export const SPARE_WORK = 2000;
+
+/** Whether a text has a word that some reader looks for. */
+export function hasWord({ host, bearings: { word } }: Run, code: Span | SourceFile): boolean {
+  const answer = word.get(code) ?? (host.wantsAll || host.isWanted("start" in code ? textOf(code) : code.text));
+  word.set(code, answer);
+  return answer;
+}
 
 export function newScope(run: Run, kind: Scope["kind"], parent?: Scope): Scope {
   return { kind, table: newTable(run), parent };
@@ -127,6 +140,9 @@ function importModule(run: Run, path: string, from: SourceFile): Module | undefi
   const file = findFile(run, path, from);
   const known = file && run.modules.get(file);
   if (known || !file || !run.host.translate || run.modules.size > MOST_MODULES) return known;
+  if (run.work > SPARE_WORK && file.text.length > SHORT_MODULE && !hasWord(run, file)) return undefined;
+  // Parsing is work too.
+  run.work += file.text.length >> 4;
   const { path: outer, doubts } = run;
   run.path = newPath(true);
   const module = startModule(run, run.host.translate(file), path);

@@ -290,6 +290,9 @@ export interface Path {
   readonly isImport: boolean;
 }
 
+/** Code may lead to a reader's word, or only change what such code will see. Whatever leads also changes. */
+export type Bearing = "leads" | "changes";
+
 export interface Run {
   readonly host: Host;
   readonly file: SourceFile;
@@ -315,6 +318,10 @@ export interface Run {
   /** The functions that must run at some time, and those that have. */
   readonly defined: Map<FunctionCode, Closure>;
   readonly called: Set<FunctionCode>;
+  /** The names of the methods that have a reader's word. */
+  readonly wantedNames: Set<string>;
+  /** What has been found out of each text: whether it has a reader's word, and whether it has each bearing. */
+  readonly bearings: Record<Bearing | "word", Map<Span | SourceFile, boolean>>;
   /** By the result of an outside decorator: what it wraps, and the decorators so far. */
   readonly wrapped: Map<Origin, { readonly inner: Value; readonly decorators: readonly Call[] }>;
   /** By their site, the results of calls that were taken back. Running that code again gives the same objects. */
@@ -324,6 +331,5 @@ export interface Run {
   execute(frame: Frame, block: Block): void;
   call(callee: Value, given: Arguments, at: Span): Value;
   runCallbacks(): void;
-  /** Whether a function may lead to something that a reader wants. */
-  matters(closure: Closure): boolean;
+  matters(bearing: Bearing, closure: Closure): boolean;
 }

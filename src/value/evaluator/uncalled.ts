@@ -5,8 +5,8 @@ import type { Condition } from "../node.js";
 import { conditionAt, isRead, makeVolatile, repeat, retract, type Trial, watch, widen } from "./branches.js";
 import { anyArguments, follow, isEngine, newInstance, wordsIn } from "./calls.js";
 import { ABSENT, escape, isLasting, isSame, join, leavesOf, unknown, write } from "./heap.js";
-import { sourceOf } from "./names.js";
-import type { Cell, Class, Closure, Run, Scope, Step, Table, Value } from "./state.js";
+import { hasWord, SHORT_FILE, sourceOf, SPARE_WORK } from "./names.js";
+import type { Bearing, Cell, Class, Closure, Run, Scope, Step, Table, Value } from "./state.js";
 import { rootNames } from "./trace.js";
 
 const DEEPEST = 200;
@@ -14,41 +14,47 @@ const LOCAL_IMPORT = /^[ \t]+(?:from|import) +([\w.]+)/gm;
 /** A longer class does not have all its methods run. Its instances' attributes are unknown instead. */
 const LONGEST_CLASS = 12_000;
 /** The work for which one function that nothing calls has its own calls followed. */
-const WORK_PER_ENTRY = 2000;
+const WORK_PER_ENTRY = { whileSpare: 2000, withWord: 600, without: 100 };
 const ASSIGNED = /\b\w+(?=\s*(?:[-+*/%|&^<>]*=(?!=)|\+\+|--))|(?<=\+\+|--)\w+/g;
-const answers = new WeakMap<Run, Map<FunctionCode | ClassCode, boolean>>();
 
-/** Whether code that names a value may come to something that a reader wants, or change what such code will see. */
-function leadsOn(run: Run, value: Value, depth: number): boolean {
+/** Whether code that names a value may have a bearing through it. */
+function bearsOn(run: Run, bearing: Bearing, value: Value, depth: number): boolean {
+  const changes = bearing === "changes";
   switch (value.kind) {
     case "closure":
-      return matters(run, value.code, value.scope, depth + 1);
+      return matters(run, bearing, value.code, value.scope, depth + 1);
     case "class":
       return (
         value.lineage.some(
           ({ code, scope, table }) =>
-            matters(run, code, scope, depth + 1) ||
-            [...table.cells.values()].some((cell) => cell.value.kind === "scalar" || cell.value.kind === "dict"),
+            matters(run, bearing, code, scope, depth + 1) ||
+            (changes && [...table.cells.values()].some(({ value: { kind } }) => kind === "scalar" || kind === "dict")),
         ) ||
         (value.base !== undefined && isEngine(run, value.base))
       );
-    case "import":
-      return value.found
-        ? leadsOn(run, value.found, depth + 1)
-        : run.host.isWanted(`${value.path}(`) || sourceOf(run, value) !== undefined;
+    case "import": {
+      if (value.found) return bearsOn(run, bearing, value.found, depth + 1);
+      const source = sourceOf(run, value);
+      return run.host.isWanted(`${value.path}(`) || (source !== undefined && (changes || hasWord(run, source)));
+    }
     case "unknown": {
       const inner = value.origin && run.wrapped.get(value.origin)?.inner;
       if (value.origin?.kind === "name") return run.host.isWanted(`${value.origin.names[0]}(`);
       return (
-        (inner !== undefined && leadsOn(run, inner, depth + 1)) ||
+        (inner !== undefined && bearsOn(run, bearing, inner, depth + 1)) ||
         isEngine(run, value) ||
-        (rootNames(value).length === 0 && run.language === "python")
+        (changes && rootNames(value).length === 0 && run.language === "python")
       );
     }
     case "scalar":
       return typeof value.value === "string" && run.host.isWanted(JSON.stringify(value.value));
+    case "dict":
+    case "list":
+      return changes || hasWord(run, value);
+    case "bound":
+      return changes || bearsOn(run, bearing, value.callee, depth + 1);
     default:
-      return value !== ABSENT;
+      return changes && value !== ABSENT;
   }
 }
 
@@ -56,16 +62,16 @@ function isLong({ code }: Class): boolean {
   return code.end - code.start > LONGEST_CLASS;
 }
 
-/** Whether some code needs to run. It does not if it has no reader's word, and names nothing that leads to one. */
-export function matters(run: Run, code: FunctionCode | ClassCode, scope: Scope, depth = 0): boolean {
-  const known = answers.get(run) ?? new Map<FunctionCode | ClassCode, boolean>();
-  answers.set(run, known);
+/** Whether some code has a bearing: it has a reader's word, or names something through which it has one. */
+export function matters(run: Run, bearing: Bearing, code: FunctionCode | ClassCode, scope: Scope, depth = 0): boolean {
+  const known = run.bearings[bearing];
   let answer = known.get(code);
   if (answer !== undefined) return answer;
   known.set(code, false);
+  const changes = bearing === "changes";
   const text = textOf(code);
   // Outside Python, a function needs no `global` to assign to a variable around it.
-  const rename = code.kind === "function" ? code.variablesNamed : undefined;
+  const rename = changes && code.kind === "function" ? code.variablesNamed : undefined;
   const assigned = new Set(rename && text.match(ASSIGNED)?.flatMap(rename));
   // Naming a class in an annotation does nothing, and the methods of a long one run by themselves.
   const isUsed = (type: Class, word: string): boolean =>
@@ -73,30 +79,36 @@ export function matters(run: Run, code: FunctionCode | ClassCode, scope: Scope, 
     text.includes(`${word}.`) ||
     (!isLong(type) && new RegExp(`\\b${word}\\(|[=(,] ?${word}\\b`).test(text));
   const reaches = (word: string): boolean => {
+    if (word === code.name) return false;
     let home: Scope | undefined = scope;
     while (home && (home.table.cells.get(word)?.value ?? ABSENT) === ABSENT) home = home.parent;
-    const value = word === code.name ? undefined : home?.table.cells.get(word)?.value;
+    const value = home?.table.cells.get(word)?.value;
+    // Whose method it is cannot be told before the code runs.
+    if (run.wantedNames.has(word) && text.includes(`.${word}(`)) return true;
     return (
       value !== undefined &&
       leavesOf(run, value)
         .filter((leaf) => leaf.kind !== "class" || isUsed(leaf, word))
-        .some((leaf) => (leaf.kind === "scalar" && assigned.has(word)) || leadsOn(run, leaf, depth))
+        .some((leaf) => (leaf.kind === "scalar" && assigned.has(word)) || bearsOn(run, bearing, leaf, depth))
     );
+  };
+  const importsHere = ([, path = ""]: RegExpMatchArray): boolean => {
+    const source = run.host.findModule?.(path, code.file);
+    return source !== undefined && (changes || hasWord(run, source));
   };
   answer =
     run.host.wantsAll ||
     depth > DEEPEST ||
-    run.host.isWanted(text) ||
-    /\bglobal /.test(text) ||
-    (scope.kind === "function" && /\bnonlocal /.test(text)) ||
-    [...text.matchAll(LOCAL_IMPORT)].some(([, path = ""]) => run.host.findModule?.(path, code.file)) ||
+    hasWord(run, code) ||
+    (changes && (/\bglobal /.test(text) || (scope.kind === "function" && /\bnonlocal /.test(text)))) ||
+    [...text.matchAll(LOCAL_IMPORT)].some(importsHere) ||
     [...wordsIn(code)].some(reaches);
   // A method may set what another one uses.
-  const owner = code.kind === "function" ? scope.made : undefined;
+  const owner = changes && code.kind === "function" ? scope.made : undefined;
   answer ||=
     owner !== undefined &&
     !isLong(owner) &&
-    owner.lineage.some((type) => matters(run, type.code, type.scope, depth + 1));
+    owner.lineage.some((type) => matters(run, bearing, type.code, type.scope, depth + 1));
   known.set(code, answer);
   return answer;
 }
@@ -112,7 +124,7 @@ export function runCallbacks(run: Run): void {
     if (callee.kind !== "closure" && callee.kind !== "unknown") continue;
     const at = callee.kind === "closure" ? callee.code : callee;
     if (callee.kind === "closure" && run.path.stack.includes(callee.code)) continue;
-    if (callee.kind === "closure" && !matters(run, callee.code, callee.scope)) {
+    if (callee.kind === "closure" && !matters(run, "changes", callee.code, callee.scope)) {
       const given = callback.kind === "bound" ? callback.given : undefined;
       const values = [...(given?.items ?? []), ...Array.from(given?.named.values() ?? [], ({ value }) => value)];
       for (const value of values) escape(run, value, unknown(run, at, `"${callee.code.name}" may change it`), true);
@@ -142,9 +154,8 @@ function enter(run: Run, closure: Closure, self: Value | undefined, conditions: 
   const given = anyArguments(code);
   const wasCalled = run.called.has(code);
   const { followsUntil } = run;
-  const { made } = closure.scope;
-  const allowed = made && isLong(made) ? WORK_PER_ENTRY / 4 : WORK_PER_ENTRY + (code.end - code.start) / 2;
-  run.followsUntil = Math.min(followsUntil, run.work + allowed);
+  const isSpare = run.work < SPARE_WORK || run.file.text.length < SHORT_FILE;
+  run.followsUntil = run.work + WORK_PER_ENTRY[isSpare ? "whileSpare" : hasWord(run, code) ? "withWord" : "without"];
   // What an instance holds has escaped in name only: no outside code will call it.
   path.callbacks.length = 0;
   path.conditions = conditions;
@@ -184,7 +195,7 @@ function enterAll(run: Run): Entry[] {
     for (const closure of functions.length > 0 ? functions : waiting.reverse()) {
       const { code, scope, role } = closure;
       done.add(code);
-      if (run.called.has(code) || !matters(run, code, scope)) continue;
+      if (run.called.has(code) || !matters(run, "changes", code, scope)) continue;
       const type = isMethod(closure) ? scope.made : undefined;
       if (type && role !== "class" && type.instances.length === 0 && !specimens.has(type))
         specimens.set(type, makeSpecimen(run, type, closure.fails));
@@ -200,6 +211,8 @@ function enterAll(run: Run): Entry[] {
 
 /** Any of them may have run before another, so each that reads what one writes is run again, with that in mind. */
 export function runUncalled(run: Run): void {
+  const leads = ({ code, scope }: Closure): boolean => !run.called.has(code) && matters(run, "leads", code, scope);
+  if (run.file.text.length > SHORT_FILE && ![...run.defined.values()].some(leads)) return;
   let entries = enterAll(run);
   const widened = new Set<Cell>();
   for (let pass = 0; pass < 3; pass++) {

@@ -30,7 +30,7 @@ import {
 
 /** A client's method that other code is handed, as in `to_thread(client.submit, …)` or `retry(client.submit)(…)`. */
 function unwrapForwarding(call: Call): Call {
-  if (/^(submit|map)$/.test(methodOf(call) ?? "") || !call.file.text.includes(".submit")) return call;
+  if (/^(submit|map)$/.test(methodOf(call) ?? "")) return call;
   const isSubmit = (given: Node): given is Unknown =>
     originOf(given)?.kind === "member" && lastName(given) === "submit";
   const { items } = call.args;
