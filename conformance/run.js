@@ -1,7 +1,19 @@
 // Compares the built library with the real engines on seeded random cases; see docs/measurements.md.
 import { parseArgs } from "node:util";
 
-const ENGINES = ["dask", "jobqueue", "spark", "kubernetes", "kustomize", "helm", "ray", "regex", "fixes", "values"];
+const ENGINES = [
+  "dask",
+  "jobqueue",
+  "spark",
+  "kubernetes",
+  "kustomize",
+  "helm",
+  "ray",
+  "slurm",
+  "regex",
+  "fixes",
+  "values",
+];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -5,6 +5,7 @@ import { container } from "./container/index.js";
 import type { Claims } from "./kubernetes/claims.js";
 import { kubernetes } from "./kubernetes/index.js";
 import { machines, NODE_GROUPS } from "./machines/index.js";
+import { slurm } from "./slurm/index.js";
 import { yarn, type YarnTenant } from "./yarn/index.js";
 
 /** What an engine has on the hosts, none of which names one. */
@@ -16,5 +17,5 @@ export interface Tenant {
 export function hosts(tenants: readonly Tenant[]): Plugin[] {
   const claims = tenants.flatMap((tenant) => tenant.kubernetes ?? []);
   const onYarn = tenants.flatMap((tenant) => (tenant.yarn ? yarn(tenant.yarn) : []));
-  return [batch, container, machines, kubernetes([...claims, NODE_GROUPS]), ...onYarn];
+  return [batch, slurm, container, machines, kubernetes([...claims, NODE_GROUPS]), ...onYarn];
 }

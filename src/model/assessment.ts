@@ -1,3 +1,4 @@
+import type { Problem } from "./finding.js";
 import type { Gap, Pool } from "./pool.js";
 import type { CardNeed, HostNeed, NamedNeed, Request, Task, Verdict } from "./request.js";
 import type { Span } from "./source.js";
@@ -63,6 +64,8 @@ export interface Assessment extends ScopedRequest {
   readonly unchecked?: readonly ("cpu" | "memory")[];
   /** Why it is infeasible. A resource group whose bundles each fit somewhere has none. */
   readonly miss?: Miss;
+  /** Why it is infeasible, in the words of the request's own `judge`. */
+  readonly problem?: Problem;
   /** If it is stranded on the nearest pools and not on the rest: how it does on them all. */
   readonly distant?: Assessment;
   /** If it is stranded here: the other environments that can or may run it. */

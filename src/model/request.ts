@@ -1,4 +1,5 @@
 import { type Constraints, type LabelRequirement, obstacleTo, type Selector } from "./constraints.js";
+import type { Problem } from "./finding.js";
 import { type Gap, type HostKind, idOf, type Pool, type Vendor } from "./pool.js";
 import type { Located, Span } from "./source.js";
 import type { Fact } from "./topic.js";
@@ -114,6 +115,18 @@ export interface PoolChoice {
   readonly affinities?: readonly Selector[];
 }
 
+export interface HostJudgement {
+  readonly verdict: "feasible" | "infeasible" | "unknown";
+  readonly capacity: number | null;
+  /** Those that can run it. */
+  readonly pools: readonly Pool[];
+  /** Those that it may be placed on, whatever their sizes. */
+  readonly served: readonly Pool[];
+  readonly reasons: readonly string[];
+  /** Why it is infeasible. */
+  readonly problem?: Problem;
+}
+
 export interface Request {
   readonly name: string;
   readonly at: Span;
@@ -165,6 +178,8 @@ export interface Request {
   readonly needsNoPool?: boolean;
   /** A verdict that does not depend on pools. Such a request takes no part in placement. */
   readonly settled?: { readonly verdict: Verdict; readonly capacity?: number; readonly reasons: readonly string[] };
+  /** Its host's own way to compare it with the pools that serve it, where fitting `tasks` would not say what happens. */
+  readonly judge?: (served: readonly Pool[]) => HostJudgement;
   /**
    * If a rule finds an error in one of these facts of the same step, the engine would refuse the request. The runner
    * then lays `becomes` over it, or without that leaves it out.

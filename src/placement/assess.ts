@@ -108,6 +108,10 @@ function judge(
   if (served.length + gaps.length === 0 || !task) {
     return withoutPools(scoped);
   }
+  const [own, gap] = [served.length > 0 ? request.judge?.(served) : undefined, gaps.at(-1)];
+  if (own && gap && own.verdict !== "feasible")
+    return { verdict: "unknown", capacity: null, pools: [], reasons: [gap.reason] };
+  if (own) return own;
   if (tasks.length > 1) return judgeBundles(scoped);
   for (const pool of task.threaded ? poisonousIn(served) : []) {
     const poison = poisoned(task, pool);

@@ -8,8 +8,8 @@ export const batch: Plugin = {
     {
       input: "script",
       detect: ({ file }) =>
-        holdsAny(file.text, ["#SBATCH", "#PBS", "sbatch ", "qsub "]) &&
-        /^[ \t]*#(SBATCH|PBS)\b|\b(sbatch|qsub) /m.test(file.text),
+        holdsAny(file.text, ["#SBATCH", "#PBS", "sbatch ", "qsub ", "srun ", "salloc "]) &&
+        /^[ \t]*#(SBATCH|PBS)\b|\b(sbatch|qsub|srun|salloc) /m.test(file.text),
       load: () => import("./read.js"),
     },
   ],

@@ -1,30 +1,64 @@
 // The rules on a batch job's directives, and on what its script starts within them.
-import type { AnyRule, Rule } from "../../model/finding.js";
+import type { AnyRule, Problem, Rule } from "../../model/finding.js";
 import { compareSpans, lineOf, type Span, textOf } from "../../model/source.js";
 import { spanIn } from "../../model/word.js";
-import { plural } from "../../model/wording.js";
-import { bytesOf } from "../../syntax/batch/amounts.js";
-import type { Directive } from "../../syntax/batch/directives.js";
-import { memoryOptions, slurmOptions } from "../../syntax/batch/slurm.js";
+import { formatBytes, plural } from "../../model/wording.js";
+import { countOf, times } from "../../syntax/batch/amounts.js";
+import { type Directive, slurmComponents } from "../../syntax/batch/directives.js";
+import { memoryOptions, respellSize, slurmOptions, stepLimits } from "../../syntax/batch/slurm.js";
 import { findExcess } from "../container/excess.js";
 import { boundsOf } from "./bounds.js";
 import { JOB_SCRIPT, JOB_USAGE, type JobScript, type JobUsage } from "./topics.js";
 
 const OWNERS = { task: "srun gives each task", step: "srun gives its step", node: "the job has", job: "the job has" };
 
+const counting = (noun: string) => (count: number) => plural(count, noun);
+
+/** What an `srun` asks for beyond its job. */
+function* stepExcess({ job, launcher }: JobUsage["command"]): Iterable<Problem> {
+  if (!launcher || /(^|\s)(-O|--overcommit|--jobid)/.test(launcher.options.text)) return;
+  const options = slurmOptions([launcher.options]);
+  const { node, task } = stepLimits(options);
+  const [nodes, stated, perNode] = [options.nodes, options.tasks, options.tasksPerNode].map(countOf);
+  const tasks = stated ?? times(perNode, nodes?.value ?? 1) ?? (nodes ? undefined : job.tasks);
+  const { SLURM_JOB_NUM_NODES: jobNodes } = job.variables;
+  const [showNodes, showCpus, showGpus] = [counting("node"), counting("CPU"), counting("GPU")];
+  const onNode = job.nodes === 1 ? "" : " on a node";
+  const gpusInAll = options.gpus ? stepLimits({ gpus: options.gpus }).node.gpus : times(task.gpus, tasks?.value ?? 1);
+  const comparisons = [
+    [nodes, jobNodes, showNodes, ""],
+    [times(task.cpus, tasks?.value ?? 1), job.total.cpus, showCpus, ""],
+    [tasks === job.tasks ? undefined : tasks, job.mostTasks, showCpus, ""],
+    [node.memory, job.node.memory, formatBytes, onNode],
+    [options.gpus ? undefined : node.gpus, job.node.gpus, showGpus, onNode],
+    [gpusInAll, job.total.gpus, showGpus, ""],
+  ] as const;
+  for (const [asked, limit, show, where] of comparisons) {
+    if (!asked || !limit || !(asked.value > Number(limit.value))) continue;
+    return yield {
+      at: asked.at,
+      message: `srun asks for ${show(asked.value)}, but the job has only ${show(Number(limit.value))}${where}`,
+      related: [{ at: limit.at, message: "the allocation" }],
+      help: `ask for less in the step, or for ${show(asked.value)}${where} in the job`,
+    };
+  }
+}
+
 const batchAllocation: Rule<JobUsage> = {
   id: "batch-allocation",
   on: JOB_USAGE,
   severity: "warning",
-  summary: "Processes that are told to use more memory, CPUs or GPUs than their batch job asks for",
+  summary: "Processes or steps that are told to use more memory, CPUs or GPUs than their batch job asks for",
   explanation:
     "An engine takes the sizes on its command line on trust. A job whose processes outgrow its memory is killed " +
     "before the engine spills or holds work back, surplus threads take turns on the job's CPUs, and surplus GPUs do " +
     "not exist. Each size is multiplied by the command's processes, and by the tasks that `srun` or `mpirun` starts. " +
+    "`srun` refuses a step that asks for more than its job has. " +
     "It is a warning because options that are typed after `sbatch` or `qsub`, and a site's own rules, can change " +
     "the allocation. What the directives do not state is unknown.",
   crossFile: true,
   check(usage) {
+    if (usage.isStep) return stepExcess(usage.command);
     const enclosures = boundsOf(usage).map(({ scope, allocation: limits, copies }) => {
       const where = scope !== "job" && scope !== "task" && usage.command.job.nodes !== 1 ? " on a node" : "";
       return { kind: "job", has: OWNERS[scope], limits, copies, where } as const;
@@ -99,18 +133,26 @@ const memoryDirective: Rule<JobScript> = {
     "`--mem`, `--mem-per-cpu` and `--mem-per-gpu` exclude each other. Each takes a whole number with K, M, G or T, " +
     "which are powers of 1024, so `1.5G` and `4GiB` are refused. Checked against sbatch 22.05. It is a warning " +
     "because the project does not say which version a site runs.",
+  // With a site, the job is unplaceable.
+  weak: true,
   *check({ directives }) {
-    const options = slurmOptions(directives.flatMap((one) => (one.system === "slurm" && !one.lost ? one.options : [])));
-    const [first, second] = memoryOptions(options).sort((a, b) => compareSpans(a.at, b.at));
-    if (first && second) {
-      const message = `sbatch refuses ${second.value} beside ${first.value}`;
-      yield { at: second.at, message, related: [{ at: first.at, message: "the other" }], help: "keep one of the two" };
-    }
-    for (const size of [options.memory, options.memoryPerCpu, options.memoryPerGpu]) {
-      const mib = Math.ceil((bytesOf(size, 2 ** 20)?.value ?? NaN) / 2 ** 20);
-      if (!size || !mib || !/[.i]/i.test(size.value)) continue;
-      const help = `write ${mib % 1024 ? `${mib}M` : `${mib / 1024}G`}`;
-      yield { at: size.at, message: `sbatch refuses ${size.value}: a size is a whole number with K, M, G or T`, help };
+    for (const options of slurmComponents(directives).map(slurmOptions)) {
+      const [first, second] = memoryOptions(options).sort((a, b) => compareSpans(a.at, b.at));
+      if (first && second) {
+        const message = `sbatch refuses ${second.value} beside ${first.value}`;
+        yield {
+          at: second.at,
+          message,
+          related: [{ at: first.at, message: "the other" }],
+          help: "keep one of the two",
+        };
+      }
+      for (const size of [options.memory, options.memoryPerCpu, options.memoryPerGpu]) {
+        const spelling = respellSize(size);
+        if (!size || !spelling) continue;
+        const message = `sbatch refuses ${size.value}: a size is a whole number with K, M, G or T`;
+        yield { at: size.at, message, help: `write ${spelling}` };
+      }
     }
   },
 };

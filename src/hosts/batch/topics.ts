@@ -3,7 +3,7 @@ import type { Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
 import type { Word } from "../../model/word.js";
 import type { Directive } from "../../syntax/batch/directives.js";
-import type { Command } from "../../syntax/shell/script.js";
+import type { Command, Submission } from "../../syntax/shell/script.js";
 import { type ContainerLimits, ENCLOSED, inContainer, type Use } from "../container/topics.js";
 
 /** What an engine's processes are told to use on one machine, by one command or one call. */
@@ -15,6 +15,8 @@ export interface Usage extends Use {
   readonly container?: ContainerLimits | undefined;
   /** How many of a launcher's tasks start none. */
   readonly idleTasks?: number;
+  /** It is the command's `srun` itself that asks, and no engine. */
+  readonly isStep?: true;
 }
 
 export interface JobUsage extends Usage {
@@ -41,6 +43,18 @@ export interface JobScript {
 }
 
 export const JOB_SCRIPT: Topic<JobScript> = { name: "job script" };
+
+/** A job that is put to Slurm. It is a request if the project describes a site. */
+export interface SlurmJob extends Pick<Submission, "options" | "script"> {
+  readonly name: string;
+  readonly at: Span;
+  /** "directives" give way to the commands that submit their file, and an "srun" is only a step if a job runs its file. */
+  readonly source: "directives" | "sbatch" | "srun" | "salloc" | "library";
+  /** It may have further options, which these override. */
+  readonly open?: boolean;
+}
+
+export const SLURM_JOB: Topic<SlurmJob> = { name: "slurm job", shared: true };
 
 /** Has an engine's processes compared with the container and the batch job that they run in, if there are any. */
 export function recordUsage({ command: whole, container, ...usage }: Usage, recorder: Recorder): void {

@@ -132,6 +132,7 @@ function gangProblem(assessment: Assessment, outcome: string): Problem {
 
 function describeProblem(assessment: Assessment): Problem {
   const { request, verdict, miss, served, reasons } = assessment;
+  if (assessment.problem) return assessment.problem;
   const outcome = request.consequence ?? "it would wait for ever";
   const name = quote(request.name);
   if (verdict === "feasible" || (request.counted && assessment.pools.length > 0))

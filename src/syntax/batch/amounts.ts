@@ -18,6 +18,8 @@ export interface BatchJob {
   readonly nodes: number | undefined;
   /** How many copies of a program `srun` or `mpirun` starts, unless it is told otherwise. */
   readonly tasks: Located<number> | undefined;
+  /** The most tasks that one `srun` may start. */
+  readonly mostTasks?: Located<number> | undefined;
   /** What the batch system exports. Each stands at the whole of its option, so that no fix takes it for the value. */
   readonly variables: Readonly<Record<string, Located<number | string> | undefined>>;
 }

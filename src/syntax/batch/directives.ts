@@ -21,10 +21,9 @@ const DIRECTIVE = /^([ \t]*)#(SBATCH|PBS)(?![^\s-])((?:"[^"\r\n]*"|'[^'\r\n]*'|[
 
 /** The first line that is neither blank nor a comment. `sbatch` and `qsub` read no further. */
 export function firstCommand({ text }: Word): { readonly start: number; readonly end: number } | undefined {
-  // PBS lets a script start with ":" in place of a shebang.
-  const from = /^:[ \t]*\r?\n/.exec(text)?.[0].length ?? 0;
-  const match = /^([ \t]*)([^#\s].*)/m.exec(text.slice(from));
-  const start = from + (match?.index ?? 0) + (match?.[1]?.length ?? 0);
+  // To qsub, a line that starts with ":" is no command.
+  const match = (/^#SBATCH/m.test(text) ? /^([ \t]*)([^#\s].*)/m : /^([ \t]*)([^#:\s].*)/m).exec(text);
+  const start = (match?.index ?? 0) + (match?.[1]?.length ?? 0);
   return match ? { start, end: start + (match[2]?.trimEnd().length ?? 0) } : undefined;
 }
 
@@ -47,6 +46,22 @@ export function systemOf(directives: readonly Directive[]): BatchSystem {
   return directives.some(({ system }) => system === "slurm") ? "slurm" : "pbs";
 }
 
+/** The options of each part of a job that `sbatch` reads. Only a heterogeneous job has several parts. */
+export function slurmComponents(directives: readonly Directive[]): Word[][] {
+  const components: Word[][] = [[]];
+  for (const { system, lost, options } of directives) {
+    if (system !== "slurm" || lost) continue;
+    if (/^\s*(het|pack)job/i.test(options.text)) components.push([]);
+    else components.at(-1)?.push(options);
+  }
+  return components.filter(({ length }) => length > 0);
+}
+
+/** Whether some options have a word that a tool or a shell fills in, and that may so become any option. */
+export function hidesOptions(options: readonly Word[]): boolean {
+  return options.some(({ text }) => new RegExp(`^\\s*[${UNKNOWN}$%{<]`).test(text));
+}
+
 /** Undefined if the script has no directives, or one that may be any option. `overrides` are given to `sbatch` or `qsub`. */
 export function jobOf(script: Word, overrides: readonly Word[] = []): BatchJob | undefined {
   if (!/#(SBATCH|PBS)/.test(script.text)) return undefined;
@@ -54,7 +69,6 @@ export function jobOf(script: Word, overrides: readonly Word[] = []): BatchJob |
   const system = systemOf(header);
   const written = header.flatMap((directive) => (directive.system === system ? directive.options : []));
   const options = [...written, ...overrides];
-  if (written.length === 0 || options.some(({ text }) => new RegExp(`^\\s*[${UNKNOWN}$%{<]`).test(text)))
-    return undefined;
+  if (written.length === 0 || hidesOptions(options)) return undefined;
   return system === "slurm" ? slurmJob(options) : pbsJob(options);
 }

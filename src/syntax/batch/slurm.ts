@@ -4,12 +4,15 @@ import { type Allocation, type BatchJob, bytesOf, countOf, lastMatch, times } fr
 
 const MIB = 2 ** 20;
 
+/** Up to an item of `--tres-per-task=cpu=8,gres/gpu:a100=1`. */
+const PER_TASK = String.raw`--tres-per-task[= ]["']?(?:\S*,)?`;
+
 /** The options of `sbatch` and `srun` that size a job, with the abbreviations that people use. */
 const OPTIONS = {
   nodes: "--nodes[= ]|-N",
   tasks: "--(?:ntasks?|tasks)[= ]|-n",
   tasksPerNode: String.raw`--(?:ntasks?-per-n\w*|tasks-per\S*?|task)[= ]`,
-  cpusPerTask: String.raw`--cpus-per-t\w*[= ]|-c`,
+  cpusPerTask: String.raw`--cpus-per-t\w*[= ]|-c|${PER_TASK}cpu[=:]`,
   cpusPerGpu: "--cpus-per-gpu[= ]",
   memory: "--mem[= ]",
   memoryPerCpu: String.raw`--mem-per-c\w*[= ]`,
@@ -17,7 +20,7 @@ const OPTIONS = {
   gres: "--gres[= ]",
   gpus: "--gpus[= ]|-G",
   gpusPerNode: "--gpus-per-node[= ]",
-  gpusPerTask: "--gpus-per-task[= ]",
+  gpusPerTask: `--gpus-per-task[= ]|${PER_TASK}gres[/:]gpu[=:]`,
 };
 const PATTERNS = Object.entries(OPTIONS).map(
   ([key, names]) => [key, new RegExp(String.raw`(?:^|\s)(?:${names})[\s"']*([^\s"']+)`)] as const,
@@ -34,7 +37,8 @@ export function slurmOptions(directives: readonly Word[]): SlurmOptions {
   return Object.fromEntries(
     PATTERNS.flatMap(([key, pattern]) => {
       const found = lastMatch(directives, pattern);
-      return found ? [[key, found]] : [];
+      const value = key.endsWith("PerTask") ? found?.value.replace(/,.*/, "").replace("=", ":") : found?.value;
+      return found ? [[key, { ...found, value }]] : [];
     }),
   );
 }
@@ -44,6 +48,22 @@ export function memoryOptions({ memory, memoryPerCpu, memoryPerGpu }: SlurmOptio
   return Object.entries({ "--mem": memory, "--mem-per-cpu": memoryPerCpu, "--mem-per-gpu": memoryPerGpu }).flatMap(
     ([value, option]) => (option ? { value, at: option.at } : []),
   );
+}
+
+/** What to write for a size that `sbatch` refuses, such as `1.5G` or `4GiB`. Undefined for any other. */
+export function respellSize(size: Located<string> | undefined): string | undefined {
+  const mib = Math.ceil((bytesOf(size, MIB)?.value ?? NaN) / MIB);
+  if (!size || !mib || !/[.i]/i.test(size.value)) return undefined;
+  return mib % 1024 ? `${mib}M` : `${mib / 1024}G`;
+}
+
+/** A time limit in whole minutes: `M`, `M:S`, `H:M:S`, `D-H`, `D-H:M` or `D-H:M:S`. NaN if it is none of these. */
+export function minutesOf(text: string): number {
+  if (/^(infinite|unlimited|-1)$/i.test(text)) return Infinity;
+  const [, days, clock] = /^(?:(\d+)-)?(\d+(?::\d+){0,2})$/.exec(text) ?? [];
+  const parts = clock?.split(":").map(Number) ?? [NaN];
+  const [hours = 0, minutes = 0, seconds = 0] = days || parts.length === 3 ? parts : [0, ...parts];
+  return Number(days ?? 0) * 1440 + hours * 60 + minutes + Math.ceil(seconds / 60);
 }
 
 /** `2` or `a100:2`. */
@@ -104,6 +124,7 @@ export function slurmJob(directives: readonly Word[]): BatchJob | undefined {
     return { cpus, memory: memoryOptions(options).length > 1 ? undefined : memory, gpus };
   };
   const node = allocation(1, tasksOnNode);
+  const total = allocation(nodes, tasks);
   const counter = stated ?? perNode ?? options.nodes;
   const taskCount = counter && times({ value: tasks, at: counter.at }, 1);
   const nodeCount = options.nodes && times({ value: exactNodes, at: options.nodes.at }, 1);
@@ -111,9 +132,10 @@ export function slurmJob(directives: readonly Word[]): BatchJob | undefined {
   const isEven = exactNodes === 1 || !stated;
   return {
     node,
-    total: allocation(nodes, tasks),
+    total,
     nodes: nodes || undefined,
     tasks: taskCount,
+    mostTasks: uncounted ? undefined : (total.cpus ?? (perTask ? undefined : (stated ?? perNode) && taskCount)),
     variables: {
       SLURM_JOB_NUM_NODES: nodeCount,
       SLURM_NNODES: nodeCount,

@@ -49,6 +49,17 @@ export interface Launcher {
   readonly options: Word;
 }
 
+/** One `sbatch` or `salloc` command. */
+export interface Submission {
+  readonly name: Word;
+  /** Each with its value. One that is wholly unknown may be any. */
+  readonly options: readonly Word[];
+  /** The path of the script that it submits. */
+  readonly script?: Word | undefined;
+  /** The script itself, where it is a here-document or the value of `--wrap`. */
+  readonly inline?: Word;
+}
+
 /** One program that a script starts. */
 export interface Command {
   /** The program's name without its folder, or the module of `python -m`. Undefined if it is unknown. */
@@ -64,6 +75,8 @@ export interface Command {
   /** What the directives of its script ask the batch system for. */
   readonly job?: BatchJob | undefined;
   readonly launcher?: Launcher | undefined;
+  /** The `sbatch` whose here-document or `--wrap` it is in. */
+  readonly submission?: Submission | undefined;
   /** In a batch job: how many copies a loop starts in the background, on one machine. */
   readonly sideBySide?: Located<number> | undefined;
   /** Its here-document or here-string. */

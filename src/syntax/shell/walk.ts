@@ -64,9 +64,14 @@ export function via<Way extends ScriptRun>(run: Way, route: Partial<Route>): Way
   return { ...run, route: { ...run.route, ...route } };
 }
 
-export function through<Way extends ScriptRun>(run: Way, wrapper: string, words: readonly Word[] = []): Way {
+export function through<Way extends ScriptRun>(
+  run: Way,
+  wrapper: string,
+  words: readonly Word[] = [],
+  inline?: Word,
+): Way {
   if (run.route.wrappers.length > LIMITS.depth) throw new Unfollowable(NESTED_PAST_LIMIT);
-  return via(run, { wrappers: [...run.route.wrappers, wrapper], ...placeBehind(wrapper, words) });
+  return via(run, { wrappers: [...run.route.wrappers, wrapper], ...placeBehind(wrapper, words, inline) });
 }
 
 /** Adds the command that an argument list starts to the run. `input` is its here-document. */
@@ -77,7 +82,8 @@ export function followWords(run: ScriptRun, written: readonly Word[], environmen
   run.budget.spend(20 * words.length);
   const inner = unwrap(words, environment, input, run.surroundings);
   if (inner?.container) run = via(run, { container: inner.container, sourced: undefined });
-  if (inner && "script" in inner) return void run.follow(through(run, inner.wrapper, words), inner.script, inner);
+  if (inner && "script" in inner)
+    return void run.follow(through(run, inner.wrapper, words, inner.script), inner.script, inner);
   if (inner?.words.length) {
     const behind = through(run, inner.wrapper, words.slice(0, -inner.words.length));
     return followWords(behind, inner.words, inner.environment, input);

@@ -2,6 +2,7 @@
 import { sep } from "node:path";
 import type { ResolveContext } from "../../../carriers/plugin.js";
 import { ADAPT_BOUNDS, DASK_CONFIG } from "../../../formats/topics.js";
+import { SLURM_JOB } from "../../../hosts/batch/topics.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { CAVEAT } from "../../../model/caveat.js";
 import { GAP, POOL, type Recorder, REQUEST } from "../../../model/fact.js";
@@ -9,6 +10,7 @@ import { mostWorkers, type Offer, type Pool } from "../../../model/pool.js";
 import { compareSpans, isTestFile, type Span } from "../../../model/source.js";
 import type { Node } from "../../../value/node.js";
 import type { WorkerPods } from "../kubernetes/topics.js";
+import { writeSlurmHeader } from "../read/jobqueue/allocation.js";
 import { bytesIn, countIn, countProcesses, type JobqueueJob, overConfig } from "../read/jobqueue/job.js";
 import { readJob } from "../read/jobqueue/reader.js";
 import {
@@ -90,6 +92,10 @@ async function jobqueuePool(cluster: JobqueueCluster, context: ResolveContext): 
   const blocks = nearestTo(at, named, ({ key }) => key);
   const job = overConfig(cluster.job, configName === undefined || blocks.length > 1 ? "unknown" : blocks[0]);
   const pool = await readJob(job, context);
+  if (job.system === "slurm") {
+    const [options, open] = [writeSlurmHeader(job), job.source !== "call"];
+    context.record(SLURM_JOB, { name, at, source: "library", options, open });
+  }
   const step = { workers: countProcesses(job), cores: countIn(job.cores), memory: bytesIn(job.memory) };
   recordBounds(cluster, job, step, context);
   const sized = { ...pool, name, at, ...countWorkers(scaling, start, step) };

@@ -1,10 +1,10 @@
 import type { Located } from "../../../../model/source.js";
-import { UNKNOWN, type Word } from "../../../../model/word.js";
+import { madeWord, UNKNOWN, type Word } from "../../../../model/word.js";
 import { bytesOf, countOf, lastMatch } from "../../../../syntax/batch/amounts.js";
 import { type ResourceList, resourceList } from "../../../../syntax/batch/pbs.js";
 import { memoryOptions, slurmOptions } from "../../../../syntax/batch/slurm.js";
 import type { Entry } from "../../../../value/node.js";
-import { countIn, findSetting, type JobqueueJob, listWords, wordIn } from "./job.js";
+import { bytesIn, countIn, findSetting, type JobqueueJob, listWords, wordIn } from "./job.js";
 
 /** What a job asks of the batch system, where a setting says so apart from `cores` and `memory`. */
 export interface JobAllocation {
@@ -52,6 +52,29 @@ function slurm(job: JobqueueJob, directives: readonly Word[]): JobAllocation {
     nodes: countOf(options.nodes),
     clash: first && second && { first, second },
   };
+}
+
+/** The directives that `SLURMJob.__init__` of dask_jobqueue/slurm.py writes, as far as they decide where a job runs. */
+export function writeSlurmHeader(job: JobqueueJob): Word[] {
+  const { block, cores, memory, source } = job;
+  const line = (option: string, value: Word | undefined): Word[] => {
+    const isSkipped = value && skips(job, `#SBATCH ${option}${value.text}`);
+    if (!value || isSkipped) return [];
+    return [madeWord(option + (isSkipped === false ? value.text : UNKNOWN), value.at)];
+  };
+  const given = (entry: Entry | undefined): Word | undefined => entry && { ...wordIn(entry.value), at: entry.value };
+  const setting = (name: string): Word | undefined => given(findSetting(block, name));
+  const byDefault = (text: string): Word | undefined => (source === "call" ? madeWord(text, block.key) : undefined);
+  const bytes = bytesIn(memory) ?? NaN;
+  const rounded = bytes >= 2 ** 30 ? `${Math.ceil(bytes / 2 ** 30)}G` : `${Math.ceil(bytes / 2 ** 20)}M`;
+  return [
+    ...line("-p ", setting("queue")),
+    ...line("-n ", madeWord("1", block.key)),
+    ...line("--cpus-per-task=", setting("job-cpu") ?? given(cores)),
+    ...line("--mem=", setting("job-mem") ?? (memory && madeWord(bytes ? rounded : UNKNOWN, memory.value))),
+    ...line("-t ", setting("walltime") ?? byDefault("00:30:00")),
+    ...listWords(job.directives),
+  ];
 }
 
 /** `resource-spec` and the `-l` directives. */

@@ -1,0 +1,197 @@
+// Joins the files that describe a site, and makes a pool of each partition's like nodes.
+import { dirname } from "node:path";
+import type { ResolveContext } from "../../carriers/plugin.js";
+import { SYNTAX_FAULT } from "../../carriers/topics.js";
+import { GAP, POOL } from "../../model/fact.js";
+import { append } from "../../model/lists.js";
+import type { Offer, Partition, Pool } from "../../model/pool.js";
+import { quote } from "../../model/wording.js";
+import { minutesOf } from "../../syntax/batch/slurm.js";
+import { expandHosts, type Fields } from "../../syntax/batch/site.js";
+import { parseGres } from "./job.js";
+import { type Entry, SITE_PART, type SitePart } from "./topics.js";
+
+/** A node that is only powered down is started for a job. A star marks one that does not respond. */
+const DEAD = /(?<!power(ed|ing)?_)down|drain|drng|fail|futu?re?|inval|not_responding|\*/i;
+
+/** NaN if it is stated and no number. */
+function numberIn(fields: Fields | undefined, ...keys: string[]): number | undefined {
+  const text = keys.flatMap((key) => fields?.get(key)?.value ?? [])[0];
+  return text === undefined ? undefined : /^\d+$/.test(text) ? Number(text) : NaN;
+}
+
+function countCpus(fields: Fields): number {
+  const stated = numberIn(fields, "cpuefctv", "cputot", "cpus", "procs");
+  const sockets =
+    numberIn(fields, "sockets") ?? (numberIn(fields, "boards") ?? 1) * (numberIn(fields, "socketsperboard") ?? 1);
+  return stated ?? sockets * (numberIn(fields, "corespersocket") ?? 1) * (numberIn(fields, "threadspercore") ?? 1);
+}
+
+function listFeatures(fields: Fields): string[] | undefined {
+  const text = (fields.get("availablefeatures") ?? fields.get("features") ?? fields.get("feature"))?.value ?? "";
+  return text === "?" ? undefined : text.split(",").filter((name) => name && name !== "(null)");
+}
+
+/** A node's generic resources, each as `gpu` and as `gpu:a100`. gres.conf may give the types that slurm.conf leaves out. */
+function countGres(text: string, devices: readonly Entry[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  const add = (name: string, count: number): unknown => counts.set(name, (counts.get(name) ?? 0) + count);
+  for (const { name, type, count } of parseGres(text.replace(/\([^)]*\)|:no_consume/g, ""))) {
+    add(name, count);
+    if (type) add(`${name}:${type}`, count);
+  }
+  const untyped = [...counts.keys()].filter(
+    (name) => !text.match(/[^,]+/g)?.some((one) => one.startsWith(`${name}:`) && parseGres(one)[0]?.type),
+  );
+  for (const { name, fields } of devices) {
+    const [type, files] = [fields.get("type")?.value, fields.get("file")];
+    if (type && untyped.includes(name.value))
+      add(`${name.value}:${type}`, numberIn(fields, "count") ?? (files ? expandHosts(files).length : 1));
+  }
+  return counts;
+}
+
+function describeNode(
+  { name, fields }: Entry,
+  partition: Fields,
+  devices: readonly Entry[],
+): Pick<Pool, "resources" | "unknownResources"> {
+  const offer = (amount: number, ...keys: string[]): Offer => ({
+    amount: Number.isNaN(amount) ? "unknown" : amount,
+    at: keys.flatMap((key) => fields.get(key)?.at ?? [])[0] ?? name.at,
+  });
+  const cpus = Math.min(countCpus(fields), numberIn(partition, "maxcpuspernode") || Infinity);
+  // A node whose RealMemory is not stated has 1 MB, whatever the machine has.
+  const memory = (numberIn(fields, "realmemory") ?? 1) - (numberIn(fields, "memspeclimit") ?? 0);
+  const gres = fields.get("gres")?.value ?? "";
+  const resources = new Map([
+    ["cpu_cores", offer(cpus, "cputot", "cpus", "corespersocket")],
+    ["memory_mb", offer(memory, "realmemory")],
+    ...Array.from(countGres(gres, devices), ([key, count]) => [key, offer(count, "gres")] as const),
+  ]);
+  return { resources, unknownResources: gres === "?" ? "sinfo was not asked for its GRES, with %G" : undefined };
+}
+
+function describePartition(fields: Fields): Partition {
+  const limit = (key: string): number | undefined => numberIn(fields, key) || undefined;
+  const [time = "", least = 0] = [fields.get("maxtime")?.value, limit("minnodes")];
+  return {
+    default_partition: /^yes$/i.test(fields.get("default")?.value ?? "") || undefined,
+    max_time: Number.isFinite(minutesOf(time)) ? time : undefined,
+    max_nodes: limit("maxnodes"),
+    min_nodes: least > 1 ? least : undefined,
+    def_mem_per_cpu: limit("defmempercpu"),
+    def_mem_per_node: limit("defmempernode"),
+    max_mem_per_cpu: limit("maxmempercpu"),
+    max_mem_per_node: limit("maxmempernode"),
+  };
+}
+
+/** The nodes of one partition that are alike and alive, or alike and dead, are one pool. */
+function makePools(
+  { name, fields }: Entry,
+  nodes: ReadonlyMap<string, Entry>,
+  members: Iterable<string>,
+  devicesOf: (host: string) => readonly Entry[],
+): Pool[] {
+  const isClosed = /^(down|drain|inact)/i.test(fields.get("state")?.value ?? "");
+  const limits = describePartition(fields);
+  const alike = new Map<string, Pool>();
+  for (const host of members) {
+    const node = nodes.get(host);
+    if (!node) continue;
+    const [size, features] = [describeNode(node, fields, devicesOf(host)), listFeatures(node.fields)];
+    const key = JSON.stringify([Array.from(size.resources, ([resource, { amount }]) => [resource, amount]), features]);
+    const pool = alike.get(key) ?? { ...blankPool(name), ...size, slurm: { ...limits, features } };
+    const isAlive = !isClosed && !DEAD.test(node.fields.get("state")?.value ?? "");
+    alike.set(key, { ...pool, replicas: pool.replicas + Number(isAlive) });
+  }
+  const pools = alike.size > 0 ? [...alike.values()] : [{ ...blankPool(name), slurm: limits }];
+  if (pools.length === 1) return pools;
+  return pools.map((pool, index) => ({
+    ...pool,
+    name: `${name.value}/${index + 1}`,
+    slurm: { partition: name.value, ...pool.slurm },
+  }));
+}
+
+function blankPool({ value, at }: Entry["name"]): Pool {
+  return { name: value, at, engine: null, host: "slurm", replicas: 0, nthreads: null, resources: new Map() };
+}
+
+/** Later parts override earlier ones. */
+function recordSite(parts: readonly SitePart[], context: ResolveContext): void {
+  const nodes = new Map<string, Entry>();
+  for (const entry of parts.flatMap((part) => part.nodes)) {
+    for (const host of entry.hosts) {
+      const known = nodes.get(host);
+      const down = { value: entry.fields.get("state")?.value ?? "DOWN", at: entry.name.at };
+      if (!entry.fields.has("downnodes")) nodes.set(host, entry);
+      else if (known) nodes.set(host, { ...known, fields: new Map([...known.fields, ["state", down]]) });
+    }
+  }
+  const partitions = new Map(parts.flatMap((part) => part.partitions).map((entry) => [entry.name.value, entry]));
+  const members = new Map<string, string[]>();
+  for (const { name, hosts, fields } of parts.flatMap((part) => part.nodes)) {
+    const { value = "", at = name.at } = fields.get("partitions") ?? {};
+    for (const partition of value.match(/[^,]+/g) ?? []) {
+      if (!partitions.has(partition))
+        partitions.set(partition, { name: { value: partition, at }, hosts: [], fields: new Map() });
+      for (const host of hosts) append(members, partition, host);
+    }
+  }
+  const sets = new Map([["ALL", [...nodes.keys()]]]);
+  for (const { name, hosts, fields } of parts.flatMap((part) => part.nodeSets)) {
+    const feature = fields.get("feature")?.value ?? "";
+    sets.set(
+      name.value,
+      hosts.concat([...nodes].flatMap(([host, node]) => (listFeatures(node.fields)?.includes(feature) ? host : []))),
+    );
+  }
+  const devices = new Map<string, Entry[]>();
+  for (const line of parts.flatMap((part) => part.devices))
+    for (const host of line.hosts.length > 0 ? line.hosts : [""]) append(devices, host, line);
+  const pools: Pool[] = [];
+  for (const [name, partition] of partitions) {
+    const hosts = new Set([...partition.hosts.flatMap((host) => sets.get(host) ?? host), ...(members.get(name) ?? [])]);
+    const lost = [...hosts].find((host) => !nodes.has(host));
+    if (lost !== undefined) return recordLost(partition, lost, parts, context);
+    pools.push(...makePools(partition, nodes, hosts, (host) => devices.get(host) ?? devices.get("") ?? []));
+  }
+  for (const pool of pools) context.record(POOL, pool);
+}
+
+/** A site with a node that nothing describes is a gap as a whole, and never a smaller site. */
+function recordLost(
+  { name: { value, at } }: Entry,
+  host: string,
+  parts: readonly SitePart[],
+  context: ResolveContext,
+): void {
+  const what = `partition ${quote(value)} has the node ${quote(host)}, which is not described`;
+  const printed = parts.filter(({ isPrintout }) => isPrintout);
+  const message = `the printout of the nodes is cut off: ${what}`;
+  const isCut = printed.some(({ nodes }) => nodes.length > 0);
+  if (isCut) context.record(SYNTAX_FAULT, { at, message, help: "print it again, and save all of it" });
+  const reason = isCut ? message : printed.length > 0 ? `${what}; add the printout of "scontrol show nodes"` : what;
+  context.record(GAP, { at, engine: "slurm", host: "slurm", reason });
+}
+
+/** The files of a folder describe one site, unless it has several whole configs. What runs now overrides a config. */
+export function resolveSites(context: ResolveContext): void {
+  const included = new Set(context.facts(SITE_PART).flatMap((part) => part.included));
+  const folders = new Map<string, SitePart[]>();
+  for (const part of context.facts(SITE_PART)) {
+    const path = part.at.file.absolutePath;
+    if (part.included.length > 0 || !included.has(path)) append(folders, dirname(path), part);
+  }
+  for (const parts of folders.values()) {
+    const whole = parts.filter(
+      ({ isPrintout, nodes, partitions }) => !isPrintout && nodes.length > 0 && partitions.length > 0,
+    );
+    const rest = parts
+      .filter((part) => !whole.includes(part))
+      .sort((a, b) => Number(a.isPrintout) - Number(b.isPrintout));
+    for (const own of whole.length > 0 ? whole.map((part) => [part]) : [[]]) recordSite([...own, ...rest], context);
+  }
+}
