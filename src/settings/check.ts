@@ -19,8 +19,8 @@ interface Place {
 }
 
 function enter(parent: Place, row: Setting, name: string): Place {
-  const { readBy, rules, onUnknown, noun, partial, isForeign, layered, converts, retype } = parent.row;
-  const dialect = { readBy, rules, onUnknown, noun, partial, isForeign, layered, converts, retype };
+  const { readBy, rules, onUnknown, noun, partial, subject, isForeign, layered, converts, retype } = parent.row;
+  const dialect = { readBy, rules, onUnknown, noun, partial, subject, isForeign, layered, converts, retype };
   return { row: { ...dialect, ...row }, name: row.title ?? name, parent };
 }
 
@@ -41,7 +41,7 @@ function findParent(key: string, { row, parent }: Place): string | undefined {
 /** Releases add keys, so only a known slip or a misspelling is surely refused. */
 function describeUnknownKey({ name, key }: Entry, holder: Mapping, place: Place): Fault | undefined {
   const { fields, others = [], misplaced = {}, open, stray, partial, readBy, noun = "setting" } = place.row;
-  const { onUnknown = "refuses", isForeign } = place.row;
+  const { onUnknown = "refuses", subject, isForeign } = place.row;
   const isSlip = Object.hasOwn(misplaced, name);
   if (!isSlip && (!fields || open || others.includes(name) || isPlaceholder(name) || isForeign?.(name, key)))
     return undefined;
@@ -49,7 +49,7 @@ function describeUnknownKey({ name, key }: Entry, holder: Mapping, place: Place)
   const meant = nearest(name, known);
   const respelt = meant && (entryAt(holder, meant) ? `merge it into ${meant}` : `write ${meant}`);
   const sure = isSlip ? misplaced[name] : (respelt ?? stray);
-  if (!sure && partial) return undefined;
+  if (!sure && partial && !subject?.test(name)) return undefined;
   const [longer, ...more] = known.filter((one) => one.startsWith(name));
   const guess = findParent(name, place) ?? (longer && more.length === 0 ? `did you mean "${longer}"?` : undefined);
   const reader = place.name === readBy ? "it" : readBy;
@@ -91,6 +91,9 @@ function* compareKeys(node: Mapping, place: Place, faulty: ReadonlySet<string>):
     const shown = `${key} (${clip(String(scalarValue(value)))}${at ? "" : " by default"})`;
     return amount === undefined ? undefined : { amount, shown, at };
   };
+  // A value that cannot be read may be a null, and one of `also` turns its key off.
+  const isSet = ({ name, value }: Entry): boolean =>
+    value.kind !== "unknown" && !fields[name]?.also?.includes(scalarValue(value) ?? null);
   for (const name of isWhole ? required.filter((one) => !entryAt(node, one)) : []) {
     const message = `${place.name} has no ${name}, so ${readBy} refuses it`;
     yield [{ kind: "missing", at: node.entries[0]?.key ?? node, message, help: `add ${name}` }, place.row];
@@ -105,14 +108,12 @@ function* compareKeys(node: Mapping, place: Place, faulty: ReadonlySet<string>):
       const at = low?.at ?? high?.at;
       if (!low || !high || !at || low.amount <= high.amount) continue;
       const related = low.at && high.at && [{ at: high.at, message: "the upper bound" }];
-      const message = `${low.shown} is above ${high.shown}, so ${outcome}`;
-      yield [{ kind: "bounds", at, message, related, help: `lower ${name}, or raise ${bound}` }, row];
+      const message = `${low.shown} is above ${high.shown}, so ${row.crossed ?? outcome}`;
+      yield [{ kind: "bounds", at, message, related, help: `lower ${name}, or raise ${bound}` }, { ...row, tolerated: row.crossed ?? row.tolerated }];
       break;
     }
-    // A value that cannot be read may be a null.
-    if (entry?.value.kind === "unknown" || !entry || row.also?.includes(scalarValue(entry.value) ?? null)) continue;
-    for (const other of row.excludes?.flatMap((key) => written.get(key) ?? []) ?? []) {
-      if (other.value.kind === "unknown") continue;
+    if (!entry || !isSet(entry)) continue;
+    for (const other of row.excludes?.flatMap((key) => written.get(key) ?? []).filter(isSet) ?? []) {
       const message = `${name} cannot stand beside ${other.name}, so ${outcome}`;
       const related = [{ at: other.key, message: "the other one" }];
       yield [{ kind: "conflict", at: entry.key, message, related, help: "remove one of the two" }, row];

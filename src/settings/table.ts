@@ -11,7 +11,7 @@ export interface Unit {
   /** What follows "must be": "a size". */
   readonly name: string;
   /** In the base unit, which ranges and numeric defaults are in too. Undefined where the engine refuses the text. */
-  readonly parse: (text: string) => number | undefined;
+  readonly parse: (text: string, value: Scalar["value"]) => number | undefined;
   readonly help: (text: string) => string;
 }
 
@@ -29,6 +29,8 @@ export interface Dialect {
   readonly noun?: string;
   /** The table lacks keys that are not our subject, so only a misspelling of one in `fields` is reported. */
   readonly partial?: boolean;
+  /** In a partial table: the keys that are our subject, and get a warning even if they are near no known one. */
+  readonly subject?: RegExp;
   /** Keys that are never reported as unknown, such as other tools' variables. */
   readonly isForeign?: (name: string, at: Node) => boolean;
   /** Other files may add keys, so no key is missing and no default is sure to hold. */
@@ -45,6 +47,8 @@ export interface Setting extends Partial<Dialect> {
   readonly unit?: Unit;
   /** What messages call it. By default, its key. */
   readonly title?: string;
+  /** Advice on a wrong value, in place of the general one. */
+  readonly help?: (text: string) => string;
   readonly oneOf?: readonly string[];
   /** Values that it takes whatever its type and range, such as "auto" or -1. */
   readonly also?: readonly Scalar["value"][];
@@ -58,6 +62,8 @@ export interface Setting extends Partial<Dialect> {
   readonly until?: string;
   /** The keys beside it that bound it, whether they are written or left to their defaults. */
   readonly atMost?: readonly string[];
+  /** Where crossing those is not sure to be refused: what follows, after "so". That makes it a warning. */
+  readonly crossed?: string;
   /** The keys that cannot stand beside it, and those that must. */
   readonly excludes?: readonly string[];
   readonly needs?: readonly string[];
@@ -92,6 +98,8 @@ export interface GeneratedTables {
 }
 
 /** Lays hand-written rows over others, field by field. */
+export function refine<Rows extends Setting>(base: Table, rows: Rows): Table & Rows;
+export function refine<Rows extends Setting>(base: Setting | undefined, rows: Rows): Setting & Rows;
 export function refine<Rows extends Setting>(base: Setting | undefined, rows: Rows): Setting & Rows {
   const fields = Object.entries(rows.fields ?? {}).map(
     ([key, row]) => [key, refine(base?.fields?.[key], row)] as const,

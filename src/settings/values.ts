@@ -4,7 +4,7 @@ import { textOf } from "../model/source.js";
 import { fold, nearest } from "../model/spelling.js";
 import { clip, listOf, quote } from "../model/wording.js";
 import { pythonFloat, pythonInt } from "../syntax/python/numbers.js";
-import { describe, type Node, type Scalar } from "../value/node.js";
+import { describe, type Node, type Scalar, scalarValue } from "../value/node.js";
 import type { FaultKind, SettingType, Table } from "./table.js";
 
 export type Fault = Problem & { readonly kind: FaultKind };
@@ -43,7 +43,7 @@ function hasType(node: Node, row: Table, type: SettingType): boolean {
 /** The number that a value stands for, in its row's base unit. */
 export function readAmount(node: Node, row: Table): number | undefined {
   if (node.kind !== "scalar" || node.value === null || row.also?.includes(node.value)) return undefined;
-  const value = row.unit ? row.unit.parse(String(node.value)) : readScalar(node, row);
+  const value = row.unit ? row.unit.parse(String(node.value), node.value) : readScalar(node, row);
   return typeof value === "number" ? value : undefined;
 }
 
@@ -57,19 +57,29 @@ function requote(node: Node, type: SettingType): string | undefined {
   return /^(integer|count|number)$/.test(type) && /^(0|[1-9]\d{0,8})$/.test(bare) ? bare : undefined;
 }
 
+/** Where every value is a text, a message need not say so. */
+function show(node: Node, { converts }: Table): string {
+  const value = scalarValue(node);
+  return converts && typeof value === "string" ? quote(value) : describe(node);
+}
+
 function describeWrongType(node: Node, row: Table, type: SettingType, name: string): Fault {
   const [what, advice] = WANTED[type];
-  const right = requote(node, type);
+  const right = row.converts ? undefined : requote(node, type);
   const adds = type.endsWith("string");
   const kind = node.kind === "scalar" && typeof readScalar(node, row);
-  const found =
-    adds && (kind === "number" || kind === "boolean") ? `the ${kind} ${clip(textOf(node))}` : describe(node);
+  const found = adds && (kind === "number" || kind === "boolean") ? `the ${kind} ${clip(textOf(node))}` : show(node, row);
+  // An API server may take a count below zero, which then makes nothing.
+  const outcome = type === "count" ? `and is ${found}` : `and ${row.readBy} refuses ${found}`;
   return {
     kind: "type",
     at: node.kind === "mapping" ? (node.entries[0]?.key ?? node) : node,
-    message: `${name} must be ${what}, ${row.tolerated ? `so ${row.tolerated}` : `and ${row.readBy} refuses ${found}`}`,
-    help: right ? `write ${right}${adds ? "" : " without quotes"}` : advice,
-    fix: right ? replaceWith(node, right, adds ? "add quotes" : "remove the quotes", "safe") : undefined,
+    message: `${name} must be ${what}, ${row.tolerated ? `so ${row.tolerated}` : outcome}`,
+    help: right ? `write ${right}${adds ? "" : " without quotes"}` : (row.help?.(String(scalarValue(node) ?? "…")) ?? advice),
+    // Only a row's own help is exact enough to be followed.
+    ...((right || !row.help) && {
+      fix: right ? replaceWith(node, right, adds ? "add quotes" : "remove the quotes", "safe") : undefined,
+    }),
   };
 }
 
@@ -82,8 +92,8 @@ export function findValueFault(node: Node, row: Table, name: string): Fault | un
   const amount = readAmount(node, row);
   const outcome = (what: string): string => tolerated ?? `${readBy} refuses ${what}`;
   if (unit && amount === undefined) {
-    const message = `${name} must be ${unit.name}, so ${outcome(describe(node))}`;
-    return { kind: "unit", at: node, message, help: unit.help(String(value ?? "")) };
+    const message = `${name} must be ${unit.name}, so ${outcome(show(node, row))}`;
+    return { kind: "unit", at: node, message, help: (row.help ?? unit.help)(String(value ?? "")) };
   }
   if (amount !== undefined && (amount < least || amount > most || (above !== undefined && amount <= above))) {
     const bound = amount > most ? `at most ${most}` : amount < least ? `at least ${least}` : `more than ${above}`;

@@ -28,7 +28,7 @@ export interface NotebookCode {
   readonly inserted: ReadonlyMap<number, Expression>;
 }
 
-async function evaluatePython(
+export async function evaluatePython(
   context: ReadContext,
   words: readonly (RegExp | undefined)[],
   notebook?: NotebookCode,

@@ -1,4 +1,5 @@
 import type { Source } from "../../carriers/input.js";
+import { isTestFile } from "../../model/source.js";
 import { holds, holdsAny, mentionsAny } from "../../syntax/clues.js";
 import { isPythonFormat } from "../../syntax/file-types.js";
 
@@ -10,7 +11,7 @@ export function hasJobqueueKey(text: string): boolean {
 }
 
 export function mayBeJobqueue({ file: { text } }: Source): boolean {
-  return hasJobqueueKey(text) || (holdsAny(text, ["dask", "death-timeout"]) && SYSTEM_KEY.test(text));
+  return hasJobqueueKey(text) || (holdsAny(text, ["dask", "death-timeout", "job-extra"]) && SYSTEM_KEY.test(text));
 }
 
 export function mayBePodTemplate({ file: { text } }: Source): boolean {
@@ -19,7 +20,7 @@ export function mayBePodTemplate({ file: { text } }: Source): boolean {
 }
 
 const SCRIPT_CLUE =
-  /dask[-_\s\\"',]+(cuda[-_\s\\"',]+)?worker|dask-mpi|dask_cuda\.cli|DASK_+(DISTRIBUTED|WORKER)[\w.]{0,12}RESOURCE/i;
+  /dask[-_\s\\"',]+(cuda[-_\s\\"',]+)?worker|dask-mpi|dask[- ]ssh|dask_cuda\.cli|DASK_+(DISTRIBUTED|WORKER)[\w.]{0,12}RESOURCE/i;
 /** In a shell script. */
 export const PASSES_RESOURCES = /--resources\b|"resources"|DASK_DISTRIBUTED__WORKER__RESOURCES\w*=/;
 
@@ -38,13 +39,20 @@ const PYTHON_CLUE =
 const MAY_SUBMIT = /\.(?:submit|map|compute|persist|get_executor)\b|["']submit["']/;
 const SPREADS_KEYWORDS = /\.(?:submit|map|compute|persist|annotate)\b[^\n]{0,500}\*\*|^\s*\*\*\w/m;
 
-export function mayUseDask({ file: { text }, format, walked }: Source): boolean {
+export function mayUseDask({ file, format, walked }: Source): boolean {
+  const { text } = file;
   if (!isPythonFormat(format)) return false;
   if (holds(text, "resources") && /\bresources(?:["']|=| =)/.test(text) && MAY_SUBMIT.test(text)) return true;
   if (holds(text, ".submit") && /\.submit\b(?:[^\n]{0,500}|\((?:[^()]|\([^()]*\)){0,500})\*\*/.test(text)) return true;
   if (!mentionsAny(text, ["dask", "distributed", "coiled"])) return false;
   if (!IMPORT.test(text)) return /dask/i.test(text) && SETS_RESOURCES.test(text);
+  if (!isTestFile(file) && /\b(?:Worker|Nanny)\([^()]{0,500}(?:thread|mem|core)/.test(text)) return true;
   return !walked || PYTHON_CLUE.test(text) || SPREADS_KEYWORDS.test(text);
+}
+
+export function mayConfigureGateway({ file, format }: Source): boolean {
+  const isConfig = (holds(file.text, "ClusterConfig.") || holds(file.text, "cluster_options")) && isPythonFormat(format);
+  return isConfig && !isTestFile(file) && /^c\.\w*(ClusterConfig\.|Backend\.cluster_options)/m.test(file.text);
 }
 
 /** Code that asks for resources, offers them, or makes or scales a cluster has one of these. */

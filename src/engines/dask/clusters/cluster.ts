@@ -103,7 +103,6 @@ export interface PlainCluster {
 /** The arguments of a call that makes a cluster. */
 export interface ClusterArguments {
   readonly className: string;
-  readonly family: "local" | "cuda" | "jobqueue" | "operator";
   readonly given: Mapping;
 }
 

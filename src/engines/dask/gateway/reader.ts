@@ -1,9 +1,11 @@
 import type { ReadContext } from "../../../carriers/reader.js";
 import { knownWord, textAt } from "../../../carriers/templates/unknowns.js";
 import type { ChartReader } from "../../../hosts/kubernetes/claims.js";
-import type { Recorder } from "../../../model/fact.js";
-import type { Located } from "../../../model/source.js";
-import { spanIn, type Word } from "../../../model/word.js";
+import { report, SKIPPED } from "../../../model/fact.js";
+import { nearest } from "../../../model/spelling.js";
+import { embeddedFile, type Word } from "../../../model/word.js";
+import { quote } from "../../../model/wording.js";
+import { checkSettings } from "../../../settings/check.js";
 import {
   entriesOf,
   type Entry,
@@ -16,17 +18,10 @@ import {
 } from "../../../value/node.js";
 import { assemble, toParts } from "../clusters/assemble.js";
 import { readPods } from "../kubernetes/pods.js";
+import { LEAST_USABLE_BYTES } from "../launch/values.js";
 import { POD_TEMPLATE } from "../topics.js";
-import {
-  DEFAULT_REQUEST,
-  GATEWAY_CAP,
-  GATEWAY_SIZE,
-  GATEWAY_VALUES,
-  gatewayAmount,
-  type GatewaySize,
-  partOf,
-  soundPart,
-} from "./sizes.js";
+import { checkProgram } from "./python.js";
+import { DEFAULT_REQUEST, GATEWAY_CAP, GATEWAY_VALUES, gatewayAmount, sizeTable, partOf, soundPart } from "./sizes.js";
 
 const KINDS = ["cores", "memory"] as const;
 /** daskhub holds the chart, and a hub's own chart may hold daskhub. */
@@ -41,7 +36,7 @@ function nestedIn(node: Node, depth: number): Entry | undefined {
 }
 
 /** The chart's values in a document. Many charts have a `gateway`, so at the root something must point to Dask. */
-function findValues(document: Node): Node | undefined {
+function findOwnValues(document: Node): Node | undefined {
   if (entryAt(document, "kind")) return undefined;
   const nested = nestedIn(document, 1)?.value;
   const isChart = entriesOf(nested).some(({ name }) =>
@@ -58,6 +53,17 @@ function findValues(document: Node): Node | undefined {
   return gateway?.kind === "mapping" && (hasOwnKey || named) ? document : undefined;
 }
 
+/** Keys that hold the chart's values where no chart reads them: directly in daskhub, or under a misspelling. */
+function findStrays(node: Node, parent = "", depth = 0): Entry[] {
+  return entriesOf(depth < DEEPEST_NESTING ? node : undefined).flatMap((entry) => {
+    const { name, value } = entry;
+    const isBeside = parent === "daskhub" || entryAt(node, "dask-gateway") !== undefined;
+    const isMisspelt = name !== "dask-gateway" && nearest(name, ["dask-gateway"]) && entryAt(value, "gateway");
+    const isStray = name === "gateway" ? isBeside && entryAt(value, "backend") : isMisspelt;
+    return isStray ? [entry] : findStrays(value, name, depth + 1);
+  });
+}
+
 /** The Python that the gateway runs after it has read the values. */
 function findExtraConfig(values: Node): Word[] {
   const config = nodeAt(values, "gateway", "extraConfig");
@@ -65,34 +71,36 @@ function findExtraConfig(values: Node): Word[] {
   return texts.flatMap((node) => knownWord(node) ?? []);
 }
 
-/** The last literal that the Python assigns to one of the cluster's settings. */
-function assigned(python: readonly Word[], name: string, kind: GatewaySize["kind"]): Located<number> | undefined {
-  const pattern = new RegExp(
-    String.raw`^c\.\w*ClusterConfig\.${name} *= *([\d.]+|"[^"\n]*"|'[^'\n]*') *(#.*)?$`,
-    "dgm",
-  );
-  const [word, match] =
-    python.flatMap((one) => Array.from(one.text.matchAll(pattern), (each) => [one, each] as const)).at(-1) ?? [];
-  const text = match?.[1] ?? "";
-  const value = gatewayAmount(kind, /^["']/.test(text) ? text.slice(1, -1) : Number(text));
-  return word && value ? { value, at: spanIn(word, ...(match?.indices?.[1] ?? [])) } : undefined;
+/** Checks that Python, and returns the settings that it surely assigns. */
+async function readPython(python: readonly Word[], context: ReadContext): Promise<Map<string, Node>> {
+  const assigned = new Map<string, Node>();
+  for (const word of python.filter(({ text }) => /ClusterConfig\.|Options\(/.test(text))) {
+    const { evaluatePython } = await import("../../../carriers/python/program.js");
+    const program = await evaluatePython({ ...context, file: embeddedFile(word) }, [undefined]);
+    if ("skipped" in program) context.record(SKIPPED, { at: word.at, reason: program.skipped });
+    else for (const { name, value } of checkProgram(program, context)) assigned.set(name, value);
+  }
+  return assigned;
 }
 
 function mentions(python: readonly Word[], name: string): number {
   return python.reduce((count, { text }) => count + text.split(name).length - 1, 0);
 }
 
-function recordCaps(backend: Node | undefined, python: readonly Word[], context: Recorder): void {
+async function recordCaps(backend: Node | undefined, python: readonly Word[], context: ReadContext): Promise<void> {
+  const assigned = await readPython(python, context);
   for (const kind of KINDS) {
-    const cap = assigned(python, `cluster_max_${kind}`, kind);
+    const at = assigned.get(`cluster_max_${kind}`);
+    const value = gatewayAmount(kind, scalarValue(at));
     const [scheduler = NaN, worker = NaN] = ["scheduler", "worker"].map((role) => {
       const name = `${role}_${kind}`;
       const size = nodeAt(backend, role, kind);
       if (mentions(python, name) > 0)
-        return mentions(python, name) === 1 ? assigned(python, name, kind)?.value : undefined;
+        return mentions(python, name) === 1 ? gatewayAmount(kind, scalarValue(assigned.get(name))) : undefined;
       return partOf(size, "request") ? soundPart(kind, size, "request")?.value : DEFAULT_REQUEST[kind];
     });
-    if (cap) context.record(GATEWAY_CAP, { kind, cap, needed: scheduler + worker });
+    const isSound = at && value && (kind === "cores" || value >= LEAST_USABLE_BYTES);
+    if (isSound) context.record(GATEWAY_CAP, { kind, cap: { value, at }, needed: scheduler + worker });
   }
 }
 
@@ -132,17 +140,25 @@ function buildPod(backend: Node | undefined, worker: Entry, python: readonly Wor
   return assemble({ ...toParts(nodeAt(worker.value, "extraPodConfig")), containers: [merged] }, worker.key);
 }
 
-async function readValues(values: Node, context: ReadContext): Promise<void> {
+async function readValues(document: Node, context: ReadContext): Promise<void> {
+  for (const { name, key: at } of findStrays(document)) {
+    // A parent chart may give its dependency another name.
+    if (context.search(`alias: ${name}`).length > 0) continue;
+    const help = name === "gateway" ? "move it under dask-gateway" : "write dask-gateway";
+    report(context, "dask-gateway-key", { at, message: `the dask-gateway chart gets nothing from ${quote(name)} here`, help });
+  }
+  const values = findOwnValues(document);
+  if (!values) return;
   const backend = nodeAt(values, "gateway", "backend");
   const python = findExtraConfig(values);
   context.record(GATEWAY_VALUES, values);
   for (const role of ["worker", "scheduler"]) {
     for (const kind of KINDS) {
-      const entry = entryAt(backend, role, kind);
-      if (entry) context.record(GATEWAY_SIZE, { kind, entry, overridden: mentions(python, `${role}_${kind}`) > 0 });
+      const size = nodeAt(backend, role, kind);
+      if (size) checkSettings(size, sizeTable(kind, size, mentions(python, `${role}_${kind}`) > 0), context);
     }
   }
-  recordCaps(backend, python, context);
+  await recordCaps(backend, python, context);
   const worker = entryAt(backend, "worker");
   if (worker) {
     const template = { name: "gateway-worker", at: worker.key, spec: buildPod(backend, worker, python) };
@@ -151,4 +167,7 @@ async function readValues(values: Node, context: ReadContext): Promise<void> {
   }
 }
 
-export const gatewayChart: ChartReader = { findValues, read: readValues };
+export const gatewayChart: ChartReader = {
+  findValues: (document) => ((findOwnValues(document) ?? findStrays(document)[0]) ? document : undefined),
+  read: readValues,
+};

@@ -11,6 +11,8 @@ import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { parseQuantity } from "../../../model/quantity.js";
 import { type SourceFile, type Span, textOf } from "../../../model/source.js";
 import { nearest } from "../../../model/spelling.js";
+import { checkSettings } from "../../../settings/check.js";
+import { refine } from "../../../settings/table.js";
 import { sequenceOf } from "../../../syntax/edit.js";
 import { marginKeys } from "../../../syntax/yaml/parse.js";
 import {
@@ -26,6 +28,7 @@ import {
   stringAt,
   unknownAt,
 } from "../../../value/node.js";
+import { generatedRows, SIZE_WORDS } from "../tables.js";
 import { readPods } from "./pods.js";
 import { HELM_GROUP, HELM_WORKER, WORKLOAD } from "./topics.js";
 
@@ -34,16 +37,22 @@ import { HELM_GROUP, HELM_WORKER, WORKLOAD } from "./topics.js";
  * `500m` is right, so a file counts only if something in it belongs to Dask's chart.
  */
 
-const ROOT_KEYS =
-  "scheduler webUI worker additional_worker_groups jupyter global nameOverride fullnameOverride enabled rbac".split(
-    " ",
-  );
+const VALUES = generatedRows("chart").fields;
+/** A parent chart adds the last three. */
+const ROOT_KEYS = [...Object.keys(VALUES), "global", "enabled", "rbac"];
+const WORKER_KEYS = Object.keys(VALUES.worker?.fields ?? {});
 
-export const WORKER_KEYS = (
-  "name image replicas strategy custom_scheduler_url default_resources threads_per_worker env extraArgs resources " +
-  "mounts annotations tolerations affinity nodeSelector securityContext serviceAccountName port portDashboard " +
-  "metrics livenessProbe readinessProbe"
-).split(" ");
+const IN_LIMITS = "move it under resources.limits";
+const CHART = {
+  readBy: "the chart",
+  rules: { other: "dask-helm-ignored" },
+  onUnknown: "ignores",
+  noun: "value",
+  partial: true,
+  subject: SIZE_WORDS,
+  misplaced: { limits: "move it under resources", requests: "move it under resources", cpu: IN_LIMITS, memory: IN_LIMITS },
+} as const;
+const WORKER = refine(VALUES.worker, { ...CHART, fields: { default_resources: { fields: { cpu: {}, memory: {} } } } });
 
 /** Keys that no other chart has. */
 const OWN_KEY =
@@ -175,9 +184,12 @@ async function readGroup(
 }
 
 async function readValues(root: Node, context: ReadContext): Promise<void> {
+  const fields = Object.fromEntries(ROOT_KEYS.map((name) => [name, {}]));
+  checkSettings(root, { ...CHART, subject: undefined, misplaced: {}, fields }, context);
   for (const name of ["scheduler", "jupyter"]) {
     const part = entryAt(root, name);
     if (!part) continue;
+    checkSettings(part.value, { ...VALUES[name], ...CHART, title: name }, context);
     const replicas = scalarValue(nodeAt(part.value, "enabled")) === false ? 0 : 1;
     const spec = buildPod(part.value, {}, part.key);
     context.record(POD_SET, { name, at: part.key, spec, replicas, labels: labelsFor(name), coordinator: true });
@@ -188,12 +200,14 @@ async function readValues(root: Node, context: ReadContext): Promise<void> {
   const at = main?.key ?? entryAt(root, "additional_worker_groups")?.key ?? root;
   const worker = main?.value ?? mappingOf(at, [], []);
   const replicas = unquoted(nodeAt(worker, "replicas"));
+  checkSettings(worker, { ...WORKER, title: "worker" }, context);
   context.record(HELM_WORKER, { written: worker, merged: worker });
   await readGroup("worker", at, worker, replicas, context);
 
   for (const group of itemsOf(groups)) {
     if (group.kind !== "mapping") continue;
     const merged = withDefaults(group, worker);
+    checkSettings(group, { ...WORKER, title: "a worker group" }, context);
     context.record(HELM_WORKER, { written: group, merged });
     context.record(HELM_GROUP, { group, worker, defaultReplicas: DEFAULT_REPLICAS });
     const own = nodeAt(group, "replicas");

@@ -21,5 +21,6 @@ export function mayBeValues({ file: { text } }: Source): boolean {
 }
 
 export function mayBeGatewayValues({ file: { text } }: Source): boolean {
-  return holds(text, "gateway") && /^(gateway| *["']?dask-gateway["']?):/m.test(text);
+  if (!holds(text, "gateway")) return false;
+  return /^(gateway| *["']?dask-gateway["']?):/m.test(text) || (/^ *dask[\w-]*:/m.test(text) && /^ +gateway:/m.test(text));
 }

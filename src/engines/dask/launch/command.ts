@@ -3,8 +3,10 @@ import type { Pool } from "../../../model/pool.js";
 import { type Span, spanOf, textOf } from "../../../model/source.js";
 import { UNKNOWN, type Word } from "../../../model/word.js";
 import { quote } from "../../../model/wording.js";
+import { rowFor } from "../../../settings/table.js";
 import { type Option, type OptionSyntax, scanArguments } from "../../../syntax/shell/options.js";
 import type { Command } from "../../../syntax/shell/script.js";
+import { COMMANDS } from "./options.js";
 import { hostIn } from "./values.js";
 
 export function isKnown(word: Word): boolean {
@@ -53,16 +55,6 @@ export function workerCommand({ program, name, args, environment, sourced }: Com
   return { program: match[0], oldName: program !== "dask", at, args: args.slice(subcommands), environment, sourced };
 }
 
-const options = (names: string): string[] => names.split(" ").map((name) => `--${name}`);
-
-/** The options of distributed/cli/dask_worker.py that take a value. */
-export const VALUED = options(
-  "tls-ca-file tls-cert tls-key worker-port nanny-port dashboard-address listen-address contact-address host " +
-    "interface protocol nthreads nworkers name memory-limit pid-file local-directory resources scheduler-file " +
-    "death-timeout dashboard-prefix lifetime lifetime-stagger worker-class preload preload-nanny scheduler-sni",
-);
-export const SWITCHES = options("dashboard no-dashboard nanny no-nanny lifetime-restart no-lifetime-restart");
-
 /** The release that brought the `dask worker` command, and dropped the options of `REMOVED`. */
 export const NEW_COMMAND_LINE = "2022.10.0";
 export const NWORKERS = { name: "--nworkers", since: "2022.2.0" } as const;
@@ -80,15 +72,17 @@ export const REMOVED: ReadonlyMap<string, { readonly valued: boolean; readonly s
 
 /** A word that the worker has no use for. */
 export type StrayArgument =
-  | { readonly kind: "unknown-option" | "extra" | "no-value" | "switch-value"; readonly word: Word }
+  | { readonly kind: "extra" | "no-value" | "switch-value"; readonly word: Word }
   /** An option and its value in one argument. */
-  | { readonly kind: "fused"; readonly word: Word; readonly option: string }
+  | { readonly kind: "fused"; readonly word: Word; readonly option: string; readonly valued?: boolean }
   /** A `name=number` that was meant to be part of the value of `--resources`. */
   | { readonly kind: "resource"; readonly word: Word; readonly after: Word };
 
 export interface WorkerArguments {
   /** Every use of each option, in order. The worker takes the last. */
   readonly options: ReadonlyMap<string, readonly Option[]>;
+  /** Options that its table lacks. */
+  readonly unknown: readonly Word[];
   readonly strays: readonly StrayArgument[];
   /** A word that cannot be read and may hold any options. */
   readonly opaque: Word | undefined;
@@ -109,22 +103,17 @@ function isAddress(word: Word): boolean {
   return !word.spreads || /sched|addr|host|master|head|ur[il]|ip\b/i.test(source);
 }
 
-/** Undefined for an option that the worker has never had. */
-function isValued(name: string): boolean | undefined {
-  return VALUED.includes(name) || (SWITCHES.includes(name) ? false : REMOVED.get(name)?.valued);
+/** Undefined for an option that the program has never had. */
+function isValued(name: string, program: WorkerCommand["program"]): boolean | undefined {
+  const row = rowFor(COMMANDS[program], name);
+  return row ? row.type !== "switch" : COMMANDS[program].misplaced?.[name] ? undefined : REMOVED.get(name)?.valued;
 }
 
 /** The option at the start of an argument such as `"--nthreads 4"`. */
-function fusedOption(text: string): string | undefined {
+function fusedOption(text: string, program: WorkerCommand["program"]): string | undefined {
   const name = /^\s*(--[a-z-]+)\s/.exec(text)?.[1] ?? "";
-  return VALUED.includes(name) || SWITCHES.includes(name) ? name : undefined;
+  return rowFor(COMMANDS[program], name) && name;
 }
-
-const CLICK: OptionSyntax = {
-  splitsAtEquals: ({ text }) => text.startsWith("--"),
-  // An unknown option takes a word that looks like its value, so that one mistake gives one finding.
-  takesValue: (name, next) => isValued(name) ?? !(fusedOption(name) || next?.spreads || next?.text.startsWith("-")),
-};
 
 /** Sorts a command's words as click does for the worker. */
 export function parseArguments({ args, program }: WorkerCommand): WorkerArguments {
@@ -133,7 +122,14 @@ export function parseArguments({ args, program }: WorkerCommand): WorkerArgument
   let opaque: Word | undefined;
   let address: Word | undefined;
   let resources: Word | undefined;
-  for (const argument of scanArguments(args, CLICK)) {
+  const unknown: Word[] = [];
+  const click: OptionSyntax = {
+    splitsAtEquals: ({ text }) => text.startsWith("--"),
+    // An unknown option takes a word that looks like its value, so that one mistake gives one finding.
+    takesValue: (name, next) =>
+      isValued(name, program) ?? !(fusedOption(name, program) || next?.spreads || next?.text.startsWith("-")),
+  };
+  for (const argument of scanArguments(args, click)) {
     if (argument.kind === "rest") {
       // At most the scheduler's address may follow `--`.
       opaque ??= argument.words.find(({ spreads }) => spreads);
@@ -143,15 +139,15 @@ export function parseArguments({ args, program }: WorkerCommand): WorkerArgument
     }
     const { word } = argument;
     const option = argument.kind === "option" ? argument.option : undefined;
-    const valued = option && isValued(option.name);
-    const fused = fusedOption(word.text);
+    const valued = option && isValued(option.name, program);
+    const fused = fusedOption(word.text, program);
     const after = resources;
     resources = option?.name === "--resources" ? option.value : undefined;
     if (option && valued !== undefined) {
       if (valued !== (option.value !== undefined)) strays.push({ kind: valued ? "no-value" : "switch-value", word });
       else if (!given.get(option.name)?.push(option)) given.set(option.name, [option]);
     } else if (fused) {
-      strays.push({ kind: "fused", word, option: fused });
+      strays.push({ kind: "fused", word, option: fused, valued: isValued(fused, program) });
     } else if (after && /^[^-][^\s=:]*=|^=/.test(word.text)) {
       strays.push({ kind: "resource", word, after });
       resources = after;
@@ -159,8 +155,7 @@ export function parseArguments({ args, program }: WorkerCommand): WorkerArgument
       if (!address && isAddress(word)) address = word;
       else opaque ??= word;
     } else if (word.text.startsWith("-")) {
-      // dask-cuda's options differ from release to release, so none of them is called unknown.
-      if (program === "worker") strays.push({ kind: "unknown-option", word: option?.flag ?? word });
+      unknown.push(option?.flag ?? word);
     } else if (!address) {
       address = word;
     } else if (program === "worker") {
@@ -169,8 +164,8 @@ export function parseArguments({ args, program }: WorkerCommand): WorkerArgument
   }
   // A preload module may define options and arguments of its own, and an opaque word may name one.
   const open = opaque !== undefined || given.has("--preload");
-  const certain = strays.filter(({ kind }) => !open || (kind !== "unknown-option" && kind !== "extra"));
-  return { options: given, strays: certain, opaque, address };
+  const certain = strays.filter(({ kind }) => !open || kind !== "extra");
+  return { options: given, unknown: open ? [] : unknown, strays: certain, opaque, address };
 }
 
 /** The host name of the scheduler that a worker joins, by which its clients reach it too. */

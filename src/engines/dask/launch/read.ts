@@ -6,18 +6,46 @@ import type { Recorder } from "../../../model/fact.js";
 import type { Pool } from "../../../model/pool.js";
 import type { Span } from "../../../model/source.js";
 import { spanIn } from "../../../model/word.js";
+import { checkSettings } from "../../../settings/check.js";
+import { optionsToMapping, pairsToMapping } from "../../../settings/options.js";
+import { refine } from "../../../settings/table.js";
 import type { Command, Environment } from "../../../syntax/shell/script.js";
+import { unknownAt } from "../../../value/node.js";
 import { LAUNCH } from "../topics.js";
 import { daskVersion } from "../version.js";
 import { lastOption, NWORKERS, parseArguments, REMOVED } from "./command.js";
 import { type DaskLaunch, type ParsedDaskLaunch, type Shape, workOutShape } from "./launch.js";
 import { listOffers, recordOffered } from "./offers.js";
+import { COMMANDS } from "./options.js";
 import { readEnvironment, readResourcesFlag } from "./resources.js";
 import { spellMemory } from "./values.js";
 
 interface LaunchedWorkers extends Shape {
   /** One worker of the pool is one process. The caller adds it to the run. */
   readonly pool: Pool;
+}
+
+/** Checks the options that count, which are the last of each name. */
+function checkOptions({ command, args, cpus, names, advice }: ParsedDaskLaunch, recorder: Recorder): void {
+  const given = [...args.options.keys()].flatMap((name) => (REMOVED.has(name) ? [] : (lastOption(args, name) ?? [])));
+  const pairs = [...given, ...args.unknown.map((flag) => ({ flag, value: undefined }))];
+  const mapping = pairsToMapping(command.at, pairs.map(({ flag, value }) => [flag, value]));
+  const help = advice?.get("--nthreads");
+  const fields = {
+    "--memory-limit": { title: names?.get("--memory-limit") },
+    // With `auto` the threads are worked out anew, and a count of processes below zero is taken from the CPUs.
+    "--nthreads": { least: lastOption(args, "--nworkers")?.value?.text === "auto" ? undefined : 0, ...(help && { help: () => help }) },
+    ...(command.program === "worker" && cpus && { "--nworkers": { least: -cpus } }),
+  };
+  const open = args.opaque && unknownAt(args.opaque.at, "it may hold further options");
+  checkSettings({ ...mapping, open }, refine(COMMANDS[command.program], { fields }), recorder);
+}
+
+/** Checks the options of a command that starts workers elsewhere. */
+export function checkStarter({ program, args, at }: Command, recorder: Recorder): void {
+  const isSsh = program === "dask-ssh" || (program === "dask" && args[0]?.text === "ssh");
+  const table = isSsh ? COMMANDS.ssh : program === "dask-mpi" && COMMANDS.mpi;
+  if (table) checkSettings(optionsToMapping(at, args, table), table, recorder);
 }
 
 /** Records a launch, and says what workers it starts. */
@@ -31,6 +59,7 @@ export function readLaunch(launch: DaskLaunch, context: StepContext): LaunchedWo
   const environment = readEnvironment(launch.command.environment);
   const parsed: ParsedDaskLaunch = { ...launch, args, items, environment, version };
   context.record(LAUNCH, parsed);
+  checkOptions(parsed, context);
   recordOffered(parsed, context);
 
   const shape = workOutShape(parsed);

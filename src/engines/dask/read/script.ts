@@ -7,7 +7,7 @@ import { variablesLike } from "../../../syntax/shell/environment.js";
 import type { Command, Environment, Script, Variable } from "../../../syntax/shell/script.js";
 import { PASSES_RESOURCES } from "../detect.js";
 import { readAddresses, type WorkerCommand, workerCommand } from "../launch/command.js";
-import { poolOfVariables, readLaunch, recordMpiUsage, RESOURCE_VARIABLE } from "../launch/read.js";
+import { checkStarter, poolOfVariables, readLaunch, recordMpiUsage, RESOURCE_VARIABLE } from "../launch/read.js";
 import type { DaskLaunch } from "../launch/launch.js";
 import { addLayer } from "../layers.js";
 
@@ -72,6 +72,7 @@ export function read(script: ScriptInput, context: ReadContext): Outcome {
   let hidden: Command | undefined;
   for (const command of script.commands) {
     const worker = workerCommand(command);
+    checkStarter(command, context);
     if (worker) workers.set(worker, command);
     else if (command.program === "dask-mpi") recordMpiUsage(command, context);
     else if (!hidden && hidesWorkers(command)) hidden = command;

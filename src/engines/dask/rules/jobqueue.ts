@@ -1,11 +1,9 @@
 // Rules on the jobs of dask-jobqueue.
 import type { Problem, Rule } from "../../../model/finding.js";
 import { type Located, textOf } from "../../../model/source.js";
-import { nearest } from "../../../model/spelling.js";
-import { formatBytes, plural, quote } from "../../../model/wording.js";
-import { isPlaceholder, isUnknown } from "../../../syntax/template.js";
-import { describe, entriesOf, scalarValue, valueSpan } from "../../../value/node.js";
-import { LEAST_USABLE_BYTES, parseBytes, withLikelyUnit } from "../launch/values.js";
+import { formatBytes, plural } from "../../../model/wording.js";
+import { isPlaceholder } from "../../../syntax/template.js";
+import { LEAST_USABLE_BYTES } from "../launch/values.js";
 import { type JobAllocation, readAllocation } from "../read/jobqueue/allocation.js";
 import {
   bytesIn,
@@ -30,31 +28,7 @@ export const jobqueueValues: Rule<JobqueueJob> = {
     "config outside the project may give the other. " +
     "Checked against dask-jobqueue as of October 2025.",
   *check(job) {
-    const { cores, processes, memory, extraArgs, directives, skip, prologue } = job;
-    for (const entry of [cores, processes]) {
-      const value = scalarValue(entry?.value);
-      // jobqueue rounds the threads down, so a fraction of a core gets as far as the batch system.
-      const fraction = entry === cores && typeof value === "number" && value > 0 && Number.isFinite(value);
-      if (!entry || fraction || countIn(entry) || isUnknown(entry.value)) continue;
-      yield {
-        at: valueSpan(entry),
-        message: `${entry.name} must be a whole number above 0, but it is ${describe(entry.value)}`,
-        help:
-          typeof value === "string" && /^[1-9]\d*$/.test(value)
-            ? `write ${value} without quotes`
-            : "write a number such as 4",
-      };
-    }
-    const bytes = bytesIn(memory);
-    if (memory && bytes === undefined && !isUnknown(memory.value)) {
-      const message = `memory must be a size, but it is ${describe(memory.value)}`;
-      yield { at: valueSpan(memory), message, help: "write a size such as 16GiB" };
-    } else if (memory && bytes && bytes < LEAST_USABLE_BYTES) {
-      const message = `this memory is ${formatBytes(bytes)} for the whole job, so no worker can run a task`;
-      const bare = Number(scalarValue(memory.value));
-      const help = bare > 0 ? `add the unit, as in ${withLikelyUnit(bare)}` : "write a size such as 16GiB";
-      yield { at: valueSpan(memory), message, help };
-    }
+    const { cores, memory, extraArgs, directives, skip, prologue } = job;
     if (extraArgs?.value.kind === "scalar" && !isPlaceholder(extraArgs.value.value)) {
       const message = `${extraArgs.name} must be a list, or the worker does not start`;
       yield { at: extraArgs.value, message, help: "put it in square brackets" };
@@ -63,11 +37,6 @@ export const jobqueueValues: Rule<JobqueueJob> = {
       if (entry?.value.kind !== "scalar" || isPlaceholder(entry.value.value)) continue;
       const message = `${entry.name} must be a list, or each of its characters counts as one item`;
       yield { at: entry.value, message, help: "put it in square brackets" };
-    }
-    const mem = job.system === "lsf" ? findSetting(job.block, "mem")?.value : undefined;
-    if (mem?.kind === "scalar" && typeof mem.value === "string" && !isPlaceholder(mem.value)) {
-      const help = `write ${parseBytes(mem.value) ?? "a number"}, or leave it to memory`;
-      yield { at: mem, message: `mem must be a number of bytes, but it is ${describe(mem)}`, help };
     }
     if (job.source === "call" && !cores !== !memory) {
       const [name, example] = cores ? ["memory", '"16GiB"'] : ["cores", "4"];
@@ -111,17 +80,6 @@ export const jobqueueProcesses: Rule<JobqueueJob> = {
   },
 };
 
-const SIZING_KEYS = ["cores", "memory", "processes", "worker-extra-args"];
-
-/** Keys that other Dask tools have, with what does their work here. */
-const BORROWED: ReadonlyMap<string, string> = new Map([
-  ["resources", 'put them in worker-extra-args, as in ["--resources", "GPU=1"]'],
-  ["nthreads", "set cores and processes; each process gets an equal share of the cores as threads"],
-  ["threads", "set cores and processes; each process gets an equal share of the cores as threads"],
-  ["memory-limit", "set memory, which is the total of one job"],
-  ["extra-args", "write worker-extra-args"],
-]);
-
 export const jobqueueIgnored: Rule<JobqueueJob> = {
   id: "dask-jobqueue-ignored",
   on: JOBQUEUE_JOB,
@@ -132,23 +90,14 @@ export const jobqueueIgnored: Rule<JobqueueJob> = {
     "dask-jobqueue looks up the keys that it knows and passes over the rest, and it has no `resources` key. `extra` is " +
     "the old name of `worker-extra-args`, and counts only while that is empty. Checked against dask-jobqueue as of " +
     "October 2025.",
-  *check({ block, source, shadowed, extraArgs }) {
-    if (shadowed && extraArgs) {
-      yield {
-        at: shadowed.key,
-        message: `extra is ignored, because ${extraArgs.name} is set`,
-        related: [{ at: extraArgs.key, message: "only this counts" }],
-        help: `move its items into ${extraArgs.name}`,
-      };
-    }
-    // A call refuses what it does not know, which is another rule's finding.
-    for (const { name, key } of source === "config" ? entriesOf(block.value) : []) {
-      const canonical = name.replaceAll("_", "-");
-      if (SIZING_KEYS.includes(canonical)) continue;
-      const meant = nearest(name, SIZING_KEYS);
-      const help = BORROWED.get(canonical) ?? (meant && `write ${meant}`);
-      if (help) yield { at: key, message: `dask-jobqueue does not read ${quote(name)}`, help };
-    }
+  *check({ shadowed, extraArgs }) {
+    if (!shadowed || !extraArgs) return;
+    yield {
+      at: shadowed.key,
+      message: `extra is ignored, because ${extraArgs.name} is set`,
+      related: [{ at: extraArgs.key, message: "only this counts" }],
+      help: `move its items into ${extraArgs.name}`,
+    };
   },
 };
 

@@ -1,49 +1,23 @@
 // Rules on a worker's command line.
-import { parseDuration } from "../../../model/duration.js";
-import type { Problem, Rule } from "../../../model/finding.js";
-import { nearest } from "../../../model/spelling.js";
+import type { Problem, Rule, RuleInfo } from "../../../model/finding.js";
 import { isAtLeast } from "../../../model/version.js";
 import { clip, formatBytes, quote } from "../../../model/wording.js";
-import { pythonFloat, pythonInt } from "../../../syntax/python/numbers.js";
-import {
-  isKnown,
-  lastOption,
-  NEW_COMMAND_LINE,
-  NWORKERS,
-  quoteWord,
-  REMOVED,
-  shown,
-  type StrayArgument,
-  SWITCHES,
-  VALUED,
-} from "../launch/command.js";
+import { pythonFloat } from "../../../syntax/python/numbers.js";
+import { isKnown, lastOption, NEW_COMMAND_LINE, NWORKERS, quoteWord, REMOVED, shown, type StrayArgument } from "../launch/command.js";
 import { type ParsedDaskLaunch, workOutShape } from "../launch/launch.js";
 import { LEAST_USABLE_BYTES, parseMemoryLimit, withLikelyUnit } from "../launch/values.js";
 import { LAUNCH } from "../topics.js";
-
-/** Names that other tools, or Dask's Python classes, have for an option. */
-const OTHER_NAMES: ReadonlyMap<string, string> = new Map([
-  ["--threads", "--nthreads"],
-  ["--threads-per-worker", "--nthreads"],
-  ["--processes", "--nworkers"],
-  ["--memory", "--memory-limit"],
-]);
 
 function describe(stray: StrayArgument, launch: ParsedDaskLaunch): Problem {
   const { at, text } = stray.word;
   const word = quoteWord(stray.word);
   switch (stray.kind) {
-    case "unknown-option": {
-      const meant = OTHER_NAMES.get(text) ?? nearest(text, [...VALUED, ...SWITCHES]);
-      const help = meant ? `write ${meant}` : "remove it; `dask worker --help` lists the options";
-      return { at, message: `dask worker has no option ${word}, so it does not start`, help };
-    }
     case "fused": {
       const rest = clip(shown(text.trim().slice(stray.option.length).trim()));
       const split =
         launch.splitBy === "list" ? "make them separate items of the list" : "take the option out of the quotes";
       const help =
-        VALUED.includes(stray.option) && !/\s|["']/.test(rest) ? `write ${stray.option}=${rest}, or ${split}` : split;
+        stray.valued && !/\s|["']/.test(rest) ? `write ${stray.option}=${rest}, or ${split}` : split;
       return { at, message: `${word} reaches the worker as one argument, so it does not start`, help };
     }
     case "resource": {
@@ -80,16 +54,6 @@ function* conflicts(launch: ParsedDaskLaunch): Iterable<Problem> {
     const message = `${option.name} allows only one process, so the worker does not start`;
     yield { at: option.flag.at, message, related, help: `remove ${option.name}, or set --nworkers to 1` };
   }
-  const clash = lastOption(args, "--host") ?? lastOption(args, "--worker-port");
-  if (listen && clash) {
-    const message = `${clash.name} cannot stand beside --listen-address, so the worker does not start`;
-    yield { at: clash.flag.at, message, help: "remove it; --listen-address gives both the host and the port" };
-  }
-  const contact = lastOption(args, "--contact-address");
-  if (contact && !listen && !args.opaque) {
-    const message = "--contact-address needs --listen-address, so the worker does not start";
-    yield { at: contact.flag.at, message, help: "add --listen-address" };
-  }
 }
 
 export const workerArguments: Rule<ParsedDaskLaunch> = {
@@ -104,6 +68,8 @@ export const workerArguments: Rule<ParsedDaskLaunch> = {
     "Nothing splits the items of a container's `args`, so the item `--resources GPU=1` is an unknown option. " +
     "dask-jobqueue does the opposite: it joins `worker-extra-args` into a shell line without quotes. `--no-nanny` and " +
     "`--listen-address` allow only one process. With `--preload`, unknown options are left to the module. " +
+    "An option that is near no known one may be newer, and is a warning. `dask cuda worker`, `dask ssh` and `dask-mpi` " +
+    "are checked likewise. " +
     "Checked against distributed 2026.8.0.",
   *check(launch) {
     // `--resources GPU = 1` leaves strays behind a value that has its own finding.
@@ -119,62 +85,8 @@ export const workerArguments: Rule<ParsedDaskLaunch> = {
   },
 };
 
-interface OptionRequirement {
-  readonly option: string;
-  readonly takes: string;
-  readonly accepts: (text: string, launch: ParsedDaskLaunch) => boolean;
-  readonly help: (text: string) => string;
-}
-
-/** The whole number that comes nearest to what a CPU amount such as `1.5` or `500m` asks for. */
-function roundedUp(text: string): number {
-  const cpus = /^\d+m$/.test(text) ? parseInt(text) / 1000 : (pythonFloat(text) ?? 1);
-  return Number.isFinite(cpus) ? Math.max(1, Math.ceil(cpus)) : 1;
-}
-
-function memoryHelp(text: string): string {
-  const percent = /^(\d{1,3})%$/.exec(text)?.[1];
-  if (percent) return `write the share as a fraction: ${Number(percent) / 100}`;
-  if (text.toLowerCase() === "auto") return "write auto in lower case";
-  return /^(none|false|off)$/i.test(text) ? "write 0 for no limit" : "write a size such as 4GiB";
-}
-
-const REQUIREMENTS: readonly OptionRequirement[] = [
-  {
-    option: "--nthreads",
-    takes: "a whole number, 0 or more",
-    accepts: (text, { args }) => {
-      const threads = pythonInt(text);
-      return threads !== undefined && (threads >= 0 || lastOption(args, "--nworkers")?.value?.text === "auto");
-    },
-    help: (text) => `write a whole number of threads, such as ${roundedUp(text)}`,
-  },
-  {
-    option: "--nworkers",
-    takes: "auto or a whole number that leaves at least one process",
-    accepts: (text, { cpus = Infinity }) => {
-      const count = pythonInt(text);
-      return text === "auto" || (count !== undefined && count !== 0 && cpus + count >= 0);
-    },
-    help: (text) => `write a whole number of processes, such as ${roundedUp(text)}`,
-  },
-  {
-    option: "--memory-limit",
-    takes: "a size, a fraction, 0 or auto",
-    accepts: (text) => parseMemoryLimit(text) !== undefined,
-    help: memoryHelp,
-  },
-  ...["--death-timeout", "--lifetime", "--lifetime-stagger"].map((option) => ({
-    option,
-    takes: "one number and one unit",
-    accepts: (text: string) => parseDuration(text) !== undefined,
-    help: () => "write a duration such as 90s or 90m",
-  })),
-];
-
-export const workerValues: Rule<ParsedDaskLaunch> = {
+export const workerValues: RuleInfo = {
   id: "dask-worker-values",
-  on: LAUNCH,
   severity: "error",
   fixable: "unsafe",
   summary: "A thread count, process count, memory limit or duration that `dask worker` refuses",
@@ -184,18 +96,6 @@ export const workerValues: Rule<ParsedDaskLaunch> = {
     "refused. The Dask Helm chart passes `resources.limits.cpu` on as `--nthreads` unless `threads_per_worker` is " +
     "set, so a limit of `500m` makes every worker pod crash. Checked against distributed 2026.8.0 and the chart " +
     "for Dask 2025.11.0.",
-  *check(launch) {
-    for (const { option, takes, accepts, help } of REQUIREMENTS) {
-      const value = lastOption(launch.args, option)?.value;
-      if (!value || !isKnown(value) || accepts(value.text, launch)) continue;
-      yield {
-        at: value.at,
-        message: `${launch.names?.get(option) ?? option} gets ${quoteWord(value)}, so the worker does not start`,
-        label: `it takes ${takes}`,
-        help: launch.advice?.get(option) ?? help(value.text),
-      };
-    }
-  },
 };
 
 export const removedOption: Rule<ParsedDaskLaunch> = {

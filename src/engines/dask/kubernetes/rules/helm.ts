@@ -3,10 +3,8 @@ import { isEmpty } from "../../../../carriers/helm/values.js";
 import { isExtended } from "../../../../carriers/kubernetes/amounts.js";
 import { replaceWith, type Rule } from "../../../../model/finding.js";
 import { textOf } from "../../../../model/source.js";
-import { nearest } from "../../../../model/spelling.js";
 import { clip, quote } from "../../../../model/wording.js";
 import { entriesOf, entryAt, type Node, nodeAt, scalarValue } from "../../../../value/node.js";
-import { WORKER_KEYS } from "../chart.js";
 import { HELM_GROUP, HELM_WORKER, type HelmGroup, type HelmWorker } from "../topics.js";
 
 /** A copy of the chart's own values says nothing new. */
@@ -25,10 +23,6 @@ export const helmIgnored: Rule<HelmWorker> = {
     "limits, `threads_per_worker` and `default_resources` do nothing, and each worker sizes itself to its whole node. " +
     "Helm also passes over a misspelt key in silence. Checked against the chart for Dask 2025.11.0.",
   *check({ written, merged }) {
-    for (const { name, key } of entriesOf(written)) {
-      const meant = WORKER_KEYS.includes(name) ? undefined : nearest(name, WORKER_KEYS);
-      if (meant) yield { at: key, message: `the chart does not read ${quote(name)}`, help: `write ${meant}` };
-    }
     if (!isEmpty(nodeAt(merged, "resources", "limits"))) return;
     for (const name of ["threads_per_worker", "default_resources"]) {
       const entry = entryAt(written, name);
@@ -58,7 +52,7 @@ export const helmInherited: Rule<HelmGroup> = {
   fixable: "unsafe",
   summary: "An empty value in a Helm worker group, which inherits and does not clear",
   explanation:
-    "The chart fills each of `additional_worker_groups` from `worker`, and Helm takes 0 and an empty list for missing. " +
+    "The chart fills each of `additional_worker_groups` from `worker`, and Helm takes 0, null and an empty list for missing. " +
     "So `replicas: 0` starts as many pods as the main group has, `nvidia.com/gpu: 0` keeps its GPU, and `extraArgs: []` keeps the main group's " +
     "`--resources`. Checked against the chart for Dask 2025.11.0.",
   *check({ group, worker, defaultReplicas }) {
@@ -79,7 +73,7 @@ export const helmInherited: Rule<HelmGroup> = {
     }
     for (const { name, key, value } of entriesOf(group)) {
       const help = WAYS_OUT.get(name);
-      if (!help || !isEmpty(value) || scalarValue(value) === null) continue;
+      if (!help || !isEmpty(value) || (name === "replicas" && scalarValue(value) === null)) continue;
       const base = entryAt(worker, name);
       if (base ? isEmpty(base.value) : name !== "replicas") continue;
       const count = String((base && scalarValue(base.value)) ?? defaultReplicas);

@@ -29,13 +29,17 @@ function skips({ skip }: JobqueueJob, line: string): boolean | undefined {
   return texts.every(({ value }) => value !== undefined && !/^(--)?mem=./.test(value)) ? false : undefined;
 }
 
+const ONE_TASK = /(--n?tasks(-per-node)?[= ]|(^|\s)-n ?)1(?!\S)/g;
+
 function slurm(job: JobqueueJob, directives: readonly Word[]): JobAllocation {
   const options = slurmOptions(directives);
   const own = (name: string, line: string): Located<string> | undefined =>
     skips(job, line) === false ? textIn(findSetting(job.block, name)) : undefined;
   const perTask = countOf(options.cpusPerTask ?? own("job-cpu", "#SBATCH --cpus-per-task="));
   // More tasks, or the whole node, bring CPUs that the directives do not count.
-  const more = directives.some(({ text }) => /--(exclusive|ntasks|tasks-per|cpus-per-gpu|mincpus)|(^|\s)-n/.test(text));
+  const more = directives.some(({ text }) =>
+    /--(exclusive|ntasks|tasks-per|cpus-per-gpu|mincpus)|(^|\s)-n/.test(text.replace(ONE_TASK, "")),
+  );
   const cpus = more ? NaN : (perTask?.value ?? countIn(job.cores) ?? NaN);
   const { memory: whole, memoryPerCpu: perCpu, memoryPerGpu: perGpu } = options;
   const generated =

@@ -10,8 +10,9 @@ import { entriesOf, type Entry, type Node, nodeAt, scalarValue } from "../../../
 import { hasJobqueueKey, SYSTEM } from "../../detect.js";
 import { type WorkerCommand, workerCommand } from "../../launch/command.js";
 import { readLaunch } from "../../launch/read.js";
-import { JOB_WORKERS, JOBQUEUE_BLOCK, JOBQUEUE_JOB } from "../../topics.js";
+import { JOB_WORKERS, JOBQUEUE_BLOCK } from "../../topics.js";
 import { countIn, countProcesses, findSetting, type JobqueueJob, listWords, makeJob, wordIn } from "./job.js";
+import { JOB_ROWS, recordJob } from "./table.js";
 
 const DEFAULT_COMMAND = "distributed.cli.dask_worker";
 
@@ -45,7 +46,7 @@ function whyUnknown({ prologue, source, extraArgs }: JobqueueJob, whole: boolean
 /** Records a job, and gives the workers of one. */
 export async function readJob(job: JobqueueJob, context: StepContext): Promise<Pool> {
   const { name, key: at } = job.block;
-  context.record(JOBQUEUE_JOB, job);
+  recordJob(job, context);
   const whole = await parseCommand(job, true);
   const command = whole ?? (await parseCommand(job, false));
   if (!command) {
@@ -74,7 +75,7 @@ async function readJobs(jobs: readonly JobqueueJob[], context: ReadContext): Pro
   for (const job of jobs) {
     // A block with only a queue or a wall time leaves the workers to the code that makes the cluster.
     if (job.cores || job.processes || job.extraArgs) context.record(POOL, await readJob(job, context));
-    else context.record(JOBQUEUE_JOB, job);
+    else recordJob(job, context);
   }
   return { kind: "dask-jobqueue" };
 }
@@ -91,7 +92,12 @@ function machineJobs(root: Node | undefined): JobqueueJob[] {
   return entriesOf(root).flatMap(({ name: machine, value }) => {
     const blocks = entriesOf(value).filter(({ name }) => SYSTEM_NAME.test(name));
     const jobs = blocks.map((block) => makeJob({ ...block, name: `${machine}.${block.name}` }, block.name, "config"));
-    return jobs.filter(({ cores, memory, processes }) => cores && memory && processes);
+    // Other tools have sizes for a batch system too, and not these keys beside them.
+    return jobs.filter(({ block, cores, memory, processes }) => {
+      const sizes = [cores, memory, processes].filter(Boolean).length;
+      const own = entriesOf(block.value).filter(({ name }) => /[-_]/.test(name) && Object.hasOwn(JOB_ROWS, name));
+      return sizes === 3 || (sizes > 0 && own.length > 1);
+    });
   });
 }
 

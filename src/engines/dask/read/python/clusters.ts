@@ -19,8 +19,9 @@ import {
 import { countWorkers } from "../../clusters/cluster.js";
 import { recordAwaited } from "../../clusters/resolve.js";
 import { parseBytes, spellMemory } from "../../launch/values.js";
-import { CLUSTER_ARGUMENTS, JOBQUEUE_CLUSTER, RESIZING } from "../../topics.js";
+import { JOBQUEUE_CLUSTER, RESIZING } from "../../topics.js";
 import { listWords, makeJob, wordIn } from "../jobqueue/job.js";
+import { checkArguments } from "./arguments.js";
 import { SIZE_KEYWORDS } from "./clients.js";
 import {
   blankPool,
@@ -42,8 +43,7 @@ export function readLocal(cluster: ClusterCall, program: DaskProgram): MadeWorke
   const { call, className, at, given, scaling } = cluster;
   const { context } = program;
   const cuda = className === "LocalCUDACluster";
-  const isTest = isTestFile(call.file);
-  if (!isTest) context.record(CLUSTER_ARGUMENTS, { className, family: cuda ? "cuda" : "local", given });
+  checkArguments(className, call, program);
   const memory = readMemoryLimit(given, context);
 
   const argument = (keyword: string, position: number): Node | undefined =>
@@ -119,7 +119,7 @@ export function readJobqueue(cluster: ClusterCall, isDasks: boolean, program: Da
   const { context, understood } = program;
   const isTest = isTestFile(call.file);
   if ((isTest || !isDasks) && jobResources(cluster) !== "given") return undefined;
-  if (isDasks && !isTest) context.record(CLUSTER_ARGUMENTS, { className, family: "jobqueue", given });
+  if (isDasks) checkArguments(className, call, program);
   const system = isDasks ? className.replace("Cluster", "").toLowerCase() : "";
   const whole = isDasks && !given.open && !program.configuresJobs && !entryAt(given, "job_cls");
   const job = makeJob(
@@ -166,6 +166,7 @@ function madeWith(cluster: ClusterCall, size: Partial<Pool>, program: DaskProgra
 /** The first host runs the scheduler, and each of the others some workers. */
 export function readSsh(cluster: ClusterCall, program: DaskProgram): MadeWorkers | undefined {
   const options = nodeAt(cluster.given, "worker_options");
+  checkArguments("worker_options", cluster.call, program);
   readMemoryLimit(options, program.context);
   const list = statedArgument(cluster.call, "hosts", 0);
   const hosts = list?.kind === "sequence" && !list.open ? list.items.length : 0;
@@ -178,6 +179,7 @@ export function readSsh(cluster: ClusterCall, program: DaskProgram): MadeWorkers
 export function readCoiled(cluster: ClusterCall, program: DaskProgram): MadeWorkers | undefined {
   const { given, scaling } = cluster;
   const options = nodeAt(given, "worker_options");
+  checkArguments("worker_options", cluster.call, program);
   readMemoryLimit(options, program.context);
   const threads = countAt(options, "nthreads", countAt(given, "worker_cpu"));
   const size = countWorkers(scaling, countAt(given, "n_workers"), { workers: 1 });

@@ -8,8 +8,9 @@ import { assemble, type NodeParts, toParts } from "../../clusters/assemble.js";
 import type { PodCluster } from "../../clusters/cluster.js";
 import { readPods } from "../../kubernetes/pods.js";
 import { OPERATOR_CLUSTER } from "../../kubernetes/topics.js";
-import { CLUSTER_ARGUMENTS, POD_CLUSTER } from "../../topics.js";
+import { POD_CLUSTER } from "../../topics.js";
 import { readTemplate } from "../pod-template.js";
+import { checkArguments } from "./arguments.js";
 import { blankPool, type ClusterCall, countAt, type MadeWorkers, toWorkers } from "./pools.js";
 import { calledName, daskName, type DaskProgram, statedArgument } from "./program.js";
 import { callsOn } from "./scaling.js";
@@ -136,6 +137,7 @@ function isChanged(object: Call, program: DaskProgram): boolean {
 export async function readLooseSpec(call: Call, program: DaskProgram): Promise<void> {
   const classic = calledName(call) === "make_pod_spec";
   if (calledName(call) === "make_cluster_spec") recordClusterName(call, program);
+  if (/^make_(cluster|worker)_spec$/.test(calledName(call))) checkArguments(calledName(call), call, program);
   const spec = classic ? classicSpec(call) : operatorSpec(call, 3).spec;
   const template = { name: "", at: calleeSpan(call), spec, replicas: 1, surelyWorker: true };
   await (classic ? readTemplate(template, program.context) : readPods(template, program.context));
@@ -155,6 +157,7 @@ async function readGroups({ call }: ClusterCall, program: DaskProgram): Promise<
   const groups: MadeWorkers[] = [];
   for (const added of callsOn(call, /^add_worker_group$/, program)) {
     const at = calleeSpan(added);
+    checkArguments("add_worker_group", added, program);
     const custom = statedArgument(added, "custom_spec");
     const { spec, replicas } = operatorSpec(added, 3);
     const pods = custom
@@ -176,7 +179,7 @@ export async function readKubeCluster(cluster: ClusterCall, program: DaskProgram
   const template = statedArgument(call, "pod_template", 0);
   const operatorOnly = ["resources", "custom_cluster_spec", "worker_command"].some((name) => entryAt(given, name));
   if (/\.(operator|experimental)\./.test(path) || operatorOnly) {
-    context.record(CLUSTER_ARGUMENTS, { className: "KubeCluster", family: "operator", given });
+    checkArguments("KubeCluster", call, program);
     const custom = setting(given, "custom_cluster_spec");
     if (!custom) recordClusterName(call, program);
     const worker = custom ? customSpec(custom, program) : operatorSpec(call, 3);

@@ -10,6 +10,7 @@ import { identityOf, makerOf, methodOf, receiverOf } from "../../../../value/pro
 import type { ScaleAmount, Scaling } from "../../clusters/cluster.js";
 import { AUTOSCALER_BOUNDS } from "../../kubernetes/topics.js";
 import { parseBytes } from "../../launch/values.js";
+import { checkArguments } from "./arguments.js";
 import {
   calledName,
   daskName,
@@ -67,6 +68,7 @@ function readAdapt(call: Call, maker: string, isOnly: boolean, program: DaskProg
     readAmounts(call, (unit) => (unit === "workers" ? name : `${name}_${unit}`), first + index),
   );
   const at = calleeSpan(call);
+  if (!maker.startsWith("coiled")) checkArguments("adapt", call, program);
   for (const { unit, value, at: written } of minimum) {
     const most = maximum.find((bound) => bound.unit === unit);
     if (value === undefined || most?.value === undefined) continue;
@@ -76,8 +78,9 @@ function readAdapt(call: Call, maker: string, isOnly: boolean, program: DaskProg
       ...(unit !== "workers" && { unit: unit === "memory" ? "bytes" : unit }),
     });
   }
+  const isMisspelt = call.keywords.entries.some(({ name }) => name.startsWith("max") && !/^maximum(_(jobs|cores|memory))?$/.test(name));
   // A second call keeps the options of the first, and Coiled has a limit of its own.
-  const unbounded = call.args.items.length === 0 && maximum.length === 0 && !maker.startsWith("coiled");
+  const unbounded = call.args.items.length === 0 && maximum.length === 0 && !isMisspelt && !maker.startsWith("coiled");
   if (unbounded && isOnly && !isTestFile(call.file)) context.record(ADAPT_UNBOUNDED, at);
   const timing = {
     ...ADAPT_DEFAULTS,
@@ -148,7 +151,9 @@ function findAwaited(cluster: Call, { ownCalls }: DaskProgram): Located<number> 
 }
 
 export function readScaling(cluster: Call, adapting: AdaptByCluster, program: DaskProgram): Scaling {
-  const scales = callsOn(cluster, /^scale(_up)?$/, program)
+  const calls = callsOn(cluster, /^scale(_up)?$/, program);
+  if (daskName(cluster.callee)) for (const call of calls) checkArguments("scale", call, program);
+  const scales = calls
     // Its first argument counts workers, and the further groups of the operator have sizes of their own.
     .filter((call) => !entryAt(call.keywords, "worker_group"))
     .flatMap((call) => readAmounts(call, (unit) => (unit === "workers" ? "n" : unit), 0));

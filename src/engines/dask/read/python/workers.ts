@@ -3,6 +3,7 @@ import type { Pool } from "../../../../model/pool.js";
 import { isTestFile, type Span } from "../../../../model/source.js";
 import { calleeSpan, callKey } from "../../../../value/calls.js";
 import { type Call, entryAt, type Node, nodeAt, scalarValue } from "../../../../value/node.js";
+import { checkArguments } from "./arguments.js";
 import { jobResources, readCoiled, readGateway, readJobqueue, readLocal, readSsh, readYarn } from "./clusters.js";
 import {
   blankPool,
@@ -96,6 +97,7 @@ function readOptions(cluster: ClusterCall, program: DaskProgram, pools: Map<Node
   const isLocal = LOCAL_CLUSTER.test(className) || WORKER.test(className);
   const resources = isLocal ? nodeAt(given, "resources") : undefined;
   if (path && WORKER.test(className)) {
+    if (/^(dask\.)?distributed\.(worker\.|nanny\.)?(Worker|Nanny)$/.test(path)) checkArguments(className, call, program);
     readMemoryLimit(given, program.context);
     const own = poolAt(at, resources, program);
     if (own) pools.set(given, { ...own, count: "per-launch", nthreads: countAt(given, "nthreads") || "unknown" });

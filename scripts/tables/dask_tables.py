@@ -1,0 +1,100 @@
+"""Writes tables/dask.json from the installed distributed and dask-jobqueue, and from checkouts of the other packages.
+
+python scripts/tables/dask_tables.py FOLDER, which holds dask-cuda, dask-gateway, dask-kubernetes, dask-mpi and helm-chart
+"""
+
+import inspect
+import re
+import sys
+from pathlib import Path
+
+import dask_jobqueue
+import distributed
+import yaml
+from distributed.cli import dask_ssh, dask_worker
+from distributed.core import Server
+from distributed.deploy import Adaptive, SpecCluster
+
+from rows import from_click, from_signature, write
+from source import definition, from_click_source, from_function, from_traits, version_of
+
+folder = Path(sys.argv[1])
+
+
+def from_paths(paths):
+    """Nested rows with some dotted paths."""
+    root = {}
+    for path in paths:
+        row = root
+        for key in path.split("."):
+            row = row.setdefault("fields", {}).setdefault(key, {})
+    return root
+
+
+def shipped_config(package, name):
+    return yaml.safe_load((Path(package.__file__).parent / f"{name}.yaml").read_text())[name]
+
+
+def constructors(kind):
+    return [base.__init__ for base in kind.__mro__ if base.__module__.startswith("dask_jobqueue")]
+
+
+commands = {
+    "worker": from_click(dask_worker.main),
+    "ssh": from_click(dask_ssh.main),
+    "cuda": from_click_source(folder / "dask-cuda/dask_cuda/cli.py"),
+    "mpi": from_click_source(folder / "dask-mpi/dask_mpi/cli.py"),
+}
+
+kubecluster = folder / "dask-kubernetes/dask_kubernetes/operator/kubecluster/kubecluster.py"
+calls = {
+    "Worker": from_signature(distributed.Worker, Server),
+    "Nanny": from_signature(distributed.Nanny),
+    "LocalCluster": from_signature(distributed.LocalCluster),
+    "Client": from_signature(distributed.Client),
+    "LocalCUDACluster": from_function(
+        definition(folder / "dask-cuda/dask_cuda/local_cuda_cluster.py", "LocalCUDACluster", "__init__")
+    ),
+    "Cluster": from_signature(distributed.deploy.Cluster),
+    "KubeCluster": from_function(definition(kubecluster, "KubeCluster", "__init__")),
+    "make_cluster_spec": from_function(definition(kubecluster, "make_cluster_spec")),
+    "make_worker_spec": from_function(definition(kubecluster, "make_worker_spec")),
+    "add_worker_group": from_function(definition(kubecluster, "KubeCluster", "add_worker_group")),
+    "adapt": from_signature(
+        dask_jobqueue.JobQueueCluster.adapt, SpecCluster.adapt, Adaptive, distributed.Scheduler.workers_to_close
+    ),
+    "scale": from_signature(dask_jobqueue.JobQueueCluster.scale),
+}
+for name, kind in inspect.getmembers(dask_jobqueue, inspect.isclass):
+    if getattr(kind, "job_cls", None):
+        calls[name] = from_signature(dask_jobqueue.JobQueueCluster, *constructors(kind.job_cls))
+
+blocks = shipped_config(dask_jobqueue, "jobqueue").values()
+calls["jobqueue"] = from_paths(sorted({key for block in blocks for key in block}))
+
+server = folder / "dask-gateway/dask-gateway-server/dask_gateway_server/backends"
+base = definition(server / "base.py", "ClusterConfig")
+batch = definition(server / "jobqueue/base.py", "JobQueueClusterConfig")
+templates = "".join(path.read_text() for path in sorted((folder / "helm-chart/dask/templates").glob("*")))
+deployments = {
+    "KubeClusterConfig": from_traits(base, definition(server / "kubernetes/backend.py", "KubeClusterConfig")),
+    "SlurmClusterConfig": from_traits(base, batch, definition(server / "jobqueue/slurm.py", "SlurmClusterConfig")),
+    "PBSClusterConfig": from_traits(base, batch, definition(server / "jobqueue/pbs.py", "PBSClusterConfig")),
+    "YarnClusterConfig": from_traits(base, definition(server / "yarn.py", "YarnClusterConfig")),
+    # A template may read a key that values.yaml lacks, and the reverse.
+    "chart": from_paths(
+        sorted(
+            set(re.findall(r"\.Values\.(\w+(?:\.\w+)?)", templates))
+            | {
+                f"{part}.{key}"
+                for part, block in yaml.safe_load((folder / "helm-chart/dask/values.yaml").read_text()).items()
+                for key in block
+            }
+        )
+    ),
+}
+
+versions = {"distributed": distributed.__version__, "dask-jobqueue": dask_jobqueue.__version__}
+for name in ("dask-cuda", "dask-gateway", "dask-kubernetes", "dask-mpi", "helm-chart"):
+    versions[name] = version_of(folder / name)
+write("dask", versions, {**commands, **calls, **deployments})
