@@ -99,17 +99,18 @@ function* compareKeys(node: Mapping, place: Place, faulty: ReadonlySet<string>):
     yield [{ kind: "missing", at: node.entries[0]?.key ?? node, message, help: `add ${name}` }, place.row];
   }
   for (const [name, setting] of Object.entries(fields)) {
-    if (!setting.atMost && !setting.excludes && !setting.needs) continue;
+    if (!setting.atMost && !setting.atLeast && !setting.excludes && !setting.needs) continue;
     const { row } = enter(place, setting, name);
-    const outcome = row.tolerated ?? `${row.readBy} refuses them`;
-    const [entry, low] = [written.get(name), amountOf(name)];
-    for (const bound of row.atMost ?? []) {
-      const high = amountOf(bound);
-      const at = low?.at ?? high?.at;
-      if (!low || !high || !at || low.amount <= high.amount) continue;
-      const related = low.at && high.at && [{ at: high.at, message: "the upper bound" }];
-      const message = `${low.shown} is above ${high.shown}, so ${row.crossed ?? outcome}`;
-      yield [{ kind: "bounds", at, message, related, help: `lower ${name}, or raise ${bound}` }, { ...row, tolerated: row.crossed ?? row.tolerated }];
+    const outcome = row.tolerated ?? row.outcome ?? `${row.readBy} refuses them`;
+    const [entry, own] = [written.get(name), amountOf(name)];
+    for (const key of [...(row.atMost ?? []), ...(row.atLeast ?? [])]) {
+      const [bound, isUpper] = [amountOf(key), row.atMost?.includes(key)];
+      const at = own?.at ?? bound?.at;
+      if (!own || !bound || !at || (isUpper ? own.amount <= bound.amount : own.amount >= bound.amount)) continue;
+      const related = own.at && bound.at && [{ at: bound.at, message: `the ${isUpper ? "upper" : "lower"} bound` }];
+      const message = `${own.shown} is ${isUpper ? "above" : "below"} ${bound.shown}, so ${row.crossed ?? outcome}`;
+      const help = isUpper ? `lower ${name}, or raise ${key}` : `raise ${name}, or lower ${key}`;
+      yield [{ kind: "bounds", at, message, related, help }, { ...row, tolerated: row.crossed ?? row.tolerated }];
       break;
     }
     if (!entry || !isSet(entry)) continue;

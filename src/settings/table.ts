@@ -62,11 +62,14 @@ export interface Setting extends Partial<Dialect> {
   readonly until?: string;
   /** The keys beside it that bound it, whether they are written or left to their defaults. */
   readonly atMost?: readonly string[];
+  readonly atLeast?: readonly string[];
   /** Where crossing those is not sure to be refused: what follows, after "so". That makes it a warning. */
   readonly crossed?: string;
   /** The keys that cannot stand beside it, and those that must. */
   readonly excludes?: readonly string[];
   readonly needs?: readonly string[];
+  /** What follows a value out of range or bounds, after "so", if that is no plain refusal. */
+  readonly outcome?: string;
   /** Where the engine starts all the same: what it does with a fault of this row, after "so". That makes it a warning. */
   readonly tolerated?: string;
 

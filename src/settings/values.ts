@@ -60,7 +60,8 @@ function requote(node: Node, type: SettingType): string | undefined {
 /** Where every value is a text, a message need not say so. */
 function show(node: Node, { converts }: Table): string {
   const value = scalarValue(node);
-  return converts && typeof value === "string" ? quote(value) : describe(node);
+  if (!converts || typeof value !== "string") return describe(node);
+  return value === "" ? "an empty value" : value.startsWith('"') ? `${clip(value)}, in quotes` : quote(value);
 }
 
 function describeWrongType(node: Node, row: Table, type: SettingType, name: string): Fault {
@@ -90,9 +91,9 @@ export function findValueFault(node: Node, row: Table, name: string): Fault | un
   if (value !== undefined && row.also?.includes(value)) return undefined;
   if (type && !hasType(node, row, type)) return describeWrongType(node, row, type, name);
   const amount = readAmount(node, row);
-  const outcome = (what: string): string => tolerated ?? `${readBy} refuses ${what}`;
+  const outcome = (what: string): string => tolerated ?? row.outcome ?? `${readBy} refuses ${what}`;
   if (unit && amount === undefined) {
-    const message = `${name} must be ${unit.name}, so ${outcome(show(node, row))}`;
+    const message = `${name} must be ${unit.name}, so ${tolerated ?? `${readBy} refuses ${show(node, row)}`}`;
     return { kind: "unit", at: node, message, help: (row.help ?? unit.help)(String(value ?? "")) };
   }
   if (amount !== undefined && (amount < least || amount > most || (above !== undefined && amount <= above))) {
@@ -102,6 +103,6 @@ export function findValueFault(node: Node, row: Table, name: string): Fault | un
   }
   if (typeof value !== "string" || !oneOf || oneOf.includes(value)) return undefined;
   const meant = oneOf.find((each) => fold(each) === fold(value)) ?? nearest(value, oneOf);
-  const message = `${readBy} has no ${name} ${quote(value)}, so ${tolerated ?? "it refuses that"}`;
+  const message = `${readBy} has no ${name} ${quote(value)}, so ${tolerated ?? row.outcome ?? "it refuses that"}`;
   return { kind: "range", at: node, message, help: `write ${meant ?? listOf(oneOf.filter(Boolean), "or")}` };
 }

@@ -9,7 +9,6 @@ export const VERIFIED_VERSION = "Checked against MPAS-Analysis 1.14.0 and its co
 const COUNTS = ["parallelTaskCount", "subprocessCount", "daskThreads", "ncclimoThreads"] as const;
 export const OPTION_NAMES = [...COUNTS, "ncclimoParallelMode", "useNcclimo"] as const;
 
-export type CountName = (typeof COUNTS)[number];
 export type OptionName = (typeof OPTION_NAMES)[number];
 
 export type SectionDefaults = Readonly<Partial<Record<OptionName | "mapMpiTasks", string>>>;

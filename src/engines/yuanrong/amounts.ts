@@ -2,7 +2,7 @@
 import type { Need } from "../../model/request.js";
 import type { Located, Span } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
-import { type Entry, scalarValue } from "../../value/node.js";
+import type { Entry } from "../../value/node.js";
 
 /** Where the facts in a rule's explanation come from. */
 export const VERIFIED_VERSION = "Checked against the source of openYuanrong 0.7.0.dev (August 2026).";
@@ -42,33 +42,6 @@ export function combine(readings: readonly EntryNeeds[]): EntryNeeds {
     unusable: readings.find(({ unusable }) => unusable)?.unusable,
     flaw: readings.find(({ flaw }) => flaw)?.flaw,
   };
-}
-
-/** A `cpu_limit` or a `mem_limit`, beside the amount that it caps. */
-export interface Limit {
-  readonly kind: "cpu" | "memory";
-  readonly entry: ResourceEntry;
-  readonly limit: number;
-  /** Undefined if it is unknown. */
-  readonly asked: number | undefined;
-  /** Undefined if it is the default. */
-  readonly askedAt: Span | undefined;
-}
-
-function numberIn({ value }: ResourceEntry): number | undefined {
-  const amount = scalarValue(value);
-  return typeof amount === "number" ? amount : undefined;
-}
-
-export function readLimit(kind: Limit["kind"], entry?: ResourceEntry, capped?: ResourceEntry): Limit | undefined {
-  const limit = entry && numberIn(entry);
-  if (!entry || limit === undefined) return undefined;
-  return { kind, entry, limit, asked: capped ? numberIn(capped) : DEFAULT_SIZE, askedAt: capped?.value };
-}
-
-/** A limit of 0 is the amount itself. */
-export function isLimitRefused({ limit, asked = 0 }: Limit): boolean {
-  return limit < 0 || (limit > 0 && limit < asked);
 }
 
 /** A function's `cpu` or `memory` in a services file. */

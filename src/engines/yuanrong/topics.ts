@@ -6,10 +6,10 @@ import type { Located, Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
 import type { Word } from "../../model/word.js";
 import type { Entry } from "../../value/node.js";
-import type { DemandForm, FunctionGroup, Limit, ResourceEntry, ServiceAmount } from "./amounts.js";
+import type { DemandForm, FunctionGroup, ResourceEntry, ServiceAmount } from "./amounts.js";
 import type { CardKey, RequestedTriplet } from "./card-key.js";
 import type { NodeSpec } from "./node/pool.js";
-import type { CustomResources, NodeSetting, NodeSettings, SettingName } from "./node/settings.js";
+import type { CustomResources, NodeSetting, NodeSettings } from "./node/settings.js";
 
 /** What a `config.toml` or one `yr start` says about a node. */
 export interface NodeLayer extends Layer<NodeSetting>, Pick<NodeSpec, "name" | "at" | "master"> {}
@@ -37,8 +37,6 @@ export interface WrittenSetting {
   readonly setting: NodeSetting;
   /** The same file or command merges the agent into the proxy. */
   readonly merged: boolean;
-  /** Which resource setting it is, if it is one and its value can be read. */
-  readonly known?: SettingName;
   readonly custom?: CustomResources;
 }
 
@@ -80,7 +78,6 @@ export interface LimitedSize extends Size {
 }
 
 export const LIMITED_SIZE: Topic<LimitedSize> = { name: "openYuanrong limited size" };
-export const LIMIT: Topic<Limit> = { name: "openYuanrong limit" };
 
 /** The triplets of one request or bundle. */
 export interface RequestedCards {

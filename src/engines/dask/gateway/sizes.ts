@@ -84,7 +84,7 @@ export function sizeTable(kind: SizeKind, size: Node, isOverridden: boolean): Ta
   const amount = { ...(kind === "cores" ? CORES : MEMORY), title: kind };
   const isSure = partOf(size, "request") && !isOverridden;
   const crossed = isSure ? undefined : "Kubernetes refuses the pod, unless the request is lowered elsewhere";
-  const request = { ...amount, default: kind === "cores" ? DEFAULT_REQUEST.cores : "2G", atMost: ["limit"], crossed };
+  const request = { ...amount, default: kind === "cores" ? DEFAULT_REQUEST.cores : "2G" };
   const help = (text: string): string => `write {request: ${text}, limit: ${text}}`;
-  return { ...GATEWAY, title: kind, type: "mapping", help, open: true, fields: { request, limit: { ...amount, also: [0] } } };
+  return { ...GATEWAY, title: kind, type: "mapping", help, open: true, fields: { request, limit: { ...amount, also: [0], atLeast: ["request"], outcome: "Kubernetes refuses the pod", crossed } } };
 }

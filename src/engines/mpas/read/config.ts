@@ -8,6 +8,7 @@ import { TEMPLATE_REASON } from "../../../syntax/template.js";
 import { makeConfig, hasWrongType, type MpasConfig, OPTION_NAMES, optionNamed, readSetting } from "../config.js";
 import { isConfig, loadFaults } from "../format.js";
 import { type MpasRun, type RunFailure, planRun } from "../slots.js";
+import { checkOption } from "../table.js";
 import { OPTION, RUN, SECTIONLESS_OPTIONS } from "../topics.js";
 
 /** A file in another syntax has a fault on every line, and these are enough to show it. */
@@ -28,6 +29,7 @@ function recordOptions(config: MpasConfig, context: ReadContext): void {
       const name = optionNamed(option.name);
       const setting = name && readSetting(config, section.name, name);
       if (setting && repeatsFault(config, section.name, option)) continue;
+      if (setting?.value.kind === "text" && checkOption(setting.name, option, setting.value.text, context)) continue;
       context.record(OPTION, { config, section, option, setting });
     }
   }

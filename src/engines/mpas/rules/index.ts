@@ -98,7 +98,7 @@ const mpasIgnoredOption: Rule<MpasOption> = {
     "`daskThreads` and `subprocessCount` are read from `[regionalTSDiagrams]`, and from `[climatology]` if " +
     `\`useNcclimo\` is False. A transport group's section has only \`subprocessCount\`. ${VERIFIED_VERSION}`,
   on: OPTION,
-  unless: [mpasInterpolation, mpasType, mpasRange],
+  unless: [mpasInterpolation],
   *check(subject) {
     const { config, section, option, setting } = subject;
     yield* swallowed(option);

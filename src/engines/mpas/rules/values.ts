@@ -1,11 +1,9 @@
 // Rules on the value of a task or thread option.
-import type { Problem, Rule } from "../../../model/finding.js";
+import type { Rule, RuleInfo } from "../../../model/finding.js";
 import { spanOf } from "../../../model/source.js";
-import { nearest } from "../../../model/spelling.js";
 import { quote } from "../../../model/wording.js";
-import { type IniOption, valueAt } from "../../../syntax/ini.js";
-import { pythonInt } from "../../../syntax/python/numbers.js";
-import { type CountName, hasWrongType, strayDollar, VERIFIED_VERSION } from "../config.js";
+import { valueAt } from "../../../syntax/ini.js";
+import { strayDollar, VERIFIED_VERSION } from "../config.js";
 import { type MpasOption, OPTION } from "../topics.js";
 
 export const mpasInterpolation: Rule<MpasOption> = {
@@ -48,15 +46,7 @@ export const mpasInterpolation: Rule<MpasOption> = {
   },
 };
 
-function advice(text: string, option: IniOption, otherwise: string): string {
-  if (option.lines.length > 1) return "the indented line below continues this value; remove its indentation";
-  if (/[#;]/.test(text)) return "there are no inline comments; give the comment a line of its own";
-  if (/^["'“‘]/.test(text)) return "remove the quotes";
-  const whole = /^(\d+)[.,]0*$/.exec(text)?.[1];
-  return whole && !text.endsWith(",000") ? `write ${whole}` : otherwise;
-}
-
-export const mpasType: Rule<MpasOption> = {
+export const mpasType: RuleInfo = {
   id: "mpas-type",
   severity: "error",
   fixable: "unsafe",
@@ -65,38 +55,9 @@ export const mpasType: Rule<MpasOption> = {
     'MPAS-Analysis reads these options with Python\'s `int()`, and stops on anything else: `8.0`, `"8"`, `2*4` or ' +
     "an empty value. There are no inline comments, so `8 # cores` fails too, and a line indented deeper than an " +
     `option becomes part of its value. ${VERIFIED_VERSION}`,
-  on: OPTION,
-  unless: [mpasInterpolation],
-  *check({ option, setting }) {
-    if (setting?.value.kind !== "text" || !hasWrongType(setting)) return;
-    const { name } = setting;
-    const { text } = setting.value;
-    const isFlag = name === "useNcclimo";
-    const found =
-      text === ""
-        ? "empty"
-        : /^".*"$/.test(text)
-          ? `${quote(text.slice(1, -1))}, in quotes`
-          : quote(text.replaceAll("\n", " "));
-    yield {
-      at: valueAt(option),
-      message: `${name} must be ${isFlag ? "True or False" : "a whole number"}, but it is ${found}`,
-      help: advice(text, option, isFlag ? "write True or False" : "write a whole number, such as 4"),
-    };
-  },
 };
 
-const MODES = ["serial", "bck", "mpi"];
-const MONTHS = 12;
-
-const BELOW_ONE: Readonly<Record<CountName, Pick<Problem, "label" | "severity">>> = {
-  parallelTaskCount: { label: "tasks would run one by one", severity: "warning" },
-  subprocessCount: { label: "a parallel run would start tasks without limit, then crash" },
-  ncclimoThreads: { label: "a parallel run would start tasks without limit, then crash" },
-  daskThreads: { label: "the task's thread pool cannot start" },
-};
-
-export const mpasRange: Rule<MpasOption> = {
+export const mpasRange: RuleInfo = {
   id: "mpas-range",
   severity: "error",
   fixable: "unsafe",
@@ -107,31 +68,4 @@ export const mpasRange: Rule<MpasOption> = {
     "`parallelTaskCount` below 1 runs tasks one by one, an `ncclimoThreads` that does not divide the 12 months " +
     "leaves threads idle, and an unknown `ncclimoParallelMode` is counted as serial. A `subprocessCount` above " +
     `\`parallelTaskCount\` is fine. ${VERIFIED_VERSION}`,
-  on: OPTION,
-  unless: [mpasInterpolation],
-  *check({ option, setting }) {
-    if (!setting) return;
-    const { name, value } = setting;
-    if (value.kind !== "text" || name === "useNcclimo") return;
-    const at = valueAt(option);
-    if (name === "ncclimoParallelMode") {
-      if (MODES.includes(value.text) || option.lines.length > 1) return;
-      const help = `write ${nearest(value.text, MODES) ?? "serial, bck or mpi"}, with nothing else on the line`;
-      yield { at, severity: "warning", message: `${quote(value.text)} is not an ncclimoParallelMode`, help };
-      return;
-    }
-    const count = pythonInt(value.text);
-    if (count === undefined) return;
-    if (count < 1) {
-      yield {
-        at,
-        message: `${name} must be at least 1, but it is ${count}`,
-        help: "write 1 or more",
-        ...BELOW_ONE[name],
-      };
-    } else if (name === "ncclimoThreads" && MONTHS % count !== 0) {
-      const message = `${count} ncclimo threads do not divide the ${MONTHS} months evenly`;
-      yield { at, severity: "warning", message, help: "use 1, 2, 3, 4, 6 or 12" };
-    }
-  },
 };

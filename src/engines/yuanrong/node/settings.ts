@@ -84,13 +84,12 @@ export function isMerged(settings: NodeSettings): boolean {
 }
 
 /** What the agent's own flags allow. */
-export function largestAllowed({ name }: NodeSetting): number {
+export function largestAllowed(name: string): number {
   return name.endsWith("cpu_num") ? 1_000_000 : 1024 ** 3;
 }
 
 /** `yr` pastes the value into a TOML template, so a quoted number is as good as a bare one. */
-export function numberIn({ value }: NodeSetting): number | undefined {
-  const written = scalarValue(value);
+export function numberIn(written: unknown): number | undefined {
   if (typeof written === "number") return written;
   const isNumber =
     typeof written === "string" && /^[-+]?(0|[1-9](_?\d){0,30})(\.\d+)?(e[-+]?\d+)?$/i.test(written.trim());
@@ -99,8 +98,8 @@ export function numberIn({ value }: NodeSetting): number | undefined {
 
 export function readNodeAmount(setting: NodeSetting): Offer["amount"] {
   if (setting.value.kind === "unknown") return "unknown";
-  const amount = numberIn(setting);
-  return amount !== undefined && amount >= 0 && amount <= largestAllowed(setting) ? amount : "unusable";
+  const amount = numberIn(scalarValue(setting.value));
+  return amount !== undefined && amount >= 0 && amount <= largestAllowed(setting.name) ? amount : "unusable";
 }
 
 /** A value as the agent's command line gets it. An empty one is left out, so the default holds. */
@@ -142,7 +141,7 @@ export function readBound(
   kind: "cpu" | "memory",
 ): Located<number> | undefined {
   const setting = settings.get(boundKey(side, kind));
-  const amount = setting && setting.value.kind !== "unknown" ? numberIn(setting) : undefined;
+  const amount = setting && setting.value.kind !== "unknown" ? numberIn(scalarValue(setting.value)) : undefined;
   return setting && { value: amount ?? (side === "min" ? 0 : Infinity), at: setting.key };
 }
 

@@ -11,6 +11,7 @@ import { entriesOf, type Mapping, nodeAt } from "../../../value/node.js";
 import { namesCards } from "../card-key.js";
 import { ENGINE } from "../detect.js";
 import { customResourcesIn, isMerged, keyOf, type NodeSettings, SETTING_NAMES, settingsIn } from "../node/settings.js";
+import { checkNodeSetting } from "../tables.js";
 import { CONFIGS, NODE_SETTING } from "../topics.js";
 
 /** Records each setting that one file or one command gives. */
@@ -20,7 +21,8 @@ export function recordSettings(settings: NodeSettings, context: ReadContext): vo
     const named = SETTING_NAMES.find((name) => setting.name === keyOf(name) || setting.name === keyOf(name, true));
     const known = setting.value.kind === "unknown" ? undefined : named;
     const custom = known === "custom_resources" ? customResourcesIn(setting) : undefined;
-    context.record(NODE_SETTING, { setting, merged, known, custom });
+    context.record(NODE_SETTING, { setting, merged, custom });
+    if (known) checkNodeSetting(known, setting.value, context);
     if (custom?.kind !== "map") continue;
     context.record(
       DUPLICATE_KEYS,

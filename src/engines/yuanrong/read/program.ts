@@ -1,14 +1,13 @@
 // In: what a program does, in any language. Out: its requests.
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import type { RequestBody } from "../../../formats/request/dialect.js";
-import { REQUEST, SKIPPED } from "../../../model/fact.js";
+import { REQUEST, SKIPPED, UNHEARD } from "../../../model/fact.js";
 import { baseName, lineOf, type Span } from "../../../model/source.js";
 import { isNamed, type Program } from "../../../value/program.js";
 import { explainUnknown, toPlain } from "../../../value/node.js";
-import { isLimitRefused, readLimit } from "../amounts.js";
 import { makeRequestBody, readDemand, type TaskNeeds } from "../demand.js";
 import { ENGINE } from "../detect.js";
-import { LIMIT } from "../topics.js";
+import { checkLimit, checkOptionNames } from "../tables.js";
 import { selectNodes } from "./affinities.js";
 import { makeBundleFinder, readFunctionGroup, readGroup } from "./groups.js";
 import { findOptions, type OptionsUse } from "./history.js";
@@ -24,11 +23,11 @@ interface Found {
 function readInstance({ at, fields, custom, mayNotOccur }: Options, context: ReadContext): TaskNeeds {
   const host = { cpu: fields.get("cpu"), memory: fields.get("memory") };
   const reading = readDemand({ form: "options", at, ...host, custom, mayNotOccur }, context);
-  const limits = (["cpu", "memory"] as const).flatMap(
-    (kind) => readLimit(kind, fields.get(`${kind}Limit`), host[kind]) ?? [],
-  );
-  for (const limit of mayNotOccur ? [] : limits) context.record(LIMIT, limit);
-  return limits.some(isLimitRefused) ? { ...reading, unusable: "its limit is below what it asks for" } : reading;
+  const refused = (["cpu", "memory"] as const).filter((kind) => {
+    const limit = fields.get(`${kind}Limit`);
+    return limit && checkLimit(kind, limit, host[kind], mayNotOccur ? UNHEARD : context);
+  });
+  return refused.length > 0 ? { ...reading, unusable: "its limit is below what it asks for" } : reading;
 }
 
 function readUse(use: OptionsUse, findBundle: ReturnType<typeof makeBundleFinder>, context: ReadContext): Found[] {
@@ -72,6 +71,7 @@ export function read(program: Program, context: ReadContext): Outcome {
   const groups = program.calls
     .filter((call) => call.file === program.file && isNamed(call.callee, /^yr\.(apis\.)?create_resource_group$/))
     .flatMap((call) => readGroup(call, context));
+  checkOptionNames(program, context);
   const findBundle = makeBundleFinder(groups, context);
   const { uses, unread } = findOptions(program);
   const found = [

@@ -3,6 +3,7 @@ import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { refuse } from "../../../carriers/unreadable.js";
 import { REQUEST } from "../../../model/fact.js";
 import { textOf } from "../../../model/source.js";
+import { checkSettings } from "../../../settings/check.js";
 import { isPlaceholder, TEMPLATE_REASON } from "../../../syntax/template.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import {
@@ -19,6 +20,7 @@ import {
 import { type ResourceEntry, serviceFault } from "../amounts.js";
 import { makeRequestBody, readDemand } from "../demand.js";
 import { ENGINE } from "../detect.js";
+import { SIZE_KEYS } from "../tables.js";
 import { SERVICE_KEY } from "../topics.js";
 
 const KIND = "yuanrong-services";
@@ -51,6 +53,7 @@ function readFunction({ name, key, value }: Entry, context: ReadContext): void {
       context.record(SERVICE_KEY, { entry });
     }
   }
+  checkSettings(value, { ...SIZE_KEYS, title: "a function", subject: undefined, fields: { cpu: {}, memory: {} } }, context);
   const reading = readDemand({ form: "service", at: key, cpu, memory, custom: [] }, context);
   context.record(REQUEST, {
     name,

@@ -1,24 +1,13 @@
 // Rules on a node's settings.
-import { type Problem, replaceWith, type Rule } from "../../../model/finding.js";
+import { type Problem, replaceWith, type Rule, type RuleInfo } from "../../../model/finding.js";
 import { spanOf, textOf } from "../../../model/source.js";
 import { nearest } from "../../../model/spelling.js";
 import { looksLikeTriplet } from "../../../model/triplet.js";
-import { formatNumber, listOf, quote } from "../../../model/wording.js";
-import { describe, type Entry, scalarValue, valueSpan } from "../../../value/node.js";
+import { quote } from "../../../model/wording.js";
+import { describe, type Entry, valueSpan } from "../../../value/node.js";
 import { VERIFIED_VERSION } from "../amounts.js";
 import { namesCards } from "../card-key.js";
-import {
-  readNodeAmount,
-  agentArgument,
-  customAmount,
-  keyOf,
-  meansOff,
-  largestAllowed,
-  type NodeSetting,
-  NPU_MODES,
-  numberIn,
-  SETTING_NAMES,
-} from "../node/settings.js";
+import { readNodeAmount, customAmount, keyOf, SETTING_NAMES } from "../node/settings.js";
 import {
   FAULTY_OVERRIDE,
   type FaultyOverride,
@@ -28,21 +17,8 @@ import {
   type WrittenSetting,
 } from "../topics.js";
 
-/** A `cpu_num` of 1 is left alone: it is the documented way to make a master run nothing. */
-function* wrongUnit(setting: NodeSetting, amount: number): Iterable<Problem> {
-  const isCpu = setting.name === keyOf("cpu_num");
-  const isSmall = isCpu
-    ? amount > 1 && amount < 300
-    : setting.name === keyOf("memory_num") && amount > 0 && amount <= 256;
-  if (!isSmall) return;
-  const [unit, larger, scale] = isCpu ? ["millicores", "cores", 1000] : ["MB", "GB", 1024];
-  const help = `if ${amount} meant ${larger}, write ${formatNumber(amount * scale)}`;
-  yield { at: valueSpan(setting), severity: "warning", message: `${setting.name} is in ${unit}, not ${larger}`, help };
-}
-
-export const yuanrongNodeAmount: Rule<WrittenSetting> = {
+export const yuanrongNodeAmount: RuleInfo = {
   id: "yuanrong-node-amount",
-  on: NODE_SETTING,
   severity: "error",
   fixable: "unsafe",
   summary: "A node's `cpu_num`, `memory_num` or `shared_memory_num` that is not a usable number",
@@ -50,23 +26,6 @@ export const yuanrongNodeAmount: Rule<WrittenSetting> = {
     "`cpu_num` is in millicores, up to 1000000, and the other two are in MB. `yr start` pastes each into a TOML " +
     `template, so \`4000\` and \`"4000"\` both work, and \`"8GB"\` stops the node from starting. An amount so ` +
     `small that it looks like cores or GB is a warning. ${VERIFIED_VERSION}`,
-  *check({ setting, known }) {
-    if (!known?.endsWith("_num")) return;
-    const amount = readNodeAmount(setting);
-    if (typeof amount === "number") yield* wrongUnit(setting, amount);
-    if (amount !== "unusable") return;
-    const isCpu = setting.name.endsWith("cpu_num");
-    const unit = isCpu ? "millicores" : "MB";
-    const wanted =
-      numberIn(setting) === undefined ? `a number of ${unit}` : `from 0 to ${largestAllowed(setting)} ${unit}`;
-    const [, size, larger] = /^(\d{1,6}) ?(?:(gi?b?|cores?)|mi?b?)$/i.exec(String(scalarValue(setting.value))) ?? [];
-    const example = isCpu ? "4000 for 4 cores" : "8192 for 8 GB";
-    yield {
-      at: valueSpan(setting),
-      message: `${setting.name} must be ${wanted}, but it is ${describe(setting.value)}`,
-      help: size ? `write ${Number(size) * (larger ? (isCpu ? 1000 : 1024) : 1)}` : `write a number such as ${example}`,
-    };
-  },
 };
 
 export const yuanrongSharedMemory: Rule<JoinedNode> = {
@@ -92,9 +51,8 @@ export const yuanrongSharedMemory: Rule<JoinedNode> = {
   },
 };
 
-export const yuanrongCollection: Rule<WrittenSetting> = {
+export const yuanrongCollection: RuleInfo = {
   id: "yuanrong-collection",
-  on: NODE_SETTING,
   severity: "error",
   fixable: "unsafe",
   summary: "An unknown `npu_collection_mode`, or a `gpu_collection_enable` that is not true or false",
@@ -102,31 +60,6 @@ export const yuanrongCollection: Rule<WrittenSetting> = {
     "A node detects its cards when it starts. `npu_collection_mode` is `count`, `hbm`, `sfmd`, `topo`, `all` (the " +
     "default) or `off`. With any other value the node starts, says nothing, and offers no NPU. " +
     `\`gpu_collection_enable\` is \`true\` or \`false\` (the default), and the agent refuses anything else. ${VERIFIED_VERSION}`,
-  *check({ setting, known }) {
-    if (known !== "npu_collection_mode" && known !== "gpu_collection_enable") return;
-    const at = valueSpan(setting);
-    const value = agentArgument(setting);
-    const written = describe(setting.value);
-    if (value === "") return;
-    if (known === "gpu_collection_enable") {
-      if (value === "true" || value === "false") return;
-      yield {
-        at,
-        message: `gpu_collection_enable must be true or false, but it is ${written}`,
-        help: "write true or false",
-      };
-    } else if (value !== "off" && !NPU_MODES.includes(value ?? "")) {
-      const isOff = meansOff(value ?? "");
-      const meant = isOff ? "off" : nearest(value ?? "", NPU_MODES);
-      yield {
-        at,
-        severity: isOff ? "warning" : "error",
-        message: `${written} is not an NPU collection mode`,
-        label: "the node would offer no NPU",
-        help: meant ? `write "${meant}"` : `use ${listOf([...NPU_MODES, "off"], "or")}`,
-      };
-    }
-  },
 };
 
 const ALL_LOST = "the node would start with no custom resources";

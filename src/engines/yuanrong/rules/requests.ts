@@ -1,18 +1,10 @@
 // Rules on the CPU, memory and disk that a function asks for.
-import type { Rule } from "../../../model/finding.js";
+import type { Rule, RuleInfo } from "../../../model/finding.js";
 import { formatNumber, quote } from "../../../model/wording.js";
 import { valueSpan } from "../../../value/node.js";
-import { VERIFIED_VERSION, isLimitRefused, type Limit, mostInService, serviceFault } from "../amounts.js";
+import { VERIFIED_VERSION, mostInService, serviceFault } from "../amounts.js";
 import { boundKey, readBound, readDisks, type NodeSettings } from "../node/settings.js";
-import {
-  LIMIT,
-  LIMITED_SIZE,
-  type LimitedSize,
-  type RequestedResource,
-  RESOURCE,
-  SERVICE_KEY,
-  type ServiceKey,
-} from "../topics.js";
+import { LIMITED_SIZE, type LimitedSize, type RequestedResource, RESOURCE, SERVICE_KEY, type ServiceKey } from "../topics.js";
 
 const RANGES = {
   cpu: { min: 300, max: 16_000, unit: "millicores", largerUnit: "cores", scale: 1000 },
@@ -61,28 +53,14 @@ export const yuanrongRange: Rule<LimitedSize> = {
   },
 };
 
-export const yuanrongLimit: Rule<Limit> = {
+export const yuanrongLimit: RuleInfo = {
   id: "yuanrong-limit",
-  on: LIMIT,
   severity: "error",
   summary: "A `cpu_limit` or `mem_limit` below the amount that the function asks for",
   explanation:
     "A limit caps what a function's container may use, and 0 stands for the amount that it asks for. Python's " +
     "`options()` and C++'s `Options()` throw if a limit is negative or below that amount, which is 500 if it is " +
     `not set. ${VERIFIED_VERSION}`,
-  *check(subject) {
-    if (!isLimitRefused(subject)) return;
-    const { kind, entry, limit, asked, askedAt } = subject;
-    const floor =
-      asked === undefined || limit < 0 ? "0" : `${askedAt ? "" : "the default "}${kind} (${formatNumber(asked)})`;
-    yield {
-      at: valueSpan(entry),
-      message: `${entry.name} (${formatNumber(limit)}) is below ${floor}`,
-      label: "openYuanrong refuses the options",
-      related: askedAt && limit > 0 ? [{ at: askedAt, message: "the function asks for this" }] : [],
-      help: `set it to at least ${asked === undefined ? kind : formatNumber(asked)}, or remove it`,
-    };
-  },
 };
 
 export const yuanrongHostName: Rule<RequestedResource> = {
@@ -94,7 +72,8 @@ export const yuanrongHostName: Rule<RequestedResource> = {
   explanation:
     "A bundle of a resource group spells them `CPU` and `Memory`; there, `cpu` and `memory` are custom resources. " +
     "A function's options spell them `cpu` and `memory`, and those always win over a `CPU` or `Memory` among its " +
-    `custom resources, even at their default of 500. ${VERIFIED_VERSION}`,
+    `custom resources, even at their default of 500. A misspelt keyword of \`InvokeOptions\` raises, which is an error; a ` +
+    `misspelt attribute, or key of a services file, does nothing. ${VERIFIED_VERSION}`,
   *check({ entry: { name, key }, kind, form }) {
     if (form === "bundle" && (name === "cpu" || name === "memory")) {
       const message = `in a bundle, openYuanrong takes "${name}" for a custom resource`;
