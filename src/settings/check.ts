@@ -110,7 +110,10 @@ function* compareKeys(node: Mapping, place: Place, faulty: ReadonlySet<string>):
       const related = own.at && bound.at && [{ at: bound.at, message: `the ${isUpper ? "upper" : "lower"} bound` }];
       const message = `${own.shown} is ${isUpper ? "above" : "below"} ${bound.shown}, so ${row.crossed ?? outcome}`;
       const help = isUpper ? `lower ${name}, or raise ${key}` : `raise ${name}, or lower ${key}`;
-      yield [{ kind: "bounds", at, message, related, help }, { ...row, tolerated: row.crossed ?? row.tolerated }];
+      yield [
+        { kind: "bounds", at, message, related, help },
+        { ...row, tolerated: row.crossed ?? row.tolerated },
+      ];
       break;
     }
     if (!entry || !isSet(entry)) continue;

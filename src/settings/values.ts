@@ -69,14 +69,17 @@ function describeWrongType(node: Node, row: Table, type: SettingType, name: stri
   const right = row.converts ? undefined : requote(node, type);
   const adds = type.endsWith("string");
   const kind = node.kind === "scalar" && typeof readScalar(node, row);
-  const found = adds && (kind === "number" || kind === "boolean") ? `the ${kind} ${clip(textOf(node))}` : show(node, row);
+  const found =
+    adds && (kind === "number" || kind === "boolean") ? `the ${kind} ${clip(textOf(node))}` : show(node, row);
   // An API server may take a count below zero, which then makes nothing.
   const outcome = type === "count" ? `and is ${found}` : `and ${row.readBy} refuses ${found}`;
   return {
     kind: "type",
     at: node.kind === "mapping" ? (node.entries[0]?.key ?? node) : node,
     message: `${name} must be ${what}, ${row.tolerated ? `so ${row.tolerated}` : outcome}`,
-    help: right ? `write ${right}${adds ? "" : " without quotes"}` : (row.help?.(String(scalarValue(node) ?? "…")) ?? advice),
+    help: right
+      ? `write ${right}${adds ? "" : " without quotes"}`
+      : (row.help?.(String(scalarValue(node) ?? "…")) ?? advice),
     // Only a row's own help is exact enough to be followed.
     ...((right || !row.help) && {
       fix: right ? replaceWith(node, right, adds ? "add quotes" : "remove the quotes", "safe") : undefined,

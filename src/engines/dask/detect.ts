@@ -51,7 +51,8 @@ export function mayUseDask({ file, format, walked }: Source): boolean {
 }
 
 export function mayConfigureGateway({ file, format }: Source): boolean {
-  const isConfig = (holds(file.text, "ClusterConfig.") || holds(file.text, "cluster_options")) && isPythonFormat(format);
+  const isConfig =
+    (holds(file.text, "ClusterConfig.") || holds(file.text, "cluster_options")) && isPythonFormat(format);
   return isConfig && !isTestFile(file) && /^c\.\w*(ClusterConfig\.|Backend\.cluster_options)/m.test(file.text);
 }
 

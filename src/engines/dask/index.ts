@@ -2,7 +2,14 @@ import { printoutReader } from "../../carriers/printout.js";
 import { hiddenCommands } from "../../carriers/hidden-commands.js";
 import { DASK_CONFIG } from "../../formats/topics.js";
 import type { Engine } from "../engine.js";
-import { mayBeJobqueue, mayBePodTemplate, mayConfigureGateway, mayStartWorkers, mayUseDask, PYTHON_WORDS } from "./detect.js";
+import {
+  mayBeJobqueue,
+  mayBePodTemplate,
+  mayConfigureGateway,
+  mayStartWorkers,
+  mayUseDask,
+  PYTHON_WORDS,
+} from "./detect.js";
 import { onKubernetes } from "./kubernetes/index.js";
 import { JOBQUEUE_CLUSTER, LAYERS, PLAIN_CLUSTER, POD_CLUSTER, POD_TEMPLATE } from "./topics.js";
 

@@ -15,7 +15,11 @@ function warnIf(holds: (count: number) => boolean, message: string, help: string
     holds(pythonInt(String(scalarValue(at))) ?? 1) ? [{ at, severity: "warning", message, help }] : [];
 }
 
-const SLOTS: Setting = { type: "integer", least: 1, outcome: "a parallel run starts tasks without limit, then crashes" };
+const SLOTS: Setting = {
+  type: "integer",
+  least: 1,
+  outcome: "a parallel run starts tasks without limit, then crashes",
+};
 
 const ROWS: Readonly<Record<OptionName, Setting>> = {
   parallelTaskCount: {

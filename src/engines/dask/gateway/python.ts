@@ -32,7 +32,11 @@ function configTable(className: string): Table {
 /** `Number.__init__` of options.py checks the default against the bounds, also where it is left at 0. */
 function optionTable(title: string): Table {
   const type = title === "Integer" ? "integer" : "number";
-  const fields = { min: { type, atMost: ["default"] }, default: { type, default: 0, atMost: ["max"] }, max: { type } } as const;
+  const fields = {
+    min: { type, atMost: ["default"] },
+    default: { type, default: 0, atMost: ["max"] },
+    max: { type },
+  } as const;
   return { ...GATEWAY, title, noun: "argument", onUnknown: "refuses", rules: { other: GATEWAY.rules.other }, fields };
 }
 
@@ -50,7 +54,8 @@ export function checkProgram(program: Program, recorder: Recorder): Entry[] {
     if (change.conditions.length === 0) surely.push(entry);
   }
   for (const [group, entries] of groups)
-    if (entries[0]) checkSettings(mappingOf(entries[0].key, entries, []), configTable(group.replace(/ .*/, "")), recorder);
+    if (entries[0])
+      checkSettings(mappingOf(entries[0].key, entries, []), configTable(group.replace(/ .*/, "")), recorder);
   for (const { callee, args, keywords } of program.calls) {
     const type = /^dask_gateway_server\.options\.(Integer|Float)$/.exec(dottedNames(callee)[0] ?? "")?.[1];
     const placed = args.items.slice(1, 4).map((value, index) => {
@@ -64,7 +69,8 @@ export function checkProgram(program: Program, recorder: Recorder): Entry[] {
   for (const dict of /handler *=/.test(program.file.text) ? program.literals() : []) {
     const isReturned = /\breturn\s*$/.test(dict.file.text.slice(Math.max(0, dict.start - 20), dict.start));
     const isSettings = dict.kind === "mapping" && dict.entries.some(({ name }) => Object.hasOwn(BY_HAND, name));
-    if (isReturned && isSettings) checkSettings(dict, { ...configTable("ClusterConfig"), subject: undefined }, recorder);
+    if (isReturned && isSettings)
+      checkSettings(dict, { ...configTable("ClusterConfig"), subject: undefined }, recorder);
   }
   return surely;
 }

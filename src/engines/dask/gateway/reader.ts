@@ -145,7 +145,11 @@ async function readValues(document: Node, context: ReadContext): Promise<void> {
     // A parent chart may give its dependency another name.
     if (context.search(`alias: ${name}`).length > 0) continue;
     const help = name === "gateway" ? "move it under dask-gateway" : "write dask-gateway";
-    report(context, "dask-gateway-key", { at, message: `the dask-gateway chart gets nothing from ${quote(name)} here`, help });
+    report(context, "dask-gateway-key", {
+      at,
+      message: `the dask-gateway chart gets nothing from ${quote(name)} here`,
+      help,
+    });
   }
   const values = findOwnValues(document);
   if (!values) return;

@@ -77,7 +77,11 @@ export const MEMORY: Setting = {
   },
 };
 
-const CORES: Setting = { type: "number", least: 0, help: (text) => `write a number without quotes, such as ${parseQuantity(text) ?? 2}` };
+const CORES: Setting = {
+  type: "number",
+  least: 0,
+  help: (text) => `write a number without quotes, such as ${parseQuantity(text) ?? 2}`,
+};
 
 /** The table of a role's `cores` or `memory`. Another file may lower the default request, and Python may set either part. */
 export function sizeTable(kind: SizeKind, size: Node, isOverridden: boolean): Table {
@@ -86,5 +90,15 @@ export function sizeTable(kind: SizeKind, size: Node, isOverridden: boolean): Ta
   const crossed = isSure ? undefined : "Kubernetes refuses the pod, unless the request is lowered elsewhere";
   const request = { ...amount, default: kind === "cores" ? DEFAULT_REQUEST.cores : "2G" };
   const help = (text: string): string => `write {request: ${text}, limit: ${text}}`;
-  return { ...GATEWAY, title: kind, type: "mapping", help, open: true, fields: { request, limit: { ...amount, also: [0], atLeast: ["request"], outcome: "Kubernetes refuses the pod", crossed } } };
+  return {
+    ...GATEWAY,
+    title: kind,
+    type: "mapping",
+    help,
+    open: true,
+    fields: {
+      request,
+      limit: { ...amount, also: [0], atLeast: ["request"], outcome: "Kubernetes refuses the pod", crossed },
+    },
+  };
 }

@@ -50,7 +50,12 @@ const CHART = {
   noun: "value",
   partial: true,
   subject: SIZE_WORDS,
-  misplaced: { limits: "move it under resources", requests: "move it under resources", cpu: IN_LIMITS, memory: IN_LIMITS },
+  misplaced: {
+    limits: "move it under resources",
+    requests: "move it under resources",
+    cpu: IN_LIMITS,
+    memory: IN_LIMITS,
+  },
 } as const;
 const WORKER = refine(VALUES.worker, { ...CHART, fields: { default_resources: { fields: { cpu: {}, memory: {} } } } });
 

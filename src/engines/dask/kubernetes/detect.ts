@@ -22,5 +22,7 @@ export function mayBeValues({ file: { text } }: Source): boolean {
 
 export function mayBeGatewayValues({ file: { text } }: Source): boolean {
   if (!holds(text, "gateway")) return false;
-  return /^(gateway| *["']?dask-gateway["']?):/m.test(text) || (/^ *dask[\w-]*:/m.test(text) && /^ +gateway:/m.test(text));
+  return (
+    /^(gateway| *["']?dask-gateway["']?):/m.test(text) || (/^ *dask[\w-]*:/m.test(text) && /^ +gateway:/m.test(text))
+  );
 }

@@ -43,7 +43,10 @@ const BY_AUTOSCALER = "bounds belong in a DaskAutoscaler";
 /** The pods and the counts are checked where they are read. A misspelling of a required field is reported as its absence. */
 const WORKER = objectSchema(
   { replicas: {} },
-  { subject: /replica|workers|count|cpu|mem|thread/i, misplaced: { ...ROLE.misplaced, minReplicas: BY_AUTOSCALER, maxReplicas: BY_AUTOSCALER } },
+  {
+    subject: /replica|workers|count|cpu|mem|thread/i,
+    misplaced: { ...ROLE.misplaced, minReplicas: BY_AUTOSCALER, maxReplicas: BY_AUTOSCALER },
+  },
 );
 const IN_WORKER: Schema = { misplaced: { replicas: "move it under worker" } };
 const CLUSTER = objectSchema(

@@ -29,12 +29,18 @@ interface LaunchedWorkers extends Shape {
 function checkOptions({ command, args, cpus, names, advice }: ParsedDaskLaunch, recorder: Recorder): void {
   const given = [...args.options.keys()].flatMap((name) => (REMOVED.has(name) ? [] : (lastOption(args, name) ?? [])));
   const pairs = [...given, ...args.unknown.map((flag) => ({ flag, value: undefined }))];
-  const mapping = pairsToMapping(command.at, pairs.map(({ flag, value }) => [flag, value]));
+  const mapping = pairsToMapping(
+    command.at,
+    pairs.map(({ flag, value }) => [flag, value]),
+  );
   const help = advice?.get("--nthreads");
   const fields = {
     "--memory-limit": { title: names?.get("--memory-limit") },
     // With `auto` the threads are worked out anew, and a count of processes below zero is taken from the CPUs.
-    "--nthreads": { least: lastOption(args, "--nworkers")?.value?.text === "auto" ? undefined : 0, ...(help && { help: () => help }) },
+    "--nthreads": {
+      least: lastOption(args, "--nworkers")?.value?.text === "auto" ? undefined : 0,
+      ...(help && { help: () => help }),
+    },
     ...(command.program === "worker" && cpus && { "--nworkers": { least: -cpus } }),
   };
   const open = args.opaque && unknownAt(args.opaque.at, "it may hold further options");

@@ -12,11 +12,16 @@ function findMisread({ name, key, value }: Entry, { className, given }: ClusterA
   if (className === "KubeCluster") {
     const spec = entryAt(given, "custom_cluster_spec");
     const isLost = spec && scalarValue(spec.value) !== null && /^(n_workers|resources|worker_command)$/.test(name);
-    if (isLost) return { at: key, message: `${name} is ignored beside custom_cluster_spec`, help: "set it in the spec" };
+    if (isLost)
+      return { at: key, message: `${name} is ignored beside custom_cluster_spec`, help: "set it in the spec" };
   }
   if (!/^(Local|Client)/.test(className)) return undefined;
   if (name === "nthreads")
-    return { at: key, message: "nthreads is ignored, because the cluster sets it itself", help: "write threads_per_worker" };
+    return {
+      at: key,
+      message: "nthreads is ignored, because the cluster sets it itself",
+      help: "write threads_per_worker",
+    };
   if (name === "processes" && typeof written === "number" && written > 1) {
     const message = `processes only says whether workers are processes, so ${written} is taken for True`;
     return { at: value, message, help: `write n_workers=${written}` };

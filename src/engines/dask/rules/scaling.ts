@@ -102,7 +102,8 @@ export const scaling: Rule<Resizing> = {
   on: RESIZING,
   severity: "error",
   fixable: "unsafe",
-  summary: "A `scale()` or `adapt()` with a wrong argument or that cannot work out its workers, or a wait for more than it gives",
+  summary:
+    "A `scale()` or `adapt()` with a wrong argument or that cannot work out its workers, or a wait for more than it gives",
   explanation:
     "To scale by cores or by memory, a dask-jobqueue cluster looks at its own call's `cores` or `memory`, and fails if " +
     "only the config has them. `wait_for_workers(n)` blocks until n workers are connected, so a cluster that never has " +

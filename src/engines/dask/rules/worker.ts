@@ -3,7 +3,16 @@ import type { Problem, Rule, RuleInfo } from "../../../model/finding.js";
 import { isAtLeast } from "../../../model/version.js";
 import { clip, formatBytes, quote } from "../../../model/wording.js";
 import { pythonFloat } from "../../../syntax/python/numbers.js";
-import { isKnown, lastOption, NEW_COMMAND_LINE, NWORKERS, quoteWord, REMOVED, shown, type StrayArgument } from "../launch/command.js";
+import {
+  isKnown,
+  lastOption,
+  NEW_COMMAND_LINE,
+  NWORKERS,
+  quoteWord,
+  REMOVED,
+  shown,
+  type StrayArgument,
+} from "../launch/command.js";
 import { type ParsedDaskLaunch, workOutShape } from "../launch/launch.js";
 import { LEAST_USABLE_BYTES, parseMemoryLimit, withLikelyUnit } from "../launch/values.js";
 import { LAUNCH } from "../topics.js";
@@ -16,8 +25,7 @@ function describe(stray: StrayArgument, launch: ParsedDaskLaunch): Problem {
       const rest = clip(shown(text.trim().slice(stray.option.length).trim()));
       const split =
         launch.splitBy === "list" ? "make them separate items of the list" : "take the option out of the quotes";
-      const help =
-        stray.valued && !/\s|["']/.test(rest) ? `write ${stray.option}=${rest}, or ${split}` : split;
+      const help = stray.valued && !/\s|["']/.test(rest) ? `write ${stray.option}=${rest}, or ${split}` : split;
       return { at, message: `${word} reaches the worker as one argument, so it does not start`, help };
     }
     case "resource": {

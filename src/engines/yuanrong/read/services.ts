@@ -53,7 +53,11 @@ function readFunction({ name, key, value }: Entry, context: ReadContext): void {
       context.record(SERVICE_KEY, { entry });
     }
   }
-  checkSettings(value, { ...SIZE_KEYS, title: "a function", subject: undefined, fields: { cpu: {}, memory: {} } }, context);
+  checkSettings(
+    value,
+    { ...SIZE_KEYS, title: "a function", subject: undefined, fields: { cpu: {}, memory: {} } },
+    context,
+  );
   const reading = readDemand({ form: "service", at: key, cpu, memory, custom: [] }, context);
   context.record(REQUEST, {
     name,

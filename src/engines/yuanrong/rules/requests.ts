@@ -4,7 +4,14 @@ import { formatNumber, quote } from "../../../model/wording.js";
 import { valueSpan } from "../../../value/node.js";
 import { VERIFIED_VERSION, mostInService, serviceFault } from "../amounts.js";
 import { boundKey, readBound, readDisks, type NodeSettings } from "../node/settings.js";
-import { LIMITED_SIZE, type LimitedSize, type RequestedResource, RESOURCE, SERVICE_KEY, type ServiceKey } from "../topics.js";
+import {
+  LIMITED_SIZE,
+  type LimitedSize,
+  type RequestedResource,
+  RESOURCE,
+  SERVICE_KEY,
+  type ServiceKey,
+} from "../topics.js";
 
 const RANGES = {
   cpu: { min: 300, max: 16_000, unit: "millicores", largerUnit: "cores", scale: 1000 },

@@ -78,7 +78,9 @@ function readAdapt(call: Call, maker: string, isOnly: boolean, program: DaskProg
       ...(unit !== "workers" && { unit: unit === "memory" ? "bytes" : unit }),
     });
   }
-  const isMisspelt = call.keywords.entries.some(({ name }) => name.startsWith("max") && !/^maximum(_(jobs|cores|memory))?$/.test(name));
+  const isMisspelt = call.keywords.entries.some(
+    ({ name }) => name.startsWith("max") && !/^maximum(_(jobs|cores|memory))?$/.test(name),
+  );
   // A second call keeps the options of the first, and Coiled has a limit of its own.
   const unbounded = call.args.items.length === 0 && maximum.length === 0 && !isMisspelt && !maker.startsWith("coiled");
   if (unbounded && isOnly && !isTestFile(call.file)) context.record(ADAPT_UNBOUNDED, at);

@@ -97,7 +97,8 @@ function readOptions(cluster: ClusterCall, program: DaskProgram, pools: Map<Node
   const isLocal = LOCAL_CLUSTER.test(className) || WORKER.test(className);
   const resources = isLocal ? nodeAt(given, "resources") : undefined;
   if (path && WORKER.test(className)) {
-    if (/^(dask\.)?distributed\.(worker\.|nanny\.)?(Worker|Nanny)$/.test(path)) checkArguments(className, call, program);
+    if (/^(dask\.)?distributed\.(worker\.|nanny\.)?(Worker|Nanny)$/.test(path))
+      checkArguments(className, call, program);
     readMemoryLimit(given, program.context);
     const own = poolAt(at, resources, program);
     if (own) pools.set(given, { ...own, count: "per-launch", nthreads: countAt(given, "nthreads") || "unknown" });
