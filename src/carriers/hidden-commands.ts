@@ -41,13 +41,23 @@ function listHidden(rows: readonly HiddenCommand[], { commands }: ScriptInput, c
   return outcome;
 }
 
+/** Matches a word where it may be the subcommand of a program, or of one that a variable names, and not in a sentence. */
+export function subcommandPattern(program: string, word: string): RegExp {
+  const before = String.raw`(?:\$\S+|\b${program}|[}\ufffc])["']?(?:[\s\\]+-\S+(?: +[^\s-]\S*)?){0,8}[\s\\]+`;
+  return new RegExp(String.raw`${word}(?![\w./=(-])(?<=(?:["'(=]|^[ \t-]*|[[,] ?|${before})${word})`, "m");
+}
+
 /** A reader that lists such commands as skipped. A script is looked at only if one of the `clues` ends a word in it. */
-export function hiddenCommands(clues: readonly string[], rows: readonly HiddenCommand[]): InputReader<"script"> {
+export function hiddenCommands(
+  clues: readonly string[],
+  rows: readonly HiddenCommand[],
+  alsoHolds = /(?:)/,
+): InputReader<"script"> {
   const read = (script: ScriptInput, context: ReadContext): Outcome => listHidden(rows, script, context);
   const whole = new RegExp(String.raw`(?:${clues.join("|")})(?!\B\w|-)`);
   return {
     input: "script",
-    detect: ({ file }) => holdsAny(file.text, clues) && whole.test(file.text),
+    detect: ({ file }) => holdsAny(file.text, clues) && whole.test(file.text) && alsoHolds.test(file.text),
     load: () => Promise.resolve({ read, readUnreadable: () => undefined }),
   };
 }

@@ -33,7 +33,7 @@ export const SETS_RESOURCES = /--resources\b|distributed\.worker\.resources|DASK
 const IMPORT = /\b(?:import|from) +(?:[\w.]+ *, *){0,20}(?:dask|distributed|coiled)/;
 /** Requests, sizes, scaling, and the ways in which unreadable options reach a worker. */
 const PYTHON_CLUE =
-  /resources|\.adapt\(|worker_(?:options|kwargs|extra_args|command)|Cluster(?:[(.]| as )|Client\([^()]{0,500}(?:thread|process|mem|worker)|Adaptive\(|_spec\(|n_workers|memory_limit|threads_per|worker(?:\.|__|["']: *\{\s*["'])(?:mem|n?thread)|config\.set\((?!\{)|(?:Worker|Nanny|Client)\([^()]{0,500}\*\*/i;
+  /resources|\.adapt\(|worker_(?:options|kwargs|extra_args|command)|(?<!gen_)Cluster(?:[(.]| as )|Client\([^()]{0,500}(?:thread|process|mem|worker)|Adaptive\(|_spec\(|n_workers|memory_limit|threads_per|worker(?:\.|__|["']: *\{\s*["'])(?:mem|n?thread)|config\.set\((?!\{)|(?:Worker|Nanny|Client)\([^()]{0,500}\*\*/i;
 
 /** A client from another module of the project is used without a word of Dask. */
 const MAY_SUBMIT = /\.(?:submit|map|compute|persist|get_executor)\b|["']submit["']/;
@@ -59,7 +59,7 @@ export function mayConfigureGateway({ file, format }: Source): boolean {
 /** Code that asks for resources, offers them, or makes or scales a cluster has one of these. */
 export const PYTHON_WORDS = new RegExp(
   [
-    /resources|RESOURCES|Cluster(?:\(|\.from_)|(?:Adaptive|Runner|\.adapt|\.scale|_spec|initialize|cluster|wait_for_workers)\(/,
+    /resources|RESOURCES|Cluster(?:\(|\.from_)|(?:Adaptive|Runner|\.adapt|\.scale|_spec|initialize|(?<!gen_)cluster|wait_for_workers)\(/,
     /\bClient\((?!\w+\.address\b)|(?:Worker|Nanny)\((?:[^()]|\([^()]*\)){0,500}(?:\*\*|\b(?:preload\w*|env|config)=)/,
     /config\.(?:set|update_defaults)\((?!\s*\{\s*["'](?:(?!worker|memory|adaptive|jobqueue|kubernetes)[^*{}])*\})/,
     /worker_(?:options|kwargs|extra_args|command|class)\b|(?:n_workers|memory_limit|threads_per_worker)\s*=(?!=)/,

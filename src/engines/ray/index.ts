@@ -1,5 +1,5 @@
 import { printoutReader } from "../../carriers/printout.js";
-import { hiddenCommands } from "../../carriers/hidden-commands.js";
+import { hiddenCommands, subcommandPattern } from "../../carriers/hidden-commands.js";
 import type { Engine } from "../engine.js";
 import {
   ENGINE,
@@ -57,6 +57,7 @@ export const ray: Engine = {
         { pattern: /(^\?|[ /]ray) start (.* )?--(num-[cg]pus|resources|head|address)\b/, starts: { engine: ENGINE } },
         { pattern: /(^\?|[ /]ray) job submit (.* )?--entrypoint-/ },
       ],
+      subcommandPattern("ray", "(?:start|job)"),
     ),
     { input: "code", detect: mayUseRay, words: PYTHON_WORDS, load: () => import("./read/python/reader.js") },
   ],

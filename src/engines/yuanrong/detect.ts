@@ -1,3 +1,4 @@
+import { subcommandPattern } from "../../carriers/hidden-commands.js";
 import type { Source } from "../../carriers/input.js";
 import type { RequestEntry } from "../../formats/request/dialect.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
@@ -31,9 +32,10 @@ export function mayBeServices({ file: { text } }: Source): boolean {
   return holds(text, "functions") && /^(?: {0,4}- +| {2})["']?service["']? *:/m.test(text);
 }
 
-/** Each as a whole argument, and not as a part of a path, a module or a flag. */
+export const START = subcommandPattern("yr", "start");
+
 export function mayStartNode({ file: { text } }: Source): boolean {
-  return text.includes("yr") && /\byr(?![\w./-])/.test(text) && /(?<![\w./-])start(?![\w./=(-])/.test(text);
+  return text.includes("yr") && /\byr(?![\w./-])/.test(text) && START.test(text);
 }
 
 /** Code that makes options with values, sets them, or invokes with them. Naming their class as a type is none of these. */

@@ -9,6 +9,7 @@ import {
   mayStartNode,
   PROGRAM_WORDS,
   REQUEST_KEYS,
+  START,
 } from "./detect.js";
 import { CONFIGS, LAUNCHES, MATCH_ALL, SIZE } from "./topics.js";
 
@@ -28,6 +29,7 @@ export const yuanrong: Engine = {
     hiddenCommands(
       ["cpu_num", "memory_num"],
       [{ pattern: /(^\?|[ /]yr) start .*\b(cpu|memory)_num\b/, starts: { engine: "yuanrong" } }],
+      START,
     ),
     {
       input: "code",

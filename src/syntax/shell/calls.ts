@@ -139,22 +139,35 @@ export function markVolatile({ variables }: Walk, names: readonly string[], reas
   }
 }
 
+/** What a function may set, whatever its arguments and the variables are. One trial then serves for the whole script. */
+function tryFunction(walk: Walk, definition: Definition, at: Span): Changes {
+  const { variables, functions } = walk;
+  const [mark, { ended }, sourced] = [variables.mark(), variables, variables.peek(STATE.sourced)];
+  variables.ended = false;
+  variables.forgetAll("it may be called at any time", at);
+  variables.set(STATE.sourced, sourced);
+  const apart = { ...functions, called: new Set<Bash.Function>() };
+  const trial: Walk = { ...walk, functions: apart, runs: [], breaks: [], captures: false, isTrial: true };
+  const all = variables.aside(() => callFunction(trial, definition, undefined)) ?? [];
+  const changes = new Map([...all].filter(([name, state]) => state !== variables.peek(name)));
+  variables.rewind(mark);
+  variables.ended = ended;
+  functions.tried.set(definition.node, changes);
+  return changes;
+}
+
 /** A command whose name is unknown may be any function whose name it can match. */
 export function callAny(walk: Walk, name: Word): void {
   const { variables, functions } = walk;
   const [head = "", tail = ""] = [name.text.split(UNKNOWN)[0], name.text.split(UNKNOWN).at(-1)];
-  const called = new Set(functions.called);
   for (const [candidate, definitions] of functions.defined) {
     if (!candidate.startsWith(head) || !candidate.endsWith(tail) || name.text.includes("/")) continue;
     for (const definition of definitions.filter(({ node }) => !walk.calls.includes(node))) {
-      if (walk.isTrial || walk.budget.isLow)
+      const mayTry = !walk.isTrial && !walk.budget.isLow;
+      const changes = functions.tried.get(definition.node) ?? (mayTry && tryFunction(walk, definition, name.at));
+      if (!changes || changes.has(STATE.sourced))
         return variables.forgetAll("any function may be called before it", name.at);
-      const changes = variables.aside(() =>
-        callFunction({ ...walk, runs: [], breaks: [], captures: false, isTrial: true }, definition, undefined),
-      );
-      const own = [...(changes ?? [])].filter(([one, state]) => state !== variables.peek(one));
-      variables.forget(own, { why: `the function ${candidate} may set it`, cause: name.at });
+      variables.forget(changes, { why: `the function ${candidate} may set it`, cause: name.at });
     }
   }
-  for (const node of functions.called) if (!called.has(node)) functions.called.delete(node);
 }

@@ -292,6 +292,7 @@ function visit(walk: Walk, node: Bash.SyntaxNode): Status {
     }
     case "Function": {
       const definition = { node, source: walk.source };
+      walk.functions.tried.clear();
       variables.set(`${node.name.text}()`, { at: placeOf(walk, node.name), definition });
       walk.functions.defined.set(node.name.text, [
         ...(walk.functions.defined.get(node.name.text) ?? []).filter((one) => one.node !== node),
@@ -314,7 +315,7 @@ export function follow(
   const { job, environment: given } = enterScript(source, run.route, inherited);
   const variables = new Variables(run.budget, given);
   if (args) variables.set(STATE.args, { at: source.at, words: args });
-  const functions: Walk["functions"] = { defined: new Map(), called: new Set(), traps: [] };
+  const functions: Walk["functions"] = { defined: new Map(), called: new Set(), tried: new Map(), traps: [] };
   const walk: Walk = {
     ...via(run, { job }),
     source,

@@ -44,6 +44,8 @@ export interface Walk extends Scope, ScriptRun {
   readonly functions: {
     readonly defined: Map<string, Definition[]>;
     readonly called: Set<Bash.Function>;
+    /** What each may set, given the functions that are defined so far. */
+    readonly tried: Map<Bash.Function, Changes>;
     readonly traps: (() => void)[];
   };
   readonly calls: readonly Bash.Function[];

@@ -186,11 +186,13 @@ function abandon(run: Run, closure: Closure, why: Unknown, isCalled = true): voi
 
 /** A longer function of another file is followed only if it has a reader's word. */
 const LONGEST_IMPORTED = 1500;
+/** Past this much work, so is a function that nothing calls. */
+const MUCH_WORK = 8000;
 const SHORT_FUNCTION = 300;
 
 function mayFollow(run: Run, closure: Closure): boolean {
   const {
-    path: { stack },
+    path: { stack, conditions },
     work,
     followsUntil,
   } = run;
@@ -198,7 +200,7 @@ function mayFollow(run: Run, closure: Closure): boolean {
   const length = code.end - code.start;
   if (code.file !== run.file && length > LONGEST_IMPORTED && !hasWord(run, code)) return false;
   if (work > SPARE_WORK && length > SHORT_FUNCTION && !run.matters("leads", closure)) return false;
-  if (stack.length === 0) return true;
+  if (stack.length === 0) return work < MUCH_WORK || conditions[0]?.kind !== "uncalled" || hasWord(run, code);
   return (
     work < followsUntil && stack.length < DEEPEST_CALL && stack.filter((one) => one === code).length < MOST_RECURSION
   );

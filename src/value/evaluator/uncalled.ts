@@ -24,6 +24,11 @@ function bearsOn(run: Run, bearing: Bearing, value: Value, depth: number): boole
     case "closure":
       return matters(run, bearing, value.code, value.scope, depth + 1);
     case "class":
+      // The methods of a long class lead by their own names.
+      if (!changes && value.lineage.some(isLong))
+        return value.lineage.some(({ table }) =>
+          bearsOn(run, bearing, table.cells.get("__init__")?.value ?? ABSENT, depth),
+        );
       return (
         value.lineage.some(
           ({ code, scope, table }) =>
