@@ -211,3 +211,14 @@ describe("versions", () => {
     expect((await lintFiles({ "spark-defaults.conf": text })).requests).toMatchObject([{ containerMemoryMiB: 13_062 }]);
   });
 });
+
+test.each([
+  ["--executor-memory 99g $OPTS a.jar", "unknown"],
+  ["$OPTS --executor-memory 99g a.jar", "infeasible"],
+  ["--executor-memory 99g $JAR input", "infeasible"],
+])("judges spark-submit %s on YARN as %s", async (words, verdict) => {
+  const limit = "<name>yarn.scheduler.maximum-allocation-mb</name><value>8192</value>";
+  const site = `<configuration><property>${limit}</property></configuration>`;
+  const { requests } = await lintFiles({ "run.sh": `spark-submit --master yarn ${words}`, "yarn-site.xml": site });
+  expect(requests).toMatchObject([{ verdict }]);
+});

@@ -184,7 +184,7 @@ describe("profiles in request files", () => {
     [{ memory: raw(8), cores: raw(4) }, { cpus: 1 }, [], 4],
     [{ memory: raw(16), cores: raw(8), gpu: device(2, "nvidia") }, { cpus: 2, gpu: 0.5 }, [], 4],
     [{ memory: raw(32), cores: raw(16), fpga: device(1, "intel") }, { cpus: 4, fpga: 1 }, ["spark-idle-resources"], 1],
-    [{ memory: raw(2), cores: raw(2) }, { cpus: 0.5 }, ["spark-fractional-cpus"], null],
+    [{ memory: raw(2), cores: raw(2) }, { cpus: 0.5 }, [], 2],
   ])("bare gigabytes in %j are mended by an unsafe fix", async (executorResources, taskResources, left, tasks) => {
     const cwd = project({ "job.json": { executorResources, taskResources } });
     expect(rulesOf((await fix({ cwd })).result)).toContain("spark-memory-unit");

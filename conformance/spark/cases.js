@@ -112,12 +112,23 @@ const GROUPS = [
     [`${DYNAMIC}.shuffleTracking.enabled`]: BOOLEANS,
     "shuffle.service.enabled": BOOLEANS,
   },
+  // Bounds that cross as often as not.
+  {
+    [`${DYNAMIC}.enabled`]: [["true"], ["false"]],
+    [`${DYNAMIC}.minExecutors`]: [["1", "4", "9"], ["0"]],
+    [`${DYNAMIC}.maxExecutors`]: [["1", "4", "8"], ["0"]],
+  },
+  { "network.timeout": [["20s", "60s", "61s"], ["0"]], "executor.heartbeatInterval": [["19s", "60s"], ["0"]] },
   { "decommission.enabled": BOOLEANS, "storage.decommission.shuffleBlocks.enabled": [["true", "false"], ["false"]] },
 ];
 
 const STRAYS = [
   "executor.Cores",
   "executor.memmory",
+  "executor.mem",
+  "memory.offheap.size",
+  "dynamicAllocation.maxExecutor",
+  "kubernetes.driver.request.memory",
   "task.resource.GPU.amount",
   "executor.resource.gpu",
   "executor.resource.nvidia.com/gpu.amount",
@@ -147,7 +158,7 @@ function group(keys) {
 }
 
 const settings = fc
-  .array(mostly(fc.oneof(...GROUPS.map(group)), one(...STRAYS.map((key) => [[key, "1"]])), 30), {
+  .array(mostly(fc.oneof(...GROUPS.map(group)), one(...STRAYS.map((key) => [[key, "1"]])), 8), {
     minLength: 1,
     maxLength: 3,
   })
@@ -240,6 +251,7 @@ const kubernetes = fc.record({
     "kubernetes.executor.request.cores": one("500m", "1.5"),
     "kubernetes.executor.limit.cores": one("2", "4", "1200m"),
     [`${DYNAMIC}.enabled`]: one(true, false),
+    [`${DYNAMIC}.minExecutors`]: one(1, 5),
     [`${DYNAMIC}.maxExecutors`]: one(4, 10),
   }),
 });

@@ -43,6 +43,8 @@ IN_CODE = {
     # SparkSubmitArguments.validateSubmitArguments. Standalone gives an executor with no cores all of a worker's.
     r"executor\.cores": {"above": 0, "default": None},
     r"driver\.cores|cores\.max": {"above": 0},
+    # ResourceProfile.getResourcesForClusterManager.
+    r"executor\.pyspark\.memory": {"default": 0},
     # ResourceUtils.validateTaskCpusLargeEnough and ResourceProfile.calculateTasksAndLimitingResource.
     r"task\.cpus": {"above": 0},
     # SparkConf.validateSettings, and the scheduler of Heartbeater.
@@ -59,10 +61,26 @@ IN_CODE = {
     # TaskSetManager.canFetchMoreResults takes any size that is not above 0 for no limit.
     r"driver\.maxResultSize": {"also": ["-1", "-1g"]},
 }
+# Keys that people expect from the name of a flag, or from another key.
+EXPECTED = {
+    "executor.instances": "num.executors executor.num executor.number executor.count executor.instance.count",
+    "executor.cores": "executor.cpus executor.cpu",
+    "driver.cores": "driver.cpus driver.cpu",
+    "executor.memory": "executor.mem yarn.executor.memory kubernetes.executor.memory",
+    "driver.memory": "driver.mem yarn.driver.memory kubernetes.driver.memory",
+    "task.cpus": "task.cores",
+    "task.resource.gpu.amount": "task.gpus",
+    "executor.resource.gpu.amount": "executor.gpus",
+    "cores.max": "total.executor.cores max.cores",
+    "submit.deployMode": "deploy.mode",
+}
 SCALES = {"b": 2**-20, "m": 1, "g": 1024, "ms": 1, "s": 1000, "": 1}
 
 
 def find_grammar(key, converted):
+    # SparkSubmitArguments and UnifiedMemoryManager read a heap's text themselves.
+    if key in ("spark.driver.memory", "spark.executor.memory"):
+        return "bytes"
     if key.startswith("spark.kubernetes.") and key.endswith(".cores"):
         return "cpus"
     kind = next(value[0] for value in converted.values() if value)
@@ -100,6 +118,7 @@ def write_spark(spark):
         tables.setdefault(grammar, {"fields": {}})["fields"][key] = row
     names = {*spark["entries"], *spark["named"], *(f"spark.{key}" for key in ELSEWHERE)} - {key for key, _, _ in rows}
     tables["rest"] = {"others": sorted(name for name in names if not FAR.match(name))}
+    tables["rest"]["misplaced"] = {f"spark.{one}": f"spark.{key}" for key, wrong in EXPECTED.items() for one in wrong.split()}
     write("spark", {"spark": spark["version"]}, tables)
 
 
@@ -123,8 +142,10 @@ KUBERNETES = "nodeSelector affinity tolerations env sidecars initContainers temp
 def narrow(row):
     """A patch may lack a required field, and no default takes part in a bound."""
     row = {key: value for key, value in row.items() if key not in ("required", "default")}
+    if "each" in row:
+        return {**row, "each": narrow(row["each"])}
     if "fields" not in row:
-        return row
+        return {**row, "readBy": "the Spark operator's schema"}
     fields = {key: narrow(one) for key, one in row["fields"].items() if key in OWN}
     fields.update({key: {"partial": True} for key in row["fields"] if key in KUBERNETES})
     return {**row, "fields": fields, "others": [key for key in row["fields"] if key not in fields]}

@@ -125,7 +125,7 @@ export interface Pool extends Labelled {
    */
   readonly sharedMemoryInDoubt?: boolean;
   /** A limit on one task's memory that holds unless something which cannot be seen raises it. Above it is unknown. */
-  readonly assumedLimit?: { readonly memoryMiB: number; readonly reason: string };
+  readonly assumedLimit?: { readonly memoryMiB: number; readonly millicores?: number; readonly reason: string };
   /**
    * Its engine fixes the names of its CPU and its memory, each given with its millicores or MiB. Its cards are then
    * `GPU` and `NPU`, and any other name is only a name.

@@ -4,7 +4,7 @@ import { baseName } from "../../model/source.js";
 import { holds, holdsAny, mentionsAny } from "../../syntax/clues.js";
 import { isPythonFormat, SCRIPT_EXTENSIONS } from "../../syntax/file-types.js";
 
-const ANY_KIND = /\bkind["']?[ \t]*:[ \t]*["']?((Scheduled)?SparkApplication|SparkCluster)\b/;
+const ANY_KIND = /\bkind["']?[ \t]*:[ \t]*["']?((Scheduled)?SparkApplication|SparkCluster|SparkConnect)\b/;
 const LAUNCH =
   /spark[23]?-(submit|shell|sql)|(pyspark[23]?|sparkR)(["']?[ \t]+[-\\$"]|["'],)|run-example|start-(thriftserver|connect-server)/;
 const WORKERS =
@@ -54,7 +54,7 @@ export function mayConfigure({ file }: Source): boolean {
 }
 
 export function mayBeManifest({ file: { text } }: Source): boolean {
-  return (holds(text, "SparkApplication") || holds(text, "spark.apache.org/")) && ANY_KIND.test(text);
+  return holdsAny(text, ["SparkApplication", "SparkConnect", "spark.apache.org/"]) && ANY_KIND.test(text);
 }
 
 export function mayBeChartValues({ file: { text, projectPath } }: Source): boolean {

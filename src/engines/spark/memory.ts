@@ -1,6 +1,6 @@
 import type { HeapSizing } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
-import { type Application, usesContainers } from "./settings/application.js";
+import { type Application, isR, usesContainers } from "./settings/application.js";
 import { isBare } from "./settings/grammar.js";
 import { KEY, LEAST_HEAP_MIB, LEAST_OVERHEAD_MIB } from "./settings/keys.js";
 import { isBefore, type Manager, type Role } from "./settings/setting.js";
@@ -45,7 +45,7 @@ function overheadFactor(application: Application, process: Process, manager: Man
   // Only Amazon EMR's build of Spark has this key.
   if (manager !== "kubernetes") return conf.number(`spark.yarn.${process}.memoryOverheadFactor`, usual);
   // The larger default for Python and R is chosen while the driver's pod is built, so only in cluster mode.
-  return conf.number(KEY.podOverheadFactor, python && clusterMode ? 0.4 : usual);
+  return conf.number(KEY.podOverheadFactor, (python || isR(application)) && clusterMode ? 0.4 : usual);
 }
 
 /** How the overhead follows from the heap, where no setting states it. */

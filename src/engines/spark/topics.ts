@@ -4,7 +4,6 @@ import type { Assessment } from "../../model/assessment.js";
 import type { Located, Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
 import type { Version } from "../../model/version.js";
-import type { Property } from "../../syntax/properties.js";
 import type { SparkLaunch } from "./read/launch.js";
 import type { Application, SparkValue } from "./settings/application.js";
 import type { SparkSetting, Submission } from "./settings/setting.js";
@@ -15,8 +14,6 @@ export const APPLICATION: Topic<Application> = { name: "spark application" };
 /** A setting, once for each application that has it. */
 export const VALUE: Topic<SparkValue> = { name: "spark value" };
 export const LAUNCH: Topic<SparkLaunch> = { name: "spark launch" };
-/** The property that follows a byte-order mark on the first line. */
-export const PROPERTY_AFTER_BOM: Topic<Property> = { name: "spark property after a byte-order mark" };
 
 /** The application that a request for executors comes from, with the request's `idOf`. */
 export const EXECUTOR: Topic<{ readonly id: string; readonly application: Application }> = {
@@ -85,7 +82,3 @@ export const WORKER: Topic<WorkerSource> = { name: "spark worker", shared: true 
 export const MASTER_NAMES: Topic<Located<readonly string[]>> = { name: "spark master names", shared: true };
 /** A worker's cores, memory, instances or amount of a custom resource. */
 export const WORKER_VALUE: Topic<SparkSetting> = { name: "spark worker value" };
-/** A worker with all of its settings. */
-export const WORKER_SETTINGS: Topic<ReadonlyMap<string, SparkSetting>> = { name: "spark worker settings" };
-/** The name of a variable in spark-env.sh, at an `=` with blanks beside it. */
-export const SPACED_ASSIGNMENT: Topic<Located<string>> = { name: "spark spaced assignment" };

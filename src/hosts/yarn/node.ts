@@ -1,50 +1,100 @@
 // A YARN node's sizes, from yarn-site.xml or from the variables that Hadoop's images write it from.
+import generated from "../../../tables/yarn.json";
 import type { ScriptInput } from "../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../carriers/topics.js";
 import { refuse } from "../../carriers/unreadable.js";
 import { GAP, POOL, type Recorder } from "../../model/fact.js";
+import { markIndirect } from "../../model/indirect.js";
 import type { Offer, Pool } from "../../model/pool.js";
-import type { Span } from "../../model/source.js";
+import { type Span, textOf } from "../../model/source.js";
+import { isSlip } from "../../model/spelling.js";
 import { spanIn } from "../../model/word.js";
+import { checkSettings } from "../../settings/check.js";
+import { refine, type Table, type Unit } from "../../settings/table.js";
 import { duplicatesAmong } from "../../syntax/duplicates.js";
 import { isPlaceholder } from "../../syntax/template.js";
 import { type Element, parseXml } from "../../syntax/xml.js";
-import { MOST_MIB, PROPERTIES_BY_RESOURCE, PROPERTY_NAMES, YARN_AMOUNT, type YarnAmount } from "./properties.js";
+import { mappingOf, scalarOf, unknownAt } from "../../value/node.js";
+import { MOST_MIB, MOST_VCORES, PROPERTIES_BY_RESOURCE, PROPERTY_NAMES } from "./properties.js";
 
-const DEFAULT_MOST_MIB = 8192;
-const DEFAULT_LIMIT: Pool["assumedLimit"] = {
-  memoryMiB: DEFAULT_MOST_MIB,
-  reason: `${MOST_MIB} is not set, and YARN's default of ${DEFAULT_MOST_MIB}`,
-};
-
-export interface YarnProperty extends YarnAmount {
-  readonly nameAt: Span;
+interface YarnProperty {
+  readonly key: string;
+  readonly keyAt: Span;
+  /** Undefined if it cannot be read statically. */
+  readonly text: string | undefined;
+  readonly at: Span;
   readonly final?: boolean;
 }
 
-export function amountIn(text: string): YarnAmount["amount"] {
-  if (/^([-+]?\d+|0x[\da-f]+)$/i.test(text)) return Number(text);
-  return isPlaceholder(text) || /^[\W_]|^[A-Z_]+$/.test(text) ? "unknown" : "unusable";
+/** Configuration.getInt. */
+function parseInteger(text: string): number | undefined {
+  return /^([-+]?\d+|0x[\da-f]+)$/i.test(text) ? Number(text) : undefined;
+}
+
+export function amountIn(text = "?"): Offer["amount"] {
+  return parseInteger(text) ?? (isPlaceholder(text) || /^[\W_]|^[A-Z_]+$/.test(text) ? "unknown" : "unusable");
+}
+
+const VCORES: Unit = { name: "a whole number", parse: parseInteger, help: () => "write digits only" };
+const MEGABYTES: Unit = {
+  ...VCORES,
+  help: (text) => (/^\d+ ?gi?b?$/i.test(text) ? `write ${parseInt(text) * 1024}` : VCORES.help(text)),
+};
+
+/** The bounds are those of CapacityScheduler.validateConf and ResourceTrackerService.registerNodeManager. */
+const SITE: Table = refine(generated.tables.site, {
+  readBy: "YARN",
+  rules: { other: "spark-yarn-site" },
+  onUnknown: "ignores",
+  noun: "property",
+  fields: Object.fromEntries(
+    [...PROPERTIES_BY_RESOURCE.values()].flatMap(([most = "", node = ""]) => {
+      const unit = most === MOST_MIB ? MEGABYTES : VCORES;
+      const least = { unit, least: 0, atMost: [most, node] };
+      // A node's -1 leaves the figure to hardware detection.
+      return Object.entries({
+        [most.replace("max", "min")]: least,
+        [most]: { unit },
+        [node]: { unit, also: [-1, "-1"] },
+      });
+    }),
+  ),
+} as const);
+
+function isSize(name: string): boolean {
+  const isAmongSizes = /^yarn\.(scheduler\.m(in|ax)|nodemanager\.resource\.(mem|cpu|v?core))/.test(name);
+  return isAmongSizes || (name.length < 100 && Object.keys(SITE.fields ?? {}).some((known) => isSlip(name, known)));
+}
+
+/** `layered` says that YARN's own defaults may not hold. */
+export function checkSite(properties: readonly YarnProperty[], layered: boolean, recorder: Recorder): void {
+  const entries = properties.flatMap(({ key: name, keyAt, text, at }) => {
+    if (!isSize(name)) return [];
+    // A variable spells the name in its own way, so a fix must not put the name there.
+    if (textOf(keyAt) !== name) markIndirect(keyAt);
+    const value = !text || amountIn(text) === "unknown" ? unknownAt(at, "it is filled in later") : scalarOf(at, text);
+    return { name, key: scalarOf(keyAt, name), value };
+  });
+  if (entries[0]) checkSettings(mappingOf(entries[0].key, entries, []), { ...SITE, layered }, recorder);
 }
 
 function smallestOffer(properties: readonly YarnProperty[]): Offer | undefined {
-  const unread = properties.find(({ amount }) => typeof amount !== "number");
-  // A node's -1 leaves the figure to hardware detection.
-  const stated = properties
-    .filter(({ amount }) => Number(amount) >= 0)
-    .sort((a, b) => Number(a.amount) - Number(b.amount));
-  const least = unread ?? stated[0];
-  return least && { amount: least.amount, at: least.nameAt };
+  const offers = properties.map(({ text, keyAt }) => ({ amount: amountIn(text), at: keyAt }));
+  const stated = offers.filter(({ amount }) => Number(amount) >= 0).sort((a, b) => Number(a.amount) - Number(b.amount));
+  return offers.find(({ amount }) => typeof amount !== "number") ?? stated[0];
 }
 
-/** Records a node's sizes, and its pool. With no size stated, it has YARN's default limit. */
+/** Records a node's pool. A limit that is not stated is YARN's default. */
 function recordNode(
   properties: ReadonlyMap<string, YarnProperty>,
   { name, at, engine }: Pick<Pool, "name" | "at" | "engine">,
   recorder: Recorder,
 ): void {
-  for (const property of properties.values()) recorder.record(YARN_AMOUNT, property);
+  const [memoryMiB = 0, vcores = 0] = [MOST_MIB, MOST_VCORES].map((key) =>
+    properties.has(key) ? Infinity : Number(SITE.fields?.[key]?.default),
+  );
+  const reason = `${MOST_MIB} is not set, and YARN's default of ${memoryMiB}`;
   const resources = new Map<string, Offer>();
   for (const [resource, names] of PROPERTIES_BY_RESOURCE) {
     const offer = smallestOffer(names.flatMap((name) => properties.get(name) ?? []));
@@ -60,7 +110,7 @@ function recordNode(
     count: "unknown",
     nthreads: null,
     resources,
-    assumedLimit: properties.has(MOST_MIB) ? undefined : DEFAULT_LIMIT,
+    assumedLimit: { memoryMiB, millicores: vcores * 1000, reason },
   });
 }
 
@@ -70,14 +120,12 @@ function propertiesIn(root: Element): YarnProperty[] {
   return root.children.flatMap(({ name: tag, children }) => {
     const child = (wanted: string): Element | undefined => children.findLast(({ name }) => name === wanted);
     const [name, value] = [child("name"), child("value")];
-    if (tag !== "property" || !name || !value?.text || !PROPERTY_NAMES.includes(name.text)) return [];
-    const { text, textAt: at } = value;
+    if (tag !== "property" || !name || !value?.text || !isSize(name.text)) return [];
     return {
-      name: name.text,
-      nameAt: name.textAt,
-      text,
-      at,
-      amount: amountIn(text),
+      key: name.text,
+      keyAt: name.textAt,
+      text: value.text,
+      at: value.textAt,
       final: child("final")?.text === "true",
     };
   });
@@ -94,12 +142,8 @@ export async function readSite(engine: string, context: ReadContext): Promise<Ou
   if (root.name !== "configuration") return undefined;
   const written = propertiesIn(root);
   const properties = new Map<string, YarnProperty>();
-  for (const property of written) if (!properties.get(property.name)?.final) properties.set(property.name, property);
-  const replaced = written.filter(({ name }) => !properties.get(name)?.final);
-  context.record(
-    DUPLICATE_KEYS,
-    duplicatesAmong(replaced.map(({ name, nameAt, text, at }) => ({ key: name, keyAt: nameAt, text, at }))),
-  );
+  for (const property of written) if (!properties.get(property.key)?.final) properties.set(property.key, property);
+  context.record(DUPLICATE_KEYS, duplicatesAmong(written.filter(({ key }) => !properties.get(key)?.final)));
   // Hadoop lets an included file replace what stands before it, and set what this one leaves out.
   const include = root.children.findLast(({ name }) => /(^|:)include$/.test(name));
   const mayChange = (name: string): boolean => {
@@ -110,11 +154,15 @@ export async function readSite(engine: string, context: ReadContext): Promise<Ou
     const reason = `${file.path} includes another file, which may change its sizes`;
     context.record(GAP, { at: include, engine, host: "yarn", reason });
   }
+  // A file that sets none of the scheduler's bounds may not be the resource manager's.
+  const isWhole = !include && written.some(({ key }) => key.startsWith("yarn.scheduler.") && SITE.fields?.[key]);
+  checkSite([...properties.values()], !isWhole, context);
   // A client's copy names only the resource manager, and says nothing of the nodes.
   const isNode = root.children.some(({ children }) =>
     children.some(({ name, text }) => name === "name" && text.startsWith("yarn.nodemanager.")),
   );
-  if (properties.size > 0 || isNode) recordNode(properties, { name: "yarn", at: root, engine }, context);
+  if (isNode || PROPERTY_NAMES.some((name) => properties.has(name)))
+    recordNode(properties, { name: "yarn", at: root, engine }, context);
   return { kind: KIND };
 }
 
@@ -137,26 +185,12 @@ export function readContainer(
     ...commands.flatMap(({ args }) => args.map(({ text }) => text)),
   ];
   if (!container || !words.some((word) => /node-?manager/i.test(word ?? ""))) return undefined;
-  const all = [...environment.values()].flatMap(({ name: variable, at: nameAt, value }): YarnProperty[] => {
-    const name = propertyName(variable);
-    return name
-      ? [
-          {
-            name,
-            nameAt,
-            text: value.text,
-            at: spanIn(value),
-            amount: value.value ? amountIn(value.value.trim()) : "unknown",
-          },
-        ]
-      : [];
+  const all = [...environment.values()].flatMap(({ name, at: keyAt, value }): YarnProperty[] => {
+    const key = propertyName(name);
+    return key ? [{ key, keyAt, text: value.value?.trim() || undefined, at: spanIn(value) }] : [];
   });
   if (all.length === 0) return undefined;
-  const sizes = all.filter(({ name }) => PROPERTY_NAMES.includes(name));
-  recordNode(
-    new Map(sizes.map((property) => [property.name, property])),
-    { name: container.name, at: container.at, engine },
-    context,
-  );
+  checkSite(all, true, context);
+  recordNode(new Map(all.map((one) => [one.key, one])), { name: container.name, at: container.at, engine }, context);
   return { kind: "script" };
 }

@@ -1,22 +1,15 @@
-import type { AnyRule, Rule } from "../../model/finding.js";
-import { quote } from "../../model/wording.js";
-import { YARN_AMOUNT, type YarnAmount } from "./properties.js";
+import type { AnyRule } from "../../model/finding.js";
 
-const yarnSite: Rule<YarnAmount> = {
-  id: "spark-yarn-site",
-  on: YARN_AMOUNT,
-  severity: "error",
-  fixable: "unsafe",
-  summary: "A memory or vcore figure in yarn-site.xml that is not a whole number",
-  explanation:
-    "Hadoop reads these properties as plain integers, in MB and in vcores, and throws an error on a unit or " +
-    "a decimal point. Checked against Hadoop 3.4.2.",
-  *check({ name, text, at, amount }) {
-    if (amount !== "unusable") return;
-    const gigabytes = /^(\d+) ?gi?b?$/i.exec(text)?.[1];
-    const help = gigabytes && name.endsWith("-mb") ? `write ${Number(gigabytes) * 1024}` : "write digits only";
-    yield { at, message: `${name} must be a whole number, but it is ${quote(text)}`, help };
+export const RULES: readonly AnyRule[] = [
+  {
+    id: "spark-yarn-site",
+    severity: "error",
+    fixable: "unsafe",
+    summary: "A size in yarn-site.xml that is misspelt, is no whole number, or is a minimum above its maximum",
+    explanation:
+      "Hadoop reads sizes as plain integers, in MB and in vcores, and throws an error on a unit or a decimal point. " +
+      "The resource manager does not start with a minimum allocation (by default 1024 MB and 1 vcore) above the " +
+      "maximum (8192 and 4), and turns away a node with less. A misspelt name is ignored, which is a warning. Checked " +
+      "against the defaults of Hadoop 3.4.2.",
   },
-};
-
-export const RULES: readonly AnyRule[] = [yarnSite];
+];

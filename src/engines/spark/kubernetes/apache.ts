@@ -1,4 +1,5 @@
 // The kinds of Apache's own operator, in the API group spark.apache.org.
+import generated from "../../../../tables/spark-operators.json";
 import { readEnvironment } from "../../../carriers/kubernetes/containers.js";
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
 import { describeContainer, dnsNamesOf } from "../../../carriers/kubernetes/scripts.js";
@@ -6,11 +7,13 @@ import { textAt } from "../../../carriers/templates/unknowns.js";
 import { mappingNode } from "../../../hosts/kubernetes/build.js";
 import { labelsIn, type PodSet } from "../../../hosts/kubernetes/pods.js";
 import { containerSchema, podSchema } from "../../../hosts/kubernetes/schema/pod.js";
-import { INTEGER, objectSchema, type Schema, STRING } from "../../../hosts/kubernetes/schema/schema.js";
+import { objectSchema, type Schema } from "../../../hosts/kubernetes/schema/schema.js";
 import { conforms } from "../../../hosts/kubernetes/schema/walk.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import type { Recorder } from "../../../model/fact.js";
+import type { Problem } from "../../../model/finding.js";
 import type { Version } from "../../../model/version.js";
+import { refine } from "../../../settings/table.js";
 import { sequenceOf } from "../../../syntax/edit.js";
 import { isPlaceholder } from "../../../syntax/template.js";
 import {
@@ -31,14 +34,21 @@ import { isWorkerProperty, recordWorker, workerVariables } from "../standalone/w
 import { MASTER_NAMES } from "../topics.js";
 import { hiddenIn } from "./template.js";
 
-const readBy = "the Spark operator's schema";
-const WHOLE: Schema = { ...INTEGER, readBy };
-const POD_SPEC = podSchema(containerSchema({ type: "integer or string", readBy }));
-const SPARK_CONF: Schema = { type: "mapping", each: { ...STRING, readBy } };
+const POD_SPEC = podSchema(containerSchema({ type: "integer or string", readBy: "the Spark operator's schema" }));
 
-function counts(names: readonly string[], rest?: Schema): Schema {
-  const instanceConfig = objectSchema(Object.fromEntries(names.map((name) => [name, WHOLE])), rest);
-  return objectSchema({ instanceConfig }, { open: true });
+/** The schema takes a minimum above the maximum, for which a maximum of 0 is none. */
+function counts(noun: string, required: readonly string[] = []): Schema {
+  function* validate(node: Node): Iterable<Problem> {
+    const [at, least = 0, most] = [
+      nodeAt(node, `min${noun}`),
+      numberAt(node, `min${noun}`),
+      numberAt(node, `max${noun}`),
+    ];
+    const message = `min${noun} (${least}) is above max${noun} (${most}), so the operator does not keep to both`;
+    if (at && most && least > most)
+      yield { at, message, help: "lower the minimum, or raise the maximum", severity: "warning" };
+  }
+  return { fields: { instanceConfig: { partial: false, required, validate } } };
 }
 
 const TEMPLATE = objectSchema(
@@ -46,20 +56,18 @@ const TEMPLATE = objectSchema(
   { misplaced: { podTemplate: "write podTemplateSpec" } },
 );
 const IN_CONF = "this operator takes sizes only from sparkConf, as in spark.executor.memory";
-const APPLICATION_SPEC = objectSchema(
-  {
-    sparkConf: SPARK_CONF,
+const APPLICATION_SPEC = refine(generated.tables["apache SparkApplication"], {
+  fields: {
     driverSpec: TEMPLATE,
     executorSpec: TEMPLATE,
-    applicationTolerations: counts(["initExecutors", "minExecutors", "maxExecutors"]),
+    applicationTolerations: counts("Executors"),
   },
-  { others: ["driverArgs"], misplaced: { driver: IN_CONF, executor: IN_CONF, dynamicAllocation: IN_CONF } },
-);
+  misplaced: { driver: IN_CONF, executor: IN_CONF, dynamicAllocation: IN_CONF },
+});
 const WORKER_COUNTS = ["initWorkers", "minWorkers", "maxWorkers"];
-const CLUSTER_SPEC = objectSchema(
-  { sparkConf: SPARK_CONF, clusterTolerations: counts(WORKER_COUNTS, { required: WORKER_COUNTS }), workerSpec: {} },
-  { others: ["masterSpec"] },
-);
+const CLUSTER_SPEC = refine(generated.tables["apache SparkCluster"], {
+  fields: { clusterTolerations: counts("Workers", WORKER_COUNTS) },
+});
 
 export function isApaches({ node }: KubeObject): boolean {
   return textAt(node, "apiVersion")?.startsWith("spark.apache.org/") === true;

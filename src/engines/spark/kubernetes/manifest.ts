@@ -1,4 +1,4 @@
-// SparkApplication, ScheduledSparkApplication and SparkCluster.
+// SparkApplication, ScheduledSparkApplication, SparkConnect and SparkCluster.
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
 import { textAt } from "../../../carriers/templates/unknowns.js";
 import type { ObjectReader } from "../../../hosts/kubernetes/claims.js";
@@ -12,7 +12,7 @@ import { KEY } from "../settings/keys.js";
 import type { PodResource, Role, SparkSetting, Submission } from "../settings/setting.js";
 import { SUBMISSION } from "../topics.js";
 import { isApaches, readApplication, readCluster } from "./apache.js";
-import { APPLICATION_SPEC } from "./schema.js";
+import { APPLICATION_SPEC, CONNECT_SPEC } from "./schema.js";
 import { hiddenIn } from "./template.js";
 
 function podFields(role: Role): [string, string][] {
@@ -33,6 +33,8 @@ const LATE_FIELDS: [string, string][] = [
   ...podFields("executor"),
   ["executor.instances", KEY.instances],
   ["mode", KEY.deployMode],
+  ["server.cores", "spark.driver.cores"],
+  ["server.memory", KEY.driverHeap],
 ];
 const DYNAMIC_FIELDS: [string, string][] = [
   ["dynamicAllocation.enabled", KEY.dynamic],
@@ -71,18 +73,14 @@ export function isKubeflows({ node }: KubeObject): boolean {
 
 function readSubmission(owner: KubeObject, recorder: Recorder): Submission {
   const { kind, name, node, at } = owner;
-  const spec = kind === "SparkApplication" ? nodeAt(node, "spec") : nodeAt(node, "spec", "template");
+  const spec = kind.startsWith("Scheduled") ? nodeAt(node, "spec", "template") : nodeAt(node, "spec");
+  // A SparkConnect's server is a driver in client mode, in a pod that only its template sizes.
+  const isConnect = kind === "SparkConnect";
   const enabled = nodeAt(spec, "dynamicAllocation", "enabled");
   const dynamic = scalarValue(enabled) === true || isUnknown(enabled);
   const type = textAt(spec, "type");
-  const clusterMode: SparkSetting = {
-    key: KEY.deployMode,
-    name: "mode",
-    keyAt: at,
-    text: "cluster",
-    at,
-    form: "variable",
-  };
+  const text = isConnect ? "client" : "cluster";
+  const clusterMode: SparkSetting = { key: KEY.deployMode, name: "mode", keyAt: at, text, at, form: "variable" };
   const [file, fileAt] = [textAt(spec, "mainApplicationFile"), nodeAt(spec, "mainApplicationFile")];
   // Without its program it is a patch, which Kustomize lays over the rest.
   const complete = ["type", "mainApplicationFile", "mainClass", "jars", "pyFiles"].some((key) => nodeAt(spec, key));
@@ -90,7 +88,8 @@ function readSubmission(owner: KubeObject, recorder: Recorder): Submission {
   // The operator starts one executor where Spark would start two.
   const isFixed = complete && isKubeflows(owner) && !open && !dynamic && !nodeAt(spec, "sparkConf", KEY.dynamic);
   const oneExecutor = { ...clusterMode, key: KEY.instances, name: "executor.instances", text: "1" };
-  const hasSchema = textAt(node, "apiVersion") === "sparkoperator.k8s.io/v1beta2";
+  const hasSchema = textAt(node, "apiVersion") === `sparkoperator.k8s.io/${isConnect ? "v1alpha1" : "v1beta2"}`;
+  const schema = isConnect ? CONNECT_SPEC : { ...APPLICATION_SPEC, layered: !nodeAt(spec, "type") };
   const settings = [
     ...[clusterMode, ...(isFixed ? [oneExecutor] : []), ...readFields(spec, EARLY_FIELDS)],
     ...settingsIn(nodeAt(spec, "sparkConf")),
@@ -100,14 +99,14 @@ function readSubmission(owner: KubeObject, recorder: Recorder): Submission {
     name,
     at,
     layers: [{ settings, open }],
-    scope: complete && !nodeAt(spec, "sparkConfigMap") ? "whole" : "partial",
+    scope: (complete || isConnect) && !nodeAt(spec, "sparkConfigMap") ? "whole" : "partial",
     manager: "kubernetes",
     python: isPlaceholder(type) ? undefined : type ? type === "Python" : nodeAt(spec, "pyFiles") !== undefined,
     podResources: { driver: readGpu(spec, "driver"), executor: readGpu(spec, "executor") },
     operatorSpec: spec,
     entryPoint: { file: fileAt && file ? wordAt(file, fileAt) : undefined, mainClass: textAt(spec, "mainClass") },
     owner,
-    broken: hasSchema && !conforms(spec, APPLICATION_SPEC, "spec", recorder),
+    broken: hasSchema && !conforms(spec, schema, "spec", recorder),
   };
 }
 
@@ -120,8 +119,9 @@ export const sparkApplications: ObjectReader = {
   kind: "spark-application",
   // Stackable's and radanalytics' operators have a kind of the same name, with other fields.
   owns: ({ kind, node }) =>
-    /^(Scheduled)?SparkApplication$/.test(kind) && !/stackable|radanalytics/.test(textAt(node, "apiVersion") ?? ""),
-  ownsText: (text) => hasKind(text, "(Scheduled)?SparkApplication"),
+    /^((Scheduled)?SparkApplication|SparkConnect)$/.test(kind) &&
+    !/stackable|radanalytics/.test(textAt(node, "apiVersion") ?? ""),
+  ownsText: (text) => hasKind(text, "((Scheduled)?SparkApplication|SparkConnect)"),
   takesTemplate: () => true,
   read(object, context) {
     context.record(SUBMISSION, (isApaches(object) ? readApplication : readSubmission)(object, context));

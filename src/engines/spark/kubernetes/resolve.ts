@@ -3,10 +3,11 @@ import type { ResolveContext } from "../../../carriers/plugin.js";
 import { labelsIn } from "../../../hosts/kubernetes/pods.js";
 import { VOLUME_CLAIMS } from "../../../hosts/kubernetes/scheduling/obstacles.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
-import { GAP, POOL, REQUEST } from "../../../model/fact.js";
+import { GAP, POOL, type Recorder, report, REQUEST } from "../../../model/fact.js";
 import { idOf } from "../../../model/pool.js";
 import type { Request } from "../../../model/request.js";
-import { itemsOf, nodeAt, scalarValue } from "../../../value/node.js";
+import { clip } from "../../../model/wording.js";
+import { itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
 import { likelyManager } from "../needs.js";
 import type { Application } from "../settings/application.js";
 import type { Role } from "../settings/setting.js";
@@ -14,7 +15,6 @@ import { EXECUTOR } from "../topics.js";
 import { isKubeflows } from "./manifest.js";
 import { buildPodSpec, entriesUnder } from "./pod.js";
 import { hiddenIn, loadTemplate, type PodTemplate } from "./template.js";
-import { TEMPLATE_RESOURCES } from "./topics.js";
 
 function collectLabels(application: Application, role: Role, { pod }: PodTemplate): Map<string, string> {
   const { operatorSpec, name } = application;
@@ -29,7 +29,7 @@ function collectLabels(application: Application, role: Role, { pod }: PodTemplat
 
 /** The setting behind each of the requests and limits of Spark's own container. */
 function settingsFor({ owner }: Application, role: Role): Map<string, string> {
-  const hasFields = owner !== undefined && isKubeflows(owner);
+  const hasFields = owner !== undefined && isKubeflows(owner) && owner.kind !== "SparkConnect";
   const memory = hasFields ? `${role}.memory, with its overhead,` : `spark.${role}.memory, with its overhead,`;
   return new Map([
     ["requests.cpu", hasFields ? `${role}.coreRequest` : `spark.kubernetes.${role}.request.cores`],
@@ -39,17 +39,31 @@ function settingsFor({ owner }: Application, role: Role): Map<string, string> {
   ]);
 }
 
+/** Compares Spark's own container in a pod template with the one that Spark makes of it. */
+function reportOverwritten(
+  containers: (Node | undefined)[],
+  settings: ReadonlyMap<string, string>,
+  recorder: Recorder,
+): void {
+  const [written, built] = containers.map((one) => readAmounts(nodeAt(one, "resources")));
+  for (const side of ["requests", "limits"] as const)
+    for (const { name, at, text, value } of written?.[side].values() ?? []) {
+      const [used, setting] = [built?.[side].get(name), settings.get(`${side}.${name}`)];
+      if (!setting || typeof used?.value !== "number" || used.value === value) continue;
+      const message = `Spark writes ${used.text} over the template's ${side}.${name} of ${clip(text)}`;
+      report(recorder, "spark-pod-template", { at, message, help: `remove it, and set ${setting} to what you want` });
+      return;
+    }
+}
+
 function recordPods(application: Application, role: Role, request: Request | undefined, context: ResolveContext): void {
   const needs = request?.tasks[0]?.needsByHost?.kubernetes;
   if (!request || !needs || request.settled) return;
   const { conf, owner, scope } = application;
   const template = loadTemplate(application, role, context);
   const spec = buildPodSpec(application, role, needs, template);
-  const [written, built] = [template.own, itemsOf(nodeAt(spec, "containers"))[0]].map((one) =>
-    readAmounts(nodeAt(one, "resources")),
-  );
   const settings = settingsFor(application, role);
-  if (written && built) context.record(TEMPLATE_RESOURCES, { written, built, settings });
+  reportOverwritten([template.own, itemsOf(nodeAt(spec, "containers"))[0]], settings, context);
   const claims = entriesUnder(application, `spark.kubernetes.${role}.volumes.persistentVolumeClaim.`);
   context.record(POD_SET, {
     name: request.name,

@@ -1,6 +1,11 @@
+import { PROPERTY_NAMES } from "../../../hosts/yarn/properties.js";
+import { report } from "../../../model/fact.js";
 import { type Span, textOf } from "../../../model/source.js";
+import { nearest } from "../../../model/spelling.js";
 import { unknownWord, type Word } from "../../../model/word.js";
+import { quote } from "../../../model/wording.js";
 import { entriesOf, type Entry, type Node } from "../../../value/node.js";
+import { isResourceKey } from "../settings/keys.js";
 import type { Submission } from "../settings/setting.js";
 import { type Found, nameIn } from "./found.js";
 import type { ManagedCluster, ManagedJob, NodeGroup, Service } from "./topics.js";
@@ -38,6 +43,19 @@ function prefixedIn(node: Node | undefined): Entry | undefined {
   return entriesOf(node).find(({ value }) => entriesOf(value).some(({ name }) => name.startsWith("spark:spark.")));
 }
 
+/** A cluster's property starts with the name of the file that it goes to, and a job's with none. */
+function checkPrefixes(properties: Node | undefined, isCluster: boolean, { recorder }: Found): void {
+  for (const { name, key: at } of entriesOf(properties)) {
+    const [, prefix = "", key = ""] = /^(?:([\w-]+):)?(.*)$/s.exec(name) ?? [];
+    const file = isResourceKey(key) ? "spark" : isCluster && PROPERTY_NAMES.includes(key) ? "yarn" : undefined;
+    const meant = isCluster ? `${file}:${key}` : key;
+    // Hive has Spark's keys in a file of its own.
+    if (!file || name === meant || (prefix && !nearest(prefix, ["spark", "yarn"]))) continue;
+    const message = `Dataproc does not apply ${quote(name)} as a ${isCluster ? "cluster" : "job"}'s property`;
+    report(recorder, "spark-unknown-key", { at, message, help: `did you mean ${quote(meant)}?` });
+  }
+}
+
 /** `config` is the API's, or holds the options of `gcloud` or the arguments of Airflow's `ClusterGenerator`. */
 export function readDataprocCluster(config: Node, id: Word | undefined, at: Span, found: Found): ManagedCluster {
   const properties = field(field(config, "softwareconfig") ?? config, "properties") ?? prefixedIn(config)?.value;
@@ -51,9 +69,11 @@ export function readDataprocCluster(config: Node, id: Word | undefined, at: Span
   const secondary = readGroups(config, "secondaryworker", at).flatMap((group) =>
     group.type ? group : group.gpus ? workers.map((worker) => ({ ...worker, ...group, type: worker.type })) : [],
   );
-  const groups = [...(isAlone ? readGroups(config, "master", at) : workers), ...secondary];
+  const masters = readGroups(config, "master", at);
+  const groups = [...(isAlone ? masters : workers), ...secondary];
+  checkPrefixes(properties, true, found);
   const name = id?.value || nameIn(undefined, at);
-  const cluster: ManagedCluster = { service: "dataproc", name, id, at, groups, layers: [layer], yarn };
+  const cluster: ManagedCluster = { service: "dataproc", name, id, at, groups, masters, layers: [layer], yarn };
   found.clusters.push(cluster);
   return cluster;
 }
@@ -66,6 +86,7 @@ interface DataprocJob extends Pick<Submission, "at" | "python" | "entryPoint"> {
 export function addDataprocJob(job: DataprocJob, service: Service, cluster: ManagedJob["cluster"], found: Found): void {
   const { properties, at, entryPoint, python } = job;
   const name = job.name || entryPoint?.file?.value?.replace(/.*\//, "") || nameIn(undefined, at);
+  if (service === "dataproc") checkPrefixes(properties, false, found);
   // A batch takes a cluster's form of a key too.
   const layer = layerIn(
     properties,

@@ -42,7 +42,7 @@ function roleOf(node: Node): string {
 }
 
 /** Executors run on core and task nodes, and on the master only if it is alone. */
-function readWorkers(instances: Node, listed: readonly Node[]): NodeGroup[] {
+function readMachines(instances: Node, listed: readonly Node[]): Pick<ManagedCluster, "groups" | "masters"> {
   const named = ["master", "core", "task"].flatMap((role) =>
     listIn(instances, ...["group", "groups", "fleet", "fleets"].map((kind) => `${role}instance${kind}`)).flatMap(
       (node) => readGroups(node, role),
@@ -53,8 +53,10 @@ function readWorkers(instances: Node, listed: readonly Node[]): NodeGroup[] {
   const master = wordIn(instances, "masterinstancetype");
   const type = (count === 1 ? master : undefined) ?? wordIn(instances, "slaveinstancetype", "instancetype");
   if (type) all.push({ name: "core", type, at: type.at, count: count && Math.max(1, count - 1) });
+  const masterType = master ?? wordIn(instances, "instancetype");
+  const masters = masterType ? [{ name: "master", type: masterType, at: masterType.at, count: 1 }] : all.filter(({ name }) => name === "master");
   const workers = all.filter(({ name }) => name !== "master");
-  return workers.length > 0 ? workers : all;
+  return { groups: workers.length > 0 ? workers : all, masters };
 }
 
 /** The arguments that a step passes to spark-submit, if it starts that. */
@@ -86,7 +88,7 @@ function readCluster(node: Node, at: Span, found: Found): void {
     service: "emr",
     name: nameIn(node, at, "name"),
     at,
-    groups: readWorkers(instances, listed),
+    ...readMachines(instances, listed),
     layers: readClassification([...configurations, ...own], "spark-defaults"),
     yarn: yarnIn(configurations),
   };

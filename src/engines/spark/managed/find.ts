@@ -1,5 +1,7 @@
 // Finds clusters and jobs in a tree: by the shapes of the platforms' APIs, and in Airflow's operators.
 import { LIMITS } from "../../../model/limits.js";
+import { checkSettings } from "../../../settings/check.js";
+import type { Table } from "../../../settings/table.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt } from "../../../value/node.js";
 import { SETTING_OPTIONS } from "../read/launch.js";
 import { KEY } from "../settings/keys.js";
@@ -29,7 +31,21 @@ function isCluster(node: Node): boolean {
   return isValue("spark_version") && entryAt(node, "spark_conf") !== undefined && !field(node, "image");
 }
 
+/** The sizes in Databricks' Clusters API, which has many other fields. */
+const DATABRICKS: Table = {
+  readBy: "Databricks",
+  title: "the cluster",
+  rules: { key: "spark-unknown-key", bounds: "spark-dynamic-bounds", other: "spark-value-range" },
+  onUnknown: "ignores",
+  partial: true,
+  fields: {
+    ...Object.fromEntries(["num_workers", "node_type_id", "driver_node_type_id", "spark_conf"].map((key) => [key, {}])),
+    autoscale: { fields: { min_workers: { atMost: ["max_workers"] }, max_workers: {} } },
+  },
+};
+
 function readCluster(node: Node, name: string, found: Found): ManagedCluster {
+  checkSettings(node, DATABRICKS, found.recorder);
   const at = (entryAt(node, "node_type_id") ?? entryAt(node, "spark_conf"))?.key ?? node;
   const conf = layerIn(field(node, "sparkconf"));
   const groupOf = (role: string, count: number | undefined, ...keys: string[]): NodeGroup => {

@@ -1,15 +1,25 @@
 // What each managed platform offers to executors.
+import { type Enclosure, onMachine } from "../../../hosts/container/topics.js";
 import { machineOf, type Margin, sizesOf, unknownMachine } from "../../../hosts/machines/lookup.js";
 import { amountIn } from "../../../hosts/yarn/node.js";
 import { PROPERTIES_BY_RESOURCE } from "../../../hosts/yarn/properties.js";
 import { CAVEAT } from "../../../model/caveat.js";
-import { POOL, type Recorder } from "../../../model/fact.js";
+import { POOL, type Recorder, report } from "../../../model/fact.js";
 import { overlay } from "../../../model/layers.js";
 import { idOf, type Offer, type Pool } from "../../../model/pool.js";
+import type { PoolLink } from "../../../model/request.js";
 import { spanOf } from "../../../model/source.js";
+import { listOf } from "../../../model/wording.js";
 import { PLATFORM_LABEL } from "../needs.js";
 import { KEY } from "../settings/keys.js";
-import { asksForResources, type Platform, type SparkSetting, type Submission } from "../settings/setting.js";
+import {
+  asksForResources,
+  type Platform,
+  type Role,
+  shown,
+  type SparkSetting,
+  type Submission,
+} from "../settings/setting.js";
 import { mergeLayers } from "../settings/settings.js";
 import type { ManagedCluster, NodeGroup, Service } from "./topics.js";
 
@@ -38,7 +48,7 @@ export const SERVICES: Readonly<Record<Service, ServiceFacts>> = {
 };
 
 function offerFrom({ text, keyAt }: SparkSetting): Offer {
-  const amount = amountIn(text ?? "?");
+  const amount = amountIn(text);
   return { amount: typeof amount === "number" && amount > 0 ? amount : "unknown", at: keyAt };
 }
 
@@ -101,21 +111,19 @@ const MOST_MIB: Readonly<Partial<Record<Service, Readonly<Record<number, number>
   "dataproc-serverless": { 4: 4 * 7424, 8: 8 * 7424, 16: 16 * 7424 },
 };
 
-/** Links a serverless job to the largest worker that its platform has for its executors' cores. */
-export function onServerless(service: Service, submission: Submission, recorder: Recorder): Partial<Submission> {
-  const sizes = MOST_MIB[service];
-  if (!sizes) return {};
-  const { name, layers, python } = submission;
-  const own = SERVICES[service].platform;
-  const platform = python && service === "dataproc-serverless" ? { ...own, overheadFactor: 0.4 } : own;
-  const conf = mergeLayers(layers, false, []);
-  const cores = conf.number(KEY.cores, DEFAULT_CORES) ?? 0;
-  const tier = conf.get("spark.dataproc.executor.compute.tier") ?? conf.get("dataproc.tier");
-  const amount = !tier || tier.text === "standard" ? sizes[cores] : undefined;
-  if (amount === undefined || !asksForResources(submission)) {
-    const reason = `the largest worker that ${own.name} has for it is not known`;
-    return { platform, link: { kind: "outside", reason, at: submission.at } };
+/** Links a process of a serverless job to the largest worker that its platform has for its cores. */
+function linkToWorker(service: Service, submission: Submission, role: Role, recorder: Recorder): PoolLink | undefined {
+  const [sizes = {}, { name }] = [MOST_MIB[service], SERVICES[service].platform];
+  const conf = mergeLayers(submission.layers, false, []);
+  const [stated, cores] = [conf.get(`spark.${role}.cores`), conf.number(`spark.${role}.cores`, DEFAULT_CORES)];
+  const tier = conf.get(`spark.dataproc.${role}.compute.tier`) ?? conf.get("dataproc.tier");
+  if (cores === undefined || (tier && tier.text !== "standard") || !asksForResources(submission)) return undefined;
+  const amount = sizes[cores];
+  if (stated && amount === undefined) {
+    const [message, help] = [`${name} has no worker for ${shown(stated)}`, `write ${listOf(Object.keys(sizes), "or")}`];
+    report(recorder, "spark-value-range", { at: stated.at, message, help, severity: "warning" });
   }
+  if (amount === undefined || (role === "driver" && !conf.get(KEY.driverHeap))) return undefined;
   // The caveat must not cover the start of the job, where other findings point.
   const at = spanOf(submission.at.file, submission.at.end - 1, submission.at.end);
   recorder.record(CAVEAT, { within: at, effect: "warning", condition: "by the documented sizes of its workers" });
@@ -124,8 +132,30 @@ export function onServerless(service: Service, submission: Submission, recorder:
     ["memory_mb", { amount, at, origin: `the most for ${cores} cores` }],
   ]);
   const workers = { replicas: 1, count: "unknown", nthreads: null, linkedOnly: true } as const;
-  const pool: Pool = { name: `${name} on ${own.name}`, at, engine: "spark", host: "yarn", resources, ...workers };
+  const title = `${submission.name}${role === "driver" ? " driver" : ""} on ${name}`;
+  const pool: Pool = { name: title, at, engine: "spark", host: "yarn", resources, ...workers };
   const hasGpus = conf.get(KEY.executorGpus) && { unknownResources: "its accelerators are not read" };
   recorder.record(POOL, { ...pool, ...hasGpus });
-  return { platform, link: { kind: "ids", ids: [idOf(pool)], at } };
+  return { kind: "ids", ids: [idOf(pool)], at };
+}
+
+export function onServerless(service: Service, submission: Submission, recorder: Recorder): Partial<Submission> {
+  if (!MOST_MIB[service]) return {};
+  const own = SERVICES[service].platform;
+  const reason = `the largest worker that ${own.name} has for it is not known`;
+  return {
+    platform: submission.python && service === "dataproc-serverless" ? { ...own, overheadFactor: 0.4 } : own,
+    link: linkToWorker(service, submission, "executor", recorder) ?? { kind: "outside", reason, at: submission.at },
+    driverLink: linkToWorker(service, submission, "driver", recorder),
+  };
+}
+
+/** The largest of some groups' machines, if all of them are known. */
+export function findLargest(groups: readonly NodeGroup[]): Enclosure | undefined {
+  const known = groups.flatMap(({ type, at }) => {
+    const machine = machineOf(type?.value ?? "");
+    return machine ? { machine, at } : [];
+  });
+  const [largest] = known.sort((a, b) => b.machine.memoryMiB - a.machine.memoryMiB);
+  return largest && known.length === groups.length ? onMachine(largest.machine, largest.at) : undefined;
 }

@@ -1,4 +1,5 @@
 import type { ResolveContext } from "../../../carriers/plugin.js";
+import { checkSite } from "../../../hosts/yarn/node.js";
 import { POOL } from "../../../model/fact.js";
 import { append } from "../../../model/lists.js";
 import { idOf, type Pool } from "../../../model/pool.js";
@@ -6,10 +7,11 @@ import type { PoolLink } from "../../../model/request.js";
 import { type SourceFile, type Span, textOf } from "../../../model/source.js";
 import { madeWord, type Word } from "../../../model/word.js";
 import { quote } from "../../../model/wording.js";
+import { recordDriver } from "../read/script.js";
 import { KEY } from "../settings/keys.js";
 import type { SparkSetting, Submission } from "../settings/setting.js";
 import { SUBMISSION } from "../topics.js";
-import { makePool, onServerless, SERVICES } from "./platforms.js";
+import { findLargest, makePool, onServerless, SERVICES } from "./platforms.js";
 import { DESCRIBED, type Described, type ManagedCluster, type ManagedJob, type Service } from "./topics.js";
 
 /** Names that cannot be read are the same if they are written alike. */
@@ -76,6 +78,7 @@ export function linkJobs(context: ResolveContext): void {
   for (const cluster of sources.flatMap(({ clusters }) => clusters)) {
     const { service, id, name, groups } = cluster;
     if (id) append(byName, `${service} ${nameOf(id)}`, cluster);
+    for (const { yarn } of [cluster, ...groups]) checkSite(yarn?.settings ?? [], true, context);
     const linkedOnly = service === "databricks" || embedded.has(cluster);
     const made = groups.map((group) => {
       const isFleet = groups.some((other) => other !== group && other.name === group.name);
@@ -86,6 +89,7 @@ export function linkJobs(context: ResolveContext): void {
     pools.set(cluster, made);
   }
 
+  const used = new Set<ManagedCluster>();
   const placed = (submission: Submission, clusters: readonly ManagedCluster[]): Submission => {
     const [only] = clusters.length === 1 ? clusters : [];
     const layers = [...(only?.layers ?? []), ...submission.layers];
@@ -93,6 +97,9 @@ export function linkJobs(context: ResolveContext): void {
     const driver = hasHeap &&
       only?.driver && { ...makePool(only, only.driver, `${only.name} driver`), linkedOnly: true };
     if (driver) context.record(POOL, driver);
+    // The jobs of a cluster that has none in sight may run their drivers on its workers.
+    const hosts = only?.masters?.length ? [...only.masters, ...(used.has(only) ? [] : only.groups)] : [];
+    recordDriver({ ...submission, layers }, findLargest(hosts), context);
     return {
       ...submission,
       ...(only?.local && { manager: "local" }),
@@ -104,7 +111,6 @@ export function linkJobs(context: ResolveContext): void {
       driverLink: driver ? linkTo([driver], submission.at) : undefined,
     };
   };
-  const used = new Set<ManagedCluster>();
   for (const source of sources) {
     for (const job of source.jobs) {
       const { service, submission, cluster } = job;

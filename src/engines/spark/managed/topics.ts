@@ -30,6 +30,8 @@ export interface ManagedCluster {
   readonly groups: readonly NodeGroup[];
   /** Where the driver runs, if that is apart from them. */
   readonly driver?: NodeGroup;
+  /** Where a driver runs in client mode. */
+  readonly masters?: readonly NodeGroup[];
   /** Its spark-defaults.conf. */
   readonly layers: readonly Layer<SparkSetting>[];
   readonly yarn?: Layer<SparkSetting>;

@@ -14,6 +14,8 @@ export interface SparkLaunch {
   readonly rest: readonly Word[];
   /** A word that may hold further options. */
   readonly unknown: Word | undefined;
+  /** The last such word, which may set again what stands before its index. */
+  readonly overrider?: { readonly word: Word; readonly index: number };
 }
 
 export const LAUNCHER =
@@ -85,14 +87,17 @@ export function readLaunch({ program, args }: Command): SparkLaunch {
   };
   const { options, operands, unknown } = readOptions(args, syntax);
   const [first] = unknown;
-  if (!submits) return { options, application: undefined, rest: [], unknown: first?.word };
+  if (!submits) return { options, application: undefined, rest: [], unknown: first?.word, overrider: unknown.at(-1) };
   // An unquoted variable may be the application itself, and then the options after it are not Spark's.
   const foreign = first && options.find(({ name, index }) => index > first.index && !isSparkOption(name));
   const own = foreign ? options.filter(({ index }) => index < foreign.index) : options;
   const isLast = first !== undefined && first.index > (own.at(-1)?.index ?? -1);
-  if (isLast && unknown.length === 1 && (foreign || operands.length === 0) && !/[@*]/.test(textOf(first.word.at))) {
+  const isLone = isLast && unknown.length === 1 && !/[@*]/.test(textOf(first.word.at));
+  if (isLone && (foreign || operands.length === 0)) {
     return { options: own, application: first.word, rest: [], unknown: undefined };
   }
   const [application, ...rest] = foreign ? [] : operands;
-  return { options: own, application, rest, unknown: first?.word };
+  // Before an operand that is no application's file, a lone variable is that file.
+  const isFile = isLone && application?.value !== undefined && !/\.(jar|py|r)$/i.test(application.value);
+  return { options: own, application, rest, unknown: first?.word, overrider: isFile ? undefined : unknown.at(-1) };
 }

@@ -1,9 +1,11 @@
 import { isFilledIn } from "../../../carriers/filled-in.js";
 import type { Outcome, ReadContext, StepContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS, SYNTAX_FAULT } from "../../../carriers/topics.js";
-import { INPUT } from "../../../model/fact.js";
+import { INPUT, report } from "../../../model/fact.js";
+import { replaceWith } from "../../../model/finding.js";
 import type { Layer } from "../../../model/layers.js";
-import { baseName, type SourceFile, spanOf, stem } from "../../../model/source.js";
+import { baseName, lineEnd, type SourceFile, spanOf, stem } from "../../../model/source.js";
+import { quote } from "../../../model/wording.js";
 import { duplicatesAmong } from "../../../syntax/duplicates.js";
 import { mergeConflict } from "../../../syntax/faults.js";
 import { parseProperties } from "../../../syntax/properties.js";
@@ -12,7 +14,7 @@ import { parseValue } from "../settings/grammar.js";
 import { isResourceKey, meantKey, specOf } from "../settings/keys.js";
 import type { SparkSetting } from "../settings/setting.js";
 import { isWorkerProperty, recordWorker } from "../standalone/worker.js";
-import { PROPERTY_AFTER_BOM, SUBMISSION } from "../topics.js";
+import { SUBMISSION } from "../topics.js";
 
 const HOCON_REASON = "it is HOCON, not a properties file; only the spark-defaults.conf format is read";
 
@@ -45,7 +47,13 @@ export function readLayer(file: SourceFile, context: StepContext): Layer<SparkSe
   if (fault || unreadReason(file)) return undefined;
   const [first] = properties;
   const lost = file.bom && first && !/[\r\n]/.test(file.text.slice(0, first.key.start)) ? first : undefined;
-  if (lost?.name.startsWith("spark.")) context.record(PROPERTY_AFTER_BOM, lost);
+  if (lost?.name.startsWith("spark."))
+    report(context, "spark-byte-order-mark", {
+      at: lost.key,
+      message: `the file starts with a byte-order mark, so Spark ignores ${quote(lost.name)}`,
+      help: "save the file as UTF-8 without a byte-order mark",
+      fix: replaceWith(spanOf(file, 0), lineEnd(file), "leave the mark on a line of its own", "unsafe"),
+    });
   const isReplaced = (key: string, text: string): boolean => {
     const spec = specOf(key);
     return spec !== undefined && parseValue(spec, text) === undefined && isFilledIn(text, file, context);

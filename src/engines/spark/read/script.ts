@@ -1,15 +1,17 @@
 import type { ScriptInput } from "../../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
-import { ENCLOSED, inContainer } from "../../../hosts/container/topics.js";
+import { ENCLOSED, type Enclosure, inContainer } from "../../../hosts/container/topics.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Layer } from "../../../model/layers.js";
-import { type Located, type SourceFile, stem, textOf } from "../../../model/source.js";
+import { type SourceFile, stem, textOf } from "../../../model/source.js";
 import { joinWords, madeWord, spanIn, splitAssignment, UNKNOWN, type Word } from "../../../model/word.js";
 import { clip, quote } from "../../../model/wording.js";
 import { duplicatesAmong } from "../../../syntax/duplicates.js";
 import { parseShellText } from "../../../syntax/shell/parse.js";
 import type { Command } from "../../../syntax/shell/script.js";
+import { unknownAt } from "../../../value/node.js";
+import { onlyWhen } from "../alternatives.js";
 import { MIB, spellSize } from "../settings/grammar.js";
 import { KEY } from "../settings/keys.js";
 import { type SparkSetting, sparkVersionIn, type Submission } from "../settings/setting.js";
@@ -38,7 +40,7 @@ function optionValue({ options }: SparkLaunch, name: string): Word | undefined {
 function isPython({ program }: Command, launch: SparkLaunch): boolean | undefined {
   const file = launch.application?.text ?? "";
   if (program?.startsWith("pyspark") || file.endsWith(".py")) return true;
-  return file.endsWith(".jar") || /-(shell|sql)$/.test(program ?? "") || optionValue(launch, "--class")
+  return /\.(jar|r)$/i.test(file) || /-(shell|sql)$/.test(program ?? "") || optionValue(launch, "--class")
     ? false
     : undefined;
 }
@@ -48,17 +50,28 @@ function chooseName(launch: SparkLaunch, script: SourceFile): string {
   return optionValue(launch, "--name")?.value || (file && !file.includes(UNKNOWN) ? file : stem(script));
 }
 
+const SIZE_KEY = /^spark\.(driver|executor)\.(memory(Overhead)?|cores|instances|resource\.\w+\.amount)$/;
+
 /** What a launcher's options set. `open` if its words may hold more. */
 function readOptionLayer(launch: SparkLaunch, command: Command, recorder?: Recorder): Layer<SparkSetting> {
   const confs: SparkSetting[] = [];
   const flags: SparkSetting[] = [];
   let unknown = launch.unknown;
-  for (const { name, flag, value } of launch.options) {
+  const { overrider } = launch;
+  const why =
+    overrider && unknownAt(overrider.word.at, `${quote(clip(textOf(overrider.word.at), 40))} may set it again`);
+  // A size that a later word may override holds only if it does not. Its own text is still checked.
+  const read = (key: string, name: Word, value: Word, index: number): SparkSetting => {
+    const setting = makeSetting(key, name, value, command);
+    const mayBeLost = why && index < overrider.index && SIZE_KEY.test(key) && setting.text !== undefined;
+    return mayBeLost ? onlyWhen({ ...setting, why }, [{ decision: why, option: why, options: 2 }]) : setting;
+  };
+  for (const { name, flag, value, index } of launch.options) {
     const key = SETTING_OPTIONS.get(name);
-    if (key && value) flags.push(makeSetting(key, flag, value, command));
+    if (key && value) flags.push(read(key, flag, value, index));
     if (!isConfOption(name) || !value) continue;
     const pair = splitAssignment(value);
-    if (pair?.name.value !== undefined) confs.push(makeSetting(pair.name.value, pair.name, pair.value, command));
+    if (pair?.name.value !== undefined) confs.push(read(pair.name.value, pair.name, pair.value, index));
     else unknown ??= value;
   }
   recorder?.record(DUPLICATE_KEYS, [...duplicatesAmong(confs), ...duplicatesAmong(flags)]);
@@ -99,18 +112,18 @@ export function readSubmission(command: Command, recorder: Recorder): Submission
   };
 }
 
-/** In client mode the driver runs in the launcher's own container, and its heap may grow to the size that it is given. */
-function recordDriver(
+/** In client mode the driver runs where it is launched, and its heap may grow to the size that it is given. */
+export function recordDriver(
   { layers, environment }: Submission,
-  limit: Located<number> | undefined,
+  within: Enclosure | undefined,
   recorder: Recorder,
 ): void {
-  const conf = limit && mergeLayers([...(environment ? [environment] : []), ...layers], false, []);
+  const conf = within && mergeLayers([...(environment ? [environment] : []), ...layers], false, []);
   const heap = conf?.get(KEY.driverHeap);
   const mebibytes = conf?.valueOf(heap);
-  if (!limit || !heap || !mebibytes || (conf?.get(KEY.deployMode)?.text ?? "client") !== "client") return;
+  if (!within || !heap || !mebibytes || (conf?.get(KEY.deployMode)?.text ?? "client") !== "client") return;
   const memory = { setting: heap.name, value: mebibytes * MIB, at: heap.at, inferred: true, spell: spellSize };
-  recorder.record(ENCLOSED, { memory, within: inContainer({ memoryBytes: limit }) });
+  recorder.record(ENCLOSED, { memory, within });
 }
 
 /** Spark's own scripts, and those that sites provide under names such as `spark-start`. */
@@ -136,7 +149,7 @@ export function read(script: ScriptInput, context: ReadContext): Outcome {
   for (const command of launches) {
     const submission = readSubmission(command, context);
     context.record(SUBMISSION, { ...submission, version, besideWorkers });
-    recordDriver(submission, script.container?.memoryBytes, context);
+    recordDriver(submission, script.container && inContainer(script.container), context);
   }
   return launches.length > 0 ? { kind: "script" } : undefined;
 }

@@ -28,7 +28,7 @@ export function settingsIn(mapping: Node | undefined): SparkSetting[] {
 }
 
 /** spark-submit falls back on these where no option, `--conf` or properties file sets the key. */
-const LAUNCH_VARIABLES: ReadonlyMap<string, string> = new Map([
+export const LAUNCH_VARIABLES: ReadonlyMap<string, string> = new Map([
   ["MASTER", KEY.master],
   ["SPARK_DRIVER_MEMORY", KEY.driverHeap],
   ["SPARK_EXECUTOR_MEMORY", KEY.heap],

@@ -1,8 +1,7 @@
 // Rules about settings that do not go with their master.
-import type { Rule } from "../../../model/finding.js";
+import type { Rule, RuleInfo } from "../../../model/finding.js";
 import { clip, quote } from "../../../model/wording.js";
-import { TEMPLATE_RESOURCES, type TemplateResources } from "../kubernetes/topics.js";
-import { type Application, requested } from "../settings/application.js";
+import { type Application, isR, requested } from "../settings/application.js";
 import { KEY } from "../settings/keys.js";
 import { shown } from "../settings/setting.js";
 import { APPLICATION } from "../topics.js";
@@ -82,16 +81,17 @@ export const deployMode: Rule<Application> = onApplications({
   severity: "error",
   summary: "A driver that is to run on a cluster which cannot take it",
   explanation:
-    "spark-submit refuses cluster mode under a local master, and for a Python application on standalone. Checked " +
+    "spark-submit refuses cluster mode under a local master, and for a Python or R application on standalone. Checked " +
     "against Spark 3.5.5 and 4.1.2.",
-  *check({ conf, manager, clusterMode, python, entryPoint }) {
+  *check(application) {
+    const { conf, manager, clusterMode, python, entryPoint } = application;
     const [mode, master] = [conf.get(KEY.deployMode), conf.get(KEY.master)];
     // spark-submit does not see a master that the program sets.
     if (!clusterMode || !entryPoint || !mode || !master || master.inProgram) return;
-    if (manager !== "local" && !(manager === "standalone" && python)) return;
+    if (manager !== "local" && !(manager === "standalone" && (python || isR(application)))) return;
     yield {
       at: mode.at,
-      message: `${manager === "local" ? "a local master has no" : "standalone runs no Python application in"} cluster mode`,
+      message: `${manager === "local" ? "a local master has no" : `standalone runs no ${python ? "Python" : "R"} application in`} cluster mode`,
       help: "write client, or use a YARN or Kubernetes master",
       related: [{ at: master.at, message: "the master" }],
     };
@@ -126,23 +126,11 @@ export const podCpu: Rule<Application> = onApplications({
   },
 });
 
-export const podTemplate: Rule<TemplateResources> = {
+export const podTemplate: RuleInfo = {
   id: "spark-pod-template",
-  on: TEMPLATE_RESOURCES,
   severity: "warning",
   summary: "CPU or memory in a pod template, which Spark writes over",
   explanation:
     "Spark sets the CPU request and the memory of its own container from its settings, whatever the pod template " +
     "says. The template's CPU limit holds only while `limit.cores` is not set. Follows the pod builders of Spark 4.1.2.",
-  *check({ written, built, settings }) {
-    for (const side of ["requests", "limits"] as const) {
-      for (const { name, at, text, value } of written[side].values()) {
-        const [used, setting] = [built[side].get(name), settings.get(`${side}.${name}`)];
-        if (!setting || typeof used?.value !== "number" || used.value === value) continue;
-        const message = `Spark writes ${used.text} over the template's ${side}.${name} of ${clip(text)}`;
-        yield { at, message, help: `remove it, and set ${setting} to what you want` };
-        return;
-      }
-    }
-  },
 };

@@ -33,7 +33,9 @@ function describeProblem(value: SparkValue): Problem {
   const number = Number(text);
   const inBytes = spec?.type === "size" && spec.bare === "b";
   const isHeap = fault === "small";
-  const fatal = isHeap ? !isSetTooLate(value) : inBytes && application.settings.flag(KEY.offHeap);
+  const fatal = isHeap
+    ? !isSetTooLate(value)
+    : setting.key === KEY.offHeapSize && application.settings.flag(KEY.offHeap);
   const meant = number < (inBytes ? 256 : LEAST_HEAP_MIB) ? `${number}g` : `${number}m`;
   const outcome = isHeap ? `, and Spark needs a heap of at least ${LEAST_HEAP_MIB} MiB` : "";
   const unit = inBytes ? "bytes" : "MiB";
@@ -65,6 +67,9 @@ export const memoryUnit: Rule<SparkValue> = onValues({
   },
 });
 
+/** The heap is measured when a SparkContext starts, and these examples of Spark's start none. */
+const NO_CONTEXT = /^org\.apache\.spark\.examples\.(DriverSubmissionTest|Local\w+)$/;
+
 export const memoryMinimum: Rule<SparkValue> = onValues({
   id: "spark-memory-minimum",
   on: VALUE,
@@ -75,7 +80,8 @@ export const memoryMinimum: Rule<SparkValue> = onValues({
     "profile skips the check, and its executors die one after another instead. " +
     "`spark.testing.reservedMemory` replaces the 300 MiB. Checked against Spark 4.1.2.",
   *check(value) {
-    if (value.fault !== "small" || lacksUnit(value)) return;
+    if (value.fault !== "small" || lacksUnit(value) || NO_CONTEXT.test(value.application.entryPoint?.mainClass ?? ""))
+      return;
     const least = Math.max(
       1,
       leastHeapMiB((key) => value.application.settings.get(key)),
@@ -122,13 +128,9 @@ export const offHeap: Rule<Application> = onApplications({
   },
 });
 
-const DEFAULT_MOST_VCORES = 4;
-
 /** The default that limits a need on a pool which states none, in the need's own unit. */
-function defaultLimit({ kind }: HostNeed, { host, assumedLimit, resources }: Pool): number {
-  if (host !== "yarn") return Infinity;
-  if (kind === "memory") return assumedLimit?.memoryMiB ?? Infinity;
-  return resources.has("cpu_cores") ? Infinity : DEFAULT_MOST_VCORES * 1000;
+function defaultLimit({ kind }: HostNeed, { host, assumedLimit }: Pool): number {
+  return (host === "yarn" ? assumedLimit?.[kind === "memory" ? "memoryMiB" : "millicores"] : undefined) ?? Infinity;
 }
 
 export const yarnDefaultLimit: Rule<JudgedApplication> = {
@@ -140,7 +142,7 @@ export const yarnDefaultLimit: Rule<JudgedApplication> = {
   explanation:
     'Where `yarn.scheduler.maximum-allocation-mb` is not set, Spark stops with "Required executor memory is above the ' +
     'max threshold (8192 MB)", however large the nodes are. Vcores have such a limit too. A file that is not in the ' +
-    "project may raise them, so this is a warning. The defaults are Hadoop 3.3's, and the check Spark 4.1.2's.",
+    "project may raise them, so this is a warning. The defaults are Hadoop 3.4.2's, and the check Spark 4.1.2's.",
   *check({ application, assessment: { request, served, gaps } }) {
     const [[task], [pool]] = [request.tasks, served];
     if (application.manager !== "yarn" || application.platform || gaps.length > 0 || !task || !pool) return;

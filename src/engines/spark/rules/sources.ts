@@ -1,22 +1,13 @@
 // Rules about settings that never reach Spark, because of how or where they are written.
-import { replaceWith, type Rule } from "../../../model/finding.js";
-import { isTestFile, lineEnd, spanOf, textOf } from "../../../model/source.js";
+import type { Rule, RuleInfo } from "../../../model/finding.js";
+import { isTestFile, textOf } from "../../../model/source.js";
 import { clip, quote } from "../../../model/wording.js";
-import type { Property } from "../../../syntax/properties.js";
 import { findOptionFault, isConfOption, type SparkLaunch, findStrayWord } from "../read/launch.js";
 import type { Application } from "../settings/application.js";
-import { KEY } from "../settings/keys.js";
+import { isInvented, KEY, meantKey, specOf } from "../settings/keys.js";
 import { isSameValue } from "../settings/settings.js";
-import { rewrite, shown } from "../settings/setting.js";
-import {
-  APPLICATION,
-  LATE_SETTING,
-  type LateSetting,
-  LAUNCH,
-  OVERRIDE,
-  type Override,
-  PROPERTY_AFTER_BOM,
-} from "../topics.js";
+import { isBefore, rewrite, shown } from "../settings/setting.js";
+import { APPLICATION, LATE_SETTING, type LateSetting, LAUNCH, OVERRIDE, type Override } from "../topics.js";
 import { onApplications } from "./certainty.js";
 
 export const unknownKey: Rule<Application> = onApplications({
@@ -25,11 +16,25 @@ export const unknownKey: Rule<Application> = onApplications({
   weak: true,
   severity: "warning",
   fixable: "unsafe",
-  summary: "A near miss of one of Spark's resource keys",
+  summary: "A resource key or variable that Spark does not read",
   explanation:
     "Keys are case-sensitive. Spark drops a key that does not start with `spark.`, and keeps a misspelt one without " +
-    "ever reading it, so the default applies in silence. Checked against Spark 4.1.2.",
-  *check({ misspelt, conf }) {
+    "ever reading it, so the default applies in silence. So it does with a key that is newer than the Spark in use. " +
+    "A Dataproc cluster's property needs the prefix of its file, and a job's takes none. Checked against Spark 4.1.2.",
+  *check({ misspelt, conf, platform, sparkVersion }) {
+    // A platform's build has keys of its own, and some of later releases.
+    for (const { key, keyAt: at } of platform ? [] : conf.all.values()) {
+      const { since = "0" } = specOf(key) ?? {};
+      const version = since >= "3" ? sparkVersion() : undefined;
+      if (version && isBefore(version, since) && !since.startsWith(`${version.text}.`))
+        yield {
+          at,
+          message: `Spark ${clip(version.text)} ignores ${key}`,
+          help: `remove it, or use ${since} or later`,
+        };
+      else if (isInvented(key) && !meantKey(key))
+        yield { at, message: `Spark ignores ${quote(key)}`, help: "remove it, unless the release that you run has it" };
+    }
     for (const [meant, settings] of misspelt)
       for (const setting of settings) {
         const { key, keyAt } = setting;
@@ -44,23 +49,14 @@ export const unknownKey: Rule<Application> = onApplications({
   },
 });
 
-export const byteOrderMark: Rule<Property> = {
+export const byteOrderMark: RuleInfo = {
   id: "spark-byte-order-mark",
-  on: PROPERTY_AFTER_BOM,
   severity: "warning",
   fixable: "unsafe",
   summary: "A setting that is lost to a byte-order mark",
   explanation:
     "Spark does not remove a byte-order mark from a properties file. The mark joins the first key, which is then " +
     "dropped. Before a comment or a blank line it does no harm. Checked against Spark 4.1.2.",
-  *check({ name, key }) {
-    yield {
-      at: key,
-      message: `the file starts with a byte-order mark, so Spark ignores ${quote(name)}`,
-      help: "save the file as UTF-8 without a byte-order mark",
-      fix: replaceWith(spanOf(key.file, 0), lineEnd(key.file), "leave the mark on a line of its own", "unsafe"),
-    };
-  },
 };
 
 export const submitOption: Rule<SparkLaunch> = {

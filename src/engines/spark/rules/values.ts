@@ -6,7 +6,7 @@ import { describeCharacter, TYPOGRAPHIC_QUOTE } from "../../../syntax/faults.js"
 import { isRead, isReadFromNewest, isSetTooLate, NEWEST, type SparkValue, unlessSet } from "../settings/application.js";
 import { bytesIn, MIB, parseDouble, parseValue } from "../settings/grammar.js";
 import { KEY, type KeySpec } from "../settings/keys.js";
-import { commentStart } from "../settings/settings.js";
+import { commentStart, findBrokenBound } from "../settings/settings.js";
 import { rewrite, shown, type SparkSetting } from "../settings/setting.js";
 import { VALUE } from "../topics.js";
 import { onValues } from "./certainty.js";
@@ -132,14 +132,16 @@ export const valueRange: Rule<SparkValue> = onValues({
     "Cores and CPUs per task must be above 0, and so must `spark.executor.instances` unless allocation is dynamic. " +
     "`spark.memory.fraction` and the allocation ratio lie in (0, 1], and `storageFraction` in [0, 1). Backlog " +
     "timeouts are cut down to whole seconds and must reach 1s; idle timeouts may not be negative. A fault in a key " +
-    "that may go unread is a warning; so is one that only spark-submit looks for, where a program sets the key. " +
+    "that may go unread is a warning; so is one that only spark-submit looks for, where a program sets the key, and " +
+    "a number of cores for which a serverless platform documents no worker. " +
     "Checked against Spark 3.5.5 and 4.1.2.",
   *check(found) {
     const { setting, spec, text = "", value = 1, fault, application } = found;
     const { at, name } = setting;
-    if (fault === "range" && spec?.range) {
-      const message = `${clip(name)} is ${clip(text)}, but must be ${spec.range.wanted}`;
-      const help = `make it ${spec.range.wanted}${spec.fallback === undefined ? "" : ", or leave it unset"}`;
+    if (fault === "range" && spec) {
+      const wanted = findBrokenBound(spec, value);
+      const message = `${clip(name)} is ${clip(text)}, but must be ${wanted}`;
+      const help = `make it ${wanted}${spec.default === undefined ? "" : ", or leave it unset"}`;
       yield { at, message, help, severity: isRead(found) ? undefined : "warning" };
     } else if (setting.key === KEY.instances && value <= 0 && application.conf.flag(KEY.dynamic) === false) {
       const message = `${name} is ${clip(text)}, but must be above 0 while dynamic allocation is off`;

@@ -1,30 +1,20 @@
 // Rules about standalone workers.
-import { replaceWith, type Rule } from "../../../model/finding.js";
-import type { Located } from "../../../model/source.js";
+import type { Rule, RuleInfo } from "../../../model/finding.js";
 import { clip, quote } from "../../../model/wording.js";
 import { isBare } from "../settings/grammar.js";
 import { rewrite, type SparkSetting } from "../settings/setting.js";
 import { WORKER_AMOUNT, WORKER_KEY, workerAmount } from "../standalone/worker.js";
-import { SPACED_ASSIGNMENT, WORKER_SETTINGS, WORKER_VALUE } from "../topics.js";
+import { WORKER_VALUE } from "../topics.js";
 import { repair } from "./values.js";
 
-export const envAssignment: Rule<Located<string>> = {
+export const envAssignment: RuleInfo = {
   id: "spark-env-assignment",
-  on: SPACED_ASSIGNMENT,
   severity: "error",
   fixable: "unsafe",
   summary: "A size in spark-env.sh that is lost to a blank beside its `=`",
   explanation:
     "spark-env.sh is a shell script, not a properties file. With a blank before or after the `=`, Bash does not give " +
     "the variable its value, and Spark goes on with its default.",
-  *check({ value: name, at }) {
-    yield {
-      at,
-      message: `a blank beside the = leaves ${name} without its value`,
-      help: `write ${name}=VALUE, with no blanks`,
-      fix: replaceWith(at, "=", "remove the blanks", "unsafe"),
-    };
-  },
 };
 
 export const workerValue: Rule<SparkSetting> = {
@@ -58,25 +48,12 @@ export const workerValue: Rule<SparkSetting> = {
   },
 };
 
-export const workerDiscovery: Rule<ReadonlyMap<string, SparkSetting>> = {
+export const workerDiscovery: RuleInfo = {
   id: "spark-worker-discovery",
-  on: WORKER_SETTINGS,
   severity: "warning",
   summary: "A standalone worker's custom resource whose devices nothing will find",
   explanation:
     "A worker that is given `spark.worker.resource.NAME.amount` needs the devices' addresses, from a discovery script " +
     "or `spark.worker.resourcesFile`, and exits without them. A spark-defaults.conf that is not in the project may " +
     "name one, so this is a warning. Checked against Spark 4.1.2.",
-  *check(settings) {
-    for (const setting of settings.has(WORKER_KEY.resourcesFile) ? [] : settings.values()) {
-      const name = WORKER_AMOUNT.exec(setting.key)?.[1];
-      const key = `spark.worker.resource.${name}.discoveryScript`;
-      if (!name || settings.has(key) || workerAmount(setting) === 0) continue;
-      yield {
-        at: setting.keyAt,
-        message: `the worker offers ${quote(name)} with no discovery script, so it exits as it starts`,
-        help: `set ${clip(key)} to a script that lists the devices`,
-      };
-    }
-  },
 };

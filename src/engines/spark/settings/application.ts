@@ -2,7 +2,8 @@
 import type { Problem } from "../../../model/finding.js";
 import type { Version } from "../../../model/version.js";
 import { quote } from "../../../model/wording.js";
-import { KEY, meantKey, RESOURCE_KEY } from "./keys.js";
+import { nodeAt, stringAt } from "../../../value/node.js";
+import { INCIDENTAL_KEY, KEY, meantKey, RESOURCE_KEY } from "./keys.js";
 import {
   type CustomResource,
   type Inference,
@@ -82,6 +83,11 @@ function misspeltIn(conf: SparkSettings): Application["misspelt"] {
 function statesPython(conf: SparkSettings): true | undefined {
   const type = conf.get("spark.kubernetes.resource.type")?.text;
   return type === "python" || conf.get("spark.yarn.isPython")?.text === "true" || undefined;
+}
+
+export function isR({ entryPoint, operatorSpec }: Application): boolean {
+  const isStated = stringAt(operatorSpec, "type") === "R" || nodeAt(operatorSpec, "sparkRFiles") !== undefined;
+  return isStated || /\.r$/i.test(entryPoint?.file?.text ?? "");
 }
 
 function readClusterMode(conf: SparkSettings, master: string): boolean | undefined {
@@ -168,10 +174,27 @@ export function isReadFromNewest({ application: { dynamic, conf }, setting: { ke
   return key === KEY.shuffleTracking && dynamic === true && conf.flag(KEY.shuffleService) === true;
 }
 
+/** Spark parses most keys only when it uses them. The first row that matches decides. */
+const READ_WHEN: readonly (readonly [RegExp, (application: Application) => boolean])[] = [
+  [/yarn\.\w+\.memoryOverheadFactor|JavaOptions|discoveryPlugin/, () => false],
+  [/dynamicAllocation\.(?!enabled)/, ({ dynamic }) => dynamic === true],
+  [
+    /driver\.(\w+Overhead|request|limit)/,
+    ({ manager, clusterMode }) => usesContainers(manager) && clusterMode === true,
+  ],
+  [/executor\.(memoryOverheadFactor|minMemoryOverhead)/, ({ manager }) => usesContainers(manager)],
+  [/yarn\.am\./, ({ manager, clusterMode }) => manager === "yarn" && clusterMode === false],
+  [
+    /\.shuffleBlocks\./,
+    ({ dynamic, conf }) =>
+      dynamic === true && conf.flag(KEY.decommission) === true && conf.flag(KEY.shuffleService) === false,
+  ],
+];
+
 /** Whether Spark surely parses a setting, so that a fault in it stops the application. */
 export function isRead(value: SparkValue): boolean {
   const { application, spec, setting, fault } = value;
-  const { manager, dynamic, clusterMode, conf } = application;
+  const { manager, conf } = application;
   if (setting.inProfile) return true;
   if (setting.inProgram ?? application.inProgram) {
     // Only spark-submit checks these, before the program runs.
@@ -183,24 +206,8 @@ export function isRead(value: SparkValue): boolean {
   if (setting.key === "spark.yarn.executor.memoryOverhead") return conf.get(KEY.overhead) === setting;
   if (setting.key === KEY.instances && manager === "local") return conf.flag(KEY.dynamic) === false;
   if (setting.key.startsWith("spark.kubernetes.") && manager !== "kubernetes") return false;
-  switch (spec?.when) {
-    case undefined:
-      return spec !== undefined;
-    case "dynamic":
-      return dynamic === true;
-    case "containers":
-      return usesContainers(manager);
-    case "driver-container":
-      return usesContainers(manager) && clusterMode === true;
-    case "yarn":
-      return manager === "yarn" && clusterMode === false;
-    case "kubernetes":
-      return true;
-    case "emr":
-      return false;
-    case "decommission":
-      return dynamic === true && conf.flag(KEY.decommission) === true && conf.flag(KEY.shuffleService) === false;
-  }
+  if (!spec || INCIDENTAL_KEY.test(setting.key)) return false;
+  return READ_WHEN.find(([pattern]) => pattern.test(setting.key))?.[1](application) ?? true;
 }
 
 /** A program that spark-submit has started sets the driver's memory too late for the JVM to see it. */

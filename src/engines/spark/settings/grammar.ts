@@ -5,6 +5,15 @@ export type Grammar =
   | { readonly type: "size"; readonly bare: "b" | "m" }
   | { readonly type: "time"; readonly bare: "ms" | "s" };
 
+/** The generated table has a part for each, under these names. */
+export const GRAMMARS: Readonly<Record<string, Grammar>> = {
+  ...Object.fromEntries((["integer", "double", "boolean", "cpus", "text"] as const).map((type) => [type, { type }])),
+  bytes: { type: "size", bare: "b" },
+  mebibytes: { type: "size", bare: "m" },
+  seconds: { type: "time", bare: "s" },
+  milliseconds: { type: "time", bare: "ms" },
+};
+
 export const MIB = 2 ** 20;
 export const INT_MAX = 2 ** 31 - 1;
 

@@ -2,7 +2,7 @@
 import { type Layer, type Layered, overlay } from "../../../model/layers.js";
 import { isPlaceholder } from "../../../syntax/template.js";
 import { isBare, MIB, parseDouble, parseValue } from "./grammar.js";
-import { ALIASES, KEY, type KeySpec, LEAST_HEAP_MIB, NOT_NEGATIVE, POSITIVE, specOf } from "./keys.js";
+import { ALIASES, KEY, type KeySpec, LEAST_HEAP_MIB, specOf } from "./keys.js";
 import type { SparkSetting } from "./setting.js";
 
 /** What Spark makes of one setting. Each fault belongs to one rule. */
@@ -42,15 +42,18 @@ function expand(text: string, lookUp: (key: string) => SparkSetting | undefined)
   return text.includes("${") ? undefined : text;
 }
 
+/** The text of these is checked as written, so `${…}` is not expanded in it. */
+const RAW_KEY = /^spark\.((driver|executor)\.(memory|cores|instances)|cores\.max|.*\.amount)$/;
+
 function textFor(
   setting: SparkSetting,
   spec: KeySpec,
   lookUp: (key: string) => SparkSetting | undefined,
 ): string | undefined {
   const { text } = setting;
-  if (text === undefined || isMarker(text)) return undefined;
+  if (text === undefined || isMarker(text) || spec.also?.includes(text)) return undefined;
   // `${MEMORY}` is not Spark's syntax but a template's, which is filled in before Spark sees the file.
-  if (/\$\{(spark\.|env:|system:)/.test(text)) return spec.raw ? text : expand(text, lookUp);
+  if (/\$\{(spark\.|env:|system:)/.test(text)) return RAW_KEY.test(setting.key) ? text : expand(text, lookUp);
   return isPlaceholder(text) ? undefined : text;
 }
 
@@ -59,7 +62,16 @@ function specIn({ key, inProfile }: SparkSetting): KeySpec | undefined {
   if (!spec || !inProfile) return spec;
   if (spec.type === "size") return { ...spec, bare: "m" };
   // A profile does not drop a task amount of 0, as settings do: it fails on it.
-  return { range: key.startsWith("spark.task.") ? POSITIVE : NOT_NEGATIVE, ...spec };
+  return key.startsWith("spark.task.") ? { above: 0, ...spec } : { least: 0, ...spec };
+}
+
+/** The bound of a row that a value breaks, as what follows "must be". NaN breaks them all. */
+export function findBrokenBound({ type, least, above, most, below }: KeySpec, value: number): string | undefined {
+  if (above !== undefined && !(value > above)) return `above ${above}`;
+  if (least !== undefined && !(value >= least))
+    return type === "time" ? `${least / 1000}s or more` : `${least} or more`;
+  if (most !== undefined && value > most) return `at most ${most}`;
+  return below !== undefined && value >= below ? `below ${below}` : undefined;
 }
 
 /** One and a half times the memory that Spark reserves, which two testing keys change. 0 where that cannot be read. */
@@ -100,7 +112,7 @@ function readSetting(
     if (!(cpus > 0 && cpus % 1 > 0)) return { ...reading, fault: "malformed" };
     return { ...reading, value: cpus, fault: fractionalCpus ? undefined : "fraction" };
   }
-  if (spec.range && !spec.range.holds(value)) return { ...reading, value, fault: "range" };
+  if (findBrokenBound(spec, value)) return { ...reading, value, fault: "range" };
   return { ...reading, value, fault: isTooSmall(setting.key, value, lookUp) ? "small" : undefined };
 }
 
@@ -134,8 +146,8 @@ export function mergeLayers(
     const reading = setting && read(setting);
     return reading?.fault ? undefined : reading?.value;
   };
-  const number = (key: string, fallback = specOf(key)?.fallback): number | undefined =>
-    lacks(key) ? fallback : valueOf(get(key));
+  const number = (key: string, fallback = specOf(key)?.default): number | undefined =>
+    lacks(key) ? (typeof fallback === "number" ? fallback : undefined) : valueOf(get(key));
   const flag = (key: string): boolean | undefined => {
     const value = number(key);
     return value === undefined ? undefined : value === 1;

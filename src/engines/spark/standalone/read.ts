@@ -1,6 +1,8 @@
 // Finds standalone workers in scripts and containers.
 import type { Container, ScriptInput } from "../../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
+import { report } from "../../../model/fact.js";
+import { replaceWith } from "../../../model/finding.js";
 import { baseName, spanOf, stem } from "../../../model/source.js";
 import { joinWords, madeWord } from "../../../model/word.js";
 import { parseShellText } from "../../../syntax/shell/parse.js";
@@ -13,8 +15,15 @@ import { launchVariables } from "../read/settings.js";
 import { recordWorkerUsage } from "../record.js";
 import { isResourceKey, KEY } from "../settings/keys.js";
 import { sparkVersionIn, type Submission } from "../settings/setting.js";
-import { MASTER_NAMES, SPACED_ASSIGNMENT, SUBMISSION } from "../topics.js";
-import { readWorkerCommand, readWrappedWorker, recordWorker, WORKER_KEY, workerVariables } from "./worker.js";
+import { MASTER_NAMES, SUBMISSION } from "../topics.js";
+import {
+  readWorkerCommand,
+  readWrappedWorker,
+  recordWorker,
+  reportSlips,
+  WORKER_KEY,
+  workerVariables,
+} from "./worker.js";
 
 /** The variables by which the usual images are told what to run. */
 const ROLE_VARIABLE = /^SPARK_(MODE|WORKLOAD|ROLE|TYPE|NODE|NODE_TYPE|NODE_ROLE|SERVICE|CLUSTER_MODE)$/;
@@ -97,9 +106,14 @@ async function readSparkEnv(script: ScriptInput, context: ReadContext): Promise<
   if ("skipped" in sourced) return sourced;
   const environment = new Map([...sourced.environment, ...script.environment]);
   const spaced = [...file.text.matchAll(SPACED)];
-  for (const { index, 0: line, 1: value = "", 2: equals = "" } of spaced) {
-    const end = index + line.length;
-    context.record(SPACED_ASSIGNMENT, { value, at: spanOf(file, end - equals.length, end) });
+  for (const { index, 0: line, 1: variable, 2: equals = "" } of spaced) {
+    const at = spanOf(file, index + line.length - equals.length, index + line.length);
+    report(context, "spark-env-assignment", {
+      at,
+      message: `a blank beside the = leaves ${variable} without its value`,
+      help: `write ${variable}=VALUE, with no blanks`,
+      fix: replaceWith(at, "=", "remove the blanks", "unsafe"),
+    });
   }
   const name = stem(file);
   const variables = workerVariables(environment);
@@ -107,7 +121,7 @@ async function readSparkEnv(script: ScriptInput, context: ReadContext): Promise<
   const at = variables.settings[0]?.keyAt ?? (hosts ? environment.get("SPARK_MASTER_HOST")?.at : undefined);
   if (at) recordWorker({ ...variables, kind: "settings", name, at, hosts }, context);
   const sizes = await recordDefaults(environment, { name, ambient: "variables" }, context);
-  return at || sizes || spaced.length > 0 ? { kind: "script" } : undefined;
+  return reportSlips(environment, context) || at || sizes || spaced.length > 0 ? { kind: "script" } : undefined;
 }
 
 async function readContainer(script: ScriptInput, container: Container, context: ReadContext): Promise<boolean> {
@@ -138,6 +152,7 @@ async function readContainer(script: ScriptInput, container: Container, context:
       context,
     );
   }
+  if (role) reportSlips(script.environment, context);
   if (role === "master") context.record(MASTER_NAMES, { value: container.hostNames, at });
   if (script.commands.some(({ program }) => LAUNCHER.test(program ?? ""))) return isWorker;
   const inference = { condition: "if it is launched in a container with these variables", parts: [] };
@@ -157,6 +172,7 @@ export async function read(script: ScriptInput, context: ReadContext): Promise<O
   for (const command of script.commands) {
     const worker = readWorkerCommand(command);
     if (!worker) continue;
+    reportSlips(command.environment, context);
     const open = worker.open ?? (command.sourced && "a file that it sources may set more");
     recordWorker({ ...worker, kind: "command", name: stem(context.file), at: command.name.at, open, command }, context);
     outcome = { kind: "script" };

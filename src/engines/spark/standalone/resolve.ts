@@ -7,8 +7,8 @@ import { folderOf, nearestAmong } from "../nearness.js";
 import { recordWorkerUsage } from "../record.js";
 import { MIB, spellSize } from "../settings/grammar.js";
 import type { SparkSetting } from "../settings/setting.js";
-import { MASTER_NAMES, WORKER, WORKER_SETTINGS, type WorkerSource } from "../topics.js";
-import { WORKER_AMOUNT, WORKER_KEY, workerAmount } from "./worker.js";
+import { MASTER_NAMES, WORKER, type WorkerSource } from "../topics.js";
+import { reportUndiscovered, WORKER_AMOUNT, WORKER_KEY, workerAmount } from "./worker.js";
 
 /** A worker that detects its memory leaves this much to the system, and never offers less than this. */
 const SPARE_MIB = 1024;
@@ -129,7 +129,7 @@ export function resolveWorkers(context: ResolveContext): void {
     const settings = completeSettings(worker, near);
     const open = parts.map((one) => one.open).find(Boolean);
     context.record(POOL, makePool({ ...worker, open }, settings, addresses));
-    if (!open) context.record(WORKER_SETTINGS, settings);
+    if (!open) reportUndiscovered(settings, context);
     if (worker.command ?? worker.container)
       recordWorkerUsage(worker, [...settings.values()], instancesOf(worker, settings), context);
   };

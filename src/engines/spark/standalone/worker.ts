@@ -1,10 +1,12 @@
 // A standalone worker's settings, from its variables and its command line.
-import type { Recorder } from "../../../model/fact.js";
+import { type Recorder, report } from "../../../model/fact.js";
+import { isSlip } from "../../../model/spelling.js";
 import { sliceOf, spanIn, splitAssignment, UNKNOWN, type Word } from "../../../model/word.js";
+import { clip, quote } from "../../../model/wording.js";
 import { type Option, type OptionSyntax, readOptions } from "../../../syntax/shell/options.js";
 import type { Command, Environment, Script } from "../../../syntax/shell/script.js";
 import { isPlaceholder } from "../../../syntax/template.js";
-import { settingsFrom } from "../read/settings.js";
+import { LAUNCH_VARIABLES, settingsFrom } from "../read/settings.js";
 import { parseValue } from "../settings/grammar.js";
 import { masterHost, type SparkSetting } from "../settings/setting.js";
 import { isMarker } from "../settings/settings.js";
@@ -37,6 +39,32 @@ export function recordWorker(worker: WorkerSource, recorder: Recorder): void {
   recorder.record(WORKER, worker);
   for (const setting of new Map(worker.settings.map((one) => [one.key, one])).values())
     recorder.record(WORKER_VALUE, setting);
+}
+
+/** The sizes that WorkerArguments, SparkSubmitArguments and start-worker.sh take from variables. */
+const SIZE_VARIABLES = [WORKER_KEY.cores, WORKER_KEY.memory, WORKER_KEY.instances, ...LAUNCH_VARIABLES.keys()];
+
+/** Reports near misses of those, and says whether there are any. A variable that its own file uses is the file's own. */
+export function reportSlips(environment: Environment, recorder: Recorder): boolean {
+  const slips = [...environment.values()].flatMap(({ name, at }) => {
+    const spelt = name.replace(/_(MEM|RAM)$/, "_MEMORY").replace(/_CPUS?$/, "_CORES");
+    const meant = /^S[A-Z]+_[A-Z_]+$/.test(name) && SIZE_VARIABLES.find((known) => isSlip(spelt, known));
+    if (!meant || environment.has(meant) || new RegExp(String.raw`\$\{?${name}\b`).test(at.file.text)) return [];
+    return { at, message: `Spark does not read ${name}`, help: `did you mean "${meant}"?` };
+  });
+  for (const slip of slips) report(recorder, "spark-unknown-key", slip);
+  return slips.length > 0;
+}
+
+export function reportUndiscovered(settings: ReadonlyMap<string, SparkSetting>, recorder: Recorder): void {
+  for (const setting of settings.has(WORKER_KEY.resourcesFile) ? [] : settings.values()) {
+    const name = WORKER_AMOUNT.exec(setting.key)?.[1];
+    const key = `spark.worker.resource.${name}.discoveryScript`;
+    if (!name || settings.has(key) || workerAmount(setting) === 0) continue;
+    const message = `the worker offers ${quote(name)} with no discovery script, so it exits as it starts`;
+    const help = `set ${clip(key)} to a script that lists the devices`;
+    report(recorder, "spark-worker-discovery", { at: setting.keyAt, message, help });
+  }
 }
 
 const WORKER_CLASS = "org.apache.spark.deploy.worker.Worker";
