@@ -203,7 +203,10 @@ describe("Airflow's SparkSubmitOperator", () => {
 });
 
 it.each([
-  ["aws emr create-cluster --instance-type m5.xlarge --instance-count 3 --steps Type=Spark,Args=[--driver-memory,99g,a.jar]", ["host-limit"]],
+  [
+    "aws emr create-cluster --instance-type m5.xlarge --instance-count 3 --steps Type=Spark,Args=[--driver-memory,99g,a.jar]",
+    ["host-limit"],
+  ],
   ["gcloud dataproc batches submit pyspark a.py --properties spark.driver.memory=99g", ["unplaceable"]],
   ["gcloud dataproc batches submit pyspark a.py --properties spark.driver.memory=20g,spark.driver.cores=8", []],
   ["gcloud dataproc clusters create c --properties yarn:yarn.nodemanager.resource.memory-mb=12g", ["spark-yarn-site"]],

@@ -54,7 +54,9 @@ function readMachines(instances: Node, listed: readonly Node[]): Pick<ManagedClu
   const type = (count === 1 ? master : undefined) ?? wordIn(instances, "slaveinstancetype", "instancetype");
   if (type) all.push({ name: "core", type, at: type.at, count: count && Math.max(1, count - 1) });
   const masterType = master ?? wordIn(instances, "instancetype");
-  const masters = masterType ? [{ name: "master", type: masterType, at: masterType.at, count: 1 }] : all.filter(({ name }) => name === "master");
+  const masters = masterType
+    ? [{ name: "master", type: masterType, at: masterType.at, count: 1 }]
+    : all.filter(({ name }) => name === "master");
   const workers = all.filter(({ name }) => name !== "master");
   return { groups: workers.length > 0 ? workers : all, masters };
 }
