@@ -278,7 +278,6 @@ describe("KubeRay", () => {
     expect(findings.map(({ path, severity }) => `${path} ${severity}`)).toEqual([
       "app/main.py error",
       "job.yaml error",
-      "other.py warning",
     ]);
   });
 

@@ -2,7 +2,7 @@ import type { Problem } from "../model/finding.js";
 import type { Located, SourceFile, Span } from "../model/source.js";
 import type { Fact } from "../model/topic.js";
 import type { Documents } from "../syntax/document.js";
-import type { Script } from "../syntax/shell/script.js";
+import type { Command, Invocation, Script } from "../syntax/shell/script.js";
 import type { Duplicate, Node } from "../value/node.js";
 import type { Program } from "../value/program.js";
 import type { KubeObject, Manifest } from "./kubernetes/objects.js";
@@ -14,6 +14,8 @@ export interface Source {
   readonly format: string;
   /** A walk found it, and only its content can say that it is ours. Otherwise the user pointed at it. */
   readonly walked: boolean;
+  /** What a launch gives it. `others` are the paths of the files that launch it in other ways. */
+  readonly launch?: Required<Invocation> & { readonly command?: Command; readonly others: ReadonlySet<string> };
 }
 
 /** What a script runs in: a Compose service, `docker run`, an image's start command or a pod's container. */

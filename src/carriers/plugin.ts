@@ -2,9 +2,19 @@ import type { Assessment } from "../model/assessment.js";
 import type { FactIndex } from "../model/fact.js";
 import type { AnyRule } from "../model/finding.js";
 import type { Gap, HostKind, Pool } from "../model/pool.js";
-import type { Span } from "../model/source.js";
+import type { SourceFile, Span } from "../model/source.js";
 import type { Topic } from "../model/topic.js";
+import type { Word } from "../model/word.js";
+import type { Launch } from "./launches.js";
 import type { Reader, StepContext } from "./reader.js";
+
+/** What runs what, in the whole run. */
+export interface Launches {
+  /** The launches that start a file. Each has its command, with the batch job or the container that it runs in. */
+  readonly launchesOf: (file: SourceFile) => readonly Launch[];
+  /** The file that a launch means by a path. It is `guessed` if only its name says so. */
+  readonly locate: (path: Word) => { readonly path: string; readonly guessed: boolean } | undefined;
+}
 
 /** The facts of some files, with those that earlier steps have added, in the order of the files' paths. */
 export interface JoinContext extends StepContext {
@@ -12,7 +22,7 @@ export interface JoinContext extends StepContext {
 }
 
 /** The files of one environment, with those of none. A test's or an example's are joined by themselves. */
-export interface ResolveContext extends JoinContext {
+export interface ResolveContext extends JoinContext, Launches {
   /** The pools and gaps so far that would serve a request of an engine at a place, on some kinds of host. */
   readonly near: (at: Span, engine: string, hosts?: readonly HostKind[]) => Pick<ReviewContext, "pools" | "gaps">;
 }

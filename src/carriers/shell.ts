@@ -5,5 +5,6 @@ import { carriedScripts } from "./shell-input.js";
 import { ProjectSurroundings } from "./surroundings.js";
 
 export async function extract(context: ReadContext): Promise<Carried[]> {
-  return carriedScripts(await parseScript(context.file, new ProjectSurroundings(context)), context.file.text);
+  const { file, launch } = context;
+  return carriedScripts(await parseScript(file, new ProjectSurroundings(context), launch), file.text);
 }

@@ -14,6 +14,8 @@ export interface Offer {
   readonly at: Span;
   /** How the amount comes about, where that is not plain from the text. */
   readonly origin?: string;
+  /** The inference that it rests on. Falling short of a need is then only a warning. */
+  readonly assumption?: string;
   /** The amount is a whole machine's, of which a platform may keep up to this much, in the same unit. */
   readonly reserved?: { readonly amount: number; readonly by: string };
 }
@@ -98,6 +100,8 @@ export interface Pool extends Labelled {
   readonly addresses?: readonly string[];
   /** It serves only the requests whose link names it, as the cluster that a program starts for itself does. */
   readonly linkedOnly?: boolean;
+  /** As a request's `node`. */
+  readonly node?: string;
   /** Of one worker, for plans. */
   readonly cost?: number;
   /** The most workers that a plan may choose. */
@@ -147,7 +151,7 @@ export interface Gap extends Pick<Pool, "at" | "engine" | "host" | "addresses"> 
 
 /** Tells a pool or a request from every other of the run. A changed copy keeps it. */
 export function idOf({ name, at, form }: Pick<Pool, "name" | "at" | "form">): string {
-  return `${at.file.path}:${inFile(at).start}:${name}${at.file.layering?.id ?? ""}${form ?? ""}`;
+  return `${at.file.path}:${inFile(at).start}:${name}${at.file.layering?.id ?? ""}${at.file.reading ?? ""}${form ?? ""}`;
 }
 
 /** Marks some pools or requests as the forms of one, where nothing says what sets them apart. */

@@ -168,6 +168,10 @@ export interface Request {
   readonly pending?: { readonly otherCause: string };
   readonly choice?: PoolChoice;
   readonly link?: PoolLink;
+  /** Its node in the graph, where that is a reading of another file than the one that it is written in. */
+  readonly node?: string;
+  /** It names no master or address, so it runs where it is launched unless that place supplies one. */
+  readonly localByDefault?: boolean;
   /** What is assumed where nothing but nearness gives it its pools. Not fitting them is then only a warning. */
   readonly ifUnlinked?: string;
   /** The kinds of host that may run it, with what it demands of each. By default, any workers of its engine. */

@@ -16,6 +16,10 @@ export interface SourceFile {
   readonly origin?: (start: number, end: number) => Span;
   /** For an embedded text that becomes a file, as a ConfigMap's entry does: that file's name. */
   readonly name?: string;
+  /** The name of the ConfigMap that it is an entry of. */
+  readonly configMap?: string;
+  /** For a program that is read with what a launch gives it: tells this reading from those for other launches. */
+  readonly reading?: string;
   /** True if an embedded text is added to the end of the named file, whose other lines cannot be seen. */
   readonly appended?: boolean;
   /** For the code of a notebook: the cells that it is made of. */

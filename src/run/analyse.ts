@@ -1,5 +1,6 @@
 // In: options. Out: results. Joins the other folders into `lint`, `simulate`, `fix` and `export`; this file is the pipeline.
 import { resolve } from "node:path";
+import { LAUNCHED } from "../carriers/launches.js";
 import { layoutNotes } from "../formats/worker/layout.js";
 import { CAVEAT } from "../model/caveat.js";
 import { UsageError } from "../model/errors.js";
@@ -12,7 +13,7 @@ import { compareText } from "../model/lists.js";
 import { listOf, quote } from "../model/wording.js";
 import { withCaveats } from "../rules/caveats.js";
 import { UNREAD_FILE } from "../rules/topics.js";
-import { discover } from "../workspace/discover.js";
+import { type Candidate, discover } from "../workspace/discover.js";
 import { DISK } from "../workspace/file-system.js";
 import { fileLoader, nameLister, type Loader } from "../workspace/files.js";
 import { textSearch } from "../workspace/project-text.js";
@@ -102,6 +103,11 @@ function byOutcome(all: ReadonlyMap<ReadFile, FileResult>): Outcomes {
   return { files, left, read, results };
 }
 
+/** Data files that launch nothing have no place in the graph. */
+function mayBeLinked({ path }: ReadFile, facts: FileResult["facts"]): boolean {
+  return !/\.(json|ya?ml|conf|cfg|toml|xml)$/.test(path) || facts.some(({ topic }) => topic === LAUNCHED);
+}
+
 /** Files → pools and requests → findings and verdicts. */
 export async function analyseFiles(
   targets: readonly string[],
@@ -123,7 +129,15 @@ export async function analyseFiles(
   const search = cache.search ?? textSearch(fs, folders, config, contents);
   Object.assign(cache, { discovered, search });
   const run: Run = { settings, folders, fs, load, namesNear: nameLister(fs), search, onInput };
-  const { results, read, files, left } = byOutcome(await readFiles(candidates, contents, run, onProgress, cache));
+  const readAll = async (all: readonly Candidate[], within: Run): Promise<Outcomes & { readonly joined: Run }> => {
+    const each = await readFiles(all, contents, within, onProgress, cache);
+    const hasPrograms = [...each].some(([file, { facts }]) => facts.length > 0 && mayBeLinked(file, facts));
+    const linked = hasPrograms
+      ? await (await import("./graph.js")).followLaunches(each, all, cache, within)
+      : undefined;
+    return { ...byOutcome(linked?.results ?? each), joined: { ...within, graph: linked?.graph } };
+  };
+  const { results, read, files, left, joined } = await readAll(candidates, run);
   const skipped = discovered.skipped.concat(left).sort(compareSkipped);
   const named = candidates.some(({ selection }) => selection === "named");
   if (files.length === 0 && !options.allowEmpty && !named) throw nothingToCheck(targets, skipped);
@@ -131,9 +145,10 @@ export async function analyseFiles(
   const judgeAll = async (whole: Run): Promise<Judged> => {
     const all = (await discover([...targets, "."], stdinPath, discovery)).candidates;
     const wider = { ...whole, load: fileLoader(fs, whole.folders, contents) };
-    return judgeClusters(byOutcome(await readFiles(all, contents, wider, onProgress, cache)).read, unmatched, wider);
+    const outcomes = await readAll(all, wider);
+    return judgeClusters(outcomes.read, unmatched, outcomes.joined);
   };
-  const alone = await judgeClusters(read, unmatched, run);
+  const alone = await judgeClusters(read, unmatched, joined);
   const isPart = !targets.some((target) => resolve(cwd, target) === cwd);
   const judged = isPart ? await withOutsideWorkers(alone, candidates, judgeAll, run) : alone;
   const { clusters } = judged;

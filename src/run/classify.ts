@@ -84,6 +84,13 @@ export function classify(source: Source): MatchingReaders | undefined {
     : undefined;
 }
 
+export function mayHoldCommands(source: Source): boolean {
+  return (byFormat.get(source.format)?.routes ?? []).some(
+    ({ carrier: { yields, detect, holdsCommands } }) =>
+      yields.includes("script") && !source.file.cells && (detect ?? holdsCommands)?.(source) !== false,
+  );
+}
+
 /** Whether some reader detects its own in a YAML file, if that holds a kind of input. */
 export function isWanted(file: SourceFile, kind: InputKind): boolean {
   const source = { file, format: "yaml", walked: true };

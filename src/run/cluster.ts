@@ -171,7 +171,7 @@ async function judgeInferred(read: readonly ClusterFile[], listed: Map<string, s
     file.layering ? scopeOfLayers(file.layering) : (scopes.get(file.path) ?? scopeOfFile(file));
   const resolved = await resolveFiles(files, scopeOf, run);
   const taken = new Set(run.settings.config.clusters.flatMap(({ name, infer }) => (infer ? [] : name)));
-  const scoped = inferClusters(withoutChanceEnvironments(resolved), listed).map((cluster) =>
+  const scoped = inferClusters(withoutChanceEnvironments(resolved), listed, run.graph).map((cluster) =>
     cluster.name !== undefined && taken.has(cluster.name) ? { ...cluster, name: cluster.name + UNLISTED } : cluster,
   );
   const names = new Map(scoped.map(({ name }) => [environmentId(name ?? ""), name]));

@@ -1,5 +1,6 @@
 import type { Source } from "../carriers/input.js";
 import { TOO_MANY_NODES } from "../carriers/kubernetes/detect.js";
+import { listMentions } from "../carriers/launches.js";
 import type { Outcome } from "../carriers/reader.js";
 import { mayNeedRendering } from "../carriers/templates/detect.js";
 import { SYNTAX_FAULT } from "../carriers/topics.js";
@@ -14,7 +15,7 @@ import { suppressionsIn } from "../syntax/suppressions.js";
 import { isTemplate, TEMPLATE_REASON } from "../syntax/template.js";
 import type { Candidate } from "../workspace/discover.js";
 import { type FileResult, Recording, type Run } from "./step.js";
-import { classify, findUnreadSetting, type MatchingReaders } from "./classify.js";
+import { classify, findUnreadSetting, type MatchingReaders, mayHoldCommands } from "./classify.js";
 import { findEncodingFault, openSource, readBytes } from "./open.js";
 import { unwrap } from "./unwrap.js";
 
@@ -116,7 +117,8 @@ export async function readFile(candidate: Candidate, content: Buffer | undefined
   if (fault) return refuseWhole(source, fault, named, run);
 
   const readers = classify(source);
-  if (!readers) return UNRELATED;
+  const mentions = mayHoldCommands(source) ? listMentions(source.file) : undefined;
+  if (!readers) return { ...UNRELATED, mentions };
   const step = new Recording(run);
   const shared = mayBeDrawnOn(source, readers) ? run.load(candidate.absolutePath, source.file) : undefined;
   const file = shared ?? source.file;
@@ -129,5 +131,5 @@ export async function readFile(candidate: Candidate, content: Buffer | undefined
   );
   const result = await conclude(outcome, file, candidate, step);
   const isTemplated = mayNeedRendering(source, result.outcome, result.findings.length > 0);
-  return isTemplated ? readAsTemplate(source, result, candidate, run) : result;
+  return { ...(isTemplated ? await readAsTemplate(source, result, candidate, run) : result), mentions };
 }

@@ -54,7 +54,7 @@ function sorted<One extends InScope<Subject>>(list: One[]): One[] {
 }
 
 /** `outside` holds the pools and gaps that a test's or an example's files may use beside their own. */
-function contextMaker(scopeOf: ScopeOf, outside: () => Reach | undefined) {
+function contextMaker(scopeOf: ScopeOf, outside: () => Reach | undefined, { graph }: Run) {
   return (recording: Recording, facts: FactIndex): ResolveContext => {
     let own: Reach | undefined;
     const near: ResolveContext["near"] = (at, engine, hosts = ["workers"]) => {
@@ -69,7 +69,12 @@ function contextMaker(scopeOf: ScopeOf, outside: () => Reach | undefined) {
       const found = own.nearest(from, search) ?? outside()?.nearest(from, search);
       return { pools: found?.served ?? [], gaps: found?.gaps ?? [] };
     };
-    return Object.assign(recording, { facts, near });
+    return Object.assign(recording, {
+      facts,
+      near,
+      launchesOf: graph?.launchesOf ?? (() => []),
+      locate: graph?.locate ?? (() => undefined),
+    });
   };
 }
 
@@ -89,7 +94,7 @@ async function resolveEach(
     const steps = await runSteps(
       STEPS,
       known,
-      contextMaker(scopeOf, () => outside(id)),
+      contextMaker(scopeOf, () => outside(id), run),
       run,
     );
     const facts = steps.flatMap((step) => step.facts);
@@ -132,8 +137,14 @@ async function resolveEach(
 /** Runs the engines' resolve steps, so that none joins files across environments, tests or examples. */
 async function resolveZones(files: readonly ScopedFile[], scopeOf: ScopeOf, run: Run): Promise<Resolved> {
   const zones = new Map<string | undefined, ScopedFile[]>();
-  for (const file of files)
-    append(zones, file.scope.privateTo ?? (file.scope.isTest ? file.scope.path : undefined), file);
+  const zoneOf = ({ privateTo, isTest, path }: FileScope): string | undefined =>
+    privateTo ?? (isTest ? path : undefined);
+  for (const file of files) {
+    // What runs a program outweighs its folder.
+    const launches = run.graph?.launchesAt(file.scope.path) ?? [];
+    const homes = launches.length > 0 ? launches.map(({ at }) => scopeOf(at)) : [file.scope];
+    for (const zone of new Set(homes.map(zoneOf))) append(zones, zone, file);
+  }
   const common = await resolveEach(zones.get(undefined) ?? [], scopeOf, () => undefined, run);
   zones.delete(undefined);
   if (zones.size === 0) return common;

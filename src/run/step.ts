@@ -1,10 +1,12 @@
 import { dirname } from "node:path";
+import type { Launches } from "../carriers/plugin.js";
+import type { Graph } from "../model/graph.js";
 import type { Outcome, StepContext, Vocabulary } from "../carriers/reader.js";
 import { isEngineWord } from "../engines/registry.js";
 import { LISTS_BY_TOPIC } from "../generated/rule-index.js";
 import { INPUT } from "../model/fact.js";
 import type { Problem } from "../model/finding.js";
-import type { SourceFile } from "../model/source.js";
+import type { SourceFile, Span } from "../model/source.js";
 import type { Fact, Topic } from "../model/topic.js";
 import type { Version, Versioned } from "../model/version.js";
 import type { Word } from "../model/word.js";
@@ -37,6 +39,8 @@ export interface Run {
   /** The resources that its pools offer, once they are known. */
   readonly offered?: ReadonlySet<string>;
   readonly search: TextSearch;
+  /** Once the files are read, if any of them launches or imports another. */
+  readonly graph?: Graph & Launches & { readonly launchesAt: (path: string) => readonly { readonly at: Span }[] };
   /** Is shown all that parsers and carriers yield, in a run that tries fixes. */
   readonly onInput?: (input: unknown) => void;
 }
@@ -52,6 +56,8 @@ export interface StepResult extends Checked {
 /** What one file yields by itself. Its pools, requests and gaps are among its facts. */
 export interface FileResult extends StepResult {
   readonly outcome: Outcome;
+  /** The stems of the files that it may launch. */
+  readonly mentions?: readonly string[];
 }
 
 const NO_NAMES: ReadonlySet<string> = new Set();

@@ -1,4 +1,5 @@
 import type { Carried, InputKind, Source } from "../carriers/input.js";
+import { recordLaunches } from "../carriers/launches.js";
 import type { WorkerLayout, InputReader, Outcome, ReadContext, Reader, StepContext } from "../carriers/reader.js";
 import { INPUT } from "../model/fact.js";
 import type { SourceFile } from "../model/source.js";
@@ -12,11 +13,12 @@ function better(first: Outcome, second: Outcome): Outcome {
   return first && ("kind" in first || !second || "skipped" in second) ? first : second;
 }
 
-function contextOf(source: Source, step: StepContext, workerLayout: WorkerLayout, parses: Parses): ReadContext {
+export function contextOf(source: Source, step: StepContext, workerLayout: WorkerLayout, parses: Parses): ReadContext {
   return {
     file: source.file,
     format: source.format,
     walked: source.walked,
+    launch: source.launch,
     workerLayout,
     vocabulary: step.vocabulary,
     readerWords(text) {
@@ -50,6 +52,7 @@ async function deliver(carried: Carried, readers: readonly Reader[], context: Re
   }
   if (matching.length > 0 && context.walked && carried.readElsewhere?.())
     context = { ...context, record: (topic, subject) => ({ topic, subject }) };
+  if (carried.kind === "script" && "input" in carried) recordLaunches(carried.input, context);
   let outcome: Outcome;
   for (const reader of matching) {
     // The kinds match, which the type checker cannot follow from one union to the other.

@@ -1,9 +1,11 @@
 import type { ScopedRequest } from "../model/assessment.js";
 import { append, memoized, compareText } from "../model/lists.js";
+import type { Graph } from "../model/graph.js";
+import { Runners } from "./runners.js";
 import type { Gap, Pool } from "../model/pool.js";
 import type { ClusterSource } from "../model/report.js";
 import type { Request } from "../model/request.js";
-import { assumptionFinder, scopedRequest, serve, type Served } from "./serve.js";
+import { assumptionFinder, scopedRequest, serve, type Served, serveStated } from "./serve.js";
 import { environmentId } from "../model/environment.js";
 import type { FileScope, InScope } from "./file-scope.js";
 import { neighbourhoods } from "./neighbourhoods.js";
@@ -65,9 +67,11 @@ export function statedCluster(name: string, { workers, requests }: Resources): S
     scope: { path: scope.path, folder: "" },
   });
   const reach = new Reach(workers.map(flat));
-  const members = requests.map(flat).map((request) => ({ request, ...serve(request, reach, false) }));
+  const members = requests.map(flat).map((request) => ({ request, ...serveStated(request, reach) }));
   return clusterOf(name, "config", reach.all, members);
 }
+
+const NO_GRAPH: Graph = { into: new Map(), outOf: new Map(), connections: new Map() };
 
 const environmentOf = ({ scope }: { readonly scope: FileScope }): string | undefined => scope.environment?.id;
 
@@ -92,9 +96,14 @@ function suits(name: string, one: InScope<unknown>, environments: ReadonlyMap<st
  * Works out the clusters: one for each environment, and one for each part of the project that shares nothing with them.
  * `listed` gives the config's clusters with `infer` that a file is in. They take the place of its environment.
  */
-export function inferClusters(resources: Resources, listed: ReadonlyMap<string, readonly string[]>): ScopedCluster[] {
+export function inferClusters(
+  resources: Resources,
+  listed: ReadonlyMap<string, readonly string[]>,
+  graph: Graph = NO_GRAPH,
+): ScopedCluster[] {
   const { workers, requests } = resources;
   const names = namesOf(resources);
+  const runners = new Runners(graph, workers, requests);
   const reachIn = memoized(
     (id: string | undefined) =>
       new Reach(id === undefined ? workers : workers.filter((one) => (environmentOf(one) ?? id) === id)),
@@ -117,28 +126,31 @@ export function inferClusters(resources: Resources, listed: ReadonlyMap<string, 
 
   const placed: { readonly member: Member; readonly cluster?: string }[] = [];
   for (const request of requests) {
-    const from = (reach: Reach): Member => {
-      const served = serve(request, reach, true);
-      const isInferred = served.evidence?.kind === "nearness" || served.evidence?.kind === "project";
-      const assumption = isInferred ? (request.subject.ifUnlinked ?? assumed(request.scope, served.found)) : undefined;
-      return { request, ...served, assumption };
-    };
+    const from = (reach: Reach): Member[] =>
+      serve(request, reach, runners).map((served) => {
+        const isInferred = served.evidence?.kind === "nearness" || served.evidence?.kind === "project";
+        const assumption = isInferred
+          ? (request.subject.ifUnlinked ?? assumed(request.scope, served.found))
+          : undefined;
+        return { request, assumption, ...served };
+      });
     const stated = listed.get(request.scope.path);
     const environment = environmentOf(request);
-    const anywhere = environment ? undefined : from(reachIn(undefined));
-    const ids = anywhere ? environmentsIn(anywhere.found) : [environment ?? ""];
+    const anywhere = environment ? [] : from(reachIn(undefined));
+    const ids = environment ? [environment] : [...new Set(anywhere.flatMap(({ found }) => environmentsIn(found)))];
     if (stated) {
       for (const cluster of stated.filter((name) => suits(name, request, names))) {
         // A pool that the cluster does not list may still be the one that was meant.
-        const { evidence } = from(reachIn(ids.find((id) => id === environmentId(cluster)) ?? environment));
-        const member = from(inListed(cluster));
-        const isNear = evidence?.kind === "nearness" && member.evidence?.kind !== "link";
-        placed.push({ member: isNear ? { ...member, evidence } : member, cluster });
+        const evidence = from(reachIn(ids.find((id) => id === environmentId(cluster)) ?? environment))[0]?.evidence;
+        for (const member of from(inListed(cluster))) {
+          const isNear = evidence?.kind === "nearness" && member.evidence?.kind !== "link";
+          placed.push({ member: isNear ? { ...member, evidence } : member, cluster });
+        }
       }
       continue;
     }
-    if (anywhere && ids.length === 0) placed.push({ member: anywhere });
-    for (const id of ids) placed.push({ member: from(reachIn(id)), cluster: names.get(id) });
+    if (ids.length === 0) for (const member of anywhere) placed.push({ member });
+    for (const id of ids) for (const member of from(reachIn(id))) placed.push({ member, cluster: names.get(id) });
   }
 
   const parts = neighbourhoods(

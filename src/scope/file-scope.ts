@@ -19,6 +19,8 @@ export interface FileScope {
   readonly layered?: boolean;
   /** The test, example or fixture folder outside which its pools serve nothing. */
   readonly privateTo?: string;
+  /** The cloud or the site that a folder on its path is named for. Another's pools do not serve it. */
+  readonly cloud?: string;
   /** True for a test program. Its pools serve only tests, and no other test program. */
   readonly isTest?: boolean;
   /** True for a conftest.py, whose pools serve only tests. */
@@ -30,13 +32,24 @@ export interface InScope<Subject> {
   readonly scope: FileScope;
 }
 
-const TESTS = /^(_*tests?_*|testing|e2e|((unit|integration|e2e|smoke|system)[-_]?tests?))$/i;
+const TESTS =
+  /^(_*tests?_*|testing|e2e|sandbox(es)?|playground|scratch|((unit|integration|e2e|smoke|system)[-_]?tests?))$/i;
 /** Each child of these is a project of its own. */
 const EXAMPLES = /^(examples?|samples?|demos?|tutorials?|_*fixtures?_*|test[-_]?data)$/i;
 const TEST_PROGRAM = /^(test_.*|.*_test)\.(py|ipynb|sh|cc|cpp)$|(Tests?|Suite|Spec)\.(java|scala)$/;
 /** Folders that are named for the kind of thing in them, and not for whose it is. */
 const GENERIC =
   /^(shared|common|base|global|default|platform|infra(structure)?|ops|deploy(ments?)?|conf(igs?)?|etc|clusters?|k8s|kubernetes|manifests|docker|compose|hadoop|yarn)$|(^|[-_])(workers?|pools?|nodes)$/i;
+
+const CLOUDS = {
+  aws: /(^|[-_])(aws|eks)($|[-_])/i,
+  gcp: /(^|[-_])(gcp|gke|gce)($|[-_])/i,
+  azure: /(^|[-_])(azure|aks)($|[-_])/i,
+  oracle: /^(oci|oke)$/i,
+  alibaba: /^(aliyun|alibaba|alicloud)$/i,
+  premises: /(^|[-_])(on[-_]?prem(ises?)?|bare[-_]?metal)($|[-_])/i,
+  laptop: /^(minikube|kind|k3d)$/i,
+};
 
 function parentOf(folder: string): string {
   return folder.slice(0, folder.lastIndexOf("/", folder.length - 2) + 1);
@@ -66,7 +79,7 @@ export function ownerOf(folder: string): string {
     .join("");
 }
 
-function folderScope(folder: string): Pick<FileScope, "environment" | "privateTo"> {
+function folderScope(folder: string): Pick<FileScope, "environment" | "privateTo" | "cloud"> {
   const parts = partsOf(folder);
   let depth = 0;
   for (const [index, part] of parts.entries()) {
@@ -76,6 +89,7 @@ function folderScope(folder: string): Pick<FileScope, "environment" | "privateTo
   }
   return {
     environment: environmentOfPath(folder),
+    cloud: parts.flatMap((part) => Object.entries(CLOUDS).find(([, names]) => names.test(part))?.[0] ?? []).at(-1),
     privateTo: depth > 0 ? `${parts.slice(0, depth).join("/")}/` : undefined,
   };
 }
@@ -93,14 +107,16 @@ export function scopeFinder(): (file: { readonly path: string; readonly projectP
       folder,
       environment: known.environment ?? environmentOfFile(name),
       privateTo: known.privateTo,
+      cloud: known.cloud,
       isTest: TEST_PROGRAM.test(name),
       isTestSetup: name === "conftest.py",
     };
   };
 }
 
-/** Whether the pools of a file are hidden from a request because they are a test's, wherever the two are. */
+/** Whether the pools of a file are hidden from a request because they are a test's or another cloud's, wherever the two are. */
 export function isHiddenFrom(request: FileScope, pool: FileScope): boolean {
+  if (request.cloud && pool.cloud && request.cloud !== pool.cloud) return true;
   if (!pool.isTest && !pool.isTestSetup) return false;
   if (request.isTest) return pool.isTest === true && pool.path !== request.path;
   return pool.privateTo === undefined && pool.path !== request.path;

@@ -41,6 +41,7 @@ export class Reach {
   private readonly byFolder = new Map<string, Workers[]>();
   private byOwner: Map<string, Workers[]> | undefined;
   private byId: Map<string, Workers[]> | undefined;
+  private members: Set<Workers> | undefined;
   private readonly answers = new Map<string, Reached | undefined>();
 
   /** `all` is in the order of the files and lines. */
@@ -55,7 +56,7 @@ export class Reach {
   }
 
   private remember(question: string, from: FileScope, find: () => Reached | undefined): Reached | undefined {
-    const key = `${question}\0${from.isTest || from.isTestSetup ? from.path : ""}`;
+    const key = `${question}\0${from.cloud}\0${from.isTest || from.isTestSetup ? from.path : ""}`;
     if (!this.answers.has(key)) this.answers.set(key, find());
     return this.answers.get(key);
   }
@@ -125,6 +126,10 @@ export class Reach {
       ),
     );
     return all?.members.length !== this.visible(root, search)?.members.length;
+  }
+
+  has(workers: Workers): boolean {
+    return (this.members ??= new Set(this.all)).has(workers);
   }
 
   withId(id: string): readonly Workers[] {

@@ -1,11 +1,13 @@
 import type { Evidence, ScopedRequest } from "../model/assessment.js";
 import { obstacleTo, type Selector } from "../model/constraints.js";
+import { NO_POOL } from "../model/cures.js";
 import { memoized } from "../model/lists.js";
-import type { Gap, Pool } from "../model/pool.js";
-import { type Request, serves } from "../model/request.js";
+import { type Gap, idOf, type Pool } from "../model/pool.js";
+import { type PoolLink, type Request, serves } from "../model/request.js";
 import { listOf, quote } from "../model/wording.js";
 import { ancestorsOf, commonFolder, type FileScope, type InScope, ownerOf } from "./file-scope.js";
-import { inOrder, isPool, type Reach, type Reached, reached, type Search } from "./reach.js";
+import { inOrder, isPool, type Reach, type Reached, reached, type Search, type Workers } from "./reach.js";
+import { describeChain, type Runner, type Runners } from "./runners.js";
 
 // Nearness finds some pools for every request, if the project has any. These are the joins too weak to carry an error.
 
@@ -48,6 +50,7 @@ export function assumptionFinder(
 /** A request with its pools, and with the files that they are in. */
 export interface Served extends Pick<ScopedRequest, "evidence" | "passedOver" | "assumption"> {
   readonly found: Reached;
+  readonly isLocal?: boolean;
 }
 
 const NOTHING = reached("", []);
@@ -98,9 +101,11 @@ function byName(names: readonly string[], from: FileScope, reach: Reach, search:
 }
 
 function byLink(
-  { subject: { link, pending }, scope }: InScope<Request>,
+  link: PoolLink | undefined,
+  scope: FileScope,
   reach: Reach,
   search: Search,
+  pending?: Request["pending"],
 ): Served | undefined {
   if (link?.kind === "outside") return { found: NOTHING, evidence: { kind: "outside", reason: link.reason } };
   if (link?.kind === "address") {
@@ -126,19 +131,96 @@ function byNearness(from: FileScope, reach: Reach, search: Search): Served {
   return { found, evidence: { kind: "nearness", folder: found.folder, others } };
 }
 
-/**
- * The pools in reach that serve a request, on the strongest evidence. Its selector is not yet applied.
- * Without `followLinks`, a link only adds to them.
- */
-export function serve(request: InScope<Request>, reach: Reach, followLinks: boolean): Served {
-  const { subject, scope } = request;
+/** The workers of one thing that runs a request. `open` finds those that are started for no program. */
+function byRunner(
+  { chain, link, started }: Runner,
+  from: FileScope,
+  reach: Reach,
+  search: Search,
+  open: Search,
+): Served | undefined {
+  const [first] = chain;
+  const linked = link && byLink(link, from, reach, search);
+  if (linked?.evidence?.kind === "outside") return linked;
+  const own = started.filter((one) => reach.has(one));
+  // Workers that are launched by hand, once on each machine, join the cluster that a script beside them starts.
+  const beside =
+    own[0] && first?.place !== "job" ? reach.nearest(own[0].scope, narrowed(open, "joining", isJoining)) : undefined;
+  const joining =
+    beside?.members.filter(({ scope }) => ownerOf(scope.folder) === ownerOf(own[0]?.scope.folder ?? "")) ?? [];
+  const members = linked?.found.members ?? inOrder([...own, ...joining]);
+  if (members.length === 0) return undefined;
+  const doubtful = chain.find(({ guessed }) => guessed) ?? chain.find(({ verb }) => verb === "imports");
+  return {
+    found: reached(members.map(({ scope }) => scope.folder).reduce(commonFolder, from.folder), members),
+    evidence: { kind: "link", reason: describeChain(chain) || "its own script starts them" },
+    assumption:
+      doubtful &&
+      (doubtful.guessed ? `if ${doubtful.at.file.path} runs this file` : `if it is run by ${doubtful.at.file.path}`),
+  };
+}
+
+function isJoining(workers: Pool | Gap): boolean {
+  return !isPool(workers) || workers.count !== undefined;
+}
+
+function without(reason: string): Served {
+  return { found: NOTHING, evidence: { kind: "outside", reason } };
+}
+
+/** In a cluster of the config every pool serves, and a link only adds to them. */
+export function serveStated({ subject, scope }: InScope<Request>, reach: Reach): Served {
   const search = searchFor(subject);
   const names = subject.choice?.pools?.map(({ value }) => value);
   if (names?.length) return byName(names, scope, reach, search);
-  if (followLinks) return byLink(request, reach, search) ?? byNearness(scope, reach, search);
   const all = byNearness(scope, reach, search);
-  const own = subject.link?.kind === "ids" ? byLink(request, reach, search)?.found.members : undefined;
+  const own = subject.link?.kind === "ids" ? byLink(subject.link, scope, reach, search)?.found.members : undefined;
   return own ? { ...all, found: reached("", inOrder(all.found.members.concat(own))) } : all;
+}
+
+/**
+ * The pools in reach that serve a request, on the strongest evidence: one set for each cluster that it is run on.
+ * Its selector is not yet applied.
+ */
+export function serve(request: InScope<Request>, reach: Reach, runners: Runners): Served[] {
+  const { subject, scope } = request;
+  const search = searchFor(subject);
+  const names = subject.choice?.pools?.map(({ value }) => value);
+  const stated = names?.length
+    ? byName(names, scope, reach, search)
+    : byLink(subject.link, scope, reach, search, subject.pending);
+  if (stated) return [stated];
+
+  // A request file is written to be compared with whatever workers there are.
+  const isFile = DOCUMENT.test(scope.path) && subject.at.file.name === undefined && !subject.link;
+  const open = isFile ? search : narrowed(search, "open", (one) => !runners.dedicated.has(one));
+  const found = runners.find(request, search, (link) => byLink(link, scope, reach, search) !== undefined);
+  const ways = found.length > 0 ? found : [{ chain: [], started: runners.beside(request, search) }];
+  const byWorkers = new Map<string, Served>();
+  for (const served of ways.flatMap((runner) => byRunner(runner, scope, reach, search, open) ?? [])) {
+    const key = served.found.served.map(idOf).join();
+    if (!byWorkers.has(key) || (byWorkers.get(key)?.assumption && !served.assumption)) byWorkers.set(key, served);
+  }
+  if (byWorkers.size > 0) return [...byWorkers.values()];
+
+  const near = byNearness(scope, reach, open);
+  const machine =
+    subject.localByDefault &&
+    !near.found.served.some(({ freeNames }) => freeNames) &&
+    runners.findLocalMachine(request);
+  if (machine) return [{ ...without(`it names no cluster, so on ${machine} it is local`), isLocal: true }];
+  if (near.found.members.length > 0 && near.found.members.every((one) => isSiblingExample(scope, one)))
+    return [without(`${NO_POOL}, other than those of other examples`)];
+  if (near.found.members.length === 0 && reach.nearest(scope, search))
+    return [without(`${NO_POOL}, other than those that are started for other programs`)];
+  return [near];
+}
+
+/** Examples may be sorted into folders of any depth, so two are apart unless one's folder holds the other's. */
+function isSiblingExample(from: FileScope, { subject, scope }: Workers): boolean {
+  if (scope.privateTo === undefined || (isPool(subject) && subject.freeNames)) return false;
+  const [own, theirs] = [ownerOf(from.folder), ownerOf(scope.folder.replace(/\b(scripts|s?bin|slurm)\/$/, ""))];
+  return !own.startsWith(theirs) && !theirs.startsWith(own);
 }
 
 type Candidates = Pick<Reached, "served" | "gaps">;
@@ -158,7 +240,11 @@ function selected(candidates: Candidates, selectors: readonly Selector[]): Candi
 }
 
 /** Leaves out the pools that the request's own selector does. */
-export function scopedRequest(request: Request, { found, evidence, passedOver, assumption }: Served): ScopedRequest {
+export function scopedRequest(
+  request: Request,
+  { found, evidence, passedOver, assumption, isLocal }: Served,
+): ScopedRequest {
+  if (isLocal) return { request: { ...request, needsNoPool: true }, served: [], gaps: [], evidence };
   const { gaps } = found;
   if (passedOver) return { request, served: [], gaps, evidence, passedOver };
   const { selector = [], affinities = [] } = request.choice ?? {};

@@ -9,7 +9,8 @@ import { isPool, type Workers } from "./reach.js";
 /** A pool or a request as a text that is equal for equal content, whichever copy of its file it was read from. */
 export function contentOf(subject: object): string {
   return JSON.stringify(subject, (_, value: unknown) => {
-    if (value instanceof Map) return [...value];
+    if (typeof value === "object" && value !== null && Symbol.iterator in value)
+      return [...(value as Iterable<unknown>)];
     return typeof value === "object" && value !== null && "file" in value && "start" in value ? value.start : value;
   });
 }

@@ -15,12 +15,13 @@ import { WORKLOADS } from "./workloads.js";
 
 /** The entries of ConfigMaps that become files where they are mounted. Only their content says whether they are ours. */
 function extractFiles(objects: readonly KubeObject[]): Carried[] {
-  const entries = objects.flatMap(({ kind, node }) => (kind === "ConfigMap" ? entriesOf(nodeAt(node, "data")) : []));
-  return entries.flatMap(({ name, value }): Carried | [] => {
-    const format = /\.(\w+)$/.exec(name)?.[1]?.toLowerCase();
-    const word = format && knownWord(value);
-    return word ? { kind: "source", file: { ...embeddedFile(word), name }, format, walked: true } : [];
-  });
+  return objects.flatMap(({ kind, node, name: configMap }) =>
+    (kind === "ConfigMap" ? entriesOf(nodeAt(node, "data")) : []).flatMap(({ name, value }): Carried | [] => {
+      const format = /\.(\w+)$/.exec(name)?.[1]?.toLowerCase();
+      const word = format && knownWord(value);
+      return word ? { kind: "source", file: { ...embeddedFile(word), name, configMap }, format, walked: true } : [];
+    }),
+  );
 }
 
 const LONG_TEXT = 1_000_000;

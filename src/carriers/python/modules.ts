@@ -1,7 +1,7 @@
 // Where the modules that a Python file imports are, if they are in its project.
 import { basename, dirname, resolve as resolvePath } from "node:path";
 import { memoized } from "../../model/lists.js";
-import { type SourceFile, spanOf } from "../../model/source.js";
+import { type SourceFile, type Span, spanOf } from "../../model/source.js";
 import { madeWord } from "../../model/word.js";
 import { withoutProse } from "../../syntax/clues.js";
 import type { ReadContext } from "../reader.js";
@@ -51,6 +51,7 @@ interface Imported {
   readonly module: string;
   /** Undefined where the module itself is imported. */
   readonly name?: string;
+  readonly at: Span;
 }
 
 const IMPORT = /^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^()]*\)|(?:\\\r?\n|[^\n#;])*)/gm;
@@ -61,13 +62,14 @@ const LONGEST_TAKEN_CLASS = 12_000;
 
 const listed = new WeakMap<SourceFile, readonly Imported[]>();
 
-function listImports(file: SourceFile): readonly Imported[] {
+export function listImports(file: SourceFile): readonly Imported[] {
   const imports =
     listed.get(file) ??
-    [...file.text.matchAll(IMPORT)].flatMap(({ 1: from, 2: items = "" }) =>
-      (items.replace(/#.*|\bas +\w+/g, "").match(/[\w.*]+/g) ?? []).map((name) =>
-        from ? { module: from, name } : { module: name },
-      ),
+    [...file.text.matchAll(IMPORT)].flatMap(({ 1: from, 2: items = "", index }) =>
+      (items.replace(/#.*|\bas +\w+/g, "").match(/[\w.*]+/g) ?? []).map((name) => ({
+        at: spanOf(file, index),
+        ...(from ? { module: from, name } : { module: name }),
+      })),
     );
   listed.set(file, imports);
   return imports;

@@ -18,7 +18,13 @@ export function pythonHost(context: ReadContext, parser: Parser, words: readonly
     memoized((path: string) => ({ file: findModule(path, from, context) })),
   );
   const assumed = new Set<string>();
+  const { launch } = context;
+  const search = (text: string): SourceFile[] => context.search(text).filter(({ path }) => !launch?.others.has(path));
   return {
+    launch: launch && {
+      arguments: launch.args,
+      environment: new Map(Array.from(launch.environment, ([name, { value }]) => [name, value])),
+    },
     library: PYTHON_LIBRARY,
     isEngine: (name) => context.vocabulary.isEngineWord("packages", name),
     isWanted: (text) => words.some((pattern) => pattern?.test(text) && pattern.test(withoutProse(text, "python"))),
@@ -28,7 +34,7 @@ export function pythonHost(context: ReadContext, parser: Parser, words: readonly
       for (const suppression of suppressionsIn(file)) context.record(SUPPRESSION, suppression);
       return translatePython(parser, file);
     },
-    sets: memoized((variable: string) => isSetInProject(variable, (text) => context.search(text))),
+    sets: memoized((variable: string) => isSetInProject(variable, search)),
     assumeUnset(variable, within) {
       const key = `${within.file.path}:${within.start}:${within.end}`;
       if (!assumed.has(key))

@@ -69,7 +69,7 @@ export const ray: Engine = {
   },
   resolve: [
     { on: [PRINTED_NODES], load: async () => (await import("./printouts/nodes.js")).dropTotals },
-    { on: [PROGRAM], load: async () => (await import("./resolve.js")).linkPrograms },
+    { on: [PROGRAM], load: async () => (await import("./resolve.js")).resizeRequests },
   ],
   rules: [{ title: "Ray", load: () => import("./rules/index.js") }],
 };

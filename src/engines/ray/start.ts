@@ -1,7 +1,7 @@
 // The flags of `ray start`, wherever the command comes from.
 import type { Recorder } from "../../model/fact.js";
 import type { Offer } from "../../model/pool.js";
-import { embeddedFile, UNKNOWN, type Word } from "../../model/word.js";
+import { embeddedFile, UNKNOWN, unknownWord, type Word, wordAt } from "../../model/word.js";
 import { checkSettings } from "../../settings/check.js";
 import { pairsToMapping } from "../../settings/options.js";
 import { rowFor, type Table } from "../../settings/table.js";
@@ -9,7 +9,7 @@ import { parseJson } from "../../syntax/json.js";
 import { type Option, readOptions } from "../../syntax/shell/options.js";
 import type { Command, Environment } from "../../syntax/shell/script.js";
 import { isUnknown } from "../../syntax/template.js";
-import { type Entry, type Node, scalarOf, scalarValue, unknownAt } from "../../value/node.js";
+import { type Entry, type Node, nodeAt, scalarOf, scalarValue, unknownAt } from "../../value/node.js";
 import { flagOf, knownEntries, openingIn, OPTION_OF, readAmount, readResources } from "./amounts.js";
 import { inBytes, layered, type NodeSize } from "./node.js";
 import { START } from "./settings.js";
@@ -53,6 +53,15 @@ export function readJson(word: Word, about: Pick<FaultyJson, "setting" | "param"
       : entry,
   );
   return { ...root, entries };
+}
+
+/** The variables of a job: those of its node, and over them the `env_vars` of its runtime environment. */
+export function withRuntimeVariables(node: Environment, runtime: Node | undefined): Environment {
+  const own = knownEntries(nodeAt(runtime, "env_vars")).map(({ name, key, value }) => {
+    const word = isUnknown(value) ? unknownWord(value) : wordAt(String(scalarValue(value)), value);
+    return [name, { name, at: key, value: word }] as const;
+  });
+  return new Map([...node, ...own]);
 }
 
 export function labelsIn(map: Node | undefined): Omit<NodeSize, "resources"> {

@@ -1,8 +1,8 @@
 // What Ray's readers record for its rules and for the step that links programs.
 import type { Enclosed } from "../../hosts/container/topics.js";
 import type { Pool } from "../../model/pool.js";
-import type { PoolLink, Request } from "../../model/request.js";
-import type { Located, SourceFile, Span } from "../../model/source.js";
+import type { Request } from "../../model/request.js";
+import type { Located, Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
 import type { Entry, Node } from "../../value/node.js";
 
@@ -66,24 +66,10 @@ export interface ProgramRequest {
   readonly deployment?: string;
 }
 
-export interface Program {
-  readonly file: SourceFile;
+interface Program {
   readonly requests: readonly ProgramRequest[];
-  /** The dotted names that it imports. */
-  readonly imports: readonly string[];
-  /** It calls `ray.init`. */
-  readonly connects: boolean;
-  /** The cluster that it starts for itself, if it has only one. */
-  readonly own?: PoolLink;
   /** It gives other sizes to remotes that it does not define. */
   readonly resizesOthers: boolean;
-}
-
-/** The cluster that a RayJob or a RayService makes for itself, and the programs that it is made for. */
-export interface EmbeddedCluster {
-  readonly link: PoolLink & { readonly kind: "ids" };
-  /** Each is a path, or the end of one. */
-  readonly programs: readonly string[];
 }
 
 export const RAY_AMOUNT: Topic<RayAmount> = { name: "ray amount" };
@@ -95,7 +81,6 @@ export const FAULTY_JSON: Topic<FaultyJson> = { name: "ray faulty json" };
 export const CONTAINER_SHARE: Topic<Enclosed> = { name: "ray container share" };
 
 export const PROGRAM: Topic<Program> = { name: "ray program", shared: true };
-export const EMBEDDED_CLUSTER: Topic<EmbeddedCluster> = { name: "ray embedded cluster", shared: true };
 /** The name of a deployment whose size a Serve config states. */
 export const CONFIGURED_DEPLOYMENT: Topic<string> = { name: "ray configured deployment", shared: true };
 

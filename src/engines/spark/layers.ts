@@ -1,7 +1,9 @@
 // What lies beneath and above a launch: files of defaults, and the program that it starts.
+import type { Launches } from "../../carriers/plugin.js";
+import { append } from "../../model/lists.js";
 import type { StepContext } from "../../carriers/reader.js";
 import type { Layer } from "../../model/layers.js";
-import { type SourceFile, textOf } from "../../model/source.js";
+import { compareSpans, type SourceFile, textOf } from "../../model/source.js";
 import type { Word } from "../../model/word.js";
 import { clip, listOf } from "../../model/wording.js";
 import { folderOf, nearestAmong } from "./nearness.js";
@@ -125,34 +127,29 @@ interface Started {
 /** The launcher has started the driver with these before the program runs. */
 const DRIVER_KEY = /^spark\.(submit\.deployMode|(yarn\.)?driver\.(memory\w*|cores|extraJavaOptions))$/;
 
-function sharedEnding(first: readonly string[], second: readonly string[]): number {
-  const differs = first.toReversed().findIndex((part, index) => part !== second.at(-1 - index));
-  return differs < 0 ? first.length : differs;
-}
-
 function inOneFile(programs: readonly Submission[]): boolean {
   return programs.every(({ at }) => at.file.absolutePath === programs[0]?.at.file.absolutePath);
 }
 
-/** Returns a function that finds what a launch starts: by its class, by its path, or by how that path ends. */
-export function programFinder(all: readonly Submission[], context: StepContext): (launch: Submission) => Started {
+/** Returns a function that finds the sessions that a launch starts: those of its class, or those in its file. */
+export function programFinder(all: readonly Submission[], graph: Launches): (launch: Submission) => Started {
   const byName = new Map<string, Submission[]>();
   for (const program of all) {
-    const names = [`/${program.at.file.path.split("/").at(-1)}`, ...(program.mainClasses ?? [])];
-    for (const name of new Set(names)) if (!byName.get(name)?.push(program)) byName.set(name, [program]);
+    const { path, name } = program.at.file;
+    for (const key of new Set([`/${name ?? path}`, ...(program.mainClasses ?? [])])) append(byName, key, program);
   }
-  return ({ entryPoint: { file, mainClass } = {} }) => {
+  return ({ at, entryPoint: { file, mainClass } = {} }) => {
     const classes = byName.get(mainClass ?? "") ?? [];
     if (classes.length > 0 || !file) return { programs: inOneFile(classes) ? classes : [], guessed: false };
-    const parts = file.text.split("/");
-    const namesakes = byName.get(`/${parts.at(-1)}`) ?? [];
-    const path = namesakes.length > 0 ? context.load(file)?.absolutePath : undefined;
-    if (path) return { programs: namesakes.filter(({ at }) => at.file.absolutePath === path), guessed: false };
-    // In a container or a bucket the program lies under another folder.
-    const scores = namesakes.map(({ at }) => sharedEnding(parts, at.file.absolutePath.split(/[\\/]/)));
-    const best = scores.reduce((most, score) => Math.max(most, score), 0);
-    const programs = namesakes.filter((_, index) => scores[index] === best);
-    return { programs: inOneFile(programs) ? programs : [], guessed: best < 2 };
+    const found = graph.locate(file);
+    const programs = byName.get(`/${found?.path}`) ?? byName.get(`/${file.text.split("/").at(-1)}`) ?? [];
+    // A program is read once for each set of arguments that its launches give it.
+    const own = programs.filter((one) =>
+      graph
+        .launchesOf(one.at.file)
+        .some((launch) => compareSpans(launch.at, at) === 0 && launch.at.file.reading === at.file.reading),
+    );
+    return { programs: own.length > 0 ? own : inOneFile(programs) ? programs : [], guessed: found?.guessed ?? true };
   };
 }
 
@@ -178,7 +175,12 @@ export function underProgram(
   return {
     ...launch,
     layers: [
-      { settings: own.filter(({ ifMissing, key }) => ifMissing && !DRIVER_KEY.test(key)) },
+      // A platform sets the master of its steps.
+      {
+        settings: own.filter(
+          ({ ifMissing, key }) => ifMissing && !DRIVER_KEY.test(key) && !(launch.manager && key === KEY.master),
+        ),
+      },
       ...launch.layers,
       { settings: own.filter(counts), open: program.layers.find(({ open }) => open)?.open },
     ],

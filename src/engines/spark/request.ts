@@ -51,6 +51,10 @@ function isLocal({ manager, conf }: Application): boolean {
   return manager === "local" || (manager !== undefined && conf.get(KEY.master)?.text?.startsWith("local") === true);
 }
 
+function isLocalByDefault({ manager, conf, link, localByDefault, inProgram }: Application): boolean {
+  return !manager && !link && conf.lacks(KEY.master) && (localByDefault ?? inProgram === true);
+}
+
 function settledVerdict(application: Application, refused: boolean): Request["settled"] {
   if (application.manager === "standalone" && starvedOfCores(application)) {
     return { verdict: "infeasible", capacity: 0, reasons: [`${KEY.coresMax} leaves no room for an executor`] };
@@ -82,6 +86,7 @@ export function makeRequests(
     replicas: 1,
     tasks: [task],
     link: (process === "driver" ? driverLink : undefined) ?? findLink(application),
+    localByDefault: isLocalByDefault(application) || undefined,
     hosts: allowedHosts(application),
     consequence:
       platform && manager !== "kubernetes" ? `${platform.name} could not start it` : manager && CONSEQUENCES[manager],

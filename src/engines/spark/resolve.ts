@@ -46,7 +46,15 @@ function withPrograms(found: readonly Submission[], defaults: Defaults, context:
     });
     return sessions.length > 0 ? merged : [launch, ...merged];
   });
-  const unstarted = programs.filter((program) => !started.has(program) && !program.isImported);
+  const placesIn = ({ layers }: Submission): string[] =>
+    layers.flatMap(({ settings }) => settings.map(({ keyAt }) => `${keyAt.file.path}:${keyAt.start}`));
+  const borrowed = new Set(
+    programs.flatMap((one) => placesIn(one).filter((place) => !place.startsWith(`${one.at.file.path}:`))),
+  );
+  // A SparkConf that another module takes is judged there, with what that module sets.
+  const isPart = (one: Submission): boolean =>
+    one.isUnused === true && placesIn(one).some((place) => borrowed.has(place));
+  const unstarted = programs.filter((program) => !started.has(program) && !program.isImported && !isPart(program));
   for (const program of unstarted) recordLateHeap(program, context);
   return [...joined, ...unstarted];
 }

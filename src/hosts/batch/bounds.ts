@@ -22,7 +22,7 @@ interface Spread {
   readonly placed: boolean;
 }
 
-function spreadOf({ program, options }: Launcher): Spread {
+export function spreadOf({ program, options }: Launcher): Spread {
   if (program === "srun") {
     const { tasks, tasksPerNode, nodes } = slurmOptions([options]);
     const placed =

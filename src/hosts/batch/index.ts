@@ -1,6 +1,6 @@
 import type { Plugin } from "../../carriers/plugin.js";
 import { holdsAny } from "../../syntax/clues.js";
-import { SCRIPT_USAGE, STARTED_FILE } from "./topics.js";
+import { FILE_USAGE, SCRIPT_USAGE } from "./topics.js";
 
 /** The allocation of a SLURM or PBS job, which bounds what its script starts. */
 export const batch: Plugin = {
@@ -13,6 +13,6 @@ export const batch: Plugin = {
       load: () => import("./read.js"),
     },
   ],
-  resolve: [{ on: [SCRIPT_USAGE, STARTED_FILE], load: async () => (await import("./resolve.js")).resolveJobs }],
+  resolve: [{ on: [SCRIPT_USAGE, FILE_USAGE], load: async () => (await import("./resolve.js")).resolveJobs }],
   rules: [{ title: "Batch jobs", load: () => import("./rules.js") }],
 };

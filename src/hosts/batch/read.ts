@@ -1,21 +1,13 @@
 import type { ScriptInput } from "../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { baseName, spanOf } from "../../model/source.js";
-import { madeWord, partsIn, spanIn, trimWord, unknownWord, type Word } from "../../model/word.js";
+import { madeWord, partsIn, spanIn, trimWord, unknownWord } from "../../model/word.js";
 import { directivesIn, firstCommand, slurmComponents, systemOf } from "../../syntax/batch/directives.js";
 import { SCRIPT_EXTENSIONS } from "../../syntax/file-types.js";
 import { textRanges } from "../../syntax/shell/tree.js";
 import { readSubmission } from "../../syntax/shell/job.js";
 import type { Command, Submission } from "../../syntax/shell/script.js";
-import { JOB_SCRIPT, SCRIPT_USAGE, SLURM_JOB, type SlurmJob, STARTED_FILE, SUBMIT_COMMAND } from "./topics.js";
-
-const INTERPRETER = /^(i?python[\d.]*|(ba|k|z)?sh|source|\.)$/;
-
-/** The script or the program that a command runs, if that may be a file of the project. */
-function startedPath({ program, name, args }: Command): Word | undefined {
-  if (program === undefined || INTERPRETER.test(program)) return args.find(({ text }) => !text.startsWith("-"));
-  return name.text.includes("/") || /\.(sh|py)$/.test(program) ? name : undefined;
-}
+import { JOB_SCRIPT, SCRIPT_USAGE, SLURM_JOB, type SlurmJob, SUBMIT_COMMAND } from "./topics.js";
 
 /** The engines say whether a script that cannot be followed is worth a mention. */
 export function readUnreadable(): Outcome {
@@ -57,12 +49,8 @@ function readSlurmCommands(commands: readonly Command[], context: ReadContext): 
 }
 
 export async function read({ commands }: ScriptInput, context: ReadContext): Promise<Outcome> {
-  for (const command of commands) {
-    const { job, program, args } = command;
+  for (const { program, args } of commands)
     if (program === "sbatch" || program === "qsub") context.record(SUBMIT_COMMAND, args);
-    const path = job && startedPath(command);
-    if (path) context.record(STARTED_FILE, { path, command: { ...command, job } });
-  }
   const { file, format } = context;
   const jobs = readSlurmCommands(commands, context);
   for (const job of jobs) context.record(SLURM_JOB, job);

@@ -4,15 +4,7 @@ import { baseName, type SourceFile, spanOf } from "../../model/source.js";
 import { joinWords, madeWord, type Word } from "../../model/word.js";
 import type { BatchJob } from "../../syntax/batch/amounts.js";
 import { jobOf } from "../../syntax/batch/directives.js";
-import {
-  FILE_USAGE,
-  JOB_USAGE,
-  type JobUsage,
-  SCRIPT_USAGE,
-  STARTED_FILE,
-  SUBMIT_COMMAND,
-  type Usage,
-} from "./topics.js";
+import { FILE_USAGE, JOB_USAGE, type JobUsage, SCRIPT_USAGE, SUBMIT_COMMAND } from "./topics.js";
 
 function lastPart({ text }: Word): string {
   return text.slice(text.lastIndexOf("/") + 1);
@@ -43,18 +35,13 @@ function submittedJob(script: SourceFile, written: BatchJob, options: readonly W
 
 /** Puts what a file starts into the jobs that run the file. */
 function* startedUsage(context: ResolveContext): Iterable<[script: SourceFile, usage: JobUsage]> {
-  const byName = new Map<string, Usage[]>();
-  for (const usage of context.facts(FILE_USAGE)) append(byName, baseName(usage.at.file), usage);
-  for (const { path, command: outer } of context.facts(STARTED_FILE)) {
-    const namesakes = byName.get(lastPart(path)) ?? [];
-    const file = namesakes.length > 0 ? context.load(path) : undefined;
-    for (const usage of namesakes.filter(({ at }) => at.file.absolutePath === file?.absolutePath)) {
+  for (const usage of context.facts(FILE_USAGE)) {
+    for (const { command: outer } of context.launchesOf(usage.at.file)) {
+      if (!outer?.job) continue;
       // A program that a launcher starts may do different things on each rank, as a script may under a condition.
       const { launcher = outer.launcher, inCondition = true } = usage.command ?? {};
-      yield [
-        path.at.file,
-        { ...usage, command: { ...outer, launcher, inCondition: inCondition || outer.inCondition } },
-      ];
+      const command = { ...outer, job: outer.job, launcher, inCondition: inCondition || outer.inCondition };
+      yield [outer.at.file, { ...usage, command }];
     }
   }
 }

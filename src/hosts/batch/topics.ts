@@ -30,11 +30,6 @@ export const SCRIPT_USAGE: Topic<JobUsage> = { name: "script usage", shared: tru
 export const SUBMIT_COMMAND: Topic<readonly Word[]> = { name: "submit command", shared: true };
 /** Usage in a file that has no directives. It counts in each job that starts the file. */
 export const FILE_USAGE: Topic<Usage> = { name: "file usage", shared: true };
-/** A script or a program that a job's command starts. */
-export const STARTED_FILE: Topic<{ readonly path: Word; readonly command: JobUsage["command"] }> = {
-  name: "file that a job starts",
-  shared: true,
-};
 
 /** A script's directives for one batch system. Those inside here-documents and strings are left out. */
 export interface JobScript {

@@ -2,7 +2,7 @@
 import type { ResolveContext } from "../../carriers/plugin.js";
 import { REQUEST, WITHOUT_WORKERS } from "../../model/fact.js";
 import { append } from "../../model/lists.js";
-import { SLURM_JOB, type SlurmJob, STARTED_FILE } from "../batch/topics.js";
+import { SLURM_JOB, type SlurmJob } from "../batch/topics.js";
 
 function listJobs(context: ResolveContext): SlurmJob[] {
   const all = context.facts(SLURM_JOB);
@@ -22,11 +22,10 @@ function listJobs(context: ResolveContext): SlurmJob[] {
     if (job.open && job.options.every(({ value }) => value === undefined)) return [];
     return file && !file.text.includes("#SBATCH") ? { ...job, open: false } : job;
   });
-  const started = new Set(context.facts(STARTED_FILE).map(({ path }) => context.load(path)?.absolutePath));
   const standsAlone = ({ source, at: { file } }: SlurmJob): boolean => {
     if (source === "directives") return plain.has(file.absolutePath) || !submitted.has(file.absolutePath);
     return source === "srun"
-      ? !submitted.has(file.absolutePath) && !started.has(file.absolutePath)
+      ? !submitted.has(file.absolutePath) && !context.launchesOf(file).some(({ place }) => place === "job")
       : source !== "sbatch";
   };
   return [...commands, ...all.filter(standsAlone)];

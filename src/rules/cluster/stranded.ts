@@ -166,8 +166,15 @@ export function strandedProblem(assessment: Assessment): Problem | undefined {
   const problem = { ...describeProblem(assessment), considered: considered(assessment) };
   const needs =
     assessment.miss?.shortfalls.map(({ need }) => need) ?? assessment.request.tasks.flatMap((task) => task.needs);
+  const assumed = needs.map((need, index) => {
+    const shortfall = assessment.miss?.shortfalls[index];
+    return (
+      need.assumption ??
+      (shortfall?.kind === "short" && assessment.miss?.pool.resources.get(shortfall.name)?.assumption)
+    );
+  });
   const assumption =
-    (needs.every((need) => need.assumption) && needs[0]?.assumption) ||
+    (assumed.every(Boolean) && assumed[0]) ||
     (!assessment.miss && assessment.request.counted?.assumption) ||
     assessment.assumption;
   return assumption ? { ...problem, message: `${problem.message} (${assumption})`, severity: "warning" } : problem;

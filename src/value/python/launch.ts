@@ -93,11 +93,13 @@ interface Option {
   readonly flags: readonly string[];
   /** What it becomes if it is a flag that takes no value. */
   readonly constant?: boolean;
-  /** It says something that is not modelled, such as `nargs`. */
+  /** It takes all the words up to the next option, as a list. */
+  readonly takesMany: boolean;
+  /** It says something that is not modelled, such as a callback. */
   readonly isUnread: boolean;
 }
 
-const UNDERSTOOD = /^(default|type|help|dest|required|metavar|choices|show_default|is_flag|action)$/;
+const UNDERSTOOD = /^(default|type|help|dest|required|metavar|choices|show_default|is_flag|action|nargs)$/;
 
 function keyword({ keywords }: Call, name: string): Node | undefined {
   return entryAt(keywords, name)?.value;
@@ -120,12 +122,15 @@ function readOption(call: Call): Option {
     call.args.open !== undefined ||
     call.keywords.open !== undefined ||
     call.args.items.some(({ kind }) => kind !== "scalar");
+  const count = keyword(call, "nargs");
+  const takesMany = /^[+*]$/.test(String(scalarValue(count)));
   const isUnread =
+    (count !== undefined && !takesMany) ||
     isOpen ||
     flags.some((flag) => flag.includes("/")) ||
     (constant === undefined && action !== "store") ||
     call.keywords.entries.some(({ name }) => !UNDERSTOOD.test(name));
-  return { call, name: String(written).replace(/^-+/, "").replaceAll("-", "_"), flags, constant, isUnread };
+  return { call, name: String(written).replace(/^-+/, "").replaceAll("-", "_"), flags, constant, takesMany, isUnread };
 }
 
 function convert(run: Run, { call }: Option, value: Plain, infersType: boolean): Value {
@@ -158,7 +163,20 @@ function parseOptions(run: Run, calls: readonly Call[], words: readonly Word[], 
     const option = word.text.startsWith("-")
       ? options.find(({ flags }) => flags.includes((pair?.name ?? word).text))
       : placed.shift();
-    if (!option || option.isUnread) return undefined;
+    if (!option) return undefined;
+    if (option.takesMany || option.isUnread) {
+      const end = pair ? 0 : pending.findIndex(({ text }) => /^--?[a-z]/i.test(text));
+      const items = pair ? [pair.value] : pending.splice(0, end < 0 ? pending.length : end);
+      // Which of those words are the operands' cannot be told.
+      if (items.some(({ spreads }) => spreads) || option.flags.length === 0 || (option.isUnread && placed.length > 0))
+        return undefined;
+      const values = items.map((item) => convert(run, option, textOfWord(item), isClick));
+      given.set(
+        option,
+        option.isUnread ? unknown(run, option.call, "that option is not understood") : newList(run, word.at, values),
+      );
+      continue;
+    }
     const text =
       option.constant !== undefined ? undefined : option.flags.length === 0 ? word : (pair?.value ?? pending.shift());
     if (text?.spreads) return undefined;
@@ -172,11 +190,14 @@ function parseOptions(run: Run, calls: readonly Call[], words: readonly Word[], 
     const { call, name, constant, isUnread } = option;
     const fallback = keyword(call, "default") ?? scalarOf(call, constant === undefined ? null : !constant);
     const isPlain = !isUnread && fallback.kind === "scalar";
-    const unset = !isPlain
-      ? unknown(run, call, "its default is not understood")
-      : typeof fallback.value === "string"
-        ? convert(run, option, fallback, isClick)
-        : fallback;
+    const items = !isUnread && fallback.kind === "sequence" && !fallback.open ? fallback.items : undefined;
+    const unset = items?.every((item) => item.kind === "scalar")
+      ? newList(run, fallback, items)
+      : !isPlain
+        ? unknown(run, call, "its default is not understood")
+        : typeof fallback.value === "string"
+          ? convert(run, option, fallback, isClick)
+          : fallback;
     if (given.has(option) || !named.has(name))
       named.set(name, { key: scalarOf(call, name), value: given.get(option) ?? unset });
   }

@@ -1,4 +1,8 @@
 // KubeRay's objects: RayCluster, RayJob, RayCronJob and RayService.
+import { readEnvironment } from "../../../carriers/kubernetes/containers.js";
+import { LAUNCHED, recordLaunches } from "../../../carriers/launches.js";
+import { parseShellText } from "../../../syntax/shell/parse.js";
+import type { Environment } from "../../../syntax/shell/script.js";
 import { isInGroup, type KubeObject } from "../../../carriers/kubernetes/objects.js";
 import type { ReadContext } from "../../../carriers/reader.js";
 import { knownWord, textAt } from "../../../carriers/templates/unknowns.js";
@@ -11,13 +15,12 @@ import { REQUEST } from "../../../model/fact.js";
 import type { Request } from "../../../model/request.js";
 import { embeddedFile, wordAt } from "../../../model/word.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
-import { type Entry, type Node, nodeAt, scalarValue } from "../../../value/node.js";
+import { type Entry, itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
 import { statedAt } from "../amounts.js";
 import { ENGINE } from "../detect.js";
 import { readEntryPoint } from "../options.js";
-import { listPrograms, readServeConfig } from "../read/serve-config.js";
-import { readJson } from "../start.js";
-import { EMBEDDED_CLUSTER } from "../topics.js";
+import { readServeConfig } from "../read/serve-config.js";
+import { readJson, withRuntimeVariables } from "../start.js";
 import { readCluster } from "./cluster.js";
 import { JOB, SERVICE } from "./settings.js";
 
@@ -33,8 +36,13 @@ const PATHS: ReadonlyMap<string, readonly [own: readonly string[], cluster?: str
 
 const ENTRY_POINT = { entrypointNumCpus: "num_cpus", entrypointNumGpus: "num_gpus", entrypointResources: "resources" };
 
-/** Returns the programs that it runs. */
-function readJob(object: KubeObject, spec: Node, where: Partial<Request>, context: ReadContext): string[] {
+async function readJob(
+  object: KubeObject,
+  spec: Node,
+  where: Partial<Request>,
+  head: Environment,
+  context: ReadContext,
+): Promise<void> {
   const { name, at } = object;
   const entries = Object.entries(ENTRY_POINT).flatMap(([setting, option]): Entry | [] => {
     const entry = statedAt(spec, setting);
@@ -55,23 +63,21 @@ function readJob(object: KubeObject, spec: Node, where: Partial<Request>, contex
     const pods = { name: `${name}/submitter`, at: submitter.key, spec: pod, replicas: 1, owner: object };
     context.record(POD_SET, { ...pods, coordinator: true, group: nodeAt(spec, "rayClusterSpec") });
   }
-  return Array.from(
-    (textAt(spec, "entrypoint") ?? "").matchAll(/(?<![\w./-])(?:\.?\/)?([\w./-]+\.py)\b/g),
-    ([, path = ""]) => path,
-  );
+  const [line, runtime] = [knownWord(nodeAt(spec, "entrypoint")), knownWord(nodeAt(spec, "runtimeEnvYAML"))];
+  const environment = withRuntimeVariables(head, runtime && parseYaml(embeddedFile(runtime)).documents[0]);
+  const script = line && (await parseShellText(line, environment));
+  if (script && "commands" in script) recordLaunches(script, context, undefined, { link: where.link, place: "remote" });
 }
 
-/** Returns the programs that it runs. */
-function readService(spec: Node, where: Partial<Request>, context: ReadContext): string[] {
+function readService(spec: Node, where: Partial<Request>, head: Environment, context: ReadContext): void {
   const word = knownWord(nodeAt(spec, "serveConfigV2"));
-  if (!word) return [];
+  if (!word) return;
   const file = embeddedFile(word);
   const { documents, duplicates, fault } = parseYaml(file);
   if (fault) refuse(fault, KIND, { ...context, file });
   else context.record(DUPLICATE_KEYS, duplicates);
   const [config] = fault ? [] : documents;
-  readServeConfig(config, where, context);
-  return listPrograms(config);
+  readServeConfig(config, where, context, head);
 }
 
 async function readObject(object: KubeObject, context: ReadContext): Promise<void> {
@@ -81,6 +87,12 @@ async function readObject(object: KubeObject, context: ReadContext): Promise<voi
   if (!own) return;
   const spec = key ? statedAt(own, key)?.value : own;
   const ids = spec ? await readCluster({ name, at, spec, owner: object }, context) : [];
+  const pod = nodeAt(spec, "headGroupSpec", "template", "spec");
+  for (const volume of ids.length > 0 ? itemsOf(nodeAt(pod, "volumes")) : []) {
+    const target = knownWord(nodeAt(volume, "configMap", "name"));
+    const link = { kind: "ids", ids, at } as const;
+    if (target) context.record(LAUNCHED, { at: target.at, by: "configMap", target, environment: new Map(), link });
+  }
   if (!key) return;
   conforms(own, kind === "RayService" ? SERVICE : JOB, "the spec", context);
   const selected = textAt(own, "clusterSelector", "ray.io/cluster");
@@ -91,8 +103,9 @@ async function readObject(object: KubeObject, context: ReadContext): Promise<voi
         ifUnlinked: `if ${selected} is the project's cluster`,
       }
     : { link: link ?? { kind: "outside", at, reason: "its cluster is not wholly in its file" } };
-  const programs = kind === "RayService" ? readService(own, where, context) : readJob(object, own, where, context);
-  if (link) context.record(EMBEDDED_CLUSTER, { link, programs });
+  const [container] = itemsOf(nodeAt(pod, "containers"));
+  const head = container ? readEnvironment(container) : new Map();
+  await (kind === "RayService" ? readService(own, where, head, context) : readJob(object, own, where, head, context));
 }
 
 export const rayObjects: ObjectReader = {

@@ -1,16 +1,19 @@
 // `ray start` and `ray job submit`, in whatever carries a command.
 import type { ScriptInput, Unreadable } from "../../../carriers/input.js";
+import { findProgram, type Found, importedProgram, linkTo, recordLaunches } from "../../../carriers/launches.js";
+import { workersInJob } from "../../../hosts/batch/workers.js";
+import type { Allocation } from "../../../syntax/batch/amounts.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
-import { GAP, POOL, REQUEST } from "../../../model/fact.js";
-import type { Pool } from "../../../model/pool.js";
-import { lineOf, spanOf, stem } from "../../../model/source.js";
+import { GAP, POOL, REQUEST, UNHEARD } from "../../../model/fact.js";
+import type { Offer, Pool } from "../../../model/pool.js";
+import { lineOf, spanOf, stem, textOf } from "../../../model/source.js";
 import type { Command } from "../../../syntax/shell/script.js";
 import { type Entry, scalarOf } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
 import { parseDestination, readEntryPoint } from "../options.js";
-import { recordNodeUsage, toPool } from "../node.js";
+import { layered, type NodeSize, recordNodeUsage, toPool } from "../node.js";
+import { isStart, parseFlags, readJson, readStart, toEntry, withRuntimeVariables } from "../start.js";
 import { SUBMIT } from "../settings.js";
-import { isStart, parseFlags, readJson, readStart, toEntry } from "../start.js";
 
 function isHead({ args }: Command): boolean {
   return args.some(({ text }) => text === "--head");
@@ -28,15 +31,53 @@ function countNodes(command: Command, starts: readonly Command[], { container }:
   return !inCondition && starts.some((one) => isHead(one) && !one.inCondition) ? {} : { count: "per-launch" };
 }
 
+/** Ray finds only the job's GPUs. It may count every CPU of the machine, though it can use only the job's. */
+function sizeOfJob({ cpus, gpus }: Allocation = {}): NodeSize {
+  const resources = new Map<string, Offer>();
+  if (cpus) resources.set("CPU", { amount: cpus.value, at: cpus.at, assumption: "if Ray counts only its job's CPUs" });
+  if (gpus) resources.set("GPU", { amount: gpus.value, at: gpus.at });
+  return { resources };
+}
+
+/** The program that `ray job submit`, `ray submit` or `serve run` sends to a cluster. */
+function findSent({ program, args, environment }: Command): Found | undefined {
+  const verb = `${program} ${args[0]?.text}`;
+  if (/^serve (run|deploy)$/.test(verb)) {
+    const target = args.slice(1).find(({ text }) => /^[\w.]+:\w+$|\.ya?ml$/.test(text) && !/:\d/.test(text));
+    return target && (target.text.includes(":") ? importedProgram(target) : { by: "path", target });
+  }
+  const found = /^ray (job|submit)$/.test(verb) ? findProgram(args) : undefined;
+  if (!found || verb === "ray submit")
+    return (
+      found && {
+        ...found,
+        environment: new Map(),
+        place: "remote",
+        workersIn: args.find(({ text }) => /\.ya?ml$/.test(text)),
+      }
+    );
+  const { options } = parseFlags(args.slice(2, args.indexOf(found.target)), SUBMIT, UNHEARD);
+  const [address, json] = ["--address", "--runtime-env-json"].map(
+    (flag) => options.findLast(({ name }) => name === flag)?.value,
+  );
+  const runtime = json && readJson(json, { setting: "--runtime-env-json" }, UNHEARD);
+  const link = linkTo(address ?? environment.get("RAY_ADDRESS")?.value);
+  return { ...found, link, environment: withRuntimeVariables(new Map(), runtime) };
+}
+
 function readNodes(script: ScriptInput, context: ReadContext): boolean {
   const { container } = script;
   const starts = script.commands.filter(isStart);
+  // A head that offers nothing leaves its node to a worker.
+  const sharesNode = starts.some((one) => isHead(one) && /--num-[cg]pus.0\b/.test(textOf(one.at)));
   for (const command of starts) {
     const size = readStart(command, context);
     recordNodeUsage(size, { at: command.at, command, container }, context);
     const name = (container?.name ?? stem(context.file)) + (starts.length > 1 ? `:${lineOf(command.at)}` : "");
-    const pool = toPool({ ...size, name, at: command.name.at, head: isHead(command) });
-    context.record(POOL, { ...pool, addresses: container?.hostNames, ...countNodes(command, starts, script) });
+    const job = container ? undefined : workersInJob(command, context, sharesNode ? 0 : 1);
+    const pool = toPool({ ...layered(sizeOfJob(job), size), name, at: command.name.at, head: isHead(command) });
+    const count = job?.nodes && !isHead(command) ? { replicas: job.nodes } : countNodes(command, starts, script);
+    context.record(POOL, { ...pool, addresses: container?.hostNames, ...count });
   }
   return starts.length > 0;
 }
@@ -77,6 +118,7 @@ export function readUnreadable(why: Unreadable, context: ReadContext): Outcome {
 }
 
 export function read(script: ScriptInput, context: ReadContext): Outcome {
+  recordLaunches(script, context, findSent);
   const submissions = script.commands.filter((command) => readSubmission(command, context));
   return readNodes(script, context) || submissions.length > 0 ? { kind: "script" } : undefined;
 }

@@ -1,4 +1,7 @@
 // A Serve config, as a file of its own or as a RayService's `serveConfigV2`.
+import { importedProgram, LAUNCHED } from "../../../carriers/launches.js";
+import type { Environment } from "../../../syntax/shell/script.js";
+import { withRuntimeVariables } from "../start.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { refuse } from "../../../carriers/unreadable.js";
@@ -35,16 +38,27 @@ function applicationsIn(config: Node | undefined): readonly Node[] {
   return all.filter((application) => entryAt(application, "import_path"));
 }
 
-/** The files that a config's import paths may mean. */
-export function listPrograms(config: Node | undefined): string[] {
-  return applicationsIn(config).flatMap((application) => {
-    const module = /^([\w.-]+)[.:]\w+$/.exec(stringAt(application, "import_path") ?? "")?.[1];
-    return module ? `${module.replaceAll(".", "/")}.py` : [];
-  });
-}
-
-export function readServeConfig(config: Node | undefined, where: Partial<Request>, recorder: Recorder): void {
+export function readServeConfig(
+  config: Node | undefined,
+  where: Partial<Request>,
+  recorder: Recorder,
+  environment: Environment = new Map(),
+): void {
   const applications = applicationsIn(config);
+  for (const application of applications) {
+    const at = nodeAt(application, "import_path") ?? application;
+    const program = importedProgram({ text: stringAt(application, "import_path") ?? "", at });
+    const variables = withRuntimeVariables(environment, nodeAt(application, "runtime_env"));
+    if (program)
+      recorder.record(LAUNCHED, {
+        ...program,
+        args: [],
+        at,
+        environment: variables,
+        link: where.link,
+        place: "remote",
+      });
+  }
   // Serve's LLM application lays these over defaults of its own.
   for (const model of applications.flatMap((one) => itemsOf(nodeAt(one, "args", "llm_configs")))) {
     const deployment = nodeAt(model, "deployment_config");

@@ -1,4 +1,5 @@
 import type { ScriptInput } from "../../../carriers/input.js";
+import { placeOf, recordLaunches } from "../../../carriers/launches.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { ENCLOSED, type Enclosure, inContainer } from "../../../hosts/container/topics.js";
@@ -144,11 +145,20 @@ export function read(script: ScriptInput, context: ReadContext): Outcome {
   const all = script.commands.filter(({ program }) => LAUNCHER.test(program ?? ""));
   // A function or a loop may reach one launch many times with the same words.
   const launches = [...new Map(all.map((command) => [spellLaunch(command), command])).values()];
+  recordLaunches({ ...script, commands: launches }, context, (command) => {
+    const { application: target, rest: args } = readLaunch(command);
+    return target?.text.endsWith(".py") ? { by: "path", target, args, link: undefined } : undefined;
+  });
   const version = sparkVersionIn(script.container?.image);
   const besideWorkers = script.commands.some(startsUnsizedWorkers);
   for (const command of launches) {
     const submission = readSubmission(command, context);
-    context.record(SUBMISSION, { ...submission, version, besideWorkers });
+    context.record(SUBMISSION, {
+      ...submission,
+      version,
+      besideWorkers,
+      localByDefault: !placeOf(command, script.container),
+    });
     recordDriver(submission, script.container && inContainer(script.container), context);
   }
   return launches.length > 0 ? { kind: "script" } : undefined;

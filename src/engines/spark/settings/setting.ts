@@ -117,6 +117,10 @@ export interface Submission {
   readonly inProgram?: boolean;
   /** Another module of the project makes all of it, so it counts only over a launch of this one. */
   readonly isImported?: boolean;
+  /** It is a SparkConf that its own file gives to no session. */
+  readonly isUnused?: boolean;
+  /** Of a launch: nothing takes it to another machine, which might supply a master. */
+  readonly localByDefault?: boolean;
   /** Of a JVM program: the classes and objects, with their package, by which a launch may start it. */
   readonly mainClasses?: readonly string[];
   /** Of a launch. The settings of the program that it starts go over its own. */

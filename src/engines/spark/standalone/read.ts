@@ -179,7 +179,7 @@ export async function read(script: ScriptInput, context: ReadContext): Promise<O
   }
   // What `%env` or `export` gives PySpark, for a program that this file does not show.
   const passed = new Map([...script.environment].filter(([name]) => name === "PYSPARK_SUBMIT_ARGS"));
-  const defaults = await recordDefaults(passed, { name: stem(context.file) }, context);
+  const defaults = await recordDefaults(passed, { name: stem(context.file), localByDefault: true }, context);
   // In a batch job, workers are often started by a script of the site's, which takes their sizes from the variables.
   const last = script.commands.findLast(({ job }) => job);
   if (last && !outcome) {

@@ -16,7 +16,7 @@ import { ELSEWHERE, parseDestination } from "../../options.js";
 import { INIT } from "../../settings.js";
 import { labelsIn, readObjectStore, sizeIn } from "../../start.js";
 
-export type Destination = Pick<Request, "link" | "ifUnlinked">;
+export type Destination = Pick<Request, "link" | "ifUnlinked" | "localByDefault">;
 
 export interface Connection extends Destination {
   readonly call: Call;
@@ -43,7 +43,8 @@ function readInit(call: Call, name: string, recorder: Recorder, form?: string): 
   const plain = statedAt(options, "resources")?.value;
   const opening = openingIn(options);
   const objectStore = readObjectStore(statedAt(options, "object_store_memory"), "node", recorder);
-  if (resources.size === 0 && !plain && !address) return { ifUnlinked: opening ? ELSEWHERE : EITHER };
+  if (resources.size === 0 && !plain && !address)
+    return opening ? { ifUnlinked: ELSEWHERE } : { ifUnlinked: EITHER, localByDefault: true };
   if (scalarValue(nodeAt(options, "local_mode"))) return outside(call, "in local mode, Ray may reserve nothing");
   const size = layered(sizeIn(plain, recorder, keywordFor), {
     resources,
@@ -125,7 +126,8 @@ export function locateRequests(program: Program, all: readonly Connection[]): (p
     if (!first) return all.length > 0 ? outside(place, "it is not known which ray.init starts its cluster") : {};
     if (connections.some(({ link }) => link?.kind === "ids"))
       return outside(place, "its program may start a cluster or join one");
-    if (connections.length === 1) return { link: first.link, ifUnlinked: first.ifUnlinked };
+    if (connections.length === 1)
+      return { link: first.link, ifUnlinked: first.ifUnlinked, localByDefault: first.localByDefault };
     return { ifUnlinked: connections.find(({ ifUnlinked }) => ifUnlinked)?.ifUnlinked };
   };
 }

@@ -1,8 +1,9 @@
 // The requests of a Python program that uses Ray, each with the cluster that it goes to.
 import type { Outcome, ReadContext } from "../../../../carriers/reader.js";
 import { type Recorder, REQUEST, UNHEARD } from "../../../../model/fact.js";
+import { CONNECTION } from "../../../../model/graph.js";
 import { append } from "../../../../model/lists.js";
-import { lineOf, type Span, stem, textOf } from "../../../../model/source.js";
+import { lineOf, type Span, spanOf, stem, textOf } from "../../../../model/source.js";
 import { isUnknown } from "../../../../syntax/template.js";
 import { callKey, comesFrom, repeatKey } from "../../../../value/calls.js";
 import { AS_WRITTEN, type Form, formsOf, withKeys } from "../../../../value/forms.js";
@@ -148,7 +149,7 @@ export function read(program: Program, context: ReadContext): Outcome {
       }
     }
   }
-  const [connects, own] = [connections.length > 0, ownCluster(connections)];
-  context.record(PROGRAM, { file, requests, imports, connects, own, resizesOthers });
+  if (connections.length > 0) context.record(CONNECTION, { at: spanOf(file, 0), link: ownCluster(connections) });
+  context.record(PROGRAM, { requests, resizesOthers });
   return requests.length > 0 || connections.some(({ call }) => comesFrom(call, file)) ? { kind: "python" } : undefined;
 }

@@ -154,6 +154,7 @@ export async function read(program: Program, context: ReadContext): Promise<Outc
             layers: [...(fits ? layers : []), own],
             inProgram: true,
             isImported: !at,
+            isUnused: built.kind === "conf",
           };
     const asks = mayAsk(submission, built);
     // One that asks for nothing may still override the master of its launch.

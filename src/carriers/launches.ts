@@ -1,0 +1,101 @@
+// The programs that commands and objects start. run/graph.ts joins each with its file.
+import type { Recorder } from "../model/fact.js";
+import type { Venue } from "../model/graph.js";
+import type { SourceFile, Span } from "../model/source.js";
+import type { Topic } from "../model/topic.js";
+import { madeWord, type Word } from "../model/word.js";
+import { holdsAny } from "../syntax/clues.js";
+import type { Command, Environment } from "../syntax/shell/script.js";
+import type { Container, ScriptInput } from "./input.js";
+
+export interface Launch extends Venue {
+  readonly at: Span;
+  /** A file's path, a module's dotted name, or a ConfigMap that is mounted. */
+  readonly by: "path" | "module" | "configMap";
+  readonly target: Word;
+  /** Undefined if the file is not run as a program: it is sourced, mounted or imported. */
+  readonly args?: readonly Word[];
+  readonly environment: Environment;
+  /** With its batch job and its launcher. */
+  readonly command?: Command;
+  readonly container?: Container;
+  /** The file that describes its workers, if it names one. */
+  readonly workersIn?: Word;
+}
+
+export const LAUNCHED: Topic<Launch> = { name: "launched program", shared: true };
+
+/** These run the file that is their first operand. */
+const INTERPRETER = /^(i?python[\d.]*|pypy[\d.]*|(ba|da|k|z)?sh|source|\.)$/;
+/** These have options of their own before the file that they run. */
+const STARTER = /^(sbatch|qsub|torchrun|torch\.distributed\.\w+|accelerate|deepspeed|horovodrun)$/;
+const PROGRAM_FILE = /^[^-=][^=]*\.(py|sh|bash|sbatch|slurm|pbs|job|sub)$/;
+const REMOTE = /^(ssh|kubectl|oc|docker|podman)$/;
+
+/** What a command starts, and whatever else it says of that launch. */
+export type Found = Pick<Launch, "by" | "target"> & Partial<Launch>;
+
+/** The first file or module among a starter's words. */
+export function findProgram(words: readonly Word[]): Found | undefined {
+  const isModule = (index: number): boolean => /^(-m|--module)$/.test(words[index - 1]?.text ?? "");
+  const isListed = (index: number): boolean => /^--(py-)?files$/.test(words[index - 1]?.text ?? "");
+  const index = words.findIndex(({ text }, at) => (PROGRAM_FILE.test(text) && !isListed(at)) || isModule(at));
+  const [target, ...args] = index < 0 ? [] : words.slice(index);
+  if (!target) return undefined;
+  return STARTER.test(target.text) ? findProgram(args) : { by: isModule(index) ? "module" : "path", target, args };
+}
+
+function programOf({ program, name, args, wrappers }: Command): Found | undefined {
+  if (program === undefined || STARTER.test(program)) return findProgram(args);
+  if (wrappers.at(-1) === "python") return { by: "module", target: name, args };
+  if (!INTERPRETER.test(program) && PROGRAM_FILE.test(program)) return { by: "path", target: name, args };
+  if (!INTERPRETER.test(program)) return /^\.\.?\//.test(name.text) ? { by: "path", target: name, args } : undefined;
+  const [target, ...rest] = args.slice(args.findIndex(({ text }) => !text.startsWith("-")));
+  if (!target || target.text.startsWith("-") || args[0]?.text === "-c") return undefined;
+  return { by: "path", target, args: /^(source|\.)$/.test(program) ? undefined : rest };
+}
+
+/** Where a command of a script runs. */
+export function placeOf({ job, wrappers }: Command, container: Container | undefined): Venue["place"] {
+  if (job ?? container) return job ? "job" : "container";
+  return wrappers.some((wrapper) => REMOTE.test(wrapper)) ? "remote" : undefined;
+}
+
+/** Records the programs that a script starts. An engine's reader records those that the engine's own commands start. */
+export function recordLaunches(
+  { commands, container }: Pick<ScriptInput, "commands" | "container">,
+  recorder: Recorder,
+  find: (command: Command) => Found | undefined = programOf,
+  venue: Venue = {},
+): void {
+  const stops = commands.flatMap(({ args, at }) => (args[0]?.text === "stop" ? at.start : []));
+  for (const command of commands.flatMap((one) => one.choices ?? one)) {
+    const program = find(command);
+    if (!program) continue;
+    const { at, environment } = command;
+    const [before, after] = [stops.findLast((stop) => stop < at.start), stops.find((stop) => stop > at.start)];
+    const address = (environment.get("RAY_ADDRESS") ?? environment.get("DASK_SCHEDULER_ADDRESS"))?.value;
+    const common = { at, environment, command, container, place: placeOf(command, container), link: linkTo(address) };
+    recorder.record(LAUNCHED, { ...common, stretch: [before ?? 0, after ?? Infinity], ...program, ...venue });
+  }
+}
+
+/** The host that an address names. */
+export function linkTo(address: Word | undefined): Venue["link"] {
+  const host = /^(?:\w+:\/\/)?([\w.-]+)(?:[:/]|$)/.exec(address?.text ?? "")?.[1];
+  return address && host ? { kind: "address", host, at: address.at } : undefined;
+}
+
+/** The module of `module:app` or `module.app`, as a server imports it. */
+export function importedProgram({ text, at }: Pick<Word, "text" | "at">): Found | undefined {
+  const module = /^([\w.-]+)[.:]\w+$/.exec(text)?.[1];
+  return module ? { by: "module", target: madeWord(module, at) } : undefined;
+}
+
+const MENTION = /\.(?:py|sh|bash|sbatch|slurm|pbs|job|sub)\b(?<=([\w-]{1,100})\.\w+)|[ "']-m["',\s-]+(?:\w+\.)*(\w+)/g;
+
+/** The stems of the files that a text may launch. It is parsed for its launches only if one of those matters. */
+export function listMentions({ text }: SourceFile): string[] | undefined {
+  if (!holdsAny(text, [".py", ".sh", "python", "batch", "qsub"])) return undefined;
+  return [...new Set(Array.from(text.matchAll(MENTION), ([, file, module]) => file ?? module ?? ""))];
+}

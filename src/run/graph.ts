@@ -1,0 +1,204 @@
+// Builds the graph of what runs what. It starts from the files that hold workers or requests, and parses another file
+// only if that mentions one of them, or is launched by one. A file is then read again with what each launch gives it.
+import { basename, dirname } from "node:path";
+import { type Launch, LAUNCHED } from "../carriers/launches.js";
+import { listImports } from "../carriers/python/modules.js";
+import { isOn } from "../model/fact.js";
+import { CONNECTION, type Edge, nodeAround, nodeOf } from "../model/graph.js";
+import { append, memoized } from "../model/lists.js";
+import type { PoolLink } from "../model/request.js";
+import { baseName, inFile, type SourceFile, type Span } from "../model/source.js";
+import type { Fact } from "../model/topic.js";
+import type { Candidate } from "../workspace/discover.js";
+import type { ReadFile } from "./builds.js";
+import type { RunCache } from "./cache.js";
+import { createLocator } from "./locate.js";
+import { placeOfFact, readForLaunches, readLaunches, withReadings } from "./read-launched.js";
+import type { FileResult, Run } from "./step.js";
+
+/** A file, or an entry of a ConfigMap. */
+interface Part {
+  readonly node: string;
+  readonly home: ReadFile;
+  readonly entry?: SourceFile;
+  readonly facts: Fact[];
+}
+
+interface Started {
+  readonly launch: Launch;
+  readonly from: string;
+  readonly guessed?: boolean;
+}
+
+const launchesIn = (facts: readonly Fact[]): Launch[] =>
+  facts.flatMap((fact) => (isOn(LAUNCHED, fact) ? fact.subject : []));
+
+/** A package is launched by its folder's name. */
+function stemOf({ entry, home }: Part): string {
+  const stem = (entry?.name ?? basename(home.path)).replace(/\.\w+$/, "").replace(/.*\./, "");
+  return stem.startsWith("__") ? basename(dirname(home.path)) : stem;
+}
+
+/** The imports of a file last as long as its result does. */
+const imported = new WeakMap<FileResult, ReturnType<typeof listImports>>();
+
+/** Gives the graph, and the results with each launched file as its launches have it. */
+export async function followLaunches(
+  read: ReadonlyMap<ReadFile, FileResult>,
+  candidates: readonly Candidate[],
+  cache: RunCache,
+  run: Run,
+): Promise<{ readonly results: Map<ReadFile, FileResult>; readonly graph: Run["graph"] }> {
+  const { locate, findImport } = createLocator(candidates);
+  const parts = new Map<string, Part>();
+  const partAt = (node: string, home: ReadFile, entry?: SourceFile): Part =>
+    parts.get(node) ?? parts.set(node, { node, home, entry, facts: [] }).get(node)!;
+  const entries = new Map<string, Part[]>();
+  for (const [home, { facts, outcome }] of read) {
+    for (const fact of facts) {
+      const at = placeOfFact(fact);
+      if (!at || (!outcome && !isOn(LAUNCHED, fact))) continue;
+      const node = nodeAround(at, home.path);
+      const entry = at.file.name === undefined ? undefined : at.file;
+      const isNew = !parts.has(node);
+      const part = partAt(node, home, entry);
+      part.facts.push(fact);
+      if (entry && isNew) for (const key of [`/${entry.name}`, entry.configMap ?? ""]) append(entries, key, part);
+    }
+  }
+  const mentioning = new Map<string, Candidate[]>();
+  for (const candidate of candidates)
+    for (const stem of cache.resultOf(candidate)?.mentions ?? []) append(mentioning, stem, candidate);
+  const layered = new Set(Array.from(read.keys(), ({ layering, path }) => layering && path));
+
+  /** A ConfigMap of the launch's own file hides those of others. */
+  function targetsOf(launch: Launch): { readonly part: Part; readonly guessed?: boolean }[] {
+    const { by, target, at, container, link } = launch;
+    const name = by === "module" ? `/${target.text}.py` : by === "path" ? `/${basename(target.text)}` : target.text;
+    const all = (container?.pod ?? link) ? (entries.get(name) ?? []) : [];
+    const own = all.filter(({ entry }) => entry?.path === at.file.path && entry.layering === at.file.layering);
+    const located = by === "configMap" || own.length > 0 ? undefined : locate(launch);
+    if (located) return [{ part: partAt(located.candidate.path, located.candidate), guessed: located.guessed }];
+    const mounted = own.length > 0 ? own : all.filter(({ entry }) => entry?.path === all[0]?.entry?.path);
+    const isClear =
+      by === "configMap" ? own.length > 0 || mounted.length === all.length : (own[0] ? own : all).length === 1;
+    return isClear ? mounted.map((part) => ({ part })) : [];
+  }
+
+  // The map grows while it is walked.
+  const launchers = new Map<Part, Set<Part>>();
+  const targets = memoized(targetsOf);
+  for (const part of parts.values()) {
+    const { home, entry, facts } = part;
+    for (const candidate of mentioning.get(stemOf(part)) ?? [])
+      if (!layered.has(candidate.path)) partAt(candidate.path, candidate);
+    mentioning.delete(stemOf(part));
+    const own = entry || home.layering ? undefined : cache.resultOf(home);
+    if (own?.mentions?.length && !launchesIn(facts).some(({ command, link }) => command && link?.kind !== "ids"))
+      facts.push(...(await readLaunches(home, own, run)));
+    for (const { part: target } of launchesIn(facts).flatMap(targets))
+      launchers.set(target, (launchers.get(target) ?? new Set<Part>()).add(part));
+  }
+
+  const [into, outOf, started] = [new Map<string, Edge[]>(), new Map<string, Edge[]>(), new Map<string, Launch[]>()];
+  const connections = new Map<string, PoolLink | undefined>();
+  const add = (edge: Edge): void => {
+    append(outOf, edge.from, edge);
+    if (edge.to !== undefined) append(into, edge.to, edge);
+  };
+  const addLaunch = ({ launch, from, guessed }: Started, to: string | undefined, target: string): void => {
+    const { at, by, link, place, stretch } = launch;
+    const workersIn = launch.workersIn && locate({ by: "path", target: launch.workersIn })?.candidate.path;
+    add({
+      from,
+      to,
+      at,
+      verb: by === "configMap" ? "mounts" : "runs",
+      target,
+      guessed,
+      link,
+      place,
+      stretch,
+      workersIn,
+    });
+    if (to !== undefined) append(started, to, launch);
+  };
+
+  const results = new Map(read);
+  const waiting = new Map<Part, Started[]>();
+  const nodes = new Map<Part, readonly string[]>();
+  /** A file's launchers come first, since what they are given reaches it. */
+  async function settle(part: Part): Promise<void> {
+    if (nodes.has(part)) return;
+    nodes.set(part, []);
+    for (const launcher of launchers.get(part) ?? []) await settle(launcher);
+    const { home, entry, node } = part;
+    const all = waiting.get(part) ?? [];
+    const [launches, own] = [all.map(({ launch }) => launch), results.get(home)];
+    const kept = part.facts.length > 0 ? cache.resultOf(home) : undefined;
+    const readings = kept && (await readForLaunches(entry ?? home, kept, launches, run));
+    const distinct = [...new Set(readings?.values())];
+    if (readings && own) results.set(home, withReadings(own, entry, distinct));
+    for (const one of all) addLaunch(one, readings?.get(one.launch)?.node ?? node, entry ? baseName(entry) : home.path);
+    const each = readings ? distinct : [part];
+    nodes.set(
+      part,
+      each.map((one) => one.node),
+    );
+    for (const { node: from, facts } of each) {
+      for (const fact of facts) if (isOn(CONNECTION, fact)) connections.set(from, fact.subject.link);
+      for (const launch of launchesIn(facts)) {
+        if (targets(launch).length === 0) addLaunch({ launch, from }, undefined, launch.target.text);
+        for (const { part: target, guessed } of targets(launch)) append(waiting, target, { launch, from, guessed });
+      }
+    }
+  }
+  for (const part of parts.values()) await settle(part);
+
+  // Imports lead somewhere only from a program that is launched, or that starts a cluster.
+  const isPython = ({ home, entry }: Part): boolean => !entry && home.path.endsWith(".py");
+  const hasRequests = [...parts.values()].some((part) => isPython(part) && part.facts.length > 0);
+  const importers = new Set(
+    [...parts.values()].filter(
+      (part) =>
+        hasRequests && isPython(part) && (launchers.has(part) || nodes.get(part)?.some((one) => connections.has(one))),
+    ),
+  );
+  for (const part of importers) {
+    const own = cache.resultOf(part.home);
+    const file = own && !imported.has(own) ? run.load(part.home.absolutePath) : undefined;
+    if (own && file) imported.set(own, listImports(file));
+    const modules = new Map<Candidate, Span>();
+    for (const { module, name, at } of (own && imported.get(own)) ?? []) {
+      const inner = name && findImport(module.endsWith(".") ? module + name : `${module}.${name}`, at.file);
+      const found = inner || findImport(module, at.file);
+      if (found && !modules.has(found)) modules.set(found, inFile(at));
+    }
+    for (const [candidate, at] of modules) {
+      const module = partAt(candidate.path, candidate);
+      importers.add(module);
+      for (const from of nodes.get(part) ?? [part.node])
+        for (const to of nodes.get(module) ?? [module.node])
+          add({ from, to, at, verb: "imports", target: candidate.path });
+    }
+  }
+
+  for (const [home, result] of results)
+    if (result.facts.some((fact) => isOn(LAUNCHED, fact)))
+      results.set(home, { ...result, facts: result.facts.filter((fact) => !isOn(LAUNCHED, fact)) });
+  const graph: Run["graph"] = {
+    into,
+    outOf,
+    connections,
+    launchesOf: (file) => started.get(nodeOf(file)) ?? [],
+    launchesAt: (path) =>
+      waiting
+        .get(parts.get(path)!)
+        ?.flatMap(({ launch }) => (launch.command?.program?.includes("spark") ? launch : [])) ?? [],
+    locate(target) {
+      const found = locate({ by: "path", target });
+      return found && { path: found.candidate.path, guessed: found.guessed };
+    },
+  };
+  return { results, graph };
+}

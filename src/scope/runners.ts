@@ -1,0 +1,125 @@
+// Follows the graph from a request up to whatever runs it, and so to the workers that are started for it.
+import { type Edge, type Graph, nodeAround } from "../model/graph.js";
+import { append } from "../model/lists.js";
+import { type Gap, idOf, type Pool } from "../model/pool.js";
+import type { PoolLink, Request } from "../model/request.js";
+import { inFile, lineOf } from "../model/source.js";
+import type { InScope } from "./file-scope.js";
+import { isPool, type Search, type Workers } from "./reach.js";
+
+/** One way in which a request comes to run. */
+export interface Runner {
+  /** From what has the workers down to the request's file. */
+  readonly chain: readonly Edge[];
+  readonly link?: PoolLink;
+  /** Those that the first file of the chain starts. */
+  readonly started: readonly Workers[];
+}
+
+const PIPELINE = /(^|\/)(\.github\/(workflows|actions)\/|\.gitlab-ci[^/]*$|\.gitlab\/)/;
+const MAKEFILE = /(^|\/)(gnu)?makefile[^/]*$|\.mk$/i;
+/** A module that more programs use is judged for the nearest of them. */
+const MOST_VISITS = 200;
+
+function nodeOfSubject({ subject, scope }: InScope<Pool | Gap | Request>): string {
+  return ("node" in subject && subject.node) || nodeAround(subject.at, scope.path);
+}
+
+const isProgram = ({ verb, target }: Edge): boolean => verb === "runs" && !/\.(sh|bash|sbatch|slurm|pbs)$/.test(target);
+
+/** "run.sh:3 runs train.py, whose line 1 imports steps.py" */
+export function describeChain(chain: readonly Edge[]): string {
+  return chain
+    .map(
+      ({ at, verb, target }, index) =>
+        `${index > 0 ? "whose line " : `${at.file.path}:`}${lineOf(at)} ${verb} ${target}`,
+    )
+    .join(", ");
+}
+
+export class Runners {
+  private readonly byNode = new Map<string, Workers[]>();
+  /** The workers that are started for named programs, and serve no others. */
+  readonly dedicated = new Set<Pool | Gap>();
+
+  constructor(
+    private readonly graph: Graph,
+    workers: readonly Workers[],
+    requests: readonly InScope<Request>[],
+  ) {
+    const byId = new Map<string, Pool>();
+    for (const one of workers) {
+      append(this.byNode, nodeOfSubject(one), one);
+      if (isPool(one.subject)) byId.set(idOf(one.subject), one.subject);
+    }
+    // The set grows while it is walked.
+    const asking = new Set(requests.map(nodeOfSubject));
+    for (const node of asking) for (const { from } of graph.into.get(node) ?? []) asking.add(from);
+    for (const edge of [...graph.outOf.values()].flat()) {
+      const { link, verb, place, at, to, target } = edge;
+      const asks = asking.has(to ?? "");
+      if (link?.kind === "ids" && (verb === "runs" || asks))
+        for (const pool of link.ids.flatMap((id) => byId.get(id) ?? [])) this.dedicated.add(pool);
+      // A Compose file or a Makefile starts a cluster for whoever comes.
+      const isOwn = place === "job" ? target.endsWith(".py") || asks : asks && !place && !MAKEFILE.test(at.file.path);
+      if (isOwn && verb === "runs") for (const { subject } of this.startedBy(edge)) this.dedicated.add(subject);
+    }
+  }
+
+  /** The workers in a launch's own file, and in the scripts that it runs only to start them. */
+  private startedBy({ from, stretch: [start, end] = [0, Infinity] }: Edge): Workers[] {
+    const all = this.byNode.get(from) ?? [];
+    const own = all.filter(({ subject }) => inFile(subject.at).start >= start && inFile(subject.at).start < end);
+    const scripts = (this.graph.outOf.get(from) ?? []).flatMap((edge) =>
+      edge.to && edge.verb === "runs" && !this.graph.outOf.get(edge.to)?.some(isProgram) ? edge.to : [],
+    );
+    return [...(own.length > 0 ? own : all), ...[...new Set(scripts)].flatMap((node) => this.byNode.get(node) ?? [])];
+  }
+
+  /** `answers` says whether an address leads to some of the project's workers. */
+  find(request: InScope<Request>, { accepts }: Search, answers: (link: PoolLink) => boolean): Runner[] {
+    const { into, connections } = this.graph;
+    const start = nodeOfSubject(request);
+    const runners: Runner[] = [];
+    const borrowed: Runner[] = [];
+    let isOpen = connections.has(start);
+    const chains = new Map<string, readonly Edge[]>([[start, []]]);
+    for (const [node, below] of chains) {
+      for (const edge of into.get(node) ?? []) {
+        const chain = [edge, ...below];
+        const { link, from, verb, workersIn } = edge;
+        const own = verb === "imports" ? connections.get(from) : undefined;
+        const near = workersIn ? (this.byNode.get(workersIn) ?? []) : verb === "runs" ? this.startedBy(edge) : [];
+        const started = near.filter(({ subject }) => accepts(subject));
+        if (link && (link.kind !== "address" || answers(link))) runners.push({ chain, link, started: [] });
+        else if (own) borrowed.push({ chain, link: own, started: [] });
+        else if (started.length > 0) runners.push({ chain, started });
+        else if (!chains.has(from) && chains.size < MOST_VISITS) chains.set(from, chain);
+        isOpen ||= verb === "imports" && !own && connections.has(from);
+      }
+    }
+    // A test that starts a small cluster says nothing of where the module's other users run it.
+    return runners.length > 0 || isOpen ? runners : borrowed;
+  }
+
+  /** The workers that a script starts before it submits a request of its own. */
+  beside(request: InScope<Request>, { accepts }: Search): Workers[] {
+    const own = this.byNode.get(nodeOfSubject(request)) ?? [];
+    return own.filter(({ subject }) => this.dedicated.has(subject) && accepts(subject));
+  }
+
+  /** Where a request runs, if all that runs it is a pipeline or a Makefile, on its own machine. */
+  findLocalMachine(request: InScope<Request>): string | undefined {
+    const files = new Map([[nodeOfSubject(request), request.subject.at.file]]);
+    let machine: string | undefined;
+    for (const [node, { path, text }] of files) {
+      const edges = this.graph.into.get(node) ?? [];
+      if (edges.some(({ place }) => place) || files.size > MOST_VISITS) return undefined;
+      for (const { from, at } of edges) files.set(from, at.file);
+      if (PIPELINE.test(path) && !text.includes("self-hosted")) machine = "a CI runner";
+      else if (MAKEFILE.test(path)) machine ??= "a developer's machine";
+      else if (edges.length === 0) return undefined;
+    }
+    return machine;
+  }
+}
