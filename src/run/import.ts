@@ -73,7 +73,7 @@ function writePool(pool: Pool): Written {
   const most = mostWorkers(pool);
   const rest = {
     ...(host && host !== "workers" ? { host } : { engine: engine ?? undefined }),
-    ...Object.fromEntries(Object.entries({ ...slurm }).filter(([, value]) => value !== false && String(value) !== "")),
+    ...Object.fromEntries(Object.entries({ ...slurm }).filter(([, value]) => value !== false)),
     nthreads: typeof nthreads === "number" ? nthreads : undefined,
     // A group whose size is not known may grow without a limit.
     adapt: (adapt ?? pool.count) && { minimum: adapt?.minimum, maximum: adapt && most < Infinity ? most : undefined },

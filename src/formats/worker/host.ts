@@ -27,7 +27,7 @@ function textAt(node: Node | undefined, ...path: string[]): string | undefined {
 const PARTITION: { readonly [Key in keyof Partition]-?: (root: Node, key: string) => Partition[Key] } = {
   partition: stringAt,
   default_partition: (root, key) => scalarValue(nodeAt(root, key)) === true || undefined,
-  features: (root, key) => itemsOf(nodeAt(root, key)).flatMap((item) => textAt(item) ?? []),
+  features: (root, key) => nodeAt(root, key) && itemsOf(nodeAt(root, key)).flatMap((item) => textAt(item) ?? []),
   max_time: textAt,
   max_nodes: numberAt,
   min_nodes: numberAt,

@@ -3,7 +3,7 @@ import type { AnyRule, Problem, Rule } from "../../model/finding.js";
 import { compareSpans, lineOf, type Span, textOf } from "../../model/source.js";
 import { spanIn } from "../../model/word.js";
 import { formatBytes, plural } from "../../model/wording.js";
-import { countOf, times } from "../../syntax/batch/amounts.js";
+import { bytesOf, countOf, times } from "../../syntax/batch/amounts.js";
 import { type Directive, slurmComponents } from "../../syntax/batch/directives.js";
 import { memoryOptions, respellSize, slurmOptions, stepLimits } from "../../syntax/batch/slurm.js";
 import { findExcess } from "../container/excess.js";
@@ -29,6 +29,7 @@ function* stepExcess({ job, launcher }: JobUsage["command"]): Iterable<Problem> 
     [nodes, jobNodes, showNodes, ""],
     [times(task.cpus, tasks?.value ?? 1), job.total.cpus, showCpus, ""],
     [tasks === job.tasks ? undefined : tasks, job.mostTasks, showCpus, ""],
+    [bytesOf(options.memoryPerCpu, 2 ** 20, task.cpus?.value ?? 1), job.node.memory, formatBytes, onNode],
     [node.memory, job.node.memory, formatBytes, onNode],
     [options.gpus ? undefined : node.gpus, job.node.gpus, showGpus, onNode],
     [gpusInAll, job.total.gpus, showGpus, ""],

@@ -1,4 +1,5 @@
 import type { Plugin } from "../../carriers/plugin.js";
+import { PRINTOUT } from "../../carriers/printout.js";
 import { SLURM_JOB } from "../batch/topics.js";
 import { siteKind } from "./detect.js";
 import { SITE_PART } from "./topics.js";
@@ -8,7 +9,7 @@ export const slurm: Plugin = {
   readers: [
     {
       input: "document",
-      formats: ["conf", "printout"],
+      formats: ["conf", PRINTOUT],
       detect: ({ file }) => siteKind(file) !== undefined,
       load: () => import("./read.js"),
     },

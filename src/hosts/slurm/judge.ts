@@ -4,7 +4,7 @@ import type { Partition, Pool } from "../../model/pool.js";
 import type { HostJudgement, Need, Request } from "../../model/request.js";
 import { nearest } from "../../model/spelling.js";
 import { listOf, quote } from "../../model/wording.js";
-import { respellSize } from "../../syntax/batch/slurm.js";
+import { minutesOf, respellSize } from "../../syntax/batch/slurm.js";
 import type { SlurmJob } from "../batch/topics.js";
 import { countNodes, findLimit, isUnstated, layOut, type Obstacle, type Queue, shareOf } from "./fit.js";
 import { isLiteral, type Job, readJob } from "./job.js";
@@ -26,7 +26,7 @@ function explainName(name: string, known: readonly string[], noun: string): Omit
 
 /** What is refused in whichever partition. */
 function findRefusal(
-  { written, partition, constraint, gres, leastNodes }: Job,
+  { written, partition, constraint, time, gres, leastNodes }: Job,
   queues: readonly Queue[],
 ): Obstacle | undefined {
   for (const size of [written.memory, written.memoryPerCpu, written.memoryPerGpu]) {
@@ -34,6 +34,8 @@ function findRefusal(
     if (spelling)
       return { at: size?.at, label: "a size is a whole number with K, M, G or T", help: `write ${spelling}` };
   }
+  if (time && isLiteral(time.value) && /^\d/.test(time.value) && Number.isNaN(minutesOf(time.value)))
+    return { at: time.at, label: "this is no time limit to Slurm", help: "give minutes, H:M:S or D-H:M:S" };
   const few = gres.find(({ per, value }) => per === "job" && written.nodes && value < leastNodes);
   if (few) return { at: few.at, label: `fewer GPUs than its ${leastNodes} nodes`, help: "ask for a GPU on each node" };
   const pools = queues.flatMap((queue) => queue.pools);
