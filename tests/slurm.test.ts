@@ -30,9 +30,9 @@ describe("what a real slurmctld did", () => {
   it.each<[string, () => Files | Promise<Files>]>([
     ["slurm.conf", () => ({ "slurm.conf": CONF })],
     ["scontrol", () => ({ "nodes.txt": NODES, "partitions.txt": PARTITIONS })],
-    ["sinfo", () => ({ "site.txt": SINFO })],
+    ["sinfo", () => ({ "slurm.txt": SINFO })],
     ["the import of slurm.conf", () => imported({ "slurm.conf": CONF })],
-    ["the import of scontrol", () => imported({ "site.txt": NODES + PARTITIONS })],
+    ["the import of scontrol", () => imported({ "slurm.txt": NODES + PARTITIONS })],
   ])("follows from %s", async (_, site) => {
     const result = await lintFiles({ ...(await site()), ...scripts });
     expect(cases.map((_, index) => outcomeOf(result, `${index}.sbatch`))).toEqual(cases.map(({ outcome }) => outcome));
@@ -120,7 +120,7 @@ describe("a site", () => {
     ["IDLE+CLOUD+POWERED_DOWN", "starts"],
     ["ALLOCATED", "starts"],
   ])("with a node that is %s: %s", async (state, outcome) => {
-    const site = { "site.txt": NODES.replace("State=IDLE", `State=${state}`) + PARTITIONS };
+    const site = { "slurm.txt": NODES.replace("State=IDLE", `State=${state}`) + PARTITIONS };
     expect(await judge({ "a.sbatch": script("-p himem") }, site)).toBe(outcome);
   });
 
@@ -131,13 +131,13 @@ describe("a site", () => {
     NODES + PARTITIONS.slice(0, -200),
     SINFO.slice(0, -40),
   ])("says that printout %# is cut off", async (text) => {
-    const result = await lintFiles({ "site.txt": text, "a.sbatch": script("-p gpu -N 3") });
+    const result = await lintFiles({ "slurm.txt": text, "a.sbatch": script("-p gpu -N 3") });
     expect([rulesOf(result), result.pools]).toEqual([["syntax"], []]);
     expect(wordsOf(result)).toContain("cut off");
   });
 
   it("has only limits in plain sinfo", async () => {
-    const site = { "site.txt": "PARTITION AVAIL TIMELIMIT NODES STATE NODELIST\nmain* up 1:00:00 2 idle n[1-2]\n" };
+    const site = { "slurm.txt": "PARTITION AVAIL TIMELIMIT NODES STATE NODELIST\nmain* up 1:00:00 2 idle n[1-2]\n" };
     expect(await judge({ "a.sbatch": script("-t 61") }, site)).toBe("pending");
     expect(await judge({ "a.sbatch": script("--gpus=9 --mem=9T") }, site)).toBe("unknown");
   });

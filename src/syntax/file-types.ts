@@ -43,7 +43,7 @@ export function mayBeCode(name: string): boolean {
 
 /** A walk reads prose and logs only if they are named like what a cluster prints. */
 export function mayBePrintout(name: string): boolean {
-  return /(ray|dask|spark|yarn|status|node|scheduler|master|cluster|describe|sinfo|scontrol|partition).*\.(txt|out|log)$/i.test(
+  return /(ray|dask|spark|yarn|status|node|scheduler|master|cluster|describe|sinfo|scontrol|partition|slurm(?!.*\.out)).*\.(txt|out|log)$/i.test(
     name,
   );
 }
