@@ -20,7 +20,7 @@ const HOSTS: readonly HostKind[] = ["kubernetes", "slurm", "yarn", "standalone"]
 
 /** YAML makes a number of a time such as 45:00, so a scalar counts as it is written. */
 function textAt(node: Node | undefined, ...path: string[]): string | undefined {
-  const found = nodeAt(node, ...path);
+  const found = path.length > 0 ? nodeAt(node, ...path) : node;
   return found?.kind !== "scalar" ? undefined : typeof found.value === "string" ? found.value : textOf(found);
 }
 

@@ -114,7 +114,7 @@ function judge({ name, at, source }: SlurmJob, job: Job, all: readonly Pool[]): 
       verdict: "feasible",
       capacity: job.mostNodes === 1 || job.written.nodes ? nodes : null,
       pools,
-      served,
+      served: pools,
       reasons: [],
     };
   }
@@ -161,10 +161,12 @@ export function makeRequest(submitted: SlurmJob): Request {
   const job = readJob(options, open);
   const replicas = job.leastNodes || 1;
   const { cpus, memory, gpus } = shareOf(job, {}, job.tasksPerNode ?? (job.mostNodes === 1 ? job.tasks : 1));
+  // A script that is checked by itself still has the jobs that other files make of it.
+  const asked = options[0]?.at ?? at;
   const needs: Need[] = [
-    { kind: "cpu", amount: cpus * 1000, at },
-    { kind: "memory", amount: memory, at },
-    { kind: "named", name: "gpu", amount: gpus, at },
+    { kind: "cpu", amount: cpus * 1000, at: asked },
+    { kind: "memory", amount: memory, at: asked },
+    { kind: "named", name: "gpu", amount: gpus, at: asked },
   ];
   return {
     ...{ name, at, engine: "slurm", hosts: { slurm: {} }, onlyIfServed: true, independent: true },
