@@ -15,12 +15,14 @@ const script = (options: string, body = "srun ./work") => `#!/bin/bash\n#SBATCH 
 
 function outcomeOf({ findings, requests }: LintResult, path?: string): string {
   const finding = findings.find((one) => one.path === (path ?? one.path));
-  if (finding) return finding.rule !== "unplaceable" ? finding.rule : /refuse/.test(finding.message) ? "refused" : "pending";
+  if (finding)
+    return finding.rule !== "unplaceable" ? finding.rule : /refuse/.test(finding.message) ? "refused" : "pending";
   const verdicts = requests.filter((one) => one.path === (path ?? one.path)).map(({ verdict }) => verdict);
   return verdicts.join().replaceAll("feasible", "starts") || "none";
 }
 
-const judge = async (files: Files, site: Files = { "slurm.conf": CONF }) => outcomeOf(await lintFiles({ ...site, ...files }));
+const judge = async (files: Files, site: Files = { "slurm.conf": CONF }) =>
+  outcomeOf(await lintFiles({ ...site, ...files }));
 
 describe("what a real slurmctld did", () => {
   const cases = JSON.parse(read(CONFORMANCE, "slurm.json"));
@@ -57,7 +59,8 @@ describe("what a real slurmctld did", () => {
     ["-p wide -N 2 --mem=60000", "pending"],
     ["-p hungry -c 32", "refused"],
   ])("%s: %s", async (options, outcome) => {
-    const more = "PartitionName=wide Nodes=cpu[01-04] MinNodes=2 MaxMemPerNode=50000\nPartitionName=hungry Nodes=ALL_CPU DefMemPerCPU=8000\nNodeSet=ALL_CPU Nodes=cpu[01-04]\n";
+    const more =
+      "PartitionName=wide Nodes=cpu[01-04] MinNodes=2 MaxMemPerNode=50000\nPartitionName=hungry Nodes=ALL_CPU DefMemPerCPU=8000\nNodeSet=ALL_CPU Nodes=cpu[01-04]\n";
     expect(await judge({ "a.sbatch": script(options) }, { "slurm.conf": CONF + more })).toBe(outcome);
   });
 });
@@ -72,18 +75,30 @@ describe("a job", () => {
     ["is judged once if it has no flags", { "a.sbatch": script("-N 1"), "go.sh": "sbatch a.sbatch" }, "starts"],
     ["may have any flag", { "a.sbatch": big, "go.sh": "sbatch $FLAGS a.sbatch" }, "unknown"],
     ["may have any partition", { "a.sbatch": big, "go.sh": 'sbatch -p "$1" a.sbatch' }, "unknown"],
-    ["may be steered by a variable", { "a.sbatch": big, "go.sh": "export SBATCH_PARTITION=himem\nsbatch a.sbatch" }, "unknown"],
+    [
+      "may be steered by a variable",
+      { "a.sbatch": big, "go.sh": "export SBATCH_PARTITION=himem\nsbatch a.sbatch" },
+      "unknown",
+    ],
     ["may have directives that are not seen", { "go.sh": "sbatch --mem=200G /opt/job.sh" }, "unknown"],
     ["is a wrapped command", { "go.sh": 'sbatch -c 2 --wrap="grep -c 99 -p x"' }, "starts"],
     ["is a here-document", { "go.sh": `sbatch -p debug <<E\n${script("-t 60")}E\n` }, "pending"],
     ["is an srun", { "go.sh": "srun -p gpu --gres=gpu:8 --pty bash" }, "refused"],
     ["is an salloc", { "go.sh": "salloc -N 2 python run.py -N 9" }, "starts"],
-    ["is no step of a script that a job runs", { "a.sbatch": script("-p gpu --gpus=1", "./b.sh"), "b.sh": "srun --gpus=1 x" }, "starts"],
+    [
+      "is no step of a script that a job runs",
+      { "a.sbatch": script("-p gpu --gpus=1", "./b.sh"), "b.sh": "srun --gpus=1 x" },
+      "starts",
+    ],
     ["has components", { "a.sbatch": script("--mem=4G\n#SBATCH hetjob\n#SBATCH -p gpu --gpus=1") }, "starts,starts"],
     ["has a placeholder", { "a.sbatch": script("--mem={{memory}}") }, "unknown"],
     ["is a cluster's", { "a.py": cluster('cores=8, memory="128GB"') }, "starts"],
     ["is rounded up by dask-jobqueue", { "a.py": cluster('cores=8, memory="135GB"') }, "refused"],
-    ["has a cluster's directives", { "a.py": cluster('cores=8, memory="9GB", queue="gpu", job_extra_directives=["--gres=gpu:5"]') }, "refused"],
+    [
+      "has a cluster's directives",
+      { "a.py": cluster('cores=8, memory="9GB", queue="gpu", job_extra_directives=["--gres=gpu:5"]') },
+      "refused",
+    ],
   ])("%s", async (_, files, outcome) => {
     expect(await judge(files)).toBe(outcome);
   });
@@ -101,7 +116,8 @@ describe("a job", () => {
 describe("a site", () => {
   it("has its includes and gres.conf", async () => {
     const site = {
-      "slurm.conf": "SlurmctldHost=head\nInclude /etc/slurm/parts/nodes.conf\nPartitionName=p \\\n Nodes=ALL Default=yes\n",
+      "slurm.conf":
+        "SlurmctldHost=head\nInclude /etc/slurm/parts/nodes.conf\nPartitionName=p \\\n Nodes=ALL Default=yes\n",
       "parts/nodes.conf": "NodeName=r[1-2]n[01-02,7] CPUs=4 Gres=gpu:2 # RealMemory=9000\n",
       "gres.conf": "Name=gpu Type=t4 File=/dev/nvidia[0-1]\n",
     };
@@ -111,7 +127,9 @@ describe("a site", () => {
   });
 
   it("is unknown where an include is missing", async () => {
-    expect(await judge({ "a.sbatch": script("-p other") }, { "slurm.conf": `${CONF}Include more.conf\n` })).toBe("unknown");
+    expect(await judge({ "a.sbatch": script("-p other") }, { "slurm.conf": `${CONF}Include more.conf\n` })).toBe(
+      "unknown",
+    );
   });
 
   it.each([

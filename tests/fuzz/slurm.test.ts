@@ -27,10 +27,14 @@ it.each([
 });
 
 it("never takes a part of scontrol's nodes for a smaller site", { timeout: 0 }, async () => {
-  const sizes = async (text: string) => (await lintText("slurm.txt", text)).pools.map(({ replicas, resources }) => [replicas, resources]);
+  const sizes = async (text: string) =>
+    (await lintText("slurm.txt", text)).pools.map(({ replicas, resources }) => [replicas, resources]);
   const whole = await sizes(SCONTROL);
-  const property = fc.asyncProperty(fc.integer({ min: SCONTROL.indexOf("NodeName"), max: SCONTROL.length }), async (end) => {
-    expect([whole, []]).toContainEqual(await sizes(SCONTROL.slice(0, end)));
-  });
+  const property = fc.asyncProperty(
+    fc.integer({ min: SCONTROL.indexOf("NodeName"), max: SCONTROL.length }),
+    async (end) => {
+      expect([whole, []]).toContainEqual(await sizes(SCONTROL.slice(0, end)));
+    },
+  );
   await fc.assert(property, fuzzing(40));
 });

@@ -98,7 +98,9 @@ async function atOnce({ pools, taking, label: { cluster } }: Workload, placed: P
   const shortage = { pools, requests: problem.jobs, left, budget: { steps: 2 * WORK.full } };
   // A load that may already fit needs no remedy.
   if (left.length > 0) return joint.verdict === "infeasible" ? suggest(await forShortage(placed, shortage)) : [];
-  const hopeless = apart.filter(({ request, verdict }) => verdict === "infeasible" && !request.settled && !request.judge);
+  const hopeless = apart.filter(
+    ({ request, verdict }) => verdict === "infeasible" && !request.settled && !request.judge,
+  );
   const suggestions: Suggestion[] = [];
   for (const assessment of isSmall(problem) ? hopeless.slice(0, MOST_ADMITTED) : []) {
     suggestions.push(...suggest(await admit(shortage, assessment), assessment));
