@@ -102,8 +102,22 @@ const scriptWorker = fc
     often(threads, words("1.5 500m 04 +2"), 15),
     often(
       oneOf("", " --nworkers 2", " --nworkers=1"),
-      oneOf(" --nprocs 2", " --nworkers 0", " --nworkers 2 --no-nanny", " --nthread 2"),
-      15,
+      oneOf(
+        ...[
+          " --nprocs 2",
+          " --nworkers 0",
+          " --nworkers 2 --no-nanny",
+          " --nthread 2",
+          " --n-workers 2",
+          " --memory 1G",
+        ],
+        ...[
+          " --memory-limt 1G",
+          " --contact-address tcp://127.0.0.1:1",
+          " --listen-address tcp://127.0.0.1:1 --host a",
+        ],
+      ),
+      4,
     ),
   )
   .map(([launch, a, b, program, nthreads, more]) => {

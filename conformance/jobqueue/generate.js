@@ -37,16 +37,22 @@ const SYSTEMS = {
   LSFCluster: { ncpus: maybe(count(40)), mem: rarely(oneOf("16GB")) },
 };
 
+const wrongKeys = (...names) => Object.fromEntries(names.map((name) => [name, rarely(count(4))]));
+
 /** Only a call can have these. */
-const IN_CALL = { nanny: rarely(oneOf(false)), threads: rarely(count(4)) };
+const IN_CALL = {
+  nanny: rarely(oneOf(false)),
+  threads: rarely(count(4)),
+  ...wrongKeys("process", "memroy", "n_worker"),
+};
 
 const memory = oneOf("50GB", "200GiB", "1TB");
 const resize = fc.oneof(
   fc.record({
     method: oneOf("scale"),
     amounts: fc.oneof(
-      ...Object.entries({ n: count(50), jobs: count(9), cores: count(200), memory }).map(([name, value]) =>
-        fc.record({ [name]: value }),
+      ...Object.entries({ n: count(50), jobs: count(9), job: count(9), cores: count(200), memory }).map(
+        ([name, value]) => fc.record({ [name]: value }),
       ),
     ),
   }),
@@ -55,6 +61,8 @@ const resize = fc.oneof(
     amounts: fc.oneof(
       fc.record({ minimum: count(3), maximum: fc.integer({ min: 3, max: 40 }) }),
       fc.record({ minimum_jobs: count(2), maximum_jobs: fc.integer({ min: 2, max: 9 }) }),
+      fc.record({ minimum: count(9), maximum: count(9) }),
+      fc.record({ minimum_jobs: count(5), maximum_jobs: count(5) }),
       fc.record({ maximum_cores: count(400) }),
       fc.record({ maximum_memory: memory }),
     ),

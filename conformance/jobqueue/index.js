@@ -47,6 +47,7 @@ function differences(real, { findings, pools, alone }) {
     threads: (pool.nthreads ?? 0) === real.nthreads,
     resources: isDeepStrictEqual({ ...pool.resources }, real.resources),
     size: real.adapt ? isDeepStrictEqual(pool.adapt, real.adapt) : pool.replicas === real.replicas,
+    "crossed bounds": saysIf(real.adapt?.minimum > real.adapt?.maximum, /is above the maximum/),
     "maximum below one job": saysIf(real.adapt?.maximum < real.processes, /one job starts/),
     "memory directives": saysIf(clash, /sbatch refuses/),
     // With no threads the worker counts the CPUs itself, and a size of 0 is all of a node's memory.

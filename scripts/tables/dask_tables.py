@@ -1,6 +1,7 @@
 """Writes tables/dask.json from the installed distributed and dask-jobqueue, and from checkouts of the other packages.
 
-python scripts/tables/dask_tables.py FOLDER, which holds dask-cuda, dask-gateway, dask-kubernetes, dask-mpi and helm-chart
+python scripts/tables/dask_tables.py FOLDER, which holds dask-cuda, dask-gateway, dask-kubernetes, dask-mpi,
+dask-yarn and helm-chart
 """
 
 import inspect
@@ -35,6 +36,11 @@ def shipped_config(package, name):
     return yaml.safe_load((Path(package.__file__).parent / f"{name}.yaml").read_text())[name]
 
 
+def list_paths(section, above=""):
+    for key, value in section.items():
+        yield from list_paths(value, f"{above}{key}.") if value and isinstance(value, dict) else [above + key]
+
+
 def constructors(kind):
     return [base.__init__ for base in kind.__mro__ if base.__module__.startswith("dask_jobqueue")]
 
@@ -60,6 +66,9 @@ calls = {
     "make_cluster_spec": from_function(definition(kubecluster, "make_cluster_spec")),
     "make_worker_spec": from_function(definition(kubecluster, "make_worker_spec")),
     "add_worker_group": from_function(definition(kubecluster, "KubeCluster", "add_worker_group")),
+    # The classic KubeCluster is gone from later releases.
+    "make_pod_spec": from_function(definition(kubecluster.parents[2] / "common/objects.py", "make_pod_spec", tag="2023.10.0")),
+    "YarnCluster": from_function(definition(folder / "dask-yarn/dask_yarn/core.py", "YarnCluster", "__init__")),
     "adapt": from_signature(
         dask_jobqueue.JobQueueCluster.adapt, SpecCluster.adapt, Adaptive, distributed.Scheduler.workers_to_close
     ),
@@ -70,7 +79,10 @@ for name, kind in inspect.getmembers(dask_jobqueue, inspect.isclass):
         calls[name] = from_signature(dask_jobqueue.JobQueueCluster, *constructors(kind.job_cls))
 
 blocks = shipped_config(dask_jobqueue, "jobqueue").values()
-calls["jobqueue"] = from_paths(sorted({key for block in blocks for key in block}))
+configs = {
+    "jobqueue": from_paths(sorted({key for block in blocks for key in block})),
+    "distributed": from_paths(list_paths(shipped_config(distributed, "distributed"))),
+}
 
 server = folder / "dask-gateway/dask-gateway-server/dask_gateway_server/backends"
 base = definition(server / "base.py", "ClusterConfig")
@@ -95,6 +107,6 @@ deployments = {
 }
 
 versions = {"distributed": distributed.__version__, "dask-jobqueue": dask_jobqueue.__version__}
-for name in ("dask-cuda", "dask-gateway", "dask-kubernetes", "dask-mpi", "helm-chart"):
+for name in ("dask-cuda", "dask-gateway", "dask-kubernetes", "dask-mpi", "dask-yarn", "helm-chart"):
     versions[name] = version_of(folder / name)
-write("dask", versions, {**commands, **calls, **deployments})
+write("dask", versions, {**commands, **calls, **configs, **deployments})

@@ -12,9 +12,11 @@ def version_of(checkout):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
 
-def definition(path, *names):
-    """The class or function at a path of names in a file."""
-    node = ast.parse(Path(path).read_text())
+def definition(path, *names, tag="HEAD"):
+    """The class or function at a path of names in a file of a checkout."""
+    folder = next(one for one in path.parents if one.exists())
+    command = ["git", "-C", folder, "show", f"{tag}:./{path.relative_to(folder)}"]
+    node = ast.parse(subprocess.run(command, check=True, capture_output=True).stdout)
     for name in names:
         node = next(one for one in node.body if getattr(one, "name", None) == name)
     return node

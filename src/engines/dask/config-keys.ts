@@ -1,52 +1,18 @@
+import { refine, type Setting } from "../../settings/table.js";
+import { generatedRows } from "./tables.js";
+
 /** A section of Dask's config. A key that maps to null holds a value, or names of the user's choice. */
 export type DaskConfigSection = ReadonlyMap<string, DaskConfigSection | null>;
 
-function section(values: string, sections: Readonly<Record<string, DaskConfigSection>> = {}): DaskConfigSection {
-  return new Map([...values.split(" ").map((name) => [name, null] as const), ...Object.entries(sections)]);
+function toSection({ fields = {} }: Setting): DaskConfigSection {
+  return new Map(Object.entries(fields).map(([name, row]) => [name, row.fields ? toSection(row) : null]));
 }
 
-// From distributed.yaml of distributed 2026.8.0.
-const WORKER = section(
-  "blocked-handlers multiprocessing-method use-file-locking preload preload-argv daemon validate resources",
-  {
-    transfer: section("message-bytes-limit"),
-    connections: section("outgoing incoming"),
-    lifetime: section("duration stagger restart"),
-    profile: section("enabled interval cycle low-level"),
-    memory: section(
-      "recent-to-old-time transfer target spill pause terminate max-spill spill-compression monitor-interval",
-      {
-        rebalance: section("measure sender-min recipient-max sender-recipient-gap"),
-      },
-    ),
-    http: section("routes"),
-  },
-);
+/** Dask reads these too, though its own file leaves them out. */
+const CONFIG = refine(generatedRows("distributed"), { fields: { logging: {}, ucx: {}, rmm: {} } });
 
-const ADAPTIVE = section("interval target-duration minimum maximum wait-count");
-
-/** Only `worker` and `adaptive` are complete. The other sections list enough to be recognised when they are misplaced. */
-export const DISTRIBUTED = section("version logging ucx rmm", {
-  worker: WORKER,
-  adaptive: ADAPTIVE,
-  scheduler: section(
-    "allowed-failures bandwidth default-data-size default-task-durations idle-timeout no-workers-timeout " +
-      "unknown-task-duration work-stealing work-stealing-interval worker-saturation worker-ttl active-memory-manager",
-  ),
-  nanny: section("environ pre-spawn-environ preload"),
-  client: section("heartbeat scheduler-info-interval direct-to-workers"),
-  deploy: section("lost-worker-timeout cluster-repr-interval"),
-  comm: section("retry compression shard offload default-scheme socket-backlog timeouts require-encryption tls"),
-  diagnostics: section("nvml cudf computations erred-tasks"),
-  p2p: section("comm storage threads"),
-  dashboard: section("link export-tool graph-max-items prometheus"),
-  admin: section("large-graph-warning-threshold max-error-length log-length log-format pdb-on-err event-loop", {
-    tick: section("interval limit cycle"),
-    "system-monitor": section("interval log-length disk host-cpu gil"),
-  }),
-});
-
-export const ROOT = section("logging", { distributed: DISTRIBUTED });
+export const DISTRIBUTED = toSection(CONFIG);
+export const ROOT = toSection({ fields: { logging: {}, distributed: CONFIG } });
 
 /** Keys that people expect in the config, and that are only flags of `dask worker`. */
 export const FLAGS: ReadonlyMap<string, string> = new Map([

@@ -3,7 +3,7 @@ import generated from "../../../tables/dask.json" with { type: "json" };
 import { parseDuration } from "../../model/duration.js";
 import type { Problem, Severity } from "../../model/finding.js";
 import { formatBytes } from "../../model/wording.js";
-import type { Setting } from "../../settings/table.js";
+import type { Setting, Unit } from "../../settings/table.js";
 import { type Node, scalarValue } from "../../value/node.js";
 import { LEAST_USABLE_BYTES, parseBytes, withLikelyUnit } from "./launch/values.js";
 
@@ -15,7 +15,8 @@ export function generatedRows(...names: readonly string[]): Required<Pick<Settin
 /** Keys that are about workers' sizes, by their words. */
 export const SIZE_WORDS = /thread|mem|core|cpu|gpu|procs|process|workers$|replica|limit|resource|rmm/i;
 
-export const SIZE: Setting = { unit: { name: "a size", parse: parseBytes, help: () => "write a size such as 16GiB" } };
+const BYTES: Unit = { name: "a size", parse: parseBytes, help: () => "write a size such as 16GiB" };
+export const SIZE: Setting = { unit: BYTES };
 export const DURATION: Setting = {
   unit: { name: "one number and one unit", parse: parseDuration, help: () => "write a duration such as 90s or 90m" },
 };
@@ -31,7 +32,9 @@ export function findTinySize(at: Node, bytes: number | undefined, name: string, 
 /** `parse_device_bytes` of dask-cuda, which takes a number up to 1 for a share of the GPU. */
 export function deviceSize(name: string): Setting {
   return {
-    ...SIZE,
+    // A share, or 0 for no size, compares with nothing.
+    unit: { ...BYTES, parse: (text) => (Number(text) <= 1 ? NaN : parseBytes(text)) },
+    crossed: "RMM cannot make the pool",
     also: ["auto", "default", false],
     validate: (at) => (Number(scalarValue(at)) > 1 ? findTinySize(at, Number(scalarValue(at)), name, "warning") : []),
   };

@@ -25,7 +25,7 @@ export const SIZE_KEYS = {
 function optionsTable(call: Call | undefined): Table | undefined {
   const title = /^yr\.(?:config\.)?(\w+Options)$/.exec(dottedNames(call?.callee)[0] ?? "")?.[1] ?? "";
   const rows = generated.tables[title];
-  return rows && { ...rows, ...SIZE_KEYS, title };
+  return rows && { ...rows, ...SIZE_KEYS, title, misplaced: { memory_limit: "write mem_limit" } };
 }
 
 /** A dataclass refuses a keyword that it lacks, and takes any attribute without a word. */

@@ -21,7 +21,16 @@ import { readPods } from "../kubernetes/pods.js";
 import { LEAST_USABLE_BYTES } from "../launch/values.js";
 import { POD_TEMPLATE } from "../topics.js";
 import { checkProgram } from "./python.js";
-import { DEFAULT_REQUEST, GATEWAY_CAP, GATEWAY_VALUES, gatewayAmount, sizeTable, partOf, soundPart } from "./sizes.js";
+import {
+  DEFAULT_REQUEST,
+  GATEWAY,
+  GATEWAY_CAP,
+  GATEWAY_VALUES,
+  gatewayAmount,
+  sizeTable,
+  partOf,
+  soundPart,
+} from "./sizes.js";
 
 const KINDS = ["cores", "memory"] as const;
 /** daskhub holds the chart, and a hub's own chart may hold daskhub. */
@@ -162,6 +171,8 @@ async function readValues(document: Node, context: ReadContext): Promise<void> {
       if (size) checkSettings(size, sizeTable(kind, size, mentions(python, `${role}_${kind}`) > 0), context);
     }
   }
+  const threads = { ...GATEWAY, title: "threads", type: "integer", least: 1, also: [0] } as const;
+  checkSettings(nodeAt(backend, "worker", "threads"), threads, context);
   await recordCaps(backend, python, context);
   const worker = entryAt(backend, "worker");
   if (worker) {

@@ -57,7 +57,11 @@ const CHART = {
     memory: IN_LIMITS,
   },
 } as const;
-const WORKER = refine(VALUES.worker, { ...CHART, fields: { default_resources: { fields: { cpu: {}, memory: {} } } } });
+const WORKER = refine(VALUES.worker, {
+  ...CHART,
+  misplaced: { ...CHART.misplaced, nthreads: "write threads_per_worker" },
+  fields: { default_resources: { fields: { cpu: {}, memory: {} } } },
+});
 
 /** Keys that no other chart has. */
 const OWN_KEY =
@@ -84,7 +88,8 @@ function hasOwnKey(root: Node): boolean {
 /** The chart's values in a document: its root, or its `dask` block where the chart is a dependency of another. */
 function findValues(document: Node, { walked }: ReadContext): Node | undefined {
   const root = (!entryAt(document, "worker") && nodeAt(document, "dask")) || document;
-  const worker = nodeAt(root, "worker");
+  // Airflow's chart has `workers`, so that slip counts only beside the name of Dask.
+  const worker = nodeAt(root, "worker") ?? (/dask/i.test(root.file.text) ? nodeAt(root, "workers") : undefined);
   if (worker?.kind !== "mapping" && !entryAt(root, "additional_worker_groups")) return undefined;
   if (entryAt(root, "kind") || entryAt(root, "resources")) return undefined;
   if (hasOwnKey(root)) return root;

@@ -16,7 +16,8 @@ export function mayBeValues({ file: { text } }: Source): boolean {
   return (
     holds(text, "worker") &&
     !/^resources:/m.test(text) &&
-    /^(["']?(worker|additional_worker_groups|dask)["']?):/m.test(text)
+    (/^(["']?(worker|additional_worker_groups|dask)["']?):/m.test(text) ||
+      (holds(text, "dask") && /^workers:/m.test(text)))
   );
 }
 

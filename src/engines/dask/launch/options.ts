@@ -67,7 +67,7 @@ export const COMMANDS = {
     fields: {
       "--death-timeout": DURATION,
       "--device-memory-limit": deviceSize("limit"),
-      "--rmm-pool-size": deviceSize("pool"),
+      "--rmm-pool-size": { ...deviceSize("pool"), atMost: ["--rmm-maximum-pool-size"] },
       "--rmm-maximum-pool-size": deviceSize("pool"),
       "--rmm-release-threshold": { ...deviceSize("threshold"), needs: ["--rmm-async"] },
       "--rmm-managed-memory": { excludes: ["--rmm-async"] },

@@ -5,7 +5,7 @@ import { checkSettings } from "../../../../settings/check.js";
 import { refine, type Setting } from "../../../../settings/table.js";
 import { entriesOf, mappingOf, scalarValue } from "../../../../value/node.js";
 import { parseBytes } from "../../launch/values.js";
-import { findTinySize, generatedRows, SIZE, SIZE_WORDS } from "../../tables.js";
+import { DURATION, findTinySize, generatedRows, SIZE, SIZE_WORDS } from "../../tables.js";
 import { JOBQUEUE_JOB } from "../../topics.js";
 import type { JobqueueJob } from "./job.js";
 
@@ -22,12 +22,28 @@ export const JOB_ROWS = spellBothWays(
       cores: { type: "number", above: 0 },
       processes: { type: "integer", above: 0 },
       memory: { ...SIZE, validate: (at) => findTinySize(at, parseBytes(String(scalarValue(at))), "job's memory") },
+      "death-timeout": { ...DURATION, also: [false], readBy: "the worker" },
       "header-skip": {},
     },
   }).fields,
 );
 
+/** A text that goes into a directive as it is. The job may skip that line. */
+function forSbatch(name: string, pattern: RegExp, example: string): Setting {
+  const unit = {
+    name,
+    parse: (text: string) => (pattern.test(text) ? 0 : undefined),
+    help: () => `write one such as ${example}`,
+  };
+  return { unit, tolerated: "sbatch refuses the job" };
+}
+
 const BY_SYSTEM: Readonly<Record<string, Setting["fields"]>> = {
+  slurm: spellBothWays({
+    "job-cpu": forSbatch("a whole number", /^\d+$/, "4"),
+    "job-mem": forSbatch("a whole number with K, M, G or T", /^\d+([KMGT]i?B?)?$/i, "16G"),
+    walltime: forSbatch("minutes, or [days-]hours:minutes:seconds", /^(-1|[\d:-]+|unlimited|infinite)$/i, "01:30:00"),
+  }),
   lsf: { mem: { type: "number", help: (text) => `write ${parseBytes(text) ?? "a number"}, or leave it to memory` } },
   htcondor: { disk: SIZE },
 };

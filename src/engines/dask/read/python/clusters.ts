@@ -44,7 +44,7 @@ export function readLocal(cluster: ClusterCall, program: DaskProgram): MadeWorke
   const { context } = program;
   const cuda = className === "LocalCUDACluster";
   checkArguments(className, call, program);
-  const memory = readMemoryLimit(given, context);
+  const memory = readMemoryLimit(given, context, countAt(given, "n_workers"));
 
   const argument = (keyword: string, position: number): Node | undefined =>
     statedArgument(call, keyword, className === "LocalCluster" ? position : undefined);
@@ -208,6 +208,7 @@ function readContainer({ given, at }: ClusterCall, role: string): Need[] {
 export function readYarn(cluster: ClusterCall, program: DaskProgram): MadeWorkers | undefined {
   const { call, at, given, scaling } = cluster;
   const cores = countAt(given, "worker_vcores");
+  checkArguments("YarnCluster", call, program);
   const size = countWorkers(scaling, countAt(given, "n_workers", 0), { workers: 1, cores });
   const most = size.adapt && Number.isFinite(size.adapt.maximum) ? size.adapt.maximum : size.replicas;
   for (const role of ["worker", "scheduler"]) {

@@ -137,7 +137,7 @@ function isChanged(object: Call, program: DaskProgram): boolean {
 export async function readLooseSpec(call: Call, program: DaskProgram): Promise<void> {
   const classic = calledName(call) === "make_pod_spec";
   if (calledName(call) === "make_cluster_spec") recordClusterName(call, program);
-  if (/^make_(cluster|worker)_spec$/.test(calledName(call))) checkArguments(calledName(call), call, program);
+  if (/^make_(cluster|worker|pod)_spec$/.test(calledName(call))) checkArguments(calledName(call), call, program);
   const spec = classic ? classicSpec(call) : operatorSpec(call, 3).spec;
   const template = { name: "", at: calleeSpan(call), spec, replicas: 1, surelyWorker: true };
   await (classic ? readTemplate(template, program.context) : readPods(template, program.context));

@@ -67,15 +67,16 @@ export function countAt(settings: Node | undefined, name: string, fallback?: num
 const LIMIT_NAME: ReadonlyMap<string, string> = new Map([["--memory-limit", "memory_limit"]]);
 
 /** Gives a worker's `memory_limit` the rules of `--memory-limit`, which Dask parses alike, and says how many bytes it is. */
-export function readMemoryLimit(options: Node | undefined, context: StepContext): number | undefined {
+export function readMemoryLimit(options: Node | undefined, context: StepContext, processes = 1): number | undefined {
   const node = nodeAt(options, "memory_limit");
   const value = scalarValue(node);
   if (!node || !value || value === true || isPlaceholder(value) || isTestFile(node.file)) return undefined;
   // `1.0` is meant as all the memory, and `1` may not be.
   const text = typeof value === "number" && Number(textOf(node)) === value ? textOf(node) : String(value);
-  const args = [madeWord("--memory-limit", node), madeWord(text, node)];
+  const count = madeWord(`--nworkers=${processes || 1}`, nodeAt(options, "n_workers") ?? node);
+  const args = [madeWord("--memory-limit", node), madeWord(text, node), count];
   const command = { program: "worker", at: node, args, environment: new Map(), sourced: undefined } as const;
-  const { memoryLimit } = readLaunch({ name: "", command, copies: 1, names: LIMIT_NAME }, context);
+  const { memoryLimit } = readLaunch({ name: "", command, copies: 1, names: LIMIT_NAME, generated: true }, context);
   return memoryLimit?.kind === "bytes" ? memoryLimit.bytes : undefined;
 }
 
