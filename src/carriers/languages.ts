@@ -1,5 +1,4 @@
 // Scala, Kotlin, Java and C++.
-import { withoutProse } from "../syntax/clues.js";
 import { evaluateSource } from "../syntax/languages/index.js";
 import type { Carried } from "./input.js";
 import type { ReadContext } from "./reader.js";
@@ -10,8 +9,6 @@ const BY_FORMAT = new Map(
 
 export async function extract(context: ReadContext): Promise<Carried[]> {
   const { file, format } = context;
-  const words = context.readerWords(withoutProse(file.text, "braces"));
-  if (words.length === 0) return [];
-  const program = await evaluateSource(file, BY_FORMAT.get(format) ?? "cpp", words);
+  const program = await evaluateSource(file, BY_FORMAT.get(format) ?? "cpp", context.readerWords(file.text));
   return ["skipped" in program ? { kind: "code", unreadable: program } : { kind: "code", input: program }];
 }

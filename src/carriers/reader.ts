@@ -2,6 +2,7 @@ import type { Recorder } from "../model/fact.js";
 import type { SourceFile } from "../model/source.js";
 import type { Version, Versioned } from "../model/version.js";
 import type { Word } from "../model/word.js";
+import type { Prose } from "../syntax/clues.js";
 import type { Carried, InputKind, Inputs, Source, Unreadable } from "./input.js";
 
 /** Whether a worker file has its resources at the root, or where its engine's own config has them. */
@@ -116,6 +117,8 @@ export interface Carrier {
   readonly serves?: (reader: Reader) => boolean;
   /** A cheap look at the text, where the format alone does not say that the source is this carrier's. */
   readonly detect?: (source: Source) => boolean;
+  /** Readers must detect their own outside the comments of this language. */
+  readonly prose?: Prose;
   /** If a source fails this look, the readers of scripts are not asked about it. */
   readonly holdsCommands?: (source: Source) => boolean;
   /** Whether the source may hold texts of other formats, or draw on other files. It then runs even if no reader detects anything. */

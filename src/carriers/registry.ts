@@ -13,6 +13,7 @@ export const CARRIERS: readonly Carrier[] = [
   ...PYTHON_CARRIERS,
   {
     formats: SCRIPT_EXTENSIONS,
+    prose: "shell",
     yields: ["script"],
     forSettings: true,
     load: async () => (await import("./shell.js")).extract,
@@ -63,6 +64,7 @@ export const CARRIERS: readonly Carrier[] = [
   { formats: ["yaml", "yml", "json"], yields: ["tree"], load: async () => (await import("./tree.js")).extract },
   {
     formats: [...JVM_EXTENSIONS, ...CPP_EXTENSIONS],
+    prose: "braces",
     yields: ["code"],
     serves: (reader) => "beyondPython" in reader,
     load: async () => (await import("./languages.js")).extract,

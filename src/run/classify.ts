@@ -7,7 +7,7 @@ import { CARRIERS } from "../carriers/registry.js";
 import { mayNeedRendering } from "../carriers/templates/detect.js";
 import { baseName, lineOf, type SourceFile, spanOf } from "../model/source.js";
 import type { Unverified } from "../rules/topics.js";
-import { holdsAny } from "../syntax/clues.js";
+import { holdsAny, withoutProse } from "../syntax/clues.js";
 import { extensionOf, hasShellShebang, mayBeCode } from "../syntax/file-types.js";
 import { holdsOnlyDefinitions } from "../syntax/yaml/definitions.js";
 import { PLUGINS } from "./plugins.js";
@@ -53,7 +53,11 @@ export const READ_FORMATS: ReadonlySet<string> = new Set(byFormat.keys());
 /** The route with those of its readers that detect something, if there is cause to run its carrier. */
 function narrowed({ carrier, readers: all }: Route, source: Source): Route | undefined {
   const holdsCommands = carrier.holdsCommands?.(source) ?? true;
-  const readers = all.filter((reader) => (holdsCommands || reader.input !== "script") && reader.detect(source));
+  let readers = all.filter((reader) => (holdsCommands || reader.input !== "script") && reader.detect(source));
+  if (readers.length > 0 && carrier.prose) {
+    const code = { ...source, file: { ...source.file, text: withoutProse(source.file.text, carrier.prose) } };
+    readers = readers.filter((reader) => reader.detect(code));
+  }
   const runs =
     readers.length > 0 || carrier.embeds?.(source) || (carrier.forSettings && findUnreadSetting(source.file));
   return runs ? { carrier, readers } : undefined;

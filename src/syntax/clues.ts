@@ -47,14 +47,17 @@ export function mentionsAny(text: string, words: readonly string[]): boolean {
   return false;
 }
 
-/** Each finds a language's comments, and keeps its strings as the first group. A docstring is a comment. */
+/** Each finds a language's comments, and has what is to be kept as its first group. A docstring is a comment. */
 const PROSE = {
   python:
-    /#.*|(?<=^|:[ \t]*\r?\n\s*)r?(?:"""[^]*?"""|'''[^]*?''')(?=[ \t]*$)|("""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')/gm,
+    /#(?! MAGIC| Databricks).*|(?<=^|:[ \t]*\r?\n\s*)r?(?:"""[^]*?"""|'''[^]*?''')(?=[ \t]*$)|("""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')/gm,
+  shell: /^([ \t]*)#+[ \t](?![ \t]*(?:SBATCH|PBS|BSUB)).*/gm,
   braces: /\/\/.*|\/\*[^]*?\*\/|("""[^]*?"""|"(?:\\.|[^"\\\n])*"|'\\?.')/g,
 };
 
+export type Prose = keyof typeof PROSE;
+
 /** A program's text without its comments, whose words are no clues. */
-export function withoutProse(text: string, language: keyof typeof PROSE): string {
+export function withoutProse(text: string, language: Prose): string {
   return text.replace(PROSE[language], "$1");
 }

@@ -5,6 +5,7 @@ import { isDatabricksSource, mayRunCommands } from "./detect.js";
 export const PYTHON_CARRIERS: readonly Carrier[] = [
   {
     formats: PYTHON_EXTENSIONS,
+    prose: "python",
     yields: ["code", "script"],
     holdsCommands: ({ file }) => mayRunCommands(file.text) || isDatabricksSource(file.text),
     embeds: ({ file, format }) => PYTHON_EXTENSIONS.includes(format) && file.text.includes("import "),

@@ -77,6 +77,8 @@ function parseText(parser: Parser, written: string, language: Language): Tree | 
   const text = language === "kotlin" ? written.replace(TYPE_ARGUMENTS, ({ length }) => " ".repeat(length)) : written;
   // Each time that the lexer goes back, a whole piece is copied again, so small pieces are quicker.
   const parse = (code: string): Tree | null => parser.parse((start) => code.slice(start, start + 500));
+  // Macros give most C++ files an error, and only a raw string needs its own text.
+  if (language === "cpp" && !text.includes('R"')) return parse(mask(text));
   const tree = parse(text);
   if (!tree?.rootNode.hasError) return tree;
   tree.delete();

@@ -119,7 +119,7 @@ export class Unfollowable extends Error {}
 /** Characters that one script's expansions may copy: `A=$A$A` doubles with each line. */
 const MOST_WORK = 20_000_000;
 /** The work for which calls and rounds are followed one by one. */
-const THOROUGH_WORK = { atLeast: 400_000, perCharacter: 10, atMost: MOST_WORK / 4 };
+const THOROUGH_WORK = { atLeast: 400_000, perCharacter: 5, atMost: 1_500_000 };
 
 /** Counts the work done on one script, nested ones included. */
 export class Budget {
