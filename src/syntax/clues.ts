@@ -47,17 +47,24 @@ export function mentionsAny(text: string, words: readonly string[]): boolean {
   return false;
 }
 
-/** Each finds a language's comments, and has what is to be kept as its first group. A docstring is a comment. */
+const LONG_STRING = String.raw`"""[^]*?(?:"""|(?![^]))|'''[^]*?(?:'''|(?![^]))`;
+const quoted = (quote: string): string => String.raw`${quote}[^${quote}\\\n]*(?:\\[^][^${quote}\\\n]*)*${quote}?`;
+/** A long string by itself, at the margin or first in a block. The lookahead keeps it from running on to a later one. */
+const DOCSTRING = String.raw`(?=(?<long>${LONG_STRING}))(?<=^(?<![(,=[{+\\:]\s{0,200})|[\w)\]]:\s{1,200})\k<long>$`;
+
+/** Each finds a language's comments, and the text to be `kept` in which their signs mean nothing. */
 const PROSE = {
-  python:
-    /#(?! MAGIC| Databricks).*|(?<=^|:[ \t]*\r?\n\s*)r?(?:"""[^]*?"""|'''[^]*?''')(?=[ \t]*$)|("""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')/gm,
-  shell: /^([ \t]*)#+[ \t](?![ \t]*(?:SBATCH|PBS|BSUB)).*/gm,
-  braces: /\/\/.*|\/\*[^]*?\*\/|("""[^]*?"""|"(?:\\.|[^"\\\n])*"|'\\?.')/g,
+  python: new RegExp(
+    `#(?! MAGIC| Databricks).*|${DOCSTRING}|(?<kept>${LONG_STRING}|${quoted('"')}|${quoted("'")})`,
+    "gm",
+  ),
+  shell: /^(?<kept>[ \t]*)#+[ \t](?![ \t]*(?:SBATCH|PBS|BSUB)).*/gm,
+  braces: new RegExp(String.raw`//.*|/\*[^]*?(?:\*/|$)|(?<kept>"""[^]*?(?:"""|$)|${quoted('"')}|'\\?.')`, "g"),
 };
 
 export type Prose = keyof typeof PROSE;
 
 /** A program's text without its comments, whose words are no clues. */
 export function withoutProse(text: string, language: Prose): string {
-  return text.replace(PROSE[language], "$1");
+  return text.replace(PROSE[language], "$<kept>");
 }

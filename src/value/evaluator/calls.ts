@@ -26,9 +26,9 @@ import {
   write,
 } from "./heap.js";
 import { inherited, iterate, positional } from "./members.js";
-import { FLOW, forget, hasWord, newFrame, newScope, outsideName, peek, SPARE_WORK } from "./names.js";
+import { FLOW, forget, hasWord, newFrame, newScope, outsideName, peek, resolveSettings, SPARE_WORK } from "./names.js";
 import { areEqual } from "./operators.js";
-import type { Arguments, Class, Closure, Field, Fields, Instance, Run, Scope, Value } from "./state.js";
+import type { Arguments, Class, Closure, Field, Fields, Instance, Module, Run, Scope, Value } from "./state.js";
 import { rootNames, traceCall, traceStore } from "./trace.js";
 
 const DEEPEST_CALL = 24;
@@ -162,25 +162,41 @@ export function wordsIn(code: Span & Pick<FunctionCode, "variablesNamed">): Read
   return words;
 }
 
-const abandoned = new WeakSet<Closure>();
+const ASSIGNED = /\b\w+(?=\s*(?:[-+*/%|&^<>]*=(?!=)|\+\+|--))|(?<=\+\+|--)\w+/g;
+
+/** The variables and attributes that a function's text assigns to. */
+export function assignedIn(code: FunctionCode): string[] {
+  return (
+    textOf(code)
+      .match(ASSIGNED)
+      ?.flatMap(code.variablesNamed ?? ((name) => [name])) ?? []
+  );
+}
 
 /** A function is not followed, so whatever it names may change. It is run later, with unknown parameters. */
-function abandon(run: Run, closure: Closure, why: Unknown, isCalled = true): void {
-  // A function of another file is run when that file is read.
-  if (closure.code.file === run.file) run.defined.set(closure.code, closure);
-  run.called.delete(closure.code);
-  if (abandoned.has(closure) && !isCalled) return;
-  abandoned.add(closure);
-  const words = wordsIn(closure.code);
-  const rebinds = words.has("global") || words.has("nonlocal");
-  for (let scope: Scope | undefined = closure.scope; scope; scope = scope.parent) {
-    const cells = [...words].flatMap((word) => scope?.table.cells.get(word) ?? []);
-    for (const value of cells.flatMap((cell) => leavesOf(run, cell.value))) {
-      if (value.kind === "closure") abandon(run, value, why, false);
-      else if (!isLasting(value) || value.kind === "instance") escape(run, value, why);
+function abandon(run: Run, first: Closure, why: Unknown): void {
+  const closures = new Set([first]);
+  for (const closure of closures) {
+    const { code } = closure;
+    // A function of another file is run when that file is read.
+    if (code.file === run.file) run.defined.set(code, closure);
+    run.called.delete(code);
+    const words = [...wordsIn(code)];
+    const isPython = run.language === "python";
+    const rebinds = words.includes("global") || words.includes("nonlocal");
+    // It reaches the variables around it, and through them those of modules and classes.
+    const holders = new Set<Scope | Module | Class>();
+    for (let scope: Scope | undefined = closure.scope; scope; scope = scope.parent) holders.add(scope);
+    for (const holder of holders) {
+      const cells = words.flatMap((word) => holder.table.cells.get(word) ?? []);
+      for (const value of cells.flatMap((cell) => leavesOf(run, resolveSettings(run, cell.value)))) {
+        if (value.kind === "closure") closures.add(value);
+        else if (value.kind === "module" || value.kind === "class") holders.add(value);
+        else if (!isLasting(value) || value.kind === "instance" || value.kind === "unknown") escape(run, value, why);
+      }
+      if (rebinds) makeVolatile(run, cells, why);
+      if (rebinds || !isPython || "scope" in holder) forget(run, holder, rebinds ? words : assignedIn(code), why);
     }
-    if (rebinds) makeVolatile(run, cells, why);
-    if (rebinds) forget(run, scope, words, why);
   }
 }
 

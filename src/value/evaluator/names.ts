@@ -90,11 +90,18 @@ export function peek(run: Run, scope: Scope, name: string): Value {
   return parent ? (orElse(run, value, () => peek(run, parent, name)) ?? value) : value;
 }
 
-export function resolveImports(run: Run, value: Value): Value | undefined {
+function resolveImports(run: Run, value: Value): Value | undefined {
   return mapLeaves(run, value, (leaf) => {
     if (leaf.kind === "import") return leaf.found ?? (leaf.found = load(run, leaf, true));
     return leaf === ABSENT ? undefined : leaf;
   });
+}
+
+/** What an import gives, if its module has been read or is short enough to be read later for a value. */
+export function resolveSettings(run: Run, value: Value): Value {
+  const source = value.kind === "import" ? sourceOf(run, value) : undefined;
+  const isWorthIt = source && (run.modules.has(source) || source.text.length <= SHORT_MODULE);
+  return (isWorthIt && resolveImports(run, value)) || value;
 }
 
 export function variable(run: Run, scope: Scope, name: string, at: Span): Value {
@@ -113,7 +120,7 @@ export function homeOf(run: Run, scope: Scope, name: string): Scope {
 }
 
 /** Code that is not understood may have set some variables of a scope to anything. */
-export function forget(run: Run, { table }: Scope, names: Iterable<string>, why: Unknown): void {
+export function forget(run: Run, { table }: Pick<Scope, "table">, names: Iterable<string>, why: Unknown): void {
   for (const name of names) {
     const value = table.cells.get(name)?.value ?? ABSENT;
     const leaves = leavesOf(run, value);

@@ -3,7 +3,7 @@ import { textOf } from "../../model/source.js";
 import type { ClassCode, FunctionCode } from "../code.js";
 import type { Condition } from "../node.js";
 import { conditionAt, isRead, makeVolatile, repeat, retract, type Trial, watch, widen } from "./branches.js";
-import { anyArguments, follow, isEngine, newInstance, wordsIn } from "./calls.js";
+import { anyArguments, assignedIn, follow, isEngine, newInstance, wordsIn } from "./calls.js";
 import { ABSENT, escape, isLasting, isSame, join, leavesOf, unknown, write } from "./heap.js";
 import { hasWord, SHORT_FILE, sourceOf, SPARE_WORK } from "./names.js";
 import type { Bearing, Cell, Class, Closure, Run, Scope, Step, Table, Value } from "./state.js";
@@ -15,7 +15,6 @@ const LOCAL_IMPORT = /^[ \t]+(?:from|import) +([\w.]+)/gm;
 const LONGEST_CLASS = 12_000;
 /** The work for which one function that nothing calls has its own calls followed. */
 const WORK_PER_ENTRY = { whileSpare: 2000, withWord: 600, without: 100 };
-const ASSIGNED = /\b\w+(?=\s*(?:[-+*/%|&^<>]*=(?!=)|\+\+|--))|(?<=\+\+|--)\w+/g;
 
 /** Whether code that names a value may have a bearing through it. */
 function bearsOn(run: Run, bearing: Bearing, value: Value, depth: number): boolean {
@@ -76,8 +75,7 @@ export function matters(run: Run, bearing: Bearing, code: FunctionCode | ClassCo
   const changes = bearing === "changes";
   const text = textOf(code);
   // Outside Python, a function needs no `global` to assign to a variable around it.
-  const rename = changes && code.kind === "function" ? code.variablesNamed : undefined;
-  const assigned = new Set(rename && text.match(ASSIGNED)?.flatMap(rename));
+  const assigned = new Set(changes && code.kind === "function" && code.variablesNamed ? assignedIn(code) : []);
   // Naming a class in an annotation does nothing, and the methods of a long one run by themselves.
   const isUsed = (type: Class, word: string): boolean =>
     run.language !== "python" ||
