@@ -57,10 +57,15 @@ describe("what a real slurmctld did", () => {
     ["-t 1h", "refused"],
     ["-p wide", "pending"],
     ["-p wide -N 2 --mem=60000", "pending"],
+    ["-p wide -N 2 -c 20 --mem-per-cpu=3000", "pending"],
     ["-p hungry -c 32", "refused"],
+    ["-p capped --mem=60000", "starts"],
+    ["-p capped --mem=70000", "refused"],
+    ["-p capped -c 10 --mem-per-cpu=3000", "starts"],
+    ["-p capped -c 20 --mem-per-cpu=3000", "refused"],
   ])("%s: %s", async (options, outcome) => {
     const more =
-      "PartitionName=wide Nodes=cpu[01-04] MinNodes=2 MaxMemPerNode=50000\nPartitionName=hungry Nodes=ALL_CPU DefMemPerCPU=8000\nNodeSet=ALL_CPU Nodes=cpu[01-04]\n";
+      "PartitionName=wide Nodes=cpu[01-04] MinNodes=2 MaxMemPerNode=50000\nPartitionName=hungry Nodes=ALL_CPU DefMemPerCPU=8000\nPartitionName=capped Nodes=ALL_CPU MaxMemPerCPU=2000\nNodeSet=ALL_CPU Nodes=cpu[01-04]\n";
     expect(await judge({ "a.sbatch": script(options) }, { "slurm.conf": CONF + more })).toBe(outcome);
   });
 });
@@ -81,6 +86,7 @@ describe("a job", () => {
       "unknown",
     ],
     ["may have directives that are not seen", { "go.sh": "sbatch --mem=200G /opt/job.sh" }, "unknown"],
+    ["may be given its partition", { "a.sbatch": big, "go.sh": 'sbatch -p himem "$1"' }, "unknown,unknown"],
     ["is a wrapped command", { "go.sh": 'sbatch -c 2 --wrap="grep -c 99 -p x"' }, "starts"],
     ["is a here-document", { "go.sh": `sbatch -p debug <<E\n${script("-t 60")}E\n` }, "pending"],
     ["is an srun", { "go.sh": "srun -p gpu --gres=gpu:8 --pty bash" }, "refused"],
@@ -126,6 +132,12 @@ describe("a site", () => {
     expect(outcomes).toEqual(["starts", "pending", "refused", "refused"]);
   });
 
+  it("refuses a job past a limit if it enforces them", async () => {
+    expect(await judge({ "a.sbatch": script("-t 9-0") }, { "slurm.conf": `${CONF}EnforcePartLimits=ALL\n` })).toBe(
+      "refused",
+    );
+  });
+
   it("is unknown where an include is missing", async () => {
     expect(await judge({ "a.sbatch": script("-p other") }, { "slurm.conf": `${CONF}Include more.conf\n` })).toBe(
       "unknown",
@@ -166,6 +178,8 @@ describe("a step", () => {
     ["-N 2", "srun -N 3 x", "3 nodes, but the job has only 2 nodes"],
     ["-N 1 -n 4", "srun -n 8 x", "8 CPUs, but the job has only 4 CPUs"],
     ["-n 4 -c 2", "srun -c 4 x", "16 CPUs, but the job has only 8 CPUs"],
+    ["-n 2", "srun -N 3 x", "3 nodes, but the job has only 2 nodes"],
+    ["-p gpu -c 4", "srun --gres=gpu:1 x", "1 GPU, but the job has none"],
     ["--mem=4G", "srun --mem=8G x", "8 GiB, but the job has only 4 GiB"],
     ["-c 2 --mem=4G", "srun -c 2 --mem-per-cpu=4G x", "8 GiB, but the job has only 4 GiB"],
     ["-N 2 --gres=gpu:2", "srun --gres=gpu:4 x", "4 GPUs, but the job has only 2 GPUs on a node"],
@@ -175,7 +189,7 @@ describe("a step", () => {
   });
 
   it.each([
-    ["-N 2", "srun -n 256 x"],
+    ["-N 2", "srun -n 256 --gpus-per-node=8 x"],
     ["-N 2 --gres=gpu:2", "srun --gpus=4 x"],
     ["-n 4 --exclusive", "srun -n 8 x"],
     ["-n 4", "srun --overcommit -n 8 x"],

@@ -58,6 +58,7 @@ export interface Partition {
   readonly features?: readonly string[];
   /** As Slurm writes a time. */
   readonly max_time?: string;
+  readonly enforce_part_limits?: boolean;
   readonly max_nodes?: number;
   readonly min_nodes?: number;
   readonly def_mem_per_cpu?: number;

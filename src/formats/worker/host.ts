@@ -24,9 +24,14 @@ function textAt(node: Node | undefined, ...path: string[]): string | undefined {
   return found?.kind !== "scalar" ? undefined : typeof found.value === "string" ? found.value : textOf(found);
 }
 
+function switchAt(root: Node, key: string): true | undefined {
+  return scalarValue(nodeAt(root, key)) === true || undefined;
+}
+
 const PARTITION: { readonly [Key in keyof Partition]-?: (root: Node, key: string) => Partition[Key] } = {
   partition: stringAt,
-  default_partition: (root, key) => scalarValue(nodeAt(root, key)) === true || undefined,
+  default_partition: switchAt,
+  enforce_part_limits: switchAt,
   features: (root, key) => nodeAt(root, key) && itemsOf(nodeAt(root, key)).flatMap((item) => textAt(item) ?? []),
   max_time: textAt,
   max_nodes: numberAt,

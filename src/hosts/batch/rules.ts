@@ -21,7 +21,7 @@ function* stepExcess({ job, launcher }: JobUsage["command"]): Iterable<Problem> 
   const { node, task } = stepLimits(options);
   const [nodes, stated, perNode] = [options.nodes, options.tasks, options.tasksPerNode].map(countOf);
   const tasks = stated ?? times(perNode, nodes?.value ?? 1) ?? (nodes ? undefined : job.tasks);
-  const { SLURM_JOB_NUM_NODES: jobNodes } = job.variables;
+  const jobNodes = job.variables.SLURM_JOB_NUM_NODES ?? (job.tasks && { value: job.nodes, at: job.tasks.at });
   const [showNodes, showCpus, showGpus] = [counting("node"), counting("CPU"), counting("GPU")];
   const onNode = job.nodes === 1 ? "" : " on a node";
   const gpusInAll = options.gpus ? stepLimits({ gpus: options.gpus }).node.gpus : times(task.gpus, tasks?.value ?? 1);
@@ -32,13 +32,13 @@ function* stepExcess({ job, launcher }: JobUsage["command"]): Iterable<Problem> 
     [bytesOf(options.memoryPerCpu, 2 ** 20, task.cpus?.value ?? 1), job.node.memory, formatBytes, onNode],
     [node.memory, job.node.memory, formatBytes, onNode],
     [options.gpus ? undefined : node.gpus, job.node.gpus, showGpus, onNode],
-    [gpusInAll, job.total.gpus, showGpus, ""],
+    [gpusInAll ?? node.gpus, job.total.gpus ?? job.noGpus, showGpus, ""],
   ] as const;
   for (const [asked, limit, show, where] of comparisons) {
     if (!asked || !limit || !(asked.value > Number(limit.value))) continue;
     return yield {
       at: asked.at,
-      message: `srun asks for ${show(asked.value)}, but the job has only ${show(Number(limit.value))}${where}`,
+      message: `srun asks for ${show(asked.value)}, but the job has ${limit.value ? `only ${show(Number(limit.value))}${where}` : "none"}`,
       related: [{ at: limit.at, message: "the allocation" }],
       help: `ask for less in the step, or for ${show(asked.value)}${where} in the job`,
     };

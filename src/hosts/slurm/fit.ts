@@ -119,6 +119,14 @@ function findShortfall(job: Job, { name: queue, limits }: Queue, pool: Pool, tas
       help: `ask for at most ${plural(mostCpus, "CPU")} on a node`,
     };
   }
+  // Slurm adds CPUs until none has more memory than MaxMemPerCPU.
+  const perCpu = limits.max_mem_per_cpu ?? NaN;
+  const raised = job.memory?.per === "cpu" ? cpus * Math.ceil(job.memory.value / perCpu) : Math.ceil(memory / perCpu);
+  if (job.memory && raised > mostCpus && !(memory > mostMemory)) {
+    const label = `needs ${raised} CPUs on a node, since each may have only ${perCpu} MB`;
+    const related = has(plural(mostCpus, "CPU"), supplyOf(pool).cpu?.at);
+    return { at: job.memory.at, label, related, help: `ask for at most ${perCpu} MB for each CPU` };
+  }
   if (!(memory > mostMemory)) return undefined;
   const origin = !job.memory
     ? ", by the partition's default"
@@ -193,9 +201,10 @@ export function findLimit(job: Job, { name, limits, pools }: Queue): Obstacle | 
     );
   // A time of 0 asks for no limit.
   if (time && (time.value === "0" ? Infinity : minutesOf(time.value)) > minutesOf(maxTime))
-    return past(time.at, `a time limit of ${time.value}`, "allows", maxTime);
-  if (memory?.per === "node" && maxMemory && memory.value > maxMemory)
-    return past(memory.at, `${memory.value} MB of memory on a node`, "allows", `${maxMemory} MB`);
+    return past(time.at, `a time limit of ${time.value}`, "allows", maxTime.replace(/^\d+$/, "$& minutes"));
+  const askedMemory = shareOf(job, limits, job.tasksPerNode ?? 1).memory;
+  if (memory && maxMemory && askedMemory > maxMemory)
+    return past(memory.at, `${askedMemory} MB of memory on a node`, "allows", `${maxMemory} MB`);
   return undefined;
 }
 

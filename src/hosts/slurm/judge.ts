@@ -63,7 +63,10 @@ function chooseQueues({ partition, open }: Job, queues: readonly Queue[]): reado
   return chosen.length > 0 && (!partition || isLiteral(partition.value)) ? chosen : queues;
 }
 
-type Outcome = { readonly pools: readonly Pool[] } | (Obstacle & { readonly fate: "refused" | "waits" | "limited" });
+const EFFECTS = { refused: "would refuse it", limited: "would wait for ever", waits: "would wait until nodes return" };
+
+type Outcome =
+  { readonly pools: readonly Pool[] } | (Obstacle & { readonly fate: keyof typeof EFFECTS; readonly isLimit?: true });
 
 function tryQueue(job: Job, queue: Queue, isOnly: boolean): Outcome {
   const [limit, layout] = [findLimit(job, queue), layOut(job, queue)];
@@ -80,7 +83,8 @@ function tryQueue(job: Job, queue: Queue, isOnly: boolean): Outcome {
     return { at: job.partition?.at, label, help: "have them resumed", fate: "waits" };
   }
   // Of several partitions, Slurm first asks whether the nodes of any would do.
-  if (limit && (isOnly || "pools" in layout)) return { ...limit, fate: "limited" };
+  if (limit && (isOnly || "pools" in layout))
+    return { ...limit, fate: queue.limits.enforce_part_limits ? "refused" : "limited", isLimit: true };
   return "pools" in layout ? layout : { ...layout, fate: "refused" };
 }
 
@@ -100,9 +104,8 @@ function judge({ name, at, source }: SlurmJob, job: Job, all: readonly Pool[]): 
   const outcomes = refusal ? [] : chosen.map((queue) => tryQueue(job, queue, !job.partition?.value.includes(",")));
   const pools = outcomes.flatMap((outcome) => ("pools" in outcome ? outcome.pools : []));
   const obstacles = outcomes.flatMap((outcome) => ("fate" in outcome ? outcome : []));
-  const obstacle = refusal
-    ? ({ ...refusal, fate: "refused" } as const)
-    : (obstacles.find(({ fate }) => fate !== "refused") ?? obstacles[0]);
+  if (refusal) obstacles.push({ ...refusal, fate: "refused" });
+  const obstacle = obstacles.find(({ fate }) => fate !== "refused") ?? obstacles[0];
   if (pools.length > 0 || !obstacle) {
     if (job.doubt) return unknown(job.doubt);
     if (pools.every((pool) => isUnstated(job, pool)))
@@ -120,21 +123,11 @@ function judge({ name, at, source }: SlurmJob, job: Job, all: readonly Pool[]): 
   }
   const { fate, label, related } = obstacle;
   const other = !refusal && queues.find((queue) => !chosen.includes(queue) && "pools" in tryQueue(job, queue, true));
-  const mayBeLifted = fate === "limited" && job.mayBeExempt;
+  const mayBeLifted = obstacle.isLimit && job.mayBeExempt;
   const program = source === "srun" || source === "salloc" ? source : "sbatch";
-  const effect =
-    fate === "refused"
-      ? `${program} would refuse it`
-      : fate === "waits"
-        ? "it would wait until nodes return"
-        : "it would wait for ever";
-  const where = refusal
-    ? "Slurm"
-    : `partition ${listOf(
-        chosen.map((queue) => quote(queue.name)),
-        "or",
-        3,
-      )}`;
+  const effect = `${fate === "refused" ? program : "it"} ${EFFECTS[fate]}`;
+  const names = chosen.map((queue) => quote(queue.name));
+  const where = refusal ? "Slurm" : `partition ${listOf(names, "or", 3)}`;
   const problem = {
     at: obstacle.at ?? at,
     message: `${where} cannot run ${name === program ? "this job" : quote(name)}, so ${effect}${mayBeLifted ? " (unless its QOS or reservation lifts the limit)" : ""}`,

@@ -78,6 +78,7 @@ function describePartition(fields: Fields): Partition {
   return {
     default_partition: /^yes$/i.test(fields.get("default")?.value ?? "") || undefined,
     max_time: Number.isFinite(minutesOf(time)) ? time : undefined,
+    enforce_part_limits: /^(all|any|yes)$/i.test(fields.get("enforcepartlimits")?.value ?? "") || undefined,
     max_nodes: limit("maxnodes"),
     min_nodes: least > 1 ? least : undefined,
     def_mem_per_cpu: limit("defmempercpu"),

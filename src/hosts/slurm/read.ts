@@ -18,7 +18,7 @@ import { type Entry, SITE_PART, type SitePart } from "./topics.js";
 
 const TEMPLATE = /^[^#\n]*(\{[{%]|<%|\$[{(A-Za-z]|@\w+@|<\w+>|__\w+__)/m;
 /** Outside a partition's line, these hold for every partition. */
-const SITE_WIDE = /^(def|max)memper(cpu|node)$/;
+const SITE_WIDE = /^((def|max)memper(cpu|node)|enforcepartlimits)$/;
 
 function recordGap(at: Span, reason: string, context: ReadContext): void {
   context.record(GAP, { at, engine: "slurm", host: "slurm", reason });

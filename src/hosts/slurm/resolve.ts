@@ -28,7 +28,12 @@ function listJobs(context: ResolveContext): SlurmJob[] {
       ? !submitted.has(file.absolutePath) && !context.launchesOf(file).some(({ place }) => place === "job")
       : source !== "sbatch";
   };
-  return [...commands, ...all.filter(standsAlone)];
+  // A command whose script is not known may submit any, and give it its partition.
+  const hasPartition = ({ options }: SlurmJob): boolean => options.some(({ text }) => /(^|\s)(-p|--part)/.test(text));
+  const mayBeSteered = commands.some((job) => job.open && job.script?.value === undefined && hasPartition(job));
+  const opened = (job: SlurmJob): SlurmJob =>
+    mayBeSteered && job.source === "directives" && !hasPartition(job) ? { ...job, open: true } : job;
+  return [...commands, ...all.filter(standsAlone).map(opened)];
 }
 
 export async function resolveRequests(context: ResolveContext): Promise<void> {

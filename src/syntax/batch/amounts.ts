@@ -20,6 +20,8 @@ export interface BatchJob {
   readonly tasks: Located<number> | undefined;
   /** The most tasks that one `srun` may start. */
   readonly mostTasks?: Located<number> | undefined;
+  /** Zero, if the job counts out its CPUs and asks for no GPU. One that takes whole nodes may get theirs. */
+  readonly noGpus?: Located<0> | undefined;
   /** What the batch system exports. Each stands at the whole of its option, so that no fix takes it for the value. */
   readonly variables: Readonly<Record<string, Located<number | string> | undefined>>;
 }

@@ -20,20 +20,20 @@ const MOST_HOSTS = 200_000;
 
 /** The names in a list such as `gpu[01-03,7],rack[1-2]n[1-4]`. */
 export function expandHosts({ value, at }: Located<string>): string[] {
-  const fault = new SiteFault(at, `${quote(value)} is no list of hosts`);
-  if (/[[\]]/.test(value.replace(/\[\d+(-\d+)?(,\d+(-\d+)?)*\]/g, ""))) throw fault;
+  const fault = (): SiteFault => new SiteFault(at, `${quote(value)} is no list of hosts`);
+  if (/[[\]]/.test(value.replace(/\[\d+(-\d+)?(,\d+(-\d+)?)*\]/g, ""))) throw fault();
   let room = MOST_HOSTS;
   const numbersIn = (range: string): string[] => {
     const [first = "", last = first] = range.split("-");
     const length = Number(last) - Number(first) + 1;
-    if (!(length > 0) || (room -= length) < 0) throw fault;
+    if (!(length > 0) || (room -= length) < 0) throw fault();
     return Array.from({ length }, (_, step) => String(Number(first) + step).padStart(first.length, "0"));
   };
   return (value.match(/(?:[^,[\s]|\[[^\]]*\])+/g) ?? []).flatMap((pattern) =>
     pattern.split(/[[\]]/).reduce(
       (names, part, index) => {
         const endings = index % 2 ? part.split(",").flatMap(numbersIn) : [part];
-        if ((room -= names.length * (endings.length - 1)) < 0) throw fault;
+        if ((room -= names.length * (endings.length - 1)) < 0) throw fault();
         return names.flatMap((name) => endings.map((ending) => name + ending));
       },
       [""],

@@ -136,6 +136,10 @@ export function slurmJob(directives: readonly Word[]): BatchJob | undefined {
     nodes: nodes || undefined,
     tasks: taskCount,
     mostTasks: uncounted ? undefined : (total.cpus ?? (perTask ? undefined : (stated ?? perNode) && taskCount)),
+    noGpus:
+      total.cpus && !directives.some(({ text }) => /--(gpu|gres|tres)|(^|\s)-G/.test(text))
+        ? { value: 0, at: total.cpus.at }
+        : undefined,
     variables: {
       SLURM_JOB_NUM_NODES: nodeCount,
       SLURM_NNODES: nodeCount,
