@@ -80,7 +80,13 @@ const TABLES: ReadonlyMap<string, Arguments> = new Map<string, Arguments>([
   ["YarnCluster", refine(generatedRows("YarnCluster"), { fields: { worker_memory: SIZE, scheduler_memory: SIZE } })],
   ["worker_options", { ...WORKER, others: ["n_workers", "nprocs"] }],
   ["adapt", ADAPT],
-  ["scale", refine(generatedRows("scale"), { fields: { n: NUMBER, jobs: NUMBER, cores: NUMBER, memory: SIZE } })],
+  // `HelmCluster` calls its count `n_workers`.
+  [
+    "scale",
+    refine(generatedRows("scale"), {
+      fields: { n: NUMBER, n_workers: NUMBER, jobs: NUMBER, cores: NUMBER, memory: SIZE },
+    }),
+  ],
 ]);
 
 function tableFor(name: string, given: Mapping, { keywords }: Call): Table {
