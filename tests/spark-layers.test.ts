@@ -222,3 +222,8 @@ test.each([
   const { requests } = await lintFiles({ "run.sh": `spark-submit --master yarn ${words}`, "yarn-site.xml": site });
   expect(requests).toMatchObject([{ verdict }]);
 });
+
+test("a local master is not given --executor-memory, so a small one is no error", async () => {
+  const { findings } = await lintFiles({ "run.sh": "spark-submit --master local --executor-memory 256m a.jar" });
+  expect(findings).toMatchObject([{ rule: "spark-memory-minimum", severity: "warning" }]);
+});

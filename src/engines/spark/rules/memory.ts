@@ -3,7 +3,7 @@ import type { Problem, Rule } from "../../../model/finding.js";
 import type { Pool } from "../../../model/pool.js";
 import { type HostNeed, needsOn } from "../../../model/request.js";
 import { clip } from "../../../model/wording.js";
-import { type Application, isSetTooLate, type SparkValue, unlessSet } from "../settings/application.js";
+import { type Application, isUnmeasured, type SparkValue, unlessSet } from "../settings/application.js";
 import { isBare } from "../settings/grammar.js";
 import { KEY, LEAST_HEAP_MIB } from "../settings/keys.js";
 import { leastHeapMiB } from "../settings/settings.js";
@@ -34,7 +34,7 @@ function describeProblem(value: SparkValue): Problem {
   const inBytes = spec?.type === "size" && spec.bare === "b";
   const isHeap = fault === "small";
   const fatal = isHeap
-    ? !isSetTooLate(value)
+    ? !isUnmeasured(value)
     : setting.key === KEY.offHeapSize && application.settings.flag(KEY.offHeap);
   const meant = number < (inBytes ? 256 : LEAST_HEAP_MIB) ? `${number}g` : `${number}m`;
   const outcome = isHeap ? `, and Spark needs a heap of at least ${LEAST_HEAP_MIB} MiB` : "";
@@ -90,7 +90,7 @@ export const memoryMinimum: Rule<SparkValue> = onValues({
       at: value.setting.at,
       message: `${shown(value.setting)} is below the ${least} MiB that Spark needs`,
       help: `write ${Math.max(512, least)}m or more`,
-      severity: isSetTooLate(value) ? "warning" : undefined,
+      severity: isUnmeasured(value) ? "warning" : undefined,
     };
   },
 });

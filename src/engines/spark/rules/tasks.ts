@@ -30,7 +30,11 @@ export const taskCpus: Rule<Application> = onApplications({
     const setting = settings.get(KEY.taskCpus);
     const cpus = settings.valueOf(setting);
     if (!setting || cpus === undefined) return;
-    const cores = settings.number(KEY.cores, usesContainers(manager) ? 1 : undefined) ?? Infinity;
+    // spark-submit hands --executor-cores to every manager but a local one.
+    const isDropped = manager === "local" && settings.get(KEY.cores)?.name === "--executor-cores";
+    const cores = isDropped
+      ? Infinity
+      : (settings.number(KEY.cores, usesContainers(manager) ? 1 : undefined) ?? Infinity);
     const least = Math.min(cores, localCores ?? Infinity);
     if (cpus <= least) return;
     const limit = settings.get(cores === least ? KEY.cores : KEY.master);

@@ -3,7 +3,7 @@ import type { Fix, Problem, Rule } from "../../../model/finding.js";
 import { lineEnd, spanOf, textOf } from "../../../model/source.js";
 import { clip, quote } from "../../../model/wording.js";
 import { describeCharacter, TYPOGRAPHIC_QUOTE } from "../../../syntax/faults.js";
-import { isRead, isReadFromNewest, isSetTooLate, NEWEST, type SparkValue, unlessSet } from "../settings/application.js";
+import { isRead, isReadFromNewest, isUnmeasured, NEWEST, type SparkValue, unlessSet } from "../settings/application.js";
 import { bytesIn, MIB, parseDouble, parseValue } from "../settings/grammar.js";
 import { KEY, type KeySpec } from "../settings/keys.js";
 import { commentStart, findBrokenBound } from "../settings/settings.js";
@@ -116,7 +116,7 @@ export const invalidValue: Rule<SparkValue> = onValues({
         at: setting.at,
         message: `the JVM refuses -Xmx${clip(text)}, which is what ${setting.name} becomes in client mode`,
         help: `write ${repaired}`,
-        severity: isSetTooLate(value) ? "warning" : undefined,
+        severity: isUnmeasured(value) ? "warning" : undefined,
         fix: rewrite(setting, repaired, "safe"),
       };
     }

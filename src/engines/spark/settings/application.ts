@@ -210,7 +210,8 @@ export function isRead(value: SparkValue): boolean {
   return READ_WHEN.find(([pattern]) => pattern.test(setting.key))?.[1](application) ?? true;
 }
 
-/** A program that spark-submit has started sets the driver's memory too late for the JVM to see it. */
-export function isSetTooLate({ application, setting }: SparkValue): boolean {
+/** Spark never measures a driver's heap that its own program sets, nor is a local master given `--executor-memory`. */
+export function isUnmeasured({ application, setting, text }: SparkValue): boolean {
+  if (setting.name === "--executor-memory") return application.manager === "local" && text !== "0";
   return application.inProgram === true && setting.key === KEY.driverHeap;
 }
