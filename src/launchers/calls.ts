@@ -1,9 +1,9 @@
 // Launches in Python programs.
 import type { Outcome, ReadContext } from "../carriers/reader.js";
-import type { Word } from "../model/word.js";
+import { unknownWord, type Word } from "../model/word.js";
 import { type Call, scalarValue } from "../value/node.js";
 import { alwaysRunsWith, isNamed, type Program, toWord } from "../value/program.js";
-import { unknownWord } from "../model/word.js";
+
 import { layerSettings, treeLayer } from "./settings.js";
 import { visibleDevices } from "./sites.js";
 import { LAUNCHERS } from "./table.js";
@@ -41,7 +41,7 @@ export function read(program: Program, context: ReadContext): Outcome {
       /remote|deployment|map_batches|\bTorchTrainer|\btune\b/.test(program.file.text);
     const site = isInRay ? { sent: { link: { kind: "outside", at: callee, reason: IN_RAY } as const } } : { visible };
     const alone = found.length === 1 && call.conditions.every(({ kind }) => kind === "branch");
-    if (demand) context.record(LAUNCH, { ...demand, framework: row, at: callee, site: { ...site, alone } });
+    if (demand) context.record(LAUNCH, { ...demand, title: row.title, at: callee, site: { ...site, alone } });
   }
   return found.length > 0 ? { kind: "python", partly: true } : undefined;
 }

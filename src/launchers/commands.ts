@@ -1,33 +1,39 @@
 // Launches in whatever carries a command, and the commands that look like one and have no row.
 import type { ScriptInput } from "../carriers/input.js";
+import { linkTo } from "../carriers/launches.js";
 import type { Outcome, ReadContext } from "../carriers/reader.js";
 import { SKIPPED } from "../model/fact.js";
+import { spanOf } from "../model/source.js";
 import { UNKNOWN, type Word } from "../model/word.js";
 import { quote } from "../model/wording.js";
 import type { Command } from "../syntax/shell/script.js";
 import { programOf } from "../syntax/shell/wrappers.js";
 import { scalarValue } from "../value/node.js";
+import { toWord } from "../value/program.js";
 import { type Arguments, readArguments, readSettings } from "./layers.js";
-import { layerSettings, product } from "./settings.js";
+import { layerSettings, product, type Setting, type Settings } from "./settings.js";
 import { siteOf } from "./sites.js";
 import { type Launcher, LAUNCHERS } from "./table.js";
-import { type Demand, DEVICE_COUNT, type Division, LAUNCH, type Site } from "./topics.js";
+import { type Demand, DEVICE_COUNT, type Devices, type Division, LAUNCH, NPUS_AS_GPUS, type Site } from "./topics.js";
 
 const COUNT = new RegExp(`(?:^|[._])(?:${DEVICE_COUNT})$`, "i");
 /** Their counts size machines, jobs and containers, or are only text. */
 const NO_LAUNCHER =
   /^(echo|printf|cat|[ep]?grep|pkill|sed|awk|log\w*|sbatch|salloc|srun|qsub|bsub|docker|podman|kubectl|helm|gcloud|az|aws|eksctl|terraform|minikube|kind|pip3?|pytest|export|local)$/;
 
+/** Programs that use no device. Beside any other, a launch may not be all that its devices are for. */
+const CHORES =
+  /^(echo|printf|cd|ls|cp|mv|rm|mkdir|cat|tee|sleep|date|hostname|head|tail|grep|sed|awk|cut|tr|pwd|env|which|module|ml|conda|source|\.|pip3?|git|curl|wget|scontrol|nvidia-smi|npu-smi|ray|ulimit|wait|set|export|dirname|test|\[)$/;
+
 /** What `ray job submit` runs, and where. Undefined for any other command. */
 function unwrapSubmission({ program, args, environment }: Command): { words: readonly Word[]; site: Site } | undefined {
   if (program !== "ray" || args[0]?.text !== "job" || args[1]?.text !== "submit") return undefined;
   const { stated, rest } = readArguments(args.slice(2), true);
-  const address = stated.get("address")?.value;
-  const url = address ? scalarValue(address) : environment.get("RAY_ADDRESS")?.value.text;
-  const host = /^(?:\w+:\/\/)?([^:/]*)/.exec(String(url ?? (address ? UNKNOWN : "localhost")))?.[1] ?? "";
-  if (/^(auto|localhost|127\.0\.0\.1|0\.0\.0\.0)$/.test(host)) return { words: rest, site: { sent: {} } };
-  const link = address && !host.includes(UNKNOWN) ? ({ kind: "address", host, at: address } as const) : undefined;
-  return { words: rest, site: { sent: { link, ifUnlinked: "if that address is the project's cluster" } } };
+  const given = stated.get("address")?.value;
+  const address = given ? toWord(given) : environment.get("RAY_ADDRESS")?.value;
+  const isLocal = !address || /^(\w+:\/\/)?(auto|localhost|127\.0\.0\.1|0\.0\.0\.0)\b/.test(address.text);
+  const sent = isLocal ? {} : { link: linkTo(address), ifUnlinked: "if that address is the project's cluster" };
+  return { words: rest, site: { sent } };
 }
 
 /** The words from the script or the module on, where a Python interpreter comes first. */
@@ -59,8 +65,35 @@ function scriptDivisions({ rest, open }: Arguments, { devices, nodes }: Demand):
   return row?.divisions?.(settings, nodes ? product(devices, nodes) : devices) ?? [];
 }
 
+function recordAscendNode(
+  { program, args, environment }: Command,
+  { container }: ScriptInput,
+  context: ReadContext,
+): false {
+  const gpus = program === "ray" ? readArguments(args).stated.get("num_gpus")?.value : undefined;
+  const evidence = container?.devices?.get("NPU")?.at ?? environment.get("ASCEND_RT_VISIBLE_DEVICES")?.at;
+  const mayHaveBoth = environment.has("CUDA_VISIBLE_DEVICES") || args.some(({ text }) => text.includes("NPU"));
+  if (gpus && scalarValue(gpus) !== "0" && evidence && !mayHaveBoth)
+    context.record(NPUS_AS_GPUS, { gpus: toWord(gpus), evidence });
+  return false;
+}
+
+/** The most slots that a host has in the hostfile that a launch names. */
+function readHostfile({ find }: Settings, context: ReadContext): Devices | undefined {
+  const path = find("hostfile H")?.value;
+  const file = path && context.load(toWord(path));
+  const [most] = [...(file?.text.matchAll(/(?<=^[^#\s]+\s+slots=)\d+/gm) ?? [])].sort(
+    (a, b) => Number(b[0]) - Number(a[0]),
+  );
+  return (
+    file &&
+    most && { value: Number(most[0]), at: spanOf(file, most.index, most.index + most[0].length), source: "hostfile" }
+  );
+}
+
 /** Returns whether the command is a launch, or is listed as a possible one. */
 function readCommand(command: Command, script: ScriptInput, context: ReadContext, given?: Site): boolean {
+  if (command.args[0]?.text === "start") return recordAscendNode(command, script, context);
   const submission = unwrapSubmission(command);
   const words = withoutInterpreter(submission?.words ?? [command.name, ...command.args]);
   const [program] = words;
@@ -75,13 +108,13 @@ function readCommand(command: Command, script: ScriptInput, context: ReadContext
   const demand = row?.demand?.(settings);
   if (row && demand) {
     const divisions = [...(demand.divisions ?? []), ...scriptDivisions(parsed, demand)];
-    const site = { ...siteOf(command, script), ...(given ?? submission?.site) };
-    context.record(LAUNCH, { ...demand, divisions, framework: row, at: program.at, site, configs });
+    const alone = script.commands.every((one) => one === command || CHORES.test(one.program ?? ""));
+    const site = { ...siteOf(command, script.container, alone), ...(given ?? submission?.site) };
+    const visible = readHostfile(settings, context) ?? demand.visible;
+    context.record(LAUNCH, { ...demand, divisions, visible, title: row.title, at: program.at, site, configs });
   }
-  const count = [...parsed.stated].find(
-    ([key, { value }]) =>
-      COUNT.test(key) && (value.kind === "unknown" || Number(scalarValue(value)) > 0) && scalarValue(value) !== true,
-  )?.[1];
+  const isCount = ({ value }: Setting): boolean => /^[1-9\ufffc]/.test(toWord(value).text);
+  const count = [...parsed.stated].find(([key, setting]) => COUNT.test(key) && isCount(setting))?.[1];
   if (row || !count) return row !== undefined;
   const reason = `${quote(count.name)} looks like a count of devices or nodes, and its program is no known launcher`;
   context.record(SKIPPED, { at: count.value, reason });

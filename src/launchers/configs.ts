@@ -45,11 +45,12 @@ function listCount(tree: Node, context: ReadContext): void {
 
 export function read(context: ReadContext): Outcome {
   const [tree] = context.parse(parseDocuments).documents;
-  if (!tree) return undefined;
+  // Ray's own reader has the parameters of its nodes, and a CloudFormation template sizes machines.
+  if (!tree || /rayStartParams|AWS::/.test(context.file.text)) return undefined;
   const settings = layerSettings([treeLayer(tree)], tree, nodeAt(tree, "defaults") && "its defaults list may set it");
   const row = LAUNCHERS.find(({ keys, demand }) => demand && keys && settings.find(keys));
   const demand = row?.demand?.(settings);
-  if (row && demand) context.record(LAUNCH, { ...demand, framework: row, at: demand.devices.at });
+  if (row && demand) context.record(LAUNCH, { ...demand, title: row.title, at: demand.devices.at });
   if (!row) listCount(tree, context);
   return row && { kind: "launcher-config" };
 }

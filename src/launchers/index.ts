@@ -19,14 +19,6 @@ export function mayLaunch({ file: { text } }: Pick<Source, "file">): boolean {
   return (holdsAny(text, PROGRAMS) || holdsAny(text, CONFIGS) || mentionsAny(text, COUNTS)) && COMMAND.test(text);
 }
 
-/** It may give devices to a program or a script of the project, or declare them to Ray. */
-function mayGiveDevices({ file: { text } }: Source): boolean {
-  return (
-    holdsAny(text, ["VISIBLE_DEVICES", "--gres", "--gpus", "ngpus=", "/gpu", "/Ascend", "davinci", "capabilities"]) &&
-    holdsAny(text, [".py", ".sh", "--num-gpus"])
-  );
-}
-
 function mayCall({ file: { text }, format }: Source): boolean {
   return isPythonFormat(format) && holdsAny(text, ["vllm", "VLLM", "sglang", "lightning"]) && CALL.test(text);
 }
@@ -36,7 +28,7 @@ const CALL = /\b(?:V?LLM|(?:Async)?EngineArgs|Engine|Runtime|Trainer|Fabric)\(/;
 export const launchers: Plugin = {
   readers: [
     { input: "script", detect: mayLaunch, load: () => import("./commands.js") },
-    { input: "script", detect: mayGiveDevices, load: () => import("./sites.js") },
+
     { input: "code", detect: mayCall, words: CALL, load: () => import("./calls.js") },
     {
       input: "document",

@@ -6,9 +6,9 @@ import { type SourceFile, spanOf, textOf } from "../model/source.js";
 import { madeWord, sliceOf, splitAssignment, UNKNOWN, type Word } from "../model/word.js";
 import { clip } from "../model/wording.js";
 import { parseDocuments } from "../syntax/document.js";
-import { keptParses, parseOnce } from "../syntax/parse-once.js";
+import { parseOnce } from "../syntax/parse-once.js";
 import { scanArguments } from "../syntax/shell/options.js";
-import { entriesOf, itemsOf, type Node, nodeAt, scalarOf, scalarValue, wordToNode } from "../value/node.js";
+import { entriesOf, itemsOf, nodeAt, scalarOf, scalarValue, wordToNode } from "../value/node.js";
 import { toWord } from "../value/program.js";
 import { type Layer, layerSettings, type Setting, type Settings, toKey, treeLayer } from "./settings.js";
 import type { Launcher } from "./table.js";
@@ -46,7 +46,10 @@ export function readArguments(args: readonly Word[], stopAtOperand = false): Arg
   return { stated, open, rest: [] };
 }
 
-interface Configs {
+/** What a command says, and the configs that have been found for it so far. */
+interface Composition extends Pick<Arguments, "stated"> {
+  readonly row: Launcher | undefined;
+  readonly context: StepContext;
   readonly layers: Layer[];
   readonly paths: string[];
   open?: string;
@@ -58,15 +61,11 @@ function loadConfig(path: Word, context: StepContext): SourceFile | undefined {
   return loadPart(path, context) ?? (isRooted ? loadPart(sliceOf(path, 2), context) : undefined);
 }
 
-function parseConfig(file: SourceFile | undefined): Node | undefined {
-  return file && parseOnce(parseDocuments, file, keptParses(file)).documents[0];
-}
-
 const MOST_CONFIGS = 50;
 
 /** Adds a config and those in its `defaults` list, which Hydra lays in order, with the config itself last or at `_self_`. */
-function compose(file: SourceFile, prefix: string, given: Given, into: Configs): void {
-  const tree = parseConfig(file);
+function compose(file: SourceFile, prefix: string, into: Composition): void {
+  const [tree] = parseOnce(parseDocuments, file).documents;
   if (tree?.kind !== "mapping" || into.paths.push(file.absolutePath) > MOST_CONFIGS) {
     into.open = `${file.path} cannot be read`;
     return;
@@ -77,47 +76,32 @@ function compose(file: SourceFile, prefix: string, given: Given, into: Configs):
   for (const item of defaults.toReversed()) {
     const [entry] = entriesOf(item);
     const [group = "", under = group.replaceAll("/", ".")] = entry?.name.replace(/^optional /, "").split("@") ?? [];
-    const choice = given.stated.get(base + under)?.value ?? entry?.value ?? item;
+    const choice = into.stated.get(base + under)?.value ?? entry?.value ?? item;
     const name = scalarValue(choice);
     if (name === "_self_") into.layers.push(treeLayer(tree, base));
     if (name === "_self_" || name === null || /hydra\//.test(group)) continue;
     const path = posix.join(group, `${String(name).replace(/\.yaml$/, "")}.yaml`);
-    const part = loadPart(madeWord(path, spanOf(file, 0)), given.context);
-    if (part) compose(part, under && under !== "_here_" ? `${base}${under}.` : base, given, into);
-    else if (!given.row?.ownConfigs?.test(String(name))) into.open = `a config that ${file.path} names is not at hand`;
+    const part = loadPart(madeWord(path, spanOf(file, 0)), into.context);
+    if (part) compose(part, under && under !== "_here_" ? `${base}${under}.` : base, into);
+    else if (!into.row?.ownConfigs?.test(String(name))) into.open = `a config that ${file.path} names is not at hand`;
   }
 }
 
-interface Given extends Pick<Arguments, "stated"> {
-  readonly row: Launcher | undefined;
-  readonly context: StepContext;
-}
-
 /** The config of a Hydra program: the one that the command names, or else the one in its `@hydra.main`. */
-function findHydraConfig(program: Word, { stated, context }: Given): { name?: Word; file?: SourceFile } {
-  const source = program.text.endsWith(".py")
-    ? program
-    : madeWord(`${program.text.replaceAll(".", "/")}.py`, program.at);
-  const own = loadConfig(source, context);
+function findHydraConfig(program: Word, { stated, context }: Composition): { name?: string; file?: SourceFile } {
+  const source = program.text.endsWith(".py") ? program.text : `${program.text.replaceAll(".", "/")}.py`;
+  const own = loadConfig(madeWord(source, program.at), context);
   const main = /@hydra\.main\(([^()]*)\)/.exec(own?.text ?? "")?.[1] ?? "";
-  const [name, folder] = [
-    ["config_name", "cn"],
-    ["config_path", "cp"],
-  ].map(([key = "", short = ""]) => {
+  const option = (key: string, short: string): string | undefined => {
     const value = (stated.get(key) ?? stated.get(short))?.value;
-    const written = new RegExp(`${key} *= *["']([^"']*)`).exec(main)?.[1];
-    return value ? toWord(value) : written === undefined ? undefined : madeWord(written, program.at);
-  });
-  if (name?.value === undefined) return { name };
+    return value ? toWord(value).text : new RegExp(`${key} *= *["']([^"']*)`).exec(main)?.[1];
+  };
+  const [name, folder] = [option("config_name", "cn")?.replace(/\.yaml$/, ""), option("config_path", "cp")];
   // A relative folder starts at the program's own. Without the program, the usual ones are tried.
-  const from = own && folder?.value !== undefined ? spanOf(own, 0) : program.at;
-  const folders = folder
-    ? [folder.text]
-    : [stated.get("config_dir")?.value ?? []].flat().map((one) => toWord(one).text);
-  const paths = (folders.length > 0 ? folders : ["configs", "config", "conf"]).map((one) =>
-    madeWord(`${one}/${name.text.replace(/\.yaml$/, "")}.yaml`, from),
-  );
-  return { name, file: paths.flatMap((path) => loadConfig(path, context) ?? [])[0] };
+  const from = own && !folder?.includes(UNKNOWN) ? spanOf(own, 0) : program.at;
+  const folders =
+    name === undefined ? [] : [folder ?? ["configs", "config", "conf"], option("config_dir", "cd") ?? []].flat();
+  return { name, file: folders.flatMap((one) => loadConfig(madeWord(`${one}/${name}.yaml`, from), context) ?? [])[0] };
 }
 
 /** The settings of a command. `row` is its launcher, if its program says which that is. */
@@ -127,16 +111,13 @@ export function readSettings(
   row: Launcher | undefined,
   context: StepContext,
 ): { readonly settings: Settings; readonly configs: readonly string[] } {
-  const given = { stated, row, context };
-  const configs: Configs = { layers: [], paths: [] };
+  const configs: Composition = { stated, row, context, layers: [(key) => stated.get(key)], paths: [] };
   const named = stated.get(row?.configOption ?? (row ? "" : "config"))?.value;
   const usesHydra = !named && (!row || row.ownConfigs);
   const { name, file } = usesHydra
-    ? findHydraConfig(program, given)
-    : { name: named && toWord(named), file: named && loadConfig(toWord(named), context) };
-  if (file) compose(file, "", given, configs);
-  else if (name ? !row?.ownConfigs?.test(name.text.replace(/\.yaml$/, "")) : !row)
-    configs.open = "its config is not at hand";
-  const layers = [(key: string) => stated.get(key), ...configs.layers];
-  return { settings: layerSettings(layers, program.at, open ?? configs.open), configs: configs.paths };
+    ? findHydraConfig(program, configs)
+    : { name: named && toWord(named).text, file: named && loadConfig(toWord(named), context) };
+  if (file) compose(file, "", configs);
+  else if (name ? !row?.ownConfigs?.test(name) : !row) configs.open = "its config is not at hand";
+  return { settings: layerSettings(configs.layers, program.at, open ?? configs.open), configs: configs.paths };
 }

@@ -16,7 +16,6 @@ export type Layer = (key: string) => Setting | undefined;
 
 /** Each method takes the spellings of one key, with blanks between them. */
 export interface Settings {
-  readonly at: Span;
   find(keys: string): Setting | undefined;
   text(keys: string): string | undefined;
   /** Undefined if it cannot be read. */
@@ -65,10 +64,8 @@ export function layerSettings(layers: readonly Layer[], at: Span, open?: string)
     const [key] = keys.split(" ");
     if (!setting && open) return { ...least, unknown: `its ${key} is not known, because ${open}` };
     if (setting ? /^(auto|gpu|-1)$/.test(written) : fallback === "all") return { ...least, takesAll: true };
-    if (!setting)
-      return Number(fallback) > 1
-        ? { ...least, value: Number(fallback), text: `${key} ${fallback} by default` }
-        : least;
+    if (!setting && Number(fallback) < 2) return least;
+    if (!setting) return { ...least, value: Number(fallback), text: `${key} ${fallback} by default` };
     // Of a range, as in `--nnodes 1:4`, the least will do.
     const [, count, most] = /^(\d{1,9})(:\d+)?$/.exec(written) ?? [];
     if (count) return { ...stated(setting, Number(count)), ...(most && { takesAll: true }) };
@@ -77,7 +74,6 @@ export function layerSettings(layers: readonly Layer[], at: Span, open?: string)
     return { ...least, at: value, unknown };
   }
   return {
-    at,
     find,
     text,
     size,
@@ -85,8 +81,9 @@ export function layerSettings(layers: readonly Layer[], at: Span, open?: string)
       find(keys) ? { true: true, false: false }[text(keys)?.toLowerCase() ?? ""] : open ? undefined : false,
     reach(keys) {
       const [setting, written = ""] = [find(keys), text(keys)];
-      const ids = /^(?:\[|localhost:|(?=\d+,))([\d, ]+)\]?$/.exec(written)?.[1]?.match(/\d+/g);
-      return setting && ids ? stated(setting, Math.max(...ids.slice(0, 1000).map(Number)) + 1, written) : undefined;
+      const ids = /^(?:\[|[\w.-]+:|(?=\d+,))([\d, ]+)\]?$/.exec(written)?.[1]?.match(/\d+/g);
+      const most = ids?.reduce((high, id) => Math.max(high, Number(id) + 1), 0);
+      return setting && most ? { ...stated(setting, most, written), takesAll: true } : undefined;
     },
   };
 }
@@ -108,25 +105,19 @@ function combine(sizes: readonly [Size, ...Size[]], value: number, sign: string)
 }
 
 export function product(...sizes: [Size, ...Size[]]): Size {
-  return combine(
-    sizes,
-    sizes.reduce((all, { value }) => all * value, 1),
-    "×",
-  );
+  const value = sizes.reduce((all, one) => all * one.value, 1);
+  return combine(sizes, value, "×");
 }
 
 export function sum(...sizes: [Size, ...Size[]]): Size {
-  return combine(
-    sizes,
-    sizes.reduce((all, { value }) => all + value, 0),
-    "+",
-  );
+  const value = sizes.reduce((all, one) => all + one.value, 0);
+  return combine(sizes, value, "+");
 }
 
-/** The largest share of a whole. Where the number of shares is not known, neither is that. */
+/** One share of a whole, rounded down. Where the number of shares is not known, neither is that. */
 export function share(whole: Size, shares: Size): Size {
   if (shares.unknown ?? shares.takesAll) return { ...combine([whole, shares], 1, "÷"), text: "" };
-  return shares.value > 1 ? combine([whole, shares], Math.ceil(whole.value / shares.value), "÷") : whole;
+  return shares.value > 1 ? combine([whole, shares], Math.floor(whole.value / shares.value) || 1, "÷") : whole;
 }
 
 export function isExact({ unknown, takesAll }: Size): boolean {

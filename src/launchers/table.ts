@@ -1,8 +1,11 @@
 // The one table of launchers. Each row's arithmetic and defaults follow the framework's source, at the version named.
+import { toWord } from "../value/program.js";
 import { product, type Settings, share, sum } from "./settings.js";
-import type { Demand, Division, Framework, Size } from "./topics.js";
+import { listedIn } from "./sites.js";
+import type { Demand, Division, Size } from "./topics.js";
 
-export interface Launcher extends Framework {
+export interface Launcher {
+  readonly title: string;
   readonly version: string;
   /** For the manual: how it is started, and what it asks for. */
   readonly usage: string;
@@ -44,7 +47,8 @@ export function vllmDemand(settings: Settings): Demand | undefined {
   }
   const local = find("data_parallel_size_local dpl") && product(engine, size("data_parallel_size_local dpl"));
   const devices = local ?? (find("data_parallel_rank dpn") ? engine : all);
-  return { on: backend === "ray" ? "ray" : backend ? "node" : "either", devices, divisions };
+  const on = backend === "ray" ? "ray" : (backend ?? all.value > engine.value) ? "node" : "either";
+  return { on, devices, divisions, knowsRay: true };
 }
 
 function sglangDemand({ size, text, isOn }: Settings): Demand | undefined {
@@ -73,14 +77,9 @@ function verlDemand(settings: Settings): Demand {
   const generators = find("rollout.n_gpus_per_node") && find("rollout.nnodes") && pool("rollout");
   const rewards = isOn("reward_model.enable_resource_pool") ? [pool("reward_model")] : [];
   const apart = [...(generators ? [generators] : []), ...rewards];
-  const engine = product(
-    size(
-      `${rollout}.tensor_model_parallel_size worker.rollout.tensor_parallel_size`,
-      find("actor_rollout_ref.model.path") ? 2 : 1,
-    ),
-    size(`${rollout}.data_parallel_size`),
-    size(`${rollout}.pipeline_model_parallel_size`),
-  );
+  const tensor = `${rollout}.tensor_model_parallel_size worker.rollout.tensor_parallel_size`;
+  const others = product(size(`${rollout}.data_parallel_size`), size(`${rollout}.pipeline_model_parallel_size`));
+  const engine = product(size(tensor, find("actor_rollout_ref.model.path") ? 2 : 1), others);
   const model = modelParallel(settings, `${actor}.megatron.`);
   const divisions = [
     { whole: generators ?? world, part: engine },
@@ -95,14 +94,10 @@ function verlDemand(settings: Settings): Demand {
 
 /** Newer releases put dots in the options' names. */
 function openRlhfDemand({ size, text, find, isOn }: Settings): Demand {
-  const role = (name: string): Size =>
-    product(
-      size(`${name}_num_gpus_per_node ${name}.num_gpus_per_node`, 8),
-      size(`${name}_num_nodes ${name}.num_nodes`),
-    );
+  const of = (name: string, key: string, fallback?: number): Size => size(`${name}_${key} ${name}.${key}`, fallback);
+  const role = (name: string): Size => product(of(name, "num_gpus_per_node", 8), of(name, "num_nodes"));
   const [actor, reference, critic, reward] = [role("actor"), role("ref"), role("critic"), role("reward")];
-  const count = size("vllm_num_engines vllm.num_engines", 0);
-  const engines = product(count, size("vllm_tensor_parallel_size vllm.tensor_parallel_size"));
+  const engines = product(of("vllm", "num_engines", 0), of("vllm", "tensor_parallel_size"));
   const isStated = (keys: string, wanted: RegExp): boolean => !find(keys) || wanted.test(text(keys) ?? "");
   const hasReference = isStated("init_kl_coef algo.kl.init_coef", /^[\d.]*[1-9]/);
   const hasCritic = isStated("advantage_estimator algo.advantage.estimator", /^gae$/);
@@ -114,10 +109,10 @@ function openRlhfDemand({ size, text, find, isOn }: Settings): Demand {
     shares ? divisions.push({ whole: host, part: own, exactly: true }) : roles.push(own);
   const sharesReward = hasCritic && isOn("colocate_critic_reward train.colocate_critic_reward") !== false;
   if (hasReference) place(reference, actor, all || isOn("colocate_actor_ref train.colocate_actor_ref") !== false);
-  if (count.value > 0) place(engines, actor, all && !isOn("async_train train.async_enable"));
+  if (engines.value > 0) place(engines, actor, all && !isOn("async_train train.async_enable"));
   if (hasCritic && !all) roles.push(critic);
   if (hasReward && !all) place(reward, critic, sharesReward);
-  return { on: "ray", devices: sum(actor, ...roles), takesCpus: true, divisions };
+  return { on: "ray", vendor: "GPU", devices: sum(actor, ...roles), takesCpus: true, divisions };
 }
 
 function mindSpeedDemand(settings: Settings): Demand {
@@ -126,28 +121,39 @@ function mindSpeedDemand(settings: Settings): Demand {
   const actor = role("actor");
   // The integrated worker, which is the default, holds the reference model on the actor's cards.
   const isApart = find("rl_config.use_integrated_worker") && settings.isOn("rl_config.use_integrated_worker") === false;
-  const engine = product(
-    size("generate_config.infer_tensor_parallel_size"),
-    size("generate_config.infer_pipeline_parallel_size"),
-  );
+  const infer = (kind: string): Size => size(`generate_config.infer_${kind}_parallel_size`);
+  const engine = product(infer("tensor"), infer("pipeline"));
   const divisions = [modelParallel(settings, "actor_config."), engine].map((part) => ({ whole: actor, part }));
-  return { on: "ray", devices: isApart ? sum(actor, role("reference"), role("reward")) : actor, divisions };
+  return {
+    on: "ray",
+    vendor: "NPU",
+    devices: isApart ? sum(actor, role("reference"), role("reward")) : actor,
+    divisions,
+  };
 }
 
-function accelerateDemand({ size, text, isOn, reach }: Settings): Demand | undefined {
+function accelerateDemand({ size, text, isOn, find }: Settings): Demand | undefined {
   const isSingle = /^(NO|MULTI_CPU|XLA|TPU)$/.test(text("distributed_type") ?? "") && !isOn("multi_gpu");
   if (isSingle || isOn("cpu use_cpu") === true || isOn("tpu")) return undefined;
   const nodes = size("num_machines");
   const devices = share(size("num_processes", "all"), nodes);
-  return { on: "node", devices, nodes, startedOnEachNode: true, ignoresVisible: reach("gpu_ids") !== undefined };
+  const ids = text("gpu_ids") === "all" ? undefined : find("gpu_ids");
+  const visible = ids && (listedIn(toWord(ids.value), ids.name) ?? null);
+  return {
+    on: "node",
+    devices,
+    nodes,
+    visible,
+    startedOnEachNode: !find("deepspeed_hostfile deepspeed_config.deepspeed_hostfile"),
+  };
 }
 
 function lightningDemand({ size, text, find, reach }: Settings): Demand | undefined {
   if (find("trainer.accelerator") && !/^(gpu|cuda|npu|auto|ddp)$/.test(text("trainer.accelerator") ?? ""))
     return undefined;
-  const [listed, nodes] = [reach("trainer.devices trainer.gpus"), size("trainer.num_nodes")];
-  const devices = listed ? { ...listed, takesAll: true } : size("trainer.devices trainer.gpus", "all");
-  return { on: "node", devices, nodes, usesTasks: true };
+  const devices = reach("trainer.devices trainer.gpus") ?? size("trainer.devices trainer.gpus", "all");
+  // A plugin may stand in for Slurm's environment.
+  return { on: "node", devices, nodes: size("trainer.num_nodes"), usesTasks: !find("trainer.plugins") };
 }
 
 function megatronDivisions(settings: Settings, world: Size): Division[] {
@@ -164,22 +170,19 @@ function megatronDivisions(settings: Settings, world: Size): Division[] {
 
 export const LAUNCHERS: readonly Launcher[] = [
   {
-    id: "vllm",
     title: "vLLM",
-    version: "main, 2026",
+    version: "(main, 2026)",
     usage: "`vllm serve`, its API servers and image, `LLM()`, `EngineArgs()`",
     asks: "tensor × pipeline × data parallel size; only Ray or `--nnodes` leaves the node",
-    command:
-      /^vllm (serve|run-batch|bench (latency|throughput)) |^vllm\.entrypoints\.(openai\.)?(api_server|run_batch) /,
+    command: /^vllm( serve| run-batch| bench (latency|throughput)|\.entrypoints\.(openai\.)?(api_server|run_batch)) /,
     image: /vllm-openai/,
     call: { names: /^vllm(\.\w+)*\.(LLM|(Async)?EngineArgs)$|^langchain\w*(\.\w+)*\.VLLM$/ },
     configOption: "config",
     demand: vllmDemand,
   },
   {
-    id: "sglang",
     title: "SGLang",
-    version: "0.5",
+    version: "0.4",
     usage: "`sglang.launch_server`, `sglang serve`, `Engine()`",
     asks: "tensor × pipeline × data parallel size, split over `--nnodes`",
     command: /^sglang(_router)?\.launch_server |^sglang serve /,
@@ -188,7 +191,6 @@ export const LAUNCHERS: readonly Launcher[] = [
     demand: sglangDemand,
   },
   {
-    id: "verl",
     title: "verl",
     version: "0.8",
     usage: "`verl.trainer.main_ppo`, or any program with `trainer.n_gpus_per_node`",
@@ -199,42 +201,36 @@ export const LAUNCHERS: readonly Launcher[] = [
     demand: verlDemand,
   },
   {
-    id: "openrlhf",
     title: "OpenRLHF",
     version: "0.11",
-    vendor: "GPU",
     usage: "`openrlhf.cli.train_ppo_ray`",
     asks: "of Ray, the sum of the roles (8 each) and vLLM engines that are not colocated",
-    command: /^(openrlhf\.cli\.train_ppo_ray|train_ppo_ray\.py) /,
+    command: /^(openrlhf\.cli\.)?train_ppo_ray\w*(\.py)? /,
     demand: openRlhfDemand,
   },
   {
-    id: "mindspeed-rl",
     title: "MindSpeed-RL",
-    version: "main, April 2026",
-    vendor: "NPU",
+    version: "(main, April 2026)",
     usage: "any program or config with `rl_config.actor_resource`",
     asks: "of Ray, the actor's `num_npus`, and the other roles' unless they are integrated",
     keys: "rl_config.actor_resource.num_npus",
     demand: mindSpeedDemand,
   },
   {
-    id: "torchrun",
     title: "torchrun",
-    version: "PyTorch 2",
+    version: "2",
     usage: "`torchrun`, `torch.distributed.run` and `.launch`",
     asks: "`--nproc-per-node` on each of `--nnodes`",
     command: /^(torchrun|torch\.distributed\.(run|launch)) /,
     startsScript: true,
-    demand: ({ size, text }) =>
-      text("nproc_per_node") === "cpu"
-        ? undefined
-        : { on: "node", devices: size("nproc_per_node nproc"), nodes: size("nnodes nnode"), startedOnEachNode: true },
+    demand: ({ size }) => {
+      const [devices, nodes] = [size("nproc_per_node nproc"), size("nnodes nnode")];
+      return { on: "node", devices, nodes, startedOnEachNode: true };
+    },
   },
   {
-    id: "accelerate",
     title: "Accelerate",
-    version: "1",
+    version: "1.15",
     usage: "`accelerate launch` and its `--config_file`",
     asks: "`num_processes`, split over `num_machines`",
     command: /^(accelerate launch|accelerate-launch|accelerate\.commands\.launch) /,
@@ -244,33 +240,28 @@ export const LAUNCHERS: readonly Launcher[] = [
     demand: accelerateDemand,
   },
   {
-    id: "deepspeed",
     title: "DeepSpeed",
-    version: "0.1x",
+    version: "0.19",
     usage: "`deepspeed`",
     asks: "`--num_gpus` or `--include` on each of `--num_nodes`; these override the visible devices",
     command: /^deepspeed /,
     startsScript: true,
     demand: ({ size, find, reach }) => {
-      const listed = reach("include i");
-      const devices = listed ? { ...listed, takesAll: true } : size("num_gpus num_accelerators", "all");
-      const nodes = size("num_nodes", find("hostfile H") ? "all" : 1);
-      return { on: "node", devices, nodes, ignoresVisible: true };
+      const devices = reach("include i") ?? size("num_gpus num_accelerators", "all");
+      return { on: "node", devices, nodes: size("num_nodes", find("hostfile H") ? "all" : 1), visible: null };
     },
   },
   {
-    id: "megatron",
     title: "Megatron-LM",
-    version: "Core 0.1x",
+    version: "0.20",
     usage: "a script with `--tensor-model-parallel-size`, under one of the three above",
     asks: "a number of processes that tensor × pipeline × context parallel size divides",
     keys: "tensor_model_parallel_size pipeline_model_parallel_size",
     divisions: megatronDivisions,
   },
   {
-    id: "lightning",
     title: "Lightning",
-    version: "2",
+    version: "2.6",
     usage: "`Trainer()`, `Fabric()`, or any program or config with `trainer.devices`",
     asks: "`devices` on each of `num_nodes`, which must equal a Slurm job's tasks and nodes",
     call: { names: /^(pytorch_)?lightning(\.\w+)*\.(Trainer|Fabric)$/, prefix: "trainer." },

@@ -38,10 +38,14 @@ export interface Demand {
   /** On each of `nodes`. Without those, Ray may take them from any nodes. */
   readonly devices: Size;
   readonly nodes?: Size;
+  /** The only kind of card that it asks for. Otherwise it takes the kind that it is built for. */
+  readonly vendor?: Vendor;
+  /** It stays on its node, and could have been told to use Ray. */
+  readonly knowsRay?: boolean;
   /** Ray reserves at least one CPU with each device. */
   readonly takesCpus?: boolean;
-  /** It sets the visible devices anew. */
-  readonly ignoresVisible?: boolean;
+  /** What it shows its processes, in place of what its variables show it. */
+  readonly visible?: Site["visible"];
   /** Something else must start a copy of it on each node. */
   readonly startedOnEachNode?: boolean;
   /** Under Slurm, each of its processes is a task of the job. */
@@ -53,8 +57,9 @@ export interface Demand {
 export interface Devices extends Located<number> {
   /** Undefined if it does not say, as a batch system does not. */
   readonly vendor?: Vendor;
-  /** As in "CUDA_VISIBLE_DEVICES" or "the container's limit". */
+  /** As in "CUDA_VISIBLE_DEVICES" or "container". */
   readonly source: string;
+  readonly origin?: string;
   /** Those of a variable, by number. */
   readonly ids?: readonly number[];
 }
@@ -76,30 +81,16 @@ export interface Site {
   readonly sent?: Pick<Request, "link" | "ifUnlinked">;
 }
 
-/** What a row of the table says beside its arithmetic. */
-export interface Framework {
-  /** The engine of its requests, unless they go to Ray. */
-  readonly id: string;
-  readonly title: string;
-  /** The only kind of card that it asks for. Otherwise it takes the kind that it is built for. */
-  readonly vendor?: Vendor;
-}
-
 export interface Launch extends Demand {
-  readonly framework: Framework;
+  readonly title: string;
   readonly at: Span;
   /** Undefined for a config by itself, which a launch may yet change. */
-  readonly site?: Site;
+  readonly site?: Site | undefined;
   /** The absolute paths of the configs that it was read with. */
   readonly configs?: readonly string[];
 }
 
 export const LAUNCH: Topic<Launch> = { name: "launch", shared: true };
-/** A script or a program that a command starts, in a place with known devices. */
-export const STARTED_AT_SITE: Topic<{ readonly path: Word; readonly site: Site }> = {
-  name: "file that is started with devices",
-  shared: true,
-};
 /** A key that looks like a count of devices, in a config that no row knows. */
 export const UNKNOWN_COUNT: Topic<{ readonly at: Span; readonly reason: string }> = {
   name: "count in an unknown config",
@@ -110,7 +101,5 @@ export const NPUS_AS_GPUS: Topic<{ readonly gpus: Word; readonly evidence: Span 
   name: "NPUs declared as GPUs",
   shared: true,
 };
-export const DIVISION: Topic<Division & { readonly title: string }> = { name: "division of a launch" };
-export const DEVICE_USE: Topic<{ readonly title: string; readonly used: Size; readonly held: Devices }> = {
-  name: "devices that a launch uses",
-};
+export const DIVISION: Topic<Division & Pick<Launch, "title">> = { name: "division of a launch" };
+export const DEVICE_USE: Topic<{ title: string; used: Size; held: Omit<Devices, "source"> }> = { name: "device use" };

@@ -98,7 +98,7 @@ export type Verdict = "feasible" | "infeasible" | "unknown" | "invalid" | "unche
 export type PoolLink = { readonly at: Span } &
   /** By `idOf`: the cluster object that its client was made from, or the cluster that its job embeds. */
   (
-    | { readonly kind: "ids"; readonly ids: readonly string[] }
+    | { readonly kind: "ids"; readonly ids: readonly string[]; readonly reason?: string }
     /** The host in its master's or scheduler's address, which may be among some pools' `addresses`. */
     | { readonly kind: "address"; readonly host: string }
     /** A managed platform, or another cluster that no file of the project can describe. */

@@ -119,7 +119,7 @@ function byLink(
   const folder = members.map((one) => one.scope.folder).reduce(commonFolder, scope.folder);
   return {
     found: reached(folder, members),
-    evidence: { kind: "link", reason: pending ? "its printout lists them" : "its own code says so" },
+    evidence: { kind: "link", reason: pending ? "its printout lists them" : (link?.reason ?? "its own code says so") },
   };
 }
 

@@ -11,6 +11,7 @@ import { refuse } from "../../../carriers/unreadable.js";
 import type { ObjectReader } from "../../../hosts/kubernetes/claims.js";
 import { conforms } from "../../../hosts/kubernetes/schema/walk.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
+import { mayLaunch } from "../../../launchers/index.js";
 import { REQUEST } from "../../../model/fact.js";
 import type { Request } from "../../../model/request.js";
 import { embeddedFile, wordAt } from "../../../model/word.js";
@@ -66,7 +67,10 @@ async function readJob(
   const [line, runtime] = [knownWord(nodeAt(spec, "entrypoint")), knownWord(nodeAt(spec, "runtimeEnvYAML"))];
   const environment = withRuntimeVariables(head, runtime && parseYaml(embeddedFile(runtime)).documents[0]);
   const script = line && (await parseShellText(line, environment));
-  if (script && "commands" in script) recordLaunches(script, context, undefined, { link: where.link, place: "remote" });
+  if (!script || "skipped" in script) return;
+  recordLaunches(script, context, undefined, { link: where.link, place: "remote" });
+  if (mayLaunch({ file: embeddedFile(line) }))
+    (await import("../../../launchers/commands.js")).read(script, context, { sent: where });
 }
 
 function readService(spec: Node, where: Partial<Request>, head: Environment, context: ReadContext): void {
