@@ -5,7 +5,7 @@ import type { Offer, Pool } from "../../../model/pool.js";
 import { quote } from "../../../model/wording.js";
 import { folderOf, nearestAmong } from "../nearness.js";
 import { recordWorkerUsage } from "../record.js";
-import { MIB, spellSize } from "../settings/grammar.js";
+import { MIB } from "../settings/grammar.js";
 import type { SparkSetting } from "../settings/setting.js";
 import { MASTER_NAMES, WORKER, type WorkerSource } from "../topics.js";
 import { reportUndiscovered, WORKER_AMOUNT, WORKER_KEY, workerAmount } from "./worker.js";
