@@ -191,7 +191,9 @@ function abandon(run: Run, first: Closure, why: Unknown): void {
       const cells = words.flatMap((word) => holder.table.cells.get(word) ?? []);
       for (const value of cells.flatMap((cell) => leavesOf(run, resolveSettings(run, cell.value)))) {
         if (value.kind === "closure") closures.add(value);
-        else if (value.kind === "module" || value.kind === "class") holders.add(value);
+        else if (value.kind === "module") holders.add(value);
+        // Naming a class in an annotation reaches none of its members.
+        else if (value.kind === "class" && textOf(code).includes(`${value.code.name}.`)) holders.add(value);
         else if (!isLasting(value) || value.kind === "instance" || value.kind === "unknown") escape(run, value, why);
       }
       if (rebinds) makeVolatile(run, cells, why);
