@@ -109,3 +109,11 @@ test.each([
   expect(withoutProse(text, language)).toContain("kept");
   expect(withoutProse(text, language)).not.toContain("gone");
 });
+
+test.each([
+  'node() { yr "$@"; }\nnode start --master -s values.cpu_num=4000',
+  "yr \\\n  start --master -s values.cpu_num=4000",
+  "ACTION=start\nyr $ACTION --master -s values.cpu_num=4000",
+])("a subcommand is found in %j", async (script) => {
+  expect((await lintFiles({ "up.sh": `${script}\n` })).pools).toHaveLength(1);
+});

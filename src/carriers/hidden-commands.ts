@@ -43,8 +43,9 @@ function listHidden(rows: readonly HiddenCommand[], { commands }: ScriptInput, c
 
 /** Matches a word where it may be the subcommand of a program, or of one that a variable names, and not in a sentence. */
 export function subcommandPattern(program: string, word: string): RegExp {
-  const before = String.raw`(?:\$\S+|\b${program}|[}\ufffc])["']?(?:[\s\\]+-\S+(?: +[^\s-]\S*)?){0,8}[\s\\]+`;
-  return new RegExp(String.raw`${word}(?![\w./=(-])(?<=(?:["'(=]|^[ \t-]*|[[,] ?|${before})${word})`, "m");
+  const before = String.raw`(?:\$\S+|\b${program}|[})\x60\ufffc])["']?(?:[\s\\]+-\S+(?: +[^\s-]\S*)?){0,8}[\s\\]+`;
+  const placed = String.raw`(?![\w./=(-])(?<=(?:["'(=]|^[ \t-]*|[[,] ?|${before})${word})`;
+  return new RegExp(String.raw`\b${word}(?:[\s\\]+(?:-\w|--\w|"?\$)|${placed})`, "m");
 }
 
 /** A reader that lists such commands as skipped. A script is looked at only if one of the `clues` ends a word in it. */
