@@ -3,7 +3,6 @@
 import type { Related } from "../../model/finding.js";
 import type { Partition, Pool } from "../../model/pool.js";
 import type { Span } from "../../model/source.js";
-import { nearest } from "../../model/spelling.js";
 import { supplyOf } from "../../model/supply.js";
 import { listOf, plural, quote } from "../../model/wording.js";
 import { minutesOf } from "../../syntax/batch/slurm.js";
@@ -58,88 +57,55 @@ export function isUnstated(job: Job, pool: Pool): boolean {
 
 /** What one node must have for some of a job's tasks. */
 export function shareOf(job: Job, limits: Partition, tasks: number): Record<"cpus" | "memory" | "gpus", number> {
+  const factors = { node: 1, task: tasks, job: 1 / job.mostNodes };
   const counts = job.gres.filter(({ name }) => /^gpu(:|$)/.test(name));
-  const gpus = counts.reduce(
-    (sum, { per, value }) =>
-      sum + (per === "job" ? Math.ceil(value / job.mostNodes) || 1 : per === "task" ? value * tasks : value),
-    0,
-  );
+  const gpus = counts.reduce((sum, { per, value }) => sum + Math.max(1, Math.ceil(value * factors[per] - 1e-9)), 0);
   const cpus = Math.max(tasks * job.cpusPerTask, job.cpusPerGpu && gpus * job.cpusPerGpu);
   const byDefault = job.open ? 0 : (limits.def_mem_per_node ?? (limits.def_mem_per_cpu ?? 0) * cpus);
-  return {
-    cpus,
-    gpus,
-    memory: job.memory ? job.memory.value * { node: 1, cpu: cpus, gpu: gpus }[job.memory.per] : byDefault,
-  };
+  const memory = job.memory ? job.memory.value * { node: 1, cpu: cpus, gpu: gpus }[job.memory.per] : byDefault;
+  return { cpus, gpus, memory };
 }
 
 /** Why a node of a pool cannot hold some of a job's tasks, if it cannot. */
 function findShortfall(job: Job, { name: queue, limits }: Queue, pool: Pool, tasks: number): Obstacle | undefined {
   const { written, constraint } = job;
-  const has = (what: string, at: Span | undefined): Related => ({
-    at: at ?? pool.at,
-    message: `a node of partition ${quote(queue)} has ${what}`,
-  });
+  const lacks = (at: Span | undefined, asked: string, has: string, offer: Span | undefined, help: string): Obstacle => {
+    const related = { at: offer ?? pool.at, message: `a node of partition ${quote(queue)} has ${has}` };
+    return { at, label: `needs ${asked}`, related, help };
+  };
   if (constraint && hasFeatures(pool, constraint.value) === false) {
-    const related = has(listOf(pool.slurm?.features?.map(quote) ?? []) || "no features", undefined);
-    return {
-      at: constraint.at,
-      label: `needs the features ${quote(constraint.value)}`,
-      related,
-      help: "change the constraint",
-    };
+    const has = listOf(pool.slurm?.features?.map(quote) ?? []) || "no features";
+    return lacks(constraint.at, `the features ${quote(constraint.value)}`, has, pool.at, "change the constraint");
   }
   for (const { name, per, value, at } of job.gres) {
     const [asked, offered] = [per === "job" ? 1 : per === "task" ? value * tasks : value, countGres(pool, name)];
     if (!(asked > offered)) continue;
-    const meant = offered === 0 && nearest(name, pool.resources.keys());
-    const others = [...pool.resources.keys()].filter(
-      (key) => offered === 0 && key.startsWith(name.replace(/:.*|$/, ":")),
-    );
-    const related = has(
-      others.length > 0 ? listOf(others.map(quote)) : `${offered || "no"} ${quote(name)}`,
-      pool.resources.get(others[0] ?? name)?.at,
-    );
-    const help = offered
-      ? `ask for at most ${offered} on a node`
-      : meant || others[0]
-        ? `ask for ${quote(meant || others[0] || "")}`
-        : `ask for no ${quote(name)}`;
-    return { at, label: `needs ${asked} ${quote(name)} on a node`, related, help };
+    const other = offered
+      ? undefined
+      : [...pool.resources.keys()].find((key) => key.startsWith(name.replace(/:.*|$/, ":")));
+    const has = other ? quote(other) : `${offered || "no"} ${quote(name)}`;
+    const help = `ask for ${offered ? `at most ${offered} on a node` : has}`;
+    return lacks(at, `${asked} ${quote(name)} on a node`, has, pool.resources.get(other ?? name)?.at, help);
   }
   const { cpus, memory } = shareOf(job, limits, tasks);
   const [mostCpus, mostMemory] = [supply(pool, "cpu"), supply(pool, "memory")];
+  const [hasCpus, offer] = [plural(mostCpus, "CPU"), supplyOf(pool)];
   const cpusAt = (written.cpusPerGpu ?? written.cpusPerTask ?? written.tasksPerNode ?? written.tasks)?.at;
-  if (cpus > mostCpus) {
-    const related = has(plural(mostCpus, "CPU"), supplyOf(pool).cpu?.at);
-    return {
-      at: cpusAt,
-      label: `needs ${cpus} CPUs on a node`,
-      related,
-      help: `ask for at most ${plural(mostCpus, "CPU")} on a node`,
-    };
+  if (cpus > mostCpus)
+    return lacks(cpusAt, `${cpus} CPUs on a node`, hasCpus, offer.cpu?.at, `ask for at most ${hasCpus} on a node`);
+  const { at = cpusAt, per = "node", value = memory } = job.memory ?? {};
+  if (memory > mostMemory) {
+    const origin = !job.memory ? ", by the partition's default" : per === "cpu" ? `, for ${plural(cpus, "CPU")}` : "";
+    const most = `--mem${per === "node" ? "" : `-per-${per}`}=${Math.floor((mostMemory * value) / memory)}M`;
+    const asked = `${memory} MB of memory on a node${origin}`;
+    return lacks(at, asked, `${mostMemory} MB`, offer.memory?.at, `ask for at most ${most}`);
   }
   // Slurm adds CPUs until none has more memory than MaxMemPerCPU.
   const perCpu = limits.max_mem_per_cpu ?? NaN;
-  const raised = job.memory?.per === "cpu" ? cpus * Math.ceil(job.memory.value / perCpu) : Math.ceil(memory / perCpu);
-  if (job.memory && raised > mostCpus && !(memory > mostMemory)) {
-    const label = `needs ${raised} CPUs on a node, since each may have only ${perCpu} MB`;
-    const related = has(plural(mostCpus, "CPU"), supplyOf(pool).cpu?.at);
-    return { at: job.memory.at, label, related, help: `ask for at most ${perCpu} MB for each CPU` };
-  }
-  if (!(memory > mostMemory)) return undefined;
-  const origin = !job.memory
-    ? ", by the partition's default"
-    : job.memory.per === "cpu"
-      ? `, for ${plural(cpus, "CPU")}`
-      : "";
-  const most = Math.floor(job.memory ? (mostMemory * job.memory.value) / memory : mostMemory);
-  return {
-    at: job.memory?.at ?? cpusAt,
-    label: `needs ${memory} MB of memory on a node${origin}`,
-    related: has(`${mostMemory} MB`, supplyOf(pool).memory?.at),
-    help: `ask for at most ${job.memory?.per === "node" || !job.memory ? "--mem" : `--mem-per-${job.memory.per}`}=${most}M`,
-  };
+  const raised = per === "cpu" ? cpus * Math.ceil(value / perCpu) : Math.ceil(memory / perCpu);
+  if (!job.memory || !(raised > mostCpus)) return undefined;
+  const asked = `${raised} CPUs on a node, since each may have only ${perCpu} MB`;
+  return lacks(at, asked, hasCpus, offer.cpu?.at, `ask for at most ${perCpu} MB for each CPU`);
 }
 
 /** How many of a job's tasks a node holds, up to all of them. */
@@ -169,46 +135,43 @@ function sumOfLargest(pools: readonly Pool[], nodes: number, amountOf: (pool: Po
   return sum;
 }
 
-/** The limit of a partition that a job is past, if any. Slurm looks at these before it looks at any node. */
-export function findLimit(job: Job, { name, limits, pools }: Queue): Obstacle | undefined {
-  const { written, time, leastNodes, memory } = job;
-  const past = (at: Span | undefined, asked: string, verb: string, most: string, advice = "at most"): Obstacle => ({
+/** What a partition as a whole has, or allows, against what a job asks for. */
+function exceed(queue: Queue, at: Span | undefined, asked: string, verb: string, most: string): Obstacle {
+  const related = queue.pools[0] && {
+    at: queue.pools[0].at,
+    message: `partition ${quote(queue.name)} ${verb} ${most}`,
+  };
+  return {
     at,
     label: `needs ${asked}`,
-    related: pools[0] && { at: pools[0].at, message: `partition ${quote(name)} ${verb} ${most}` },
-    help: `ask for ${advice} ${most}`,
-  });
-  const nodes = sumOfLargest(pools, Infinity, () => 1);
-  const cpus = sumOfLargest(pools, Infinity, (pool) => supply(pool, "cpu"));
-  const [nodesAt, askedNodes] = [written.nodes?.at, plural(leastNodes, "node")];
-  const {
-    max_time: maxTime = "",
-    max_nodes: maxNodes = NaN,
-    min_nodes: minNodes = NaN,
-    max_mem_per_node: maxMemory,
-  } = limits;
-  if (written.nodes && leastNodes > nodes) return past(nodesAt, askedNodes, "has", plural(nodes, "node"));
-  if (written.nodes && leastNodes > maxNodes) return past(nodesAt, askedNodes, "allows", plural(maxNodes, "node"));
-  if (!job.open && Math.max(leastNodes, Math.min(job.mostNodes, job.tasks)) < minNodes)
-    return past(nodesAt, `only ${askedNodes}`, "takes no job under", plural(minNodes, "node"), "at least");
-  const askedCpus = job.tasks * job.cpusPerTask;
-  if (askedCpus > cpus)
-    return past(
-      (written.cpusPerTask ?? written.tasks ?? written.tasksPerNode)?.at,
-      `${askedCpus} CPUs in all`,
-      "has",
-      plural(cpus, "CPU"),
-    );
-  // A time of 0 asks for no limit.
-  if (time && (time.value === "0" ? Infinity : minutesOf(time.value)) > minutesOf(maxTime))
-    return past(time.at, `a time limit of ${time.value}`, "allows", maxTime.replace(/^\d+$/, "$& minutes"));
-  const askedMemory = shareOf(job, limits, job.tasksPerNode ?? 1).memory;
-  if (memory && maxMemory && askedMemory > maxMemory)
-    return past(memory.at, `${askedMemory} MB of memory on a node`, "allows", `${maxMemory} MB`);
-  return undefined;
+    related,
+    help: `ask for ${verb === "demands" ? "at least" : "at most"} ${most}`,
+  };
 }
 
-/** The pools whose nodes can take part in a job and how many tasks they hold, or why the job cannot be laid out. */
+/** The limit of a partition that a job is past, if any. Slurm looks at these before it looks at any node. */
+export function findLimit(job: Job, queue: Queue): Obstacle | undefined {
+  const { written, time, leastNodes, memory } = job;
+  const { limits, pools } = queue;
+  const { max_time: maxTime = "", max_nodes: maxNodes = NaN, min_nodes: minNodes = NaN } = limits;
+  const nodes = sumOfLargest(pools, Infinity, () => 1);
+  const [nodesAt, askedNodes] = [written.nodes?.at, plural(leastNodes, "node")];
+  if (nodesAt && leastNodes > nodes) return exceed(queue, nodesAt, askedNodes, "has", plural(nodes, "node"));
+  if (nodesAt && leastNodes > maxNodes) return exceed(queue, nodesAt, askedNodes, "allows", plural(maxNodes, "node"));
+  if (!job.open && Math.max(leastNodes, Math.min(job.mostNodes, job.tasks)) < minNodes)
+    return exceed(queue, nodesAt, `only ${askedNodes}`, "demands", plural(minNodes, "node"));
+  const [askedCpus, cpus] = [job.tasks * job.cpusPerTask, sumOfLargest(pools, Infinity, (one) => supply(one, "cpu"))];
+  const cpusAt = (written.cpusPerTask ?? written.tasks ?? written.tasksPerNode)?.at;
+  if (askedCpus > cpus) return exceed(queue, cpusAt, `${askedCpus} CPUs in all`, "has", plural(cpus, "CPU"));
+  // A time of 0 asks for no limit.
+  if (time && (time.value === "0" ? Infinity : minutesOf(time.value)) > minutesOf(maxTime))
+    return exceed(queue, time.at, `a time limit of ${time.value}`, "allows", maxTime.replace(/^\d+$/, "$& minutes"));
+  const [asked, most] = [shareOf(job, limits, job.tasksPerNode ?? 1).memory, limits.max_mem_per_node];
+  if (!memory || !most || !(asked > most)) return undefined;
+  return exceed(queue, memory.at, `${asked} MB of memory on a node`, "allows", `${most} MB`);
+}
+
+/** The pools whose nodes can take part in a job, or why the job cannot be laid out. */
 export function layOut(job: Job, queue: Queue): Obstacle | { readonly pools: readonly Pool[] } {
   const { written, leastNodes, tasks } = job;
   const largestFirst = queue.pools.filter(countNodes).sort((a, b) => supply(b, "memory") - supply(a, "memory"));
@@ -220,35 +183,25 @@ export function layOut(job: Job, queue: Queue): Obstacle | { readonly pools: rea
   // A node that lacks only size comes nearer than one that lacks a feature or a type.
   const pick = (all: readonly Obstacle[]): Obstacle | undefined =>
     all.find(({ help }) => help.includes("at most")) ?? all[0];
-  const together = (at: Span | undefined, asked: string, most: string): Obstacle => ({
-    at,
-    label: `needs ${asked}`,
-    related: queue.pools[0] && { at: queue.pools[0].at, message: `partition ${quote(queue.name)} can give it ${most}` },
-    help: `ask for at most ${most}`,
-  });
   const nodes = sumOfLargest(pools, Infinity, () => 1);
   if (nodes === 0 || nodes < leastNodes) {
     const shortfall = pick(shortfallsFor(job.tasksPerNode || 1));
-    return (
-      (nodes === 0 && shortfall) ||
-      together(
-        (written.nodes ?? written.tasks)?.at,
-        `${plural(leastNodes, "node")}${shortfall ? `, and each ${shortfall.label}` : ""}`,
-        plural(nodes, "such node"),
-      )
-    );
+    if (nodes === 0 && shortfall) return shortfall;
+    const asked = `${plural(leastNodes, "node")}${shortfall ? `, and each ${shortfall.label}` : ""}`;
+    return exceed(queue, (written.nodes ?? written.tasks)?.at, asked, "has", plural(nodes, "such node"));
   }
   const held = sumOfLargest(pools, mostNodes, (pool) => slots.get(pool) ?? 0);
   if (tasks > held) {
     const shortfalls = mostNodes < nodes ? shortfallsFor(Math.ceil(tasks / mostNodes)) : [];
+    const shortfall = shortfalls.length === largestFirst.length ? pick(shortfalls) : undefined;
     return (
-      (shortfalls.length === largestFirst.length && pick(shortfalls)) ||
-      together(written.tasks?.at, `room for ${tasks} tasks`, plural(held, "task"))
+      shortfall ?? exceed(queue, written.tasks?.at, `room for ${tasks} tasks`, "can give it", plural(held, "task"))
     );
   }
   for (const { name, per, value, at } of job.gres) {
     const most = sumOfLargest(pools, mostNodes, (pool) => countGres(pool, name));
-    if (per === "job" && value > most) return together(at, `${value} ${quote(name)} in all`, `${most} ${quote(name)}`);
+    if (per === "job" && value > most)
+      return exceed(queue, at, `${value} ${quote(name)} in all`, "can give it", `${most} ${quote(name)}`);
   }
   return { pools };
 }

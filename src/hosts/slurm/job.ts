@@ -5,24 +5,17 @@ import { bytesOf, countOf, lastMatch } from "../../syntax/batch/amounts.js";
 import { hidesOptions } from "../../syntax/batch/directives.js";
 import { memoryOptions, minutesOf, slurmOptions, type SlurmOptions } from "../../syntax/batch/slurm.js";
 
-interface Gres {
-  readonly name: string;
-  readonly type: string | undefined;
-  readonly count: number;
-}
-
-/** `gpu`, `gpu:2`, `gpu:a100` and `gpu:a100:2`, in a list. */
-export function parseGres(text: string): Gres[] {
+/** `gpu`, `gpu:2`, `gpu:a100` and `gpu:a100:2`, in a list. Each is named as a pool names it: `gpu` or `gpu:a100`. */
+export function parseGres(text: string): [name: string, count: number][] {
   return (text.match(/[^,]+/g) ?? []).flatMap((item) => {
-    if (/^(none|\?)$/i.test(item)) return [];
-    const match = /^(?:gres[:/])?([\w-]+)(?::(?!\d+[kmg]?$)([\w.-]+))?(?::(\d+)([kmg]?))?$/i.exec(item);
-    const [, name = /^\w*/.exec(item)?.[0] ?? "", type, count = match ? 1 : NaN, unit] = match ?? [];
-    return { name, type, count: Number(count) * 1024 ** (unit ? "kmg".indexOf(unit.toLowerCase()) + 1 : 0) };
+    const match = /^(?:gres[:/])?([\w-]+(?::(?!\d+[kmg]?$)[\w.-]+)?)(?::(\d+)([kmg]?))?$/i.exec(item);
+    const [, name = /^\w*/.exec(item)?.[0] ?? "", count = match ? 1 : NaN, unit] = match ?? [];
+    const scale = 1024 ** (unit ? "kmg".indexOf(unit.toLowerCase()) + 1 : 0);
+    return /^(none|\?)$/i.test(item) ? [] : [[name, Number(count) * scale]];
   });
 }
 
-/** Some of a generic resource, which is named as a pool names it: `gpu` or `gpu:a100`. */
-export interface GresNeed extends Located<number> {
+interface GresNeed extends Located<number> {
   readonly name: string;
   readonly per: "node" | "task" | "job";
 }
@@ -53,6 +46,8 @@ export interface Job {
   readonly open: boolean;
 }
 
+const UNREAD = "some of its options cannot be read statically";
+
 /** Whether a value is as Slurm gets it, and no placeholder or variable. */
 export function isLiteral(text: string): boolean {
   return !/[\ufffc${}%<>@]|__|^[A-Z]+_[A-Z_]+$/.test(text);
@@ -65,15 +60,10 @@ function listGres({ gres, gpus, gpusPerNode, gpusPerTask }: SlurmOptions): GresN
     [gpusPerTask, "gpu:", "task"],
     [gpus, "gpu:", "job"],
   ] as const;
-  return options.flatMap(([option, prefix, per]) =>
-    (option?.value.split(",") ?? []).flatMap((item) =>
-      parseGres(prefix + item).flatMap(({ name, type, count }) =>
-        option && count !== 0
-          ? { name: type ? `${name}:${type}` : name, per, value: isLiteral(item) ? count : NaN, at: option.at }
-          : [],
-      ),
-    ),
-  );
+  return options.flatMap(([option, prefix, per]) => {
+    const items = parseGres(option?.value.replace(/^|(?<=,)/g, prefix) ?? "").filter(([, count]) => count !== 0);
+    return option ? items.map(([name, value]) => ({ name, per, value, at: option.at })) : [];
+  });
 }
 
 function readMemory(written: SlurmOptions): Job["memory"] {
@@ -89,57 +79,25 @@ export function readJob(options: readonly Word[], open: boolean): Job {
     lastMatch(options, new RegExp(String.raw`(?:^|\s)(?:${names})[\s"']*([^\s"']+)`));
   const [partition, constraint] = [last(String.raw`--part\w*[= ]|-p`), last(String.raw`--constr\w*[= ]|-C`)];
   const time = last("--time-min[= ]") ?? last("--time[= ]|-t");
-  const [stated, tasksPerNode, cpusPerTask = 1, cpusPerGpu = 0] = [
-    written.tasks,
-    written.tasksPerNode,
-    written.cpusPerTask,
-    written.cpusPerGpu,
-  ].map((option) => countOf(option)?.value);
+  const [stated, tasksPerNode] = [countOf(written.tasks)?.value, countOf(written.tasksPerNode)?.value];
+  const cpusPerTask = countOf(written.cpusPerTask)?.value ?? 1;
+  const cpusPerGpu = countOf(written.cpusPerGpu)?.value ?? 0;
+  const implied = stated && tasksPerNode ? Math.ceil(stated / tasksPerNode) : 1;
   const [least, most = least] = written.nodes?.value.split("-").map(Number) ?? [];
   // No node goes without a task.
-  const leastNodes = Math.min(
-    least ?? (stated && tasksPerNode ? Math.ceil(stated / tasksPerNode) : 1),
-    stated || Infinity,
-  );
+  const leastNodes = Math.min(least ?? implied, stated || Infinity);
+  const mostNodes = Math.min(most || Infinity, stated || Infinity);
   const tasks = stated ?? leastNodes * (tasksPerNode ?? 1);
+  const sizes = { leastNodes, mostNodes, tasks, tasksPerNode, cpusPerTask, cpusPerGpu };
   const [memory, gres] = [readMemory(written), listGres(written)];
-  const amounts = [
-    leastNodes,
-    tasks,
-    tasksPerNode,
-    cpusPerTask,
-    cpusPerGpu,
-    memory?.value,
-    ...gres.map(({ value }) => value),
-  ];
+  const amounts = [...Object.values(sizes), ...[memory, ...gres].map((one) => one?.value)];
   const isUnread =
     amounts.some(Number.isNaN) ||
     (time && Number.isNaN(minutesOf(time.value))) ||
     [partition, constraint].some((one) => one && !isLiteral(one.value));
-  return {
-    ...{
-      written,
-      partition,
-      constraint,
-      time,
-      leastNodes,
-      tasks,
-      tasksPerNode,
-      cpusPerTask,
-      cpusPerGpu,
-      memory,
-      gres,
-      open,
-    },
-    mostNodes: Math.min(most || Infinity, stated || Infinity),
-    mayBeExempt: last("--qos[= ]|-q|--reservation[= ]") !== undefined,
-    opaque: hidesOptions(options)
-      ? "some of its options cannot be read statically"
-      : last("--clusters?[= ]|-M") && "it names a cluster, with --clusters",
-    doubt: isUnread
-      ? "one of its values cannot be read statically"
-      : open
-        ? "some of its options cannot be read statically"
-        : undefined,
-  };
+  const hidden = hidesOptions(options) ? UNREAD : undefined;
+  const opaque = hidden ?? (last("--clusters?[= ]|-M") && "it names a cluster, with --clusters");
+  const mayBeExempt = last("--qos[= ]|-q|--reservation[= ]") !== undefined;
+  const doubt = isUnread || open ? UNREAD : undefined;
+  return { ...sizes, written, partition, constraint, time, memory, gres, open, mayBeExempt, opaque, doubt };
 }

@@ -72,12 +72,9 @@ function tryQueue(job: Job, queue: Queue, isOnly: boolean): Outcome {
   const [limit, layout] = [findLimit(job, queue), layOut(job, queue)];
   if (!limit && "pools" in layout) return layout;
   // Nodes that are down still count as the partition's, so Slurm takes a job that needs them.
-  const revived = {
-    ...queue,
-    pools: queue.pools.map((pool) =>
-      countNodes(pool) || pool.resources.size === 0 ? pool : { ...pool, replicas: job.leastNodes || 1 },
-    ),
-  };
+  const revive = (pool: Pool): Pool =>
+    countNodes(pool) || pool.resources.size === 0 ? pool : { ...pool, replicas: job.leastNodes || 1 };
+  const revived = { ...queue, pools: queue.pools.map(revive) };
   if (!findLimit(job, revived) && "pools" in layOut(job, revived)) {
     const label = `the nodes of partition ${quote(queue.name)} that could run it are down or drained`;
     return { at: job.partition?.at, label, help: "have them resumed", fate: "waits" };
@@ -92,14 +89,8 @@ function judge({ name, at, source }: SlurmJob, job: Job, all: readonly Pool[]): 
   const queues = listQueues(all);
   const chosen = chooseQueues(job, queues);
   const served = chosen.flatMap(({ pools }) => pools);
-  const unknown = (reason: string): HostJudgement => ({
-    verdict: "unknown",
-    capacity: null,
-    pools: [],
-    served,
-    reasons: [reason],
-  });
-  if (job.opaque) return unknown(job.opaque);
+  const unknown = { verdict: "unknown", capacity: null, pools: [], served } as const;
+  if (job.opaque) return { ...unknown, reasons: [job.opaque] };
   const refusal = findRefusal(job, queues);
   const outcomes = refusal ? [] : chosen.map((queue) => tryQueue(job, queue, !job.partition?.value.includes(",")));
   const pools = outcomes.flatMap((outcome) => ("pools" in outcome ? outcome.pools : []));
@@ -107,19 +98,12 @@ function judge({ name, at, source }: SlurmJob, job: Job, all: readonly Pool[]): 
   if (refusal) obstacles.push({ ...refusal, fate: "refused" });
   const obstacle = obstacles.find(({ fate }) => fate !== "refused") ?? obstacles[0];
   if (pools.length > 0 || !obstacle) {
-    if (job.doubt) return unknown(job.doubt);
-    if (pools.every((pool) => isUnstated(job, pool)))
-      return unknown(
-        `pool ${quote(pools[0]?.name ?? "")} does not state the sizes, types or features that it asks for`,
-      );
+    const unstated = `pool ${quote(pools[0]?.name ?? "")} does not state the sizes, types or features that it asks for`;
+    if (job.doubt || pools.every((pool) => isUnstated(job, pool)))
+      return { ...unknown, reasons: [job.doubt ?? unstated] };
     const nodes = pools.reduce((sum, pool) => sum + countNodes(pool), 0);
-    return {
-      verdict: "feasible",
-      capacity: job.mostNodes === 1 || job.written.nodes ? nodes : null,
-      pools,
-      served: pools,
-      reasons: [],
-    };
+    const capacity = job.mostNodes === 1 || job.written.nodes ? nodes : null;
+    return { verdict: "feasible", capacity, pools, served: pools, reasons: [] };
   }
   const { fate, label, related } = obstacle;
   const other = !refusal && queues.find((queue) => !chosen.includes(queue) && "pools" in tryQueue(job, queue, true));
@@ -138,14 +122,8 @@ function judge({ name, at, source }: SlurmJob, job: Job, all: readonly Pool[]): 
     related: related && [related],
     help: obstacle.help + (other ? `, or use partition ${quote(other.name)}` : ""),
   };
-  return {
-    verdict: "infeasible",
-    capacity: 0,
-    pools,
-    served,
-    problem,
-    reasons: [[label, related?.message ?? []].flat().join(", and "), effect],
-  };
+  const reasons = [related ? `${label}, and ${related.message}` : label, effect];
+  return { verdict: "infeasible", capacity: 0, pools, served, problem, reasons };
 }
 
 /** For a simulation, a copy is the job's least share of one node. */

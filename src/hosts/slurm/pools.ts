@@ -36,26 +36,21 @@ function listFeatures(fields: Fields): string[] | undefined {
 function countGres(text: string, devices: readonly Entry[]): Map<string, number> {
   const counts = new Map<string, number>();
   const add = (name: string, count: number): unknown => counts.set(name, (counts.get(name) ?? 0) + count);
-  for (const { name, type, count } of parseGres(text.replace(/\([^)]*\)|:no_consume/g, ""))) {
-    add(name, count);
-    if (type) add(`${name}:${type}`, count);
+  for (const [name, count] of parseGres(text.replace(/\([^)]*\)|:no_consume/g, ""))) {
+    for (const key of new Set([name.replace(/:.*/, ""), name])) add(key, count);
   }
-  const untyped = [...counts.keys()].filter(
-    (name) => !text.match(/[^,]+/g)?.some((one) => one.startsWith(`${name}:`) && parseGres(one)[0]?.type),
-  );
+  const stated = [...counts.keys()];
   for (const { name, fields } of devices) {
     const [type, files] = [fields.get("type")?.value, fields.get("file")];
-    if (type && untyped.includes(name.value))
+    if (type && stated.filter((key) => key.split(":")[0] === name.value).length === 1)
       add(`${name.value}:${type}`, numberIn(fields, "count") ?? (files ? expandHosts(files).length : 1));
   }
   return counts;
 }
 
-function describeNode(
-  { name, fields }: Entry,
-  partition: Fields,
-  devices: readonly Entry[],
-): Pick<Pool, "resources" | "unknownResources"> {
+type Size = Pick<Pool, "resources" | "unknownResources">;
+
+function describeNode({ name, fields }: Entry, partition: Fields, devices: readonly Entry[]): Size {
   const offer = (amount: number, ...keys: string[]): Offer => ({
     amount: Number.isNaN(amount) ? "unknown" : amount,
     at: keys.flatMap((key) => fields.get(key)?.at ?? [])[0] ?? name.at,
@@ -88,20 +83,13 @@ function describePartition(fields: Fields): Partition {
   };
 }
 
-/** The nodes of one partition that are alike and alive, or alike and dead, are one pool. */
-function makePools(
-  { name, fields }: Entry,
-  nodes: ReadonlyMap<string, Entry>,
-  members: Iterable<string>,
-  devicesOf: (host: string) => readonly Entry[],
-): Pool[] {
+/** The like nodes of one partition are one pool, whose replicas are those that are alive. */
+function makePools({ name, fields }: Entry, members: readonly (readonly [Entry, devices: Entry[]])[]): Pool[] {
   const isClosed = /^(down|drain|inact)/i.test(fields.get("state")?.value ?? "");
   const limits = describePartition(fields);
   const alike = new Map<string, Pool>();
-  for (const host of members) {
-    const node = nodes.get(host);
-    if (!node) continue;
-    const [size, features] = [describeNode(node, fields, devicesOf(host)), listFeatures(node.fields)];
+  for (const [node, devices] of members) {
+    const [size, features] = [describeNode(node, fields, devices), listFeatures(node.fields)];
     const key = JSON.stringify([Array.from(size.resources, ([resource, { amount }]) => [resource, amount]), features]);
     const pool = alike.get(key) ?? { ...blankPool(name), ...size, slurm: { ...limits, features } };
     const isAlive = !isClosed && !DEAD.test(node.fields.get("state")?.value ?? "");
@@ -121,7 +109,7 @@ function blankPool({ value, at }: Entry["name"]): Pool {
 }
 
 /** Later parts override earlier ones. */
-function recordSite(parts: readonly SitePart[], context: ResolveContext): void {
+function recordSite(parts: SitePart[], context: ResolveContext): void {
   const nodes = new Map<string, Entry>();
   for (const entry of parts.flatMap((part) => part.nodes)) {
     for (const host of entry.hosts) {
@@ -144,10 +132,8 @@ function recordSite(parts: readonly SitePart[], context: ResolveContext): void {
   const sets = new Map([["ALL", [...nodes.keys()]]]);
   for (const { name, hosts, fields } of parts.flatMap((part) => part.nodeSets)) {
     const feature = fields.get("feature")?.value ?? "";
-    sets.set(
-      name.value,
-      hosts.concat([...nodes].flatMap(([host, node]) => (listFeatures(node.fields)?.includes(feature) ? host : []))),
-    );
+    const featured = [...nodes].flatMap(([host, node]) => (listFeatures(node.fields)?.includes(feature) ? host : []));
+    sets.set(name.value, hosts.concat(featured));
   }
   const devices = new Map<string, Entry[]>();
   for (const line of parts.flatMap((part) => part.devices))
@@ -156,19 +142,16 @@ function recordSite(parts: readonly SitePart[], context: ResolveContext): void {
   for (const [name, partition] of partitions) {
     const hosts = new Set([...partition.hosts.flatMap((host) => sets.get(host) ?? host), ...(members.get(name) ?? [])]);
     const lost = [...hosts].find((host) => !nodes.has(host));
-    if (lost !== undefined) return recordLost(partition, lost, parts, context);
-    pools.push(...makePools(partition, nodes, hosts, (host) => devices.get(host) ?? devices.get("") ?? []));
+    if (lost !== undefined) return recordLost(partition.name, lost, parts, context);
+    const own = [...nodes].filter(([host]) => hosts.has(host));
+    const equipped = own.map(([host, node]) => [node, devices.get(host) ?? devices.get("") ?? []] as const);
+    pools.push(...makePools(partition, equipped));
   }
   for (const pool of pools) context.record(POOL, pool);
 }
 
 /** A site with a node that nothing describes is a gap as a whole, and never a smaller site. */
-function recordLost(
-  { name: { value, at } }: Entry,
-  host: string,
-  parts: readonly SitePart[],
-  context: ResolveContext,
-): void {
+function recordLost({ value, at }: Entry["name"], host: string, parts: SitePart[], context: ResolveContext): void {
   const what = `partition ${quote(value)} has the node ${quote(host)}, which is not described`;
   const printed = parts.filter(({ isPrintout }) => isPrintout);
   const message = `the printout of the nodes is cut off: ${what}`;
@@ -187,12 +170,9 @@ export function resolveSites(context: ResolveContext): void {
     if (part.included.length > 0 || !included.has(path)) append(folders, dirname(path), part);
   }
   for (const parts of folders.values()) {
-    const whole = parts.filter(
-      ({ isPrintout, nodes, partitions }) => !isPrintout && nodes.length > 0 && partitions.length > 0,
-    );
-    const rest = parts
-      .filter((part) => !whole.includes(part))
-      .sort((a, b) => Number(a.isPrintout) - Number(b.isPrintout));
+    parts.sort((a, b) => Number(a.isPrintout) - Number(b.isPrintout));
+    const whole = parts.filter((part) => !part.isPrintout && part.nodes.length > 0 && part.partitions.length > 0);
+    const rest = parts.filter((part) => !whole.includes(part));
     for (const own of whole.length > 0 ? whole.map((part) => [part]) : [[]]) recordSite([...own, ...rest], context);
   }
 }
