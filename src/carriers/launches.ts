@@ -10,8 +10,8 @@ import type { Container, ScriptInput } from "./input.js";
 
 export interface Launch extends Venue {
   readonly at: Span;
-  /** A file's path, a module's dotted name, or a ConfigMap that is mounted. */
-  readonly by: "path" | "module" | "configMap";
+  /** A file's path, a module's dotted name, a ConfigMap that is mounted, or an image that runs its own command. */
+  readonly by: "path" | "module" | "configMap" | "image";
   readonly target: Word;
   /** Undefined if the file is not run as a program: it is sourced, mounted or imported. */
   readonly args?: readonly Word[];
@@ -19,6 +19,8 @@ export interface Launch extends Venue {
   /** With its batch job and its launcher. */
   readonly command?: Command;
   readonly container?: Container;
+  /** Its options are settings beneath the program's own, so the two files are joined wherever they are. */
+  readonly configures?: boolean;
   /** The file that describes its workers, if it names one. */
   readonly workersIn?: Word;
 }
@@ -63,19 +65,23 @@ export function placeOf({ job, wrappers }: Command, container: Container | undef
 
 /** Records the programs that a script starts. An engine's reader records those that the engine's own commands start. */
 export function recordLaunches(
-  { commands, container }: Pick<ScriptInput, "commands" | "container">,
+  { commands, container, environment: own }: ScriptInput,
   recorder: Recorder,
   find: (command: Command) => Found | undefined = programOf,
   venue: Venue = {},
 ): void {
+  if (find === programOf && container?.pod && container.image && commands.length === 0 && linkIn(own)) {
+    const { value, at } = container.image;
+    const target = madeWord(imageStem(value), at);
+    recorder.record(LAUNCHED, { at, by: "image", target, environment: own, place: "container", link: linkIn(own) });
+  }
   const stops = commands.flatMap(({ args, at }) => (args[0]?.text === "stop" ? at.start : []));
   for (const command of commands.flatMap((one) => one.choices ?? one)) {
     const program = find(command);
     if (!program) continue;
     const { at, environment } = command;
     const [before, after] = [stops.findLast((stop) => stop < at.start), stops.find((stop) => stop > at.start)];
-    const address = (environment.get("RAY_ADDRESS") ?? environment.get("DASK_SCHEDULER_ADDRESS"))?.value;
-    const common = { at, environment, command, container, place: placeOf(command, container), link: linkTo(address) };
+    const common = { at, environment, command, container, place: placeOf(command, container), link: linkIn(environment) };
     recorder.record(LAUNCHED, { ...common, stretch: [before ?? 0, after ?? Infinity], ...program, ...venue });
   }
 }
@@ -84,6 +90,15 @@ export function recordLaunches(
 export function linkTo(address: Word | undefined): Venue["link"] {
   const host = /^(?:\w+:\/\/)?([\w.-]+)(?:[:/]|$)/.exec(address?.text ?? "")?.[1];
   return address && host ? { kind: "address", host, at: address.at } : undefined;
+}
+
+function linkIn(environment: Environment): Venue["link"] {
+  return linkTo((environment.get("RAY_ADDRESS") ?? environment.get("DASK_SCHEDULER_ADDRESS"))?.value);
+}
+
+/** "trainer" for `registry/team/trainer:1`. */
+export function imageStem(image: string): string {
+  return image.replace(/.*\//, "").replace(/[:@].*/, "");
 }
 
 /** The module of `module:app` or `module.app`, as a server imports it. */
@@ -96,6 +111,7 @@ const MENTION = /\.(?:py|sh|bash|sbatch|slurm|pbs|job|sub)\b(?<=([\w-]{1,100})\.
 
 /** The stems of the files that a text may launch. It is parsed for its launches only if one of those matters. */
 export function listMentions({ text }: SourceFile): string[] | undefined {
-  if (!holdsAny(text, [".py", ".sh", "python", "batch", "qsub"])) return undefined;
-  return [...new Set(Array.from(text.matchAll(MENTION), ([, file, module]) => file ?? module ?? ""))];
+  if (!holdsAny(text, [".py", ".sh", "python", "batch", "qsub", "_ADDRESS"])) return undefined;
+  const images = text.includes("_ADDRESS") ? (text.match(/(?<=\bimage: +["']?)[\w./:@-]+/g) ?? []) : [];
+  return [...new Set([...Array.from(text.matchAll(MENTION), ([, file, module]) => file ?? module ?? ""), ...images.map(imageStem)])];
 }

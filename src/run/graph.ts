@@ -49,7 +49,7 @@ export async function followLaunches(
   cache: RunCache,
   run: Run,
 ): Promise<{ readonly results: Map<ReadFile, FileResult>; readonly graph: Run["graph"] }> {
-  const { locate, findImport } = createLocator(candidates);
+  const { locate, findImport, imagesOf } = createLocator(candidates, run);
   const parts = new Map<string, Part>();
   const partAt = (node: string, home: ReadFile, entry?: SourceFile): Part =>
     parts.get(node) ?? parts.set(node, { node, home, entry, facts: [] }).get(node)!;
@@ -90,9 +90,10 @@ export async function followLaunches(
   const targets = memoized(targetsOf);
   for (const part of parts.values()) {
     const { home, entry, facts } = part;
-    for (const candidate of mentioning.get(stemOf(part)) ?? [])
-      if (!layered.has(candidate.path)) partAt(candidate.path, candidate);
-    mentioning.delete(stemOf(part));
+    for (const stem of [stemOf(part), ...(facts.length === 0 ? imagesOf(home) : [])]) {
+      for (const candidate of mentioning.get(stem) ?? []) if (!layered.has(candidate.path)) partAt(candidate.path, candidate);
+      mentioning.delete(stem);
+    }
     const own = entry || home.layering ? undefined : cache.resultOf(home);
     if (own?.mentions?.length && !launchesIn(facts).some(({ command, link }) => command && link?.kind !== "ids"))
       facts.push(...(await readLaunches(home, own, run)));
@@ -133,7 +134,10 @@ export async function followLaunches(
     nodes.set(part, []);
     for (const launcher of launchers.get(part) ?? []) await settle(launcher);
     const { home, entry, node } = part;
-    const all = waiting.get(part) ?? [];
+    const given = waiting.get(part) ?? [];
+    // To mount a program adds nothing where the same manifest says how it is run.
+    const runIn = new Set(given.flatMap(({ launch }) => (launch.args ? launch.at.file.path : [])));
+    const all = given.filter(({ launch }) => launch.by !== "configMap" || !runIn.has(launch.at.file.path));
     const [launches, own] = [all.map(({ launch }) => launch), results.get(home)];
     const kept = part.facts.length > 0 ? cache.resultOf(home) : undefined;
     const readings = kept && (await readForLaunches(entry ?? home, kept, launches, run));
@@ -194,7 +198,7 @@ export async function followLaunches(
     launchesAt: (path) =>
       waiting
         .get(parts.get(path)!)
-        ?.flatMap(({ launch }) => (launch.command?.program?.includes("spark") ? launch : [])) ?? [],
+        ?.flatMap(({ launch }) => (launch.configures ? launch : [])) ?? [],
     locate(target) {
       const found = locate({ by: "path", target });
       return found && { path: found.candidate.path, guessed: found.guessed };

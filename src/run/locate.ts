@@ -1,30 +1,35 @@
 // Which of a run's files a launch or an import means. It asks no file system.
-import { basename, dirname, join, sep } from "node:path";
-import type { Launch } from "../carriers/launches.js";
+import { basename, dirname, join, relative, sep } from "node:path";
+import { imageStem, type Launch } from "../carriers/launches.js";
 import { append, memoized } from "../model/lists.js";
 import type { SourceFile } from "../model/source.js";
 import { madeWord } from "../model/word.js";
 import { ancestorsOf, commonFolder, scopeFinder } from "../scope/file-scope.js";
 import type { Candidate } from "../workspace/discover.js";
 import { pathsMeantBy } from "../workspace/files.js";
+import type { Run } from "./step.js";
 
 /** A name that more files have says nothing by itself. */
 const MOST_NAMESAKES = 50;
 
-export interface Located {
+const DOCKERFILE = /^(docker|container)file([._-]|$)|[._-]dockerfile$/i;
+
+interface Located {
   readonly candidate: Candidate;
   /** Only its name says so. */
   readonly guessed: boolean;
 }
 
-export interface Locator {
+interface Locator {
+  /** The names of the images that a Dockerfile builds. Any other file has none. */
+  readonly imagesOf: (file: Candidate) => readonly string[];
   /** The file that a launch starts. In a container or a bucket it lies under another folder, so its path counts from the end. */
   readonly locate: (launch: Pick<Launch, "by" | "target">) => Located | undefined;
   /** The file of a module that a file imports, looked for from that file's folder upwards and under `src`. */
   readonly findImport: (module: string, from: SourceFile) => Candidate | undefined;
 }
 
-export function createLocator(candidates: readonly Candidate[]): Locator {
+export function createLocator(candidates: readonly Candidate[], { load, search }: Run): Locator {
   const byPath = new Map<string, Candidate>();
   const byName = new Map<string, Candidate[]>();
   for (const candidate of candidates) {
@@ -35,6 +40,27 @@ export function createLocator(candidates: readonly Candidate[]): Locator {
   const foldersFrom = memoized((folder: string): readonly string[] =>
     dirname(folder) === folder ? [folder] : [folder, ...foldersFrom(dirname(folder))],
   );
+
+  const dockerfiles = [...byName].flatMap(([name, files]) => (DOCKERFILE.test(name) ? files : []));
+  const imagesOf = memoized(({ absolutePath }: Candidate): string[] => {
+    const name = basename(absolutePath);
+    if (!DOCKERFILE.test(name)) return [];
+    const builds = search.holding("docker build").flatMap(({ text }) => text.match(/docker build(.*\\\r?\n)*.*/g) ?? []);
+    const folder = basename(dirname(absolutePath));
+    const tags = builds.filter((line) => dockerfiles.length === 1 || line.includes(folder)).flatMap((line) => /(?:-t|--tag)[ =]["']?([^\s"']+)/.exec(line)?.[1] ?? []);
+    return [name.replace(/[._-]?(docker|container)file[._-]?/i, "") || folder, ...tags.map(imageStem)];
+  });
+
+  /** Whether a Dockerfile copies a file to where a launch has it. */
+  function isCopied({ absolutePath }: Candidate, target: string): boolean {
+    return dockerfiles.slice(0, MOST_NAMESAKES).some((one) =>
+      [...(load(one.absolutePath)?.text.matchAll(/^(?:COPY|ADD) +(?:--\S+ +)*(\S+) +(\S+)\s*$/gm) ?? [])].some(([, from = "", to = ""]) => {
+        const source = join(dirname(one.absolutePath), from).replace(/[\\/]$/, "");
+        const copied = join(to, absolutePath === source ? basename(source) : relative(source, absolutePath));
+        return (absolutePath + sep).startsWith(source + sep) && [to, copied].some((path) => `/${target}`.endsWith(join("/", path)));
+      }),
+    );
+  }
 
   function byEnding(parts: readonly string[], from: SourceFile, least: number): Located | undefined {
     const namesakes = byName.get(parts.at(-1) ?? "") ?? [];
@@ -49,11 +75,16 @@ export function createLocator(candidates: readonly Candidate[]): Locator {
       return { candidate, guessed, rank: shared * 10_000 + commonFolder(folder, candidate.path).length };
     });
     const [best, next] = ranked.sort((a, b) => b.rank - a.rank);
-    return best?.rank === next?.rank ? undefined : best;
+    if (!best || best.rank === next?.rank) return undefined;
+    return { ...best, guessed: best.guessed && !isCopied(best.candidate, parts.join("/")) };
   }
 
   return {
     locate({ by, target }) {
+      if (by === "image") {
+        const [candidate, rival] = dockerfiles.filter((one) => imagesOf(one).includes(target.text));
+        return candidate && !rival ? { candidate, guessed: false } : undefined;
+      }
       const stem = target.text.replaceAll(".", "/");
       const paths = by === "module" ? [`${stem}.py`, `${stem}/__main__.py`, `${stem}/__init__.py`] : [target.text];
       for (const path of paths.filter((one) => byName.has(basename(one)))) {

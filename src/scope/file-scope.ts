@@ -114,6 +114,10 @@ export function scopeFinder(): (file: { readonly path: string; readonly projectP
   };
 }
 
+export function isExample({ privateTo = "" }: FileScope): boolean {
+  return partsOf(privateTo).slice(-2).some((part) => EXAMPLES.test(part));
+}
+
 /** Whether the pools of a file are hidden from a request because they are a test's or another cloud's, wherever the two are. */
 export function isHiddenFrom(request: FileScope, pool: FileScope): boolean {
   if (request.cloud && pool.cloud && request.cloud !== pool.cloud) return true;

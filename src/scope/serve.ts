@@ -2,10 +2,10 @@ import type { Evidence, ScopedRequest } from "../model/assessment.js";
 import { obstacleTo, type Selector } from "../model/constraints.js";
 import { NO_POOL } from "../model/cures.js";
 import { memoized } from "../model/lists.js";
-import { type Gap, idOf, type Pool } from "../model/pool.js";
+import { type Gap, type Pool } from "../model/pool.js";
 import { type PoolLink, type Request, serves } from "../model/request.js";
 import { listOf, quote } from "../model/wording.js";
-import { ancestorsOf, commonFolder, type FileScope, type InScope, ownerOf } from "./file-scope.js";
+import { ancestorsOf, commonFolder, type FileScope, type InScope, isExample, ownerOf } from "./file-scope.js";
 import { inOrder, isPool, type Reach, type Reached, reached, type Search, type Workers } from "./reach.js";
 import { describeChain, type Runner, type Runners } from "./runners.js";
 
@@ -160,6 +160,11 @@ function byRunner(
   };
 }
 
+function sizeOf({ resources, labels, replicas, count, adapt, unknownResources }: Pool): string {
+  const amounts = Array.from(resources, ([name, { amount }]) => [name, amount]);
+  return JSON.stringify([amounts, [...(labels ?? [])], replicas, count, adapt?.maximum, !unknownResources]);
+}
+
 function isJoining(workers: Pool | Gap): boolean {
   return !isPool(workers) || workers.count !== undefined;
 }
@@ -198,7 +203,9 @@ export function serve(request: InScope<Request>, reach: Reach, runners: Runners)
   const ways = found.length > 0 ? found : [{ chain: [], started: runners.beside(request, search) }];
   const byWorkers = new Map<string, Served>();
   for (const served of ways.flatMap((runner) => byRunner(runner, scope, reach, search, open) ?? [])) {
-    const key = served.found.served.map(idOf).join();
+    // Scripts are often copies of each other, and one verdict does for all that start the same workers.
+    const { members } = served.found;
+    const key = members.map(({ subject, scope }) => `${scope.environment?.id} ${isPool(subject) ? sizeOf(subject) : subject.reason}`).join();
     if (!byWorkers.has(key) || (byWorkers.get(key)?.assumption && !served.assumption)) byWorkers.set(key, served);
   }
   if (byWorkers.size > 0) return [...byWorkers.values()];
@@ -218,7 +225,7 @@ export function serve(request: InScope<Request>, reach: Reach, runners: Runners)
 
 /** Examples may be sorted into folders of any depth, so two are apart unless one's folder holds the other's. */
 function isSiblingExample(from: FileScope, { subject, scope }: Workers): boolean {
-  if (scope.privateTo === undefined || (isPool(subject) && subject.freeNames)) return false;
+  if (!isExample(scope) || (isPool(subject) && subject.freeNames)) return false;
   const [own, theirs] = [ownerOf(from.folder), ownerOf(scope.folder.replace(/\b(scripts|s?bin|slurm)\/$/, ""))];
   return !own.startsWith(theirs) && !theirs.startsWith(own);
 }

@@ -2,7 +2,7 @@ import type { Gap, Pool } from "../../model/pool.js";
 import { invalid, type Request } from "../../model/request.js";
 import type { Fact } from "../../model/topic.js";
 import { clip, plural } from "../../model/wording.js";
-import { allowedHosts, likelyManager, findLink, makeTask } from "./needs.js";
+import { allowedHosts, likelyManager, findLink, makeTask, PLATFORM_LABEL } from "./needs.js";
 import { computeMemory, type Process } from "./memory.js";
 import { type Application, MANAGER_NAMES, usesContainers } from "./settings/application.js";
 import { INT_MAX } from "./settings/grammar.js";
@@ -55,6 +55,15 @@ function isLocalByDefault({ manager, conf, link, localByDefault, inProgram }: Ap
   return !manager && !link && conf.lacks(KEY.master) && (localByDefault ?? inProgram === true);
 }
 
+/** A platform gives a master only to its own steps, so a script that is run by hand beside its files has none. */
+function findLocalLink(application: Application, pools: readonly (Pool | Gap)[]): Request["link"] {
+  const { at, command, conf } = application;
+  const isBeside = pools.length > 0 && pools.every((one) => "labels" in one && one.labels?.has(PLATFORM_LABEL));
+  return isBeside && command && isLocalByDefault(application) && conf.lacks(KEY.deployMode)
+    ? { kind: "outside", at, reason: "it has no master, so it is local unless it is run on a platform's own machines" }
+    : undefined;
+}
+
 function settledVerdict(application: Application, refused: boolean): Request["settled"] {
   if (application.manager === "standalone" && starvedOfCores(application)) {
     return { verdict: "infeasible", capacity: 0, reasons: [`${KEY.coresMax} leaves no room for an executor`] };
@@ -85,7 +94,7 @@ export function makeRequests(
     engine: "spark",
     replicas: 1,
     tasks: [task],
-    link: (process === "driver" ? driverLink : undefined) ?? findLink(application),
+    link: (process === "driver" ? driverLink : undefined) ?? findLink(application) ?? findLocalLink(application, pools),
     localByDefault: isLocalByDefault(application) || undefined,
     hosts: allowedHosts(application),
     consequence:

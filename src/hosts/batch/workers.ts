@@ -37,3 +37,9 @@ export function workersInJob(command: Command, source: Source, taken = 0): JobWo
   // Under a condition, the first rank starts the head in its place.
   return { cpus, gpus, nodes: stated || (command.inCondition || stated !== undefined ? rest : job.nodes) };
 }
+
+/** How many copies of a command a job's launcher starts in all, if that is known. */
+export function copiesInJob({ job, launcher, inLoop, inFunction, inCondition }: Command): number | undefined {
+  if (!job || !launcher || inLoop || inFunction) return undefined;
+  return boundsOf({ command: { job, launcher, inCondition } }).at(-1)?.copies?.value;
+}

@@ -61,14 +61,21 @@ function takeNamed(need: NamedNeed, pool: Pool, threaded: boolean): AmountTake |
 /** A core and a GB: all that is certain of a node that detects its own size. */
 const ON_ANY_MACHINE = { cpu: 1000, memory: 1024 } as const;
 
+function detectsLate(need: HostNeed, { name }: Pool): Doubt {
+  return { kind: "unknown", reason: `pool ${quote(name)} detects its ${nameOfNeed(need)} only when it starts` };
+}
+
 function takeHost(need: HostNeed, pool: Pool): AmountTake | Shortfall | Doubt | undefined {
   const supply = supplyOf(pool)[need.kind];
-  if (!supply && pool.sharedMemoryInDoubt && need.amount > ON_ANY_MACHINE[need.kind]) {
-    return { kind: "unknown", reason: `pool ${quote(pool.name)} detects its ${nameOfNeed(need)} only when it starts` };
-  }
+  if (!supply && pool.sharedMemoryInDoubt && need.amount > ON_ANY_MACHINE[need.kind]) return detectsLate(need, pool);
   if (!supply) return doubtAboutResources(pool);
   const { name, at, scale, amount: least } = supply;
-  if (typeof least !== "number") return unreadAmount(pool, name, least);
+  if (typeof least !== "number") {
+    if (!pool.resources.get(name)?.detected) return unreadAmount(pool, name, least);
+    const [amount, total] = [(need.upTo ?? need.amount) / scale, ON_ANY_MACHINE[need.kind] / scale];
+    if (amount > total) return detectsLate(need, pool);
+    return { kind: "amount", need, resource: name, amount, total, doubtful: true };
+  }
   const most = supply.upTo ?? least;
   if (most < (need.toStart ?? 0)) return { kind: "short", need, name, at, asked: need.toStart ?? 0, offered: most };
   const largest = need.upTo ?? need.amount;

@@ -152,7 +152,7 @@ function convert(run: Run, { call }: Option, value: Plain, infersType: boolean):
 }
 
 /** Gives each option what the command line says, or else its default. Undefined if the command line is not clear. */
-function parseOptions(run: Run, calls: readonly Call[], words: readonly Word[], isClick: boolean): Fields | undefined {
+function parseOptions(run: Run, calls: readonly Call[], words: readonly Word[], isClick: boolean, skipsOthers = false): Fields | undefined {
   const options = calls.map(readOption);
   const placed = options.filter(({ flags }) => flags.length === 0);
   const given = new Map<Option, Value>();
@@ -163,6 +163,9 @@ function parseOptions(run: Run, calls: readonly Call[], words: readonly Word[], 
     const option = word.text.startsWith("-")
       ? options.find(({ flags }) => flags.includes((pair?.name ?? word).text))
       : placed.shift();
+    // argparse takes the start of an option's name for that option.
+    const isOther = !option && !options.some(({ flags }) => flags.some((flag) => flag.startsWith((pair?.name ?? word).text)));
+    if (isOther && skipsOthers && word.value !== undefined && options.every(({ flags }) => flags.length > 0)) continue;
     if (!option) return undefined;
     if (option.takesMany || option.isUnread) {
       const end = pair ? 0 : pending.findIndex(({ text }) => /^--?[a-z]/i.test(text));
@@ -205,7 +208,7 @@ function parseOptions(run: Run, calls: readonly Call[], words: readonly Word[], 
 }
 
 /** `parser.parse_args()`, where the launch is known and the parser is only given options and groups of them. */
-export function parseArguments(parser: Unknown): Model {
+export function parseArguments(parser: Unknown, onlyKnown: boolean): Model {
   return (run, given, at) => {
     const { launch } = run.host;
     const maker = makerOf(parser);
@@ -227,8 +230,9 @@ export function parseArguments(parser: Unknown): Model {
       if (change.method === "add_argument") calls.push(change.call);
       else holders.add(identityOf(change.call.result));
     }
-    const fields = parseOptions(run, calls, launch.arguments, false);
-    return fields && newInstance(run, undefined, at, fields);
+    const fields = parseOptions(run, calls, launch.arguments, false, onlyKnown);
+    const parsed = fields && newInstance(run, undefined, at, fields);
+    return parsed && onlyKnown ? newList(run, at, [parsed, unknown(run, at, "it is the rest of the command line")]) : parsed;
   };
 }
 

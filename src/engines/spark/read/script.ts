@@ -147,7 +147,7 @@ export function read(script: ScriptInput, context: ReadContext): Outcome {
   const launches = [...new Map(all.map((command) => [spellLaunch(command), command])).values()];
   recordLaunches({ ...script, commands: launches }, context, (command) => {
     const { application: target, rest: args } = readLaunch(command);
-    return target?.text.endsWith(".py") ? { by: "path", target, args, link: undefined } : undefined;
+    return target?.text.endsWith(".py") ? { by: "path", target, args, link: undefined, configures: true } : undefined;
   });
   const version = sparkVersionIn(script.container?.image);
   const besideWorkers = script.commands.some(startsUnsizedWorkers);

@@ -1,5 +1,6 @@
 // Finds standalone workers in scripts and containers.
 import type { Container, ScriptInput } from "../../../carriers/input.js";
+import { workersInJob } from "../../../hosts/batch/workers.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { report } from "../../../model/fact.js";
 import { replaceWith } from "../../../model/finding.js";
@@ -174,7 +175,7 @@ export async function read(script: ScriptInput, context: ReadContext): Promise<O
     if (!worker) continue;
     reportSlips(command.environment, context);
     const open = worker.open ?? (command.sourced && "a file that it sources may set more");
-    recordWorker({ ...worker, kind: "command", name: stem(context.file), at: command.name.at, open, command }, context);
+    recordWorker({ ...worker, kind: "command", name: stem(context.file), at: command.name.at, open, command, hosts: workersInJob(command, context)?.nodes }, context);
     outcome = { kind: "script" };
   }
   // What `%env` or `export` gives PySpark, for a program that this file does not show.

@@ -1,0 +1,158 @@
+import { describe, expect, test } from "vitest";
+import { type Files, lintFiles, project, run } from "./support/project.js";
+
+const JOIN = 'import os, sys, ray\nray.init(address="auto")\n';
+const task = (cpus: string | number): string => `@ray.remote(num_cpus=${cpus})\ndef work():\n    pass\nwork.remote()\n`;
+const head = (cpus: number): string => `ray start --head --num-cpus=${cpus}\n`;
+const WAITS = ["infeasible", "error unplaceable"];
+
+function cluster(kind: string, name: string, cpus: number, more = ""): string {
+  const container = `{name: head, image: ray, resources: {limits: {cpu: "${cpus}", memory: 8Gi}}}`;
+  const group = `headGroupSpec: {rayStartParams: {}, template: {spec: {containers: [${container}]}}}`;
+  const spec = kind === "RayJob" ? `rayClusterSpec: {${group}}` : group;
+  return `apiVersion: ray.io/v1\nkind: ${kind}\nmetadata: {name: ${name}}\nspec:\n  ${spec}\n${more}`;
+}
+
+/** The verdicts, and then each finding's severity and rule. */
+async function judge(files: Files): Promise<string[]> {
+  const { requests, findings } = await lintFiles(files);
+  return [...requests.map(({ verdict }) => verdict).sort(), ...findings.map((one) => `${one.severity} ${one.rule}`)];
+}
+
+describe("a program runs on the workers of what starts it", () => {
+  const big = { "other/up.sh": head(64), "app/train.py": JOIN + task(8) };
+  test.each<[string, Files]>([
+    ["by path", { "run/go.sh": `${head(4)}python app/train.py\n` }],
+    ["by module", { "run/go.sh": `${head(4)}python -m app.train\n` }],
+    ["through a script", { "run/go.sh": `${head(4)}bash run/inner.sh\n`, "run/inner.sh": "python app/train.py\n" }],
+    ["beside a script", { "run/go.sh": "bash run/up.sh\npython app/train.py\n", "run/up.sh": head(4) }],
+    ["as a job", { "run/go.sh": `${head(4)}ray job submit --working-dir . -- python3 app/train.py\n` }],
+    ["after a restart", { "run/go.sh": `${head(64)}ray stop\n${head(4)}python app/train.py\n` }],
+    [
+      "at an address",
+      {
+        "k8s/small.yaml": cluster("RayCluster", "small", 4),
+        "ci/go.sh": "ray job submit --address http://small-head-svc:8265 -- python app/train.py\n",
+      },
+    ],
+    [
+      "where a Dockerfile copies it",
+      {
+        Dockerfile: "FROM rayproject/ray\nCOPY app/ /code/\n",
+        "k8s/job.yaml": cluster("RayJob", "job", 4, "  entrypoint: python /code/train.py\n"),
+      },
+    ],
+    [
+      "as an image's command",
+      {
+        Dockerfile: 'FROM rayproject/ray\nCOPY app app\nCMD ["python", "app/train.py"]\n',
+        "build.sh": "docker build -t team/trainer:1 .\n",
+        "k8s/small.yaml": cluster("RayCluster", "small", 4),
+        "k8s/pod.yaml": `apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n    - name: c\n      image: team/trainer:1\n      env: [{name: RAY_ADDRESS, value: "ray://small-head-svc:10001"}]\n`,
+      },
+    ],
+  ])("%s", async (_, files) => expect(await judge({ ...big, ...files })).toEqual(WAITS));
+
+  test("with the modules that it imports, and no others", async () => {
+    const files = {
+      "go.sh": `${head(4)}python main.py\n`,
+      "main.py": "import steps\n",
+      "steps.py": JOIN + task(8),
+      "unrelated.py": JOIN + task(8),
+    };
+    expect(await judge(files)).toEqual(["infeasible", "unchecked", "warning unplaceable"]);
+    expect(run(project(files), [".", "--show-clusters"]).stdout).toContain(
+      "go.sh:2 runs main.py, whose line 1 imports steps.py",
+    );
+  });
+
+  test("and on those that join them by hand", async () => {
+    const worker = "ray start --address=head:6379 --num-cpus=16\n";
+    const files = { "head.sh": `${head(4)}python a.py\n`, "worker.sh": worker, "a.py": JOIN + task(8) };
+    expect(await judge(files)).toEqual(["feasible"]);
+  });
+
+  test("on each of two clusters, also under the config that init writes", async () => {
+    const files = {
+      "a/go.sh": `${head(4)}python app.py\n`,
+      "b/go.sh": `${head(16)}python app.py\n`,
+      "app.py": JOIN + task(8),
+      "prod/up.sh": head(2),
+      "prod/other.py": JOIN + task(1),
+    };
+    expect(await judge(files)).toEqual(["feasible", "feasible", ...WAITS]);
+    const folder = project(files);
+    const before = run(folder, ["."]).stdout;
+    expect(run(folder, ["init"]).status).toBe(0);
+    expect(run(folder, ["."]).stdout).toBe(before);
+  });
+});
+
+describe("a launch's values reach its program", () => {
+  const parser = (option: string): string =>
+    `import argparse\np = argparse.ArgumentParser()\np.add_argument(${option})\nargs = p.parse_args()\n`;
+  test.each([
+    ["N=8 python a.py", task('int(os.environ["N"])')],
+    ["python a.py 8", task("int(sys.argv[1])")],
+    ["python a.py --cpus 8", parser('"--cpus", type=int, default=1') + task("args.cpus")],
+    ["python a.py", parser('"--cpus", type=int, default=8') + task("args.cpus")],
+    ["python a.py --cpus 8 2", parser('"--cpus", type=int, nargs="+"') + task("args.cpus[0]")],
+    ["python a.py --cpus=8 --other", parser('"--cpus", type=int').replace("args = p.parse_", "args, _ = p.parse_known_") + task("args.cpus")],
+    ["bash inner.sh 8", task("int(sys.argv[1])")],
+    [`ray job submit --runtime-env-json '{"env_vars": {"N": "8"}}' -- python a.py`, task('int(os.getenv("N", 1))')],
+  ])("%s", async (line, program) => {
+    const inner = line.includes("inner") ? { "inner.sh": 'python a.py "$1"\n' } : {};
+    expect(await judge({ "go.sh": `${head(4)}${line}\n`, "a.py": JOIN + program, ...inner })).toEqual(WAITS);
+  });
+
+  test("each on its own workers", async () => {
+    const files = {
+      "small.sh": `${head(4)}python a.py 4\n`,
+      "large.sh": `${head(32)}python a.py 32\n`,
+      "a.py": JOIN + task("int(sys.argv[1])"),
+    };
+    expect(await judge(files)).toEqual(["feasible", "feasible"]);
+  });
+
+  test("under spark-submit, from an example's folder", async () => {
+    const submit = (size: string): string => `spark-submit --master spark://m:7077 --executor-cores 1 jobs/etl.py ${size}\n`;
+    const files = {
+      "examples/go.sh": `start-worker.sh spark://m:7077 -c 4 -m 8g\n${submit("4g")}${submit("64g")}`,
+      "jobs/etl.py": `import sys\nfrom pyspark.sql import SparkSession\nSparkSession.builder.config("spark.executor.memory", sys.argv[1]).getOrCreate()\n`,
+    };
+    expect(await judge(files)).toEqual(["feasible", ...WAITS]);
+  });
+});
+
+test("a script that a batch job starts on each node has the job's GPUs", async () => {
+  const { requests } = await lintFiles({
+    "job.sbatch": `#!/bin/bash\n#SBATCH -N 3\n#SBATCH --gres=gpu:2\n#SBATCH -c 8\nray start --head\nsrun -N 2 bash node.sh\npython a.py\n`,
+    "node.sh": "ray start --address=head:6379\n",
+    "a.py": JOIN + task("1, num_gpus=1"),
+  });
+  expect(requests.map(({ capacity }) => capacity)).toEqual([6]);
+});
+
+test("a node that counts its own CPUs has at least one", async () => {
+  expect(await judge({ "up.sh": "ray start --head\n", "a.py": JOIN + task(1), "b.py": JOIN + task(2) })).toEqual([
+    "feasible",
+    "unknown",
+  ]);
+});
+
+test.each(["Makefile", "run.sh"])("a launch with no master in %s does not go to the platform beside it", async (name) => {
+  const { requests } = await lintFiles({
+    "cluster.sh": "gcloud dataproc clusters create etl --num-workers 2 --worker-machine-type n1-standard-4\n",
+    [name]: `${name === "Makefile" ? "run:\n\t" : ""}spark-submit --executor-memory 200g app.jar\n`,
+  });
+  expect(requests.map(({ verdict }) => verdict)).toEqual(["unchecked"]);
+});
+
+test("a module's SparkConf is judged as its importer leaves it", async () => {
+  const files = {
+    "up.sh": "start-worker.sh spark://m:7077 -c 4 -m 8g\n",
+    "base.py": `from pyspark import SparkConf\nconf = SparkConf().setMaster("spark://m:7077").set("spark.executor.memory", "64g")\n`,
+    "job.py": `from pyspark import SparkContext\nfrom base import conf\nconf.set("spark.executor.memory", "4g")\nSparkContext(conf=conf)\n`,
+  };
+  expect(await judge(files)).toEqual(["feasible"]);
+});
