@@ -97,7 +97,10 @@ describe("a launch's values reach its program", () => {
     ["python a.py --cpus 8", parser('"--cpus", type=int, default=1') + task("args.cpus")],
     ["python a.py", parser('"--cpus", type=int, default=8') + task("args.cpus")],
     ["python a.py --cpus 8 2", parser('"--cpus", type=int, nargs="+"') + task("args.cpus[0]")],
-    ["python a.py --cpus=8 --other", parser('"--cpus", type=int').replace("args = p.parse_", "args, _ = p.parse_known_") + task("args.cpus")],
+    [
+      "python a.py --cpus=8 --other",
+      parser('"--cpus", type=int').replace("args = p.parse_", "args, _ = p.parse_known_") + task("args.cpus"),
+    ],
     ["bash inner.sh 8", task("int(sys.argv[1])")],
     [`ray job submit --runtime-env-json '{"env_vars": {"N": "8"}}' -- python a.py`, task('int(os.getenv("N", 1))')],
   ])("%s", async (line, program) => {
@@ -115,7 +118,8 @@ describe("a launch's values reach its program", () => {
   });
 
   test("under spark-submit, from an example's folder", async () => {
-    const submit = (size: string): string => `spark-submit --master spark://m:7077 --executor-cores 1 jobs/etl.py ${size}\n`;
+    const submit = (size: string): string =>
+      `spark-submit --master spark://m:7077 --executor-cores 1 jobs/etl.py ${size}\n`;
     const files = {
       "examples/go.sh": `start-worker.sh spark://m:7077 -c 4 -m 8g\n${submit("4g")}${submit("64g")}`,
       "jobs/etl.py": `import sys\nfrom pyspark.sql import SparkSession\nSparkSession.builder.config("spark.executor.memory", sys.argv[1]).getOrCreate()\n`,
@@ -140,13 +144,16 @@ test("a node that counts its own CPUs has at least one", async () => {
   ]);
 });
 
-test.each(["Makefile", "run.sh"])("a launch with no master in %s does not go to the platform beside it", async (name) => {
-  const { requests } = await lintFiles({
-    "cluster.sh": "gcloud dataproc clusters create etl --num-workers 2 --worker-machine-type n1-standard-4\n",
-    [name]: `${name === "Makefile" ? "run:\n\t" : ""}spark-submit --executor-memory 200g app.jar\n`,
-  });
-  expect(requests.map(({ verdict }) => verdict)).toEqual(["unchecked"]);
-});
+test.each(["Makefile", "run.sh"])(
+  "a launch with no master in %s does not go to the platform beside it",
+  async (name) => {
+    const { requests } = await lintFiles({
+      "cluster.sh": "gcloud dataproc clusters create etl --num-workers 2 --worker-machine-type n1-standard-4\n",
+      [name]: `${name === "Makefile" ? "run:\n\t" : ""}spark-submit --executor-memory 200g app.jar\n`,
+    });
+    expect(requests.map(({ verdict }) => verdict)).toEqual(["unchecked"]);
+  },
+);
 
 test("a module's SparkConf is judged as its importer leaves it", async () => {
   const files = {

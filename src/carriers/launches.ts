@@ -81,7 +81,14 @@ export function recordLaunches(
     if (!program) continue;
     const { at, environment } = command;
     const [before, after] = [stops.findLast((stop) => stop < at.start), stops.find((stop) => stop > at.start)];
-    const common = { at, environment, command, container, place: placeOf(command, container), link: linkIn(environment) };
+    const common = {
+      at,
+      environment,
+      command,
+      container,
+      place: placeOf(command, container),
+      link: linkIn(environment),
+    };
     recorder.record(LAUNCHED, { ...common, stretch: [before ?? 0, after ?? Infinity], ...program, ...venue });
   }
 }
@@ -113,5 +120,10 @@ const MENTION = /\.(?:py|sh|bash|sbatch|slurm|pbs|job|sub)\b(?<=([\w-]{1,100})\.
 export function listMentions({ text }: SourceFile): string[] | undefined {
   if (!holdsAny(text, [".py", ".sh", "python", "batch", "qsub", "_ADDRESS"])) return undefined;
   const images = text.includes("_ADDRESS") ? (text.match(/(?<=\bimage: +["']?)[\w./:@-]+/g) ?? []) : [];
-  return [...new Set([...Array.from(text.matchAll(MENTION), ([, file, module]) => file ?? module ?? ""), ...images.map(imageStem)])];
+  return [
+    ...new Set([
+      ...Array.from(text.matchAll(MENTION), ([, file, module]) => file ?? module ?? ""),
+      ...images.map(imageStem),
+    ]),
+  ];
 }

@@ -9,7 +9,7 @@ import { homeOf, type Layering, type Span } from "../model/source.js";
 import type { Fact } from "../model/topic.js";
 import { PROJECT } from "../rules/topics.js";
 import { inferClusters, type ScopedCluster, statedCluster } from "../scope/clusters.js";
-import { BASE, environmentId } from "../model/environment.js";
+import { BASE, environmentId, environmentOfPath } from "../model/environment.js";
 import { type FileScope, type InScope, layeredScope, scopeFinder } from "../scope/file-scope.js";
 import { withoutChanceEnvironments } from "../scope/variants.js";
 import type { ClusterPattern } from "../workspace/config.js";
@@ -79,12 +79,21 @@ function compared(clusters: readonly Cluster[]): readonly Cluster[] {
         append(hopeful, idOf(request), { cluster: name, verdict });
     }
   }
-  const withOthers = (one: Assessment): Assessment => {
-    if (!isStranded(one)) return one;
+  const withOthers = (one: Assessment, name = ""): Assessment => {
+    // That another launch of a program fits is no excuse for this one, unless they are in different environments.
+    if (!isStranded(one) || (one.evidence?.kind === "link" && !environmentOfPath(`${name}/`))) return one;
     const id = idOf(one.request);
-    return { ...one, elsewhere: hopeful.get(id), missesProduction: missingProduction.has(id) };
+    const elsewhere = hopeful.get(id)?.filter(({ cluster }) => cluster !== name);
+    return {
+      ...one,
+      elsewhere: elsewhere?.length ? elsewhere : undefined,
+      missesProduction: missingProduction.has(id),
+    };
   };
-  return clusters.map((cluster) => ({ ...cluster, assessments: cluster.assessments.map(withOthers) }));
+  return clusters.map((cluster) => ({
+    ...cluster,
+    assessments: cluster.assessments.map((one) => withOthers(one, cluster.name)),
+  }));
 }
 
 function isTogether(name: string | undefined, { settings }: Run): boolean {

@@ -91,7 +91,8 @@ export async function followLaunches(
   for (const part of parts.values()) {
     const { home, entry, facts } = part;
     for (const stem of [stemOf(part), ...(facts.length === 0 ? imagesOf(home) : [])]) {
-      for (const candidate of mentioning.get(stem) ?? []) if (!layered.has(candidate.path)) partAt(candidate.path, candidate);
+      for (const candidate of mentioning.get(stem) ?? [])
+        if (!layered.has(candidate.path)) partAt(candidate.path, candidate);
       mentioning.delete(stem);
     }
     const own = entry || home.layering ? undefined : cache.resultOf(home);
@@ -196,9 +197,7 @@ export async function followLaunches(
     connections,
     launchesOf: (file) => started.get(nodeOf(file)) ?? [],
     launchesAt: (path) =>
-      waiting
-        .get(parts.get(path)!)
-        ?.flatMap(({ launch }) => (launch.configures ? launch : [])) ?? [],
+      waiting.get(parts.get(path)!)?.flatMap(({ launch }) => (launch.configures ? launch : [])) ?? [],
     locate(target) {
       const found = locate({ by: "path", target });
       return found && { path: found.candidate.path, guessed: found.guessed };

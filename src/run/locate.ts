@@ -45,20 +45,29 @@ export function createLocator(candidates: readonly Candidate[], { load, search }
   const imagesOf = memoized(({ absolutePath }: Candidate): string[] => {
     const name = basename(absolutePath);
     if (!DOCKERFILE.test(name)) return [];
-    const builds = search.holding("docker build").flatMap(({ text }) => text.match(/docker build(.*\\\r?\n)*.*/g) ?? []);
+    const builds = search
+      .holding("docker build")
+      .flatMap(({ text }) => text.match(/docker build(.*\\\r?\n)*.*/g) ?? []);
     const folder = basename(dirname(absolutePath));
-    const tags = builds.filter((line) => dockerfiles.length === 1 || line.includes(folder)).flatMap((line) => /(?:-t|--tag)[ =]["']?([^\s"']+)/.exec(line)?.[1] ?? []);
+    const tags = builds
+      .filter((line) => dockerfiles.length === 1 || line.includes(folder))
+      .flatMap((line) => /(?:-t|--tag)[ =]["']?([^\s"']+)/.exec(line)?.[1] ?? []);
     return [name.replace(/[._-]?(docker|container)file[._-]?/i, "") || folder, ...tags.map(imageStem)];
   });
 
   /** Whether a Dockerfile copies a file to where a launch has it. */
   function isCopied({ absolutePath }: Candidate, target: string): boolean {
     return dockerfiles.slice(0, MOST_NAMESAKES).some((one) =>
-      [...(load(one.absolutePath)?.text.matchAll(/^(?:COPY|ADD) +(?:--\S+ +)*(\S+) +(\S+)\s*$/gm) ?? [])].some(([, from = "", to = ""]) => {
-        const source = join(dirname(one.absolutePath), from).replace(/[\\/]$/, "");
-        const copied = join(to, absolutePath === source ? basename(source) : relative(source, absolutePath));
-        return (absolutePath + sep).startsWith(source + sep) && [to, copied].some((path) => `/${target}`.endsWith(join("/", path)));
-      }),
+      [...(load(one.absolutePath)?.text.matchAll(/^(?:COPY|ADD) +(?:--\S+ +)*(\S+) +(\S+)\s*$/gm) ?? [])].some(
+        ([, from = "", to = ""]) => {
+          const source = join(dirname(one.absolutePath), from).replace(/[\\/]$/, "");
+          const copied = join(to, absolutePath === source ? basename(source) : relative(source, absolutePath));
+          return (
+            (absolutePath + sep).startsWith(source + sep) &&
+            [to, copied].some((path) => `/${target}`.endsWith(join("/", path)))
+          );
+        },
+      ),
     );
   }
 
@@ -80,6 +89,7 @@ export function createLocator(candidates: readonly Candidate[], { load, search }
   }
 
   return {
+    imagesOf,
     locate({ by, target }) {
       if (by === "image") {
         const [candidate, rival] = dockerfiles.filter((one) => imagesOf(one).includes(target.text));

@@ -115,7 +115,9 @@ export function scopeFinder(): (file: { readonly path: string; readonly projectP
 }
 
 export function isExample({ privateTo = "" }: FileScope): boolean {
-  return partsOf(privateTo).slice(-2).some((part) => EXAMPLES.test(part));
+  return partsOf(privateTo)
+    .slice(-2)
+    .some((part) => EXAMPLES.test(part));
 }
 
 /** Whether the pools of a file are hidden from a request because they are a test's or another cloud's, wherever the two are. */

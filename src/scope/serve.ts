@@ -205,7 +205,9 @@ export function serve(request: InScope<Request>, reach: Reach, runners: Runners)
   for (const served of ways.flatMap((runner) => byRunner(runner, scope, reach, search, open) ?? [])) {
     // Scripts are often copies of each other, and one verdict does for all that start the same workers.
     const { members } = served.found;
-    const key = members.map(({ subject, scope }) => `${scope.environment?.id} ${isPool(subject) ? sizeOf(subject) : subject.reason}`).join();
+    const key = members
+      .map(({ subject, scope }) => `${scope.environment?.id} ${isPool(subject) ? sizeOf(subject) : subject.reason}`)
+      .join();
     if (!byWorkers.has(key) || (byWorkers.get(key)?.assumption && !served.assumption)) byWorkers.set(key, served);
   }
   if (byWorkers.size > 0) return [...byWorkers.values()];

@@ -50,7 +50,8 @@ export function toPool({ name, at, head, labels, open, labelsOpen, ...node }: Ra
   const noOtherDevices = node.noOtherDevices === true || isStated;
   const hasNoGpus = node.noOtherDevices === true || Number(resources.get("NPU")?.amount) > 0;
   for (const own of ["CPU", "GPU", "memory"]) {
-    if (!resources.has(own)) resources.set(own, { amount: own === "GPU" && hasNoGpus ? 0 : "unknown", at, detected: true });
+    if (!resources.has(own))
+      resources.set(own, { amount: own === "GPU" && hasNoGpus ? 0 : "unknown", at, detected: true });
   }
   if (head) resources.set("node:__internal_head__", { amount: 1, at });
   const types = [...resources.keys()].filter((key) => key.startsWith(TYPE_PREFIX));

@@ -152,7 +152,13 @@ function convert(run: Run, { call }: Option, value: Plain, infersType: boolean):
 }
 
 /** Gives each option what the command line says, or else its default. Undefined if the command line is not clear. */
-function parseOptions(run: Run, calls: readonly Call[], words: readonly Word[], isClick: boolean, skipsOthers = false): Fields | undefined {
+function parseOptions(
+  run: Run,
+  calls: readonly Call[],
+  words: readonly Word[],
+  isClick: boolean,
+  skipsOthers = false,
+): Fields | undefined {
   const options = calls.map(readOption);
   const placed = options.filter(({ flags }) => flags.length === 0);
   const given = new Map<Option, Value>();
@@ -164,7 +170,8 @@ function parseOptions(run: Run, calls: readonly Call[], words: readonly Word[], 
       ? options.find(({ flags }) => flags.includes((pair?.name ?? word).text))
       : placed.shift();
     // argparse takes the start of an option's name for that option.
-    const isOther = !option && !options.some(({ flags }) => flags.some((flag) => flag.startsWith((pair?.name ?? word).text)));
+    const isOther =
+      !option && !options.some(({ flags }) => flags.some((flag) => flag.startsWith((pair?.name ?? word).text)));
     if (isOther && skipsOthers && word.value !== undefined && options.every(({ flags }) => flags.length > 0)) continue;
     if (!option) return undefined;
     if (option.takesMany || option.isUnread) {
@@ -232,7 +239,9 @@ export function parseArguments(parser: Unknown, onlyKnown: boolean): Model {
     }
     const fields = parseOptions(run, calls, launch.arguments, false, onlyKnown);
     const parsed = fields && newInstance(run, undefined, at, fields);
-    return parsed && onlyKnown ? newList(run, at, [parsed, unknown(run, at, "it is the rest of the command line")]) : parsed;
+    return parsed && onlyKnown
+      ? newList(run, at, [parsed, unknown(run, at, "it is the rest of the command line")])
+      : parsed;
   };
 }
 

@@ -458,7 +458,8 @@ export const PYTHON_LIBRARY: Library = {
     if (receiver.kind === "list") return listMethod(receiver, name);
     if (receiver.kind === "instance")
       return receiver.type?.style === "record" ? recordMethod(receiver, name) : undefined;
-    if (receiver.kind === "unknown" && /^parse_(known_)?args$/.test(name)) return parseArguments(receiver, name !== "parse_args");
+    if (receiver.kind === "unknown" && /^parse_(known_)?args$/.test(name))
+      return parseArguments(receiver, name !== "parse_args");
     return isText(receiver) ? textMethod(receiver, name) : undefined;
   },
   constant: launchConstant,

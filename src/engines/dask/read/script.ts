@@ -79,14 +79,18 @@ export function read(script: ScriptInput, context: ReadContext): Outcome {
     else if (!hidden && hidesWorkers(command)) hidden = command;
   }
   // A job that starts its own scheduler has no workers but its own.
-  const hasScheduler = script.commands.some(({ program, args }) => /^dask[- ]scheduler\b/.test(`${program} ${args[0]?.text}`));
+  const hasScheduler = script.commands.some(({ program, args }) =>
+    /^dask[- ]scheduler\b/.test(`${program} ${args[0]?.text}`),
+  );
   const others = otherEnvironments(script, [...workers.keys()]);
   const count = workers.size + others.length;
   const name = container?.name ?? stem(file);
   const nameOf = (at: Span): string => (count > 1 ? `${name}:${lineOf(at)}` : name);
 
   for (const [command, source] of workers) {
-    const launch = container ? launchIn(container, source) : { copies: (hasScheduler && copiesInJob(source)) || ("per-launch" as const), gpus: gpusFor(source) };
+    const launch = container
+      ? launchIn(container, source)
+      : { copies: (hasScheduler && copiesInJob(source)) || ("per-launch" as const), gpus: gpusFor(source) };
     const started = readLaunch({ ...launch, name: nameOf(command.at), command, source }, context);
     const pool = { ...started.pool, ...(container && readAddresses(command)) };
     // --resources replaces the whole of the configuration.

@@ -175,7 +175,18 @@ export async function read(script: ScriptInput, context: ReadContext): Promise<O
     if (!worker) continue;
     reportSlips(command.environment, context);
     const open = worker.open ?? (command.sourced && "a file that it sources may set more");
-    recordWorker({ ...worker, kind: "command", name: stem(context.file), at: command.name.at, open, command, hosts: workersInJob(command, context)?.nodes }, context);
+    recordWorker(
+      {
+        ...worker,
+        kind: "command",
+        name: stem(context.file),
+        at: command.name.at,
+        open,
+        command,
+        hosts: workersInJob(command, context)?.nodes,
+      },
+      context,
+    );
     outcome = { kind: "script" };
   }
   // What `%env` or `export` gives PySpark, for a program that this file does not show.
