@@ -24,7 +24,7 @@ const NODES = {
 const POD = `spec:
   containers:
     - name: worker
-      args: [dask-worker, --nthreads, "1", --memory-limit, 7GB]
+      args: [dask-worker, --nthreads, "2", --memory-limit, 7GB]
       resources: {limits: {cpu: 1, memory: 7G}}
 `;
 

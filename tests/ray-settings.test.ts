@@ -9,12 +9,13 @@ async function said(name: string, text: string): Promise<string[]> {
 test.each([
   ["ray start --head --port=6379 --block -vv --include-dashboard=false --redis-port 1", []],
   ["ray start --head --num_gpus=1", ["error ray-option"]],
+  ["ray start --head --object-store-memory=50000000", ["error ray-amount"]],
   ["ray start --head --gpus 1", ["error ray-option"]],
   ["ray start --head --brand-new=1", ["warning ray-option"]],
   ["ray job submit --entrypoint-num-gpu 1 -- python a.py", ["error ray-option"]],
   ["ray job submit --no-wait -- python a.py --adress x", []],
   ["docker run -m 1g img ray start --head --object-store-memory 2000000000", ["error k8s-memory-limit"]],
-  ["docker run --cpus 2 img dask worker s:1 --nworkers 2 --nthreads 2 --memory-limit 1GB", ["warning host-limit"]],
+  ["docker run --cpus 2 img dask worker s:1 --nworkers 2 --nthreads 4 --memory-limit 1GB", ["warning host-limit"]],
   ["docker run --cpus 2 img yr start --master -s values.cpu_num=8000", ["warning host-limit"]],
 ])("%s", async (line, expected) => {
   expect(await said("run.sh", `${line}\n`)).toEqual(expected);
@@ -45,6 +46,7 @@ test.each([
 
 test.each([
   ["head", "{node_config: {InstanceType: m5.large}, min_workers: 2}", []],
+  ["YOUR_HEAD", "{node_config: {}}", []],
   ["haed", "{node_config: {InstanceType: m5.large}}", ["error ray-option"]],
   ["head", "{node_config: {InstanceTyp: m5.large}}", ["error ray-option"]],
   ["head", "{node_config: {InstanceType: m5.large}, resources: {GPU: 1}}", ["warning host-limit"]],
@@ -71,4 +73,16 @@ test.each([
 
 test("the chart ignores a misspelt value", async () => {
   expect(await said("values.yaml", "worker:\n  groupName: g\n  maxReplica: 9\n")).toEqual(["warning ray-option"]);
+});
+
+test.each([
+  ["Translator", []],
+  ["Summariser", []],
+  ["Translater", ["ray-option"]],
+])("a Serve config that names %s", async (name, expected) => {
+  const { findings } = await lintFiles({
+    "app.py": "from ray import serve\n@serve.deployment\nclass Translator: pass\napp = Translator.bind()\n",
+    "serve.yaml": `applications:\n- import_path: app:app\n  deployments:\n  - {name: ${name}, num_replicas: 2}\n`,
+  });
+  expect(findings.map(({ rule }) => rule)).toEqual(expected);
 });

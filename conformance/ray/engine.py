@@ -17,7 +17,12 @@ if [name for _, name in socket.if_nameindex() if name != "lo"]:
     sys.exit("this must run in a network namespace that has only loopback")
 
 import ray
+from click import UsageError
+from jsonschema import ValidationError
 from ray.autoscaler._private.kuberay.autoscaling_config import _derive_autoscaling_config_from_ray_cr
+from ray.autoscaler._private.util import prepare_config, validate_config
+from ray.autoscaler.v2.instance_manager.config import NodeTypeConfig
+from ray.scripts.scripts import start as start_command
 from ray.util.placement_group import PlacementGroup
 
 SCRATCH = sys.argv[1]
@@ -156,11 +161,27 @@ def derive(cluster):
         return {"refused": repr(error)[:200]}
 
 
+def is_refused(case):
+    """Only parses and validates, so no node starts and no cloud is asked."""
+    try:
+        if "start" in case:
+            start_command.make_context("start", case["start"])
+            return False
+        config = prepare_config(case["launcher"])
+        validate_config(config)
+        for name, own in config["available_node_types"].items():
+            NodeTypeConfig(name, own["min_workers"], own["max_workers"])
+        return False
+    except (AssertionError, ValueError, UsageError, ValidationError):
+        return True
+
+
 logging.disable(logging.CRITICAL)
 given = json.load(sys.stdin)
 results = {
     "version": ray.__version__,
     "manifests": [derive(cluster) for cluster in given["manifests"]],
+    "settings": [is_refused(case) for case in given["settings"]],
     "clusters": [run_cluster(one, given["copies"], 6400 + index) for index, one in enumerate(given["clusters"])],
 }
 with open(os.path.join(SCRATCH, "results.json"), "w") as out:

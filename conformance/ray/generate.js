@@ -38,6 +38,9 @@ const refusable = pick(
   { memory: "1GB" },
   { num_gpu: 1 },
   { gpus: 1 },
+  { resource: { ssd: 1 } },
+  { acelerator_type: "T4" },
+  { max_restart: 1 },
   { resources: { GPU: 1 } },
   { resources: { memory: 1e9 } },
   { resources: { ssd: -1 } },
@@ -182,6 +185,38 @@ const manifest = fc.tuple(groupSpec, fc.array(workers, { minLength: 1, maxLength
   },
 }));
 
+/** A key, which one time in `rarity` has lost one of its last letters. */
+const slipped = (key, rarity) =>
+  mostly(fc.constant(key), pick(key.slice(0, -1), key.slice(0, -3) + key.slice(-2)), rarity);
+const keyed = (fields, rarity) =>
+  fc
+    .tuple(...Object.entries(fields).map(([key, value]) => fc.tuple(slipped(key, rarity), value)))
+    .map((entries) => Object.fromEntries(entries.filter(([, value]) => value !== undefined)));
+
+const bytes = mostly(pick("200000000"), pick("900MB", "1e9"), 6);
+const start = keyed(
+  { "--num-cpus": sometimes(pick("2")), "--num-gpus": sometimes(pick("1")), "--object-store-memory": sometimes(bytes) },
+  5,
+).map((flags) => ({ start: Object.entries(flags).map((pair) => pair.join("=")) }));
+
+const count = sometimes(mostly(fc.nat(4), fc.constant("2"), 15));
+const nodeType = keyed({ min_workers: count, max_workers: count }, 12).map((bounds) => ({
+  ...bounds,
+  resources: {},
+  node_config: {},
+}));
+const launcher = fc
+  .tuple(keyed({ max_workers: count }, 12), slipped("leader", 8), nodeType, nodeType)
+  .map(([bounds, head, small, large]) => ({
+    launcher: {
+      cluster_name: "random",
+      provider: { type: "aws", region: "none" },
+      ...bounds,
+      head_node_type: head,
+      available_node_types: { leader: { resources: {}, node_config: {} }, small, large },
+    },
+  }));
+
 /** Starting a cluster is slow, so each runs this many programs. */
 const CASES_PER_CLUSTER = 40;
 
@@ -195,5 +230,6 @@ export function generate(cases, seed) {
       cases: programs.slice(index * CASES_PER_CLUSTER, (index + 1) * CASES_PER_CLUSTER),
     })),
     manifests: sample(manifest, cases * 5),
+    settings: sample(fc.oneof(start, launcher), cases * 5),
   };
 }

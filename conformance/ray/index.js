@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
+import { stringify } from "yaml";
 import { lint } from "../../dist/index.js";
 import { generate } from "./generate.js";
 
@@ -54,9 +55,9 @@ function programAgrees({ meter }, { outcome, concurrency }, { errors, verdict, c
   return verdict === "feasible" && errors.length === 0 && (meter ? concurrency === most : concurrency <= most);
 }
 
-async function lintManifest(manifest) {
+async function lintManifest(manifest, cwd) {
   const stdin = { filename: "cluster.json", content: JSON.stringify(manifest, undefined, 1) };
-  const { findings, pools } = await lint({ stdin, config: false });
+  const { findings, pools } = await lint({ cwd, stdin, config: false });
   const said = findings.map(({ rule, severity }) => `${severity} ${rule}`);
   return { said, pools: pools.map(({ name, resources, adapt }) => ({ name, resources, adapt })) };
 }
@@ -79,13 +80,23 @@ function manifestAgrees({ spec }, { refused, types }, { said, pools }) {
   });
 }
 
+async function refusesSettings({ start, launcher }, cwd) {
+  const stdin = start
+    ? { filename: "start.sh", content: `ray start --head ${start.join(" ")}\n` }
+    : { filename: "cluster.yaml", content: stringify(launcher) };
+  const { findings } = await lint({ cwd, stdin, config: false });
+  return findings.some(({ severity }) => severity === "error");
+}
+
 export async function compare({ cases, seed }) {
-  const { clusters, manifests } = generate(cases, seed);
+  const { clusters, manifests, settings } = generate(cases, seed);
   const scratch = mkdtempSync(join(tmpdir(), "ray-"));
   try {
-    const real = runEngine({ clusters, manifests, copies: COPIES }, scratch);
+    const real = runEngine({ clusters, manifests, settings, copies: COPIES }, scratch);
     const cwd = join(scratch, "project");
     mkdirSync(cwd);
+    // A text that is piped in is judged with the files of its working directory.
+    const empty = mkdtempSync(join(scratch, "empty-"));
     const disagreements = [];
     for (const [index, { nodes, cases: programs }] of clusters.entries()) {
       for (const [place, one] of programs.entries()) {
@@ -95,16 +106,22 @@ export async function compare({ cases, seed }) {
     }
     const agreeing = cases - disagreements.length;
     for (const [index, manifest] of manifests.entries()) {
-      const [theirs, ours] = [real.manifests[index], await lintManifest(manifest)];
+      const [theirs, ours] = [real.manifests[index], await lintManifest(manifest, empty)];
       if (!manifestAgrees(manifest, theirs, ours)) disagreements.push({ spec: manifest.spec, real: theirs, ours });
+    }
+    for (const [index, one] of settings.entries()) {
+      const [theirs, ours] = [real.settings[index], await refusesSettings(one, empty)];
+      if (theirs !== ours) disagreements.push({ ...one, real: theirs, ours });
     }
     const outcomes = ["runs", "pending", "refused", "accepted"].map(
       (outcome) => `${real.clusters.flat().filter((one) => one.outcome === outcome).length} ${outcome}`,
     );
     const refused = real.manifests.filter((one) => one.refused).length;
     console.log(`ray: ${agreeing} of ${cases} programs agree (${outcomes.join(", ")})`);
-    console.log(`ray: the other ${manifests.length} cases are RayClusters (${refused} refused)`);
-    return { version: `Ray ${real.version}`, total: cases + manifests.length, disagreements };
+    console.log(`ray: ${manifests.length} cases are RayClusters (${refused} refused)`);
+    const wrong = real.settings.filter(Boolean).length;
+    console.log(`ray: ${settings.length} are options of ray start and launcher files (${wrong} refused)`);
+    return { version: `Ray ${real.version}`, total: cases + manifests.length + settings.length, disagreements };
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

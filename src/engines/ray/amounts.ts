@@ -37,6 +37,9 @@ export const ACCELERATOR = /^(GPU|NPU|TPU|HPU|RBLN|neuron_cores)$/;
 /** Ray counts in ten-thousandths. */
 export const PRECISION = 0.0001;
 
+/** No Python process is this small. */
+export const LEAST_BYTES = 1e6;
+
 /** Python's `int()`, which `ray start` applies to its flags. */
 const INTEGER = /^\s*[-+]?\d+(_\d+)*\s*$/;
 

@@ -11,7 +11,7 @@ import {
   mayUseRay,
   PYTHON_WORDS,
 } from "./detect.js";
-import { PRINTED_NODES, PROGRAM } from "./topics.js";
+import { PRINTED_NODES, PROGRAM, REFERENCE } from "./topics.js";
 
 const YAML = ["yaml", "yml"];
 
@@ -70,6 +70,7 @@ export const ray: Engine = {
   resolve: [
     { on: [PRINTED_NODES], load: async () => (await import("./printouts/nodes.js")).dropTotals },
     { on: [PROGRAM], load: async () => (await import("./resolve.js")).resizeRequests },
+    { on: [REFERENCE], load: async () => (await import("./resolve.js")).resolveNames },
   ],
   rules: [{ title: "Ray", load: () => import("./rules/index.js") }],
 };

@@ -3,7 +3,7 @@ import { recordUsage, type Usage } from "../../hosts/batch/topics.js";
 import { inContainer, type Use, type UsedAmount } from "../../hosts/container/topics.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Adapt, Offer, Pool } from "../../model/pool.js";
-import type { Span } from "../../model/source.js";
+import { type Span, textOf } from "../../model/source.js";
 import { ACCELERATOR } from "./amounts.js";
 import { TYPE_PREFIX } from "./demand.js";
 import { ENGINE } from "./detect.js";
@@ -94,8 +94,10 @@ export function inBytes(mib: number): string {
 /** What a node is told that it has. */
 export function describeUse({ resources, objectStore }: NodeSize): Use {
   const used = new Map<string, UsedAmount>();
-  for (const [name, { amount, at }] of resources)
-    if (typeof amount === "number") used.set(name, { setting: `Ray's ${name}`, value: amount, at });
+  for (const [name, { amount, at }] of resources) {
+    const setting = /^\W{0,2}?([\w-]+)\W{0,2}$/.exec(textOf(at))?.[1] ?? name;
+    if (typeof amount === "number") used.set(name, { setting, value: amount, at });
+  }
   const memory = used.get("memory");
   return {
     cpus: used.get("CPU"),
@@ -103,7 +105,7 @@ export function describeUse({ resources, objectStore }: NodeSize): Use {
     devices: used,
     // It is only what tasks may reserve, and they may never use it all.
     memory: memory && { ...memory, inferred: true, spell: inBytes },
-    objectStore,
+    objectStore: objectStore ?? used.get("object_store_memory"),
   };
 }
 

@@ -6,7 +6,7 @@ import { UNKNOWN, type Word } from "../../model/word.js";
 import { checkSettings } from "../../settings/check.js";
 import type { Dialect } from "../../settings/table.js";
 import { asUnknown } from "../../syntax/template.js";
-import { type Entry, mappingOf, type Node, scalarOf, scalarValue, type Unknown } from "../../value/node.js";
+import { type Entry, mappingOf, type Node, nodeAt, scalarOf, scalarValue, type Unknown } from "../../value/node.js";
 import {
   amountIn,
   knownEntries,
@@ -31,7 +31,7 @@ import {
   withNeed,
 } from "./demand.js";
 import { OPTIONS } from "./settings.js";
-import type { OptionHolder } from "./topics.js";
+import { type OptionHolder, REFERENCE } from "./topics.js";
 
 /** Records what is written in one set of options, for the rules. */
 export function recordOptions(
@@ -45,6 +45,9 @@ export function recordOptions(
     const entry = statedAt(options, option);
     if (entry) readAmount({ entry, resource, of: "request" }, recorder);
   }
+  const group = nodeAt(options, "label_selector", "ray.io/node-group");
+  for (const value of (group && parseCondition(group)?.values) ?? [])
+    recorder.record(REFERENCE, { kind: "worker group", value, at: group ?? options });
   readResources(statedAt(options, "resources")?.value, { of: "request", beside: optionOf }, recorder);
 }
 

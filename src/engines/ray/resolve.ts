@@ -1,8 +1,10 @@
 // Joins programs with the configs and the other programs that resize what they ask for.
 import type { ResolveContext } from "../../carriers/plugin.js";
-import { REQUEST, SUPERSEDED } from "../../model/fact.js";
+import { report, REQUEST, SUPERSEDED } from "../../model/fact.js";
+import { isSlip, MOST_CANDIDATES } from "../../model/spelling.js";
+import { quote } from "../../model/wording.js";
 import { assuming } from "./demand.js";
-import { CONFIGURED_DEPLOYMENT, PROGRAM } from "./topics.js";
+import { CONFIGURED_DEPLOYMENT, DEFINITION, type Named, PROGRAM, REFERENCE } from "./topics.js";
 
 export function resizeRequests(context: ResolveContext): void {
   const programs = context.facts(PROGRAM);
@@ -17,5 +19,31 @@ export function resizeRequests(context: ResolveContext): void {
     if (!isReplaced && !(unused && isResized)) continue;
     context.record(SUPERSEDED, request);
     if (!isReplaced) context.record(REQUEST, assuming(request, "if it is started without other options"));
+  }
+}
+
+/** What a name refers to may be outside the project, so only one that is a slip from a name inside it is reported. */
+export function resolveNames(context: ResolveContext): void {
+  const deployments = context
+    .facts(PROGRAM)
+    .flatMap(({ requests }) =>
+      requests.flatMap(({ deployment: value, request: { at } }): Named | [] =>
+        value ? { kind: "deployment", value, at } : [],
+      ),
+    );
+  const defined = new Map(
+    [...context.facts(DEFINITION), ...deployments].map((one) => [`${one.kind} ${one.value}`, one]),
+  );
+  const candidates = [...defined.values()].slice(0, MOST_CANDIDATES);
+  for (const { kind, value, at } of context.facts(REFERENCE)) {
+    const meant = candidates.find((one) => one.kind === kind && isSlip(one.value, value));
+    if (!meant || defined.has(`${kind} ${value}`)) continue;
+    report(context, "ray-option", {
+      at,
+      severity: "warning",
+      message: `the project has no ${kind} ${quote(value)}`,
+      related: [{ at: meant.at, message: "one with nearly that name" }],
+      help: `did you mean ${quote(meant.value)}?`,
+    });
   }
 }

@@ -55,6 +55,9 @@ export const START_PARAMS: Table = {
 
 export const SUBMIT = refine<Table>(tables["ray job submit"], { ...RAY, readBy: "ray job submit", partial: true });
 
+/** `OBJECT_STORE_MINIMUM_MEMORY_BYTES` of ray_constants.py. */
+export const STORE: Table = { ...RAY, least: 75 * 2 ** 20 };
+
 /** What people write for an option, beyond a slip of the hand. */
 const MEANT = {
   ...advise("cpu cpus CPU n_cpu n_cpus ncpu ncpus cores n_cores num_cores", "write num_cpus"),

@@ -10,9 +10,9 @@ import { type Option, readOptions } from "../../syntax/shell/options.js";
 import type { Command, Environment } from "../../syntax/shell/script.js";
 import { isUnknown } from "../../syntax/template.js";
 import { type Entry, type Node, nodeAt, scalarOf, scalarValue, unknownAt } from "../../value/node.js";
-import { flagOf, knownEntries, openingIn, OPTION_OF, readAmount, readResources } from "./amounts.js";
+import { flagOf, knownEntries, LEAST_BYTES, openingIn, OPTION_OF, readAmount, readResources } from "./amounts.js";
 import { inBytes, layered, type NodeSize } from "./node.js";
-import { START } from "./settings.js";
+import { START, STORE } from "./settings.js";
 import { FAULTY_JSON, type FaultyJson } from "./topics.js";
 
 /** Reads the options of one of Ray's commands, and says whether it refuses any. */
@@ -103,6 +103,8 @@ export function readObjectStore(
 ): NodeSize["objectStore"] {
   const value = entry && readAmount({ entry, resource: "memory", of }, recorder).amount;
   if (!entry || typeof value !== "number") return undefined;
+  // A still smaller number was meant in another unit, which has a rule of its own.
+  if (value >= LEAST_BYTES) checkSettings(scalarOf(entry.value, value), { ...STORE, title: entry.name }, recorder);
   return { setting: entry.name, value, at: entry.value, spell: inBytes, inferred };
 }
 

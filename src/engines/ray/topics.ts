@@ -86,3 +86,11 @@ export const CONFIGURED_DEPLOYMENT: Topic<string> = { name: "ray configured depl
 
 /** The pools of one printout. */
 export const PRINTED_NODES: Topic<readonly Pool[]> = { name: "ray printed nodes", shared: true };
+
+/** A name that one place gives and others refer to. */
+export interface Named extends Located<string> {
+  readonly kind: "deployment" | "RayCluster" | "worker group";
+}
+
+export const DEFINITION: Topic<Named> = { name: "ray definition", shared: true };
+export const REFERENCE: Topic<Named> = { name: "ray reference", shared: true };

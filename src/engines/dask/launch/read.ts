@@ -92,6 +92,9 @@ function bytesPerProcess({ memoryLimit, threads }: Shape, { cpus, container }: P
   return memoryLimit?.kind === "auto" && threads && cpus ? whole * Math.min(1, threads / cpus) : NaN;
 }
 
+/** A container is often given a thread or two beyond its CPUs, for tasks that wait. */
+const SPARE_THREADS = 2;
+
 /** Outside a container, only what the command states counts: Dask's defaults follow whatever the job confines it to. */
 function describeUsage(launch: Pick<DaskLaunch, "command" | "source" | "container" | "cpus">, shape: Shape): Usage {
   const { processes, processesAt, threads, threadsAt, memoryLimit, memoryLimitAt = processesAt } = shape;
@@ -102,6 +105,7 @@ function describeUsage(launch: Pick<DaskLaunch, "command" | "source" | "containe
   // Each process has at least one thread.
   const bare = processes && processesAt ? { setting: "--nthreads", value: 1, at: processesAt } : undefined;
   const cpus = threads && threadsAt ? { setting: "--nthreads", value: threads, at: threadsAt } : bare;
+  const isModest = Number(cpus?.value) * (processes ?? 1) <= Number(launch.cpus) + SPARE_THREADS;
   return {
     at: command.at,
     command: source,
@@ -109,7 +113,7 @@ function describeUsage(launch: Pick<DaskLaunch, "command" | "source" | "containe
     processes: processes ? { value: processes, at: processesAt ?? source?.name.at ?? command.at } : undefined,
     memory,
     // Too many threads are what makes the default limits of several processes add up to too much.
-    cpus: memory && inferred && Number(processes) > 1 ? undefined : cpus,
+    cpus: isModest || (memory && inferred && Number(processes) > 1) ? undefined : cpus,
   };
 }
 

@@ -22,6 +22,7 @@ import {
 import { countAt, statedAt } from "../amounts.js";
 import { ENGINE } from "../detect.js";
 import { autoscaled, toPool } from "../node.js";
+import { DEFINITION } from "../topics.js";
 import { CLUSTER } from "./settings.js";
 import { type Group, readSize } from "./size.js";
 
@@ -111,6 +112,7 @@ export async function readCluster(cluster: RayCluster, recorder: Recorder): Prom
   for (const group of groups) {
     const { at, block, head } = group;
     const name = `${cluster.name}/${group.name}`;
+    recorder.record(DEFINITION, { kind: "worker group", value: group.name, at });
     const first = groups.find((other) => other.name === group.name && other.head === head);
     if (first && first !== group && !isPlaceholder(group.name))
       report(recorder, "ray-conflict", {

@@ -22,6 +22,7 @@ import { ENGINE } from "../detect.js";
 import { readEntryPoint } from "../options.js";
 import { readServeConfig } from "../read/serve-config.js";
 import { readJson, withRuntimeVariables } from "../start.js";
+import { DEFINITION, REFERENCE } from "../topics.js";
 import { readCluster } from "./cluster.js";
 import { JOB, SERVICE } from "./settings.js";
 
@@ -97,9 +98,12 @@ async function readObject(object: KubeObject, context: ReadContext): Promise<voi
     const link = { kind: "ids", ids, at } as const;
     if (target) context.record(LAUNCHED, { at: target.at, by: "configMap", target, environment: new Map(), link });
   }
+  if (kind === "RayCluster") context.record(DEFINITION, { kind: "RayCluster", value: name, at });
   if (!key) return;
   conforms(own, kind === "RayService" ? SERVICE : JOB, "the spec", context);
   const selected = textAt(own, "clusterSelector", "ray.io/cluster");
+  const selector = nodeAt(own, "clusterSelector", "ray.io/cluster");
+  if (selected && selector) context.record(REFERENCE, { kind: "RayCluster", value: selected, at: selector });
   const link = ids.length > 0 && !selected ? ({ kind: "ids", ids, at } as const) : undefined;
   const where: Partial<Request> = selected
     ? {

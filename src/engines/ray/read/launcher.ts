@@ -17,6 +17,7 @@ import {
   entriesOf,
   entryAt,
   itemsOf,
+  mappingOf,
   type Node,
   nodeAt,
   numberAt,
@@ -156,7 +157,10 @@ export async function read(context: ReadContext): Promise<Outcome> {
   const types = nodeTypesIn(root);
   const names = knownEntries(nodeAt(root, "available_node_types")).map(({ name }) => name);
   const table = describeLauncher(openingIn(nodeAt(root, "available_node_types")) ? [] : names, provider);
-  if (checkSettings(root, table, context).length === 0) checkTotal(types, root, provider, context);
+  // Ray's own examples leave words in capitals for the user to replace.
+  const filled = entriesOf(root).filter(({ value }) => !/^[A-Z]+_[A-Z_]+$|^<.*>$/.test(String(scalarValue(value))));
+  if (checkSettings(mappingOf(root, filled, []), table, context).length === 0)
+    checkTotal(types, root, provider, context);
   const flags = {
     head: await flagsIn(nodeAt(root, "head_start_ray_commands"), context),
     worker: await flagsIn(nodeAt(root, "worker_start_ray_commands"), context),

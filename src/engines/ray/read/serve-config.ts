@@ -13,7 +13,7 @@ import { statedAt } from "../amounts.js";
 import { checked, refusedBy, tracked } from "../demand.js";
 import { ENGINE } from "../detect.js";
 import { DEPLOYMENT_SIZING, readDeployment, recordDeployment } from "../groups.js";
-import { CONFIGURED_DEPLOYMENT } from "../topics.js";
+import { CONFIGURED_DEPLOYMENT, REFERENCE } from "../topics.js";
 
 /** Serve's schema takes "2" and 1e9 for numbers. */
 function withNumbers(node: Node): Node {
@@ -67,6 +67,7 @@ export function readServeConfig(
   for (const written of applications.flatMap((one) => itemsOf(nodeAt(one, "deployments")))) {
     const [name, at, deployment] = [stringAt(written, "name"), nodeAt(written, "name"), withNumbers(written)];
     if (!name || !at || deployment.kind !== "mapping") continue;
+    recorder.record(REFERENCE, { kind: "deployment", value: name, at });
     const { facts } = tracked(recorder, (own) => recordDeployment(deployment, own, { onUnknown: "ignores" }));
     if (!DEPLOYMENT_SIZING.some((key) => statedAt(deployment, key))) continue;
     const isSized = statedAt(deployment, "ray_actor_options") ?? statedAt(deployment, "placement_group_bundles");

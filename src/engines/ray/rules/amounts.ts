@@ -5,7 +5,7 @@ import { parseQuantity } from "../../../model/quantity.js";
 import { textOf } from "../../../model/source.js";
 import { clip, formatBytes, formatNumber, quote } from "../../../model/wording.js";
 import { scalarValue, standsAlone } from "../../../value/node.js";
-import { amountIn, findFault, OPTION_OF, PRECISION } from "../amounts.js";
+import { amountIn, findFault, LEAST_BYTES, OPTION_OF, PRECISION } from "../amounts.js";
 import {
   CHECKED,
   FAULTY_JSON,
@@ -72,8 +72,6 @@ export const rayAmount: Rule<RayAmount> = {
   },
 };
 
-/** No Python process is this small. */
-const LEAST_BYTES = 1e6;
 /** A larger number was more likely meant as MB. */
 const MOST_GB = 256;
 

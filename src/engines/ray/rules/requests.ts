@@ -18,7 +18,8 @@ export const rayOption: RuleInfo = {
     "Ray refuses an option that it does not know, such as `num_gpu` on a task, `--num-cpu` for `ray start` and " +
     "`max_worker` in the launcher's file, whose `head_node_type` must be one of its node types. A Serve config, an " +
     "`autoscaling_config` and the chart ignore an unknown key instead, which is a warning. So is a key that is near no " +
-    "known one, as a newer release may have it. `resources` and `label_selector` are maps, `accelerator_type` is " +
+    "known one, as a newer release may have it, and a deployment, cluster or group whose name is a slip from " +
+    "one in the project. `resources` and `label_selector` are maps, `accelerator_type` is " +
     "text, and a selector's condition is `a`, `!a`, `in(a,b)` or `!in(a,b)`. The keys are those of Ray 2.52.1.",
 };
 

@@ -27,7 +27,7 @@ const hostLimit: Rule<Enclosed> = {
     "An engine takes its sizes on trust. Surplus threads take turns on the CPUs, surplus accelerators do not exist, " +
     "and a machine that runs out of memory kills its processes. Each size is multiplied by the number of processes, " +
     "as is a `--memory-limit` that is a fraction of the machine. It may be meant, so this is a warning. A container's " +
-    "memory is left to k8s-memory-limit.",
+    "memory is left to k8s-memory-limit, and Dask may have two threads beyond its CPUs.",
   check: ({ within, ...use }) =>
     findExcess(within.kind === "container" ? { ...use, memory: undefined, objectStore: undefined } : use, within),
 };
