@@ -15,8 +15,8 @@ const OWNERS = { task: "srun gives each task", step: "srun gives its step", node
 const counting = (noun: string) => (count: number) => plural(count, noun);
 
 /** What an `srun` asks for beyond its job. */
-function* stepExcess({ job, launcher }: JobUsage["command"]): Iterable<Problem> {
-  if (!launcher || /(^|\s)(-O|--overcommit|--jobid)/.test(launcher.options.text)) return;
+function stepExcess({ job, launcher }: JobUsage["command"]): Problem[] {
+  if (!launcher || /(^|\s)(-O|--overcommit|--jobid)/.test(launcher.options.text)) return [];
   const options = slurmOptions([launcher.options]);
   const { node, task } = stepLimits(options);
   const [nodes, stated, perNode] = [options.nodes, options.tasks, options.tasksPerNode].map(countOf);
@@ -36,13 +36,12 @@ function* stepExcess({ job, launcher }: JobUsage["command"]): Iterable<Problem> 
   ] as const;
   for (const [asked, limit, show, where] of comparisons) {
     if (!asked || !limit || !(asked.value > Number(limit.value))) continue;
-    return yield {
-      at: asked.at,
-      message: `srun asks for ${show(asked.value)}, but the job has ${limit.value ? `only ${show(Number(limit.value))}${where}` : "none"}`,
-      related: [{ at: limit.at, message: "the allocation" }],
-      help: `ask for less in the step, or for ${show(asked.value)}${where} in the job`,
-    };
+    const has = limit.value ? `only ${show(Number(limit.value))}${where}` : "none";
+    const message = `srun asks for ${show(asked.value)}, but the job has ${has}`;
+    const help = `ask for less in the step, or for ${show(asked.value)}${where} in the job`;
+    return [{ at: asked.at, message, related: [{ at: limit.at, message: "the allocation" }], help }];
   }
+  return [];
 }
 
 const batchAllocation: Rule<JobUsage> = {

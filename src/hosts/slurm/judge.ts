@@ -1,6 +1,6 @@
 // What becomes of a job at a site: it starts, Slurm refuses it, or it waits for ever.
 import { append } from "../../model/lists.js";
-import type { Partition, Pool } from "../../model/pool.js";
+import type { Pool } from "../../model/pool.js";
 import type { HostJudgement, Need, Request } from "../../model/request.js";
 import { nearest } from "../../model/spelling.js";
 import { listOf, quote } from "../../model/wording.js";
@@ -14,7 +14,7 @@ function listQueues(served: readonly Pool[]): Queue[] {
   for (const pool of served) append(byName, pool.slurm?.partition ?? pool.name, pool);
   return Array.from(byName, ([name, pools]) => {
     const stated = pools.flatMap(({ slurm }) => Object.entries(slurm ?? {}).filter(([, value]) => value !== undefined));
-    return { name, pools, limits: Object.fromEntries(stated) as Partition };
+    return { name, pools, limits: Object.fromEntries(stated) };
   });
 }
 
