@@ -8,6 +8,7 @@ import { editedProject, editTimes } from "./editor.js";
 import { workerFiles } from "./inputs.js";
 import { monorepo } from "./monorepo.js";
 import { nodeLists } from "./nodes.js";
+import { printouts } from "./printouts.js";
 import { scenarios } from "./placement.js";
 import { measureFleets } from "./planning.js";
 
@@ -75,6 +76,17 @@ const GROUPS = {
       ["resource-lint, 29 MB of YAML", ours("yaml")],
     ],
   },
+  ...Object.fromEntries(
+    [2500, 5000].map((count) => [
+      `printouts${count}`,
+      {
+        title: `Printouts of ${count} nodes, with ${count * 10} pods`,
+        turns: 3,
+        make: (directory) => printouts(directory, count),
+        commands: () => ["ray-status.txt", "spark.json", "kubectl.json", "kubectl.yaml"].map((name) => [name, ours(name)]),
+      },
+    ]),
+  ),
   ...Object.fromEntries(
     Object.entries(scenarios).map(([title, make], index) => [
       `placement${index + 1}`,

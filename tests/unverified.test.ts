@@ -38,8 +38,8 @@ test("the last line is clean only if nothing is left unchecked", async () => {
   expect(await lastLine({ "go.sh": "spark-submit --master local[2] --driver-memory 2g a.py\n" })).toBe(
     "No problems found.",
   );
-  expect(await lastLine(JOB)).toMatch(
-    /^No errors or warnings\. Not checked: 1 request with no workers \(.*worker file/,
+  expect(run(project(JOB)).stdout).toMatch(
+    /^No errors or warnings\. Not checked: 1 request with no workers \(.*worker file.*\n.*\n.* import -o .*\n$/m,
   );
   expect(await lastLine({ ...WORKER, "a.tf": '"spark.executor.cores" = 4\n' })).toContain("1 skipped file");
 });

@@ -19,8 +19,8 @@ export const INPUT: Topic<unknown> = { name: "input" };
 
 /** A pool or request that a later step has recorded anew, with what other files add to it. No index has it. */
 export const SUPERSEDED: Topic<Pool | Request> = { name: "superseded", shared: true };
-/** What would be a request if the run had any workers for it, as pods are once there are nodes. */
-export const WITHOUT_WORKERS: Topic<Pick<Request, "at">> = { name: "without workers", shared: true };
+/** What would be a request if the run had any workers for it, as pods are once there are nodes. With a `host`, the report says how to import that. */
+export const WITHOUT_WORKERS: Topic<Pick<Pool, "at" | "host">> = { name: "without workers", shared: true };
 
 /** Takes down what one step finds, right or wrong. The rules see it when the step has ended. */
 export interface Recorder {

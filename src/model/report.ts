@@ -85,8 +85,6 @@ export interface ReportRequest {
   readonly cluster?: string;
   /** It runs on one machine, as under Spark's local master, so "unchecked" leaves nothing unverified. */
   readonly needsNoPool?: true;
-  /** If it has no workers: the shell command that makes a worker file of its cluster. */
-  readonly importCommand?: string;
   readonly tasksPerExecutor?: number | null;
   readonly containerMemoryMiB?: number | null;
 }
@@ -150,6 +148,8 @@ export interface VerdictChange {
 
 /** The JSON report; schemas/report.schema.json describes it. */
 export interface Report {
+  /** Shell commands that each make a worker file, for the requests and batch jobs that have no workers. */
+  readonly importCommands?: readonly string[];
   readonly version: 1;
   readonly files: readonly { readonly path: string; readonly kind: string }[];
   readonly skipped: readonly SkippedFile[];

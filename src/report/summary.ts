@@ -66,6 +66,7 @@ export function placementSentence({ files, findings, requests }: Report): string
 }
 
 const MOST_REASONS = 3;
+const MOST_IMPORTS = 6;
 const LONGEST_REASON = 160;
 
 /** Counts things with their commonest reasons, as in "3 requests (2: one reason; 1: another)". */
@@ -108,11 +109,8 @@ export function closingSentence(report: Report): string {
 }
 
 /** The commands that would give workers to the requests that have none, each on a line of its own, to be pasted. */
-export function importLines({ requests }: Report): string[] {
-  const commands = [...new Set(requests.flatMap(({ importCommand }) => importCommand ?? []))];
-  return commands.length > 0
-    ? ["To make a worker file of a running cluster:", ...commands.slice(0, MOST_REASONS + 1)]
-    : [];
+export function importLines({ importCommands }: Report): string[] {
+  return importCommands ? ["To judge jobs on a running cluster, make a worker file of it:", ...importCommands.slice(0, MOST_IMPORTS)] : [];
 }
 
 export function totalsSentence({ summary: { errors, warnings }, findings, base }: Report): string {

@@ -4,7 +4,7 @@ import { LAUNCHED } from "../carriers/launches.js";
 import { layoutNotes } from "../formats/worker/layout.js";
 import { CAVEAT } from "../model/caveat.js";
 import { UsageError } from "../model/errors.js";
-import { indexFacts, NOTE, SKIPPED } from "../model/fact.js";
+import { indexFacts, NOTE, SKIPPED, WITHOUT_WORKERS } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
 import type { Report, SkippedFile } from "../model/report.js";
 import { inFile, lineOf, type Span } from "../model/source.js";
@@ -40,6 +40,8 @@ export interface Analysis {
   /** If the options ask for them. */
   readonly shownClusters?: Report["clusters"];
   readonly notes: readonly string[];
+  /** The hosts whose jobs would be requests if their nodes were known. */
+  readonly missingHosts: readonly string[];
   /** How many of the skipped files and places hold resource settings. */
   readonly unread: number;
   readonly cwd: string;
@@ -186,6 +188,7 @@ export async function analyseFiles(
     findings,
     found,
     notes: [...new Set([...reported.notes, ...notes, ...facts(NOTE), ...layoutNotes(facts)])],
+    missingHosts: facts(WITHOUT_WORKERS).flatMap(({ host }) => host ?? []),
     unread: shown(facts(UNREAD_FILE).map(({ at }) => at.file)).length + places.length,
     cwd,
     load,

@@ -70,11 +70,20 @@ function reportPool(pool: Pool, clusters: readonly string[] = []): ReportPool {
 }
 
 /** Where a request may run on several hosts, it is its engine's own manager that gets asked. */
-function findImport({ engine, hosts = {}, link }: Request): Pick<ReportRequest, "importCommand"> {
+function findImport({ engine, hosts = {}, link }: Request): string | undefined {
   const managers = Object.keys(hosts).filter((host) => host !== "workers");
   const source = managers.includes("standalone") ? "standalone" : (managers[0] ?? engine);
-  const command = importCommand(source, undefined, link?.kind === "address" ? link.host : undefined);
-  return command ? { importCommand: command } : {};
+  return importCommand(source, undefined, link?.kind === "address" ? link.host : undefined);
+}
+
+function listImports({ clusters, missingHosts }: Analysis): Pick<Report, "importCommands"> {
+  const all = clusters.flatMap(({ assessments }) => assessments);
+  // A batch job that starts an engine's workers has been of use without its site.
+  const hosts = all.some(({ served }) => served.length > 0) ? [] : missingHosts;
+  const poolless = all.filter(({ verdict, reasons }) => verdict === "unchecked" && reasons[0]?.startsWith(NO_POOL));
+  const commands = [...poolless.map(({ request }) => findImport(request)), ...hosts.map((host) => importCommand(host))];
+  const importCommands = [...new Set(commands.flatMap((command) => command ?? []))];
+  return importCommands.length > 0 ? { importCommands } : {};
 }
 
 function reportRequest(
@@ -95,7 +104,6 @@ function reportRequest(
     reasons,
     ...(cluster !== undefined && { cluster }),
     ...(request.needsNoPool && { needsNoPool: true }),
-    ...(verdict === "unchecked" && reasons[0]?.startsWith(NO_POOL) && findImport(request)),
     ...request.details,
   };
 }
@@ -159,6 +167,7 @@ export function reportOf(analysis: Analysis): LintResult {
     pools: reportPools(analysis),
     requests,
     summary: { errors, warnings: findings.length - errors, unverified },
+    ...listImports(analysis),
     ...(analysis.shownClusters && { clusters: analysis.shownClusters }),
     ...(comparison && { base: comparison.base, changes: comparison.changes }),
   };

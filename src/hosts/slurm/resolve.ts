@@ -40,7 +40,7 @@ export async function resolveRequests(context: ResolveContext): Promise<void> {
   const hasSite = ({ at }: SlurmJob): boolean =>
     Object.values(context.near(at, "slurm", ["slurm"])).some(({ length }) => length > 0);
   const all = context.facts(SLURM_JOB);
-  if (!all.some(hasSite)) return void (all[0] && context.record(WITHOUT_WORKERS, all[0]));
+  if (!all.some(hasSite)) return void (all[0] && context.record(WITHOUT_WORKERS, { at: all[0].at, host: "slurm" }));
   const { makeRequest } = await import("./judge.js");
   for (const job of listJobs(context)) context.record(REQUEST, makeRequest(job));
 }
