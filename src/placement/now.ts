@@ -60,9 +60,12 @@ export function crowdingFinder(): (assessment: Assessment) => Promise<Crowding |
     return [...idle, ...busy.map((worker) => leftBy(pool, worker))];
   });
   const freeIn = memoized((pools: readonly Pool[]) => pools.flatMap(freeOf));
+  const printedAmong = memoized((pools: readonly Pool[]) => (pools.some(({ busy }) => busy) ? pools.filter(({ busy }) => busy) : pools));
   const isBusy = memoized((pools: readonly Pool[]) => pools.some(({ busy }) => busy?.length));
   return async (assessment) => {
-    const { request, verdict, served, gaps } = assessment;
+    const { request, verdict, gaps } = assessment;
+    // What waits now gains nothing from a worker file or a node group that describes the same cluster.
+    const served = request.pending ? printedAmong(assessment.served) : assessment.served;
     if (request.settled || isStranded(assessment) || (verdict !== "feasible" && verdict !== "unknown"))
       return undefined;
     if (!request.pending && !isBusy(served)) return undefined;

@@ -36,7 +36,7 @@ async function recordCrowding(cluster: ReviewContext): Promise<void> {
 export async function review(cluster: ReviewContext): Promise<void> {
   for (const assessment of cluster.assessments) cluster.record(ASSESSMENT, assessment);
   cluster.record(CLUSTER, cluster);
-  if (cluster.pools.some(({ busy }) => busy) || cluster.assessments.some(({ request }) => request.pending))
+  if (cluster.pools.some(({ busy }) => busy?.length) || cluster.assessments.some(({ request }) => request.pending))
     await recordCrowding(cluster);
   return recordOverflows(cluster);
 }

@@ -177,7 +177,7 @@ export async function importWorkers(options: ImportOptions): Promise<ImportResul
   }));
   const pools = wholeCluster(analysis);
   const written = joinAlike(pools);
-  const isPrinted = options.stdin ?? pools.some(({ busy, labels }) => busy ?? labels?.has("metadata.name"));
+  const isPrinted = options.stdin ?? pools.some(({ busy }) => busy);
   const [first] = pools;
   const source = isPrinted && first && importCommand(first.host ?? first.engine ?? "", shellWord(output));
   const command = source || ["resource-lint import", ...paths.map(shellWord), "-o", shellWord(output)].join(" ");

@@ -1,5 +1,6 @@
 // Takes a manifest apart into objects, the commands of its containers, and the files in its ConfigMaps.
-import { spanOf } from "../../model/source.js";
+import type { Problem } from "../../model/finding.js";
+import { type SourceFile, spanOf } from "../../model/source.js";
 import { embeddedFile } from "../../model/word.js";
 import { parseJson } from "../../syntax/json.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
@@ -49,24 +50,27 @@ async function carriedBy(
   ];
 }
 
+/** A list that is cut off, or run together with another, may well parse. kubectl prints its kind after its items. */
+function findBrokenList(file: SourceFile): Problem | undefined {
+  const { text } = file;
+  const faultAt = (start: number, what: string): Problem => ({
+    at: spanOf(file, start),
+    message: `the printout was not read: ${what}`,
+    help: "print it again with one command, such as kubectl get nodes,pods -A -o json",
+  });
+  const isJson = /^\{\r?\n +"apiVersion": "v1",\s+"items"/.test(text);
+  if (!isJson && !/^apiVersion: v1\s+items:\s+- /.test(text)) return undefined;
+  const end = text.search(isJson ? /"kind": "\w*List"/ : /^kind:/m);
+  if (end < 0)
+    return faultAt(text.trimEnd().length, "it is cut off");
+  const next = /^(---|items:|\{)/m.exec(text.slice(end));
+  return next && next[0] !== "---" ? faultAt(end + next.index, "it is run together with another") : undefined;
+}
+
 export async function extract(context: ReadContext, wanted: readonly InputKind[]): Promise<Iterable<Carried>> {
   const { text } = context.file;
-  // kubectl prints a list's kind after its items, so a list that is cut off may well parse.
-  const isCut = /^apiVersion: v1\s+items:\s+- /.test(text) && !/^kind:/m.test(text);
-  if (
-    isCut ||
-    (/^\{\s*"apiVersion": ?"v1",\s*"items"/.test(text) &&
-      context.format === "json" &&
-      !/[\]}"]\s*\}\s*$/.test(text.slice(-200)))
-  ) {
-    const at = spanOf(context.file, text.trimEnd().length);
-    const fault = {
-      at,
-      message: "the printout was not read: it is cut off",
-      help: "print it again, whole and by itself",
-    };
-    return [{ kind: "manifest", unreadable: { fault } }];
-  }
+  const fault = findBrokenList(context.file);
+  if (fault) return [{ kind: "manifest", unreadable: { fault } }];
   if (text.length > LONG_TEXT && isNodeList(text)) {
     const { readNodeList } = await import("./node-list.js");
     return readNodeList(context.file, context.format, (documents, duplicates) =>

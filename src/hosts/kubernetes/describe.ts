@@ -71,7 +71,9 @@ function readDescribed(sections: Sections, mustEnd: boolean, file: SourceFile): 
     });
     return mappingOf(title, entries, []);
   };
-  const hasEnd = sections.has("Events") || (!mustEnd && [...sections.keys()].at(-1) !== "Allocatable");
+  // The events may be turned off, and a description that was trimmed by hand has no addresses either.
+  const last = under(sections.has("Addresses") ? "Allocated resources" : "Allocatable");
+  const hasEnd = sections.has("Events") || (!mustEnd && last.some(({ text }) => /^(memory\s|pods:)/.test(text)));
   if (!hasEnd || under("Allocatable").length === 0)
     mixedUp(title, `the description of ${quote(title.text)} stops short`);
   const taints = under("Taints").map((line) => {

@@ -40,6 +40,7 @@ export function readNode({ name, at, node }: Pick<KubeObject, "name" | "at" | "n
     // A cordoned node takes no new pods.
     replicas: taints.includes(CORDON) ? 0 : 1,
     resources,
+    busy: [],
     // Capacity includes what the system keeps for itself, so it would pass pods that do not fit.
     ...(!allocatable && { unknownResources: "the node states its capacity but not what is allocatable" }),
   });

@@ -4,7 +4,7 @@ import { GAP, POOL, REQUEST, SUPERSEDED, WITHOUT_WORKERS } from "../../model/fac
 import { append, memoized } from "../../model/lists.js";
 import { idOf, type Occupant, type Offer, type Pool } from "../../model/pool.js";
 import { invalid, type Request } from "../../model/request.js";
-import { inFile, type SourceFile, type Span, wholeOf } from "../../model/source.js";
+import { inFile, type SourceFile, type Span, spanOf, wholeOf } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
 import { type Admission, admitter, recordAdmission, REFUSED } from "./admission.js";
 import { NODES } from "./claims.js";
@@ -54,7 +54,7 @@ function prepareNodes(
     const occupants = (all ?? node.busy?.[0]?.occupants)?.filter(
       ({ name }) => !daemons.some(({ pods }) => name?.startsWith(`${pods.name}-`)),
     );
-    return occupants ? { ...left, busy: [{ name: node.name, occupants }] } : left;
+    return occupants?.length ? { ...left, busy: [{ name: node.name, occupants }] } : left;
   };
   return new Map(listed.map((node) => [node, occupied(node)]));
 }
@@ -62,17 +62,17 @@ function prepareNodes(
 /** The printed pods on each listed node. A pod on a node that is not listed shows that the list is not the whole cluster. */
 function findRunning(context: ResolveContext): Map<Pool, Occupant[]> {
   const running = new Map<Pool, Occupant[]>();
-  const byName = memoized((pools: readonly Pool[]) => new Map(pools.map((node) => [node.labels?.get(NAME), node])));
   const partial = new Set<SourceFile>();
-  const nodesNear = memoized((file: SourceFile) =>
-    byName(context.near({ file, start: 0, end: 0 }, "kubernetes", ["kubernetes"]).pools),
-  );
+  const nodesNear = memoized((file: SourceFile) => {
+    const byName = new Map<string | undefined, Pool[]>();
+    for (const node of context.near(spanOf(file, 0), "kubernetes", ["kubernetes"]).pools) append(byName, node.labels?.get(NAME), node);
+    return byName;
+  });
   for (const { node: name, occupant, isLeaving } of context.facts(BOUND_POD)) {
     const { at } = occupant;
     const nodes = nodesNear(at.file);
-    const node = nodes.get(name);
-    if (node) append(running, node, occupant);
-    else if (nodes.size > 0 && !nodes.has(undefined) && !isLeaving && !partial.has(at.file)) {
+    for (const node of nodes.get(name) ?? []) append(running, node, occupant);
+    if (!nodes.has(name) && nodes.size > 0 && !nodes.has(undefined) && !isLeaving && !partial.has(at.file)) {
       partial.add(at.file);
       const reason = `the pod ${quote(occupant.name ?? "")} runs on ${quote(name)}, so the list of nodes is not the whole cluster`;
       context.record(GAP, { ...NODES, at, reason });

@@ -30,6 +30,7 @@ export const noRoom: Rule<Crowding> = {
     const amounts = (pick: (shown: ReturnType<typeof shownAmounts>) => number): string =>
       listOf(shorts.map((one) => amountOf(one, pick(shownAmounts(one)))));
     const where = miss?.pool.totals ? "the cluster" : quote(miss?.pool.name ?? "");
+    const more = pending && replicas > 1 ? `; that makes room for one of the ${replicas} that wait` : "";
     const going = listOf(
       evicted.map((one) => quote(one.name ?? "")),
       "and",
@@ -50,7 +51,7 @@ export const noRoom: Rule<Crowding> = {
         ...evicted.slice(0, 2).map((one) => ({ at: one.at, message: "this runs there" })),
       ],
       help: shorts[0]
-        ? `${free}, or add a worker with ${amounts(({ asked }) => asked)}`
+        ? `${free}, or add a worker with ${amounts(({ asked }) => asked)}${more}`
         : "wait for running work to end, or add workers",
       severity: pending ? undefined : "warning",
     };
