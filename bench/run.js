@@ -83,7 +83,8 @@ const GROUPS = {
         title: `Printouts of ${count} nodes, with ${count * 10} pods`,
         turns: 3,
         make: (directory) => printouts(directory, count),
-        commands: () => ["ray-status.txt", "spark.json", "kubectl.json", "kubectl.yaml"].map((name) => [name, ours(name)]),
+        commands: () =>
+          ["ray-status.txt", "spark.json", "kubectl.json", "kubectl.yaml"].map((name) => [name, ours(name)]),
       },
     ]),
   ),

@@ -25,7 +25,11 @@ const executor = (memory: string, more: object) => ({
 const onGpu = { nodeSelector: { pool: "gpu" }, tolerations: [{ key: "gpu", operator: "Exists" }] };
 
 describe.each<[RegExp, string, string | object]>([
-  [/^dask/, "job.json", { requests: [{ resources: { GPU: 2 } }, { resources: { gpu: 1 } }, { resources: { gpu: 3 } }] }],
+  [
+    /^dask/,
+    "job.json",
+    { requests: [{ resources: { GPU: 2 } }, { resources: { gpu: 1 } }, { resources: { gpu: 3 } }] },
+  ],
   [/^ray-(?!status.txt)/, "job.json", ray({ GPU: 2, memory: 4e9 }, { GPU: 3 }, { CPU: 1 }, { ssd: 1, NPU: 1 })],
   [/^spark/, "job.sh", submit("spark://m:7077", "1g", "16g")],
   [/^yarn/, "job.sh", submit("yarn", "6g", "32g")],
@@ -138,7 +142,11 @@ test("a worker file's taints keep pods off, with a host and without", async () =
 test("the command leaves an earlier import alone unless the new one is whole", () => {
   const [cwd, text] = [project({ "workers.yaml": "# earlier\n" }), printed("spark-master.json")];
   const cut = run(cwd, ["import", "-o", "workers.yaml"], { input: text.slice(0, 900) });
-  expect([cut.status, cut.stderr, read(cwd, "workers.yaml")]).toEqual([2, expect.stringContaining("cut off"), "# earlier\n"]);
+  expect([cut.status, cut.stderr, read(cwd, "workers.yaml")]).toEqual([
+    2,
+    expect.stringContaining("cut off"),
+    "# earlier\n",
+  ]);
   expect(run(cwd, ["import", "-o", "workers.yaml"], { input: text }).status).toBe(0);
   expect(read(cwd, "workers.yaml")).toContain("host: standalone");
 });
@@ -151,7 +159,10 @@ test.each([
   ["job.json", executor("1g", {}), /^kubectl get nodes/],
   ["job.sbatch", "#!/bin/bash\n#SBATCH --gres=gpu:2\npython train.py\n", /^\{ scontrol show nodes/],
 ])("a run of %s with no workers ends with the command that gives them", (path, job, command) => {
-  const last = run(project({ [path]: job })).stdout.trimEnd().split("\n").at(-1);
+  const last = run(project({ [path]: job }))
+    .stdout.trimEnd()
+    .split("\n")
+    .at(-1);
   expect(last).toMatch(command);
   expect(last).toMatch(/ \| resource-lint import -o \S+$/);
 });

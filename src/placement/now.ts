@@ -60,7 +60,9 @@ export function crowdingFinder(): (assessment: Assessment) => Promise<Crowding |
     return [...idle, ...busy.map((worker) => leftBy(pool, worker))];
   });
   const freeIn = memoized((pools: readonly Pool[]) => pools.flatMap(freeOf));
-  const printedAmong = memoized((pools: readonly Pool[]) => (pools.some(({ busy }) => busy) ? pools.filter(({ busy }) => busy) : pools));
+  const printedAmong = memoized((pools: readonly Pool[]) =>
+    pools.some(({ busy }) => busy) ? pools.filter(({ busy }) => busy) : pools,
+  );
   const isBusy = memoized((pools: readonly Pool[]) => pools.some(({ busy }) => busy?.length));
   return async (assessment) => {
     const { request, verdict, gaps } = assessment;

@@ -110,7 +110,9 @@ export function closingSentence(report: Report): string {
 
 /** The commands that would give workers to the requests that have none, each on a line of its own, to be pasted. */
 export function importLines({ importCommands }: Report): string[] {
-  return importCommands ? ["To judge jobs on a running cluster, make a worker file of it:", ...importCommands.slice(0, MOST_IMPORTS)] : [];
+  return importCommands
+    ? ["To judge jobs on a running cluster, make a worker file of it:", ...importCommands.slice(0, MOST_IMPORTS)]
+    : [];
 }
 
 export function totalsSentence({ summary: { errors, warnings }, findings, base }: Report): string {

@@ -30,6 +30,12 @@ const GROUP_LABEL = /(node-?group|node-?pool|agentpool)$/;
 /** Like machines report memory and disks that differ by up to this share. */
 const JITTER = 0.01;
 
+/** The cluster has chosen its resources' names, so the file turns off those of these rules that they break. */
+const NAMING_RULES = [
+  ["underscore-names", /^(?![GN]PU\/).*[-\s]/],
+  ["lowercase-names", /^(?![GN]PU\/|CPU$|Memory$).*[A-Z]/],
+] as const;
+
 /** One pool of the file. */
 interface Written {
   readonly name: string;
@@ -133,10 +139,9 @@ function writeFile(pools: readonly Written[]): string {
   });
   // Worker files are read as YAML 1.1, to which "no" and 30:00 are no texts.
   const text = stringify({ workers }, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false });
-  const hasHyphens = workers.some(
-    ({ host, resources }) => !host && Object.keys(resources).some((name) => /^(?![GN]PU\/).*[-\s]/.test(name)),
-  );
-  return hasHyphens ? `# resource-lint-disable-file underscore-names\n${text}` : text;
+  const names = workers.flatMap(({ host, resources }) => (host ? [] : Object.keys(resources)));
+  const broken = NAMING_RULES.filter(([, pattern]) => names.some((name) => pattern.test(name)));
+  return broken.map(([rule]) => `# resource-lint-disable-file ${rule}\n`).join("") + text;
 }
 
 /** What was printed, and the nodes of hosts, come before the workers that run on them and before an earlier import. */

@@ -61,8 +61,7 @@ function findBrokenList(file: SourceFile): Problem | undefined {
   const isJson = /^\{\r?\n +"apiVersion": "v1",\s+"items"/.test(text);
   if (!isJson && !/^apiVersion: v1\s+items:\s+- /.test(text)) return undefined;
   const end = text.search(isJson ? /"kind": "\w*List"/ : /^kind:/m);
-  if (end < 0)
-    return faultAt(text.trimEnd().length, "it is cut off");
+  if (end < 0) return faultAt(text.trimEnd().length, "it is cut off");
   const next = /^(---|items:|\{)/m.exec(text.slice(end));
   return next && next[0] !== "---" ? faultAt(end + next.index, "it is run together with another") : undefined;
 }

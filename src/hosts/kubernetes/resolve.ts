@@ -65,7 +65,8 @@ function findRunning(context: ResolveContext): Map<Pool, Occupant[]> {
   const partial = new Set<SourceFile>();
   const nodesNear = memoized((file: SourceFile) => {
     const byName = new Map<string | undefined, Pool[]>();
-    for (const node of context.near(spanOf(file, 0), "kubernetes", ["kubernetes"]).pools) append(byName, node.labels?.get(NAME), node);
+    for (const node of context.near(spanOf(file, 0), "kubernetes", ["kubernetes"]).pools)
+      append(byName, node.labels?.get(NAME), node);
     return byName;
   });
   for (const { node: name, occupant, isLeaving } of context.facts(BOUND_POD)) {
