@@ -114,7 +114,7 @@ describe("a job's allocation", () => {
     expect(findings.map(({ path, help }) => [path, help])).toEqual([
       ["local.py", 'set memory_limit to "4GiB", or ask for 32 GiB'],
       ["session.py", "set spark.driver.memory to 16g, or ask for 20 GiB"],
-      ["tune.py", "set Ray's CPU to 16, or ask for 64 CPUs"],
+      ["tune.py", "set num_cpus to 16, or ask for 64 CPUs"],
       ["worker.sh", "set --nthreads to 8, or ask for 32 CPUs"],
     ]);
   });
