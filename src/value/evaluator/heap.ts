@@ -202,7 +202,7 @@ export function newTable(run: Run): Table {
   return { born: open.born, cells: new Map(), keys: new Map(), open, escaped: newCell(run, ABSENT) };
 }
 
-export function cellIn(run: Run, table: Table, name: string): Cell {
+function cellIn(run: Run, table: Table, name: string): Cell {
   let cell = table.cells.get(name);
   if (!cell) table.cells.set(name, (cell = newCell(run, ABSENT, table)));
   return cell;
