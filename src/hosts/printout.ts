@@ -43,7 +43,8 @@ export interface Line extends Span {
 
 /** The lines that are not blank, and no shell's prompt. */
 export function linesOf(file: SourceFile): Line[] {
-  return Array.from(file.text.matchAll(/\S(?:.*\S)?/g), ({ 0: text, index }) => ({
+  // A web page turns spaces into non-breaking ones.
+  return Array.from(file.text.replaceAll("\u00a0", " ").matchAll(/\S(?:.*\S)?/g), ({ 0: text, index }) => ({
     ...spanOf(file, index, index + text.length),
     text,
   })).filter(({ text }) => !/^(\S*[$%]( |$)|```)/.test(text));

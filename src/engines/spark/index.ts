@@ -52,8 +52,8 @@ export const spark: Engine = {
   },
   readers: [
     printoutReader(
-      /\{(\s*["']url["']\s*:\s*["']spark:[^]*["']workers["']|\s*["']activeapps["'])/,
-      ["spark://", "activeapps"],
+      /\{(\s*["']url["']\s*:\s*["']spark:[^]*["']workers["']|[^]*["'](coresused|aliveworkers)["']\s*:)/,
+      ["spark://", "coresused", "aliveworkers"],
       () => import("./standalone/printout.js"),
     ),
     {

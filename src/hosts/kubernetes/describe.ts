@@ -4,9 +4,9 @@ import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { POOL } from "../../model/fact.js";
 import type { Occupant, Pool } from "../../model/pool.js";
 import { parseQuantity } from "../../model/quantity.js";
-import type { SourceFile, Span } from "../../model/source.js";
+import { type SourceFile, type Span, spanOf } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
-import { mappingOf, type Node, scalarOf, treeOf } from "../../value/node.js";
+import { fail, mappingOf, type Node, scalarOf, treeOf } from "../../value/node.js";
 import { cutOff, inUse, type Line, linesOf, mixedUp, readPrintout } from "../printout.js";
 import { entryOf, mappingNode } from "./build.js";
 import { NODES } from "./claims.js";
@@ -102,6 +102,8 @@ function readDescribed(sections: Sections, mustEnd: boolean, file: SourceFile): 
 export function read(context: ReadContext): Outcome {
   return readPrintout({ kind: "kubernetes-nodes", workers: NODES }, context, () => {
     const nodes = splitNodes(context.file);
+    if (nodes.length === 0)
+      fail(spanOf(context.file, 0), "this table has no sizes", "run kubectl get nodes,pods -A -o json");
     const mustEnd = nodes.some((sections) => sections.has("Events"));
     const pools = nodes.map((sections) => readDescribed(sections, mustEnd, context.file));
     const names = new Set<string>();

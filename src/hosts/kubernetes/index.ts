@@ -32,7 +32,11 @@ export function kubernetes(claims: readonly Claims[]): Plugin {
       })),
       { input: "manifest", detect: (source) => mayBearOnPods(source, words), load: () => import("./objects.js") },
       { input: "manifest", detect: mayHoldLivePods, load: () => import("./live.js") },
-      printoutReader(/Name: +\S+\s+(Roles|Labels):/, ["Taints:", "Roles:"], () => import("./describe.js")),
+      printoutReader(
+        /Name: +\S+\s+(Roles|Labels):|NAME +STATUS +ROLES/,
+        ["Taints:", "Roles:", "ROLES"],
+        () => import("./describe.js"),
+      ),
       misspeltKinds(objects, words),
     ],
     resolve: [
