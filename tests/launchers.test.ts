@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { format, resolveConfig } from "prettier";
 import { describe, expect, test } from "vitest";
-import { LAUNCHERS } from "../src/launchers/table.js";
+import { layerSettings } from "../src/launchers/settings.js";
+import { LAUNCHERS, vllmDemand } from "../src/launchers/table.js";
+import { scalarOf } from "../src/value/node.js";
 import { project, read, ROOT, run } from "./support/project.js";
 
 type Files = string | Record<string, string>;
@@ -126,6 +128,24 @@ const CASES: Record<string, [name: string, files: Files, expected: string[]][]> 
       { "a.sh": `${HEAD}${TWO}ray job submit -- bash b.sh`, "b.sh": `${VERL} trainer.n_gpus_per_node=4` },
       [],
     ],
+    ["a job's total", `${job("-N 2", "--gpus=8")}srun torchrun --nnodes 2 --nproc_per_node 4 a.py`, []],
+    ["a job's idle nodes", `${job("-N 4", "--gres=gpu:4")}srun torchrun --nnodes 2 --nproc_per_node 4 a.py`, IDLE],
+    [
+      "a head with workers elsewhere",
+      {
+        "a.sh": `${TWO}ray start --head\nvllm serve m -tp 4 --distributed-executor-backend ray`,
+        "b.sh": "ray start --address a:1",
+      },
+      [],
+    ],
+    [
+      "a program's own Ray",
+      {
+        "a.py":
+          "import ray, vllm\nray.init(num_gpus=2)\nvllm.LLM('m', tensor_parallel_size=4, distributed_executor_backend='ray')\n",
+      },
+      ERROR,
+    ],
     ["a pod's idle cards", pod("image: vllm/vllm-openai, args: [--model, m]", "nvidia.com/gpu: 2"), IDLE],
     ["a pod's NPUs", pod("image: a, command: [torchrun, --nproc-per-node=8, a.py]", "huawei.com/Ascend910: 8"), []],
     ["an Ascend build with GPUs", pod("image: a/vllm-ascend, command: [vllm, serve, m]", "nvidia.com/gpu: 1"), ERROR],
@@ -200,6 +220,13 @@ test("a config of no launcher is shown its customRequests entry", () => {
 test("a request for one kind of card is told of the other", () => {
   const folder = project({ "run.sh": `ray start --head --resources '{"NPU": 8}'\n${OPENRLHF}\n` });
   expect(run(folder).stdout).toContain("GPUs are not NPUs");
+});
+
+test("vLLM's arithmetic takes settings from any layer", () => {
+  const file = { path: "a", absolutePath: "/a", projectPath: "a", text: "", bom: false, utf8: true };
+  const at = { file, start: 0, end: 0 };
+  const layer = (name: string) => (/^(tensor|pipeline)_/.test(name) ? { name, value: scalarOf(at, 4) } : undefined);
+  expect(vllmDemand(layerSettings([layer], at))?.devices.value).toBe(16);
 });
 
 test("the manual's table is made of the rows", async () => {

@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import type { ResolveContext } from "../carriers/plugin.js";
 import { CAVEAT, type Caveat } from "../model/caveat.js";
 import { POOL, REQUEST, SKIPPED } from "../model/fact.js";
+import { CONNECTION } from "../model/graph.js";
 import { append } from "../model/lists.js";
 import { idOf, mostWorkers, type Pool, type Vendor } from "../model/pool.js";
 import type { Need, Request } from "../model/request.js";
@@ -133,50 +134,75 @@ function recordOnWorkers(
   });
 }
 
+/** The workers that a launch could use through Ray. */
+interface Cluster {
+  readonly pools: readonly Pool[];
+  /** Those that its own script starts. */
+  readonly own: readonly Pool[];
+  readonly link: Request["link"];
+  readonly hasRay: boolean;
+  /** It is sent to workers that its script does not start, so the devices of its own place do not count. */
+  readonly isRemote: boolean;
+}
+
+function findCluster({ at, site }: Launch, context: ResolveContext): Cluster {
+  const near = context.near(at, RAY);
+  const link = site?.sent?.link ?? context.facts(CONNECTION).find((one) => one.at.file === at.file)?.link;
+  const pools = link?.kind === "ids" ? context.facts(POOL).filter((pool) => link.ids.includes(idOf(pool))) : near.pools;
+  const files = [{ at }, ...context.launchesOf(at.file)].map((one) => one.at.file.path);
+  const nodes = pools.filter(({ engine }) => engine === RAY);
+  const own = link?.kind === "ids" ? [] : nodes.filter((pool) => files.includes(pool.at.file.path));
+  return { pools, own, link, hasRay: nodes.length + near.gaps.length > 0, isRemote: !!site?.sent && own.length === 0 };
+}
+
+function countDevices({ devices, nodes }: Launch): Size {
+  return nodes ? product(devices, nodes) : devices;
+}
+
+function namesRay({ site, at }: Launch): boolean {
+  return /\bray\b/i.test((site?.held?.at ?? at).file.text);
+}
+
+/** Ray finds the devices of its place, unless it is told how many it has. It never has more than its batch job. */
+function judgeOnRay(written: Launch, { pools, own, link, hasRay, isRemote }: Cluster, context: ResolveContext): void {
+  const launch = { ...written, on: "ray" } as const;
+  const [usable, all, job] = [usableDevices(launch), countDevices(launch).value, launch.site?.job];
+  const isAlone = own.length > 0 ? own.length === pools.length : pools.length === 0 && !hasRay;
+  const findsDevices = !countCards(own) && (isAlone || (job && (own.length > 0 || !namesRay(launch))));
+  const isWhole = job !== undefined || (own.length === 1 && !own[0]?.count);
+  const mayBeWhole = isWhole || launch.nodes !== undefined || all <= USUAL_CARDS_PER_NODE;
+  const isBound = (findsDevices && mayBeWhole) || all > (job?.total.gpus?.value ?? Infinity);
+  const ifUnlinked = written.on === "ray" ? undefined : "if it is run on the project's Ray cluster";
+  if (usable && isBound && !isRemote) recordAtSite(launch, usable, isWhole ? undefined : NO_CLUSTER, context);
+  else recordOnWorkers(launch, pools, { link, ifUnlinked }, context);
+}
+
+/** A launch whose place says nothing has the machines of worker files, and of Ray if it could have used them. */
+function judgeUnplaced(launch: Launch, { pools, own, hasRay }: Cluster, context: ResolveContext): void {
+  const { at, site, knowsRay } = launch;
+  const machines = site ? pools.filter(({ engine }) => engine !== RAY || knowsRay) : [];
+  const link = { kind: "outside", at, reason: "nothing says how many devices it has where it runs" } as const;
+  const ifUnlinked = knowsRay && own.length > 0 ? undefined : "if it is run on these workers";
+  const where = { ifUnlinked, ...(knowsRay && hasRay && { engine: RAY }) };
+  recordOnWorkers(launch, machines, countCards(machines) ? where : { link }, context);
+}
+
 function judge(launch: Launch, site: Site, context: ResolveContext): void {
   const { title, devices, nodes, at, on } = launch;
-  const [usable, near, link] = [usableDevices(launch), context.near(at, RAY), site.sent?.link];
-  const files = [at, ...context.launchesOf(at.file).map((caller) => caller.at)].map(({ file }) => file.path);
-  const own = near.pools.filter(
-    (pool) => pool.engine === RAY && files.includes(pool.at.file.path) && link?.kind !== "ids",
-  );
-  const pools = link?.kind === "ids" ? context.facts(POOL).filter((pool) => link.ids.includes(idOf(pool))) : near.pools;
-  const { gaps } = near;
-  const all = nodes ? product(devices, nodes) : devices;
+  const [usable, all, cluster] = [usableDevices(launch), countDevices(launch), findCluster(launch, context)];
   const isLarge = all.value > USUAL_CARDS_PER_NODE;
-  const isSentAway = site.sent !== undefined && own.length === 0;
-  const namesRay = /\bray\b/i.test((site.held ?? launch).at.file.text);
-  const hasCluster = gaps.length > 0 || pools.some(({ engine }) => engine === RAY);
   // Until 0.11.1, vLLM turned to Ray by itself where its node had too few GPUs.
   const version = on === "either" ? context.versionOf({ engine: "vllm", packages: ["vllm"] }, at.file) : undefined;
   const mayLeave = on === "either" && !(version && isAtLeast(version, "0.11.1") && site.builtFor !== "NPU");
-  const leaves =
-    devices.value > (usable?.value ?? 1) && (own.length > 0 || isSentAway || (hasCluster && (!usable || isLarge)));
-  const onRay = on === "ray" || (mayLeave && leaves);
-  const [used, held] = onRay ? [all, site.job?.total.gpus] : [devices, site.held];
-  if (held && site.alone && !isSentAway && isExact(used)) context.record(DEVICE_USE, { title, used, held });
-  if (onRay) {
-    const isWhole = site.job !== undefined || (own.length === 1 && pools.length === 1 && !own[0]?.count);
-    // Ray finds the devices of its place, unless it is told how many it has.
-    const isFound = own.length > 0 ? !countCards(own) : pools.length + gaps.length === 0 || (site.job && !namesRay);
-    const isBound =
-      (isFound && (isWhole || nodes || !isLarge)) || all.value > (site.job?.total.gpus?.value ?? Infinity);
-    const where = { ifUnlinked: on === "ray" ? undefined : "if it is run on the project's Ray cluster" };
-    if (usable && isBound && !isSentAway)
-      recordAtSite({ ...launch, on: "ray" }, usable, isWhole ? undefined : NO_CLUSTER, context);
-    else recordOnWorkers({ ...launch, on: "ray" }, pools, where, context);
-  } else if (!isSentAway && (usable ?? (findNodes(launch)?.value ?? Infinity) < (nodes?.value ?? 1))) {
-    recordAtSite(launch, usable, mayLeave && (isLarge || namesRay) ? NO_CLUSTER : undefined, context);
-  } else {
-    // Ray's nodes are the machines only of a framework that could have used them.
-    const machines = launch.site ? pools.filter(({ engine }) => engine !== RAY || launch.knowsRay) : [];
-    const link = { kind: "outside", at, reason: "nothing says how many devices it has where it runs" } as const;
-    const ifUnlinked = own.length > 0 && launch.knowsRay ? undefined : "if it is run on these workers";
-    const where = countCards(machines)
-      ? { ifUnlinked, ...(launch.knowsRay && hasCluster && { engine: RAY }) }
-      : { link };
-    recordOnWorkers(launch, machines, where, context);
-  }
+  const hasWayOut = cluster.own.length > 0 || cluster.isRemote || (cluster.hasRay && (!usable || isLarge));
+  const onRay = on === "ray" || (mayLeave && hasWayOut && devices.value > (usable?.value ?? 1));
+  const spansJob = onRay || (site.held?.source === "job" && nodes?.text);
+  const [used, held] = spansJob ? [all, site.job?.total.gpus] : [devices, site.held];
+  if (held && site.alone && !cluster.isRemote && isExact(used)) context.record(DEVICE_USE, { title, used, held });
+  const lacksNodes = (findNodes(launch)?.value ?? Infinity) < (nodes?.value ?? 1);
+  if (onRay) judgeOnRay(launch, cluster, context);
+  else if (cluster.isRemote || !(usable ?? lacksNodes)) judgeUnplaced(launch, cluster, context);
+  else recordAtSite(launch, usable, mayLeave && (isLarge || namesRay(launch)) ? NO_CLUSTER : undefined, context);
 }
 
 export function resolveLaunches(context: ResolveContext): void {

@@ -36,7 +36,7 @@ const parallelSizes: Rule<SubjectOf<typeof DIVISION>> = {
       .map(String);
     yield {
       at: first.at,
-      message: `${title} would not start: ${show(part)} ${exactly ? "must equal" : "does not divide"} ${show(whole)}${assumption ? ` (${assumption})` : ""}`,
+      message: `the launch of ${title} would fail: ${show(part)} ${exactly ? "must equal" : "does not divide"} ${show(whole)}${assumption ? ` (${assumption})` : ""}`,
       related: other.text ? [{ at: other.at, message: `this comes to ${other.value}` }] : [],
       help: exactly
         ? "make the two the same"

@@ -45,7 +45,9 @@ function containerDevices(container: Container, { environment }: Command): Devic
 function jobDevices({ job, launcher }: Command): Devices | undefined {
   const step = launcher?.program === "srun" ? stepLimits(slurmOptions([launcher.options])) : undefined;
   const [own, whole] = [step?.task.gpus ?? step?.node.gpus, job?.node.gpus];
-  return own ? { ...own, source: "step" } : whole && { ...whole, source: "job" };
+  // A job's total is spread over its nodes, so they cannot each have more than a share.
+  const share = Math.floor(Number(job?.total.gpus?.value) / Number(job?.variables.SLURM_NNODES?.value)) || Infinity;
+  return own ? { ...own, source: "step" } : whole && { ...whole, value: Math.min(whole.value, share), source: "job" };
 }
 
 /** `ssh` and `kubectl exec` run a command in a place that the script does not describe. */

@@ -158,11 +158,11 @@ function lightningDemand({ size, text, find, reach }: Settings): Demand | undefi
 
 function megatronDivisions(settings: Settings, world: Size): Division[] {
   const { size, find } = settings;
-  const model = modelParallel(settings);
+  const [model, experts] = [modelParallel(settings), size("expert_model_parallel_size")];
   const stated = (key: string, part: Size): Division[] => (find(key) ? [{ whole: size(key), part }] : []);
   return [
     { whole: world, part: model },
-    { whole: world, part: product(size("expert_model_parallel_size"), size("pipeline_model_parallel_size")) },
+    ...(experts.value > 1 ? [{ whole: world, part: product(experts, size("pipeline_model_parallel_size")) }] : []),
     ...stated("num_attention_heads", size("tensor_model_parallel_size")),
     ...stated("global_batch_size", product(size("micro_batch_size"), share(world, model))),
   ];
