@@ -51,8 +51,11 @@ export async function followLaunches(
 ): Promise<{ readonly results: Map<ReadFile, FileResult>; readonly graph: Run["graph"] }> {
   const { locate, findImport, imagesOf } = createLocator(candidates, run);
   const parts = new Map<string, Part>();
-  const partAt = (node: string, home: ReadFile, entry?: SourceFile): Part =>
-    parts.get(node) ?? parts.set(node, { node, home, entry, facts: [] }).get(node)!;
+  const partAt = (node: string, home: ReadFile, entry?: SourceFile): Part => {
+    const part = parts.get(node) ?? { node, home, entry, facts: [] };
+    parts.set(node, part);
+    return part;
+  };
   const entries = new Map<string, Part[]>();
   for (const [home, { facts, outcome }] of read) {
     for (const fact of facts) {
@@ -103,6 +106,7 @@ export async function followLaunches(
   }
 
   const [into, outOf, started] = [new Map<string, Edge[]>(), new Map<string, Edge[]>(), new Map<string, Launch[]>()];
+  const configuring = new Map<string, Launch[]>();
   const connections = new Map<string, PoolLink | undefined>();
   const add = (edge: Edge): void => {
     append(outOf, edge.from, edge);
@@ -124,6 +128,7 @@ export async function followLaunches(
       workersIn,
     });
     if (to !== undefined) append(started, to, launch);
+    if (to !== undefined && launch.configures) append(configuring, target, launch);
   };
 
   const results = new Map(read);
@@ -196,8 +201,7 @@ export async function followLaunches(
     outOf,
     connections,
     launchesOf: (file) => started.get(nodeOf(file)) ?? [],
-    launchesAt: (path) =>
-      waiting.get(parts.get(path)!)?.flatMap(({ launch }) => (launch.configures ? launch : [])) ?? [],
+    launchesAt: (path) => configuring.get(path) ?? [],
     locate(target) {
       const found = locate({ by: "path", target });
       return found && { path: found.candidate.path, guessed: found.guessed };

@@ -2,8 +2,9 @@
 import type { Source } from "../carriers/input.js";
 import { type Launch, LAUNCHED, recordLaunches } from "../carriers/launches.js";
 import { CARRIERS } from "../carriers/registry.js";
-import { isOn, POOL, REQUEST } from "../model/fact.js";
+import { isOn, POOL, type Recorder, REQUEST } from "../model/fact.js";
 import { nodeOf } from "../model/graph.js";
+import { memoized } from "../model/lists.js";
 import { markIndirect } from "../model/indirect.js";
 import { inFile, type SourceFile, type Span, spanOf } from "../model/source.js";
 import { SUPPRESSION } from "../model/suppression.js";
@@ -19,7 +20,7 @@ import { contextOf, unwrap } from "./unwrap.js";
 
 /** A file with more ways to be launched is judged without their values. */
 const MOST_READINGS = 16;
-const TAKES_VALUES = { python: /\b(argv|parse_\w*args|click|environ|getenv)\b/, shell: /\$|\bstart\b/ };
+const TAKES_ARGUMENTS = /\b(argv|parse_\w*args|click|getopts)\b|\$\{?[1-9@*#]/;
 
 /** A file as some of its launches have it. */
 interface Reading extends FileResult {
@@ -40,7 +41,12 @@ const readings = new WeakMap<FileResult, WeakMap<Launch, Reading>>();
 
 async function extractLaunches(source: Source, run: Run): Promise<Fact[]> {
   const facts: Fact[] = [];
-  const recorder = { record: (topic: Fact["topic"], subject: unknown) => facts[facts.push({ topic, subject }) - 1]! };
+  const recorder: Recorder = {
+    record(topic, subject) {
+      facts.push({ topic, subject });
+      return { topic, subject };
+    },
+  };
   const context = contextOf(source, new Recording({ ...run, onInput: undefined }), "auto", new Map());
   for (const { formats, yields, detect, load } of CARRIERS) {
     if (!formats.includes(source.format) || !yields.includes("script") || detect?.(source) === false) continue;
@@ -60,9 +66,16 @@ export async function readLaunches({ absolutePath }: Candidate, own: FileResult,
   return launched.get(own) ?? [];
 }
 
-function spell({ args, environment, target, command }: Launch): unknown {
-  const variables = Array.from(environment.values(), ({ name, value }) => [name, value.text]);
-  return [target.text, (command?.args ?? args)?.map(({ text }) => text), variables, command?.job && command.at.start];
+/** What a launch gives a file. With `text`, only what a program of that text can look at. */
+function spell({ args, environment, target, command }: Launch, text?: string): string {
+  const variables = [...environment.values()].filter(({ name }) => text?.includes(name) ?? true);
+  const words = text === undefined || TAKES_ARGUMENTS.test(text) ? [target, ...(command?.args ?? args ?? [])] : [];
+  const job = text === undefined && command?.job ? [String(command.at.start)] : [];
+  return [
+    ...words.map((word) => word.text),
+    ...variables.map(({ name, value }) => `${name}=${value.text}`),
+    ...job,
+  ].join("\0");
 }
 
 async function readWith(written: Source, run: Run): Promise<Reading> {
@@ -91,15 +104,19 @@ export async function readForLaunches(
   launches: readonly Launch[],
   run: Run,
 ): Promise<Map<Launch, Reading> | undefined> {
-  const ways = new Map<string, Launch>();
-  const wayOf = (launch: Launch): string => JSON.stringify([spell(launch), launch.at.file.reading]);
-  for (const launch of launches) if (launch.args && !ways.has(wayOf(launch))) ways.set(wayOf(launch), launch);
-  const file =
-    ways.size === 0 || ways.size > MOST_READINGS ? undefined : "text" in part ? part : run.load(part.absolutePath);
+  const file = launches.some(({ args }) => args) && ("text" in part ? part : run.load(part.absolutePath));
   const format = file ? chooseFormat(file, false) : "";
-  const language = format === "py" ? "python" : SCRIPT_EXTENSIONS.includes(format) && "shell";
-  if (!file || !language || !TAKES_VALUES[language].test(file.text) || (language === "shell" && isTemplate(file)))
-    return undefined;
+  const isPython = format === "py";
+  if (!file || !(isPython || (SCRIPT_EXTENSIONS.includes(format) && !isTemplate(file)))) return undefined;
+  // A script hands its variables on, so any of them may matter.
+  const modules = isPython ? [...new Set(own.dependsOn)].flatMap((path) => run.load(path)?.text ?? []) : [];
+  const text = isPython ? [file.text, ...modules].join("\n") : undefined;
+  const wayOf = memoized((launch: Launch) => spell(launch, text));
+  const ways = new Map<string, Launch>();
+  for (const launch of launches) if (launch.args && !ways.has(wayOf(launch))) ways.set(wayOf(launch), launch);
+  const givesNothing = (launch: Launch): boolean =>
+    isPython ? wayOf(launch) === "" : wayOf(launch) === launch.target.text && !TAKES_ARGUMENTS.test(file.text);
+  if (ways.size > MOST_READINGS || [...ways.values()].every(givesNothing)) return undefined;
   const kept = readings.get(own) ?? new WeakMap<Launch, Reading>();
   readings.set(own, kept);
   const byContent = new Map<string, Reading>();
@@ -107,7 +124,7 @@ export async function readForLaunches(
   for (const [way, first] of ways) {
     const { at, args = [], environment, command } = first;
     for (const { pieces } of [...args, ...Array.from(environment.values(), ({ value }) => value)])
-      for (const piece of language === "python" ? pieces : []) markIndirect(piece.at);
+      for (const piece of isPython ? pieces : []) markIndirect(piece.at);
     const others = new Set(launches.map((one) => one.at.file.path).filter((path) => path !== at.file.path));
     const copy = { ...file, reading: ` by ${nodeOf(at.file)}:${inFile(at).start}:${byWay.size}` };
     const reading =

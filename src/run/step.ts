@@ -40,7 +40,11 @@ export interface Run {
   readonly offered?: ReadonlySet<string>;
   readonly search: TextSearch;
   /** Once the files are read, if any of them launches or imports another. */
-  readonly graph?: Graph & Launches & { readonly launchesAt: (path: string) => readonly { readonly at: Span }[] };
+  readonly graph?: Graph &
+    Launches & {
+      /** The launches whose options configure the file at a path. */
+      readonly launchesAt: (path: string) => readonly { readonly at: Span }[];
+    };
   /** Is shown all that parsers and carriers yield, in a run that tries fixes. */
   readonly onInput?: (input: unknown) => void;
 }

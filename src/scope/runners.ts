@@ -1,6 +1,6 @@
 // Follows the graph from a request up to whatever runs it, and so to the workers that are started for it.
 import { type Edge, type Graph, nodeAround } from "../model/graph.js";
-import { append } from "../model/lists.js";
+import { append, memoized } from "../model/lists.js";
 import { type Gap, idOf, type Pool } from "../model/pool.js";
 import type { PoolLink, Request } from "../model/request.js";
 import { inFile, lineOf } from "../model/source.js";
@@ -18,6 +18,8 @@ export interface Runner {
 
 const PIPELINE = /(^|\/)(\.github\/(workflows|actions)\/|\.gitlab-ci[^/]*$|\.gitlab\/)/;
 const MAKEFILE = /(^|\/)(gnu)?makefile[^/]*$|\.mk$/i;
+/** A cluster manager's nodes outlive the script that makes them. */
+const OWN_HOSTS: readonly Pool["host"][] = [undefined, "workers", "standalone"];
 /** A module that more programs use is judged for the nearest of them. */
 const MOST_VISITS = 200;
 
@@ -62,7 +64,9 @@ export class Runners {
         for (const pool of link.ids.flatMap((id) => byId.get(id) ?? [])) this.dedicated.add(pool);
       // A Compose file or a Makefile starts a cluster for whoever comes.
       const isOwn = place === "job" ? target.endsWith(".py") || asks : asks && !place && !MAKEFILE.test(at.file.path);
-      if (isOwn && verb === "runs") for (const { subject } of this.startedBy(edge)) this.dedicated.add(subject);
+      if (isOwn && verb === "runs")
+        for (const { subject } of this.startedBy(edge))
+          if (OWN_HOSTS.includes(subject.host)) this.dedicated.add(subject);
     }
   }
 
@@ -70,11 +74,14 @@ export class Runners {
   private startedBy({ from, stretch: [start, end] = [0, Infinity] }: Edge): Workers[] {
     const all = this.byNode.get(from) ?? [];
     const own = all.filter(({ subject }) => inFile(subject.at).start >= start && inFile(subject.at).start < end);
-    const scripts = (this.graph.outOf.get(from) ?? []).flatMap((edge) =>
-      edge.to && edge.verb === "runs" && !this.graph.outOf.get(edge.to)?.some(isProgram) ? edge.to : [],
-    );
-    return [...(own.length > 0 ? own : all), ...[...new Set(scripts)].flatMap((node) => this.byNode.get(node) ?? [])];
+    return [...(own.length > 0 ? own : all), ...this.startedThrough(from)];
   }
+
+  private readonly startedThrough = memoized((from: string): Workers[] => {
+    const { outOf } = this.graph;
+    const run = new Set(outOf.get(from)?.flatMap(({ to, verb }) => (to && verb === "runs" ? to : [])));
+    return [...run].flatMap((node) => (outOf.get(node)?.some(isProgram) ? [] : (this.byNode.get(node) ?? [])));
+  });
 
   /** `answers` says whether an address leads to some of the project's workers. */
   find(request: InScope<Request>, { accepts }: Search, answers: (link: PoolLink) => boolean): Runner[] {

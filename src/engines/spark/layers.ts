@@ -144,10 +144,12 @@ export function programFinder(all: readonly Submission[], graph: Launches): (lau
     const found = graph.locate(file);
     const programs = byName.get(`/${found?.path}`) ?? byName.get(`/${file.text.split("/").at(-1)}`) ?? [];
     // A program is read once for each set of arguments that its launches give it.
-    const own = programs.filter((one) =>
-      graph
-        .launchesOf(one.at.file)
-        .some((launch) => compareSpans(launch.at, at) === 0 && launch.at.file.reading === at.file.reading),
+    const own = programs.filter(
+      (one) =>
+        one.at.file.reading !== undefined &&
+        graph
+          .launchesOf(one.at.file)
+          .some((launch) => compareSpans(launch.at, at) === 0 && launch.at.file.reading === at.file.reading),
     );
     return { programs: own.length > 0 ? own : inOneFile(programs) ? programs : [], guessed: found?.guessed ?? true };
   };
