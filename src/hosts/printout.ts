@@ -10,7 +10,7 @@ import { attempt } from "../syntax/faults.js";
 import { parseLiteral } from "../syntax/literal.js";
 import { fail, type Node, nodeAt, numberAt } from "../value/node.js";
 
-export interface Printout {
+interface Printout {
   /** What the report calls the file. */
   readonly kind: string;
   readonly workers: Pick<Gap, "engine" | "host">;
