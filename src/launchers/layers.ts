@@ -75,7 +75,8 @@ function compose(file: SourceFile, prefix: string, into: Composition): void {
   if (!defaults.some((item) => scalarValue(item) === "_self_")) into.layers.push(treeLayer(tree, base));
   for (const item of defaults.toReversed()) {
     const [entry] = entriesOf(item);
-    const [group = "", under = group.replaceAll("/", ".")] = entry?.name.replace(/^optional /, "").split("@") ?? [];
+    const [group = "", target] = entry?.name.replace(/^optional /, "").split("@") ?? [];
+    const under = target ?? group.replaceAll("/", ".");
     const choice = into.stated.get(base + under)?.value ?? entry?.value ?? item;
     const name = scalarValue(choice);
     if (name === "_self_") into.layers.push(treeLayer(tree, base));

@@ -14,16 +14,16 @@ export interface Setting {
 /** Finds a setting by its key: the dotted path, with underscores for dashes. */
 export type Layer = (key: string) => Setting | undefined;
 
-/** Each method takes the spellings of one key, with blanks between them. */
+/** Each function takes the spellings of one key, with blanks between them. */
 export interface Settings {
-  find(keys: string): Setting | undefined;
-  text(keys: string): string | undefined;
+  readonly find: (keys: string) => Setting | undefined;
+  readonly text: (keys: string) => string | undefined;
   /** Undefined if it cannot be read. */
-  isOn(keys: string): boolean | undefined;
+  readonly isOn: (keys: string) => boolean | undefined;
   /** With "all", or a word such as "auto" for a value, the launcher takes the devices that it finds. */
-  size(keys: string, fallback?: number | "all"): Size;
+  readonly size: (keys: string, fallback?: number | "all") => Size;
   /** How many devices there must be for a list of their numbers, if the setting is such a list. */
-  reach(keys: string): Size | undefined;
+  readonly reach: (keys: string) => Size | undefined;
 }
 
 export function toKey(name: string): string {
