@@ -27,6 +27,10 @@ describe("a program runs on the workers of what starts it", () => {
     ["through a script", { "run/go.sh": `${head(4)}bash run/inner.sh\n`, "run/inner.sh": "python app/train.py\n" }],
     ["beside a script", { "run/go.sh": "bash run/up.sh\npython app/train.py\n", "run/up.sh": head(4) }],
     ["as a job", { "run/go.sh": `${head(4)}ray job submit --working-dir . -- python3 app/train.py\n` }],
+    [
+      "under symmetric-run",
+      { "run/go.sh": "srun ray symmetric-run --address h:1 --min-nodes 2 --num-cpus 4 -- python app/train.py\n" },
+    ],
     ["after a restart", { "run/go.sh": `${head(64)}ray stop\n${head(4)}python app/train.py\n` }],
     [
       "at an address",

@@ -36,7 +36,7 @@ export function mayBeServeConfig({ file: { text } }: Source): boolean {
 }
 
 export function mayRunRay({ file: { text } }: Source): boolean {
-  if (holdsAny(text, ["serve run ", "serve deploy ", "ray submit "])) return true;
+  if (holdsAny(text, ["serve run ", "serve deploy ", "ray submit ", "ray symmetric-run"])) return true;
   return (
     holds(text, "ray") &&
     /\bray[\s\\"',\]:-]+(?:command:[\s["'-]+|args:[\s["'-]+)?(?:start\b|job[\s\\"',-]+submit)/.test(text)

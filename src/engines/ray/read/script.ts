@@ -7,6 +7,7 @@ import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { GAP, POOL, REQUEST, UNHEARD } from "../../../model/fact.js";
 import type { Offer, Pool } from "../../../model/pool.js";
 import { lineOf, spanOf, stem, textOf } from "../../../model/source.js";
+import { madeWord } from "../../../model/word.js";
 import type { Command } from "../../../syntax/shell/script.js";
 import { type Entry, scalarOf } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
@@ -46,6 +47,7 @@ function findSent({ program, args, environment }: Command): Found | undefined {
     const target = args.slice(1).find(({ text }) => /^[\w.]+:\w+$|\.ya?ml$/.test(text) && !/:\d/.test(text));
     return target && (target.text.includes(":") ? importedProgram(target) : { by: "path", target });
   }
+  if (verb === "ray symmetric-run") return findProgram(args);
   const found = /^ray (job|submit)$/.test(verb) ? findProgram(args) : undefined;
   if (!found || verb === "ray submit")
     return (
@@ -65,9 +67,20 @@ function findSent({ program, args, environment }: Command): Found | undefined {
   return { ...found, link, environment: withRuntimeVariables(new Map(), runtime) };
 }
 
+/** `ray symmetric-run` starts a node on each machine with the flags of `ray start`, and runs what follows `--` on one. */
+function asStart(command: Command): Command {
+  const [verb, ...rest] = command.args;
+  if (command.program !== "ray" || verb?.text !== "symmetric-run") return command;
+  const end = rest.findIndex(({ text }) => text === "--");
+  const flags = rest
+    .slice(0, end < 0 ? undefined : end)
+    .filter(({ text }, index) => !text.startsWith("--min-nodes") && rest[index - 1]?.text !== "--min-nodes");
+  return { ...command, args: [madeWord("start", verb.at), ...flags] };
+}
+
 function readNodes(script: ScriptInput, context: ReadContext): boolean {
   const { container } = script;
-  const starts = script.commands.filter(isStart);
+  const starts = script.commands.map(asStart).filter(isStart);
   // A head that offers nothing leaves its node to a worker.
   const sharesNode = starts.some((one) => isHead(one) && /--num-[cg]pus.0\b/.test(textOf(one.at)));
   for (const command of starts) {
