@@ -1,5 +1,6 @@
 // Spark's resource keys, and the near misses of them.
 import generated from "../../../../tables/spark.json";
+import { memoized } from "../../../model/lists.js";
 import { fold, nearest } from "../../../model/spelling.js";
 import type { Setting } from "../../../settings/table.js";
 import { type Grammar, GRAMMARS } from "./grammar.js";
@@ -107,7 +108,7 @@ function meantResourceKey(key: string): string | undefined {
 }
 
 /** The key of the table that a key is a near miss of. */
-export function meantKey(key: string): string | undefined {
+export const meantKey = memoized((key: string): string | undefined => {
   if (key.length > 100 || SPECS.has(key) || OTHER_KEYS.has(key)) return undefined;
   if (!key.startsWith("spark.") && isResourceKey(`spark.${key}`)) return `spark.${key}`;
   const resourceKey = meantResourceKey(key);
@@ -119,4 +120,4 @@ export function meantKey(key: string): string | undefined {
   // A further short part may make a key of another release.
   const hasFurtherPart = closest && !bySquashed.has(near) && key.split(".").length > closest.split(".").length;
   return EXPECTED.get(key) ?? (hasFurtherPart ? undefined : closest);
-}
+});
