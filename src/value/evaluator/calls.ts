@@ -28,7 +28,20 @@ import {
 import { inherited, iterate, positional } from "./members.js";
 import { FLOW, forget, hasWord, newFrame, newScope, outsideName, peek, resolveSettings, SPARE_WORK } from "./names.js";
 import { areEqual } from "./operators.js";
-import type { Arguments, Class, Closure, Field, Fields, Instance, Module, Run, Scope, Value } from "./state.js";
+import type {
+  Arguments,
+  Cell,
+  Class,
+  Closure,
+  Field,
+  Fields,
+  Instance,
+  Module,
+  Run,
+  Scope,
+  Table,
+  Value,
+} from "./state.js";
 import { rootNames, traceCall, traceStore } from "./trace.js";
 
 const DEEPEST_CALL = 24;
@@ -164,13 +177,25 @@ export function wordsIn(code: Span & Pick<FunctionCode, "variablesNamed">): Read
 
 const ASSIGNED = /\b\w+(?=\s*(?:[-+*/%|&^<>]*=(?!=)|\+\+|--))|(?<=\+\+|--)\w+/g;
 
+const assignedByCode = new WeakMap<FunctionCode, readonly string[]>();
+
 /** The variables and attributes that a function's text assigns to. */
-export function assignedIn(code: FunctionCode): string[] {
-  return (
-    textOf(code)
-      .match(ASSIGNED)
-      ?.flatMap(code.variablesNamed ?? ((name) => [name])) ?? []
-  );
+export function assignedIn(code: FunctionCode): readonly string[] {
+  const known = assignedByCode.get(code);
+  if (known) return known;
+  const written = [...new Set(textOf(code).match(ASSIGNED))];
+  const names = code.variablesNamed ? written.flatMap(code.variablesNamed) : written;
+  assignedByCode.set(code, names);
+  return names;
+}
+
+function findCells({ cells }: Table, names: Iterable<string>): Cell[] {
+  const found: Cell[] = [];
+  for (const name of names) {
+    const cell = cells.get(name);
+    if (cell) found.push(cell);
+  }
+  return found;
 }
 
 /** A function is not followed, so whatever it names may change. It is run later, with unknown parameters. */
@@ -181,14 +206,14 @@ function abandon(run: Run, first: Closure, why: Unknown): void {
     // A function of another file is run when that file is read.
     if (code.file === run.file) run.defined.set(code, closure);
     run.called.delete(code);
-    const words = [...wordsIn(code)];
+    const words = wordsIn(code);
     const isPython = run.language === "python";
-    const rebinds = words.includes("global") || words.includes("nonlocal");
+    const rebinds = words.has("global") || words.has("nonlocal");
     // It reaches the variables around it, and through them those of modules and classes.
     const holders = new Set<Scope | Module | Class>();
     for (let scope: Scope | undefined = closure.scope; scope; scope = scope.parent) holders.add(scope);
     for (const holder of holders) {
-      const cells = words.flatMap((word) => holder.table.cells.get(word) ?? []);
+      const cells = findCells(holder.table, words);
       for (const value of cells.flatMap((cell) => leavesOf(run, resolveSettings(run, cell.value)))) {
         if (value.kind === "closure") closures.add(value);
         else if (value.kind === "module") holders.add(value);
@@ -197,7 +222,7 @@ function abandon(run: Run, first: Closure, why: Unknown): void {
         else if (!isLasting(value) || value.kind === "instance" || value.kind === "unknown") escape(run, value, why);
       }
       if (rebinds) makeVolatile(run, cells, why);
-      if (rebinds || !isPython || "scope" in holder) forget(run, holder, rebinds ? words : assignedIn(code), why);
+      if (rebinds || !isPython || "scope" in holder) forget(run, holder, rebinds ? [...words] : assignedIn(code), why);
     }
   }
 }
