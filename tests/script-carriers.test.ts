@@ -222,7 +222,7 @@ describe("a script", () => {
     const result = await lintFiles(files);
     expect(result.findings).toMatchObject([{ rule: "unplaceable", severity: "warning" }]);
     expect(wordsOf(result)).toContain("if MEM is not set");
-    expect((await lintFiles({ ...files, "ci.sh": "MEM=8g ./go.sh\n" })).requests[0].verdict).toBe("unknown");
+    expect((await lintFiles({ ...files, "ci.sh": "MEM=$1 ./go.sh\n" })).requests[0].verdict).toBe("unknown");
   });
 
   it("keeps an error that does not rest on a default", async () => {
