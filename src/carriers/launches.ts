@@ -1,5 +1,4 @@
 // The programs that commands and objects start. run/graph.ts joins each with its file.
-import type { Recorder } from "../model/fact.js";
 import type { Venue } from "../model/graph.js";
 import type { SourceFile, Span } from "../model/source.js";
 import type { Topic } from "../model/topic.js";
@@ -7,6 +6,9 @@ import { madeWord, type Word } from "../model/word.js";
 import { holdsAny } from "../syntax/clues.js";
 import type { Command, Environment } from "../syntax/shell/script.js";
 import type { Container, ScriptInput } from "./input.js";
+import type { StepContext } from "./reader.js";
+
+type Context = Pick<StepContext, "record" | "vocabulary">;
 
 export interface Launch extends Venue {
   readonly at: Span;
@@ -66,14 +68,21 @@ export function placeOf({ job, wrappers }: Command, container: Container | undef
 /** Records the programs that a script starts. An engine's reader records those that the engine's own commands start. */
 export function recordLaunches(
   { commands, container, environment: own }: ScriptInput,
-  recorder: Recorder,
+  recorder: Context,
   find: (command: Command) => Found | undefined = programOf,
   venue: Venue = {},
 ): void {
-  if (find === programOf && container?.pod && container.image && commands.length === 0 && linkIn(own)) {
+  if (find === programOf && container?.pod && container.image && commands.length === 0 && linkIn(own, recorder)) {
     const { value, at } = container.image;
     const target = madeWord(imageStem(value), at);
-    recorder.record(LAUNCHED, { at, by: "image", target, environment: own, place: "container", link: linkIn(own) });
+    recorder.record(LAUNCHED, {
+      at,
+      by: "image",
+      target,
+      environment: own,
+      place: "container",
+      link: linkIn(own, recorder),
+    });
   }
   const stops = commands.flatMap(({ args, at }) => (args[0]?.text === "stop" ? at.start : []));
   for (const command of commands.flatMap((one) => one.choices ?? one)) {
@@ -87,7 +96,7 @@ export function recordLaunches(
       command,
       container,
       place: placeOf(command, container),
-      link: linkIn(environment),
+      link: linkIn(environment, recorder),
     };
     recorder.record(LAUNCHED, { ...common, stretch: [before ?? 0, after ?? Infinity], ...program, ...venue });
   }
@@ -99,8 +108,8 @@ export function linkTo(address: Word | undefined): Venue["link"] {
   return address && host ? { kind: "address", host, at: address.at } : undefined;
 }
 
-function linkIn(environment: Environment): Venue["link"] {
-  return linkTo((environment.get("RAY_ADDRESS") ?? environment.get("DASK_SCHEDULER_ADDRESS"))?.value);
+function linkIn(environment: Environment, { vocabulary }: Context): Venue["link"] {
+  return linkTo([...environment.values()].find(({ name }) => vocabulary.isEngineWord("addresses", name))?.value);
 }
 
 /** "trainer" for `registry/team/trainer:1`. */

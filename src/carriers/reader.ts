@@ -14,6 +14,8 @@ export interface EngineWords {
   readonly programs?: RegExp;
   /** Values beside amounts and options that decide where it runs, such as the addresses of its masters. */
   readonly targets?: RegExp;
+  /** The variables that tell a program where its cluster is. */
+  readonly addresses?: RegExp;
   /** The languages and cell magics of a notebook whose code is Python. */
   readonly pythonCells?: RegExp;
   /** The packages that programs import it from. Their code is never followed, and it changes no argument. */

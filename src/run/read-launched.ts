@@ -53,7 +53,8 @@ async function extractLaunches(source: Source, run: Run): Promise<Fact[]> {
     for (const carried of await (
       await once(load)
     )(context, ["script"]))
-      if (carried.kind === "script" && "input" in carried) recordLaunches(carried.input, recorder);
+      if (carried.kind === "script" && "input" in carried)
+        recordLaunches(carried.input, { ...recorder, vocabulary: context.vocabulary });
   }
   return facts;
 }

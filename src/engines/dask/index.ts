@@ -20,7 +20,12 @@ export const dask: Engine = {
     pattern:
       /dask[- ](?:cuda[- ])?worker\b[^\n]{0,300}?--(?:resources|nthreads|nworkers|nprocs|memory-limit)|DASK_DISTRIBUTED__WORKER__RESOURCES\w*(?=["']?[ \t]*[=:])|(?:SLURM|PBS|SGE|LSF|OAR|Moab|HTCondor|Kube|Yarn)Cluster\((?=[^()]{0,500}(?:cores|memory|resources)\w* *=)/,
   },
-  words: { programs: /^dask[\w -]*$/, targets: /^tcp:/i, packages: /^(dask\w*|distributed|coiled)$/ },
+  words: {
+    addresses: /^DASK_SCHEDULER_ADDRESS$/,
+    programs: /^dask[\w -]*$/,
+    targets: /^tcp:/i,
+    packages: /^(dask\w*|distributed|coiled)$/,
+  },
   kubernetes: onKubernetes.kubernetes,
   readers: [
     printoutReader(
