@@ -46,7 +46,7 @@ beforeAll(() => {
   // A checkout with no build output. It borrows the packages, so that the test needs no network.
   actionPath = project();
   const built = /generated[\\/].*\.js$/;
-  for (const part of ["package.json", "tsconfig.json", "bin", "schemas", "scripts", "src", "fixtures"]) {
+  for (const part of ["package.json", "tsconfig.json", "bin", "schemas", "scripts", "src", "tables", "fixtures"]) {
     cpSync(join(ROOT, part), join(actionPath, part), { recursive: true, filter: (path) => !built.test(path) });
   }
   symlinkSync(join(ROOT, "node_modules"), join(actionPath, "node_modules"));

@@ -18,8 +18,13 @@ interface Expectation {
   has?: string[];
   /** Rule ids that must not be reported. */
   lacks?: string[];
-  /** Regular expressions that the output must match. */
+  /** Regular expressions that the output must match. One may start with its flags, as in `(?si)`. */
   says?: string[];
+}
+
+function compile(pattern: string): RegExp {
+  const [prefix = "", flags] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
+  return new RegExp(pattern.slice(prefix.length), flags);
 }
 
 const CASES = join(ROOT, "fixtures/cases");
@@ -38,6 +43,6 @@ describe.each(readdirSync(CASES))("%s", (topic) => {
     if (expected.exit !== undefined) expect(status, `${expected.why}\n${output}`).toBe(expected.exit);
     for (const rule of expected.has ?? []) expect(output, expected.why).toContain(`[${rule}]`);
     for (const rule of expected.lacks ?? []) expect(output, expected.why).not.toContain(`[${rule}]`);
-    for (const pattern of expected.says ?? []) expect(output, expected.why).toMatch(new RegExp(pattern));
+    for (const pattern of expected.says ?? []) expect(output, expected.why).toMatch(compile(pattern));
   });
 });
