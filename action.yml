@@ -47,8 +47,14 @@ inputs:
   dask-layout:
     description: Where resources belong in a worker file (auto, root or native)
     default: ""
+  request:
+    description: Requests to judge in place of the project's own, one on each line, as gpu=4,memory_gb=64 or in JSON
+    default: ""
   plan:
     description: With simulate, find the cheapest numbers of workers that place everything
+    default: "false"
+  keep:
+    description: With plan, keep today's workers, so that the plan only adds
     default: "false"
   lose:
     description: With simulate, check that everything still fits after any loss of this many workers
@@ -111,6 +117,8 @@ runs:
         INPUT_RULES: ${{ inputs.rules }}
         INPUT_DASK_LAYOUT: ${{ inputs.dask-layout }}
         INPUT_PLAN: ${{ inputs.plan }}
+        INPUT_KEEP: ${{ inputs.keep }}
+        INPUT_REQUEST: ${{ inputs.request }}
         INPUT_LOSE: ${{ inputs.lose }}
         INPUT_HEADROOM: ${{ inputs.headroom }}
         INPUT_SCALE: ${{ inputs.scale }}

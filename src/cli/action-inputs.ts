@@ -20,10 +20,10 @@ export interface ActionInputs {
 }
 
 /** Inputs that are the command's flags of the same name. */
-const SWITCHES = ["strict", "tracked", "show-clusters", "allow-empty", "plan", "headroom"];
+const SWITCHES = ["strict", "tracked", "show-clusters", "allow-empty", "plan", "keep", "headroom"];
 const VALUES = ["base", "cluster", "max-warnings", "dask-layout", "lose", "scale"];
 const LISTS = { rules: "rule", replicas: "replicas" };
-const SIMULATE_ONLY = ["plan", "headroom", "lose", "scale", "replicas", "html-file"];
+const SIMULATE_ONLY = ["plan", "keep", "headroom", "lose", "scale", "replicas", "html-file"];
 
 function input(name: string): string {
   return process.env[`INPUT_${name.toUpperCase().replaceAll("-", "_")}`]?.trim() ?? "";
@@ -51,6 +51,7 @@ function flagsOf(): SimulateFlags {
     ...SWITCHES.filter(isOn).map((name) => `--${name}`),
     ...VALUES.filter(input).map((name) => `--${name}=${input(name)}`),
     ...Object.entries(LISTS).flatMap(([name, flag]) => words(input(name)).map((word) => `--${flag}=${word}`)),
+    ...(input("request").match(/\S.*/g) ?? []).map((line) => `--request=${line}`),
   ];
   return command.parse(argv, { from: "user" }).opts();
 }

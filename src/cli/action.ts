@@ -46,8 +46,8 @@ async function run(): Promise<number> {
   }
   const { formatSimulation, simulate } = await import("../run/simulate.js");
   const { simulationSummary } = await import("../report/simulation/text.js");
-  const { plan, lose, headroom, scale, replicas } = flags;
-  const result = await simulate({ ...options, plan, lose, headroom, scale, replicas });
+  const { plan, keep, lose, headroom, scale, replicas } = flags;
+  const result = await simulate({ ...options, plan, keep, lose, headroom, scale, replicas });
   const failed = await publish(result, inputs);
   write(STDOUT, stepAnnotation("notice", simulationSummary(result).trim()));
   append("GITHUB_STEP_SUMMARY", await formatSimulation(result, "markdown"));

@@ -21,6 +21,7 @@ export interface RunFlags {
   readonly tracked?: boolean;
   readonly cluster?: string;
   readonly showClusters?: boolean;
+  readonly request?: readonly string[];
   readonly allowEmpty?: boolean;
   readonly stdinFilename?: string;
   readonly quiet?: boolean;
@@ -43,6 +44,7 @@ export async function lintOptionsOf(paths: readonly string[], flags: RunFlags): 
     tracked: flags.tracked,
     cluster: flags.cluster,
     showClusters: flags.showClusters,
+    requests: flags.request,
     allowEmpty: flags.allowEmpty,
     onProgress: flags.quiet ? undefined : progress(),
   };
@@ -72,6 +74,10 @@ function addLevel(text: string, levels: RunFlags["rule"]): RunFlags["rule"] {
   return { ...levels, [id]: level as Level };
 }
 
+function addRequest(text: string, texts: RunFlags["request"] = []): RunFlags["request"] {
+  return [...texts, text];
+}
+
 export function count(text: string): number {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It must be a whole number of 0 or more.");
   return Number(text);
@@ -99,6 +105,7 @@ export function addRunFlags(command: Command, formats: readonly string[]): Comma
     .option("--tracked", "read and fix only the files that git tracks or has staged")
     .option("--cluster <name>", "only this cluster, configured or inferred")
     .option("--show-clusters", "show which pools serve which requests, and on what evidence")
+    .option("--request <amounts>", "judge this, as gpu=4,memory_gb=64 or JSON, in place of the project's requests; repeatable", addRequest)
     .option("--allow-empty", "finding nothing to check is fine")
     .option("--stdin-filename <name>", "the file that standard input stands for")
     .option("-q, --quiet", "print errors only")

@@ -41,9 +41,9 @@ function statusLine(): (step?: SimulationStep) => void {
 async function run(paths: readonly string[], flags: SimulateFlags): Promise<void> {
   const { formatSimulation, simulate } = await import("../run/simulate.js");
   const { fails } = await import("../model/simulation.js");
-  const { plan, lose, headroom, scale, replicas } = flags;
+  const { plan, keep, lose, headroom, scale, replicas } = flags;
   const onStep = !flags.quiet && isTerminal(STDERR) ? statusLine() : undefined;
-  const options = { ...(await lintOptionsOf(paths, flags)), plan, lose, headroom, scale, replicas, onStep };
+  const options = { ...(await lintOptionsOf(paths, flags)), plan, keep, lose, headroom, scale, replicas, onStep };
   const result = await simulate(options).finally(() => onStep?.());
   const color = flags.format === "text" && wantsColor(flags);
   deliver(await formatSimulation(result, flags.format, { ...flags, color }), flags.output, result.files);
@@ -57,7 +57,8 @@ async function run(paths: readonly string[], flags: SimulateFlags): Promise<void
 export function addSimulateFlags(command: Command): Command {
   return addRunFlags(command, ["text", "json", "markdown", "html"])
     .option("--plan", "find the cheapest numbers of workers that place everything")
-    .option("--lose <n>", "check that everything still fits after any loss of this many workers", count)
+    .option("--keep", "with --plan, keep today's workers, so that the plan only adds")
+    .option("--lose <n>", "list the pools where the loss of this many workers strands work", count)
     .option("--headroom", "say how many more copies of each request fit")
     .option("--scale <factor>", "what if every request's replicas grew by this factor", factor)
     .option("--replicas <name=n>", "what if this pool or request had this many; repeatable", addReplicas);

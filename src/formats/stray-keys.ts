@@ -14,6 +14,7 @@ const SYNONYMS: readonly (readonly [key: string, names: RegExp])[] = [
   ["replicas", new RegExp(`^(count|number|num|n|size|quantity|scale|parallelism|(n|num|numberof)?${COPIES}(count)?)$`)],
   ["minimum", new RegExp(`^min(imum)?(size|count|${COPIES})?$`)],
   ["maximum", new RegExp(`^max(imum)?(size|count|${COPIES})?$`)],
+  ["min_replicas", new RegExp(`^min(imum)?(size|count|${COPIES})?$`)],
   ["max_replicas", new RegExp(`^max(imum)?(size|count|${COPIES})?$`)],
   ["nthreads", /^(num)?threads?(count|perworker)?$/],
   ["adapt", /^(adaptive|autoscal(e|er|ing)|scaling)$/],
@@ -28,7 +29,7 @@ const SYNONYMS: readonly (readonly [key: string, names: RegExp])[] = [
   ["cpus", /^cores?$/],
 ];
 
-const COUNTS = /^(replicas|minimum|maximum|max_replicas|nthreads|cost|cores|cpus)$/;
+const COUNTS = /^(replicas|minimum|maximum|min_replicas|max_replicas|nthreads|cost|cores|cpus)$/;
 
 function synonymHelp({ name, value }: Entry, known: readonly string[]): string | undefined {
   const suits = (key: string): boolean => known.includes(key) && (!COUNTS.test(key) || mayBeNumber(value));

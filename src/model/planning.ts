@@ -8,10 +8,19 @@ export interface Questions {
   readonly headroom?: boolean;
   /** How many workers of each pool place everything at the lowest cost. With `lose`, after any such loss too. */
   readonly plan?: boolean;
+  /** With `plan`: today's workers are every pool's floor, so the plan only adds. */
+  readonly keep?: boolean;
 }
 
 export interface PoolWorkers extends PoolLabel {
   readonly workers: number;
+}
+
+/** The loss of some workers of one pool, and the placed copies that would wait after it. */
+export interface PoolLoss extends PoolWorkers {
+  readonly waiting: readonly RequestCopies[];
+  /** No placement could make up for the loss. */
+  readonly proved: boolean;
 }
 
 export interface Resilience {
@@ -22,6 +31,8 @@ export interface Resilience {
   readonly worst: readonly PoolWorkers[];
   /** What would wait after it. */
   readonly waiting: readonly RequestCopies[];
+  /** Every pool where the loss of that many workers, or of all if it has fewer, leaves more waiting. The worst is first. */
+  readonly pools: readonly PoolLoss[];
   readonly reasons: readonly string[];
   readonly cluster?: string;
   /** Where there are several clusters, the answer for each. The other fields are then those of the worst. */
@@ -35,6 +46,8 @@ export interface PlannedPool extends PoolWorkers {
   /** The workers that it has now; null if it adapts without a maximum, or their number is unknown. */
   readonly today: number | null;
   readonly costEach: number;
+  /** Its floor, from `min_replicas` or `keep`. */
+  readonly minReplicas?: number;
   readonly maxReplicas?: number;
   /** The resource of which the planned workers use the largest part; null if they hold nothing. */
   readonly binding: { readonly name: string; readonly used: number; readonly total: number } | null;

@@ -107,7 +107,8 @@ export interface Pool extends Labelled {
   readonly node?: string;
   /** Of one worker, for plans. */
   readonly cost?: number;
-  /** The most workers that a plan may choose. */
+  /** The fewest and the most workers that a plan may choose. */
+  readonly minReplicas?: number;
   readonly maxReplicas?: number;
   /** Workers at the start. With `adapt`, the pool counts at its maximum. */
   readonly replicas: number;

@@ -89,6 +89,9 @@ export interface ReportRequest {
   readonly containerMemoryMiB?: number | null;
 }
 
+/** How the path of a request from `--request` starts. */
+export const ASKED_PATH = "<request";
+
 /** The report has a row for each cluster that a request is judged in. This gathers the rows of each request. */
 export function rowsByRequest(rows: readonly ReportRequest[]): ReportRequest[][] {
   const seen = new Map<string, number>();

@@ -15,6 +15,16 @@ import { listDoubts, type Workload } from "./workload.js";
 const MOST_WORK = 3 * WORK.full;
 
 const UNKNOWN: Headroom = { headroom: null, headroomExact: false };
+const NONE: Headroom = { headroom: 0, headroomExact: true };
+
+/** What is left over takes no room, so one request's shortage says nothing of another's headroom. */
+function placedPart({ problem: { cluster, jobs }, packing }: Placed): PackingProblem {
+  const kept = jobs.flatMap((job) => {
+    const units = packing.placed.get(job) ?? 0;
+    return units === job.units ? job : units > 0 ? buildJob(cluster, job, units * job.copiesPerUnit) : [];
+  });
+  return { cluster, jobs: kept };
+}
 
 /** The most further copies that the totals of a job's hosts allow. */
 function mostByTotals(job: PackingJob, demands: ReadonlyMap<Column, number>, { cluster }: PackingProblem): number {
@@ -57,28 +67,33 @@ async function search(
   return { copies: low, proved: proved && low === high };
 }
 
-/** For each of some jobs, how many more copies fit beside everything else. `limitOf` gives the most that matter. */
+/** For each of some jobs, how many more copies fit beside everything that is placed. `limitOf` gives the most that matter. */
 async function measureHeadroom(
   workload: Workload,
   placed: Placed,
   jobs: readonly PackingJob[],
   limitOf: (request: Request) => number,
 ): Promise<Map<Request, Headroom>> {
-  const { pools, runnable, label, progress } = workload;
-  const { problem, placement, joint } = placed;
-  if (placement.verdict === "infeasible")
-    return new Map(workload.taking.map(({ request }) => [request, { headroom: 0, headroomExact: true }]));
-  const found = new Map<Request, Headroom>();
-  if (joint.verdict !== "feasible") return found;
-  const certain = placement.verdict === "feasible" && listDoubts({ pools, requests: runnable }, label).length === 0;
+  const { pools, taking, runnable, label, progress } = workload;
+  const { packing, joint } = placed;
+  const problem = placedPart(placed);
+  const hopeless = taking.filter(({ verdict }) => verdict === "infeasible");
+  const found = new Map(hopeless.map(({ request }) => [request, NONE]));
+  if (joint.verdict === "unknown") return found;
+  const isAllJudged = runnable.length + hopeless.length === taking.length;
+  const certain = isAllJudged && listDoubts({ pools, requests: runnable }, label).length === 0;
   const demands = sumDemand(problem.jobs);
   const remaining = startBudget(problem.cluster.meter, MOST_WORK);
   for (const [done, job] of jobs.entries()) {
     progress({ activity: "Measuring the headroom of request", done, total: jobs.length });
     const { request } = job;
+    if (packing.placed.get(job) !== job.units) {
+      found.set(request, NONE);
+      continue;
+    }
     const limit = Math.max(0, Math.min(limitOf(request), request.mostCopies ?? Infinity) - request.replicas);
     const most = Math.min(limit, mostByTotals(job, demands, problem));
-    const { copies, proved } = await search(job, most, placed, remaining() / (jobs.length - done));
+    const { copies, proved } = await search(job, most, { ...placed, problem }, remaining() / (jobs.length - done));
     const headroom = copies >= UNBOUNDED_COPIES ? null : copies;
     found.set(request, { headroom, headroomExact: headroom === null || copies === limit || (proved && certain) });
   }

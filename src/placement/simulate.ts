@@ -43,6 +43,7 @@ function mergeResilience(all: readonly Resilience[], names: ClusterNames, lose: 
     worst: [],
     waiting: [],
     ...worst,
+    pools: all.flatMap(({ pools }) => pools).sort((a, b) => totalReplicas(b.waiting) - totalReplicas(a.waiting)),
     reasons: mergeReasons(all, names),
     ...(all.length > 1 && { clusters: all }),
   };
@@ -137,7 +138,7 @@ async function answer(
   const isBeyondPlans = taking.length === 0 && assessments.some(({ request }) => request.replicas > 0);
   const plan =
     questions.plan && !isBeyondPlans
-      ? await (await import("./plan/plan.js")).planFor(workload, lose ?? 0, measure)
+      ? await (await import("./plan/plan.js")).planFor(workload, questions, measure)
       : undefined;
   return { placement, replayed, plan };
 }

@@ -52,20 +52,20 @@ export function withWorkers(pool: Pool, workers: number): Pool {
   };
 }
 
-/** Replaces pools, also in what each request is served by. Lists that were shared stay shared. */
+/** Replaces each pool with one or several, also in what each request is served by. Lists that were shared stay shared. */
 export function withPools<Scoped extends ScopedRequest>(
   { pools, requests }: Scenario<Scoped>,
-  change: (pool: Pool) => Pool,
+  change: (pool: Pool) => Pool | Pool[],
 ): Scenario<Scoped> {
   const changed = new Map(pools.map((pool) => [pool, change(pool)]));
   const lists = new Map<readonly Pool[], readonly Pool[]>();
   const servedBy = (before: readonly Pool[]): readonly Pool[] => {
-    const served = lists.get(before) ?? before.map((pool) => changed.get(pool) ?? pool);
+    const served = lists.get(before) ?? before.flatMap((pool) => changed.get(pool) ?? pool);
     lists.set(before, served);
     return served;
   };
   return {
-    pools: [...changed.values()],
+    pools: [...changed.values()].flat(),
     requests: requests.map((scoped) => ({ ...scoped, served: servedBy(scoped.served) })),
   };
 }

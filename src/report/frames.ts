@@ -1,4 +1,5 @@
-import { cellKey, type LintResult, type ReportFinding, type ReportLocation } from "../model/report.js";
+import { cellKey, type LintResult, type ReportLocation } from "../model/report.js";
+import { type Cause, listOtherPlaces } from "./causes.js";
 import { cut, type Line, lineFinder } from "./lines.js";
 import { displayWidth, type Palette, printable } from "./terminal.js";
 
@@ -23,7 +24,7 @@ function excerpt(line: Line, at: ReportLocation): { text: string; indent: number
 export function findingPainter(
   sources: LintResult["sources"] | undefined,
   paint: Palette,
-): (finding: ReportFinding) => string {
+): (finding: Cause) => string {
   const lineAt = lineFinder(sources);
   return (finding) => {
     const tint = finding.severity === "error" ? paint.red : paint.yellow;
@@ -56,6 +57,7 @@ export function findingPainter(
       `${margin} ${paint.blue("=")} ${paint.bold(title)}: ${printable(text)}`;
     lines.push(remark("help", finding.help));
     if (finding.considered) lines.push(remark("considered", finding.considered));
+    lines.push(...listOtherPlaces(finding).map((place) => remark("also", place)));
     return lines.join("\n");
   };
 }

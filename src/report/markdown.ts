@@ -1,7 +1,9 @@
 import { type LintResult, UNNAMED_CLUSTER, whereOf } from "../model/report.js";
 import { compareText } from "../model/lists.js";
 import { listOf } from "../model/wording.js";
+import { describePlaces, groupByCause } from "./causes.js";
 import {
+  answerSentences,
   baseSentence,
   describeCapacity,
   closingSentence,
@@ -41,14 +43,14 @@ export function table(title: string, heads: readonly string[], rows: readonly (r
 }
 
 /** The findings and a placement table, as a job summary or a pull-request comment. */
-export function markdownReport(result: LintResult): string {
-  const errorsFirst = result.findings.toSorted((a, b) => compareText(a.severity, b.severity));
+export function markdownReport(result: LintResult, verbose?: boolean): string {
+  const errorsFirst = groupByCause(result, verbose).sort((a, b) => compareText(a.severity, b.severity));
   const changes = (result.changes ?? []).map((change) =>
     [change.request, change.path, change.cluster ?? "", describeMovement(change)].map(literal),
   );
   const findings = errorsFirst.map((finding) => {
-    const { severity, rule, path, line } = finding;
-    return [severity, `\`${rule}\``, literal(`${path}:${line}`), describeFinding(finding).map(literal).join("<br>")];
+    const { severity, rule } = finding;
+    return [severity, `\`${rule}\``, literal(describePlaces(finding)), describeFinding(finding).map(literal).join("<br>")];
   });
   const clustered = result.requests.some(({ cluster }) => cluster !== undefined);
   const inferred = (result.clusters ?? []).map(({ name, evidence, pools, requests: own }) =>
@@ -73,6 +75,7 @@ export function markdownReport(result: LintResult): string {
   return [
     "## resource-lint",
     "",
+    ...answerSentences(result).flatMap((answer) => [`**${literal(answer)}**`, ""]),
     ...(result.base ? [baseSentence(result.base), ""] : []),
     ...table("What changed", ["Request", "Where", "Cluster", "Change"], changes),
     `**${escaped(closingSentence(result))}** ${filesSentence(result)} ${placementSentence(result)}`,

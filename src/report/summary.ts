@@ -1,5 +1,6 @@
 import { cureFor, NO_POOL } from "../model/cures.js";
 import {
+  ASKED_PATH,
   type Report,
   type ReportCluster,
   type ReportRequest,
@@ -65,6 +66,7 @@ export function placementSentence({ files, findings, requests }: Report): string
   return `Placement: ${count("feasible")} of ${plural(outcomes.length, "request")} can be placed${rest.join("")}.`;
 }
 
+const MOST_POOLS = 6;
 const MOST_REASONS = 3;
 const MOST_IMPORTS = 6;
 const LONGEST_REASON = 160;
@@ -128,6 +130,20 @@ export function totalsSentence({ summary: { errors, warnings }, findings, base }
 /** A request's capacity, for people. */
 export function describeCapacity({ capacity, verdict }: ReportRequest): string {
   return capacity !== null ? String(capacity) : verdict === "feasible" ? "unbounded or unknown" : "-";
+}
+
+/** The answer to each `--request`: where it fits and how often, or why not. */
+export function answerSentences({ requests }: Report): string[] {
+  return requests
+    .filter(({ path }) => path.startsWith(ASKED_PATH))
+    .map(({ name, cluster, verdict, replicas, capacity, pools, reasons }) => {
+      const copies = capacity === null ? "" : `, ${capacity < replicas ? "but only " : ""}${plural(capacity, "copy", "copies")} at once`;
+      const where = `${pools.length > 1 ? "pools" : "pool"} ${listOf(pools.map(quote), "and", MOST_POOLS)}`;
+      const answer =
+        verdict === "feasible" ? `fits ${where}${copies}` : verdict === "infeasible" ? "does not fit" : "has no verdict";
+      const why = reasons.length > 0 ? `${verdict === "feasible" ? ";" : ":"} ${reasons.join("; ")}` : "";
+      return `${cluster === undefined ? "" : `In cluster ${quote(cluster)}, `}${name} ${answer}${why}.`;
+    });
 }
 
 function standingText({ verdict, capacity }: Standing, counted: boolean): string {

@@ -2,7 +2,9 @@
 // files and judges nothing. Each format is one file, and this is the default one; simulation/ holds those of `simulate`.
 import type { LintResult, Report, ReportRequest } from "../model/report.js";
 import { listOf, quote } from "../model/wording.js";
+import { groupByCause } from "./causes.js";
 import {
+  answerSentences,
   baseSentence,
   describeCapacity,
   changeLine,
@@ -57,8 +59,8 @@ function inventory({ files, pools, requests }: Report): string[] {
 }
 
 /** The findings, each with its code frames and a blank line after it. */
-export async function findingsText(result: LintResult, { paint, quiet }: TextOptions): Promise<string> {
-  const shown = result.findings.filter(({ severity }) => !quiet || severity === "error");
+export async function findingsText(result: LintResult, { paint, quiet, verbose }: TextOptions): Promise<string> {
+  const shown = groupByCause(result, verbose).filter(({ severity }) => !quiet || severity === "error");
   if (shown.length === 0) return "";
   const draw = (await import("./frames.js")).findingPainter(result.sources, paint);
   return shown.map((finding) => `${draw(finding)}\n\n`).join("");
@@ -103,5 +105,7 @@ export function closingText(result: LintResult, { paint, quiet, verbose = false 
 }
 
 export async function textReport(result: LintResult, options: TextOptions): Promise<string> {
-  return (await findingsText(result, options)) + closingText(result, options);
+  const answers = options.quiet ? [] : answerSentences(result).map((line) => options.paint.bold(printable(line)));
+  const lead = answers.length > 0 ? `${answers.join("\n")}\n\n` : "";
+  return lead + (await findingsText(result, options)) + closingText(result, options);
 }

@@ -152,7 +152,7 @@ export async function analyseFiles(
   };
   const alone = await judgeClusters(read, unmatched, joined);
   const isPart = !targets.some((target) => resolve(cwd, target) === cwd);
-  const judged = isPart ? await withOutsideWorkers(alone, candidates, judgeAll, run) : alone;
+  const judged = isPart && !settings.asked ? await withOutsideWorkers(alone, candidates, judgeAll, run) : alone;
   const { clusters } = judged;
   const chosen =
     options.cluster === undefined
@@ -202,6 +202,10 @@ export async function analyseFiles(
   };
 }
 
+function hasErrors({ findings }: Analysis): boolean {
+  return findings.some(({ severity }) => severity === "error");
+}
+
 /** Analyses what the options select. `replaced` holds contents to use in place of those on disk. */
 export async function analyse(
   options: LintOptions,
@@ -217,6 +221,8 @@ export async function analyse(
   if (targets.length === 0 && notes[0] && !options.stdin && !options.allowEmpty)
     throw new UsageError(`nothing to check: ${notes[0]}`);
   const analysed = await analyseFiles(targets, settings, options, replaced);
+  if (settings.asked && !analysed.clusters.some(({ assessments }) => assessments.length > 0) && !hasErrors(analysed))
+    throw new UsageError("--request has nothing to be judged on: give a worker file, or what a cluster prints");
   const analysis = { ...analysed, notes: [...notes, ...analysed.notes] };
   if (options.base === undefined) return analysis;
   const { compareWithBase } = await import("./base.js");

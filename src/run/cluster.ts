@@ -117,7 +117,10 @@ async function judge(
   run: Run,
 ): Promise<Reviewed> {
   const each: Cluster[] = [];
-  for (const cluster of scoped) each.push(await assessed(run.settings.vary?.(cluster) ?? cluster, run));
+  for (const own of scoped) {
+    const cluster = run.settings.asked ? await (await import("./asked.js")).withAskedRequests(own, run) : own;
+    each.push(await assessed(run.settings.vary?.(cluster) ?? cluster, run));
+  }
   const clusters = compared(each);
   const factsFor = memoized((id: string | undefined): FactIndex => {
     // Where layers make a subject for each environment, a review that looks it up finds its own last.

@@ -30,6 +30,7 @@ const MOST_PASSES = 100;
 /** Applies the fixes that pass the gate until none is left, so that a second run changes nothing. */
 export async function fix(options: FixOptions = {}): Promise<FixResult> {
   if (options.stdin && !options.dryRun) throw new UsageError("standard input cannot be fixed in place; use --diff");
+  if (options.requests?.length) throw new UsageError("--request only asks a question, so it cannot be used with fixes");
   const original = await analyse(options);
   const changes = new Map<string, Change>();
   let current = original;

@@ -12,7 +12,7 @@ import { allRules } from "./plugins.js";
 export const FORMATS = ["text", "json", "sarif", "github", "markdown"] as const;
 export type Format = (typeof FORMATS)[number];
 
-/** They apply to `text`; `quiet` also leaves warnings out of `github`. */
+/** They apply to `text`; `quiet` also leaves warnings out of `github`, and `verbose` keeps like findings apart in `markdown`. */
 export interface FormatOptions {
   readonly color?: boolean;
   readonly quiet?: boolean;
@@ -49,7 +49,7 @@ export async function format(result: LintResult, name: Format, options: FormatOp
   if (name === "json") return jsonReport(result);
   if (name === "sarif")
     return (await import("../report/sarif.js")).sarifReport(fromRepositoryRoot(result), await allRules());
-  if (name === "markdown") return (await import("../report/markdown.js")).markdownReport(result);
+  if (name === "markdown") return (await import("../report/markdown.js")).markdownReport(result, verbose);
   if (name !== "github") throw new UsageError(`the format must be one of ${FORMATS.join(", ")}`);
   const { githubReport } = await import("../report/github.js");
   return githubReport(fromRepositoryRoot(result).findings.filter(({ severity }) => !quiet || severity === "error"));

@@ -23,6 +23,8 @@ export interface LintOptions {
   readonly cluster?: string;
   /** Add `clusters` to the report: which pools serve which requests, and on what evidence. */
   readonly showClusters?: boolean;
+  /** Requests to judge in place of the project's own: each as `gpu=4,memory_gb=64`, in JSON, or as that JSON's value. */
+  readonly requests?: readonly (string | Readonly<Record<string, unknown>>)[];
   /** Finding nothing to check is no error. */
   readonly allowEmpty?: boolean;
   /** Text to check as if it were the file `filename`. */

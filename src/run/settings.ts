@@ -16,6 +16,8 @@ export interface Settings {
   readonly config: Config;
   readonly daskLayout: WorkerLayout;
   readonly vary?: Variation;
+  /** The texts of the requests that replace the project's own. */
+  readonly asked?: readonly string[];
   /** The level that the user gave a rule, if any. */
   readonly levelOf: (rule: string, file: SourceFile) => Level | undefined;
 }
@@ -62,6 +64,9 @@ export async function settingsOf(options: LintOptions, fs = DISK): Promise<Setti
       ? (await import("../workspace/git.js")).trackedFiles(resolve(cwd, options.paths?.[0] ?? "."))
       : fs,
     config,
+    asked: options.requests?.length
+      ? options.requests.map((one) => (typeof one === "string" ? one : JSON.stringify(one)))
+      : undefined,
     daskLayout: oneOf(options.daskLayout ?? config.daskLayout ?? "auto", DASK_LAYOUTS, "the Dask layout"),
     levelOf: (rule, file) =>
       levels.get(rule) ?? (rule === "unverified" ? unverifiedLevel(file) : configuredLevel(config, rule, file)),

@@ -62,10 +62,10 @@ const CURED_BY_A_PLAN = new Set(["unplaceable", "partly-placeable", "distant-poo
 /** Asks the base revision the questions that a run can fail on. */
 function simulateBase(
   { clusters, comparison }: Analysis,
-  { cluster, lose, plan, onStep }: SimulateOptions,
+  { cluster, lose, plan, keep, onStep }: SimulateOptions,
 ): ReturnType<typeof simulateClusters> {
   const chosen = (comparison?.clusters ?? []).filter(({ name }) => cluster === undefined || name === clusters[0]?.name);
-  return simulateClusters(chosen, { lose, plan, remedies: false }, (step) =>
+  return simulateClusters(chosen, { lose, plan, keep, remedies: false }, (step) =>
     onStep?.({ ...step, activity: `Base: ${step.activity}` }),
   );
 }
@@ -73,6 +73,7 @@ function simulateBase(
 /** Lints files, then places all their requests together. Rejects with a UsageError if there is none to place. */
 export async function simulate(options: SimulateOptions = {}): Promise<SimulationResult> {
   if (options.lose !== undefined) requireCount(options.lose, "the number of workers to lose");
+  if (options.keep && !options.plan) throw new UsageError("--keep needs --plan");
   const analysis = await proveFixes(await analyse(options, undefined, variationOf(options)));
   const report = reportOf(analysis);
   const { findings, comparison } = analysis;
@@ -83,7 +84,8 @@ export async function simulate(options: SimulateOptions = {}): Promise<Simulatio
     throw new UsageError("nothing to simulate: these files hold no requests (--allow-empty accepts this)");
   }
   const whatIf = describeWhatIf(options, report);
-  const raw = await simulateClusters(analysis.clusters, options, options.onStep);
+  const headroom = options.headroom ?? Boolean(options.requests?.length);
+  const raw = await simulateClusters(analysis.clusters, { ...options, headroom }, options.onStep);
   const simulation = allowingForUnread({ ...raw, placement: withRemediesInWords(raw.placement) }, report, broken);
   const isCured = ({ rule }: Finding): boolean => CURED_BY_A_PLAN.has(rule);
   const planned = simulation.plan && hasFleet(simulation.plan) && findings.some(isCured);
@@ -94,15 +96,15 @@ export async function simulate(options: SimulateOptions = {}): Promise<Simulatio
   });
 }
 
-/** A simulation as the command prints it. The options apply to `text`. */
+/** A simulation as the command prints it. `color` and `quiet` apply only to `text`. */
 export async function formatSimulation(
   result: SimulationResult,
   name: SimulationFormat,
   { color = false, quiet, verbose }: FormatOptions = {},
 ): Promise<string> {
   if (name === "text") return simulationText(result, { paint: await loadPalette(color), quiet, verbose });
-  if (name === "html") return (await import("../report/simulation/html.js")).simulationHtml(result);
-  if (name === "markdown") return (await import("../report/simulation/markdown.js")).simulationMarkdown(result);
+  if (name === "html") return (await import("../report/simulation/html.js")).simulationHtml(result, verbose);
+  if (name === "markdown") return (await import("../report/simulation/markdown.js")).simulationMarkdown(result, verbose);
   if (name !== "json") throw new UsageError("the format must be one of text, json, markdown, html");
   return jsonReport(result);
 }

@@ -40,12 +40,12 @@ export function build({ pools, requests }) {
       : [cards(tenths < 10 ? { kind: "share", share: tenths / 10 } : { kind: "whole", count: tenths / 10 })]),
   ];
   return {
-    pools: pools.map(({ workers, a, b, threads, cards, cost, maxReplicas }, at) =>
+    pools: pools.map(({ workers, a, b, threads, cards, cost, minReplicas, maxReplicas }, at) =>
       pool(
         `p${at}`,
         workers,
         { a, b, "NPU/X/count": cards, "NPU/X/HBM": 100 },
-        { nthreads: threads, cost, maxReplicas },
+        { nthreads: threads, cost, minReplicas, maxReplicas },
       ),
     ),
     requests: requests.map((spec, at) => {

@@ -4,6 +4,7 @@ import { totalReplicas } from "../../src/model/assignment.js";
 import { assess, assessScoped } from "../../src/placement/assess.js";
 import { simulateClusters } from "../../src/placement/simulate.js";
 import { variationOf } from "../../src/run/what-if.js";
+import { lintText } from "../support/project.js";
 import { fuzzing } from "../support/spans.js";
 import { between, bruteForce, build, poolSpec, requestSpec, size } from "./brute-force.js";
 import { simulate } from "./model.js";
@@ -11,7 +12,9 @@ import { simulate } from "./model.js";
 const runs = fuzzing(100);
 const priced = fc
   .tuple(poolSpec, fc.record({ cost: fc.constantFrom(0, 1, 1, 2, 2.5, 7), maxReplicas: between(0, 4) }))
-  .map((parts) => Object.assign({}, ...parts));
+  .chain(([shape, prices]) =>
+    fc.oneof(fc.constant(0), between(0, prices.maxReplicas)).map((minReplicas) => ({ ...shape, ...prices, minReplicas })),
+  );
 /** Most of these can run somewhere, so that the questions have answers other than "never". */
 const modest = requestSpec.map((spec) => ({
   ...spec,
@@ -83,13 +86,30 @@ test("a loss is survived only if every such loss is, and none leaves more waitin
   await fc.assert(property, runs);
 });
 
-test("the headroom fits, and one copy more does not", async () => {
+test("the listed pools are those whose own loss strands work, the worst first", async () => {
+  const property = fc.asyncProperty(scenario, between(1, 2), async (spec, lose) => {
+    const { pools } = (await ask(spec, { lose })).placement.resilience;
+    const before = fewestLeft(spec);
+    const stranded = spec.pools.map(({ workers }, at) => {
+      const loss = spec.pools.map((_, other) => (other === at ? Math.min(lose, workers) : 0));
+      return fewestLeft(after(spec, loss)) - before;
+    });
+    const listed = pools.map(({ waiting }) => totalReplicas(waiting));
+    expect(pools.map(({ pool }) => pool).sort()).toEqual(stranded.flatMap((count, at) => (count > 0 ? `p${at}` : [])));
+    expect(listed).toEqual(listed.toSorted((a, b) => b - a));
+    if (before === 0) expect(listed).toEqual(pools.map(({ pool }) => stranded[Number(pool.slice(1))]));
+  });
+  await fc.assert(property, runs);
+});
+
+test("the headroom fits beside what is placed, and one copy more does not", async () => {
   const property = fc.asyncProperty(scenario, async (spec) => {
     const { requests } = (await ask(spec, { headroom: true })).placement;
-    for (const [at, { headroom, headroomExact }] of requests.entries()) {
-      const grown = (more) => withCopies(spec, copiesOf(spec).with(at, spec.requests[at].replicas + more));
+    const placed = requests.map((row) => row.placed);
+    for (const [at, { headroom, headroomExact, replicas }] of requests.entries()) {
+      const grown = (more) => withCopies(spec, placed.with(at, replicas + more));
       expect(headroomExact).toBe(true);
-      if (!bruteForce(spec)) expect(headroom).toBe(0);
+      if (placed[at] < replicas) expect([headroom, bruteForce(grown(0))]).toEqual([0, false]);
       else if (headroom === null) expect(bruteForce(grown(20))).toBe(true);
       else if (size(grown(headroom).requests) <= 8)
         expect([bruteForce(grown(headroom)), bruteForce(grown(headroom + 1))]).toEqual([true, false]);
@@ -98,19 +118,40 @@ test("the headroom fits, and one copy more does not", async () => {
   await fc.assert(property, runs);
 });
 
-test("a plan is the cheapest fleet within the limits that survives the loss", async () => {
-  const property = fc.asyncProperty(scenario, between(0, 2), async (spec, lose) => {
-    const { plan } = await ask(spec, { plan: true, lose });
+test("a plan is the cheapest fleet between the floors and the limits that survives the loss", async () => {
+  const property = fc.asyncProperty(scenario, between(0, 2), fc.boolean(), async (spec, lose, keep) => {
+    const { plan } = await ask(spec, { plan: true, lose, keep });
     const costOf = (fleet) => sum(fleet.map((workers, at) => workers * spec.pools[at].cost));
-    const fleets = upTo(spec.pools.map(({ maxReplicas }) => maxReplicas)).sort((a, b) => costOf(a) - costOf(b));
+    const floors = spec.pools.map(({ minReplicas, workers }) => Math.max(minReplicas, keep ? workers : 0));
+    const fleets = upTo(spec.pools.map(({ maxReplicas }, at) => Math.max(maxReplicas, floors[at])))
+      .filter((fleet) => fleet.every((workers, at) => workers >= floors[at]))
+      .sort((a, b) => costOf(a) - costOf(b));
     const cheapest = fleets.find((fleet) => survives(withFleet(spec, fleet), lose));
     if (!cheapest) return void expect(plan).toMatchObject({ verdict: "infeasible", cost: null });
     const planned = countsIn(plan.pools, spec);
     expect(plan).toMatchObject({ verdict: "optimal", cost: costOf(cheapest), lowerBound: costOf(planned) });
     expect(fleets).toContainEqual(planned);
     expect(survives(withFleet(spec, planned), lose)).toBe(true);
+    for (const { pool, worker, workers } of plan.assignments)
+      expect(worker + workers).toBeLessThanOrEqual(planned[Number(pool.slice(1))]);
   });
   await fc.assert(property, runs);
+});
+
+test("as many copies of a --request fit as it says, and no more", async () => {
+  const property = fc.asyncProperty(scenario, between(1, 6), between(0, 3), async ({ pools }, a, b) => {
+    const workers = pools.map((pool, at) => ({
+      name: `p${at}`,
+      replicas: pool.workers,
+      resources: { a: pool.a, b: pool.b },
+    }));
+    const options = { requests: [`a=${a},b=${b}`], daskLayout: "root" } as const;
+    const [{ capacity }] = (await lintText("workers.yaml", JSON.stringify({ workers }), options)).requests;
+    const fits = (replicas) => bruteForce({ pools, requests: [{ replicas, tasks: [{ a, b, tenths: 0 }] }] });
+    if (capacity <= 7) expect([fits(capacity), fits(capacity + 1)]).toEqual([true, false]);
+    else expect(fits(8)).toBe(true);
+  });
+  await fc.assert(property, fuzzing(30));
 });
 
 test("a what-if is answered as the edit would be", async () => {

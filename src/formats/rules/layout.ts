@@ -105,7 +105,7 @@ export const nativeResources: Rule<NativeLayoutStray> = {
   },
 };
 
-const OWN_KEYS = ["replicas", "max_replicas", "nthreads", "duration"];
+const OWN_KEYS = ["replicas", "min_replicas", "max_replicas", "nthreads", "duration"];
 
 export const misplacedKey: Rule<Pick<WrittenPool, "root" | "resources">> = {
   id: "misplaced-key",
@@ -126,7 +126,7 @@ export const misplacedKey: Rule<Pick<WrittenPool, "root" | "resources">> = {
       })),
 };
 
-const POOL_ONLY = ["nthreads", "adapt", "worker", "distributed", "labels", "cost", "max_replicas", "machine"];
+const POOL_ONLY = ["nthreads", "adapt", "worker", "distributed", "labels", "cost", "min_replicas", "max_replicas", "machine"];
 
 export const jobAsPool: Rule<WrittenPool> = {
   id: "job-as-pool",

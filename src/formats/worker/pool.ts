@@ -55,7 +55,7 @@ export interface WorkerFile {
 /** The root keys that are ours in both layouts. */
 const OWN_KEYS = ["name", "replicas", "nthreads", "engine", "adapt", "machine"];
 /** These are ours too, and make no pool of a Dask config. */
-const DESCRIBING_KEYS = ["description", "labels", "cost", "max_replicas", "taints"];
+const DESCRIBING_KEYS = ["description", "labels", "cost", "min_replicas", "max_replicas", "taints"];
 
 /** Dask's loader folds names that differ only in hyphens and underscores, and keeps the first. */
 function withoutFoldedNames(entries: readonly Entry[], context: ReadContext): Entry[] {
@@ -237,6 +237,12 @@ export function readPool(root: Mapping, defaultName: string, file: WorkerFile): 
   if (!offersSomething && !own && !missing && !chosen && !file.dropsResources) return undefined;
   const replicas = countAt(root, "replicas", 0, context) ?? 1;
   const most = countAt(root, "max_replicas", 0, context);
+  const least = countAt(root, "min_replicas", 0, context);
+  const floor = nodeAt(root, "min_replicas");
+  if (floor && Number(least) > Number(most)) {
+    const message = `"min_replicas" is ${least}, which is above the "max_replicas" of ${most}`;
+    context.record(SCHEMA_FAULTS, [{ at: floor, message, help: "lower the one, or raise the other" }]);
+  }
   const engine = stringAt(root, "engine");
   const pool: Pool = {
     name: stringAt(root, "name") ?? defaultName,
@@ -256,6 +262,7 @@ export function readPool(root: Mapping, defaultName: string, file: WorkerFile): 
     labels: readLabels(root, context),
     ...readHost(root, context),
     cost: readCost(root, context),
+    minReplicas: least === "unknown" ? undefined : least,
     maxReplicas: most === "unknown" ? undefined : most,
   };
   if (machine) {

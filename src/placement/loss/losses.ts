@@ -150,7 +150,7 @@ export function packingWithin({ enough }: LossSearch, fleet: WorkerCounts): Pack
 }
 
 /** Tries one loss. Returns undefined if everything fits what remains of the fleet. */
-async function tryLoss(
+export async function tryLoss(
   search: LossSearch,
   fleet: WorkerCounts,
   loss: WorkerCounts,

@@ -128,7 +128,10 @@ async function improved(search: PlanSearch, known: Cheapest, work: number): Prom
     progress({ activity: "Planning: trying fleet", done });
     const solution = await solve(choice.program, Math.min(WORK.full, remaining()), meter);
     if (proving) bound = Math.max(bound, Math.min(ceiling, roundedUp(problem, -solution.bound * choice.unit)));
-    const proposal = solution.values?.slice(0, hosts.length);
+    // The solver has no reason to take workers that cost nothing, and they can only help.
+    const proposal = solution.values
+      ?.slice(0, hosts.length)
+      .map((count, at) => (hosts[at]?.pool.cost === 0 ? (choice.program.variables[at]?.most ?? count) : count));
     if (!proposal || reaches(ceiling, fleetCost(problem, proposal))) break;
     const failed = await firstFailure(search, proposal, lose > 0 ? WORK.full : WORK.full / 5);
     if (!failed) {

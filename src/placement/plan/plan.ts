@@ -1,5 +1,6 @@
 import type { Assessment, ScopedRequest } from "../../model/assessment.js";
-import type { Plan, PlannedPool, PlanVerdict } from "../../model/planning.js";
+import type { Plan, PlannedPool, PlanVerdict, Questions } from "../../model/planning.js";
+import { memoized } from "../../model/lists.js";
 import { hasWorkers, mostWorkers, type Pool } from "../../model/pool.js";
 import type { PoolUse } from "../../model/simulation.js";
 import { formatNumber, plural, quote } from "../../model/wording.js";
@@ -15,11 +16,23 @@ import { WORK } from "../pack/meter.js";
 import { pack } from "../pack/pack.js";
 import { buildFleet } from "./build.js";
 import { cheapestFleet } from "./cheapest.js";
-import { costOf, fleetCost, reaches, roundedUp } from "./program.js";
+import { costOf, reaches, roundedUp } from "./program.js";
 
 /** A pool with all the workers that a plan may give it, whatever it has today. */
-function atItsLimit(pool: Pool): Pool {
-  return { ...pool, replicas: pool.maxReplicas ?? Infinity, adapt: undefined, count: undefined };
+function atItsLimit(pool: Pool, keep: boolean): Pool {
+  const minReplicas = Math.max(pool.minReplicas ?? 0, keep ? (workersToday(pool) ?? pool.adapt?.minimum ?? 0) : 0);
+  const replicas = Math.max(minReplicas, pool.maxReplicas ?? Infinity);
+  return { ...pool, replicas, minReplicas, adapt: undefined, count: undefined };
+}
+
+/** The workers up to a pool's floor are paid for in any case, so the search sees them as a pool that costs nothing. */
+function splitAtFloor(pool: Pool): Pool[] {
+  const { minReplicas = 0, replicas } = pool;
+  if (minReplicas === 0) return [pool];
+  return [
+    { ...pool, replicas: minReplicas, cost: 0 },
+    { ...pool, replicas: replicas - minReplicas, minReplicas: 0 },
+  ];
 }
 
 function workersToday(pool: Pool): number | null {
@@ -59,11 +72,17 @@ async function whyTooSmall(problem: PackingProblem, lose: number, label: Labelle
   return `with every pool at its max_replicas, ${label.quoted(job.request)} finds no room: ${explainer(problem, packing)(job).reasons.join("; ")}`;
 }
 
-function findBindingResource(use: PoolUse | undefined): PlannedPool["binding"] {
-  const [fullest] = (use?.resources ?? [])
+/** `uses` are those of the parts of one pool, which has `workers` in all. */
+function findBindingResource(uses: readonly PoolUse[], workers: number): PlannedPool["binding"] {
+  const [fullest] = (uses[0]?.resources ?? [])
+    .map(({ name, each }, at) => ({
+      name,
+      used: tidy(uses.reduce((sum, { resources }) => sum + (resources[at]?.used ?? 0), 0)),
+      total: tidy(each * workers),
+    }))
     .filter(({ used }) => used > 0)
     .sort((a, b) => b.used / b.total - a.used / a.total);
-  return fullest ? { name: fullest.name, used: fullest.used, total: fullest.total } : null;
+  return fullest ?? null;
 }
 
 /** A strict spread can need more workers than any resource does. */
@@ -92,7 +111,7 @@ const tidy = (cost: number): number => Number(formatNumber(cost));
 /** How many workers of each pool place all of a cluster's requests at the lowest cost, after any loss of `lose`. */
 export async function planFor(
   { pools: all, taking, label, progress }: Workload,
-  lose: number,
+  { lose = 0, keep = false }: Questions,
   measure: Plan["measure"],
 ): Promise<Plan> {
   progress({ activity: "Planning" });
@@ -100,7 +119,7 @@ export async function planFor(
   const inUse = new Set([...new Set(taking.map(({ served }) => served))].flat());
   // Pods that no request runs on are load, and not a fleet to be cut to nothing.
   const present = all.filter((pool) => inUse.has(pool) || !pods.has(originOf(pool)));
-  const { pools, requests } = withPools({ pools: present, requests: taking }, atItsLimit);
+  const { pools, requests } = withPools({ pools: present, requests: taking }, (pool) => atItsLimit(pool, keep));
   const todays = new Map(pools.map((pool, at) => [pool, workersToday(present[at] ?? pool)]));
   const unpriced =
     measure === "cost" ? pools.filter(({ cost }) => cost === undefined).map((pool) => label.pool(pool)) : [];
@@ -137,13 +156,20 @@ export async function planFor(
       : [];
   if (runnable.length === 0 && unjudged.length > 0) return none("unknown", leftOut);
 
-  const problem = sureProblem(pools, runnable);
+  const partsOf = memoized(splitAtFloor);
+  const split = withPools({ pools, requests: runnable }, partsOf);
+  const floorCost = pools.reduce((sum, pool) => sum + (pool.minReplicas ?? 0) * costOf({ pool }), 0);
+  const problem = sureProblem(split.pools, split.requests);
   if (unpriced.length > 0) {
     const isHopeless = (await boundAtBest(hopefulProblem(pools, runnable))) === Infinity;
     return isHopeless ? none("infeasible", [await whyTooSmall(problem, lose, label)]) : none("unknown", leftOut);
   }
   const { hosts } = problem.cluster;
-  const today = hosts.map(({ pool }) => todays.get(pool) ?? Infinity);
+  const wholes = new Map(pools.flatMap((pool) => partsOf(pool).map((part) => [part, pool])));
+  const today = hosts.map(({ pool }) => {
+    const whole = wholes.get(pool) ?? pool;
+    return pool.minReplicas || Math.max(0, (todays.get(whole) ?? Infinity) - (whole.minReplicas ?? 0));
+  });
   const allowed = hosts.every(({ workers, index }) => (today[index] ?? 0) <= workers && today[index] !== Infinity);
   const { fleet, packing, bound } = await cheapestFleet(problem, lose, allowed ? today : undefined, progress);
   // What the sure reading proves is no proof if the pools may hold more than can be read.
@@ -151,7 +177,8 @@ export async function planFor(
     ...doubtsAbout(pools, runnable),
     ...(mayHoldMore(pools, runnable) ? ["some pools may suit more of the requests than can be read"] : []),
   ].slice(0, 3);
-  const proved = doubts.length === 0 ? bound : await boundAtBest(hopefulProblem(pools, runnable));
+  const proved =
+    floorCost + (doubts.length === 0 ? bound : await boundAtBest(hopefulProblem(split.pools, split.requests)));
   const assignments = fleet && packing && verified(packing, fleet);
   if (!fleet || !packing || !assignments) {
     if (proved === Infinity) return none("infeasible", [await whyTooSmall(problem, lose, label)]);
@@ -163,21 +190,31 @@ export async function planFor(
   }
 
   const planned = resized(problem, fleet);
-  const cost = fleetCost(problem, fleet);
   const usage = measureUsage(planned, packing.allocation, label);
   const indexes = new Map(hosts.map(({ pool, index }) => [pool, index]));
+  const countOf = (part: Pool | undefined): number => (part && fleet[indexes.get(part) ?? -1]) ?? 0;
   const rowOf = (pool: Pool): PlannedPool => {
-    const { maxReplicas } = pool;
-    const index = indexes.get(pool) ?? -1;
-    const sizes = { workers: fleet[index] ?? 0, today: todays.get(pool) ?? null, costEach: costOf({ pool }) };
+    const { minReplicas = 0, maxReplicas } = pool;
+    const workers = Math.max(minReplicas, partsOf(pool).reduce((sum, part) => sum + countOf(part), 0));
+    const uses = partsOf(pool).flatMap((part) => usage[indexes.get(part) ?? -1] ?? []);
     return {
       ...label.pool(pool),
-      ...sizes,
+      workers,
+      today: todays.get(pool) ?? null,
+      costEach: costOf({ pool }),
+      ...(minReplicas > 0 && { minReplicas }),
       ...(maxReplicas !== undefined && { maxReplicas }),
-      binding: findBindingResource(usage[index]),
+      binding: findBindingResource(uses, workers),
     };
   };
-  const listings = listByRequest(assignments, label);
+  const rows = pools.map(rowOf);
+  const cost = rows.reduce((sum, { workers, costEach }) => sum + workers * costEach, 0);
+  const joined = assignments.map((one) => {
+    const pool = wholes.get(one.pool) ?? one.pool;
+    const [first] = partsOf(pool);
+    return { ...one, pool, worker: one.worker + (one.pool === first ? 0 : countOf(first)) };
+  });
+  const listings = listByRequest(joined, label);
   const optimal = reaches(cost, proved);
   return {
     verdict: unjudged.length > 0 ? "unknown" : optimal ? "optimal" : "feasible",
@@ -187,7 +224,7 @@ export async function planFor(
     lowerBound: tidy(optimal ? cost : proved),
     todayCost,
     lose,
-    pools: pools.map(rowOf),
+    pools: rows,
     assignments: runnable.flatMap(({ request }) => listings.get(request)?.assignments ?? []),
     reasons: [
       ...leftOut,

@@ -1,6 +1,6 @@
 // The answers to an operator's questions, in words and tables that every format shows.
 import { type RequestCopies, type RequestNamer, totalReplicas } from "../../model/assignment.js";
-import type { Movement, Plan, PlanVerdict, Resilience, SinceBase } from "../../model/planning.js";
+import { hasFleet, type Movement, type Plan, type PlanVerdict, type Resilience, type SinceBase } from "../../model/planning.js";
 import {
   formatSeconds,
   leavesWork,
@@ -95,6 +95,20 @@ function lossText({ worst, waiting, verdict }: Resilience, names: Names): string
   return `the worst loss is ${lost}; ${copiesText(waiting, names.localRequest)} ${verdict === "infeasible" ? "would" : "may"} then wait`;
 }
 
+/** Undefined where the sentence on the worst loss says it all. */
+function lossTable({ pools, worst }: Resilience, names: Names): Table | undefined {
+  if (pools.length === 0 || (pools.length === 1 && worst.length === 1)) return undefined;
+  return {
+    title: "Losses that strand work",
+    columns: [{ head: "Pool" }, { head: "Loses", numeric: true }, { head: "What it strands" }],
+    rows: pools.map((row) => [
+      names.pool(row),
+      formatNumber(row.workers),
+      `${row.proved ? "" : "perhaps "}${copiesText(row.waiting, names.localRequest)}`,
+    ]),
+  };
+}
+
 /** `said` are the remarks that the report has already made. */
 function resilienceAnswer(resilience: Resilience, names: Names, said: readonly string[]): Answer {
   const { lose, verdict, reasons, clusters = [resilience] } = resilience;
@@ -111,6 +125,7 @@ function resilienceAnswer(resilience: Resilience, names: Names, said: readonly s
     headline: headlines[verdict],
     details,
     remarks: reasons.filter((reason) => !said.includes(reason)),
+    table: lossTable(resilience, names),
   };
 }
 
@@ -143,14 +158,19 @@ function planHeadline({ verdict, measure, unpriced, cost, lowerBound, pools, los
 const signed = (change: number): string =>
   change === 0 ? "" : `${change > 0 ? "+" : "-"}${formatNumber(Math.abs(change))}`;
 
-function planTable({ pools, measure, cost, todayCost }: Plan, names: Names): Table {
+/** In a longer table, which may be cut, the pools that change come first. */
+const MOST_IN_ORDER = 10;
+
+function planTable({ pools: all, measure, cost, todayCost }: Plan, names: Names): Table {
+  const pools = all.length > MOST_IN_ORDER ? all.toSorted((a, b) => +(a.workers === a.today) - +(b.workers === b.today)) : all;
   const priced = (cell: string): string[] => (measure === "cost" ? [cell] : []);
   const size = (workers: number | null, price: number): string[] =>
     workers === null ? ["?", ...priced("?")] : [formatNumber(workers), ...priced(money(price))];
   const rows = pools.map((row) => {
-    const { today, workers, costEach, binding, maxReplicas } = row;
+    const { today, workers, costEach, binding, minReplicas, maxReplicas } = row;
     const binds = [
       ...(binding ? [`${percent(binding)} of ${binding.name}`] : []),
+      ...(workers === minReplicas ? ["its floor"] : []),
       ...(workers === maxReplicas ? ["max_replicas"] : []),
     ];
     const sizes = [...size(today, (today ?? 0) * costEach), ...size(workers, workers * costEach)];
@@ -175,6 +195,26 @@ function planDetails({ measure, unpriced, pools, cost, todayCost }: Plan): strin
   const change = cost === null || todayCost === null ? 0 : Number(formatNumber(cost - todayCost));
   if (change === 0) return [];
   return [`that is ${money(Math.abs(change))} ${change > 0 ? "more" : "less"} than today's fleet costs`];
+}
+
+/** What to add to today's fleet and what that costs, if there is a plan and today's workers are known. */
+function purchaseAnswers(plan: Plan, names: Names): Answer[] {
+  const { pools, measure, verdict } = plan;
+  if (!hasFleet(plan) || pools.length === 0 || pools.some(({ today }) => today === null)) return [];
+  const describe = (sign: 1 | -1, verb: string, preposition: string, price: string): string | undefined => {
+    const moves = pools
+      .map((row) => ({ row, count: sign * (row.workers - (row.today ?? 0)) }))
+      .filter(({ count }) => count > 0)
+      .sort((a, b) => b.count * b.row.costEach - a.count * a.row.costEach);
+    if (moves.length === 0) return undefined;
+    const cost = moves.reduce((sum, { row, count }) => sum + count * row.costEach, 0);
+    const each = moves.map(({ row, count }) => `${plural(count, "worker")} ${preposition} pool ${names.pool(row)}`);
+    return `${verb} ${listOf(each, "and", 4)}${measure === "cost" ? `, ${price} ${money(cost)}` : ""}`;
+  };
+  const headline = `${describe(1, "Add", "to", "at a cost of") ?? "Add nothing"}.`;
+  const removal = describe(-1, "remove", "from", "which saves");
+  const details = removal ? [`${removal}; --keep plans with all that is there today`] : [];
+  return [{ question: "plan", tone: TONES[verdict], headline, details, remarks: [] }];
 }
 
 function planAnswer(plan: Plan, names: Names): Answer {
@@ -240,6 +280,6 @@ export function listAnswers(result: SimulationResult, names: Names): Answer[] {
   const loss = placement.resilience ? [resilienceAnswer(placement.resilience, names, placement.reasons)] : [];
   const atOnce = [placementAnswer(result), ...loss];
   const overTime = timeline ? [timelineAnswer(timeline)] : [];
-  const own = plan ? [planAnswer(plan, names), ...atOnce.map(besidePlan), ...overTime] : [...overTime, ...atOnce];
+  const own = plan ? [...purchaseAnswers(plan, names), planAnswer(plan, names), ...atOnce.map(besidePlan), ...overTime] : [...overTime, ...atOnce];
   return [...changeAnswers(result), ...own];
 }

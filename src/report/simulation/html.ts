@@ -1,7 +1,8 @@
 // A simulation's view, as one page.
 import type { LintResult } from "../../model/report.js";
 import type { SimulationResult } from "../../model/simulation.js";
-import { formatNumber } from "../../model/wording.js";
+import { formatNumber, listOf } from "../../model/wording.js";
+import { describePlaces, groupByCause } from "../causes.js";
 import { filesSentence } from "../summary.js";
 import type { Answer, Table } from "./answers.js";
 import { capped, colourClass, type Markup, stylesheet, tag } from "./markup.js";
@@ -18,7 +19,7 @@ import {
   viewSimulation,
 } from "./view.js";
 
-const MOST = { rows: 200, pools: 50, groups: 48, holds: 40 } as const;
+const MOST = { rows: 200, pools: 12, groups: 48, holds: 40 } as const;
 
 /** Today's workers of each pool, above the planned ones. */
 function fleetBars(fleet: Table["fleet"] = []): Markup[] {
@@ -50,10 +51,10 @@ function tableHtml({ columns, rows, total, fleet }: Table): Markup {
 }
 
 /** `leads` makes it the page's title. */
-function answerHtml({ tone, headline, details, remarks, table }: Answer, leads: boolean): Markup {
+function answerHtml({ tone, headline, details, remarks, table }: Answer, leads: boolean, next: Markup | false): Markup {
   return tag`<header>${leads ? tag`<h1 class="${tone}">${headline}</h1>` : tag`<h2 class="${tone}">${headline}</h2>`}
 ${details.map((detail) => tag`<p>${sentence(detail)}</p>\n`)}${remarks.map((remark) => tag`<p class="soft">Note: ${remark}</p>\n`)}</header>
-${table && tag`<section>${tableHtml(table)}</section>`}`;
+${next}${table && tag`<section>${tableHtml(table)}</section>`}`;
 }
 
 function poolBar({ name, used, stranded, total, percent, text }: Gauge): Markup {
@@ -86,10 +87,10 @@ function workerCard(gauges: readonly Gauge[], { label, workers, holds, cards }: 
   return tag`<div class="worker${workers > 1 && " stack"}"><h4>${label}${workers > 1 && tag` <span class="soft">× ${formatNumber(workers)}</span>`}</h4><div class="gauges">${bars}</div><ul>${held}</ul>${more}${cards.length > 0 && tag`<div class="gauges cards">${cards.slice(0, MOST.holds).map(cardBar)}</div>`}</div>`;
 }
 
-function poolSection({ localName, heading, isBusy, idle, gauges, groups }: PoolView): Markup {
+function poolSection({ localName, heading, idle, gauges, groups }: PoolView): Markup {
   const [cards, more] = capped(groups, MOST.groups, (group) => workerCard(gauges, group));
   return tag`<section><h3>Pool ${localName} <span class="soft">${heading}</span></h3>
-<div class="gauges totals">${isBusy && gauges.map(poolBar)}</div>
+<div class="gauges totals">${gauges.map(poolBar)}</div>
 <div class="workers">${cards}${idle && tag`<div class="worker idle">${idle}</div>`}</div>${more}</section>\n`;
 }
 
@@ -107,47 +108,52 @@ function requestsHtml({ requests, figureHeads, shortTone }: SimulationView): Mar
   );
 }
 
-function leftOverHtml({ leftOver, remedies }: SimulationView): Markup | false {
+function remediesHtml({ remedies: { heading, items } }: SimulationView): Markup | false {
+  return items.length > 0 && tag`<section><h3>${heading}</h3><ul>${items.map((item) => tag`<li>${item}</li>`)}</ul></section>`;
+}
+
+function leftOverHtml({ leftOver }: SimulationView): Markup | false {
   const [rows, more] = capped(
     leftOver.rows,
     MOST.rows,
-    ({ name, replicas, reasons }) => tag`<li><b>${replicas} × ${name}</b>: ${reasons.join("; ")}</li>\n`,
+    ({ copies, reasons }) => tag`<li><b>${copies}</b>: ${reasons.join("; ")}</li>\n`,
   );
-  const items = remedies.items.map((remedy) => tag`<li>${remedy}</li>`);
-  const cures = items.length > 0 && tag`<h3>${remedies.heading}</h3><ul>${items}</ul>`;
-  return rows.length > 0 && tag`<section><h3>${leftOver.heading}</h3><ul>${rows}</ul>${more}${cures}</section>`;
+  return rows.length > 0 && tag`<section><h3>${leftOver.heading}</h3><ul>${rows}</ul>${more}</section>`;
 }
 
-function packingHtml(view: SimulationView, heading: string): Markup {
-  const [pools, more] = capped(view.pools, MOST.pools, poolSection);
+function packingHtml(view: SimulationView, heading: string, verbose: boolean): Markup {
+  const busy = view.pools.filter(({ isBusy }) => isBusy);
+  const [pools, more] = capped(busy, verbose ? Infinity : MOST.pools, poolSection);
+  const idle = view.pools.slice(busy.length).map(({ name }) => name);
   const legend = hasStranded(view.pools) && tag`<span class="soft"><i class="dot stranded"></i>${STRANDED}</span>`;
   return tag`<div class="columns">
-${requestsHtml(view)}
 ${leftOverHtml(view)}
+${requestsHtml(view)}
 </div>
 ${pools.length > 0 && tag`<h2>${heading} ${legend}</h2>`}
-${pools}${more}`;
+${pools}${more}
+${idle.length > 0 && tag`<p class="soft">Idle pools: ${listOf(idle, "and", verbose ? Infinity : MOST.pools)}.</p>`}`;
 }
 
-function findingsHtml({ findings, skipped }: LintResult): Markup | false {
+function findingsHtml(lint: LintResult, verbose: boolean): Markup | false {
   const items = [
-    ...findings.map(
-      ({ severity, rule, path, line, message, help }) =>
-        tag`<li><b class="${severity}">${severity}[${rule}]</b> ${path}:${line}: ${message} <span class="soft">(${help})</span></li>\n`,
-    ),
-    ...skipped.map(({ path, reason }) => tag`<li><b>skipped</b> ${path}: ${reason}</li>\n`),
+    ...groupByCause(lint, verbose).map((cause) => {
+      const { severity, rule, message, help } = cause;
+      return tag`<li><b class="${severity}">${severity}[${rule}]</b> ${describePlaces(cause)}: ${message} <span class="soft">(${help})</span></li>\n`;
+    }),
+    ...lint.skipped.map(({ path, reason }) => tag`<li><b>skipped</b> ${path}: ${reason}</li>\n`),
   ];
   const [shown, more] = capped(items, MOST.rows, (item) => item);
   return items.length > 0 && tag`<h2>Findings</h2><section><ul>${shown}</ul>${more}</section>`;
 }
 
 /** One page that loads nothing and runs nothing. */
-export function simulationHtml(result: SimulationResult): string {
-  const view = viewSimulation(result);
+export function simulationHtml(result: SimulationResult, verbose = false): string {
+  const view = viewSimulation(result, verbose);
   const { whatIf, timeline } = view;
   const { placement, plan } = result;
   const sections = view.answers.map((answer, at) => [
-    answerHtml(answer, at === 0),
+    answerHtml(answer, at === 0, at === view.lastLeading && remediesHtml(view)),
     answer.question === "timeline" && timeline && timelineHtml(timeline),
   ]);
   return tag`<!doctype html>
@@ -162,8 +168,8 @@ export function simulationHtml(result: SimulationResult): string {
 <body>
 ${whatIf !== undefined && tag`<p class="what-if">${whatIf}</p>`}
 ${sections}
-${packingHtml(view, plan ? "Today's packing" : "Packing")}
-${findingsHtml(view.lint)}
+${packingHtml(view, plan ? "Today's packing" : "Packing", verbose)}
+${findingsHtml(view.lint, verbose)}
 <p class="soft">${filesSentence(result)} Made by resource-lint simulate.</p>
 </body>
 </html>

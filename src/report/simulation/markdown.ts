@@ -1,5 +1,6 @@
 // A simulation's view, as a job summary or a pull-request comment.
 import { formatSeconds, type SimulationResult } from "../../model/simulation.js";
+import { describePlaces, groupByCause } from "../causes.js";
 import { literal, table } from "../markdown.js";
 import { filesSentence } from "../summary.js";
 import type { Answer, Tone } from "./answers.js";
@@ -23,17 +24,18 @@ const literalTable = (title: string, heads: readonly string[], rows: readonly (r
     rows.map((row) => row.map(literal)),
   );
 
-function answerLines({ tone, headline, details, remarks, table: own }: Answer): string[] {
+function answerLines({ tone, headline, details, remarks, table: own }: Answer, next: readonly string[]): string[] {
   const rows = own ? [...own.rows, ...(own.total ? [own.total] : [])] : [];
   return [
     `${MARKS[tone]} **${literal(headline)}**`,
     "",
     ...list([...details, ...remarks].map(sentence)),
+    ...next,
     ...literalTable(own?.title ?? "", own?.columns.map(({ head }) => head) ?? [], rows),
   ];
 }
 
-function timelineLines(answer: Answer, timeline: TimelineView): string[] {
+function timelineLines(answer: Answer, timeline: TimelineView, next: readonly string[]): string[] {
   const time = (seconds: number | null): string => (seconds === null ? "never" : formatSeconds(seconds));
   const requests = timeline.requests.map((row) => [
     row.name,
@@ -48,20 +50,20 @@ function timelineLines(answer: Answer, timeline: TimelineView): string[] {
   ]);
   const labels = timeline.figures.map(([label]) => label);
   return [
-    ...answerLines({ ...answer, remarks: timeline.notes.map(({ text }) => text) }),
+    ...answerLines({ ...answer, remarks: timeline.notes.map(({ text }) => text) }, next),
     ...literalTable("Timeline", labels, [timeline.figures.map(([, value]) => value)]),
     ...literalTable("Requests over time", ["Request", "Arrives", "Starts", "Ends", "Remark"], requests),
     ...literalTable("Pools over time", ["Pool", "Peak workers", "Peak busy", "Busy workers"], pools),
   ];
 }
 
-function packingLines({ requests, figureHeads, leftOver, remedies, pools }: SimulationView): string[] {
+function packingLines({ requests, figureHeads, leftOver, pools }: SimulationView): string[] {
   const placed = troubledFirst(requests, MOST_ITEMS).map((row) => [
     row.name,
     ...row.figures,
     [row.where, ...row.remarks].join("; "),
   ]);
-  const left = leftOver.rows.map(({ name, replicas, reasons }) => [name, replicas, reasons.join("; ")]);
+  const left = leftOver.rows.map(({ copies, reasons }) => [copies, reasons.join("; ")]);
   const uses = pools.map(({ name, status, gauges }) => [
     name,
     status,
@@ -71,31 +73,32 @@ function packingLines({ requests, figureHeads, leftOver, remedies, pools }: Simu
     groups.flatMap(({ label, cardSummary }) => (cardSummary.length > 0 ? [[name, label, cardSummary.join(", ")]] : [])),
   );
   return [
+    ...literalTable(leftOver.heading, ["Replicas", "Why"], left),
     ...literalTable("Requests", ["Request", ...figureHeads, "Where"], placed),
-    ...literalTable(leftOver.heading, ["Request", "Replicas", "Why"], left),
-    ...(remedies.items.length > 0 ? [`### ${remedies.heading}`, "", ...list(remedies.items)] : []),
     ...literalTable("Pools", ["Pool", "Workers", "Use"], uses),
     ...literalTable("Shared cards", ["Pool", "Workers", "Cards"], cards),
   ];
 }
 
-export function simulationMarkdown(result: SimulationResult): string {
-  const view = viewSimulation(result);
-  const { whatIf, timeline, lint } = view;
-  const findings = lint.findings.map(({ severity, rule, path, line, message, help }) => [
-    severity,
-    rule,
-    `${path}:${line}`,
-    `${message} (${help})`,
+export function simulationMarkdown(result: SimulationResult, verbose?: boolean): string {
+  const view = viewSimulation(result, verbose);
+  const { whatIf, timeline, remedies, lint } = view;
+  const findings = groupByCause(lint, verbose).map((cause) => [
+    cause.severity,
+    cause.rule,
+    describePlaces(cause),
+    `${cause.message} (${cause.help})`,
   ]);
+  const steps = remedies.items.length > 0 ? [`### ${remedies.heading}`, "", ...list(remedies.items)] : [];
   const skipped = lint.skipped.map(({ path, reason }) => [path, reason]);
   return [
     "## resource-lint simulate",
     "",
     ...(whatIf ? [`_${literal(whatIf)}_`, ""] : []),
-    ...view.answers.flatMap((answer) =>
-      answer.question === "timeline" && timeline ? timelineLines(answer, timeline) : answerLines(answer),
-    ),
+    ...view.answers.flatMap((answer, at) => {
+      const next = at === view.lastLeading ? steps : [];
+      return answer.question === "timeline" && timeline ? timelineLines(answer, timeline, next) : answerLines(answer, next);
+    }),
     ...packingLines(view),
     ...literalTable("Findings", ["Severity", "Rule", "Where", "Problem"], findings),
     ...literalTable("Skipped", ["File", "Reason"], skipped),

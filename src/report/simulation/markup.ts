@@ -52,7 +52,7 @@ font:14px/1.45 system-ui,sans-serif;overflow-wrap:anywhere}
 h1{margin:0 0 4px;font-size:21px}h2{margin:22px 0 8px;font-size:17px}h3{margin:0 0 8px;font-size:14px}
 h4{margin:0 0 6px;font-size:13px}header{margin-bottom:14px}header p{margin:2px 0}
 section{margin-bottom:12px;padding:14px 16px;background:var(--card);border:1px solid var(--line);border-radius:10px}
-ul{margin:0;padding-left:18px}ul+h3{margin-top:12px}
+ul{margin:0;padding-left:18px}
 .soft{color:var(--soft);fill:var(--soft);font-weight:400}h2 .soft{margin-left:12px;font-size:13px}
 .good{color:var(--good)}.bad,.error{color:var(--bad);fill:var(--bad)}.doubtful,.warning{color:var(--warn)}
 .columns{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(100%,400px),1fr));gap:0 12px}

@@ -18,7 +18,7 @@ import {
   viewSimulation,
 } from "./view.js";
 
-const MOST = { rows: 25, pools: 10, groups: 8, holds: 8, leftOver: 10 } as const;
+const MOST = { rows: 25, pools: 6, groups: 8, holds: 8, leftOver: 10 } as const;
 const BAR = 24;
 
 /** The first column is cut and the last wraps, so that the figures between them keep their places. */
@@ -52,9 +52,10 @@ function answerLines({ tone, headline, details, remarks }: Answer, style: Style)
   ];
 }
 
-function answerSections(answer: Answer, { timeline }: SimulationView, style: Style): string[][] {
+/** What stands under an answer's words: its table, or its charts. */
+function figureSections(answer: Answer, { timeline }: SimulationView, style: Style): string[][] {
   const overTime = answer.question === "timeline" && timeline ? timelineSections(timeline, style) : [];
-  return [answerLines(answer, style), answer.table ? tableLines(answer.table, style) : [], ...overTime];
+  return [answer.table ? tableLines(answer.table, style) : [], ...overTime];
 }
 
 function requestLines({ requests, figureHeads, shortTone }: SimulationView, style: Style): string[] {
@@ -136,8 +137,8 @@ function poolSections({ pools }: SimulationView, style: Style): string[][] {
 
 function leftOverLines({ leftOver }: SimulationView, style: Style): string[] {
   const [shown, more] = abridge(leftOver.rows, MOST.leftOver, style);
-  const rows = shown.flatMap(({ name, replicas, tone, reasons }) => [
-    ...hanging("  ", 4, `${replicas} × ${name}`).map((line) => toned(tone, style)(line)),
+  const rows = shown.flatMap(({ copies, tone, reasons }) => [
+    ...hanging("  ", 4, copies).map((line) => toned(tone, style)(line)),
     ...reasons.flatMap((reason) => hanging("    ", 4, reason)),
   ]);
   return shown.length > 0 ? [style.paint.bold(leftOver.heading), ...rows, ...more] : [];
@@ -166,9 +167,9 @@ function failureSections(view: SimulationView, hasPlan: boolean, style: Style): 
   const leavesWork = view.shortTone === "bad";
   return view.answers.flatMap((answer) => {
     const lines = answerLines(answer, style);
-    if (answer.question === "change") return answerSections(answer, view, style);
+    if (answer.question === "change") return [lines, ...figureSections(answer, view, style)];
     if (hasPlan) return answer.question === "plan" ? [lines] : [];
-    if (answer.question === "loss") return answer.tone === "good" ? [] : [lines];
+    if (answer.question === "loss") return answer.tone === "good" ? [] : [lines, ...figureSections(answer, view, style)];
     if (!leavesWork) return [];
     if (timeline) return answer.question === "timeline" ? [lines, noteLines(timeline, style)] : [];
     return [lines, leftOverLines(view, style)];
@@ -176,23 +177,29 @@ function failureSections(view: SimulationView, hasPlan: boolean, style: Style): 
 }
 
 export async function simulationText(result: SimulationResult, options: TextOptions): Promise<string> {
-  const view = viewSimulation(result);
+  const view = viewSimulation(result, options.verbose);
   const style = { paint: options.paint, verbose: options.verbose === true };
-  const sections = [view.whatIf === undefined ? [] : hanging("", 0, view.whatIf)];
-  if (options.quiet) sections.push(...failureSections(view, result.plan !== undefined, style));
-  else {
-    sections.push(
-      ...view.answers.flatMap((answer) => answerSections(answer, view, style)),
-      requestLines(view, style),
-      // Beside a plan, the workers of today's fleet are a detail.
-      ...(result.plan && !style.verbose ? [] : poolSections(view, style)),
-      leftOverLines(view, style),
-      remedyLines(view, style),
-      closingLines(view.lint, options),
-    );
-  }
-  const shown = options.quiet && !fails(result) ? [] : sections.filter((lines) => lines.length > 0);
-  return (await findingsText(view.lint, options)) + shown.map((lines) => `${lines.join("\n")}\n`).join("\n");
+  const whatIf = view.whatIf === undefined ? [] : hanging("", 0, view.whatIf);
+  const findings = (await findingsText(view.lint, options)).trimEnd();
+  const found = findings === "" ? [] : [findings];
+  const failure = (): string[][] => [whatIf, ...failureSections(view, result.plan !== undefined, style)];
+  const sections = options.quiet
+    ? [...(fails(result) ? failure() : []), found]
+    : [
+        whatIf,
+        ...view.answers.flatMap((answer, at) => [
+          answerLines(answer, style),
+          at === view.lastLeading ? remedyLines(view, style) : [],
+          ...figureSections(answer, view, style),
+        ]),
+        leftOverLines(view, style),
+        found,
+        requestLines(view, style),
+        // Beside a plan, the workers of today's fleet are a detail.
+        ...(result.plan && !style.verbose ? [] : poolSections(view, style)),
+        closingLines(view.lint, options),
+      ];
+  return sections.flatMap((lines) => (lines.length > 0 ? `${lines.join("\n")}\n` : [])).join("\n");
 }
 
 /** The headlines alone, for a run whose report goes to a file. */

@@ -1,6 +1,7 @@
 // All that a report says of a simulation: its headings, sentences and rows. The renderers for text, Markdown and HTML
 // only lay it out.
 import type { RequestLabel } from "../../model/assignment.js";
+import { append } from "../../model/lists.js";
 import type { LintResult } from "../../model/report.js";
 import {
   formatSeconds,
@@ -14,6 +15,7 @@ import {
   type SharedCards,
   type SimulationResult,
   type Timeline,
+  type Unplaced,
   type WorkerGroup,
   type WorkerRange,
 } from "../../model/simulation.js";
@@ -36,9 +38,9 @@ export interface RequestRow extends Numbered {
   readonly remarks: readonly string[];
 }
 
+/** The requests that are left over for the same reasons. */
 interface LeftOverRow {
-  readonly name: string;
-  readonly replicas: string;
+  readonly copies: string;
   readonly tone: Tone;
   readonly reasons: readonly string[];
 }
@@ -92,6 +94,8 @@ export interface SimulationView {
   /** Of work that is not placed: "bad" if it never runs, and "doubtful" if it only waits. */
   readonly shortTone: Tone;
   readonly leftOver: { readonly heading: string; readonly rows: readonly LeftOverRow[] };
+  /** The index of the answer under whose words the remedies belong: the first with a table or a chart, or the last. */
+  readonly lastLeading: number;
   readonly remedies: { readonly heading: string; readonly items: readonly string[] };
   /** The busy ones come first, so that a list that is cut keeps what matters. */
   readonly pools: readonly PoolView[];
@@ -259,17 +263,36 @@ function besideSimulation(result: SimulationResult): LintResult {
   return { ...result, findings, summary, sources, notes, base: undefined, changes: undefined };
 }
 
-export function viewSimulation(result: SimulationResult): SimulationView {
+function listNextSteps({ placement, plan, summary, findings }: SimulationResult): SimulationView["remedies"] {
+  const { remedies, resilience } = placement;
+  if (remedies.length > 0) {
+    const heading = `${remedies.length === 1 ? "Remedy," : "Remedies, each"} confirmed by simulating again`;
+    return { heading, items: remedies };
+  }
+  const error = findings.find(({ severity }) => severity === "error");
+  const which = summary.errors > 1 ? `the ${summary.errors} errors below, from` : "the error at";
+  const items = error ? [`mend ${which} ${error.path}:${error.line}: ${error.help}`] : [];
+  if (!plan && resilience?.verdict === "infeasible")
+    items.push(`--plan --keep --lose ${resilience.lose} finds the cheapest workers to add`);
+  return { heading: "Next", items };
+}
+
+export function viewSimulation(result: SimulationResult, verbose = false): SimulationView {
   const { placement, timeline, plan, whatIf } = result;
-  const { requests, unplaced, remedies, usage } = placement;
+  const { requests, unplaced, usage } = placement;
   const numbers = new Map(requests.map((request, index) => [requestKey(request), index]));
   const names: Naming = { ...namesIn(placement, plan?.pools), number: (row) => numbers.get(requestKey(row)) ?? 0 };
   const unjudged = new Set(unplaced.filter(({ cause }) => cause === "unknown").map(requestKey));
   const hasHeadroom = requests.some(({ headroomExact }) => headroomExact !== undefined);
+  const answers = listAnswers(result, names);
+  const firstLong = answers.findIndex(({ table, question }) => table !== undefined || question === "timeline");
+  const byReasons = new Map<string, Unplaced[]>();
+  for (const row of unplaced) append(byReasons, row.reasons.join(), row);
   const shortTone = leavesWork(result) ? "bad" : "doubtful";
   return {
     whatIf: whatIf && `What if ${listOf(whatIf, "and", Infinity)}?`,
-    answers: listAnswers(result, names),
+    answers,
+    lastLeading: firstLong < 0 ? answers.length - 1 : firstLong,
     timeline: timeline && viewTimeline(timeline, names),
     figureHeads: hasHeadroom ? ["Placed", "Headroom"] : ["Placed"],
     requests: requests.map((row) => ({
@@ -287,17 +310,13 @@ export function viewSimulation(result: SimulationResult): SimulationView {
     shortTone,
     leftOver: {
       heading: leavesWork(result) ? "Left over" : "Would wait, if everything started together",
-      rows: unplaced.map((row) => ({
-        name: names.request(row),
-        replicas: formatNumber(row.replicas),
-        tone: row.cause === "unknown" ? "doubtful" : shortTone,
-        reasons: row.reasons,
+      rows: Array.from(byReasons.values(), (rows) => ({
+        copies: listOf(rows.map((row) => `${formatNumber(row.replicas)} × ${names.request(row)}`), "and", verbose ? Infinity : 6),
+        tone: rows[0]?.cause === "unknown" ? "doubtful" : shortTone,
+        reasons: rows[0]?.reasons ?? [],
       })),
     },
-    remedies: {
-      heading: `${remedies.length === 1 ? "Remedy," : "Remedies, each"} confirmed by simulating again`,
-      items: remedies,
-    },
+    remedies: listNextSteps(result),
     pools: usage.map((use) => viewPool(use, names)).sort((a, b) => +b.isBusy - +a.isBusy),
     lint: besideSimulation(result),
   };
