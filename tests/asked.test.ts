@@ -59,7 +59,10 @@ describe("--request", () => {
 
 test("findings with one cause are one with its places, unless the report is verbose", async () => {
   const jobs = Array.from({ length: 9 }, (_, at) => [`jobs/${at}.json`, { name: `j${at}`, resources: { GPU: 1 } }]);
-  const result = await lintFiles({ "workers.yaml": FILES["workers.yaml"], ...Object.fromEntries(jobs) }, { daskLayout });
+  const result = await lintFiles(
+    { "workers.yaml": FILES["workers.yaml"], ...Object.fromEntries(jobs) },
+    { daskLayout },
+  );
   for (const name of ["text", "markdown"] as const) {
     const [short, long] = [await format(result, name), await format(result, name, { verbose: true })];
     expect([short, long].map((text) => text.match(/unplaceable/g)?.length)).toEqual([1, 9]);

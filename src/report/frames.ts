@@ -21,10 +21,7 @@ function excerpt(line: Line, at: ReportLocation): { text: string; indent: number
 }
 
 /** Makes a function that draws a finding with its code frames. */
-export function findingPainter(
-  sources: LintResult["sources"] | undefined,
-  paint: Palette,
-): (finding: Cause) => string {
+export function findingPainter(sources: LintResult["sources"] | undefined, paint: Palette): (finding: Cause) => string {
   const lineAt = lineFinder(sources);
   return (finding) => {
     const tint = finding.severity === "error" ? paint.red : paint.yellow;

@@ -50,7 +50,12 @@ export function markdownReport(result: LintResult, verbose?: boolean): string {
   );
   const findings = errorsFirst.map((finding) => {
     const { severity, rule } = finding;
-    return [severity, `\`${rule}\``, literal(describePlaces(finding)), describeFinding(finding).map(literal).join("<br>")];
+    return [
+      severity,
+      `\`${rule}\``,
+      literal(describePlaces(finding)),
+      describeFinding(finding).map(literal).join("<br>"),
+    ];
   });
   const clustered = result.requests.some(({ cluster }) => cluster !== undefined);
   const inferred = (result.clusters ?? []).map(({ name, evidence, pools, requests: own }) =>

@@ -137,10 +137,17 @@ export function answerSentences({ requests }: Report): string[] {
   return requests
     .filter(({ path }) => path.startsWith(ASKED_PATH))
     .map(({ name, cluster, verdict, replicas, capacity, pools, reasons }) => {
-      const copies = capacity === null ? "" : `, ${capacity < replicas ? "but only " : ""}${plural(capacity, "copy", "copies")} at once`;
+      const copies =
+        capacity === null
+          ? ""
+          : `, ${capacity < replicas ? "but only " : ""}${plural(capacity, "copy", "copies")} at once`;
       const where = `${pools.length > 1 ? "pools" : "pool"} ${listOf(pools.map(quote), "and", MOST_POOLS)}`;
       const answer =
-        verdict === "feasible" ? `fits ${where}${copies}` : verdict === "infeasible" ? "does not fit" : "has no verdict";
+        verdict === "feasible"
+          ? `fits ${where}${copies}`
+          : verdict === "infeasible"
+            ? "does not fit"
+            : "has no verdict";
       const why = reasons.length > 0 ? `${verdict === "feasible" ? ";" : ":"} ${reasons.join("; ")}` : "";
       return `${cluster === undefined ? "" : `In cluster ${quote(cluster)}, `}${name} ${answer}${why}.`;
     });

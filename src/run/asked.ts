@@ -63,7 +63,8 @@ function parseRequests(file: SourceFile): readonly Node[] {
   const again = pairs.find(({ name }, at) => pairs.findIndex((other) => other.name === name) < at);
   if (again) throw refuse({ at: whole, message: `${quote(again.name)} is given twice`, help: "keep one" });
   const amounts = pairs.filter(({ name }) => !REQUEST_KEYS.includes(name));
-  if (amounts.length === 0) throw refuse({ at: whole, message: "it asks for nothing", help: "add an amount, as in gpu=4" });
+  if (amounts.length === 0)
+    throw refuse({ at: whole, message: "it asks for nothing", help: "add an amount, as in gpu=4" });
   const resources = makeEntry("resources", { ...whole, kind: "mapping", entries: amounts }, whole);
   return [{ ...whole, kind: "mapping", entries: [...pairs.filter((one) => !amounts.includes(one)), resources] }];
 }
@@ -111,7 +112,9 @@ function translateRequest(request: Request, engine: string, pools: readonly Pool
 function inRayNames(entry: Entry): Entry {
   const { name, value } = entry;
   if (name !== "resources" || value.kind !== "mapping") return entry;
-  const entries = value.entries.map((one) => (/^[cgnt]pu$/.test(one.name) ? { ...one, name: one.name.toUpperCase() } : one));
+  const entries = value.entries.map((one) =>
+    /^[cgnt]pu$/.test(one.name) ? { ...one, name: one.name.toUpperCase() } : one,
+  );
   return { ...entry, value: { ...value, entries } };
 }
 
@@ -184,6 +187,6 @@ export async function withAskedRequests(cluster: ScopedCluster, run: Run): Promi
   });
   const requests: ScopedRequest[] = [];
   if (cluster.pools.length + cluster.gaps.length > 0)
-    for (const node of nodes) requests.push(...await askCluster(node, cluster, run));
+    for (const node of nodes) requests.push(...(await askCluster(node, cluster, run)));
   return { ...cluster, requests };
 }

@@ -104,7 +104,8 @@ export async function formatSimulation(
 ): Promise<string> {
   if (name === "text") return simulationText(result, { paint: await loadPalette(color), quiet, verbose });
   if (name === "html") return (await import("../report/simulation/html.js")).simulationHtml(result, verbose);
-  if (name === "markdown") return (await import("../report/simulation/markdown.js")).simulationMarkdown(result, verbose);
+  if (name === "markdown")
+    return (await import("../report/simulation/markdown.js")).simulationMarkdown(result, verbose);
   if (name !== "json") throw new UsageError("the format must be one of text, json, markdown, html");
   return jsonReport(result);
 }

@@ -13,7 +13,9 @@ const runs = fuzzing(100);
 const priced = fc
   .tuple(poolSpec, fc.record({ cost: fc.constantFrom(0, 1, 1, 2, 2.5, 7), maxReplicas: between(0, 4) }))
   .chain(([shape, prices]) =>
-    fc.oneof(fc.constant(0), between(0, prices.maxReplicas)).map((minReplicas) => ({ ...shape, ...prices, minReplicas })),
+    fc
+      .oneof(fc.constant(0), between(0, prices.maxReplicas))
+      .map((minReplicas) => ({ ...shape, ...prices, minReplicas })),
   );
 /** Most of these can run somewhere, so that the questions have answers other than "never". */
 const modest = requestSpec.map((spec) => ({
@@ -143,6 +145,7 @@ test("as many copies of a --request fit as it says, and no more", async () => {
     const workers = pools.map((pool, at) => ({
       name: `p${at}`,
       replicas: pool.workers,
+      nthreads: pool.threads,
       resources: { a: pool.a, b: pool.b },
     }));
     const options = { requests: [`a=${a},b=${b}`], daskLayout: "root" } as const;

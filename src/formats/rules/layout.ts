@@ -126,7 +126,17 @@ export const misplacedKey: Rule<Pick<WrittenPool, "root" | "resources">> = {
       })),
 };
 
-const POOL_ONLY = ["nthreads", "adapt", "worker", "distributed", "labels", "cost", "min_replicas", "max_replicas", "machine"];
+const POOL_ONLY = [
+  "nthreads",
+  "adapt",
+  "worker",
+  "distributed",
+  "labels",
+  "cost",
+  "min_replicas",
+  "max_replicas",
+  "machine",
+];
 
 export const jobAsPool: Rule<WrittenPool> = {
   id: "job-as-pool",

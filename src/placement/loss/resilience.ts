@@ -1,14 +1,30 @@
 import type { Assessment } from "../../model/assessment.js";
 import { totalReplicas } from "../../model/assignment.js";
 import type { PoolLoss, Resilience } from "../../model/planning.js";
-import { judgeTogether, listDoubts, quoteNames, type Scenario, withPools, withWorkers, type Workload } from "../workload.js";
+import {
+  judgeTogether,
+  listDoubts,
+  quoteNames,
+  type Scenario,
+  withPools,
+  withWorkers,
+  type Workload,
+} from "../workload.js";
 import { waitingIn } from "../explain/listing.js";
 import { type Fullest, fullest } from "../pack/fullest.js";
 import { copiesPlaced, type Packing } from "../pack/greedy.js";
 import { copiesIn, type PackingProblem } from "../pack/job.js";
 import { startBudget, type Meter, WORK } from "../pack/meter.js";
 import type { Placed } from "../place.js";
-import { type FailedLoss, failedLosses, listLosses, type LossSearch, startLossSearch, remember, tryLoss } from "./losses.js";
+import {
+  type FailedLoss,
+  failedLosses,
+  listLosses,
+  type LossSearch,
+  startLossSearch,
+  remember,
+  tryLoss,
+} from "./losses.js";
 
 /** All the searches for one cluster's losses, and then as much again to see what each would leave waiting. */
 const MOST_WORK = 4 * WORK.full;
@@ -61,10 +77,17 @@ async function findFragilePools(
     if (!complete) break;
     const work = Math.min(WORK.full / 2, remaining() / 2 / (search.classes.length - done));
     const damages = new Map<number, Damage | undefined>();
-    for (const { pool, index, workers: all } of alike.hosts.filter(({ workers }) => workers > 0 && workers < Infinity)) {
+    for (const { pool, index, workers: all } of alike.hosts.filter(
+      ({ workers }) => workers > 0 && workers < Infinity,
+    )) {
       const workers = Math.min(lose, all);
       if (!damages.has(workers)) {
-        const failed = await tryLoss(search, fleet, fleet.map((_, at) => (at === index ? workers : 0)), work);
+        const failed = await tryLoss(
+          search,
+          fleet,
+          fleet.map((_, at) => (at === index ? workers : 0)),
+          work,
+        );
         damages.set(workers, failed && (await measureDamage(failed, work)));
       }
       const damage = damages.get(workers);
@@ -73,7 +96,12 @@ async function findFragilePools(
         const units = (before.placed.get(job) ?? 0) - (damage.fullest.packing.placed.get(job) ?? 0);
         return units > 0 ? { ...label.request(job.request), replicas: units * job.copiesPerUnit } : [];
       });
-      losses.push({ ...label.pool(pool), workers, waiting, proved: isCertain && damage.fullest.leastLeft > waitingBefore });
+      losses.push({
+        ...label.pool(pool),
+        workers,
+        waiting,
+        proved: isCertain && damage.fullest.leastLeft > waitingBefore,
+      });
     }
   }
   return { losses: losses.sort((a, b) => totalReplicas(b.waiting) - totalReplicas(a.waiting)), complete };

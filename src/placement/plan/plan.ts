@@ -195,7 +195,10 @@ export async function planFor(
   const countOf = (part: Pool | undefined): number => (part && fleet[indexes.get(part) ?? -1]) ?? 0;
   const rowOf = (pool: Pool): PlannedPool => {
     const { minReplicas = 0, maxReplicas } = pool;
-    const workers = Math.max(minReplicas, partsOf(pool).reduce((sum, part) => sum + countOf(part), 0));
+    const workers = Math.max(
+      minReplicas,
+      partsOf(pool).reduce((sum, part) => sum + countOf(part), 0),
+    );
     const uses = partsOf(pool).flatMap((part) => usage[indexes.get(part) ?? -1] ?? []);
     return {
       ...label.pool(pool),

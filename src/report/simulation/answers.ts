@@ -1,6 +1,13 @@
 // The answers to an operator's questions, in words and tables that every format shows.
 import { type RequestCopies, type RequestNamer, totalReplicas } from "../../model/assignment.js";
-import { hasFleet, type Movement, type Plan, type PlanVerdict, type Resilience, type SinceBase } from "../../model/planning.js";
+import {
+  hasFleet,
+  type Movement,
+  type Plan,
+  type PlanVerdict,
+  type Resilience,
+  type SinceBase,
+} from "../../model/planning.js";
 import {
   formatSeconds,
   leavesWork,
@@ -162,7 +169,8 @@ const signed = (change: number): string =>
 const MOST_IN_ORDER = 10;
 
 function planTable({ pools: all, measure, cost, todayCost }: Plan, names: Names): Table {
-  const pools = all.length > MOST_IN_ORDER ? all.toSorted((a, b) => +(a.workers === a.today) - +(b.workers === b.today)) : all;
+  const pools =
+    all.length > MOST_IN_ORDER ? all.toSorted((a, b) => +(a.workers === a.today) - +(b.workers === b.today)) : all;
   const priced = (cell: string): string[] => (measure === "cost" ? [cell] : []);
   const size = (workers: number | null, price: number): string[] =>
     workers === null ? ["?", ...priced("?")] : [formatNumber(workers), ...priced(money(price))];
@@ -280,6 +288,8 @@ export function listAnswers(result: SimulationResult, names: Names): Answer[] {
   const loss = placement.resilience ? [resilienceAnswer(placement.resilience, names, placement.reasons)] : [];
   const atOnce = [placementAnswer(result), ...loss];
   const overTime = timeline ? [timelineAnswer(timeline)] : [];
-  const own = plan ? [...purchaseAnswers(plan, names), planAnswer(plan, names), ...atOnce.map(besidePlan), ...overTime] : [...overTime, ...atOnce];
+  const own = plan
+    ? [...purchaseAnswers(plan, names), planAnswer(plan, names), ...atOnce.map(besidePlan), ...overTime]
+    : [...overTime, ...atOnce];
   return [...changeAnswers(result), ...own];
 }

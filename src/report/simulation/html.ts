@@ -109,7 +109,10 @@ function requestsHtml({ requests, figureHeads, shortTone }: SimulationView): Mar
 }
 
 function remediesHtml({ remedies: { heading, items } }: SimulationView): Markup | false {
-  return items.length > 0 && tag`<section><h3>${heading}</h3><ul>${items.map((item) => tag`<li>${item}</li>`)}</ul></section>`;
+  return (
+    items.length > 0 &&
+    tag`<section><h3>${heading}</h3><ul>${items.map((item) => tag`<li>${item}</li>`)}</ul></section>`
+  );
 }
 
 function leftOverHtml({ leftOver }: SimulationView): Markup | false {

@@ -97,7 +97,9 @@ export function simulationMarkdown(result: SimulationResult, verbose?: boolean):
     ...(whatIf ? [`_${literal(whatIf)}_`, ""] : []),
     ...view.answers.flatMap((answer, at) => {
       const next = at === view.lastLeading ? steps : [];
-      return answer.question === "timeline" && timeline ? timelineLines(answer, timeline, next) : answerLines(answer, next);
+      return answer.question === "timeline" && timeline
+        ? timelineLines(answer, timeline, next)
+        : answerLines(answer, next);
     }),
     ...packingLines(view),
     ...literalTable("Findings", ["Severity", "Rule", "Where", "Problem"], findings),

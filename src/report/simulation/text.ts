@@ -169,7 +169,8 @@ function failureSections(view: SimulationView, hasPlan: boolean, style: Style): 
     const lines = answerLines(answer, style);
     if (answer.question === "change") return [lines, ...figureSections(answer, view, style)];
     if (hasPlan) return answer.question === "plan" ? [lines] : [];
-    if (answer.question === "loss") return answer.tone === "good" ? [] : [lines, ...figureSections(answer, view, style)];
+    if (answer.question === "loss")
+      return answer.tone === "good" ? [] : [lines, ...figureSections(answer, view, style)];
     if (!leavesWork) return [];
     if (timeline) return answer.question === "timeline" ? [lines, noteLines(timeline, style)] : [];
     return [lines, leftOverLines(view, style)];

@@ -311,7 +311,11 @@ export function viewSimulation(result: SimulationResult, verbose = false): Simul
     leftOver: {
       heading: leavesWork(result) ? "Left over" : "Would wait, if everything started together",
       rows: Array.from(byReasons.values(), (rows) => ({
-        copies: listOf(rows.map((row) => `${formatNumber(row.replicas)} × ${names.request(row)}`), "and", verbose ? Infinity : 6),
+        copies: listOf(
+          rows.map((row) => `${formatNumber(row.replicas)} × ${names.request(row)}`),
+          "and",
+          verbose ? Infinity : 6,
+        ),
         tone: rows[0]?.cause === "unknown" ? "doubtful" : shortTone,
         reasons: rows[0]?.reasons ?? [],
       })),

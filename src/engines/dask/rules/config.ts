@@ -45,7 +45,8 @@ export const configSet: Rule<Entry> = {
 /** Sections of which every key is known. */
 const COMPLETE = /^distributed\.(worker|adaptive)\b/;
 /** The worker-file format's own keys, which stay at the root in both layouts. */
-const POOL_KEYS = /^(name|replicas|nthreads|engine|adapt|description|labels|machine|cost|min_replicas|max_replicas|version)$/;
+const POOL_KEYS =
+  /^(name|replicas|nthreads|engine|adapt|description|labels|machine|cost|min_replicas|max_replicas|version)$/;
 const SYNONYMS: Readonly<Record<string, string>> = { min: "minimum", max: "maximum", adapt: "adaptive" };
 
 /** Dask takes hyphens and underscores alike. */
