@@ -127,6 +127,19 @@ export interface HostJudgement {
   readonly problem?: Problem;
 }
 
+/** A stretch for which a request keeps its room. Requests whose stretches overlap must all fit at once. */
+export interface Hold {
+  /** Names one run of one application. */
+  readonly run: string;
+  /** Its first and last moment, in any unit that orders the run. By default, all of the run. */
+  readonly from?: number;
+  readonly to?: number;
+  /** Its CPUs keep nothing else out. */
+  readonly withoutCpu?: boolean;
+  /** Only one of its replicas is known to take part. */
+  readonly once?: boolean;
+}
+
 export interface Request {
   readonly name: string;
   readonly at: Span;
@@ -164,6 +177,8 @@ export interface Request {
   readonly coordinator?: boolean;
   /** Nothing says that it runs at the same time as the other requests of its file, as with calls in a program. */
   readonly independent?: boolean;
+  /** What its own application says must run beside it, even if it is `independent`. What finds no room never starts. */
+  readonly holds?: readonly Hold[];
   /** A printout shows it waiting now. `otherCause` says what may hold it back, if room does not. */
   readonly pending?: { readonly otherCause: string };
   readonly choice?: PoolChoice;

@@ -1,6 +1,7 @@
 import type { Assessment, ScopedRequest } from "../model/assessment.js";
-import type { Pool } from "../model/pool.js";
-import type { Request } from "../model/request.js";
+import { append, memoized } from "../model/lists.js";
+import { idOf, type Offer, type Pool } from "../model/pool.js";
+import type { Hold, Need, Request } from "../model/request.js";
 import { explainer, type LeftoverCause } from "./explain/leftover.js";
 import { isOverfull } from "./pack/bounds.js";
 import { buildCluster, type PackingCluster } from "./pack/cluster.js";
@@ -8,6 +9,7 @@ import { isGang, buildProblem, wantedCopies } from "./pack/job.js";
 import { groupIntoKinds } from "./pack/kinds.js";
 import { WORK } from "./pack/meter.js";
 import { pack } from "./pack/pack.js";
+import { type Scenario, withPools } from "./workload.js";
 
 /** Requests that can each run, and are proved not to fit at once. */
 export interface Overflow extends LeftoverCause {
@@ -17,6 +19,23 @@ export interface Overflow extends LeftoverCause {
   readonly placed: number;
   /** When they overlap, if not from the start. */
   readonly atSeconds: number;
+  /** They are parts of one application, which gives up no room while the rest waits. */
+  readonly isHeld?: boolean;
+  /** They would fit, if this platform kept nothing of its machines. */
+  readonly keptBy?: string;
+}
+
+export function hasMargin({ resources }: Pool): boolean {
+  return [...resources.values()].some(({ reserved }) => reserved);
+}
+
+/** A pool whose platform keeps all that it may, or nothing. */
+export function keeping(share: 0 | 1, pool: Pool): Pool {
+  const left = ({ amount, reserved, ...rest }: Offer): Offer => ({
+    ...rest,
+    amount: typeof amount === "number" ? amount - share * (reserved?.amount ?? 0) : amount,
+  });
+  return { ...pool, resources: new Map(Array.from(pool.resources, ([name, offer]) => [name, left(offer)])) };
 }
 
 const startOf = ({ request }: ScopedRequest): number => request.startSeconds ?? 0;
@@ -58,6 +77,60 @@ async function findOverflow(
 const MOST_LOOKS = 2_000_000;
 const MOST_SEARCHES = 5;
 
+/** A gang that cannot all run is unplaceable, which is another finding. */
+function isRunnable({ request, verdict, capacity }: Assessment): boolean {
+  return verdict === "feasible" && !request.settled && !(isGang(request) && request.replicas > (capacity ?? Infinity));
+}
+
+/** Its `capacity` counts CPUs that its scheduler does not, so only `findHeldOverflows` can judge it. */
+function isCpuShared({ request }: Assessment): boolean {
+  return request.holds?.every(({ withoutCpu }) => withoutCpu) === true && request.holds.length > 0;
+}
+
+/** A request as it is for one of its stretches. */
+function during({ from = 0, to = Infinity, withoutCpu, once }: Hold, assessment: Assessment): Assessment {
+  const { tasks, replicas } = assessment.request;
+  const counted = (needs: readonly Need[]): Need[] => needs.filter(({ kind }) => kind !== "cpu");
+  const lighter = tasks.map(({ needs, needsByHost, ...task }) => ({
+    ...task,
+    needs: counted(needs),
+    needsByHost:
+      needsByHost && Object.fromEntries(Object.entries(needsByHost).map(([host, own]) => [host, counted(own)])),
+  }));
+  const stretch = { startSeconds: from, durationSeconds: to - from + 0.5, replicas: once ? 1 : replicas };
+  return { ...assessment, request: { ...assessment.request, ...stretch, tasks: withoutCpu ? lighter : tasks } };
+}
+
+/** For each run of an application, the first moment at which what it holds is proved not to fit. */
+export async function* findHeldOverflows(assessments: readonly Assessment[]): AsyncGenerator<Overflow> {
+  const runs = new Map<string, Assessment[]>();
+  for (const one of assessments.filter(isRunnable))
+    for (const hold of one.request.holds ?? []) append(runs, hold.run, during(hold, one));
+  const isBounded = memoized((served: readonly Pool[]) => served.every(({ count, adapt }) => adapt ?? !count));
+  for (const members of runs.values()) {
+    // What started first has its room, and a driver starts before its executors.
+    const rank = ({ request }: Assessment): number => (request.coordinator ? -1 : (request.startSeconds ?? 0));
+    let moments = 0;
+    for (const all of concurrent(members.filter(({ served }) => isBounded(served)).sort((a, b) => rank(a) - rank(b)))) {
+      // One request may be in a moment twice: for two of its stretches, or as a task that starts itself.
+      const requests = [...new Map(all.map((one) => [idOf(one.request), one])).values()];
+      if (requests.reduce((sum, { request }) => sum + request.replicas, 0) < 2) continue;
+      const pools = [...new Set(requests.flatMap(({ served }) => served))];
+      const work = moments++ < MOST_SEARCHES ? WORK.quick : WORK.none;
+      const search = (some: Scenario): ReturnType<typeof findOverflow> =>
+        findOverflow(buildCluster(some.pools, some.requests, "hopeful"), some.requests, work);
+      const keptBy = pools.flatMap(({ resources }) => [...resources.values()]).find(({ reserved }) => reserved)
+        ?.reserved?.by;
+      const sure = await search({ pools, requests });
+      const found =
+        keptBy && sure === "fits" ? await search(withPools({ pools, requests }, (pool) => keeping(1, pool))) : sure;
+      if (typeof found !== "object") continue;
+      yield { ...found, atSeconds: 0, isHeld: true, keptBy: found === sure ? undefined : keptBy };
+      break;
+    }
+  }
+}
+
 /** Returns a function that looks for an overflow among some of a cluster's requests. It is sure of what it finds. */
 export function overflowFinder(
   pools: readonly Pool[],
@@ -67,15 +140,11 @@ export function overflowFinder(
   const search = (requests: readonly ScopedRequest[], work: number): ReturnType<typeof findOverflow> =>
     findOverflow((cluster ??= buildCluster(pools, all, "hopeful")), requests, work);
   return async (assessments) => {
-    // A gang that cannot all run is unplaceable, which is another finding.
-    const runnable = assessments.filter(
-      ({ request, verdict, capacity }) =>
-        verdict === "feasible" && !request.settled && !(isGang(request) && request.replicas > (capacity ?? Infinity)),
-    );
+    const runnable = assessments.filter(isRunnable);
     for (const assessment of runnable) {
       const { request, capacity } = assessment;
       if (request.replicas <= (capacity ?? 1)) continue;
-      const alone = await search([assessment], WORK.quick);
+      const alone = isCpuShared(assessment) ? undefined : await search([assessment], WORK.quick);
       if (typeof alone === "object") return { ...alone, placed: capacity ?? alone.placed };
       if (wantedCopies(request) < request.replicas) {
         const reasons = ["its own settings allow no more"];
@@ -89,7 +158,7 @@ export function overflowFinder(
         };
       }
     }
-    const bound = runnable.filter(({ request }) => !request.independent);
+    const bound = runnable.filter((one) => !one.request.independent && !isCpuShared(one));
     const staggered = bound.some((request) => startOf(request) > 0);
     if (bound.length < 2 || (staggered && (await search(bound, WORK.none)) === "fits")) return undefined;
     let moments = 0;

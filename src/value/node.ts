@@ -76,6 +76,8 @@ export interface Condition extends Span {
   readonly kind: "branch" | "loop" | "uncalled";
   /** The branches of one `if` share this, and exclude each other. */
   readonly among?: Span;
+  /** Of a loop that is too long to follow: how often it runs, if that is known. */
+  readonly rounds?: number;
 }
 
 /** A call of something outside the program. A decorator is called with what it decorates. */

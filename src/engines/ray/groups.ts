@@ -114,7 +114,7 @@ function countReplicas(deployment: Node): Partial<Body> {
   const least = countAt(scaling, "min_replicas")?.value ?? countAt(deployment, "num_replicas")?.value ?? 1;
   return {
     replicas: Math.max(1, least),
-    ...(least === 0 && { independent: true }),
+    ...(least === 0 && { independent: true, holds: [] }),
     ...(scaling && { elastic: true, growsTo: countAt(scaling, "max_replicas")?.value }),
   };
 }

@@ -10,6 +10,8 @@ import type { Application } from "./settings/application.js";
 import { KEY } from "./settings/keys.js";
 import { type Manager, masterHost, type PodResource, type Role, type SparkSetting } from "./settings/setting.js";
 
+export const EMR = { name: "EMR", overheadFactor: 0.1875 };
+
 /** The cluster managers that an application may run under, of those that have pools of their own. */
 function managedHosts({ manager, platform, at }: Application): HostKind[] {
   const hosts = (["kubernetes", "yarn", "standalone"] as const).filter((host) => (manager ?? host) === host);

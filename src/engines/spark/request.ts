@@ -1,8 +1,8 @@
-import type { Gap, Pool } from "../../model/pool.js";
+import { type Gap, idOf, type Pool } from "../../model/pool.js";
 import { invalid, type Request } from "../../model/request.js";
 import type { Fact } from "../../model/topic.js";
 import { clip, plural } from "../../model/wording.js";
-import { allowedHosts, likelyManager, findLink, makeTask, PLATFORM_LABEL } from "./needs.js";
+import { allowedHosts, EMR, likelyManager, findLink, makeTask, PLATFORM_LABEL } from "./needs.js";
 import { computeMemory, type Process } from "./memory.js";
 import { type Application, MANAGER_NAMES, usesContainers } from "./settings/application.js";
 import { INT_MAX } from "./settings/grammar.js";
@@ -88,12 +88,15 @@ export function makeRequests(
 ): [Request, ...Request[]] {
   const { name, at, settings, platform, driverLink } = application;
   const manager = likelyManager(application, pools);
+  // EMR's scheduler hands out containers by their memory alone.
+  const withoutCpu = platform === EMR;
   const requestFor = (process: Process, task = makeTask(application, process)): Request => ({
     name,
     at,
     engine: "spark",
     replicas: 1,
     tasks: [task],
+    holds: [{ run: idOf({ name, at }), withoutCpu }],
     link: (process === "driver" ? driverLink : undefined) ?? findLink(application) ?? findLocalLink(application, pools),
     localByDefault: isLocalByDefault(application) || undefined,
     hosts: allowedHosts(application),

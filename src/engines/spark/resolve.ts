@@ -1,14 +1,14 @@
 // Turns the submissions of a run into applications and requests.
 import type { ResolveContext, ReviewContext } from "../../carriers/plugin.js";
 import { REQUEST, SKIPPED } from "../../model/fact.js";
-import { asForms, idOf } from "../../model/pool.js";
+import { asForms, type Gap, idOf, type Pool } from "../../model/pool.js";
 import type { Request } from "../../model/request.js";
 import { isTestFile, lineOf } from "../../model/source.js";
 import { clip, listOf } from "../../model/wording.js";
 import { listAlternatives } from "./alternatives.js";
 import { Defaults, programFinder, underProgram } from "./layers.js";
 import { nearestAmong } from "./nearness.js";
-import { likelyManager } from "./needs.js";
+import { EMR, likelyManager, PLATFORM_LABEL } from "./needs.js";
 import { makeApplication, recordApplication, recordApplicationUsage, recordValues, listSettings } from "./record.js";
 import { makeRequests } from "./request.js";
 import type { Application } from "./settings/application.js";
@@ -85,6 +85,16 @@ function chooseForms(request: Request, forms: readonly Request[], isDescribed: b
   return distinct.length > 1 ? distinct : distinct.map((one) => ({ ...one, form: undefined }));
 }
 
+/** What is submitted to YARN where EMR has all the nodes gets EMR's defaults. */
+function onPlatform(application: Application, near: readonly (Pool | Gap)[]): Application {
+  const nodes = near.filter(({ host }) => host === "yarn");
+  const isEmr =
+    nodes.length > 0 && nodes.every((one) => "labels" in one && one.labels?.get(PLATFORM_LABEL) === EMR.name);
+  return isEmr && application.manager === "yarn" && !application.platform
+    ? { ...application, platform: EMR }
+    : application;
+}
+
 /** Lays defaults, launches and programs over each other, and records each application and its requests. */
 export function linkSubmissions(context: ResolveContext): void {
   const found = context.facts(SUBMISSION);
@@ -118,12 +128,12 @@ export function linkSubmissions(context: ResolveContext): void {
     const independent = (perFile.get(submission.at.file.path) ?? 0) > 1;
     const { pools, gaps } = context.near(submission.at, "spark", ["workers", "standalone", "kubernetes", "yarn"]);
     const near = [...pools, ...gaps];
-    const requests = makeRequests(application, facts, near);
+    const requests = makeRequests(onPlatform(application, near), facts, near);
     // Kubernetes adds the rest of a pod to a request, which its forms would lack.
     const isPod = likelyManager(application, near) === "kubernetes";
     const variants = (isPod ? [] : listAlternatives(submission, isResourceKey)).map((one) => {
       const variant = makeApplication(one, context, version);
-      return makeRequests(variant, facts, near).map((request) => ({
+      return makeRequests(onPlatform(variant, near), facts, near).map((request) => ({
         ...request,
         form: describeForm(application, variant),
       }));

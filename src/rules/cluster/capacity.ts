@@ -12,15 +12,17 @@ export const overCapacity: Rule<Overflow> = {
   on: OVERFLOW,
   severity: "warning",
   crossFile: true,
-  summary: "A file's requests that can each run, but not all at once",
+  summary: "An application's or a file's requests that can each run, but not all at once",
   explanation:
     "Every request of the file fits some worker, but no arrangement holds all their replicas at the same time, so " +
     "some wait until others end. Dask (2026.8.0), Spark (4.1.2) and openYuanrong queue such work without a word. " +
-    "That is fine for a batch, and a hang for services or for tasks that wait for each other. The rule fires only " +
+    "That is fine for a batch, and a hang for services or for tasks that wait for each other. What one application " +
+    "holds at once is added up too, and the rest never starts: a driver and its executors, Serve's replicas, and Ray's " +
+    "living actors and placement groups with the tasks beside or inside them. The rule fires only " +
     "when it is proved that nothing fits. Requests whose `at` and `duration` do not overlap are not counted " +
     "together, and a pool with `adapt` counts at its maximum. `resource-lint simulate` shows what is left over, and " +
     "which changes would make it fit. With `together: true` on a cluster in the config, all its files count as one.",
-  *check({ requests, first, placed, reasons, atSeconds }) {
+  *check({ requests, first, placed, reasons, atSeconds, isHeld, keptBy }) {
     const alone = requests.length === 1;
     const when = atSeconds > 0 ? ` at ${formatSeconds(atSeconds)}` : "";
     const what = alone
@@ -31,13 +33,16 @@ export const overCapacity: Rule<Overflow> = {
       .replace(/^the requests need/, "they need")
       .replace(/^(it|a copy) needs/, () => `${quote(first.name)} needs`);
     const left = first.replicas - placed;
+    const fate = isHeld ? "would never start" : "would wait";
+    const holders = isHeld ? requests.filter(({ at }) => at !== first.at).slice(0, 3) : [];
     yield {
       at: first.at,
-      message: reason === undefined ? what : `${what}: ${reason}`,
+      message: `${what}${reason === undefined ? "" : `: ${reason}`}${keptBy ? ` (after what ${keptBy} may keep of each machine)` : ""}`,
+      related: holders.map(({ at, name }) => ({ at, message: `${quote(name)} keeps its room meanwhile` })),
       label:
         first.replicas > 1
-          ? `${formatNumber(left)} of its ${plural(first.replicas, "replica")} would wait`
-          : "this would wait",
+          ? `${formatNumber(left)} of its ${plural(first.replicas, "replica")} ${fate}`
+          : `this ${fate}`,
       help: alone
         ? `add workers, or ask for ${placed > 0 ? `at most ${plural(placed, "replica")}` : "fewer replicas"}; "resource-lint simulate" finds the smallest change`
         : 'add workers or ask for less; "resource-lint simulate" finds the smallest change',

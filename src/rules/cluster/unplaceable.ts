@@ -1,9 +1,10 @@
 import type { Assessment } from "../../model/assessment.js";
 import type { Rule } from "../../model/finding.js";
-import { hasWorkers, type Offer, type Pool } from "../../model/pool.js";
+import { hasWorkers } from "../../model/pool.js";
 import { quote } from "../../model/wording.js";
 import { fit } from "../../placement/fit/fit.js";
 import { amountOf, shownAmounts } from "../../placement/fit/outcome.js";
+import { hasMargin, keeping } from "../../placement/overlap.js";
 import { askForLess } from "../explain/miss.js";
 import { ASSESSMENT } from "../topics.js";
 import { otherEnvironments, strandedProblem } from "./stranded.js";
@@ -84,19 +85,6 @@ export const partlyPlaceable: Rule<Assessment> = {
     };
   },
 };
-
-function hasMargin({ resources }: Pool): boolean {
-  return [...resources.values()].some(({ reserved }) => reserved);
-}
-
-/** A pool whose platform keeps all that it may, or nothing. */
-function keeping(share: 0 | 1, pool: Pool): Pool {
-  const left = ({ amount, reserved, ...rest }: Offer): Offer => ({
-    ...rest,
-    amount: typeof amount === "number" ? amount - share * (reserved?.amount ?? 0) : amount,
-  });
-  return { ...pool, resources: new Map(Array.from(pool.resources, ([name, offer]) => [name, left(offer)])) };
-}
 
 export const reservedMargin: Rule<Assessment> = {
   id: "reserved-margin",

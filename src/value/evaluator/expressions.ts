@@ -108,7 +108,9 @@ export function loop(run: Run, over: Value, at: Span, round: (item: Value) => Va
     }
   }
   const rest = items.slice(done);
-  if (rest.length > 0) repeat(run, conditionAt(at, "loop"), "a loop changes it", () => round(anyOf(run, rest, at)));
+  const rounds = gap < 0 ? rest.length : undefined;
+  if (rest.length > 0)
+    repeat(run, { ...conditionAt(at, "loop"), rounds }, "a loop changes it", () => round(anyOf(run, rest, at)));
 }
 
 function comprehend(

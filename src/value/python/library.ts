@@ -40,7 +40,7 @@ import { copyOf, dictMethod, listMethod, pairOf, updateDict } from "./containers
 import { clickArguments, ENVIRONMENT_MODELS, launchConstant, parseArguments } from "./launch.js";
 import { formatValue, interpolate, joinTexts, textMethod } from "./text.js";
 
-const LONGEST_RANGE = 64;
+const LONGEST_RANGE = 256;
 
 function native(name: string, model: Model): Value {
   return { kind: "native", name, model };

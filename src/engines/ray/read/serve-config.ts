@@ -6,6 +6,7 @@ import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { refuse } from "../../../carriers/unreadable.js";
 import { type Recorder, REQUEST } from "../../../model/fact.js";
+import { idOf } from "../../../model/pool.js";
 import type { Request } from "../../../model/request.js";
 import { entryAt, itemsOf, type Node, nodeAt, scalarOf, stringAt, unknownAt } from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
@@ -64,6 +65,7 @@ export function readServeConfig(
     const deployment = nodeAt(model, "deployment_config");
     if (deployment) recordDeployment(withNumbers(deployment), recorder, { onUnknown: "ignores", layered: true });
   }
+  const holds = config && [{ run: idOf({ name: "serve", at: config }) }];
   for (const written of applications.flatMap((one) => itemsOf(nodeAt(one, "deployments")))) {
     const [name, at, deployment] = [stringAt(written, "name"), nodeAt(written, "name"), withNumbers(written)];
     if (!name || !at || deployment.kind !== "mapping") continue;
@@ -74,7 +76,7 @@ export function readServeConfig(
     if (isSized) recorder.record(CONFIGURED_DEPLOYMENT, name);
     const whole = { ...deployment, open: unknownAt(at, "what the config leaves out is as the code has it") };
     const body = checked(recorder, (own) => ({ ...readDeployment(whole, name, at, own), ...refusedBy(facts) }));
-    recorder.record(REQUEST, { name, at, engine: ENGINE, replicas: 1, ...where, ...body });
+    recorder.record(REQUEST, { name, at, engine: ENGINE, replicas: 1, holds, ...where, ...body });
   }
 }
 

@@ -10,7 +10,7 @@ import { idOf, type Offer, type Pool } from "../../../model/pool.js";
 import type { PoolLink } from "../../../model/request.js";
 import { spanOf } from "../../../model/source.js";
 import { listOf } from "../../../model/wording.js";
-import { PLATFORM_LABEL } from "../needs.js";
+import { EMR, PLATFORM_LABEL } from "../needs.js";
 import { KEY } from "../settings/keys.js";
 import {
   asksForResources,
@@ -31,7 +31,7 @@ interface ServiceFacts extends Pick<Submission, "manager" | "clusterMode"> {
 
 export const SERVICES: Readonly<Record<Service, ServiceFacts>> = {
   emr: {
-    platform: { name: "EMR", overheadFactor: 0.1875 },
+    platform: EMR,
     manager: "yarn",
     margin: ({ memoryMiB }) => Math.min(memoryMiB / 4, 8192),
   },
@@ -65,7 +65,10 @@ function underYarn(machine: Offer | undefined, limit?: SparkSetting, node?: Spar
   };
 }
 
-/** The machines of one group, as a pool whose number of workers the platform may change. */
+/** Words by which a file lets a cluster have more machines than its groups state. */
+const RESIZING = /(auto|managed)[-_]?scal|secondary|preemptible|fleet|InstanceGroupConfig|(add|modify)[-_]instance/i;
+
+/** The machines of one group, as a pool. */
 export function makePool(cluster: ManagedCluster, group: NodeGroup, name: string): Pool {
   const { platform, manager, margin = () => 0 } = SERVICES[cluster.service];
   const { type, at, count, gpus = 0 } = group;
@@ -96,7 +99,7 @@ export function makePool(cluster: ManagedCluster, group: NodeGroup, name: string
     host: manager === "yarn" ? "yarn" : "workers",
     labels: new Map([[PLATFORM_LABEL, platform.name]]),
     replicas: count ?? 1,
-    count: "unknown",
+    count: count && !RESIZING.test(at.file.text + cluster.at.file.text) ? undefined : "unknown",
     nthreads: null,
     resources: isSized ? resources : new Map(),
     unknownResources: isSized ? undefined : unsized,

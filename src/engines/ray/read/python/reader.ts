@@ -3,7 +3,7 @@ import type { Outcome, ReadContext } from "../../../../carriers/reader.js";
 import { type Recorder, REQUEST, UNHEARD } from "../../../../model/fact.js";
 import { CONNECTION } from "../../../../model/graph.js";
 import { append } from "../../../../model/lists.js";
-import { lineOf, type Span, spanOf, stem, textOf } from "../../../../model/source.js";
+import { lineOf, type Span, spanOf, stem } from "../../../../model/source.js";
 import { isUnknown } from "../../../../syntax/template.js";
 import { callKey, comesFrom, repeatKey } from "../../../../value/calls.js";
 import { AS_WRITTEN, type Form, formsOf, withKeys } from "../../../../value/forms.js";
@@ -18,6 +18,7 @@ import { readDemand, readOptions } from "../../options.js";
 import { PROGRAM, type ProgramRequest } from "../../topics.js";
 import { type Destination, locateRequests, ownCluster, readConnections } from "./init.js";
 import { bundlesOf, PLACEMENT_GROUP, readCall } from "./libraries.js";
+import { holdFinder, isDoubtful } from "./lifetimes.js";
 import { findRemotes, type Remote } from "./remotes.js";
 
 /** One thing that a program asks for, however often its place is reached. */
@@ -27,11 +28,12 @@ interface Asked extends Omit<ProgramRequest, "request"> {
   readonly forms: readonly Body[];
   /** The calls that start it. */
   readonly places: readonly Call[];
+  readonly remote?: Remote;
 }
 
 /** Whether code may be skipped, as it is where a program first asks whether there is a GPU. */
 function isConditional({ conditions }: Call): boolean {
-  return conditions.some((one) => one.kind === "branch" && !/^if\b.*__main__/.test(textOf(one)));
+  return conditions.some((one) => one.kind === "branch" && isDoubtful(one));
 }
 
 /** `.options` replaces values key by key. */
@@ -103,6 +105,7 @@ function readRemotes(starts: ReadonlyMap<Remote, readonly Call[]>, context: Read
       at,
       forms: readRemote(remote, context),
       places: started.length > 0 ? started : remotes.map(({ origin }) => origin),
+      remote,
       unused: started.length === 0,
       deployment: holder === "replica" ? (stringAt(mergeOptions(layers), "name") ?? name) : undefined,
     };
@@ -137,13 +140,15 @@ export function read(program: Program, context: ReadContext): Outcome {
   const locate = locateRequests(program, connections);
   const requests: ProgramRequest[] = [];
   const all = [...readRemotes(starts, context), ...(usesRay ? readCalls(program, context) : [])];
-  for (const { name, at, forms, places, ...more } of all) {
+  const findHolds = holdFinder(program);
+  for (const { name, at, forms, places, remote, ...more } of all) {
+    const held = more.unused ? {} : findHolds(places, remote);
     const destinations = new Map(places.map(locate).map((one) => [keyOf(one), one]));
     for (const body of forms) {
       const asked = places.every(isConditional) ? assuming(body, "if this branch is taken") : body;
       for (const destination of destinations.values()) {
         const common = { at, engine: ENGINE, replicas: 1, independent: true };
-        const request = { ...common, ...destination, ...asked, name, tasks: [...asked.tasks] };
+        const request = { ...common, ...held, ...destination, ...asked, name, tasks: [...asked.tasks] };
         context.record(REQUEST, request);
         requests.push({ request, ...more });
       }

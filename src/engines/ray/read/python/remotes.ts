@@ -18,6 +18,8 @@ export interface Remote {
   readonly name: string;
   readonly at: Span;
   readonly holder: OptionHolder;
+  /** Where its function or class is written. */
+  readonly body?: Span;
   /** The decorator's options, and then those of each `.options`. */
   readonly layers: readonly Node[];
   /** Those of the options, and of all that they are laid over. */
@@ -64,11 +66,20 @@ function define(call: Call, record: RecordOptions): Omit<Remote, "isOwn"> | unde
   const argument = maker && call.args.items[0];
   if (!argument || !maker || (maker !== call && maker.args.items.length > 0)) return undefined;
   const wrapped = unwrap(argument);
-  const kind = originOf(wrapped)?.kind;
+  const made = originOf(wrapped);
+  const [kind, body] = [made?.kind, made && "at" in made ? made.at : undefined];
   const own = kind === "function" ? "task" : kind === "class" ? "actor" : "remote";
   const holder = isNamed(maker.callee, DEPLOYMENT) ? "replica" : own;
   const name = nameOf(wrapped) ?? "remote";
-  return { name, at: maker.callee, holder, layers: [maker.keywords], facts: record(maker, holder), origin: maker };
+  return {
+    name,
+    at: maker.callee,
+    holder,
+    body,
+    layers: [maker.keywords],
+    facts: record(maker, holder),
+    origin: maker,
+  };
 }
 
 /** The `.options` of something that is not followed. Other libraries have one too, and start nothing with it. */
