@@ -92,12 +92,27 @@ outputs:
 runs:
   using: composite
   steps:
+    - name: Locate the build
+      id: locate
+      shell: bash
+      run: cd "$GITHUB_ACTION_PATH" && node scripts/action.js locate
+    - name: Restore the build
+      id: restore
+      if: steps.locate.outputs.built != 'true'
+      uses: actions/cache/restore@v5
+      with:
+        key: ${{ steps.locate.outputs.key }}
+        path: ${{ steps.locate.outputs.folders }}
     - name: Build resource-lint
       shell: bash
-      run: |
-        cd "$GITHUB_ACTION_PATH"
-        [ -d node_modules ] || npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error
-        node scripts/build.js --no-types
+      run: cd "$GITHUB_ACTION_PATH" && node scripts/action.js build --no-types
+    # actions/cache itself saves only after a job that passes, and findings fail the job.
+    - name: Save the build
+      if: steps.locate.outputs.built != 'true' && steps.restore.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        key: ${{ steps.locate.outputs.key }}
+        path: ${{ steps.locate.outputs.folders }}
     - name: Run resource-lint
       id: lint
       shell: bash

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
@@ -37,5 +36,5 @@ writeFileSync("dist/index.js", `import library from "./index.cjs";\nexport const
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices(WASM_PACKAGES));
 
 if (!process.argv.includes("--no-types")) {
-  execFileSync(process.execPath, [require.resolve("typescript/bin/tsc"), "--noCheck"], { stdio: "inherit" });
+  (await import("./declarations.js")).writeDeclarations("src/index.ts");
 }

@@ -1,12 +1,16 @@
 // Bundles src/ and its libraries into CommonJS chunks, split at each import(), so that a run loads only what it uses.
 import { readdirSync, readFileSync } from "node:fs";
-import { basename, join, relative, resolve, sep } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { build, transform } from "esbuild";
 
 /** Nearly every run needs these and what they import. */
 const CORE = ["run/lint", "formats/classify", "formats/rules/index", "rules/file/index"].map((name) =>
   resolve(`src/${name}.ts`),
 );
+const IMPORT_CORE = CORE.map((path) => `import ${JSON.stringify(path)};`).join("");
+
+// esbuild is written in Go, and a build is too short to gain from collecting its garbage often.
+process.env.GOGC ??= "800";
 
 const bundledFiles = new Set();
 
@@ -42,28 +46,35 @@ async function compile(options) {
 export async function evaluate(path) {
   const banner = { js: "const require = (await import('node:module')).createRequire(process.execPath);" };
   const [[, source]] = (await compile({ entryPoints: [path], external: ["highs"], banner })).modules;
-  return import(`data:text/javascript,${encodeURIComponent(source)}`);
+  return import(`data:text/javascript;base64,${Buffer.from(source).toString("base64")}`);
+}
+
+/** The paths of the core's modules. Nothing that they load on demand is read. */
+async function coreFiles() {
+  const setup = ({ onResolve }) =>
+    onResolve({ filter: /^\./ }, ({ kind }) => (kind === "dynamic-import" ? { external: true } : undefined));
+  const { inputs } = await compile({
+    stdin: { contents: IMPORT_CORE, resolveDir: "." },
+    packages: "external",
+    alias: {},
+    plugins: [{ name: "static-imports", setup }],
+  });
+  return new Set(Object.keys(inputs).map((path) => resolve(path)));
 }
 
 /**
  * esbuild makes a chunk for each set of entry points that share some code, which would cut the core into fifty.
  * So every module outside the core imports all of it, and an import() reaches the core only through such a module.
  */
-function keepCoreWhole(inputs) {
-  const core = new Set(CORE);
-  for (const path of core) {
-    const { imports } = inputs[relative(".", path).replaceAll(sep, "/")];
-    for (const one of imports) if (one.kind === "import-statement" && !one.external) core.add(resolve(one.path));
-  }
-  const imports = CORE.map((path) => `import ${JSON.stringify(path)};`).join("");
+function keepCoreWhole(core) {
   const setup = ({ onResolve, onLoad }) => {
     onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
       const target = resolve(resolveDir, path.replace(/\.js$/, ".ts"));
       return kind === "dynamic-import" && core.has(target) ? { path: target, suffix: "?entry" } : undefined;
     });
     onLoad({ filter: /\.ts$/ }, ({ path, suffix }) => {
-      if (suffix) return { contents: `export * from ${JSON.stringify(path)};${imports}` };
-      return core.has(path) ? undefined : { contents: readFileSync(path, "utf8") + imports, loader: "ts" };
+      if (suffix) return { contents: `export * from ${JSON.stringify(path)};${IMPORT_CORE}` };
+      return core.has(path) ? undefined : { contents: readFileSync(path, "utf8") + IMPORT_CORE, loader: "ts" };
     });
   };
   return { name: "keep-core-whole", setup };
@@ -90,9 +101,8 @@ async function toCommonJs(source) {
 
 /** The source of each file of dist/, by name. `entries` maps a name to a path, and `external` stays in node_modules. */
 export async function bundle(entries, external) {
-  const options = { entryPoints: entries, external, splitting: true };
-  const { inputs } = await compile(options);
-  const { modules } = await compile({ ...options, plugins: [keepCoreWhole(inputs)] });
+  const plugins = [keepCoreWhole(await coreFiles())];
+  const { modules } = await compile({ entryPoints: entries, external, splitting: true, plugins });
   return new Map(await Promise.all(modules.map(async ([name, source]) => [name, await toCommonJs(source)])));
 }
 
