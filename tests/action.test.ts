@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, existsSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
@@ -12,7 +12,7 @@ interface Step {
 }
 
 const action = parse(read(ROOT, "action.yml"));
-const [build, check] = action.runs.steps as [Step, Step];
+const [locate, build, check] = action.runs.steps.filter((step: Step) => step.run) as [Step, Step, Step];
 let actionPath: string;
 
 /** Runs a step as the runner does, with its files and variables stood in. */
@@ -46,7 +46,16 @@ beforeAll(() => {
   // A checkout with no build output. It borrows the packages, so that the test needs no network.
   actionPath = project();
   const built = /generated[\\/].*\.js$/;
-  for (const part of ["package.json", "tsconfig.json", "bin", "schemas", "scripts", "src", "tables", "fixtures"]) {
+  for (const part of [
+    "package.json",
+    "package-lock.json",
+    "tsconfig.json",
+    "schemas",
+    "scripts",
+    "src",
+    "tables",
+    "fixtures",
+  ]) {
     cpSync(join(ROOT, part), join(actionPath, part), { recursive: true, filter: (path) => !built.test(path) });
   }
   symlinkSync(join(ROOT, "node_modules"), join(actionPath, "node_modules"));
@@ -59,8 +68,21 @@ const FILES: Files = {
 };
 
 test("no input reaches a script's text, and every output is wired", () => {
-  expect([build.run, check.run].join()).not.toContain("${{");
+  expect([locate.run, build.run, check.run].join()).not.toContain("${{");
   expect(Object.keys(runStep(check, project(FILES)).outputs).sort()).toEqual(Object.keys(action.outputs).sort());
+});
+
+test("a build is reused until its source changes", () => {
+  const builtAt = () => statSync(join(actionPath, "dist/action.cjs")).mtimeMs;
+  const [first, firstBuiltAt] = [runStep(locate, project()).outputs, builtAt()];
+  expect([first.built, runStep(build, project()).status, builtAt()]).toEqual(["true", 0, firstBuiltAt]);
+
+  const added = join(actionPath, "tables/added.json");
+  writeFileSync(added, "{}");
+  const second = runStep(locate, project()).outputs;
+  rmSync(added);
+  expect(second.built).toBe("false");
+  expect(second.key).not.toBe(first.key);
 });
 
 test("it annotates from the repository's root, and writes the summary, the outputs and SARIF", () => {
