@@ -36,8 +36,8 @@ export interface Container {
   readonly hostNames: readonly string[];
   /** Why it may have variables or config files beside those that the script shows. */
   readonly unknownConfig?: string;
-  /** Its pod's spec and workload, if it is in Kubernetes. */
-  readonly pod?: { readonly spec: Node; readonly owner: KubeObject };
+  /** Its pod's spec and workload, if it is in Kubernetes, with the most pods that its gang has. */
+  readonly pod?: { readonly spec: Node; readonly owner: KubeObject; readonly gangSize?: number };
 }
 
 /** A container that states no command has no commands, and only its `environment`. */

@@ -75,7 +75,7 @@ function recordAtSite(
     engine: request.engine,
     linkedOnly: true,
     replicas: nodes?.value ?? 1,
-    count: nodes || (!wanted && !site?.job) ? undefined : "per-launch",
+    count: nodes || (!wanted && !site?.job && !site?.gang) ? undefined : "per-launch",
     nthreads: null,
     resources: new Map([[usable?.vendor ?? vendor, { amount: has.value, at: has.at, origin: usable?.origin }]]),
     fixedNames: { cpu: {}, memory: {} },
@@ -163,6 +163,11 @@ function namesRay({ site, at }: Launch): boolean {
   return /\bray\b/i.test((site?.held?.at ?? at).file.text);
 }
 
+/** The pods of a gang make up a Ray cluster of their own, often in a script of their image. */
+function spansPods({ site }: Launch): boolean {
+  return (site?.gang?.value ?? 1) > 1;
+}
+
 /** Ray finds the devices of its place, unless it is told how many it has. It never has more than its batch job. */
 function judgeOnRay(written: Launch, { pools, own, link, hasRay, isRemote }: Cluster, context: ResolveContext): void {
   const launch = { ...written, on: "ray" } as const;
@@ -173,7 +178,8 @@ function judgeOnRay(written: Launch, { pools, own, link, hasRay, isRemote }: Clu
   const mayBeWhole = isWhole || launch.nodes !== undefined || all <= USUAL_CARDS_PER_NODE;
   const isBound = (findsDevices && mayBeWhole) || all > (job?.total.gpus?.value ?? Infinity);
   const ifUnlinked = written.on === "ray" ? undefined : "if it is run on the project's Ray cluster";
-  if (usable && isBound && !isRemote) recordAtSite(launch, usable, isWhole ? undefined : NO_CLUSTER, context);
+  if (usable && spansPods(launch) && !isRemote) recordAtSite(launch, usable, undefined, context);
+  else if (usable && isBound && !isRemote) recordAtSite(launch, usable, isWhole ? undefined : NO_CLUSTER, context);
   else recordOnWorkers(launch, pools, { link, ifUnlinked }, context);
 }
 
@@ -194,7 +200,7 @@ function judge(launch: Launch, site: Site, context: ResolveContext): void {
   // Until 0.11.1, vLLM turned to Ray by itself where its node had too few GPUs.
   const version = on === "either" ? context.versionOf({ engine: "vllm", packages: ["vllm"] }, at.file) : undefined;
   const mayLeave = on === "either" && !(version && isAtLeast(version, "0.11.1") && site.builtFor !== "NPU");
-  const hasWayOut = cluster.own.length > 0 || cluster.isRemote || (cluster.hasRay && (!usable || isLarge));
+  const hasWayOut = spansPods(launch) || cluster.own.length > 0 || cluster.isRemote || (cluster.hasRay && (!usable || isLarge));
   const onRay = on === "ray" || (mayLeave && hasWayOut && devices.value > (usable?.value ?? 1));
   const spansJob = onRay || (site.held?.source === "job" && nodes?.text);
   const [used, held] = spansJob ? [all, site.job?.total.gpus] : [devices, site.held];

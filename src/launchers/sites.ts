@@ -63,6 +63,7 @@ export function siteOf(command: Command, container: Container | undefined, alone
     held: jobDevices(command) ?? (container && containerDevices(container, command)),
     job,
     spreadBy: launcher?.program,
+    gang: container?.pod?.gangSize ? { value: container.pod.gangSize, at: container.at } : undefined,
     builtFor: isAscend ? "NPU" : /^(docker\.io\/)?vllm\/vllm-openai(:|$)/.test(image) ? "GPU" : undefined,
     alone: alone && !hasCopies && !inLoop && !inFunction,
   };
@@ -103,7 +104,8 @@ export function usableDevices({ site = {}, visible = site.visible }: Launch): De
 
 /** The nodes of a batch job on which a launch can run. Undefined if that is not known. */
 export function findNodes({ site, startedOnEachNode, on, at }: Launch): Omit<Size, "text" | "parts"> | undefined {
-  const { job, spreadBy, held } = site ?? {};
+  const { job, spreadBy, held, gang } = site ?? {};
+  if (gang && gang.value < Infinity) return { ...gang, assumption: "if no pods of another workload join it" };
   const stated = job?.variables.SLURM_NNODES;
   if (!stated)
     return held && job?.nodes === 1

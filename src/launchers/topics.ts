@@ -71,6 +71,8 @@ export interface Site {
   /** What its container, job or step holds. */
   readonly held?: Devices;
   readonly job?: BatchJob;
+  /** How many pods start together with its own, itself included. Infinity if that is not known. */
+  readonly gang?: Pick<Size, "value" | "at">;
   /** The program that starts it on the job's nodes, such as "srun". */
   readonly spreadBy?: string;
   /** What its image or its variables say that it is built for. */

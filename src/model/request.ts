@@ -161,6 +161,8 @@ export interface Request {
   readonly counted?: { readonly at: Span; readonly text: string; readonly assumption?: string };
   /** All replicas or none. */
   readonly gang?: boolean;
+  /** Why it may not run even where it fits. Unlike an unknown need, this leaves a gang that is too large unplaceable. */
+  readonly doubt?: string;
   /** Applies among the bundles of each copy of a resource group, and otherwise among the replicas. */
   readonly strategy?: Strategy;
   readonly startSeconds?: number;

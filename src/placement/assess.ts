@@ -133,6 +133,8 @@ async function assessOne(scoped: ScopedRequest, poisonousIn: Parameters<typeof j
     const reason = `${bound.at.file.path} has only the cluster's totals, and ${quote(bound.totals ?? "")} gives each node`;
     judgement = { verdict: "unknown", capacity: null, pools: [], reasons: [reason] };
   }
+  if (request.doubt && judgement.verdict === "feasible" && !isStranded({ ...scoped, ...judgement }))
+    judgement = { verdict: "unknown", capacity: null, pools: [], reasons: [request.doubt] };
   if (judgement.verdict === "infeasible" && request.flaw) {
     judgement = { verdict: "invalid", capacity: null, pools: [], reasons: [request.flaw] };
   }

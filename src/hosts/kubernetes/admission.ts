@@ -3,6 +3,7 @@ import { isTinyMemory } from "../../carriers/kubernetes/amounts.js";
 import { indexObjects, type KubeObject } from "../../carriers/kubernetes/objects.js";
 import type { ResolveContext } from "../../carriers/plugin.js";
 import { textAt } from "../../carriers/templates/unknowns.js";
+import type { Constraints } from "../../model/constraints.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Fact } from "../../model/topic.js";
 import { plural, quote } from "../../model/wording.js";
@@ -29,6 +30,8 @@ export interface Admission extends AdmittedPods {
   readonly unusable: string | undefined;
   /** A RuntimeClass that it names, and that is not in the run. */
   readonly missingRuntime: string | undefined;
+  /** Set if their queue is in the run and would admit them: the selectors and tolerations that it adds. */
+  readonly queued?: Constraints;
 }
 
 /** A RuntimeClass adds to a pod's selector and tolerations, and gives it its overhead. */

@@ -6,6 +6,14 @@ import { holdsAny } from "../../syntax/clues.js";
 export const RESIZER_KINDS = ["HorizontalPodAutoscaler", "ScaledObject"];
 export const CLUSTER_KINDS = ["LimitRange", "ResourceQuota", "RuntimeClass", "DaemonSet"];
 
+export const QUEUE_KINDS: Readonly<Record<string, readonly string[]>> = {
+  "kueue.x-k8s.io": ["LocalQueue", "ClusterQueue", "ResourceFlavor", "Cohort"],
+  "scheduling.volcano.sh": ["Queue", "PodGroup"],
+};
+
+const QUEUE_KIND = kindPattern(Object.values(QUEUE_KINDS).flat());
+const QUEUE_CLUES = ["kueue.x-k8s.io/", "volcano", "schedulingPolicy"];
+const DEVICE_CLUES = ["nvidia.com/", "amd.com/", "huawei.com/", "/gpu", "/vgpu", "gpu.intel", "/tpu", "-tpus.", "habana.ai/", "/neuron"];
 const OWN_KINDS = [...RESIZER_KINDS, ...CLUSTER_KINDS];
 const OWN_KIND = kindPattern(OWN_KINDS.map((kind) => `${kind}(?:List)?`));
 const WORKLOAD_KIND = kindPattern(WORKLOADS.keys());
@@ -20,7 +28,12 @@ export function mayHoldLivePods({ file: { text } }: Source): boolean {
   return holdsAny(text, ["phase"]) && POD_KIND.test(text);
 }
 
-/** A workload matters only if a script reader may find an engine in it. `words` are those of all engines. */
+export function mayQueueOrUseDevices({ file: { text } }: Source): boolean {
+  if (holdsAny(text, QUEUE_CLUES)) return QUEUE_KIND.test(text) || WORKLOAD_KIND.test(text);
+  return holdsAny(text, DEVICE_CLUES) && WORKLOAD_KIND.test(text);
+}
+
+/** Any other workload matters only if a script reader may find an engine in it. `words` are those of all engines. */
 export function mayBearOnPods({ file: { text } }: Source, words: readonly RegExp[]): boolean {
   if (holdsAny(text, OWN_KINDS) && OWN_KIND.test(text)) return true;
   return WORKLOAD_KIND.test(text) && words.some((word) => word.test(text));

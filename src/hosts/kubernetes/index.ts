@@ -3,9 +3,9 @@ import { printoutReader } from "../../carriers/printout.js";
 import type { Plugin } from "../../carriers/plugin.js";
 import type { Reader } from "../../carriers/reader.js";
 import { type Claims, NODES, type ObjectClaim } from "./claims.js";
-import { mayBearOnPods, mayHoldLivePods, mayHoldNodes } from "./detect.js";
+import { mayBearOnPods, mayHoldLivePods, mayHoldNodes, mayQueueOrUseDevices } from "./detect.js";
 import { misspeltKinds } from "./kinds.js";
-import { PENDING_POD, POD_SET, WORKLOAD_OBJECT } from "./topics.js";
+import { PENDING_POD, POD_SET, QUEUE_OBJECT, WORKLOAD_OBJECT } from "./topics.js";
 
 const NODE_LISTS: ObjectClaim = {
   detect: mayHoldNodes,
@@ -13,9 +13,14 @@ const NODE_LISTS: ObjectClaim = {
   load: async () => (await import("./nodes.js")).nodeLists,
 };
 
+const QUEUES_AND_REQUESTS: ObjectClaim = {
+  detect: mayQueueOrUseDevices,
+  load: async () => (await import("./queues/read.js")).queuesAndRequests,
+};
+
 /** Nodes as pools, and the pods of whatever is claimed as requests for them. */
 export function kubernetes(claims: readonly Claims[]): Plugin {
-  const objects = [...claims.flatMap((one) => one.objects ?? []), NODE_LISTS];
+  const objects = [...claims.flatMap((one) => one.objects ?? []), NODE_LISTS, QUEUES_AND_REQUESTS];
   const charts = claims.flatMap((one) => one.charts ?? []);
   const words = claims.flatMap((one) => one.words ?? []);
   return {
@@ -41,6 +46,7 @@ export function kubernetes(claims: readonly Claims[]): Plugin {
     ],
     resolve: [
       { on: [HOST_POOL], load: async () => (await import("./written.js")).makeNodes },
+      { on: [QUEUE_OBJECT], load: async () => (await import("./queues/kueue.js")).checkQueues },
       { on: [POD_SET, WORKLOAD_OBJECT, PENDING_POD], load: async () => (await import("./resolve.js")).placePods },
     ],
     rules: [{ title: "Kubernetes", load: () => import("./rules/index.js") }],

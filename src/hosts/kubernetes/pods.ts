@@ -12,7 +12,7 @@ import type { Schema } from "./schema/schema.js";
 import type { PodSize } from "./size.js";
 
 /** Identical pods that an engine asks Kubernetes for. */
-export interface PodSet {
+export interface PodSet extends Partial<Pick<WorkloadPods, "metadata" | "gang" | "least">> {
   readonly name: string;
   readonly at: Span;
   /** As written, or as a chart or the engine would build it, with each part standing where its value is written. */
@@ -32,12 +32,14 @@ export interface PodSet {
   readonly refused?: boolean;
   /** It is the scheduler, driver or head, which starts before the workers. */
   readonly coordinator?: boolean;
-  /** Pod sets with the same group are a gang: they run at the same time, and are admitted together. By default, their file. */
+  /** Pod sets with the same group run at the same time, and share a quota. By default, their file. */
   readonly group?: object;
   /** The `idOf` of the engine's own request for these pods, if it makes one. The rest of the pod is added to it. */
   readonly request?: string;
   /** They are printed pods that wait for a node, so the API server has admitted them. */
   readonly pending?: Request["pending"];
+  /** No pool or other request stands for them, so they are reported even where there are no nodes. */
+  readonly standsAlone?: boolean;
   /** Why the pods may have any selector, toleration or container beside those of `spec`. */
   readonly unseen?: string;
   /** Defaults that cannot be seen lie beneath `spec`, and may supply what it lacks. */
@@ -91,11 +93,5 @@ export interface LimitRule {
 
 /** The pods of a Pod, a Deployment or the like, with the field that counts them. */
 export function podSetsIn(owner: KubeObject): (PodSet & Pick<WorkloadPods, "count">)[] {
-  return findPods(owner).map(({ metadata, ...pods }) => ({ ...pods, at: owner.at, owner, labels: labelsIn(metadata) }));
-}
-
-/** The queue in which the pods wait before any scheduler sees them. Kueue takes its name from a label. */
-export function findQueue({ labels, owner }: PodSet): string | undefined {
-  const label = "kueue.x-k8s.io/queue-name";
-  return labels?.get(label) ?? textAt(owner?.node, "metadata", "labels", label);
+  return findPods(owner).map((pods) => ({ ...pods, at: owner.at, owner, labels: labelsIn(pods.metadata) }));
 }

@@ -6,7 +6,8 @@ import { plural, quote } from "../../model/wording.js";
 import type { Admission } from "./admission.js";
 import { isUnlisted, POD_SLOTS, podsOn, resourceOf, sumDemand, widened } from "./demand.js";
 import { mostPods, type PodSet } from "./pods.js";
-import { readConstraints } from "./scheduling/constraints.js";
+import { findQueue } from "./queues/find.js";
+import { NAME, readConstraints } from "./scheduling/constraints.js";
 import { explainExclusion, unmodelledIn } from "./scheduling/obstacles.js";
 import { assessTopology, type NodeView, spreadLabels } from "./scheduling/topology.js";
 import { EXCLUDED_PODS, type NodeObstacle } from "./topics.js";
@@ -34,11 +35,15 @@ export function excludedBy(obstacle: NodeObstacle): Request["settled"] {
   return { verdict: "unknown", reasons: [reason] };
 }
 
+/** The schedulers that share cards count these themselves, and no node need list them. */
+const PART_OF_CARD = /\/v?gpu-?(mem|core)/;
+
 /** Leaves out what a list that was written by hand does not state. */
 function comparable(needs: readonly Need[], nodes: readonly Pool[]): Need[] {
   return needs.flatMap((need): Need | [] => {
-    if (!nodes.some((node) => isUnlisted(need, node) && !node.unknownResources)) return need;
     const name = resourceOf(need) ?? "";
+    const lacks = (node: Pool): boolean => isUnlisted(need, node) || (PART_OF_CARD.test(name) && !node.resources.has(name));
+    if (!nodes.some((node) => lacks(node) && !node.unknownResources)) return need;
     return name === POD_SLOTS
       ? []
       : { kind: "unknown", at: need.at, reason: `a node does not state its ${quote(name)}` };
@@ -50,7 +55,20 @@ export function collectConstraints({ pods, spec }: Admission): Required<Constrai
   return { selectors: [...selectors, [spreadLabels(spec)]], tolerations: pods.unseen ? ANY_TAINT : tolerations };
 }
 
-export function ownRequest(pods: PodSet): Request {
+/** Adds what Kueue writes into the pods. A flavor that is not in the run may give them any toleration. */
+function withFlavors(admission: Admission, nodes: readonly Pool[]): Required<Constraints> {
+  const { pods, queued } = admission;
+  const own = collectConstraints(admission);
+  if (findQueue(pods)?.system !== "Kueue") return own;
+  // A flavor that no node has gets its own finding, and a node group may have labels that it does not state.
+  const isListed = nodes.every(({ labels, freeNames }) => freeNames ?? labels?.has(NAME));
+  const selectors = (isListed ? (queued?.selectors ?? []) : []).filter((selector) =>
+    nodes.some(({ labels }) => !obstacleTo({ selectors: [selector] }, { labels })),
+  );
+  return { selectors: [...own.selectors, ...selectors], tolerations: [...own.tolerations, ...(queued?.tolerations ?? ANY_TAINT)] };
+}
+
+function ownRequest(pods: PodSet): Request {
   const { name, at, maximum, coordinator } = pods;
   return {
     name,
@@ -60,6 +78,8 @@ export function ownRequest(pods: PodSet): Request {
     replicas: mostPods(pods),
     coordinator,
     onlyIfServed: !pods.pending,
+    // A queue is there to start its workloads one after another.
+    independent: findQueue(pods) && !pods.group,
     pending: pods.pending,
     consequence: "its pods would stay Pending",
     notes: maximum === undefined ? [] : [`its autoscaler may ask for ${plural(maximum, "pod")}`],
@@ -77,7 +97,7 @@ export function requestFor(
   const { nodes, someUnread } = around;
   const base = engines ?? ownRequest(pods);
   const [task = { at: pods.at, needs: [] }] = base.tasks;
-  const constraints = collectConstraints(admission);
+  const constraints = withFlavors(admission, nodes);
   const open = new Set(nodes.filter((node) => !obstacleTo(constraints, node)));
   const demand = widened(task.needsByHost?.kubernetes ?? task.needs, sumDemand(spec, placedSize, pods.at));
   const needs = comparable(demand, nodes);

@@ -8,25 +8,29 @@ import { inFile, type SourceFile, type Span, spanOf, wholeOf } from "../../model
 import { quote } from "../../model/wording.js";
 import { type Admission, admitter, recordAdmission, REFUSED } from "./admission.js";
 import { NODES } from "./claims.js";
+import { joinGangs, type Role } from "./gang.js";
 import { groupPending } from "./live.js";
 import { listHostPorts, POD_SLOTS, resourceOf } from "./demand.js";
 import { isLive, mostPods, type PodSet, podSetsIn } from "./pods.js";
-import { collectConstraints, ownRequest, requestFor } from "./request.js";
+import { passQueues } from "./queues/admit.js";
+import { isRequest } from "./queues/read.js";
+import { collectConstraints, requestFor } from "./request.js";
 import { CORDON, NAME } from "./scheduling/constraints.js";
 import { besideDaemons } from "./scheduling/obstacles.js";
 import { BOUND_POD, CLUSTER_OBJECT, PENDING_POD, POD_SET, WORKLOAD_OBJECT } from "./topics.js";
 import { onLabelledWorkers } from "./written.js";
 
-/** The pods of the workloads in whose containers an engine's script reader has found workers or a launch. */
-function podsAroundScripts(context: ResolveContext): PodSet[] {
+/** The pods of the workloads that are requests, or in whose containers a script reader has found workers or a launch. */
+function findPlainPods(context: ResolveContext): PodSet[] {
   const taken = new Set(context.facts(POD_SET).map(({ owner }) => owner?.node));
-  const workloads = context.facts(WORKLOAD_OBJECT).filter(({ node }) => !taken.has(node));
+  const workloads = [...new Set(context.facts(WORKLOAD_OBJECT))].filter(({ node }) => !taken.has(node));
   const starts = new Map<SourceFile, number[]>(workloads.map(({ at }) => [at.file, []]));
   for (const { at } of [...context.facts(POOL), ...context.facts(REQUEST)])
     starts.get(inFile(at).file)?.push(inFile(at).start);
   return workloads.flatMap((owner) => {
     const { file, start, end } = owner.node;
-    return starts.get(file)?.some((place) => place >= start && place < end) ? podSetsIn(owner) : [];
+    if (starts.get(file)?.some((place) => place >= start && place < end)) return podSetsIn(owner);
+    return isRequest(owner) ? podSetsIn(owner).map((pods) => ({ ...pods, standsAlone: true })) : [];
   });
 }
 
@@ -93,7 +97,7 @@ function isIdle({ pods }: Admission, { tasks, settled }: Request): boolean {
 
 /** Takes every engine's pods through admission, and asks the nodes for room for them. */
 export function placePods(context: ResolveContext): void {
-  const written = [...context.facts(POD_SET), ...podsAroundScripts(context)].filter(
+  const written = [...context.facts(POD_SET), ...findPlainPods(context)].filter(
     ({ owner, request }) => request ?? !(owner && isLive(owner)),
   );
   const sets = [...written, ...groupPending(context.facts(PENDING_POD))];
@@ -101,7 +105,9 @@ export function placePods(context: ResolveContext): void {
   const admit = admitter(context);
   const byGroup = new Map<object, Admission[]>();
   for (const pods of sets) append(byGroup, pods.group ?? wholeOf(pods.at.file), admit(pods));
-  const groups = Array.from(byGroup.values(), (together) => recordAdmission(together, context));
+  const admitted = Array.from(byGroup.values(), (together) => recordAdmission(together, context));
+  const queued = passQueues(admitted.flat(), context);
+  const groups = admitted.map((together) => together.map((one) => queued.get(one) ?? one));
 
   const listed = context.facts(POOL).filter(({ host }) => host === "kubernetes");
   const nodesNear = (at: Span): ReturnType<ResolveContext["near"]> => context.near(at, "kubernetes", ["kubernetes"]);
@@ -123,6 +129,7 @@ export function placePods(context: ResolveContext): void {
   const requests = new Map(context.facts(REQUEST).map((request) => [idOf(request), request]));
   for (const group of groups) {
     const together = group.map(({ pods }) => pods);
+    const roles: Role[] = [];
     for (const admission of group) {
       const { pods, facts, notes, unusable } = admission;
       const near = nodesNear(pods.at);
@@ -130,20 +137,23 @@ export function placePods(context: ResolveContext): void {
       const hasNodes = around.nodes.length > 0 || around.someUnread;
       const engines = requests.get(pods.request ?? "");
       if (!pods.request && !hasNodes) context.record(WITHOUT_WORKERS, pods);
-      if (pods.pending && !hasNodes) context.record(REQUEST, { ...ownRequest(pods), hosts: { kubernetes: {} } });
-      if (pods.request ? !engines : !hasNodes || mostPods(pods) === 0) continue;
+      const isListed = hasNodes || pods.pending !== undefined || pods.standsAlone;
+      if (pods.request ? !engines : !isListed || mostPods(pods) === 0) continue;
       const request =
         hasNodes || !engines
           ? requestFor(admission, engines, around, context)
           : onLabelledWorkers(admission, engines, context);
       if (!engines && isIdle(admission, request)) continue;
       if (engines) context.record(SUPERSEDED, engines);
-      context.record(REQUEST, {
+      const judged = {
         ...request,
         settled: engines?.settled ?? (unusable ? invalid(unusable) : request.settled),
+        onlyIfServed: hasNodes && request.onlyIfServed,
         notes: [...(request.notes ?? []), ...notes],
         refusal: { facts, becomes: { settled: invalid(REFUSED) } },
-      });
+      };
+      roles.push({ pods, request: judged });
     }
+    for (const request of joinGangs(roles)) context.record(REQUEST, request);
   }
 }

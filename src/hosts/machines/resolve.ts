@@ -13,7 +13,8 @@ import { entriesOf, type Node, nodeAt } from "../../value/node.js";
 import { podSetsIn } from "../kubernetes/pods.js";
 import { readConstraints } from "../kubernetes/scheduling/constraints.js";
 import { spreadLabels } from "../kubernetes/scheduling/topology.js";
-import { POD_SET, WORKLOAD_OBJECT } from "../kubernetes/topics.js";
+import { mappingNode } from "../kubernetes/build.js";
+import { POD_SET, QUEUE_OBJECT, WORKLOAD_OBJECT } from "../kubernetes/topics.js";
 import { buildPools, GPU, recordUnseenNodes } from "./groups.js";
 import { machinesMeeting } from "./labels.js";
 import { type Machine, machineOf, MACHINES, sizesOf, SYSTEM_MARGIN, unknownMachine } from "./lookup.js";
@@ -73,7 +74,11 @@ function listDevices(spec: Node): string[] {
 /** Gives each node group the pools that the pods' selectors would make it start. */
 export function startNodes(context: ResolveContext): void {
   const workloads = context.facts(WORKLOAD_OBJECT).flatMap(podSetsIn);
-  const specs = [...context.facts(POD_SET), ...workloads].map(({ spec }) => spec);
+  // Kueue has pods select the labels of their flavor.
+  const flavors = context
+    .facts(QUEUE_OBJECT)
+    .map(({ node }) => ({ spec: mappingNode({ nodeSelector: nodeAt(node, "spec", "nodeLabels") }, node) }));
+  const specs = [...context.facts(POD_SET), ...workloads, ...flavors].map(({ spec }) => spec);
   if (specs.length === 0) return;
   const spelt = (term: readonly LabelRequirement[]): string =>
     JSON.stringify(term.map(({ key, operator, values }) => [key, operator, values]));

@@ -138,7 +138,7 @@ export async function readCluster(cluster: RayCluster, recorder: Recorder): Prom
     const maximum = count.adapt?.maximum === Infinity ? Math.max(1, count.replicas) : count.adapt?.maximum;
     const whole = head && group.autoscaled ? withAutoscaler(pod, spec) : pod;
     const pods = { name, at, spec: whole, replicas, maximum, owner, labels, refused, partial };
-    recorder.record(POD_SET, { ...pods, coordinator: head, group: spec });
+    recorder.record(POD_SET, { ...pods, least: count.adapt?.minimum, coordinator: head, group: spec });
   }
   if (!groups[0]?.head || isUnknown(nodeAt(spec, "workerGroupSpecs"))) {
     const reason = `not all the groups of ${cluster.name} are in ${cluster.at.file.path}`;

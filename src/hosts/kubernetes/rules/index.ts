@@ -6,6 +6,7 @@ import { EXCLUDED_PODS, type ExcludedPods, type NodeObstacle } from "../topics.j
 import { cpuUnit, memoryUnit, podResources, quantity, requestLimit, resourceName } from "./amounts.js";
 import { fieldType, fieldValue, unknownField } from "./fields.js";
 import { limitRange, quota } from "./namespace.js";
+import { QUEUE_RULES } from "./queues.js";
 
 const RELIST = "or list the nodes again while one that is meant for these pods is running";
 
@@ -58,4 +59,5 @@ export const RULES: readonly AnyRule[] = [
   limitRange,
   quota,
   noMatchingNode,
+  ...QUEUE_RULES,
 ];

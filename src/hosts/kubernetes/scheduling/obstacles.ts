@@ -8,7 +8,8 @@ import { isPlaceholder, isUnknown } from "../../../syntax/template.js";
 import { itemsOf, type Node, nodeAt } from "../../../value/node.js";
 import type { Admission } from "../admission.js";
 import { isUnlisted, podsOn, resourceOf, sumDemand } from "../demand.js";
-import { findQueue, namespaceOf, type PodSet } from "../pods.js";
+import { namespaceOf, type PodSet } from "../pods.js";
+import { findQueue } from "../queues/find.js";
 import { REQUIRED } from "../schema/placement.js";
 import type { ExcludedPods, NodeObstacle } from "../topics.js";
 import { CORDON, PASSING_TAINT, readConstraints } from "./constraints.js";
@@ -95,12 +96,13 @@ export const VOLUME_CLAIMS = "its volume claims may tie it to certain nodes";
 const PLACEMENT_FIELDS = ["nodeName", "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints"];
 
 /** Something that may keep pods Pending on a node with room for them, and that the files cannot settle. */
-export function unmodelledIn({ pods, spec, missingRuntime }: Admission): string | undefined {
+export function unmodelledIn({ pods, spec, missingRuntime, queued }: Admission): string | undefined {
   const has = (...path: string[]): boolean => itemsOf(nodeAt(spec, ...path)).length > 0;
   const scheduler = textAt(spec, "schedulerName") || "default-scheduler";
   const claims =
     itemsOf(nodeAt(spec, "volumes")).some((one) => nodeAt(one, "persistentVolumeClaim") ?? nodeAt(one, "ephemeral")) ||
     itemsOf(nodeAt(pods.owner?.node, "spec", "volumeClaimTemplates")).length > 0;
+  const queue = queued ? undefined : findQueue(pods);
   const unread = PLACEMENT_FIELDS.find((field) => hasPlaceholder(nodeAt(spec, field)));
   const reasons = [
     pods.unseen,
@@ -108,8 +110,8 @@ export function unmodelledIn({ pods, spec, missingRuntime }: Admission): string 
     unread && `its ${unread} cannot be read statically`,
     missingRuntime &&
       `its RuntimeClass ${quote(missingRuntime)}, which may add overhead and selectors, is not in the run`,
-    scheduler !== "default-scheduler" && `the scheduler ${quote(scheduler)} has rules of its own`,
-    findQueue(pods) !== undefined && "Kueue decides when it starts",
+    scheduler !== "default-scheduler" && !(queued && scheduler === "volcano") && `the scheduler ${quote(scheduler)} has rules of its own`,
+    queue && `${queue.system} decides when it starts`,
     has("schedulingGates") && "its scheduling gates hold it until something lifts them",
     has("resourceClaims") && "its resource claims depend on devices that a node list does not show",
     has("affinity", "podAffinity", REQUIRED) && "its pod affinity depends on where other pods run",
