@@ -13,7 +13,11 @@ const pod = (gpus: number, spec = {}, container = {}) => ({
   spec: { containers: [{ name: "main", image: "app", resources: { limits: { [GPU]: gpus } }, ...container }], ...spec },
 });
 const nodes = (count: number, spec = {}, labels = {}) =>
-  list(...Array.from({ length: count }, (_, at) => node(`n${at}`, { cpu: "32", memory: "64Gi", [GPU]: "8" }, spec, labels)));
+  list(
+    ...Array.from({ length: count }, (_, at) =>
+      node(`n${at}`, { cpu: "32", memory: "64Gi", [GPU]: "8" }, spec, labels),
+    ),
+  );
 
 async function judge(workloads: object[], ...others: object[]) {
   const report = await lintFiles({ "job.yaml": yaml(...workloads), "cluster.yaml": yaml(...others) });
@@ -105,7 +109,9 @@ describe("Kueue", () => {
     expect(await findings(job(2, pod(8), queued), local, eight)).toEqual(OVER);
     expect(await findings(torch(1, pod(8), {}, queued), local, eight)).toEqual(OVER);
     expect(await findings(lws(1, undefined, queued, 5), local, eight)).toEqual([]);
-    expect(await findings({ ...deployment(pod(8).spec, 5), metadata: { name: "d", ...queued } }, local, eight)).toEqual([]);
+    expect(await findings({ ...deployment(pod(8).spec, 5), metadata: { name: "d", ...queued } }, local, eight)).toEqual(
+      [],
+    );
     const partly = { ...queued, annotations: { "kueue.x-k8s.io/job-min-parallelism": "1" } };
     expect(await findings(job(2, pod(8), partly), local, eight)).toEqual([]);
   });
@@ -130,7 +136,10 @@ describe("Kueue", () => {
 
   test("borrows from a parent cohort, and only warns where no lender is in the project", async () => {
     const member = clusterQueue("main", { cohortName: "team" }, { nominalQuota: 8 });
-    const tree = [kueue("Cohort", "team", { parentName: "org" }), kueue("Cohort", "org", { resourceGroups: groups({ nominalQuota: 8 }) })];
+    const tree = [
+      kueue("Cohort", "team", { parentName: "org" }),
+      kueue("Cohort", "org", { resourceGroups: groups({ nominalQuota: 8 }) }),
+    ];
     expect(await findings(job(2, pod(8), queued), local, member, ...tree)).toEqual([]);
     expect(await findings(job(3, pod(8), queued), local, member, ...tree)).toEqual(OVER);
     expect(await findings(job(2, pod(8), queued), local, member)).toEqual(["warning k8s-queue-quota"]);
@@ -139,7 +148,9 @@ describe("Kueue", () => {
   test("a queue that is not in the project is no fault, and one in another namespace is named", async () => {
     expect(await judge([job(1, pod(8), queued)], nodes(1))).toEqual({ findings: [], verdicts: ["unknown"] });
     const elsewhere = kueue("LocalQueue", "q", { clusterQueue: "main" }, { namespace: "b" });
-    expect(await findings(job(1, pod(8), { ...queued, namespace: "a" }), elsewhere, eight)).toEqual(["warning k8s-unknown-queue"]);
+    expect(await findings(job(1, pod(8), { ...queued, namespace: "a" }), elsewhere, eight)).toEqual([
+      "warning k8s-unknown-queue",
+    ]);
   });
 
   test("a flavor gives the pods its labels and tolerations", async () => {
@@ -149,8 +160,12 @@ describe("Kueue", () => {
     const [nodeLabels, tolerations] = [{ pool: "spot" }, [{ key: "spot", operator: "Exists" }]];
     expect(await onFlavor({ nodeLabels, tolerations })).toEqual({ findings: [], verdicts: ["feasible"] });
     expect((await onFlavor({ nodeLabels })).findings).toEqual(["warning k8s-no-matching-node"]);
-    expect((await onFlavor({ nodeLabels: { pool: "a100" }, tolerations })).findings).toEqual(["warning k8s-queue-flavor"]);
-    expect((await onFlavor({ nodeLabels }, pod(8, { nodeSelector: { pool: "a100" } }))).findings).toEqual(["error k8s-queue-flavor"]);
+    expect((await onFlavor({ nodeLabels: { pool: "a100" }, tolerations })).findings).toEqual([
+      "warning k8s-queue-flavor",
+    ]);
+    expect((await onFlavor({ nodeLabels }, pod(8, { nodeSelector: { pool: "a100" } }))).findings).toEqual([
+      "error k8s-queue-flavor",
+    ]);
   });
 
   test("a resource that Kueue is set to pass over need not be covered", async () => {
@@ -161,10 +176,17 @@ describe("Kueue", () => {
   });
 
   test("Spark's driver and executors are admitted together", async () => {
-    const resources = [{ name: "cpu", nominalQuota: 4 }, { name: "memory", nominalQuota: "1Ti" }];
+    const resources = [
+      { name: "cpu", nominalQuota: 4 },
+      { name: "memory", nominalQuota: "1Ti" },
+    ];
     const resourceGroups = [{ coveredResources: ["cpu", "memory"], flavors: [{ name: "f", resources }] }];
     const app = (instances: number) => {
-      const spec = { type: "Scala", driver: { cores: 1, memory: "1g" }, executor: { cores: 1, memory: "1g", instances } };
+      const spec = {
+        type: "Scala",
+        driver: { cores: 1, memory: "1g" },
+        executor: { cores: 1, memory: "1g", instances },
+      };
       return object("sparkoperator.k8s.io/v1beta2", "SparkApplication", "app", spec, queued);
     };
     expect(await findings(app(3), local, clusterQueue("main", { resourceGroups }))).toEqual([]);
@@ -173,7 +195,8 @@ describe("Kueue", () => {
 });
 
 describe("Volcano", () => {
-  const volcano = (kind: string, name: string, spec: object) => object("scheduling.volcano.sh/v1beta1", kind, name, spec);
+  const volcano = (kind: string, name: string, spec: object) =>
+    object("scheduling.volcano.sh/v1beta1", kind, name, spec);
   const queue = volcano("Queue", "team", { capability: { [GPU]: 8 } });
   const OVER = ["error k8s-queue-quota"];
 
@@ -181,7 +204,9 @@ describe("Volcano", () => {
     expect(await findings(volcanoJob({ queue: "team" }, [3, 4]), queue)).toEqual(OVER);
     expect(await findings(volcanoJob({ queue: "team", minAvailable: 2 }, [3, 4]), queue)).toEqual([]);
     expect(await findings(volcanoJob({ queue: "team", minAvailable: 1 }, [1, 1], [1, 9]), queue)).toEqual(OVER);
-    expect(await findings(torch(1, pod(8), { runPolicy: { schedulingPolicy: { queue: "team" } } }), queue)).toEqual(OVER);
+    expect(await findings(torch(1, pod(8), { runPolicy: { schedulingPolicy: { queue: "team" } } }), queue)).toEqual(
+      OVER,
+    );
   });
 
   test("follows a pod to its PodGroup", async () => {

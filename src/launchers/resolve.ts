@@ -200,7 +200,8 @@ function judge(launch: Launch, site: Site, context: ResolveContext): void {
   // Until 0.11.1, vLLM turned to Ray by itself where its node had too few GPUs.
   const version = on === "either" ? context.versionOf({ engine: "vllm", packages: ["vllm"] }, at.file) : undefined;
   const mayLeave = on === "either" && !(version && isAtLeast(version, "0.11.1") && site.builtFor !== "NPU");
-  const hasWayOut = spansPods(launch) || cluster.own.length > 0 || cluster.isRemote || (cluster.hasRay && (!usable || isLarge));
+  const hasWayOut =
+    spansPods(launch) || cluster.own.length > 0 || cluster.isRemote || (cluster.hasRay && (!usable || isLarge));
   const onRay = on === "ray" || (mayLeave && hasWayOut && devices.value > (usable?.value ?? 1));
   const spansJob = onRay || (site.held?.source === "job" && nodes?.text);
   const [used, held] = spansJob ? [all, site.job?.total.gpus] : [devices, site.held];

@@ -65,11 +65,17 @@ export async function extractScripts(objects: readonly KubeObject[]): Promise<Sc
     for (const { name, at, container } of findSteps(owner))
       await add(container, { name, at, replicas: undefined, hostNames: [] });
     const roles = findPods(owner);
-    const size = (one: WorkloadPods): number => (owner.kind === "LeaderWorkerSet" ? one.least : one.replicas) ?? Infinity;
+    const size = (one: WorkloadPods): number =>
+      (owner.kind === "LeaderWorkerSet" ? one.least : one.replicas) ?? Infinity;
     const gangSize = roles.some(({ gang }) => gang) ? roles.reduce((sum, one) => sum + size(one), 0) : undefined;
     for (const pods of roles) {
       const { spec, replicas } = pods;
-      const shared = { at: owner.at, replicas, hostNames: findHostNames(owner, pods, services), pod: { spec, owner, gangSize } };
+      const shared = {
+        at: owner.at,
+        replicas,
+        hostNames: findHostNames(owner, pods, services),
+        pod: { spec, owner, gangSize },
+      };
       const [main] = itemsOf(nodeAt(spec, "containers"));
       for (const [index, node] of containersOf(spec).entries()) {
         const name = node === main ? pods.name : `${pods.name}/${stringAt(node, "name") ?? index + 1}`;

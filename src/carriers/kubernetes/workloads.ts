@@ -1,5 +1,18 @@
 // Where each kind of workload keeps its pods. A further kind is a row of WORKLOADS.
-import { entriesOf, type Entry, entryAt, itemsOf, mappingOf, type Node, nodeAt, numberAt, scalarOf, scalarValue, stringAt, toPlain } from "../../value/node.js";
+import {
+  entriesOf,
+  type Entry,
+  entryAt,
+  itemsOf,
+  mappingOf,
+  type Node,
+  nodeAt,
+  numberAt,
+  scalarOf,
+  scalarValue,
+  stringAt,
+  toPlain,
+} from "../../value/node.js";
 import { containersOf, isInGroup, type KubeObject } from "./objects.js";
 
 /** Identical pods, as a workload states them. */
@@ -141,7 +154,9 @@ export const WORKLOADS: ReadonlyMap<string, Layout> = new Map([
   ["JobSet", jobSet],
   ["LeaderWorkerSet", leaderWorkerSet],
   ["TrainJob", trainJob],
-  ...["PyTorch", "TF", "MPI", "XGBoost", "Paddle", "JAX", "MX", "Ascend"].map((name) => [`${name}Job`, trainingJob] as const),
+  ...["PyTorch", "TF", "MPI", "XGBoost", "Paddle", "JAX", "MX", "Ascend"].map(
+    (name) => [`${name}Job`, trainingJob] as const,
+  ),
 ]);
 
 /** The pods of a Pod, a Deployment or the like. Any other object has none. */

@@ -13,7 +13,18 @@ export const QUEUE_KINDS: Readonly<Record<string, readonly string[]>> = {
 
 const QUEUE_KIND = kindPattern(Object.values(QUEUE_KINDS).flat());
 const QUEUE_CLUES = ["kueue.x-k8s.io/", "volcano", "schedulingPolicy"];
-const DEVICE_CLUES = ["nvidia.com/", "amd.com/", "huawei.com/", "/gpu", "/vgpu", "gpu.intel", "/tpu", "-tpus.", "habana.ai/", "/neuron"];
+const DEVICE_CLUES = [
+  "nvidia.com/",
+  "amd.com/",
+  "huawei.com/",
+  "/gpu",
+  "/vgpu",
+  "gpu.intel",
+  "/tpu",
+  "-tpus.",
+  "habana.ai/",
+  "/neuron",
+];
 const OWN_KINDS = [...RESIZER_KINDS, ...CLUSTER_KINDS];
 const OWN_KIND = kindPattern(OWN_KINDS.map((kind) => `${kind}(?:List)?`));
 const WORKLOAD_KIND = kindPattern(WORKLOADS.keys());

@@ -19,7 +19,11 @@ function withoutDoubts({ request: { tasks, at } }: Role): Task {
 }
 
 function spellSize(role: Role): string {
-  return JSON.stringify(withoutDoubts(role).needs.map((need) => [resourceOf(need), "amount" in need && need.amount]).sort());
+  return JSON.stringify(
+    withoutDoubts(role)
+      .needs.map((need) => [resourceOf(need), "amount" in need && need.amount])
+      .sort(),
+  );
 }
 
 function joinRoles(roles: readonly Role[]): Request[] {
@@ -48,7 +52,9 @@ function joinRoles(roles: readonly Role[]): Request[] {
   if (isUniform) {
     const counted = { at, text: plural(count, "pod") };
     const task = { ...withoutDoubts(first), ...(roles.length > 1 && { mostPerWorker: undefined }) };
-    return [{ ...whole, tasks: [task], replicas: count, gang: true, counted, growsTo: most > count ? most : undefined }];
+    return [
+      { ...whole, tasks: [task], replicas: count, gang: true, counted, growsTo: most > count ? most : undefined },
+    ];
   }
   const tasks = roles.flatMap((role) => Array.from({ length: role.pods.least ?? 0 }, () => withoutDoubts(role)));
   return [{ ...whole, tasks, replicas: 1, bundled: true }];

@@ -42,7 +42,8 @@ const PART_OF_CARD = /\/v?gpu-?(mem|core)/;
 function comparable(needs: readonly Need[], nodes: readonly Pool[]): Need[] {
   return needs.flatMap((need): Need | [] => {
     const name = resourceOf(need) ?? "";
-    const lacks = (node: Pool): boolean => isUnlisted(need, node) || (PART_OF_CARD.test(name) && !node.resources.has(name));
+    const lacks = (node: Pool): boolean =>
+      isUnlisted(need, node) || (PART_OF_CARD.test(name) && !node.resources.has(name));
     if (!nodes.some((node) => lacks(node) && !node.unknownResources)) return need;
     return name === POD_SLOTS
       ? []
@@ -65,7 +66,10 @@ function withFlavors(admission: Admission, nodes: readonly Pool[]): Required<Con
   const selectors = (isListed ? (queued?.selectors ?? []) : []).filter((selector) =>
     nodes.some(({ labels }) => !obstacleTo({ selectors: [selector] }, { labels })),
   );
-  return { selectors: [...own.selectors, ...selectors], tolerations: [...own.tolerations, ...(queued?.tolerations ?? ANY_TAINT)] };
+  return {
+    selectors: [...own.selectors, ...selectors],
+    tolerations: [...own.tolerations, ...(queued?.tolerations ?? ANY_TAINT)],
+  };
 }
 
 function ownRequest(pods: PodSet): Request {

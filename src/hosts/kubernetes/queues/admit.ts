@@ -18,7 +18,9 @@ import { assigner } from "./kueue.js";
 function countAtOnce({ owner, least, replicas = 1 }: PodSet, { system, whole }: QueueChoice): number {
   if (!whole) return Math.min(1, replicas);
   if (system === "Volcano" || owner?.kind === "LeaderWorkerSet") return least ?? replicas;
-  const fewest = Number(textAt(owner?.node, "metadata", "annotations", "kueue.x-k8s.io/job-min-parallelism") ?? replicas);
+  const fewest = Number(
+    textAt(owner?.node, "metadata", "annotations", "kueue.x-k8s.io/job-min-parallelism") ?? replicas,
+  );
   return Math.min(fewest || 1, replicas);
 }
 
@@ -33,7 +35,11 @@ function exceedCapability(asks: readonly Ask[], queue: KubeObject): Refusal[] {
 }
 
 /** A workload's queue, with the LocalQueue or PodGroup that leads there. */
-function followChoice({ kind, name }: QueueChoice, pods: PodSet, { follow, find }: Directory): Record<"first" | "queue", KubeObject | undefined> {
+function followChoice(
+  { kind, name }: QueueChoice,
+  pods: PodSet,
+  { follow, find }: Directory,
+): Record<"first" | "queue", KubeObject | undefined> {
   const first = follow(kind, name, { at: pods.at, namespace: namespaceOf(pods) });
   if (!first || kind === "Queue") return { first, queue: first };
   const queue =
@@ -47,8 +53,11 @@ function followChoice({ kind, name }: QueueChoice, pods: PodSet, { follow, find 
 function findCondition(pods: PodSet, first: KubeObject, queue: KubeObject, system: string): string | undefined {
   if ([pods, first, queue].some(({ at }) => mayBePatch(at.file))) return "unless what it patches changes that";
   if (system === "Volcano" && pods.request) return "if its PodGroup counts all of this";
-  const isStated = first === queue ? queue.name !== "default" : first.namespace && first.namespace === namespaceOf(pods);
-  return isStated || isNear(first, pods) ? undefined : `if the ${first.kind} ${quote(first.name)} of ${first.at.file.path} is meant`;
+  const isStated =
+    first === queue ? queue.name !== "default" : first.namespace && first.namespace === namespaceOf(pods);
+  return isStated || isNear(first, pods)
+    ? undefined
+    : `if the ${first.kind} ${quote(first.name)} of ${first.at.file.path} is meant`;
 }
 
 /** Reports the workloads that their queues would never admit, and gives the pods of the others what a queue adds. */
@@ -65,7 +74,10 @@ export function passQueues(admissions: readonly Admission[], context: ResolveCon
   for (const members of workloads.values()) {
     const [leader] = members;
     if (!leader) continue;
-    const { choice, admission: { pods } } = leader;
+    const {
+      choice,
+      admission: { pods },
+    } = leader;
     const { first, queue } = followChoice(choice, pods, directory);
     const minMember = numberAt(first?.node, "spec", "minMember");
     const asks = members.map(({ admission }) =>
@@ -74,9 +86,14 @@ export function passQueues(admissions: readonly Admission[], context: ResolveCon
     const assigned = queue && choice.system === "Kueue" ? assign(asks, queue) : undefined;
     const doubt = first && queue && findCondition(pods, first, queue, choice.system);
     let isRefused = false;
-    for (const { rule, condition = doubt, ...problem } of assigned?.refusals ?? (queue ? exceedCapability(asks, queue) : [])) {
+    for (const { rule, condition = doubt, ...problem } of assigned?.refusals ??
+      (queue ? exceedCapability(asks, queue) : [])) {
       isRefused ||= !condition;
-      report(context, rule, condition ? { ...problem, message: `${problem.message} (${condition})`, severity: "warning" } : problem);
+      report(
+        context,
+        rule,
+        condition ? { ...problem, message: `${problem.message} (${condition})`, severity: "warning" } : problem,
+      );
     }
     for (const ask of asks) {
       const { admission, count } = ask;

@@ -7,7 +7,7 @@ import { nearest } from "../../../model/spelling.js";
 import { listOf, quote } from "../../../model/wording.js";
 import { holdsPlaceholder } from "../../../syntax/template.js";
 import { type Node, stringAt } from "../../../value/node.js";
-import { QUEUE_OBJECT } from "../topics.js";
+import { QUEUE_OBJECT, WORKLOAD_OBJECT } from "../topics.js";
 import { isNear } from "./find.js";
 
 /** What follows if an object of each kind is missing. */
@@ -33,7 +33,8 @@ export interface Directory {
 
 function reportMissing(from: KubeObject, all: readonly KubeObject[], context: ResolveContext): void {
   const { kind, name, node: at } = from;
-  const isBeside = (one: KubeObject): boolean => (from.namespace !== undefined && one.namespace === from.namespace) || isNear(one, from);
+  const isBeside = (one: KubeObject): boolean =>
+    (from.namespace !== undefined && one.namespace === from.namespace) || isNear(one, from);
   const known = all.filter(isBeside);
   const isOpen = known.some(({ node }) => holdsPlaceholder(stringAt(node, "metadata", "name") ?? "{{"));
   // Volcano makes these two queues by itself.
@@ -58,13 +59,19 @@ export function openDirectory(context: ResolveContext): Directory {
   const index = memoized((kind: string) =>
     indexObjects(all(kind).map((one) => (isNamespaced(kind) ? one : { ...one, namespace: undefined }))),
   );
-  const lookUp = (reports: boolean): Lookup => (kind, name, place) => {
+  const withWorkloads = new Set(context.facts(WORKLOAD_OBJECT).map(({ at }) => at.file));
+  const lookUp =
+    (reports: boolean): Lookup =>
+    (kind, name, place) => {
       if (name?.kind !== "scalar" || !name.value || holdsPlaceholder(String(name.value))) return undefined;
       const namespace = isNamespaced(kind) ? place.namespace : undefined;
       const from = { kind, name: String(name.value), node: name, at: place.at, namespace };
       const found = index(kind).resolve(from, from.name);
       if (reports && found.length === 0) reportMissing(from, all(kind), context);
-      return found.length === 1 ? found[0] : undefined;
+      const [one, rival] = found;
+      // Where a name repeats, the one in another workload's file is part of a sample that stands by itself.
+      const isOthers = one && one.at.file !== place.at.file && withWorkloads.has(one.at.file);
+      return (rival ?? (isOthers && index(kind).byName.get(from.name)?.[1])) ? undefined : one;
     };
   return { all, find: lookUp(false), follow: lookUp(true) };
 }

@@ -1,8 +1,10 @@
 // Whether a ClusterQueue could ever admit a workload. It mirrors Kueue's flavor assigner, with nothing else running.
+import { isExtended } from "../../../carriers/kubernetes/amounts.js";
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
 import type { ResolveContext } from "../../../carriers/plugin.js";
 import { textAt } from "../../../carriers/templates/unknowns.js";
 import { type Constraints, obstacleTo } from "../../../model/constraints.js";
+import { deviceKind } from "../../../model/devices.js";
 import { report } from "../../../model/fact.js";
 import { listOf, quote } from "../../../model/wording.js";
 import { entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
@@ -40,7 +42,10 @@ function obstacleIn({ object }: Flavor, { admission }: Ask): "selector" | "taint
   const { taints } = readLabelsAndTaints(name, mappingNode({ spec }, node));
   const { selectors, tolerations } = collectConstraints(admission);
   const stated = selectors.map((terms) => terms.map((term) => term.filter(({ key }) => labels.has(key))));
-  return obstacleTo({ selectors: stated, tolerations: [...tolerations, ...addedBy(object).tolerations] }, { labels, taints });
+  return obstacleTo(
+    { selectors: stated, tolerations: [...tolerations, ...addedBy(object).tolerations] },
+    { labels, taints },
+  );
 }
 
 function listCovered(group: Node): string[] {
@@ -51,14 +56,18 @@ function listCovered(group: Node): string[] {
 function mayBePassedOver(name: string, context: ResolveContext): boolean {
   return context
     .search("kind: Configuration")
-    .flatMap(({ path, text }) => (/\.ya?ml$/.test(path) ? (text.replace(/#.*/g, "").match(RESOURCE_SETTINGS) ?? []) : []))
+    .flatMap(({ path, text }) =>
+      /\.ya?ml$/.test(path) ? (text.replace(/#.*/g, "").match(RESOURCE_SETTINGS) ?? []) : [],
+    )
     .flatMap((setting) => setting.match(/[\w./-]{3,}/g) ?? [])
     .some((word) => word === "IgnoreUndeclared" || name.startsWith(word));
 }
 
 function* findUncovered(asks: readonly Ask[], queue: KubeObject, context: ResolveContext): Iterable<Refusal> {
   const covered = listGroups(queue).flatMap(listCovered);
-  for (const [name, { at }] of new Map(asks.flatMap(({ amounts }) => [...amounts]))) {
+  const asked = new Map(asks.flatMap(({ amounts }) => [...amounts]));
+  const madeUp = covered.find((name) => isExtended(name) && !deviceKind(name) && !asked.has(name));
+  for (const [name, { at }] of asked) {
     if (name === POD_SLOTS || covered.includes(name) || mayBePassedOver(name, context)) continue;
     const list = entryAt(listGroups(queue)[0], "coveredResources")?.key ?? queue.at;
     yield {
@@ -67,6 +76,7 @@ function* findUncovered(asks: readonly Ask[], queue: KubeObject, context: Resolv
       message: `ClusterQueue ${quote(queue.name)} does not cover ${quote(name)}, so it never admits these pods`,
       related: [{ at: list, message: `it covers ${listOf(covered.map(quote)) || "nothing"}` }],
       help: `add ${quote(name)} to coveredResources, with a quota in each flavor, or do not ask for it`,
+      condition: madeUp && `unless Kueue is set to count it as ${quote(madeUp)} or the like`,
     };
   }
 }
@@ -76,26 +86,36 @@ function* findClosedNamespace({ admission: { pods } }: Ask, queue: KubeObject): 
   const term = readRequirements(nodeAt(selector?.value, "matchLabels"), nodeAt(selector?.value, "matchExpressions"));
   const selectors = [[term.filter(({ key }) => key === NAMESPACE_LABEL)]];
   const isUnset = !selector || scalarValue(selector.value) === null;
-  if (!isUnset && !(namespace && obstacleTo({ selectors }, { labels: new Map([[NAMESPACE_LABEL, namespace]]) }))) return;
+  if (!isUnset && !(namespace && obstacleTo({ selectors }, { labels: new Map([[NAMESPACE_LABEL, namespace]]) })))
+    return;
   yield {
     rule: "k8s-queue-namespace",
     at: selector?.key ?? queue.at,
     message: `ClusterQueue ${quote(queue.name)} admits nothing from ${isUnset ? "any namespace, as it has no namespaceSelector" : quote(namespace ?? "")}`,
     related: [{ at: pods.at, message: "this waits in it for ever" }],
-    help: isUnset ? 'add "namespaceSelector: {}" to its spec, which selects every namespace' : "select that namespace too",
+    help: isUnset
+      ? 'add "namespaceSelector: {}" to its spec, which selects every namespace'
+      : "select that namespace too",
   };
 }
 
 function describeMismatch(ask: Ask, flavors: readonly Flavor[], queue: KubeObject): Refusal {
   const { pods } = ask.admission;
   const isTainted = flavors.some((flavor) => obstacleIn(flavor, ask) === "taint");
-  const why = { taint: "the pods do not tolerate its nodeTaints", selector: "its nodeLabels are not what the pods select" };
+  const why = {
+    taint: "the pods do not tolerate its nodeTaints",
+    selector: "its nodeLabels are not what the pods select",
+  };
   return {
     rule: "k8s-queue-flavor",
     at: pods.at,
     message: `no flavor of ClusterQueue ${quote(queue.name)} takes the pods of ${quote(pods.name)}, so they are never admitted`,
-    related: flavors.slice(0, 3).map((one) => ({ at: (one.object ?? queue).at, message: why[obstacleIn(one, ask) ?? "taint"] })),
-    help: isTainted ? "add the toleration to the pods, or to the flavor's tolerations" : "select the labels of a flavor",
+    related: flavors
+      .slice(0, 3)
+      .map((one) => ({ at: (one.object ?? queue).at, message: why[obstacleIn(one, ask) ?? "taint"] })),
+    help: isTainted
+      ? "add the toleration to the pods, or to the flavor's tolerations"
+      : "select the labels of a flavor",
     condition: isTainted && pods.partial ? "unless settings that cannot be seen supply it" : undefined,
   };
 }
@@ -106,10 +126,16 @@ interface Assignment {
   readonly addedTo: (ask: Ask) => Constraints | undefined;
 }
 
-export function assigner(directory: Directory, context: ResolveContext): (asks: readonly Ask[], queue: KubeObject) => Assignment {
+export function assigner(
+  directory: Directory,
+  context: ResolveContext,
+): (asks: readonly Ask[], queue: KubeObject) => Assignment {
   const ceilingOf = ceilings(directory);
   return (asks, queue) => {
-    const refusals = [...asks.slice(0, 1).flatMap((ask) => [...findClosedNamespace(ask, queue)]), ...findUncovered(asks, queue, context)];
+    const refusals = [
+      ...asks.slice(0, 1).flatMap((ask) => [...findClosedNamespace(ask, queue)]),
+      ...findUncovered(asks, queue, context),
+    ];
     const choices = new Map(asks.map((ask): [Ask, Flavor[][]] => [ask, []]));
     for (const group of listGroups(queue)) {
       const covered = listCovered(group);
@@ -135,7 +161,8 @@ export function assigner(directory: Directory, context: ResolveContext): (asks: 
         return { matching, refusal: fitting.length === 0 ? own : undefined };
       });
       const any = [...new Set(open.flatMap(({ matching }) => matching))];
-      const together = any.length > 0 && open.every(({ matching }) => matching.length > 0) ? excess(users, any) : undefined;
+      const together =
+        any.length > 0 && open.every(({ matching }) => matching.length > 0) ? excess(users, any) : undefined;
       const refusal = together ?? open.find((one) => one.refusal)?.refusal;
       if (refusal) refusals.push(refusal);
     }
@@ -162,14 +189,17 @@ export function checkQueues(context: ResolveContext): void {
   const { all, follow } = openDirectory(context);
   for (const local of all("LocalQueue")) follow("ClusterQueue", nodeAt(local.node, "spec", "clusterQueue"), local);
   const offered = all("ClusterQueue").flatMap((queue) => {
-    const names = listGroups(queue).flatMap(listFlavors).map((one) => nodeAt(one, "name"));
+    const names = listGroups(queue)
+      .flatMap(listFlavors)
+      .map((one) => nodeAt(one, "name"));
     const flavors = names.flatMap((name) => follow("ResourceFlavor", name, queue) ?? []);
     return hasChecks(queue) ? [] : flavors;
   });
   for (const flavor of new Set(offered)) {
     const { pools, gaps } = context.near(flavor.at, "kubernetes", ["kubernetes"]);
     const { selectors } = addedBy(flavor);
-    if (pools.length === 0 || gaps.length > 0 || pools.some(({ labels }) => !obstacleTo({ selectors }, { labels }))) continue;
+    if (pools.length === 0 || gaps.length > 0 || pools.some(({ labels }) => !obstacleTo({ selectors }, { labels })))
+      continue;
     report(context, "k8s-queue-flavor", {
       at: entryAt(flavor.node, "spec", "nodeLabels")?.key ?? flavor.at,
       severity: "warning",

@@ -110,7 +110,9 @@ export function unmodelledIn({ pods, spec, missingRuntime, queued }: Admission):
     unread && `its ${unread} cannot be read statically`,
     missingRuntime &&
       `its RuntimeClass ${quote(missingRuntime)}, which may add overhead and selectors, is not in the run`,
-    scheduler !== "default-scheduler" && !(queued && scheduler === "volcano") && `the scheduler ${quote(scheduler)} has rules of its own`,
+    scheduler !== "default-scheduler" &&
+      !(queued && scheduler === "volcano") &&
+      `the scheduler ${quote(scheduler)} has rules of its own`,
     queue && `${queue.system} decides when it starts`,
     has("schedulingGates") && "its scheduling gates hold it until something lifts them",
     has("resourceClaims") && "its resource claims depend on devices that a node list does not show",
