@@ -11,6 +11,7 @@ export const WASM_PACKAGES = [
   "@tree-sitter-grammars/tree-sitter-kotlin",
   "tree-sitter-java",
   "tree-sitter-cpp",
+  "@tree-sitter-grammars/tree-sitter-hcl",
 ];
 
 /** The name and source of each module. */

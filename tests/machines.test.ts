@@ -135,7 +135,7 @@ nodeGroups:
   it("blames no pod where there may be other nodes", async () => {
     expect(await judgePods(config("autoModeConfig: { enabled: true }"), "100g")).toEqual(["unknown"]);
     expect(await judgePods(config().replace("m5.xlarge", "x9.huge"), "100g")).toEqual(["unknown"]);
-    const terraform = { "eks.tf": 'eks_managed_node_groups = { a = { instance_types = ["r5.8xlarge"] } }' };
+    const terraform = { "eks.tf": 'resource "aws_eks_node_group" "a" {\n  instance_types = var.types\n}' };
     expect(await judgePods(config(), "100g", "", terraform)).toEqual(["unknown"]);
   });
 });

@@ -9,7 +9,7 @@ import type { Duplicate, Node } from "../value/node.js";
 
 /** Documents that are read in place of the files that they are made of. */
 export interface Stack {
-  readonly kind: "manifest" | "values";
+  readonly kind: "manifest" | "values" | "tree";
   readonly layering: Layering;
   /** The file that the others are laid over comes first. */
   readonly layers: readonly SourceFile[];
@@ -31,10 +31,15 @@ export interface Build {
   readonly parts: readonly SourceFile[];
   /** Only the files' names say that they belong together. */
   readonly assumed?: boolean;
+  /** For Terraform: a folder that is applied, one that others call, or what `terraform show` prints. */
+  readonly terraform?: "stack" | "module" | "state";
 }
 
 export interface BuildContext {
   readonly load: (absolutePath: string) => SourceFile | undefined;
+  /** The paths of the files in a folder, from there, to some depth. */
+  readonly list: (folder: string, depth: number) => readonly string[];
+  readonly search: (text: string) => readonly SourceFile[];
   /** Whether some reader detects its own in a file, if it holds this kind of input. */
   readonly isWanted: (file: SourceFile, kind: Stack["kind"]) => boolean;
 }

@@ -49,6 +49,8 @@ export interface Layering {
   readonly open?: string;
   /** It may never be used so: "if values.yaml is installed by itself". */
   readonly assumption?: string;
+  /** Terraform works its text out, so no fix may rewrite any of it. */
+  readonly isComputed?: boolean;
 }
 
 /** The unit that counts as one file: a file by itself, or all the layers that it is read with. */

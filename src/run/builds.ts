@@ -5,6 +5,7 @@ import { buildKustomization } from "../carriers/kustomize/build.js";
 import { isKustomization } from "../carriers/kustomize/detect.js";
 import type { Outcome } from "../carriers/reader.js";
 import { type Build, type BuildContext, parseLayer, type Stack } from "../carriers/stack.js";
+import { TERRAFORM } from "../carriers/terraform/index.js";
 import { DUPLICATE_KEYS, SYNTAX_FAULT } from "../carriers/topics.js";
 import { indexFacts } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
@@ -14,6 +15,8 @@ import { UNREAD_FILE } from "../rules/topics.js";
 import { isTemplate } from "../syntax/template.js";
 import { parseYaml } from "../syntax/yaml/parse.js";
 import type { Candidate } from "../workspace/discover.js";
+import { displayPath } from "../workspace/files.js";
+import { walkDirectory } from "../workspace/walk.js";
 import { suppressionsIn } from "../syntax/suppressions.js";
 import type { FileResult } from "./step.js";
 import { Recording, type Run, type StepResult } from "./step.js";
@@ -67,22 +70,33 @@ async function readStack(stack: Stack, walked: boolean, run: Run): Promise<Stack
   const parsed = new Map([[parseYaml, yaml]]);
   let outcome = await unwrap(source, step, run.settings.daskLayout, matchReaders(source, kind), parsed);
   if (outcome) {
-    const faults = layers.flatMap((layer) => (isTemplate(layer) ? [] : (parseLayer(layer).fault ?? [])));
+    const faults = layers.flatMap((layer) =>
+      isTemplate(layer) || layer.origin ? [] : (parseLayer(layer).fault ?? []),
+    );
     for (const fault of faults) step.record(SYNTAX_FAULT, fault);
     if (layering.doubt && faults.length === 0) outcome = { skipped: layering.doubt };
     if ("skipped" in outcome)
       step.record(UNREAD_FILE, { at: spanOf(layering.by, 0), reason: outcome.skipped, isWholeFile: true });
     for (const patch of kind === "manifest" ? layers.slice(1) : [])
       if (!isKustomization(patch.path)) step.record(DUPLICATE_KEYS, parseLayer(patch).duplicates);
-    for (const layer of new Set([...layers, layering.by])) {
-      if (!layer.text.includes("resource-lint-disable-")) continue;
+    const paths = new Set([...layers, ...documents.map((one) => one.file), layering.by].map((one) => one.absolutePath));
+    for (const layer of Array.from(paths, (path) => run.load(path))) {
+      if (!layer?.text.includes("resource-lint-disable-")) continue;
       for (const suppression of suppressionsIn(layer)) step.record(SUPPRESSION, suppression);
     }
   }
   const result = await step.finish();
-  if (!outcome && documents.length > 0 && (kind === "values" || result.facts.length === 0)) return undefined;
+  if (!outcome && documents.length > 0 && (kind !== "manifest" || result.facts.length === 0)) return undefined;
   const findings = result.findings.map((one) => (rewritesPath(one, stack) ? { ...one, fix: undefined } : one));
   return { ...result, findings, outcome, kind, layering, layers, replaces };
+}
+
+function listFolder(folder: string, depth: number, { fs }: Run): string[] {
+  const paths: string[] = [];
+  const visit = (path: string): void => void paths.push(displayPath(folder, path));
+  const walk = { fs, depth, visit, wants: () => true, isIgnored: () => false, gitignore: false, skip() {} };
+  if (fs.kindOf(folder) === "directory") walkDirectory(folder, walk);
+  return paths.sort();
 }
 
 /** Adds to a file's result. `kustomization` names the file, which may be one of its patches. */
@@ -94,10 +108,20 @@ export async function withBuilds(
 ): Promise<LayeredResult> {
   const dependsOn = new Set(own.dependsOn);
   const searchedFor = [...(own.searchedFor ?? [])];
-  const context: BuildContext = { load: (path) => (dependsOn.add(path), run.load(path)), isWanted: isWantedOnce };
+  const context: BuildContext = {
+    load: (path) => (dependsOn.add(path), run.load(path)),
+    isWanted: isWantedOnce,
+    list: (folder, depth) => listFolder(folder, depth, run),
+    search: (text) => run.search.holding(text),
+  };
+  const [isPrinted] = indexFacts([own])(TERRAFORM);
+  const terraform = isPrinted !== undefined && (await import("../carriers/terraform/build.js"));
+  // Terraform's files share what they load, so a change to any file at all bears on each.
+  if (terraform) searchedFor.push("");
   const file = run.load(absolutePath);
   const patched = kustomization && buildKustomization(kustomization, context);
   const made = [
+    file && terraform ? await terraform.buildTerraform(file, isPrinted, context, run.load) : undefined,
     ...indexFacts([own])(HELM_RELEASE).map((release) => buildRelease(release, context)),
     file && (isKustomization(file.path) ? buildKustomization : buildOverlay)(file, context),
     file && patched?.parts.includes(file) ? patched : undefined,
@@ -113,7 +137,7 @@ export async function withBuilds(
       for (const path of result?.dependsOn ?? []) dependsOn.add(path);
       searchedFor.push(...(result?.searchedFor ?? []));
     }
-    if (stacks.length > 0) builds.push({ ...build, stacks });
+    if (stacks.length > 0 || build.terraform) builds.push({ ...build, stacks });
   }
   return {
     ...own,

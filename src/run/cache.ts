@@ -34,8 +34,9 @@ export class RunCache {
     const texts = this.search?.refresh(path) ?? [];
     this.results.delete(path);
     for (const [dependent, { dependsOn, searchedFor }] of this.dependents) {
-      if (dependent !== path && !dependsOn.includes(path) && !searchedFor?.some((text) => texts.includes(text)))
-        continue;
+      // The empty text is in every file.
+      const isFound = searchedFor?.some((text) => !text || texts.includes(text));
+      if (dependent !== path && !dependsOn.includes(path) && !isFound) continue;
       this.results.delete(dependent);
       this.dependents.delete(dependent);
     }

@@ -1,4 +1,5 @@
 // Puts what Helm and kustomize make of some files in the place of what those files say by themselves.
+import { dirname } from "node:path";
 import { isKustomization } from "../carriers/kustomize/detect.js";
 import type { Outcome } from "../carriers/reader.js";
 import { environmentOfPath } from "../model/environment.js";
@@ -32,9 +33,19 @@ function outermost(builds: readonly BuildResult[], replaces: ReturnType<typeof r
   for (const build of builds) {
     const layers = build.stacks.flatMap((stack) => (stack.kind === "values" ? stack.layers : []));
     for (const file of [...build.parts, ...layers])
-      if (file.path !== build.by.path && replaces(build, file)) inner.add(file.path);
+      if (file.path !== build.by.path && !(file.origin && /\.(tf|tofu)$/.test(file.path)) && replaces(build, file))
+        inner.add(file.path);
   }
-  return builds.filter(({ by }) => !inner.has(by.path));
+  const outer = builds.filter(({ by }) => !inner.has(by.path));
+  // Where stacks call modules, one that none calls makes nothing. A printout replaces its folder, or the only one.
+  const callers = outer.filter(({ terraform, parts }) => terraform === "stack" && parts.length > 0);
+  const [states = [], roots] = ["state", "stack"].map((role) =>
+    outer.flatMap(({ terraform, by, stacks }) => (terraform === role && stacks.length > 0 ? dirname(by.path) : [])),
+  );
+  const printed = states.length > 0 && new Set(roots).size === 1 ? roots : states;
+  return outer
+    .filter(({ terraform, by }) => terraform !== "module" || !callers.some((caller) => replaces(caller, by)))
+    .filter(({ terraform, by }) => terraform !== "stack" || !printed?.includes(dirname(by.path)));
 }
 
 /** By a file of values, the environments whose overlays are laid over it. */
@@ -53,8 +64,9 @@ function outcomesOf(stacks: readonly (readonly [StackResult, BuildResult])[]): M
   const offer = ({ path }: SourceFile, outcome: Outcome): void =>
     void outcomes.set(path, outcomes.get(path) ?? outcome);
   for (const [{ outcome, layering }] of stacks) if (outcome && "skipped" in outcome) offer(layering.by, outcome);
-  for (const [{ outcome, kind, layers, layering }, { assumed }] of stacks) {
+  for (const [{ outcome, kind, layers, layering }, { assumed, terraform }] of stacks) {
     if (!outcome || "skipped" in outcome) continue;
+    if (terraform) offer(layering.by, { kind: "terraform" });
     for (const [index, layer] of layers.entries()) offer(layer, kind === "manifest" && index > 0 ? KUSTOMIZE : outcome);
     if (!assumed) offer(layering.by, isKustomization(layering.by.path) ? KUSTOMIZE : { kind: "script" });
   }

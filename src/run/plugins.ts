@@ -1,5 +1,6 @@
 import { helm } from "../carriers/helm/index.js";
 import type { Plugin } from "../carriers/plugin.js";
+import { terraform } from "../carriers/terraform/index.js";
 import { ENGINES } from "../engines/registry.js";
 import { formats } from "../formats/index.js";
 import { hosts } from "../hosts/registry.js";
@@ -11,7 +12,7 @@ const FORMATS = formats(ENGINES.flatMap(({ requests }) => requests ?? []));
 const HOSTS = hosts(ENGINES);
 
 /** In the order in which they are offered a document, and in which they resolve. Each builds on those before it. */
-export const PLUGINS: readonly Plugin[] = [...ENGINES, ...HOSTS, FORMATS, launchers, helm, sharedRules];
+export const PLUGINS: readonly Plugin[] = [...ENGINES, ...HOSTS, FORMATS, launchers, helm, terraform, sharedRules];
 
 /** In the order of the rule reference. */
 export const RULE_LISTS = [sharedRules, FORMATS, ...ENGINES.toReversed(), launchers, ...HOSTS].flatMap(

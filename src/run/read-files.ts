@@ -2,6 +2,7 @@ import { basename, dirname, join } from "node:path";
 import { guessBases } from "../carriers/helm/overlays.js";
 import { HELM_RELEASE } from "../carriers/helm/release.js";
 import { isKustomization, KUSTOMIZATION_NAMES } from "../carriers/kustomize/detect.js";
+import { TERRAFORM } from "../carriers/terraform/index.js";
 import { LOOKALIKE } from "../formats/topics.js";
 import { isOn, POOL } from "../model/fact.js";
 import { lineOf, lineSpan, type SourceFile, textOf } from "../model/source.js";
@@ -61,7 +62,7 @@ async function readWithBuilds(candidate: Candidate, content: Buffer | undefined,
   const builds =
     above ??
     guessBases(candidate.absolutePath) ??
-    (isKustomization(candidate.path) || own.facts.some((fact) => isOn(HELM_RELEASE, fact)));
+    (isKustomization(candidate.path) || own.facts.some((fact) => isOn(HELM_RELEASE, fact) || isOn(TERRAFORM, fact)));
   return builds ? (await import("./builds.js")).withBuilds(candidate, own, above, run) : own;
 }
 

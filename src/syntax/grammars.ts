@@ -10,6 +10,7 @@ const GRAMMARS = {
   kotlin: () => import("../generated/tree-sitter-kotlin-wasm.js"),
   java: () => import("../generated/tree-sitter-java-wasm.js"),
   cpp: () => import("../generated/tree-sitter-cpp-wasm.js"),
+  hcl: () => import("../generated/tree-sitter-hcl-wasm.js"),
 };
 
 export type Grammar = keyof typeof GRAMMARS;

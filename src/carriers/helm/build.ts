@@ -107,6 +107,7 @@ function stackFor(
     hints: [...paths, ...release.names, by.projectPath],
     doubt: release.doubt ?? refusal ?? whyUnread(layers),
     assumption,
+    ...release.layering,
   };
   const duplicates = layers.flatMap((layer) => parseLayer(layer).duplicates);
   const keys = assignments.flatMap(({ path }) => path);

@@ -64,7 +64,7 @@ function jsonEnd(text: string, start: number): number {
 }
 
 /** What one flag sets; undefined if a key cannot be read. */
-function parseAssignments(flag: string, word: Word): Assignment[] | undefined {
+export function parseAssignments(flag: string, word: Word): Assignment[] | undefined {
   const { text } = word;
   const assignments: Assignment[] = [];
   for (let start = 0; start < text.length;) {

@@ -1,4 +1,4 @@
-import type { SourceFile, Span } from "../../model/source.js";
+import type { Layering, SourceFile, Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
 import type { Node, Scalar } from "../../value/node.js";
 
@@ -17,6 +17,8 @@ export interface Release {
   readonly names: readonly string[];
   /** Why it may be given more. */
   readonly doubt?: string;
+  /** Where it belongs, if a stack of Terraform installs it. */
+  readonly layering?: Layering;
 }
 
 export const HELM_RELEASE: Topic<Release> = { name: "helm release", shared: true };

@@ -90,6 +90,7 @@ const BUNDLE_VALUE = /spark|node_type|xlarge|Standard_|workspace:/;
 export function mayBeDocument({ file: { text } }: Source): boolean {
   return (
     (mentionsAny(text, PLATFORM_CLUES) && (PLATFORM_KEY.test(text) || STEP_FILE.test(text))) ||
+    (holds(text, "terraform: ") && /terraform: .*(emr|dataproc|databricks)/.test(text)) ||
     (holdsAny(text, ["variables:", "targets:"]) && BUNDLE_PART.test(text) && BUNDLE_VALUE.test(text))
   );
 }

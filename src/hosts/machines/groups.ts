@@ -92,7 +92,7 @@ function labelsFor(group: NodeGroup, term: readonly LabelRequirement[]): Map<str
     if (isMachineLabel(key)) continue;
     const isFree =
       (SYSTEM_LABEL.test(key) && !STATED_ONLY.test(key)) ||
-      group.unreadLabels.some((one) => one === key || isPlaceholder(one));
+      group.unreadLabels.some((one) => one === key || isPlaceholder(one) || (one.endsWith("/") && key.startsWith(one)));
     const mayHave = isFree || group.requirements.some((one) => one.key === key);
     const values = all.flatMap(({ key: own, operator, values }) => {
       const step = operator === "Gt" ? 1 : operator === "Lt" ? -1 : 0;

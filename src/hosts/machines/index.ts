@@ -28,10 +28,16 @@ export const NODE_GROUPS: Claims = {
 
 /** Cloud machine types, as the sizes of the pools and node groups that name them. */
 export const machines: Plugin = {
-  readers: [],
+  readers: [
+    {
+      input: "tree",
+      detect: ({ file }) => file.layering !== undefined && holds(file.text, "terraform: "),
+      load: () => import("./terraform.js"),
+    },
+  ],
   resolve: [
     { on: [MACHINE_POOL], load: async () => (await import("./resolve.js")).sizeWorkers },
     { on: [NODE_GROUP], load: async () => (await import("./resolve.js")).startNodes },
   ],
-  rules: [],
+  rules: [{ title: "Kubernetes", load: () => import("./rules.js") }],
 };

@@ -1,5 +1,4 @@
 // Gives worker files the sizes of their machines, and node groups the nodes that pods would make them start.
-import { dirname } from "node:path";
 import { containersOf } from "../../carriers/kubernetes/objects.js";
 import type { ResolveContext } from "../../carriers/plugin.js";
 import { MACHINE_POOL } from "../../formats/topics.js";
@@ -85,18 +84,11 @@ export function startNodes(context: ResolveContext): void {
   const terms = [...new Map(specs.flatMap(listTerms).map((term) => [spelt(term), term])).values()];
   const devices = [...new Set(specs.flatMap(listDevices))];
   const selectsUnknown = terms.slice(0, MOST_TERMS).some((term) => machinesMeeting(MACHINES, term).length === 0);
-  const terraform = context
-    .search("instance_type")
-    .filter(({ path, text }) => path.endsWith(".tf") && /node_group|eks/.test(text));
   for (const { group, pools } of context.facts(NODE_GROUP)) {
     const { name, at, open } = group;
     for (const pool of pools) context.record(SUPERSEDED, pool);
     for (const pool of buildPools(group, terms.slice(0, MOST_TERMS), devices)) context.record(POOL, pool);
-    const beside = terraform.find(({ absolutePath }) =>
-      at.file.absolutePath.startsWith(dirname(dirname(absolutePath))),
-    );
-    if (beside) recordUnseenNodes(at, `${beside.path} may define more nodes, and Terraform is not read`, context);
-    else if (terms.length > MOST_TERMS)
+    if (terms.length > MOST_TERMS)
       recordUnseenNodes(at, `the pods have more than the limit of ${MOST_TERMS} different selectors`, context);
     else if (open && pools.length > 0 && selectsUnknown) recordUnseenNodes(at, `pool ${quote(name)}: ${open}`, context);
   }

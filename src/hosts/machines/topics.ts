@@ -15,7 +15,7 @@ export interface NodeGroup {
   readonly open: string | undefined;
   /** What its nodes' labels must meet. A label that it sets is a requirement with one value. */
   readonly requirements: readonly LabelRequirement[];
-  /** Labels that it sets to a value which cannot be read. A placeholder among them stands for any label. */
+  /** Labels that it sets to a value which cannot be read. A placeholder stands for any label, and `a.io/` for a domain's. */
   readonly unreadLabels: readonly string[];
   readonly taints: readonly Taint[];
   /** The most nodes; undefined if that is not stated. */

@@ -41,6 +41,7 @@ export function editCheck(sound: ReadonlySet<string>): EditCheck {
   const isShared = touching(sharedByAliases);
   return ({ at }) => {
     if (!at.file.utf8) return "is not UTF-8";
+    if (at.file.layering?.isComputed) return "is worked out by Terraform";
     if (!sound.has(at.file.path)) return "is not checked in this run";
     return isShared(at) ? "is shared by a YAML alias" : undefined;
   };

@@ -26,6 +26,7 @@ import { toWord } from "../../../value/program.js";
 import { replaceNodes } from "./fields.js";
 import { findIn } from "./find.js";
 import { Found } from "./found.js";
+import { fromTerraform } from "./terraform.js";
 import { BUNDLE_FILE, type ManagedCluster } from "./topics.js";
 
 /** The function that YAML's `!Name` before a value calls. The parser has dropped it. */
@@ -68,7 +69,7 @@ export function read({ documents, duplicates }: Documents, context: ReadContext)
     if (context.format !== "json" && isBundleFile(root) && !nodeAt(root, "resources", "Resources")) {
       context.record(BUNDLE_FILE, root);
       hasClusters ||= /\b(node_type_id|new_cluster|spark_conf)["']?:/.test(context.file.text.replace(/#.*/g, ""));
-    } else findIn(context.file.text.includes("AWS::EMR") ? withParameters(root, context) : root, found);
+    } else findIn(context.file.text.includes("AWS::EMR") ? withParameters(root, context) : fromTerraform(root), found);
   }
   if (!found.record() && !hasClusters) return undefined;
   const repeated = duplicates.filter(({ lost }) => /^(spark:)?spark\./.test(lost.name));

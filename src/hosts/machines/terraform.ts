@@ -1,0 +1,189 @@
+// The node groups of EKS, GKE and AKS, as Terraform's resources and the usual modules describe them.
+import type { Outcome, ReadContext } from "../../carriers/reader.js";
+import type { Taint } from "../../model/constraints.js";
+import { report, SKIPPED } from "../../model/fact.js";
+import { UNKNOWN } from "../../model/word.js";
+import type { Documents } from "../../syntax/document.js";
+import { mayBeCode } from "../../syntax/file-types.js";
+import { callFunction, findOpening, makeRecord, valuesIn } from "../../syntax/hcl/functions.js";
+import { entriesOf, explainUnknown, type Node, nodeAt, scalarValue, stringAt, treeOf } from "../../value/node.js";
+import { readRequirements } from "../kubernetes/scheduling/constraints.js";
+import { labelled, recordGroup, recordUnseenNodes, taintsIn, textIn, unreadLabelsIn } from "./groups.js";
+import { machineOf, unknownMachine } from "./lookup.js";
+
+/** The paths of a group's settings in any cloud, of which the first that is there counts. */
+const TYPES =
+  "instance_types instance_type launch_template.id.instance_type node_config.machine_type machine_type vm_size";
+const LEAST = "scaling_config.min_size min_size autoscaling.min_node_count autoscaling.total_min_node_count min_count";
+const MOST = "scaling_config.max_size max_size autoscaling.max_node_count autoscaling.total_max_node_count max_count";
+/** These may choose another machine type, or give nodes other labels. */
+const SCRIPTS =
+  "launch_template.id.user_data launch_template.name launch_template_id bootstrap_extra_args cloudinit_pre_nodeadm mixed_instances_policy";
+const GKE_LABELS = ["cloud.google.com/", "iam.gke.io/", "node_pool", "cluster_name"];
+
+const EKS = { defaultType: "t3.medium", nameLabel: "eks.amazonaws.com/nodegroup", nameKey: "node_group_name" };
+const GKE = { defaultType: "e2-medium", nameLabel: "cloud.google.com/gke-nodepool", nameKey: "name" };
+const AKS = { defaultType: "", nameLabel: "agentpool", nameKey: "name" };
+/** A self-managed group's default type differs among versions, and a GKE cluster's own pool does not have its name. */
+const [SELF_MANAGED, UNNAMED] = [{ defaultType: "" }, { nameKey: "" }];
+
+/**
+ * A type or a module's source; the keys of its groups; and the settings with which it gets nodes of any size. The key
+ * "." stands for the resource itself. The first row that matches counts, and where none does, nodes may be anything.
+ */
+const ROWS: readonly (readonly [type: RegExp, cloud: typeof EKS, groups: string, automatic: string])[] = [
+  [/^aws_eks_node_group$|terraform-aws-.*\/eks-managed-node-group/, EKS, ".", ""],
+  [/^aws_eks_cluster$/, EKS, "", "compute_config.enabled"],
+  [
+    /terraform-aws-(modules\/eks\/aws|eks(\.git)?)(\?.*)?$/,
+    EKS,
+    "eks_managed_node_groups self_managed_node_groups",
+    "fargate_profiles compute_config.enabled cluster_compute_config.enabled node_groups worker_groups",
+  ],
+  [/^google_container_node_pool$/, GKE, ".", ""],
+  [/^google_container_cluster$/, GKE, "node_pool .", "enable_autopilot cluster_autoscaling.enabled"],
+  [
+    /modules\/kubernetes-engine\/google(\/\/modules\/(?!.*autopilot).*cluster)?$/,
+    GKE,
+    "node_pools",
+    "cluster_autoscaling.enabled",
+  ],
+  [/^azurerm_kubernetes_cluster_node_pool$/, AKS, ".", ""],
+  [/^azurerm_kubernetes_cluster$/, AKS, "default_node_pool", "node_provisioning_profile aci_connector_linux"],
+  [
+    /helm_|emr|dataproc|databricks|iam|identity|irsa|add-?on|auth|karpenter|hub/i,
+    EKS,
+    "",
+    "enable_karpenter_resources",
+  ],
+];
+
+/** An unknown on the way to a key makes its value unknown. What is false or 0 is not there. */
+function find(node: Node | undefined, paths: string): Node | undefined {
+  const step = (at: Node | undefined, key: string): Node | undefined =>
+    key
+      ? (nodeAt(at, key) ?? findOpening(at) ?? (at?.kind === "sequence" ? at.items.find(findOpening) : undefined))
+      : at;
+  const found = paths.split(" ").map((path) => path && path.split(".").reduce(step, node));
+  return found.find((one): one is Node => !!one && !/^(false|0)$/.test(String(scalarValue(one))));
+}
+
+/** The items of a list, or the values of a mapping of blocks. Anything else is a list of one. */
+function listAll(node: Node | undefined, isMap = false): Node[] {
+  if (node?.kind !== "sequence" && !(node?.kind === "mapping" && isMap)) return node ? [node] : [];
+  return [...valuesIn(node), ...(node.open ? [node.open] : [])];
+}
+
+/** Blocks, whose effects are in capitals, or AKS's "key=value:Effect". */
+function readTaints(node: Node | undefined): Taint[] {
+  return listAll(node, !nodeAt(node, "effect")).flatMap((one) => {
+    const [, key, value, effect] = /^([^=:]+)=?(.*):(\w+)$/.exec(textIn(one) ?? "") ?? [];
+    const taints = key
+      ? taintsIn(treeOf([{ key, value, effect }], one))
+      : taintsIn({ ...one, kind: "sequence", items: [one] });
+    return taints
+      .filter((taint) => /^no/i.test(taint.effect))
+      .map((taint) => ({ ...taint, effect: /exec/i.test(taint.effect) ? "NoExecute" : "NoSchedule" }));
+  });
+}
+
+/** Google's module keeps a pool's labels and taints apart from it, under its name and under "all". */
+function withNodeConfig(pool: Node, module: Node): Node {
+  const gather = (key: string, how: string): Node => {
+    const parts = ["all", textIn(nodeAt(pool, "name"))].flatMap((name) => find(module, `${key}.${name}`) ?? []);
+    return callFunction(how, [treeOf({}, pool), ...parts], pool);
+  };
+  const [labels, taints] = [gather("node_pools_labels", "merge"), gather("node_pools_taints", "concat")];
+  return callFunction("merge", [pool, makeRecord(pool, { labels, taints })], pool);
+}
+
+function readGroup(group: Node, at: Node, cloud: typeof EKS, context: ReadContext): void {
+  const [typed, labels, least, most] = [TYPES, "labels node_config.labels node_labels", LEAST, MOST].map((paths) =>
+    find(group, paths),
+  );
+  const isScripted = (find(group, SCRIPTS) ?? nodeAt(group, "launch_template", "id")?.kind === "scalar") !== false;
+  const types = typed ? listAll(typed).map(textIn) : [(!isScripted && cloud.defaultType) || undefined];
+  const unknown = types.filter((type) => !type || !machineOf(type));
+  const cards = listAll(find(group, "accelerator_count") ? group : find(group, "node_config.guest_accelerator"));
+  const gpus = cards.reduce(
+    (sum, card) =>
+      sum +
+      (find(card, "gpu_sharing_config gpu_partition_size")
+        ? NaN
+        : Number(textIn(nodeAt(card, "count") ?? nodeAt(card, "accelerator_count")))),
+    0,
+  );
+  const [name, low, high] = [textIn(find(group, cloud.nameKey)), Number(textIn(least)), Number(textIn(most))];
+  if (least && most && low > high) {
+    const [message, help] = [
+      `the group's minimum ${low} is above its maximum ${high}`,
+      "swap them, or raise the maximum",
+    ];
+    report(context, "node-group-bounds", { at: least, message, help, related: [{ at: most, message: "its maximum" }] });
+  }
+  const isWindows = /^windows/i.test(textIn(find(group, "ami_type os_type node_config.image_type")) ?? "");
+  const own = {
+    [cloud.nameLabel]: name,
+    "cloud.google.com/gke-accelerator": gpus && textIn(find(cards[0], "type accelerator_type")),
+    "kubernetes.io/os": isWindows && "windows",
+  };
+  const requirements = Object.entries(own).flatMap(([key, value]) => (value ? labelled(key, value) : []));
+  const isGke = cloud.nameLabel === GKE.nameLabel;
+  const free = isScripted ? [UNKNOWN] : isGke ? GKE_LABELS : [];
+  const machines = types.flatMap((type) => machineOf(type ?? "") ?? []);
+  recordGroup(
+    {
+      name: name ?? textIn(at) ?? "nodes",
+      at,
+      machines: machines.map((one) => (gpus > one.gpus ? { ...one, gpus } : one)),
+      typesAt: listAll(typed)[0] ?? at,
+      open:
+        unknown.length > 0 ? unknownMachine(unknown[0]) : Number.isNaN(gpus) ? "its GPUs cannot be counted" : undefined,
+      requirements: [...requirements, ...readRequirements(labels)],
+      unreadLabels: [...unreadLabelsIn(labels), cloud.nameLabel, ...free],
+      taints: readTaints(find(group, "taint taints node_config.taint node_taints")),
+      // GKE's counts are for each zone.
+      replicas: !isGke && at.kind !== "unknown" && Number.isSafeInteger(high) && high > 0 ? high : undefined,
+    },
+    context,
+  );
+}
+
+/** Says whether a resource makes any nodes. */
+function readResource(document: Node, context: ReadContext): boolean {
+  const [name, values] = [nodeAt(document, "name"), nodeAt(document, "values")];
+  const type = stringAt(document, "terraform") ?? "";
+  if (!name || !values || scalarValue(nodeAt(values, "create")) === false) return false;
+  const [, cloud = EKS, keys = "", settings = "."] = ROWS.find(([pattern]) => pattern.test(type)) ?? [];
+  // Karpenter starts nodes for pools that may be defined outside the project.
+  const hasKarpenter = `${type} ${stringAt(values, "chart")}`.includes("karpenter") || find(values, "enable_karpenter");
+  const isUnseen =
+    find(values, settings) ?? (hasKarpenter && !context.search("karpenter.sh/v1").some(({ path }) => mayBeCode(path)));
+  const reason = `${type || "a resource"} in ${name.file.path} may add nodes that are not read`;
+  if (isUnseen) recordUnseenNodes(name, reason, context);
+  if (settings === "." || values.kind === "unknown") context.record(SKIPPED, { at: name, reason });
+  const hasOwn = !isUnseen && !find(values, "remove_default_node_pool node_pool");
+  const groups = keys.split(" ").flatMap((key) => {
+    const held = key === "." && !hasOwn ? undefined : find(values, key);
+    const defaults = key.endsWith("groups") ? nodeAt(values, key.replace(/s$/, "_defaults")) : undefined;
+    return listAll(held, key.endsWith("groups")).map((group) => ({
+      group: defaults && group.kind === "mapping" ? callFunction("merge", [defaults, group], group) : group,
+      at: entriesOf(held).find(({ value }) => value === group)?.key ?? name,
+      own: {
+        ...cloud,
+        ...(key.startsWith("self") && SELF_MANAGED),
+        ...(keys.endsWith(" .") && key === "." && UNNAMED),
+      },
+    }));
+  });
+  for (const { group, at, own } of groups) {
+    if (group.kind === "unknown") recordUnseenNodes(at, explainUnknown("a node group", group), context);
+    else if (keys === "node_pools") readGroup(withNodeConfig(group, values), at, own, context);
+    else if (scalarValue(nodeAt(group, "create")) !== false) readGroup(group, at, own, context);
+  }
+  return Boolean(isUnseen) || groups.length > 0;
+}
+
+export function read({ documents }: Documents, context: ReadContext): Outcome {
+  return documents.filter((document) => readResource(document, context)).length > 0 ? { kind: "terraform" } : undefined;
+}
