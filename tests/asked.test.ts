@@ -32,6 +32,13 @@ describe("--request", () => {
     expect(rulesOf(result)).toContain("unplaceable");
   });
 
+  test("takes a Slurm partition for all its pools, and a bare map with its pool", async () => {
+    const site =
+      "NodeName=a CPUs=8\nNodeName=b CPUs=4\nPartitionName=p Nodes=a,b Default=YES\nPartitionName=q Nodes=b\n";
+    const { requests } = await lintText("slurm.conf", site, { requests: ["cpu=2,pool=p", { cpu: 2, pool: "q" }] });
+    expect(requests.map(({ capacity }) => capacity)).toEqual([6, 2]);
+  });
+
   test("simulate places them together, with their headroom", async () => {
     const requests = ["gpu=4,replicas=2,name=big", "gpu=1"];
     const { placement } = await simulate({ cwd: project(FILES), requests, daskLayout });

@@ -1,4 +1,4 @@
-import { type LintResult, UNNAMED_CLUSTER, whereOf } from "../model/report.js";
+import { type LintResult, type ReportRequest, UNNAMED_CLUSTER, whereOf } from "../model/report.js";
 import { compareText } from "../model/lists.js";
 import { listOf } from "../model/wording.js";
 import { describePlaces, groupByCause } from "./causes.js";
@@ -18,6 +18,8 @@ import { printable } from "./terminal.js";
 /** GitHub drops a job summary above 1 MiB, so each of the five tables keeps to a fifth of that. */
 const MOST_TABLE_BYTES = 200_000;
 const MOST_ROWS = 200;
+/** Of a table that is only a detail, unless the report is verbose. */
+export const MOST_DETAILS = 30;
 const LONGEST_CELL = 600;
 
 function escaped(text: string): string {
@@ -29,12 +31,17 @@ export function literal(text: string): string {
   return escaped(text.slice(0, LONGEST_CELL));
 }
 
-export function table(title: string, heads: readonly string[], rows: readonly (readonly string[])[]): string[] {
+export function table(
+  title: string,
+  heads: readonly string[],
+  rows: readonly (readonly string[])[],
+  most = MOST_ROWS,
+): string[] {
   if (rows.length === 0) return [];
   const lineOf = (cells: readonly string[]): string => `| ${cells.join(" | ")} |`;
   let bytes = 0;
   const shown = rows
-    .slice(0, MOST_ROWS)
+    .slice(0, most)
     .map(lineOf)
     .filter((line) => (bytes += Buffer.byteLength(line)) <= MOST_TABLE_BYTES);
   const left = rows.length - shown.length;
@@ -63,7 +70,11 @@ export function markdownReport(result: LintResult, verbose?: boolean): string {
       literal,
     ),
   );
-  const requests = result.requests.map((request) => {
+  const most = verbose ? Infinity : MOST_DETAILS;
+  const isPlaced = ({ verdict }: ReportRequest): number => +(verdict === "feasible");
+  const rows =
+    result.requests.length > most ? result.requests.toSorted((a, b) => isPlaced(a) - isPlaced(b)) : result.requests;
+  const requests = rows.map((request) => {
     const { name, engine, verdict, replicas, pools, reasons } = request;
     const where = pools.length > 0 ? listOf(pools) : (reasons[0] ?? "");
     return [
@@ -85,7 +96,7 @@ export function markdownReport(result: LintResult, verbose?: boolean): string {
     ...table("What changed", ["Request", "Where", "Cluster", "Change"], changes),
     `**${escaped(closingSentence(result))}** ${filesSentence(result)} ${placementSentence(result)}`,
     "",
-    ...table("Findings", ["Severity", "Rule", "Where", "Problem"], findings),
+    ...table("Findings", ["Severity", "Rule", "Where", "Problem"], findings, verbose ? Infinity : MOST_ROWS),
     ...table("Clusters", ["Cluster", "Evidence", "Pools", "Requests"], inferred),
     ...table(
       "Placement",
@@ -100,11 +111,13 @@ export function markdownReport(result: LintResult, verbose?: boolean): string {
         "Pools, or why not",
       ],
       requests,
+      most,
     ),
     ...table(
       "Skipped",
       ["File", "Reason"],
       result.skipped.map((one) => [literal(skippedPlace(one)), literal(one.reason)]),
+      most,
     ),
   ].join("\n");
 }

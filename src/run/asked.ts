@@ -1,7 +1,7 @@
 // In: the texts of `--request`, and a cluster. Out: the cluster with those requests in place of its own.
 import { ENGINES } from "../engines/registry.js";
 import { readRequest } from "../formats/request/request.js";
-import { isBare } from "../formats/request/recognise.js";
+import { isAnnotation, isBare } from "../formats/request/recognise.js";
 import type { Assessment, ScopedRequest } from "../model/assessment.js";
 import { deviceKind } from "../model/devices.js";
 import { UsageError } from "../model/errors.js";
@@ -100,8 +100,14 @@ function translateRequest(request: Request, engine: string, pools: readonly Pool
   // A question has no way to state tolerations. Only Kubernetes' own taints, as on a control plane, keep it off a node.
   const tolerations = pools.flatMap(({ taints = [] }) => taints.filter(({ key }) => !/\bkubernetes\.io\//.test(key)));
   const hosts = engine === "spark" ? ["workers", "standalone", "yarn", "kubernetes"] : [engine];
+  // A partition with nodes of several sizes is several pools.
+  const named = request.choice?.pools.flatMap(({ value, at }) => {
+    const parts = pools.filter(({ slurm }) => slurm?.partition === value);
+    return parts.length > 0 ? parts.map(({ name }) => ({ value: name, at })) : { value, at };
+  });
   return {
     ...request,
+    choice: request.choice && { ...request.choice, pools: named ?? [] },
     engine: engine === "standalone" ? "spark" : engine,
     tasks,
     hosts: Object.fromEntries(hosts.map((host) => [host, { tolerations }])),
@@ -119,7 +125,10 @@ function inRayNames(entry: Entry): Entry {
 }
 
 function withEngine(node: Mapping, engine: string): Mapping {
-  const written = isBare(node) ? [makeEntry("resources", node, node)] : node.entries;
+  const amounts = { ...node, entries: node.entries.filter((entry) => !isAnnotation(entry)) };
+  const written = isBare(node)
+    ? [...node.entries.filter(isAnnotation), makeEntry("resources", amounts, node)]
+    : node.entries;
   const entries = engine === "ray" ? written.map(inRayNames) : written;
   return { ...node, entries: [...entries.filter(({ name }) => name !== "engine"), makeEntry("engine", engine, node)] };
 }
@@ -171,7 +180,9 @@ async function askCluster(node: Node, { pools, gaps }: ScopedCluster, run: Run):
   const { request, served, passedOver } = best;
   const room = (await crowdingFinder()(best))?.room ?? Infinity;
   const taints = new Set(best.pools.flatMap((pool) => pool.taints?.map(({ key }) => quote(key)) ?? []));
+  const partitions = new Set(best.pools.flatMap(({ name, slurm }) => (slurm ? (slurm.partition ?? name) : [])));
   const notes = [
+    ...(partitions.size > 1 ? ["a node counts once for each partition that it is in"] : []),
     ...(room < Infinity ? [`beside what runs now there is room for ${formatNumber(room)}`] : []),
     ...(taints.size > 0 ? [`it is taken to tolerate ${listOf([...taints])}`] : []),
     ...(request.notes ?? []),

@@ -1,7 +1,7 @@
 // A simulation's view, as a job summary or a pull-request comment.
 import { formatSeconds, type SimulationResult } from "../../model/simulation.js";
 import { describePlaces, groupByCause } from "../causes.js";
-import { literal, table } from "../markdown.js";
+import { literal, MOST_DETAILS, table } from "../markdown.js";
 import { filesSentence } from "../summary.js";
 import type { Answer, Tone } from "./answers.js";
 import { figure, sentence } from "./names.js";
@@ -17,11 +17,17 @@ function list(items: readonly string[]): string[] {
   return items.length > 0 ? [...shown, ...(rest > 0 ? [`- … and ${rest} more`] : []), ""] : [];
 }
 
-const literalTable = (title: string, heads: readonly string[], rows: readonly (readonly string[])[]): string[] =>
+const literalTable = (
+  title: string,
+  heads: readonly string[],
+  rows: readonly (readonly string[])[],
+  most?: number,
+): string[] =>
   table(
     title,
     heads,
     rows.map((row) => row.map(literal)),
+    most,
   );
 
 function answerLines({ tone, headline, details, remarks, table: own }: Answer, next: readonly string[]): string[] {
@@ -57,8 +63,8 @@ function timelineLines(answer: Answer, timeline: TimelineView, next: readonly st
   ];
 }
 
-function packingLines({ requests, figureHeads, leftOver, pools }: SimulationView): string[] {
-  const placed = troubledFirst(requests, MOST_ITEMS).map((row) => [
+function packingLines({ requests, figureHeads, leftOver, pools }: SimulationView, most: number): string[] {
+  const placed = troubledFirst(requests, most).map((row) => [
     row.name,
     ...row.figures,
     [row.where, ...row.remarks].join("; "),
@@ -73,10 +79,10 @@ function packingLines({ requests, figureHeads, leftOver, pools }: SimulationView
     groups.flatMap(({ label, cardSummary }) => (cardSummary.length > 0 ? [[name, label, cardSummary.join(", ")]] : [])),
   );
   return [
-    ...literalTable(leftOver.heading, ["Replicas", "Why"], left),
-    ...literalTable("Requests", ["Request", ...figureHeads, "Where"], placed),
-    ...literalTable("Pools", ["Pool", "Workers", "Use"], uses),
-    ...literalTable("Shared cards", ["Pool", "Workers", "Cards"], cards),
+    ...literalTable(leftOver.heading, ["Replicas", "Why"], left, most),
+    ...literalTable("Requests", ["Request", ...figureHeads, "Where"], placed, most),
+    ...literalTable("Pools", ["Pool", "Workers", "Use"], uses, most),
+    ...literalTable("Shared cards", ["Pool", "Workers", "Cards"], cards, most),
   ];
 }
 
@@ -101,7 +107,7 @@ export function simulationMarkdown(result: SimulationResult, verbose?: boolean):
         ? timelineLines(answer, timeline, next)
         : answerLines(answer, next);
     }),
-    ...packingLines(view),
+    ...packingLines(view, verbose ? Infinity : MOST_DETAILS),
     ...literalTable("Findings", ["Severity", "Rule", "Where", "Problem"], findings),
     ...literalTable("Skipped", ["File", "Reason"], skipped),
     filesSentence(result),

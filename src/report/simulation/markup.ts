@@ -29,7 +29,7 @@ export function capped<Item>(
   const rest = items.length - most;
   return [
     items.slice(0, most).map(draw),
-    rest > 0 && tag`<p class="soft">… and ${rest} more; the JSON report lists them all.</p>`,
+    rest > 0 && tag`<p class="soft">… and ${rest} more; --verbose lists them.</p>`,
   ];
 }
 
@@ -55,9 +55,8 @@ section{margin-bottom:12px;padding:14px 16px;background:var(--card);border:1px s
 ul{margin:0;padding-left:18px}
 .soft{color:var(--soft);fill:var(--soft);font-weight:400}h2 .soft{margin-left:12px;font-size:13px}
 .good{color:var(--good)}.bad,.error{color:var(--bad);fill:var(--bad)}.doubtful,.warning{color:var(--warn)}
-.columns{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(100%,400px),1fr));gap:0 12px}
 table{width:100%;border-collapse:collapse}th,td{padding:3px 14px 3px 0;text-align:left;vertical-align:top}
-td{border-top:1px solid var(--line)}.count{text-align:right;white-space:nowrap}
+th{white-space:nowrap}td{border-top:1px solid var(--line)}td:first-child{min-width:12em}.count{text-align:right;white-space:nowrap}
 .dot{display:inline-block;width:10px;height:10px;margin-right:6px;border-radius:3px;background:var(--c)}
 .gauges{display:grid;grid-template-columns:auto minmax(60px,1fr) auto;gap:3px 10px;align-items:center;font-size:12px}
 .gauges>*{white-space:nowrap}.totals{margin-bottom:12px;font-size:13px}
