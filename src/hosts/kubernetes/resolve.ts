@@ -12,7 +12,7 @@ import { joinGangs, type Role } from "./gang.js";
 import { groupPending } from "./live.js";
 import { listHostPorts, POD_SLOTS, resourceOf } from "./demand.js";
 import { isLive, mostPods, type PodSet, podSetsIn } from "./pods.js";
-import { passQueues } from "./queues/admit.js";
+import { findQueue } from "./queues/find.js";
 import { isRequest } from "./queues/read.js";
 import { collectConstraints, requestFor } from "./request.js";
 import { CORDON, NAME } from "./scheduling/constraints.js";
@@ -96,7 +96,7 @@ function isIdle({ pods }: Admission, { tasks, settled }: Request): boolean {
 }
 
 /** Takes every engine's pods through admission, and asks the nodes for room for them. */
-export function placePods(context: ResolveContext): void {
+export async function placePods(context: ResolveContext): Promise<void> {
   const written = [...context.facts(POD_SET), ...findPlainPods(context)].filter(
     ({ owner, request }) => request ?? !(owner && isLive(owner)),
   );
@@ -106,8 +106,9 @@ export function placePods(context: ResolveContext): void {
   const byGroup = new Map<object, Admission[]>();
   for (const pods of sets) append(byGroup, pods.group ?? wholeOf(pods.at.file), admit(pods));
   const admitted = Array.from(byGroup.values(), (together) => recordAdmission(together, context));
-  const queued = passQueues(admitted.flat(), context);
-  const groups = admitted.map((together) => together.map((one) => queued.get(one) ?? one));
+  const queues = sets.some(findQueue) ? await import("./queues/admit.js") : undefined;
+  const queued = queues?.passQueues(admitted.flat(), context);
+  const groups = admitted.map((together) => together.map((one) => queued?.get(one) ?? one));
 
   const listed = context.facts(POOL).filter(({ host }) => host === "kubernetes");
   const nodesNear = (at: Span): ReturnType<ResolveContext["near"]> => context.near(at, "kubernetes", ["kubernetes"]);
