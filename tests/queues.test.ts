@@ -103,7 +103,7 @@ describe("Kueue", () => {
   const local = kueue("LocalQueue", "q", { clusterQueue: "main" });
   const queued = { labels: { "kueue.x-k8s.io/queue-name": "q" } };
   const eight = clusterQueue("main", {}, { nominalQuota: 8 });
-  const OVER = ["error k8s-queue-quota"];
+  const OVER = ["error k8s-queue"];
 
   test("admits a job or a group whole, and a Deployment pod by pod", async () => {
     expect(await findings(job(2, pod(8), queued), local, eight)).toEqual(OVER);
@@ -142,7 +142,7 @@ describe("Kueue", () => {
     ];
     expect(await findings(job(2, pod(8), queued), local, member, ...tree)).toEqual([]);
     expect(await findings(job(3, pod(8), queued), local, member, ...tree)).toEqual(OVER);
-    expect(await findings(job(2, pod(8), queued), local, member)).toEqual(["warning k8s-queue-quota"]);
+    expect(await findings(job(2, pod(8), queued), local, member)).toEqual(["warning k8s-queue"]);
   });
 
   test("a queue that is not in the project is no fault, and one in another namespace is named", async () => {
@@ -160,18 +160,16 @@ describe("Kueue", () => {
     const [nodeLabels, tolerations] = [{ pool: "spot" }, [{ key: "spot", operator: "Exists" }]];
     expect(await onFlavor({ nodeLabels, tolerations })).toEqual({ findings: [], verdicts: ["feasible"] });
     expect((await onFlavor({ nodeLabels })).findings).toEqual(["warning k8s-no-matching-node"]);
-    expect((await onFlavor({ nodeLabels: { pool: "a100" }, tolerations })).findings).toEqual([
-      "warning k8s-queue-flavor",
-    ]);
+    expect((await onFlavor({ nodeLabels: { pool: "a100" }, tolerations })).findings).toEqual(["warning k8s-queue"]);
     expect((await onFlavor({ nodeLabels }, pod(8, { nodeSelector: { pool: "a100" } }))).findings).toEqual([
-      "error k8s-queue-flavor",
+      "error k8s-queue",
     ]);
   });
 
   test("a resource that Kueue is set to pass over need not be covered", async () => {
     const workload = job(1, pod(1, {}, { resources: { limits: { "rdma/hca": 1 } } }), queued);
     const config = { kind: "Configuration", resources: { excludeResourcePrefixes: ["rdma/"] } };
-    expect(await findings(workload, local, eight)).toEqual(["error k8s-queue-resource"]);
+    expect(await findings(workload, local, eight)).toEqual(["error k8s-queue"]);
     expect(await findings(workload, local, eight, config)).toEqual([]);
   });
 
@@ -198,7 +196,7 @@ describe("Volcano", () => {
   const volcano = (kind: string, name: string, spec: object) =>
     object("scheduling.volcano.sh/v1beta1", kind, name, spec);
   const queue = volcano("Queue", "team", { capability: { [GPU]: 8 } });
-  const OVER = ["error k8s-queue-quota"];
+  const OVER = ["error k8s-queue"];
 
   test("holds a job's minimum, and each of its pods, to the queue's capability", async () => {
     expect(await findings(volcanoJob({ queue: "team" }, [3, 4]), queue)).toEqual(OVER);

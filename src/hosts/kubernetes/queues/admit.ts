@@ -9,7 +9,7 @@ import { quote } from "../../../model/wording.js";
 import { nodeAt, numberAt } from "../../../value/node.js";
 import type { Admission } from "../admission.js";
 import { namespaceOf, type PodSet } from "../pods.js";
-import { type Ask, askOf, findExcess, type Refusal } from "./demand.js";
+import { type Ask, askOf, findExcess, type Refusal } from "./quota.js";
 import { type Directory, openDirectory } from "./directory.js";
 import { findQueue, isNear, type QueueChoice } from "./find.js";
 import { assigner } from "./kueue.js";
@@ -74,10 +74,7 @@ export function passQueues(admissions: readonly Admission[], context: ResolveCon
   for (const members of workloads.values()) {
     const [leader] = members;
     if (!leader) continue;
-    const {
-      choice,
-      admission: { pods },
-    } = leader;
+    const [choice, pods] = [leader.choice, leader.admission.pods];
     const { first, queue } = followChoice(choice, pods, directory);
     const minMember = numberAt(first?.node, "spec", "minMember");
     const asks = members.map(({ admission }) =>
@@ -85,15 +82,10 @@ export function passQueues(admissions: readonly Admission[], context: ResolveCon
     );
     const assigned = queue && choice.system === "Kueue" ? assign(asks, queue) : undefined;
     const doubt = first && queue && findCondition(pods, first, queue, choice.system);
-    let isRefused = false;
-    for (const { rule, condition = doubt, ...problem } of assigned?.refusals ??
-      (queue ? exceedCapability(asks, queue) : [])) {
-      isRefused ||= !condition;
-      report(
-        context,
-        rule,
-        condition ? { ...problem, message: `${problem.message} (${condition})`, severity: "warning" } : problem,
-      );
+    const refusals = assigned?.refusals ?? (queue ? exceedCapability(asks, queue) : []);
+    for (const { condition = doubt, ...problem } of refusals) {
+      const hedged = { ...problem, message: `${problem.message} (${condition})`, severity: "warning" } as const;
+      report(context, "k8s-queue", condition ? hedged : problem);
     }
     for (const ask of asks) {
       const { admission, count } = ask;
@@ -101,8 +93,8 @@ export function passQueues(admissions: readonly Admission[], context: ResolveCon
       passed.set(admission, {
         ...admission,
         pods: isGang ? { ...admission.pods, gang: true, least: count } : admission.pods,
-        unusable: isRefused ? "its queue would never admit it" : undefined,
-        queued: assigned ? (assigned.refusals.length > 0 ? undefined : assigned.addedTo(ask)) : queue && {},
+        unusable: !doubt && refusals.some(({ condition }) => !condition) ? "its queue would never admit it" : undefined,
+        queued: queue && refusals.length === 0 ? (assigned ? assigned.addedTo(ask) : {}) : undefined,
       });
     }
   }

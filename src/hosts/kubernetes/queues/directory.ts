@@ -3,7 +3,7 @@ import { indexObjects, type KubeObject, mayShareNamespace } from "../../../carri
 import type { ResolveContext } from "../../../carriers/plugin.js";
 import { report } from "../../../model/fact.js";
 import { memoized } from "../../../model/lists.js";
-import { nearest } from "../../../model/spelling.js";
+import { isSlip, nearest } from "../../../model/spelling.js";
 import { listOf, quote } from "../../../model/wording.js";
 import { holdsPlaceholder } from "../../../syntax/template.js";
 import { type Node, stringAt } from "../../../value/node.js";
@@ -34,7 +34,7 @@ export interface Directory {
 function reportMissing(from: KubeObject, all: readonly KubeObject[], context: ResolveContext): void {
   const { kind, name, node: at } = from;
   const isBeside = (one: KubeObject): boolean =>
-    (from.namespace !== undefined && one.namespace === from.namespace) || isNear(one, from);
+    (from.namespace !== undefined && one.namespace === from.namespace) || isNear(one, from) || isSlip(one.name, name);
   const known = all.filter(isBeside);
   const isOpen = known.some(({ node }) => holdsPlaceholder(stringAt(node, "metadata", "name") ?? "{{"));
   // Volcano makes these two queues by itself.

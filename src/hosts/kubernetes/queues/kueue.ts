@@ -7,17 +7,15 @@ import { type Constraints, obstacleTo } from "../../../model/constraints.js";
 import { deviceKind } from "../../../model/devices.js";
 import { report } from "../../../model/fact.js";
 import { listOf, quote } from "../../../model/wording.js";
-import { entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
+import { entryAt, itemsOf, type Node, nodeAt } from "../../../value/node.js";
 import { mappingNode } from "../build.js";
 import { POD_SLOTS } from "../demand.js";
-import { labelsIn, namespaceOf } from "../pods.js";
+import { labelsIn } from "../pods.js";
 import { collectConstraints } from "../request.js";
-import { readConstraints, readLabelsAndTaints, readRequirements } from "../scheduling/constraints.js";
-import { ceilings, listFlavors, listGroups } from "./cohort.js";
-import { type Ask, type Ceiling, findExcess, type Refusal } from "./demand.js";
+import { readConstraints, readLabelsAndTaints } from "../scheduling/constraints.js";
+import { type Ask, type Ceiling, ceilings, findExcess, listFlavors, listGroups, type Refusal } from "./quota.js";
 import { type Directory, openDirectory } from "./directory.js";
 
-const NAMESPACE_LABEL = "kubernetes.io/metadata.name";
 /** Each with the block under it. A Configuration is mostly a text inside a ConfigMap or a chart's values. */
 const RESOURCE_SETTINGS = /^( *)(excludeResourcePrefixes|transformations|quotaCheckStrategy):.*(\s*\n\1[ -].*)*/gm;
 
@@ -71,7 +69,6 @@ function* findUncovered(asks: readonly Ask[], queue: KubeObject, context: Resolv
     if (name === POD_SLOTS || covered.includes(name) || mayBePassedOver(name, context)) continue;
     const list = entryAt(listGroups(queue)[0], "coveredResources")?.key ?? queue.at;
     yield {
-      rule: "k8s-queue-resource",
       at,
       message: `ClusterQueue ${quote(queue.name)} does not cover ${quote(name)}, so it never admits these pods`,
       related: [{ at: list, message: `it covers ${listOf(covered.map(quote)) || "nothing"}` }],
@@ -81,42 +78,22 @@ function* findUncovered(asks: readonly Ask[], queue: KubeObject, context: Resolv
   }
 }
 
-function* findClosedNamespace({ admission: { pods } }: Ask, queue: KubeObject): Iterable<Refusal> {
-  const [selector, namespace] = [entryAt(queue.node, "spec", "namespaceSelector"), namespaceOf(pods)];
-  const term = readRequirements(nodeAt(selector?.value, "matchLabels"), nodeAt(selector?.value, "matchExpressions"));
-  const selectors = [[term.filter(({ key }) => key === NAMESPACE_LABEL)]];
-  const isUnset = !selector || scalarValue(selector.value) === null;
-  if (!isUnset && !(namespace && obstacleTo({ selectors }, { labels: new Map([[NAMESPACE_LABEL, namespace]]) })))
-    return;
-  yield {
-    rule: "k8s-queue-namespace",
-    at: selector?.key ?? queue.at,
-    message: `ClusterQueue ${quote(queue.name)} admits nothing from ${isUnset ? "any namespace, as it has no namespaceSelector" : quote(namespace ?? "")}`,
-    related: [{ at: pods.at, message: "this waits in it for ever" }],
-    help: isUnset
-      ? 'add "namespaceSelector: {}" to its spec, which selects every namespace'
-      : "select that namespace too",
-  };
+function* findClosed({ node, name, at }: KubeObject): Iterable<Refusal> {
+  if (nodeAt(node, "spec", "namespaceSelector")?.kind === "mapping") return;
+  const message = `ClusterQueue ${quote(name)} has no namespaceSelector, so it admits nothing`;
+  yield { at, message, help: 'add "namespaceSelector: {}" to its spec, which selects every namespace' };
 }
 
 function describeMismatch(ask: Ask, flavors: readonly Flavor[], queue: KubeObject): Refusal {
   const { pods } = ask.admission;
-  const isTainted = flavors.some((flavor) => obstacleIn(flavor, ask) === "taint");
-  const why = {
-    taint: "the pods do not tolerate its nodeTaints",
-    selector: "its nodeLabels are not what the pods select",
-  };
+  const tainted = flavors.find((flavor) => obstacleIn(flavor, ask) === "taint");
+  const why = tainted ? "the pods do not tolerate its nodeTaints" : "the pods do not select its nodeLabels";
   return {
-    rule: "k8s-queue-flavor",
     at: pods.at,
     message: `no flavor of ClusterQueue ${quote(queue.name)} takes the pods of ${quote(pods.name)}, so they are never admitted`,
-    related: flavors
-      .slice(0, 3)
-      .map((one) => ({ at: (one.object ?? queue).at, message: why[obstacleIn(one, ask) ?? "taint"] })),
-    help: isTainted
-      ? "add the toleration to the pods, or to the flavor's tolerations"
-      : "select the labels of a flavor",
-    condition: isTainted && pods.partial ? "unless settings that cannot be seen supply it" : undefined,
+    related: [{ at: ((tainted ?? flavors[0])?.object ?? queue).at, message: why }],
+    help: tainted ? "add the toleration to the pods or the flavor" : "select the labels of a flavor",
+    condition: tainted && pods.partial ? "unless settings that cannot be seen supply it" : undefined,
   };
 }
 
@@ -132,10 +109,7 @@ export function assigner(
 ): (asks: readonly Ask[], queue: KubeObject) => Assignment {
   const ceilingOf = ceilings(directory);
   return (asks, queue) => {
-    const refusals = [
-      ...asks.slice(0, 1).flatMap((ask) => [...findClosedNamespace(ask, queue)]),
-      ...findUncovered(asks, queue, context),
-    ];
+    const refusals = [...findClosed(queue), ...findUncovered(asks, queue, context)];
     const choices = new Map(asks.map((ask): [Ask, Flavor[][]] => [ask, []]));
     for (const group of listGroups(queue)) {
       const covered = listCovered(group);
@@ -200,7 +174,7 @@ export function checkQueues(context: ResolveContext): void {
     const { selectors } = addedBy(flavor);
     if (pools.length === 0 || gaps.length > 0 || pools.some(({ labels }) => !obstacleTo({ selectors }, { labels })))
       continue;
-    report(context, "k8s-queue-flavor", {
+    report(context, "k8s-queue", {
       at: entryAt(flavor.node, "spec", "nodeLabels")?.key ?? flavor.at,
       severity: "warning",
       message: `none of the listed nodes has the labels of ResourceFlavor ${quote(flavor.name)}, so pods that are admitted to it stay Pending`,
