@@ -24,7 +24,7 @@ it("maps each cell back to its JSON, and blanks magics without moving anything",
   const property = fc.property(notebook, (text) => {
     const code = openNotebook({ path: "n.ipynb", text } as never);
     for (const one of code.cells!) {
-      expect(splitCell(code, one).python).toHaveLength(one.end - one.start);
+      expect(splitCell(code, one, () => false).python).toHaveLength(one.end - one.start);
       const line = spanOf(code, one.start, code.text.indexOf("\n", one.start));
       expect(JSON.parse(`"${textOf(inFile(line))}"`)).toBe(textOf(line));
     }

@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { KNOWN_KEYS } from "../../src/engines/spark/settings/keys.js";
 import { parseProperties } from "../../src/syntax/properties.js";
-import { lintText, rulesOf } from "../support/project.js";
+import { lintText, read, ROOT, rulesOf } from "../support/project.js";
 import { expectSpansInside, fuzzing } from "../support/spans.js";
 
+const TABLES: { fields?: object }[] = Object.values(JSON.parse(read(ROOT, "tables/spark.json")).tables);
+const KNOWN_KEYS = TABLES.flatMap(({ fields = {} }) => Object.keys(fields));
 const RESOURCE_KEYS = ["executor", "task", "driver"].flatMap((owner) =>
   ["gpu.amount", "gpu.vendor", "gpu", "__proto__.amount", "a.b/c.amount"].map(
     (rest) => `spark.${owner}.resource.${rest}`,
