@@ -30,6 +30,8 @@ RAY = os.path.join(os.path.dirname(sys.executable), "ray")
 # Nothing has changed for this long, so nothing more will start.
 QUIET_SECONDS = 1.5
 LONGEST_SECONDS = 120
+# A pipeline of a few rows that has not ended by then has stalled.
+PIPELINE_SECONDS = 45
 
 
 def wait_for(what, condition):
@@ -83,6 +85,18 @@ def settle(observe, is_whole):
     return last
 
 
+def run_pipeline(program, port):
+    """A pipeline that stalls keeps its actors, so each has a driver of its own."""
+    start = f"import ray\nray.init(address='127.0.0.1:{port}', _node_ip_address='127.0.0.1')\n"
+    try:
+        subprocess.run([sys.executable, "-c", start + program], timeout=PIPELINE_SECONDS, check=True, capture_output=True)
+        outcome = "runs"
+    except subprocess.TimeoutExpired:
+        outcome = "pending"
+    wait_for("the resources were not given back", lambda: not in_use())
+    return {"outcome": outcome}
+
+
 def run(case, copies):
     folder = os.path.join(SCRATCH, uuid.uuid4().hex)
     os.mkdir(folder)
@@ -130,7 +144,7 @@ def run_cluster(cluster, copies, port):
             nodes.append(start_node(flags, index, port))
             wait_for("a node did not start", lambda: len(ray.nodes()) == len(nodes))
         wait_for("a node did not report", lambda: not in_use())
-        return [run(case, copies) for case in cluster["cases"]]
+        return [run_pipeline(case["program"], port) if "pipeline" in case else run(case, copies) for case in cluster["cases"]]
     finally:
         ray.shutdown()
         for node in reversed(nodes):

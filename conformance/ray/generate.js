@@ -217,6 +217,25 @@ const launcher = fc
     },
   }));
 
+/** Pools of Ray Data around the size of one node. One that stalls is waited for, so they are few. */
+const PIPELINES = {
+  nodes: ["--num-cpus=2 --num-gpus=1 --memory=1000000000"],
+  cases: [
+    ["concurrency=1"],
+    ["concurrency=2"],
+    ["concurrency=2, num_cpus=0.5"],
+    ["concurrency=1, num_gpus=1"],
+    ["concurrency=1", "concurrency=1"],
+    ["compute=ray.data.ActorPoolStrategy(size=3)"],
+    ["concurrency=2, num_gpus=1, num_cpus=0"],
+  ].map((steps) => ({
+    pipeline: true,
+    program:
+      "class Work:\n    def __call__(self, batch):\n        return batch\n" +
+      `ray.data.range(8)${steps.map((step) => `.map_batches(Work, batch_size=2, ${step})`).join("")}.take_all()\n`,
+  })),
+};
+
 /** Starting a cluster is slow, so each runs this many programs. */
 const CASES_PER_CLUSTER = 40;
 
@@ -228,7 +247,7 @@ export function generate(cases, seed) {
     clusters: clusters.map((nodes, index) => ({
       nodes,
       cases: programs.slice(index * CASES_PER_CLUSTER, (index + 1) * CASES_PER_CLUSTER),
-    })),
+    })).concat(PIPELINES),
     manifests: sample(manifest, cases * 5),
     settings: sample(fc.oneof(start, launcher), cases * 5),
   };

@@ -43,10 +43,11 @@ async function lintProgram(nodes, { program }, cwd) {
   writeFileSync(join(cwd, "program.py"), `import ray\nray.init(address="auto")\n${program}`);
   const { findings, requests } = await lint({ cwd, config: false });
   const errors = findings.filter(({ severity }) => severity === "error").map(({ rule }) => rule);
-  return { errors, verdict: requests[0]?.verdict, capacity: requests[0]?.capacity };
+  return { errors, warns: findings.length > errors.length, verdict: requests[0]?.verdict, capacity: requests[0]?.capacity };
 }
 
-function programAgrees({ meter }, { outcome, concurrency }, { errors, verdict, capacity }) {
+function programAgrees({ meter, pipeline }, { outcome, concurrency }, { errors, warns, verdict, capacity }) {
+  if (pipeline) return errors.length === 0 && warns === (outcome === "pending");
   const isRefused = errors.some((rule) => rule !== "unplaceable");
   if (isRefused || outcome === "refused" || outcome === "accepted") return isRefused === (outcome === "refused");
   if (outcome === "pending") return verdict === "infeasible" && errors.length > 0;
@@ -104,7 +105,8 @@ export async function compare({ cases, seed }) {
         if (!programAgrees(one, theirs, ours)) disagreements.push({ nodes, program: one.program, real: theirs, ours });
       }
     }
-    const agreeing = cases - disagreements.length;
+    const total = real.clusters.flat().length;
+    const agreeing = total - disagreements.length;
     for (const [index, manifest] of manifests.entries()) {
       const [theirs, ours] = [real.manifests[index], await lintManifest(manifest, empty)];
       if (!manifestAgrees(manifest, theirs, ours)) disagreements.push({ spec: manifest.spec, real: theirs, ours });
@@ -117,11 +119,11 @@ export async function compare({ cases, seed }) {
       (outcome) => `${real.clusters.flat().filter((one) => one.outcome === outcome).length} ${outcome}`,
     );
     const refused = real.manifests.filter((one) => one.refused).length;
-    console.log(`ray: ${agreeing} of ${cases} programs agree (${outcomes.join(", ")})`);
+    console.log(`ray: ${agreeing} of ${total} programs agree (${outcomes.join(", ")})`);
     console.log(`ray: ${manifests.length} cases are RayClusters (${refused} refused)`);
     const wrong = real.settings.filter(Boolean).length;
     console.log(`ray: ${settings.length} are options of ray start and launcher files (${wrong} refused)`);
-    return { version: `Ray ${real.version}`, total: cases + manifests.length + settings.length, disagreements };
+    return { version: `Ray ${real.version}`, total: total + manifests.length + settings.length, disagreements };
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

@@ -6,7 +6,7 @@ import { POOL, REQUEST, SKIPPED } from "../model/fact.js";
 import { CONNECTION } from "../model/graph.js";
 import { append } from "../model/lists.js";
 import { idOf, mostWorkers, type Pool, type Vendor } from "../model/pool.js";
-import type { Need, Request } from "../model/request.js";
+import { ANY_CARD, type Need, type Request } from "../model/request.js";
 import { lineOf } from "../model/source.js";
 import { supplyOf } from "../model/supply.js";
 import { isAtLeast } from "../model/version.js";
@@ -19,7 +19,6 @@ import type { Site, Size } from "./topics.js";
 const RAY = "ray";
 /** A launch of more devices than this is taken to be meant for several machines. */
 const USUAL_CARDS_PER_NODE = 8;
-const ANY_CARD = { source: ".*", matchesAll: true, matches: () => true };
 const NO_CLUSTER = "if no Ray cluster with other devices is running";
 
 /** Where Ray may take the devices from any nodes, each is a replica. Otherwise each node is. */

@@ -55,6 +55,8 @@ export interface ChipMatcher {
   readonly matches: (model: string) => boolean | undefined;
 }
 
+export const ANY_CARD: ChipMatcher = { source: ".*", matchesAll: true, matches: () => true };
+
 export type CardUse =
   | { readonly kind: "whole"; readonly count: number }
   /** A fraction of one card. */
@@ -214,6 +216,18 @@ export interface Request {
   readonly notes?: readonly string[];
   /** Further fields of the JSON report, such as `tasksPerExecutor`. */
   readonly details?: Readonly<Record<string, number | string | null>>;
+}
+
+/** An entry of the config's `customRequests`. Its paths are dotted, and `*` is every key or item. */
+export interface CustomRequests {
+  readonly files: readonly Located<string>[];
+  readonly covers: (absolutePath: string) => boolean;
+  /** The path to each request. It is empty if a whole document is one. */
+  readonly at: Located<string>;
+  readonly engine: string;
+  /** By resource, the path from a request to its amount. */
+  readonly resources: ReadonlyMap<string, Located<string>>;
+  readonly replicas: Located<string> | undefined;
 }
 
 function lacksVendor(need: Need): need is NamedNeed {

@@ -5,7 +5,7 @@ import { type Assessment, isStranded, type ScopedRequest } from "../model/assess
 import { NO_POOL } from "../model/cures.js";
 import { memoized } from "../model/lists.js";
 import { type Gap, hasWorkers, joinForms, mostWorkers, type Pool } from "../model/pool.js";
-import { needsOn, type Request, serves, type Task } from "../model/request.js";
+import { ANY_CARD, type Need, needsOn, type Request, serves, type Task } from "../model/request.js";
 import { compareSpans } from "../model/source.js";
 import { listOf, quote } from "../model/wording.js";
 import { fit, nearestMiss } from "./fit/fit.js";
@@ -67,11 +67,22 @@ function judgeTask(task: Task, strategy: Request["strategy"], { served, gaps }: 
   return { verdict: "feasible", capacity: exact && !doubt ? capacity : null, pools, reasons, unchecked: kinds };
 }
 
+/** Bundles that would not fit with cards of any model do not fit, whichever model the pools have. */
+async function judgeOnAnyModel(scoped: ScopedRequest): Promise<RequestJudgement | undefined> {
+  const { request } = scoped;
+  if (!request.tasks.some(({ needs }) => needs.some((need) => need.kind === "cards" && !need.chip.matchesAll)))
+    return undefined;
+  const loosen = (need: Need): Need => (need.kind === "cards" ? { ...need, chip: ANY_CARD } : need);
+  const tasks = request.tasks.map((task) => ({ ...task, needs: task.needs.map(loosen) }));
+  const judgement = await judgeBundles({ ...scoped, request: { ...request, tasks } });
+  return judgement.verdict === "infeasible" ? judgement : undefined;
+}
+
 async function judgeBundles(scoped: ScopedRequest): Promise<RequestJudgement> {
   const each = scoped.request.tasks.map((task) => judgeTask(task, undefined, scoped));
   for (const verdict of ["infeasible", "invalid", "unknown"]) {
     const worst = each.find((judgement) => judgement.verdict === verdict);
-    if (worst) return worst;
+    if (worst) return (verdict === "unknown" && (await judgeOnAnyModel(scoped))) || worst;
   }
   const joint = await judgeGroup(scoped);
   const reasons = [...new Set([...joint.reasons, ...each.flatMap((judgement) => judgement.reasons)])];

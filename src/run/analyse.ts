@@ -141,8 +141,13 @@ export async function analyseFiles(
   };
   const { results, read, files, left, joined } = await readAll(candidates, run);
   const skipped = discovered.skipped.concat(left).sort(compareSkipped);
+  if (config.customRequests.length > 0) {
+    const listProject = async (): Promise<readonly Candidate[]> =>
+      (await discover([config.directory], undefined, discovery)).candidates;
+    results.push(await (await import("./custom-requests.js")).checkCustomPaths(candidates, listProject, run));
+  }
   const named = candidates.some(({ selection }) => selection === "named");
-  if (files.length === 0 && !options.allowEmpty && !named) throw nothingToCheck(targets, skipped);
+  if (files.length + config.customRequests.length === 0 && !options.allowEmpty && !named) throw nothingToCheck(targets, skipped);
 
   const judgeAll = async (whole: Run): Promise<Judged> => {
     const all = (await discover([...targets, "."], stdinPath, discovery)).candidates;

@@ -116,20 +116,17 @@ export async function readFile(candidate: Candidate, content: Buffer | undefined
   const fault = findEncodingFault(source);
   if (fault) return refuseWhole(source, fault, named, run);
 
-  const readers = classify(source);
+  const custom = run.settings.config.customRequests.filter(({ covers }) => covers(candidate.absolutePath));
+  const readers = classify(custom.length > 0 ? { ...source, walked: false } : source);
   const mentions = mayHoldCommands(source) ? listMentions(source.file) : undefined;
   if (!readers) return { ...UNRELATED, mentions };
   const step = new Recording(run);
   const shared = mayBeDrawnOn(source, readers) ? run.load(candidate.absolutePath, source.file) : undefined;
   const file = shared ?? source.file;
-  const outcome = await unwrap(
-    { ...source, file },
-    step,
-    run.settings.daskLayout,
-    readers,
-    shared && keptParses(shared),
-  );
+  const outcome = await (custom.length > 0
+    ? (await import("./custom-requests.js")).readCovered({ ...source, file }, custom, step, run)
+    : unwrap({ ...source, file }, step, run.settings.daskLayout, readers, shared && keptParses(shared)));
   const result = await conclude(outcome, file, candidate, step);
-  const isTemplated = mayNeedRendering(source, result.outcome, result.findings.length > 0);
+  const isTemplated = custom.length === 0 && mayNeedRendering(source, result.outcome, result.findings.length > 0);
   return { ...(isTemplated ? await readAsTemplate(source, result, candidate, run) : result), mentions };
 }

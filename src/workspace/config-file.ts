@@ -2,7 +2,8 @@ import { dirname } from "node:path";
 import { validateConfig } from "../generated/config-schema.js";
 import { causeOf, UsageError } from "../model/errors.js";
 import type { Level, Problem } from "../model/finding.js";
-import { positionOf, type SourceFile, textOf } from "../model/source.js";
+import type { CustomRequests } from "../model/request.js";
+import { type Located, positionOf, type SourceFile, textOf } from "../model/source.js";
 import { quote } from "../model/wording.js";
 import { schemaProblems } from "../syntax/schema.js";
 import { entriesOf, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../value/node.js";
@@ -29,6 +30,19 @@ function levelsOf(node: Node | undefined, ruleIds: readonly string[]): Levels {
 
 function patternsAt(node: Node | undefined, key: string): string[] {
   return itemsOf(nodeAt(node, key)).map((item) => String(scalarValue(item)));
+}
+
+function readCustomEntry(entry: Node, directory: string): CustomRequests {
+  const located = (at: Node): Located<string> => ({ value: String(scalarValue(at) ?? ""), at });
+  const [isListed, replicas] = [coveredBy(patternsAt(entry, "files"), directory, true), nodeAt(entry, "replicas")];
+  return {
+    files: itemsOf(nodeAt(entry, "files")).map(located),
+    covers: (path) => /\.(json|ya?ml)$/i.test(path) && isListed(path),
+    at: located(nodeAt(entry, "at") ?? entry),
+    engine: stringAt(entry, "engine") ?? "",
+    resources: new Map(entriesOf(nodeAt(entry, "resources")).map(({ name, value }) => [name, located(value)])),
+    replicas: replicas && located(replicas),
+  };
 }
 
 function parseConfig(file: SourceFile): Node | undefined {
@@ -69,6 +83,7 @@ export function readConfig(path: string, cwd: string, ruleIds: readonly string[]
       covers: coveredBy(patternsAt(override, "files"), directory, true),
       rules: levelsOf(nodeAt(override, "rules"), ruleIds),
     })),
+    customRequests: itemsOf(nodeAt(root, "customRequests")).map((entry) => readCustomEntry(entry, directory)),
     // YAML would read 3.10 as 3.1, so the text counts.
     versions: new Map(
       entriesOf(nodeAt(root, "versions")).map(({ name, value }) => [

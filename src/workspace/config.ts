@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import type { Level, Problem } from "../model/finding.js";
+import type { CustomRequests } from "../model/request.js";
 import type { Located, SourceFile } from "../model/source.js";
 import { nearest } from "../model/spelling.js";
 import type { Version } from "../model/version.js";
@@ -37,6 +38,7 @@ export interface Config {
   readonly rules: Levels;
   readonly overrides: readonly { readonly covers: PathTest; readonly rules: Levels }[];
   readonly clusters: readonly ClusterConfig[];
+  readonly customRequests: readonly CustomRequests[];
   /** By engine. */
   readonly versions: ReadonlyMap<string, Version>;
 }
@@ -68,6 +70,7 @@ export function defaultConfig(directory: string): Config {
     rules: new Map(),
     overrides: [],
     clusters: [],
+    customRequests: [],
     versions: new Map(),
   };
 }

@@ -1,11 +1,11 @@
 // From the resources that Ray's scheduler is given to the needs of one task.
 import type { LabelRequirement } from "../../model/constraints.js";
 import type { Recorder } from "../../model/fact.js";
-import { type ChipMatcher, invalid, type Need, type Request, type Task } from "../../model/request.js";
+import { ANY_CARD, type ChipMatcher, invalid, type Need, type Request, type Task } from "../../model/request.js";
 import type { Located, Span } from "../../model/source.js";
 import type { Fact } from "../../model/topic.js";
 import { isVendor } from "../../model/triplet.js";
-import { quote } from "../../model/wording.js";
+import { formatNumber, listOf, quote } from "../../model/wording.js";
 import { explainUnknown, type Node, type Unknown, scalarValue } from "../../value/node.js";
 import { amountIn, knownEntries, openingIn, type Stated } from "./amounts.js";
 
@@ -37,8 +37,6 @@ export function knownAmounts({ asks, idle, at }: Demand): Map<string, Located<nu
     if (typeof ask.amount === "number") known.set(name, { value: ask.amount, at: ask.at });
   return known;
 }
-
-const ANY_CARD: ChipMatcher = { source: ".*", matchesAll: true, matches: () => true };
 
 /** A node that is said to have "A100-80G" detects "A100" too, and the other way round it may be given that name. */
 function cardOfType(type: string): ChipMatcher {
@@ -84,6 +82,41 @@ export function toTask({ at, asks, open, idle }: Demand): Task {
 
 /** The part of a request that says what it asks for. */
 export type Body = Pick<Request, "tasks"> & Partial<Request>;
+
+/** Some equal bundles of a group that a library makes. */
+export interface Part {
+  readonly count: number;
+  /** Where the count is written. */
+  readonly at: Span;
+  readonly demand: Demand;
+  /** As in "num_workers 10". */
+  readonly text: string;
+}
+
+export function copiesOf(count: number, at: Span, amounts: Readonly<Record<string, number>>, text: string): Part {
+  const asks = new Map(Object.entries(amounts).map(([name, amount]) => [name, { amount, at }]));
+  return { count, at, demand: { at, asks }, text };
+}
+
+/** More bundles than this are judged as this many, which can only let a group pass. */
+const MOST_BUNDLES = 2000;
+
+/** What must all run at once, with the sum and how it comes about. A part of an unknown count stays unknown. */
+export function toGroup(all: readonly Part[], assumption?: string): Body {
+  const tasks = all.flatMap(({ count, demand }) =>
+    Array<Task>(Math.min(count || Number(demand.open !== undefined), MOST_BUNDLES)).fill(
+      toTask(count > 0 ? demand : { ...demand, asks: new Map() }),
+    ),
+  );
+  const parts = all.filter(({ count }) => count > 0);
+  const totals = ["CPU", "GPU"].flatMap((name) => {
+    const total = parts.reduce((sum, { count, demand }) => sum + count * (Number(demand.asks.get(name)?.amount) || 0), 0);
+    return total > 0 ? `${formatNumber(total)} ${name}${total === 1 ? "" : "s"}` : [];
+  });
+  const [largest] = parts.toSorted((a, b) => b.count - a.count);
+  const text = `${listOf(totals, "and") || "room"} (${parts.map((part) => part.text).join(" + ")})`;
+  return { tasks, bundled: true, strategy: "PACK", counted: largest && { at: largest.at, text, assumption } };
+}
 
 /** Adds a need to each task. */
 export function withNeed(body: Body, need: Need): Body {

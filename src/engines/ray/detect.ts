@@ -32,6 +32,8 @@ export function mayBeLauncher({ file: { text } }: Source): boolean {
 }
 
 export function mayBeServeConfig({ file: { text } }: Source): boolean {
+  if (holdsAny(text, ["ray_actor_options", "model_loading_config"])) return true;
+  if (holds(text, "run:") && /^ +run: *["']?[A-Z][^]*^ +(evaluation_)?num_(workers|env_runners):/m.test(text)) return true;
   return holds(text, "import_path") && /^ *-? *deployment(s|_config):/m.test(text);
 }
 
@@ -45,7 +47,7 @@ export function mayRunRay({ file: { text } }: Source): boolean {
 
 /** A program that starts Ray, or asks it for anything, has one of these. `actor.method.remote()` asks for nothing. */
 export const PYTHON_WORDS =
-  /\bremote\b(?!(?<=\w\.\w+\.remote)\()|\.(?:options|bind)\b|\b(?:ray\.)?init\(|\bdeployment\b|\bplacement_group\(|ScalingConfig\(|PlacementGroupFactory\(|with_resources\(|resources_per_trial|\bray\.data\.|\.map_batches\(|\bnum_[cg]pus *=|submit_job\(|\btune\b/;
+  /\bremote\b(?!(?<=\w\.\w+\.remote)\()|\.(?:options|bind)\b|\b(?:ray\.)?init\(|\bdeployment\b|\bplacement_group\(|ScalingConfig\(|PlacementGroupFactory\(|with_resources\(|resources_per_trial|\bray\.data\.|\.map_batches\(|\bnum_[cg]pus *=|submit_job\(|\btune\b|\brllib\b|\.build(?:_algo)?\(|(?:LLM|Processor)Config\(|\b(?:concurrency|compute) *=/;
 
 const IMPORT = /ray\b(?<=\b(?:import|from) +(?:[\w.]+ *, *){0,20}ray)/;
 
@@ -54,4 +56,10 @@ export function mayUseRay({ file: { text }, format }: Source): boolean {
   // A task from another module is resized and started without a word of Ray.
   if (holdsAny(text, [".remote", ".bind("]) && /\.options\b|["']options["']/.test(text)) return true;
   return holds(text, "ray") && IMPORT.test(text) && PYTHON_WORDS.test(text);
+}
+
+export const CODEFLARE_WORDS = /\b(?:ClusterConfiguration|ManagedClusterConfig)\(/;
+
+export function mayUseCodeFlare({ file: { text }, format }: Source): boolean {
+  return isPythonFormat(format) && holds(text, "codeflare_sdk") && CODEFLARE_WORDS.test(text);
 }

@@ -109,7 +109,7 @@ export function recordDeployment(deployment: Node, recorder: Recorder, dialect?:
   checkSettings({ ...deployment, entries }, { ...(mayBeAuto ? AUTO_DEPLOYMENT : DEPLOYMENT), ...dialect }, recorder);
 }
 
-function countReplicas(deployment: Node): Partial<Body> {
+export function countReplicas(deployment: Node): Partial<Body> {
   const scaling = findScaling(deployment);
   const least = countAt(scaling, "min_replicas")?.value ?? countAt(deployment, "num_replicas")?.value ?? 1;
   return {

@@ -2,12 +2,14 @@ import { printoutReader } from "../../carriers/printout.js";
 import { hiddenCommands, subcommandPattern } from "../../carriers/hidden-commands.js";
 import type { Engine } from "../engine.js";
 import {
+  CODEFLARE_WORDS,
   ENGINE,
   mayBeLauncher,
   mayBeManifest,
   mayBeServeConfig,
   mayBeValues,
   mayRunRay,
+  mayUseCodeFlare,
   mayUseRay,
   PYTHON_WORDS,
 } from "./detect.js";
@@ -49,7 +51,7 @@ export const ray: Engine = {
       () => import("./printouts/nodes.js"),
     ),
     { input: "document", formats: YAML, detect: mayBeLauncher, load: () => import("./read/launcher.js") },
-    { input: "document", formats: YAML, detect: mayBeServeConfig, load: () => import("./read/serve-config.js") },
+    { input: "document", formats: [...YAML, "json"], detect: mayBeServeConfig, load: () => import("./read/serve-config.js") },
     { input: "script", detect: mayRunRay, load: () => import("./read/script.js") },
     hiddenCommands(
       ["--num-cpus", "--num-gpus", "--resources", "--head", "--address", "--entrypoint-"],
@@ -59,6 +61,7 @@ export const ray: Engine = {
       ],
       subcommandPattern("ray", "(?:start|job)"),
     ),
+    { input: "code", detect: mayUseCodeFlare, words: CODEFLARE_WORDS, load: () => import("./read/python/codeflare.js") },
     { input: "code", detect: mayUseRay, words: PYTHON_WORDS, load: () => import("./read/python/reader.js") },
   ],
   requests: {

@@ -100,6 +100,7 @@ export const spark: Engine = {
   requests: {
     engine: "spark",
     keys: REQUEST_KEYS,
+    amountsKey: "executorResources",
     claims: ({ node, bare }) => !bare && node.entries.some(({ name }) => REQUEST_KEYS.includes(name)),
     load: async () => (await import("./read/request-file.js")).readProfile,
   },

@@ -23,6 +23,8 @@ export interface RequestDialect {
   readonly engine: string;
   /** The keys of a request that this engine reads, beside those that all share. */
   readonly keys: readonly string[];
+  /** The one that holds a plain map of amounts, if that is not "resources". */
+  readonly amountsKey?: string;
   /** Whether a request that names no engine is this one's. The first in the registry to say so has it. */
   readonly claims: (entry: RequestEntry) => boolean;
   readonly load: () => Promise<ReadRequest>;

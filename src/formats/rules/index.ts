@@ -1,7 +1,7 @@
 import type { AnyRule } from "../../model/finding.js";
 import { cardWithoutCount } from "./resources.js";
 import { conflictingAmounts } from "./resources.js";
-import { jobAsPool } from "./layout.js";
+import { customRequestPath, jobAsPool } from "./layout.js";
 import { lowercaseNames } from "./resources.js";
 import { memoryThresholds } from "./bounds.js";
 import { misplacedKey } from "./layout.js";
@@ -23,4 +23,5 @@ export const RULES: readonly AnyRule[] = [
   conflictingAmounts,
   replicasOutOfBounds,
   jobAsPool,
+  customRequestPath,
 ];

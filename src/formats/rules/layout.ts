@@ -12,7 +12,7 @@ import {
   type WrittenPool,
 } from "../topics.js";
 import { NATIVE_PATH, pathOf } from "../worker/blocks.js";
-import type { Problem, Rule } from "../../model/finding.js";
+import type { AnyRule, Problem, Rule } from "../../model/finding.js";
 import { listOf, quote } from "../../model/wording.js";
 import { startOf } from "../../syntax/schema.js";
 import { moveBlock } from "../../syntax/yaml/move.js";
@@ -160,4 +160,14 @@ export const jobAsPool: Rule<WrittenPool> = {
       },
     ];
   },
+};
+
+export const customRequestPath: AnyRule = {
+  id: "custom-request-path",
+  severity: "warning",
+  crossFile: true,
+  summary: "A path of `customRequests` that matches nothing",
+  explanation:
+    "A slip in `files`, in `at` or in the key of an amount leaves the project's requests unchecked. A path is " +
+    "reported if no file of its entry has it, and a request's key if it is one slip from a key that the entry names.",
 };

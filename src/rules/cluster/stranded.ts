@@ -109,7 +109,7 @@ function poolLines({ pools, served }: Assessment, message: string): Problem["rel
 
 function gangProblem(assessment: Assessment, outcome: string): Problem {
   const { request, capacity, pools } = assessment;
-  if (request.counted)
+  if (request.counted && !request.bundled)
     return {
       at: request.counted.at,
       message: `${quote(request.name)} needs ${request.counted.text} at once, so ${outcome}`,
@@ -135,20 +135,22 @@ function describeProblem(assessment: Assessment): Problem {
   if (assessment.problem) return assessment.problem;
   const outcome = request.consequence ?? "it would wait for ever";
   const name = quote(request.name);
-  if (verdict === "feasible" || (request.counted && assessment.pools.length > 0))
+  if (verdict === "feasible" || (request.counted && !request.bundled && assessment.pools.length > 0))
     return gangProblem(assessment, outcome);
   const choice = explainChoice(assessment);
   if (choice) return { message: `no worker can run ${name}, so ${outcome}`, ...choice };
   if (miss) {
-    const what = request.tasks.length > 1 ? `bundle ${request.tasks.indexOf(miss.task) + 1} of ${name}` : name;
+    const what = request.tasks.length > 1 ? `${request.counted ? "a part" : `bundle ${request.tasks.indexOf(miss.task) + 1}`} of ${name}` : name;
     return { message: `no worker can run ${what}, so ${outcome}`, ...explainMiss(miss, request, served) };
   }
+  const { counted, tasks } = request;
+  const what = counted ? `${name} needs ${counted.text} at once` : `the ${tasks.length} bundles of ${name} cannot all be placed`;
   return {
-    at: request.at,
-    message: `the ${request.tasks.length} bundles of ${name} cannot all be placed, so ${outcome}`,
+    at: counted?.at ?? request.at,
+    message: `${what}, so ${outcome}`,
     label: reasons[0],
     related: poolLines(assessment, ""),
-    help: `${request.strategy?.startsWith("STRICT") ? `drop ${request.strategy}, ` : ""}ask for fewer or smaller bundles, or add workers`,
+    help: `${request.strategy?.startsWith("STRICT") ? `drop ${request.strategy}, ` : ""}ask for ${counted ? "less" : "fewer or smaller bundles"}, or add workers`,
   };
 }
 

@@ -1,4 +1,4 @@
-// A Serve config, as a file of its own or as a RayService's `serveConfigV2`.
+// A Serve config, as a file of its own or as a RayService's `serveConfigV2`, and the blocks of Ray's libraries in any YAML.
 import { importedProgram, LAUNCHED } from "../../../carriers/launches.js";
 import type { Environment } from "../../../syntax/shell/script.js";
 import { withRuntimeVariables } from "../start.js";
@@ -8,12 +8,18 @@ import { refuse } from "../../../carriers/unreadable.js";
 import { type Recorder, REQUEST } from "../../../model/fact.js";
 import { idOf } from "../../../model/pool.js";
 import type { Request } from "../../../model/request.js";
-import { entryAt, itemsOf, type Node, nodeAt, scalarOf, stringAt, unknownAt } from "../../../value/node.js";
+import { type Span, stem } from "../../../model/source.js";
+import { listOf, quote } from "../../../model/wording.js";
+import { startOf } from "../../../syntax/schema.js";
+import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarOf, stringAt, unknownAt } from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { statedAt } from "../amounts.js";
-import { checked, refusedBy, tracked } from "../demand.js";
+import { type Body, checked, refusedBy, SIZING, tracked } from "../demand.js";
 import { ENGINE } from "../detect.js";
 import { DEPLOYMENT_SIZING, readDeployment, recordDeployment } from "../groups.js";
+import { readModel } from "../llm.js";
+import { recordOptions } from "../options.js";
+import { ALGORITHM, readAlgorithm } from "../rllib.js";
 import { CONFIGURED_DEPLOYMENT, REFERENCE } from "../topics.js";
 
 /** Serve's schema takes "2" and 1e9 for numbers. */
@@ -39,6 +45,51 @@ function applicationsIn(config: Node | undefined): readonly Node[] {
   return all.filter((application) => entryAt(application, "import_path"));
 }
 
+/** What a mapping asks for, if it is a model of Serve's LLM application, a deployment, or an experiment of RLlib. */
+function findBlock(block: Node, name: string, at: Span): ((recorder: Recorder) => Body) | undefined {
+  if (entryAt(block, "model_loading_config"))
+    return (recorder) => {
+      // Serve's LLM application lays this over defaults of its own.
+      const deployment = nodeAt(block, "deployment_config");
+      if (deployment) recordDeployment(withNumbers(deployment), recorder, { onUnknown: "ignores", layered: true });
+      return { name: stringAt(block, "model_loading_config", "model_id") ?? name, ...readModel(withNumbers(block), at, recorder) };
+    };
+  const options = nodeAt(block, "ray_actor_options");
+  // The keys beside it may be the project's own, and are not checked.
+  if (options?.kind === "mapping" && SIZING.some((key) => statedAt(options, key)))
+    return (recorder) => {
+      recordOptions(withNumbers(options), "replica", recorder, { onUnknown: "ignores" });
+      const plain = entriesOf(nodeAt(options, "resources")).map((entry) => quote(entry.name));
+      const consequence = `its replicas would wait for ever for room on a node with ${listOf(plain)}`;
+      return { ...readDeployment(withNumbers(block), name, at, recorder), ...(plain.length > 0 && { consequence }) };
+    };
+  const [algorithm = "", config] = [stringAt(block, "run"), nodeAt(block, "config")];
+  return config && ALGORITHM.test(algorithm) ? (own) => readAlgorithm(algorithm, config, true, at, own) : undefined;
+}
+
+/** Records the requests of such blocks at any depth, and says whether there were any. */
+function readBlocks(
+  { name, key, value }: Pick<Entry, "name" | "value"> & { readonly key?: Span },
+  where: Partial<Request>,
+  recorder: Recorder,
+  seen = new Set<Node>(),
+): boolean {
+  if (seen.has(value)) return false;
+  seen.add(value);
+  const [own, at] = [stringAt(value, "name") ?? name, key ?? startOf(value)];
+  const read = findBlock(value, own, at);
+  if (read) {
+    const body = checked(recorder, read);
+    recorder.record(REQUEST, { name: own, at, engine: ENGINE, replicas: 1, ...where, ...body });
+    return true;
+  }
+  const inside = [
+    ...entriesOf(value).map((entry) => (entry.name === "deployment_config" ? { ...entry, name: own } : entry)),
+    ...itemsOf(value).map((item) => ({ name: own, value: item })),
+  ];
+  return inside.filter((entry) => readBlocks(entry, where, recorder, seen)).length > 0;
+}
+
 export function readServeConfig(
   config: Node | undefined,
   where: Partial<Request>,
@@ -60,12 +111,8 @@ export function readServeConfig(
         place: "remote",
       });
   }
-  // Serve's LLM application lays these over defaults of its own.
-  for (const model of applications.flatMap((one) => itemsOf(nodeAt(one, "args", "llm_configs")))) {
-    const deployment = nodeAt(model, "deployment_config");
-    if (deployment) recordDeployment(withNumbers(deployment), recorder, { onUnknown: "ignores", layered: true });
-  }
   const holds = config && [{ run: idOf({ name: "serve", at: config }) }];
+  for (const args of applications.flatMap((one) => entryAt(one, "args") ?? [])) readBlocks(args, { holds, ...where }, recorder);
   for (const written of applications.flatMap((one) => itemsOf(nodeAt(one, "deployments")))) {
     const [name, at, deployment] = [stringAt(written, "name"), nodeAt(written, "name"), withNumbers(written)];
     if (!name || !at || deployment.kind !== "mapping") continue;
@@ -87,7 +134,11 @@ export function read(context: ReadContext): Outcome {
   if (fault)
     return /^applications:[^]*ray_actor_options/m.test(context.file.text) ? refuse(fault, KIND, context) : undefined;
   const [config] = documents;
-  if (applicationsIn(config).length === 0) return undefined;
+  if (applicationsIn(config).length === 0) {
+    const where = { ifUnlinked: "if the project runs it on these workers", independent: true };
+    const found = documents.filter((value) => readBlocks({ name: stem(context.file), value }, where, context));
+    return found.length > 0 ? { kind: "ray-config" } : undefined;
+  }
   context.record(DUPLICATE_KEYS, duplicates);
   readServeConfig(config, {}, context);
   return { kind: KIND };

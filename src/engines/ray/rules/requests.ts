@@ -109,5 +109,6 @@ export const rayConflict: RuleInfo = {
     "bundles. A `ScalingConfig` refuses `GPU` in `resources_per_worker` unless `use_gpu` is true. KubeRay refuses a " +
     "suspended group under the autoscaler. From 1.5 it also refuses `labels` in `rayStartParams`, and sizes there " +
     "beside a group's own `resources`, and its webhook refuses two groups of one name. Those depend on how it is " +
-    `installed, and are warnings. ${FOLLOWS}`,
+    "installed, and are warnings. So is a vLLM engine that needs more GPUs than the replica which starts it leaves " +
+    `it. ${FOLLOWS}`,
 };

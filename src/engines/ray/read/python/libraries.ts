@@ -1,17 +1,20 @@
-// The calls that ask for resources by themselves: placement groups, Train, Tune, Data and the job client.
+// The calls that ask for resources by themselves: placement groups, Train, Tune, Data, RLlib, Serve's LLMs and the job client.
 import { type Recorder, report } from "../../../../model/fact.js";
-import { memoized } from "../../../../model/lists.js";
 import { asUnknown, isUnknown } from "../../../../syntax/template.js";
 import { type Call, itemsOf, mappingOf, type Node, scalarValue, unknownAt } from "../../../../value/node.js";
 import { argumentOf, chainOf, isNamed, methodOf, type Program } from "../../../../value/program.js";
-import { knownEntries, openingIn, OPTION_OF, readAmount, readResources, statedAt } from "../../amounts.js";
+import { knownEntries, openingIn, readAmount, readResources, statedAt } from "../../amounts.js";
 import { type Body, checked, toTask, TYPE_PREFIX, unreadNeed, withNeed } from "../../demand.js";
 import { readGroup, withSelectors, withStrategy } from "../../groups.js";
+import { readModel } from "../../llm.js";
 import { readEntryPoint, withSelector } from "../../options.js";
 import { GROUP_SHAPE } from "../../topics.js";
+import { findAlgorithm } from "./algorithms.js";
+import { isDataStep, readDataStep } from "./data.js";
 
 export const PLACEMENT_GROUP = /^ray\.util(\.placement_group)?\.placement_group$/;
 const FACTORY = /^ray\.tune(\.\w+)*\.PlacementGroupFactory$/;
+const MODEL = /^ray\.(serve|data)\.llm(\.\w+)*\.(LLMConfig|vLLMEngineProcessorConfig)$/;
 const SCALING_CONFIG = /^ray\.(train|air)(\.\w+)*\.ScalingConfig$/;
 
 export function bundlesOf(call: Call): Node {
@@ -112,33 +115,6 @@ function trialIn(call: Call): Node | undefined {
   return given.kind === "unknown" && !isNamed(chainOf(given).root, /^ray\./) ? given : undefined;
 }
 
-const DATA_METHOD = /^(map|map_batches|map_groups|flat_map|filter|add_column)$/;
-
-const holdsDataset = memoized(({ calls }: Program) => calls.some(({ callee }) => isNamed(callee, /^ray\.data\./)));
-
-/** A dataset may come from anywhere, so its steps are known by their names, in a file that uses Ray Data. */
-function isDataStep(call: Call, program: Program): boolean {
-  const method = methodOf(call) ?? "";
-  if (!DATA_METHOD.test(method)) return false;
-  const { entries, open } = call.keywords;
-  if (open && isNamed(chainOf(call.result).root, /^ray\.data\b/)) return true;
-  const isSized = entries.some(({ name }) => /^(num_[cg]pus|resources)$/.test(name));
-  return isSized && (method === "map_batches" || holdsDataset(program));
-}
-
-/** Only what is stated counts: the default of CPUs depends on whether tasks or actors run the step. */
-function readDataStep({ keywords: options, callee }: Call, recorder: Recorder): Body {
-  const custom = statedAt(options, "resources")?.value;
-  const asks = readResources(custom, { of: "request" }, recorder);
-  for (const [resource, option] of OPTION_OF) {
-    const entry = statedAt(options, option);
-    if (entry) asks.set(resource, readAmount({ entry, resource, of: "request" }, recorder));
-  }
-  // The steps of one chain all start at the same place.
-  const at = options.entries[0]?.key ?? options.open ?? callee;
-  return { at, tasks: [toTask({ at, asks, open: openingIn(options) ?? openingIn(custom) })] };
-}
-
 function readJob({ keywords, callee }: Call, recorder: Recorder): Body | undefined {
   const entries = keywords.entries.flatMap((entry) => {
     const name = /^entrypoint_(num_cpus|num_gpus|memory|resources)$/.exec(entry.name)?.[1];
@@ -160,8 +136,12 @@ export function readCall(call: Call, program: Program, recorder: Recorder): Body
   if (isNamed(call.callee, SCALING_CONFIG))
     return scalarValue(argumentOf(call, "num_workers")) === 0 ? undefined : named("training", readScaling);
   if (isDataStep(call, program)) return named("data step", readDataStep);
+  if (isNamed(call.callee, MODEL)) return named("model", ({ keywords, callee }, own) => readModel(keywords, callee, own));
   const trial = trialIn(call);
   if (trial) return named("trial", (_, own) => readTrial(trial, own));
+  const algorithm = findAlgorithm(call, program);
+  const training = algorithm && named("algorithm", algorithm);
+  if (training?.tasks.length) return training;
   const job = methodOf(call) === "submit_job" ? readJob(call, recorder) : undefined;
   return job && { name: "job", ...job };
 }

@@ -18,7 +18,7 @@ const RELEASE = /^ray\.(kill|shutdown|.*remove_placement_group)$/;
 /** Each start is compared with the calls after it, so only this many get more than their own moment. */
 const MOST_STARTS = 1000;
 
-function isWithin(inner: Span, { file, start, end }: Span): boolean {
+export function isWithin(inner: Span, { file, start, end }: Span): boolean {
   return inner.file.path === file.path && inner.start >= start && inner.end <= end;
 }
 

@@ -2,10 +2,10 @@
 import type { Outcome, ReadContext } from "../../../../carriers/reader.js";
 import { type Recorder, REQUEST, UNHEARD } from "../../../../model/fact.js";
 import { CONNECTION } from "../../../../model/graph.js";
-import { append } from "../../../../model/lists.js";
+import { append, memoized } from "../../../../model/lists.js";
 import { lineOf, type Span, spanOf, stem } from "../../../../model/source.js";
 import { isUnknown } from "../../../../syntax/template.js";
-import { callKey, comesFrom, repeatKey } from "../../../../value/calls.js";
+import { callKey, comesFrom, distinctCalls, partsIn, repeatKey } from "../../../../value/calls.js";
 import { AS_WRITTEN, type Form, formsOf, withKeys } from "../../../../value/forms.js";
 import { merge } from "../../../../value/merge.js";
 import { type Call, type Node, nodeAt, stringAt } from "../../../../value/node.js";
@@ -14,11 +14,12 @@ import { statedAt } from "../../amounts.js";
 import { assuming, type Body, checked, refusedBy, SIZING } from "../../demand.js";
 import { ENGINE } from "../../detect.js";
 import { DEPLOYMENT_SIZING, readDeployment, recordMember } from "../../groups.js";
+import { withEngine } from "../../llm.js";
 import { readDemand, readOptions } from "../../options.js";
 import { PROGRAM, type ProgramRequest } from "../../topics.js";
 import { type Destination, locateRequests, ownCluster, readConnections } from "./init.js";
 import { bundlesOf, PLACEMENT_GROUP, readCall } from "./libraries.js";
-import { holdFinder, isDoubtful } from "./lifetimes.js";
+import { holdFinder, isDoubtful, isWithin } from "./lifetimes.js";
 import { findRemotes, type Remote } from "./remotes.js";
 
 /** One thing that a program asks for, however often its place is reached. */
@@ -67,8 +68,22 @@ function readForms(
   return forms.map((form) => ({ ...(read(form, UNHEARD) ?? whole), refusal: whole.refusal, form: form.label }));
 }
 
+const ENGINE_CALL = /^vllm(\.\w+)*\.(LLM|(Async)?EngineArgs)$/;
+
+const listEngines = memoized(({ calls }: Program) => calls.filter(({ callee }) => isNamed(callee, ENGINE_CALL)));
+
+/** The arguments of the one vLLM engine that is made in a remote's code, or whose arguments it is started with. */
+function findEngine({ body }: Remote, starts: readonly Call[], program: Program): Node | undefined {
+  if (listEngines(program).length === 0) return undefined;
+  const given = starts.flatMap(({ args, keywords }) => [args, keywords].flatMap(partsIn)).map(makerOf);
+  const engines = listEngines(program).filter(
+    (call) => given.includes(call) || (body && isWithin(call, body)),
+  );
+  return distinctCalls(engines).length === 1 ? engines[0]?.keywords : undefined;
+}
+
 /** None if a placement group has asked for its room. */
-function readRemote({ name, at, holder, layers, facts, foreign }: Remote, context: ReadContext): Body[] {
+function readRemote({ name, at, holder, layers, facts, foreign }: Remote, engine: Node | undefined, context: ReadContext): Body[] {
   const options = mergeOptions(layers);
   const group = holder === "replica" ? undefined : findGroup(options);
   if (group) {
@@ -78,12 +93,13 @@ function readRemote({ name, at, holder, layers, facts, foreign }: Remote, contex
   const keys = holder === "replica" ? DEPLOYMENT_SIZING : SIZING;
   const read = ({ choose }: Form, recorder: Recorder): Body => {
     const chosen = mergeOptions(layers.map(choose));
-    return checked(recorder, (own) => ({
+    const body = checked(recorder, (own) => ({
       ...(holder === "replica" ? readDeployment(chosen, name, at, own) : readOptions(chosen, holder, at)),
       ...refusedBy(facts),
       // What states no size is of interest only beside nodes.
       onlyIfServed: !keys.some((key) => statedAt(options, key) && !(foreign && isUnknown(nodeAt(options, key)))),
     }));
+    return engine ? withEngine(body, engine, chosen, at, recorder) : body;
   };
   return readForms(
     layers.map((layer) => withKeys(layer, keys)),
@@ -92,7 +108,7 @@ function readRemote({ name, at, holder, layers, facts, foreign }: Remote, contex
   );
 }
 
-function readRemotes(starts: ReadonlyMap<Remote, readonly Call[]>, context: ReadContext): Asked[] {
+function readRemotes(starts: ReadonlyMap<Remote, readonly Call[]>, program: Program, context: ReadContext): Asked[] {
   const alike = new Map<string, Remote[]>();
   for (const remote of starts.keys()) append(alike, remote.name + repeatKey(remote.at, ...remote.layers), remote);
   return [...alike.values()].flatMap((remotes) => {
@@ -103,7 +119,7 @@ function readRemotes(starts: ReadonlyMap<Remote, readonly Call[]>, context: Read
     return {
       name,
       at,
-      forms: readRemote(remote, context),
+      forms: readRemote(remote, findEngine(remote, started, program), context),
       places: started.length > 0 ? started : remotes.map(({ origin }) => origin),
       remote,
       unused: started.length === 0,
@@ -139,7 +155,7 @@ export function read(program: Program, context: ReadContext): Outcome {
   const connections = readConnections(program, context);
   const locate = locateRequests(program, connections);
   const requests: ProgramRequest[] = [];
-  const all = [...readRemotes(starts, context), ...(usesRay ? readCalls(program, context) : [])];
+  const all = [...readRemotes(starts, program, context), ...(usesRay ? readCalls(program, context) : [])];
   const findHolds = holdFinder(program);
   for (const { name, at, forms, places, remote, ...more } of all) {
     const held = more.unused ? {} : findHolds(places, remote);

@@ -1,0 +1,91 @@
+// The steps of a Ray Data pipeline, and the pools of actors that run some of them.
+import type { Recorder } from "../../../../model/fact.js";
+import { memoized } from "../../../../model/lists.js";
+import { plural } from "../../../../model/wording.js";
+import { type Call, itemsOf, nodeAt, scalarValue } from "../../../../value/node.js";
+import { argumentOf, chainOf, isNamed, makerOf, methodOf, originOf, type Program } from "../../../../value/program.js";
+import { openingIn, OPTION_OF, readAmount, readResources, statedAt } from "../../amounts.js";
+import { type Body, copiesOf, type Demand, type Part, toGroup, toTask } from "../../demand.js";
+
+const DATA_METHOD = /^(map|map_batches|map_groups|flat_map|filter|add_column)$/;
+/** These pass each block on as it comes, so the steps on both sides of them run at once. */
+const STREAMING = /^(map|map_batches|flat_map|filter|(add|with)_column|limit|(select|drop|rename)_columns)$/;
+
+const holdsDataset = memoized(({ calls }: Program) => calls.some(({ callee }) => isNamed(callee, /^ray\.data\./)));
+
+/** The fewest actors of a step's pool. For a function, `concurrency` is only the most tasks at once. */
+function findPool(call: Call): Pick<Part, "count" | "at"> | undefined {
+  const [strategy, concurrency] = [makerOf(nodeAt(call.keywords, "compute")), nodeAt(call.keywords, "concurrency")];
+  const work = originOf(argumentOf(call, "fn", 0));
+  const isClass = work?.kind === "class" || (work?.kind === "name" && /\.[A-Z]\w*$/.test(work.names[0] ?? ""));
+  const at =
+    strategy && isNamed(strategy.callee, /^ray\.data\b.*\.ActorPoolStrategy$/)
+      ? (statedAt(strategy.keywords, "size")?.value ?? argumentOf(strategy, "min_size", 0))
+      : (itemsOf(concurrency)[0] ?? (isClass ? concurrency : undefined));
+  const count = scalarValue(at);
+  return at && typeof count === "number" && Number.isInteger(count) && count > 0 ? { count, at } : undefined;
+}
+
+/** A dataset may come from anywhere, so its steps are known by their names, in a file that uses Ray Data. */
+function isSizedStep(call: Call, program: Program): boolean {
+  const method = methodOf(call) ?? "";
+  if (!DATA_METHOD.test(method)) return false;
+  const { entries, open } = call.keywords;
+  if (open && isNamed(chainOf(call.result).root, /^ray\.data\b/)) return true;
+  const isSized = entries.some(({ name }) => /^(num_[cg]pus|resources)$/.test(name)) || findPool(call) !== undefined;
+  return isSized && (method === "map_batches" || holdsDataset(program));
+}
+
+/** The earlier steps with pools that run beside a step, and the call that reads for them all. */
+function findUpstream({ result }: Call): { readonly pools: readonly Call[]; readonly read?: Call } {
+  const earlier = chainOf(result).calls.slice(0, -1);
+  const start = earlier.findLastIndex((call) => !STREAMING.test(methodOf(call) ?? ""));
+  const read = isNamed(earlier[start]?.callee, /^ray\.data\.(read_|range)\w*$/) ? earlier[start] : undefined;
+  return { pools: earlier.slice(start + 1).filter(findPool), read };
+}
+
+const listUpstream = memoized(
+  ({ calls }: Program) =>
+    new Set(
+      calls
+        .filter((call) => DATA_METHOD.test(methodOf(call) ?? "") && findPool(call))
+        .flatMap((call) => findUpstream(call).pools.map(({ result }) => result)),
+    ),
+);
+
+/** The pools of a pipeline are one request, which its last pool makes. */
+export function isDataStep(call: Call, program: Program): boolean {
+  return isSizedStep(call, program) && !listUpstream(program).has(call.result);
+}
+
+/** Beside a GPU, the default of CPUs depends on whether tasks or actors run the step, and is not counted. */
+function readStep({ keywords: options, callee }: Call, recorder: Recorder): Demand {
+  const custom = statedAt(options, "resources")?.value;
+  const asks = readResources(custom, { of: "request" }, recorder);
+  for (const [resource, option] of OPTION_OF) {
+    const entry = statedAt(options, option);
+    if (entry) asks.set(resource, readAmount({ entry, resource, of: "request" }, recorder));
+  }
+  // The steps of one chain all start at the same place.
+  const at = options.entries[0]?.key ?? options.open ?? callee;
+  const open = openingIn(options) ?? openingIn(custom);
+  if (!open && !asks.has("CPU") && !asks.has("GPU")) asks.set("CPU", { amount: 1, at, origin: "Ray Data's default" });
+  return { at, asks, open };
+}
+
+export function readDataStep(call: Call, recorder: Recorder): Body {
+  const own = readStep(call, recorder);
+  const { pools, read } = findUpstream(call);
+  const parts = [...pools, call].flatMap((step): Part | [] => {
+    const pool = findPool(step);
+    const demand = step === call ? own : readStep(step, recorder);
+    return pool ? { ...pool, demand, text: plural(pool.count, "actor") } : [];
+  });
+  const holdsCpus = parts.some(({ demand }) => Number(demand.asks.get("CPU")?.amount) > 0);
+  if (read && holdsCpus && !argumentOf(read, "num_cpus") && !argumentOf(read, "ray_remote_args"))
+    parts.push(copiesOf(1, read.callee, { CPU: 1 }, "a task that reads"));
+  const isAlone = parts.reduce((all, { count }) => all + count, 0) < 2;
+  if (isAlone || !findPool(call)) return { at: own.at, tasks: [toTask(own)] };
+  const assumption = "unless Ray Data goes on with fewer actors, or reads inside them";
+  return { at: own.at, ...toGroup(parts, assumption), consequence: "the pipeline would stall" };
+}
