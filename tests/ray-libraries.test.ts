@@ -60,7 +60,9 @@ test.each<[string, string[]]>([
   ["model_loading_config: {model_id: m}\nengine_kwargs: {tensor_parallel_size: 4}", WARNING],
   ["cartpole:\n  run: PPO\n  config:\n    num_workers: 8", WARNING],
 ])("%s", (text, expected) => {
-  expect(outcome({ "own.yaml": `${text}\n`, "up.sh": "ray start --head --num-cpus=8 --num-gpus=2\n" })).toEqual(expected);
+  expect(outcome({ "own.yaml": `${text}\n`, "up.sh": "ray start --head --num-cpus=8 --num-gpus=2\n" })).toEqual(
+    expected,
+  );
 });
 
 test.each<[string, string[]]>([
@@ -71,6 +73,7 @@ test.each<[string, string[]]>([
   [`worker_cpu_requests=4`, ["warning k8s-request-limit"]],
   [`**eval(sys.argv[1])`, ["skipped"]],
 ])("a CodeFlare cluster with %s", (options, expected) => {
-  const imports = "import sys\nfrom codeflare_sdk import ClusterConfiguration\nfrom kubernetes.client import V1Toleration";
+  const imports =
+    "import sys\nfrom codeflare_sdk import ClusterConfiguration\nfrom kubernetes.client import V1Toleration";
   expect(outcome({ "up.py": `${imports}\nClusterConfiguration(name="a", ${options})\n` })).toEqual(expected);
 });

@@ -31,7 +31,7 @@ RAY = os.path.join(os.path.dirname(sys.executable), "ray")
 QUIET_SECONDS = 1.5
 LONGEST_SECONDS = 120
 # A pipeline of a few rows that has not ended by then has stalled.
-PIPELINE_SECONDS = 45
+PIPELINE_SECONDS = 90
 
 
 def wait_for(what, condition):

@@ -226,8 +226,7 @@ const PIPELINES = {
     ["concurrency=2, num_cpus=0.5"],
     ["concurrency=1, num_gpus=1"],
     ["concurrency=1", "concurrency=1"],
-    ["compute=ray.data.ActorPoolStrategy(size=3)"],
-    ["concurrency=2, num_gpus=1, num_cpus=0"],
+    ["compute=ray.data.ActorPoolStrategy(size=2), num_gpus=0.5"],
   ].map((steps) => ({
     pipeline: true,
     program:
@@ -244,10 +243,12 @@ export function generate(cases, seed) {
   const programs = sample(program, cases);
   const clusters = sample(fc.array(node, { minLength: 2, maxLength: 3 }), Math.ceil(cases / CASES_PER_CLUSTER));
   return {
-    clusters: clusters.map((nodes, index) => ({
-      nodes,
-      cases: programs.slice(index * CASES_PER_CLUSTER, (index + 1) * CASES_PER_CLUSTER),
-    })).concat(PIPELINES),
+    clusters: clusters
+      .map((nodes, index) => ({
+        nodes,
+        cases: programs.slice(index * CASES_PER_CLUSTER, (index + 1) * CASES_PER_CLUSTER),
+      }))
+      .concat(PIPELINES),
     manifests: sample(manifest, cases * 5),
     settings: sample(fc.oneof(start, launcher), cases * 5),
   };

@@ -43,7 +43,12 @@ async function lintProgram(nodes, { program }, cwd) {
   writeFileSync(join(cwd, "program.py"), `import ray\nray.init(address="auto")\n${program}`);
   const { findings, requests } = await lint({ cwd, config: false });
   const errors = findings.filter(({ severity }) => severity === "error").map(({ rule }) => rule);
-  return { errors, warns: findings.length > errors.length, verdict: requests[0]?.verdict, capacity: requests[0]?.capacity };
+  return {
+    errors,
+    warns: findings.length > errors.length,
+    verdict: requests[0]?.verdict,
+    capacity: requests[0]?.capacity,
+  };
 }
 
 function programAgrees({ meter, pipeline }, { outcome, concurrency }, { errors, warns, verdict, capacity }) {

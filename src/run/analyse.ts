@@ -147,7 +147,8 @@ export async function analyseFiles(
     results.push(await (await import("./custom-requests.js")).checkCustomPaths(candidates, listProject, run));
   }
   const named = candidates.some(({ selection }) => selection === "named");
-  if (files.length + config.customRequests.length === 0 && !options.allowEmpty && !named) throw nothingToCheck(targets, skipped);
+  if (files.length + config.customRequests.length === 0 && !options.allowEmpty && !named)
+    throw nothingToCheck(targets, skipped);
 
   const judgeAll = async (whole: Run): Promise<Judged> => {
     const all = (await discover([...targets, "."], stdinPath, discovery)).candidates;

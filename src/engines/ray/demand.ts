@@ -110,7 +110,10 @@ export function toGroup(all: readonly Part[], assumption?: string): Body {
   );
   const parts = all.filter(({ count }) => count > 0);
   const totals = ["CPU", "GPU"].flatMap((name) => {
-    const total = parts.reduce((sum, { count, demand }) => sum + count * (Number(demand.asks.get(name)?.amount) || 0), 0);
+    const total = parts.reduce(
+      (sum, { count, demand }) => sum + count * (Number(demand.asks.get(name)?.amount) || 0),
+      0,
+    );
     return total > 0 ? `${formatNumber(total)} ${name}${total === 1 ? "" : "s"}` : [];
   });
   const [largest] = parts.toSorted((a, b) => b.count - a.count);

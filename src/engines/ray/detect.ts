@@ -33,7 +33,8 @@ export function mayBeLauncher({ file: { text } }: Source): boolean {
 
 export function mayBeServeConfig({ file: { text } }: Source): boolean {
   if (holdsAny(text, ["ray_actor_options", "model_loading_config"])) return true;
-  if (holds(text, "run:") && /^ +run: *["']?[A-Z][^]*^ +(evaluation_)?num_(workers|env_runners):/m.test(text)) return true;
+  if (holds(text, "run:") && /^ +run: *["']?[A-Z][^]*^ +(evaluation_)?num_(workers|env_runners):/m.test(text))
+    return true;
   return holds(text, "import_path") && /^ *-? *deployment(s|_config):/m.test(text);
 }
 

@@ -51,7 +51,12 @@ export const ray: Engine = {
       () => import("./printouts/nodes.js"),
     ),
     { input: "document", formats: YAML, detect: mayBeLauncher, load: () => import("./read/launcher.js") },
-    { input: "document", formats: [...YAML, "json"], detect: mayBeServeConfig, load: () => import("./read/serve-config.js") },
+    {
+      input: "document",
+      formats: [...YAML, "json"],
+      detect: mayBeServeConfig,
+      load: () => import("./read/serve-config.js"),
+    },
     { input: "script", detect: mayRunRay, load: () => import("./read/script.js") },
     hiddenCommands(
       ["--num-cpus", "--num-gpus", "--resources", "--head", "--address", "--entrypoint-"],
@@ -61,7 +66,12 @@ export const ray: Engine = {
       ],
       subcommandPattern("ray", "(?:start|job)"),
     ),
-    { input: "code", detect: mayUseCodeFlare, words: CODEFLARE_WORDS, load: () => import("./read/python/codeflare.js") },
+    {
+      input: "code",
+      detect: mayUseCodeFlare,
+      words: CODEFLARE_WORDS,
+      load: () => import("./read/python/codeflare.js"),
+    },
     { input: "code", detect: mayUseRay, words: PYTHON_WORDS, load: () => import("./read/python/reader.js") },
   ],
   requests: {

@@ -8,7 +8,17 @@ import { plural } from "../../model/wording.js";
 import { asUnknown } from "../../syntax/template.js";
 import { mappingOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
 import { openingIn, readResources, statedAt } from "./amounts.js";
-import { assuming, type Body, bundleDemand, copiesOf, type Part, toGroup, TYPE_PREFIX, unknownNeed, withNeed } from "./demand.js";
+import {
+  assuming,
+  type Body,
+  bundleDemand,
+  copiesOf,
+  type Part,
+  toGroup,
+  TYPE_PREFIX,
+  unknownNeed,
+  withNeed,
+} from "./demand.js";
 import { countReplicas, readGroup } from "./groups.js";
 import { readDemand } from "./options.js";
 
@@ -53,7 +63,9 @@ const OWN_DEVICES = /VLLM_RAY_PER_WORKER_GPUS|_VISIBLE_DEVICES/;
 /** The GPUs of all of a group's bundles. NaN if they cannot be read. */
 function countGpus(bundles: Node): number {
   if (bundles.kind !== "sequence" || bundles.open) return NaN;
-  const each = bundles.items.map(bundleDemand).map(({ asks, open }) => (open ? NaN : Number(asks.get("GPU")?.amount ?? 0)));
+  const each = bundles.items
+    .map(bundleDemand)
+    .map(({ asks, open }) => (open ? NaN : Number(asks.get("GPU")?.amount ?? 0)));
   return each.reduce((all, count) => all + count, 0);
 }
 
@@ -85,7 +97,9 @@ export function withEngine(body: Body, engine: Node, options: Node, at: Span, re
       severity: "warning",
       message: `the engine needs ${plural(cards.value, "GPU")}, and ${bundles ? "its placement group leaves it" : "sees only"} ${left}`,
       related: [{ at: held.at, message: `its starter holds ${own}` }],
-      help: bundles ? "give its starter no GPU, and each worker a bundle with one" : `give its starter num_gpus=${cards.value}`,
+      help: bundles
+        ? "give its starter no GPU, and each worker a bundle with one"
+        : `give its starter num_gpus=${cards.value}`,
     });
   return body;
 }

@@ -140,11 +140,16 @@ function describeProblem(assessment: Assessment): Problem {
   const choice = explainChoice(assessment);
   if (choice) return { message: `no worker can run ${name}, so ${outcome}`, ...choice };
   if (miss) {
-    const what = request.tasks.length > 1 ? `${request.counted ? "a part" : `bundle ${request.tasks.indexOf(miss.task) + 1}`} of ${name}` : name;
+    const what =
+      request.tasks.length > 1
+        ? `${request.counted ? "a part" : `bundle ${request.tasks.indexOf(miss.task) + 1}`} of ${name}`
+        : name;
     return { message: `no worker can run ${what}, so ${outcome}`, ...explainMiss(miss, request, served) };
   }
   const { counted, tasks } = request;
-  const what = counted ? `${name} needs ${counted.text} at once` : `the ${tasks.length} bundles of ${name} cannot all be placed`;
+  const what = counted
+    ? `${name} needs ${counted.text} at once`
+    : `the ${tasks.length} bundles of ${name} cannot all be placed`;
   return {
     at: counted?.at ?? request.at,
     message: `${what}, so ${outcome}`,

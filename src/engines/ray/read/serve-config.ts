@@ -11,7 +11,17 @@ import type { Request } from "../../../model/request.js";
 import { type Span, stem } from "../../../model/source.js";
 import { listOf, quote } from "../../../model/wording.js";
 import { startOf } from "../../../syntax/schema.js";
-import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarOf, stringAt, unknownAt } from "../../../value/node.js";
+import {
+  entriesOf,
+  type Entry,
+  entryAt,
+  itemsOf,
+  type Node,
+  nodeAt,
+  scalarOf,
+  stringAt,
+  unknownAt,
+} from "../../../value/node.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { statedAt } from "../amounts.js";
 import { type Body, checked, refusedBy, SIZING, tracked } from "../demand.js";
@@ -52,7 +62,10 @@ function findBlock(block: Node, name: string, at: Span): ((recorder: Recorder) =
       // Serve's LLM application lays this over defaults of its own.
       const deployment = nodeAt(block, "deployment_config");
       if (deployment) recordDeployment(withNumbers(deployment), recorder, { onUnknown: "ignores", layered: true });
-      return { name: stringAt(block, "model_loading_config", "model_id") ?? name, ...readModel(withNumbers(block), at, recorder) };
+      return {
+        name: stringAt(block, "model_loading_config", "model_id") ?? name,
+        ...readModel(withNumbers(block), at, recorder),
+      };
     };
   const options = nodeAt(block, "ray_actor_options");
   // The keys beside it may be the project's own, and are not checked.
@@ -112,7 +125,8 @@ export function readServeConfig(
       });
   }
   const holds = config && [{ run: idOf({ name: "serve", at: config }) }];
-  for (const args of applications.flatMap((one) => entryAt(one, "args") ?? [])) readBlocks(args, { holds, ...where }, recorder);
+  for (const args of applications.flatMap((one) => entryAt(one, "args") ?? []))
+    readBlocks(args, { holds, ...where }, recorder);
   for (const written of applications.flatMap((one) => itemsOf(nodeAt(one, "deployments")))) {
     const [name, at, deployment] = [stringAt(written, "name"), nodeAt(written, "name"), withNumbers(written)];
     if (!name || !at || deployment.kind !== "mapping") continue;

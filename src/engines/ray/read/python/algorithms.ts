@@ -37,10 +37,13 @@ function collectSettings(maker: Call, use: Call, { changes }: Program): Node {
           ? mappingOf(change.at, [{ name: String(change.key.value), key: change.key, value: change.value }], [])
           : change.key;
     // Only these methods take keywords that size anything.
-    const isSizing = change.kind !== "call" || /^(update|resources|env_runners|rollouts|learners|eval)/.test(change.method);
+    const isSizing =
+      change.kind !== "call" || /^(update|resources|env_runners|rollouts|learners|eval)/.test(change.method);
     if (isSizing && openingIn(given)) [open, entries.length] = [openingIn(given), 0];
     for (const entry of entriesOf(given))
-      entries.push(alwaysRunsWith(change, use) ? entry : { ...entry, value: unknownAt(entry.value, "it may not be set") });
+      entries.push(
+        alwaysRunsWith(change, use) ? entry : { ...entry, value: unknownAt(entry.value, "it may not be set") },
+      );
   }
   return { ...mappingOf(maker, entries, []), open };
 }
@@ -54,9 +57,11 @@ export function findAlgorithm(call: Call, program: Program): ((call: Call, recor
     : (built ?? argumentOf(call, "config", 0));
   const maker = findMaker(config);
   const trainable = isTrial ? (call.args.items[0] ?? nodeAt(call.keywords, "trainable")) : call.callee;
-  const isOwnClass = trainable?.kind === "unknown" && trainable.origin?.kind === "member" && trainable.origin.name === "algo_class";
+  const isOwnClass =
+    trainable?.kind === "unknown" && trainable.origin?.kind === "member" && trainable.origin.name === "algo_class";
   const name = nameAlgorithm(built || isOwnClass ? maker?.callee : trainable);
-  if (!name || !config || findMaker(call.result) === call || (!isTrial && /Config$/.test(methodOf(call) ?? ""))) return undefined;
+  if (!name || !config || findMaker(call.result) === call || (!isTrial && /Config$/.test(methodOf(call) ?? "")))
+    return undefined;
   const settings = maker ? collectSettings(maker, call, program) : config;
   return ({ callee }, recorder) => readAlgorithm(name, settings, isTrial, callee, recorder);
 }

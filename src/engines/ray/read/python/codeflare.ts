@@ -71,7 +71,11 @@ export async function read({ calls, file }: Program, context: ReadContext): Prom
     }
     // The defaults have changed between releases. They stand at the closing bracket, where nothing else does.
     const defaults = spanOf(call.file, call.end - 1);
-    context.record(CAVEAT, { within: { ...defaults, end: call.end }, effect: "warning", condition: "with the SDK's default" });
+    context.record(CAVEAT, {
+      within: { ...defaults, end: call.end },
+      effect: "warning",
+      condition: "with the SDK's default",
+    });
     const count = statedAt(keywords, "num_workers");
     const replicas = count?.value ?? scalarOf(defaults, 1);
     const counts = { groupName: scalarOf(count?.key ?? defaults, "workers"), replicas, maxReplicas: replicas };

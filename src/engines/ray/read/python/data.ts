@@ -58,8 +58,9 @@ export function isDataStep(call: Call, program: Program): boolean {
   return isSizedStep(call, program) && !listUpstream(program).has(call.result);
 }
 
-/** Beside a GPU, the default of CPUs depends on whether tasks or actors run the step, and is not counted. */
-function readStep({ keywords: options, callee }: Call, recorder: Recorder): Demand {
+/** Beside a GPU, the default of one CPU is counted only for an actor of a pool. */
+function readStep(call: Call, recorder: Recorder): Demand {
+  const { keywords: options, callee } = call;
   const custom = statedAt(options, "resources")?.value;
   const asks = readResources(custom, { of: "request" }, recorder);
   for (const [resource, option] of OPTION_OF) {
@@ -69,7 +70,8 @@ function readStep({ keywords: options, callee }: Call, recorder: Recorder): Dema
   // The steps of one chain all start at the same place.
   const at = options.entries[0]?.key ?? options.open ?? callee;
   const open = openingIn(options) ?? openingIn(custom);
-  if (!open && !asks.has("CPU") && !asks.has("GPU")) asks.set("CPU", { amount: 1, at, origin: "Ray Data's default" });
+  if (!open && !asks.has("CPU") && (!asks.has("GPU") || findPool(call)))
+    asks.set("CPU", { amount: 1, at, origin: "Ray Data's default" });
   return { at, asks, open };
 }
 
@@ -82,10 +84,13 @@ export function readDataStep(call: Call, recorder: Recorder): Body {
     return pool ? { ...pool, demand, text: plural(pool.count, "actor") } : [];
   });
   const holdsCpus = parts.some(({ demand }) => Number(demand.asks.get("CPU")?.amount) > 0);
-  if (read && holdsCpus && !argumentOf(read, "num_cpus") && !argumentOf(read, "ray_remote_args"))
-    parts.push(copiesOf(1, read.callee, { CPU: 1 }, "a task that reads"));
+  const reads = read && holdsCpus && !argumentOf(read, "num_cpus") && !argumentOf(read, "ray_remote_args");
+  if (reads) parts.push(copiesOf(1, read.callee, { CPU: 1 }, "a task that reads"));
   const isAlone = parts.reduce((all, { count }) => all + count, 0) < 2;
   if (isAlone || !findPool(call)) return { at: own.at, tasks: [toTask(own)] };
-  const assumption = "unless Ray Data goes on with fewer actors, or reads inside them";
-  return { at: own.at, ...toGroup(parts, assumption), consequence: "the pipeline would stall" };
+  // Ray 2.52.1 goes on with the actors that it gets, and stalls if those leave no CPU for reading.
+  const [consequence, assumption] = reads
+    ? ["the pipeline would stall", "unless Ray Data reads inside the actors, or some of them cannot start"]
+    : ["some of its actors would never start", "newer releases of Ray Data go on without them"];
+  return { at: own.at, ...toGroup(parts, assumption), consequence };
 }

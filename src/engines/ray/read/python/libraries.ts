@@ -136,7 +136,8 @@ export function readCall(call: Call, program: Program, recorder: Recorder): Body
   if (isNamed(call.callee, SCALING_CONFIG))
     return scalarValue(argumentOf(call, "num_workers")) === 0 ? undefined : named("training", readScaling);
   if (isDataStep(call, program)) return named("data step", readDataStep);
-  if (isNamed(call.callee, MODEL)) return named("model", ({ keywords, callee }, own) => readModel(keywords, callee, own));
+  if (isNamed(call.callee, MODEL))
+    return named("model", ({ keywords, callee }, own) => readModel(keywords, callee, own));
   const trial = trialIn(call);
   if (trial) return named("trial", (_, own) => readTrial(trial, own));
   const algorithm = findAlgorithm(call, program);

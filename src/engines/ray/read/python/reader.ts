@@ -76,14 +76,16 @@ const listEngines = memoized(({ calls }: Program) => calls.filter(({ callee }) =
 function findEngine({ body }: Remote, starts: readonly Call[], program: Program): Node | undefined {
   if (listEngines(program).length === 0) return undefined;
   const given = starts.flatMap(({ args, keywords }) => [args, keywords].flatMap(partsIn)).map(makerOf);
-  const engines = listEngines(program).filter(
-    (call) => given.includes(call) || (body && isWithin(call, body)),
-  );
+  const engines = listEngines(program).filter((call) => given.includes(call) || (body && isWithin(call, body)));
   return distinctCalls(engines).length === 1 ? engines[0]?.keywords : undefined;
 }
 
 /** None if a placement group has asked for its room. */
-function readRemote({ name, at, holder, layers, facts, foreign }: Remote, engine: Node | undefined, context: ReadContext): Body[] {
+function readRemote(
+  { name, at, holder, layers, facts, foreign }: Remote,
+  engine: Node | undefined,
+  context: ReadContext,
+): Body[] {
   const options = mergeOptions(layers);
   const group = holder === "replica" ? undefined : findGroup(options);
   if (group) {
