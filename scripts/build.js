@@ -2,11 +2,16 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
 import { bundle, notices } from "./bundle.js";
 import { ruleExamples } from "./examples.js";
 import { WASM_PACKAGES, wasmModules } from "./grammars.js";
 import { ruleIndex } from "./rule-index.js";
 import { validatorModules } from "./validators.js";
+
+// A build is too short to repay V8's optimiser, or frequent collections of garbage in esbuild, which is written in Go.
+setFlagsFromString("--no-opt");
+process.env.GOGC ??= "800";
 
 process.chdir(join(dirname(fileURLToPath(import.meta.url)), ".."));
 const require = createRequire(import.meta.url);

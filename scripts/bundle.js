@@ -9,9 +9,6 @@ const CORE = ["run/lint", "formats/classify", "formats/rules/index", "rules/file
 );
 const IMPORT_CORE = CORE.map((path) => `import ${JSON.stringify(path)};`).join("");
 
-// esbuild is written in Go, and a build is too short to gain from collecting its garbage often.
-process.env.GOGC ??= "800";
-
 const bundledFiles = new Set();
 
 /** The ES modules that esbuild makes, by file name, and its account of what went into them. */

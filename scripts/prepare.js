@@ -33,5 +33,5 @@ if (isGlobalFromGit && prefix) {
 if (!(isNpmsClone && existsSync("dist"))) {
   // No program imports a global package, so it needs no type declarations.
   const flags = isGlobalFromGit || process.argv.includes("--no-types") ? ["--no-types"] : [];
-  execFileSync(process.execPath, ["scripts/build.js", ...flags], { stdio: "inherit" });
+  execFileSync(process.execPath, ["--max-semi-space-size=64", "scripts/build.js", ...flags], { stdio: "inherit" });
 }
