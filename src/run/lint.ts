@@ -3,7 +3,10 @@ import { analyse, type Analysis } from "./analyse.js";
 import type { LintOptions } from "./options.js";
 import { reportOf } from "./result.js";
 
-/** Drops the fixes that do not pass the gate. */
+/**
+ * Drops the fixes that do not pass the gate.
+ * @internal Its types would make the library's users need Node's.
+ */
 export async function proveFixes(analysis: Analysis): Promise<Analysis> {
   if (!analysis.findings.some(({ fix }) => fix)) return analysis;
   const { withProvenFixes } = await import("./fixes/gate.js");
