@@ -5,6 +5,7 @@ import { lintFiles, project, rulesOf, run, wordsOf } from "./support/project.js"
 describe("the table of machine types", () => {
   it.each([
     ["m5.xlarge", 4, 16, 0],
+    ["r7iz.metal-16xl", 64, 512, 0],
     ["c5.9xlarge", 36, 72, 0],
     ["r6g.medium", 1, 8, 0],
     ["t3.medium", 2, 4, 0],
@@ -119,6 +120,19 @@ nodeGroups:
     expect(await judgePods(config(), "100g", tolerant)).toEqual(["feasible"]);
   });
 
+  it.each([
+    ["maxSize: 4", 'maxSize: "4"', ["node-group-setting"]],
+    ["maxSize: 4", "maxSize: 4\n    desiredCapacity: 5", ["node-group-bounds"]],
+    ["maxSize: 4", "maxSize: $MOST\n    minSize: ${LEAST}\n    volumeIops: 3000", []],
+    ["maxSize: 4", "maxSize: <most>\n    minSize: __LEAST__", []],
+    ["role: big", "instance-type: r5-4xlarge", []],
+    ["m5.xlarge", "m5-xlarge", ["unknown-machine-type"]],
+    ["nodeGroups", "nodegroups", ["node-group-setting"]],
+    ["r5.4xlarge", "r5.4xlrage", ["unknown-machine-type"]],
+  ])("with %s as %j gives %j", async (from, to, rules) => {
+    expect(rulesOf(await lintFiles({ "nodes.yaml": config().replace(from, to) }))).toEqual(rules);
+  });
+
   it("counts a group at its maxSize", async () => {
     const result = await lintFiles({ "nodes.yaml": config(), "app.yaml": application("8g") });
     expect(result.requests.find(({ name }) => name === "etl")?.capacity).toBe(4);
@@ -162,7 +176,7 @@ ${Object.entries(requirements)
     expect(await judgePods(nodes, "64g")).toEqual(["infeasible", "unplaceable"]);
     expect(await judgePods(nodes, "4g", gpu)).toEqual(["infeasible", "unplaceable"]);
     expect(await judgePods(pool({ family: "g5" }), "4g", gpu)).toEqual(["feasible"]);
-    expect(await judgePods(pool({ category: "c, m", cpu: '"4", "8"' }), "40g")).toEqual(["infeasible", "unplaceable"]);
+    expect(await judgePods(pool({ category: "c, m", cpu: '"4", "8"' }), "70g")).toEqual(["infeasible", "unplaceable"]);
     expect(await judgePods(pool({ family: "m5" }, "{ cpu: 8 }"), "40g")).toEqual(["infeasible", "unplaceable"]);
   });
 
@@ -173,12 +187,31 @@ ${Object.entries(requirements)
     expect(await select("karpenter.sh/capacity-type: on-demand")).toEqual(["unknown", "k8s-no-matching-node"]);
   });
 
-  it.each([{}, { category: "r" }, { family: "m5, u7i-12tb" }, { family: "${FAMILIES}" }])(
+  it.each([{}, { category: "r" }, { family: "m5, u9i-64tb" }, { family: "${FAMILIES}" }])(
     "leaves a pod above every known type unknown under %j",
     async (requirements) => {
-      expect(await judgePods(pool(requirements), "6000g")).toEqual(["unknown"]);
+      expect(await judgePods(pool(requirements), "60000g")).toEqual(["unknown"]);
     },
   );
+
+  it("may start a family that the table lacks", async () => {
+    const selector = "nodeSelector: { karpenter.k8s.aws/instance-family: r12i }";
+    expect(await judgePods(pool({ category: "r", cpu: '"8"' }), "4g", selector)).toEqual(["unknown"]);
+    expect(await judgePods(pool({ category: "r", cpu: '"8"', generation: '"12"' }), "4g")).toEqual(["unknown"]);
+  });
+
+  it.each([
+    [pool({ famly: "m5" }), "error", "write karpenter.k8s.aws/instance-family"],
+    [pool({ cpu: "4" }), "error", 'write "4"'],
+    [pool({ family: "" }), "error", "give it one value"],
+    [pool({ family: "m5" }, "{ memory: 100GB }"), "error", "write 100G"],
+    [pool({ family: "m5" }, "{ memory: 100 }"), "warning", "give it a unit such as Gi"],
+    [pool({ family: "m5" }, "{ memroy: 100Gi, nodes: 4 }"), "warning", "write memory"],
+    [pool({ family: "m5" }).replace("requirements", "requirments"), "error", "write requirements"],
+  ])("reports fault %#", async (text, severity, help) => {
+    const { findings } = await lintFiles({ "nodes.yaml": text });
+    expect(findings).toMatchObject([{ rule: "node-group-setting", severity, help }]);
+  });
 
   it("reads a Provisioner", async () => {
     const nodes = `apiVersion: karpenter.sh/v1alpha5
@@ -189,5 +222,48 @@ spec:
 `;
     expect(await judgePods(nodes, "8g")).toEqual(["feasible"]);
     expect(await judgePods(nodes, "16g")).toEqual(["infeasible", "unplaceable"]);
+  });
+});
+
+describe("a machine type one slip from a real one", () => {
+  const rulesFor = async (type: string) =>
+    rulesOf(await lintFiles({ "w.yaml": `machine: ${type}\nresources: { gpu: 1 }\n` }));
+
+  it.each([
+    "m5xlarge",
+    "g4d.xlarge",
+    "c5.8xlarge",
+    "n1-standrd-4",
+    "n1-standard-3",
+    "Standard_D6s_v3",
+    "Standard_D4s-v3",
+  ])("is reported: %s", async (type) => expect(await rulesFor(type)).toEqual(["unknown-machine-type"]));
+
+  it.each(["m9i.large", "p2.xlarge", "inf2.xlarge", "ml.m5.large", "n5-standard-4", "Standard_D4s_v8", "Standard_NC6"])(
+    "is not %s, which may exist",
+    async (type) => expect(await rulesFor(type)).toEqual([]),
+  );
+
+  it.each([
+    ["a.sh", "aws emr create-cluster --applications Name=Spark --instance-type m5.xlage --instance-count 3"],
+    [
+      "a.sh",
+      "gcloud dataproc clusters create a --master-machine-type n1-standrad-4 --worker-machine-type n1-standard-4",
+    ],
+    [
+      "a.yaml",
+      `cluster_name: a
+provider: { type: aws, region: us-east-1 }
+head_node_type: head
+available_node_types:
+  head: { resources: {}, node_config: { InstanceType: m5.larg } }`,
+    ],
+    ["a.sh", 'if [ "$1" ]; then NODE_TYPE="g5.4xlare"; fi # NODE_TYPE=m5.larg\nspark-submit --executor-memory 4g a.py'],
+    [
+      "a.sh",
+      "KIND=m5.xlage\naws emr create-cluster --applications Name=Spark --instance-type $KIND --instance-count 3",
+    ],
+  ])("is found in %s: %s", async (name, text) => {
+    expect(rulesOf(await lintFiles({ [name]: text }))).toEqual(["unknown-machine-type"]);
   });
 });

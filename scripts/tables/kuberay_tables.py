@@ -1,12 +1,12 @@
 """Writes tables/kuberay.json from a checkout of ray-project/kuberay, whose folder is the argument."""
 
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 import yaml
 from rows import from_crd, narrow, write
+from source import commit_of
 
 ROOT = Path(sys.argv[1])
 # A pod has Kubernetes' own table, and these amounts are read with the rest of a node or a request.
@@ -28,10 +28,9 @@ def values(prefix, kept):
 
 cluster = spec("rayclusters")
 fields = cluster["fields"]
-commit = subprocess.check_output(["git", "-C", ROOT, "log", "-1", "--format=%h of %cs"], text=True).strip()
 write(
     "kuberay",
-    {"kuberay": commit},
+    {"kuberay": commit_of(ROOT)},
     {
         "cluster": narrow(
             {"fields": {key: row if key == "enableInTreeAutoscaling" else {} for key, row in fields.items()}},

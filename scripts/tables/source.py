@@ -12,6 +12,14 @@ def version_of(checkout):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
 
+def commit_of(checkout):
+    return subprocess.check_output(["git", "-C", checkout, "log", "-1", "--format=%h of %cs"], text=True).strip()
+
+
+def text_of(checkout, path):
+    return subprocess.check_output(["git", "-C", checkout, "show", f"HEAD:{path}"], text=True)
+
+
 def definition(path, *names, tag="HEAD"):
     """The class or function at a path of names in a file of a checkout."""
     folder = next(one for one in path.parents if one.exists())

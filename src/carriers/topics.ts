@@ -1,9 +1,11 @@
 import type { Problem } from "../model/finding.js";
 import type { Topic } from "../model/topic.js";
 import type { BrokenContinuation } from "../syntax/shell/breaks.js";
-import type { Duplicate } from "../value/node.js";
+import type { Duplicate, Node } from "../value/node.js";
 
 /** Why a file does not load, in its parser's words. */
 export const SYNTAX_FAULT: Topic<Problem> = { name: "syntax fault" };
 export const DUPLICATE_KEYS: Topic<readonly Duplicate[]> = { name: "duplicate keys" };
 export const BROKEN_CONTINUATION: Topic<BrokenContinuation> = { name: "broken continuation" };
+/** The fields of a service that runs one of our engines. */
+export const COMPOSE_SERVICE: Topic<Node> = { name: "compose service" };

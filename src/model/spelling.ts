@@ -5,7 +5,8 @@ export function fold(name: string): string {
   return name.toLowerCase().replace(/[-_\s]/g, "");
 }
 
-function isSwap(a: string, b: string): boolean {
+/** Whether two texts of one length differ only in the order of two neighbouring characters. */
+export function isSwap(a: string, b: string): boolean {
   let at = 0;
   while (at < a.length && a[at] === b[at]) at++;
   return a[at] === b[at + 1] && a[at + 1] === b[at] && a.slice(at + 2) === b.slice(at + 2);

@@ -4,6 +4,7 @@ import { listMentions } from "../carriers/launches.js";
 import type { Outcome } from "../carriers/reader.js";
 import { mayNeedRendering } from "../carriers/templates/detect.js";
 import { SYNTAX_FAULT } from "../carriers/topics.js";
+import { listMachineNames, MACHINE_NAME } from "../hosts/machines/topics.js";
 import { GAP, indexFacts, POOL } from "../model/fact.js";
 import type { Problem } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
@@ -70,6 +71,7 @@ function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, step: 
   else if (taken && "skipped" in taken)
     step.record(UNREAD_FILE, { at: spanOf(file, 0), reason: taken.skipped, isWholeFile: true });
   else if (isRead && !taken) step.record(UNRECOGNIZED_FILE, file);
+  if (isRead && taken) for (const name of listMachineNames(file)) step.record(MACHINE_NAME, name);
   if (outcome && file.text.includes("resource-lint-disable-")) {
     // In a file that was skipped, no other rule had anything to suppress.
     const suppressions = suppressionsIn(file).filter(({ rule }) => isRead || rule === "unverified");

@@ -1,6 +1,7 @@
 import type { Carried, InputKind, Source } from "../carriers/input.js";
 import { recordLaunches } from "../carriers/launches.js";
 import type { WorkerLayout, InputReader, Outcome, ReadContext, Reader, StepContext } from "../carriers/reader.js";
+import { recordScriptSlips } from "../carriers/script-slips.js";
 import { INPUT } from "../model/fact.js";
 import type { SourceFile } from "../model/source.js";
 import { parseOnce, type Parses } from "../syntax/parse-once.js";
@@ -63,6 +64,7 @@ async function deliver(carried: Carried, readers: readonly Reader[], context: Re
     else if (readUnreadable) outcome = better(outcome, readUnreadable(carried.unreadable, context));
     else if ("skipped" in carried.unreadable) outcome ??= carried.unreadable;
   }
+  if (outcome && carried.kind === "script" && "input" in carried) recordScriptSlips(carried.input, context);
   // A test whose only settings are meant to fail has been read, though no reader sees them.
   const onlyFails =
     carried.kind === "code" &&

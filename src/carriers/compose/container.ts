@@ -3,7 +3,7 @@ import { madeWord, splitAssignment, unknownWord, type Word, wordAt } from "../..
 import { interpolate, type Lookup, parseDotenv } from "../../syntax/dotenv.js";
 import type { Environment, Surroundings, Variable } from "../../syntax/shell/script.js";
 import { splitWords } from "../../syntax/shell/options.js";
-import { entriesOf, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
+import { entriesOf, itemsOf, type Node, nodeAt, scalarValue, wordToNode } from "../../value/node.js";
 import { amountIn, bytesIn, imageIn, npusIn, unknownMounts } from "../docker/container.js";
 import type { Container } from "../input.js";
 import type { ReadContext } from "../reader.js";
@@ -117,6 +117,19 @@ export class ServiceFields {
     return this.service.missing || this.field("deploy", "mode")?.text === "global" ? undefined : 1;
   }
 
+  /** Only the sizes are filled in, since each use of an example's variable is recorded as an assumption. */
+  private fillSizes(node: Node): Node {
+    const word = String(scalarValue(node)).includes("$") && this.word(node);
+    if (word) return wordToNode(word);
+    if (node.kind === "sequence") return { ...node, items: node.items.map((item) => this.fillSizes(item)) };
+    if (node.kind !== "mapping") return node;
+    const isSize = /^(deploy|resources|limits|reservations|devices|count|replicas|scale|cpus|shm_size|mem\w+)$/;
+    const entries = node.entries.map((one) =>
+      isSize.test(one.name) ? { ...one, value: this.fillSizes(one.value) } : one,
+    );
+    return { ...node, entries };
+  }
+
   /** Call it after `environment`. `base` is the image that its Dockerfile starts from. */
   container(base: Word | undefined): Container {
     const { name, at, missing } = this.service;
@@ -138,6 +151,7 @@ export class ServiceFields {
       memoryBytes: bytesIn(this.field("deploy", "resources", "limits", "memory") ?? this.field("mem_limit")),
       gpus: this.gpus(),
       devices: npusIn(this.items("devices").map((device) => this.word(device))),
+      service: this.fillSizes(this.service.fields),
       hostNames: [...new Set([name, ...names])],
       unknownConfig: missing ?? this.unreadFile ?? unknownMounts(mounts),
     };

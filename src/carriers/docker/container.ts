@@ -6,10 +6,15 @@ import { parseArgumentList } from "../../syntax/shell/parse.js";
 import type { Environment, ParsedScript, StartedContainer, Surroundings } from "../../syntax/shell/script.js";
 import type { Container } from "../input.js";
 
-/** A size in Docker's units, which are all powers of 1024. Zero is no limit. */
+/** `RAMInBytes` of go-units, whose units are all powers of 1024. Undefined where it refuses the text. */
+export function parseDockerSize(text: string): number | undefined {
+  const [, number, unit = " "] = /^(\d+\.?\d*|\.\d+) ?(?:([kmgtp])(?:i?b)?|b)?$/i.exec(text) ?? [];
+  return number ? Math.floor(Number(number) * 1024 ** " kmgtp".indexOf(unit.toLowerCase())) : undefined;
+}
+
+/** Zero is no limit. */
 export function bytesIn(word: Word | undefined): Located<number> | undefined {
-  const [, number, unit = " "] = /^(\d+(?:\.\d+)?) ?(?:([kmgtp])i?)?b?$/i.exec(word?.text ?? "") ?? [];
-  const value = Math.floor(Number(number) * 1024 ** " kmgtp".indexOf(unit.toLowerCase()));
+  const value = parseDockerSize(word?.text ?? "") ?? 0;
   return word && value > 0 ? { value, at: spanIn(word) } : undefined;
 }
 

@@ -1,12 +1,15 @@
 import { isInGroup } from "../../carriers/kubernetes/objects.js";
 import { hasHole, textAt } from "../../carriers/templates/unknowns.js";
 import type { Recorder } from "../../model/fact.js";
+import { nearest } from "../../model/spelling.js";
+import { checkSettings } from "../../settings/check.js";
 import { isUnknown } from "../../syntax/template.js";
-import { type Entry, entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../value/node.js";
+import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../value/node.js";
 import type { ObjectReader } from "../kubernetes/claims.js";
 import { readRequirements } from "../kubernetes/scheduling/constraints.js";
 import { labelled, recordGroup, recordUnseenNodes, taintsIn, textIn, unreadLabelsIn } from "./groups.js";
 import { machineOf, unknownMachine } from "./lookup.js";
+import { CLUSTER_CONFIG } from "./settings.js";
 
 const DEFAULT_TYPE = "m5.large";
 const DEFAULT_NODES = 2;
@@ -50,11 +53,14 @@ function readGroup(group: Node, managed: boolean, recorder: Recorder): void {
       unreadLabels: [
         ...unreadLabelsIn(labels),
         "alpha.eksctl.io/cluster-name",
+        // eksctl's bootstrap script sets these from what the machine turns out to be.
+        ...(managed ? [] : ["node-lifecycle", "alpha.eksctl.io/instance-id"]),
         ...(isNamed ? [] : own.map(({ key }) => key)),
       ],
       taints: taintsIn(nodeAt(group, "taints")),
       replicas: mostNodes(group),
     },
+    stated,
     recorder,
   );
 }
@@ -66,20 +72,22 @@ function groupsIn(config: Node, key: string): Node[] {
 /** The setting by which a cluster gets nodes beside those of its groups. */
 function findOtherNodes(config: Node): Entry | undefined {
   const isAuto = scalarValue(nodeAt(config, "autoModeConfig", "enabled")) === true;
-  const keys = ["karpenter", "fargateProfiles", ...(isAuto ? ["autoModeConfig"] : [])];
+  const keys = ["karpenter", "fargateProfiles", "remoteNetworkConfig", ...(isAuto ? ["autoModeConfig"] : [])];
   const unread = GROUP_LISTS.filter((key) => [nodeAt(config, key), ...itemsOf(nodeAt(config, key))].some(isUnknown));
   return [...keys, ...unread].map((key) => entryAt(config, key)).find(Boolean);
 }
 
 function hasNodes(config: Node): boolean {
   const groups = GROUP_LISTS.flatMap((key) => groupsIn(config, key));
-  return groups.length > 0 || findOtherNodes(config) !== undefined || hasHole(config);
+  const isMisspelt = entriesOf(config).some(({ name }) => !GROUP_LISTS.includes(name) && nearest(name, GROUP_LISTS));
+  return groups.length > 0 || isMisspelt || findOtherNodes(config) !== undefined || hasHole(config);
 }
 
 export const clusterConfigs: ObjectReader = {
   kind: "kubernetes-nodes",
   owns: (object) => object.kind === "ClusterConfig" && isInGroup(object, "eksctl.io") && hasNodes(object.node),
   read({ node }, context) {
+    checkSettings(node, CLUSTER_CONFIG, context);
     for (const group of groupsIn(node, "nodeGroups")) readGroup(group, false, context);
     for (const group of groupsIn(node, "managedNodeGroups")) readGroup(group, true, context);
     const other = findOtherNodes(node);

@@ -11,7 +11,7 @@ import { NODES } from "../kubernetes/claims.js";
 import { nodePool } from "../kubernetes/nodes.js";
 import { isMachineLabel, machineLabel, machinesMeeting, meetsAll } from "./labels.js";
 import { type Machine, type Margin, sizesOf, SYSTEM_MARGIN } from "./lookup.js";
-import { NODE_GROUP, type NodeGroup } from "./topics.js";
+import { MACHINE_NAME, NODE_GROUP, type NodeGroup } from "./topics.js";
 
 /** Undefined if it is missing or cannot be read. */
 export function textIn(node: Node | undefined): string | undefined {
@@ -54,7 +54,9 @@ export function recordUnseenNodes(at: Span, reason: string, recorder: Recorder):
   recorder.record(GAP, { ...NODES, at: inFile(at), reason });
 }
 
-export function recordGroup(written: NodeGroup, recorder: Recorder): void {
+/** `types` are the machine types that the group names. */
+export function recordGroup(written: NodeGroup, types: readonly Node[], recorder: Recorder): void {
+  for (const at of types) recorder.record(MACHINE_NAME, { value: textIn(at) ?? "", at });
   const isLinux = !written.requirements.some(({ key }) => key === "kubernetes.io/os");
   const requirements = [...written.requirements, ...(isLinux ? [labelled("kubernetes.io/os", "linux")] : [])];
   const group = { ...written, requirements, at: inFile(written.at), typesAt: inFile(written.typesAt) };
@@ -74,8 +76,10 @@ export const GPU = "nvidia.com/gpu";
 const KUBELET_MARGIN: Margin = {
   by: "the system and the kubelet",
   memoryMiB: (machine) => {
-    const pods = machine.cpus <= 2 ? 29 : machine.cpus <= 8 ? 58 : machine.cpus < 64 ? 234 : 737;
-    return SYSTEM_MARGIN.memoryMiB(machine) + 355 + 11 * pods;
+    // The other clouds are taken to keep as much as AWS does on a machine of that size.
+    const { cpus, pods } = machine;
+    const likely = cpus <= 2 ? 29 : cpus <= 8 ? 58 : cpus < 64 ? 234 : 737;
+    return SYSTEM_MARGIN.memoryMiB(machine) + 355 + 11 * (pods || likely);
   },
   millicores: ({ cpus }) => 70 + 2.5 * cpus,
 };

@@ -7,11 +7,13 @@ import { textOf } from "../../model/source.js";
 import { UNKNOWN } from "../../model/word.js";
 import { isPlaceholder, isUnknown } from "../../syntax/template.js";
 import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
+import { checkSettings } from "../../settings/check.js";
 import type { ObjectReader } from "../kubernetes/claims.js";
 import { readRequirements } from "../kubernetes/scheduling/constraints.js";
 import { GPU, labelled, recordGroup, taintsIn, unreadLabelsIn } from "./groups.js";
 import { AWS_LABEL, isMachineLabel, machineLabel, machinesMeeting, TYPE_LABEL } from "./labels.js";
 import { type Machine, machineOf, MACHINES, unknownMachine } from "./lookup.js";
+import { NODE_POOL, PROVISIONER } from "./settings.js";
 
 const FAMILY = "karpenter.k8s.aws/instance-family";
 const AWS = MACHINES.filter(({ cloud }) => cloud === "aws");
@@ -25,7 +27,6 @@ function whyOpen(requirements: readonly LabelRequirement[]): string | undefined 
   const unknownType = types?.find((type) => !machineOf(type));
   if (types) return unknownType === undefined ? undefined : unknownMachine(unknownType);
   const sizes = listed("size");
-  if (sizes?.some((size) => size.startsWith("metal"))) return "it allows bare-metal machine types";
   if (listed("family")?.every((family) => FAMILIES.has(family))) return undefined;
   // Every generation of these categories has the same memory for a vCPU, and no GPU.
   const isPlain = listed("category")?.every((category) => /^[cmr]$/.test(category));
@@ -73,18 +74,23 @@ function readNodePool({ kind, name, at, node }: KubeObject, recorder: Recorder):
   const candidates = named ? named.values.flatMap((type) => machineOf(type) ?? []) : isAws && isReadable ? AWS : [];
   const sizing = named ?? stated.find(({ key }) => AWS_LABEL.test(key));
   const limits = isOld ? nodeAt(spec, "limits", "resources") : nodeAt(node, "spec", "limits");
+  const allowed = machinesMeeting(candidates, stated);
+  const listsFamilies = stated.some(({ key, operator }) => operator === "In" && key.endsWith("/instance-family"));
+  const types = items.filter((item) => item === named?.at).flatMap((item) => itemsOf(nodeAt(item, "values")));
+  checkSettings(nodeAt(node, "spec"), isOld ? PROVISIONER : NODE_POOL, recorder);
   recordGroup(
     {
       name,
       at,
-      machines: withinLimits(machinesMeeting(candidates, stated), limits),
+      machines: withinLimits(allowed, limits),
+      takesAnyFamily: !named && !listsFamilies,
       typesAt:
         itemsOf(list?.value)
           .map((item) => nodeAt(item, "key"))
           .find((key) => scalarValue(key) === sizing?.key) ??
         list?.key ??
         at,
-      open: named || candidates.length > 0 ? whyOpen(stated) : "its machine types cannot be told from its requirements",
+      open: named || allowed.length > 0 ? whyOpen(stated) : "its machine types cannot be told from its requirements",
       requirements: [
         ...stated,
         ...(unreadLabelsIn(nodeAt(node, "metadata")).includes("name") ? [] : [labelled(own, name)]),
@@ -100,6 +106,7 @@ function readNodePool({ kind, name, at, node }: KubeObject, recorder: Recorder):
       taints: taintsIn(nodeAt(spec, "taints")),
       replicas: undefined,
     },
+    types,
     recorder,
   );
 }

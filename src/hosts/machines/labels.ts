@@ -26,7 +26,8 @@ export function isMachineLabel(key: string): boolean {
 /** The value of a label that follows from a node's machine type. */
 export function machineLabel(machine: Machine, key: string): string | undefined {
   if (TYPE_LABEL.test(key)) return machine.name;
-  if (ARCH_LABEL.test(key)) return /^([a-z]+\dg\w*\.|t2a-|c4a-|Standard_D\d+p)/.test(machine.name) ? "arm64" : "amd64";
+  if (ARCH_LABEL.test(key))
+    return /^([a-z]+\dg\w*\.|a1\.|(t2a|[cn]4a|a4x)-|Standard_[BDE]\d+p)/.test(machine.name) ? "arm64" : "amd64";
   return propertiesOf(machine).get(AWS_LABEL.exec(key)?.[1] ?? "");
 }
 

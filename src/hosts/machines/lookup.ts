@@ -1,8 +1,11 @@
 // What a machine type has: its sizes, and what a platform leaves of them.
+import { distance } from "fastest-levenshtein";
+import generated from "../../../tables/machines.json";
+import type { Problem } from "../../model/finding.js";
 import type { Offer } from "../../model/pool.js";
-import type { Span } from "../../model/source.js";
-import { quote } from "../../model/wording.js";
-import { AWS, AZURE, type Families, GOOGLE } from "./table.js";
+import { type Located, type Span, spanOf, textOf } from "../../model/source.js";
+import { isSwap } from "../../model/spelling.js";
+import { listOf, quote } from "../../model/wording.js";
 
 /** A cloud's machine type, with the whole of what it has. */
 export interface Machine {
@@ -10,48 +13,32 @@ export interface Machine {
   readonly cloud: "aws" | "google" | "azure";
   readonly cpus: number;
   readonly memoryMiB: number;
+  /** On AWS: the pods that it has addresses for. Otherwise 0. */
+  readonly pods: number;
   /** Its own. Google Cloud can attach more to an N1 machine. */
   readonly gpus: number;
   /** All are NVIDIA's: "T4", "A100". */
   readonly gpuModel?: string;
 }
 
-const SIZE = /^(?:(\w+)=)?(\d+)(?:\/([\d.]+))?(?:x(\d+))?$/;
-
-function awsSize(cpus: number): string {
-  return ["medium", "large", "", "xlarge"][cpus - 1] ?? `${cpus / 4}xlarge`;
-}
-
-const NAMING: Readonly<Record<Machine["cloud"], (family: string, cpus: number, size?: string) => string>> = {
-  aws: (family, cpus, size = awsSize(cpus)) => `${family}.${size}`,
-  google: (family, cpus, size) => `${family}-${size ?? cpus}`,
-  azure: (family, cpus, size) => `Standard_${family.replace("#", size ?? String(cpus))}`,
-};
-
-function expand(cloud: Machine["cloud"], table: readonly Families[]): Machine[] {
-  return table.flatMap(([families, gibPerCpu, sizes, gpuModel]) =>
-    sizes.split(" ").flatMap((written) => {
-      const [, size, count, gib, gpus = gpuModel ? 1 : 0] = SIZE.exec(written) ?? [];
-      const cpus = Number(count);
-      const memoryMiB = Math.round(Number(gib ?? cpus * gibPerCpu) * 1024);
-      const sized = { cloud, cpus, memoryMiB, gpus: Number(gpus), gpuModel };
-      return families.split(" ").map((family) => ({ name: NAMING[cloud](family, cpus, size), ...sized }));
+const TYPES = (["aws", "google", "azure"] as const).flatMap((cloud) =>
+  Object.entries(generated.tables[cloud]).flatMap(([family, sizes]) =>
+    Object.entries(sizes).map(([size, [cpus = 0, memoryMiB = 0, pods = 0, gpus = 0, gpuModel]]): Machine => {
+      return { name: family.replace("#", size), cloud, cpus, memoryMiB, pods, gpus, gpuModel };
     }),
-  );
-}
+  ),
+);
 
-export const MACHINES: readonly Machine[] = [
-  ...expand("aws", AWS),
-  ...expand("google", GOOGLE),
-  ...expand("azure", AZURE),
-];
+export const MACHINES: readonly Machine[] = TYPES.filter(({ cpus }) => cpus > 0);
 
 const BY_NAME = new Map(MACHINES.map((machine) => [machine.name.toLowerCase(), machine]));
 
 /** Google Cloud's `n2-custom-8-32768` states its own vCPUs and MiB. */
 function customMachine(name: string): Machine | undefined {
   const [, cpus, memoryMiB] = /^(?:[nec]\d[ad]?-)?custom-(\d{1,3})-(\d{3,7})(?:-ext)?$/.exec(name) ?? [];
-  return cpus ? { name, cloud: "google", cpus: Number(cpus), memoryMiB: Number(memoryMiB), gpus: 0 } : undefined;
+  return cpus
+    ? { name, cloud: "google", cpus: Number(cpus), memoryMiB: Number(memoryMiB), pods: 0, gpus: 0 }
+    : undefined;
 }
 
 /** A machine type by its name, or by a URL that ends in it. Undefined if the table does not have it. */
@@ -59,6 +46,33 @@ export function machineOf(type: string): Machine | undefined {
   const name = type.slice(type.lastIndexOf("/") + 1).toLowerCase();
   // Local SSDs change no size.
   return BY_NAME.get(name.replace(/-lssd$/, "")) ?? customMachine(name);
+}
+
+/** Names in the clouds' own patterns, of the generations that may have gained types since the table was made. */
+const MAYBE_NEWER = [
+  /^([cimrx]([7-9]|1\d)|[gp][6-9]|t[5-9]|(hpc|inf|trn|mac|[dfhuz])\d)[a-z\d-]*\.(nano|micro|small|medium|(\d*x)?large|metal(-\d+xl)?)$/,
+  /^(?!(n1|n2d?|e2|c2d?|t2[ad]|[ag]2)-)[a-z]+\d[a-z]?-(standard|(high|mega|ultra|hyper)(mem|cpu|gpu|tpu))-\d+[gt]?(-[a-z]+)?$/,
+  /^standard_(?![def]\d+[a-z]*_v[345]$)[a-z]+\d+(-\d+)?[a-z]*(_[a-z]+\d+[a-z]*)?(_v\d)?$/,
+];
+
+/** A type that does not exist and is one slip from one that does. */
+export function* findMisspeltMachine({ value: type, at: place }: Located<string>): Iterable<Problem> {
+  if (machineOf(type)) return;
+  const written = type.slice(type.lastIndexOf("/") + 1);
+  const name = written.toLowerCase();
+  if (!/^[\w. -]{4,40}$/.test(name) || MAYBE_NEWER.some((pattern) => pattern.test(name))) return;
+  const isNear = (real: string): boolean =>
+    distance(real, name) <= 1 || (real.length === name.length && isSwap(real, name));
+  const near = TYPES.map((one) => one.name).filter((real) => isNear(real.toLowerCase()));
+  if (near.length === 0 || near.some((real) => real.toLowerCase() === name)) return;
+  const message = `there is no machine type ${quote(written)}, so the cloud starts no such machine`;
+  const help = `did you mean ${listOf(
+    near.slice(0, 4).map((real) => quote(real)),
+    "or",
+  )}?`;
+  // A reader and the search of a file's text may both find it, and make one finding by pointing at the name alone.
+  const start = place.start + textOf(place).lastIndexOf(written);
+  yield { at: start < place.start ? place : spanOf(place.file, start, start + written.length), message, help };
 }
 
 /** What a platform may keep of a machine for itself. */

@@ -17,7 +17,7 @@ import { POD_SET, QUEUE_OBJECT, WORKLOAD_OBJECT } from "../kubernetes/topics.js"
 import { buildPools, GPU, recordUnseenNodes } from "./groups.js";
 import { machinesMeeting } from "./labels.js";
 import { type Machine, machineOf, MACHINES, sizesOf, SYSTEM_MARGIN, unknownMachine } from "./lookup.js";
-import { NODE_GROUP } from "./topics.js";
+import { MACHINE_NAME, NODE_GROUP } from "./topics.js";
 
 /** What a machine adds to a pool: the sizes that the pool does not state itself, under any of their names. */
 function listOffers(machine: Machine, at: Span, pool: Pool): [string, Offer][] {
@@ -41,6 +41,7 @@ export function sizeWorkers(context: ResolveContext): void {
   for (const { id, type, at } of context.facts(MACHINE_POOL)) {
     const pool = pools.get(id);
     if (!pool) continue;
+    if (type) context.record(MACHINE_NAME, { value: type, at });
     const machine = type === undefined ? undefined : machineOf(type);
     context.record(SUPERSEDED, pool);
     context.record(
@@ -85,7 +86,8 @@ export function startNodes(context: ResolveContext): void {
   const devices = [...new Set(specs.flatMap(listDevices))];
   const selectsUnknown = terms.slice(0, MOST_TERMS).some((term) => machinesMeeting(MACHINES, term).length === 0);
   for (const { group, pools } of context.facts(NODE_GROUP)) {
-    const { name, at, open } = group;
+    const { name, at, takesAnyFamily } = group;
+    const open = group.open ?? (takesAnyFamily && "it may start machine types whose sizes are not known");
     for (const pool of pools) context.record(SUPERSEDED, pool);
     for (const pool of buildPools(group, terms.slice(0, MOST_TERMS), devices)) context.record(POOL, pool);
     if (terms.length > MOST_TERMS)

@@ -145,6 +145,7 @@ function readGroup(group: Node, at: Node, cloud: typeof EKS, context: ReadContex
       // GKE's counts are for each zone.
       replicas: !isGke && at.kind !== "unknown" && Number.isSafeInteger(high) && high > 0 ? high : undefined,
     },
+    listAll(typed),
     context,
   );
 }

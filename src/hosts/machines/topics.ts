@@ -1,6 +1,6 @@
 import type { LabelRequirement, Taint } from "../../model/constraints.js";
 import type { Pool } from "../../model/pool.js";
-import type { Span } from "../../model/source.js";
+import { type Located, type SourceFile, type Span, spanOf } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
 import type { Machine } from "./lookup.js";
 
@@ -13,6 +13,8 @@ export interface NodeGroup {
   readonly typesAt: Span;
   /** Why it may start others too. */
   readonly open: string | undefined;
+  /** It names neither types nor families, so it also starts those that the table lacks, if they are no larger. */
+  readonly takesAnyFamily?: boolean;
   /** What its nodes' labels must meet. A label that it sets is a requirement with one value. */
   readonly requirements: readonly LabelRequirement[];
   /** Labels that it sets to a value which cannot be read. A placeholder stands for any label, and `a.io/` for a domain's. */
@@ -27,3 +29,20 @@ export const NODE_GROUP: Topic<{ readonly group: NodeGroup; readonly pools: read
   name: "node group",
   shared: true,
 };
+
+/** A machine type, wherever it is named. */
+export const MACHINE_NAME: Topic<Located<string>> = { name: "machine type's name" };
+
+const NAMED_TYPE =
+  /(?:instance|machine|node|vm)[_-]?(?:type|size)\w*["']?[ \t]*[:= ][ \t]*["']?(?=[a-z_.-]*\d)([\w.-]*\w)(?=["'\s,;)}\]]|$)/gi;
+
+/** The values of keys, options and variables with names like `instanceType`, outside comments, whoever takes them. */
+export function listMachineNames(file: SourceFile): Located<string>[] {
+  return [...file.text.matchAll(NAMED_TYPE)].flatMap(({ 0: whole, 1: value = "", index }) => {
+    const end = index + whole.length;
+    const isComment = /(#|\/\/ )[^\n]*$/.test(file.text.slice(Math.max(0, index - 200), index));
+    // People make labels and names of a type with a dash for its dot. Only AWS's own key cannot hold one.
+    const isLabel = /^[a-z\d]+(-flex)?[-_]?[a-z\d]*$/i.test(value) && !whole.startsWith("InstanceType");
+    return isComment || isLabel ? [] : { value, at: spanOf(file, end - value.length, end) };
+  });
+}

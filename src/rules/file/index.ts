@@ -1,11 +1,12 @@
 import type { AnyRule } from "../../model/finding.js";
-import { brokenContinuation, duplicateKey, syntax } from "./syntax.js";
+import { brokenContinuation, duplicateKey, misspeltVariable, syntax } from "./syntax.js";
 import { numericValues, surprisingNumber, underscoreNames, wholeDevices } from "./resources.js";
 import { unrecognizedFile, unusedSuppression, unverified } from "./unverified.js";
 
 export const RULES: readonly AnyRule[] = [
   syntax,
   brokenContinuation,
+  misspeltVariable,
   unrecognizedFile,
   duplicateKey,
   numericValues,

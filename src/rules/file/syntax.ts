@@ -1,5 +1,5 @@
 import { BROKEN_CONTINUATION, DUPLICATE_KEYS, SYNTAX_FAULT } from "../../carriers/topics.js";
-import { type Problem, replaceWith, type Rule } from "../../model/finding.js";
+import { type Problem, replaceWith, type Rule, type RuleInfo } from "../../model/finding.js";
 import { lineOf, textOf } from "../../model/source.js";
 import { clip, quote } from "../../model/wording.js";
 import { mergeConflict } from "../../syntax/faults.js";
@@ -74,6 +74,16 @@ function matters(duplicate: Duplicate): boolean {
   if (lost.name !== winner.name) return true;
   return !isKeptIn(lost.value, winner.value) && (lost.value.kind !== "scalar" || concernsResources(duplicate));
 }
+
+export const misspeltVariable: RuleInfo = {
+  id: "misspelt-variable",
+  severity: "warning",
+  fixable: "unsafe",
+  summary: "A shell variable that is set nowhere, one slip from one that is set and never used",
+  explanation:
+    "The shell puts nothing in its place, so an option loses its value or takes the next word for it. The variable may " +
+    "come from the caller, so this is a warning; `${NAME:?}` says that it does. Checked against Bash 5.2.",
+};
 
 export const duplicateKey: Rule<readonly Duplicate[]> = {
   id: "duplicate-key",

@@ -1,8 +1,10 @@
 // SparkApplication, ScheduledSparkApplication, SparkConnect and SparkCluster.
-import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
+import { readAmounts } from "../../../carriers/kubernetes/amounts.js";
+import { containersOf, type KubeObject } from "../../../carriers/kubernetes/objects.js";
 import { textAt } from "../../../carriers/templates/unknowns.js";
 import type { ObjectReader } from "../../../hosts/kubernetes/claims.js";
 import { conforms } from "../../../hosts/kubernetes/schema/walk.js";
+import { RESOURCES_BLOCK } from "../../../hosts/kubernetes/topics.js";
 import type { Recorder } from "../../../model/fact.js";
 import { wordAt } from "../../../model/word.js";
 import { isPlaceholder, isUnknown } from "../../../syntax/template.js";
@@ -76,6 +78,9 @@ function readSubmission(owner: KubeObject, recorder: Recorder): Submission {
   const spec = kind.startsWith("Scheduled") ? nodeAt(node, "spec", "template") : nodeAt(node, "spec");
   // A SparkConnect's server is a driver in client mode, in a pod that only its template sizes.
   const isConnect = kind === "SparkConnect";
+  const server = nodeAt(spec, "server", "template", "spec");
+  for (const container of server ? containersOf(server) : [])
+    recorder.record(RESOURCES_BLOCK, readAmounts(nodeAt(container, "resources")));
   const enabled = nodeAt(spec, "dynamicAllocation", "enabled");
   const dynamic = scalarValue(enabled) === true || isUnknown(enabled);
   const type = textAt(spec, "type");

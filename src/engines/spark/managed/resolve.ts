@@ -1,11 +1,12 @@
 import type { ResolveContext } from "../../../carriers/plugin.js";
+import { MACHINE_NAME } from "../../../hosts/machines/topics.js";
 import { checkSite } from "../../../hosts/yarn/node.js";
 import { POOL } from "../../../model/fact.js";
 import { append } from "../../../model/lists.js";
 import { idOf, type Pool } from "../../../model/pool.js";
 import type { PoolLink } from "../../../model/request.js";
 import { type SourceFile, type Span, textOf } from "../../../model/source.js";
-import { madeWord, type Word } from "../../../model/word.js";
+import { madeWord, spanIn, type Word } from "../../../model/word.js";
 import { quote } from "../../../model/wording.js";
 import { recordDriver } from "../read/script.js";
 import { KEY } from "../settings/keys.js";
@@ -79,6 +80,8 @@ export function linkJobs(context: ResolveContext): void {
     const { service, id, name, groups } = cluster;
     if (id) append(byName, `${service} ${nameOf(id)}`, cluster);
     for (const { yarn } of [cluster, ...groups]) checkSite(yarn?.settings ?? [], true, context);
+    for (const { type } of new Set([...groups, ...(cluster.masters ?? []), cluster.driver ?? []].flat()))
+      if (type?.value) context.record(MACHINE_NAME, { value: type.value, at: spanIn(type) });
     const linkedOnly = service === "databricks" || embedded.has(cluster);
     const made = groups.map((group) => {
       const isFleet = groups.some((other) => other !== group && other.name === group.name);

@@ -12,6 +12,7 @@ import {
   respelt,
 } from "../../../carriers/kubernetes/amounts.js";
 import { WORKLOADS } from "../../../carriers/kubernetes/workloads.js";
+import { findMisspeltDevice } from "../../../model/devices.js";
 import { replaceWith, type Rule } from "../../../model/finding.js";
 import { parseQuantity } from "../../../model/quantity.js";
 import { textOf } from "../../../model/source.js";
@@ -200,6 +201,19 @@ export const resourceName: Rule<Amounts> = {
       };
     }
   },
+};
+
+export const misspeltDevice: Rule<Amounts> = {
+  id: "misspelt-device",
+  on: RESOURCES_BLOCK,
+  severity: "warning",
+  fixable: "unsafe",
+  weak: true,
+  summary: "A device whose name is one slip from a well-known one, such as `nvidia.com/gpus`",
+  explanation:
+    "Kubernetes takes any name with a domain, and the pod then waits for a node that offers exactly that name. An " +
+    "administrator can rename a device, so this is a warning. Checked against Kubernetes 1.34.3.",
+  check: (amounts) => allAmounts(amounts).flatMap(({ name, key }) => [...findMisspeltDevice(name, key)]),
 };
 
 export const podResources: Rule<AdmittedPods> = {

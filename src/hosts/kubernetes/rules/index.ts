@@ -3,7 +3,7 @@ import type { AnyRule, Rule } from "../../../model/finding.js";
 import { quote } from "../../../model/wording.js";
 import { entryAt } from "../../../value/node.js";
 import { EXCLUDED_PODS, type ExcludedPods, type NodeObstacle } from "../topics.js";
-import { cpuUnit, memoryUnit, podResources, quantity, requestLimit, resourceName } from "./amounts.js";
+import { cpuUnit, memoryUnit, misspeltDevice, podResources, quantity, requestLimit, resourceName } from "./amounts.js";
 import { fieldType, fieldValue, unknownField } from "./fields.js";
 import { limitRange, quota } from "./namespace.js";
 import { QUEUE_RULES } from "./queues.js";
@@ -52,6 +52,7 @@ export const RULES: readonly AnyRule[] = [
   cpuUnit,
   requestLimit,
   resourceName,
+  misspeltDevice,
   podResources,
   fieldType,
   fieldValue,
