@@ -108,6 +108,12 @@ describe("variables and modules", () => {
     ["a variable with no value", { "b.tf": group("var.none") }],
     ["a variable that a script sets", { "b.tf": VARIABLE, "up.sh": "terraform apply -var type=$1" }],
     ["a variable of an example's .tfvars", { "b.tf": VARIABLE, "terraform.tfvars.example": 'type = ""' }],
+    [
+      "a switch of a stack whose .tfvars are elsewhere",
+      {
+        "b.tf": `variable "project" {}\nvariable "on" {\n  default = false\n}\n${group("var.none", "count = var.on ? 1 : 0")}`,
+      },
+    ],
     [".tfvars that do not parse", { "b.tf": VARIABLE, "terraform.tfvars": "type = [" }],
     ["a file that does not parse", { "b.tf": `${SMALL}{` }],
     ["an unknown for_each", { "b.tf": group("each.value", "for_each = data.a.b.c") }],
@@ -123,7 +129,7 @@ describe("variables and modules", () => {
           'module "eks" {\n  source = "terraform-aws-modules/eks/aws"\n  eks_managed_node_groups = merge(var.more, {})\n}',
       },
     ],
-    ["another's module", { "b.tf": 'module "more" {\n  source = "cloudposse/eks-node-group/aws"\n}' }],
+    ["another's module", { "b.tf": 'module "more" {\n  source = "github.com/acme/terraform-eks-nodes"\n}' }],
     ["Autopilot", { "b.tf": 'resource "google_container_cluster" "b" {\n  enable_autopilot = true\n}' }],
     ["Karpenter with no pools", { "b.tf": 'resource "helm_release" "b" {\n  chart = "karpenter"\n}' }],
     [
@@ -176,6 +182,9 @@ describe("node groups", () => {
     });
     const job = (count: number) => app("4g", `gpu: {name: nvidia.com/gpu, quantity: ${count}}`);
     expect(await judge(pool("{}"), job(2))).toBe("feasible");
+    const plain = { "a.tf": 'resource "google_container_node_pool" "a" {}' };
+    const selecting = app("1g", "nodeSelector: {cloud.google.com/gke-accelerator: nvidia-l4}");
+    expect(rulesOf(await lintFiles({ ...plain, "job.yaml": selecting }))).toEqual(["k8s-no-matching-node"]);
     expect(await judge(pool("{}"), job(3))).toBe("infeasible");
     expect(await judge(pool('{ team = "a" }'), job(2))).not.toBe("feasible");
   });

@@ -2,12 +2,12 @@
 import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
 import { memoized } from "../../model/lists.js";
-import { type SourceFile, type Span, spanOf } from "../../model/source.js";
+import { type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
 import { madeWord } from "../../model/word.js";
 import { mayBeCode } from "../../syntax/file-types.js";
 import { loadParser } from "../../syntax/grammars.js";
 import { convert, evaluateAttribute, evaluateBlock, listCopies, type Scope } from "../../syntax/hcl/evaluate.js";
-import { decode, findOpening, isNull, makeList, makeObject, spell } from "../../syntax/hcl/functions.js";
+import { decode, findOpening, isNull, makeList, makeRecord, spell } from "../../syntax/hcl/functions.js";
 import { findAttribute, namesOf, parseHcl, partsOf, type Syntax } from "../../syntax/hcl/parse.js";
 import { entriesOf, type Node, nodeAt, scalarOf, scalarValue, unknownAt, wordToNode } from "../../value/node.js";
 import type { BuildContext } from "../stack.js";
@@ -33,8 +33,10 @@ type Stacks = readonly { readonly variant?: SourceFile; readonly list: Module }[
 const MOST_STEPS = 1_000_000;
 const MOST_VARIANTS = 50;
 const AUTOMATIC = /^(terraform|[^/]*\.auto)\.tfvars(\.json)?$/;
+const SWITCH = /\bdefault\s*=\s*false\b/;
 const VARIANT = /^(?!.*(example|sample|template|backend|secret|tests\/)).*\.tfvars(\.json)?$/;
 
+const rank = ({ path }: SourceFile): number => Number(basename(path).includes(".auto."));
 const wholeText = (file: SourceFile): Node => wordToNode(madeWord(file.text, spanOf(file, 0, file.text.length)));
 export const holdsOurs = (file: SourceFile): boolean => listTypes(file).some((type) => OURS.test(type));
 export const isInModules = ({ projectPath }: SourceFile): boolean => /(^|\/)_?modules?\//.test(projectPath);
@@ -61,14 +63,11 @@ export async function createStackReader(context: BuildContext): Promise<(folder:
   const leadsToOurs = memoized((file: SourceFile) => [file, ...listCalled(file, context)].some(holdsOurs));
   const indexBlocks = memoized((folder: string) => {
     const blocks = filesIn(folder, context).flatMap((file) => partsOf(parse(file), "block"));
-    const listNames = (block: Syntax): string[] =>
-      namesOf(block)[0] === "locals"
-        ? block.parts.map((attribute) => `local.${namesOf(attribute).join()}`)
-        : [
-            namesOf(block)
-              .join(".")
-              .replace(/^resource\.|(?<=^var)iable/, ""),
-          ];
+    const listNames = (block: Syntax): string[] => {
+      const name = namesOf(block).join(".");
+      if (name === "locals") return block.parts.map((attribute) => `local.${namesOf(attribute).join()}`);
+      return [name.replace(/^resource\./, "").replace(/^variable\./, "var.")];
+    };
     return new Map(blocks.flatMap((block) => listNames(block).map((name) => [name, block])));
   });
 
@@ -77,11 +76,7 @@ export async function createStackReader(context: BuildContext): Promise<(folder:
       if (kind === "local") return evaluateAttribute(block, name, scope);
       // Of other resources, only a launch template is followed. Its id stands for the template.
       if (kind === "aws_launch_template" && listCopies(block, scope)[0]?.scope === scope)
-        return makeObject(
-          block,
-          [[scalarOf(block, "id"), evaluateBlock(block, scope)]],
-          unknownAt(block, "AWS sets it"),
-        );
+        return { ...makeRecord(block, { id: evaluateBlock(block, scope) }), open: unknownAt(block, "AWS sets it") };
       const given = kind === "var" ? inputs(name, block) : unknownAt(block, `${kind}.${name} is not followed`);
       const isKept = given && !(isNull(given) && scalarValue(evaluateAttribute(block, "nullable", scope)) === false);
       const value = isKept ? given : evaluateAttribute(block, "default", scope);
@@ -103,12 +98,8 @@ export async function createStackReader(context: BuildContext): Promise<(folder:
       if (name === "fileset") {
         const pattern = second && spell(second).value;
         const found = pattern ? context.list(target, 6).filter((one) => picomatch.isMatch(one, pattern)) : [];
-        return found.length > 0
-          ? makeList(
-              at,
-              found.map((one) => scalarOf(at, one)),
-            )
-          : undefined;
+        const names = found.map((one) => scalarOf(at, one));
+        return names.length > 0 ? makeList(at, names) : undefined;
       }
       const file = context.load(target);
       if (!file?.utf8) return unknownAt(at, `${basename(target)} was not found`);
@@ -162,23 +153,26 @@ export async function createStackReader(context: BuildContext): Promise<(folder:
   );
 
   return memoized((folder: string): Stacks => {
-    const automatic = [/^terraform\.tfvars(\.json)?$/, /\.auto\.tfvars(\.json)?$/].flatMap((one) =>
-      loadIn(folder, one, context),
-    );
+    const automatic = loadIn(folder, AUTOMATIC, context).sort((a, b) => rank(a) - rank(b));
     const isOwn = ({ absolutePath: path }: SourceFile): boolean =>
       dirname(path) === folder ? !AUTOMATIC.test(basename(path)) : filesIn(dirname(path), context).length === 0;
     const places = [".", "../envs", "../environments", "../vars", "../tfvars"].map((place) => join(folder, place));
     const variants = places.flatMap((place) => loadIn(place, VARIANT, context, 3)).filter(isOwn);
-    // An example stands for a file that is kept out of the project.
     const examples = loadIn(folder, /^(?=.*tfvars).*(example|sample|template)/, context).map(readValues);
+    const variables = [...indexBlocks(folder)].filter(([name]) => name.startsWith("var."));
+    const required = variables.flatMap(([name, block]) => (findAttribute(block, "default") ? [] : name));
     const isCalled = filesIn(folder, context).some(isInModules) || context.list(folder, 1).includes("terragrunt.hcl");
     const isClosed = !isCalled && variants.length <= MOST_VARIANTS;
     return (isClosed && variants.length > 0 ? variants : [undefined]).map((variant) => {
       const layers = [...automatic, ...(variant ? [variant] : [])].map(readValues);
+      const lookUp = (name: string): Node | undefined =>
+        layers.map((values) => nodeAt(values, name) ?? findOpening(values)).findLast(Boolean);
+      // An example, or a variable with no value, tells of a file outside the project, which may also turn switches on.
+      const isPartial = required.some((name) => !lookUp(name.slice("var.".length)));
       const inputs: Inputs = (name, at) => {
-        const given = layers.map((values) => nodeAt(values, name) ?? findOpening(values)).findLast(Boolean);
-        const isKnown = isClosed && (given ?? !(examples.some((one) => nodeAt(one, name)) || isOverridden(name)));
-        return isKnown ? given : unknownAt(at, `var.${name} is given from outside`);
+        const isOutside = examples.some((one) => nodeAt(one, name)) || (isPartial && SWITCH.test(textOf(at)));
+        const isKnown = isClosed && (lookUp(name) ?? !(isOutside || isOverridden(name)));
+        return isKnown ? lookUp(name) : unknownAt(at, `var.${name} is given from outside`);
       };
       return { variant, list: createModule(folder, inputs, folder, "", { steps: MOST_STEPS, depth: 0 }) };
     });

@@ -19,6 +19,8 @@ const MOST = "scaling_config.max_size max_size autoscaling.max_node_count autosc
 /** These may choose another machine type, or give nodes other labels. */
 const SCRIPTS =
   "launch_template.id.user_data launch_template.name launch_template_id bootstrap_extra_args cloudinit_pre_nodeadm mixed_instances_policy";
+const WITHOUT_NODES = /helm_|emr|dataproc|databricks|karpenter|\b(iam|identity|irsa|add-?ons?|auth|hub|fleet)\b/i;
+const ACCELERATOR = "cloud.google.com/gke-accelerator";
 const GKE_LABELS = ["cloud.google.com/", "iam.gke.io/", "node_pool", "cluster_name"];
 
 const EKS = { defaultType: "t3.medium", nameLabel: "eks.amazonaws.com/nodegroup", nameKey: "node_group_name" };
@@ -50,12 +52,7 @@ const ROWS: readonly (readonly [type: RegExp, cloud: typeof EKS, groups: string,
   ],
   [/^azurerm_kubernetes_cluster_node_pool$/, AKS, ".", ""],
   [/^azurerm_kubernetes_cluster$/, AKS, "default_node_pool", "node_provisioning_profile aci_connector_linux"],
-  [
-    /helm_|emr|dataproc|databricks|iam|identity|irsa|add-?on|auth|karpenter|hub/i,
-    EKS,
-    "",
-    "enable_karpenter_resources",
-  ],
+  [WITHOUT_NODES, EKS, "", "enable_karpenter_resources"],
 ];
 
 /** An unknown on the way to a key makes its value unknown. What is false or 0 is not there. */
@@ -105,32 +102,27 @@ function readGroup(group: Node, at: Node, cloud: typeof EKS, context: ReadContex
   const types = typed ? listAll(typed).map(textIn) : [(!isScripted && cloud.defaultType) || undefined];
   const unknown = types.filter((type) => !type || !machineOf(type));
   const cards = listAll(find(group, "accelerator_count") ? group : find(group, "node_config.guest_accelerator"));
-  const gpus = cards.reduce(
-    (sum, card) =>
-      sum +
-      (find(card, "gpu_sharing_config gpu_partition_size")
-        ? NaN
-        : Number(textIn(nodeAt(card, "count") ?? nodeAt(card, "accelerator_count")))),
-    0,
-  );
+  const count = (card: Node): number => Number(textIn(nodeAt(card, "count") ?? nodeAt(card, "accelerator_count")));
+  const isShared = cards.some((card) => find(card, "gpu_sharing_config gpu_sharing_strategy gpu_partition_size"));
+  const gpus = isShared ? NaN : cards.reduce((sum, card) => sum + count(card), 0);
   const [name, low, high] = [textIn(find(group, cloud.nameKey)), Number(textIn(least)), Number(textIn(most))];
   if (least && most && low > high) {
-    const [message, help] = [
-      `the group's minimum ${low} is above its maximum ${high}`,
-      "swap them, or raise the maximum",
-    ];
+    const message = `the group's minimum ${low} is above its maximum ${high}`;
+    const help = "swap them, or raise the maximum";
     report(context, "node-group-bounds", { at: least, message, help, related: [{ at: most, message: "its maximum" }] });
   }
   const isWindows = /^windows/i.test(textIn(find(group, "ami_type os_type node_config.image_type")) ?? "");
   const own = {
     [cloud.nameLabel]: name,
-    "cloud.google.com/gke-accelerator": gpus && textIn(find(cards[0], "type accelerator_type")),
+    [ACCELERATOR]: gpus && textIn(find(cards[0], "type accelerator_type")),
     "kubernetes.io/os": isWindows && "windows",
   };
   const requirements = Object.entries(own).flatMap(([key, value]) => (value ? labelled(key, value) : []));
   const isGke = cloud.nameLabel === GKE.nameLabel;
   const free = isScripted ? [UNKNOWN] : isGke ? GKE_LABELS : [];
   const machines = types.flatMap((type) => machineOf(type ?? "") ?? []);
+  if (isGke && gpus === 0 && unknown.length === 0 && machines.every((one) => one.gpus === 0))
+    requirements.push({ key: ACCELERATOR, operator: "DoesNotExist", values: [] });
   recordGroup(
     {
       name: name ?? textIn(at) ?? "nodes",

@@ -5,7 +5,7 @@ import type { Span } from "../../model/source.js";
 import { embeddedFile, joinWords, madeWord, replaceIn, trimWord, UNKNOWN, unknownWord } from "../../model/word.js";
 import type { Word } from "../../model/word.js";
 import { entriesOf, itemsOf, mappingOf, nodeAt, scalarOf, scalarValue, toPlain, treeOf } from "../../value/node.js";
-import { type Node, type Unknown, unknownAt, wordToNode } from "../../value/node.js";
+import { type Mapping, type Node, type Unknown, unknownAt, wordToNode } from "../../value/node.js";
 import { toWord } from "../../value/program.js";
 import { parseYaml } from "../yaml/parse.js";
 
@@ -29,14 +29,14 @@ export function makeList({ file, start, end }: Span, items: readonly Node[], ope
 }
 
 /** A mapping of keys and values. A key that is unknown leaves it open. */
-export function makeObject(at: Span, pairs: readonly (readonly Node[])[], open?: Unknown): Node {
+export function makeObject(at: Span, pairs: readonly (readonly Node[])[], open?: Unknown): Mapping {
   const entries = pairs.flatMap(([key, value]) =>
     key?.kind === "scalar" && value ? { name: String(key.value), key, value } : [],
   );
   return { ...mappingOf(at, entries, []), open: open ?? pairs.map(([key]) => findOpening(key)).find(Boolean) };
 }
 
-export function makeRecord(at: Span, fields: Readonly<Record<string, Node>>): Node {
+export function makeRecord(at: Span, fields: Readonly<Record<string, Node>>): Mapping {
   const pairs = Object.entries(fields).map(([name, value]) => [scalarOf(at, name), value]);
   return makeObject(at, pairs);
 }
