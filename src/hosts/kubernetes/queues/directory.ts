@@ -69,9 +69,10 @@ export function openDirectory(context: ResolveContext): Directory {
       const found = index(kind).resolve(from, from.name);
       if (reports && found.length === 0) reportMissing(from, all(kind), context);
       const [one, rival] = found;
-      // Where a name repeats, the one in another workload's file is part of a sample that stands by itself.
+      // One in another workload's file may be part of a sample that stands by itself.
       const isOthers = one && one.at.file !== place.at.file && withWorkloads.has(one.at.file);
-      return (rival ?? (isOthers && index(kind).byName.get(from.name)?.[1])) ? undefined : one;
+      const isOnly = one?.namespace === namespace && index(kind).byName.get(from.name)?.length === 1;
+      return rival || (isOthers && !isOnly) ? undefined : one;
     };
   return { all, find: lookUp(false), follow: lookUp(true) };
 }
