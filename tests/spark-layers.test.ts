@@ -131,12 +131,12 @@ describe("a program", () => {
     expect(await found(files)).toEqual(["warning spark-overridden-launch jobs/etl.py"]);
   });
 
-  test("in a test gets errors and no advice", async () => {
+  test("in a test gets its faults as warnings, and no advice", async () => {
     const advised = session(`.master("local[2]")${heap("8g")}.config("spark.executor.memmory", "1g")`);
     expect(await found({ "job.py": advised })).toHaveLength(2);
     expect(await found({ "tests/test_job.py": advised })).toEqual([]);
     expect(await found({ "tests/test_job.py": session(heap("1.5g")) })).toEqual([
-      "error spark-invalid-value tests/test_job.py",
+      "warning spark-invalid-value tests/test_job.py",
     ]);
   });
 

@@ -21,6 +21,13 @@ export interface Stack {
   readonly duplicates: readonly Duplicate[];
   /** Keys that are spelt as a path, which no fix may rewrite. */
   readonly paths: readonly Span[];
+  /** Its `file` is a chart's template with values filled in, and has yet to be parsed. */
+  readonly template?: {
+    /** The actions that could not be filled in. */
+    readonly left: readonly Span[];
+    /** The `helm template` line that fills in all. */
+    readonly command: string;
+  };
 }
 
 /** What one kustomization, one overlay of values or one `helm` command makes. */

@@ -38,3 +38,8 @@ export function formatBytes(bytes: number): string {
     ? inUnits(1024, ["bytes", "KiB", "MiB", "GiB", "TiB"])
     : inUnits(1000, ["bytes", "kB", "MB", "GB", "TB"]);
 }
+
+/** A text as one word of a shell line that is shown to the user. */
+export function shellQuoted(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replace(/\p{C}|\p{Zl}|\p{Zp}/gu, "?").replaceAll("'", `'\\''`)}'`;
+}

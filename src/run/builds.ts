@@ -7,9 +7,9 @@ import type { Outcome } from "../carriers/reader.js";
 import { type Build, type BuildContext, parseLayer, type Stack } from "../carriers/stack.js";
 import { TERRAFORM } from "../carriers/terraform/index.js";
 import { DUPLICATE_KEYS, SYNTAX_FAULT } from "../carriers/topics.js";
-import { indexFacts } from "../model/fact.js";
+import { indexFacts, SKIPPED } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
-import { inFile, type Layering, type SourceFile, spanOf } from "../model/source.js";
+import { inFile, type Layering, type SourceFile, type Span, spanOf } from "../model/source.js";
 import { SUPPRESSION } from "../model/suppression.js";
 import { UNREAD_FILE } from "../rules/topics.js";
 import { isTemplate } from "../syntax/template.js";
@@ -23,7 +23,7 @@ import { Recording, type Run, type StepResult } from "./step.js";
 import { isWanted, matchReaders } from "./classify.js";
 import { unwrap } from "./unwrap.js";
 
-export interface StackResult extends StepResult, Pick<Stack, "kind" | "layers" | "replaces"> {
+export interface StackResult extends StepResult, Pick<Stack, "kind" | "layers" | "replaces" | "template"> {
   readonly layering: Layering;
   readonly outcome: Outcome;
 }
@@ -62,12 +62,21 @@ function rewritesPath({ fix }: Finding, { paths }: Stack): boolean {
   );
 }
 
+/** Whether the key that an action of a template fills, or its own text, has to do with resources. */
+function bearsOnResources({ file, start, end }: Span): boolean {
+  const key = /[^\n]*\s*$/.exec(file.text.slice(Math.max(0, start - 200), start))?.[0] ?? "";
+  const text = key + file.text.slice(start, end);
+  return RESOURCE_WORDS.test(text) && !/name|label|image|annotation/i.test(text);
+}
+
+const RESOURCE_WORDS = /cpu|cores|mem|gpu|resourc|replica|instance|nodeSelector|tolerat|affin|sparkConf|worker|executor/i;
+
 async function readStack(stack: Stack, walked: boolean, run: Run): Promise<StackResult | undefined> {
-  const { kind, layering, layers, replaces, file, documents, duplicates } = stack;
+  const { kind, layering, layers, replaces, file, documents, duplicates, template } = stack;
   const step = new Recording(run);
   const yaml = { ...parseYaml({ ...file, text: "" }), documents, duplicates };
   const source = { file, format: "yaml", walked };
-  const parsed = new Map([[parseYaml, yaml]]);
+  const parsed = new Map(template ? [] : [[parseYaml, yaml]]);
   let outcome = await unwrap(source, step, run.settings.daskLayout, matchReaders(source, kind), parsed);
   if (outcome) {
     const faults = layers.flatMap((layer) =>
@@ -75,9 +84,15 @@ async function readStack(stack: Stack, walked: boolean, run: Run): Promise<Stack
     );
     for (const fault of faults) step.record(SYNTAX_FAULT, fault);
     if (layering.doubt && faults.length === 0) outcome = { skipped: layering.doubt };
+    if (template) {
+      const reason = `it needs more than plain values; to check it: ${template.command} | resource-lint - --stdin-filename rendered.yaml`;
+      const at = template.left.find(bearsOnResources);
+      if ("skipped" in outcome) outcome = { skipped: layering.doubt ?? reason };
+      else if (at) step.record(SKIPPED, { at, reason });
+    }
     if ("skipped" in outcome)
       step.record(UNREAD_FILE, { at: spanOf(layering.by, 0), reason: outcome.skipped, isWholeFile: true });
-    for (const patch of kind === "manifest" ? layers.slice(1) : [])
+    for (const patch of kind === "manifest" && !template ? layers.slice(1) : [])
       if (!isKustomization(patch.path)) step.record(DUPLICATE_KEYS, parseLayer(patch).duplicates);
     const paths = new Set([...layers, ...documents.map((one) => one.file), layering.by].map((one) => one.absolutePath));
     for (const layer of Array.from(paths, (path) => run.load(path))) {
@@ -87,8 +102,9 @@ async function readStack(stack: Stack, walked: boolean, run: Run): Promise<Stack
   }
   const result = await step.finish();
   if (!outcome && documents.length > 0 && (kind !== "manifest" || result.facts.length === 0)) return undefined;
-  const findings = result.findings.map((one) => (rewritesPath(one, stack) ? { ...one, fix: undefined } : one));
-  return { ...result, findings, outcome, kind, layering, layers, replaces };
+  // A value of a chart may have other uses than the one that is at fault.
+  const findings = result.findings.map((one) => (template || rewritesPath(one, stack) ? { ...one, fix: undefined } : one));
+  return { ...result, findings, outcome, kind, layering, layers, replaces, template };
 }
 
 function listFolder(folder: string, depth: number, { fs }: Run): string[] {
@@ -129,11 +145,15 @@ export async function withBuilds(
   const builds: BuildResult[] = [];
   for (const build of made.filter((one) => one !== undefined)) {
     const stacks: StackResult[] = [];
+    // The values of a chart that an engine knows say all that its templates would.
+    let isKnownChart = build.assumed === true && own.outcome !== undefined && "kind" in own.outcome && own.outcome.kind === "helm-values";
     for (const stack of build.stacks) {
+      if (stack.template && isKnownChart) continue;
       // Naming a script or a kustomization says nothing of the files that it names.
       const isNamed = selection !== "walked" && stack.kind === "values" && build.assumed === true;
       const result = await readStack(stack, !isNamed, run);
       if (result) stacks.push(result);
+      isKnownChart ||= stack.kind === "values" && result?.outcome !== undefined && "kind" in result.outcome;
       for (const path of result?.dependsOn ?? []) dependsOn.add(path);
       searchedFor.push(...(result?.searchedFor ?? []));
     }

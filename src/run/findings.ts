@@ -1,11 +1,12 @@
 import { CROSS_FILE_RULE_IDS, RULE_IDS } from "../generated/rule-index.js";
 import type { Finding } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
-import { lineOf, type SourceFile } from "../model/source.js";
+import { isTestFile, lineOf, type SourceFile } from "../model/source.js";
 import type { Suppression } from "../model/suppression.js";
 import { compareText } from "../model/lists.js";
+import { listOf } from "../model/wording.js";
 import { IDLE_SUPPRESSION } from "../rules/topics.js";
-import { acrossClusters, isSuppressedBy, ruleOf } from "./cluster-findings.js";
+import { acrossClusters, isSuppressedBy, ruleOf, STRANDED_RULES } from "./cluster-findings.js";
 import type { Settings } from "./settings.js";
 import { Recording, type Run } from "./step.js";
 
@@ -42,6 +43,24 @@ function levelled(findings: readonly Finding[], { levelOf }: Settings): Finding[
     const severity = levelOf(finding.rule, finding.at.file) ?? finding.severity;
     return severity === "off" ? [] : { ...finding, severity };
   });
+}
+
+/** What tests feed to the code under test, which is often wrong on purpose. */
+const TEST_DATA = /(^|\/)((tests?|testing|e2e)\/(.*\/)?(resources|fixtures?|data)|test[-_]?data|__fixtures__)\//;
+/** A folder named `test` may be an environment, so only the programs in it are tests. */
+const DATA_FILE = /\.(json|ya?ml|conf|cfg|toml|xml|properties)$/;
+
+function isTestData({ at }: Finding): boolean {
+  return TEST_DATA.test(at.file.projectPath);
+}
+
+/** A test may provoke a fault on purpose, so none is an error there. It seldom runs on the workers that are near it. */
+function inTest(finding: Finding): Finding | [] {
+  const { file } = finding.at;
+  const mayBeEnvironment = DATA_FILE.test(file.path) && /(^|\/)test(ing)?\//.test(file.projectPath);
+  if (!isTestFile(file) || mayBeEnvironment) return finding;
+  if (finding.severity !== "error") return STRANDED_RULES.includes(finding.rule) ? [] : finding;
+  return { ...finding, severity: "warning", message: `${finding.message} (in a test)` };
 }
 
 function withoutWeak(findings: readonly Finding[]): readonly Finding[] {
@@ -98,7 +117,7 @@ export async function finish(
     for (const suppression of covering) used.add(suppression);
     return covering.length === 0;
   };
-  const kept = levelled(withoutWeak(found), run.settings).filter(survives);
+  const kept = levelled(withoutWeak(found).flatMap(inTest), run.settings).filter(survives);
   const step = new Recording(run);
   for (const suppression of suppressions) {
     const { at } = suppression;
@@ -115,5 +134,9 @@ export async function finish(
       step.record(IDLE_SUPPRESSION, { rule, at, known: RULE_IDS });
   }
   const idle = levelled((await step.finish()).findings, run.settings).filter(survives);
-  return tidy(acrossClusters(kept.concat(idle).filter(isShown)));
+  const shown = kept.concat(idle).filter(isShown);
+  const { findings, notes } = tidy(acrossClusters(shown.filter((one) => !isTestData(one))));
+  const hidden = [...new Set(shown.filter(isTestData).map(({ at }) => at.file.path))].sort(compareText);
+  const note = `findings in the data of tests are left out: ${listOf(hidden, "and", 3)}; run in that folder to see them`;
+  return { findings, notes: hidden.length > 0 ? [...notes, note] : notes };
 }

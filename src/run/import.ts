@@ -5,7 +5,7 @@ import { UsageError } from "../model/errors.js";
 import { append, compareText } from "../model/lists.js";
 import { type Gap, mostWorkers, type Pool } from "../model/pool.js";
 import { supplyOf } from "../model/supply.js";
-import { plural, quote } from "../model/wording.js";
+import { plural, quote, shellQuoted } from "../model/wording.js";
 import { PASSING_TAINT } from "../hosts/kubernetes/scheduling/constraints.js";
 import { analyse, type Analysis } from "./analyse.js";
 import type { LintOptions } from "./options.js";
@@ -169,10 +169,6 @@ function wholeCluster({ clusters, found, skipped }: Analysis): Pool[] {
   );
 }
 
-function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${text.replace(/\p{C}|\p{Zl}|\p{Zp}/gu, "?").replaceAll("'", `'\\''`)}'`;
-}
-
 /** Turns what a cluster prints into a worker file. It throws a UsageError rather than describe part of a cluster. */
 export async function importWorkers(options: ImportOptions): Promise<ImportResult> {
   const { paths = [], output = "workers.yaml" } = options;
@@ -184,8 +180,8 @@ export async function importWorkers(options: ImportOptions): Promise<ImportResul
   const written = joinAlike(pools);
   const isPrinted = options.stdin ?? pools.some(({ busy }) => busy);
   const [first] = pools;
-  const source = isPrinted && first && importCommand(first.host ?? first.engine ?? "", shellWord(output));
-  const command = source || ["resource-lint import", ...paths.map(shellWord), "-o", shellWord(output)].join(" ");
+  const source = isPrinted && first && importCommand(first.host ?? first.engine ?? "", shellQuoted(output));
+  const command = source || ["resource-lint import", ...paths.map(shellQuoted), "-o", shellQuoted(output)].join(" ");
   const count = written.reduce((sum, { replicas }) => sum + replicas, 0);
   const sources = new Set([...paths, ...pools.map(({ at }) => at.file.path)]);
   const lacksLabels = pools.some(({ detects }) => detects?.labels?.test(""));

@@ -15,6 +15,7 @@ import type { FileResult } from "./step.js";
 import type { Run } from "./step.js";
 
 const NOTHING: FileResult = { outcome: undefined, facts: [], findings: [], dependsOn: [] };
+const VALUES = { kind: "helm-values" };
 const KUSTOMIZE = { kind: "kustomize" };
 
 function environmentOf({ layering }: StackResult): string | undefined {
@@ -31,7 +32,7 @@ function replacer(): (build: BuildResult, file: SourceFile) => boolean {
 function outermost(builds: readonly BuildResult[], replaces: ReturnType<typeof replacer>): BuildResult[] {
   const inner = new Set<string>();
   for (const build of builds) {
-    const layers = build.stacks.flatMap((stack) => (stack.kind === "values" ? stack.layers : []));
+    const layers = build.stacks.flatMap((stack) => (stack.kind === "values" || stack.template ? stack.layers : []));
     for (const file of [...build.parts, ...layers])
       if (file.path !== build.by.path && !(file.origin && /\.(tf|tofu)$/.test(file.path)) && replaces(build, file))
         inner.add(file.path);
@@ -52,8 +53,8 @@ function outermost(builds: readonly BuildResult[], replaces: ReturnType<typeof r
 function overlaysOf(builds: readonly BuildResult[]): Map<string, string[]> {
   const overlays = new Map<string, string[]>();
   for (const stack of builds.flatMap(({ stacks }) => stacks)) {
-    const [[base], environment] = [stack.layers, environmentOf(stack)];
-    if (stack.kind === "values" && base && environment) append(overlays, base.path, environment);
+    const [base, environment] = [stack.layers[stack.template ? 1 : 0], environmentOf(stack)];
+    if ((stack.kind === "values" || stack.template) && base && environment) append(overlays, base.path, environment);
   }
   return overlays;
 }
@@ -64,10 +65,10 @@ function outcomesOf(stacks: readonly (readonly [StackResult, BuildResult])[]): M
   const offer = ({ path }: SourceFile, outcome: Outcome): void =>
     void outcomes.set(path, outcomes.get(path) ?? outcome);
   for (const [{ outcome, layering }] of stacks) if (outcome && "skipped" in outcome) offer(layering.by, outcome);
-  for (const [{ outcome, kind, layers, layering }, { assumed, terraform }] of stacks) {
+  for (const [{ outcome, kind, layers, layering, template }, { assumed, terraform }] of stacks) {
     if (!outcome || "skipped" in outcome) continue;
     if (terraform) offer(layering.by, { kind: "terraform" });
-    for (const [index, layer] of layers.entries()) offer(layer, kind === "manifest" && index > 0 ? KUSTOMIZE : outcome);
+    for (const [index, layer] of layers.entries()) offer(layer, kind === "manifest" && index > 0 ? (template ? VALUES : KUSTOMIZE) : outcome);
     if (!assumed) offer(layering.by, isKustomization(layering.by.path) ? KUSTOMIZE : { kind: "script" });
   }
   return outcomes;

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { guessBases } from "../carriers/helm/overlays.js";
+import { guessBases, isDefaults } from "../carriers/helm/overlays.js";
 import { HELM_RELEASE } from "../carriers/helm/release.js";
 import { isKustomization, KUSTOMIZATION_NAMES } from "../carriers/kustomize/detect.js";
 import { TERRAFORM } from "../carriers/terraform/index.js";
@@ -62,7 +62,7 @@ async function readWithBuilds(candidate: Candidate, content: Buffer | undefined,
   const builds =
     above ??
     guessBases(candidate.absolutePath) ??
-    (isKustomization(candidate.path) || own.facts.some((fact) => isOn(HELM_RELEASE, fact) || isOn(TERRAFORM, fact)));
+    (isKustomization(candidate.path) || isDefaults(candidate.path) || own.facts.some((fact) => isOn(HELM_RELEASE, fact) || isOn(TERRAFORM, fact)));
   return builds ? (await import("./builds.js")).withBuilds(candidate, own, above, run) : own;
 }
 

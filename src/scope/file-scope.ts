@@ -47,6 +47,7 @@ const CLOUDS = {
   azure: /(^|[-_])(azure|aks)($|[-_])/i,
   oracle: /^(oci|oke)$/i,
   alibaba: /^(aliyun|alibaba|alicloud)$/i,
+  naver: /^(ncp|ncloud)$/i,
   premises: /(^|[-_])(on[-_]?prem(ises?)?|bare[-_]?metal)($|[-_])/i,
   laptop: /^(minikube|kind|k3d)$/i,
 };

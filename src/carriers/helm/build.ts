@@ -1,14 +1,17 @@
 // Lays values over each other as Helm does.
-import { dirname, resolve } from "node:path";
+import { dirname, posix, resolve } from "node:path";
 import { environmentOfPath } from "../../model/environment.js";
-import { inFile, type Layering, type SourceFile, spanOf } from "../../model/source.js";
+import { inFile, type Layering, type SourceFile, type Span, spanOf } from "../../model/source.js";
+import { embeddedFile, spanIn } from "../../model/word.js";
+import { shellQuoted } from "../../model/wording.js";
 import { withValue } from "../../syntax/edit.js";
 import { isTemplate } from "../../syntax/template.js";
 import { marginKeys } from "../../syntax/yaml/parse.js";
 import { merge } from "../../value/merge.js";
-import { entriesOf, entryAt, type Node, scalarValue } from "../../value/node.js";
+import { entriesOf, entryAt, mappingOf, type Node, scalarOf, scalarValue, stringAt, treeOf } from "../../value/node.js";
 import { type Build, type BuildContext, parseLayer, type Stack, stackOf } from "../stack.js";
-import { guessBases } from "./overlays.js";
+import { fillTemplate } from "./chart.js";
+import { guessBases, isDefaults } from "./overlays.js";
 import type { Assignment, Release } from "./release.js";
 
 /** Mappings merge, and all else is replaced. A null takes a key out of the chart's own values. */
@@ -73,12 +76,43 @@ function identifyRelease(layers: readonly SourceFile[], { assignments, names }: 
   return JSON.stringify([layers.map(({ path }) => path), sets, environment?.id]);
 }
 
-function stackFor(
+/** The templates of ours in the chart that has these defaults. A subchart's values come from its parent too. */
+function findTemplates(defaults: SourceFile | undefined, context: BuildContext): SourceFile[] {
+  if (!defaults || !beside(defaults, "Chart.yaml", context) || beside(defaults, "../../Chart.yaml", context)) return [];
+  return context
+    .list(resolve(dirname(defaults.absolutePath), "templates"), 3)
+    .flatMap((path) => (/^(?!tests\/).*\.ya?ml$/.test(path) && beside(defaults, `templates/${path}`, context)) || [])
+    .filter((file) => file.text.includes(".Values") && context.isWanted(file, "manifest"));
+}
+
+/** A template with a release's values filled in. Each of them stands where it is written. */
+function stackTemplate(template: SourceFile, values: Stack, merged: Node, chart: SourceFile): Stack {
+  const at = spanOf(template, 0);
+  const Chart = treeOf({ Name: stringAt(valuesIn(chart), "name") }, at);
+  const builtIn = entriesOf(treeOf({ Release: { Name: "release-name", Service: "Helm" } }, at));
+  const own = Object.entries({ Values: merged, Chart }).map(([name, value]) => ({ name, key: scalarOf(at, name), value }));
+  const { text, left } = fillTemplate(template, mappingOf(at, [...builtIn, ...own], []));
+  const origin = (start: number, end: number): Span => {
+    const [first, last] = [spanIn(text, start, start + 1), spanIn(text, Math.max(start, end - 1), end)];
+    const isOne = first.file.path === last.file.path && first.start <= last.start;
+    return isOne && end > start ? spanOf(first.file, first.start, last.end) : first;
+  };
+  const filled = { ...embeddedFile(text), origin };
+  const layering = { ...values.layering, id: values.layering.id + template.path, by: template };
+  const layers = [template, ...values.layers];
+  const flags = values.layers.slice(1).map(({ path }) => ` -f ${shellQuoted(path)}`);
+  const command = `helm template ${shellQuoted(`./${posix.dirname(chart.path)}`.replace(/\/\.$/, ""))}${flags.join("")}`;
+  const parts = { kind: "manifest", layering, replaces: [template], documents: [], duplicates: [], paths: [] } as const;
+  return { ...stackOf({ ...parts, layers: [filled] }, filled), layers, template: { left, command } };
+}
+
+/** A release's values, if some reader may want them, and then its chart's templates. */
+function stacksFor(
   release: Release,
   defaults: SourceFile | undefined,
   context: BuildContext,
   assumption?: string,
-): Stack | undefined {
+): Stack[] {
   const { files, assignments, chart = "" } = release;
   const by = inFile(release.at).file;
   const layers = [...new Set([...(defaults ? [defaults] : []), ...files])];
@@ -86,7 +120,8 @@ function stackFor(
   const paths = layers.map(({ projectPath }) => projectPath).reverse();
   const more = [...assignments.map(spellKeys), `# ${[chart, ...paths].join(" ")}`].join("\n");
   const text = [...layers.map((layer) => layer.text), more].join("\n");
-  if (!context.isWanted({ ...home, text }, "values")) return undefined;
+  const [isWanted, templates] = [context.isWanted({ ...home, text }, "values"), findTemplates(defaults, context)];
+  if (!isWanted && templates.length === 0) return [];
 
   let given: Node | undefined;
   for (const values of files.map(valuesIn)) if (values) given = laidOver(given, values, false);
@@ -97,9 +132,9 @@ function stackFor(
     given = withValue(given, path, value);
   }
   const own = defaults && valuesIn(defaults);
-  const isChart = defaults !== undefined && beside(defaults, "Chart.yaml", context) !== undefined;
-  const merged = given ? laidOver(own, given, isChart) : own;
-  if (!merged || entryAt(merged, "kind")) return undefined;
+  const chartFile = defaults && beside(defaults, "Chart.yaml", context);
+  const merged = given ? laidOver(own, given, chartFile !== undefined) : own;
+  if (!merged || entryAt(merged, "kind")) return [];
   const layering: Layering = {
     id: identifyRelease(layers, release, by),
     home,
@@ -120,7 +155,8 @@ function stackFor(
   const { length } = layers.includes(home) ? home.text : "";
   const { start, end } = (length > 0 && valuesIn(home)) || spanOf(home, 0);
   const documents = stack.documents.map((document) => ({ ...document, file: stack.file, start, end }));
-  return { ...stack, documents };
+  const filled = chartFile ? templates.map((template) => stackTemplate(template, stack, merged, chartFile)) : [];
+  return isWanted ? [{ ...stack, documents }, ...filled] : filled;
 }
 
 /** The values of a `helm` command's release, as one document. */
@@ -129,8 +165,8 @@ export function buildRelease(release: Release, context: BuildContext): Build | u
   const [named] = typeof defaults === "object" ? [] : basesUnder(files[0], context);
   // A chart that is installed from a registry may be the one beside its values.
   const isOwn = named && (defaults === "unknown" || beside(named, "Chart.yaml", context));
-  const stack = stackFor(release, typeof defaults === "object" ? defaults : isOwn ? named : undefined, context);
-  return stack && { by: inFile(at).file, stacks: [stack], parts: [] };
+  const stacks = stacksFor(release, typeof defaults === "object" ? defaults : isOwn ? named : undefined, context);
+  return { by: inFile(at).file, stacks, parts: [] };
 }
 
 /** An overlay over the files that its name points to. Nothing says that their lowest is not also installed by itself. */
@@ -142,11 +178,15 @@ export function buildOverlay(overlay: SourceFile, context: BuildContext): Build 
     assignments: [],
     names: [],
   });
-  const stack = base && stackFor(of(overlay, [...between, overlay]), base, context);
-  if (!stack) return undefined;
   const build = { by: overlay, parts: [], assumed: true };
-  if (!environmentOfPath(overlay.projectPath))
-    return { ...build, stacks: [{ ...stack, replaces: stack.layers.slice(1) }] };
-  const alone = stackFor(of(base, []), base, context, `if ${base.path} is installed by itself`);
-  return { ...build, stacks: alone ? [stack, alone] : [stack] };
+  const templatesOf = (stacks: Stack[]): Stack[] => stacks.filter(({ template }) => template);
+  if (!base && isDefaults(overlay.path) && findTemplates(overlay, context).length > 0)
+    return { ...build, stacks: templatesOf(stacksFor(of(overlay, []), overlay, context)) };
+  if (!base) return undefined;
+  const stacks = stacksFor(of(overlay, [...between, overlay]), base, context);
+  if (stacks.length === 0) return undefined;
+  const alone = stacksFor(of(base, []), base, context, `if ${base.path} is installed by itself`);
+  if (environmentOfPath(overlay.projectPath)) return { ...build, stacks: [...stacks, ...alone] };
+  const over = stacks.map((stack) => (stack.template ? stack : { ...stack, replaces: stack.layers.slice(1) }));
+  return { ...build, stacks: [...over, ...templatesOf(alone)] };
 }

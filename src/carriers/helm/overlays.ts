@@ -18,6 +18,11 @@ interface Bases {
   readonly plain: boolean;
 }
 
+/** Whether a file is named like a chart's own values. */
+export function isDefaults(path: string): boolean {
+  return /(^|\/)values\.yaml$/.test(path);
+}
+
 /** A cheap look at a path: `values-prod.yaml`, `prod.values.yaml`, `envs/prod/values.yaml`, `values/prod.yaml`. */
 export function guessBases(absolutePath: string): Bases | undefined {
   if (!absolutePath.endsWith(".yaml") && !absolutePath.endsWith(".yml")) return undefined;

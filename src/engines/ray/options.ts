@@ -1,6 +1,6 @@
 // The options of a task, an actor or a job's entry point, as Python, Serve's config and the command line give them.
 import type { Recorder } from "../../model/fact.js";
-import type { Request } from "../../model/request.js";
+import type { Hold, Request } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
 import { UNKNOWN, type Word } from "../../model/word.js";
 import { checkSettings } from "../../settings/check.js";
@@ -91,6 +91,9 @@ export function readOptions(options: Node, holder: OptionHolder, at: Span): Body
   return withSelector(body, statedAt(options, "label_selector")?.value);
 }
 
+/** Marks an entry point, until the graph says which program it holds its room for. */
+export const ENTRY_POINT: readonly Hold[] = [];
+
 /** `entries` have the names of a task's options. Undefined if there are none, as the entry point then reserves nothing. */
 export function readEntryPoint(
   entries: readonly Entry[],
@@ -103,7 +106,7 @@ export function readEntryPoint(
   const options = { ...mappingOf(at, [noCpu, ...entries], []), open };
   return checked(recorder, (own) => {
     recordOptions(options, "actor", own);
-    return { ...readOptions(options, "actor", at), independent: true, consequence: "the job would never start" };
+    return { ...readOptions(options, "actor", at), independent: true, holds: ENTRY_POINT, consequence: "the job would never start" };
   });
 }
 

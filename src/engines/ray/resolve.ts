@@ -1,12 +1,34 @@
 // Joins programs with the configs and the other programs that resize what they ask for.
 import type { ResolveContext } from "../../carriers/plugin.js";
 import { report, REQUEST, SUPERSEDED } from "../../model/fact.js";
+import { append } from "../../model/lists.js";
+import type { Request } from "../../model/request.js";
 import { isSlip, MOST_CANDIDATES } from "../../model/spelling.js";
 import { quote } from "../../model/wording.js";
 import { assuming } from "./demand.js";
+import { ENTRY_POINT } from "./options.js";
 import { CONFIGURED_DEPLOYMENT, DEFINITION, type Named, PROGRAM, REFERENCE } from "./topics.js";
 
+/** A job's entry point keeps its room while its program asks for more. */
+function nestInEntryPoints(context: ResolveContext): void {
+  const entries = new Map<string, Request[]>();
+  for (const one of context.facts(REQUEST)) if (one.holds === ENTRY_POINT) append(entries, one.at.file.path, one);
+  const runs = new Map<Request, string[]>();
+  for (const { request } of entries.size > 0 ? context.facts(PROGRAM).flatMap(({ requests }) => requests) : []) {
+    for (const { at } of context.launchesOf(request.at.file)) {
+      const own = entries.get(at.file.path) ?? [];
+      const entry = own.find((one) => (at.start <= one.at.start && one.at.start < at.end) || (own.length === 1 && /\.ya?ml$/.test(at.file.path)));
+      if (entry) for (const { run } of request.holds ?? []) append(runs, entry, run);
+    }
+  }
+  for (const [entry, names] of runs) {
+    context.record(SUPERSEDED, entry);
+    context.record(REQUEST, { ...entry, holds: Array.from(new Set(names), (run) => ({ run, from: -1 })) });
+  }
+}
+
 export function resizeRequests(context: ResolveContext): void {
+  nestInEntryPoints(context);
   const programs = context.facts(PROGRAM);
   const configured = new Set(context.facts(CONFIGURED_DEPLOYMENT));
   const isResized = programs.some(({ resizesOthers }) => resizesOthers);

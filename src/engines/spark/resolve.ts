@@ -85,6 +85,15 @@ function chooseForms(request: Request, forms: readonly Request[], isDescribed: b
   return distinct.length > 1 ? distinct : distinct.map((one) => ({ ...one, form: undefined }));
 }
 
+/** The settings that go with others, and that every launch supplies. A file of defaults is not blamed for lacking them. */
+function suppliedByAll(launches: readonly Submission[]): SparkSetting[] {
+  const [first = [], ...others] = launches.map(({ layers }) => layers.flatMap(({ settings }) => settings));
+  return first
+    .filter(({ key }) => /^spark\.(task|shuffle|dynamicAllocation\.shuffleTracking)\.|\.(discoveryScript|vendor)$/.test(key))
+    .filter(({ key }) => others.every((settings) => settings.some((one) => one.key === key)))
+    .map((setting) => ({ ...setting, text: undefined }));
+}
+
 /** What is submitted to YARN where EMR has all the nodes gets EMR's defaults. */
 function onPlatform(application: Application, near: readonly (Pool | Gap)[]): Application {
   const nodes = near.filter(({ host }) => host === "yarn");
@@ -111,7 +120,12 @@ export function linkSubmissions(context: ResolveContext): void {
   const files = shared
     .filter((one) => one.ambient === "file" && !isPart(one))
     .map((one) => defaults.beneathNearest(one));
-  const all = [...submissions, ...files, ...shared.filter((one) => one.ambient !== "file" && !isPart(one))];
+  const supplied = suppliedByAll(submissions.filter(({ platform, operatorSpec, profile }) => !(platform ?? operatorSpec ?? profile)));
+  const all = [
+    ...submissions,
+    ...files.map((one) => ({ ...one, layers: one.layers.map((layer, index) => (index > 0 ? layer : { ...layer, settings: [...supplied, ...layer.settings] })) })),
+    ...shared.filter((one) => one.ambient !== "file" && !isPart(one)),
+  ];
 
   const perFile = new Map<string, number>();
   for (const { at } of all) perFile.set(at.file.path, (perFile.get(at.file.path) ?? 0) + 1);

@@ -4,8 +4,9 @@ import { GAP, POOL, REQUEST, SUPERSEDED, WITHOUT_WORKERS } from "../../model/fac
 import { append, memoized } from "../../model/lists.js";
 import { idOf, type Occupant, type Offer, type Pool } from "../../model/pool.js";
 import { invalid, type Request } from "../../model/request.js";
-import { inFile, type SourceFile, type Span, spanOf, wholeOf } from "../../model/source.js";
+import { baseName, inFile, type SourceFile, type Span, spanOf, wholeOf } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
+import { isPlaceholder } from "../../syntax/template.js";
 import { type Admission, admitter, recordAdmission, REFUSED } from "./admission.js";
 import { NODES } from "./claims.js";
 import { joinGangs, type Role } from "./gang.js";
@@ -95,6 +96,16 @@ function isIdle({ pods }: Admission, { tasks, settled }: Request): boolean {
   );
 }
 
+/** The templates that no file names, in a project that names others. Helm and Argo fill in all of theirs. */
+function findUnusedTemplates(sets: readonly PodSet[], context: ResolveContext): Set<SourceFile> {
+  const files = new Set(sets.flatMap(({ name, at }) => (isPlaceholder(name) ? inFile(at).file : [])));
+  const templates = [...files].filter(({ text }) => !/\.(Values|Release)\b|argoproj\.io/.test(text));
+  const unnamed = (templates.length > 1 ? templates : []).filter((file) =>
+    context.search(baseName(file)).every(({ path }) => path === file.path),
+  );
+  return new Set(unnamed.length < templates.length ? unnamed : []);
+}
+
 /** Takes every engine's pods through admission, and asks the nodes for room for them. */
 export async function placePods(context: ResolveContext): Promise<void> {
   const written = [...context.facts(POD_SET), ...findPlainPods(context)].filter(
@@ -126,6 +137,7 @@ export async function placePods(context: ResolveContext): Promise<void> {
     context.record(POOL, node);
   }
 
+  const unused = findUnusedTemplates(listed.length > 0 ? sets : [], context);
   const asPrepared = memoized((pools: readonly Pool[]) => pools.map((node) => prepared.get(node) ?? node));
   const requests = new Map(context.facts(REQUEST).map((request) => [idOf(request), request]));
   for (const group of groups) {
@@ -133,7 +145,8 @@ export async function placePods(context: ResolveContext): Promise<void> {
     const roles: Role[] = [];
     for (const admission of group) {
       const { pods, facts, notes, unusable } = admission;
-      const near = nodesNear(pods.at);
+      const isUnused = unused.has(inFile(pods.at).file);
+      const near = isUnused ? { pools: [], gaps: [] } : nodesNear(pods.at);
       const around = { nodes: asPrepared(near.pools), someUnread: near.gaps.length > 0, together };
       const hasNodes = around.nodes.length > 0 || around.someUnread;
       const engines = requests.get(pods.request ?? "");
@@ -148,6 +161,7 @@ export async function placePods(context: ResolveContext): Promise<void> {
       if (engines) context.record(SUPERSEDED, engines);
       const judged = {
         ...request,
+        ...(isUnused && { link: { kind: "outside", at: pods.at, reason: "nothing names its template" } as const }),
         settled: engines?.settled ?? (unusable ? invalid(unusable) : request.settled),
         onlyIfServed: hasNodes && request.onlyIfServed,
         notes: [...(request.notes ?? []), ...notes],
