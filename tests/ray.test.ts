@@ -132,7 +132,7 @@ describe("where a program runs", () => {
     const one = (cpus: number): string =>
       `def test_${cpus}():\n    ray.init(num_cpus=${cpus})\n    ray.remote(num_cpus=2)(f).remote()\n`;
     const code = `import ray\n${one(1)}${one(2)}def test_other(cluster):\n    ray.remote(num_cpus=9)(f).remote()\n`;
-    expect(await judge({ "test_a.py": code })).toEqual(["infeasible", "feasible", "unchecked", "error unplaceable"]);
+    expect(await judge({ "test_a.py": code })).toEqual(["infeasible", "feasible", "unchecked", "warning unplaceable"]);
   });
 });
 

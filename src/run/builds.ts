@@ -69,7 +69,8 @@ function bearsOnResources({ file, start, end }: Span): boolean {
   return RESOURCE_WORDS.test(text) && !/name|label|image|annotation/i.test(text);
 }
 
-const RESOURCE_WORDS = /cpu|cores|mem|gpu|resourc|replica|instance|nodeSelector|tolerat|affin|sparkConf|worker|executor/i;
+const RESOURCE_WORDS =
+  /\b(cpu|cores|mem|gpu|resources|replica|instances|nodeSelector|tolerat|affin|sparkConf|worker|executor)/i;
 
 async function readStack(stack: Stack, walked: boolean, run: Run): Promise<StackResult | undefined> {
   const { kind, layering, layers, replaces, file, documents, duplicates, template } = stack;
@@ -103,7 +104,9 @@ async function readStack(stack: Stack, walked: boolean, run: Run): Promise<Stack
   const result = await step.finish();
   if (!outcome && documents.length > 0 && (kind !== "manifest" || result.facts.length === 0)) return undefined;
   // A value of a chart may have other uses than the one that is at fault.
-  const findings = result.findings.map((one) => (template || rewritesPath(one, stack) ? { ...one, fix: undefined } : one));
+  const findings = result.findings.map((one) =>
+    template || rewritesPath(one, stack) ? { ...one, fix: undefined } : one,
+  );
   return { ...result, findings, outcome, kind, layering, layers, replaces, template };
 }
 
@@ -146,7 +149,11 @@ export async function withBuilds(
   for (const build of made.filter((one) => one !== undefined)) {
     const stacks: StackResult[] = [];
     // The values of a chart that an engine knows say all that its templates would.
-    let isKnownChart = build.assumed === true && own.outcome !== undefined && "kind" in own.outcome && own.outcome.kind === "helm-values";
+    let isKnownChart =
+      build.assumed === true &&
+      own.outcome !== undefined &&
+      "kind" in own.outcome &&
+      own.outcome.kind === "helm-values";
     for (const stack of build.stacks) {
       if (stack.template && isKnownChart) continue;
       // Naming a script or a kustomization says nothing of the files that it names.

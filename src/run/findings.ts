@@ -1,4 +1,5 @@
 import { CROSS_FILE_RULE_IDS, RULE_IDS } from "../generated/rule-index.js";
+import { environmentOfPath } from "../model/environment.js";
 import type { Finding } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
 import { isTestFile, lineOf, type SourceFile } from "../model/source.js";
@@ -51,7 +52,7 @@ const TEST_DATA = /(^|\/)((tests?|testing|e2e)\/(.*\/)?(resources|fixtures?|data
 const DATA_FILE = /\.(json|ya?ml|conf|cfg|toml|xml|properties)$/;
 
 function isTestData({ at }: Finding): boolean {
-  return TEST_DATA.test(at.file.projectPath);
+  return TEST_DATA.test(at.file.projectPath) && !environmentOfPath(at.file.projectPath);
 }
 
 /** A test may provoke a fault on purpose, so none is an error there. It seldom runs on the workers that are near it. */

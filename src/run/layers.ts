@@ -68,7 +68,8 @@ function outcomesOf(stacks: readonly (readonly [StackResult, BuildResult])[]): M
   for (const [{ outcome, kind, layers, layering, template }, { assumed, terraform }] of stacks) {
     if (!outcome || "skipped" in outcome) continue;
     if (terraform) offer(layering.by, { kind: "terraform" });
-    for (const [index, layer] of layers.entries()) offer(layer, kind === "manifest" && index > 0 ? (template ? VALUES : KUSTOMIZE) : outcome);
+    for (const [index, layer] of layers.entries())
+      offer(layer, kind === "manifest" && index > 0 ? (template ? VALUES : KUSTOMIZE) : outcome);
     if (!assumed) offer(layering.by, isKustomization(layering.by.path) ? KUSTOMIZE : { kind: "script" });
   }
   return outcomes;

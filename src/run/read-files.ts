@@ -62,7 +62,9 @@ async function readWithBuilds(candidate: Candidate, content: Buffer | undefined,
   const builds =
     above ??
     guessBases(candidate.absolutePath) ??
-    (isKustomization(candidate.path) || isDefaults(candidate.path) || own.facts.some((fact) => isOn(HELM_RELEASE, fact) || isOn(TERRAFORM, fact)));
+    (isKustomization(candidate.path) ||
+      isDefaults(candidate.path) ||
+      own.facts.some((fact) => isOn(HELM_RELEASE, fact) || isOn(TERRAFORM, fact)));
   return builds ? (await import("./builds.js")).withBuilds(candidate, own, above, run) : own;
 }
 

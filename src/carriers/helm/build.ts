@@ -90,7 +90,11 @@ function stackTemplate(template: SourceFile, values: Stack, merged: Node, chart:
   const at = spanOf(template, 0);
   const Chart = treeOf({ Name: stringAt(valuesIn(chart), "name") }, at);
   const builtIn = entriesOf(treeOf({ Release: { Name: "release-name", Service: "Helm" } }, at));
-  const own = Object.entries({ Values: merged, Chart }).map(([name, value]) => ({ name, key: scalarOf(at, name), value }));
+  const own = Object.entries({ Values: merged, Chart }).map(([name, value]) => ({
+    name,
+    key: scalarOf(at, name),
+    value,
+  }));
   const { text, left } = fillTemplate(template, mappingOf(at, [...builtIn, ...own], []));
   const origin = (start: number, end: number): Span => {
     const [first, last] = [spanIn(text, start, start + 1), spanIn(text, Math.max(start, end - 1), end)];

@@ -32,7 +32,11 @@ function toYaml(node: Node, depth = 0): Word | undefined {
   const parts = [
     ...itemsOf(node).map((value) => ({ lead: madeWord("-", value), value, isBelow: false })),
     ...entriesOf(node).map(({ name, key, value }) => ({
-      lead: joinWords([madeWord(/^[a-z][\w./-]+$/i.test(name) ? name : JSON.stringify(name), key), madeWord(":", key)], "", key),
+      lead: joinWords(
+        [madeWord(/^[a-z][\w./-]+$/i.test(name) ? name : JSON.stringify(name), key), madeWord(":", key)],
+        "",
+        key,
+      ),
       value,
       isBelow: value.kind !== "scalar" && !isEmpty(value),
     })),
@@ -70,7 +74,11 @@ function apply(name: string, args: readonly (Node | Word)[], at: Span): Value {
     case "indent":
     case "nindent":
       if (!text || !(width >= 0 && width < 200)) return undefined;
-      return joinWords([madeWord((name === "nindent" ? "\n" : "") + " ".repeat(width), at), indented(text, width)], "", at);
+      return joinWords(
+        [madeWord((name === "nindent" ? "\n" : "") + " ".repeat(width), at), indented(text, width)],
+        "",
+        at,
+      );
     case "not":
     case "empty":
       return scalarOf(at, isEmpty(last));
@@ -93,7 +101,10 @@ interface Scope {
 
 function lookUp(token: string, { root, dot }: Scope, at: Span): Value {
   if (/^("[^\\]*"|-?(0|[1-9]\d*)(\.\d+)?|true|false)$/.test(token) && token.endsWith('"') === token.startsWith('"'))
-    return scalarOf(at, token.startsWith('"') ? token.slice(1, -1) : /^[tf]/.test(token) ? token === "true" : Number(token));
+    return scalarOf(
+      at,
+      token.startsWith('"') ? token.slice(1, -1) : /^[tf]/.test(token) ? token === "true" : Number(token),
+    );
   if (!/^(\.|\$?(\.\w+)+)$/.test(token)) return undefined;
   const path = token.match(/\w+/g) ?? [];
   const start = token.startsWith("$") ? root : dot;
@@ -109,14 +120,16 @@ function lookUp(token: string, { root, dot }: Scope, at: Span): Value {
 /** Takes one pipeline off the front of some tokens. */
 function evaluate(tokens: string[], scope: Scope, at: Span, depth = 0): Value {
   let piped: Value[] = [];
-  for (let token: string | undefined = "|"; token === "|" && depth < DEEPEST; ) {
+  for (let token: string | undefined = "|"; token === "|" && depth < DEEPEST;) {
     const name = /^(?!true$|false$)[a-z]\w*$/.test(tokens[0] ?? "") ? tokens.shift() : undefined;
     const args: Value[] = [];
     while ((token = tokens.shift()) !== undefined && token !== "|" && token !== ")")
       args.push(token === "(" ? evaluate(tokens, scope, at, depth + 1) : lookUp(token, scope, at));
     const all = [...args, ...piped];
     const known = all.filter((one) => one !== undefined);
-    piped = [known.length < all.length ? undefined : name ? apply(name, known, at) : all.length === 1 ? all[0] : undefined];
+    piped = [
+      known.length < all.length ? undefined : name ? apply(name, known, at) : all.length === 1 ? all[0] : undefined,
+    ];
   }
   return piped[0];
 }
@@ -144,11 +157,13 @@ export function fillTemplate(file: SourceFile, root: Node): { readonly text: Wor
   for (const { 0: written, 1: before, 2: body = "", 3: after, index } of file.text.matchAll(ACTION)) {
     const at = spanOf(file, index, index + written.length);
     const current = blocks.at(-1) ?? top;
-    const [, isElse, keyword, rest = ""] = /^(else\b\s*)?(?:(if|with|range|define|block|end)\b)?([^]*)/.exec(body) ?? [];
+    const [, isElse, keyword, rest = ""] =
+      /^(else\b\s*)?(?:(if|with|range|define|block|end)\b)?([^]*)/.exec(body) ?? [];
     const closed = isElse || keyword === "end" ? blocks.pop() : undefined;
     const outer = blocks.at(-1) ?? top;
     const value = body.startsWith("/*") ? madeWord("", at) : evaluate(rest.match(TOKEN) ?? [], outer, at);
-    let filled = keyword === "end" && closed?.decided ? madeWord("", at) : isElse || keyword ? undefined : toText(value);
+    let filled =
+      keyword === "end" && closed?.decided ? madeWord("", at) : isElse || keyword ? undefined : toText(value);
     if (keyword !== "end" && (isElse || keyword)) {
       const tested = keyword === "if" || keyword === "with" ? toNode(value) : keyword ? undefined : scalarOf(at, true);
       const decided = closed?.decided ?? tested !== undefined;
@@ -157,7 +172,13 @@ export function fillTemplate(file: SourceFile, root: Node): { readonly text: Wor
       const reopens = closed?.decided && !closed.taken && !tested;
       const dot = keyword === "with" ? tested : keyword === "if" || !keyword ? outer.dot : undefined;
       const isKept = !decided || reopens;
-      blocks.push({ root, dot, decided: !isKept, shown: outer.shown && (isKept || holds), taken: closed?.taken || holds });
+      blocks.push({
+        root,
+        dot,
+        decided: !isKept,
+        shown: outer.shown && (isKept || holds),
+        taken: closed?.taken || holds,
+      });
       filled = reopens ? madeWord("\n{{ if unknown }}", at) : decided ? madeWord("", at) : undefined;
     }
     keepUpTo(index, filled !== undefined && before !== undefined, current);

@@ -106,7 +106,12 @@ export function readEntryPoint(
   const options = { ...mappingOf(at, [noCpu, ...entries], []), open };
   return checked(recorder, (own) => {
     recordOptions(options, "actor", own);
-    return { ...readOptions(options, "actor", at), independent: true, holds: ENTRY_POINT, consequence: "the job would never start" };
+    return {
+      ...readOptions(options, "actor", at),
+      independent: true,
+      holds: ENTRY_POINT,
+      consequence: "the job would never start",
+    };
   });
 }
 

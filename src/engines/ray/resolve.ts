@@ -17,7 +17,10 @@ function nestInEntryPoints(context: ResolveContext): void {
   for (const { request } of entries.size > 0 ? context.facts(PROGRAM).flatMap(({ requests }) => requests) : []) {
     for (const { at } of context.launchesOf(request.at.file)) {
       const own = entries.get(at.file.path) ?? [];
-      const entry = own.find((one) => (at.start <= one.at.start && one.at.start < at.end) || (own.length === 1 && /\.ya?ml$/.test(at.file.path)));
+      const entry = own.find(
+        (one) =>
+          (at.start <= one.at.start && one.at.start < at.end) || (own.length === 1 && /\.ya?ml$/.test(at.file.path)),
+      );
       if (entry) for (const { run } of request.holds ?? []) append(runs, entry, run);
     }
   }

@@ -89,7 +89,9 @@ function chooseForms(request: Request, forms: readonly Request[], isDescribed: b
 function suppliedByAll(launches: readonly Submission[]): SparkSetting[] {
   const [first = [], ...others] = launches.map(({ layers }) => layers.flatMap(({ settings }) => settings));
   return first
-    .filter(({ key }) => /^spark\.(task|shuffle|dynamicAllocation\.shuffleTracking)\.|\.(discoveryScript|vendor)$/.test(key))
+    .filter(({ key }) =>
+      /^spark\.(task|shuffle|dynamicAllocation\.shuffleTracking)\.|\.(discoveryScript|vendor)$/.test(key),
+    )
     .filter(({ key }) => others.every((settings) => settings.some((one) => one.key === key)))
     .map((setting) => ({ ...setting, text: undefined }));
 }
@@ -120,10 +122,17 @@ export function linkSubmissions(context: ResolveContext): void {
   const files = shared
     .filter((one) => one.ambient === "file" && !isPart(one))
     .map((one) => defaults.beneathNearest(one));
-  const supplied = suppliedByAll(submissions.filter(({ platform, operatorSpec, profile }) => !(platform ?? operatorSpec ?? profile)));
+  const supplied = suppliedByAll(
+    submissions.filter(({ platform, operatorSpec, profile }) => !(platform ?? operatorSpec ?? profile)),
+  );
   const all = [
     ...submissions,
-    ...files.map((one) => ({ ...one, layers: one.layers.map((layer, index) => (index > 0 ? layer : { ...layer, settings: [...supplied, ...layer.settings] })) })),
+    ...files.map((one) => ({
+      ...one,
+      layers: one.layers.map((layer, index) =>
+        index > 0 ? layer : { ...layer, settings: [...supplied, ...layer.settings] },
+      ),
+    })),
     ...shared.filter((one) => one.ambient !== "file" && !isPart(one)),
   ];
 

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { ResolveContext } from "../../carriers/plugin.js";
 import { obstacleTo } from "../../model/constraints.js";
 import { GAP, POOL, REQUEST, SUPERSEDED, WITHOUT_WORKERS } from "../../model/fact.js";
@@ -96,14 +97,17 @@ function isIdle({ pods }: Admission, { tasks, settled }: Request): boolean {
   );
 }
 
-/** The templates that no file names, in a project that names others. Helm and Argo fill in all of theirs. */
+/** The templates that no file names, beside manifests that are named. Helm and Argo fill in all of theirs. */
 function findUnusedTemplates(sets: readonly PodSet[], context: ResolveContext): Set<SourceFile> {
-  const files = new Set(sets.flatMap(({ name, at }) => (isPlaceholder(name) ? inFile(at).file : [])));
-  const templates = [...files].filter(({ text }) => !/\.(Values|Release)\b|argoproj\.io/.test(text));
-  const unnamed = (templates.length > 1 ? templates : []).filter((file) =>
-    context.search(baseName(file)).every(({ path }) => path === file.path),
-  );
-  return new Set(unnamed.length < templates.length ? unnamed : []);
+  const isNamed = memoized((file: SourceFile) => context.search(baseName(file)).some(({ path }) => path !== file.path));
+  const byFolder = new Map<string, SourceFile[]>();
+  for (const file of new Set(sets.map(({ at }) => inFile(at).file))) append(byFolder, dirname(file.path), file);
+  const templates = new Set(sets.flatMap(({ name, at }) => (isPlaceholder(name) ? inFile(at).file : [])));
+  const isUnused = (file: SourceFile): boolean =>
+    !/\.(Values|Release)\b|argoproj\.io/.test(file.text) &&
+    byFolder.get(dirname(file.path))?.some((other) => other.path !== file.path && isNamed(other)) === true &&
+    !isNamed(file);
+  return new Set([...templates].filter(isUnused));
 }
 
 /** Takes every engine's pods through admission, and asks the nodes for room for them. */
