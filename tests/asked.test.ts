@@ -73,6 +73,7 @@ test("findings with one cause are one with its places, unless the report is verb
   for (const name of ["text", "markdown"] as const) {
     const [short, long] = [await format(result, name), await format(result, name, { verbose: true })];
     expect([short, long].map((text) => text.match(/unplaceable/g)?.length)).toEqual([1, 9]);
-    expect(short).toMatch(/jobs\/1\.json:4:5 \("j1"\)[^]*4 more, which --verbose shows/);
+    expect(short).not.toMatch(/&#(60|96);/);
+    expect(short).toMatch(/jobs\/1\.json:4:5 "j1"[^]*4 more; --verbose lists them/);
   }
 });

@@ -105,11 +105,7 @@ export function addRunFlags(command: Command, formats: readonly string[]): Comma
     .option("--tracked", "read and fix only the files that git tracks or has staged")
     .option("--cluster <name>", "only this cluster, configured or inferred")
     .option("--show-clusters", "show which pools serve which requests, and on what evidence")
-    .option(
-      "--request <amounts>",
-      "judge this, as gpu=4,memory_gb=64 or JSON, in place of the project's requests; repeatable",
-      addRequest,
-    )
+    .option("--request <amounts>", "judge only this, as gpu=4,memory_gb=64 or in JSON; repeatable", addRequest)
     .option("--allow-empty", "finding nothing to check is fine")
     .option("--stdin-filename <name>", "the file that standard input stands for")
     .option("-q, --quiet", "print errors only")

@@ -4,8 +4,8 @@
 import { type Assessment, isStranded, type ScopedRequest } from "../model/assessment.js";
 import { NO_POOL } from "../model/cures.js";
 import { memoized } from "../model/lists.js";
-import { type Gap, hasWorkers, joinForms, mostWorkers, type Pool } from "../model/pool.js";
-import { ANY_CARD, type Need, needsOn, type Request, serves, type Task } from "../model/request.js";
+import { hasWorkers, joinForms, mostWorkers, type Pool } from "../model/pool.js";
+import { ANY_CARD, type Need, needsOn, type Request, type Task } from "../model/request.js";
 import { compareSpans } from "../model/source.js";
 import { listOf, quote } from "../model/wording.js";
 import { fit, nearestMiss } from "./fit/fit.js";
@@ -196,18 +196,4 @@ export async function assessScoped(requests: readonly ScopedRequest[]): Promise<
     assessments.push(far && far.verdict !== "unchecked" && !isStranded(far) ? { ...near, distant: far } : near);
   }
   return joinForms(assessments, ({ request }) => request, joinAssessments);
-}
-
-/** Assesses requests on one set of pools and gaps, which are in the order of their files and lines. */
-export function assess(
-  requests: readonly Request[],
-  pools: readonly Pool[],
-  gaps: readonly Gap[] = [],
-): Promise<Assessment[]> {
-  return assessScoped(
-    requests.map((request) => {
-      const mayRun = (workers: Pool | Gap): boolean => serves(workers, request);
-      return { request, served: pools.filter(mayRun), gaps: gaps.filter(mayRun) };
-    }),
-  );
 }

@@ -1,45 +1,36 @@
 // For the formats that people read: many findings with one cause are one finding with its places.
 import { append } from "../model/lists.js";
 import type { Report, ReportFinding } from "../model/report.js";
-import { listOf, quote } from "../model/wording.js";
+import { quote } from "../model/wording.js";
+import { abridged } from "./summary.js";
 
 export interface Cause extends ReportFinding {
-  /** The other findings that it stands for, each as its place and, if that differs, its request. */
+  /** The first of the other findings that it stands for, each as its place, and a count of the rest. */
   readonly also: readonly string[];
 }
 
 const FEWEST_JOINED = 3;
-const MOST_PLACES = 5;
 
 /** Findings have one cause if they say the same in every word but a request's name. `verbose` keeps them apart. */
-export function groupByCause({ findings, requests }: Pick<Report, "findings" | "requests">, verbose = false): Cause[] {
+export function groupByCause({ findings, requests }: Report, verbose = false): Cause[] {
   const names = new Set(requests.map(({ name }) => quote(name)));
-  const requestOf = ({ message }: ReportFinding): string | undefined =>
-    message.match(/"[^"]*"/g)?.find((quoted) => names.has(quoted));
-  const groups = new Map<string | number, ReportFinding[]>();
-  for (const [index, finding] of findings.entries()) {
+  const requestOf = ({ message }: ReportFinding): string =>
+    message.match(/"[^"]*"/g)?.find((one) => names.has(one)) ?? "";
+  const groups = new Map<string, ReportFinding[]>();
+  const keyed = findings.map((finding) => {
     const { rule, severity, message, label, help, related } = finding;
-    const words = [rule, severity, message.replace(requestOf(finding) ?? "", ""), label, help];
-    append(groups, verbose ? index : JSON.stringify([words, related.map((one) => one.message)]), finding);
-  }
-  const groupOf = new Map([...groups.values()].flatMap((group) => group.map((finding) => [finding, group])));
-  return findings.flatMap((finding): Cause[] => {
-    const group = groupOf.get(finding) ?? [];
-    if (group.length < FEWEST_JOINED) return [{ ...finding, also: [] }];
-    if (group[0] !== finding) return [];
-    const placeOf = (one: ReportFinding): string =>
-      `${one.path}:${one.line}:${one.column}${one.message === finding.message ? "" : ` (${requestOf(one)})`}`;
-    return [{ ...finding, also: group.slice(1).map(placeOf) }];
+    const words = [message.replace(requestOf(finding), ""), label, help, ...related.map((one) => one.message)];
+    const key = [rule, severity, ...words].join("\0");
+    append(groups, key, finding);
+    return { finding, group: groups.get(key) ?? [] };
+  });
+  const placeOf = (one: ReportFinding): string => `${one.path}:${one.line}:${one.column} ${requestOf(one)}`.trimEnd();
+  return keyed.flatMap(({ finding, group }) => {
+    if (verbose || group.length < FEWEST_JOINED) return { ...finding, also: [] };
+    return group[0] === finding ? { ...finding, also: abridged(group.slice(1).map(placeOf), false) } : [];
   });
 }
 
-/** The first of a cause's other places, and a count of the rest. */
-export function listOtherPlaces({ also }: Cause): readonly string[] {
-  if (also.length <= MOST_PLACES) return also;
-  return [...also.slice(0, MOST_PLACES - 1), `${also.length - MOST_PLACES + 1} more, which --verbose shows`];
-}
-
-/** All of a cause's places in one phrase. */
-export function describePlaces(cause: Cause): string {
-  return listOf([`${cause.path}:${cause.line}`, ...listOtherPlaces(cause)]);
+export function describePlaces({ path, line, also }: Cause): string {
+  return [`${path}:${line}`, ...also].join(", ");
 }

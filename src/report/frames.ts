@@ -1,5 +1,5 @@
 import { cellKey, type LintResult, type ReportLocation } from "../model/report.js";
-import { type Cause, listOtherPlaces } from "./causes.js";
+import type { Cause } from "./causes.js";
 import { cut, type Line, lineFinder } from "./lines.js";
 import { displayWidth, type Palette, printable } from "./terminal.js";
 
@@ -54,7 +54,7 @@ export function findingPainter(sources: LintResult["sources"] | undefined, paint
       `${margin} ${paint.blue("=")} ${paint.bold(title)}: ${printable(text)}`;
     lines.push(remark("help", finding.help));
     if (finding.considered) lines.push(remark("considered", finding.considered));
-    lines.push(...listOtherPlaces(finding).map((place) => remark("also", place)));
+    lines.push(...finding.also.map((place) => remark("also", place)));
     return lines.join("\n");
   };
 }

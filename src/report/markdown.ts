@@ -1,4 +1,4 @@
-import { type LintResult, type ReportRequest, UNNAMED_CLUSTER, whereOf } from "../model/report.js";
+import { type LintResult, type ReportCluster, type ReportRequest, UNNAMED_CLUSTER, whereOf } from "../model/report.js";
 import { compareText } from "../model/lists.js";
 import { listOf } from "../model/wording.js";
 import { describePlaces, groupByCause } from "./causes.js";
@@ -31,14 +31,13 @@ export function literal(text: string): string {
   return escaped(text.slice(0, LONGEST_CELL));
 }
 
-export function table(
-  title: string,
-  heads: readonly string[],
-  rows: readonly (readonly string[])[],
-  most = MOST_ROWS,
-): string[] {
+/** A cell is a user's text, or lines that are already Markdown. */
+type Row = readonly (string | readonly string[])[];
+
+export function table(title: string, heads: readonly string[], rows: readonly Row[], most = MOST_ROWS): string[] {
   if (rows.length === 0) return [];
-  const lineOf = (cells: readonly string[]): string => `| ${cells.join(" | ")} |`;
+  const lineOf = (cells: Row): string =>
+    `| ${cells.map((cell) => (typeof cell === "string" ? literal(cell) : cell.join("<br>"))).join(" | ")} |`;
   let bytes = 0;
   const shown = rows
     .slice(0, most)
@@ -52,24 +51,26 @@ export function table(
 /** The findings and a placement table, as a job summary or a pull-request comment. */
 export function markdownReport(result: LintResult, verbose?: boolean): string {
   const errorsFirst = groupByCause(result, verbose).sort((a, b) => compareText(a.severity, b.severity));
-  const changes = (result.changes ?? []).map((change) =>
-    [change.request, change.path, change.cluster ?? "", describeMovement(change)].map(literal),
-  );
-  const findings = errorsFirst.map((finding) => {
-    const { severity, rule } = finding;
-    return [
-      severity,
-      `\`${rule}\``,
-      literal(describePlaces(finding)),
-      describeFinding(finding).map(literal).join("<br>"),
-    ];
-  });
+  const changes = (result.changes ?? []).map((change) => [
+    change.request,
+    change.path,
+    change.cluster ?? "",
+    describeMovement(change),
+  ]);
+  const findings = errorsFirst.map((one) => [
+    one.severity,
+    [`\`${one.rule}\``],
+    describePlaces(one),
+    describeFinding(one).map(literal),
+  ]);
   const clustered = result.requests.some(({ cluster }) => cluster !== undefined);
-  const inferred = (result.clusters ?? []).map(({ name, evidence, pools, requests: own }) =>
-    [name, evidence, ...[pools, own].map((list) => listOf(list.map((one) => `${one.name} (${whereOf(one)})`)))].map(
-      literal,
-    ),
-  );
+  const listed = (list: ReportCluster["pools"]): string => listOf(list.map((one) => `${one.name} (${whereOf(one)})`));
+  const inferred = (result.clusters ?? []).map((one) => [
+    one.name,
+    one.evidence,
+    listed(one.pools),
+    listed(one.requests),
+  ]);
   const most = verbose ? Infinity : MOST_DETAILS;
   const isPlaced = ({ verdict }: ReportRequest): number => +(verdict === "feasible");
   const rows =
@@ -77,17 +78,11 @@ export function markdownReport(result: LintResult, verbose?: boolean): string {
   const requests = rows.map((request) => {
     const { name, engine, verdict, replicas, pools, reasons } = request;
     const where = pools.length > 0 ? listOf(pools) : (reasons[0] ?? "");
-    return [
-      literal(name),
-      literal(whereOf(request)),
-      ...(clustered ? [literal(request.cluster ?? UNNAMED_CLUSTER)] : []),
-      engine,
-      verdict,
-      String(replicas),
-      describeCapacity(request),
-      literal(where),
-    ];
+    const cluster = clustered ? [request.cluster ?? UNNAMED_CLUSTER] : [];
+    return [name, whereOf(request), ...cluster, engine, verdict, String(replicas), describeCapacity(request), where];
   });
+  const skipped = result.skipped.map((one) => [skippedPlace(one), one.reason]);
+  const heads = ["Engine", "Verdict", "Replicas", "Capacity", "Pools, or why not"];
   return [
     "## resource-lint",
     "",
@@ -98,26 +93,7 @@ export function markdownReport(result: LintResult, verbose?: boolean): string {
     "",
     ...table("Findings", ["Severity", "Rule", "Where", "Problem"], findings, verbose ? Infinity : MOST_ROWS),
     ...table("Clusters", ["Cluster", "Evidence", "Pools", "Requests"], inferred),
-    ...table(
-      "Placement",
-      [
-        "Request",
-        "Where",
-        ...(clustered ? ["Cluster"] : []),
-        "Engine",
-        "Verdict",
-        "Replicas",
-        "Capacity",
-        "Pools, or why not",
-      ],
-      requests,
-      most,
-    ),
-    ...table(
-      "Skipped",
-      ["File", "Reason"],
-      result.skipped.map((one) => [literal(skippedPlace(one)), literal(one.reason)]),
-      most,
-    ),
+    ...table("Placement", ["Request", "Where", ...(clustered ? ["Cluster"] : []), ...heads], requests, most),
+    ...table("Skipped", ["File", "Reason"], skipped, most),
   ].join("\n");
 }

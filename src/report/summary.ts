@@ -13,6 +13,13 @@ import { lacksVerdict } from "../model/request.js";
 import { clip, listOf, plural, quote } from "../model/wording.js";
 import { printable } from "./terminal.js";
 
+const MOST_LISTED = 5;
+
+export function abridged(lines: readonly string[], verbose: boolean, most = MOST_LISTED): readonly string[] {
+  if (verbose || lines.length <= most) return lines;
+  return [...lines.slice(0, most - 1), `… and ${lines.length - most + 1} more; --verbose lists them`];
+}
+
 export function skippedPlace({ path, line }: Report["skipped"][number]): string {
   return line === undefined ? path : `${path}:${line}`;
 }

@@ -4,6 +4,7 @@ import type { LintResult, Report, ReportRequest } from "../model/report.js";
 import { listOf, quote } from "../model/wording.js";
 import { groupByCause } from "./causes.js";
 import {
+  abridged,
   answerSentences,
   baseSentence,
   describeCapacity,
@@ -26,13 +27,7 @@ export interface TextOptions {
   readonly verbose?: boolean;
 }
 
-const MOST_LISTED = 5;
 const MOST_CHANGES = 20;
-
-function abridged(lines: readonly string[], verbose: boolean, most = MOST_LISTED): readonly string[] {
-  if (verbose || lines.length <= most) return lines;
-  return [...lines.slice(0, most - 1), `… and ${lines.length - most + 1} more; --verbose lists them`];
-}
 
 function requestName({ name, path, line, cluster }: ReportRequest): string {
   return `${quote(name)} (${path}:${line}${cluster === undefined ? "" : `, cluster ${quote(cluster)}`})`;

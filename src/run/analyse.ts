@@ -208,10 +208,6 @@ export async function analyseFiles(
   };
 }
 
-function hasErrors({ findings }: Analysis): boolean {
-  return findings.some(({ severity }) => severity === "error");
-}
-
 /** Analyses what the options select. `replaced` holds contents to use in place of those on disk. */
 export async function analyse(
   options: LintOptions,
@@ -227,7 +223,8 @@ export async function analyse(
   if (targets.length === 0 && notes[0] && !options.stdin && !options.allowEmpty)
     throw new UsageError(`nothing to check: ${notes[0]}`);
   const analysed = await analyseFiles(targets, settings, options, replaced);
-  if (settings.asked && !analysed.clusters.some(({ assessments }) => assessments.length > 0) && !hasErrors(analysed))
+  const isBroken = analysed.findings.some(({ severity }) => severity === "error");
+  if (settings.asked && !isBroken && analysed.clusters.every(({ assessments }) => assessments.length === 0))
     throw new UsageError("--request has nothing to be judged on: give a worker file, or what a cluster prints");
   const analysis = { ...analysed, notes: [...notes, ...analysed.notes] };
   if (options.base === undefined) return analysis;

@@ -16,8 +16,9 @@ import { clip, formatNumber, listOf, quote } from "../model/wording.js";
 import { assessScoped } from "../placement/assess.js";
 import { crowdingFinder } from "../placement/now.js";
 import { type ScopedCluster, statedCluster } from "../scope/clusters.js";
+import type { InScope } from "../scope/file-scope.js";
 import { parseJson } from "../syntax/json.js";
-import { type Entry, entryAt, itemsOf, type Mapping, type Node, nodeAt, type Scalar, stringAt } from "../value/node.js";
+import { type Entry, entryAt, type Mapping, type Node, nodeAt, type Scalar, stringAt } from "../value/node.js";
 import { Recording, type Run } from "./step.js";
 import { contextOf } from "./unwrap.js";
 
@@ -48,13 +49,20 @@ function readPair(at: Span): Entry {
   return makeEntry(name, digits && !unit && name !== "name" && name !== "pool" ? amount : text, at);
 }
 
+const isAboutRequest = (entry: Entry): boolean => REQUEST_KEYS.includes(entry.name) || isAnnotation(entry);
+
+function nestAmounts(flat: Mapping): Mapping {
+  const amounts = { ...flat, entries: flat.entries.filter((entry) => !isAboutRequest(entry)) };
+  return { ...flat, entries: [...flat.entries.filter(isAboutRequest), makeEntry("resources", amounts, flat)] };
+}
+
 /** The requests of one text, each as it would stand in a request file. */
 function parseRequests(file: SourceFile): readonly Node[] {
   if (/^\s*[[{]/.test(file.text)) {
     const { root, fault } = parseJson(file);
     if (fault) throw refuse(fault);
     const list = nodeAt(root, "requests") ?? root;
-    return list.kind === "sequence" ? itemsOf(list) : [list];
+    return list.kind === "sequence" ? list.items : [list];
   }
   const whole = spanOf(file, 0, file.text.length);
   const pairs = Array.from(file.text.matchAll(/[^,\s]([^,]*[^,\s])?/g), ({ 0: pair, index }) =>
@@ -62,11 +70,9 @@ function parseRequests(file: SourceFile): readonly Node[] {
   );
   const again = pairs.find(({ name }, at) => pairs.findIndex((other) => other.name === name) < at);
   if (again) throw refuse({ at: whole, message: `${quote(again.name)} is given twice`, help: "keep one" });
-  const amounts = pairs.filter(({ name }) => !REQUEST_KEYS.includes(name));
-  if (amounts.length === 0)
+  if (pairs.every(isAboutRequest))
     throw refuse({ at: whole, message: "it asks for nothing", help: "add an amount, as in gpu=4" });
-  const resources = makeEntry("resources", { ...whole, kind: "mapping", entries: amounts }, whole);
-  return [{ ...whole, kind: "mapping", entries: [...pairs.filter((one) => !amounts.includes(one)), resources] }];
+  return [nestAmounts({ ...whole, kind: "mapping", entries: pairs })];
 }
 
 /** CPU, memory and cards under whichever names the pools have for them. To a cluster manager, `cpu` counts cores. */
@@ -117,20 +123,14 @@ function translateRequest(request: Request, engine: string, pools: readonly Pool
 /** Ray has its own resources in capitals, and a question need not know that. */
 function inRayNames(entry: Entry): Entry {
   const { name, value } = entry;
-  if (name !== "resources" || value.kind !== "mapping") return entry;
-  const entries = value.entries.map((one) =>
-    /^[cgnt]pu$/.test(one.name) ? { ...one, name: one.name.toUpperCase() } : one,
-  );
-  return { ...entry, value: { ...value, entries } };
+  if (value.kind === "mapping") return { ...entry, value: { ...value, entries: value.entries.map(inRayNames) } };
+  return /^[cgnt]pu$/.test(name) ? { ...entry, name: name.toUpperCase() } : entry;
 }
 
 function withEngine(node: Mapping, engine: string): Mapping {
-  const amounts = { ...node, entries: node.entries.filter((entry) => !isAnnotation(entry)) };
-  const written = isBare(node)
-    ? [...node.entries.filter(isAnnotation), makeEntry("resources", amounts, node)]
-    : node.entries;
+  const written = (isBare(node) ? nestAmounts(node) : node).entries.filter(({ name }) => name !== "engine");
   const entries = engine === "ray" ? written.map(inRayNames) : written;
-  return { ...node, entries: [...entries.filter(({ name }) => name !== "engine"), makeEntry("engine", engine, node)] };
+  return { ...node, entries: [...entries, makeEntry("engine", engine, node)] };
 }
 
 /** Reads a request for an engine or, without one, as a request file would have it. */
@@ -161,21 +161,16 @@ const VERDICTS: readonly Assessment["verdict"][] = ["feasible", "unknown", "infe
 /** Where the pools have several engines, the request is for the one under which it does best. */
 async function askCluster(node: Node, { pools, gaps }: ScopedCluster, run: Run): Promise<ScopedRequest[]> {
   const all = [...pools, ...gaps];
+  if (all.length === 0) return [];
   const theirs = all.flatMap(({ host = "workers", engine }) => (host === "workers" ? (engine ?? []) : host));
   const engines = entryAt(node, "engine") ? [stringAt(node, "engine")] : new Set(theirs);
   const read: (Request | UsageError)[] = [];
   for (const engine of [...engines, undefined]) read.push(await readAs(engine, node, pools, run));
-  const located = <Subject extends { readonly at: Span }>(subject: Subject) => ({
-    subject,
-    scope: { path: subject.at.file.path, folder: "" },
-  });
+  const located = <Subject>(subject: Subject): InScope<Subject> => ({ subject, scope: { path: "", folder: "" } });
   const requests = read.flatMap((one) => (one instanceof UsageError ? [] : located(one)));
   const scoped = statedCluster("", { workers: all.map(located), requests }).requests;
-  const [best] = (await assessScoped(scoped.map((one) => ({ ...one, evidence: undefined })))).sort(
-    (a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict),
-  );
-  const [first] = read;
-  if (first instanceof UsageError && (best?.verdict ?? "unchecked") === "unchecked") throw first;
+  const [best] = (await assessScoped(scoped)).sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
+  if (read[0] instanceof UsageError && (best?.verdict ?? "unchecked") === "unchecked") throw read[0];
   if (!best) return [];
   const { request, served, passedOver } = best;
   const room = (await crowdingFinder()(best))?.room ?? Infinity;
@@ -197,7 +192,6 @@ export async function withAskedRequests(cluster: ScopedCluster, run: Run): Promi
     return parseRequests({ path, absolutePath: path, projectPath: path, text, bom: false, utf8: true });
   });
   const requests: ScopedRequest[] = [];
-  if (cluster.pools.length + cluster.gaps.length > 0)
-    for (const node of nodes) requests.push(...(await askCluster(node, cluster, run)));
+  for (const node of nodes) requests.push(...(await askCluster(node, cluster, run)));
   return { ...cluster, requests };
 }

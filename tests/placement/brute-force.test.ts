@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { assess } from "../../src/placement/assess.js";
 import { packByWorker, packWith } from "../../src/placement/pack/formulation.js";
 import { groupIntoKinds } from "../../src/placement/pack/kinds.js";
 import { WORK } from "../../src/placement/pack/meter.js";
@@ -8,7 +7,7 @@ import { byPatterns } from "../../src/placement/pack/patterns.js";
 import { sureProblem, verified } from "../../src/placement/pack/certainty.js";
 import { fuzzing } from "../support/spans.js";
 import { bruteForce, build, poolSpec, scenario, strategy, taskSpec } from "./brute-force.js";
-import { dask, perfectFit, place, simulate } from "./model.js";
+import { assess, dask, perfectFit, place, simulate } from "./model.js";
 
 const runs = fuzzing(80);
 

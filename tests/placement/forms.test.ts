@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import type { Pool } from "../../src/model/pool.js";
 import type { Request } from "../../src/model/request.js";
-import { assess } from "../../src/placement/assess.js";
 import { isPool } from "../../src/scope/reach.js";
 import { joinPoolForms } from "../../src/scope/variants.js";
 import { formsOf } from "../../src/value/forms.js";
 import { type Node, scalarOf, toPlain, unknownAt } from "../../src/value/node.js";
 import { lintFiles, rulesOf } from "../support/project.js";
+import { assess } from "./model.js";
 
 const file = { path: "f", absolutePath: "/f", text: "1\n4\n", bom: false, encoding: "utf-8" } as const;
 const at = { file, start: 0, end: 1 };

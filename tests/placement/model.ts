@@ -1,7 +1,7 @@
 // Builds pools and requests directly, for tests of the placement core that need no files.
 import type { Pool } from "../../src/model/pool.js";
-import type { Request } from "../../src/model/request.js";
-import { assess } from "../../src/placement/assess.js";
+import { type Request, serves } from "../../src/model/request.js";
+import { assessScoped } from "../../src/placement/assess.js";
 import { simulateClusters } from "../../src/placement/simulate.js";
 import { withRemediesInWords } from "../../src/report/simulation/remedies.js";
 
@@ -34,6 +34,16 @@ export function dask(name, replicas, resources, rest = {}): Request {
 /** A request of another engine, with one list of needs for each bundle. */
 export function other(name, replicas, bundles, rest = {}): Request {
   return { name, at, engine: "yuanrong", replicas, tasks: bundles.map((needs) => ({ at, needs })), ...rest };
+}
+
+/** Assesses requests on one set of pools and gaps. */
+export function assess(requests, pools, gaps = []) {
+  return assessScoped(
+    requests.map((request) => {
+      const mayRun = (workers) => serves(workers, request);
+      return { request, served: pools.filter(mayRun), gaps: gaps.filter(mayRun) };
+    }),
+  );
 }
 
 export async function simulate(pools, requests, gaps = [], questions = {}) {

@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { totalReplicas } from "../../src/model/assignment.js";
-import { assess, assessScoped } from "../../src/placement/assess.js";
+import { assessScoped } from "../../src/placement/assess.js";
 import { simulateClusters } from "../../src/placement/simulate.js";
 import { variationOf } from "../../src/run/what-if.js";
 import { lintText } from "../support/project.js";
 import { fuzzing } from "../support/spans.js";
 import { between, bruteForce, build, poolSpec, requestSpec, size } from "./brute-force.js";
-import { simulate } from "./model.js";
+import { assess, simulate } from "./model.js";
 
 const runs = fuzzing(100);
 const priced = fc

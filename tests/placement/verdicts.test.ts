@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { assess } from "../../src/placement/assess.js";
 import { simulateClusters } from "../../src/placement/simulate.js";
 import { verify } from "../../src/placement/pack/assignments.js";
-import { adapt, at, cards, dask, named, other, perfectFit, place, pool } from "./model.js";
+import { assess, adapt, at, cards, dask, named, other, perfectFit, place, pool } from "./model.js";
 
 const verdictOf = async (pools, requests) => (await place(pools, requests)).verdict;
 const npus = (count, rest = {}) => pool("npu", 1, { "NPU/A/count": count, "NPU/A/HBM": 100, ...rest });

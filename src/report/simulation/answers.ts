@@ -165,12 +165,9 @@ function planHeadline({ verdict, measure, unpriced, cost, lowerBound, pools, los
 const signed = (change: number): string =>
   change === 0 ? "" : `${change > 0 ? "+" : "-"}${formatNumber(Math.abs(change))}`;
 
-/** In a longer table, which may be cut, the pools that change come first. */
-const MOST_IN_ORDER = 10;
-
 function planTable({ pools: all, measure, cost, todayCost }: Plan, names: Names): Table {
-  const pools =
-    all.length > MOST_IN_ORDER ? all.toSorted((a, b) => +(a.workers === a.today) - +(b.workers === b.today)) : all;
+  // The table may be cut, so the pools that change come first.
+  const pools = all.toSorted((a, b) => +(a.workers === a.today) - +(b.workers === b.today));
   const priced = (cell: string): string[] => (measure === "cost" ? [cell] : []);
   const size = (workers: number | null, price: number): string[] =>
     workers === null ? ["?", ...priced("?")] : [formatNumber(workers), ...priced(money(price))];

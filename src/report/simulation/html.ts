@@ -164,7 +164,7 @@ export function simulationHtml(result: SimulationResult, verbose = false): strin
   const { placement, plan } = result;
   const sections = view.answers.map((answer, at) => [
     answerHtml(answer, at === 0, at === view.lastLeading && remediesHtml(view), most),
-    answer.question === "timeline" && timeline && timelineHtml(timeline),
+    answer.question === "timeline" && timeline && timelineHtml(timeline, verbose),
   ]);
   return tag`<!doctype html>
 <html lang="en">

@@ -17,19 +17,6 @@ function list(items: readonly string[]): string[] {
   return items.length > 0 ? [...shown, ...(rest > 0 ? [`- … and ${rest} more`] : []), ""] : [];
 }
 
-const literalTable = (
-  title: string,
-  heads: readonly string[],
-  rows: readonly (readonly string[])[],
-  most?: number,
-): string[] =>
-  table(
-    title,
-    heads,
-    rows.map((row) => row.map(literal)),
-    most,
-  );
-
 function answerLines({ tone, headline, details, remarks, table: own }: Answer, next: readonly string[]): string[] {
   const rows = own ? [...own.rows, ...(own.total ? [own.total] : [])] : [];
   return [
@@ -37,7 +24,7 @@ function answerLines({ tone, headline, details, remarks, table: own }: Answer, n
     "",
     ...list([...details, ...remarks].map(sentence)),
     ...next,
-    ...literalTable(own?.title ?? "", own?.columns.map(({ head }) => head) ?? [], rows),
+    ...table(own?.title ?? "", own?.columns.map(({ head }) => head) ?? [], rows),
   ];
 }
 
@@ -57,9 +44,9 @@ function timelineLines(answer: Answer, timeline: TimelineView, next: readonly st
   const labels = timeline.figures.map(([label]) => label);
   return [
     ...answerLines({ ...answer, remarks: timeline.notes.map(({ text }) => text) }, next),
-    ...literalTable("Timeline", labels, [timeline.figures.map(([, value]) => value)]),
-    ...literalTable("Requests over time", ["Request", "Arrives", "Starts", "Ends", "Remark"], requests),
-    ...literalTable("Pools over time", ["Pool", "Peak workers", "Peak busy", "Busy workers"], pools),
+    ...table("Timeline", labels, [timeline.figures.map(([, value]) => value)]),
+    ...table("Requests over time", ["Request", "Arrives", "Starts", "Ends", "Remark"], requests),
+    ...table("Pools over time", ["Pool", "Peak workers", "Peak busy", "Busy workers"], pools),
   ];
 }
 
@@ -79,10 +66,10 @@ function packingLines({ requests, figureHeads, leftOver, pools }: SimulationView
     groups.flatMap(({ label, cardSummary }) => (cardSummary.length > 0 ? [[name, label, cardSummary.join(", ")]] : [])),
   );
   return [
-    ...literalTable(leftOver.heading, ["Replicas", "Why"], left, most),
-    ...literalTable("Requests", ["Request", ...figureHeads, "Where"], placed, most),
-    ...literalTable("Pools", ["Pool", "Workers", "Use"], uses, most),
-    ...literalTable("Shared cards", ["Pool", "Workers", "Cards"], cards, most),
+    ...table(leftOver.heading, ["Replicas", "Why"], left, most),
+    ...table("Requests", ["Request", ...figureHeads, "Where"], placed, most),
+    ...table("Pools", ["Pool", "Workers", "Use"], uses, most),
+    ...table("Shared cards", ["Pool", "Workers", "Cards"], cards, most),
   ];
 }
 
@@ -108,8 +95,8 @@ export function simulationMarkdown(result: SimulationResult, verbose?: boolean):
         : answerLines(answer, next);
     }),
     ...packingLines(view, verbose ? Infinity : MOST_DETAILS),
-    ...literalTable("Findings", ["Severity", "Rule", "Where", "Problem"], findings),
-    ...literalTable("Skipped", ["File", "Reason"], skipped),
+    ...table("Findings", ["Severity", "Rule", "Where", "Problem"], findings),
+    ...table("Skipped", ["File", "Reason"], skipped),
     filesSentence(result),
     "",
   ].join("\n");

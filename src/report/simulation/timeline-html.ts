@@ -68,7 +68,7 @@ function listCharts(timeline: TimelineView): Chart[] {
   return [total("workers"), ...pools, total("running"), total("waiting")];
 }
 
-function picture(timeline: TimelineView): Markup {
+function picture(timeline: TimelineView, verbose: boolean): Markup {
   const { endSeconds } = timeline;
   const x: Scale = (seconds) => BOX.left + Math.min(1, seconds / endSeconds) * (BOX.right - BOX.left);
   const charts: Markup[] = [];
@@ -78,7 +78,7 @@ function picture(timeline: TimelineView): Markup {
     top += chart.height + BOX.gap;
   }
   top += 6;
-  const [rows, more] = capped(timeline.requests, MOST.requests, (request, index) => {
+  const [rows, more] = capped(timeline.requests, verbose ? Infinity : MOST.requests, (request, index) => {
     const { atSeconds, startSeconds, neverRan } = request;
     const y = top + index * BOX.row;
     const start = x(startSeconds ?? endSeconds);
@@ -95,11 +95,11 @@ function picture(timeline: TimelineView): Markup {
   return tag`<svg viewBox="0 0 ${BOX.width} ${bottom + BOX.axis}" role="img" aria-label="Workers, running work and waiting work over time">${grid}\n${charts}${rows}</svg>${more}`;
 }
 
-export function timelineHtml(timeline: TimelineView): Markup {
+export function timelineHtml(timeline: TimelineView, verbose: boolean): Markup {
   const figures = timeline.figures.map(
     ([label, value]) => tag`<div><b>${value}</b><span class="soft">${label}</span></div>`,
   );
   return tag`<section><div class="figures">${figures}</div>
-${timeline.endSeconds > 0 && picture(timeline)}
+${timeline.endSeconds > 0 && picture(timeline, verbose)}
 <ul>${timeline.notes.map((note) => tag`<li>${note.text}</li>\n`)}</ul></section>`;
 }
