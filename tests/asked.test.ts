@@ -39,6 +39,12 @@ describe("--request", () => {
     expect(requests.map(({ capacity }) => capacity)).toEqual([6, 2]);
   });
 
+  test("is answered for each cluster, and not on the workers of tests", async () => {
+    const { requests } = await lint({ cwd: `${ROOT}/fixtures/examples/monorepo`, config: false, requests: ["gpu=4"] });
+    const verdicts = requests.map(({ cluster, verdict }) => `${cluster} ${verdict}`);
+    expect(verdicts).toEqual(["dev infeasible", "prod feasible", "research feasible"]);
+  });
+
   test("simulate places them together, with their headroom", async () => {
     const requests = ["gpu=4,replicas=2,name=big", "gpu=1"];
     const { placement } = await simulate({ cwd: project(FILES), requests, daskLayout });

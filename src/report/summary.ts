@@ -73,7 +73,6 @@ export function placementSentence({ files, findings, requests }: Report): string
   return `Placement: ${count("feasible")} of ${plural(outcomes.length, "request")} can be placed${rest.join("")}.`;
 }
 
-const MOST_POOLS = 6;
 const MOST_REASONS = 3;
 const MOST_IMPORTS = 6;
 const LONGEST_REASON = 160;
@@ -148,7 +147,7 @@ export function answerSentences({ requests }: Report): string[] {
         capacity === null
           ? ""
           : `, ${capacity < replicas ? "but only " : ""}${plural(capacity, "copy", "copies")} at once`;
-      const where = `${pools.length > 1 ? "pools" : "pool"} ${listOf(pools.map(quote), "and", MOST_POOLS)}`;
+      const where = `${pools.length > 1 ? "pools" : "pool"} ${listOf(pools.map(quote))}`;
       const answer =
         verdict === "feasible"
           ? `fits ${where}${copies}`

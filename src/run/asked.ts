@@ -1,4 +1,4 @@
-// In: the texts of `--request`, and a cluster. Out: the cluster with those requests in place of its own.
+// In: the texts of `--request`, and the clusters. Out: the clusters with those requests in place of their own.
 import { ENGINES } from "../engines/registry.js";
 import { readRequest } from "../formats/request/request.js";
 import { isAnnotation, isBare } from "../formats/request/recognise.js";
@@ -7,16 +7,18 @@ import { deviceKind } from "../model/devices.js";
 import { UsageError } from "../model/errors.js";
 import { indexFacts, REQUEST } from "../model/fact.js";
 import type { Problem } from "../model/finding.js";
-import type { Pool } from "../model/pool.js";
+import type { Gap, Pool } from "../model/pool.js";
 import { ASKED_PATH } from "../model/report.js";
-import type { NamedNeed, Need, Request } from "../model/request.js";
+import { ANY_CARD, type NamedNeed, type Need, type Request } from "../model/request.js";
 import { type SourceFile, type Span, spanOf, textOf } from "../model/source.js";
 import { HOST_NAMES, supplyOf } from "../model/supply.js";
 import { clip, formatNumber, listOf, quote } from "../model/wording.js";
 import { assessScoped } from "../placement/assess.js";
 import { crowdingFinder } from "../placement/now.js";
 import { type ScopedCluster, statedCluster } from "../scope/clusters.js";
-import type { InScope } from "../scope/file-scope.js";
+import type { FileScope, InScope } from "../scope/file-scope.js";
+import { isPool } from "../scope/reach.js";
+import { isApart } from "../scope/serve.js";
 import { parseJson } from "../syntax/json.js";
 import { type Entry, entryAt, type Mapping, type Node, nodeAt, type Scalar, stringAt } from "../value/node.js";
 import { Recording, type Run } from "./step.js";
@@ -26,6 +28,7 @@ const DIALECTS = ENGINES.flatMap(({ requests }) => requests ?? []);
 /** These have no map of resources in a request file, so their amounts are read as Dask's are and then translated. */
 const SIZED_ENGINES = ["spark", "kubernetes", "slurm", "yarn", "standalone"];
 const REQUEST_KEYS = ["name", "engine", "pool", "replicas", "gang", "strategy", "at", "duration"];
+const EXAMPLE = "write it like gpu=4,memory_gb=64, or in JSON";
 const GIB_IN_UNIT: Readonly<Record<string, number>> = { M: 1 / 1024, G: 1, T: 1024 };
 
 function refuse({ at, message, help }: Pick<Problem, "at" | "message" | "help">): UsageError {
@@ -39,8 +42,7 @@ function makeEntry(name: string, value: Scalar["value"] | Node, at: Span): Entry
 
 function readPair(at: Span): Entry {
   const [, name, text] = /^([^=]+?)\s*=\s*([^=]+)$/.exec(textOf(at)) ?? [];
-  const help = "write it like gpu=4,memory_gb=64, or in JSON";
-  if (!name || !text) throw refuse({ at, message: `${quote(textOf(at))} is not NAME=AMOUNT`, help });
+  if (!name || !text) throw refuse({ at, message: `${quote(textOf(at))} is not NAME=AMOUNT`, help: EXAMPLE });
   const [, digits, unit = ""] = /^(-?(?:\d+\.?\d*|\.\d+)(?:e\d+)?)(m|[MGT]i?B?)?$/.exec(text) ?? [];
   const [amount, gib] = [Number(digits), GIB_IN_UNIT[unit.charAt(0)]];
   if (name === "memory" && gib) return makeEntry("memory_gb", amount * gib, at);
@@ -70,8 +72,7 @@ function parseRequests(file: SourceFile): readonly Node[] {
   );
   const again = pairs.find(({ name }, at) => pairs.findIndex((other) => other.name === name) < at);
   if (again) throw refuse({ at: whole, message: `${quote(again.name)} is given twice`, help: "keep one" });
-  if (pairs.every(isAboutRequest))
-    throw refuse({ at: whole, message: "it asks for nothing", help: "add an amount, as in gpu=4" });
+  if (pairs.every(isAboutRequest)) throw refuse({ at: whole, message: "it asks for nothing", help: EXAMPLE });
   return [nestAmounts({ ...whole, kind: "mapping", entries: pairs })];
 }
 
@@ -84,7 +85,7 @@ function translateNeed(need: NamedNeed, pools: readonly Pool[]): Need {
   const vendor = (["GPU", "NPU"] as const).find((one) => one === name.toUpperCase());
   if (vendor && pools.some((pool) => supplyOf(pool).cards.some((cards) => cards.vendor === vendor))) {
     const use = amount < 1 ? ({ kind: "share", share: amount } as const) : ({ kind: "whole", count: amount } as const);
-    return { kind: "cards", vendor, chip: { source: ".+", matchesAll: true, matches: () => true }, use, at };
+    return { kind: "cards", vendor, chip: ANY_CARD, use, at };
   }
   const offered = pools.flatMap(({ resources }) => [...resources.keys()]);
   if (offered.some((key) => key.endsWith(`/${name}`))) return { ...need, anyVendor: true };
@@ -159,20 +160,17 @@ async function readAs(
 const VERDICTS: readonly Assessment["verdict"][] = ["feasible", "unknown", "infeasible", "invalid", "unchecked"];
 
 /** Where the pools have several engines, the request is for the one under which it does best. */
-async function askCluster(node: Node, { pools, gaps }: ScopedCluster, run: Run): Promise<ScopedRequest[]> {
-  const all = [...pools, ...gaps];
-  if (all.length === 0) return [];
+async function askWorkers(node: Node, all: readonly (Pool | Gap)[], run: Run): Promise<ScopedRequest[]> {
   const theirs = all.flatMap(({ host = "workers", engine }) => (host === "workers" ? (engine ?? []) : host));
   const engines = entryAt(node, "engine") ? [stringAt(node, "engine")] : new Set(theirs);
   const read: (Request | UsageError)[] = [];
-  for (const engine of [...engines, undefined]) read.push(await readAs(engine, node, pools, run));
+  for (const engine of [...engines, undefined]) read.push(await readAs(engine, node, all.filter(isPool), run));
   const located = <Subject>(subject: Subject): InScope<Subject> => ({ subject, scope: { path: "", folder: "" } });
   const requests = read.flatMap((one) => (one instanceof UsageError ? [] : located(one)));
   const scoped = statedCluster("", { workers: all.map(located), requests }).requests;
   const [best] = (await assessScoped(scoped)).sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
   if (read[0] instanceof UsageError && (best?.verdict ?? "unchecked") === "unchecked") throw read[0];
   if (!best) return [];
-  const { request, served, passedOver } = best;
   const room = (await crowdingFinder()(best))?.room ?? Infinity;
   const taints = new Set(best.pools.flatMap((pool) => pool.taints?.map(({ key }) => quote(key)) ?? []));
   const partitions = new Set(best.pools.flatMap(({ name, slurm }) => (slurm ? (slurm.partition ?? name) : [])));
@@ -180,18 +178,28 @@ async function askCluster(node: Node, { pools, gaps }: ScopedCluster, run: Run):
     ...(partitions.size > 1 ? ["a node counts once for each partition that it is in"] : []),
     ...(room < Infinity ? [`beside what runs now there is room for ${formatNumber(room)}`] : []),
     ...(taints.size > 0 ? [`it is taken to tolerate ${listOf([...taints])}`] : []),
-    ...(request.notes ?? []),
+    ...(best.request.notes ?? []),
   ];
-  return [{ request: { ...request, notes }, served, gaps: best.gaps, passedOver }];
+  return [{ request: { ...best.request, notes }, served: best.served, gaps: best.gaps, passedOver: best.passedOver }];
 }
 
-export async function withAskedRequests(cluster: ScopedCluster, run: Run): Promise<ScopedCluster> {
-  const { asked = [] } = run.settings;
-  const nodes = asked.flatMap((text, index) => {
-    const path = `${ASKED_PATH}${asked.length > 1 ? ` ${index + 1}` : ""}>`;
+/** `scopes` are those of the run's files. The workers of tests and examples are asked only if there are no others. */
+export async function withAskedRequests(
+  clusters: readonly ScopedCluster[],
+  scopes: readonly FileScope[],
+  run: Run,
+): Promise<ScopedCluster[]> {
+  const nodes = (run.settings.asked ?? []).flatMap((text, index, { length }) => {
+    const path = `${ASKED_PATH}${length > 1 ? ` ${index + 1}` : ""}>`;
     return parseRequests({ path, absolutePath: path, projectPath: path, text, bom: false, utf8: true });
   });
-  const requests: ScopedRequest[] = [];
-  for (const node of nodes) requests.push(...(await askCluster(node, cluster, run)));
-  return { ...cluster, requests };
+  const apart = new Set(scopes.filter(isApart).map(({ path }) => path));
+  const isReal = ({ at }: Pool | Gap): boolean => !apart.has(at.file.path);
+  const hasReal = clusters.some(({ pools }) => pools.some(isReal));
+  const ask = async (cluster: ScopedCluster): Promise<ScopedCluster> => {
+    const workers = [...cluster.pools, ...cluster.gaps].filter((one) => !hasReal || isReal(one));
+    const requests = workers.length > 0 ? await Promise.all(nodes.map((node) => askWorkers(node, workers, run))) : [];
+    return { ...cluster, requests: requests.flat() };
+  };
+  return Promise.all(clusters.map(ask));
 }

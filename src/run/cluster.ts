@@ -5,6 +5,7 @@ import { type FactIndex, indexFacts } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
 import { append, memoized } from "../model/lists.js";
 import { idOf } from "../model/pool.js";
+import { UNNAMED_CLUSTER } from "../model/report.js";
 import { homeOf, type Layering, type Span } from "../model/source.js";
 import type { Fact } from "../model/topic.js";
 import { PROJECT } from "../rules/topics.js";
@@ -70,7 +71,7 @@ function compared(clusters: readonly Cluster[]): readonly Cluster[] {
   if (clusters.length < 2 || !clusters.some(({ assessments }) => assessments.some(isStranded))) return clusters;
   const hopeful = new Map<string, NonNullable<Assessment["elsewhere"]>[number][]>();
   const missingProduction = new Set<string>();
-  for (const { name = "", assessments } of clusters) {
+  for (const { name = UNNAMED_CLUSTER, assessments } of clusters) {
     for (const assessment of assessments) {
       const { request, verdict } = assessment;
       if (isStranded(assessment)) {
@@ -79,7 +80,7 @@ function compared(clusters: readonly Cluster[]): readonly Cluster[] {
         append(hopeful, idOf(request), { cluster: name, verdict });
     }
   }
-  const withOthers = (one: Assessment, name = ""): Assessment => {
+  const withOthers = (one: Assessment, name = UNNAMED_CLUSTER): Assessment => {
     // That another launch of a program fits is no excuse for this one, unless they are in different environments.
     if (!isStranded(one) || (one.evidence?.kind === "link" && !environmentOfPath(`${name}/`))) return one;
     const id = idOf(one.request);
@@ -117,10 +118,9 @@ async function judge(
   run: Run,
 ): Promise<Reviewed> {
   const each: Cluster[] = [];
-  for (const own of scoped) {
-    const cluster = run.settings.asked ? await (await import("./asked.js")).withAskedRequests(own, run) : own;
-    each.push(await assessed(run.settings.vary?.(cluster) ?? cluster, run));
-  }
+  const scopes = files.map(({ scope }) => scope);
+  const asked = run.settings.asked && (await (await import("./asked.js")).withAskedRequests(scoped, scopes, run));
+  for (const cluster of asked ?? scoped) each.push(await assessed(run.settings.vary?.(cluster) ?? cluster, run));
   const clusters = compared(each);
   const factsFor = memoized((id: string | undefined): FactIndex => {
     // Where layers make a subject for each environment, a review that looks it up finds its own last.

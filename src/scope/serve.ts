@@ -17,7 +17,7 @@ const DEFAULTS = /\.(conf|properties|cfg)$/;
 
 export const ANOTHER_DIRECTORY = "if it is run on another directory's pools";
 
-function isApart({ privateTo, isTest, isTestSetup }: FileScope): boolean {
+export function isApart({ privateTo, isTest, isTestSetup }: FileScope): boolean {
   return privateTo !== undefined || isTest === true || isTestSetup === true;
 }
 

@@ -82,12 +82,8 @@ async function findFragilePools(
     )) {
       const workers = Math.min(lose, all);
       if (!damages.has(workers)) {
-        const failed = await tryLoss(
-          search,
-          fleet,
-          fleet.map((_, at) => (at === index ? workers : 0)),
-          work,
-        );
+        const loss = fleet.map((_, at) => (at === index ? workers : 0));
+        const failed = await tryLoss(search, fleet, loss, work);
         damages.set(workers, failed && (await measureDamage(failed, work)));
       }
       const damage = damages.get(workers);

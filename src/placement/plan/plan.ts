@@ -28,11 +28,8 @@ function atItsLimit(pool: Pool, keep: boolean): Pool {
 /** The workers up to a pool's floor are paid for in any case, so the search sees them as a pool that costs nothing. */
 function splitAtFloor(pool: Pool): Pool[] {
   const { minReplicas = 0, replicas } = pool;
-  if (minReplicas === 0) return [pool];
-  return [
-    { ...pool, replicas: minReplicas, cost: 0 },
-    { ...pool, replicas: replicas - minReplicas, minReplicas: 0 },
-  ];
+  const owned = { ...pool, replicas: minReplicas, cost: 0 };
+  return minReplicas === 0 ? [pool] : [owned, { ...pool, replicas: replicas - minReplicas, minReplicas: 0 }];
 }
 
 function workersToday(pool: Pool): number | null {
@@ -195,10 +192,8 @@ export async function planFor(
   const countOf = (part: Pool | undefined): number => (part && fleet[indexes.get(part) ?? -1]) ?? 0;
   const rowOf = (pool: Pool): PlannedPool => {
     const { minReplicas = 0, maxReplicas } = pool;
-    const workers = Math.max(
-      minReplicas,
-      partsOf(pool).reduce((sum, part) => sum + countOf(part), 0),
-    );
+    const [first, second] = partsOf(pool);
+    const workers = Math.max(minReplicas, countOf(first) + countOf(second));
     const uses = partsOf(pool).flatMap((part) => usage[indexes.get(part) ?? -1] ?? []);
     return {
       ...label.pool(pool),

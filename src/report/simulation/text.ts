@@ -181,8 +181,7 @@ export async function simulationText(result: SimulationResult, options: TextOpti
   const view = viewSimulation(result, options.verbose);
   const style = { paint: options.paint, verbose: options.verbose === true };
   const whatIf = view.whatIf === undefined ? [] : hanging("", 0, view.whatIf);
-  const findings = (await findingsText(view.lint, options)).trimEnd();
-  const found = findings === "" ? [] : [findings];
+  const found = [(await findingsText(view.lint, options)).trimEnd()].filter(Boolean);
   const failure = (): string[][] => [whatIf, ...failureSections(view, result.plan !== undefined, style)];
   const sections = options.quiet
     ? [...(fails(result) ? failure() : []), found]

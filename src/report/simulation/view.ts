@@ -286,6 +286,7 @@ export function viewSimulation(result: SimulationResult, verbose = false): Simul
   const hasHeadroom = requests.some(({ headroomExact }) => headroomExact !== undefined);
   const answers = listAnswers(result, names);
   const firstLong = answers.findIndex(({ table, question }) => table !== undefined || question === "timeline");
+  const copiesOf = (row: Unplaced): string => `${formatNumber(row.replicas)} × ${names.request(row)}`;
   const byReasons = new Map<string, Unplaced[]>();
   for (const row of unplaced) append(byReasons, row.reasons.join(), row);
   const shortTone = leavesWork(result) ? "bad" : "doubtful";
@@ -311,11 +312,7 @@ export function viewSimulation(result: SimulationResult, verbose = false): Simul
     leftOver: {
       heading: leavesWork(result) ? "Left over" : "Would wait, if everything started together",
       rows: Array.from(byReasons.values(), (rows) => ({
-        copies: listOf(
-          rows.map((row) => `${formatNumber(row.replicas)} × ${names.request(row)}`),
-          "and",
-          verbose ? Infinity : 6,
-        ),
+        copies: listOf(rows.map(copiesOf), "and", verbose ? Infinity : 6),
         tone: rows[0]?.cause === "unknown" ? "doubtful" : shortTone,
         reasons: rows[0]?.reasons ?? [],
       })),
