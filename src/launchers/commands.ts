@@ -2,7 +2,6 @@
 import type { ScriptInput } from "../carriers/input.js";
 import { linkTo } from "../carriers/launches.js";
 import type { Outcome, ReadContext } from "../carriers/reader.js";
-import { SKIPPED } from "../model/fact.js";
 import { spanOf } from "../model/source.js";
 import { UNKNOWN, type Word } from "../model/word.js";
 import { quote } from "../model/wording.js";
@@ -14,7 +13,16 @@ import { type Arguments, readArguments, readSettings } from "./layers.js";
 import { layerSettings, product, type Setting, type Settings } from "./settings.js";
 import { siteOf } from "./sites.js";
 import { type Launcher, LAUNCHERS } from "./table.js";
-import { type Demand, DEVICE_COUNT, type Devices, type Division, LAUNCH, NPUS_AS_GPUS, type Site } from "./topics.js";
+import {
+  type Demand,
+  DEVICE_COUNT,
+  type Devices,
+  type Division,
+  LAUNCH,
+  NPUS_AS_GPUS,
+  type Site,
+  UNKNOWN_COUNT,
+} from "./topics.js";
 
 const COUNT = new RegExp(`(?:^|[._])(?:${DEVICE_COUNT})$`, "i");
 /** Their counts size machines, jobs and containers, or are only text. */
@@ -117,7 +125,7 @@ function readCommand(command: Command, script: ScriptInput, context: ReadContext
   const count = [...parsed.stated].find(([key, setting]) => COUNT.test(key) && isCount(setting))?.[1];
   if (row || !count) return row !== undefined;
   const reason = `${quote(count.name)} looks like a count of devices or nodes, and its program is no known launcher`;
-  context.record(SKIPPED, { at: count.value, reason });
+  context.record(UNKNOWN_COUNT, { at: count.value, reason, inCommand: true });
   return true;
 }
 

@@ -243,8 +243,15 @@ export function resolveLaunches(context: ResolveContext): void {
     if (launch.devices.value > 0 && launch.nodes?.value !== 0) judge(launch, site ?? {}, context);
   }
   for (const { at } of [...context.facts(REQUEST), ...context.facts(POOL)]) named.add(at.file.absolutePath);
-  for (const count of context.facts(UNKNOWN_COUNT)) {
-    const path = count.at.file.absolutePath;
-    if (!named.has(path) && !groups.has(dirname(path))) context.record(SKIPPED, count);
+  // A count that is given to a program which asks for cards has reached its requests.
+  const asksForCards = ({ tasks }: Request): boolean =>
+    tasks.some(({ needs }) => needs.some((need) => "name" in need && /^[GN]PU$/i.test(need.name)));
+  const programs = new Set(context.facts(REQUEST).flatMap((request) => (asksForCards(request) ? request.at.file : [])));
+  const given = [...programs].flatMap((file) => context.launchesOf(file).flatMap(({ args = [] }) => args));
+  const reached = new Set(given.map(({ at }) => `${at.file.absolutePath}:${lineOf(at)}`));
+  for (const { at, reason, inCommand } of context.facts(UNKNOWN_COUNT)) {
+    const path = at.file.absolutePath;
+    const isRead = inCommand ? reached.has(`${path}:${lineOf(at)}`) : named.has(path) || groups.has(dirname(path));
+    if (!isRead) context.record(SKIPPED, { at, reason });
   }
 }

@@ -93,9 +93,9 @@ export interface Launch extends Demand {
 }
 
 export const LAUNCH: Topic<Launch> = { name: "launch", shared: true };
-/** A key that looks like a count of devices, in a config that no row knows. */
-export const UNKNOWN_COUNT: Topic<{ readonly at: Span; readonly reason: string }> = {
-  name: "count in an unknown config",
+/** A key that looks like a count of devices, in a config or a command that no row knows. */
+export const UNKNOWN_COUNT: Topic<{ readonly at: Span; readonly reason: string; readonly inCommand?: true }> = {
+  name: "count that no row knows",
   shared: true,
 };
 /** The `--num-gpus` of a Ray node whose cards are Ascend's. */

@@ -1,6 +1,7 @@
 // The rules on a batch job's directives, and on what its script starts within them.
 import type { AnyRule, Problem, Rule } from "../../model/finding.js";
 import { compareSpans, lineOf, type Span, textOf } from "../../model/source.js";
+import { nearest } from "../../model/spelling.js";
 import { spanIn } from "../../model/word.js";
 import { formatBytes, plural } from "../../model/wording.js";
 import { bytesOf, countOf, times } from "../../syntax/batch/amounts.js";
@@ -123,6 +124,39 @@ const lostDirective: Rule<JobScript> = {
   },
 };
 
+const SIZING_OPTIONS = (
+  "constraint cpus-per-gpu cpus-per-task exclusive gpus gpus-per-node gpus-per-task gres mem mem-per-cpu mem-per-gpu " +
+  "nodes ntasks ntasks-per-node partition time"
+).split(" ");
+/** The other options of sbatch that are spelt much like those. */
+const LOOKALIKES = (
+  "cluster-constraint container exclude gpus-per-socket nodefile nodelist ntasks-per-core ntasks-per-gpu " +
+  "ntasks-per-socket ntasks-per-tres tasks-per-node tmp tres-per-task"
+).split(" ");
+
+const misspeltOption: Rule<JobScript> = {
+  id: "batch-misspelt-option",
+  on: JOB_SCRIPT,
+  severity: "warning",
+  fixable: "unsafe",
+  summary: "A directive that is one slip from an option which sizes a Slurm job",
+  explanation:
+    "`sbatch` takes its options and their abbreviations, and refuses a script with any other. Checked against sbatch " +
+    "22.05. It is a warning because a site's plugins can add options.",
+  *check({ directives }) {
+    for (const { system, lost, options } of directives) {
+      if (system !== "slurm" || lost) continue;
+      const unquoted = options.text.replace(/"[^"]*"|'[^']*'/g, (text) => " ".repeat(text.length));
+      for (const { 0: name, index } of unquoted.matchAll(/(?<=\s--)[\w-]+(?=[\s=]|$)/g)) {
+        if ([...SIZING_OPTIONS, ...LOOKALIKES].some((option) => option.startsWith(name))) continue;
+        const meant = nearest(name.replace("memory", "mem"), SIZING_OPTIONS);
+        const at = spanIn(options, index - 2, index + name.length);
+        if (meant) yield { at, message: `sbatch has no option --${name}`, help: `did you mean "--${meant}"?` };
+      }
+    }
+  },
+};
+
 const memoryDirective: Rule<JobScript> = {
   id: "batch-memory-directive",
   on: JOB_SCRIPT,
@@ -157,4 +191,4 @@ const memoryDirective: Rule<JobScript> = {
   },
 };
 
-export const RULES: readonly AnyRule[] = [batchAllocation, lostDirective, memoryDirective];
+export const RULES: readonly AnyRule[] = [batchAllocation, lostDirective, memoryDirective, misspeltOption];

@@ -33,7 +33,7 @@ export function withinBudget<Result>(steps: number, search: (spend: Spend) => Re
 }
 
 /** `begin` is where the search began. libstdc++ begins a new one for each lookahead, which sees nothing before it. */
-export function anchorHolds(anchor: RegexAnchor, bytes: string, begin: number, at: number): boolean {
+function anchorHolds(anchor: RegexAnchor, bytes: string, begin: number, at: number): boolean {
   if (anchor === "^") return at === begin;
   if (anchor === "$") return at === bytes.length;
   const before = at > begin && has(WORD, bytes.charAt(at - 1));

@@ -214,7 +214,10 @@ export const quota: Rule<QuotaUse> = {
       yield underCondition(problem, admitted, true);
       return;
     }
-    if (!tightest || tightest.room >= mostPods(pods)) return yield* overWhatIsLeft(use);
+    if (!tightest || tightest.room >= mostPods(pods)) {
+      yield* overWhatIsLeft(use);
+      return;
+    }
     const { room, line } = tightest;
     const scaled = room > 0 && pods.maximum !== undefined && room >= Math.min(pods.replicas ?? 0, pods.maximum);
     const asked = scaled ? mostPods(pods) : Math.min(pods.replicas || 1, mostPods(pods));
