@@ -45,6 +45,7 @@ test.each<[string, string[]]>([
   [`tune.run(lambda config: 0, config={"num_workers": 80})`, []],
   [`LLMConfig(engine_kwargs=dict(tensor_parallel_size=2))`, []],
   [`LLMConfig(accelerator_type="L4", engine_kwargs=dict(tensor_parallel_size=2, pipeline_parallel_size=2))`, ERROR],
+  [`LLMConfig(deployment_config={"num_replicas": 3})`, ["warning over-capacity"]],
   [engine(`${HOLDS})`, ON_RAY), ERROR],
   [engine("serve.deployment", ON_RAY), []],
   [engine("ray.remote(num_gpus=2)", "tensor_parallel_size=2"), []],
@@ -58,6 +59,7 @@ test.each<[string, string[]]>([
   ["model:\n  ray_actor_options: {num_gpus: 2}\n  own_key: 1", []],
   ["models:\n  - ray_actor_options: {num_gpus: 4}", WARNING],
   ["model_loading_config: {model_id: m}\nengine_kwargs: {tensor_parallel_size: 4}", WARNING],
+  ["num_replicas: 3\nray_actor_options: {num_gpus: 1}", ["warning over-capacity"]],
   ["cartpole:\n  run: PPO\n  config:\n    num_workers: 8", WARNING],
 ])("%s", (text, expected) => {
   expect(outcome({ "own.yaml": `${text}\n`, "up.sh": "ray start --head --num-cpus=8 --num-gpus=2\n" })).toEqual(

@@ -93,7 +93,8 @@ function readBlocks(
   const read = findBlock(value, own, at);
   if (read) {
     const body = checked(recorder, read);
-    recorder.record(REQUEST, { name: own, at, engine: ENGINE, replicas: 1, ...where, ...body });
+    const holds = [{ run: idOf({ name: own, at }) }];
+    recorder.record(REQUEST, { name: own, at, engine: ENGINE, replicas: 1, holds, ...where, ...body });
     return true;
   }
   const inside = [

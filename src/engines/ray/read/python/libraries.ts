@@ -1,5 +1,6 @@
 // The calls that ask for resources by themselves: placement groups, Train, Tune, Data, RLlib, Serve's LLMs and the job client.
 import { type Recorder, report } from "../../../../model/fact.js";
+import { idOf } from "../../../../model/pool.js";
 import { asUnknown, isUnknown } from "../../../../syntax/template.js";
 import { type Call, itemsOf, mappingOf, type Node, scalarValue, unknownAt } from "../../../../value/node.js";
 import { argumentOf, chainOf, isNamed, methodOf, type Program } from "../../../../value/program.js";
@@ -137,7 +138,10 @@ export function readCall(call: Call, program: Program, recorder: Recorder): Body
     return scalarValue(argumentOf(call, "num_workers")) === 0 ? undefined : named("training", readScaling);
   if (isDataStep(call, program)) return named("data step", readDataStep);
   if (isNamed(call.callee, MODEL))
-    return named("model", ({ keywords, callee }, own) => readModel(keywords, callee, own));
+    return named("model", ({ keywords, callee }, own) => ({
+      holds: [{ run: idOf({ name: "model", at: callee }) }],
+      ...readModel(keywords, callee, own),
+    }));
   const trial = trialIn(call);
   if (trial) return named("trial", (_, own) => readTrial(trial, own));
   const algorithm = findAlgorithm(call, program);
