@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { findMisspeltDevice } from "../src/model/devices.js";
+import { lint } from "../src/index.js";
+import { findMeantDevice } from "../src/model/devices.js";
 import { lintFiles, rulesOf } from "./support/project.js";
 
 describe("a Compose service's resources", () => {
@@ -54,12 +55,15 @@ describe("a misspelt shell variable", () => {
 });
 
 describe("a misspelt device", () => {
-  const isMisspelt = (name: string) => [...findMisspeltDevice(name, undefined as never)].length > 0;
-
   it("is told from other plugins' names", () => {
     const slips = ["nvidia.com/GPU", "nvida.com/gpu", "nvidia/gpu", "aws.amazon.com/neuroncores"];
     const others = ["nvidia.com/vgpu", "nvidia.com/gpumem", "amd.com/npu", "huawei.com/Ascend910B", "intel.com/gpu"];
-    expect([...slips, ...others].filter(isMisspelt)).toEqual(slips);
+    expect([...slips, ...others].filter(findMeantDevice)).toEqual(slips);
+  });
+
+  it("is reported once for a SparkApplication, with no fix of its amount", async () => {
+    const { findings } = await lint({ cwd: "fixtures/cases/settings/device-name-near-miss", config: false });
+    expect(findings).toMatchObject([{ rule: "misspelt-device", fix: null }]);
   });
 });
 

@@ -1,8 +1,5 @@
 // The names under which Kubernetes' device plugins offer accelerators.
-import type { Problem } from "./finding.js";
-import type { Span } from "./source.js";
 import { isSlip } from "./spelling.js";
-import { quote } from "./wording.js";
 
 interface DevicePlugin {
   /** As Ray names the resource. */
@@ -32,12 +29,10 @@ export function deviceKind(name: string): string | undefined {
   return DEVICE_PLUGINS.find(({ names, others }) => names.includes(name) || others?.test(name))?.kind;
 }
 
-/** A name that is one slip from a well-known one, or that lacks only its ".com". */
-export function* findMisspeltDevice(name: string, at: Span): Iterable<Problem> {
-  if (!name.includes("/") || deviceKind(name)) return;
-  const meant = DEVICE_PLUGINS.flatMap(({ names }) => names).find(
+/** The well-known name that another is one slip from, or of which it lacks only the ".com". */
+export function findMeantDevice(name: string): string | undefined {
+  if (!name.includes("/") || deviceKind(name)) return undefined;
+  return DEVICE_PLUGINS.flatMap(({ names }) => names).find(
     (known) => isSlip(name.replace("/", "."), known.replace("/", ".")) || name === known.replace(".com/", "/"),
   );
-  const message = `no well-known device plugin offers ${quote(name)}, so the pod stays Pending`;
-  if (meant) yield { at, message, help: `did you mean ${quote(meant)}?`, severity: "warning" };
 }

@@ -2,11 +2,10 @@
 import generated from "../../../../tables/spark-operators.json";
 import { AFFINITY, LABELS, TOLERATIONS } from "../../../hosts/kubernetes/schema/placement.js";
 import { containerSchema, POD_SPEC, QUANTITY, VARIABLES, VOLUMES } from "../../../hosts/kubernetes/schema/pod.js";
-import { KUBERNETES, listSchema, objectSchema, type Schema } from "../../../hosts/kubernetes/schema/schema.js";
-import { findMisspeltDevice } from "../../../model/devices.js";
+import { listSchema, objectSchema, type Schema } from "../../../hosts/kubernetes/schema/schema.js";
 import type { Problem } from "../../../model/finding.js";
 import { refine } from "../../../settings/table.js";
-import { entriesOf, type Entry, entryAt, type Node, scalarValue } from "../../../value/node.js";
+import { entriesOf, type Entry, entryAt, type Node } from "../../../value/node.js";
 import type { Role } from "../settings/setting.js";
 
 const CONTAINERS = listSchema(containerSchema({ type: "integer or string", readBy: "the Spark operator's schema" }));
@@ -19,16 +18,7 @@ function roleSchema(role: Role): Schema {
   const count = role === "executor" ? "write instances" : "remove it, as there is one driver";
   return {
     fields: {
-      gpu: {
-        fields: {
-          name: {
-            validate: (node) => findMisspeltDevice(String(scalarValue(node)), node),
-            rules: { ...KUBERNETES.rules, range: "misspelt-device" },
-          },
-        },
-        required: ["name", "quantity"],
-        misplaced: { amount: "write quantity", count: "write quantity" },
-      },
+      gpu: { required: ["name", "quantity"], misplaced: { amount: "write quantity", count: "write quantity" } },
       nodeSelector: LABELS,
       affinity: AFFINITY,
       tolerations: TOLERATIONS,

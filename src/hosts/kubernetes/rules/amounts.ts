@@ -12,7 +12,7 @@ import {
   respelt,
 } from "../../../carriers/kubernetes/amounts.js";
 import { WORKLOADS } from "../../../carriers/kubernetes/workloads.js";
-import { findMisspeltDevice } from "../../../model/devices.js";
+import { findMeantDevice } from "../../../model/devices.js";
 import { replaceWith, type Rule } from "../../../model/finding.js";
 import { parseQuantity } from "../../../model/quantity.js";
 import { textOf } from "../../../model/source.js";
@@ -213,7 +213,16 @@ export const misspeltDevice: Rule<Amounts> = {
   explanation:
     "Kubernetes takes any name with a domain, and the pod then waits for a node that offers exactly that name. An " +
     "administrator can rename a device, so this is a warning. Checked against Kubernetes 1.34.3.",
-  check: (amounts) => allAmounts(amounts).flatMap(({ name, key }) => [...findMisspeltDevice(name, key)]),
+  *check(amounts) {
+    for (const { name, key: at } of allAmounts(amounts)) {
+      // Spark makes the name of its settings, and has its own rule for a vendor that is no domain.
+      const isWritten = textOf(at).includes(name);
+      const meant = (isWritten || name.includes(".")) && findMeantDevice(name);
+      if (!meant) continue;
+      const message = `no well-known device plugin offers ${quote(name)}, so the pod stays Pending`;
+      yield { at, message, help: `did you mean ${quote(meant)}?`, ...(!isWritten && { fix: undefined }) };
+    }
+  },
 };
 
 export const podResources: Rule<AdmittedPods> = {
