@@ -27,9 +27,9 @@ function extractFiles(objects: readonly KubeObject[]): Carried[] {
 
 const LONG_TEXT = 1_000_000;
 
-/** A template of a workload that keeps running is left to the chart's values, which say what its workers are. */
-function isBatch({ kind }: KubeObject): boolean {
-  return !WORKLOADS.has(kind) || /^(Pod|Job|CronJob)$/.test(kind);
+/** A template of a workload that keeps running is read only once its chart's values are filled in. */
+function isReadMasked({ kind, node }: KubeObject): boolean {
+  return node.file.layering !== undefined || !WORKLOADS.has(kind) || /^(Pod|Job|CronJob)$/.test(kind);
 }
 
 async function carriedBy(
@@ -39,8 +39,9 @@ async function carriedBy(
   masked: readonly KubeObject[] = [],
 ): Promise<Carried[]> {
   const { objects, owned } = collectObjects(documents);
-  const isMasked = (object: KubeObject): boolean => masked.length > 0 && isBatch(object) && isUnrendered(object.node);
-  const running = [...objects.filter((object) => !isMasked(object)), ...masked.filter(isBatch)];
+  const isMasked = (object: KubeObject): boolean =>
+    masked.length > 0 && isReadMasked(object) && isUnrendered(object.node);
+  const running = [...objects.filter((object) => !isMasked(object)), ...masked.filter(isReadMasked)];
   const scripts = wanted.includes("script") ? await (await import("./scripts.js")).extractScripts(running) : [];
   return [
     { kind: "manifest", input: { objects, owned, duplicates, masked } },

@@ -10,7 +10,7 @@ export const HOLE = UNKNOWN + UNKNOWN;
 
 const FILLED_IN = "it is filled in later";
 const VARIABLE = /^\$(?:\w+|\{[^{}]*\})$/;
-const NO_BEARING = /^(labels|annotations|volumeMounts|imagePullSecrets|\w*[sS]ecurityContext|\w+Probe)$/;
+const NO_BEARING = /^(labels|selector|ports|annotations|volumeMounts|imagePullSecrets|\w*[sS]ecurityContext|\w+Probe)$/;
 
 /** Makes each placeholder of some trees an `Unknown`, and opens each mapping that has one in a key. */
 export function markUnknowns(documents: readonly Node[]): Node[] {

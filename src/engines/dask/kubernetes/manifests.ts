@@ -45,6 +45,7 @@ export const daskObjects: ObjectReader = {
   owns: (object) => isOperatorObject(object) || runsDask(object),
   ownsText: (text) => OPERATOR_KIND.test(text) || WORKER_COMMAND.test(text),
   addsToOwner,
-  takesTemplate: (object) => isOperatorObject(object) && !hasHole(object.node),
+  takesTemplate: (object) =>
+    (isOperatorObject(object) || object.node.file.layering !== undefined) && !hasHole(object.node),
   read: (object, context) => (isOperatorObject(object) ? readOperatorObject : readWorkload)(object, context),
 };
