@@ -245,7 +245,9 @@ export function resolveLaunches(context: ResolveContext): void {
   for (const { at } of [...context.facts(REQUEST), ...context.facts(POOL)]) named.add(at.file.absolutePath);
   // A count that is given to a program which asks for cards has reached its requests.
   const asksForCards = ({ tasks }: Request): boolean =>
-    tasks.some(({ needs }) => needs.some((need) => "name" in need && /^[GN]PU$/i.test(need.name)));
+    tasks.some(({ needs }) =>
+      needs.some((need) => need.kind === "cards" || (need.kind === "named" && /^[GN]PU$/i.test(need.name))),
+    );
   const programs = new Set(context.facts(REQUEST).flatMap((request) => (asksForCards(request) ? request.at.file : [])));
   const given = [...programs].flatMap((file) => context.launchesOf(file).flatMap(({ args = [] }) => args));
   const reached = new Set(given.map(({ at }) => `${at.file.absolutePath}:${lineOf(at)}`));

@@ -36,6 +36,8 @@ export interface PodSet extends Partial<Pick<WorkloadPods, "metadata" | "gang" |
   readonly group?: object;
   /** The `idOf` of the engine's own request for these pods, if it makes one. The rest of the pod is added to it. */
   readonly request?: string;
+  /** Kueue does not know their owner's kind, so it admits each of them by itself. */
+  readonly queuedSingly?: true;
   /** They are printed pods that wait for a node, so the API server has admitted them. */
   readonly pending?: Request["pending"];
   /** No pool or other request stands for them, so they are reported even where there are no nodes. */

@@ -78,7 +78,9 @@ export async function readOperatorObject(object: KubeObject, context: ReadContex
     const labels = labelsIn(nodeAt(node, "metadata"), nodeAt(block, "metadata"));
     labels.set("dask.org/cluster-name", cluster).set("dask.org/component", component);
     if (component === "worker") labels.set("dask.org/workergroup-name", name);
-    return spec && { name, at, spec, replicas: 1, owner: object, labels, schema: OPERATOR_POD, refused };
+    return (
+      spec && { name, at, spec, replicas: 1, owner: object, labels, schema: OPERATOR_POD, refused, queuedSingly: true }
+    );
   };
   for (const [block, suffix, component] of [
     [scheduler, "scheduler", "scheduler"],

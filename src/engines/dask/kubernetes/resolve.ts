@@ -111,6 +111,6 @@ export function linkWorkloads(context: ResolveContext): void {
     const autoscaler = object && scaled.get(object);
     const resized = object && resizers.resolve(object, object.name).length > 0;
     for (const pool of pods.pools) context.record(POOL, scale(pool, resized ? undefined : pods.replicas, autoscaler));
-    context.record(POD_SET, { ...pods, maximum: autoscaler?.bounds?.maximum, owner: object });
+    context.record(POD_SET, { ...pods, maximum: autoscaler?.bounds?.maximum, owner: object, queuedSingly: true });
   }
 }

@@ -8,7 +8,7 @@ const KUEUE_LABEL = "kueue.x-k8s.io/queue-name";
 const VOLCANO_ANNOTATION = "scheduling.volcano.sh/queue-name";
 
 /** Kueue makes one Workload of each of these. Of a Deployment, it admits each pod by itself. */
-const ADMITTED_WHOLE = /^(?!Dask)(\w*Job|JobSet|StatefulSet|LeaderWorkerSet|Ray\w+|\w*SparkApplication)$/;
+const ADMITTED_WHOLE = /(Job|JobSet|StatefulSet|LeaderWorkerSet|Cluster|Service|Application)$/;
 
 export interface QueueChoice {
   readonly system: "Kueue" | "Volcano";
@@ -25,7 +25,7 @@ function findVolcanoQueue({ owner, metadata, spec }: PodSet, job: Node | undefin
   const stated =
     (isJob ? (nodeAt(own, "queue") ?? scalarOf(owner.at, "default")) : undefined) ??
     nodeAt(own, "runPolicy", "schedulingPolicy", "queue") ??
-    (owner?.kind.startsWith("Ray") ? nodeAt(job, "metadata", "labels", "volcano.sh/queue-name") : undefined);
+    nodeAt(job, "metadata", "labels", "volcano.sh/queue-name");
   if (stated) return { system, kind: "Queue", name: stated, whole: true };
   if (stringAt(spec, "schedulerName") !== "volcano") return undefined;
   const options = nodeAt(own, "batchSchedulerOptions") ?? nodeAt(own, "template", "batchSchedulerOptions");
@@ -43,7 +43,7 @@ export function findQueue(pods: PodSet): QueueChoice | undefined {
   const job = owner?.kind === "CronJob" ? nodeAt(owner.node, "spec", "jobTemplate") : owner?.node;
   const [own, onPods] = [nodeAt(job, "metadata", "labels", KUEUE_LABEL), labels?.get(KUEUE_LABEL)];
   const name = own ?? nodeAt(metadata, "labels", KUEUE_LABEL) ?? (onPods ? scalarOf(at, onPods) : undefined);
-  const whole = own !== undefined && ADMITTED_WHOLE.test(owner?.kind ?? "");
+  const whole = own !== undefined && !pods.queuedSingly && ADMITTED_WHOLE.test(owner?.kind ?? "");
   const choice: QueueChoice | undefined = name
     ? { system: "Kueue", kind: "LocalQueue", name, whole }
     : findVolcanoQueue(pods, job);
