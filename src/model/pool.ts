@@ -143,6 +143,8 @@ export interface Pool extends Labelled {
   readonly cardModel?: string;
   /** The resources and labels that it does not state, and may find for itself when it starts. */
   readonly detects?: { readonly resources?: RegExp; readonly labels?: RegExp };
+  /** Of a node that stands for a group: whether the group would start one with another value of a label, if a pod chose it. */
+  readonly varies?: (label: string) => boolean;
   readonly decoys?: readonly Decoy[];
   /** It comes from a worker file, where the author chooses the resources' names, and so their units. */
   readonly freeNames?: boolean;

@@ -1,4 +1,4 @@
-import { type Constraints, obstacleTo, type Toleration } from "../../model/constraints.js";
+import { type Constraints, type LabelRequirement, obstacleTo, type Toleration } from "../../model/constraints.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Pool } from "../../model/pool.js";
 import type { Need, Request } from "../../model/request.js";
@@ -17,6 +17,8 @@ interface NodesAndNeighbours {
   readonly nodes: readonly Pool[];
   /** There are more nodes than can be read. */
   readonly someUnread: boolean;
+  /** Those of the nodes that were started without these pods in mind, as they are for a test's or an example's. */
+  readonly borrowed: readonly Pool[];
   readonly together: readonly PodSet[];
 }
 
@@ -101,7 +103,11 @@ export function requestFor(
   const { nodes, someUnread } = around;
   const base = engines ?? ownRequest(pods);
   const [task = { at: pods.at, needs: [] }] = base.tasks;
-  const constraints = withFlavors(admission, nodes);
+  const stated = withFlavors(admission, nodes);
+  const isOpen = ({ key }: LabelRequirement): boolean => around.borrowed.some(({ varies }) => varies?.(key));
+  const isInDoubt = stated.selectors?.flat(2).some(isOpen);
+  const selectors = stated.selectors?.map((terms) => terms.map((term) => term.filter((one) => !isOpen(one))));
+  const constraints = isInDoubt ? { ...stated, selectors } : stated;
   const open = new Set(nodes.filter((node) => !obstacleTo(constraints, node)));
   const demand = widened(task.needsByHost?.kubernetes ?? task.needs, sumDemand(spec, placedSize, pods.at));
   const needs = comparable(demand, nodes);
@@ -134,6 +140,7 @@ export function requestFor(
         mostPerWorker: isDaemon || topology.onePerNode ? 1 : task.mostPerWorker,
       },
     ],
+    ...(isInDoubt && { doubt: "it chooses among the machines of node groups that are defined outside its example" }),
     replicas: isDaemon ? Math.max(1, open.size) : base.replicas,
     ...(cap && { mostCopies: cap.pods, cappedBy: cap.reason }),
     settled: base.settled ?? (excluded && excludedBy(excluded.obstacle)),

@@ -151,7 +151,8 @@ export async function placePods(context: ResolveContext): Promise<void> {
       const { pods, facts, notes, unusable } = admission;
       const isUnused = unused.has(inFile(pods.at).file);
       const near = isUnused ? { pools: [], gaps: [] } : nodesNear(pods.at);
-      const around = { nodes: asPrepared(near.pools), someUnread: near.gaps.length > 0, together };
+      const borrowed = near.pools.filter((node) => !prepared.has(node));
+      const around = { nodes: asPrepared(near.pools), someUnread: near.gaps.length > 0, borrowed, together };
       const hasNodes = around.nodes.length > 0 || around.someUnread;
       const engines = requests.get(pods.request ?? "");
       if (!pods.request && !hasNodes) context.record(WITHOUT_WORKERS, pods);

@@ -135,6 +135,10 @@ export function buildPools(
       if (!nodes.some((node) => node.machine === machine && meets(node))) nodes.push({ machine, labels });
     }
   }
+  const varies = (key: string): boolean =>
+    isMachineLabel(key) ||
+    (SYSTEM_LABEL.test(key) && !STATED_ONLY.test(key) && !group.requirements.some((one) => one.key === key)) ||
+    group.requirements.some((one) => one.key === key && (one.operator !== "In" || one.values.length > 1));
   const names = new Map<string, number>();
   return nodes.map(({ machine, labels }) => {
     const title = group.machines.length > 1 ? `${name} ${machine.name}` : name;
@@ -155,6 +159,7 @@ export function buildPools(
       count: replicas === undefined || nodes.length > 1 || group.machines.length > 1 ? "unknown" : undefined,
       resources,
       unknownResources: open,
+      varies,
     });
   });
 }
