@@ -5,7 +5,7 @@ import { append, memoized } from "../model/lists.js";
 import type { Gap, Pool } from "../model/pool.js";
 import type { Request } from "../model/request.js";
 import { compareSpans, type Span } from "../model/source.js";
-import type { Fact } from "../model/topic.js";
+import type { Fact, Topic } from "../model/topic.js";
 import type { Resources } from "../scope/clusters.js";
 import type { Environment } from "../model/environment.js";
 import { contentOf, environmentsNear, joinPoolForms, mergeVariants, withDoubts } from "../scope/variants.js";
@@ -14,7 +14,7 @@ import { isPool, Reach, type Workers } from "../scope/reach.js";
 import { resolveForms } from "./forms.js";
 import { PLUGINS } from "./plugins.js";
 import type { Recording, Run, StepResult } from "./step.js";
-import { runSteps } from "./steps.js";
+import { type LastRuns, runSteps } from "./steps.js";
 
 export interface ScopedFile {
   readonly scope: FileScope;
@@ -53,8 +53,10 @@ function sorted<One extends InScope<Subject>>(list: One[]): One[] {
   return list.sort((a, b) => compareSpans(a.subject.at, b.subject.at));
 }
 
-/** `outside` holds the pools and gaps that a test's or an example's files may use beside their own. */
-function contextMaker(scopeOf: ScopeOf, outside: () => Reach | undefined, { graph }: Run) {
+/** The pools and gaps that a test's or an example's files may use beside their own. */
+const OUTSIDE: Topic<Reach> = { name: "workers outside a zone", shared: true };
+
+function contextMaker(scopeOf: ScopeOf, { graph }: Run) {
   return (recording: Recording, facts: FactIndex): ResolveContext => {
     let own: Reach | undefined;
     const near: ResolveContext["near"] = (at, engine, hosts = ["workers"]) => {
@@ -66,7 +68,7 @@ function contextMaker(scopeOf: ScopeOf, outside: () => Reach | undefined, { grap
         !(isPool(one) && one.linkedOnly) &&
         ((one.host ?? "workers") !== "workers" || (one.engine ?? engine) === engine);
       const [from, search] = [scopeOf(at), { key: `${engine} ${hosts.join()}`, accepts }];
-      const found = own.nearest(from, search) ?? outside()?.nearest(from, search);
+      const found = own.nearest(from, search) ?? facts(OUTSIDE)[0]?.nearest(from, search);
       return { pools: found?.served ?? [], gaps: found?.gaps ?? [] };
     };
     return Object.assign(recording, {
@@ -82,21 +84,18 @@ function contextMaker(scopeOf: ScopeOf, outside: () => Reach | undefined, { grap
 async function resolveEach(
   files: readonly ScopedFile[],
   scopeOf: ScopeOf,
-  outside: (environment: string | undefined) => Reach | undefined,
+  outside: (environment: string | undefined) => readonly Reach[],
   run: Run,
+  lastRuns: (environment: string | undefined) => LastRuns,
 ): Promise<Resolved> {
   const environments = new Map<string | undefined, Environment | undefined>();
   for (const { scope } of files) if (scope.environment) environments.set(scope.environment.id, scope.environment);
   if (environments.size === 0) environments.set(undefined, undefined);
   const runs = [];
   for (const [id, environment] of environments) {
-    const known = indexFacts(files.filter((file) => isIn(id, file)));
-    const steps = await runSteps(
-      STEPS,
-      known,
-      contextMaker(scopeOf, () => outside(id), run),
-      run,
-    );
+    const own = indexFacts(files.filter((file) => isIn(id, file)));
+    const known = ((topic: Topic<unknown>) => (topic === OUTSIDE ? outside(id) : own(topic))) as FactIndex;
+    const steps = await runSteps(STEPS, known, contextMaker(scopeOf, run), run, lastRuns(id));
     const facts = steps.flatMap((step) => step.facts);
     runs.push({ environment, steps, facts, superseded: new Set<Subject>(indexFacts(steps)(SUPERSEDED)) });
   }
@@ -135,7 +134,7 @@ async function resolveEach(
 }
 
 /** Runs the engines' resolve steps, so that none joins files across environments, tests or examples. */
-async function resolveZones(files: readonly ScopedFile[], scopeOf: ScopeOf, run: Run): Promise<Resolved> {
+async function resolveZones(files: readonly ScopedFile[], scopeOf: ScopeOf, run: Run, lastRuns: (zone: string | undefined) => (environment: string | undefined) => LastRuns): Promise<Resolved> {
   const zones = new Map<string | undefined, ScopedFile[]>();
   const zoneOf = ({ privateTo, isTest, path }: FileScope): string | undefined =>
     privateTo ?? (isTest ? path : undefined);
@@ -145,12 +144,12 @@ async function resolveZones(files: readonly ScopedFile[], scopeOf: ScopeOf, run:
     const homes = launches.length > 0 ? launches.map(({ at }) => scopeOf(at)) : [file.scope];
     for (const zone of new Set(homes.map(zoneOf))) append(zones, zone, file);
   }
-  const common = await resolveEach(zones.get(undefined) ?? [], scopeOf, () => undefined, run);
+  const common = await resolveEach(zones.get(undefined) ?? [], scopeOf, () => [], run, lastRuns(undefined));
   zones.delete(undefined);
   if (zones.size === 0) return common;
-  const outside = memoized((id: string | undefined) => new Reach(common.workers.filter((one) => isIn(id, one))));
+  const outside = memoized((id: string | undefined) => [new Reach(common.workers.filter((one) => isIn(id, one)))]);
   const parts = [common];
-  for (const own of zones.values()) parts.push(await resolveEach(own, scopeOf, outside, run));
+  for (const [zone, own] of zones) parts.push(await resolveEach(own, scopeOf, outside, run, lastRuns(zone)));
   return {
     workers: sorted(parts.flatMap((part) => part.workers)),
     requests: sorted(parts.flatMap((part) => part.requests)),
@@ -161,5 +160,7 @@ async function resolveZones(files: readonly ScopedFile[], scopeOf: ScopeOf, run:
 
 /** Joins what the files say into pools and requests. */
 export function resolveFiles(files: readonly ScopedFile[], scopeOf: ScopeOf, run: Run): Promise<Resolved> {
-  return resolveForms(files, (each) => resolveZones(each, scopeOf, run));
+  // Few steps, in few zones, read anything that differs from one form to the next.
+  const lastRuns = memoized<string | undefined, (environment: string | undefined) => LastRuns>(() => memoized(() => new Map()));
+  return resolveForms(files, (each) => resolveZones(each, scopeOf, run, lastRuns));
 }

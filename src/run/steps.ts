@@ -1,6 +1,6 @@
 import type { JoinContext, Step } from "../carriers/plugin.js";
 import { type FactIndex, indexFacts, POOL, REQUEST, SUPERSEDED } from "../model/fact.js";
-import { memoized } from "../model/lists.js";
+import { haveSameItems, memoized } from "../model/lists.js";
 import type { Topic } from "../model/topic.js";
 import { once, Recording, type Run, type StepResult } from "./step.js";
 
@@ -14,21 +14,36 @@ function joinIndexes(first: FactIndex, second: FactIndex): FactIndex {
   }) as FactIndex;
 }
 
-/** Runs each step that has something to work on, and lets it see what those before it found. */
+/** What each step last read, and what it made of that. */
+export type LastRuns = Map<object, { readonly read: Map<Topic<unknown>, readonly unknown[]>; readonly result: StepResult }>;
+
+/**
+ * Runs each step that has something to work on, and lets it see what those before it found. A step is not run again on
+ * the very facts that it had in its `last` run.
+ */
 export async function runSteps<Context extends JoinContext>(
   steps: readonly Step<Context>[],
   known: FactIndex,
   contextOf: (recording: Recording, facts: FactIndex) => Context,
   run: Run,
+  last: LastRuns = new Map(),
 ): Promise<StepResult[]> {
   const results: StepResult[] = [];
   let facts = known;
   for (const { on, load } of steps) {
     if (on.every((topic) => facts(topic).length === 0)) continue;
-    const recording = new Recording(run);
-    const step = await once(load);
-    await step(contextOf(recording, facts));
-    const result = await recording.finish();
+    const [step, given] = [await once(load), facts];
+    let done = last.get(load);
+    if (!done || [...done.read].some(([topic, subjects]) => !haveSameItems(subjects, given(topic)))) {
+      const [recording, read] = [new Recording(run), new Map<Topic<unknown>, readonly unknown[]>()];
+      const noting: FactIndex = (topic) => {
+        read.set(topic, given(topic));
+        return given(topic);
+      };
+      await step(contextOf(recording, noting));
+      last.set(load, (done = { read, result: await recording.finish() }));
+    }
+    const { result } = done;
     results.push(result);
     if (result.facts.length > 0) facts = joinIndexes(facts, indexFacts([result]));
   }
