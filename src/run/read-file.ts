@@ -72,7 +72,7 @@ function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, step: 
     step.record(UNREAD_FILE, { at: spanOf(file, 0), reason: taken.skipped, isWholeFile: true });
   else if (isRead && !taken) step.record(UNRECOGNIZED_FILE, file);
   if (isRead && taken) for (const name of listMachineNames(file)) step.record(MACHINE_NAME, name);
-  if (outcome && file.text.includes("resource-lint-disable-")) {
+  if (outcome) {
     // In a file that was skipped, no other rule had anything to suppress.
     const suppressions = suppressionsIn(file).filter(({ rule }) => isRead || rule === "unverified");
     for (const { rule, at, within } of suppressions)

@@ -14,7 +14,7 @@ import { contentOf } from "../scope/variants.js";
 import { SCRIPT_EXTENSIONS } from "../syntax/file-types.js";
 import { isTemplate } from "../syntax/template.js";
 import type { Candidate } from "../workspace/discover.js";
-import { chooseFormat } from "./classify.js";
+import { chooseFormat, classify } from "./classify.js";
 import { type FileResult, once, Recording, type Run } from "./step.js";
 import { contextOf, unwrap } from "./unwrap.js";
 
@@ -59,19 +59,37 @@ async function extractLaunches(source: Source, run: Run): Promise<Fact[]> {
   return facts;
 }
 
+/** A script that some reader detects has been run, and all its launches have been recorded. */
+function isRunForReaders(source: Source): boolean {
+  return SCRIPT_EXTENSIONS.includes(source.format) && !isTemplate(source.file) && Boolean(classify(source)?.routes.length);
+}
+
 /** The launches in a file that no engine has read the commands of. */
 export async function readLaunches({ absolutePath }: Candidate, own: FileResult, run: Run): Promise<readonly Fact[]> {
   const file = launched.has(own) ? undefined : run.load(absolutePath);
-  if (file?.utf8)
-    launched.set(own, await extractLaunches({ file, format: chooseFormat(file, false), walked: true }, run));
+  const source = file?.utf8 && { file, format: chooseFormat(file, false), walked: true };
+  if (source) launched.set(own, isRunForReaders(source) ? [] : await extractLaunches(source, run));
   return launched.get(own) ?? [];
 }
 
-/** What a launch gives a file. With `text`, only what a program of that text can look at. */
-function spell({ args, environment, target, command }: Launch, text?: string): string {
-  const variables = [...environment.values()].filter(({ name }) => text?.includes(name) ?? true);
-  const words = text === undefined || TAKES_ARGUMENTS.test(text) ? [target, ...(command?.args ?? args ?? [])] : [];
-  const job = text === undefined && command?.job ? [String(command.at.start)] : [];
+/** What a program can look at. */
+interface Sight {
+  readonly takesArguments: boolean;
+  readonly names: (variable: string) => boolean;
+}
+
+function sightOf(texts: readonly string[]): Sight {
+  return {
+    takesArguments: texts.some((text) => TAKES_ARGUMENTS.test(text)),
+    names: memoized((variable: string) => texts.some((text) => text.includes(variable))),
+  };
+}
+
+/** What a launch gives a file, or as much of that as is in `sight`. */
+function spell({ args, environment, target, command }: Launch, sight?: Sight): string {
+  const variables = [...environment.values()].filter(({ name }) => sight?.names(name) ?? true);
+  const words = (sight?.takesArguments ?? true) ? [target, ...(command?.args ?? args ?? [])] : [];
+  const job = !sight && command?.job ? [String(command.at.start)] : [];
   return [
     ...words.map((word) => word.text),
     ...variables.map(({ name, value }) => `${name}=${value.text}`),
@@ -84,7 +102,7 @@ async function readWith(written: Source, run: Run): Promise<Reading> {
   const result = await step.finish(await unwrap(written, step, run.settings.daskLayout));
   const { file } = written;
   const node = nodeOf(file);
-  const own = result.facts.some((fact) => isOn(LAUNCHED, fact)) || written.format === "py";
+  const own = result.facts.some((fact) => isOn(LAUNCHED, fact)) || written.format === "py" || isRunForReaders(written);
   const facts = own ? result.facts : result.facts.concat(await extractLaunches(written, run));
   const content = contentOf([
     facts.map((fact) => (isOn(LAUNCHED, fact) ? spell(fact.subject) : fact.subject)),
@@ -111,8 +129,8 @@ export async function readForLaunches(
   if (!file || !(isPython || (SCRIPT_EXTENSIONS.includes(format) && !isTemplate(file)))) return undefined;
   // A script hands its variables on, so any of them may matter.
   const modules = isPython ? [...new Set(own.dependsOn)].flatMap((path) => run.load(path)?.text ?? []) : [];
-  const text = isPython ? [file.text, ...modules].join("\n") : undefined;
-  const wayOf = memoized((launch: Launch) => spell(launch, text));
+  const sight = isPython ? sightOf([file.text, ...modules]) : undefined;
+  const wayOf = memoized((launch: Launch) => spell(launch, sight));
   const ways = new Map<string, Launch>();
   for (const launch of launches) if (launch.args && !ways.has(wayOf(launch))) ways.set(wayOf(launch), launch);
   const givesNothing = (launch: Launch): boolean =>

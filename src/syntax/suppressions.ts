@@ -21,6 +21,7 @@ function nextLines(file: SourceFile, line: number): Span {
 
 /** The suppressions in a file's comments. */
 export function suppressionsIn(file: SourceFile): Suppression[] {
+  if (!file.text.includes("resource-lint-disable-")) return [];
   const suppressions: Suppression[] = [];
   for (const match of file.text.matchAll(DIRECTIVE)) {
     const [whole, scope, rest = ""] = match;

@@ -84,6 +84,9 @@ function besideScript(path: Word): string | undefined {
   return steps > 0 ? `./${"../".repeat(steps - 1)}${path.text.slice(2)}` : undefined;
 }
 
+/** A file is decoded anew for each run, so these never outlast one. */
+const foldersAbove = new WeakMap<SourceFile, readonly string[]>();
+
 /**
  * The files that a path written in a file may mean, the likeliest first. Nothing says where a script is run, so a
  * relative path is tried from its folder and from each above it. The linter's own working directory plays no part.
@@ -94,7 +97,8 @@ export function pathsMeantBy(path: Word): string[] {
   if (beside) return [resolve(folder, beside)];
   const { value } = path;
   if (!value) return [];
-  const folders = foldersUpFrom(folder);
+  const folders = foldersAbove.get(path.at.file) ?? foldersUpFrom(folder);
+  foldersAbove.set(path.at.file, folders);
   if (!isAbsolute(value)) return folders.map((each) => resolve(each, value));
   // Outside the project, an absolute path belongs to another machine.
   const root = folders.find((each) => existsSync(join(each, ".git"))) ?? folder;
