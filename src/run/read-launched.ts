@@ -61,7 +61,9 @@ async function extractLaunches(source: Source, run: Run): Promise<Fact[]> {
 
 /** A script that some reader detects has been run, and all its launches have been recorded. */
 function isRunForReaders(source: Source): boolean {
-  return SCRIPT_EXTENSIONS.includes(source.format) && !isTemplate(source.file) && Boolean(classify(source)?.routes.length);
+  return (
+    SCRIPT_EXTENSIONS.includes(source.format) && !isTemplate(source.file) && Boolean(classify(source)?.routes.length)
+  );
 }
 
 /** The launches in a file that no engine has read the commands of. */

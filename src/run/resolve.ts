@@ -134,7 +134,12 @@ async function resolveEach(
 }
 
 /** Runs the engines' resolve steps, so that none joins files across environments, tests or examples. */
-async function resolveZones(files: readonly ScopedFile[], scopeOf: ScopeOf, run: Run, lastRuns: (zone: string | undefined) => (environment: string | undefined) => LastRuns): Promise<Resolved> {
+async function resolveZones(
+  files: readonly ScopedFile[],
+  scopeOf: ScopeOf,
+  run: Run,
+  lastRuns: (zone: string | undefined) => (environment: string | undefined) => LastRuns,
+): Promise<Resolved> {
   const zones = new Map<string | undefined, ScopedFile[]>();
   const zoneOf = ({ privateTo, isTest, path }: FileScope): string | undefined =>
     privateTo ?? (isTest ? path : undefined);
@@ -161,6 +166,8 @@ async function resolveZones(files: readonly ScopedFile[], scopeOf: ScopeOf, run:
 /** Joins what the files say into pools and requests. */
 export function resolveFiles(files: readonly ScopedFile[], scopeOf: ScopeOf, run: Run): Promise<Resolved> {
   // Few steps, in few zones, read anything that differs from one form to the next.
-  const lastRuns = memoized<string | undefined, (environment: string | undefined) => LastRuns>(() => memoized(() => new Map()));
+  const lastRuns = memoized<string | undefined, (environment: string | undefined) => LastRuns>(() =>
+    memoized(() => new Map()),
+  );
   return resolveForms(files, (each) => resolveZones(each, scopeOf, run, lastRuns));
 }

@@ -15,7 +15,10 @@ function joinIndexes(first: FactIndex, second: FactIndex): FactIndex {
 }
 
 /** What each step last read, and what it made of that. */
-export type LastRuns = Map<object, { readonly read: Map<Topic<unknown>, readonly unknown[]>; readonly result: StepResult }>;
+export type LastRuns = Map<
+  object,
+  { readonly read: Map<Topic<unknown>, readonly unknown[]>; readonly result: StepResult }
+>;
 
 /**
  * Runs each step that has something to work on, and lets it see what those before it found. A step is not run again on

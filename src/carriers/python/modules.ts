@@ -1,6 +1,6 @@
 // Where the modules that a Python file imports are, if they are in its project.
 import { basename, dirname, resolve as resolvePath } from "node:path";
-import { memoized } from "../../model/lists.js";
+import { append, memoized } from "../../model/lists.js";
 import { type SourceFile, type Span, spanOf } from "../../model/source.js";
 import { madeWord } from "../../model/word.js";
 import { withoutProse } from "../../syntax/clues.js";
@@ -82,6 +82,23 @@ function definitionIn({ text }: SourceFile, name: string): string | undefined {
     : undefined;
 }
 
+const DEFINITION = /^(?:@.*(?:\r?\n[ \t)].*)*\r?\n)*(?:async def|def|class) (\w+).*(?:\r?\n(?:[ \t#)].*)?)*/gm;
+
+/** A module's text without the functions and classes that neither its `user` nor the rest of it leads to. */
+function partUsedBy(user: string, { text }: SourceFile): string {
+  const unused = new Map<string, string[]>();
+  for (const { 0: definition, 1: name = "" } of text.matchAll(DEFINITION)) append(unused, name, definition);
+  const parts = [user, text.replace(DEFINITION, "")];
+  // The list grows while it is walked.
+  for (const part of parts) {
+    for (const word of part.match(/\w+/g) ?? []) {
+      for (const definition of unused.get(word) ?? []) parts.push(definition);
+      unused.delete(word);
+    }
+  }
+  return parts.slice(1).join("\n");
+}
+
 /** A module of the project that imports an engine, and the part of it that another file takes. */
 interface EngineModule {
   readonly file: SourceFile;
@@ -96,6 +113,7 @@ function findEngineModules(
   hops = 1,
 ): EngineModule[] {
   const find = memoized((module: string) => ({ file: findModule(module, from, context) }));
+  const usedOf = memoized((module: SourceFile) => partUsedBy(from.text, module));
   return imports.flatMap(({ module, name }): EngineModule[] => {
     const holder = find(module).file;
     const isPackage = name !== undefined && (!holder || holder.path.endsWith("__init__.py"));
@@ -110,7 +128,7 @@ function findEngineModules(
       const definition = name && !inner ? definitionIn(file, name) : undefined;
       return definition?.startsWith("class") && definition.length > LONGEST_TAKEN_CLASS
         ? ""
-        : (definition ?? file.text);
+        : (definition ?? (hops === 1 ? usedOf(file) : file.text));
     };
     return [{ file, taken }, ...further];
   });
@@ -126,8 +144,9 @@ export function textWithImports(context: ReadContext): string {
   if (modules.length === 0) return text;
   const whole = [text, ...new Set(modules.map(({ file }) => file.text))].join("\n");
   const words = context.readerWords(whole);
-  const parts = [text, ...new Set(modules.map(({ taken }) => taken()))];
+  if (words.length === 0) return text;
   const isWanted = (part: string): boolean =>
     words.some((pattern) => pattern?.test(part) ?? context.readerWords(part).length > 0);
-  return parts.some((part) => isWanted(part) && isWanted(withoutProse(part, "python"))) ? whole : text;
+  const hasWord = memoized((part: string) => isWanted(part) && isWanted(withoutProse(part, "python")));
+  return hasWord(text) || modules.some(({ taken }) => hasWord(taken())) ? whole : text;
 }

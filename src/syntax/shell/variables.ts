@@ -54,10 +54,12 @@ function isSame(a: VariableState | undefined, b: VariableState | undefined): boo
 
 function joinStates(
   name: string,
-  states: readonly (VariableState | undefined)[],
+  byPath: readonly (VariableState | undefined)[],
   fork: Fork,
 ): VariableState | undefined {
-  const last = states.findLast(Boolean);
+  const last = byPath.findLast(Boolean);
+  // Most arms of a long `case` leave a variable as it was.
+  const states = [...new Set(byPath)];
   if (!last || states.every((state) => isSame(state, last))) return last;
   const { at, keys } = last;
   const lists = states.flatMap((state) => (state?.words ? [state.words] : []));
@@ -67,7 +69,7 @@ function joinStates(
   const isPlain = lists.every((list) => list.length === 1);
   const reason = { why: "its value depends on a branch or a loop", cause: at };
   const hasChoice =
-    (isKnown || !NAME.test(name)) && states.reduce((sum, one) => sum + countChoices(one), 0) <= MOST_CHOICES;
+    (isKnown || !NAME.test(name)) && byPath.reduce((sum, one) => sum + countChoices(one), 0) <= MOST_CHOICES;
   return {
     at,
     keys,
@@ -76,7 +78,7 @@ function joinStates(
     exported: states.some((state) => state?.exported),
     // "?" is an attribute that is not understood, so whatever is assigned later is unknown.
     attributes: states.every((state) => state?.attributes === last.attributes) ? last.attributes : "?",
-    choice: hasChoice ? { fork, states } : undefined,
+    choice: hasChoice ? { fork, states: byPath } : undefined,
   };
 }
 
