@@ -168,7 +168,7 @@ export async function placePods(context: ResolveContext): Promise<void> {
         ...request,
         ...(isUnused && { link: { kind: "outside", at: pods.at, reason: "nothing names its template" } as const }),
         settled: engines?.settled ?? (unusable ? invalid(unusable) : request.settled),
-        onlyIfServed: hasNodes && request.onlyIfServed,
+        onlyIfServed: (hasNodes || engines !== undefined) && request.onlyIfServed,
         notes: [...(request.notes ?? []), ...notes],
         refusal: { facts, becomes: { settled: invalid(REFUSED) } },
       };
