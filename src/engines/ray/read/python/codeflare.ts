@@ -69,6 +69,8 @@ export async function read({ calls, file }: Program, context: ReadContext): Prom
       context.record(SKIPPED, { at, reason: "some arguments of this CodeFlare cluster cannot be read statically" });
       continue;
     }
+    // One that states nothing is no evidence of any job's workers.
+    if (keywords.entries.length + call.args.items.length === 0) continue;
     // The defaults have changed between releases. They stand at the closing bracket, where nothing else does.
     const defaults = spanOf(call.file, call.end - 1);
     context.record(CAVEAT, {
