@@ -170,3 +170,19 @@ test("a statement that nobody needs may fail to parse", async () => {
   const text = job("def old():\n  x = = 1\nexec 'y' in z (\ndef new():\n  pass", '{"gpu": 2}');
   expect(rulesOf(await lintFiles({ ...WORKER, "job.py": text }))).toEqual(["unplaceable"]);
 });
+
+test.each(["import tasks\ntasks.outer(-1)", "from tasks import *\nouter(-1)", "from tasks import one\none.go(-1)"])(
+  "a program is read for a request that it reaches only through other definitions: %s",
+  async (program) => {
+    const tasks = [
+      "import ray",
+      "@ray.remote\ndef work():\n  pass",
+      "def inner(n):\n  work.options(num_gpus=n).remote()",
+      "def outer(n):\n  inner(n)",
+      "class Runner:\n  def go(self, n):\n    inner(n)",
+      "one = Runner()",
+    ].join("\n");
+    const { findings } = await lintFiles({ "tasks.py": tasks, "job.py": program });
+    expect(findings).toMatchObject([{ rule: "numeric-values", line: 2 }]);
+  },
+);

@@ -85,7 +85,9 @@ function definitionIn({ text }: SourceFile, name: string): string | undefined {
 const DEFINITION = /^(?:@.*(?:\r?\n[ \t)].*)*\r?\n)*(?:async def|def|class) (\w+).*(?:\r?\n(?:[ \t#)].*)?)*/gm;
 
 /** A module's text without the functions and classes that neither its `user` nor the rest of it leads to. */
-function partUsedBy(user: string, { text }: SourceFile): string {
+function partUsedBy(user: string, module: SourceFile): string {
+  // A long string at the margin cuts its definition short, and its quotes would then pair up wrongly.
+  const text = withoutProse(module.text, "python").replace(/"""|'''/g, "");
   const unused = new Map<string, string[]>();
   for (const { 0: definition, 1: name = "" } of text.matchAll(DEFINITION)) append(unused, name, definition);
   const parts = [user, text.replace(DEFINITION, "")];
