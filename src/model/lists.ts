@@ -9,10 +9,6 @@ export function memoized<Key, Value>(make: (key: Key) => Value): (key: Key) => V
   return (key) => (made.has(key) ? made : made.set(key, make(key))).get(key) as Value;
 }
 
-export function haveSameItems(a: readonly unknown[], b: readonly unknown[]): boolean {
-  return a.length === b.length && a.every((item, index) => item === b[index]);
-}
-
 /** An order that is the same in every locale. */
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;

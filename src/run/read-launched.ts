@@ -74,24 +74,11 @@ export async function readLaunches({ absolutePath }: Candidate, own: FileResult,
   return launched.get(own) ?? [];
 }
 
-/** What a program can look at. */
-interface Sight {
-  readonly takesArguments: boolean;
-  readonly names: (variable: string) => boolean;
-}
-
-function sightOf(texts: readonly string[]): Sight {
-  return {
-    takesArguments: texts.some((text) => TAKES_ARGUMENTS.test(text)),
-    names: memoized((variable: string) => texts.some((text) => text.includes(variable))),
-  };
-}
-
-/** What a launch gives a file, or as much of that as is in `sight`. */
-function spell({ args, environment, target, command }: Launch, sight?: Sight): string {
-  const variables = [...environment.values()].filter(({ name }) => sight?.names(name) ?? true);
-  const words = (sight?.takesArguments ?? true) ? [target, ...(command?.args ?? args ?? [])] : [];
-  const job = !sight && command?.job ? [String(command.at.start)] : [];
+/** What a launch gives a file, or as much of that as a program can look at, by what its text `has`. */
+function spell({ args, environment, target, command }: Launch, has?: (clue: string | RegExp) => boolean): string {
+  const variables = [...environment.values()].filter(({ name }) => has?.(name) ?? true);
+  const words = (has?.(TAKES_ARGUMENTS) ?? true) ? [target, ...(command?.args ?? args ?? [])] : [];
+  const job = !has && command?.job ? [String(command.at.start)] : [];
   return [
     ...words.map((word) => word.text),
     ...variables.map(({ name, value }) => `${name}=${value.text}`),
@@ -131,8 +118,9 @@ export async function readForLaunches(
   if (!file || !(isPython || (SCRIPT_EXTENSIONS.includes(format) && !isTemplate(file)))) return undefined;
   // A script hands its variables on, so any of them may matter.
   const modules = isPython ? [...new Set(own.dependsOn)].flatMap((path) => run.load(path)?.text ?? []) : [];
-  const sight = isPython ? sightOf([file.text, ...modules]) : undefined;
-  const wayOf = memoized((launch: Launch) => spell(launch, sight));
+  const text = [file.text, ...modules].join("\n");
+  const has = memoized((clue: string | RegExp) => (typeof clue === "string" ? text.includes(clue) : clue.test(text)));
+  const wayOf = memoized((launch: Launch) => spell(launch, isPython ? has : undefined));
   const ways = new Map<string, Launch>();
   for (const launch of launches) if (launch.args && !ways.has(wayOf(launch))) ways.set(wayOf(launch), launch);
   const givesNothing = (launch: Launch): boolean =>

@@ -32,6 +32,7 @@ const STEPS = PLUGINS.flatMap(({ resolve }) => resolve ?? []);
 const JOINED = new Set([POOL, GAP, ...STEPS.flatMap(({ on }) => on)]);
 
 type ScopeOf = (at: Span) => FileScope;
+type RunsAt = (zoneAndEnvironment: string) => LastRuns;
 type Subject = Pool | Gap | Request;
 
 function isSubject(fact: Fact): fact is Fact<Subject> {
@@ -134,12 +135,7 @@ async function resolveEach(
 }
 
 /** Runs the engines' resolve steps, so that none joins files across environments, tests or examples. */
-async function resolveZones(
-  files: readonly ScopedFile[],
-  scopeOf: ScopeOf,
-  run: Run,
-  lastRuns: (zone: string | undefined) => (environment: string | undefined) => LastRuns,
-): Promise<Resolved> {
+async function resolveZones(files: readonly ScopedFile[], scopeOf: ScopeOf, run: Run, last: RunsAt): Promise<Resolved> {
   const zones = new Map<string | undefined, ScopedFile[]>();
   const zoneOf = ({ privateTo, isTest, path }: FileScope): string | undefined =>
     privateTo ?? (isTest ? path : undefined);
@@ -149,12 +145,13 @@ async function resolveZones(
     const homes = launches.length > 0 ? launches.map(({ at }) => scopeOf(at)) : [file.scope];
     for (const zone of new Set(homes.map(zoneOf))) append(zones, zone, file);
   }
-  const common = await resolveEach(zones.get(undefined) ?? [], scopeOf, () => [], run, lastRuns(undefined));
+  const lastIn = (zone?: string) => (id: string | undefined) => last(`${id}\0${zone}`);
+  const common = await resolveEach(zones.get(undefined) ?? [], scopeOf, () => [], run, lastIn());
   zones.delete(undefined);
   if (zones.size === 0) return common;
   const outside = memoized((id: string | undefined) => [new Reach(common.workers.filter((one) => isIn(id, one)))]);
   const parts = [common];
-  for (const [zone, own] of zones) parts.push(await resolveEach(own, scopeOf, outside, run, lastRuns(zone)));
+  for (const [zone, own] of zones) parts.push(await resolveEach(own, scopeOf, outside, run, lastIn(zone)));
   return {
     workers: sorted(parts.flatMap((part) => part.workers)),
     requests: sorted(parts.flatMap((part) => part.requests)),
@@ -166,8 +163,6 @@ async function resolveZones(
 /** Joins what the files say into pools and requests. */
 export function resolveFiles(files: readonly ScopedFile[], scopeOf: ScopeOf, run: Run): Promise<Resolved> {
   // Few steps, in few zones, read anything that differs from one form to the next.
-  const lastRuns = memoized<string | undefined, (environment: string | undefined) => LastRuns>(() =>
-    memoized(() => new Map()),
-  );
-  return resolveForms(files, (each) => resolveZones(each, scopeOf, run, lastRuns));
+  const last = memoized((): LastRuns => new Map());
+  return resolveForms(files, (each) => resolveZones(each, scopeOf, run, last));
 }

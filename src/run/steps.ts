@@ -1,6 +1,6 @@
 import type { JoinContext, Step } from "../carriers/plugin.js";
 import { type FactIndex, indexFacts, POOL, REQUEST, SUPERSEDED } from "../model/fact.js";
-import { haveSameItems, memoized } from "../model/lists.js";
+import { memoized } from "../model/lists.js";
 import type { Topic } from "../model/topic.js";
 import { once, Recording, type Run, type StepResult } from "./step.js";
 
@@ -20,10 +20,11 @@ export type LastRuns = Map<
   { readonly read: Map<Topic<unknown>, readonly unknown[]>; readonly result: StepResult }
 >;
 
-/**
- * Runs each step that has something to work on, and lets it see what those before it found. A step is not run again on
- * the very facts that it had in its `last` run.
- */
+function areSame(a: readonly unknown[], b: readonly unknown[]): boolean {
+  return a.length === b.length && a.every((item, index) => item === b[index]);
+}
+
+/** Runs each step that has something new to work on, and lets it see what those before it found. */
 export async function runSteps<Context extends JoinContext>(
   steps: readonly Step<Context>[],
   known: FactIndex,
@@ -37,7 +38,7 @@ export async function runSteps<Context extends JoinContext>(
     if (on.every((topic) => facts(topic).length === 0)) continue;
     const [step, given] = [await once(load), facts];
     let done = last.get(load);
-    if (!done || [...done.read].some(([topic, subjects]) => !haveSameItems(subjects, given(topic)))) {
+    if (!done || ![...done.read].every(([topic, subjects]) => areSame(subjects, given(topic)))) {
       const [recording, read] = [new Recording(run), new Map<Topic<unknown>, readonly unknown[]>()];
       const noting: FactIndex = (topic) => {
         read.set(topic, given(topic));

@@ -84,31 +84,23 @@ function besideScript(path: Word): string | undefined {
   return steps > 0 ? `./${"../".repeat(steps - 1)}${path.text.slice(2)}` : undefined;
 }
 
-/** Returns a function that gives the places of a path which is written in a folder. */
-function pathsFrom(folder: string): (path: string) => readonly string[] {
-  const folders = foldersUpFrom(folder);
-  return memoized((path: string) => {
-    if (!isAbsolute(path)) return folders.map((each) => resolve(each, path));
-    // Outside the project, an absolute path belongs to another machine.
-    const root = folders.find((each) => existsSync(join(each, ".git"))) ?? folder;
-    return resolve(path).startsWith(root + sep) ? [resolve(path)] : [];
-  });
-}
-
-/** A module's imports are looked up for each program that uses it. Files are decoded anew for each run. */
-const pathsByFile = new WeakMap<SourceFile, ReturnType<typeof pathsFrom>>();
+/** A file is decoded anew for each run, so these never outlast one. */
+const foldersAbove = new WeakMap<SourceFile, readonly string[]>();
 
 /**
  * The files that a path written in a file may mean, the likeliest first. Nothing says where a script is run, so a
  * relative path is tried from its folder and from each above it. The linter's own working directory plays no part.
  */
-export function pathsMeantBy(path: Word): readonly string[] {
+export function pathsMeantBy(path: Word): string[] {
   const folder = dirname(path.at.file.absolutePath);
   const beside = besideScript(path);
   if (beside) return [resolve(folder, beside)];
   const { value } = path;
   if (!value) return [];
-  const find = pathsByFile.get(path.at.file) ?? pathsFrom(folder);
-  pathsByFile.set(path.at.file, find);
-  return find(value);
+  const folders = foldersAbove.get(path.at.file) ?? foldersUpFrom(folder);
+  foldersAbove.set(path.at.file, folders);
+  if (!isAbsolute(value)) return folders.map((each) => resolve(each, value));
+  // Outside the project, an absolute path belongs to another machine.
+  const root = folders.find((each) => existsSync(join(each, ".git"))) ?? folder;
+  return resolve(value).startsWith(root + sep) ? [resolve(value)] : [];
 }
