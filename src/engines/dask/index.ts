@@ -56,6 +56,10 @@ export const dask: Engine = {
             /^\? (?!start |dask|\S*\/)(?!.* start )(.* )?--(resources|nthreads|nworkers|memory-limit)\b|^\? \S*:\/\/.* --resources\b/,
           starts: { engine: "dask" },
         },
+        {
+          pattern: /^(?!dask|\?)\S+ (\S+ )*dask[- ]worker (\S+ )*--(resources|nthreads|nworkers|memory-limit)\b/,
+          starts: { engine: "dask" },
+        },
       ],
     ),
     {

@@ -1,6 +1,9 @@
 import { kindPattern } from "../../carriers/kubernetes/detect.js";
 import type { Plugin } from "../../carriers/plugin.js";
 import { MACHINE_POOL } from "../../formats/topics.js";
+import type { Outcome, ReadContext } from "../../carriers/reader.js";
+import { GAP } from "../../model/fact.js";
+import { spanOf } from "../../model/source.js";
 import { holds } from "../../syntax/clues.js";
 import { type Claims, NODES } from "../kubernetes/claims.js";
 import { NODE_GROUP } from "./topics.js";
@@ -26,6 +29,15 @@ export const NODE_GROUPS: Claims = {
   ],
 };
 
+const NODES_IN_JSON = /node_?(group|pool)|eks_cluster|(container|kubernetes)_cluster|karpenter/i;
+
+/** Terraform's JSON syntax is not read, so no job is blamed for the nodes that it may define. */
+function leaveGap(context: ReadContext): Outcome {
+  const { file } = context;
+  context.record(GAP, { ...NODES, at: spanOf(file, 0), reason: `${file.path} may define more nodes` });
+  return { skipped: "it may define nodes, in Terraform's JSON syntax, which is not read" };
+}
+
 /** Cloud machine types, as the sizes of the pools and node groups that name them. */
 export const machines: Plugin = {
   readers: [
@@ -33,6 +45,12 @@ export const machines: Plugin = {
       input: "tree",
       detect: ({ file }) => file.layering !== undefined && holds(file.text, "terraform: "),
       load: () => import("./terraform.js"),
+    },
+    {
+      input: "document",
+      formats: ["json"],
+      detect: ({ file }) => file.path.endsWith(".tf.json") && NODES_IN_JSON.test(file.text),
+      load: () => Promise.resolve({ read: leaveGap }),
     },
   ],
   resolve: [
