@@ -13,7 +13,11 @@ const COMMAND = new RegExp(
   String.raw`\bvllm(?:\W+(?:serve|bench|run-batch)|\.entrypoints|-openai)|\bsglang|\btorchrun|torch\.distributed\.(?:run|launch)|\baccelerate\W+launch|\baccelerate[.-]|\bdeepspeed\b|\bverl\.|openrlhf|${CONFIGS.join("|")}|(?:--[\w.-]{0,60}?|\.)(?:${DEVICE_COUNT})(?:=|[\s"',-]+[\d$])`,
   "i",
 );
-const KEY = new RegExp(String.raw`(?:${DEVICE_COUNT}|num_processes)["']?:\s+["'[]?\d`, "i");
+/** A count under a key, and not in a sentence. */
+const KEY = new RegExp(
+  String.raw`(?:${DEVICE_COUNT}|num_processes)(?<=(?:^|[{,])[\s-]{0,80}["']?[\w.-]{1,80})["']?:\s+["'[]?\d`,
+  "im",
+);
 
 export function mayLaunch({ file: { text } }: Pick<Source, "file">): boolean {
   return (holdsAny(text, PROGRAMS) || holdsAny(text, CONFIGS) || mentionsAny(text, COUNTS)) && COMMAND.test(text);

@@ -34,6 +34,9 @@ export function wordsForAmounts({ text }: SourceFile): string[] {
   return words;
 }
 
+/** A longer JSON file is a program's output. */
+const LONGEST_JSON_TEMPLATE = 100_000;
+
 const BARE_JSON_VALUE = /^[ \t]*"[^"\n]*": *(?!true|false|null)[<%@A-Za-z_]/m;
 
 /** Whether a file may read better with its placeholders unknown, given what it yielded as it is written. */
@@ -42,5 +45,6 @@ export function mayNeedRendering({ file, format }: Source, outcome: Outcome, has
   // A placeholder outside quotes keeps JSON from being recognised at all.
   if (!outcome) return format === "json" && file.text.includes('"resources"') && BARE_JSON_VALUE.test(file.text);
   if (!TEMPLATED_FORMATS.has(format)) return false;
+  if (format === "json" && "skipped" in outcome && file.text.length > LONGEST_JSON_TEMPLATE) return false;
   return hasFindings || "skipped" in outcome || (!outcome.validated && wordsForAmounts(file).length > 0);
 }

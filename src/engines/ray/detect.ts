@@ -31,8 +31,10 @@ export function mayBeLauncher({ file: { text } }: Source): boolean {
   );
 }
 
+const SERVE_KEY = /(?:ray_actor_options|model_loading_config)(?<=(?:^|[{,])[\s-]{0,80}["']?\w{1,20})["']?[ \t]*:/m;
+
 export function mayBeServeConfig({ file: { text } }: Source): boolean {
-  if (holdsAny(text, ["ray_actor_options", "model_loading_config"])) return true;
+  if (holdsAny(text, ["ray_actor_options", "model_loading_config"]) && SERVE_KEY.test(text)) return true;
   if (holds(text, "run:") && /^ +run: *["']?[A-Z][^]*^ +(evaluation_)?num_(workers|env_runners):/m.test(text))
     return true;
   return holds(text, "import_path") && /^ *-? *deployment(s|_config):/m.test(text);
