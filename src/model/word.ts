@@ -39,6 +39,11 @@ export function madeWord(text: string, at: Span): Word {
   return wordOf(text, at, text ? [{ offset: 0, length: text.length, at }] : []);
 }
 
+/** A stretch of a file as a word, letter for letter. */
+export function verbatimWord(at: Span): Word {
+  return madeWord(textOf(at), at);
+}
+
 export function unknownWord(at: Span, spreads = false, reason?: Reason): Word {
   return wordOf(UNKNOWN, at, [{ offset: 0, length: 1, at, reason }], spreads);
 }

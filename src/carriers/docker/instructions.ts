@@ -1,6 +1,6 @@
 import { DockerfileParser, type Instruction, JSONInstruction, Run } from "dockerfile-ast";
-import { lineSpan, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
-import { madeWord, replaceIn, type Word, wordAt } from "../../model/word.js";
+import { lineSpan, type SourceFile, type Span, spanOf } from "../../model/source.js";
+import { replaceIn, type Word, verbatimWord, wordAt } from "../../model/word.js";
 
 type Range = ReturnType<Instruction["getRange"]>;
 
@@ -27,7 +27,6 @@ function isJsonList(text: string): boolean {
 export function stepsOf(file: SourceFile): Step[] {
   const offset = ({ line, character }: Range["start"]): number => lineSpan(file, line + 1).start + character;
   const spanAt = ({ start, end }: Range): Span => spanOf(file, offset(start), offset(end));
-  const written = (at: Span): Word => madeWord(textOf(at), at);
 
   const dockerfile = DockerfileParser.parse(file.text);
   // Comment lines and empty lines inside an instruction are removed, however they are indented.
@@ -40,7 +39,7 @@ export function stepsOf(file: SourceFile): Step[] {
     const whole = spanAt(instruction.getRange());
     const [heredoc] = instruction instanceof Run ? instruction.getHeredocs() : [];
     const start = spanAt(instruction.getInstructionRange()).end;
-    const all = { ...written(spanOf(file, start, whole.end)), at: whole };
+    const all = { ...verbatimWord(spanOf(file, start, whole.end)), at: whole };
     const text = replaceIn(
       heredoc ? all : replaceIn(all, continuation, () => ""),
       /^\s*(--[a-z-]+=\S*\s+)*/g,
@@ -48,7 +47,7 @@ export function stepsOf(file: SourceFile): Step[] {
     );
     // A here-document by itself is the script.
     const content = text.text.startsWith("<<") ? heredoc?.getContentRange() : undefined;
-    return content ? written(spanAt(content)) : text;
+    return content ? verbatimWord(spanAt(content)) : text;
   }
 
   return dockerfile.getInstructions().map((instruction) => {

@@ -4,7 +4,7 @@ import { CORE_SCHEMA, load } from "js-yaml";
 import type { Problem } from "../../model/finding.js";
 import { LIMITS } from "../../model/limits.js";
 import { inFile, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
-import { embeddedFile, joinWords, madeWord, replaceIn, type Word } from "../../model/word.js";
+import { embeddedFile, joinWords, madeWord, replaceIn, type Word, verbatimWord } from "../../model/word.js";
 import { mover } from "../../syntax/edit.js";
 import { parseJson } from "../../syntax/json.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
@@ -93,16 +93,12 @@ function readPod(at: Span, isJson: boolean): Node | undefined {
   }
 }
 
-function wordIn(at: Span): Word {
-  return madeWord(textOf(at), at);
-}
-
 function without(parts: readonly Part[], file: SourceFile): Word {
   const words = parts.flatMap(({ at, standIn }, index) => [
-    wordIn(spanOf(file, parts[index - 1]?.at.end ?? 0, at.start)),
+    verbatimWord(spanOf(file, parts[index - 1]?.at.end ?? 0, at.start)),
     madeWord(standIn, at),
   ]);
-  const last = wordIn(spanOf(file, parts.at(-1)?.at.end ?? 0, file.text.length));
+  const last = verbatimWord(spanOf(file, parts.at(-1)?.at.end ?? 0, file.text.length));
   return joinWords([...words, last], "", spanOf(file, 0, file.text.length));
 }
 
@@ -167,7 +163,7 @@ export async function readNodeList(
         yield { kind: "manifest", input: { ...collectObjects([pod], listed), duplicates: [] } };
         continue;
       }
-      const part = embeddedFile(replaceIn(wordIn(at), IMAGES, ([, indent]) => `${indent}images: []\n`));
+      const part = embeddedFile(replaceIn(verbatimWord(at), IMAGES, ([, indent]) => `${indent}images: []\n`));
       // JSON is YAML too, and its own parser is the quicker.
       const quick = isJson ? parse(part, "json") : undefined;
       const { documents, duplicates, fault } = quick && !quick.fault ? quick : parse(part, format);

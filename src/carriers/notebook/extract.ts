@@ -1,15 +1,15 @@
 import { type Span, textOf } from "../../model/source.js";
-import { embeddedFile } from "../../model/word.js";
+import { embeddedFile, verbatimWord } from "../../model/word.js";
 import { extensionOf, hasShellShebang } from "../../syntax/file-types.js";
 import type { Carried, InputKind } from "../input.js";
 import { textWithImports } from "../python/modules.js";
 import { extractProgram } from "../python/program.js";
 import type { ReadContext } from "../reader.js";
 import { type Magic, splitCell } from "./magics.js";
-import { shellsOf, standInsFor, wordIn } from "./shells.js";
+import { shellsOf, standInsFor } from "./shells.js";
 
 function source(text: Span, format: string, name?: string): Carried {
-  return { kind: "source", file: { ...embeddedFile(wordIn(text)), name }, format, walked: true };
+  return { kind: "source", file: { ...embeddedFile(verbatimWord(text)), name }, format, walked: true };
 }
 
 /** A cell that is a file of another format. */

@@ -1,6 +1,6 @@
 // The shell commands of a notebook, with the variables that `%env` gives them.
 import { type Span, textOf } from "../../model/source.js";
-import { joinWords, madeWord, sliceOf, unknownWord, type Word } from "../../model/word.js";
+import { joinWords, sliceOf, unknownWord, type Word, verbatimWord } from "../../model/word.js";
 import { parseShellText } from "../../syntax/shell/parse.js";
 import type { ParsedScript, Variable } from "../../syntax/shell/script.js";
 import type { Expression, Item } from "../../value/code.js";
@@ -11,10 +11,6 @@ import type { Magic } from "./magics.js";
 
 /** IPython fills in `$name` and `{expression}`. `$$` and doubled braces stand for one. */
 const FIELD = /\$\$|\{\{|\}\}|\$(\w+)|(?<!\$)\{([^{}]*)\}/g;
-
-export function wordIn(span: Span): Word {
-  return madeWord(textOf(span), span);
-}
 
 /** A variable, or an attribute of one, as code. */
 function reference(path: string, at: Span): Item {
@@ -43,7 +39,7 @@ export function standInsFor(magics: readonly Magic[]): Map<number, Expression> {
 
 /** A magic's line with Python's values in it. IPython leaves the whole line alone if a field is not Python. */
 function filledIn(line: Span, values: Mapping | undefined): Word {
-  const word = wordIn(line);
+  const word = verbatimWord(line);
   const fields = [...word.text.matchAll(FIELD)];
   if (fields.some(([, , expression]) => expression !== undefined && /^\s*($|\\?["'][^"']*["']\s*:)/.test(expression)))
     return word;
@@ -71,7 +67,7 @@ function shellText({ name, line, body }: Magic, values: Mapping | undefined): Wo
   const shell = name === "script" ? /\S*$/.exec(textOf(line).replace(/ -.*/, "").trim())?.[0] : name;
   if (!/(^|\/)((ba|z)?sh|!|sx|system)$/.test(shell ?? "")) return undefined;
   // In Databricks, the first command may follow `%sh` on its line.
-  return wordIn(name === "sh" && /^\w/.test(textOf(line)) ? { ...body, start: line.start } : body);
+  return verbatimWord(name === "sh" && /^\w/.test(textOf(line)) ? { ...body, start: line.start } : body);
 }
 
 /** `%env NAME=value` or `%env NAME value`. Quotes become part of the value. */

@@ -1,7 +1,7 @@
 // HCL, the language of Terraform and OpenTofu: tree-sitter's tree, without its punctuation and its wrappers.
 import type { Node, Parser } from "web-tree-sitter";
 import { type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
-import { madeWord, replaceIn, sliceOf, type Word } from "../../model/word.js";
+import { replaceIn, sliceOf, type Word, verbatimWord } from "../../model/word.js";
 
 /** A here-document spans only its lines, and its type is `<<` or `<<-`. The parts of a template are its marks. */
 export interface Syntax extends Span {
@@ -57,7 +57,7 @@ export function splitTemplate({ file, start, end, type, parts }: Syntax): Word[]
   const quote = type.startsWith("<<") ? 0 : 1;
   const texts = [...parts, undefined].map((next, index) => {
     const at = spanOf(file, parts[index - 1]?.end ?? start + quote, next?.start ?? end - quote);
-    const written = madeWord(textOf(at), at);
+    const written = verbatimWord(at);
     const from = file.text.endsWith("~}", at.start) ? written.text.search(/(?<=\n)|\S|$/) : 0;
     const to = next && textOf(next)[2] === "~" ? written.text.search(/(?<![ \t])[ \t]*\r?\n?$/) : written.text.length;
     const text = replaceIn(sliceOf(written, from, Math.max(from, to)), /[$%](?=(?<=\$)\$\{|(?<=%)%\{)/g, () => "");
