@@ -1,12 +1,12 @@
 // The pools of a printout, or of any other description of a cluster, as a worker file.
 import { stringify } from "yaml";
+import { PASSING_TAINT } from "../hosts/kubernetes/constraints.js";
 import { importCommand } from "../model/cures.js";
 import { UsageError } from "../model/errors.js";
 import { append, compareText } from "../model/lists.js";
 import { type Gap, mostWorkers, type Pool } from "../model/pool.js";
 import { supplyOf } from "../model/supply.js";
 import { plural, quote, shellQuoted } from "../model/wording.js";
-import { PASSING_TAINT } from "../hosts/kubernetes/scheduling/constraints.js";
 import { analyse, type Analysis } from "./analyse.js";
 import type { LintOptions } from "./options.js";
 

@@ -8,8 +8,8 @@ import { bytesOf, countOf, times } from "../../syntax/batch/amounts.js";
 import { type Directive, slurmComponents } from "../../syntax/batch/directives.js";
 import { memoryOptions, respellSize, slurmOptions, stepLimits } from "../../syntax/batch/slurm.js";
 import { findExcess } from "../container/excess.js";
-import { boundsOf } from "./bounds.js";
 import { JOB_SCRIPT, JOB_USAGE, type JobScript, type JobUsage } from "./topics.js";
+import { boundsOf } from "./workers.js";
 
 const OWNERS = { task: "srun gives each task", step: "srun gives its step", node: "the job has", job: "the job has" };
 

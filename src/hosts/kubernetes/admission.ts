@@ -13,7 +13,7 @@ import { mappingNode } from "./build.js";
 import { haveRivalDefaults, policiesOver, readLimitRules, withDefaults } from "./namespace.js";
 import { type AdmittedPods, mostPods, type PodSet } from "./pods.js";
 import { chargeQuota } from "./quota.js";
-import { recordFields } from "./schema/walk.js";
+import { recordFields } from "./schema.js";
 import { amountsIn, measurePod, type PodSize } from "./size.js";
 import { ADMITTED_PODS, CLUSTER_OBJECT, QUOTA_USE, UNREAD_LIMIT_RANGE } from "./topics.js";
 

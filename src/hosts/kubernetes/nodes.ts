@@ -5,7 +5,7 @@ import type { Offer, Pool } from "../../model/pool.js";
 import { inFile } from "../../model/source.js";
 import { entriesOf, nodeAt, stringAt } from "../../value/node.js";
 import type { ObjectReader } from "./claims.js";
-import { CORDON, readLabelsAndTaints } from "./scheduling/constraints.js";
+import { CORDON, readLabelsAndTaints } from "./constraints.js";
 
 /** A Node without a status is a patch or another tool's kind, and says nothing about its size. */
 function isNode({ kind, node }: KubeObject): boolean {

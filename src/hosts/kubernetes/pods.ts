@@ -6,9 +6,9 @@ import { findPods, type WorkloadPods } from "../../carriers/kubernetes/workloads
 import { textAt } from "../../carriers/templates/unknowns.js";
 import type { Request } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
+import type { Setting } from "../../settings/table.js";
 import { isPlaceholder } from "../../syntax/template.js";
 import { entriesOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
-import type { Schema } from "./schema/schema.js";
 import type { PodSize } from "./size.js";
 
 /** Identical pods that an engine asks Kubernetes for. */
@@ -27,7 +27,7 @@ export interface PodSet extends Partial<Pick<WorkloadPods, "metadata" | "gang" |
   readonly namespace?: string;
   readonly labels?: ReadonlyMap<string, string>;
   /** What `spec` must conform to. By default, Kubernetes' own schema of a pod. */
-  readonly schema?: Schema;
+  readonly schema?: Setting;
   /** The object that asks for them has an error of its own. */
   readonly refused?: boolean;
   /** It is the scheduler, driver or head, which starts before the workers. */
@@ -97,3 +97,5 @@ export interface LimitRule {
 export function podSetsIn(owner: KubeObject): (PodSet & Pick<WorkloadPods, "count">)[] {
   return findPods(owner).map((pods) => ({ ...pods, at: owner.at, owner, labels: labelsIn(pods.metadata) }));
 }
+
+export const VOLUME_CLAIMS = "its volume claims may tie it to certain nodes";

@@ -10,15 +10,14 @@ import { quote } from "../../model/wording.js";
 import { isPlaceholder } from "../../syntax/template.js";
 import { type Admission, admitter, recordAdmission, REFUSED } from "./admission.js";
 import { NODES } from "./claims.js";
+import { CORDON, NAME } from "./constraints.js";
+import { listHostPorts, POD_SLOTS, resourceOf } from "./demand.js";
 import { joinGangs, type Role } from "./gang.js";
 import { groupPending } from "./live.js";
-import { listHostPorts, POD_SLOTS, resourceOf } from "./demand.js";
 import { isLive, mostPods, type PodSet, podSetsIn } from "./pods.js";
 import { findQueue } from "./queues/find.js";
 import { isRequest } from "./queues/read.js";
-import { collectConstraints, requestFor } from "./request.js";
-import { CORDON, NAME } from "./scheduling/constraints.js";
-import { besideDaemons } from "./scheduling/obstacles.js";
+import { besideDaemons, collectConstraints, requestFor } from "./request.js";
 import { BOUND_POD, CLUSTER_OBJECT, PENDING_POD, POD_SET, WORKLOAD_OBJECT } from "./topics.js";
 import { onLabelledWorkers } from "./written.js";
 

@@ -6,9 +6,9 @@ import type { Offer, Pool } from "../../model/pool.js";
 import type { Request } from "../../model/request.js";
 import { supplyOf } from "../../model/supply.js";
 import type { Admission } from "./admission.js";
+import { HOST_NAME } from "./constraints.js";
 import { nodePool } from "./nodes.js";
 import { collectConstraints, excludedBy } from "./request.js";
-import { HOST_NAME } from "./scheduling/constraints.js";
 import { EXCLUDED_PODS } from "./topics.js";
 
 const NVIDIA = "nvidia.com/gpu";

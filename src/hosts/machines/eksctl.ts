@@ -6,7 +6,7 @@ import { checkSettings } from "../../settings/check.js";
 import { isUnknown } from "../../syntax/template.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../value/node.js";
 import type { ObjectReader } from "../kubernetes/claims.js";
-import { readRequirements } from "../kubernetes/scheduling/constraints.js";
+import { readRequirements } from "../kubernetes/constraints.js";
 import { labelled, recordGroup, recordUnseenNodes, taintsIn, textIn, unreadLabelsIn } from "./groups.js";
 import { machineOf, unknownMachine } from "./lookup.js";
 import { CLUSTER_CONFIG } from "./settings.js";

@@ -7,7 +7,7 @@ import { nearest } from "../../model/spelling.js";
 import { quote } from "../../model/wording.js";
 import { refine, type Setting, type Table } from "../../settings/table.js";
 import { itemsOf, type Node, nodeAt, numberAt, scalarValue, stringAt } from "../../value/node.js";
-import { KUBERNETES } from "../kubernetes/schema/schema.js";
+import { KUBERNETES } from "../kubernetes/schema.js";
 
 const { tables } = generated;
 const rules = { bounds: "node-group-bounds", other: "node-group-setting" };

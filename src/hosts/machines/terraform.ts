@@ -7,7 +7,7 @@ import type { Documents } from "../../syntax/document.js";
 import { mayBeCode } from "../../syntax/file-types.js";
 import { callFunction, findOpening, makeRecord, valuesIn } from "../../syntax/hcl/functions.js";
 import { entriesOf, explainUnknown, type Node, nodeAt, scalarValue, stringAt, treeOf } from "../../value/node.js";
-import { readRequirements } from "../kubernetes/scheduling/constraints.js";
+import { readRequirements } from "../kubernetes/constraints.js";
 import { labelled, recordGroup, recordUnseenNodes, taintsIn, textIn, unreadLabelsIn } from "./groups.js";
 import { machineOf, unknownMachine } from "./lookup.js";
 

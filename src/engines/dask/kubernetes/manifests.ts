@@ -6,7 +6,7 @@ import type { ReadContext } from "../../../carriers/reader.js";
 import { hasHole } from "../../../carriers/templates/unknowns.js";
 import type { ObjectReader } from "../../../hosts/kubernetes/claims.js";
 import { podSetsIn } from "../../../hosts/kubernetes/pods.js";
-import { readPodCount } from "../../../hosts/kubernetes/schema/walk.js";
+import { readPodCount } from "../../../hosts/kubernetes/schema.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { isUnknown } from "../../../syntax/template.js";
 import { OPERATOR_KIND } from "./detect.js";

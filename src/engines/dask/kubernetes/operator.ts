@@ -1,7 +1,7 @@
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
 import type { ReadContext } from "../../../carriers/reader.js";
 import { labelsIn, type PodSet } from "../../../hosts/kubernetes/pods.js";
-import { conforms, readPodCount } from "../../../hosts/kubernetes/schema/walk.js";
+import { conforms, readPodCount } from "../../../hosts/kubernetes/schema.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { GAP } from "../../../model/fact.js";
 import type { Located } from "../../../model/source.js";

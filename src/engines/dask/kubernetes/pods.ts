@@ -4,7 +4,7 @@ import { argumentNodes, podCommands, readEnvironment } from "../../../carriers/k
 import type { StepContext } from "../../../carriers/reader.js";
 import { textAt } from "../../../carriers/templates/unknowns.js";
 import type { PodSet } from "../../../hosts/kubernetes/pods.js";
-import { recordFields } from "../../../hosts/kubernetes/schema/walk.js";
+import { recordFields } from "../../../hosts/kubernetes/schema.js";
 import type { Decoy, Pool } from "../../../model/pool.js";
 import { quote } from "../../../model/wording.js";
 import { itemsOf, type Node, nodeAt, stringAt } from "../../../value/node.js";

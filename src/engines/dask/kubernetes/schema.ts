@@ -1,7 +1,14 @@
 // The operator's schemas, which are the same from late 2022 to release 2025.4.3 and hold the pod of Kubernetes 1.21.
-import { SPREAD } from "../../../hosts/kubernetes/schema/placement.js";
-import { containerSchema, podSchema } from "../../../hosts/kubernetes/schema/pod.js";
-import { INTEGER, listSchema, objectSchema, type Schema, STRING } from "../../../hosts/kubernetes/schema/schema.js";
+import {
+  containerSchema,
+  INTEGER,
+  listSchema,
+  objectSchema,
+  podSchema,
+  type Schema,
+  SPREAD,
+  STRING,
+} from "../../../hosts/kubernetes/schema.js";
 
 const TOO_NEW = "remove it; the operator's schema has only the fields of Kubernetes 1.21";
 

@@ -1,6 +1,6 @@
 import type { ScriptInput } from "../../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
-import { boundsOf } from "../../../hosts/batch/bounds.js";
+import { boundsOf } from "../../../hosts/batch/workers.js";
 import { type IniFile, type IniSection, parseIni } from "../../../syntax/ini.js";
 import { makeConfig } from "../config.js";
 import { planRun } from "../slots.js";

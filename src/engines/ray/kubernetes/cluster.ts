@@ -2,7 +2,7 @@
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
 import { mappingNode } from "../../../hosts/kubernetes/build.js";
 import { labelsIn } from "../../../hosts/kubernetes/pods.js";
-import { conforms } from "../../../hosts/kubernetes/schema/walk.js";
+import { conforms } from "../../../hosts/kubernetes/schema.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { GAP, POOL, type Recorder, report } from "../../../model/fact.js";
 import { idOf, type Pool } from "../../../model/pool.js";

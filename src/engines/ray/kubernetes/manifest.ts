@@ -1,20 +1,20 @@
 // KubeRay's objects: RayCluster, RayJob, RayCronJob and RayService.
 import { readEnvironment } from "../../../carriers/kubernetes/containers.js";
-import { LAUNCHED, recordLaunches } from "../../../carriers/launches.js";
-import { parseShellText } from "../../../syntax/shell/parse.js";
-import type { Environment } from "../../../syntax/shell/script.js";
 import { isInGroup, type KubeObject } from "../../../carriers/kubernetes/objects.js";
+import { LAUNCHED, recordLaunches } from "../../../carriers/launches.js";
 import type { ReadContext } from "../../../carriers/reader.js";
 import { knownWord, textAt } from "../../../carriers/templates/unknowns.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { refuse } from "../../../carriers/unreadable.js";
 import type { ObjectReader } from "../../../hosts/kubernetes/claims.js";
-import { conforms } from "../../../hosts/kubernetes/schema/walk.js";
+import { conforms } from "../../../hosts/kubernetes/schema.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { mayLaunch } from "../../../launchers/index.js";
 import { REQUEST } from "../../../model/fact.js";
 import type { Request } from "../../../model/request.js";
 import { embeddedFile, wordAt } from "../../../model/word.js";
+import { parseShellText } from "../../../syntax/shell/parse.js";
+import type { Environment } from "../../../syntax/shell/script.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import { type Entry, itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
 import { statedAt } from "../amounts.js";

@@ -1,6 +1,6 @@
 // KubeRay's CRDs and chart. The keys are generated, and the rest follows `ValidateRayClusterSpec` of its operator.
 import generated from "../../../../tables/kuberay.json";
-import { KUBERNETES } from "../../../hosts/kubernetes/schema/schema.js";
+import { KUBERNETES } from "../../../hosts/kubernetes/schema.js";
 import type { Problem } from "../../../model/finding.js";
 import { parseQuantity } from "../../../model/quantity.js";
 import { quote } from "../../../model/wording.js";

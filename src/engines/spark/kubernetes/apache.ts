@@ -6,9 +6,7 @@ import { describeContainer, dnsNamesOf } from "../../../carriers/kubernetes/scri
 import { textAt } from "../../../carriers/templates/unknowns.js";
 import { mappingNode } from "../../../hosts/kubernetes/build.js";
 import { labelsIn, type PodSet } from "../../../hosts/kubernetes/pods.js";
-import { containerSchema, podSchema } from "../../../hosts/kubernetes/schema/pod.js";
-import { objectSchema, type Schema } from "../../../hosts/kubernetes/schema/schema.js";
-import { conforms } from "../../../hosts/kubernetes/schema/walk.js";
+import { conforms, containerSchema, objectSchema, podSchema, type Schema } from "../../../hosts/kubernetes/schema.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import type { Recorder } from "../../../model/fact.js";
 import type { Problem } from "../../../model/finding.js";

@@ -3,7 +3,7 @@ import { readAmounts } from "../../../carriers/kubernetes/amounts.js";
 import { containersOf, type KubeObject } from "../../../carriers/kubernetes/objects.js";
 import { textAt } from "../../../carriers/templates/unknowns.js";
 import type { ObjectReader } from "../../../hosts/kubernetes/claims.js";
-import { conforms } from "../../../hosts/kubernetes/schema/walk.js";
+import { conforms } from "../../../hosts/kubernetes/schema.js";
 import { RESOURCES_BLOCK } from "../../../hosts/kubernetes/topics.js";
 import type { Recorder } from "../../../model/fact.js";
 import { wordAt } from "../../../model/word.js";

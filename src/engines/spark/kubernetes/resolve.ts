@@ -1,7 +1,6 @@
 import { readAmounts } from "../../../carriers/kubernetes/amounts.js";
 import type { ResolveContext } from "../../../carriers/plugin.js";
-import { labelsIn } from "../../../hosts/kubernetes/pods.js";
-import { VOLUME_CLAIMS } from "../../../hosts/kubernetes/scheduling/obstacles.js";
+import { labelsIn, VOLUME_CLAIMS } from "../../../hosts/kubernetes/pods.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { GAP, POOL, type Recorder, report, REQUEST } from "../../../model/fact.js";
 import { idOf } from "../../../model/pool.js";

@@ -1,8 +1,18 @@
 // The schemas of Kubeflow's operator, with Kubernetes' own types and what its webhook refuses.
 import generated from "../../../../tables/spark-operators.json";
-import { AFFINITY, LABELS, TOLERATIONS } from "../../../hosts/kubernetes/schema/placement.js";
-import { containerSchema, POD_SPEC, QUANTITY, VARIABLES, VOLUMES } from "../../../hosts/kubernetes/schema/pod.js";
-import { listSchema, objectSchema, type Schema } from "../../../hosts/kubernetes/schema/schema.js";
+import {
+  AFFINITY,
+  containerSchema,
+  LABELS,
+  listSchema,
+  objectSchema,
+  POD_SPEC,
+  QUANTITY,
+  type Schema,
+  TOLERATIONS,
+  VARIABLES,
+  VOLUMES,
+} from "../../../hosts/kubernetes/schema.js";
 import type { Problem } from "../../../model/finding.js";
 import { refine } from "../../../settings/table.js";
 import { entriesOf, type Entry, entryAt, type Node } from "../../../value/node.js";

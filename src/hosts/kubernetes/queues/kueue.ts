@@ -9,12 +9,12 @@ import { report } from "../../../model/fact.js";
 import { listOf, quote } from "../../../model/wording.js";
 import { entryAt, itemsOf, type Node, nodeAt } from "../../../value/node.js";
 import { mappingNode } from "../build.js";
+import { readConstraints, readLabelsAndTaints } from "../constraints.js";
 import { POD_SLOTS } from "../demand.js";
 import { labelsIn } from "../pods.js";
 import { collectConstraints } from "../request.js";
-import { readConstraints, readLabelsAndTaints } from "../scheduling/constraints.js";
-import { type Ask, type Ceiling, ceilings, findExcess, listFlavors, listGroups, type Refusal } from "./quota.js";
 import { type Directory, openDirectory } from "./directory.js";
+import { type Ask, type Ceiling, ceilings, findExcess, listFlavors, listGroups, type Refusal } from "./quota.js";
 
 /** Each with the block under it. A Configuration is mostly a text inside a ConfigMap or a chart's values. */
 const RESOURCE_SETTINGS = /^( *)(excludeResourcePrefixes|transformations|quotaCheckStrategy):.*(\s*\n\1[ -].*)*/gm;

@@ -20,7 +20,7 @@ import { nearest } from "../../../model/spelling.js";
 import { clip, formatBytes, quote } from "../../../model/wording.js";
 import { isPlaceholder } from "../../../syntax/template.js";
 import type { AdmittedPods } from "../pods.js";
-import { FILLED_IN_LATER, LABEL_KEY } from "../schema/placement.js";
+import { FILLED_IN_LATER, LABEL_KEY } from "../schema.js";
 import { containerTotals } from "../size.js";
 import { ADMITTED_PODS, RESOURCES_BLOCK } from "../topics.js";
 
