@@ -36,6 +36,10 @@ export function report(recorder: Recorder, rule: string, problem: Problem): Fact
   return recorder.record(topic, problem);
 }
 
+export function reportAll(recorder: Recorder, rule: string, problems: Iterable<Problem>): void {
+  for (const problem of problems) report(recorder, rule, problem);
+}
+
 /** For reading something whose facts are recorded elsewhere, or are no facts, as with one of several possible values. */
 export const UNHEARD: Recorder = { record: (topic, subject) => ({ topic, subject }) };
 

@@ -115,6 +115,11 @@ export function refine<Rows extends Setting>(base: Setting | undefined, rows: Ro
   };
 }
 
+/** The same row, or the same advice, for each of some keys with blanks between them. */
+export function forKeys<Row>(keys: string, row: Row): Record<string, Row> {
+  return Object.fromEntries(keys.split(" ").map((key) => [key, row]));
+}
+
 /** The row for a key of a mapping, if it has one. */
 export function rowFor({ each, fields = {}, matching, misplaced = {} }: Setting, key: string): Setting | undefined {
   if (each || Object.hasOwn(misplaced, key)) return each;

@@ -7,6 +7,25 @@ export function sequenceOf({ file, start, end }: Span, items: readonly Node[]): 
   return { kind: "sequence", file, start, end, items };
 }
 
+/** What a tool makes an object of: values that the user wrote, among keys and values of its own. Undefined is left out. */
+export type Parts = Node | string | number | undefined | readonly Parts[] | { readonly [name: string]: Parts };
+
+function isNode(parts: Parts): parts is Node {
+  return typeof parts === "object" && "file" in parts && "start" in parts && typeof parts.start === "number";
+}
+
+/** Makes one tree of the parts. The tool's own stand at `at`, and its key for a user's value at that value. */
+export function assemble(parts: Parts, at: Span): Node {
+  if (typeof parts !== "object") return scalarOf(at, parts ?? null);
+  if (isNode(parts)) return parts;
+  const all: [string, Parts][] = Object.entries(parts);
+  const entries = all.flatMap(([name, part]) =>
+    part === undefined ? [] : { name, key: scalarOf(isNode(part) ? part : at, name), value: assemble(part, at) },
+  );
+  const values = entries.map(({ value }) => value);
+  return Array.isArray(parts) ? sequenceOf(at, values) : mappingOf(at, entries, []);
+}
+
 /** A path of keys and list indices that is not spelt out step by step. */
 export function pathAt(at: Span, ...steps: readonly (string | number)[]): Scalar[] {
   return steps.map((step) => scalarOf(at, step));

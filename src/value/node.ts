@@ -1,6 +1,6 @@
 // The one tree of values. Data files parse to it, and programs and scripts evaluate to it.
 import type { Problem } from "../model/finding.js";
-import { lineOf, type Span, textOf } from "../model/source.js";
+import { lineOf, type Located, type Span, textOf } from "../model/source.js";
 import type { Word } from "../model/word.js";
 import { clip, quote } from "../model/wording.js";
 
@@ -193,6 +193,17 @@ export function stringAt(node: Node | undefined, ...path: readonly string[]): st
 export function numberAt(node: Node | undefined, ...path: readonly string[]): number | undefined {
   const value = scalarValue(entryAt(node, ...path)?.value);
   return typeof value === "number" ? value : undefined;
+}
+
+/** The first of some keys whose value is not null, which most engines take for left out. */
+export function statedAt(node: Node | undefined, ...keys: readonly string[]): Entry | undefined {
+  return keys.map((key) => entryAt(node, key)).find((entry) => entry && scalarValue(entry.value) !== null);
+}
+
+/** A value that is a whole number, 0 or more. */
+export function asCount(at: Node | undefined): Located<number> | undefined {
+  const value = scalarValue(at);
+  return at && typeof value === "number" && Number.isSafeInteger(value) && value >= 0 ? { value, at } : undefined;
 }
 
 /** Where to point at an entry's value: at the key if nothing follows it, or if the value is a whole block. */
