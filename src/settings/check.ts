@@ -106,9 +106,10 @@ function* compareKeys(node: Mapping, place: Place, faulty: ReadonlySet<string>):
     for (const key of [...(row.atMost ?? []), ...(row.atLeast ?? [])]) {
       const [bound, isUpper] = [amountOf(key), row.atMost?.includes(key)];
       const at = own?.at ?? bound?.at;
-      if (!own || !bound || !at || !(isUpper ? own.amount > bound.amount : own.amount < bound.amount)) continue;
+      const excess = own && bound ? (own.amount - bound.amount) * (isUpper ? 1 : -1) : NaN;
+      if (!own || !bound || !at || !(excess > 0 || (excess === 0 && row.strictly))) continue;
       const related = own.at && bound.at && [{ at: bound.at, message: `the ${isUpper ? "upper" : "lower"} bound` }];
-      const message = `${own.shown} is ${isUpper ? "above" : "below"} ${bound.shown}, so ${row.crossed ?? outcome}`;
+      const message = `${own.shown} ${excess ? `is ${isUpper ? "above" : "below"}` : "equals"} ${bound.shown}, so ${row.crossed ?? outcome}`;
       const help = isUpper ? `lower ${name}, or raise ${key}` : `raise ${name}, or lower ${key}`;
       yield [
         { kind: "bounds", at, message, related, help },

@@ -13,6 +13,8 @@ export interface Unit {
   /** In the base unit, which ranges and numeric defaults are in too. Undefined where the engine refuses the text. */
   readonly parse: (text: string, value: Scalar["value"]) => number | undefined;
   readonly help: (text: string) => string;
+  /** A bound as the engine takes it, where a bare number is not in the base unit. */
+  readonly spell?: (amount: number) => string;
 }
 
 export type FaultKind = "key" | "type" | "unit" | "range" | "missing" | "conflict" | "bounds" | "version";
@@ -56,6 +58,8 @@ export interface Setting extends Partial<Dialect> {
   /** It must be greater than this. */
   readonly above?: number;
   readonly most?: number;
+  /** It must be less than this. */
+  readonly below?: number;
   readonly default?: Scalar["value"];
   /** The first version that has it, and the first that no longer does. */
   readonly since?: string;
@@ -63,6 +67,8 @@ export interface Setting extends Partial<Dialect> {
   /** The keys beside it that bound it, whether they are written or left to their defaults. */
   readonly atMost?: readonly string[];
   readonly atLeast?: readonly string[];
+  /** It may not equal those either. */
+  readonly strictly?: boolean;
   /** Where crossing those is not sure to be refused: what follows, after "so". That makes it a warning. */
   readonly crossed?: string;
   /** The keys that cannot stand beside it, and those that must. */

@@ -87,9 +87,18 @@ function describeWrongType(node: Node, row: Table, type: SettingType, name: stri
   };
 }
 
+/** The end of a row's range that an amount lies beyond, as what follows "must be". */
+function findBrokenBound(amount: number, { least, above, most, below, unit }: Table): string | undefined {
+  const spell = unit?.spell ?? String;
+  if (most !== undefined && amount > most) return `at most ${spell(most)}`;
+  if (below !== undefined && amount >= below) return `less than ${spell(below)}`;
+  if (least !== undefined && amount < least) return `at least ${spell(least)}`;
+  return above !== undefined && amount <= above ? `more than ${spell(above)}` : undefined;
+}
+
 /** What is wrong with a value itself, whatever stands inside or beside it. */
 export function findValueFault(node: Node, row: Table, name: string): Fault | undefined {
-  const { type, unit, oneOf, least = -Infinity, above, most = Infinity, readBy, tolerated } = row;
+  const { type, unit, oneOf, readBy, tolerated } = row;
   const value = node.kind === "scalar" ? node.value : undefined;
   if (value !== undefined && row.also?.includes(value)) return undefined;
   if (type && !hasType(node, row, type)) return describeWrongType(node, row, type, name);
@@ -99,8 +108,8 @@ export function findValueFault(node: Node, row: Table, name: string): Fault | un
     const message = `${name} must be ${unit.name}, so ${tolerated ?? `${readBy} refuses ${show(node, row)}`}`;
     return { kind: "unit", at: node, message, help: (row.help ?? unit.help)(String(value ?? "")) };
   }
-  if (amount !== undefined && (amount < least || amount > most || (above !== undefined && amount <= above))) {
-    const bound = amount > most ? `at most ${most}` : amount < least ? `at least ${least}` : `more than ${above}`;
+  const bound = amount !== undefined && findBrokenBound(amount, row);
+  if (bound) {
     const message = `${name} must be ${bound}, so ${outcome(clip(String(value)))}`;
     return { kind: "range", at: node, message, help: `write ${bound}, or leave it out` };
   }
