@@ -165,10 +165,28 @@ describe("joins too weak for an error", () => {
     ["error", { "cluster-a/start.sh": start, "b/run.py": submit(4) }],
     ["error", { "docker/start.sh": start, "docker/smoke.py": submit(1), "b/run.py": submit(4) }],
     ["error", { "a/w.yaml": pool(1), "a/t.json": job(1), "b/t.json": job(4) }],
-    ["warning", { "a/start.sh": start, "a/run.py": submit(1), "b/run.py": submit(4) }],
     ["warning", { "start.sh": start, "examples/run.py": submit(4) }],
   ])("%s for %j", async (severity, files) => {
     expect((await lintFiles(files)).findings).toMatchObject([{ rule: "unplaceable", severity }]);
+  });
+
+  const own = `${localCluster(1)}client.submit(abs, 1, resources={"gpu": 1})\n`;
+  const pipeline = `on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: ${start}`;
+  test.each<[string, Files]>([
+    ["a sibling with jobs of its own", { "a/terraform/start.sh": start, "a/run.py": submit(1) }],
+    ["a chapter", { "1-setup-gpus/start.sh": start }],
+    ["one of several parts of a collection", { "db/kafka/start.sh": start, "db/redis/start.sh": start }],
+    ["a retired folder", { "b/old/start.sh": start }],
+    ["a copy of another project", { "tool/start.sh": start, "tool/LICENSE": "MIT" }],
+    ["a program that uses them itself", { "b/other.py": own }],
+    ["a pipeline", { ".github/workflows/test.yml": pipeline }],
+  ])("the workers of %s are no evidence", async (_, files) => {
+    const { requests, findings } = await lintFiles({ ...files, "b/run.py": submit(4) });
+    expect([findings, requests.find(({ path }) => path === "b/run.py")?.verdict]).toEqual([[], "unchecked"]);
+  });
+
+  test("a retired program is not judged on today's workers", async () => {
+    expect(await outcome({ "start.sh": start, "old/run.py": submit(4) })).toBe("unchecked");
   });
 });
 

@@ -92,7 +92,7 @@ export interface Launch extends Demand {
   readonly configs?: readonly string[];
 }
 
-export const LAUNCH: Topic<Launch> = { name: "launch", shared: true };
+export const LAUNCH: Topic<Launch> = { name: "launch", shared: true, asks: true };
 /** A key that looks like a count of devices, in a config or a command that no row knows. */
 export const UNKNOWN_COUNT: Topic<{ readonly at: Span; readonly reason: string; readonly inCommand?: true }> = {
   name: "count that no row knows",

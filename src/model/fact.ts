@@ -7,7 +7,7 @@ import type { Span } from "./source.js";
 import type { Fact, Topic } from "./topic.js";
 
 export const POOL: Topic<Pool> = { name: "pool", shared: true };
-export const REQUEST: Topic<Request> = { name: "request", shared: true };
+export const REQUEST: Topic<Request> = { name: "request", shared: true, asks: true };
 export const GAP: Topic<Gap> = { name: "gap", shared: true };
 /** A place that may hold a request or start a worker, and cannot be judged. It is listed at its line. */
 export const SKIPPED: Topic<{ readonly at: Span; readonly reason: string }> = { name: "skipped place", shared: true };

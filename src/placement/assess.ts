@@ -97,7 +97,7 @@ function whyUnchecked({ evidence }: ScopedRequest): string {
   if (evidence?.kind === "outside") return evidence.reason;
   if (evidence?.kind === "environment") return `${NO_POOL} in the environment ${quote(evidence.cluster)}`;
   return evidence?.kind === "project" && evidence.hasPrivate
-    ? `${NO_POOL}, other than those of tests and examples`
+    ? `${NO_POOL}, other than those of tests, examples and other projects`
     : NO_POOL;
 }
 

@@ -100,7 +100,7 @@ function byOutcome(all: ReadonlyMap<ReadFile, FileResult>): Outcomes {
     else if (outcome) left.push({ path, reason: outcome.skipped });
     if (facts.length + findings.length === 0) return;
     results.push(result);
-    read.push({ path, absolutePath, clusters, layering, isBase, facts });
+    read.push({ path, absolutePath, clusters, layering, isBase, facts, outcome });
   });
   return { files, left, read, results };
 }

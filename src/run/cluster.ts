@@ -1,7 +1,8 @@
+import { join } from "node:path";
 import { NAMED } from "../formats/topics.js";
 import { CROSS_FILE_RULE_IDS } from "../generated/rule-index.js";
 import { type Assessment, isStranded, type ScopedRequest } from "../model/assessment.js";
-import { type FactIndex, indexFacts } from "../model/fact.js";
+import { type FactIndex, indexFacts, POOL } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
 import { append, memoized } from "../model/lists.js";
 import { idOf } from "../model/pool.js";
@@ -11,14 +12,21 @@ import type { Fact } from "../model/topic.js";
 import { PROJECT } from "../rules/topics.js";
 import { inferClusters, type ScopedCluster, statedCluster } from "../scope/clusters.js";
 import { BASE, environmentId, environmentOfPath } from "../model/environment.js";
-import { type FileScope, type InScope, layeredScope, scopeFinder } from "../scope/file-scope.js";
+import {
+  ancestorsOf,
+  type FileScope,
+  type InScope,
+  layeredScope,
+  scopeFinder,
+  subjectFolder,
+} from "../scope/file-scope.js";
 import { withoutChanceEnvironments } from "../scope/variants.js";
 import type { ClusterPattern } from "../workspace/config.js";
 import { displayPath } from "../workspace/files.js";
 import type { ReadFile } from "./builds.js";
 import { PLUGINS } from "./plugins.js";
 import { type Resolved, resolveFiles, type ScopedFile } from "./resolve.js";
-import { Recording, type Run, type StepResult } from "./step.js";
+import { type FileResult, Recording, type Run, type StepResult } from "./step.js";
 import { runSteps } from "./steps.js";
 
 /** Pools, and the requests that run on them. Each list is in the order of its files and lines. */
@@ -29,6 +37,7 @@ export interface Cluster extends Omit<ScopedCluster, "requests"> {
 /** A file that was read, with what it says. */
 export interface ClusterFile extends Omit<ReadFile, "selection"> {
   readonly facts: readonly Fact[];
+  readonly outcome?: FileResult["outcome"];
 }
 
 interface Reviewed {
@@ -159,16 +168,33 @@ async function judgeStated(name: string, read: readonly ClusterFile[], run: Run)
   );
 }
 
+/** A file of defaults describes a cluster as much as a job, and so does one that starts workers. */
+function isJob({ path, facts }: ClusterFile): boolean {
+  const asks = facts.some(({ topic }) => topic.asks);
+  return asks && !/\.(conf|properties|cfg)$/.test(path) && !facts.some(({ topic }) => topic === POOL);
+}
+
+function isOwnFormat({ outcome }: ClusterFile): boolean {
+  return outcome !== undefined && "kind" in outcome && (outcome.kind === "worker" || outcome.kind === "request");
+}
+
 async function judgeInferred(read: readonly ClusterFile[], listed: Map<string, string[]>, run: Run): Promise<Judged> {
-  const find = scopeFinder();
   // The config's lists bring in files from outside the checked directory, and are written from the config's.
   const { directory } = run.settings.config;
   const root =
     listed.size > 0 && !displayPath(directory, run.folders.root).startsWith("..") ? directory : run.folders.root;
   const bases = new Set(read.filter(({ isBase }) => isBase).map(({ path }) => path));
-  const scopeOfFile = ({ path, absolutePath }: Pick<ClusterFile, "path" | "absolutePath">): FileScope => {
-    const scope = find({ path, projectPath: root === run.folders.cwd ? path : displayPath(root, absolutePath) });
-    return !scope.environment && bases.has(path) ? { ...scope, environment: BASE } : scope;
+  const find = scopeFinder(memoized((folder) => run.fs.kindOf(join(root, folder, "LICENSE")) === "file"));
+  const byPath = ({ path, absolutePath }: Pick<ClusterFile, "path" | "absolutePath">): FileScope =>
+    find({ path, projectPath: root === run.folders.cwd ? path : displayPath(root, absolutePath) });
+  const ownFormat = new Set(read.filter(isOwnFormat).map(({ path }) => path));
+  const jobFolders = new Set(read.filter(isJob).map((file) => byPath(file.layering?.home ?? file).folder));
+  const withJobs = new Set([...jobFolders].flatMap(ancestorsOf));
+  const isClaimed = memoized((folder: string) => withJobs.has(subjectFolder(folder)));
+  const scopeOfFile: typeof byPath = (file) => {
+    const scope = byPath(file);
+    const environment = scope.environment ?? (bases.has(file.path) ? BASE : undefined);
+    return { ...scope, environment, isOwnFormat: ownFormat.has(file.path), isClaimed: isClaimed(scope.folder) };
   };
   const scopeOfLayers = memoized(({ home, by, hints }: Layering) =>
     layeredScope(scopeOfFile(home), scopeOfFile(by), hints),

@@ -3,7 +3,7 @@
 import { basename, dirname } from "node:path";
 import { type Launch, LAUNCHED } from "../carriers/launches.js";
 import { listImports } from "../carriers/python/modules.js";
-import { isOn } from "../model/fact.js";
+import { isOn, POOL } from "../model/fact.js";
 import { CONNECTION, type Edge, nodeAround, nodeOf } from "../model/graph.js";
 import { append, memoized } from "../model/lists.js";
 import type { PoolLink } from "../model/request.js";
@@ -171,7 +171,9 @@ export async function followLaunches(
   const importers = new Set(
     [...parts.values()].filter(
       (part) =>
-        hasRequests && isPython(part) && (launchers.has(part) || nodes.get(part)?.some((one) => connections.has(one))),
+        hasRequests &&
+        isPython(part) &&
+        (launchers.has(part) || part.facts.some(({ topic }) => topic === CONNECTION || topic === POOL)),
     ),
   );
   for (const part of importers) {

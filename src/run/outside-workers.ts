@@ -6,7 +6,6 @@ import type { Finding } from "../model/finding.js";
 import { type Gap, idOf, type Pool } from "../model/pool.js";
 import type { Request } from "../model/request.js";
 import type { Span } from "../model/source.js";
-import { ANOTHER_DIRECTORY } from "../scope/serve.js";
 import type { ScopedCluster } from "../scope/clusters.js";
 import { ownerOf } from "../scope/file-scope.js";
 import type { Candidate } from "../workspace/discover.js";
@@ -43,9 +42,8 @@ function onGivenWorkers(scoped: ScopedRequest, isGiven: IsGiven): ScopedRequest 
  * Whether pods, or the like, would be judged only because what may be another project has workers. A directory that is
  * checked may be a project in itself, so there only everybody's workers count, such as those of `infra/nodes.yaml`.
  */
-function isChanceMatch({ request, served, gaps, assumption }: ScopedRequest, isWalked: IsGiven): boolean {
-  if (!request.onlyIfServed) return false;
-  if (!isWalked(request)) return assumption === ANOTHER_DIRECTORY;
+function isChanceMatch({ request, served, gaps }: ScopedRequest, isWalked: IsGiven): boolean {
+  if (!request.onlyIfServed || !isWalked(request)) return false;
   const isAbove = ({ at: { file } }: Pool | Gap): boolean =>
     request.at.file.path.startsWith(ownerOf(file.path.replace(/[^/]*$/, "")));
   return !served.some(isAbove) && !gaps.some(isAbove);

@@ -5,7 +5,7 @@ import { Runners } from "./runners.js";
 import type { Gap, Pool } from "../model/pool.js";
 import type { ClusterSource } from "../model/report.js";
 import type { Request } from "../model/request.js";
-import { assumptionFinder, scopedRequest, serve, type Served, serveStated } from "./serve.js";
+import { scopedRequest, serve, type Served, serveStated } from "./serve.js";
 import { environmentId } from "../model/environment.js";
 import type { FileScope, InScope } from "./file-scope.js";
 import { neighbourhoods } from "./neighbourhoods.js";
@@ -112,8 +112,6 @@ export function inferClusters(
     ...new Set(found.members.flatMap((one) => environmentOf(one) ?? [])),
   ]);
 
-  const assumed = assumptionFinder(requests.map(({ scope }) => scope));
-
   const own = new Map<string, Workers[]>();
   const unlisted: Workers[] = [];
   for (const one of workers) {
@@ -126,14 +124,7 @@ export function inferClusters(
 
   const placed: { readonly member: Member; readonly cluster?: string }[] = [];
   for (const request of requests) {
-    const from = (reach: Reach): Member[] =>
-      serve(request, reach, runners).map((served) => {
-        const isInferred = served.evidence?.kind === "nearness" || served.evidence?.kind === "project";
-        const assumption = isInferred
-          ? (request.subject.ifUnlinked ?? assumed(request.scope, served.found))
-          : undefined;
-        return { request, assumption, ...served };
-      });
+    const from = (reach: Reach): Member[] => serve(request, reach, runners).map((served) => ({ request, ...served }));
     const stated = listed.get(request.scope.path);
     const environment = environmentOf(request);
     const anywhere = environment ? [] : from(reachIn(undefined));

@@ -8,6 +8,7 @@ import {
   environmentOfPath,
   ENVIRONMENTS_FOLDER,
 } from "../model/environment.js";
+import { memoized } from "../model/lists.js";
 
 /** What a file's path says about the pools and requests in it. Folders end with "/", and the root is "". */
 export interface FileScope {
@@ -19,12 +20,18 @@ export interface FileScope {
   readonly layered?: boolean;
   /** The test, example or fixture folder outside which its pools serve nothing. */
   readonly privateTo?: string;
+  /** The folder of retired files, or the copy of another project, which shares no engine's workers with the rest. */
+  readonly island?: string;
   /** The cloud or the site that a folder on its path is named for. Another's pools do not serve it. */
   readonly cloud?: string;
   /** True for a test program. Its pools serve only tests, and no other test program. */
   readonly isTest?: boolean;
   /** True for a conftest.py, whose pools serve only tests. */
   readonly isTestSetup?: boolean;
+  /** True for a worker or a request file. Those are written to be compared with each other, wherever they are. */
+  readonly isOwnFormat?: boolean;
+  /** True if its `subjectFolder` has jobs of its own. */
+  readonly isClaimed?: boolean;
 }
 
 export interface InScope<Subject> {
@@ -36,10 +43,16 @@ const TESTS =
   /^(_*tests?_*|testing|e2e|sandbox(es)?|playground|scratch|((unit|integration|e2e|smoke|system)[-_]?tests?))$/i;
 /** Each child of these is a project of its own. */
 const EXAMPLES = /^(examples?|samples?|demos?|tutorials?|_*fixtures?_*|test[-_]?data)$/i;
+const RETIRED = /^[._]*(old|legacy|deprecated|obsolete|archived?|attic|backups?|unused|vendor|third[-_]?party)_*$/i;
 const TEST_PROGRAM = /^(test_.*|.*_test)\.(py|ipynb|sh|cc|cpp)$|(Tests?|Suite|Spec)\.(java|scala)$/;
 /** Folders that are named for the kind of thing in them, and not for whose it is. */
 const GENERIC =
   /^(shared|common|base|global|default|platform|infra(structure)?|ops|deploy(ments?)?|conf(igs?)?|etc|clusters?|k8s|kubernetes|manifests|docker|compose|hadoop|yarn)$|(^|[-_])(workers?|pools?|nodes)$/i;
+/** Folders that are named for a tool, an engine, a cloud, a region or a step of setting workers up. */
+const TOOLING =
+  /^(tf|iac|modules|charts?|templates|ansible|karpenter|eksctl|kustomize|(kube)?ray|spark|dask|aws|eks|gcp|gke|azure|aks|scripts?|s?bin|slurm|hpc|tools|utils?|[a-z]{2,8}-[a-z]+-?\d)$|(^|[-_])(terraform|helm|values|clusters?|platform|infra|setup|k8s|manifests|compose)$/i;
+/** The chapters of a course or of a collection are numbered. */
+const CHAPTER = /^\d+[-._ ]/;
 
 const CLOUDS = {
   aws: /(^|[-_])(aws|eks)($|[-_])/i,
@@ -65,65 +78,86 @@ export function commonFolder(a: string, b: string): string {
   return b.startsWith(a) ? a : commonFolder(parentOf(a), b);
 }
 
-function partsOf(folder: string): string[] {
-  return folder.split("/").slice(0, -1);
+const partsOf = (folder: string): string[] => folder.split("/").slice(0, -1);
+
+/** The folder that a path's parts lead to, up to the last that passes a test. */
+function upToLast(parts: readonly string[], test: (part: string, index: number) => boolean): string {
+  const kept = parts.slice(0, parts.findLastIndex(test) + 1);
+  return kept.map((part) => `${part}/`).join("");
+}
+
+function isEnvironment(part: string, index: number, parts: readonly string[]): boolean {
+  return environmentOfFolder(part, parts[index - 1]) !== undefined || ENVIRONMENTS_FOLDER.test(part);
 }
 
 /** Whose a folder is: `vision/` for both `vision/prod/` and `vision/shared/workers/`. */
 export function ownerOf(folder: string): string {
-  const parts = partsOf(folder).filter(
-    (part, index, all) => !environmentOfFolder(part, all[index - 1]) && !ENVIRONMENTS_FOLDER.test(part),
+  const parts = partsOf(folder).filter((part, index, all) => !isEnvironment(part, index, all));
+  return upToLast(parts, (part) => !GENERIC.test(part));
+}
+
+/** The parts of a path that say what its files are for, and not how or where they are set up. */
+function subjectsIn(folder: string): string[] {
+  return partsOf(folder).filter(
+    (part, index, all) => !GENERIC.test(part) && !TOOLING.test(part) && !isEnvironment(part, index, all),
   );
-  return parts
-    .slice(0, parts.findLastIndex((part) => !GENERIC.test(part)) + 1)
-    .map((part) => `${part}/`)
-    .join("");
 }
 
-function folderScope(folder: string): Pick<FileScope, "environment" | "privateTo" | "cloud"> {
-  const parts = partsOf(folder);
-  let depth = 0;
-  for (const [index, part] of parts.entries()) {
-    if (environmentOfFolder(part, parts[index - 1])) continue;
-    if (TESTS.test(part) || EXAMPLES.test(part)) depth = index + 1;
-    else if (EXAMPLES.test(parts[index - 1] ?? "") && !GENERIC.test(part)) depth = index + 1;
-  }
-  return {
-    environment: environmentOfPath(folder),
-    cloud: parts.flatMap((part) => Object.entries(CLOUDS).find(([, names]) => names.test(part))?.[0] ?? []).at(-1),
-    privateTo: depth > 0 ? `${parts.slice(0, depth).join("/")}/` : undefined,
-  };
+/** What the workers in a folder are for: `search/` for `search/terraform/aws/`. */
+export function subjectFolder(folder: string): string {
+  const subjects = subjectsIn(folder);
+  return upToLast(partsOf(folder), (part) => subjects.includes(part));
 }
 
-/** Returns a function that gives a file's scope, and reads each folder's name once. */
-export function scopeFinder(): (file: { readonly path: string; readonly projectPath: string }) => FileScope {
-  const folders = new Map<string, ReturnType<typeof folderScope>>();
+/**
+ * Of the workers under a folder, those that nearness gives to the jobs elsewhere under it. An engine's files in a part
+ * with a subject of its own count only if that part holds nothing but workers, and is the only one or lies directly below.
+ */
+export function sharedUnder<One extends InScope<unknown>>(folder: string, workers: readonly One[]): One[] {
+  const below = memoized((own: string) => subjectsIn(own.slice(folder.length)));
+  const subjectsOf = ({ scope }: One): string[] => (scope.isOwnFormat ? [] : below(scope.folder));
+  const parts = new Set(workers.map((one) => subjectsOf(one).join("/")));
+  return workers.filter((one) => {
+    const [first, second] = subjectsOf(one);
+    const isApart = one.scope.isClaimed || one.scope.privateTo !== undefined || CHAPTER.test(first ?? "");
+    return first === undefined || (!isApart && (second === undefined || parts.size === 1));
+  });
+}
+
+/** Returns a function that gives a file's scope. `isProject` says whether a folder is a project in itself. */
+export function scopeFinder(
+  isProject: (folder: string) => boolean = () => false,
+): (file: { readonly path: string; readonly projectPath: string }) => FileScope {
+  const read = memoized((folder: string) => {
+    const parts = partsOf(folder);
+    const isPrivate = (part: string, index: number): boolean =>
+      !environmentOfFolder(part, parts[index - 1]) &&
+      (TESTS.test(part) || EXAMPLES.test(part) || (EXAMPLES.test(parts[index - 1] ?? "") && !GENERIC.test(part)));
+    return {
+      environment: environmentOfPath(folder),
+      cloud: parts.flatMap((part) => Object.entries(CLOUDS).find(([, names]) => names.test(part))?.[0] ?? []).at(-1),
+      privateTo: upToLast(parts, isPrivate) || undefined,
+      island: ancestorsOf(folder).find((one) => one && (RETIRED.test(partsOf(one).at(-1) ?? "") || isProject(one))),
+    };
+  });
   return ({ path, projectPath }) => {
     const folder = projectPath.slice(0, projectPath.lastIndexOf("/") + 1);
     const name = projectPath.slice(folder.length);
-    let known = folders.get(folder);
-    if (!known) folders.set(folder, (known = folderScope(folder)));
-    return {
-      path,
-      folder,
-      environment: known.environment ?? environmentOfFile(name),
-      privateTo: known.privateTo,
-      cloud: known.cloud,
-      isTest: TEST_PROGRAM.test(name),
-      isTestSetup: name === "conftest.py",
-    };
+    const { environment = environmentOfFile(name), privateTo, cloud, island } = read(folder);
+    const [isTest, isTestSetup] = [TEST_PROGRAM.test(name), name === "conftest.py"];
+    return { path, folder, environment, privateTo, cloud, island, isTest, isTestSetup };
   };
 }
 
-export function isExample({ privateTo = "" }: FileScope): boolean {
-  return partsOf(privateTo)
-    .slice(-2)
-    .some((part) => EXAMPLES.test(part));
+/** Whether a file is a test's or an example's. */
+export function isApart({ privateTo, isTest, isTestSetup }: FileScope): boolean {
+  return privateTo !== undefined || isTest === true || isTestSetup === true;
 }
 
-/** Whether the pools of a file are hidden from a request because they are a test's or another cloud's, wherever the two are. */
+/** Whether the pools of a file are hidden from a request, however near the two are. */
 export function isHiddenFrom(request: FileScope, pool: FileScope): boolean {
   if (request.cloud && pool.cloud && request.cloud !== pool.cloud) return true;
+  if (request.island !== pool.island && !pool.isOwnFormat) return true;
   if (!pool.isTest && !pool.isTestSetup) return false;
   if (request.isTest) return pool.isTest === true && pool.path !== request.path;
   return pool.privateTo === undefined && pool.path !== request.path;

@@ -1,7 +1,7 @@
 import { append } from "../model/lists.js";
 import { type Gap, idOf, type Pool } from "../model/pool.js";
 import { compareSpans } from "../model/source.js";
-import { ancestorsOf, type FileScope, type InScope, isHiddenFrom, ownerOf } from "./file-scope.js";
+import { ancestorsOf, type FileScope, type InScope, isHiddenFrom, ownerOf, sharedUnder } from "./file-scope.js";
 
 export type Workers = InScope<Pool | Gap>;
 
@@ -18,6 +18,8 @@ export interface Reached {
 export interface Search {
   readonly key: string;
   readonly accepts: (workers: Pool | Gap) => boolean;
+  /** A name or an address picks them out, so their folders only decide among namesakes. */
+  readonly isByName?: boolean;
 }
 
 export function isPool(workers: Pool | Gap): workers is Pool {
@@ -28,6 +30,8 @@ export function reached(folder: string, members: readonly Workers[]): Reached {
   const subjects = members.map(({ subject }) => subject);
   return { folder, members, served: subjects.filter(isPool), gaps: subjects.filter((one): one is Gap => !isPool(one)) };
 }
+
+export const NOTHING = reached("", []);
 
 export function inOrder(members: Iterable<Workers>): Workers[] {
   return [...new Set(members)].sort((a, b) => compareSpans(a.subject.at, b.subject.at));
@@ -56,7 +60,7 @@ export class Reach {
   }
 
   private remember(question: string, from: FileScope, find: () => Reached | undefined): Reached | undefined {
-    const key = `${question}\0${from.cloud}\0${from.isTest || from.isTestSetup ? from.path : ""}`;
+    const key = `${question}\0${from.cloud}\0${from.island}\0${from.isTest || from.isTestSetup ? from.path : ""}`;
     if (!this.answers.has(key)) this.answers.set(key, find());
     return this.answers.get(key);
   }
@@ -95,7 +99,8 @@ export class Reach {
     for (const folder of ancestorsOf(from.folder)) {
       const found = this.byFolder.has(folder)
         ? this.remember(`${folder}\0${search.key}`, from, () => {
-            const members = this.among(this.byFolder.get(folder), from, search);
+            const all = this.among(this.byFolder.get(folder), from, search);
+            const members = search.isByName ? all : sharedUnder(folder, all);
             if (members.length === 0) return undefined;
             const more = this.alongside(folder, members, from, search);
             return reached(folder, more.length > 0 ? inOrder(members.concat(more)) : members);
@@ -116,16 +121,14 @@ export class Reach {
     });
   }
 
-  /** Whether some would serve, if they were not a test's or an example's. */
-  hasPrivate(search: Search): boolean {
-    const root = { path: "", folder: "" };
-    const all = this.remember(`\0all\0${search.key}`, root, () =>
+  /** How many would serve, wherever they are. */
+  count({ key, accepts }: Search): number {
+    const find = (): Reached =>
       reached(
         "",
-        this.all.filter(({ subject }) => search.accepts(subject)),
-      ),
-    );
-    return all?.members.length !== this.visible(root, search)?.members.length;
+        this.all.filter(({ subject }) => accepts(subject)),
+      );
+    return this.remember(`\0all\0${key}`, { path: "", folder: "" }, find)?.members.length ?? 0;
   }
 
   has(workers: Workers): boolean {

@@ -27,6 +27,10 @@ function nodeOfSubject({ subject, scope }: InScope<Pool | Gap | Request>): strin
   return ("node" in subject && subject.node) || nodeAround(subject.at, scope.path);
 }
 
+export function isInProgram({ at }: Pool | Gap | Request): boolean {
+  return /\.(py|ipynb|scala|java)$/.test(at.file.path);
+}
+
 const isProgram = ({ verb, target }: Edge): boolean => verb === "runs" && !/\.(sh|bash|sbatch|slurm|pbs)$/.test(target);
 
 /** "run.sh:3 runs train.py, whose line 1 imports steps.py" */
@@ -50,7 +54,13 @@ export class Runners {
     requests: readonly InScope<Request>[],
   ) {
     const byId = new Map<string, Pool>();
+    const askers = new Set(requests.map((one) => `${nodeOfSubject(one)} ${one.subject.engine}`));
     for (const one of workers) {
+      const { subject, scope } = one;
+      const isForItself = isInProgram(subject) && askers.has(`${nodeOfSubject(one)} ${subject.engine}`);
+      // A pipeline's workers end with its job, unlike those of a manifest that it applies.
+      const isPassing = PIPELINE.test(scope.path) && !subject.at.file.name && OWN_HOSTS.includes(subject.host);
+      if (isForItself || isPassing) this.dedicated.add(subject);
       append(this.byNode, nodeOfSubject(one), one);
       if (isPool(one.subject)) byId.set(idOf(one.subject), one.subject);
     }
@@ -96,7 +106,11 @@ export class Runners {
         const chain = [edge, ...below];
         const { link, from, verb, workersIn } = edge;
         const own = verb === "imports" ? connections.get(from) : undefined;
-        const near = workersIn ? (this.byNode.get(workersIn) ?? []) : verb === "runs" ? this.startedBy(edge) : [];
+        const near = workersIn
+          ? (this.byNode.get(workersIn) ?? [])
+          : verb === "runs"
+            ? this.startedBy(edge)
+            : this.keptBy(from);
         const started = near.filter(({ subject }) => accepts(subject));
         if (link && (link.kind !== "address" || answers(link))) runners.push({ chain, link, started: [] });
         else if (own) borrowed.push({ chain, link: own, started: [] });
@@ -109,10 +123,13 @@ export class Runners {
     return runners.length > 0 || isOpen ? runners : borrowed;
   }
 
-  /** The workers that a script starts before it submits a request of its own. */
+  private keptBy(node: string): Workers[] {
+    return this.byNode.get(node)?.filter(({ subject }) => this.dedicated.has(subject)) ?? [];
+  }
+
+  /** The workers that a request's own script or program starts for it. */
   beside(request: InScope<Request>, { accepts }: Search): Workers[] {
-    const own = this.byNode.get(nodeOfSubject(request)) ?? [];
-    return own.filter(({ subject }) => this.dedicated.has(subject) && accepts(subject));
+    return this.keptBy(nodeOfSubject(request)).filter(({ subject }) => accepts(subject));
   }
 
   /** Where a request runs, if all that runs it is a pipeline or a Makefile, on its own machine. */

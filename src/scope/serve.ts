@@ -1,59 +1,18 @@
 import type { Evidence, ScopedRequest } from "../model/assessment.js";
 import { obstacleTo, type Selector } from "../model/constraints.js";
 import { NO_POOL } from "../model/cures.js";
-import { memoized } from "../model/lists.js";
 import { type Gap, type Pool } from "../model/pool.js";
 import { type PoolLink, type Request, serves } from "../model/request.js";
 import { listOf, quote } from "../model/wording.js";
-import { ancestorsOf, commonFolder, type FileScope, type InScope, isExample, ownerOf } from "./file-scope.js";
-import { inOrder, isPool, type Reach, type Reached, reached, type Search, type Workers } from "./reach.js";
-import { describeChain, type Runner, type Runners } from "./runners.js";
-
-// Nearness finds some pools for every request, if the project has any. These are the joins too weak to carry an error.
-
-const DOCUMENT = /\.(json|ya?ml)$/;
-/** Such a file describes a cluster as much as a job. */
-const DEFAULTS = /\.(conf|properties|cfg)$/;
-
-export const ANOTHER_DIRECTORY = "if it is run on another directory's pools";
-
-export function isApart({ privateTo, isTest, isTestSetup }: FileScope): boolean {
-  return privateTo !== undefined || isTest === true || isTestSetup === true;
-}
-
-/**
- * Returns a function that says what is assumed in judging a request on its nearest pools, where it may well run on none
- * of the project's. `requests` are the files of all the requests.
- */
-export function assumptionFinder(
-  requests: readonly FileScope[],
-): (from: FileScope, found: Reached) => string | undefined {
-  const owner = memoized(ownerOf);
-  const folders = new Set(requests.flatMap(({ path, folder }) => (DEFAULTS.test(path) ? [] : folder)));
-  const busy = new Set([...folders].flatMap((folder) => ancestorsOf(owner(folder))));
-  // Worker files are written to be compared with requests, wherever those are.
-  const claimants = memoized(({ members }: Reached) =>
-    members.every(({ subject, scope }) => !(isPool(subject) && subject.freeNames) && busy.has(owner(scope.folder)))
-      ? [...new Set(members.map(({ scope }) => owner(scope.folder)))]
-      : [],
-  );
-  return (from, found) => {
-    if (isApart(from) && !DOCUMENT.test(from.path) && !found.members.some(({ scope }) => isApart(scope)))
-      return "if it is run on the project's own pools";
-    const others = claimants(found);
-    const isOwn = (folder: string): boolean =>
-      owner(from.folder).startsWith(folder) || folder.startsWith(owner(from.folder) || "/");
-    return others.length > 0 && !others.some(isOwn) ? ANOTHER_DIRECTORY : undefined;
-  };
-}
+import { commonFolder, type FileScope, type InScope, isApart, ownerOf } from "./file-scope.js";
+import { inOrder, isPool, NOTHING, type Reach, type Reached, reached, type Search, type Workers } from "./reach.js";
+import { describeChain, isInProgram, type Runner, type Runners } from "./runners.js";
 
 /** A request with its pools, and with the files that they are in. */
 export interface Served extends Pick<ScopedRequest, "evidence" | "passedOver" | "assumption"> {
   readonly found: Reached;
   readonly isLocal?: boolean;
 }
-
-const NOTHING = reached("", []);
 
 function searchFor(request: Request): Search {
   const { engine, hosts } = request;
@@ -63,8 +22,8 @@ function searchFor(request: Request): Search {
   return { key, accepts: (workers) => serves(workers, unlinked) };
 }
 
-function narrowed({ key, accepts }: Search, what: string, also: Search["accepts"]): Search {
-  return { key: `${key}\0${what}`, accepts: (workers) => accepts(workers) && also(workers) };
+function narrowed({ key, accepts }: Search, what: string, also: Search["accepts"], isByName = false): Search {
+  return { key: `${key}\0${what}`, accepts: (workers) => accepts(workers) && also(workers), isByName };
 }
 
 /** A Kubernetes Service also answers to `NAME.NAMESPACE` and `NAME.NAMESPACE.svc…`. */
@@ -86,7 +45,7 @@ function byName(names: readonly string[], from: FileScope, reach: Reach, search:
     (name) =>
       reach.nearest(
         from,
-        narrowed(search, `pool ${name}`, (one) => isPool(one) && one.name === name),
+        narrowed(search, `pool ${name}`, (one) => isPool(one) && one.name === name, true),
       ) ?? [],
   );
   const named =
@@ -109,7 +68,7 @@ function byLink(
 ): Served | undefined {
   if (link?.kind === "outside") return { found: NOTHING, evidence: { kind: "outside", reason: link.reason } };
   if (link?.kind === "address") {
-    const answering = narrowed(search, `address ${link.host}`, (one) => answersTo(link.host, one));
+    const answering = narrowed(search, `address ${link.host}`, (one) => answersTo(link.host, one), true);
     const named = reach.nearest(scope, answering);
     const found = named && withNearerGaps(named, reach.nearest(scope, search));
     return found && { found, evidence: { kind: "link", reason: `its address names ${quote(link.host)}` } };
@@ -123,50 +82,52 @@ function byLink(
   };
 }
 
-function byNearness(from: FileScope, reach: Reach, search: Search): Served {
-  const found = reach.nearest(from, search) ?? NOTHING;
-  const others = reach.visible(from, search) ?? NOTHING;
-  if (found.members.length >= others.members.length)
-    return { found, evidence: { kind: "project", hasPrivate: reach.hasPrivate(search) } };
-  return { found, evidence: { kind: "nearness", folder: found.folder, others } };
+function byNearness({ subject, scope }: InScope<Request>, reach: Reach, search: Search): Served {
+  const [found = NOTHING, others = NOTHING] = [reach.nearest(scope, search), reach.visible(scope, search)];
+  const isBorrowed = isApart(scope) && !scope.isOwnFormat && !found.members.some((one) => isApart(one.scope));
+  const assumption = subject.ifUnlinked ?? (isBorrowed ? "if it is run on the project's own pools" : undefined);
+  return found.members.length >= others.members.length
+    ? { found, assumption, evidence: { kind: "project", hasPrivate: reach.count(search) > others.members.length } }
+    : { found, assumption, evidence: { kind: "nearness", folder: found.folder, others } };
+}
+
+/** The workers that may add to those which a file starts: a worker file's, or those that are launched by hand on each machine. */
+function findJoining(own: Workers, reach: Reach, open: Search): readonly Workers[] {
+  const isJoining = (one: Pool | Gap): boolean => !isInProgram(one) && (!isPool(one) || one.count !== undefined);
+  if (isInProgram(own.subject))
+    return reach.nearest(own.scope, open)?.members.filter(({ scope }) => scope.isOwnFormat) ?? [];
+  const { members = [] } = reach.nearest(own.scope, narrowed(open, "joining", isJoining)) ?? {};
+  return members.filter(({ scope }) => ownerOf(scope.folder) === ownerOf(own.scope.folder));
 }
 
 /** The workers of one thing that runs a request. `open` finds those that are started for no program. */
 function byRunner(
   { chain, link, started }: Runner,
-  from: FileScope,
+  { subject, scope: from }: InScope<Request>,
   reach: Reach,
   search: Search,
   open: Search,
 ): Served | undefined {
-  const [first] = chain;
   const linked = link && byLink(link, from, reach, search);
   if (linked?.evidence?.kind === "outside") return linked;
   const own = started.filter((one) => reach.has(one));
-  // Workers that are launched by hand, once on each machine, join the cluster that a script beside them starts.
-  const beside =
-    own[0] && first?.place !== "job" ? reach.nearest(own[0].scope, narrowed(open, "joining", isJoining)) : undefined;
-  const joining =
-    beside?.members.filter(({ scope }) => ownerOf(scope.folder) === ownerOf(own[0]?.scope.folder ?? "")) ?? [];
+  const joining = own[0] && chain[0]?.place !== "job" ? findJoining(own[0], reach, open) : [];
   const members = linked?.found.members ?? inOrder([...own, ...joining]);
   if (members.length === 0) return undefined;
   const doubtful = chain.find(({ guessed }) => guessed) ?? chain.find(({ verb }) => verb === "imports");
+  const condition = doubtful?.guessed
+    ? `if ${doubtful.at.file.path} runs this file`
+    : `if it is run by ${doubtful?.at.file.path}`;
   return {
     found: reached(members.map(({ scope }) => scope.folder).reduce(commonFolder, from.folder), members),
-    evidence: { kind: "link", reason: describeChain(chain) || "its own script starts them" },
-    assumption:
-      doubtful &&
-      (doubtful.guessed ? `if ${doubtful.at.file.path} runs this file` : `if it is run by ${doubtful.at.file.path}`),
+    evidence: { kind: "link", reason: describeChain(chain) || "its own file starts them" },
+    assumption: doubtful ? condition : chain.length === 0 && isInProgram(subject) ? subject.ifUnlinked : undefined,
   };
 }
 
 function sizeOf({ resources, labels, replicas, count, adapt, unknownResources }: Pool): string {
   const amounts = Array.from(resources, ([name, { amount }]) => [name, amount]);
   return JSON.stringify([amounts, [...(labels ?? [])], replicas, count, adapt?.maximum, !unknownResources]);
-}
-
-function isJoining(workers: Pool | Gap): boolean {
-  return !isPool(workers) || workers.count !== undefined;
 }
 
 function without(reason: string): Served {
@@ -178,7 +139,7 @@ export function serveStated({ subject, scope }: InScope<Request>, reach: Reach):
   const search = searchFor(subject);
   const names = subject.choice?.pools?.map(({ value }) => value);
   if (names?.length) return byName(names, scope, reach, search);
-  const all = byNearness(scope, reach, search);
+  const all = { ...byNearness({ subject, scope }, reach, search), assumption: undefined };
   const own = subject.link?.kind === "ids" ? byLink(subject.link, scope, reach, search)?.found.members : undefined;
   return own ? { ...all, found: reached("", inOrder(all.found.members.concat(own))) } : all;
 }
@@ -194,15 +155,15 @@ export function serve(request: InScope<Request>, reach: Reach, runners: Runners)
   const stated = names?.length
     ? byName(names, scope, reach, search)
     : byLink(subject.link, scope, reach, search, subject.pending);
-  if (stated) return [stated];
+  const machine = subject.localByDefault && runners.findLocalMachine(request);
+  if (stated && !machine) return [stated];
 
   // A request file is written to be compared with whatever workers there are.
-  const isFile = DOCUMENT.test(scope.path) && subject.at.file.name === undefined && !subject.link;
-  const open = isFile ? search : narrowed(search, "open", (one) => !runners.dedicated.has(one));
+  const open = scope.isOwnFormat ? search : narrowed(search, "open", (one) => !runners.dedicated.has(one));
   const found = runners.find(request, search, (link) => byLink(link, scope, reach, search) !== undefined);
   const ways = found.length > 0 ? found : [{ chain: [], started: runners.beside(request, search) }];
   const byWorkers = new Map<string, Served>();
-  for (const served of ways.flatMap((runner) => byRunner(runner, scope, reach, search, open) ?? [])) {
+  for (const served of ways.flatMap((runner) => byRunner(runner, request, reach, search, open) ?? [])) {
     // Scripts are often copies of each other, and one verdict does for all that start the same workers.
     const { members } = served.found;
     const key = members
@@ -212,24 +173,15 @@ export function serve(request: InScope<Request>, reach: Reach, runners: Runners)
   }
   if (byWorkers.size > 0) return [...byWorkers.values()];
 
-  const near = byNearness(scope, reach, open);
-  const machine =
-    subject.localByDefault &&
-    !near.found.served.some(({ freeNames }) => freeNames) &&
-    runners.findLocalMachine(request);
-  if (machine) return [{ ...without(`it names no cluster, so on ${machine} it is local`), isLocal: true }];
-  if (near.found.members.length > 0 && near.found.members.every((one) => isSiblingExample(scope, one)))
-    return [without(`${NO_POOL}, other than those of other examples`)];
-  if (near.found.members.length === 0 && reach.nearest(scope, search))
+  const near = byNearness(request, reach, open);
+  if (machine && !near.found.members.some((one) => one.scope.isOwnFormat))
+    return [{ ...without(`it names no cluster, so on ${machine} it is local`), isLocal: true }];
+  if (near.found.members.length > 0) return [near];
+  if (reach.nearest(scope, search))
     return [without(`${NO_POOL}, other than those that are started for other programs`)];
-  return [near];
-}
-
-/** Examples may be sorted into folders of any depth, so two are apart unless one's folder holds the other's. */
-function isSiblingExample(from: FileScope, { subject, scope }: Workers): boolean {
-  if (!isExample(scope) || (isPool(subject) && subject.freeNames)) return false;
-  const [own, theirs] = [ownerOf(from.folder), ownerOf(scope.folder.replace(/\b(scripts|s?bin|slurm)\/$/, ""))];
-  return !own.startsWith(theirs) && !theirs.startsWith(own);
+  return [
+    near.evidence?.kind === "nearness" ? without(`${NO_POOL}, other than those of other parts of the project`) : near,
+  ];
 }
 
 type Candidates = Pick<Reached, "served" | "gaps">;

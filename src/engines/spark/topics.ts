@@ -9,7 +9,7 @@ import type { Application, SparkValue } from "./settings/application.js";
 import type { SparkSetting, Submission } from "./settings/setting.js";
 
 /** It becomes an application once the files that launches name are known. */
-export const SUBMISSION: Topic<Submission> = { name: "spark submission", shared: true };
+export const SUBMISSION: Topic<Submission> = { name: "spark submission", shared: true, asks: true };
 export const APPLICATION: Topic<Application> = { name: "spark application" };
 /** A setting, once for each application that has it. */
 export const VALUE: Topic<SparkValue> = { name: "spark value" };

@@ -20,9 +20,9 @@ export interface ExcludedPods {
 }
 
 /** Each is checked as the API server would, and becomes a request for the nodes. */
-export const POD_SET: Topic<PodSet> = { name: "kubernetes pod set", shared: true };
+export const POD_SET: Topic<PodSet> = { name: "kubernetes pod set", shared: true, asks: true };
 /** A workload. It has pod sets if it asks for an accelerator, names a queue, or starts a pool or a request. */
-export const WORKLOAD_OBJECT: Topic<KubeObject> = { name: "kubernetes workload", shared: true };
+export const WORKLOAD_OBJECT: Topic<KubeObject> = { name: "kubernetes workload", shared: true, asks: true };
 /** The queues, flavors and cohorts of Kueue, and the queues and pod groups of Volcano. */
 export const QUEUE_OBJECT: Topic<KubeObject> = { name: "kubernetes queue object", shared: true };
 /** A printed pod that waits for a node. */

@@ -23,7 +23,7 @@ function why(evidence: Evidence): string | undefined {
       return `which ${evidence.folder === "" ? "are nearest" : `are nearest, under ${evidence.folder}`}; to say otherwise, ${SAY_OTHERWISE}`;
     case "project":
       return evidence.hasPrivate
-        ? 'since those of tests and examples serve only their own requests; to say otherwise, set "clusters" in the config'
+        ? 'since those of tests, examples and other projects serve only their own requests; to say otherwise, set "clusters" in the config'
         : undefined;
     case "outside":
       return undefined;
