@@ -123,15 +123,15 @@ export function importedProgram({ text, at }: Pick<Word, "text" | "at">): Found 
   return module ? { by: "module", target: madeWord(module, at) } : undefined;
 }
 
-const MENTION = /\.(?:py|sh|bash|sbatch|slurm|pbs|job|sub)\b(?<=([\w-]{1,100})\.\w+)|[ "']-m["',\s-]+(?:\w+\.)*(\w+)/g;
+const MENTION = /\.(?:py|sh|bash|sbatch|slurm|pbs|job|sub)\b(?<=([\w-]{1,100}\.\w+))|[ "']-m["',\s-]+(?:\w+\.)*(\w+)/g;
 
-/** The stems of the files that a text may launch. It is parsed for its launches only if one of those matters. */
+/** The names of the files that a text may launch. It is parsed for its launches only if one of those matters. */
 export function listMentions({ text }: SourceFile): string[] | undefined {
   if (!holdsAny(text, [".py", ".sh", "python", "batch", "qsub", "_ADDRESS"])) return undefined;
   const images = text.includes("_ADDRESS") ? (text.match(/(?<=\bimage: +["']?)[\w./:@-]+/g) ?? []) : [];
   return [
     ...new Set([
-      ...Array.from(text.matchAll(MENTION), ([, file, module]) => file ?? module ?? ""),
+      ...Array.from(text.matchAll(MENTION), ([, file, module]) => file ?? `${module}.py`),
       ...images.map(imageStem),
     ]),
   ];

@@ -1,4 +1,4 @@
-import { compareText } from "./lists.js";
+import { compareText, memoized } from "./lists.js";
 
 /** One input file, decoded. */
 export interface SourceFile {
@@ -139,19 +139,11 @@ interface LineIndex {
   readonly pairs: readonly number[];
 }
 
-const indexes = new WeakMap<SourceFile, LineIndex>();
-
-function indexOf(file: SourceFile): LineIndex {
-  let index = indexes.get(file);
-  if (!index) {
-    const starts = [0];
-    for (const match of file.text.matchAll(LINE_BREAK)) starts.push(match.index + match[0].length);
-    const pairs = Array.from(file.text.matchAll(/[\u{10000}-\u{10ffff}]/gu), (match) => match.index);
-    index = { starts, pairs };
-    indexes.set(file, index);
-  }
-  return index;
-}
+const indexOf = memoized(({ text }: SourceFile): LineIndex => {
+  const starts = [0];
+  for (const match of text.matchAll(LINE_BREAK)) starts.push(match.index + match[0].length);
+  return { starts, pairs: Array.from(text.matchAll(/[\u{10000}-\u{10ffff}]/gu), (match) => match.index) };
+});
 
 /** How many of some ascending numbers are less than a limit. */
 export function countBelow(sorted: readonly number[], limit: number): number {

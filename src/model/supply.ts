@@ -1,3 +1,4 @@
+import { memoized } from "./lists.js";
 import type { Offer, Pool, Vendor } from "./pool.js";
 import type { Span } from "./source.js";
 import { parseTriplet } from "./triplet.js";
@@ -100,13 +101,6 @@ function cardGroups({ resources, sharedMemoryInDoubt, fixedNames, cardModel }: P
   return cards;
 }
 
-const supplies = new WeakMap<Pool, Supply>();
-
-export function supplyOf(pool: Pool): Supply {
-  let supply = supplies.get(pool);
-  if (!supply) {
-    supply = { cpu: hostSupply(pool, "cpu"), memory: memorySupply(pool), cards: cardGroups(pool) };
-    supplies.set(pool, supply);
-  }
-  return supply;
-}
+export const supplyOf = memoized(
+  (pool: Pool): Supply => ({ cpu: hostSupply(pool, "cpu"), memory: memorySupply(pool), cards: cardGroups(pool) }),
+);

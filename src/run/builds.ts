@@ -9,6 +9,7 @@ import { TERRAFORM } from "../carriers/terraform/index.js";
 import { DUPLICATE_KEYS, SYNTAX_FAULT } from "../carriers/topics.js";
 import { indexFacts, SKIPPED } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
+import { memoized } from "../model/lists.js";
 import { inFile, type Layering, type SourceFile, type Span, spanOf } from "../model/source.js";
 import { SUPPRESSION } from "../model/suppression.js";
 import { UNREAD_FILE } from "../rules/topics.js";
@@ -44,15 +45,8 @@ export interface ReadFile extends Candidate {
   readonly isBase?: boolean;
 }
 
-const wantedManifests = new WeakMap<SourceFile, boolean>();
-
 /** A base is looked at once, however many overlays it has. */
-function isWantedOnce(file: SourceFile, kind: Stack["kind"]): boolean {
-  if (kind !== "manifest") return isWanted(file, kind);
-  const wanted = wantedManifests.get(file) ?? isWanted(file, kind);
-  wantedManifests.set(file, wanted);
-  return wanted;
-}
+const isWantedManifest = memoized((file: SourceFile) => isWanted(file, "manifest"));
 
 /** Whether a fix would rewrite a step of a path, where a key is spelt in another way. */
 function rewritesPath({ fix }: Finding, { paths }: Stack): boolean {
@@ -129,7 +123,7 @@ export async function withBuilds(
   const searchedFor = [...(own.searchedFor ?? [])];
   const context: BuildContext = {
     load: (path) => (dependsOn.add(path), run.load(path)),
-    isWanted: isWantedOnce,
+    isWanted: (file, kind) => (kind === "manifest" ? isWantedManifest(file) : isWanted(file, kind)),
     list: (folder, depth) => listFolder(folder, depth, run),
     search: (text) => run.search.holding(text),
   };

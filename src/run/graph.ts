@@ -1,5 +1,5 @@
 // Builds the graph of what runs what. It starts from the files that hold workers or requests, and parses another file
-// only if that mentions one of them, or is launched by one. A file is then read again with what each launch gives it.
+// only if its mentions and imports can lead to one. A file is then read again with what each launch gives it.
 import { basename, dirname } from "node:path";
 import { type Launch, LAUNCHED } from "../carriers/launches.js";
 import { listImports } from "../carriers/python/modules.js";
@@ -33,10 +33,10 @@ interface Started {
 const launchesIn = (facts: readonly Fact[]): Launch[] =>
   facts.flatMap((fact) => (isOn(LAUNCHED, fact) ? fact.subject : []));
 
-/** A package is launched by its folder's name. */
-function stemOf({ entry, home }: Part): string {
-  const stem = (entry?.name ?? basename(home.path)).replace(/\.\w+$/, "").replace(/.*\./, "");
-  return stem.startsWith("__") ? basename(dirname(home.path)) : stem;
+/** What a file is mentioned as. A package is launched by its folder's name. */
+function nameOf(path: string): string {
+  const name = /[\w-]*\.?\w*$/.exec(path)?.[0] ?? "";
+  return name.startsWith("__") ? `${basename(dirname(path))}.py` : name;
 }
 
 /** The imports of a file last as long as its result does. */
@@ -70,9 +70,21 @@ export async function followLaunches(
     }
   }
   const mentioning = new Map<string, Candidate[]>();
-  for (const candidate of candidates)
-    for (const stem of cache.resultOf(candidate)?.mentions ?? []) append(mentioning, stem, candidate);
+  const importing = new Map<string, Candidate[]>();
   const layered = new Set(Array.from(read.keys(), ({ layering, path }) => layering && path));
+  for (const candidate of candidates) {
+    const { mentions = [], dependsOn = [] } = layered.has(candidate.path) ? {} : (cache.resultOf(candidate) ?? {});
+    for (const name of mentions) append(mentioning, name, candidate);
+    if (candidate.path.endsWith(".py")) for (const path of new Set(dependsOn)) append(importing, path, candidate);
+  }
+  // These collections grow while they are walked.
+  for (const { home, entry, facts } of parts.values())
+    for (const name of [nameOf(entry?.name ?? home.path), ...(facts.length === 0 ? imagesOf(home) : [])])
+      for (const candidate of mentioning.get(name) ?? []) partAt(candidate.path, candidate);
+  const leading = new Set<Candidate>(Array.from(parts.values(), ({ home }) => home));
+  for (const { path, absolutePath } of leading)
+    for (const other of [mentioning.get(nameOf(path)), importing.get(absolutePath)].flat()) if (other) leading.add(other);
+  const leadingNames = new Set(Array.from(leading, ({ path }) => nameOf(path)));
 
   /** A ConfigMap of the launch's own file hides those of others. */
   function targetsOf(launch: Launch): { readonly part: Part; readonly guessed?: boolean }[] {
@@ -88,21 +100,21 @@ export async function followLaunches(
     return isClear ? mounted.map((part) => ({ part })) : [];
   }
 
-  // The map grows while it is walked.
   const launchers = new Map<Part, Set<Part>>();
   const targets = memoized(targetsOf);
-  for (const part of parts.values()) {
+  const open = new Set(parts.values());
+  for (const part of open) {
     const { home, entry, facts } = part;
-    for (const stem of [stemOf(part), ...(facts.length === 0 ? imagesOf(home) : [])]) {
-      for (const candidate of mentioning.get(stem) ?? [])
-        if (!layered.has(candidate.path)) partAt(candidate.path, candidate);
-      mentioning.delete(stem);
-    }
     const own = entry || home.layering ? undefined : cache.resultOf(home);
-    if (own?.mentions?.length && !launchesIn(facts).some(({ command, link }) => command && link?.kind !== "ids"))
-      facts.push(...(await readLaunches(home, own, run)));
-    for (const { part: target } of launchesIn(facts).flatMap(targets))
-      launchers.set(target, (launchers.get(target) ?? new Set<Part>()).add(part));
+    if (own?.mentions && !launchesIn(facts).some(({ command, link }) => command && link?.kind !== "ids"))
+      if (own.mentions.length > 0 || launchers.has(part)) facts.push(...(await readLaunches(home, own, run)));
+    for (const launch of launchesIn(facts)) {
+      const isGivenOne = launch.args?.some(({ text }) => leadingNames.has(nameOf(text)) && text.endsWith(".py"));
+      for (const { part: target } of targets(launch)) {
+        launchers.set(target, (launchers.get(target) ?? new Set<Part>()).add(part));
+        if (leading.has(target.home) || isGivenOne) open.add(target);
+      }
+    }
   }
 
   const [into, outOf, started] = [new Map<string, Edge[]>(), new Map<string, Edge[]>(), new Map<string, Launch[]>()];

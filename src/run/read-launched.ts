@@ -47,7 +47,8 @@ async function extractLaunches(source: Source, run: Run): Promise<Fact[]> {
       return { topic, subject };
     },
   };
-  const context = contextOf(source, new Recording({ ...run, onInput: undefined }), "auto", new Map());
+  const step = new Recording({ ...run, onInput: undefined });
+  const context = { ...contextOf(source, step, "auto", new Map()), readerWords: () => [] };
   for (const { formats, yields, detect, load } of CARRIERS) {
     if (!formats.includes(source.format) || !yields.includes("script") || detect?.(source) === false) continue;
     for (const carried of await (

@@ -60,7 +60,7 @@ export interface StepResult extends Checked {
 /** What one file yields by itself. Its pools, requests and gaps are among its facts. */
 export interface FileResult extends StepResult {
   readonly outcome: Outcome;
-  /** The stems of the files that it may launch. */
+  /** The names of the files that it may launch. */
   readonly mentions?: readonly string[];
 }
 

@@ -1,5 +1,6 @@
 // What the evaluator learns of a program: all that it does to things outside itself, such as an engine's API, in order
 // and with the values of that moment. Readers see no names, functions or statements.
+import { memoized } from "../model/lists.js";
 import type { SourceFile, Span } from "../model/source.js";
 import { unknownWord, type Word, wordAt } from "../model/word.js";
 import type { Language, NamedClass } from "./code.js";
@@ -138,7 +139,7 @@ export function variantsOf(call: Call): readonly Call[] {
   return forms.map(({ choose }) => ({ ...call, args: choose(call.args), keywords: choose(call.keywords) }));
 }
 
-const members = new WeakMap<object, Map<string, object>>();
+const membersOf = memoized<object, (name: string) => object>(() => memoized(() => ({})));
 
 /** Equal, with `===` and as a key of a map, for two values that are one outside object. */
 export function identityOf(node: Unknown): object | string {
@@ -146,9 +147,5 @@ export function identityOf(node: Unknown): object | string {
   if (origin?.kind === "name") return origin.names.join("|");
   if (origin?.kind !== "member") return origin ?? node.source ?? node;
   const owner = identityOf(origin.object);
-  if (typeof owner === "string") return `${owner}.${origin.name}`;
-  const known = members.get(owner) ?? new Map<string, object>();
-  const identity = known.get(origin.name) ?? {};
-  members.set(owner, known.set(origin.name, identity));
-  return identity;
+  return typeof owner === "string" ? `${owner}.${origin.name}` : membersOf(owner)(origin.name);
 }

@@ -85,7 +85,7 @@ function besideScript(path: Word): string | undefined {
 }
 
 /** A file is decoded anew for each run, so these never outlast one. */
-const foldersAbove = new WeakMap<SourceFile, readonly string[]>();
+const foldersAbove = memoized(({ absolutePath }: SourceFile) => foldersUpFrom(dirname(absolutePath)));
 
 /**
  * The files that a path written in a file may mean, the likeliest first. Nothing says where a script is run, so a
@@ -97,8 +97,7 @@ export function pathsMeantBy(path: Word): string[] {
   if (beside) return [resolve(folder, beside)];
   const { value } = path;
   if (!value) return [];
-  const folders = foldersAbove.get(path.at.file) ?? foldersUpFrom(folder);
-  foldersAbove.set(path.at.file, folders);
+  const folders = foldersAbove(path.at.file);
   if (!isAbsolute(value)) return folders.map((each) => resolve(each, value));
   // Outside the project, an absolute path belongs to another machine.
   const root = folders.find((each) => existsSync(join(each, ".git"))) ?? folder;

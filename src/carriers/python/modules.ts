@@ -60,20 +60,13 @@ const MOST_HOPS = 3;
 /** The requests of a longer class are read with its own file, and are no reason to read those that use it. */
 const LONGEST_TAKEN_CLASS = 12_000;
 
-const listed = new WeakMap<SourceFile, readonly Imported[]>();
-
-export function listImports(file: SourceFile): readonly Imported[] {
-  const imports =
-    listed.get(file) ??
+export const listImports = memoized((file: SourceFile): readonly Imported[] =>
     [...file.text.matchAll(IMPORT)].flatMap(({ 1: from, 2: items = "", index }) =>
       (items.replace(/#.*|\bas +\w+/g, "").match(/[\w.*]+/g) ?? []).map((name) => ({
         at: spanOf(file, index),
         ...(from ? { module: from, name } : { module: name }),
       })),
-    );
-  listed.set(file, imports);
-  return imports;
-}
+    ));
 
 /** The text of a module's top-level function or class, without its decorators. */
 function definitionIn({ text }: SourceFile, name: string): string | undefined {

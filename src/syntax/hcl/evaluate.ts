@@ -1,4 +1,5 @@
 // HCL has no statements and no state: a name is worked out when it is first used, in whatever order it is written.
+import { memoized } from "../../model/lists.js";
 import { type Span, textOf } from "../../model/source.js";
 import { joinWords, type Word } from "../../model/word.js";
 import { itemsOf, type Node, nodeAt, scalarOf, scalarValue, unknownAt, wordToNode } from "../../value/node.js";
@@ -21,14 +22,11 @@ const MOST_WEIGHT = 1_000_000;
 const MOST_DEPTH = 300;
 const MOST_COPIES = 1000;
 const TOO_LARGE = "it is too large to work out";
-const weights = new WeakMap<Node, number>();
 
-function weigh(node: Node): number {
+const weigh = memoized((node: Node): number => {
   const own = 10 + (node.kind === "scalar" || node.kind === "unknown" ? spell(node).text.length : 0);
-  const weight = weights.get(node) ?? valuesIn(node).reduce((sum, part) => sum + weigh(part), own);
-  weights.set(node, weight);
-  return weight;
-}
+  return valuesIn(node).reduce((sum, part) => sum + weigh(part), own);
+});
 
 /** The scope of each turn of a loop over a collection. */
 function listTurns(intro: Syntax | undefined, over: Node, scope: Scope): Scope[] {

@@ -1,4 +1,5 @@
 // Calling things: the project's functions and classes are followed, and a call of anything else goes into the trace.
+import { memoized } from "../../model/lists.js";
 import { type Span, textOf } from "../../model/source.js";
 import type { FunctionCode, Parameter } from "../code.js";
 import { scalarOf, type Unknown, unknownAt } from "../node.js";
@@ -164,30 +165,19 @@ function bindParameters(run: Run, { code, defaults, scope: outer }: Closure, giv
   });
 }
 
-const wordsByCode = new WeakMap<Span, ReadonlySet<string>>();
-
-export function wordsIn(code: Span & Pick<FunctionCode, "variablesNamed">): ReadonlySet<string> {
-  const known = wordsByCode.get(code);
-  if (known) return known;
-  const written = new Set(textOf(code).match(/[\p{L}_][\p{L}\p{N}_]*/gu));
-  const words = code.variablesNamed ? new Set([...written].flatMap(code.variablesNamed)) : written;
-  wordsByCode.set(code, words);
-  return words;
-}
+export const wordsIn = memoized((code: Span & Pick<FunctionCode, "variablesNamed">): ReadonlySet<string> => {
+  const written = new Set(textOf(code).match(/[A-Za-z_\xaa-\uffff][\w\xaa-\uffff]*/g));
+  return code.variablesNamed ? new Set([...written].flatMap(code.variablesNamed)) : written;
+});
 
 const ASSIGNED = /\b\w+(?=\s*(?:[-+*/%|&^<>]*=(?!=)|\+\+|--))|(?<=\+\+|--)\w+/g;
 
-const assignedByCode = new WeakMap<FunctionCode, readonly string[]>();
 
 /** The variables and attributes that a function's text assigns to. */
-export function assignedIn(code: FunctionCode): readonly string[] {
-  const known = assignedByCode.get(code);
-  if (known) return known;
+export const assignedIn = memoized((code: FunctionCode): readonly string[] => {
   const written = [...new Set(textOf(code).match(ASSIGNED))];
-  const names = code.variablesNamed ? written.flatMap(code.variablesNamed) : written;
-  assignedByCode.set(code, names);
-  return names;
-}
+  return code.variablesNamed ? written.flatMap(code.variablesNamed) : written;
+});
 
 function findCells({ cells }: Table, names: Iterable<string>): Cell[] {
   const found: Cell[] = [];
