@@ -36,8 +36,10 @@ export interface StepContext extends Recorder {
   readonly vocabulary: Vocabulary;
   /** The file that a path written in another file means, selected for the run or not. Undefined if there is none. */
   load(path: Word): SourceFile | undefined;
-  /** Whether one of some names is in a file's folder, in one above it, or in the `src` of either. This is cheaper than `load`. */
-  isNear(file: SourceFile, names: readonly string[]): boolean;
+  /** The same for an absolute path. */
+  open(absolutePath: string): SourceFile | undefined;
+  /** Which of a file's folder, those above it and the `src` of each hold one of some names, the nearest first. */
+  foldersWith(names: readonly string[], file: SourceFile): string[];
   /** The project's text files, read or not, that hold a text. It reads them all, so ask only where a finding depends on it. */
   search(text: string): readonly SourceFile[];
   /** The version that a file is run on: the config's, else the one `stated` beside it, else a pinned package's. */

@@ -101,6 +101,8 @@ function cardGroups({ resources, sharedMemoryInDoubt, fixedNames, cardModel }: P
   return cards;
 }
 
-export const supplyOf = memoized(
-  (pool: Pool): Supply => ({ cpu: hostSupply(pool, "cpu"), memory: memorySupply(pool), cards: cardGroups(pool) }),
-);
+export const supplyOf = memoized((pool: Pool): Supply => ({
+  cpu: hostSupply(pool, "cpu"),
+  memory: memorySupply(pool),
+  cards: cardGroups(pool),
+}));

@@ -35,7 +35,7 @@ const launchesIn = (facts: readonly Fact[]): Launch[] =>
 
 /** What a file is mentioned as. A package is launched by its folder's name. */
 function nameOf(path: string): string {
-  const name = /[\w-]*\.?\w*$/.exec(path)?.[0] ?? "";
+  const name = basename(path).split(".").slice(-2).join(".");
   return name.startsWith("__") ? `${basename(dirname(path))}.py` : name;
 }
 
@@ -83,7 +83,8 @@ export async function followLaunches(
       for (const candidate of mentioning.get(name) ?? []) partAt(candidate.path, candidate);
   const leading = new Set<Candidate>(Array.from(parts.values(), ({ home }) => home));
   for (const { path, absolutePath } of leading)
-    for (const other of [mentioning.get(nameOf(path)), importing.get(absolutePath)].flat()) if (other) leading.add(other);
+    for (const other of [mentioning.get(nameOf(path)), importing.get(absolutePath)].flat())
+      if (other) leading.add(other);
   const leadingNames = new Set(Array.from(leading, ({ path }) => nameOf(path)));
 
   /** A ConfigMap of the launch's own file hides those of others. */

@@ -12,7 +12,7 @@ import type { Version, Versioned } from "../model/version.js";
 import type { Word } from "../model/word.js";
 import { type Checked, createRunner } from "../rules/runner.js";
 import type { FileSystem } from "../workspace/file-system.js";
-import type { Folders, Loader } from "../workspace/files.js";
+import { type Folders, type Loader, type nameLister } from "../workspace/files.js";
 import { pathsMeantBy } from "../workspace/files.js";
 import type { TextSearch } from "../workspace/project-text.js";
 import { pinnedVersion } from "../workspace/versions.js";
@@ -35,7 +35,7 @@ export interface Run {
   readonly folders: Folders;
   readonly fs: FileSystem;
   readonly load: Loader;
-  readonly namesNear: (folder: string) => readonly ReadonlySet<string>[];
+  readonly namesNear: ReturnType<typeof nameLister>;
   /** The resources that its pools offer, once they are known. */
   readonly offered?: ReadonlySet<string>;
   readonly search: TextSearch;
@@ -86,21 +86,22 @@ export class Recording implements StepContext {
     return fact;
   }
 
-  private readonly lookUp: Loader = (absolutePath) => {
+  readonly open: Loader = (absolutePath) => {
     this.dependsOn.push(absolutePath);
     return this.run.load(absolutePath);
   };
 
   load(path: Word): SourceFile | undefined {
     for (const absolutePath of pathsMeantBy(path)) {
-      const file = this.lookUp(absolutePath);
+      const file = this.open(absolutePath);
       if (file) return file;
     }
     return undefined;
   }
 
-  isNear({ absolutePath }: SourceFile, names: readonly string[]): boolean {
-    return this.run.namesNear(dirname(absolutePath)).some((near) => names.some((name) => near.has(name)));
+  foldersWith(names: readonly string[], { absolutePath }: SourceFile): string[] {
+    const near = this.run.namesNear(dirname(absolutePath));
+    return near.flatMap(([folder, held]) => (names.some((name) => held.has(name)) ? folder : []));
   }
 
   search(text: string): readonly SourceFile[] {
@@ -109,7 +110,7 @@ export class Recording implements StepContext {
   }
 
   versionOf(engine: Versioned, file: SourceFile, stated?: Version): Version | undefined {
-    return this.run.settings.config.versions.get(engine.engine) ?? stated ?? pinnedVersion(engine, file, this.lookUp);
+    return this.run.settings.config.versions.get(engine.engine) ?? stated ?? pinnedVersion(engine, file, this.open);
   }
 
   isEnabled(rule: string, file: SourceFile): boolean {

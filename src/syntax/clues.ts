@@ -1,6 +1,7 @@
 // Every file is asked for some fifty words, and most hold none. One pass notes a text's runs of three characters, and a
 // word with a run that was not noted is then ruled out without a search.
 import { memoized } from "../model/lists.js";
+import { type SourceFile, type Span, textOf } from "../model/source.js";
 
 /** A longer text is searched. */
 const LONGEST = 1 << 19;
@@ -67,4 +68,21 @@ export type Prose = keyof typeof PROSE;
 /** A program's text without its comments, whose words are no clues. */
 export function withoutProse(text: string, language: Prose): string {
   return text.replace(PROSE[language], "$<kept>");
+}
+
+/** Each answer is kept, since many programs import one module. */
+const testOf = memoized((language: Prose) =>
+  memoized((pattern: RegExp) => {
+    const test = (text: string): boolean => pattern.test(text) && pattern.test(withoutProse(text, language));
+    return { test, testOnce: memoized((code: Span | SourceFile) => test("start" in code ? textOf(code) : code.text)) };
+  }),
+);
+
+/** Makes a test of whether some code has one of the readers' words outside its comments. */
+export function wordFinder(
+  words: readonly (RegExp | undefined)[],
+  language: Prose,
+): (code: string | Span | SourceFile) => boolean {
+  const tests = words.flatMap((pattern) => (pattern ? testOf(language)(pattern) : []));
+  return (code) => tests.some(({ test, testOnce }) => (typeof code === "string" ? test(code) : testOnce(code)));
 }

@@ -40,7 +40,7 @@ function runProgram(code: Code, host: Host): Program {
     defined: new Map(),
     called: new Set(),
     wantedNames: new Set(),
-    bearings: { word: new Map(), leads: new Map(), changes: new Map() },
+    bearings: { leads: new Map(), changes: new Map() },
     wrapped: new Map(),
     retracted: new Map(),
     evaluate: (frame, expression) => evaluate(run, frame, expression),

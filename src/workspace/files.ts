@@ -59,7 +59,7 @@ export function foldersUpFrom(folder: string): string[] {
 }
 
 /** For a folder: the names in it, in those above it, and in the `src` of each. Each folder is listed once. */
-export function nameLister(fs: FileSystem): (folder: string) => readonly ReadonlySet<string>[] {
+export function nameLister(fs: FileSystem): (folder: string) => (readonly [string, ReadonlySet<string>])[] {
   const namesIn = memoized((folder: string) => {
     try {
       return new Set(fs.list(folder).map(({ name }) => name));
@@ -67,12 +67,11 @@ export function nameLister(fs: FileSystem): (folder: string) => readonly Readonl
       return new Set<string>();
     }
   });
-  return memoized((folder: string) =>
-    foldersUpFrom(folder).flatMap((one) => [
-      namesIn(one),
-      ...(namesIn(one).has("src") ? [namesIn(join(one, "src"))] : []),
-    ]),
-  );
+  return memoized((folder: string) => {
+    const above = foldersUpFrom(folder);
+    const sources = above.filter((one) => namesIn(one).has("src")).map((one) => join(one, "src"));
+    return [...above, ...sources].map((one) => [one, namesIn(one)] as const);
+  });
 }
 
 /** A path that starts at the script's own folder, as `$(dirname "$0")/x` does, made relative to that folder. */

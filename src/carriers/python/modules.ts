@@ -1,8 +1,7 @@
 // Where the modules that a Python file imports are, if they are in its project.
-import { basename, dirname, resolve as resolvePath } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { append, memoized } from "../../model/lists.js";
 import { type SourceFile, type Span, spanOf } from "../../model/source.js";
-import { madeWord } from "../../model/word.js";
 import { withoutProse } from "../../syntax/clues.js";
 import type { ReadContext } from "../reader.js";
 
@@ -12,7 +11,7 @@ const STANDARD =
 
 /** Whether a file is part of an engine's own package, whose relative imports are the engine's API. */
 function isInEngine(file: SourceFile, context: ReadContext): boolean {
-  const has = (path: string): boolean => context.load(madeWord(path, spanOf(file, 0))) !== undefined;
+  const has = (path: string): boolean => context.open(path) !== undefined;
   for (let folder = dirname(file.absolutePath); basename(folder) !== ""; folder = dirname(folder)) {
     if (
       context.vocabulary.isEngineWord("packages", basename(folder)) &&
@@ -30,17 +29,13 @@ export function findModule(name: string, from: SourceFile, context: ReadContext)
   const [root = ""] = name.split(".");
   if (dots > 0 ? isInEngine(from, context) : STANDARD.test(root) || context.vocabulary.isEngineWord("packages", root))
     return undefined;
-  if (dots === 0 && !context.isNear(from, [`${root}.py`, root])) return undefined;
-  const path = name.slice(dots).replaceAll(".", "/");
-  for (const start of dots > 0 ? [`./${"../".repeat(dots - 1)}`] : ["", "src/"]) {
-    for (const candidate of path ? [`${start}${path}.py`, `${start}${path}/__init__.py`] : [`${start}__init__.py`]) {
-      const file = context.load(madeWord(candidate, spanOf(from, 0)));
-      if (
-        file &&
-        file.absolutePath !== from.absolutePath &&
-        (dots === 0 || file.absolutePath === resolvePath(dirname(from.absolutePath), candidate))
-      )
-        return file;
+  const path = name.slice(dots).replaceAll(".", sep);
+  const folders =
+    dots > 0 ? [join(from.absolutePath, "../".repeat(dots), ".")] : context.foldersWith([`${root}.py`, root], from);
+  for (const ending of path ? [`${path}.py`, `${path}${sep}__init__.py`] : ["__init__.py"]) {
+    for (const folder of folders) {
+      const file = context.open(folder + sep + ending);
+      if (file && file.absolutePath !== from.absolutePath) return file;
     }
   }
   return undefined;
@@ -61,12 +56,13 @@ const MOST_HOPS = 3;
 const LONGEST_TAKEN_CLASS = 12_000;
 
 export const listImports = memoized((file: SourceFile): readonly Imported[] =>
-    [...file.text.matchAll(IMPORT)].flatMap(({ 1: from, 2: items = "", index }) =>
-      (items.replace(/#.*|\bas +\w+/g, "").match(/[\w.*]+/g) ?? []).map((name) => ({
-        at: spanOf(file, index),
-        ...(from ? { module: from, name } : { module: name }),
-      })),
-    ));
+  [...file.text.matchAll(IMPORT)].flatMap(({ 1: from, 2: items = "", index }) =>
+    (items.replace(/#.*|\bas +\w+/g, "").match(/[\w.*]+/g) ?? []).map((name) => ({
+      at: spanOf(file, index),
+      ...(from ? { module: from, name } : { module: name }),
+    })),
+  ),
+);
 
 /** The text of a module's top-level function or class, without its decorators. */
 function definitionIn({ text }: SourceFile, name: string): string | undefined {

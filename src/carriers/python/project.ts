@@ -4,7 +4,7 @@ import { CAVEAT } from "../../model/caveat.js";
 import { memoized } from "../../model/lists.js";
 import { type SourceFile } from "../../model/source.js";
 import { SUPPRESSION } from "../../model/suppression.js";
-import { withoutProse } from "../../syntax/clues.js";
+import { wordFinder } from "../../syntax/clues.js";
 import { translatePython } from "../../syntax/python/translate.js";
 import { suppressionsIn } from "../../syntax/suppressions.js";
 import type { Host } from "../../value/evaluator/state.js";
@@ -27,7 +27,7 @@ export function pythonHost(context: ReadContext, parser: Parser, words: readonly
     },
     library: PYTHON_LIBRARY,
     isEngine: (name) => context.vocabulary.isEngineWord("packages", name),
-    isWanted: (text) => words.some((pattern) => pattern?.test(text) && pattern.test(withoutProse(text, "python"))),
+    isWanted: wordFinder(words, "python"),
     wantsAll: words.includes(undefined),
     findModule: (path, from) => modules(from)(path).file,
     translate(file) {

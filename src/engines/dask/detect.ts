@@ -30,7 +30,7 @@ export function mayStartWorkers({ file: { text } }: Source): boolean {
 
 /** In Python. */
 export const SETS_RESOURCES = /--resources\b|distributed\.worker\.resources|DASK_DISTRIBUTED__WORKER__RESOURCES/;
-const IMPORT = /\b(?:import|from) +(?:[\w.]+ *, *){0,20}(?:dask|distributed|coiled)/;
+const IMPORT = /(dask|distributed|coiled)(?<=(?:\bfrom|(?<!\bfrom +[\w.]+ +)\bimport) +(?:[\w.]+ *, *){0,20}\1)/;
 /** Requests, sizes, scaling, and the ways in which unreadable options reach a worker. */
 const PYTHON_CLUE =
   /resources|\.adapt\(|worker_(?:options|kwargs|extra_args|command)|(?<!gen_)Cluster(?:[(.]| as )|Client\([^()]{0,500}(?:thread|process|mem|worker)|Adaptive\(|_spec\(|n_workers|memory_limit|threads_per|worker(?:\.|__|["']: *\{\s*["'])(?:mem|n?thread)|config\.set\((?!\{)|(?:Worker|Nanny|Client)\([^()]{0,500}\*\*/i;

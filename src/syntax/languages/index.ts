@@ -3,6 +3,7 @@ import type { SourceFile } from "../../model/source.js";
 import { evaluateProgram } from "../../value/evaluate.js";
 import type { Host } from "../../value/evaluator/state.js";
 import type { EvaluatedProgram } from "../../value/program.js";
+import { wordFinder } from "../clues.js";
 import { isTooLong, TOO_LONG } from "../code-size.js";
 import { loadParser } from "../grammars.js";
 import { LIBRARY } from "./library.js";
@@ -27,7 +28,7 @@ export async function evaluateSource(
   const host: Host = {
     library: LIBRARY,
     isEngine: () => false,
-    isWanted: (text) => words.some((pattern) => pattern?.test(text)),
+    isWanted: wordFinder(words, "braces"),
     wantsAll: words.includes(undefined),
   };
   return withSyntax(parser, file, language, (root) =>

@@ -195,9 +195,16 @@ function execute(outer: Walk, node: Bash.Command, expanded: Expanded, mayCall = 
   return undefined;
 }
 
+/** Whether a command only prints to the terminal, and sets nothing while its words are filled in. */
+function isMessage({ variables, captures, route, source }: Walk, { name, redirects, pos, end }: Bash.Command): boolean {
+  if (name?.text !== "echo" || captures || route.redirected || redirects.some(writesFile)) return false;
+  return !variables.peek("echo()") && !/\$(\{[^}]*[=[]|\(\(|\[)/.test(source.text.slice(pos, end));
+}
+
 export function runCommand(walk: Walk, node: Bash.Command): Status {
   const { variables } = walk;
   const { name } = node;
+  if (isMessage(walk, node)) return undefined;
   if (!name) {
     for (const prefix of node.prefix)
       if (prefix.type === "Assignment")

@@ -16,7 +16,7 @@ import { inSubshell, type Jumps, type ScriptRun, via, type Walk } from "./walk.j
 const MOST_ROUNDS = 64;
 /** The same for the rounds of nested loops together. */
 const MOST_NESTED_ROUNDS = 256;
-/** Past these rounds, a loop is read in that way if it may have been left, as one that retries is, or has done much work. */
+/** Past these rounds, so is a loop that has done much work, or may have been left. One that retries has no such rounds. */
 const FEW_ROUNDS = 4;
 const MOST_WORK_IN_LOOP = 20_000;
 
@@ -105,6 +105,7 @@ interface Loop {
   readonly enter: (walk: Walk, round: number | undefined) => Status;
   readonly body: Bash.CompoundList;
   readonly next?: () => void;
+  readonly retries?: true;
   readonly rounds?: Located<number> | undefined;
 }
 
@@ -112,7 +113,7 @@ interface Loop {
  * Follows the rounds one by one while it is sure that they run. From there on, whatever a round changes is made unknown
  * until a round changes nothing else.
  */
-function runLoop(outer: Walk, { enter, body, next, rounds }: Loop): void {
+function runLoop(outer: Walk, { enter, body, next, rounds, retries }: Loop): void {
   const { variables, budget } = outer;
   const ends: Jumps = { mark: variables.mark(), paths: [] };
   const wasEnded = variables.ended;
@@ -129,7 +130,8 @@ function runLoop(outer: Walk, { enter, body, next, rounds }: Loop): void {
   let status: Status = true;
   const { spent } = budget;
   for (let round = 0; status && !variables.ended; round++) {
-    const isCheap = round <= FEW_ROUNDS || (ends.paths.length === 0 && budget.spent - spent < MOST_WORK_IN_LOOP);
+    const isEarly = round <= (retries ? 0 : FEW_ROUNDS);
+    const isCheap = isEarly || (ends.paths.length === 0 && budget.spent - spent < MOST_WORK_IN_LOOP);
     const isWorthIt = isCheap && round < MOST_ROUNDS && walk.nestedRounds.count++ < MOST_NESTED_ROUNDS && !budget.isLow;
     const mark = variables.mark();
     status = isWorthIt ? enter(walk, round) : undefined;
@@ -282,7 +284,7 @@ function visit(walk: Walk, node: Bash.SyntaxNode): Status {
         const status = visit(inner, node.clause);
         return status === undefined ? undefined : status === (node.kind === "while");
       };
-      return void runLoop(walk, { enter, body: node.body });
+      return void runLoop(walk, { enter, body: node.body, retries: true });
     }
     case "ArithmeticFor": {
       for (const part of [node.initialize, node.test, node.update]) if (part) substitute(walk, part);

@@ -172,7 +172,6 @@ export const wordsIn = memoized((code: Span & Pick<FunctionCode, "variablesNamed
 
 const ASSIGNED = /\b\w+(?=\s*(?:[-+*/%|&^<>]*=(?!=)|\+\+|--))|(?<=\+\+|--)\w+/g;
 
-
 /** The variables and attributes that a function's text assigns to. */
 export const assignedIn = memoized((code: FunctionCode): readonly string[] => {
   const written = [...new Set(textOf(code).match(ASSIGNED))];

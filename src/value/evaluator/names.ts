@@ -1,5 +1,6 @@
 // Variables and their scopes, and the modules of the project that a program imports.
-import { type SourceFile, type Span, textOf } from "../../model/source.js";
+import { memoized } from "../../model/lists.js";
+import { type SourceFile, type Span } from "../../model/source.js";
 import type { Code } from "../code.js";
 import { scalarOf, type Unknown, unknownAt } from "../node.js";
 import {
@@ -38,10 +39,8 @@ const SHORT_MODULE = 8000;
 export const SPARE_WORK = 2000;
 
 /** Whether a text has a word that some reader looks for. */
-export function hasWord({ host, bearings: { word } }: Run, code: Span | SourceFile): boolean {
-  const answer = word.get(code) ?? (host.wantsAll || host.isWanted("start" in code ? textOf(code) : code.text));
-  word.set(code, answer);
-  return answer;
+export function hasWord({ host }: Run, code: Span | SourceFile): boolean {
+  return host.wantsAll || host.isWanted(code);
 }
 
 export function newScope(run: Run, kind: Scope["kind"], parent?: Scope): Scope {
@@ -199,9 +198,10 @@ export function submodule(run: Run, path: string, from: SourceFile): Module | un
   return run.imports.has(path) ? importModule(run, path, from) : undefined;
 }
 
-/** A statement at the top of a module that may change another one. */
-const HAS_EFFECTS =
-  /^(?: {4})?(?!self\b|cls\b)\w+(?:\.\w+|\[[^\]\n]*\])+ *[-+*|]?=(?!=)|^(?!(?:if|for|while|print|assert|with|try|except)\b)\w[\w.]*\(/m;
+/** A statement at the top of a module that may change another one. Those that set up logging change no value. */
+const EFFECT =
+  /^(?: {4})?(?!self\b|cls\b)\w+(?:\.\w+|\[[^\]\n]*\])+ *[-+*|]?=(?!=)|^(?!(?:if|for|while|print|assert|with|try|except|_?log\w*|warnings)\b)\w[\w.]*\(/m;
+const hasEffects = memoized(({ text }: SourceFile) => EFFECT.test(text) && /^\s*(?:from|import) /m.test(text));
 
 function importAll(run: Run, scope: Scope, path: string, at: Span): void {
   const module = importModule(run, path, at.file);
@@ -244,8 +244,7 @@ export function runImport(run: Run, scope: Scope, path: string, name: string, at
   const source = (owner && findFile(run, owner, at.file)) || undefined;
   const file = source && !source.path.endsWith("__init__.py") ? source : (findFile(run, path, at.file) ?? source);
   if (!file) run.doubts++;
-  if (file && !run.path.isImport && HAS_EFFECTS.test(file.text) && /^\s*(?:from|import) /m.test(file.text))
-    importModule(run, file === source ? owner : path, at.file);
+  if (file && !run.path.isImport && hasEffects(file)) importModule(run, file === source ? owner : path, at.file);
   if (file && run.modules.has(file)) wanted.found = load(run, wanted, false);
   if (name) store(run, homeOf(run, scope, name).table, name, wanted.found ?? wanted);
 }

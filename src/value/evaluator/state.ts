@@ -236,8 +236,8 @@ export interface Host {
   readonly library: Library;
   /** Whether a package is an engine's, and so leaves the arguments of its functions as they are. */
   isEngine(name: string): boolean;
-  /** Whether a text has a word that some reader looks for. */
-  isWanted(text: string): boolean;
+  /** Whether a text, a file or a stretch of one has a word that some reader looks for. */
+  isWanted(text: string | Span | SourceFile): boolean;
   /** Some reader has no such words, so every function must run. */
   readonly wantsAll: boolean;
   /** The file of a module of the project, by its dotted name. */
@@ -320,8 +320,8 @@ export interface Run {
   readonly called: Set<FunctionCode>;
   /** The names of the methods that have a reader's word. */
   readonly wantedNames: Set<string>;
-  /** What has been found out of each text: whether it has a reader's word, and whether it has each bearing. */
-  readonly bearings: Record<Bearing | "word", Map<Span | SourceFile, boolean>>;
+  /** Whether code has each bearing, as far as that has been asked. */
+  readonly bearings: Record<Bearing, Map<Span, boolean>>;
   /** By the result of an outside decorator: what it wraps, and the decorators so far. */
   readonly wrapped: Map<Origin, { readonly inner: Value; readonly decorators: readonly Call[] }>;
   /** By their site, the results of calls that were taken back. Running that code again gives the same objects. */
