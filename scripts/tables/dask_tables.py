@@ -1,7 +1,7 @@
 """Writes tables/dask.json from the installed distributed and dask-jobqueue, and from checkouts of the other packages.
 
-python scripts/tables/dask_tables.py FOLDER, which holds dask-cuda, dask-gateway, dask-kubernetes, dask-mpi,
-dask-yarn and helm-chart
+python scripts/tables/dask_tables.py FOLDER, which holds dask-cloudprovider, dask-cuda, dask-gateway,
+dask-kubernetes, dask-mpi, dask-yarn and helm-chart
 """
 
 import inspect
@@ -16,7 +16,7 @@ from distributed.cli import dask_ssh, dask_worker
 from distributed.core import Server
 from distributed.deploy import Adaptive, SpecCluster
 
-from rows import from_click, from_signature, write
+from rows import from_click, from_schema, from_signature, write
 from source import definition, from_click_source, from_function, from_traits, version_of
 
 folder = Path(sys.argv[1])
@@ -106,7 +106,34 @@ deployments = {
     ),
 }
 
+values = yaml.safe_load((folder / "dask-gateway/resources/helm/dask-gateway/values.schema.yaml").read_text())
+backend = values["properties"]["gateway"]["properties"]["backend"]["properties"]
+deployments["gateway backend"] = from_paths(
+    [*backend, *(f"{role}.{key}" for role in ("scheduler", "worker") for key in backend[role]["properties"])]
+)
+
+crds = folder / "dask-kubernetes/dask_kubernetes/operator/customresources"
+
+
+def load_crd(name):
+    """A pod has Kubernetes' own table, so its schema is left out."""
+    text = re.sub(r"\$ref: .python://k8s_crd_resolver.*", "title: left out", (crds / f"{name}.yaml").read_text())
+    return yaml.safe_load(re.sub(r"python://dask_kubernetes[^#]*", "", text))
+
+
+for kind in ("DaskCluster", "DaskWorkerGroup", "DaskJob", "DaskAutoscaler"):
+    schema = load_crd(kind.lower())["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    deployments[kind] = from_schema(schema, load_crd("templates"), stop=["metadata", "status"])
+
+clouds = folder / "dask-cloudprovider/dask_cloudprovider"
+configs["cloudprovider"] = from_paths(list_paths(yaml.safe_load((clouds / "cloudprovider.yaml").read_text())["cloudprovider"]))
+calls["SpecCluster"] = from_signature(SpecCluster)
+for path in sorted(clouds.glob("*/*.py")):
+    for name in re.findall(r"^class (\w+Cluster)\(", path.read_text(), re.M):
+        calls[name] = from_function(definition(path, name, "__init__"))
+calls["FargateCluster"] = calls["ECSCluster"]
+
 versions = {"distributed": distributed.__version__, "dask-jobqueue": dask_jobqueue.__version__}
-for name in ("dask-cuda", "dask-gateway", "dask-kubernetes", "dask-mpi", "dask-yarn", "helm-chart"):
+for name in ("dask-cloudprovider", "dask-cuda", "dask-gateway", "dask-kubernetes", "dask-mpi", "dask-yarn", "helm-chart"):
     versions[name] = version_of(folder / name)
 write("dask", versions, {**commands, **calls, **configs, **deployments})

@@ -53,8 +53,10 @@ function describeUnknownKey({ name, key }: Entry, holder: Mapping, place: Place)
   const [longer, ...more] = known.filter((one) => one.startsWith(name));
   const guess = findParent(name, place) ?? (longer && more.length === 0 ? `did you mean "${longer}"?` : undefined);
   const reader = place.name === readBy ? "it" : readBy;
+  // A misspelling of a required key is that key's absence, where that has a rule of its own.
+  const isMissing = place.row.rules.missing && meant && place.row.required?.includes(meant);
   return {
-    kind: "key",
+    kind: isMissing ? "missing" : "key",
     at: key,
     severity: sure && onUnknown !== "ignores" ? "error" : "warning",
     message: `${place.name} has no ${noun} ${quote(name)}, so ${reader} ${onUnknown} ${reader === "it" ? "that" : "it"}`,
@@ -94,7 +96,7 @@ function* compareKeys(node: Mapping, place: Place, faulty: ReadonlySet<string>):
   // A value that cannot be read may be a null, and one of `also` turns its key off.
   const isSet = ({ name, value }: Entry): boolean =>
     value.kind !== "unknown" && !fields[name]?.also?.includes(scalarValue(value) ?? null);
-  for (const name of isWhole ? required.filter((one) => !entryAt(node, one)) : []) {
+  for (const name of isWhole ? required.filter((one) => !written.has(one)) : []) {
     const message = `${place.name} has no ${name}, so ${readBy} refuses it`;
     yield [{ kind: "missing", at: node.entries[0]?.key ?? node, message, help: `add ${name}` }, place.row];
   }

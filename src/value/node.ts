@@ -122,7 +122,8 @@ export function unknownAt({ file, start, end }: Span, why: string, cause?: Span)
 }
 
 /** The reason for an unknown verdict: `its amount of "gpu" cannot be read statically, because … (job.py:4)`. */
-export function explainUnknown(subject: string, unknown: Unknown): string {
+export function explainUnknown(subject: string, unknown: Node | undefined): string {
+  if (unknown?.kind !== "unknown") return `${subject} cannot be read statically`;
   const place = unknown.cause ?? unknown;
   return `${subject} cannot be read statically, because ${unknown.why} (${place.file.path}:${lineOf(place)})`;
 }

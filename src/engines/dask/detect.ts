@@ -1,4 +1,6 @@
 import type { Source } from "../../carriers/input.js";
+import { kindPattern } from "../../carriers/kubernetes/detect.js";
+import { WORKLOADS } from "../../carriers/kubernetes/workloads.js";
 import { isTestFile } from "../../model/source.js";
 import { holds, holdsAny, mentionsAny } from "../../syntax/clues.js";
 import { isPythonFormat } from "../../syntax/file-types.js";
@@ -10,11 +12,10 @@ export function hasJobqueueKey(text: string): boolean {
   return holds(text, "jobqueue") && /^[{"']{0,2}jobqueue["']?[ \t]*:/m.test(text);
 }
 
-export function mayBeJobqueue({ file: { text } }: Source): boolean {
-  return hasJobqueueKey(text) || (holdsAny(text, ["dask", "death-timeout", "job-extra"]) && SYSTEM_KEY.test(text));
-}
-
-export function mayBePodTemplate({ file: { text } }: Source): boolean {
+/** Whether a YAML file may have dask-jobqueue's or dask-cloudprovider's settings, or a template for worker pods. */
+export function mayDescribeClusters({ file: { text } }: Source): boolean {
+  if (hasJobqueueKey(text) || (holds(text, "cloudprovider:") && /^cloudprovider:/m.test(text))) return true;
+  if (holdsAny(text, ["dask", "death-timeout", "job-extra"]) && SYSTEM_KEY.test(text)) return true;
   if (!holds(text, "containers") || !holds(text, "dask")) return false;
   return /^ +worker[-_]template:/m.test(text) || (/^spec:/m.test(text) && !/^kind:/m.test(text));
 }
@@ -70,3 +71,28 @@ export const PYTHON_WORDS = new RegExp(
     .join("|"),
   "m",
 );
+
+export const OPERATOR_KIND = kindPattern(["Dask(?:Cluster|WorkerGroup|Job|Autoscaler)"]);
+const WORKLOAD_KIND = kindPattern(WORKLOADS.keys());
+
+export function mayBeManifest({ file: { text } }: Source): boolean {
+  if (holds(text, "Dask") && OPERATOR_KIND.test(text)) return true;
+  return holds(text, "dask") && (holds(text, "worker") || holds(text, "scheduler")) && WORKLOAD_KIND.test(text);
+}
+
+export function mayBeValues({ file: { text } }: Source): boolean {
+  // The chart has no `resources` at the root, and a worker file does.
+  return (
+    holds(text, "worker") &&
+    !/^resources:/m.test(text) &&
+    (/^(["']?(worker|additional_worker_groups|dask)["']?):/m.test(text) ||
+      (holds(text, "dask") && /^workers:/m.test(text)))
+  );
+}
+
+export function mayBeGatewayValues({ file: { text } }: Source): boolean {
+  if (!holds(text, "gateway")) return false;
+  return (
+    /^(gateway| *["']?dask-gateway["']?):/m.test(text) || (/^ *dask[\w-]*:/m.test(text) && /^ +gateway:/m.test(text))
+  );
+}

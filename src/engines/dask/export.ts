@@ -3,10 +3,10 @@ import { UsageError } from "../../model/errors.js";
 import type { Pool } from "../../model/pool.js";
 import { quote } from "../../model/wording.js";
 import { startOf } from "../../syntax/schema.js";
-import { mergeAll } from "../../value/merge.js";
-import { entriesOf, type Node, nodeAt, type Scalar } from "../../value/node.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { plainValue, yamlNumber } from "../../syntax/yaml/scalars.js";
+import { mergeAll } from "../../value/merge.js";
+import { entriesOf, type Node, nodeAt, type Scalar } from "../../value/node.js";
 import type { ExportForm } from "./export-forms.js";
 
 export interface Exported {

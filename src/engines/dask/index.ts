@@ -1,17 +1,20 @@
-import { printoutReader } from "../../carriers/printout.js";
 import { hiddenCommands } from "../../carriers/hidden-commands.js";
+import { printoutReader } from "../../carriers/printout.js";
 import { DASK_CONFIG } from "../../formats/topics.js";
 import type { Engine } from "../engine.js";
 import {
-  mayBeJobqueue,
-  mayBePodTemplate,
+  mayBeGatewayValues,
+  mayBeManifest,
+  mayBeValues,
   mayConfigureGateway,
+  mayDescribeClusters,
   mayStartWorkers,
   mayUseDask,
   PYTHON_WORDS,
 } from "./detect.js";
-import { onKubernetes } from "./kubernetes/index.js";
-import { JOBQUEUE_CLUSTER, LAYERS, PLAIN_CLUSTER, POD_CLUSTER, POD_TEMPLATE } from "./topics.js";
+import { CLUSTER, LAYERS, OPERATOR_OBJECT, WORKLOAD } from "./topics.js";
+
+const workers = { engine: "dask" };
 
 export const dask: Engine = {
   settingsText: {
@@ -26,63 +29,65 @@ export const dask: Engine = {
     targets: /^tcp:/i,
     packages: /^(dask\w*|distributed|coiled)$/,
   },
-  kubernetes: onKubernetes.kubernetes,
+  kubernetes: {
+    words: /dask/i,
+    objects: [
+      {
+        groups: { "kubernetes.dask.org": ["DaskCluster", "DaskWorkerGroup", "DaskJob", "DaskAutoscaler"] },
+        detect: mayBeManifest,
+        workers,
+        load: async () => (await import("./kubernetes/operator.js")).daskObjects,
+      },
+    ],
+    charts: [
+      { detect: mayBeValues, workers, load: async () => (await import("./kubernetes/chart.js")).daskChart },
+      { detect: mayBeGatewayValues, load: async () => (await import("./kubernetes/gateway.js")).gatewayChart },
+    ],
+  },
   readers: [
     printoutReader(
       /\{[^{]*(\{[^{}]*\}[^{]*)?["'](type["']\s*:\s*["']Scheduler["']|id["']\s*:\s*["']Scheduler-)/,
       ["Scheduler"],
-      () => import("./read/printout.js"),
+      () => import("./printout.js"),
     ),
     {
       input: "document",
       formats: ["yaml", "yml"],
       shared: true,
-      detect: mayBeJobqueue,
-      load: () => import("./read/jobqueue/reader.js"),
+      detect: mayDescribeClusters,
+      load: () => import("./config.js"),
     },
-    {
-      input: "document",
-      formats: ["yaml", "yml"],
-      shared: true,
-      detect: mayBePodTemplate,
-      load: () => import("./read/pod-template.js"),
-    },
-    { input: "script", detect: mayStartWorkers, load: () => import("./read/script.js") },
+    { input: "script", detect: mayStartWorkers, load: () => import("./script.js") },
     hiddenCommands(
       ["--resources", "--nthreads", "--nworkers", "--memory-limit"],
       [
         {
           pattern:
             /^\? (?!start |dask|\S*\/)(?!.* start )(.* )?--(resources|nthreads|nworkers|memory-limit)\b|^\? \S*:\/\/.* --resources\b/,
-          starts: { engine: "dask" },
+          starts: workers,
         },
         {
           pattern: /^(?!dask|\?)\S+ (\S+ )*dask[- ]worker (\S+ )*--(resources|nthreads|nworkers|memory-limit)\b/,
-          starts: { engine: "dask" },
+          starts: workers,
         },
       ],
     ),
-    {
-      input: "code",
-      detect: mayUseDask,
-      words: PYTHON_WORDS,
-      load: () => import("./read/python/reader.js"),
-    },
-    { input: "code", detect: mayConfigureGateway, load: () => import("./gateway/python.js") },
+    { input: "code", detect: mayUseDask, words: PYTHON_WORDS, load: () => import("./python/reader.js") },
+    { input: "code", detect: mayConfigureGateway, load: () => import("./kubernetes/gateway.js") },
   ],
   requests: {
     engine: "dask",
     keys: ["resources"],
     claims: () => true,
-    load: async () => (await import("./read/request.js")).readRequest,
+    load: async () => (await import("./request.js")).readRequest,
   },
   resolve: [
-    ...onKubernetes.resolve,
-    {
-      on: [JOBQUEUE_CLUSTER, POD_CLUSTER, POD_TEMPLATE, PLAIN_CLUSTER],
-      load: async () => (await import("./clusters/resolve.js")).resolveClusters,
-    },
+    { on: [CLUSTER, WORKLOAD, OPERATOR_OBJECT], load: async () => (await import("./resolve.js")).resolveClusters },
+    { on: [CLUSTER], load: async () => (await import("./resolve.js")).resolveBareClients },
     { on: [DASK_CONFIG, LAYERS], load: async () => (await import("./layers.js")).linkLayers },
   ],
-  rules: [{ title: "Dask", load: () => import("./rules/index.js") }, ...onKubernetes.rules],
+  rules: [
+    { title: "Dask", load: () => import("./rules/index.js") },
+    { title: "Kubernetes", load: async () => ({ RULES: (await import("./rules/index.js")).KUBERNETES_RULES }) },
+  ],
 };

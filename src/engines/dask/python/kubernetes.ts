@@ -1,0 +1,164 @@
+// The pods of dask-kubernetes' clusters, as its functions write them from a program's arguments.
+import { partsIn as splitWord } from "../../../model/word.js";
+import type { PodSet } from "../../../hosts/kubernetes/pods.js";
+import type { Span } from "../../../model/source.js";
+import { assemble, type Parts } from "../../../syntax/edit.js";
+import { parseYaml } from "../../../syntax/yaml/parse.js";
+import { calleeSpan, partsIn } from "../../../value/calls.js";
+import {
+  type Call,
+  type Mapping,
+  type Node,
+  nodeAt,
+  scalarOf,
+  scalarValue,
+  statedAt,
+  type Unknown,
+} from "../../../value/node.js";
+import { makerOf, toWord } from "../../../value/program.js";
+import { checkClusterName } from "../kubernetes/operator.js";
+import { readPods, toParts } from "../kubernetes/pods.js";
+import { countAt } from "../tables.js";
+import type { WorkerPods } from "../topics.js";
+import { blankPool } from "../worker/launch.js";
+import { checkArguments } from "./arguments.js";
+import { toMade } from "./clusters.js";
+import { calledName, type ClusterCall, daskName, type DaskProgram, type Made, statedArgument } from "./program.js";
+import { callsOn } from "./scaling.js";
+
+/** A worker pod, with the count that its spec gives. */
+type WorkerSpec = Pick<PodSet, "spec" | "replicas">;
+
+/** A dict of variables as a container lists them. With `envFrom`, it may have more that cannot be read. */
+function describeVariables(env: Node | undefined, open?: Unknown): Record<string, Parts> {
+  const isRead = !open && (!env || (env.kind === "mapping" && !env.open));
+  const listed = env?.kind === "mapping" ? env.entries.map(({ key, value }) => ({ name: key, value })) : env;
+  return { env: listed, envFrom: isRead ? undefined : [{}] };
+}
+
+/** The pod that `make_worker_spec` of the operator's `kubecluster.py` writes. It splits a string at each space. */
+function writeOperatorSpec(given: Mapping, at: Span): WorkerSpec {
+  const { open } = given;
+  const [command, env, image, resources = open] = ["worker_command", "env", "image", "resources"].map(
+    (name) => statedAt(given, name)?.value,
+  );
+  const words =
+    command?.kind === "sequence"
+      ? [...command.items, command.open]
+      : command && splitWord(toWord(command), /[^ ]+/g).map((word) => scalarOf(word.at, word.text));
+  const container = {
+    name: "worker",
+    image,
+    args: words ?? [open ?? "dask-worker"],
+    ...describeVariables(env),
+    resources,
+  };
+  return {
+    spec: assemble({ containers: [container] }, at),
+    replicas: countAt(given, "n_workers", open ? undefined : 3),
+  };
+}
+
+/** The pod that the classic `make_pod_spec` writes. */
+function writeClassicSpec(call: Call): Node {
+  const given = call.keywords;
+  const get = (name: string): Node | undefined =>
+    scalarValue(nodeAt(given, name)) === 0 ? undefined : statedAt(given, name)?.value;
+  const option = (flag: string, node: Node | undefined): Parts[] =>
+    node ? [flag, node.kind === "scalar" ? scalarOf(node, String(node.value)) : node] : [];
+  const threads = option("--nthreads", get("threads_per_worker") ?? given.open ?? scalarOf(calleeSpan(call), 1));
+  const limits = { cpu: get("cpu_limit"), memory: get("memory_limit"), "nvidia.com/gpu": get("gpu_limit") };
+  const container = {
+    name: "dask-container",
+    image: statedArgument(call, "image", 0),
+    args: [
+      "dask-worker",
+      ...threads,
+      ...option("--memory-limit", limits.memory),
+      ...option("--resources", get("resources")),
+    ],
+    ...describeVariables(get("env"), given.open),
+    resources: { limits, requests: { cpu: get("cpu_request"), memory: get("memory_request") } },
+    ...toParts(get("extra_container_config")),
+  };
+  return assemble({ containers: [container], ...toParts(get("extra_pod_config")) }, calleeSpan(call));
+}
+
+function writeSpec(maker: Call): WorkerSpec {
+  const isClassic = calledName(maker) === "make_pod_spec";
+  return isClassic
+    ? { spec: writeClassicSpec(maker), replicas: 0 }
+    : writeOperatorSpec(maker.keywords, calleeSpan(maker));
+}
+
+/** The pod in a spec or a template that comes from one of dask-kubernetes' functions, a dict, or the path of a YAML file. */
+function findSpec(argument: Node, path: readonly string[], program: DaskProgram): WorkerSpec | undefined {
+  const maker = makerOf(argument);
+  const name = daskName(maker?.callee) ?? "";
+  // A spec is mostly made in order to be changed, and is then not followed.
+  const isChanged = (call: Call): boolean =>
+    program.changesTo(call.result).some((change) => change.kind !== "passed" || !daskName(change.call.callee));
+  if (maker && /\.make_(cluster|worker|pod)_spec$/.test(name)) return isChanged(maker) ? undefined : writeSpec(maker);
+  const given = (name.endsWith(".make_pod_from_dict") && maker?.args.items[0]) || argument;
+  const file = given.kind === "mapping" ? undefined : program.context.load(toWord(given));
+  const root = file ? parseYaml(file).documents[0] : given;
+  const block = path.length > 0 ? nodeAt(root, ...path) : root;
+  const spec = nodeAt(block, "spec");
+  return spec && { spec, replicas: countAt(block, "replicas", 1) };
+}
+
+/** Checks a spec that is made by a call, which may never reach a cluster that can be followed. */
+export async function readLooseSpec({ call, className, at, given }: ClusterCall, program: DaskProgram): Promise<void> {
+  if (className === "make_cluster_spec") checkClusterName(statedArgument(call, "name", 0), program.context);
+  checkArguments(className, given, program);
+  await readPods({ name: "", at, ...writeSpec(call), replicas: 1, surelyWorker: true }, program.context);
+}
+
+async function readWorkerPods(
+  worker: WorkerSpec | undefined,
+  at: Span,
+  program: DaskProgram,
+): Promise<WorkerPods | undefined> {
+  const pods = worker && (await readPods({ name: "", at, ...worker, surelyWorker: true }, program.context));
+  if (pods)
+    program.understood.push(...partsIn(pods.spec).filter(({ kind }) => kind === "scalar" || kind === "unknown"));
+  return pods;
+}
+
+/** A further group that a program adds to the operator's cluster. */
+async function readGroup(added: Call, owner: Call, program: DaskProgram): Promise<Made> {
+  const [at, custom] = [calleeSpan(added), statedArgument(added, "custom_spec")];
+  checkArguments("add_worker_group", added.keywords, program);
+  const pods = await readWorkerPods(custom ? undefined : writeSpec(added), at, program);
+  if (!pods) return toMade({ ...blankPool(at), unknownResources: "its custom_spec is not followed" }, owner);
+  return { cluster: { name: "", at, pods, start: pods.replicas, scaling: { scales: [], adapts: [] } }, owner };
+}
+
+/** A `KubeCluster` of the operator, or the classic one. Undefined if its pods cannot be followed. */
+export async function readKubeCluster(
+  { call, at, given, scaling }: ClusterCall,
+  program: DaskProgram,
+): Promise<Made[] | undefined> {
+  const isOperators = /\.(operator|experimental)\./.test(daskName(call.callee) ?? "");
+  if (isOperators || statedAt(given, "resources", "custom_cluster_spec", "worker_command")) {
+    checkArguments("KubeCluster", given, program);
+    const custom = statedAt(given, "custom_cluster_spec")?.value;
+    if (!custom) checkClusterName(statedArgument(call, "name", 0), program.context);
+    const pods = await readWorkerPods(
+      custom ? findSpec(custom, ["spec", "worker"], program) : writeOperatorSpec(given, at),
+      at,
+      program,
+    );
+    if (!pods) return undefined;
+    const groups = await Promise.all(
+      callsOn(call, /^add_worker_group$/, program).map((added) => readGroup(added, call, program)),
+    );
+    return [{ cluster: { name: "", at, pods, start: pods.replicas, scaling }, owner: call }, ...groups];
+  }
+  const template = statedArgument(call, "pod_template", 0);
+  const pods = template && (await readWorkerPods(findSpec(template, [], program), at, program));
+  if (template ? !pods : given.open) return undefined;
+  const cluster = { name: "", at, pods, start: countAt(given, "n_workers", given.open ? undefined : 0), scaling };
+  // Without a template it takes the config's, which may not be in the project. So no request is tied to it.
+  return [{ cluster, owner: template && call }];
+}
