@@ -116,9 +116,9 @@ describe("plain workloads", () => {
     expect((await lintFiles({ "a.json": list(deployment(worker()), owned) })).pools).toHaveLength(1);
   });
 
-  test("other manifests are left alone, even in the same file", async () => {
+  test("other manifests start no workers, even in the same file", async () => {
     const other = deployment({
-      containers: [{ args: ["ping", "dask-worker"], resources: { limits: { memory: "1GB" } } }],
+      containers: [{ args: ["ping", "dask-worker"], resources: { limits: { memory: "1G" } } }],
     });
     const gateway = { apiVersion: "gateway.dask.org/v1alpha1", kind: "DaskCluster", spec: {} };
     const broken = "kind: Deployment\nmetadata:\n  name: dask-worker-proxy\n spec: [\n";

@@ -190,7 +190,7 @@ ${Object.entries(requirements)
   it.each([{}, { category: "r" }, { family: "m5, u9i-64tb" }, { family: "${FAMILIES}" }])(
     "leaves a pod above every known type unknown under %j",
     async (requirements) => {
-      expect(await judgePods(pool(requirements), "60000g")).toEqual(["unknown"]);
+      expect(await judgePods(pool(requirements), "60000g")).toEqual(["unknown", "oversized"]);
     },
   );
 

@@ -32,6 +32,8 @@ export interface Container {
 
   /** Its other accelerators, by kind: "NPU", "TPU". */
   readonly devices?: ReadonlyMap<string, Located<number>>;
+  /** The spec of its pod, whose node bounds what it has no limit for. */
+  readonly boundedBy?: Node;
   /** The host names by which other containers reach it. */
   readonly hostNames: readonly string[];
   /** Why it may have variables or config files beside those that the script shows. */

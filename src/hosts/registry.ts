@@ -17,5 +17,6 @@ export interface Tenant {
 export function hosts(tenants: readonly Tenant[]): Plugin[] {
   const claims = tenants.flatMap((tenant) => tenant.kubernetes ?? []);
   const onYarn = tenants.flatMap((tenant) => (tenant.yarn ? yarn(tenant.yarn) : []));
-  return [batch, slurm, container, machines, kubernetes([...claims, NODE_GROUPS]), ...onYarn];
+  const words = claims.flatMap((one) => one.words ?? []);
+  return [batch, slurm, container, machines(words), kubernetes([...claims, NODE_GROUPS]), ...onYarn];
 }

@@ -1,6 +1,7 @@
 // The one set of checks, which runs on every table. Keyword arguments are a mapping already, and options.ts makes one
 // of a command line or of flat keys.
 import { type Recorder, report } from "../model/fact.js";
+import type { Problem } from "../model/finding.js";
 import { nearest } from "../model/spelling.js";
 import type { Fact } from "../model/topic.js";
 import { isAtLeast, type Version } from "../model/version.js";
@@ -173,4 +174,12 @@ export function checkSettings(root: Node | undefined, table: Table, recorder: Re
   };
   if (root) visit(root, { row: table, name: table.title ?? table.readBy });
   return errors;
+}
+
+/** What a table finds in a value, for a caller that reports it under a rule of its own. */
+export function listFaults(root: Node | undefined, table: Table): Problem[] {
+  const problems: Problem[] = [];
+  // The checks record nothing but problems.
+  checkSettings(root, table, { record: (topic, subject) => (problems.push(subject as Problem), { topic, subject }) });
+  return problems;
 }

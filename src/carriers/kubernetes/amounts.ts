@@ -134,18 +134,18 @@ export function isGpu(name: string): boolean {
 export function readLimits(
   container: Node | undefined,
   pod?: Node,
-): Pick<Container, "cpus" | "memoryBytes" | "gpus" | "devices"> {
+): Pick<Container, "cpus" | "memoryBytes" | "gpus" | "devices" | "boundedBy"> {
   const limits = [container, pod].flatMap((one) => [...readQuantities(nodeAt(one, "resources", "limits")).values()]);
   const limit = (matches: (name: string) => boolean): Located<number> | undefined => {
     const amount = limits.find(({ name, value }) => matches(name) && value !== 0);
     const value = soundValue(amount);
-    return amount && value !== undefined ? { value, at: amount.at } : undefined;
+    return amount && value !== undefined ? { value, at: isStandard(amount.name) ? amount.at : amount.key } : undefined;
   };
   return {
+    boundedBy: pod,
     cpus: limit((name) => name === "cpu"),
     memoryBytes: limit((name) => name === "memory"),
     gpus: limit((name) => isExtended(name) && isGpu(name)),
-
     devices: new Map(
       limits.flatMap(({ name }) => {
         const kind = deviceKind(name);

@@ -150,3 +150,8 @@ export function indexObjects(objects: readonly KubeObject[]): Index {
 export function isInGroup({ node }: KubeObject, group: string): boolean {
   return stringAt(node, "apiVersion")?.startsWith(`${group}/`) === true;
 }
+
+/** Whether an object stands in the folder of another, above it, or in a folder beside one of those. */
+export function isNear({ at }: KubeObject, from: Pick<KubeObject, "at">): boolean {
+  return folderOf(from.at.file).startsWith(folderOf(at.file).replace(/[^/]*\/$/, ""));
+}

@@ -13,6 +13,6 @@ export const batch: Plugin = {
       load: () => import("./read.js"),
     },
   ],
-  resolve: [{ on: [SCRIPT_USAGE, FILE_USAGE], load: async () => (await import("./resolve.js")).resolveJobs }],
+  resolve: [{ on: [SCRIPT_USAGE, FILE_USAGE], load: async () => (await import("./read.js")).resolveJobs }],
   rules: [{ title: "Batch jobs", load: () => import("./rules.js") }],
 };

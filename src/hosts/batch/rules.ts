@@ -1,11 +1,12 @@
 // The rules on a batch job's directives, and on what its script starts within them.
 import type { AnyRule, Problem, Rule } from "../../model/finding.js";
-import { compareSpans, lineOf, type Span, textOf } from "../../model/source.js";
+import { compareSpans, lineOf, type Located, type Span, textOf } from "../../model/source.js";
 import { nearest } from "../../model/spelling.js";
 import { spanIn } from "../../model/word.js";
 import { formatBytes, plural } from "../../model/wording.js";
 import { bytesOf, countOf, times } from "../../syntax/batch/amounts.js";
-import { type Directive, slurmComponents } from "../../syntax/batch/directives.js";
+import { type BatchSystem, type Directive, slurmComponents } from "../../syntax/batch/directives.js";
+import { resourceList } from "../../syntax/batch/pbs.js";
 import { memoryOptions, respellSize, slurmOptions, stepLimits } from "../../syntax/batch/slurm.js";
 import { findExcess } from "../container/excess.js";
 import { JOB_SCRIPT, JOB_USAGE, type JobScript, type JobUsage } from "./topics.js";
@@ -133,39 +134,83 @@ const LOOKALIKES = (
   "cluster-constraint container exclude gpus-per-socket nodefile nodelist ntasks-per-core ntasks-per-gpu " +
   "ntasks-per-socket ntasks-per-tres tasks-per-node tmp tres-per-task"
 ).split(" ");
+const PBS_RESOURCES = "select nodes ncpus mpiprocs ompthreads ppn mem ngpus gpus walltime".split(" ");
+/** PBS's and Torque's other resources that are spelt much like those. */
+const PBS_LOOKALIKES = /^(p?v?mem|.?procs|nodect|n?cpus?|n?gpu|nmics|cput|node|ncores|m(in|ax)_walltime)$/;
+
+/** Each pattern finds names in a directive, and its function says what one of them is a slip for. */
+const NAMES: readonly (readonly [BatchSystem, RegExp, lacks: string, (name: string) => string | undefined])[] = [
+  [
+    "slurm",
+    /(?<=\s)--[\w-]+(?=[\s=]|$)/g,
+    "sbatch has no option",
+    (flag) => {
+      const isKnown = [...SIZING_OPTIONS, ...LOOKALIKES].some((option) => option.startsWith(flag.slice(2)));
+      const meant = isKnown ? undefined : nearest(flag.replace("memory", "mem"), SIZING_OPTIONS);
+      return meant && `--${meant}`;
+    },
+  ],
+  [
+    "slurm",
+    /(?<=--gres[= ](?:\S*,)?)[a-z]+(?=:)/g,
+    "Slurm has no generic resource",
+    (name) => (/^(gup|pgu|gpus|gp|gu)$/.test(name) ? "gpu" : undefined),
+  ],
+  [
+    "pbs",
+    /(?<=-l ?(?:\S*[,:+])?)\w+(?==)/g,
+    "PBS has no resource",
+    (name) =>
+      PBS_RESOURCES.includes(name) || PBS_LOOKALIKES.test(name)
+        ? undefined
+        : nearest(name.replace("memory", "mem"), PBS_RESOURCES),
+  ],
+];
 
 const misspeltOption: Rule<JobScript> = {
   id: "batch-misspelt-option",
   on: JOB_SCRIPT,
   severity: "warning",
   fixable: "unsafe",
-  summary: "A directive that is one slip from an option which sizes a Slurm job",
+  summary: "A directive that is one slip from an option or a resource which sizes a batch job",
   explanation:
     "`sbatch` takes its options and their abbreviations, and refuses a script with any other. Checked against sbatch " +
-    "22.05. It is a warning because a site's plugins can add options.",
+    "22.05. It is a warning because a site can add options, and generic or PBS resources.",
   *check({ directives }) {
     for (const { system, lost, options } of directives) {
-      if (system !== "slurm" || lost) continue;
       const unquoted = options.text.replace(/"[^"]*"|'[^']*'/g, (text) => " ".repeat(text.length));
-      for (const { 0: name, index } of unquoted.matchAll(/(?<=\s--)[\w-]+(?=[\s=]|$)/g)) {
-        if ([...SIZING_OPTIONS, ...LOOKALIKES].some((option) => option.startsWith(name))) continue;
-        const meant = nearest(name.replace("memory", "mem"), SIZING_OPTIONS);
-        const at = spanIn(options, index - 2, index + name.length);
-        if (meant) yield { at, message: `sbatch has no option --${name}`, help: `did you mean "--${meant}"?` };
+      for (const [, pattern, lacks, findMeant] of lost ? [] : NAMES.filter(([owner]) => owner === system)) {
+        for (const { 0: name, index } of unquoted.matchAll(pattern)) {
+          const [meant, at] = [findMeant(name), spanIn(options, index, index + name.length)];
+          if (meant) yield { at, message: `${lacks} ${name}`, help: `did you mean "${meant}"?` };
+        }
       }
     }
   },
 };
+
+function* findBareSize(
+  size: Located<string> | undefined,
+  unitBytes: number,
+  least: number,
+  unit: string,
+): Iterable<Problem> {
+  const amount = countOf(size)?.value ?? NaN;
+  const message = `a size with no unit is in ${unitBytes > 1 ? "megabytes" : "bytes"}, so the job gets ${formatBytes(amount * unitBytes)}`;
+  if (size && amount > 0 && amount < least)
+    yield { at: size.at, message, help: `add the unit, as in ${amount}${unit}` };
+}
 
 const memoryDirective: Rule<JobScript> = {
   id: "batch-memory-directive",
   on: JOB_SCRIPT,
   severity: "warning",
   fixable: "unsafe",
-  summary: "Directives for memory that sbatch refuses",
+  summary: "Directives for memory that the batch system refuses, or that lack their unit",
   explanation:
     "`--mem`, `--mem-per-cpu` and `--mem-per-gpu` exclude each other. Each takes a whole number with K, M, G or T, " +
-    "which are powers of 1024, so `1.5G` and `4GiB` are refused. Checked against sbatch 22.05. It is a warning " +
+    "which are powers of 1024, so `1.5G` and `4GiB` are refused. A bare number is megabytes to Slurm and bytes to " +
+    "PBS, which is reported where no program could run in so little. Checked against sbatch 22.05. It is a warning " +
     "because the project does not say which version a site runs.",
   // With a site, the job is unplaceable.
   weak: true,
@@ -183,11 +228,15 @@ const memoryDirective: Rule<JobScript> = {
       }
       for (const size of [options.memory, options.memoryPerCpu, options.memoryPerGpu]) {
         const spelling = respellSize(size);
-        if (!size || !spelling) continue;
-        const message = `sbatch refuses ${size.value}: a size is a whole number with K, M, G or T`;
-        yield { at: size.at, message, help: `write ${spelling}` };
+        const message = `sbatch refuses ${size?.value}: a size is a whole number with K, M, G or T`;
+        if (size && spelling) yield { at: size.at, message, help: `write ${spelling}` };
+        // A driver for GPUs takes hundreds of megabytes by itself.
+        const least = size !== options.memoryPerCpu && stepLimits(options).node.gpus ? 1000 : 100;
+        yield* findBareSize(size, 2 ** 20, least, "G");
       }
     }
+    const resource = resourceList(directives.flatMap((one) => (one.system === "pbs" && !one.lost ? one.options : [])));
+    yield* findBareSize(resource("p?mem"), 1, 2 ** 20, "gb");
   },
 };
 

@@ -4,7 +4,8 @@ import type { Topic } from "../../model/topic.js";
 import type { Word } from "../../model/word.js";
 import type { Directive } from "../../syntax/batch/directives.js";
 import type { Command, Submission } from "../../syntax/shell/script.js";
-import { type ContainerLimits, ENCLOSED, inContainer, type Use } from "../container/topics.js";
+import { type ContainerLimits, ENCLOSED, inContainer, ON_ONE_MACHINE, type Use } from "../container/topics.js";
+import { POD_USAGE } from "../kubernetes/topics.js";
 
 /** What an engine's processes are told to use on one machine, by one command or one call. */
 export interface Usage extends Use {
@@ -51,10 +52,12 @@ export interface SlurmJob extends Pick<Submission, "options" | "script"> {
 
 export const SLURM_JOB: Topic<SlurmJob> = { name: "slurm job", shared: true };
 
-/** Has an engine's processes compared with the container and the batch job that they run in, if there are any. */
+/** Has an engine's processes compared with the container, the node and the batch job that they run in, and with any machine. */
 export function recordUsage({ command: whole, container, ...usage }: Usage, recorder: Recorder): void {
-  if (!(usage.cpus ?? usage.memory ?? usage.objectStore ?? usage.gpus)) return;
   if (container) recorder.record(ENCLOSED, { ...usage, within: inContainer(container) });
+  else recorder.record(ON_ONE_MACHINE, usage);
+  if (!(usage.cpus ?? usage.memory ?? usage.objectStore ?? usage.gpus)) return;
+  if (container?.boundedBy) recorder.record(POD_USAGE, { use: usage, limits: container });
   if (container && !whole?.job) return;
   const command = whole && { launcher: whole.launcher, sideBySide: whole.sideBySide, inCondition: whole.inCondition };
   if (command && whole.job) recorder.record(SCRIPT_USAGE, { ...usage, command: { ...command, job: whole.job } });

@@ -25,7 +25,7 @@ interface Spread {
   readonly placed: boolean;
 }
 
-export function spreadOf({ program, options }: Launcher): Spread {
+function spreadOf({ program, options }: Launcher): Spread {
   if (program === "srun") {
     const { tasks, tasksPerNode, nodes } = slurmOptions([options]);
     const placed =

@@ -2,9 +2,8 @@
 import generated from "../../../tables/hosts.json";
 import { parseDockerSize } from "../../carriers/docker/container.js";
 import { COMPOSE_SERVICE } from "../../carriers/topics.js";
-import type { Recorder } from "../../model/fact.js";
 import type { AnyRule, Problem, Rule } from "../../model/finding.js";
-import { checkSettings } from "../../settings/check.js";
+import { listFaults } from "../../settings/check.js";
 import { refine, type Setting, type Table } from "../../settings/table.js";
 import { type Node, nodeAt, scalarValue } from "../../value/node.js";
 
@@ -98,16 +97,7 @@ const composeResources: Rule<Node> = {
     "Sizes are written `512m`, `4g` or `4GiB`, never Kubernetes' `4Gi`, and a bare number is bytes. CPUs are a plain " +
     "number under `cpus`. Memory that is reserved must be within the limit. Only services that run one of the engines " +
     "are checked. Keys and units were checked with `docker compose config`; the bounds follow the Docker daemon.",
-  check(service) {
-    const problems: Problem[] = [];
-    // The checks record nothing but problems.
-    const record: Recorder["record"] = (topic, subject) => {
-      problems.push(subject as Problem);
-      return { topic, subject };
-    };
-    checkSettings(service, SERVICE, { record });
-    return problems;
-  },
+  check: (service) => listFaults(service, SERVICE),
 };
 
 export const RULES: readonly AnyRule[] = [composeResources];

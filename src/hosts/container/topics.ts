@@ -34,9 +34,9 @@ export interface Use extends Sizes<UsedAmount> {
   readonly objectStore?: UsedAmount | undefined;
 }
 
-/** A container, a machine or a part of a batch job. */
+/** What some processes or containers are inside. */
 export interface Enclosure {
-  readonly kind: "container" | "machine" | "job";
+  readonly kind: "container" | "pod" | "node" | "machine" | "job";
   /** How a sentence about its size starts: "the container has". */
   readonly has: string;
   readonly limits: Sizes<Located<number>>;
@@ -52,7 +52,10 @@ export interface Enclosed extends Use {
 
 export const ENCLOSED: Topic<Enclosed> = { name: "enclosed processes" };
 
-export type ContainerLimits = Pick<Container, "cpus" | "memoryBytes" | "gpus" | "devices">;
+/** What one machine must hold, whichever that turns out to be. */
+export const ON_ONE_MACHINE: Topic<Use> = { name: "use of one machine" };
+
+export type ContainerLimits = Pick<Container, "cpus" | "memoryBytes" | "gpus" | "devices" | "boundedBy">;
 
 export function inContainer({ cpus, memoryBytes: memory, gpus, devices }: ContainerLimits): Enclosure {
   return { kind: "container", has: "the container has", limits: { cpus, memory, gpus, devices } };
@@ -67,4 +70,10 @@ export function onMachine(
     value === undefined ? undefined : { value, at };
   const limits = { cpus: sized(cpus), memory: sized(memoryMiB * 2 ** 20), gpus: sized(gpus) };
   return { kind: "machine", has: `${name} has`, limits };
+}
+
+/** Amounts that are written where they stand, and that no message need name. */
+export function describeSizes({ cpus, memory, gpus }: Sizes<Located<number>>): Use {
+  const used = (amount: Located<number> | undefined): UsedAmount | undefined => amount && { ...amount, setting: "it" };
+  return { cpus: used(cpus), memory: used(memory), gpus: used(gpus) };
 }

@@ -1,37 +1,64 @@
 // What the API server does with pods before a scheduler sees them: it validates them, fills in defaults and counts them.
-import { isTinyMemory } from "../../carriers/kubernetes/amounts.js";
-import { indexObjects, type KubeObject } from "../../carriers/kubernetes/objects.js";
+import { type Amount, isExtended, isTinyMemory } from "../../carriers/kubernetes/amounts.js";
+import { folderOf, indexObjects, isNear, type KubeObject, placeOf } from "../../carriers/kubernetes/objects.js";
+import { WORKLOADS } from "../../carriers/kubernetes/workloads.js";
 import type { ResolveContext } from "../../carriers/plugin.js";
 import { textAt } from "../../carriers/templates/unknowns.js";
-import type { Constraints } from "../../model/constraints.js";
-import type { Recorder } from "../../model/fact.js";
-import type { Fact } from "../../model/topic.js";
-import { plural, quote } from "../../model/wording.js";
+import { type Recorder, report } from "../../model/fact.js";
+import type { Problem } from "../../model/finding.js";
+import { append } from "../../model/lists.js";
+import type { SourceFile } from "../../model/source.js";
+import { quote } from "../../model/wording.js";
 import { merge } from "../../value/merge.js";
 import { entriesOf, type Node, nodeAt } from "../../value/node.js";
+import { findExcess } from "../container/excess.js";
+import { ON_ONE_MACHINE } from "../container/topics.js";
 import { mappingNode } from "./build.js";
-import { haveRivalDefaults, policiesOver, readLimitRules, withDefaults } from "./namespace.js";
-import { type AdmittedPods, mostPods, type PodSet } from "./pods.js";
+import { addDefaults, findBreaches, haveRivalDefaults, readLimitRules } from "./limit-range.js";
+import { type Admission, mostPods, namespaceOf, type PodSet } from "./pods.js";
 import { chargeQuota } from "./quota.js";
 import { recordFields } from "./schema.js";
-import { amountsIn, measurePod, type PodSize } from "./size.js";
-import { ADMITTED_PODS, CLUSTER_OBJECT, QUOTA_USE, UNREAD_LIMIT_RANGE } from "./topics.js";
+import { amountsIn, asAmount, containerTotals, describeAmounts, describePod, measurePod } from "./size.js";
+import { CLUSTER_OBJECT, UNREAD_LIMIT_RANGE } from "./topics.js";
 
-export interface Admission extends AdmittedPods {
-  /** With the selector and tolerations of its RuntimeClass. */
-  readonly spec: Node;
-  /** The LimitRanges are certain, so their defaults count on the nodes. Otherwise this is without them. */
-  readonly placedSize: PodSize;
-  readonly quotas: readonly KubeObject[];
-  /** An error in one of these means that no pod is made. */
-  readonly facts: Fact[];
-  readonly notes: string[];
-  /** Why no pod is made, where that is known without a rule. */
-  readonly unusable: string | undefined;
-  /** A RuntimeClass that it names, and that is not in the run. */
-  readonly missingRuntime: string | undefined;
-  /** Set if their queue is in the run and would admit them: the selectors and tolerations that it adds. */
-  readonly queued?: Constraints;
+export const REFUSED = "Kubernetes refuses its pods";
+
+/** Where a name repeats, the objects in the pods' own file count, or else those in their folder. */
+function nearestOfEach(candidates: readonly KubeObject[], file: SourceFile): KubeObject[][] {
+  const byName = new Map<string, KubeObject[]>();
+  for (const object of candidates) append(byName, `${object.kind}/${object.name}`, object);
+  return Array.from(byName.values(), (all) => {
+    const inFile = all.filter(({ at }) => placeOf(at.file) === placeOf(file));
+    const beside = all.filter(({ at }) => folderOf(at.file) === folderOf(file));
+    return [inFile, beside].find(({ length }) => length > 0) ?? all;
+  });
+}
+
+/**
+ * A policy surely applies if it names the pods' namespace, or if neither names one and they share a folder. Where
+ * `kubectl` or Kustomize supplies a namespace, one in a folder nearby may apply, unless there are several to choose from.
+ */
+function policiesOver(pods: PodSet, all: readonly KubeObject[]): Pick<Admission, "policies" | "condition"> {
+  const namespace = namespaceOf(pods);
+  const folder = folderOf(pods.at.file);
+  const isSure = (object: KubeObject): boolean =>
+    object.namespace === namespace && (namespace !== undefined || folderOf(object.at.file) === folder);
+  const open = all.filter((object) => !isSure(object) && (namespace === undefined || object.namespace === undefined));
+  const beside = open.filter(({ at }) => folderOf(at.file) === folder);
+  const sure = all.filter(isSure);
+  // Where the pods have policies of their own, those of other folders are other teams'.
+  const near = open.filter((object) => isNear(object, pods));
+  const likely = beside.length + sure.length > 0 ? beside : near;
+  const places = new Set(likely.map((object) => object.namespace ?? folderOf(object.at.file)));
+  const possible = places.size === 1 ? likely : [];
+  const groups = nearestOfEach([...sure, ...possible], pods.at.file);
+  const objects = groups.flatMap((group) => group.slice(0, 1));
+  const doubtful = objects.find((object) => !isSure(object));
+  const rival = groups.find(({ length }) => length > 1)?.[0];
+  const condition = doubtful
+    ? `if the pods are in the namespace of ${doubtful.kind} ${quote(doubtful.name)}`
+    : rival && `if the ${rival.kind} ${quote(rival.name)} of ${rival.at.file.path} is the one in force`;
+  return { policies: objects, condition };
 }
 
 /** A RuntimeClass adds to a pod's selector and tolerations, and gives it its overhead. */
@@ -55,22 +82,21 @@ export function admitter(context: ResolveContext): (pods: PodSet) => Admission {
     const [runtime] = (named && (pods.owner ? runtimes.resolve(pods.owner, named) : runtimes.byName.get(named))) || [];
     const spec = runtime ? withRuntime(pods.spec, runtime) : pods.spec;
     const over = policiesOver(pods, pods.pending ? [] : policies);
-    const limitRules = over.objects.filter(({ kind }) => kind === "LimitRange").flatMap(readLimitRules);
+    const limitRules = readLimitRules(over.policies);
     const condition =
       over.condition ??
       (haveRivalDefaults(limitRules) ? "if the last of the namespace's differing defaults wins" : undefined) ??
       (unread && `unless the LimitRange in ${unread.at.file.path} changes that`);
     const stated = measurePod(spec);
-    const size = withDefaults(stated, limitRules);
+    const size = addDefaults(stated, limitRules);
     const faulty = amountsIn(stated).find((amount) => amount.value === "refused" || isTinyMemory(amount));
     return {
       pods,
       spec,
       size,
       placedSize: condition ? stated : size,
-      limitRules,
+      policies: over.policies,
       condition,
-      quotas: over.objects.filter(({ kind }) => kind === "ResourceQuota"),
       facts: [],
       notes: [],
       unusable: faulty && `its ${quote(faulty.name)} is unusable as it is written`,
@@ -79,37 +105,64 @@ export function admitter(context: ResolveContext): (pods: PodSet) => Admission {
   };
 }
 
-function recordQuotas(together: readonly Admission[], recorder: Recorder): void {
-  const inOrder = together.toSorted((a, b) => Number(b.pods.coordinator ?? 0) - Number(a.pods.coordinator ?? 0));
-  for (const quota of new Set(together.flatMap(({ quotas }) => quotas))) {
-    const charged = inOrder.filter(({ quotas }) => quotas.includes(quota));
-    for (const use of chargeQuota(quota, charged)) {
-      const fact = recorder.record(QUOTA_USE, use);
-      const admission = charged.find((one) => one === use.admitted);
-      const room = use.unstated.length > 0 ? 0 : (use.tightest?.room ?? Infinity);
-      if (room === 0) admission?.facts.push(fact);
-      else if (admission && room < mostPods(admission.pods))
-        admission.notes.push(`ResourceQuota ${quote(quota.name)} admits ${plural(room, "pod")}`);
-    }
+/** Hugepages need CPU or memory beside them. A workload's template is validated without the namespace's defaults. */
+function* findLonePages({ pods: { owner }, size: { own, containers } }: Admission): Iterable<Problem> {
+  const isTemplate = owner !== undefined && owner.kind !== "Pod" && WORKLOADS.has(owner.kind);
+  const counts = (amount: Amount | undefined): boolean => amount !== undefined && !(isTemplate && amount.defaultAt);
+  for (const { requests } of [own, ...containers]) {
+    const pages = [...requests.values()].find(({ name }) => name.startsWith("hugepages-"));
+    if (!pages || counts(requests.get("cpu")) || counts(requests.get("memory"))) continue;
+    const message = "hugepages are asked for without CPU or memory, so Kubernetes refuses the pod";
+    yield { at: pages.key, message, help: "add a request for cpu or memory" };
   }
 }
 
-/** Records what the rules need to judge pod sets that run at the same time. */
-export function recordAdmission(together: readonly Admission[], recorder: Recorder): Admission[] {
+/** A pod's own amounts bound what its containers request together, and the limit of each. */
+function* findContainerExcess({ size: { own, containers }, condition }: Admission): Iterable<Problem> {
+  const totals = containerTotals(containers, "requests");
+  for (const [name, request] of own.requests) {
+    if (isExtended(name) || name === "ephemeral-storage") {
+      const message = `a pod cannot ask for ${quote(name)} as a whole, so Kubernetes refuses it`;
+      yield { at: request.key, message, help: "move it to a container's resources" };
+      continue;
+    }
+    const compare = (inside: Amount | undefined, setting: string, bound: Amount | undefined): Problem[] => {
+      const limits = describeAmounts(bound ? [bound] : [], "");
+      return findExcess(describeAmounts(inside ? [inside] : [], setting), { kind: "pod", has: "the pod has", limits });
+    };
+    const [total, limit] = [totals.get(name), own.limits.get(name)];
+    const [problem] = [
+      ...[request, limit].flatMap((bound) => compare(total && asAmount(total), "the containers' request", bound)),
+      ...containers.flatMap((one) => (one.role === "main" ? compare(one.limits.get(name), "this limit", limit) : [])),
+    ];
+    const isDefault = containers.some((one) => one.requests.get(name)?.defaultAt ?? one.limits.get(name)?.defaultAt);
+    const message = `${problem?.message}${isDefault ? " (with the namespace's defaults)" : ""}, so Kubernetes refuses it`;
+    if (problem) yield { ...problem, message, severity: isDefault && condition ? "warning" : undefined };
+  }
+}
+
+/** Reports what the API server refuses in pod sets that run at the same time. */
+export function checkAdmission(together: readonly Admission[], recorder: Recorder): Admission[] {
   const checked = together.map((admission) => {
     if (admission.pods.pending) return admission;
     const { facts, sound } = recordFields(admission.pods, recorder);
     admission.facts.push(...facts);
-    if (sound && !admission.pods.refused) return admission;
-    return { ...admission, unusable: admission.unusable ?? REFUSED };
+    return sound && !admission.pods.refused ? admission : { ...admission, unusable: admission.unusable ?? REFUSED };
   });
   const sound = checked.filter(({ unusable, pods }) => !unusable && !pods.pending);
-  for (const admission of sound) admission.facts.push(recorder.record(ADMITTED_PODS, admission));
-  recordQuotas(
-    sound.filter(({ pods }) => mostPods(pods) > 0),
-    recorder,
-  );
+  for (const admission of sound) {
+    const { facts, size } = admission;
+    for (const problem of [...findLonePages(admission), ...findContainerExcess(admission)])
+      facts.push(report(recorder, "k8s-pod-resources", problem));
+    for (const problem of findBreaches(admission)) facts.push(report(recorder, "k8s-limit-range", problem));
+    for (const side of ["requests", "limits"] as const) recorder.record(ON_ONE_MACHINE, describePod(size, side));
+  }
+  const inOrder = sound
+    .filter(({ pods }) => mostPods(pods) > 0)
+    .sort((a, b) => Number(b.pods.coordinator ?? 0) - Number(a.pods.coordinator ?? 0));
+  for (const quota of new Set(inOrder.flatMap(({ policies }) => policies))) {
+    const charged = inOrder.filter(({ policies }) => policies.includes(quota));
+    if (quota.kind === "ResourceQuota") chargeQuota(quota, charged, recorder);
+  }
   return checked;
 }
-
-export const REFUSED = "Kubernetes refuses its pods";

@@ -118,7 +118,7 @@ export function readConstraints(spec: Node, isDaemon: boolean): Required<Constra
 }
 
 /** How many of a set of pods the nodes take, whatever their room. */
-interface Topology {
+export interface Topology {
   readonly onePerNode: boolean;
   readonly cap?: { readonly pods: number; readonly reason: string };
   /** Why that may not be all. */
@@ -136,6 +136,10 @@ export interface NodeView {
 function hardSpreads(spec: Node): Node[] {
   const all = itemsOf(nodeAt(spec, "topologySpreadConstraints"));
   return all.filter((each) => textAt(each, "whenUnsatisfiable") === "DoNotSchedule");
+}
+
+export function hasTopology(spec: Node): boolean {
+  return hardSpreads(spec).length + itemsOf(nodeAt(spec, "affinity", "podAntiAffinity", REQUIRED)).length > 0;
 }
 
 function keyOf(term: Node): string {

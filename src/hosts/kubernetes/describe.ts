@@ -10,8 +10,8 @@ import { fail, mappingOf, type Node, scalarOf, treeOf } from "../../value/node.j
 import { cutOff, inUse, type Line, linesOf, mixedUp, readPrintout } from "../printout.js";
 import { entryOf, mappingNode } from "./build.js";
 import { NODES } from "./claims.js";
-import { POD_SLOTS } from "./demand.js";
 import { readNode } from "./nodes.js";
+import { POD_SLOTS } from "./size.js";
 
 const HEADING =
   /^(Name|Roles|Labels|Annotations|CreationTimestamp|Taints|Unschedulable|Lease|Conditions|Addresses|Capacity|Allocatable|System Info|PodCIDRs?|ProviderID|Non-terminated Pods|Allocated resources|Events):\s*(.*)$/;

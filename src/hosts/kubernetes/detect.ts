@@ -1,7 +1,9 @@
 import type { Source } from "../../carriers/input.js";
 import { kindPattern } from "../../carriers/kubernetes/detect.js";
 import { WORKLOADS } from "../../carriers/kubernetes/workloads.js";
-import { holdsAny } from "../../syntax/clues.js";
+import { fold, nearest } from "../../model/spelling.js";
+import { holds, holdsAny } from "../../syntax/clues.js";
+import type { Workers } from "./claims.js";
 
 export const RESIZER_KINDS = ["HorizontalPodAutoscaler", "ScaledObject"];
 export const CLUSTER_KINDS = ["LimitRange", "ResourceQuota", "RuntimeClass", "DaemonSet"];
@@ -48,4 +50,37 @@ export function mayQueueOrUseDevices({ file: { text } }: Source): boolean {
 export function mayBearOnPods({ file: { text } }: Source, words: readonly RegExp[]): boolean {
   if (holdsAny(text, OWN_KINDS) && OWN_KIND.test(text)) return true;
   return WORKLOAD_KIND.test(text) && words.some((word) => word.test(text));
+}
+
+/** Other tools write `apiVersion: v1` too, so of Kubernetes' own kinds only the letter case is checked. */
+const BUILT_IN = new Map(
+  [...WORKLOADS.keys(), ...CLUSTER_KINDS, ...RESIZER_KINDS, "Node"].map((kind) => [fold(kind), kind]),
+);
+/** The API groups that are claimed, each with all its kinds. */
+export type Groups = ReadonlyMap<string, { readonly kinds: readonly string[]; readonly workers: Workers | undefined }>;
+
+/** The kind that a misspelt one stands for, among those of a group or else among Kubernetes' own. */
+export function findMeantKind(kind: string, kinds?: readonly string[]): string | undefined {
+  if (kinds) return kinds.includes(kind.replace(/List$/, "")) ? undefined : nearest(kind, kinds);
+  return BUILT_IN.get(fold(kind)) === kind ? undefined : BUILT_IN.get(fold(kind));
+}
+
+export function mayMisspellKind({ file: { text } }: Source, all: Groups): boolean {
+  const groups = [...all].filter(([name]) => holds(text, `${name}/`));
+  for (const [, kind = ""] of text.matchAll(/\bkind["']?[ \t]*:[ \t]*["']?([\w-]+)/g))
+    if (findMeantKind(kind) ?? groups.some(([, { kinds }]) => findMeantKind(kind, kinds))) return true;
+  return false;
+}
+
+const SIZE_CLUES = ["limit", "request", "Replica", "MaxCount", "MaxSize", "guarantee", ".com/"];
+const SIZE_KEY = /(?:\b(?:limits?|requests?|m(?:in|ax)\w+|(?:mem|cpu)_\w+|guarantee)|\.com\/\w+)["']?:(?!\/)/i;
+/** Beside the engines' own words, these say that a file is about a cluster that runs them. */
+const HOST_WORDS = /karpenter|eksctl|SlurmQueues|kuberay|yuanrong/i;
+
+export function namesCluster(text: string, words: readonly RegExp[]): boolean {
+  return words.some((word) => word.test(text)) || HOST_WORDS.test(text);
+}
+
+export function mayHoldSizes({ file: { text } }: Source, words: readonly RegExp[]): boolean {
+  return holdsAny(text, SIZE_CLUES) && namesCluster(text, words) && SIZE_KEY.test(text);
 }

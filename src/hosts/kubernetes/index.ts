@@ -1,10 +1,17 @@
-import { HOST_POOL } from "../../formats/topics.js";
-import { printoutReader } from "../../carriers/printout.js";
 import type { Plugin } from "../../carriers/plugin.js";
+import { printoutReader } from "../../carriers/printout.js";
 import type { Reader } from "../../carriers/reader.js";
+import { HOST_POOL } from "../../formats/topics.js";
 import { type Claims, NODES, type ObjectClaim } from "./claims.js";
-import { mayBearOnPods, mayHoldLivePods, mayHoldNodes, mayQueueOrUseDevices } from "./detect.js";
-import { misspeltKinds } from "./kinds.js";
+import {
+  type Groups,
+  mayBearOnPods,
+  mayHoldLivePods,
+  mayHoldNodes,
+  mayHoldSizes,
+  mayMisspellKind,
+  mayQueueOrUseDevices,
+} from "./detect.js";
 import { PENDING_POD, POD_SET, QUEUE_OBJECT, WORKLOAD_OBJECT } from "./topics.js";
 
 const NODE_LISTS: ObjectClaim = {
@@ -15,7 +22,7 @@ const NODE_LISTS: ObjectClaim = {
 
 const QUEUES_AND_REQUESTS: ObjectClaim = {
   detect: mayQueueOrUseDevices,
-  load: async () => (await import("./queues/read.js")).queuesAndRequests,
+  load: async () => (await import("./read.js")).queuesAndRequests,
 };
 
 /** Nodes as pools, and the pods of whatever is claimed as requests for them. */
@@ -23,6 +30,11 @@ export function kubernetes(claims: readonly Claims[]): Plugin {
   const objects = [...claims.flatMap((one) => one.objects ?? []), NODE_LISTS, QUEUES_AND_REQUESTS];
   const charts = claims.flatMap((one) => one.charts ?? []);
   const words = claims.flatMap((one) => one.words ?? []);
+  const groups: Groups = new Map(
+    objects.flatMap(({ groups = {}, workers }) =>
+      Object.entries(groups).map(([name, kinds]) => [name, { kinds, workers }]),
+    ),
+  );
   return {
     readers: [
       ...objects.map(({ detect, workers, load }): Reader => ({
@@ -35,20 +47,38 @@ export function kubernetes(claims: readonly Claims[]): Plugin {
         detect,
         load: async () => (await import("./read.js")).chartReading(await load(), workers),
       })),
-      { input: "manifest", detect: (source) => mayBearOnPods(source, words), load: () => import("./objects.js") },
+      {
+        input: "manifest",
+        detect: (source) => mayBearOnPods(source, words),
+        load: async () => (await import("./read.js")).bystanders,
+      },
       { input: "manifest", detect: mayHoldLivePods, load: () => import("./live.js") },
       printoutReader(
         /Name: +\S+\s+(Roles|Labels):|NAME +STATUS +ROLES/,
         ["Taints:", "Roles:", "ROLES"],
         () => import("./describe.js"),
       ),
-      misspeltKinds(objects, words),
+      {
+        input: "manifest",
+        detect: (source) => mayMisspellKind(source, groups),
+        load: async () => (await import("./read.js")).kindReading(groups, words),
+      },
+      {
+        input: "document",
+        formats: ["yaml", "yml", "json"],
+        shared: true,
+        detect: (source) => mayHoldSizes(source, words),
+        load: () => import("./sizes-anywhere.js"),
+      },
     ],
     resolve: [
-      { on: [HOST_POOL], load: async () => (await import("./written.js")).makeNodes },
+      { on: [HOST_POOL], load: async () => (await import("./nodes.js")).makeNodes },
       { on: [QUEUE_OBJECT], load: async () => (await import("./queues/kueue.js")).checkQueues },
       { on: [POD_SET, WORKLOAD_OBJECT, PENDING_POD], load: async () => (await import("./resolve.js")).placePods },
     ],
-    rules: [{ title: "Kubernetes", load: () => import("./rules/index.js") }],
+    rules: [
+      { title: "Kubernetes", load: () => import("./resources.js") },
+      { title: "Kubernetes", load: () => import("./rules.js") },
+    ],
   };
 }

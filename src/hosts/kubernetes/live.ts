@@ -8,9 +8,8 @@ import type { Occupant } from "../../model/pool.js";
 import { inFile } from "../../model/source.js";
 import { clip } from "../../model/wording.js";
 import { entriesOf, itemsOf, type Node, nodeAt, stringAt, toPlain } from "../../value/node.js";
-import { resourceOf, sumDemand } from "./demand.js";
 import { isLive, type PodSet, podSetsIn } from "./pods.js";
-import { measurePod } from "./size.js";
+import { measurePod, resourceOf, sumDemand } from "./size.js";
 import { BOUND_POD, PENDING_POD } from "./topics.js";
 
 const KIND = "kubernetes-pods";

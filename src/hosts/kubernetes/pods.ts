@@ -1,11 +1,12 @@
 // The one model of pods. An engine records a PodSet; resolve.ts checks it as the API server would, applies its
 // namespace's policies, and asks the nodes for room.
-import type { Amount } from "../../carriers/kubernetes/amounts.js";
 import type { KubeObject } from "../../carriers/kubernetes/objects.js";
 import { findPods, type WorkloadPods } from "../../carriers/kubernetes/workloads.js";
 import { textAt } from "../../carriers/templates/unknowns.js";
+import type { Constraints } from "../../model/constraints.js";
 import type { Request } from "../../model/request.js";
 import type { Span } from "../../model/source.js";
+import type { Fact } from "../../model/topic.js";
 import type { Setting } from "../../settings/table.js";
 import { isPlaceholder } from "../../syntax/template.js";
 import { entriesOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
@@ -52,15 +53,6 @@ export interface PodSet extends Partial<Pick<WorkloadPods, "metadata" | "gang" |
   readonly settings?: ReadonlyMap<string, string>;
 }
 
-/** Pods with what admission adds to them. */
-export interface AdmittedPods {
-  readonly pods: PodSet;
-  readonly size: PodSize;
-  readonly limitRules: readonly LimitRule[];
-  /** What has to be so for the namespace's policies to hold as they were read, if that is not certain. */
-  readonly condition: string | undefined;
-}
-
 /** The labels of some `metadata` blocks. Later ones win. */
 export function labelsIn(...blocks: readonly (Node | undefined)[]): Map<string, string> {
   const entries = blocks.flatMap((block) => entriesOf(nodeAt(block, "labels")));
@@ -82,20 +74,32 @@ export function mostPods({ maximum, replicas }: PodSet): number {
   return maximum ?? replicas ?? 1;
 }
 
-/** One item of a LimitRange, with what the API server fills in. */
-export interface LimitRule {
-  readonly object: KubeObject;
-  readonly type: "Container" | "Pod";
-  readonly min: ReadonlyMap<string, Amount>;
-  readonly max: ReadonlyMap<string, Amount>;
-  readonly ratio: ReadonlyMap<string, Amount>;
-  readonly defaultLimits: ReadonlyMap<string, Amount>;
-  readonly defaultRequests: ReadonlyMap<string, Amount>;
-}
-
 /** The pods of a Pod, a Deployment or the like, with the field that counts them. */
 export function podSetsIn(owner: KubeObject): (PodSet & Pick<WorkloadPods, "count">)[] {
   return findPods(owner).map((pods) => ({ ...pods, at: owner.at, owner, labels: labelsIn(pods.metadata) }));
 }
 
 export const VOLUME_CLAIMS = "its volume claims may tie it to certain nodes";
+
+/** Pods with what the API server, their namespace and their queue add to them. */
+export interface Admission {
+  readonly pods: PodSet;
+  /** With the selector and tolerations of its RuntimeClass. */
+  readonly spec: Node;
+  readonly size: PodSize;
+  /** The LimitRanges are certain, so their defaults count on the nodes. Otherwise this is without them. */
+  readonly placedSize: PodSize;
+  /** The LimitRanges and ResourceQuotas over them. */
+  readonly policies: readonly KubeObject[];
+  /** What has to be so for those to hold as they were read, if that is not certain. */
+  readonly condition: string | undefined;
+  /** An error in one of these means that no pod is made. */
+  readonly facts: Fact[];
+  readonly notes: string[];
+  /** Why no pod is made, where that is known without a rule. */
+  readonly unusable: string | undefined;
+  /** A RuntimeClass that it names, and that is not in the run. */
+  readonly missingRuntime: string | undefined;
+  /** Set if their queue is in the run and would admit them: the selectors and tolerations that it adds. */
+  readonly queued?: Constraints;
+}

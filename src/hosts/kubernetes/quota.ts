@@ -1,6 +1,7 @@
 // ResourceQuotas, and what pods take of them.
 import {
   type Amount,
+  formatQuantity,
   inThousandths,
   isExtended,
   isStandard,
@@ -8,10 +9,14 @@ import {
 } from "../../carriers/kubernetes/amounts.js";
 import type { KubeObject } from "../../carriers/kubernetes/objects.js";
 import { textAt } from "../../carriers/templates/unknowns.js";
+import { type Recorder, report } from "../../model/fact.js";
+import type { Problem } from "../../model/finding.js";
 import type { Span } from "../../model/source.js";
+import { clip, listOf, plural, quote } from "../../model/wording.js";
 import { itemsOf, nodeAt, scalarValue } from "../../value/node.js";
-import { type AdmittedPods, mostPods, type PodSet } from "./pods.js";
-import { amountsIn, type ContainerSize, type Side, sumPod } from "./size.js";
+import { nameSetting, underCondition } from "./limit-range.js";
+import { type Admission, mostPods, type PodSet } from "./pods.js";
+import { amountsIn, type Side, sumPod } from "./size.js";
 
 /** One of a quota's hard limits, and what one pod takes of it. */
 interface QuotaLine {
@@ -23,29 +28,16 @@ interface QuotaLine {
   readonly at: Span;
 }
 
-/** Pods under one ResourceQuota. */
-export interface QuotaUse {
-  readonly admitted: AdmittedPods;
-  readonly quota: KubeObject;
-  /** The lines that a container states nothing for, although it must. */
-  readonly unstated: readonly { readonly line: QuotaLine; readonly container: ContainerSize }[];
-  /** The line that admits the fewest pods, and how many it does beside those that start earlier. */
-  readonly tightest: { readonly line: QuotaLine; readonly room: number } | undefined;
-  /** The lines of which the quota's status says what is in use, each with what that leaves and the pods that it admits. */
-  readonly now: readonly {
-    readonly line: QuotaLine;
-    readonly room: number;
-    readonly left: number;
-    readonly inUse: Amount;
-  }[];
-  readonly beside: readonly PodSet[];
-  /** Some of those are asked for by another object, which need not be there at the same time. */
-  readonly withOthers: boolean;
+/** A line, with what the pods that start earlier leave of it. */
+interface Remainder extends QuotaLine {
+  readonly left: number;
+  /** The pods that this admits. */
+  readonly room: number;
 }
 
 const MOST_NAMED = 20;
 
-function isInScope(name: string, operator: string, values: readonly unknown[], { pods, size }: AdmittedPods): boolean {
+function isInScope(name: string, operator: string, values: readonly unknown[], { pods, size }: Admission): boolean {
   const terminating = nodeAt(pods.spec, "activeDeadlineSeconds") !== undefined;
   const bestEffort = !amountsIn(size).some((amount) => /^(cpu|memory)$/.test(amount.name) && amount.value !== 0);
   const priority = textAt(pods.spec, "priorityClassName");
@@ -56,7 +48,7 @@ function isInScope(name: string, operator: string, values: readonly unknown[], {
   return (priority !== undefined) === (operator === "Exists");
 }
 
-function covers({ node }: KubeObject, admitted: AdmittedPods): boolean {
+function covers({ node }: KubeObject, admitted: Admission): boolean {
   const plain = itemsOf(nodeAt(node, "spec", "scopes")).map((scope) => String(scalarValue(scope)));
   return (
     plain.every((name) => isInScope(name, "Exists", [], admitted)) &&
@@ -74,7 +66,7 @@ function parseMeasure(key: string): QuotaLine["measure"] {
   return isStandard(name) || (side && isExtended(name)) ? { side: "requests", name } : undefined;
 }
 
-function readQuotaLines(quota: KubeObject, { pods, size }: AdmittedPods): QuotaLine[] {
+function readQuotaLines(quota: KubeObject, { pods, size }: Admission): QuotaLine[] {
   const totals = { requests: sumPod(size, "requests"), limits: sumPod(size, "limits") };
   return [...readQuantities(nodeAt(quota.node, "spec", "hard")).values()].flatMap((hard): QuotaLine | [] => {
     if (/^(count\/)?pods$/.test(hard.name)) return { hard, measure: undefined, perPod: 1, at: pods.at };
@@ -84,54 +76,108 @@ function readQuotaLines(quota: KubeObject, { pods, size }: AdmittedPods): QuotaL
   });
 }
 
+/** `used` is in thousandths. */
+function leaveRoom(line: QuotaLine, used: number): Remainder {
+  const left = Math.max(0, inThousandths(Number(line.hard.value)) - used);
+  return { ...line, left: left / 1000, room: Math.floor(left / inThousandths(line.perPod) + 1e-9) };
+}
+
+function spellAmount({ measure, hard }: QuotaLine, value: number): string {
+  return `${formatQuantity(measure?.name ?? "pods", value)} of ${clip(hard.name)}`;
+}
+
+function spellRoom(room: number, asked: number): string {
+  return room === 0 ? "no pod" : `only ${room} of the ${plural(asked, "pod")}`;
+}
+
 /** Under a quota on CPU or memory, every container must state its own, unless the pod does so as a whole. */
-function unstatedIn(lines: readonly QuotaLine[], { size }: AdmittedPods): QuotaUse["unstated"] {
-  if (size.own.requests.size > 0) return [];
-  return lines.flatMap((line) => {
-    const { side, name } = line.measure ?? {};
-    const container =
-      side && (name === "cpu" || name === "memory") && size.containers.find((one) => !one[side].has(name));
-    return container ? { line, container } : [];
+function findUnstated(lines: readonly QuotaLine[], admission: Admission, title: string): Problem | undefined {
+  const { pods, size } = admission;
+  const unstated = lines.flatMap(({ hard, measure: { side, name = "" } = {} }) => {
+    const container = side && /^(cpu|memory)$/.test(name) && size.containers.find((one) => !one[side].has(name));
+    return container ? { hard, container, setting: nameSetting(admission, container, side, name) } : [];
   });
+  const [first] = unstated;
+  if (!first || size.own.requests.size > 0) return undefined;
+  const keys = listOf(unstated.map(({ hard }) => hard.name));
+  return {
+    at: first.container.at,
+    message: `${title} counts ${keys}, which a container leaves out, so Kubernetes refuses the pods of ${quote(pods.name)}`,
+    related: [{ at: first.hard.key, message: "the quota" }],
+    help: `set ${listOf([...new Set(unstated.map(({ setting }) => setting))])}, or give the namespace a LimitRange with defaults`,
+  };
+}
+
+/** `earlier` have been admitted. Those of another object need not be there at the same time. */
+function describeExcess(line: Remainder, pods: PodSet, earlier: readonly PodSet[], title: string): Problem {
+  const [{ room }, name] = [line, quote(pods.name)];
+  const scaled = room > 0 && pods.maximum !== undefined && room >= Math.min(pods.replicas ?? 0, pods.maximum);
+  const asked = scaled ? mostPods(pods) : Math.min(pods.replicas || 1, mostPods(pods));
+  const names = earlier.slice(0, MOST_NAMED).map((one) => quote(one.name));
+  const beside = names.length > 0 ? ` beside ${listOf(names, "and", 3)}` : "";
+  return {
+    at: room === 0 ? line.at : pods.at,
+    message: `${title} admits ${spellRoom(room, asked)} ${scaled ? `that ${name} may grow to` : `of ${name}`}${beside}`,
+    label: line.measure && `each takes ${spellAmount(line, line.perPod)}`,
+    related: [{ at: line.hard.at, message: "the quota" }],
+    help: `raise the quota, or ask for ${room === 0 ? "less" : `at most ${plural(room, "pod")}`}`,
+    severity: scaled || earlier.some(({ owner }) => owner !== pods.owner) ? "warning" : undefined,
+  };
+}
+
+/** What the quota's status says is in use may be these very pods, from when they were last applied, so this is a warning. */
+function findExcessNow(
+  lines: readonly Remainder[],
+  { name }: PodSet,
+  asked: number,
+  quota: KubeObject,
+): Problem | undefined {
+  const printed = readQuantities(nodeAt(quota.node, "status", "used"));
+  const now = lines.flatMap((line) => {
+    const inUse = printed.get(line.hard.name);
+    const used = inThousandths(Number(line.hard.value) - line.left + Number(inUse?.value));
+    return inUse ? { ...leaveRoom(line, used), usedAt: inUse.at } : [];
+  });
+  const short = now.filter(({ room }) => room < asked).sort((a, b) => a.room - b.room);
+  const lacking = listOf(short.map((line) => spellAmount(line, asked * line.perPod - line.left)));
+  return (
+    short[0] && {
+      at: short[0].at,
+      message: `ResourceQuota ${quote(quota.name)} admits ${spellRoom(short[0].room, asked)} of ${quote(name)} beside what runs now`,
+      label: `each takes ${listOf(short.map((line) => spellAmount(line, line.perPod)))}`,
+      related: short.map((line) => ({
+        at: line.usedAt,
+        message: `this is in use, which leaves ${spellAmount(line, line.left)}`,
+      })),
+      help: `free ${lacking} in the namespace, or raise the quota by that much`,
+      severity: "warning",
+    }
+  );
 }
 
 /** Charges pod sets that run at the same time to one quota, in the order in which they start. */
-export function chargeQuota(quota: KubeObject, together: readonly AdmittedPods[]): QuotaUse[] {
+export function chargeQuota(quota: KubeObject, together: readonly Admission[], recorder: Recorder): void {
+  const title = `ResourceQuota ${quote(quota.name)}`;
   const used = new Map<string, number>();
-  const printed = readQuantities(nodeAt(quota.node, "status", "used"));
   const earlier: PodSet[] = [];
-  return together
-    .filter((admitted) => covers(quota, admitted))
-    .map((admitted) => {
-      const lines = readQuotaLines(quota, admitted);
-      const unstated = unstatedIn(lines, admitted);
-      let tightest: QuotaUse["tightest"];
-      const now: QuotaUse["now"][number][] = [];
-      for (const line of lines) {
-        if (typeof line.hard.value !== "number" || line.perPod === 0) continue;
-        const left = inThousandths(line.hard.value) - (used.get(line.hard.name) ?? 0);
-        const podsIn = (amount: number): number => Math.max(0, Math.floor(amount / inThousandths(line.perPod) + 1e-9));
-        if (podsIn(left) < (tightest?.room ?? Infinity)) tightest = { line, room: podsIn(left) };
-        const inUse = printed.get(line.hard.name);
-        const free = Math.max(0, left - inThousandths(Number(inUse?.value)));
-        if (inUse) now.push({ line, room: podsIn(free), left: free / 1000, inUse });
-      }
-      const beside = earlier.slice(0, MOST_NAMED);
-      const count =
-        unstated.length > 0
-          ? 0
-          : Math.min(admitted.pods.replicas ?? 1, mostPods(admitted.pods), tightest?.room ?? Infinity);
-      for (const { hard, perPod } of lines)
-        used.set(hard.name, (used.get(hard.name) ?? 0) + count * inThousandths(perPod));
-      if (count > 0) earlier.push(admitted.pods);
-      return {
-        admitted,
-        quota,
-        unstated,
-        tightest,
-        now,
-        beside,
-        withOthers: earlier.some(({ owner }) => owner !== admitted.pods.owner),
-      };
-    });
+  for (const admission of together.filter((one) => covers(quota, one))) {
+    const { pods } = admission;
+    const all = readQuotaLines(quota, admission);
+    const lines = all
+      .filter(({ hard, perPod }) => typeof hard.value === "number" && perPod > 0)
+      .map((line) => leaveRoom(line, used.get(line.hard.name) ?? 0));
+    const [tightest] = lines.filter(({ room }) => room < mostPods(pods)).sort((a, b) => a.room - b.room);
+    const unstated = findUnstated(all, admission, title);
+    const room = unstated ? 0 : (tightest?.room ?? Infinity);
+    const count = Math.min(pods.replicas ?? 1, mostPods(pods), room);
+    const problem =
+      unstated ??
+      (tightest ? describeExcess(tightest, pods, earlier, title) : findExcessNow(lines, pods, count, quota));
+    const fact = problem && report(recorder, "k8s-quota", underCondition(problem, admission, problem === unstated));
+    if (fact && room === 0) admission.facts.push(fact);
+    else if (tightest) admission.notes.push(`${title} admits ${plural(room, "pod")}`);
+    for (const { hard, perPod } of lines)
+      used.set(hard.name, (used.get(hard.name) ?? 0) + count * inThousandths(perPod));
+    if (count > 0) earlier.push(pods);
+  }
 }

@@ -1,18 +1,38 @@
-// The one way from a manifest or a chart's values to the engine that claims it.
+// The one way from a manifest or a chart's values to the engine that claims it, and the objects that are nobody's.
 import type { HelmValues, Unreadable } from "../../carriers/input.js";
-import { duplicatesIn, isUnrendered, type KubeObject, type Manifest } from "../../carriers/kubernetes/objects.js";
+import { allAmounts, readAmounts } from "../../carriers/kubernetes/amounts.js";
+import {
+  containersOf,
+  duplicatesIn,
+  isInGroup,
+  isUnrendered,
+  type KubeObject,
+  type Manifest,
+} from "../../carriers/kubernetes/objects.js";
+import { WORKLOADS } from "../../carriers/kubernetes/workloads.js";
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { hasHole } from "../../carriers/templates/unknowns.js";
 import { DUPLICATE_KEYS } from "../../carriers/topics.js";
 import { leaveGap, refuse } from "../../carriers/unreadable.js";
-import { GAP } from "../../model/fact.js";
+import { deviceKind } from "../../model/devices.js";
+import { GAP, report } from "../../model/fact.js";
+import { replaceWith } from "../../model/finding.js";
+import { spanOf, textOf } from "../../model/source.js";
+import { fold } from "../../model/spelling.js";
+import { quote } from "../../model/wording.js";
 import { isTemplate, TEMPLATE_REASON } from "../../syntax/template.js";
-import type { ChartReader, ObjectReader, Workers } from "./claims.js";
+import { nodeAt, stringAt } from "../../value/node.js";
+import { type ChartReader, NODES, type ObjectReader, type Workers } from "./claims.js";
+import { CLUSTER_KINDS, findMeantKind, type Groups, QUEUE_KINDS, RESIZER_KINDS } from "./detect.js";
+import { isLive, type PodSet, podSetsIn } from "./pods.js";
+import { findQueue } from "./queues/find.js";
+import { checkSizes } from "./sizes-anywhere.js";
+import { CLUSTER_OBJECT, QUEUE_OBJECT, RESIZER, UNREAD_LIMIT_RANGE, WORKLOAD_OBJECT } from "./topics.js";
 
 const VALUES_KIND = "helm-values";
 
 interface Reading<Input> {
-  readonly read: (input: Input, context: ReadContext) => Promise<Outcome>;
+  readonly read: (input: Input, context: ReadContext) => Outcome | Promise<Outcome>;
   readonly readUnreadable: (why: Unreadable, context: ReadContext) => Outcome;
 }
 
@@ -48,6 +68,8 @@ export function objectReading(reader: ObjectReader, workers: Workers | undefined
       const spans = plain.map(({ node }) => node);
       context.record(DUPLICATE_KEYS, duplicatesIn(spans, duplicates));
       for (const object of [...plain, ...templates]) await reader.read(object, context);
+      // An engine checks its own objects, and those beside them are nobody's.
+      for (const object of printed ? [] : objects) if (!written.includes(object)) checkSizes(object.node, context);
       return { kind };
     },
     readUnreadable(why, context) {
@@ -73,6 +95,7 @@ export function chartReading(chart: ChartReader, workers: Workers | undefined): 
       if (workers && isTemplate(file)) return leaveGap({ skipped: TEMPLATE_REASON }, workers, context);
       context.record(DUPLICATE_KEYS, duplicates);
       await chart.read(values, context);
+      checkSizes(document, context);
       return { kind: VALUES_KIND };
     },
     readUnreadable(why, context) {
@@ -81,3 +104,80 @@ export function chartReading(chart: ChartReader, workers: Workers | undefined): 
     },
   };
 }
+
+/** Notes the objects that bear on other files' pods. No engine may claim them, so their sizes are checked here. */
+export const bystanders: Reading<Manifest> = {
+  read({ objects, masked = [] }, context) {
+    let outcome: Outcome;
+    for (const object of objects.length > 0 ? objects : masked) {
+      const { kind, node, at } = object;
+      const target = stringAt(node, "spec", "scaleTargetRef", "name");
+      const isRendered = objects.length > 0 && !isUnrendered(node);
+      if (objects.length > 0 && RESIZER_KINDS.includes(kind) && target)
+        context.record(RESIZER, { ...object, name: target });
+      if (isRendered && checkSizes(node, context)) outcome = { kind: "kubernetes" };
+      if (!isRendered && kind === "LimitRange") context.record(UNREAD_LIMIT_RANGE, { at });
+      if (isRendered && WORKLOADS.has(kind)) context.record(WORKLOAD_OBJECT, object);
+      if (!isRendered || !CLUSTER_KINDS.includes(kind)) continue;
+      context.record(CLUSTER_OBJECT, object);
+      if (!context.walked || kind === "LimitRange" || kind === "ResourceQuota") outcome = { kind: "kubernetes" };
+    }
+    return outcome;
+  },
+  readUnreadable(_, context) {
+    if (/^kind:[ \t]*["']?LimitRange\b/m.test(context.file.text))
+      context.record(UNREAD_LIMIT_RANGE, { at: spanOf(context.file, 0) });
+    return undefined;
+  },
+};
+
+const BUILT_IN_VERSION = /^((apps|batch|autoscaling|node\.k8s\.io|keda\.sh)\/)?v\d\w*$/;
+/** A workload that holds none of these, nor an engine's word, is none of ours, however its kind is spelt. */
+const CLUSTER_WORDS = /allocatable|limitrange|resourcequota/i;
+
+/** An object whose kind is misspelt reaches no engine's reader, so it is caught here. */
+export function kindReading(groups: Groups, words: readonly RegExp[]): Pick<Reading<Manifest>, "read"> {
+  const check = ({ kind, name, node }: KubeObject, context: ReadContext): boolean => {
+    const [version = "", at] = [stringAt(node, "apiVersion"), nodeAt(node, "kind")];
+    const group = groups.get(version.replace(/\/.*/, ""));
+    const isOurs =
+      group ?? (BUILT_IN_VERSION.test(version) && [CLUSTER_WORDS, ...words].some((one) => one.test(textOf(node))));
+    const meant = isOurs && findMeantKind(kind, group?.kinds);
+    if (!meant || !at) return false;
+    const [message, help] = [
+      `${version} has no kind ${quote(kind)}, so the object is refused`,
+      `write ${quote(meant)}`,
+    ];
+    const fix = replaceWith(at, textOf(at).replace(kind, meant), help, fold(meant) === fold(kind) ? "safe" : "unsafe");
+    report(context, "k8s-field-value", { at, message, help, fix });
+    const workers = meant === "Node" ? NODES : group?.workers;
+    if (workers) context.record(GAP, { ...workers, at, reason: `the kind of ${quote(name)} is misspelt` });
+    return true;
+  };
+  return {
+    read: ({ objects }, context) =>
+      objects.filter((one) => check(one, context))[0] ? { kind: "kubernetes" } : undefined,
+  };
+}
+
+function asksForAccelerator({ spec }: PodSet): boolean {
+  return containersOf(spec)
+    .flatMap((container) => allAmounts(readAmounts(nodeAt(container, "resources"))))
+    .some(({ name, value }) => value !== 0 && (deviceKind(name) ?? /^nvidia\.com\/|\/v?gpu|^gpu\./.test(name)));
+}
+
+/** Whether a workload asks for an accelerator or names a queue. */
+export function isRequest(object: KubeObject): boolean {
+  return !isLive(object) && podSetsIn(object).some((pods) => asksForAccelerator(pods) || findQueue(pods));
+}
+
+function isQueueObject(object: KubeObject): boolean {
+  return Object.entries(QUEUE_KINDS).some(([group, kinds]) => isInGroup(object, group) && kinds.includes(object.kind));
+}
+
+export const queuesAndRequests: ObjectReader = {
+  kind: "kubernetes",
+  owns: (object) => isQueueObject(object) || isRequest(object),
+  ownsText: (text) => /^[^#\n]*(kueue\.x-k8s\.io\/|volcano\.sh\/|\/gpu["']?: *["']?[1-9])/m.test(text),
+  read: (object, context) => void context.record(isQueueObject(object) ? QUEUE_OBJECT : WORKLOAD_OBJECT, object),
+};

@@ -1,30 +1,74 @@
 // Asks the nodes for room for a set of pods, and says what else keeps the pods off them.
+import type { ResolveContext } from "../../carriers/plugin.js";
 import { textAt } from "../../carriers/templates/unknowns.js";
 import { type Constraints, type LabelRequirement, obstacleTo, type Toleration } from "../../model/constraints.js";
-import type { Recorder } from "../../model/fact.js";
+import { type Recorder, report } from "../../model/fact.js";
 import type { Pool } from "../../model/pool.js";
 import { type Need, needsOn, type Request } from "../../model/request.js";
+import type { Located } from "../../model/source.js";
 import { plural, quote } from "../../model/wording.js";
 import { isPlaceholder, isUnknown } from "../../syntax/template.js";
-import { itemsOf, type Node, nodeAt } from "../../value/node.js";
-import type { Admission } from "./admission.js";
+import { entryAt, itemsOf, type Node, nodeAt } from "../../value/node.js";
+import { ENCLOSED } from "../container/topics.js";
 import {
   assessTopology,
   CORDON,
+  hasTopology,
   NAME,
   type NodeView,
   PASSING_TAINT,
   readConstraints,
   spreadLabels,
+  type Topology,
 } from "./constraints.js";
-import { isUnlisted, POD_SLOTS, podsOn, resourceOf, sumDemand, widened } from "./demand.js";
-import { mostPods, namespaceOf, type PodSet, VOLUME_CLAIMS } from "./pods.js";
+import { type Admission, mostPods, type PodSet, VOLUME_CLAIMS } from "./pods.js";
 import { findQueue } from "./queues/find.js";
 import { REQUIRED } from "./schema.js";
-import { EXCLUDED_PODS, type ExcludedPods, type NodeObstacle } from "./topics.js";
+import { describeAmounts, isUnlisted, POD_SLOTS, podsOn, resourceOf, sumDemand, widened } from "./size.js";
+import type { PodUsage } from "./topics.js";
 
-/** From the nearest miss to the farthest. */
-const NEAREST: readonly NodeObstacle[] = ["device taint", "cordon", "unready", "taint", "selector"];
+const ANY_TAINT: readonly Toleration[] = [{}];
+const RELIST = "or list the nodes again while one that is meant for these pods is running";
+
+/** What keeps a pod off a node, from the nearest miss to the farthest. */
+const OBSTACLES = {
+  "device taint": [
+    "a taint",
+    "the pods ask for this node's device, and do not tolerate its taint",
+    "add the toleration; only some managed clusters add it by themselves",
+  ],
+  cordon: ["a cordon", "this node is cordoned", `uncordon a node, ${RELIST}`],
+  unready: ["a node that is not ready", "this node is not ready for pods", `wait until it is, ${RELIST}`],
+  taint: ["a taint", "the pods do not tolerate this node's taints", `add a toleration, ${RELIST}`],
+  selector: ["its selector", "the pods do not select this node", `select labels that the nodes have, ${RELIST}`],
+} satisfies Record<string, readonly [cause: string, why: string, help: string]>;
+
+type NodeObstacle = keyof typeof OBSTACLES;
+const NEAREST = Object.keys(OBSTACLES) as NodeObstacle[];
+
+/** The nearest miss of pods that no listed node with room for them would take. */
+interface Exclusion {
+  readonly node: Pool;
+  readonly obstacle: NodeObstacle;
+  /** Some nodes would take them, and are too small. */
+  readonly othersTooSmall?: boolean;
+}
+
+/** Reports it, and returns the verdict. */
+function exclude(pods: PodSet, { node, obstacle, othersTooSmall }: Exclusion, recorder: Recorder): Request["settled"] {
+  const [cause, why, help] = OBSTACLES[obstacle];
+  const fields = ["nodeName", "nodeSelector", "affinity", "topologySpreadConstraints"];
+  const selector = fields.map((key) => entryAt(pods.spec, key)).find(Boolean);
+  // Defaults that cannot be seen may name a pod template with the toleration.
+  if (!pods.partial || !obstacle.endsWith("taint"))
+    report(recorder, "k8s-no-matching-node", {
+      at: (obstacle === "selector" && selector?.key) || pods.at,
+      message: `none of the listed nodes ${othersTooSmall ? "that are large enough " : ""}would take the pods of ${quote(pods.name)}`,
+      related: [{ at: node.at, message: why }],
+      help,
+    });
+  return { verdict: "unknown", reasons: [`none of the listed nodes would take its pods, because of ${cause}`] };
+}
 
 function obstacleOn(node: Pool, { constraints }: NodeView, needs: readonly Need[]): NodeObstacle | undefined {
   const obstacle = obstacleTo(constraints, node);
@@ -43,7 +87,7 @@ function obstacleOn(node: Pool, { constraints }: NodeView, needs: readonly Need[
  * Why pods that fit no node are not for that reason unplaceable: no node takes them at all, or one that is large enough
  * is closed to them only for a while, or only on some clusters.
  */
-export function explainExclusion(pods: PodSet, view: NodeView, needs: readonly Need[]): ExcludedPods | undefined {
+function explainExclusion(pods: PodSet, view: NodeView, needs: readonly Need[]): Exclusion | undefined {
   if (view.nodes.some((node) => view.room(node) > 0)) return undefined;
   const misses = view.nodes.map((node) => ({
     node,
@@ -55,39 +99,27 @@ export function explainExclusion(pods: PodSet, view: NodeView, needs: readonly N
   for (const fitting of othersTooSmall ? [true] : [true, false]) {
     for (const obstacle of NEAREST.filter((kind) => !othersTooSmall || !lasting.includes(kind))) {
       const miss = misses.find((one) => one.obstacle === obstacle && one.fits === fitting);
-      if (miss) return { pods, node: miss.node, obstacle, othersTooSmall };
+      if (miss) return { node: miss.node, obstacle, othersTooSmall };
     }
   }
   return undefined;
 }
 
-/** Takes one pod's needs off a node. */
-function subtractNeeds(node: Pool, needs: readonly Need[]): Pool {
-  const resources = new Map(node.resources);
-  for (const need of needs) {
-    const name = resourceOf(need) ?? "";
-    const offer = resources.get(name);
-    if (typeof offer?.amount !== "number" || !("amount" in need)) continue;
-    resources.set(name, { ...offer, amount: offer.amount - need.amount, origin: "beside its DaemonSets" });
-  }
-  return { ...node, resources };
-}
-
-/** What is left of nodes when each DaemonSet has its pod on those that take it. */
-export function besideDaemons(nodes: readonly Pool[], daemons: readonly Admission[]): readonly Pool[] {
-  // Overlays and environments repeat a DaemonSet, which runs once.
-  const distinct = new Map(daemons.toReversed().map((one) => [`${namespaceOf(one.pods)}/${one.pods.name}`, one]));
-  let left = nodes;
-  for (const { pods, spec, placedSize, unusable } of [...distinct.values()].reverse()) {
-    if (unusable) continue;
-    const constraints = readConstraints(spec, true);
-    const demand = sumDemand(spec, placedSize, pods.at);
-    left = left.map((node) => {
-      const needs = demand.filter((need) => !isUnlisted(need, node));
-      return obstacleTo(constraints, node) || podsOn(node, needs) < 1 ? node : subtractNeeds(node, needs);
-    });
-  }
-  return left;
+/** What is left of a node that has one pod of each of some sets, if it takes that pod. */
+export function besideOneOfEach(node: Pool, sets: readonly Admission[]): Pool {
+  return sets.reduce((left, { pods, spec, placedSize, unusable }) => {
+    const needs = sumDemand(spec, placedSize, pods.at).filter((need) => !isUnlisted(need, node));
+    const constraints = readConstraints(spec, pods.owner?.kind === "DaemonSet");
+    if (unusable ?? obstacleTo(constraints, left) ?? podsOn(left, needs) < 1) return left;
+    const resources = new Map(left.resources);
+    for (const need of needs) {
+      const name = resourceOf(need) ?? "";
+      const offer = resources.get(name);
+      if (typeof offer?.amount === "number" && "amount" in need)
+        resources.set(name, { ...offer, amount: offer.amount - need.amount, origin: "beside its DaemonSets" });
+    }
+    return { ...left, resources };
+  }, node);
 }
 
 function hasPlaceholder(node: Node | undefined): boolean {
@@ -102,7 +134,7 @@ function hasPlaceholder(node: Node | undefined): boolean {
 const PLACEMENT_FIELDS = ["nodeName", "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints"];
 
 /** Something that may keep pods Pending on a node with room for them, and that the files cannot settle. */
-export function unmodelledIn({ pods, spec, missingRuntime, queued }: Admission): string | undefined {
+function unmodelledIn({ pods, spec, missingRuntime, queued }: Admission): string | undefined {
   const has = (...path: string[]): boolean => itemsOf(nodeAt(spec, ...path)).length > 0;
   const scheduler = textAt(spec, "schedulerName") || "default-scheduler";
   const claims =
@@ -135,22 +167,9 @@ interface NodesAndNeighbours {
   readonly someUnread: boolean;
   /** Those of the nodes that were started without these pods in mind, as they are for a test's or an example's. */
   readonly borrowed: readonly Pool[];
-  readonly together: readonly PodSet[];
-}
-
-const ANY_TAINT: readonly Toleration[] = [{}];
-
-const OBSTACLES: Readonly<Record<NodeObstacle, string>> = {
-  "device taint": "a taint",
-  taint: "a taint",
-  cordon: "a cordon",
-  unready: "a node that is not ready",
-  selector: "its selector",
-};
-
-export function excludedBy(obstacle: NodeObstacle): Request["settled"] {
-  const reason = `none of the listed nodes would take its pods, because of ${OBSTACLES[obstacle]}`;
-  return { verdict: "unknown", reasons: [reason] };
+  readonly together: readonly Admission[];
+  /** What the processes in these pods are told to use. */
+  readonly usage: readonly PodUsage[];
 }
 
 /** The schedulers that share cards count these themselves, and no node need list them. */
@@ -208,6 +227,50 @@ function ownRequest(pods: PodSet): Request {
   };
 }
 
+/** A spread counts on the room of its smallest domain, so it shrinks with each other pod that must go there. */
+function assessBesideOthers(
+  own: Admission,
+  together: readonly Admission[],
+  view: NodeView,
+  needs: readonly Need[],
+): Topology {
+  if (!hasTopology(own.spec)) return { onePerNode: false };
+  const others = together.filter((other) => other !== own && mostPods(other.pods) > 0);
+  const assess = (placed: readonly Admission[]): Topology => {
+    const room = (node: Pool): number => view.room(node) && podsOn(besideOneOfEach(node, placed), needs);
+    const neighbours = others.map(({ pods }) => pods);
+    return assessTopology(own.pods, neighbours, { ...view, room });
+  };
+  const isPinned = (other: Admission): boolean =>
+    view.nodes.filter((node) => !obstacleTo(collectConstraints(other), node)).length === 1;
+  const topology = assess(others.filter(isPinned));
+  const fits = ({ cap }: Topology): boolean => !cap || cap.pods >= mostPods(own.pods);
+  if (!fits(topology) || fits(assess(others))) return topology;
+  return { ...topology, unmodelled: "how far its pods spread depends on where the pods beside them go" };
+}
+
+/** The largest node that takes some pods bounds their limits, and the processes that have no limit over them. */
+function recordNodeBound(
+  { placedSize }: Admission,
+  open: readonly Pool[],
+  usage: readonly PodUsage[],
+  recorder: Recorder,
+): void {
+  if (open.some(({ unknownResources }) => unknownResources)) return;
+  const largest = (name: string, scale: number): Located<number> | undefined => {
+    const offers = open.map(({ resources, at }) => ({ value: Number(resources.get(name)?.amount) * scale, at }));
+    return offers.every(({ value }) => value > 0) ? offers.reduce((a, b) => (b.value > a.value ? b : a)) : undefined;
+  };
+  const limits = { cpus: largest("cpu", 1e-3), memory: largest("memory", 2 ** 20) };
+  const within = { kind: "node", has: "the largest node that takes the pod has", limits } as const;
+  for (const { limits: own } of placedSize.containers)
+    recorder.record(ENCLOSED, { ...describeAmounts(own.values(), "this limit"), within });
+  for (const { use, limits: own } of usage) {
+    const unlimited = { cpus: own.cpus ? undefined : limits.cpus, memory: own.memoryBytes ? undefined : limits.memory };
+    recorder.record(ENCLOSED, { ...use, within: { ...within, limits: unlimited } });
+  }
+}
+
 /** Asks the nodes for room for a set of pods, in the engine's own request for them if it makes one. */
 export function requestFor(
   admission: Admission,
@@ -230,13 +293,9 @@ export function requestFor(
   const view: NodeView = { nodes, constraints, room: (node) => (open.has(node) ? podsOn(node, needs) : 0) };
 
   const excluded = someUnread || base.settled || admission.unusable ? undefined : explainExclusion(pods, view, needs);
-  // Defaults that cannot be seen may name a pod template with the toleration.
-  if (excluded && !(pods.partial && excluded.obstacle.endsWith("taint"))) recorder.record(EXCLUDED_PODS, excluded);
-  const topology = assessTopology(
-    pods,
-    around.together.filter((other) => other !== pods),
-    view,
-  );
+  const topology = assessBesideOthers(admission, around.together, view, needs);
+  if (!someUnread && !isInDoubt && !admission.unusable && !pods.pending && nodes.some((node) => view.room(node) > 0))
+    recordNodeBound(admission, [...open], around.usage, recorder);
   const reason = unmodelledIn(admission) ?? topology.unmodelled;
   if (reason) needs.push({ kind: "unknown", at: pods.at, reason });
   const isDaemon = pods.owner?.kind === "DaemonSet";
@@ -259,7 +318,7 @@ export function requestFor(
     ...(isInDoubt && { doubt: "it chooses among the machines of node groups that are defined outside its example" }),
     replicas: isDaemon ? Math.max(1, open.size) : base.replicas,
     ...(cap && { mostCopies: cap.pods, cappedBy: cap.reason }),
-    settled: base.settled ?? (excluded && excludedBy(excluded.obstacle)),
+    settled: base.settled ?? (excluded && exclude(pods, excluded, recorder)),
     // Pods that no node takes are still reported, beside all the nodes.
     hosts: { ...base.hosts, kubernetes: open.size === 0 && !someUnread ? { tolerations: ANY_TAINT } : allowed },
     notes: [
@@ -267,4 +326,19 @@ export function requestFor(
       ...(ruledOut > 0 ? [`selectors, taints or a cordon rule out ${plural(ruledOut, "node")}`] : []),
     ],
   };
+}
+
+/** Holds an engine's request to the pod's selectors and tolerations. A label that no pool states rules nothing out. */
+export function onLabelledWorkers(admission: Admission, request: Request, context: ResolveContext): Request {
+  const { pools } = context.near(request.at, request.engine);
+  const keys = new Set(pools.flatMap(({ labels }) => [...(labels?.keys() ?? [])]));
+  if (!request.hosts?.workers || (keys.size === 0 && !pools.some(({ taints }) => taints?.length))) return request;
+  const { selectors, tolerations } = collectConstraints(admission);
+  const stated = selectors.map((terms) => terms.map((term) => term.filter(({ key }) => keys.has(key))));
+  const selected = pools.filter(({ labels }) => !obstacleTo({ selectors: stated }, { labels }));
+  const [node] = selected;
+  if (node && !request.settled && selected.every(({ taints }) => obstacleTo({ tolerations }, { taints })))
+    return { ...request, settled: exclude(admission.pods, { node, obstacle: "taint" }, context) };
+  const choice = { pools: [], selector: [], ...request.choice, affinities: stated };
+  return { ...request, choice, hosts: { ...request.hosts, workers: node ? { tolerations } : request.hosts.workers } };
 }

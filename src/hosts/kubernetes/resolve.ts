@@ -1,25 +1,101 @@
+// Takes every engine's pods through admission and their queues, and makes requests of them for the nodes.
 import { dirname } from "node:path";
 import type { ResolveContext } from "../../carriers/plugin.js";
 import { obstacleTo } from "../../model/constraints.js";
 import { GAP, POOL, REQUEST, SUPERSEDED, WITHOUT_WORKERS } from "../../model/fact.js";
 import { append, memoized } from "../../model/lists.js";
 import { idOf, type Occupant, type Offer, type Pool } from "../../model/pool.js";
-import { invalid, type Request } from "../../model/request.js";
+import { invalid, type Request, type Task } from "../../model/request.js";
 import { baseName, inFile, type SourceFile, type Span, spanOf, wholeOf } from "../../model/source.js";
-import { quote } from "../../model/wording.js";
+import { plural, quote } from "../../model/wording.js";
 import { isPlaceholder } from "../../syntax/template.js";
-import { type Admission, admitter, recordAdmission, REFUSED } from "./admission.js";
+import type { Node } from "../../value/node.js";
+import { admitter, checkAdmission, REFUSED } from "./admission.js";
 import { NODES } from "./claims.js";
 import { CORDON, NAME } from "./constraints.js";
-import { listHostPorts, POD_SLOTS, resourceOf } from "./demand.js";
-import { joinGangs, type Role } from "./gang.js";
 import { groupPending } from "./live.js";
-import { isLive, mostPods, type PodSet, podSetsIn } from "./pods.js";
+import { type Admission, isLive, mostPods, namespaceOf, type PodSet, podSetsIn } from "./pods.js";
 import { findQueue } from "./queues/find.js";
-import { isRequest } from "./queues/read.js";
-import { besideDaemons, collectConstraints, requestFor } from "./request.js";
-import { BOUND_POD, CLUSTER_OBJECT, PENDING_POD, POD_SET, WORKLOAD_OBJECT } from "./topics.js";
-import { onLabelledWorkers } from "./written.js";
+import { isRequest } from "./read.js";
+import { besideOneOfEach, collectConstraints, onLabelledWorkers, requestFor } from "./request.js";
+import { listHostPorts, POD_SLOTS, resourceOf } from "./size.js";
+import {
+  BOUND_POD,
+  CLUSTER_OBJECT,
+  PENDING_POD,
+  POD_SET,
+  POD_USAGE,
+  type PodUsage,
+  WORKLOAD_OBJECT,
+} from "./topics.js";
+
+/** Pods that are of no use unless all of them run are one request. A larger gang of unlike pods is judged one role at a time. */
+const MOST_BUNDLES = 64;
+
+interface Role {
+  readonly pods: PodSet;
+  readonly request: Request;
+}
+
+function withoutDoubts({ request: { tasks, at } }: Role): Task {
+  const [task = { at, needs: [] }] = tasks;
+  return { ...task, needs: task.needs.filter(({ kind }) => kind !== "unknown") };
+}
+
+function spellSize(role: Role): string {
+  return JSON.stringify(
+    withoutDoubts(role)
+      .needs.map((need) => [resourceOf(need), "amount" in need && need.amount])
+      .sort(),
+  );
+}
+
+function joinRoles(roles: readonly Role[]): Request[] {
+  const needed = roles.filter(({ pods }) => pods.least);
+  const [first] = needed;
+  const count = roles.reduce((sum, { pods }) => sum + (pods.least ?? 0), 0);
+  if (!first || count < 2) return roles.map(({ request }) => request);
+  const isUniform = new Set(roles.map(spellSize)).size === 1;
+  const spare = roles.filter(({ pods }) => !pods.least).map(({ request }) => request);
+  if (!isUniform && spare.length > 0) return [...joinRoles(needed), ...spare];
+  if (!isUniform && count > MOST_BUNDLES) return roles.flatMap((role) => joinRoles([role]));
+  const { pods, request } = first;
+  const { name, at } = (roles.length > 1 && pods.owner) || request;
+  const needs = roles.flatMap((role) => role.request.tasks.flatMap((task) => task.needs));
+  const most = roles.reduce((sum, role) => sum + role.request.replicas, 0);
+  const whole: Request = {
+    ...request,
+    name,
+    at,
+    coordinator: undefined,
+    mostCopies: roles.length > 1 ? undefined : request.mostCopies,
+    doubt: needs.find((need) => need.kind === "unknown")?.reason,
+    consequence: "it would never start",
+    refusal: { ...request.refusal, facts: roles.flatMap((role) => role.request.refusal?.facts ?? []) },
+  };
+  if (isUniform) {
+    const counted = { at, text: plural(count, "pod") };
+    const task = { ...withoutDoubts(first), ...(roles.length > 1 && { mostPerWorker: undefined }) };
+    return [
+      { ...whole, tasks: [task], replicas: count, gang: true, counted, growsTo: most > count ? most : undefined },
+    ];
+  }
+  const tasks = roles.flatMap((role) => Array.from({ length: role.pods.least ?? 0 }, () => withoutDoubts(role)));
+  return [{ ...whole, tasks, replicas: 1, bundled: true }];
+}
+
+/** Joins the roles of each gang that may go to the same nodes. Other requests stay as they are. */
+function joinGangs(roles: readonly Role[]): Request[] {
+  const gangs = new Map<string | Role, Role[]>();
+  for (const role of roles) {
+    const { pods, request } = role;
+    const isMember = pods.gang && !pods.request && !request.settled;
+    const place = (key: string, value: unknown): unknown => (key === "at" ? undefined : value);
+    const owner = [pods.at.file.path, pods.owner?.node.start];
+    append(gangs, isMember ? JSON.stringify([owner, request.hosts], place) : role, role);
+  }
+  return Array.from(gangs, ([key, members]) => (typeof key === "string" ? joinRoles(members) : key.request)).flat();
+}
 
 /** The pods of the workloads that are requests, or in whose containers a script reader has found workers or a launch. */
 function findPlainPods(context: ResolveContext): PodSet[] {
@@ -54,7 +130,9 @@ function prepareNodes(
   };
   const occupied = (node: Pool): Pool => {
     const [daemons, all] = [daemonsOn(node), running.get(node)];
-    const left = besideDaemons([prepared(node)], daemons)[0] ?? node;
+    // Overlays and environments repeat a DaemonSet, which runs once.
+    const distinct = new Map(daemons.toReversed().map((one) => [`${namespaceOf(one.pods)}/${one.pods.name}`, one]));
+    const left = besideOneOfEach(prepared(node), [...distinct.values()].reverse());
     // The pods of those DaemonSets have just been taken off.
     const occupants = (all ?? node.busy?.[0]?.occupants)?.filter(
       ({ name }) => !daemons.some(({ pods }) => name?.startsWith(`${pods.name}-`)),
@@ -119,7 +197,7 @@ export async function placePods(context: ResolveContext): Promise<void> {
   const admit = admitter(context);
   const byGroup = new Map<object, Admission[]>();
   for (const pods of sets) append(byGroup, pods.group ?? wholeOf(pods.at.file), admit(pods));
-  const admitted = Array.from(byGroup.values(), (together) => recordAdmission(together, context));
+  const admitted = Array.from(byGroup.values(), (together) => checkAdmission(together, context));
   const queues = sets.some(findQueue) ? await import("./queues/admit.js") : undefined;
   const queued = queues?.passQueues(admitted.flat(), context);
   const groups = admitted.map((together) => together.map((one) => queued?.get(one) ?? one));
@@ -143,15 +221,17 @@ export async function placePods(context: ResolveContext): Promise<void> {
   const unused = findUnusedTemplates(listed.length > 0 ? sets : [], context);
   const asPrepared = memoized((pools: readonly Pool[]) => pools.map((node) => prepared.get(node) ?? node));
   const requests = new Map(context.facts(REQUEST).map((request) => [idOf(request), request]));
-  for (const group of groups) {
-    const together = group.map(({ pods }) => pods);
+  const usages = new Map<Node | undefined, PodUsage[]>();
+  for (const usage of context.facts(POD_USAGE)) append(usages, usage.limits.boundedBy, usage);
+  for (const together of groups) {
     const roles: Role[] = [];
-    for (const admission of group) {
+    for (const admission of together) {
       const { pods, facts, notes, unusable } = admission;
       const isUnused = unused.has(inFile(pods.at).file);
       const near = isUnused ? { pools: [], gaps: [] } : nodesNear(pods.at);
       const borrowed = near.pools.filter((node) => !prepared.has(node));
-      const around = { nodes: asPrepared(near.pools), someUnread: near.gaps.length > 0, borrowed, together };
+      const usage = usages.get(pods.spec) ?? [];
+      const around = { nodes: asPrepared(near.pools), someUnread: near.gaps.length > 0, borrowed, together, usage };
       const hasNodes = around.nodes.length > 0 || around.someUnread;
       const engines = requests.get(pods.request ?? "");
       if (!pods.request && !hasNodes) context.record(WITHOUT_WORKERS, pods);

@@ -29,7 +29,7 @@ export type Schema = Setting;
 
 export const STRING: Schema = { type: "string" };
 export const INTEGER: Schema = { type: "integer" };
-export const BOOLEAN: Schema = { type: "boolean" };
+const BOOLEAN: Schema = { type: "boolean" };
 
 export function listSchema(each: Schema): Schema {
   return { type: "list", each };
@@ -65,7 +65,7 @@ export const LABEL_KEY = /^([a-z\d]([a-z\d.-]{0,251}[a-z\d])?\/)?[A-Za-z\d]([\w.
 /** `<node-name>` and `__POOL__` wait for a reader or for `sed`. */
 export const FILLED_IN_LATER = /[<>${}%]|^__|__$|^@.*@$/;
 
-export function refused(at: Problem["at"], what: string, help: string): Problem {
+function refused(at: Problem["at"], what: string, help: string): Problem {
   return { at, message: `${what}, so Kubernetes refuses the pod`, help };
 }
 

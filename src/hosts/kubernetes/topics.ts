@@ -1,23 +1,10 @@
+import type { Amounts } from "../../carriers/kubernetes/amounts.js";
 import type { KubeObject } from "../../carriers/kubernetes/objects.js";
-import type { Occupant, Pool } from "../../model/pool.js";
+import type { Occupant } from "../../model/pool.js";
 import type { Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
-import type { Amounts } from "../../carriers/kubernetes/amounts.js";
-import type { QuotaUse } from "./quota.js";
-import type { AdmittedPods, PodSet } from "./pods.js";
-
-/** What keeps a pod off a node. */
-export type NodeObstacle = "selector" | "taint" | "device taint" | "unready" | "cordon";
-
-/** Pods that no listed node with room for them would take. */
-export interface ExcludedPods {
-  readonly pods: PodSet;
-  /** The nearest miss. */
-  readonly node: Pool;
-  readonly obstacle: NodeObstacle;
-  /** Some nodes would take them, and are too small. */
-  readonly othersTooSmall: boolean;
-}
+import type { ContainerLimits, Use } from "../container/topics.js";
+import type { PodSet } from "./pods.js";
 
 /** Each is checked as the API server would, and becomes a request for the nodes. */
 export const POD_SET: Topic<PodSet> = { name: "kubernetes pod set", shared: true, asks: true };
@@ -40,6 +27,11 @@ export const CLUSTER_OBJECT: Topic<KubeObject> = { name: "kubernetes cluster obj
 export const UNREAD_LIMIT_RANGE: Topic<{ readonly at: Span }> = { name: "kubernetes unread limit range", shared: true };
 
 export const RESOURCES_BLOCK: Topic<Amounts> = { name: "kubernetes resources block" };
-export const ADMITTED_PODS: Topic<AdmittedPods> = { name: "kubernetes admitted pods" };
-export const QUOTA_USE: Topic<QuotaUse> = { name: "kubernetes quota use" };
-export const EXCLUDED_PODS: Topic<ExcludedPods> = { name: "kubernetes excluded pods" };
+
+/** What the processes of a pod's container are told to use, with that container's limits. */
+export interface PodUsage {
+  readonly use: Use;
+  readonly limits: ContainerLimits;
+}
+
+export const POD_USAGE: Topic<PodUsage> = { name: "kubernetes pod usage", shared: true };

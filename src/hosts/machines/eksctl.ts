@@ -1,15 +1,63 @@
+// The node groups of eksctl's ClusterConfig. The rows that are generated are in tables/hosts.json.
+import generated from "../../../tables/hosts.json";
 import { isInGroup } from "../../carriers/kubernetes/objects.js";
 import { hasHole, textAt } from "../../carriers/templates/unknowns.js";
 import type { Recorder } from "../../model/fact.js";
 import { nearest } from "../../model/spelling.js";
 import { checkSettings } from "../../settings/check.js";
+import { refine, type Setting, type Table } from "../../settings/table.js";
 import { isUnknown } from "../../syntax/template.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../value/node.js";
 import type { ObjectReader } from "../kubernetes/claims.js";
 import { readRequirements } from "../kubernetes/constraints.js";
-import { labelled, recordGroup, recordUnseenNodes, taintsIn, textIn, unreadLabelsIn } from "./groups.js";
-import { machineOf, unknownMachine } from "./lookup.js";
-import { CLUSTER_CONFIG } from "./settings.js";
+import {
+  findMachines,
+  GROUP_RULES,
+  labelled,
+  recordGroup,
+  recordUnseenNodes,
+  taintsIn,
+  textIn,
+  unreadLabelsIn,
+} from "./groups.js";
+
+const { tables } = generated;
+
+/** The bounds are those of eksctl's `ValidateManagedNodeGroup`, and of `AddAllResources` for the other groups. */
+const GROUP: Setting = {
+  title: "a node group",
+  subject: /^(min|max|desired)|^instance_?type/i,
+  fields: {
+    minSize: { type: "count", atMost: ["maxSize"] },
+    maxSize: { type: "count" },
+    desiredCapacity: { type: "count", atMost: ["maxSize"], atLeast: ["minSize"] },
+  },
+};
+
+/** `validateInstancesDistribution`. */
+const DISTRIBUTION: Setting = {
+  required: [],
+  fields: { onDemandPercentageAboveBaseCapacity: { least: 0, most: 100 }, spotInstancePools: { least: 1, most: 20 } },
+};
+
+/** `ParseConfig` refuses an unknown key, and drops one that differs from a known one only in its letter case. */
+const CLUSTER_CONFIG: Table = {
+  readBy: "eksctl",
+  title: "a ClusterConfig",
+  rules: GROUP_RULES,
+  onUnknown: "refuses or drops",
+  partial: true,
+  fields: {
+    nodeGroups: {
+      type: "list",
+      each: refine(refine(tables["eksctl group"], GROUP), {
+        misplaced: { instanceTypes: "move it under instancesDistribution" },
+        fields: { instancesDistribution: DISTRIBUTION },
+      }),
+    },
+    managedNodeGroups: { type: "list", each: refine(tables["eksctl managed group"], GROUP) },
+  },
+};
 
 const DEFAULT_TYPE = "m5.large";
 const DEFAULT_NODES = 2;
@@ -31,7 +79,6 @@ function readGroup(group: Node, managed: boolean, recorder: Recorder): void {
   const stated =
     list?.value.kind === "sequence" ? list.value.items : [list?.value ?? single].flatMap((node) => node ?? []);
   const types = stated.length > 0 ? stated.map(textIn) : [isChosenElsewhere ? undefined : DEFAULT_TYPE];
-  const unknown = types.filter((type) => !type || !machineOf(type));
   const labels = nodeAt(group, "labels");
   const capacity = scalarValue(nodeAt(group, "spot")) === true ? "SPOT" : "ON_DEMAND";
   const own = [
@@ -46,9 +93,8 @@ function readGroup(group: Node, managed: boolean, recorder: Recorder): void {
     {
       name,
       at,
-      machines: types.flatMap((type) => machineOf(type ?? "") ?? []),
+      ...findMachines(types),
       typesAt: list?.key ?? single ?? at,
-      open: unknown.length > 0 ? unknownMachine(unknown[0]) : undefined,
       requirements: [...own.filter(({ values }) => isNamed || values[0] !== name), ...readRequirements(labels)],
       unreadLabels: [
         ...unreadLabelsIn(labels),

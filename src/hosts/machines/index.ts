@@ -1,11 +1,12 @@
 import { kindPattern } from "../../carriers/kubernetes/detect.js";
 import type { Plugin } from "../../carriers/plugin.js";
-import { MACHINE_POOL } from "../../formats/topics.js";
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
+import { MACHINE_POOL } from "../../formats/topics.js";
 import { GAP } from "../../model/fact.js";
 import { spanOf } from "../../model/source.js";
-import { holds } from "../../syntax/clues.js";
+import { holds, mentionsAny } from "../../syntax/clues.js";
 import { type Claims, NODES } from "../kubernetes/claims.js";
+import { namesCluster } from "../kubernetes/detect.js";
 import { NODE_GROUP } from "./topics.js";
 
 const EKSCTL_KIND = kindPattern(["ClusterConfig"]);
@@ -29,6 +30,7 @@ export const NODE_GROUPS: Claims = {
   ],
 };
 
+const TYPE_CLUES = ["xlar", ".lar", "-standa", "-highm", "-highc", "vm_size"];
 const NODES_IN_JSON = /node_?(group|pool)|eks_cluster|(container|kubernetes)_cluster|karpenter/i;
 
 /** Terraform's JSON syntax is not read, so no job is blamed for the nodes that it may define. */
@@ -38,8 +40,8 @@ function leaveGap(context: ReadContext): Outcome {
   return { skipped: "it may define nodes, in Terraform's JSON syntax, which is not read" };
 }
 
-/** Cloud machine types, as the sizes of the pools and node groups that name them. */
-export const machines: Plugin = {
+/** Cloud machine types, as the sizes of the pools and node groups that name them. `words` are the engines'. */
+export const machines = (words: readonly RegExp[]): Plugin => ({
   readers: [
     {
       input: "tree",
@@ -52,10 +54,17 @@ export const machines: Plugin = {
       detect: ({ file }) => file.path.endsWith(".tf.json") && NODES_IN_JSON.test(file.text),
       load: () => Promise.resolve({ read: leaveGap }),
     },
+    {
+      input: "document",
+      formats: ["yaml", "yml", "json", "py", "sh", "tf", "env", "conf"],
+      shared: true,
+      detect: ({ file }) => mentionsAny(file.text, TYPE_CLUES) && namesCluster(file.text, words),
+      load: async () => ({ read: (await import("./lookup.js")).readMachineNames }),
+    },
   ],
   resolve: [
-    { on: [MACHINE_POOL], load: async () => (await import("./resolve.js")).sizeWorkers },
-    { on: [NODE_GROUP], load: async () => (await import("./resolve.js")).startNodes },
+    { on: [MACHINE_POOL], load: async () => (await import("./groups.js")).sizeWorkers },
+    { on: [NODE_GROUP], load: async () => (await import("./groups.js")).startNodes },
   ],
   rules: [{ title: "Kubernetes", load: () => import("./rules.js") }],
-};
+});

@@ -1,21 +1,93 @@
-import { inPoolUnits, readQuantity } from "../../carriers/kubernetes/amounts.js";
+// Karpenter's pools. The rows that are generated are in tables/hosts.json.
+import generated from "../../../tables/hosts.json";
+import { inPoolUnits, readQuantity, respelt } from "../../carriers/kubernetes/amounts.js";
 import { isInGroup, type KubeObject } from "../../carriers/kubernetes/objects.js";
 import { textAt } from "../../carriers/templates/unknowns.js";
 import type { LabelRequirement } from "../../model/constraints.js";
+import { findMeantDevice } from "../../model/devices.js";
 import type { Recorder } from "../../model/fact.js";
+import type { Problem } from "../../model/finding.js";
+import { parseQuantity } from "../../model/quantity.js";
 import { textOf } from "../../model/source.js";
+import { nearest } from "../../model/spelling.js";
 import { UNKNOWN } from "../../model/word.js";
+import { quote } from "../../model/wording.js";
 import { checkSettings } from "../../settings/check.js";
+import { refine, type Setting, type Table } from "../../settings/table.js";
 import { isPlaceholder, isUnknown } from "../../syntax/template.js";
-import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
+import { entriesOf, entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue, stringAt } from "../../value/node.js";
 import type { ObjectReader } from "../kubernetes/claims.js";
 import { readRequirements } from "../kubernetes/constraints.js";
-import { GPU, labelled, recordGroup, taintsIn, unreadLabelsIn } from "./groups.js";
-import { AWS_LABEL, isMachineLabel, machineLabel, machinesMeeting, TYPE_LABEL } from "./labels.js";
-import { type Machine, machineOf, MACHINES, unknownMachine } from "./lookup.js";
-import { NODE_POOL, PROVISIONER } from "./settings.js";
+import { KUBERNETES } from "../kubernetes/schema.js";
+import { findMachines, GPU, GROUP_RULES, labelled, recordGroup, taintsIn, unreadLabelsIn } from "./groups.js";
+import {
+  AWS_LABEL,
+  isMachineLabel,
+  type Machine,
+  machineLabel,
+  MACHINES,
+  machinesMeeting,
+  TYPE_LABEL,
+} from "./lookup.js";
+
+const { tables } = generated;
+
+const AMOUNT: Setting = {
+  unit: {
+    name: "a quantity",
+    parse: (text) => parseQuantity(text),
+    help: (text) => `write ${respelt(text) ?? "an amount such as 100 or 400Gi"}`,
+  },
+};
+
+function* findTinyLimit(at: Node): Iterable<Problem> {
+  const bytes = parseQuantity(String(scalarValue(at))) ?? 0;
+  const message = "this limit is less than a mebibyte, so the pool soon stops starting nodes";
+  if (bytes > 0 && bytes < 2 ** 20) yield { at, message, help: "give it a unit such as Gi", severity: "warning" };
+}
+
+const LIMITS: Setting = {
+  type: "mapping",
+  title: "a pool's list of limits",
+  onUnknown: "ignores",
+  fields: { cpu: AMOUNT, memory: { ...AMOUNT, validate: findTinyLimit } },
+  matching: [[/\/|^nodes$/, AMOUNT]],
+  *validate(limits) {
+    for (const { name, key: at } of entriesOf(limits)) {
+      const [meant, message] = [findMeantDevice(name), `no machine has ${quote(name)}, so this limits nothing`];
+      if (meant) yield { at, message, help: `did you mean ${quote(meant)}?`, severity: "warning" };
+    }
+  },
+};
+
+/** The rules that the NodePool's definition states in CEL. A label that is near no known one may be newer. */
+function* findRequirementFaults(node: Node): Iterable<Problem> {
+  const [key = "", operator = "", at = node] = [stringAt(node, "key"), stringAt(node, "operator"), nodeAt(node, "key")];
+  const labels = tables["karpenter labels"]?.oneOf ?? [];
+  const meant = !labels.includes(key) && /^karpenter\.(sh|k8s\.aws)\//.test(key) && nearest(key, labels);
+  if (meant)
+    yield { at, message: `Karpenter has no label ${quote(key)}, so it refuses the pool`, help: `write ${meant}` };
+  const values = nodeAt(node, "values");
+  if (values && (values.kind !== "sequence" || values.open)) return;
+  const least = operator === "In" ? (numberAt(node, "minValues") ?? 1) : 1;
+  const [count, isComparison] = [itemsOf(values).length, /^[GL]te?$/.test(operator)];
+  if (isComparison ? count === 1 : operator !== "In" || count >= least) return;
+  const message = `the number of values is ${count} and must be ${isComparison ? "" : "at least "}${least}, so Karpenter refuses the pool`;
+  yield { at: values ?? at, message, help: least > 1 ? "add values, or lower minValues" : "give it one value" };
+}
+
+const KARPENTER: Table = { ...KUBERNETES, readBy: "Karpenter", title: "the pool's spec", rules: GROUP_RULES };
+const NODE = refine(tables["karpenter node"], {
+  fields: { requirements: { each: { validate: findRequirementFaults } } },
+});
+
+const NODE_POOL = refine(KARPENTER, {
+  fields: { ...tables["karpenter pool"]?.fields, limits: LIMITS, template: { fields: { spec: NODE } } },
+});
+const PROVISIONER = refine(KARPENTER, { fields: { ...NODE.fields, limits: { fields: { resources: LIMITS } } } });
 
 const FAMILY = "karpenter.k8s.aws/instance-family";
+const SET_ON_START = ["capacity-type", "initialized", "registered"].map((name) => `karpenter.sh/${name}`);
 const AWS = MACHINES.filter(({ cloud }) => cloud === "aws");
 const FAMILIES = new Set(AWS.map((machine) => machineLabel(machine, FAMILY)));
 
@@ -24,8 +96,7 @@ function whyOpen(requirements: readonly LabelRequirement[]): string | undefined 
   const listed = (property: string): readonly string[] | undefined =>
     requirements.find(({ key, operator }) => operator === "In" && AWS_LABEL.exec(key)?.[1] === property)?.values;
   const types = requirements.find(({ key, operator }) => operator === "In" && TYPE_LABEL.test(key))?.values;
-  const unknownType = types?.find((type) => !machineOf(type));
-  if (types) return unknownType === undefined ? undefined : unknownMachine(unknownType);
+  if (types) return findMachines(types).open;
   const sizes = listed("size");
   if (listed("family")?.every((family) => FAMILIES.has(family))) return undefined;
   // Every generation of these categories has the same memory for a vCPU, and no GPU.
@@ -71,7 +142,7 @@ function readNodePool({ kind, name, at, node }: KubeObject, recorder: Recorder):
   const named = stated.find(({ key, operator }) => operator === "In" && TYPE_LABEL.test(key));
   const isReadable =
     list?.value.kind === "sequence" && !unread.some((key) => isPlaceholder(key) || isMachineLabel(key));
-  const candidates = named ? named.values.flatMap((type) => machineOf(type) ?? []) : isAws && isReadable ? AWS : [];
+  const candidates = named ? findMachines(named.values).machines : isAws && isReadable ? AWS : [];
   const sizing = named ?? stated.find(({ key }) => AWS_LABEL.test(key));
   const limits = isOld ? nodeAt(spec, "limits", "resources") : nodeAt(node, "spec", "limits");
   const allowed = machinesMeeting(candidates, stated);
@@ -85,24 +156,13 @@ function readNodePool({ kind, name, at, node }: KubeObject, recorder: Recorder):
       machines: withinLimits(allowed, limits),
       takesAnyFamily: !named && !listsFamilies,
       typesAt:
-        itemsOf(list?.value)
-          .map((item) => nodeAt(item, "key"))
-          .find((key) => scalarValue(key) === sizing?.key) ??
-        list?.key ??
-        at,
+        items.map((item) => nodeAt(item, "key")).find((key) => scalarValue(key) === sizing?.key) ?? list?.key ?? at,
       open: named || allowed.length > 0 ? whyOpen(stated) : "its machine types cannot be told from its requirements",
       requirements: [
         ...stated,
         ...(unreadLabelsIn(nodeAt(node, "metadata")).includes("name") ? [] : [labelled(own, name)]),
       ],
-      unreadLabels: [
-        ...unreadLabelsIn(labels),
-        ...unread,
-        own,
-        "karpenter.sh/capacity-type",
-        "karpenter.sh/initialized",
-        "karpenter.sh/registered",
-      ],
+      unreadLabels: [...unreadLabelsIn(labels), ...unread, own, ...SET_ON_START],
       taints: taintsIn(nodeAt(spec, "taints")),
       replicas: undefined,
     },

@@ -15,10 +15,11 @@ export const RULES: readonly AnyRule[] = [
     id: "node-group-setting",
     severity: "error",
     fixable: "unsafe",
-    summary: "A key or a value that eksctl or Karpenter refuses or ignores",
+    summary: "A key or a value that eksctl, Karpenter or Terraform refuses or ignores",
     explanation:
       "The sizes and machine types of eksctl's node groups, and the requirements, taints and limits of Karpenter's " +
-      "pools, are checked. A misspelt limit limits nothing, which is a warning. Follows their schemas of August 2026.",
+      "pools, are checked against their schemas of August 2026. A misspelt limit limits nothing, and a module of " +
+      "Terraform passes over a misspelt size, so these are warnings.",
   },
   {
     id: "unknown-machine-type",

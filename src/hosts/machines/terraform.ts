@@ -1,20 +1,29 @@
 // The node groups of EKS, GKE and AKS, as Terraform's resources and the usual modules describe them.
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import type { Taint } from "../../model/constraints.js";
-import { report, SKIPPED } from "../../model/fact.js";
+import { SKIPPED } from "../../model/fact.js";
 import { UNKNOWN } from "../../model/word.js";
+import { checkSettings } from "../../settings/check.js";
+import type { Setting, Table } from "../../settings/table.js";
 import type { Documents } from "../../syntax/document.js";
 import { mayBeCode } from "../../syntax/file-types.js";
 import { callFunction, findOpening, makeRecord, valuesIn } from "../../syntax/hcl/functions.js";
 import { entriesOf, explainUnknown, type Node, nodeAt, scalarValue, stringAt, treeOf } from "../../value/node.js";
 import { readRequirements } from "../kubernetes/constraints.js";
-import { labelled, recordGroup, recordUnseenNodes, taintsIn, textIn, unreadLabelsIn } from "./groups.js";
-import { machineOf, unknownMachine } from "./lookup.js";
+import {
+  findMachines,
+  GROUP_RULES,
+  labelled,
+  recordGroup,
+  recordUnseenNodes,
+  taintsIn,
+  textIn,
+  unreadLabelsIn,
+} from "./groups.js";
 
 /** The paths of a group's settings in any cloud, of which the first that is there counts. */
 const TYPES =
   "instance_types instance_type launch_template.id.instance_type node_config.machine_type machine_type vm_size";
-const LEAST = "scaling_config.min_size min_size autoscaling.min_node_count autoscaling.total_min_node_count min_count";
 const MOST = "scaling_config.max_size max_size autoscaling.max_node_count autoscaling.total_max_node_count max_count";
 /** These may choose another machine type, or give nodes other labels. */
 const SCRIPTS =
@@ -54,6 +63,41 @@ const ROWS: readonly (readonly [type: RegExp, cloud: typeof EKS, groups: string,
   [/^azurerm_kubernetes_cluster$/, AKS, "default_node_pool", "node_provisioning_profile aci_connector_linux"],
   [WITHOUT_NODES, EKS, "", "enable_karpenter_resources"],
 ];
+
+const COUNT: Setting = { type: "number", converts: true };
+
+/** A group's least, first and greatest number of nodes. An autoscaler moves the first, so only a new group minds it. */
+function boundRows(least: string, most: string, first?: string): Setting["fields"] {
+  const crossed = "the cloud refuses to create the group";
+  const start = first && { [first]: { ...COUNT, atLeast: [least], atMost: [most], crossed } };
+  return { [least]: { ...COUNT, atMost: [most], outcome: "the cloud refuses the group" }, [most]: COUNT, ...start };
+}
+
+const anyValue = (keys: string): Setting["fields"] => Object.fromEntries(keys.split(" ").map((key) => [key, {}]));
+const EKS_BOUNDS = boundRows("min_size", "max_size", "desired_size");
+const GKE_BOUNDS = {
+  ...boundRows("min_node_count", "max_node_count"),
+  ...boundRows("total_min_node_count", "total_max_node_count"),
+};
+
+/** The keys that size a group in any cloud. A resource refuses a misspelt one, and a module's map passes over it. */
+const GROUP: Table = {
+  readBy: "Terraform",
+  title: "a node group",
+  rules: GROUP_RULES,
+  onUnknown: "ignores",
+  partial: true,
+  layered: true,
+  others: ["instance_tags", "local_ssd_count"],
+  fields: {
+    ...EKS_BOUNDS,
+    ...boundRows("min_count", "max_count"),
+    ...anyValue("instance_types instance_type machine_type vm_size node_count initial_node_count accelerator_count"),
+    scaling_config: { fields: EKS_BOUNDS },
+    autoscaling: { fields: GKE_BOUNDS },
+    node_config: { fields: anyValue("machine_type guest_accelerator") },
+  },
+};
 
 /** An unknown on the way to a key makes its value unknown. What is false or 0 is not there. */
 function find(node: Node | undefined, paths: string): Node | undefined {
@@ -95,22 +139,18 @@ function withNodeConfig(pool: Node, module: Node): Node {
 }
 
 function readGroup(group: Node, at: Node, cloud: typeof EKS, context: ReadContext): void {
-  const [typed, labels, least, most] = [TYPES, "labels node_config.labels node_labels", LEAST, MOST].map((paths) =>
+  checkSettings(group, GROUP, context);
+  const [typed, labels, most] = [TYPES, "labels node_config.labels node_labels", MOST].map((paths) =>
     find(group, paths),
   );
   const isScripted = (find(group, SCRIPTS) ?? nodeAt(group, "launch_template", "id")?.kind === "scalar") !== false;
   const types = typed ? listAll(typed).map(textIn) : [(!isScripted && cloud.defaultType) || undefined];
-  const unknown = types.filter((type) => !type || !machineOf(type));
+  const { machines, open } = findMachines(types);
   const cards = listAll(find(group, "accelerator_count") ? group : find(group, "node_config.guest_accelerator"));
   const count = (card: Node): number => Number(textIn(nodeAt(card, "count") ?? nodeAt(card, "accelerator_count")));
   const isShared = cards.some((card) => find(card, "gpu_sharing_config gpu_sharing_strategy gpu_partition_size"));
   const gpus = isShared ? NaN : cards.reduce((sum, card) => sum + count(card), 0);
-  const [name, low, high] = [textIn(find(group, cloud.nameKey)), Number(textIn(least)), Number(textIn(most))];
-  if (least && most && low > high) {
-    const message = `the group's minimum ${low} is above its maximum ${high}`;
-    const help = "swap them, or raise the maximum";
-    report(context, "node-group-bounds", { at: least, message, help, related: [{ at: most, message: "its maximum" }] });
-  }
+  const [name, high] = [textIn(find(group, cloud.nameKey)), Number(textIn(most))];
   const isWindows = /^windows/i.test(textIn(find(group, "ami_type os_type node_config.image_type")) ?? "");
   const own = {
     [cloud.nameLabel]: name,
@@ -120,8 +160,7 @@ function readGroup(group: Node, at: Node, cloud: typeof EKS, context: ReadContex
   const requirements = Object.entries(own).flatMap(([key, value]) => (value ? labelled(key, value) : []));
   const isGke = cloud.nameLabel === GKE.nameLabel;
   const free = isScripted ? [UNKNOWN] : isGke ? GKE_LABELS : [];
-  const machines = types.flatMap((type) => machineOf(type ?? "") ?? []);
-  if (isGke && gpus === 0 && unknown.length === 0 && machines.every((one) => one.gpus === 0))
+  if (isGke && gpus === 0 && !open && machines.every((one) => one.gpus === 0))
     requirements.push({ key: ACCELERATOR, operator: "DoesNotExist", values: [] });
   recordGroup(
     {
@@ -129,8 +168,7 @@ function readGroup(group: Node, at: Node, cloud: typeof EKS, context: ReadContex
       at,
       machines: machines.map((one) => (gpus > one.gpus ? { ...one, gpus } : one)),
       typesAt: listAll(typed)[0] ?? at,
-      open:
-        unknown.length > 0 ? unknownMachine(unknown[0]) : Number.isNaN(gpus) ? "its GPUs cannot be counted" : undefined,
+      open: open ?? (Number.isNaN(gpus) ? "its GPUs cannot be counted" : undefined),
       requirements: [...requirements, ...readRequirements(labels)],
       unreadLabels: [...unreadLabelsIn(labels), cloud.nameLabel, ...free],
       taints: readTaints(find(group, "taint taints node_config.taint node_taints")),

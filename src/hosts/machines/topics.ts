@@ -2,6 +2,7 @@ import type { LabelRequirement, Taint } from "../../model/constraints.js";
 import type { Pool } from "../../model/pool.js";
 import { type Located, type SourceFile, type Span, spanOf } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
+import { holdsAny } from "../../syntax/clues.js";
 import type { Machine } from "./lookup.js";
 
 /** Kubernetes nodes that are started from a choice of machine types: eksctl's node group, or Karpenter's pool. */
@@ -36,13 +37,20 @@ export const MACHINE_NAME: Topic<Located<string>> = { name: "machine type's name
 const NAMED_TYPE =
   /(?:instance|machine|node|vm)[_-]?(?:type|size)\w*["']?[ \t]*[:= ][ \t]*["']?(?=[a-z_.-]*\d)([\w.-]*\w)(?=["'\s,;)}\]]|$)/gi;
 
-/** The values of keys, options and variables with names like `instanceType`, outside comments, whoever takes them. */
+/** A word that can hardly be anything else, as in a list: `m5.2xlarge` and `n2-highmem-8`, give or take a slip. */
+const SHAPED_TYPE =
+  /(?<=["'\s=[,])([a-z]\d[a-z]{0,4}(?:\.\d*x?l[a-z]{2,6}|-(?:sta|hig)[a-z]{3,6}-\d+))(?=["'\s,;)}\]]|$)/g;
+
+/** Such words, and the values of keys, options and variables like `instanceType`, outside comments, whoever takes them. */
 export function listMachineNames(file: SourceFile): Located<string>[] {
-  return [...file.text.matchAll(NAMED_TYPE)].flatMap(({ 0: whole, 1: value = "", index }) => {
-    const end = index + whole.length;
-    const isComment = /(#|\/\/ )[^\n]*$/.test(file.text.slice(Math.max(0, index - 200), index));
-    // People make labels and names of a type with a dash for its dot. Only AWS's own key cannot hold one.
-    const isLabel = /^[a-z\d]+(-flex)?[-_]?[a-z\d]*$/i.test(value) && !whole.startsWith("InstanceType");
-    return isComment || isLabel ? [] : { value, at: spanOf(file, end - value.length, end) };
-  });
+  const patterns = holdsAny(file.text, ["lar", "-sta", "-hig"]) ? [NAMED_TYPE, SHAPED_TYPE] : [NAMED_TYPE];
+  return patterns
+    .flatMap((pattern) => [...file.text.matchAll(pattern)])
+    .flatMap(({ 0: whole, 1: value = "", index }) => {
+      const end = index + whole.length;
+      const isComment = /(#|\/\/ )[^\n]*$/.test(file.text.slice(Math.max(0, index - 200), index));
+      // People make labels and names of a type with a dash for its dot. Only AWS's own key cannot hold one.
+      const isLabel = /^[a-z\d]+(-flex)?[-_]?[a-z\d]*$/i.test(value) && !whole.startsWith("InstanceType");
+      return isComment || isLabel ? [] : { value, at: spanOf(file, end - value.length, end) };
+    });
 }

@@ -1,4 +1,7 @@
-import type { SourceFile } from "../../model/source.js";
+// Which files describe a Slurm site, and what each says of it. Every run loads this.
+import type { Located, SourceFile, Span } from "../../model/source.js";
+import type { Topic } from "../../model/topic.js";
+import type { Fields } from "../../syntax/batch/site.js";
 import { holds, holdsAny, mentionsAny } from "../../syntax/clues.js";
 
 // A prompt or a date may stand above a printout. Further down, it is only quoted by a program or a page.
@@ -19,3 +22,26 @@ export function siteKind({ path, text }: SourceFile): "scontrol" | "sinfo" | "co
     return SCONTROL.test(text) && /^(Node|Partition)Name=/m.test(text) ? "scontrol" : undefined;
   return CONFIG.test(text) && (path.endsWith(".conf") || !FOREIGN.test(text)) ? "config" : undefined;
 }
+
+/** The settings that some nodes, or a partition, have under the keys of slurm.conf. */
+export interface Entry {
+  readonly name: Located<string>;
+  /** The nodes that it describes or holds. A partition's may be "ALL" or a node set. */
+  readonly hosts: readonly string[];
+  readonly fields: Fields;
+}
+
+/** What one file says of a site, with the files that it includes. */
+export interface SitePart {
+  readonly at: Span;
+  readonly isPrintout: boolean;
+  readonly nodes: readonly Entry[];
+  readonly partitions: readonly Entry[];
+  readonly nodeSets: readonly Entry[];
+  /** The lines of gres.conf. One without hosts is for every node. */
+  readonly devices: readonly Entry[];
+  /** Absolute paths. */
+  readonly included: readonly string[];
+}
+
+export const SITE_PART: Topic<SitePart> = { name: "part of a Slurm site", shared: true };

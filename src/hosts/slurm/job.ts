@@ -1,9 +1,10 @@
 // In: the options of a job. Out: what it asks of a partition. An amount that cannot be read is NaN.
-import type { Located } from "../../model/source.js";
+import type { Partition } from "../../model/pool.js";
+import type { Located, Span } from "../../model/source.js";
 import type { Word } from "../../model/word.js";
 import { bytesOf, countOf, lastMatch } from "../../syntax/batch/amounts.js";
 import { hidesOptions } from "../../syntax/batch/directives.js";
-import { memoryOptions, minutesOf, slurmOptions, type SlurmOptions } from "../../syntax/batch/slurm.js";
+import { memoryOptions, minutesOf, type SlurmOptions, slurmOptions } from "../../syntax/batch/slurm.js";
 
 /** `gpu`, `gpu:2`, `gpu:a100` and `gpu:a100:2`, in a list. Each is named as a pool names it: `gpu` or `gpu:a100`. */
 export function parseGres(text: string): [name: string, count: number][] {
@@ -100,4 +101,35 @@ export function readJob(options: readonly Word[], open: boolean): Job {
   const mayBeExempt = last("--qos[= ]|-q|--reservation[= ]") !== undefined;
   const doubt = isUnread || open ? UNREAD : undefined;
   return { ...sizes, written, partition, constraint, time, memory, gres, open, mayBeExempt, opaque, doubt };
+}
+
+/** What one node must have for some of a job's tasks. */
+export function shareOf(job: Job, limits: Partition, tasks: number): Record<"cpus" | "memory" | "gpus", number> {
+  const factors = { node: 1, task: tasks, job: 1 / job.mostNodes };
+  const counts = job.gres.filter(({ name }) => /^gpu(:|$)/.test(name));
+  // The types in one option add up, and several options speak of the same GPUs.
+  const sums = new Map<Span, number>();
+  for (const { per, value, at } of counts)
+    sums.set(at, (sums.get(at) ?? 0) + Math.max(1, Math.ceil(value * factors[per] - 1e-9)));
+  const gpus = Math.max(0, ...sums.values());
+  const cpus = Math.max(tasks * job.cpusPerTask, job.cpusPerGpu && gpus * job.cpusPerGpu);
+  const byDefault = job.open ? 0 : (limits.def_mem_per_node ?? (limits.def_mem_per_cpu ?? 0) * cpus);
+  const memory = job.memory ? job.memory.value * { node: 1, cpu: cpus, gpu: gpus }[job.memory.per] : byDefault;
+  return { cpus, gpus, memory };
+}
+
+/** The least that one of a job's nodes must have, with the option that asks for each. */
+export function leastShareOf(job: Job): Record<"cpus" | "memory" | "gpus", Located<number> | undefined> {
+  const { cpus, memory, gpus } = shareOf(job, {}, job.tasksPerNode ?? (job.mostNodes === 1 ? job.tasks : 1));
+  const sized = (value: number, option: Pick<Located<unknown>, "at"> | undefined): Located<number> | undefined =>
+    option && { value, at: option.at };
+  const { cpusPerGpu, cpusPerTask, tasksPerNode, tasks } = job.written;
+  return {
+    cpus: sized(cpus, cpusPerGpu ?? cpusPerTask ?? tasksPerNode ?? tasks),
+    memory: sized(memory * 2 ** 20, job.memory),
+    gpus: sized(
+      gpus,
+      job.gres.find(({ name }) => name.startsWith("gpu")),
+    ),
+  };
 }

@@ -3,6 +3,8 @@ import type { ResolveContext } from "../../carriers/plugin.js";
 import { REQUEST, WITHOUT_WORKERS } from "../../model/fact.js";
 import { append } from "../../model/lists.js";
 import { SLURM_JOB, type SlurmJob } from "../batch/topics.js";
+import { describeSizes, ON_ONE_MACHINE } from "../container/topics.js";
+import { leastShareOf, readJob } from "./job.js";
 
 function listJobs(context: ResolveContext): SlurmJob[] {
   const all = context.facts(SLURM_JOB);
@@ -40,7 +42,10 @@ export async function resolveRequests(context: ResolveContext): Promise<void> {
   const hasSite = ({ at }: SlurmJob): boolean =>
     Object.values(context.near(at, "slurm", ["slurm"])).some(({ length }) => length > 0);
   const all = context.facts(SLURM_JOB);
-  if (!all.some(hasSite)) return void (all[0] && context.record(WITHOUT_WORKERS, { at: all[0].at, host: "slurm" }));
+  if (!all.some(hasSite)) {
+    for (const { options } of all) context.record(ON_ONE_MACHINE, describeSizes(leastShareOf(readJob(options, true))));
+    return void (all[0] && context.record(WITHOUT_WORKERS, { at: all[0].at, host: "slurm" }));
+  }
   const { makeRequest } = await import("./judge.js");
   for (const job of listJobs(context)) context.record(REQUEST, makeRequest(job));
 }

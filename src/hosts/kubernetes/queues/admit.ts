@@ -1,18 +1,17 @@
 // Takes each workload that names a queue through Kueue or Volcano, before the nodes are asked for room.
 import { readQuantities } from "../../../carriers/kubernetes/amounts.js";
-import { type KubeObject, mayBePatch } from "../../../carriers/kubernetes/objects.js";
+import { isNear, type KubeObject, mayBePatch } from "../../../carriers/kubernetes/objects.js";
 import type { ResolveContext } from "../../../carriers/plugin.js";
 import { textAt } from "../../../carriers/templates/unknowns.js";
 import { report } from "../../../model/fact.js";
 import { append } from "../../../model/lists.js";
 import { quote } from "../../../model/wording.js";
 import { nodeAt, numberAt } from "../../../value/node.js";
-import type { Admission } from "../admission.js";
-import { namespaceOf, type PodSet } from "../pods.js";
-import { type Ask, askOf, findExcess, type Refusal } from "./quota.js";
+import { type Admission, namespaceOf, type PodSet } from "../pods.js";
 import { type Directory, openDirectory } from "./directory.js";
-import { findQueue, isNear, type QueueChoice } from "./find.js";
+import { findQueue, type QueueChoice } from "./find.js";
 import { assigner } from "./kueue.js";
+import { type Ask, askOf, findShortage, type Refusal } from "./quota.js";
 
 /** The pods of a set that a queue must admit at once. Kueue takes all that are asked for, and Volcano their minimum. */
 function countAtOnce({ owner, least, replicas = 1 }: PodSet, { system, whole }: QueueChoice): number {
@@ -30,7 +29,7 @@ function exceedCapability(asks: readonly Ask[], queue: KubeObject): Refusal[] {
   return [...readQuantities(nodeAt(queue.node, "spec", "capability")).values()].flatMap(({ name, value, at }) => {
     if (typeof value !== "number" || (value === 0 && /^(cpu|memory)$/.test(name))) return [];
     const ceiling = { value, at, setting: "capability" };
-    return [asks, ...singly].map((some) => findExcess(some, name, ceiling, queue)).find(Boolean) ?? [];
+    return [asks, ...singly].map((some) => findShortage(some, name, ceiling, queue)).find(Boolean) ?? [];
   });
 }
 

@@ -1,5 +1,5 @@
 // Follows the names that lead from a workload to its queue, and from there to flavors and nodes.
-import { indexObjects, type KubeObject, mayShareNamespace } from "../../../carriers/kubernetes/objects.js";
+import { indexObjects, isNear, type KubeObject, mayShareNamespace } from "../../../carriers/kubernetes/objects.js";
 import type { ResolveContext } from "../../../carriers/plugin.js";
 import { report } from "../../../model/fact.js";
 import { memoized } from "../../../model/lists.js";
@@ -8,7 +8,6 @@ import { listOf, quote } from "../../../model/wording.js";
 import { holdsPlaceholder } from "../../../syntax/template.js";
 import { type Node, stringAt } from "../../../value/node.js";
 import { QUEUE_OBJECT, WORKLOAD_OBJECT } from "../topics.js";
-import { isNear } from "./find.js";
 
 /** What follows if an object of each kind is missing. */
 const WITHOUT: Readonly<Record<string, string>> = {

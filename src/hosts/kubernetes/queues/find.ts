@@ -1,5 +1,5 @@
 // Which queue some pods wait in, and which object a queue's name means.
-import { folderOf, isInGroup, type KubeObject } from "../../../carriers/kubernetes/objects.js";
+import { isInGroup } from "../../../carriers/kubernetes/objects.js";
 import { textAt } from "../../../carriers/templates/unknowns.js";
 import { type Node, nodeAt, scalarOf, stringAt } from "../../../value/node.js";
 import type { PodSet } from "../pods.js";
@@ -48,9 +48,4 @@ export function findQueue(pods: PodSet): QueueChoice | undefined {
     ? { system: "Kueue", kind: "LocalQueue", name, whole }
     : findVolcanoQueue(pods, job);
   return textAt(choice?.name) ? choice : undefined;
-}
-
-/** Whether an object stands in the folder of another, above it, or in a folder beside one of those. */
-export function isNear({ at }: KubeObject, from: Pick<KubeObject, "at">): boolean {
-  return folderOf(from.at.file).startsWith(folderOf(at.file).replace(/[^/]*\/$/, ""));
 }

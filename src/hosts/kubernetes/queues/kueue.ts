@@ -10,11 +10,11 @@ import { listOf, quote } from "../../../model/wording.js";
 import { entryAt, itemsOf, type Node, nodeAt } from "../../../value/node.js";
 import { mappingNode } from "../build.js";
 import { readConstraints, readLabelsAndTaints } from "../constraints.js";
-import { POD_SLOTS } from "../demand.js";
 import { labelsIn } from "../pods.js";
 import { collectConstraints } from "../request.js";
+import { POD_SLOTS } from "../size.js";
 import { type Directory, openDirectory } from "./directory.js";
-import { type Ask, type Ceiling, ceilings, findExcess, listFlavors, listGroups, type Refusal } from "./quota.js";
+import { type Ask, type Ceiling, ceilings, findShortage, listFlavors, listGroups, type Refusal } from "./quota.js";
 
 /** Each with the block under it. A Configuration is mostly a text inside a ConfigMap or a chart's values. */
 const RESOURCE_SETTINGS = /^( *)(excludeResourcePrefixes|transformations|quotaCheckStrategy):.*(\s*\n\1[ -].*)*/gm;
@@ -122,7 +122,7 @@ export function assigner(
           .map((name) => {
             const each = among.map((flavor) => ceilingOf(queue, flavor.name, name));
             const sum = each.reduce((all: Ceiling, one) => ({ ...all, value: all.value + one.value }));
-            return findExcess(some, name, sum, queue);
+            return findShortage(some, name, sum, queue);
           })
           .find(Boolean);
       const users = asks.filter(({ amounts }) => flavors.length > 0 && covered.some((name) => amounts.has(name)));

@@ -7,9 +7,8 @@ import { append } from "../../../model/lists.js";
 import type { Span } from "../../../model/source.js";
 import { plural, quote } from "../../../model/wording.js";
 import { itemsOf, type Node, nodeAt } from "../../../value/node.js";
-import type { Admission } from "../admission.js";
-import { POD_SLOTS } from "../demand.js";
-import { sumPod } from "../size.js";
+import type { Admission } from "../pods.js";
+import { POD_SLOTS, sumPod } from "../size.js";
 import type { Directory } from "./directory.js";
 
 /** Like pods that must be admitted at once. */
@@ -43,7 +42,7 @@ export function askOf(admission: Admission, count: number): Ask {
   return { admission, count, amounts: amounts.set(POD_SLOTS, { value: 1, at: admission.pods.at }) };
 }
 
-export function findExcess(
+export function findShortage(
   asks: readonly Ask[],
   name: string,
   ceiling: Ceiling,

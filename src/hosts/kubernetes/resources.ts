@@ -1,28 +1,23 @@
 // The rules for the amounts in a `resources` block.
 import {
   allAmounts,
-  type Amount,
   type Amounts,
   exceeds,
-  formatQuantity,
   isExact,
   isExtended,
   isStandard,
   isTinyMemory,
   respelt,
-} from "../../../carriers/kubernetes/amounts.js";
-import { WORKLOADS } from "../../../carriers/kubernetes/workloads.js";
-import { findMeantDevice } from "../../../model/devices.js";
-import { replaceWith, type Rule } from "../../../model/finding.js";
-import { parseQuantity } from "../../../model/quantity.js";
-import { textOf } from "../../../model/source.js";
-import { nearest } from "../../../model/spelling.js";
-import { clip, formatBytes, quote } from "../../../model/wording.js";
-import { isPlaceholder } from "../../../syntax/template.js";
-import type { AdmittedPods } from "../pods.js";
-import { FILLED_IN_LATER, LABEL_KEY } from "../schema.js";
-import { containerTotals } from "../size.js";
-import { ADMITTED_PODS, RESOURCES_BLOCK } from "../topics.js";
+} from "../../carriers/kubernetes/amounts.js";
+import { findMeantDevice } from "../../model/devices.js";
+import { type Problem, replaceWith, type Rule } from "../../model/finding.js";
+import { parseQuantity } from "../../model/quantity.js";
+import { type Span, textOf } from "../../model/source.js";
+import { nearest } from "../../model/spelling.js";
+import { clip, formatBytes, quote } from "../../model/wording.js";
+import { isPlaceholder } from "../../syntax/template.js";
+import { FILLED_IN_LATER, LABEL_KEY } from "./schema.js";
+import { RESOURCES_BLOCK } from "./topics.js";
 
 const HUGEPAGES = "hugepages-";
 
@@ -30,7 +25,7 @@ function pageSize(name: string): number {
   return (name.startsWith(HUGEPAGES) && parseQuantity(name.slice(HUGEPAGES.length))) || NaN;
 }
 
-export const quantity: Rule<Amounts> = {
+const quantity: Rule<Amounts> = {
   id: "k8s-quantity",
   on: RESOURCES_BLOCK,
   severity: "error",
@@ -73,7 +68,7 @@ function unitAdvice(text: string): string {
     : "write a size such as 4Gi";
 }
 
-export const memoryUnit: Rule<Amounts> = {
+const memoryUnit: Rule<Amounts> = {
   id: "k8s-memory-unit",
   on: RESOURCES_BLOCK,
   severity: "error",
@@ -99,7 +94,7 @@ export const memoryUnit: Rule<Amounts> = {
   },
 };
 
-export const cpuUnit: Rule<Amounts> = {
+const cpuUnit: Rule<Amounts> = {
   id: "k8s-cpu-unit",
   on: RESOURCES_BLOCK,
   severity: "error",
@@ -131,7 +126,7 @@ export const cpuUnit: Rule<Amounts> = {
   },
 };
 
-export const requestLimit: Rule<Amounts> = {
+const requestLimit: Rule<Amounts> = {
   id: "k8s-request-limit",
   on: RESOURCES_BLOCK,
   severity: "error",
@@ -173,7 +168,7 @@ function nameAdvice(name: string): string {
     : "if it is one of the engine's own resources, move it to the worker's arguments, as in --resources";
 }
 
-export const resourceName: Rule<Amounts> = {
+const resourceName: Rule<Amounts> = {
   id: "k8s-resource-name",
   on: RESOURCES_BLOCK,
   severity: "error",
@@ -203,7 +198,13 @@ export const resourceName: Rule<Amounts> = {
   },
 };
 
-export const misspeltDevice: Rule<Amounts> = {
+export function describeMisspeltDevice(name: string, at: Span): Problem | undefined {
+  const meant = findMeantDevice(name);
+  const message = `no well-known device plugin offers ${quote(name)}, so a pod that asks for it stays Pending`;
+  return meant === undefined ? undefined : { at, message, help: `did you mean ${quote(meant)}?` };
+}
+
+const misspeltDevice: Rule<Amounts> = {
   id: "misspelt-device",
   on: RESOURCES_BLOCK,
   severity: "warning",
@@ -217,67 +218,17 @@ export const misspeltDevice: Rule<Amounts> = {
     for (const { name, key: at } of allAmounts(amounts)) {
       // Spark makes the name of its settings, and has its own rule for a vendor that is no domain.
       const isWritten = textOf(at).includes(name);
-      const meant = (isWritten || name.includes(".")) && findMeantDevice(name);
-      if (!meant) continue;
-      const message = `no well-known device plugin offers ${quote(name)}, so the pod stays Pending`;
-      yield { at, message, help: `did you mean ${quote(meant)}?`, ...(!isWritten && { fix: undefined }) };
+      const problem = (isWritten || name.includes(".")) && describeMisspeltDevice(name, at);
+      if (problem) yield isWritten ? problem : { ...problem, fix: undefined };
     }
   },
 };
 
-export const podResources: Rule<AdmittedPods> = {
-  id: "k8s-pod-resources",
-  on: ADMITTED_PODS,
-  severity: "error",
-  summary: "Resources for a whole pod that are below its containers', or hugepages by themselves",
-  explanation:
-    "A pod's own `resources` may name only `cpu`, `memory` and hugepages. Its requests must cover what its containers " +
-    "request together, and no container may have a limit above the pod's. Hugepages need CPU or memory beside them. Checked against Kubernetes 1.34.3.",
-  *check({ pods: { owner }, size: { own, containers }, condition }) {
-    // A workload's template is validated as it is written, and only its pods get the namespace's defaults.
-    const isTemplate = owner !== undefined && owner.kind !== "Pod" && WORKLOADS.has(owner.kind);
-    const counts = (amount: Amount | undefined): boolean => amount !== undefined && !(isTemplate && amount.defaultAt);
-    for (const { requests } of [own, ...containers]) {
-      const pages = [...requests.values()].find(({ name }) => name.startsWith("hugepages-"));
-      if (!pages || counts(requests.get("cpu")) || counts(requests.get("memory"))) continue;
-      const message = "hugepages are asked for without CPU or memory, so Kubernetes refuses the pod";
-      yield { at: pages.key, message, help: "add a request for cpu or memory" };
-    }
-    const totals = containerTotals(containers, "requests");
-    for (const request of own.requests.values()) {
-      const { name, key } = request;
-      const limit = own.limits.get(name);
-      if (isExtended(name) || name === "ephemeral-storage") {
-        yield {
-          at: key,
-          message: `a pod cannot ask for ${quote(name)} as a whole, so Kubernetes refuses it`,
-          help: "move it to a container's resources",
-        };
-        continue;
-      }
-      const total = totals.get(name);
-      const bound = [request, limit].find((one) => exceeds(total?.value, one?.value));
-      const larger = containers
-        .flatMap(({ role, limits }) => (role === "main" && limits.get(name)) || [])
-        .find(({ value }) => exceeds(value, limit?.value));
-      const [at, what, part, value] =
-        bound && total
-          ? [bound.at, "its containers request", total.largest, total.value]
-          : [limit?.at, "a container's limit is", larger, Number(larger?.value)];
-      if (!at || !part) continue;
-      const needed = formatQuantity(name, value);
-      const doubtful =
-        condition !== undefined &&
-        containers.some((one) => one.requests.get(name)?.defaultAt ?? one.limits.get(name)?.defaultAt);
-      yield {
-        at,
-        message: `${what} ${needed} of ${quote(name)}, which is more than the pod has, so Kubernetes refuses it`,
-        related: [
-          { at: part.defaultAt ?? part.at, message: part.defaultAt ? "the namespace's default" : "the largest part" },
-        ],
-        help: `give the pod at least ${needed}, or its containers less`,
-        severity: doubtful ? "warning" : undefined,
-      };
-    }
-  },
-};
+export const RULES: readonly Rule<Amounts>[] = [
+  quantity,
+  memoryUnit,
+  cpuUnit,
+  requestLimit,
+  resourceName,
+  misspeltDevice,
+];
