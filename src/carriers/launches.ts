@@ -1,6 +1,6 @@
 // The programs that commands and objects start. run/graph.ts joins each with its file.
 import type { Venue } from "../model/graph.js";
-import type { SourceFile, Span } from "../model/source.js";
+import { inFile, type SourceFile, type Span } from "../model/source.js";
 import type { Topic } from "../model/topic.js";
 import { madeWord, type Word } from "../model/word.js";
 import { holdsAny } from "../syntax/clues.js";
@@ -33,6 +33,8 @@ export const LAUNCHED: Topic<Launch> = { name: "launched program", shared: true 
 const INTERPRETER = /^(i?python[\d.]*|pypy[\d.]*|(ba|da|k|z)?sh|source|\.)$/;
 /** These have options of their own before the file that they run. */
 const STARTER = /^(sbatch|qsub|torchrun|torch\.distributed\.\w+|accelerate|deepspeed|horovodrun)$/;
+/** These run a notebook, an application or tests, which get no command line of their own. */
+const RUNNER = /^(papermill|jupyter(-\w+)?|streamlit|py\.?test)$/;
 const PROGRAM_FILE = /^[^-=][^=]*\.(py|sh|bash|sbatch|slurm|pbs|job|sub)$/;
 const REMOTE = /^(ssh|kubectl|oc|docker|podman)$/;
 
@@ -51,10 +53,14 @@ export function findProgram(words: readonly Word[]): Found | undefined {
 
 function programOf({ program, name, args, wrappers }: Command): Found | undefined {
   if (program === undefined || STARTER.test(program)) return findProgram(args);
+  const hosted = RUNNER.test(program) && args.find(({ text }) => /^[^-].*\.(py|ipynb)$/.test(text));
+  if (hosted) return { by: "path", target: hosted };
   if (wrappers.at(-1) === "python") return { by: "module", target: name, args };
   if (!INTERPRETER.test(program) && PROGRAM_FILE.test(program)) return { by: "path", target: name, args };
   if (!INTERPRETER.test(program)) return /^\.\.?\//.test(name.text) ? { by: "path", target: name, args } : undefined;
-  const [target, ...rest] = args.slice(args.findIndex(({ text }) => !text.startsWith("-")));
+  const isOperand = ({ text }: Word, index: number): boolean =>
+    !text.startsWith("-") && !/^-[WXo]$/.test(args[index - 1]?.text ?? "");
+  const [target, ...rest] = args.slice(args.findIndex(isOperand));
   if (!target || target.text.startsWith("-") || args[0]?.text === "-c") return undefined;
   return { by: "path", target, args: /^(source|\.)$/.test(program) ? undefined : rest };
 }
@@ -72,34 +78,41 @@ export function recordLaunches(
   find: (command: Command) => Found | undefined = programOf,
   venue: Venue = {},
 ): void {
-  if (find === programOf && container?.pod && container.image && commands.length === 0 && linkIn(own, recorder)) {
-    const { value, at } = container.image;
-    const target = madeWord(imageStem(value), at);
-    recorder.record(LAUNCHED, {
-      at,
-      by: "image",
-      target,
-      environment: own,
-      place: "container",
-      link: linkIn(own, recorder),
-    });
+  const image = find === programOf && commands.length === 0 ? container?.image : undefined;
+  const sent = image && linkIn(own, recorder);
+  if (image && sent) {
+    const { at } = image;
+    const target = madeWord(imageStem(image.value), at);
+    recorder.record(LAUNCHED, { at, by: "image", target, environment: own, place: "container", link: sent });
   }
-  const stops = commands.flatMap(({ args, at }) => (args[0]?.text === "stop" ? at.start : []));
+  const stops = listStops(commands);
+  const forwarded = findForwarded(commands);
   for (const command of commands.flatMap((one) => one.choices ?? one)) {
     const program = find(command);
     if (!program) continue;
     const { at, environment } = command;
-    const [before, after] = [stops.findLast((stop) => stop < at.start), stops.find((stop) => stop > at.start)];
-    const common = {
-      at,
-      environment,
-      command,
-      container,
-      place: placeOf(command, container),
-      link: linkIn(environment, recorder),
-    };
-    recorder.record(LAUNCHED, { ...common, stretch: [before ?? 0, after ?? Infinity], ...program, ...venue });
+    const { start } = inFile(at);
+    const stretch = [stops.findLast((stop) => stop < start) ?? 0, stops.find((stop) => stop > start) ?? Infinity] as const;
+    const where = { place: placeOf(command, container), link: linkIn(environment, recorder), stretch };
+    const launch = { at, environment, command, container, ...where, ...program, ...venue };
+    const isLocal = launch.link?.kind === "address" && /^(localhost|127\.0\.0\.1)$/.test(launch.link.host);
+    recorder.record(LAUNCHED, isLocal && forwarded ? { ...launch, link: forwarded } : launch);
   }
+}
+
+/** The offsets at which a file's workers end: a command stops them, or a pipeline's next job begins. */
+function listStops(commands: readonly Command[]): number[] {
+  const file = commands[0] && inFile(commands[0].at).file;
+  const jobs = file && /\.ya?ml$/.test(file.path) ? file.text.matchAll(/^ +(runs-on|stage):/gm) : [];
+  const stops = commands.flatMap(({ args, at }) => (args[0]?.text === "stop" ? inFile(at).start : []));
+  return [...stops, ...Array.from(jobs, ({ index }) => index)].sort((a, b) => a - b);
+}
+
+/** The one Service that `kubectl port-forward` brings to this machine. */
+function findForwarded(commands: readonly Command[]): Venue["link"] {
+  const words = commands.flatMap(({ args }) => (args.some(({ text }) => text === "port-forward") ? args : []));
+  const [service, another] = words.filter(({ text }) => /^(svc|services?)\//.test(text));
+  return service && !another ? linkTo(madeWord(service.text.replace(/^\w+\//, ""), service.at)) : undefined;
 }
 
 /** The host that an address names. */
@@ -123,12 +136,13 @@ export function importedProgram({ text, at }: Pick<Word, "text" | "at">): Found 
   return module ? { by: "module", target: madeWord(module, at) } : undefined;
 }
 
-const MENTION = /\.(?:py|sh|bash|sbatch|slurm|pbs|job|sub)\b(?<=([\w-]{1,100}\.\w+))|[ "']-m["',\s-]+(?:\w+\.)*(\w+)/g;
+const IMAGE = /(?<=\bimage: +["']?)[\w./:@-]+|(?<=_ADDRESS\S{1,200}(?:\s+\S+){0,20}\s+)[a-z][\w./:@-]*/g;
+const MENTION = /\.(?:py|ipynb|sh|bash|sbatch|slurm|pbs|job|sub)\b(?<=([\w-]{1,100}\.\w+))|[ "']-m["',\s-]+(?:\w+\.)*(\w+)/g;
 
 /** The names of the files that a text may launch. It is parsed for its launches only if one of those matters. */
 export function listMentions({ text }: SourceFile): string[] | undefined {
-  if (!holdsAny(text, [".py", ".sh", "python", "batch", "qsub", "_ADDRESS"])) return undefined;
-  const images = text.includes("_ADDRESS") ? (text.match(/(?<=\bimage: +["']?)[\w./:@-]+/g) ?? []) : [];
+  if (!holdsAny(text, [".py", ".sh", "papermill", "python", "batch", "qsub", "_ADDRESS"])) return undefined;
+  const images = text.includes("_ADDRESS") ? (text.match(IMAGE) ?? []) : [];
   return [
     ...new Set([
       ...Array.from(text.matchAll(MENTION), ([, file, module]) => file ?? `${module}.py`),

@@ -25,6 +25,8 @@ export interface Edge extends Venue {
   readonly guessed?: boolean;
   /** The node that describes its workers, if that is not `from`. */
   readonly workersIn?: string;
+  /** Of an import: whether the module is as this edge has it under a launch of the program. By default, under all. */
+  readonly isFor?: (launch: Edge) => boolean;
 }
 
 export interface Graph {
@@ -32,6 +34,16 @@ export interface Graph {
   readonly outOf: ReadonlyMap<string, readonly Edge[]>;
   /** The programs that choose their own cluster, with that cluster if they start it. */
   readonly connections: ReadonlyMap<string, PoolLink | undefined>;
+}
+
+/** A module that more programs use is judged for the nearest of them. */
+export const MOST_VISITS = 200;
+
+/** The edges that lead to a node, directly or over those that a test lets through, the nearest first. */
+export function listAbove(into: Graph["into"], node: string, passes: (edge: Edge) => boolean): Edge[] {
+  const nodes = new Set([node]);
+  for (const one of nodes) for (const edge of into.get(one) ?? []) if (passes(edge) && nodes.size < MOST_VISITS) nodes.add(edge.from);
+  return [...nodes].flatMap((one) => into.get(one) ?? []);
 }
 
 export const CONNECTION: Topic<{ readonly at: Span; readonly link?: PoolLink }> = { name: "connection", shared: true };

@@ -85,6 +85,8 @@ export interface ReportRequest {
   readonly cluster?: string;
   /** It runs on one machine, as under Spark's local master, so "unchecked" leaves nothing unverified. */
   readonly needsNoPool?: true;
+  /** One copy is feasible, but it is a gang of more than its capacity, so it would never start. */
+  readonly gangTooLarge?: true;
   readonly tasksPerExecutor?: number | null;
   readonly containerMemoryMiB?: number | null;
 }

@@ -42,7 +42,9 @@ type Outcome = (typeof OUTCOMES)[number] | "partly";
 
 /** How one request fared over all the clusters that it was judged in. */
 function describeOutcome(rows: readonly ReportRequest[]): Outcome | undefined {
-  const each = rows.map(({ verdict, needsNoPool }) => (verdict === "unchecked" && needsNoPool ? "local" : verdict));
+  const each = rows.map(({ verdict, needsNoPool, gangTooLarge }) =>
+    gangTooLarge ? "infeasible" : verdict === "unchecked" && needsNoPool ? "local" : verdict,
+  );
   if (each.includes("feasible") && each.includes("infeasible")) return "partly";
   return OUTCOMES.find((outcome) => each.includes(outcome));
 }

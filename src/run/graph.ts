@@ -4,7 +4,7 @@ import { basename, dirname } from "node:path";
 import { type Launch, LAUNCHED } from "../carriers/launches.js";
 import { listImports } from "../carriers/python/modules.js";
 import { isOn, POOL } from "../model/fact.js";
-import { CONNECTION, type Edge, nodeAround, nodeOf } from "../model/graph.js";
+import { CONNECTION, type Edge, listAbove, nodeAround, nodeOf } from "../model/graph.js";
 import { append, memoized } from "../model/lists.js";
 import type { PoolLink } from "../model/request.js";
 import { baseName, inFile, type SourceFile, type Span } from "../model/source.js";
@@ -37,6 +37,23 @@ const launchesIn = (facts: readonly Fact[]): Launch[] =>
 function nameOf(path: string): string {
   const name = basename(path).split(".").slice(-2).join(".");
   return name.startsWith("__") ? `${basename(dirname(path))}.py` : name;
+}
+
+const placeOf = (at: Span): string => `${at.file.path}:${inFile(at).start}`;
+
+const contained = new WeakMap<Launch, WeakMap<Launch, Launch>>();
+
+/** An image's own command, as each container among some launches starts it. */
+function inContainers(command: Launch, launches: readonly Launch[]): Launch[] {
+  const made = launches.flatMap((container) => {
+    if (container.by !== "image") return [];
+    const known = contained.get(container) ?? new WeakMap<Launch, Launch>();
+    const environment = new Map([...command.environment, ...container.environment]);
+    const own = known.get(command) ?? { ...command, environment, link: container.link };
+    contained.set(container, known.set(command, own));
+    return own;
+  });
+  return made.length > 0 ? made : [command];
 }
 
 /** The imports of a file last as long as its result does. */
@@ -121,6 +138,7 @@ export async function followLaunches(
   const [into, outOf, started] = [new Map<string, Edge[]>(), new Map<string, Edge[]>(), new Map<string, Launch[]>()];
   const configuring = new Map<string, Launch[]>();
   const connections = new Map<string, PoolLink | undefined>();
+  const launchAt = new Map<Edge, Launch>();
   const add = (edge: Edge): void => {
     append(outOf, edge.from, edge);
     if (edge.to !== undefined) append(into, edge.to, edge);
@@ -128,18 +146,10 @@ export async function followLaunches(
   const addLaunch = ({ launch, from, guessed }: Started, to: string | undefined, target: string): void => {
     const { at, by, link, place, stretch } = launch;
     const workersIn = launch.workersIn && locate({ by: "path", target: launch.workersIn })?.candidate.path;
-    add({
-      from,
-      to,
-      at,
-      verb: by === "configMap" ? "mounts" : "runs",
-      target,
-      guessed,
-      link,
-      place,
-      stretch,
-      workersIn,
-    });
+    const verb = by === "configMap" ? "mounts" : "runs";
+    const edge = { from, to, at, verb, target, guessed, link, place, stretch, workersIn } as const;
+    add(edge);
+    launchAt.set(edge, launch);
     if (to !== undefined) append(started, to, launch);
     if (to !== undefined && launch.configures) append(configuring, target, launch);
   };
@@ -156,7 +166,11 @@ export async function followLaunches(
     const given = waiting.get(part) ?? [];
     // To mount a program adds nothing where the same manifest says how it is run.
     const runIn = new Set(given.flatMap(({ launch }) => (launch.args ? launch.at.file.path : [])));
-    const all = given.filter(({ launch }) => launch.by !== "configMap" || !runIn.has(launch.at.file.path));
+    // Nor does an image's command or a sourced line by itself, beside the same one as its user has it.
+    const taken = new Set(given.flatMap(({ launch: { at }, from }) => (from.startsWith(at.file.path) ? [] : placeOf(at))));
+    const all = given.filter(({ launch: { by, at }, from }) =>
+      by === "configMap" ? !runIn.has(at.file.path) : !(from === at.file.path && taken.has(placeOf(at))),
+    );
     const [launches, own] = [all.map(({ launch }) => launch), results.get(home)];
     const kept = part.facts.length > 0 ? cache.resultOf(home) : undefined;
     const readings = kept && (await readForLaunches(entry ?? home, kept, launches, run));
@@ -170,7 +184,7 @@ export async function followLaunches(
     );
     for (const { node: from, facts } of each) {
       for (const fact of facts) if (isOn(CONNECTION, fact)) connections.set(from, fact.subject.link);
-      for (const launch of launchesIn(facts)) {
+      for (const launch of launchesIn(facts).flatMap((one) => inContainers(one, launches))) {
         if (targets(launch).length === 0) addLaunch({ launch, from }, undefined, launch.target.text);
         for (const { part: target, guessed } of targets(launch)) append(waiting, target, { launch, from, guessed });
       }
@@ -205,6 +219,21 @@ export async function followLaunches(
       for (const from of nodes.get(part) ?? [part.node])
         for (const to of nodes.get(module) ?? [module.node])
           add({ from, to, at, verb: "imports", target: candidate.path });
+    }
+  }
+
+  // A module has the variables of the programs that import it.
+  for (const { home, node, facts } of [...importers].filter((part) => !launchers.has(part))) {
+    const [own, kept, edges = []] = [results.get(home), cache.resultOf(home), into.get(node)];
+    const text = facts.map(placeOfFact).find((at) => at?.file.path === home.path)?.file.text ?? "";
+    if (!own || !kept || !/environ|getenv/.test(text) || text.includes("__main__")) continue;
+    const roots = listAbove(into, node, ({ verb }) => verb === "imports").flatMap((edge) => launchAt.get(edge) ?? []);
+    const readings = await readForLaunches(home, kept, roots, run);
+    const distinct = [...new Set(readings?.values())];
+    if (readings) results.set(home, withReadings(own, undefined, distinct));
+    for (const reading of distinct) {
+      const isOwn = (edge: Edge): boolean => readings?.get(launchAt.get(edge) as Launch) === reading;
+      for (const edge of edges) add({ ...edge, to: reading.node, isFor: isOwn });
     }
   }
 

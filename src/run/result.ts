@@ -1,5 +1,5 @@
 import { importCommand, NO_POOL } from "../model/cures.js";
-import type { Assessment } from "../model/assessment.js";
+import { type Assessment, isStranded } from "../model/assessment.js";
 import type { Finding } from "../model/finding.js";
 import { memoized } from "../model/lists.js";
 import type { Pool } from "../model/pool.js";
@@ -86,10 +86,8 @@ function listImports({ clusters, missingHosts }: Analysis): Pick<Report, "import
   return importCommands.length > 0 ? { importCommands } : {};
 }
 
-function reportRequest(
-  { request, verdict, capacity, pools, reasons }: Assessment,
-  cluster: string | undefined,
-): ReportRequest {
+function reportRequest(assessment: Assessment, cluster: string | undefined): ReportRequest {
+  const { request, verdict, capacity, pools, reasons } = assessment;
   const { name, at, engine, replicas } = request;
   return {
     name,
@@ -104,6 +102,7 @@ function reportRequest(
     reasons,
     ...(cluster !== undefined && { cluster }),
     ...(request.needsNoPool && { needsNoPool: true }),
+    ...(verdict === "feasible" && isStranded(assessment) && { gangTooLarge: true }),
     ...request.details,
   };
 }

@@ -1,5 +1,5 @@
 // Follows the graph from a request up to whatever runs it, and so to the workers that are started for it.
-import { type Edge, type Graph, nodeAround } from "../model/graph.js";
+import { type Edge, type Graph, listAbove, MOST_VISITS, nodeAround } from "../model/graph.js";
 import { append, memoized } from "../model/lists.js";
 import { type Gap, idOf, type Pool } from "../model/pool.js";
 import type { PoolLink, Request } from "../model/request.js";
@@ -20,8 +20,6 @@ const PIPELINE = /(^|\/)(\.github\/(workflows|actions)\/|\.gitlab-ci[^/]*$|\.git
 const MAKEFILE = /(^|\/)(gnu)?makefile[^/]*$|\.mk$/i;
 /** A cluster manager's nodes outlive the script that makes them. */
 const OWN_HOSTS: readonly Pool["host"][] = [undefined, "workers", "standalone"];
-/** A module that more programs use is judged for the nearest of them. */
-const MOST_VISITS = 200;
 
 function nodeOfSubject({ subject, scope }: InScope<Pool | Gap | Request>): string {
   return ("node" in subject && subject.node) || nodeAround(subject.at, scope.path);
@@ -103,6 +101,7 @@ export class Runners {
     const chains = new Map<string, readonly Edge[]>([[start, []]]);
     for (const [node, below] of chains) {
       for (const edge of into.get(node) ?? []) {
+        if (edge.verb !== "imports" && below[0]?.verb === "imports" && below.at(-1)?.isFor?.(edge) === false) continue;
         const chain = [edge, ...below];
         const { link, from, verb, workersIn } = edge;
         const own = verb === "imports" ? connections.get(from) : undefined;
@@ -132,18 +131,16 @@ export class Runners {
     return this.keptBy(nodeOfSubject(request)).filter(({ subject }) => accepts(subject));
   }
 
-  /** Where a request runs, if all that runs it is a pipeline or a Makefile, on its own machine. */
-  findLocalMachine(request: InScope<Request>): string | undefined {
-    const files = new Map([[nodeOfSubject(request), request.subject.at.file]]);
-    let machine: string | undefined;
-    for (const [node, { path, text }] of files) {
-      const edges = this.graph.into.get(node) ?? [];
-      if (edges.some(({ place }) => place) || files.size > MOST_VISITS) return undefined;
-      for (const { from, at } of edges) files.set(from, at.file);
-      if (PIPELINE.test(path) && !text.includes("self-hosted")) machine = "a CI runner";
-      else if (MAKEFILE.test(path)) machine ??= "a developer's machine";
-      else if (edges.length === 0) return undefined;
-    }
-    return machine;
+  /** Where a request runs, if all that runs it is a pipeline, a Makefile or, with `orScript`, a script, on its own machine. */
+  findLocalMachine(request: InScope<Request>, orScript = false): string | undefined {
+    const { into } = this.graph;
+    const node = nodeOfSubject(request);
+    const edges = listAbove(into, node, () => true);
+    const roots = [{ from: node, at: request.subject.at }, ...edges].filter(({ from }) => !into.has(from));
+    const machines = roots.map(({ at: { file } }) => {
+      if (PIPELINE.test(file.path)) return file.text.includes("self-hosted") ? undefined : "a CI runner";
+      return MAKEFILE.test(file.path) || (orScript && file.path.endsWith(".sh")) ? "a developer's machine" : undefined;
+    });
+    return edges.some(({ place }) => place) || machines.includes(undefined) ? undefined : machines[0];
   }
 }

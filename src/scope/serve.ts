@@ -174,9 +174,14 @@ export function serve(request: InScope<Request>, reach: Reach, runners: Runners)
   if (byWorkers.size > 0) return [...byWorkers.values()];
 
   const near = byNearness(request, reach, open);
-  if (machine && !near.found.members.some((one) => one.scope.isOwnFormat))
-    return [{ ...without(`it names no cluster, so on ${machine} it is local`), isLocal: true }];
-  if (near.found.members.length > 0) return [near];
+  const { members } = near.found;
+  // Unlike YARN, a standalone cluster has no machines of its own to submit from.
+  const isBystander = (one: Workers): boolean => one.subject.host === "standalone" && one.scope.folder !== scope.folder;
+  const isByHand = subject.localByDefault && members.length > 0 && members.every(isBystander);
+  const local = isByHand ? runners.findLocalMachine(request, true) : machine;
+  if (local && !members.some((one) => one.scope.isOwnFormat))
+    return [{ ...without(`it names no cluster, so on ${local} it is local`), isLocal: true }];
+  if (members.length > 0) return [near];
   if (reach.nearest(scope, search))
     return [without(`${NO_POOL}, other than those that are started for other programs`)];
   return [

@@ -2,9 +2,9 @@ import { textOf } from "../../model/source.js";
 import { replaceIn, UNKNOWN, unknownWord, type Word, wordAt } from "../../model/word.js";
 import { parseArgumentList } from "../../syntax/shell/parse.js";
 import type { Command, Environment, Variable } from "../../syntax/shell/script.js";
-import { entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
+import { entriesOf, entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
 import { hasHole, knownWord, textAt } from "../templates/unknowns.js";
-import { containersOf } from "./objects.js";
+import { containersOf, type KubeObject } from "./objects.js";
 
 /** Variables may refer to each other, so their lengths could double at every step. */
 const LONGEST_VALUE = 1000;
@@ -26,8 +26,15 @@ function withoutPlaceholders(word: Word): Word {
   return replaceIn(word, /\$?\{\{[^{}]{0,200}\}\}|\$\{[^{}]{0,200}\}|\$[A-Za-z_]\w*/g, () => UNKNOWN);
 }
 
-export function readEnvironment(container: Node): Environment {
+/** `objects` may hold the ConfigMaps that its `envFrom` names. */
+export function readEnvironment(container: Node, objects: readonly KubeObject[] = []): Environment {
   const environment = new Map<string, Variable>();
+  for (const source of itemsOf(nodeAt(container, "envFrom"))) {
+    const [named, prefix = ""] = [stringAt(source, "configMapRef", "name"), stringAt(source, "prefix")];
+    const map = objects.find(({ kind, name }) => kind === "ConfigMap" && name === named);
+    for (const { name, key, value } of entriesOf(nodeAt(map?.node, "data")))
+      environment.set(prefix + name, { name: prefix + name, at: key, value: withoutPlaceholders(expand(value, new Map())) });
+  }
   for (const item of itemsOf(nodeAt(container, "env"))) {
     const [name, at, value] = [stringAt(item, "name"), nodeAt(item, "name"), nodeAt(item, "value")];
     if (name === undefined || !at) continue;
@@ -64,8 +71,7 @@ export interface ContainerCommand {
   readonly scripted: boolean;
 }
 
-export async function readCommands(container: Node): Promise<ContainerCommand[]> {
-  const environment = readEnvironment(container);
+export async function readCommands(container: Node, environment = readEnvironment(container)): Promise<ContainerCommand[]> {
   const found: ContainerCommand[] = [];
   const words = argumentNodes(container).map((node) => expand(node, environment));
   for (const outer of await parseCommands(words, environment)) {
@@ -93,5 +99,5 @@ export async function readCommands(container: Node): Promise<ContainerCommand[]>
 export async function podCommands(spec: Node | undefined, mention: string): Promise<ContainerCommand[]> {
   const mentions = (node: Node): boolean => textAt(node)?.includes(mention) === true;
   const containers = containersOf(spec).filter((container) => argumentNodes(container).some(mentions));
-  return (await Promise.all(containers.map(readCommands))).flat();
+  return (await Promise.all(containers.map((one) => readCommands(one)))).flat();
 }

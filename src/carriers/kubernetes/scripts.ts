@@ -57,8 +57,9 @@ export function describeContainer(
 export async function extractScripts(objects: readonly KubeObject[]): Promise<ScriptInput[]> {
   const scripts: ScriptInput[] = [];
   const add = async (node: Node, outer: Parameters<typeof describeContainer>[1]): Promise<void> => {
-    const commands = (await readCommands(node)).map(({ command }) => command);
-    scripts.push({ commands, environment: readEnvironment(node), container: describeContainer(node, outer) });
+    const environment = readEnvironment(node, objects);
+    const commands = (await readCommands(node, environment)).map(({ command }) => command);
+    scripts.push({ commands, environment, container: describeContainer(node, outer) });
   };
   const services = objects.filter(({ kind }) => kind === "Service");
   for (const owner of objects) {

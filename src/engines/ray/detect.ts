@@ -37,11 +37,11 @@ export function mayBeServeConfig({ file: { text } }: Source): boolean {
   if (holdsAny(text, ["ray_actor_options", "model_loading_config"]) && SERVE_KEY.test(text)) return true;
   if (holds(text, "run:") && /^ +run: *["']?[A-Z][^]*^ +(evaluation_)?num_(workers|env_runners):/m.test(text))
     return true;
-  return holds(text, "import_path") && /^ *-? *deployment(s|_config):/m.test(text);
+  return holds(text, "import_path") && /^ *-? *deployment(s|_config):|^applications:/m.test(text);
 }
 
 export function mayRunRay({ file: { text } }: Source): boolean {
-  if (holdsAny(text, ["serve run ", "serve deploy ", "ray submit ", "ray symmetric-run"])) return true;
+  if (holdsAny(text, ["serve run ", "serve deploy ", "ray submit ", "ray exec ", "ray symmetric-run"])) return true;
   return (
     holds(text, "ray") &&
     /\bray[\s\\"',\]:-]+(?:command:[\s["'-]+|args:[\s["'-]+)?(?:start\b|job[\s\\"',-]+submit)/.test(text)

@@ -2,6 +2,7 @@
 import { argumentNodes, podCommands } from "../../../carriers/kubernetes/containers.js";
 import { type Index, indexObjects, type KubeObject, mayBePatch } from "../../../carriers/kubernetes/objects.js";
 import { findPods } from "../../../carriers/kubernetes/workloads.js";
+import { recordLaunches } from "../../../carriers/launches.js";
 import type { ResolveContext } from "../../../carriers/plugin.js";
 import type { ReadContext } from "../../../carriers/reader.js";
 import { hasHole } from "../../../carriers/templates/unknowns.js";
@@ -138,6 +139,10 @@ async function readOperatorObject(object: KubeObject, context: ReadContext): Pro
     const single = podsIn(block?.value, `${object.name}-${role}`, component);
     if (block && single) context.record(POD_SET, { ...single, at: block.key, coordinator: true });
   }
+  // The operator gives a job's runner the address of its cluster.
+  const commands = (await podCommands(nodeAt(node, "spec", "job", "spec"), "")).map(({ command }) => command);
+  const link = { kind: "address", host: `${cluster}-scheduler`, at } as const;
+  recordLaunches({ commands, environment: new Map() }, context, undefined, { link, place: "remote" });
   const block = nodeAt(node, "spec", ...path);
   const workers = podsIn(block, isGroup ? object.name : `${object.name}-default`, "worker");
   const own = { replicas: countAt(block, "replicas", 1), addresses: [`${cluster}-scheduler`], surelyWorker: true };

@@ -23,7 +23,7 @@ import { checkSettings } from "../../../settings/check.js";
 import { parseShellText } from "../../../syntax/shell/parse.js";
 import type { Environment } from "../../../syntax/shell/script.js";
 import { isUnknown } from "../../../syntax/template.js";
-import { type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
+import { type Entry, entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../../value/node.js";
 import { knownEntries, openingIn, OPTION_OF } from "../amounts.js";
 import { layered, type NodeSize, type RayNode, recordNodeUsage } from "../node.js";
 import { START_PARAMS } from "../settings.js";
@@ -246,8 +246,11 @@ export async function readSize(group: Group, recorder: Recorder): Promise<RayNod
     .map((limit) => ({ limit, resource: rayResourceName(limit.name) ?? "GPU", onlyAutoscaler: true }));
   // Cards of any make may be counted as GPUs, or under a name of the user's.
   const names = [...stated.resources.keys()].filter((key) => !/^(CPU|memory)$/.test(key));
+  // Ray's own nodes find their Neuron cores, so a group that always has one needs no word of them.
+  const isFound = (resource: string): boolean =>
+    implied.resources.has(resource) || (resource === "neuron_cores" && Number(numberAt(block, "minReplicas")) > 0);
   const unmapped = [
-    ...others.filter(({ resource }) => names.length === 0 && !implied.resources.has(resource)),
+    ...others.filter(({ resource }) => names.length === 0 && !isFound(resource)),
     ...uncounted.filter(() => !names.some((key) => /gpu|mig|slice|neuron/i.test(key))),
   ];
   if (stated.open === undefined)

@@ -7,7 +7,7 @@ import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { GAP, POOL, REQUEST, UNHEARD } from "../../../model/fact.js";
 import type { Offer, Pool } from "../../../model/pool.js";
 import { lineOf, spanOf, stem, textOf } from "../../../model/source.js";
-import { madeWord } from "../../../model/word.js";
+import { madeWord, partsIn } from "../../../model/word.js";
 import type { Command } from "../../../syntax/shell/script.js";
 import { type Entry, scalarOf } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
@@ -40,7 +40,7 @@ function sizeOfJob({ cpus, gpus }: Allocation = {}): NodeSize {
   return { resources };
 }
 
-/** The program that `ray job submit`, `ray submit` or `serve run` sends to a cluster. */
+/** The program that `ray job submit`, `ray submit`, `ray exec` or `serve run` sends to a cluster. */
 function findSent({ program, args, environment }: Command): Found | undefined {
   const verb = `${program} ${args[0]?.text}`;
   if (/^serve (run|deploy)$/.test(verb)) {
@@ -48,8 +48,9 @@ function findSent({ program, args, environment }: Command): Found | undefined {
     return target && (target.text.includes(":") ? importedProgram(target) : { by: "path", target });
   }
   if (verb === "ray symmetric-run") return findProgram(args);
-  const found = /^ray (job|submit)$/.test(verb) ? findProgram(args) : undefined;
-  if (!found || verb === "ray submit")
+  const words = verb === "ray exec" ? args.flatMap((word) => partsIn(word, /\S+/g)) : args;
+  const found = /^ray (job|submit|exec)$/.test(verb) ? findProgram(words) : undefined;
+  if (!found || verb !== "ray job")
     return (
       found && {
         ...found,

@@ -1,5 +1,5 @@
 // Follows each options object of a program from its constructor to the calls that use it.
-import { isTestFile, type Span } from "../../../model/source.js";
+import { isTestFile, type Span, textOf } from "../../../model/source.js";
 import { type Call, type Condition, type Node, scalarOf, type Unknown, unknownAt } from "../../../value/node.js";
 import {
   chainOf,
@@ -196,8 +196,9 @@ function asks({ affinities }: Step): boolean {
 function listUses({ type, at, made, steps, handovers, copied, original }: History, isTest: boolean): OptionsUse[] {
   const handed = handovers.filter((one) => !ONLY_LOOKS.test(calledName(one) ?? ""));
   const known = made?.conditions ?? steps[0]?.conditions ?? [];
-  // A unit test builds options only to look at them.
-  if (isTest && handed.length === 0 && known.some(({ kind }) => kind === "uncalled")) return [];
+  // Options that never leave their function ask for nothing, and a unit test builds them only to look at them.
+  const staysIn = (one: Condition): boolean => one.kind === "uncalled" && (isTest || !/\b(return|yield|global|self|this)\b/.test(textOf(one)));
+  if (handed.length === 0 && known.some(staysIn)) return [];
   // A parameter that is passed by value is a copy, which may go nowhere while its original is used.
   if (handed.length === 0 && original && original.handovers.length > 0) return [];
   const lastInvocation = handed.findLastIndex((one) => INVOKES.test(calledName(one) ?? ""));

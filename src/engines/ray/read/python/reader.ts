@@ -1,21 +1,24 @@
 // The requests of a Python program that uses Ray, each with the cluster that it goes to.
+import { findProgram, LAUNCHED, linkTo } from "../../../../carriers/launches.js";
 import type { Outcome, ReadContext } from "../../../../carriers/reader.js";
 import { type Recorder, REQUEST, UNHEARD } from "../../../../model/fact.js";
 import { CONNECTION } from "../../../../model/graph.js";
 import { append, memoized } from "../../../../model/lists.js";
 import { lineOf, type Span, spanOf, stem } from "../../../../model/source.js";
+import { partsIn as wordsIn } from "../../../../model/word.js";
 import { isUnknown } from "../../../../syntax/template.js";
 import { callKey, comesFrom, distinctCalls, partsIn, repeatKey } from "../../../../value/calls.js";
 import { AS_WRITTEN, type Form, formsOf, withKeys } from "../../../../value/forms.js";
 import { merge } from "../../../../value/merge.js";
 import { type Call, type Node, nodeAt, stringAt } from "../../../../value/node.js";
-import { argumentOf, isNamed, makerOf, type Program } from "../../../../value/program.js";
+import { argumentOf, isNamed, makerOf, methodOf, type Program, receiverOf, toWord } from "../../../../value/program.js";
 import { statedAt } from "../../amounts.js";
 import { assuming, type Body, checked, refusedBy, SIZING } from "../../demand.js";
 import { ENGINE } from "../../detect.js";
 import { DEPLOYMENT_SIZING, readDeployment, recordMember } from "../../groups.js";
 import { withEngine } from "../../llm.js";
 import { readDemand, readOptions } from "../../options.js";
+import { withRuntimeVariables } from "../../start.js";
 import { PROGRAM, type ProgramRequest } from "../../topics.js";
 import { type Destination, locateRequests, ownCluster, readConnections } from "./init.js";
 import { bundlesOf, PLACEMENT_GROUP, readCall } from "./libraries.js";
@@ -145,6 +148,17 @@ function readCalls(program: Program, context: ReadContext): Asked[] {
   });
 }
 
+/** Records the program that a client of the jobs API submits. */
+function recordSubmitted(call: Call, recorder: Recorder): void {
+  const line = methodOf(call) === "submit_job" ? nodeAt(call.keywords, "entrypoint") : undefined;
+  const program = line && findProgram(wordsIn(toWord(line), /\S+/g));
+  if (!program) return;
+  const client = makerOf(receiverOf(call));
+  const address = client && argumentOf(client, "address", 0);
+  const environment = withRuntimeVariables(new Map(), nodeAt(call.keywords, "runtime_env"));
+  recorder.record(LAUNCHED, { ...program, at: line, environment, place: "remote", link: linkTo(address && toWord(address)) });
+}
+
 function keyOf({ link, ifUnlinked }: Destination): string {
   return link?.kind === "ids" ? link.ids.join() : link?.kind === "address" ? link.host : `${link?.kind}${ifUnlinked}`;
 }
@@ -154,6 +168,7 @@ export function read(program: Program, context: ReadContext): Outcome {
   const { starts, resizesOthers } = findRemotes(program, context);
   const usesRay = imports.some((name) => /^ray(\.|$)/.test(name));
   if (!usesRay && starts.size === 0) return undefined;
+  for (const call of program.calls) recordSubmitted(call, context);
   const connections = readConnections(program, context);
   const locate = locateRequests(program, connections);
   const requests: ProgramRequest[] = [];
