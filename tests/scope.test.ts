@@ -261,7 +261,7 @@ describe("links", () => {
   test.each([
     ["small", "unplaceable, infeasible"],
     ["large", "feasible"],
-    ["unheard-of", "feasible"],
+    ["unheard-of", "unchecked"],
   ])("a client of the scheduler %s", async (host, expected) => {
     const files = {
       "a/compose.yaml": compose(1, "small"),

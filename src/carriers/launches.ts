@@ -92,7 +92,10 @@ export function recordLaunches(
     if (!program) continue;
     const { at, environment } = command;
     const { start } = inFile(at);
-    const stretch = [stops.findLast((stop) => stop < start) ?? 0, stops.find((stop) => stop > start) ?? Infinity] as const;
+    const stretch = [
+      stops.findLast((stop) => stop < start) ?? 0,
+      stops.find((stop) => stop > start) ?? Infinity,
+    ] as const;
     const where = { place: placeOf(command, container), link: linkIn(environment, recorder), stretch };
     const launch = { at, environment, command, container, ...where, ...program, ...venue };
     const isLocal = launch.link?.kind === "address" && /^(localhost|127\.0\.0\.1)$/.test(launch.link.host);
@@ -136,13 +139,19 @@ export function importedProgram({ text, at }: Pick<Word, "text" | "at">): Found 
   return module ? { by: "module", target: madeWord(module, at) } : undefined;
 }
 
-const IMAGE = /(?<=\bimage: +["']?)[\w./:@-]+|(?<=_ADDRESS\S{1,200}(?:\s+\S+){0,20}\s+)[a-z][\w./:@-]*/g;
-const MENTION = /\.(?:py|ipynb|sh|bash|sbatch|slurm|pbs|job|sub)\b(?<=([\w-]{1,100}\.\w+))|[ "']-m["',\s-]+(?:\w+\.)*(\w+)/g;
+const IMAGE = /\bimage: +\S+|\bdocker run (?:.*\\\r?\n){0,30}.*/g;
+const MENTION =
+  /\.(?:py|ipynb|sh|bash|sbatch|slurm|pbs|job|sub)\b(?<=([\w-]{1,100}\.\w+))|[ "']-m["',\s-]+(?:\w+\.)*(\w+)/g;
 
 /** The names of the files that a text may launch. It is parsed for its launches only if one of those matters. */
 export function listMentions({ text }: SourceFile): string[] | undefined {
   if (!holdsAny(text, [".py", ".sh", "papermill", "python", "batch", "qsub", "_ADDRESS"])) return undefined;
-  const images = text.includes("_ADDRESS") ? (text.match(IMAGE) ?? []) : [];
+  const images = text.includes("_ADDRESS")
+    ? (text
+        .match(IMAGE)
+        ?.join(" ")
+        .match(/[\w./:@-]+/g) ?? [])
+    : [];
   return [
     ...new Set([
       ...Array.from(text.matchAll(MENTION), ([, file, module]) => file ?? `${module}.py`),

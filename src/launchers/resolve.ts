@@ -114,7 +114,8 @@ function recordOnWorkers(
   const { site, takesCpus, devices } = launch;
   // An unknown factor can only add to a count that is already too high.
   const isShort = countCards(pools) > 0 && devices.value > countCards(pools);
-  const offered = countCards(pools, "NPU") && !countCards(pools, "GPU") ? "NPU" : "GPU";
+  const known = countCards(pools) > 0 ? pools : context.facts(POOL);
+  const offered = countCards(known, "NPU") && !countCards(known, "GPU") ? "NPU" : "GPU";
   const vendor = launch.vendor ?? site?.builtFor ?? offered;
   const cpus = takesCpus && pools.length > 0 && pools.every((pool) => typeof supplyOf(pool).cpu?.amount === "number");
   const hasOthers =

@@ -92,7 +92,10 @@ export function findSite({ site, at: { file } }: Launch, context: ResolveContext
 }
 
 /** The fewer of the devices that a launch is shown and that its place holds. A container numbers its own from 0. */
-export function usableDevices({ site = {}, visible = site.visible }: Pick<Launch, "site" | "visible">): Devices | undefined {
+export function usableDevices({
+  site = {},
+  visible = site.visible,
+}: Pick<Launch, "site" | "visible">): Devices | undefined {
   const { held, job } = site;
   if (!visible || !held) return visible ?? held;
   if (held.vendor && visible.vendor && held.vendor !== visible.vendor) return held;

@@ -42,7 +42,8 @@ export const MOST_VISITS = 200;
 /** The edges that lead to a node, directly or over those that a test lets through, the nearest first. */
 export function listAbove(into: Graph["into"], node: string, passes: (edge: Edge) => boolean): Edge[] {
   const nodes = new Set([node]);
-  for (const one of nodes) for (const edge of into.get(one) ?? []) if (passes(edge) && nodes.size < MOST_VISITS) nodes.add(edge.from);
+  for (const one of nodes)
+    for (const edge of into.get(one) ?? []) if (passes(edge) && nodes.size < MOST_VISITS) nodes.add(edge.from);
   return [...nodes].flatMap((one) => into.get(one) ?? []);
 }
 

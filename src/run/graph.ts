@@ -167,7 +167,9 @@ export async function followLaunches(
     // To mount a program adds nothing where the same manifest says how it is run.
     const runIn = new Set(given.flatMap(({ launch }) => (launch.args ? launch.at.file.path : [])));
     // Nor does an image's command or a sourced line by itself, beside the same one as its user has it.
-    const taken = new Set(given.flatMap(({ launch: { at }, from }) => (from.startsWith(at.file.path) ? [] : placeOf(at))));
+    const taken = new Set(
+      given.flatMap(({ launch: { at }, from }) => (from.startsWith(at.file.path) ? [] : placeOf(at))),
+    );
     const all = given.filter(({ launch: { by, at }, from }) =>
       by === "configMap" ? !runIn.has(at.file.path) : !(from === at.file.path && taken.has(placeOf(at))),
     );

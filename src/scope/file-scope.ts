@@ -42,7 +42,8 @@ export interface InScope<Subject> {
 const TESTS =
   /^(_*tests?_*|testing|e2e|sandbox(es)?|playground|scratch|((unit|integration|e2e|smoke|system)[-_]?tests?))$/i;
 /** Each child of these is a project of its own. */
-const EXAMPLES = /^(examples?|samples?|demos?|tutorials?|_*fixtures?_*|test[-_]?data)$/i;
+const EXAMPLES =
+  /^(example|sample|demo|tutorial|benchmarks?|_*fixtures?_*|test[-_]?data)$|(^|[-_])(example|sample|demo|tutorial)s$/i;
 const RETIRED = /^[._]*(old|legacy|deprecated|obsolete|archived?|attic|backups?|unused|vendor|third[-_]?party)_*$/i;
 const TEST_PROGRAM = /^(test_.*|.*_test)\.(py|ipynb|sh|cc|cpp)$|(Tests?|Suite|Spec)\.(java|scala)$/;
 /** Folders that are named for the kind of thing in them, and not for whose it is. */
@@ -50,7 +51,7 @@ const GENERIC =
   /^(shared|common|base|global|default|platform|infra(structure)?|ops|deploy(ments?)?|conf(igs?)?|etc|clusters?|k8s|kubernetes|manifests|docker|compose|hadoop|yarn)$|(^|[-_])(workers?|pools?|nodes)$/i;
 /** Folders that are named for a tool, an engine, a cloud, a region or a step of setting workers up. */
 const TOOLING =
-  /^(tf|iac|modules|charts?|templates|ansible|karpenter|eksctl|kustomize|(kube)?ray|spark|dask|aws|eks|gcp|gke|azure|aks|scripts?|s?bin|slurm|hpc|tools|utils?|[a-z]{2,8}-[a-z]+-?\d)$|(^|[-_])(terraform|helm|values|clusters?|platform|infra|setup|k8s|manifests|compose)$/i;
+  /^(tf|iac|modules|charts?|templates|ansible|karpenter|eksctl|kustomize|(kube)?ray|spark|dask|aws|eks|gcp|gke|azure|aks|scripts?|s?bin|slurm|hpc|tools|utils?|[a-z]{2,8}-[a-z]+-?\d)$|(^|[-_])(terraform|helm|values|clusters?|platform|infra|setup|k8s|manifests|compose|[cgn]pu|head|master|scheduler)$|^cluster[-_]/i;
 /** The chapters of a course or of a collection are numbered. */
 const CHAPTER = /^\d+[-._ ]/;
 
@@ -97,11 +98,11 @@ export function ownerOf(folder: string): string {
 }
 
 /** The parts of a path that say what its files are for, and not how or where they are set up. */
-function subjectsIn(folder: string): string[] {
-  return partsOf(folder).filter(
+const subjectsIn = memoized((folder: string) =>
+  partsOf(folder).filter(
     (part, index, all) => !GENERIC.test(part) && !TOOLING.test(part) && !isEnvironment(part, index, all),
-  );
-}
+  ),
+);
 
 /** What the workers in a folder are for: `search/` for `search/terraform/aws/`. */
 export function subjectFolder(folder: string): string {
@@ -109,18 +110,21 @@ export function subjectFolder(folder: string): string {
   return upToLast(partsOf(folder), (part) => subjects.includes(part));
 }
 
+/** The part of the project under a folder that an engine's file is for. It is empty if the file is for all of it. */
+export function partUnder(folder: string, scope: FileScope): string {
+  return scope.isOwnFormat ? "" : subjectsIn(scope.folder.slice(folder.length)).join("/");
+}
+
 /**
- * Of the workers under a folder, those that nearness gives to the jobs elsewhere under it. An engine's files in a part
- * with a subject of its own count only if that part holds nothing but workers, and is the only one or lies directly below.
+ * Of the workers under a folder, those that nearness gives to the jobs elsewhere under it. Those of a part with a
+ * subject of its own count only if it is the only such part, and holds nothing but workers.
  */
 export function sharedUnder<One extends InScope<unknown>>(folder: string, workers: readonly One[]): One[] {
-  const below = memoized((own: string) => subjectsIn(own.slice(folder.length)));
-  const subjectsOf = ({ scope }: One): string[] => (scope.isOwnFormat ? [] : below(scope.folder));
-  const parts = new Set(workers.map((one) => subjectsOf(one).join("/")));
-  return workers.filter((one) => {
-    const [first, second] = subjectsOf(one);
-    const isApart = one.scope.isClaimed || one.scope.privateTo !== undefined || CHAPTER.test(first ?? "");
-    return first === undefined || (!isApart && (second === undefined || parts.size === 1));
+  const parts = workers.map(({ scope }) => partUnder(folder, scope));
+  const isOnly = new Set(parts.filter(Boolean)).size === 1;
+  return workers.filter(({ scope: { isClaimed, privateTo } }, index) => {
+    const part = parts[index];
+    return !part || (isOnly && !isClaimed && privateTo === undefined && !CHAPTER.test(part));
   });
 }
 

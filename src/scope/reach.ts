@@ -39,6 +39,20 @@ export function inOrder(members: Iterable<Workers>): Workers[] {
 
 const hostOf = ({ subject }: Workers): string => subject.host ?? "workers";
 
+const asGap = new WeakMap<Workers, Workers>();
+
+/** Where a project has several Kubernetes clusters, pods that miss the shared one may be meant for another. */
+function findOtherNodes(all: readonly Workers[], shared: readonly Workers[]): Workers[] {
+  const kept = new Set(shared);
+  const other = all.find((one) => one.subject.host === "kubernetes" && !kept.has(one));
+  if (!other) return [];
+  const { at, engine, host } = other.subject;
+  const reason = `it may be meant for another cluster, such as that of ${at.file.path}`;
+  const gap = asGap.get(other) ?? { ...other, subject: { at, engine, host, reason } };
+  asGap.set(other, gap);
+  return [gap];
+}
+
 /** Pools and gaps, found by where a request stands. */
 export class Reach {
   /** Each is under its own folder, and under those above it that it may serve. */
@@ -102,7 +116,7 @@ export class Reach {
             const all = this.among(this.byFolder.get(folder), from, search);
             const members = search.isByName ? all : sharedUnder(folder, all);
             if (members.length === 0) return undefined;
-            const more = this.alongside(folder, members, from, search);
+            const more = [...this.alongside(folder, members, from, search), ...findOtherNodes(all, members)];
             return reached(folder, more.length > 0 ? inOrder(members.concat(more)) : members);
           })
         : undefined;

@@ -3,8 +3,9 @@ import { obstacleTo, type Selector } from "../model/constraints.js";
 import { NO_POOL } from "../model/cures.js";
 import { type Gap, type Pool } from "../model/pool.js";
 import { type PoolLink, type Request, serves } from "../model/request.js";
+import { isTestFile } from "../model/source.js";
 import { listOf, quote } from "../model/wording.js";
-import { commonFolder, type FileScope, type InScope, isApart, ownerOf } from "./file-scope.js";
+import { commonFolder, type FileScope, type InScope, isApart, ownerOf, partUnder } from "./file-scope.js";
 import { inOrder, isPool, NOTHING, type Reach, type Reached, reached, type Search, type Workers } from "./reach.js";
 import { describeChain, isInProgram, type Runner, type Runners } from "./runners.js";
 
@@ -85,7 +86,9 @@ function byLink(
 function byNearness({ subject, scope }: InScope<Request>, reach: Reach, search: Search): Served {
   const [found = NOTHING, others = NOTHING] = [reach.nearest(scope, search), reach.visible(scope, search)];
   const isBorrowed = isApart(scope) && !scope.isOwnFormat && !found.members.some((one) => isApart(one.scope));
-  const assumption = subject.ifUnlinked ?? (isBorrowed ? "if it is run on the project's own pools" : undefined);
+  const isSiblings = found.members.every((one) => partUnder(found.folder, one.scope));
+  const whose = isBorrowed ? "the project's own" : isSiblings && "another directory's";
+  const assumption = subject.ifUnlinked ?? (whose ? `if it is run on ${whose} pools` : undefined);
   return found.members.length >= others.members.length
     ? { found, assumption, evidence: { kind: "project", hasPrivate: reach.count(search) > others.members.length } }
     : { found, assumption, evidence: { kind: "nearness", folder: found.folder, others } };
@@ -181,6 +184,9 @@ export function serve(request: InScope<Request>, reach: Reach, runners: Runners)
   const local = isByHand ? runners.findLocalMachine(request, true) : machine;
   if (local && !members.some((one) => one.scope.isOwnFormat))
     return [{ ...without(`it names no cluster, so on ${local} it is local`), isLocal: true }];
+  const isForTests = ({ scope: own }: Workers): boolean => isApart(own) || own.isOwnFormat === true;
+  if (isInProgram(subject) && isTestFile(subject.at.file) && members.length > 0 && !members.some(isForTests))
+    return [without(`${NO_POOL}, and nothing says that tests run on the project's`)];
   if (members.length > 0) return [near];
   if (reach.nearest(scope, search))
     return [without(`${NO_POOL}, other than those that are started for other programs`)];

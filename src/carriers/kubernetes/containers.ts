@@ -33,7 +33,11 @@ export function readEnvironment(container: Node, objects: readonly KubeObject[] 
     const [named, prefix = ""] = [stringAt(source, "configMapRef", "name"), stringAt(source, "prefix")];
     const map = objects.find(({ kind, name }) => kind === "ConfigMap" && name === named);
     for (const { name, key, value } of entriesOf(nodeAt(map?.node, "data")))
-      environment.set(prefix + name, { name: prefix + name, at: key, value: withoutPlaceholders(expand(value, new Map())) });
+      environment.set(prefix + name, {
+        name: prefix + name,
+        at: key,
+        value: withoutPlaceholders(expand(value, new Map())),
+      });
   }
   for (const item of itemsOf(nodeAt(container, "env"))) {
     const [name, at, value] = [stringAt(item, "name"), nodeAt(item, "name"), nodeAt(item, "value")];
@@ -71,7 +75,10 @@ export interface ContainerCommand {
   readonly scripted: boolean;
 }
 
-export async function readCommands(container: Node, environment = readEnvironment(container)): Promise<ContainerCommand[]> {
+export async function readCommands(
+  container: Node,
+  environment = readEnvironment(container),
+): Promise<ContainerCommand[]> {
   const found: ContainerCommand[] = [];
   const words = argumentNodes(container).map((node) => expand(node, environment));
   for (const outer of await parseCommands(words, environment)) {

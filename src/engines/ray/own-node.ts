@@ -35,6 +35,10 @@ export function giveOwnNodes(context: ResolveContext): void {
     if (!node) continue;
     const reason = `${node.at.file.path}:${lineOf(node.at)} runs it, and it starts a node of its own there`;
     context.record(SUPERSEDED, request);
-    context.record(REQUEST, { ...request, localByDefault: false, link: { kind: "ids", ids: [idOf(node)], at: node.at, reason } });
+    context.record(REQUEST, {
+      ...request,
+      localByDefault: false,
+      link: { kind: "ids", ids: [idOf(node)], at: node.at, reason },
+    });
   }
 }

@@ -20,6 +20,8 @@ import { RESOURCE, SIZE } from "./topics.js";
 
 type CpuOrMemory = "cpu" | "memory";
 
+const textBefore = ({ file, start }: Span): string => file.text.slice(Math.max(0, start - 20), start);
+
 /** What one function instance or one bundle asks for, as it is written. */
 export interface Demand {
   readonly form: DemandForm;
@@ -61,8 +63,9 @@ function readHost(kind: CpuOrMemory, demand: Demand, hasCards: boolean, context:
   context.record(RESOURCE, { entry, kind, form, amount });
   if (entry.value.kind === "unknown") return unknownAmount(entry);
   if (amount === undefined) return unusableAmount(entry);
-  // A services.yaml writes 0 to leave the amount to each call.
-  const hasRange = !hasCards && !entry.skipsRange && (form === "options" || (form === "service" && amount > 0));
+  // A services.yaml writes 0 to leave the amount to each call, and a field's default of 0 leaves it to its user.
+  const isLeftOpen = amount === 0 && (form === "service" || /: *int *= *$/.test(textBefore(entry.value)));
+  const hasRange = !hasCards && !entry.skipsRange && !isLeftOpen && (form === "options" || form === "service");
   if (hasRange) context.record(SIZE, { kind, amount, at: valueSpan(entry) });
   return { needs: [{ kind, at: entry.key, amount }] };
 }

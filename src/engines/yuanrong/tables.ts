@@ -61,7 +61,9 @@ function amountRow(name: SettingName): Setting {
   };
   // A `cpu_num` of 1 is the documented way to make a master run nothing, and no machine has a round 100 cores.
   const findWrongUnit = (at: Span, amount: number): Problem[] => {
-    const isSmall = isCpu ? amount > 1 && amount < 300 && amount % 50 !== 0 : name === "memory_num" && amount > 0 && amount <= 256;
+    const isSmall = isCpu
+      ? amount > 1 && amount < 300 && amount % 50 !== 0
+      : name === "memory_num" && amount > 0 && amount <= 256;
     const advice = `if ${amount} meant ${larger}, write ${formatNumber(amount * scale)}`;
     return isSmall ? [{ at, severity: "warning", message: `${name} is in ${unit}, not ${larger}`, help: advice }] : [];
   };

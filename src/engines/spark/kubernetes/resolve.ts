@@ -50,7 +50,14 @@ function reportOverwritten(
       const [used, setting] = [built?.[side].get(name), settings.get(`${side}.${name}`)];
       if (!setting || typeof used?.value !== "number" || used.value === value) continue;
       // A template that is there to show this says so in the comment above.
-      if (at.file.text.slice(0, at.start).split("\n").at(-2)?.match(/^\s*#.*\binstead\b/)) continue;
+      if (
+        at.file.text
+          .slice(0, at.start)
+          .split("\n")
+          .at(-2)
+          ?.match(/^\s*#.*\binstead\b/)
+      )
+        continue;
       const message = `Spark writes ${used.text} over the template's ${side}.${name} of ${clip(text)}`;
       report(recorder, "spark-pod-template", { at, message, help: `remove it, and set ${setting} to what you want` });
       return;

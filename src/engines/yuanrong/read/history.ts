@@ -197,7 +197,9 @@ function listUses({ type, at, made, steps, handovers, copied, original }: Histor
   const handed = handovers.filter((one) => !ONLY_LOOKS.test(calledName(one) ?? ""));
   const known = made?.conditions ?? steps[0]?.conditions ?? [];
   // Options that never leave their function ask for nothing, and a unit test builds them only to look at them.
-  const staysIn = (one: Condition): boolean => one.kind === "uncalled" && (isTest || !/\b(return|yield|global|self|this)\b/.test(textOf(one)));
+  const staysIn = (one: Condition): boolean =>
+    one.kind === "uncalled" &&
+    (isTest || (made !== undefined && !/\b(return|yield|global|self|this)\b/.test(textOf(one))));
   if (handed.length === 0 && known.some(staysIn)) return [];
   // A parameter that is passed by value is a copy, which may go nowhere while its original is used.
   if (handed.length === 0 && original && original.handovers.length > 0) return [];

@@ -156,7 +156,13 @@ function recordSubmitted(call: Call, recorder: Recorder): void {
   const client = makerOf(receiverOf(call));
   const address = client && argumentOf(client, "address", 0);
   const environment = withRuntimeVariables(new Map(), nodeAt(call.keywords, "runtime_env"));
-  recorder.record(LAUNCHED, { ...program, at: line, environment, place: "remote", link: linkTo(address && toWord(address)) });
+  recorder.record(LAUNCHED, {
+    ...program,
+    at: line,
+    environment,
+    place: "remote",
+    link: linkTo(address && toWord(address)),
+  });
 }
 
 function keyOf({ link, ifUnlinked }: Destination): string {
