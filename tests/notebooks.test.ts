@@ -78,10 +78,14 @@ test.each([
   `!ls\n${TOO_MANY}`,
 ])("%j is read as Python", async (cell) => expect(rulesOf(await check(CLIENT, cell))).toEqual(["unplaceable"]));
 
-test("a needed statement that does not parse is mentioned, and leaves its names unknown", async () => {
+test("a request that an open bracket swallows is listed as skipped", async () => {
+  const { skipped } = await check(CLIENT, `kubectl get pods (\n${TOO_MANY}`);
+  expect(skipped.map(({ reason }) => reason)).toEqual(["this statement does not read as Python 3"]);
+});
+
+test("a needed statement that does not parse leaves its names unknown", async () => {
   const result = await check(CLIENT, "n = 2", "n = = 1", 'client.submit(f, resources={"gpu": n})');
   expect([result.findings, result.requests[0].verdict]).toEqual([[], "unknown"]);
-  expect(result.notes.join()).toContain("cell 4");
 });
 
 test("the latest assignment before a use counts", async () => {

@@ -1,13 +1,15 @@
 // Launches in Python programs.
 import type { Outcome, ReadContext } from "../carriers/reader.js";
+import { SKIPPED } from "../model/fact.js";
 import { unknownWord, type Word } from "../model/word.js";
+import { quote } from "../model/wording.js";
 import { type Call, scalarValue } from "../value/node.js";
-import { alwaysRunsWith, isNamed, type Program, toWord } from "../value/program.js";
+import { alwaysRunsWith, dottedNames, isNamed, type Program, toWord } from "../value/program.js";
 
 import { layerSettings, treeLayer } from "./settings.js";
 import { visibleDevices } from "./sites.js";
 import { LAUNCHERS } from "./table.js";
-import { LAUNCH } from "./topics.js";
+import { LAUNCH, SIZE_KEYWORD } from "./topics.js";
 
 /** What a program sets a variable of its environment to. It is unknown unless one statement does so, before the call. */
 function variableAt(call: Call, name: string, { changes, file }: Program): Word | undefined {
@@ -16,6 +18,17 @@ function variableAt(call: Call, name: string, { changes, file }: Program): Word 
   );
   if (change && !another && change.at.start < call.start && alwaysRunsWith(change, call)) return toWord(change.value);
   return change || new RegExp(`["']${name}["']`).test(file.text) ? unknownWord(call) : undefined;
+}
+
+/** A library on top of an engine, as RayDP or Flower is, asks for resources in words of its own. */
+function listIfSized({ callee, keywords }: Call, context: ReadContext): boolean {
+  const [name = "", size] = [dottedNames(callee)[0], keywords.entries.find((one) => SIZE_KEYWORD.test(`${one.name}=`))];
+  const root = /^(\w+)\./.exec(name)?.[1];
+  if (!size || !root || scalarValue(size.value) === null || context.vocabulary.isEngineWord("packages", root))
+    return false;
+  const reason = `${quote(size.name)} looks like a size of workers, and ${quote(name)} is no known launcher`;
+  context.record(SKIPPED, { at: size.key, reason });
+  return true;
 }
 
 export function readUnreadable(): Outcome {
@@ -43,7 +56,8 @@ export function read(program: Program, context: ReadContext): Outcome {
     const alone = found.length === 1 && call.conditions.every(({ kind }) => kind === "branch");
     if (demand) context.record(LAUNCH, { ...demand, title: row.title, at: callee, site: { ...site, alone } });
   }
-  return found.length > 0 ? { kind: "python", partly: true } : undefined;
+  const sized = program.calls.filter((call) => call.file === program.file && listIfSized(call, context));
+  return found.length + sized.length > 0 ? { kind: "python", partly: true } : undefined;
 }
 
 const IN_RAY = "it may run inside a Ray task or actor, which decides its devices";

@@ -4,7 +4,7 @@ import type { Source } from "../carriers/input.js";
 import type { Plugin } from "../carriers/plugin.js";
 import { holdsAny, mentionsAny } from "../syntax/clues.js";
 import { isPythonFormat } from "../syntax/file-types.js";
-import { DEVICE_COUNT, LAUNCH, UNKNOWN_COUNT } from "./topics.js";
+import { DEVICE_COUNT, LAUNCH, SIZE_KEYWORD, UNKNOWN_COUNT } from "./topics.js";
 
 const PROGRAMS = ["vllm", "sglang", "torchrun", "torch.distributed.", "accelerate", "deepspeed", "verl.", "openrlhf"];
 const COUNTS = ["gpus", "npus", "nodes", "nproc", "devices", "parallel", "tp_size", "tp-size", "world", "num_proc"];
@@ -24,7 +24,9 @@ export function mayLaunch({ file: { text } }: Pick<Source, "file">): boolean {
 }
 
 function mayCall({ file: { text }, format }: Source): boolean {
-  return isPythonFormat(format) && holdsAny(text, ["vllm", "VLLM", "sglang", "lightning"]) && CALL.test(text);
+  if (!isPythonFormat(format)) return false;
+  if (holdsAny(text, ["pus_per_", "executor_", "client_resources"]) && SIZE_KEYWORD.test(text)) return true;
+  return holdsAny(text, ["vllm", "VLLM", "sglang", "lightning"]) && CALL.test(text);
 }
 
 const CALL = /\b(?:V?LLM|(?:Async)?EngineArgs|Engine|Runtime|Trainer|Fabric)\(/;
@@ -33,7 +35,12 @@ export const launchers: Plugin = {
   readers: [
     { input: "script", detect: mayLaunch, load: () => import("./commands.js") },
 
-    { input: "code", detect: mayCall, words: CALL, load: () => import("./calls.js") },
+    {
+      input: "code",
+      detect: mayCall,
+      words: new RegExp(`${CALL.source}|${SIZE_KEYWORD.source}`),
+      load: () => import("./calls.js"),
+    },
     {
       input: "document",
       formats: ["yaml", "yml", "json"],

@@ -105,3 +105,6 @@ export const NPUS_AS_GPUS: Topic<{ readonly gpus: Word; readonly evidence: Span 
 };
 export const DIVISION: Topic<Division & Pick<Launch, "title">> = { name: "division of a launch" };
 export const DEVICE_USE: Topic<{ title: string; used: Size; held: Omit<Devices, "source"> }> = { name: "device use" };
+
+/** A keyword by which a library sizes the workers that it asks an engine for. */
+export const SIZE_KEYWORD = /\b(?:(?:num_)?[cg]pus_per_(?:actor|worker)|executor_(?:cores|memory)|client_resources)=/;

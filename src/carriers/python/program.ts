@@ -1,4 +1,4 @@
-import { NOTE } from "../../model/fact.js";
+import { SKIPPED } from "../../model/fact.js";
 import { lineOf, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
 import { madeWord, replaceIn } from "../../model/word.js";
 import { withoutProse } from "../../syntax/clues.js";
@@ -41,12 +41,10 @@ export async function evaluatePython(
     () => {
       dropOldTrees();
       const code = translatePython(parser, file, notebook?.text, notebook?.inserted);
-      const faults =
-        code.faults?.filter((fault) => isWanted(fault) || (notebook && /^\w+ *=/.test(textOf(fault)))) ?? [];
+      const faults = code.faults?.filter(isWanted) ?? [];
       if (faults[0] && !notebook)
         return { skipped: `Python that cannot be followed: line ${lineOf(faults[0])} does not read as Python 3` };
-      for (const cell of new Set(faults.map(({ start }) => file.cells?.find(({ end }) => start < end)?.number)))
-        context.record(NOTE, `${file.path}: a statement in cell ${cell} does not read as Python 3, and was left out`);
+      for (const at of faults) context.record(SKIPPED, { at, reason: "this statement does not read as Python 3" });
       return code;
     },
     pythonHost(context, parser, words),

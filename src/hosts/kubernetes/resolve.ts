@@ -234,7 +234,7 @@ export async function placePods(context: ResolveContext): Promise<void> {
       const around = { nodes: asPrepared(near.pools), someUnread: near.gaps.length > 0, borrowed, together, usage };
       const hasNodes = around.nodes.length > 0 || around.someUnread;
       const engines = requests.get(pods.request ?? "");
-      if (!pods.request && !hasNodes) context.record(WITHOUT_WORKERS, pods);
+      if (!pods.request && !hasNodes) context.record(WITHOUT_WORKERS, { at: pods.at, host: "kubernetes" });
       const isListed = hasNodes || pods.pending !== undefined || pods.standsAlone;
       if (pods.request ? !engines : !isListed || mostPods(pods) === 0) continue;
       const request =

@@ -4,7 +4,7 @@ import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { MACHINE_POOL } from "../../formats/topics.js";
 import { GAP } from "../../model/fact.js";
 import { spanOf } from "../../model/source.js";
-import { holds, mentionsAny } from "../../syntax/clues.js";
+import { holds, holdsAny, mentionsAny } from "../../syntax/clues.js";
 import { type Claims, NODES } from "../kubernetes/claims.js";
 import { namesCluster } from "../kubernetes/detect.js";
 import { NODE_GROUP } from "./topics.js";
@@ -31,6 +31,8 @@ export const NODE_GROUPS: Claims = {
 };
 
 const TYPE_CLUES = ["xlar", ".lar", "-standa", "-highm", "-highc", "vm_size"];
+const MAKES_NODES =
+  /container (clusters|node-pools) create|eksctl create (cluster|nodegroup)(?![^\n]*(-f|--config-file)\b)|az aks (create|nodepool add)/;
 const NODES_IN_JSON = /node_?(group|pool)|eks_cluster|(container|kubernetes)_cluster|karpenter/i;
 
 /** Terraform's JSON syntax is not read, so no job is blamed for the nodes that it may define. */
@@ -60,6 +62,11 @@ export const machines = (words: readonly RegExp[]): Plugin => ({
       shared: true,
       detect: ({ file }) => mentionsAny(file.text, TYPE_CLUES) && namesCluster(file.text, words),
       load: async () => ({ read: (await import("./lookup.js")).readMachineNames }),
+    },
+    {
+      input: "script",
+      detect: ({ file: { text } }) => holdsAny(text, ["gcloud ", "eksctl create", "az aks "]) && MAKES_NODES.test(text),
+      load: () => import("./commands.js"),
     },
   ],
   resolve: [

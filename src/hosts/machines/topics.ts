@@ -35,7 +35,7 @@ export const NODE_GROUP: Topic<{ readonly group: NodeGroup; readonly pools: read
 export const MACHINE_NAME: Topic<Located<string>> = { name: "machine type's name" };
 
 const NAMED_TYPE =
-  /(?:instance|machine|node|vm)[_-]?(?:type|size)\w*["']?[ \t]*[:= ][ \t]*["']?(?=[a-z_.-]*\d)([\w.-]*\w)(?=["'\s,;)}\]]|$)/gi;
+  /(?:instance|machine|node|vm)[_-]?(?:type|size)\w*["']?[ \t]*(?::[-=]|[:= ])[ \t]*["']?(?=[a-z][a-z_.-]*\d)([\w.-]*\w)(?=["'\s,;)}\]]|$)/gi;
 
 /** A word that can hardly be anything else, as in a list: `m5.2xlarge` and `n2-highmem-8`, give or take a slip. */
 const SHAPED_TYPE =

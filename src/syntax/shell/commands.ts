@@ -4,7 +4,7 @@ import { type Span, textOf } from "../../model/source.js";
 import { joinWords, madeWord, replaceIn, sliceOf, unknownWord, type Word } from "../../model/word.js";
 import { parseDotenv } from "../dotenv.js";
 import { BUILTINS, declare, type Declared, prepare, resolvePath, type Status } from "./builtins.js";
-import { countUp, expandText, expandWord, placeOf, separators } from "./expand.js";
+import { countUp, expandText, expandWord, placeOf, separators, store } from "./expand.js";
 import { printedBy } from "./operators.js";
 import type { Command, Environment } from "./script.js";
 import { type Changes, STATE } from "./variables.js";
@@ -174,6 +174,11 @@ function execute(outer: Walk, node: Bash.Command, expanded: Expanded, mayCall = 
   if (steer(walk, program, args)) return undefined;
   const builtin = BUILTINS.get(program === "printf" ? `printf ${args[0]?.text}` : program);
   if (builtin) return builtin(walk, args, { at, input, signs: expanded.signs });
+  // `wait -p NAME` and `exec {NAME}>file` set a variable.
+  for (const [, name = ""] of /^(wait|exec)$/.test(program)
+    ? textOf(at).matchAll(/(?: -\w*p +| \{)(\w+)(?=\}[<>]|$| )/g)
+    : [])
+    store(walk, name, at, undefined);
 
   followWords(walk, words, environment, input);
   if (program === "source" || program === ".")
