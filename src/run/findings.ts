@@ -1,5 +1,5 @@
 import { CROSS_FILE_RULE_IDS, RULE_IDS } from "../generated/rule-index.js";
-import { environmentOfPath } from "../model/environment.js";
+import { environmentOfFolder, environmentOfPath } from "../model/environment.js";
 import type { Finding } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
 import { isTestFile, lineOf, type SourceFile } from "../model/source.js";
@@ -47,8 +47,9 @@ function levelled(findings: readonly Finding[], { levelOf }: Settings): Finding[
 }
 
 /** What tests feed to the code under test, which is often wrong on purpose. */
-const TEST_DATA = /(^|\/)((tests?|testing|e2e)\/(.*\/)?(resources|fixtures?|data)|test[-_]?data|__fixtures__)\//;
-/** A folder named `test` may be an environment, so only the programs in it are tests. */
+const TEST_DATA =
+  /(^|\/)((tests?|testing|e2e|it|specs?)\/(.*\/)?(resources|fixtures?|data)|test[-_]?data|__fixtures__)\//;
+/** Beside `prod`, a folder named `test` is an environment, so only the programs in it are tests. */
 const DATA_FILE = /\.(json|ya?ml|conf|cfg|toml|xml|properties)$/;
 
 function isTestData({ at }: Finding): boolean {
@@ -56,10 +57,11 @@ function isTestData({ at }: Finding): boolean {
 }
 
 /** A test may provoke a fault on purpose, so none is an error there. It seldom runs on the workers that are near it. */
-function inTest(finding: Finding): Finding | [] {
+function inTest(finding: Finding, { namesNear }: Run): Finding | [] {
   const { file } = finding.at;
-  const mayBeEnvironment = DATA_FILE.test(file.path) && /(^|\/)test(ing)?\//.test(file.projectPath);
-  if (!isTestFile(file) || mayBeEnvironment) return finding;
+  if (!isTestFile(file)) return finding;
+  const parent = DATA_FILE.test(file.path) && /^(.*)[\\/]test(ing)?[\\/]/.exec(file.absolutePath)?.[1];
+  if (parent && [...(namesNear(parent)[0]?.[1] ?? [])].some((name) => environmentOfFolder(name))) return finding;
   if (finding.severity !== "error") return STRANDED_RULES.includes(finding.rule) ? [] : finding;
   return { ...finding, severity: "warning", message: `${finding.message} (in a test)` };
 }
@@ -118,7 +120,10 @@ export async function finish(
     for (const suppression of covering) used.add(suppression);
     return covering.length === 0;
   };
-  const kept = levelled(withoutWeak(found).flatMap(inTest), run.settings).filter(survives);
+  const kept = levelled(
+    withoutWeak(found).flatMap((one) => inTest(one, run)),
+    run.settings,
+  ).filter(survives);
   const step = new Recording(run);
   for (const suppression of suppressions) {
     const { at } = suppression;

@@ -1,5 +1,5 @@
 // Which of a run's files a launch or an import means. It asks no file system.
-import { basename, dirname, join, relative, sep } from "node:path";
+import { basename, dirname, join, posix, sep } from "node:path";
 import { imageStem, type Launch } from "../carriers/launches.js";
 import { append, memoized } from "../model/lists.js";
 import type { SourceFile } from "../model/source.js";
@@ -13,6 +13,8 @@ import type { Run } from "./step.js";
 const MOST_NAMESAKES = 50;
 
 const DOCKERFILE = /^(docker|container)file([._-]|$)|[._-]dockerfile$/i;
+
+const COPY = /^(?:COPY|ADD) +(?:--\S+ +)*(\S+) +(\S+)\s*$/gm;
 
 interface Located {
   readonly candidate: Candidate;
@@ -55,21 +57,22 @@ export function createLocator(candidates: readonly Candidate[], { load, search }
     return [name.replace(/[._-]?(docker|container)file[._-]?/i, "") || folder, ...tags.map(imageStem)];
   });
 
-  /** Whether a Dockerfile copies a file to where a launch has it. */
-  function isCopied({ absolutePath }: Candidate, target: string): boolean {
-    return dockerfiles.slice(0, MOST_NAMESAKES).some((one) =>
-      [...(load(one.absolutePath)?.text.matchAll(/^(?:COPY|ADD) +(?:--\S+ +)*(\S+) +(\S+)\s*$/gm) ?? [])].some(
-        ([, from = "", to = ""]) => {
-          const source = join(dirname(one.absolutePath), from).replace(/[\\/]$/, "");
-          const copied = join(to, absolutePath === source ? basename(source) : relative(source, absolutePath));
-          return (
-            (absolutePath + sep).startsWith(source + sep) &&
-            [to, copied].some((path) => `/${target}`.endsWith(join("/", path)))
-          );
-        },
-      ),
+  /** The files that the Dockerfiles copy to where a launch has its program, perhaps under another name. */
+  const findCopied = memoized((target: string): Candidate[] => {
+    const copies = dockerfiles.slice(0, MOST_NAMESAKES).flatMap(({ absolutePath }) =>
+      Array.from(load(absolutePath)?.text.matchAll(COPY) ?? [], ([, from = "", to = ""]) => ({
+        source: join(dirname(absolutePath), from),
+        place: posix.join("/", to, "/"),
+      })),
     );
-  }
+    const path = `/${target}/`;
+    const found = copies.flatMap(({ source, place }) => {
+      // A relative place starts at the image's working directory, which may be any folder of the path.
+      const rests = ancestorsOf(path).flatMap((head) => (head.endsWith(place) ? path.slice(head.length, -1) : []));
+      return rests.flatMap((rest) => byPath.get(rest === basename(source) ? source : join(source, rest)) ?? []);
+    });
+    return [...new Set(found)];
+  });
 
   function byEnding(parts: readonly string[], from: SourceFile, least: number): Located | undefined {
     const namesakes = byName.get(parts.at(-1) ?? "") ?? [];
@@ -85,7 +88,7 @@ export function createLocator(candidates: readonly Candidate[], { load, search }
     });
     const [best, next] = ranked.sort((a, b) => b.rank - a.rank);
     if (!best || best.rank === next?.rank) return undefined;
-    return { ...best, guessed: best.guessed && !isCopied(best.candidate, parts.join("/")) };
+    return { ...best, guessed: best.guessed && !findCopied(parts.join("/")).includes(best.candidate) };
   }
 
   return {
@@ -106,7 +109,8 @@ export function createLocator(candidates: readonly Candidate[], { load, search }
           : byEnding(parts, target.at.file, by === "module" ? parts.length : 1);
         if (found) return found;
       }
-      return undefined;
+      const [copied, another] = by === "path" && /^\/.*\.py$/.test(target.text) ? findCopied(target.text.slice(1)) : [];
+      return copied && !another ? { candidate: copied, guessed: false } : undefined;
     },
     findImport(module, { absolutePath }) {
       const dots = module.search(/[^.]|$/);

@@ -67,7 +67,7 @@ const CLOUDS = {
 };
 
 function parentOf(folder: string): string {
-  return folder.slice(0, folder.lastIndexOf("/", folder.length - 2) + 1);
+  return folder.replace(/[^/]*\/?$/, "");
 }
 
 /** A folder and those above it, the root last. */

@@ -17,6 +17,8 @@ export interface Runner {
 }
 
 const PIPELINE = /(^|\/)(\.github\/(workflows|actions)\/|\.gitlab-ci[^/]*$|\.gitlab\/)/;
+/** A file of variables, such as spark-env.sh, is for whoever comes. */
+const SCRIPT = /(?<![-_]env)\.(sh|bash|sbatch|slurm|pbs)$/;
 const MAKEFILE = /(^|\/)(gnu)?makefile[^/]*$|\.mk$/i;
 /** A cluster manager's nodes outlive the script that makes them. */
 const OWN_HOSTS: readonly Pool["host"][] = [undefined, "workers", "standalone"];
@@ -29,7 +31,7 @@ export function isInProgram({ at }: Pool | Gap | Request): boolean {
   return /\.(py|ipynb|scala|java)$/.test(at.file.path);
 }
 
-const isProgram = ({ verb, target }: Edge): boolean => verb === "runs" && !/\.(sh|bash|sbatch|slurm|pbs)$/.test(target);
+const isProgram = ({ verb, target }: Edge): boolean => verb === "runs" && !SCRIPT.test(target);
 
 /** "run.sh:3 runs train.py, whose line 1 imports steps.py" */
 export function describeChain(chain: readonly Edge[]): string {
@@ -55,10 +57,10 @@ export class Runners {
     const askers = new Set(requests.map((one) => `${nodeOfSubject(one)} ${one.subject.engine}`));
     for (const one of workers) {
       const { subject, scope } = one;
-      const isForItself = isInProgram(subject) && askers.has(`${nodeOfSubject(one)} ${subject.engine}`);
+      const asksToo = askers.has(`${nodeOfSubject(one)} ${subject.engine}`);
       // A pipeline's workers end with its job, unlike those of a manifest that it applies.
-      const isPassing = PIPELINE.test(scope.path) && !subject.at.file.name && OWN_HOSTS.includes(subject.host);
-      if (isForItself || isPassing) this.dedicated.add(subject);
+      const isPassing = (asksToo && SCRIPT.test(scope.path)) || (PIPELINE.test(scope.path) && !subject.at.file.name);
+      if (isInProgram(subject) ? asksToo : isPassing && OWN_HOSTS.includes(subject.host)) this.dedicated.add(subject);
       append(this.byNode, nodeOfSubject(one), one);
       if (isPool(one.subject)) byId.set(idOf(one.subject), one.subject);
     }
@@ -139,7 +141,7 @@ export class Runners {
     const roots = [{ from: node, at: request.subject.at }, ...edges].filter(({ from }) => !into.has(from));
     const machines = roots.map(({ at: { file } }) => {
       if (PIPELINE.test(file.path)) return file.text.includes("self-hosted") ? undefined : "a CI runner";
-      return MAKEFILE.test(file.path) || (orScript && file.path.endsWith(".sh")) ? "a developer's machine" : undefined;
+      return MAKEFILE.test(file.path) || (orScript && SCRIPT.test(file.path)) ? "a developer's machine" : undefined;
     });
     return edges.some(({ place }) => place) || machines.includes(undefined) ? undefined : machines[0];
   }

@@ -57,7 +57,9 @@ async function takeCommands(program: Program): Promise<{ program: Program; comma
   const taken: Span[] = [];
   const commands: Command[] = [];
   for (const command of findCommands(program)) {
-    const script = await ("line" in command ? parseShellText(command.line) : parseArgumentList(command.words));
+    const script = await ("line" in command
+      ? parseShellText(command.line, command.environment)
+      : parseArgumentList(command.words, command.environment));
     if ("skipped" in script) continue;
     for (const one of script.commands) commands.push(one);
     for (const { at } of wordsOf(command).flatMap(({ pieces }) => pieces)) if (at.file === program.file) taken.push(at);

@@ -1,5 +1,5 @@
 // What a Python program takes from the way that it is started: its environment, and its command line.
-import type { Span } from "../../model/source.js";
+import { type Span, textOf } from "../../model/source.js";
 import { madeWord, splitAssignment, type Word } from "../../model/word.js";
 import { each } from "../evaluator/branches.js";
 import { newInstance } from "../evaluator/calls.js";
@@ -99,7 +99,7 @@ interface Option {
   readonly isUnread: boolean;
 }
 
-const UNDERSTOOD = /^(default|type|help|dest|required|metavar|choices|show_default|is_flag|action|nargs)$/;
+const UNDERSTOOD = /^(default|type|help|dest|required|metavar|choices|show_default|is_flag|action|nargs|envvar)$/;
 
 function keyword({ keywords }: Call, name: string): Node | undefined {
   return entryAt(keywords, name)?.value;
@@ -198,7 +198,10 @@ function parseOptions(
   const named = new Map<string, Field>();
   for (const option of options) {
     const { call, name, constant, isUnread } = option;
-    const fallback = keyword(call, "default") ?? scalarOf(call, constant === undefined ? null : !constant);
+    const variable = run.host.launch?.environment.get(String(scalarValue(keyword(call, "envvar"))));
+    const fallback = variable
+      ? textOfWord(variable)
+      : (keyword(call, "default") ?? scalarOf(call, constant === undefined ? null : !constant));
     const isPlain = !isUnread && fallback.kind === "scalar";
     const items = !isUnread && fallback.kind === "sequence" && !fallback.open ? fallback.items : undefined;
     const unset = items?.every((item) => item.kind === "scalar")
@@ -219,13 +222,8 @@ export function parseArguments(parser: Unknown, onlyKnown: boolean): Model {
   return (run, given, at) => {
     const { launch } = run.host;
     const maker = makerOf(parser);
-    if (
-      !launch ||
-      given.items.length > 0 ||
-      given.named.size > 0 ||
-      !maker ||
-      !isNamed(maker.callee, /^argparse\.ArgumentParser$/)
-    )
+    const isOwnLine = given.items.length === 0 || /\(\s*(sys\.)?argv\[1:\]\s*\)$/.test(textOf(at));
+    if (!launch || !isOwnLine || given.named.size > 0 || !maker || !isNamed(maker.callee, /^argparse\.ArgumentParser$/))
       return undefined;
     if (maker.keywords.entries.some(({ name }) => /^(parents|argument_default|\w*prefix_chars)$/.test(name)))
       return undefined;
