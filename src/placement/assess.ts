@@ -5,22 +5,34 @@ import { type Assessment, isStranded, type ScopedRequest } from "../model/assess
 import { NO_POOL } from "../model/cures.js";
 import { memoized } from "../model/lists.js";
 import { hasWorkers, joinForms, mostWorkers, type Pool } from "../model/pool.js";
-import { ANY_CARD, type Need, needsOn, type Request, type Task } from "../model/request.js";
+import { ANY_CARD, type Need, needsOn, type Request, type Task, type Verdict } from "../model/request.js";
 import { compareSpans } from "../model/source.js";
-import { listOf, quote } from "../model/wording.js";
+import { formatNumber, listOf, plural, quote } from "../model/wording.js";
+import { describeExcess } from "./explain/leftover.js";
 import { fit, nearestMiss } from "./fit/fit.js";
-import { describeShortfall, type Doubt, unusableAmount } from "./fit/outcome.js";
-import { judgeGroup } from "./resource-group.js";
+import { describeShortfall, type Doubt, inDoubt, unusableAmount } from "./fit/outcome.js";
+import { countWorkers, EMPTY, roomForPiece } from "./pack/allocation.js";
+import { buildCluster, type Outlook, type PackingCluster, type PackingHost } from "./pack/cluster.js";
+import { copyCounter, pack } from "./pack/pack.js";
+import { isStrict, listExcesses, type PackingProblem, piecesIn, problemOn } from "./pack/problem.js";
+import { verified } from "./pack/verify.js";
+import { WORK } from "./search.js";
 
 type RequestJudgement = Omit<Assessment, keyof ScopedRequest>;
 
+const withoutRoom = (verdict: Verdict, ...reasons: string[]): RequestJudgement => ({
+  verdict,
+  capacity: verdict === "infeasible" ? 0 : null,
+  pools: [],
+  reasons,
+});
+
 /** In Dask, one worker's string or null amount fails every task that asks for the name. */
-function poisoned(task: Task, pool: Pool): Doubt | undefined {
-  for (const need of needsOn(task, pool)) {
-    if (need.kind !== "named" || pool.resources.get(need.name)?.amount !== "poisonous") continue;
-    return unusableAmount(pool, need.name);
-  }
-  return undefined;
+function poisoned(task: Task, pool: Pool): Doubt[] {
+  const names = needsOn(task, pool).flatMap((need) => (need.kind === "named" ? need.name : []));
+  return names
+    .filter((name) => pool.resources.get(name)?.amount === "poisonous")
+    .map((name) => unusableAmount(pool, name));
 }
 
 const MOST_REASONS = 20;
@@ -30,7 +42,7 @@ function infeasible(task: Task, served: readonly Pool[]): RequestJudgement {
   const reasons =
     miss?.shortfalls.slice(0, MOST_REASONS).map((shortfall) => describeShortfall(shortfall, miss.pool)) ?? [];
   if (miss && !hasWorkers(miss.pool)) reasons.push(`pool ${quote(miss.pool.name)} has no workers`);
-  return { verdict: "infeasible", capacity: 0, pools: [], reasons, miss };
+  return { ...withoutRoom("infeasible", ...reasons), miss };
 }
 
 function judgeTask(task: Task, strategy: Request["strategy"], { served, gaps }: ScopedRequest): RequestJudgement {
@@ -40,7 +52,7 @@ function judgeTask(task: Task, strategy: Request["strategy"], { served, gaps }: 
   let exact = true;
   // An invalid amount is the doubt to report; otherwise the last in the order of the files.
   const gap = gaps.at(-1);
-  let doubt: Doubt | undefined = gap && { kind: "unknown", reason: gap.reason };
+  let doubt = gap && inDoubt(gap.reason);
   for (const pool of served) {
     if (!hasWorkers(pool)) continue;
     const result = fit(task, pool);
@@ -55,9 +67,7 @@ function judgeTask(task: Task, strategy: Request["strategy"], { served, gaps }: 
       if (result.kind === "invalid" || !gap || compareSpans(pool.at, gap.at) > 0) doubt = result;
     }
   }
-  if (pools.length === 0) {
-    return doubt ? { verdict: doubt.kind, capacity: null, pools, reasons: [doubt.reason] } : infeasible(task, served);
-  }
+  if (pools.length === 0) return doubt ? withoutRoom(doubt.kind, doubt.reason) : infeasible(task, served);
   const kinds = (["cpu", "memory"] as const).filter((kind) => unchecked[kind].length > 0);
   const reasons = kinds.map((kind) => {
     const names = listOf(unchecked[kind].map(({ name }) => quote(name)));
@@ -65,6 +75,66 @@ function judgeTask(task: Task, strategy: Request["strategy"], { served, gaps }: 
   });
   if (doubt) reasons.push(`it may fit more pools: ${doubt.reason}`);
   return { verdict: "feasible", capacity: exact && !doubt ? capacity : null, pools, reasons, unchecked: kinds };
+}
+
+function usableHosts(problem: PackingProblem): PackingHost[] {
+  const { cluster } = problem;
+  return cluster.hosts.filter((host) =>
+    piecesIn(problem).some((piece) => roomForPiece(cluster, host, EMPTY, piece, 1) > 0),
+  );
+}
+
+function explainGroup(problem: PackingProblem, { tasks, strategy }: Request): string {
+  const bundles = plural(tasks.length, "bundle");
+  if (strategy === "STRICT_PACK") return `STRICT_PACK needs one worker for all ${bundles}, and none holds them`;
+  if (strategy === "STRICT_SPREAD") {
+    const workers = countWorkers(usableHosts(problem));
+    const lack = workers < tasks.length ? `only ${formatNumber(workers)} can run one` : "too few suit them";
+    return `STRICT_SPREAD needs a worker for each of its ${bundles}, and ${lack}`;
+  }
+  const [excess] = listExcesses(problem);
+  if (excess) return describeExcess(excess, "its bundles");
+  return `its ${bundles} each fit a worker, but no arrangement holds them all: the room is split among the workers`;
+}
+
+/** Groups that share a list of pools share the work of measuring it. */
+const clusters = new WeakMap<readonly Pool[], (outlook: Outlook) => PackingCluster>();
+
+/** Whether the bundles of a resource group, each of which fits some worker, fit together. */
+async function judgeGroup(scoped: ScopedRequest): Promise<RequestJudgement> {
+  const { request, served } = scoped;
+  const clusterFor =
+    clusters.get(served) ?? memoized((outlook) => ({ ...buildCluster(served, [], outlook), tracksCards: true }));
+  clusters.set(served, clusterFor);
+  const strategy = isStrict(request) ? request.strategy : undefined;
+  const copiesOf = (outlook: Outlook, replicas: number): PackingProblem =>
+    problemOn(clusterFor(outlook), [{ ...scoped, request: { ...request, replicas, mostCopies: undefined, strategy } }]);
+  const isHopeless = async (replicas: number, work: number): Promise<boolean> =>
+    (await pack(copiesOf("hopeful", replicas), work)).answer === "impossible";
+  const one = copiesOf("sure", 1);
+  const { answer, packing } = await pack(one, WORK.full);
+  if (answer === "impossible") {
+    const reason = explainGroup(one, request);
+    if (await isHopeless(1, WORK.full)) return withoutRoom("infeasible", reason);
+    return withoutRoom("unknown", `${reason}, but there may be more room than can be read`);
+  }
+  if (answer !== "fits" || !verified(packing) || !one.jobs[0])
+    return withoutRoom(
+      "unknown",
+      `the search for a way to place its ${request.tasks.length} bundles together ran out of steps`,
+    );
+  const further = await copyCounter(one, packing)(one.jobs[0], Infinity, 4 * WORK.quick);
+  const copies = 1 + further.copies;
+  // The capacity of workers that a script starts is that of one launch.
+  const perLaunch = served.some(({ count }) => count === "per-launch");
+  const exact = further.proved && (copies === Infinity || perLaunch || (await isHopeless(copies + 1, WORK.quick)));
+  const reasons = exact ? [] : [`at least ${plural(copies, "copy fits", "copies fit")} at once`];
+  return {
+    verdict: "feasible",
+    capacity: exact ? copies : null,
+    pools: usableHosts(one).map(({ pool }) => pool),
+    reasons,
+  };
 }
 
 /** Bundles that would not fit with cards of any model do not fit, whichever model the pools have. */
@@ -101,12 +171,6 @@ function whyUnchecked({ evidence }: ScopedRequest): string {
     : NO_POOL;
 }
 
-function withoutPools(scoped: ScopedRequest): RequestJudgement {
-  if (!scoped.passedOver) return { verdict: "unchecked", capacity: null, pools: [], reasons: [whyUnchecked(scoped)] };
-  const reason = `no pool has the ${scoped.passedOver.by === "pool" ? "name" : "labels"} that it asks for`;
-  return { verdict: "infeasible", capacity: 0, pools: [], reasons: [reason] };
-}
-
 function judge(
   scoped: ScopedRequest,
   poisonousIn: (pools: readonly Pool[]) => readonly Pool[],
@@ -117,38 +181,35 @@ function judge(
     return { verdict: settled.verdict, capacity: settled.capacity ?? null, pools: [], reasons: settled.reasons };
   const [task] = tasks;
   if (served.length + gaps.length === 0 || !task) {
-    return withoutPools(scoped);
+    if (!scoped.passedOver) return withoutRoom("unchecked", whyUnchecked(scoped));
+    return withoutRoom(
+      "infeasible",
+      `no pool has the ${scoped.passedOver.by === "pool" ? "name" : "labels"} that it asks for`,
+    );
   }
   const [own, gap] = [served.length > 0 ? request.judge?.(served) : undefined, gaps.at(-1)];
-  if (own && gap && own.verdict !== "feasible")
-    return { verdict: "unknown", capacity: null, pools: [], reasons: [gap.reason] };
-  if (own) return own;
+  if (own) return gap && own.verdict !== "feasible" ? withoutRoom("unknown", gap.reason) : own;
   if (tasks.length > 1) return judgeBundles(scoped);
-  for (const pool of task.threaded ? poisonousIn(served) : []) {
-    const poison = poisoned(task, pool);
-    if (poison) return { verdict: "invalid", capacity: null, pools: [], reasons: [poison.reason] };
-  }
+  const [poison] = task.threaded ? poisonousIn(served).flatMap((pool) => poisoned(task, pool)) : [];
+  if (poison) return withoutRoom("invalid", poison.reason);
   return judgeTask(task, request.bundled ? undefined : request.strategy, scoped);
 }
 
 async function assessOne(scoped: ScopedRequest, poisonousIn: Parameters<typeof judge>[1]): Promise<Assessment> {
   const { request } = scoped;
   // Totals say nothing of how copies are spread.
-  const hasTotals = scoped.served.some(({ totals }) => totals);
+  const strategy = scoped.served.some(({ totals }) => totals) ? undefined : request.strategy;
   let judgement = await judge(
-    hasTotals ? { ...scoped, request: { ...request, strategy: undefined } } : scoped,
+    strategy === request.strategy ? scoped : { ...scoped, request: { ...request, strategy } },
     poisonousIn,
   );
-  const [bound] = judgement.pools;
-  if (bound && judgement.pools.every(({ totals }) => totals) && !isStranded({ ...scoped, ...judgement })) {
-    const reason = `${bound.at.file.path} has only the cluster's totals, and ${quote(bound.totals ?? "")} gives each node`;
-    judgement = { verdict: "unknown", capacity: null, pools: [], reasons: [reason] };
-  }
-  if (request.doubt && judgement.verdict === "feasible" && !isStranded({ ...scoped, ...judgement }))
-    judgement = { verdict: "unknown", capacity: null, pools: [], reasons: [request.doubt] };
-  if (judgement.verdict === "infeasible" && request.flaw) {
-    judgement = { verdict: "invalid", capacity: null, pools: [], reasons: [request.flaw] };
-  }
+  const bound = judgement.pools.every(({ totals }) => totals) ? judgement.pools[0] : undefined;
+  const doubt = bound
+    ? `${bound.at.file.path} has only the cluster's totals, and ${quote(bound.totals ?? "")} gives each node`
+    : request.doubt;
+  if (doubt && (bound || judgement.verdict === "feasible") && !isStranded({ ...scoped, ...judgement }))
+    judgement = withoutRoom("unknown", doubt);
+  if (judgement.verdict === "infeasible" && request.flaw) judgement = withoutRoom("invalid", request.flaw);
   const capacity = judgement.capacity === null ? null : Math.min(judgement.capacity, request.mostCopies ?? Infinity);
   const reasons = [...judgement.reasons, ...(request.notes ?? [])];
   if (capacity && capacity < (request.growsTo ?? 0) && judgement.pools.every(({ count }) => !count))
@@ -176,9 +237,14 @@ function joinAssessments(forms: readonly [Assessment, ...Assessment[]]): Assessm
   const failing = forms.find(isStranded) ?? forms.find(({ verdict }) => verdict !== "feasible") ?? tightest;
   const outcome = isStranded(failing) || failing.verdict === "invalid" ? "it cannot run" : "it cannot be judged";
   const why = failing.verdict === "feasible" ? "its replicas do not all fit" : failing.reasons[0];
-  const reasons = [`${outcome} with ${failing.request.form}${why ? `: ${why}` : ""}`];
   const { served, gaps, evidence } = failing;
-  return { request, served, gaps, evidence, verdict: "unknown", capacity: null, pools: [], reasons };
+  return {
+    request,
+    served,
+    gaps,
+    evidence,
+    ...withoutRoom("unknown", `${outcome} with ${failing.request.form}${why ? `: ${why}` : ""}`),
+  };
 }
 
 /** Gives each request its verdict, capacity and pools. One that only the nearest pools cannot run is tried on the rest. */

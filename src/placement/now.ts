@@ -39,11 +39,8 @@ function evict(task: Task, pool: Pool, worker: BusyWorker): Occupant[] | undefin
     const [short] = result.shortfalls;
     if (short?.kind !== "short") return undefined;
     const held = ({ uses, name, stays }: Occupant): number => (name && !stays && uses.get(short.name)) || 0;
-    const largest = staying.reduce<Occupant | undefined>(
-      (most, one) => (held(one) > (most ? held(most) : 0) ? one : most),
-      undefined,
-    );
-    if (!largest) return undefined;
+    const [largest] = staying.toSorted((a, b) => held(b) - held(a));
+    if (!largest || held(largest) <= 0) return undefined;
     staying = staying.filter((one) => one !== largest);
   }
 }

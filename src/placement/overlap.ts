@@ -1,15 +1,15 @@
 import type { Assessment, ScopedRequest } from "../model/assessment.js";
-import { append, memoized } from "../model/lists.js";
+import { append, highest, memoized, sum } from "../model/lists.js";
 import { idOf, type Offer, type Pool } from "../model/pool.js";
 import type { Hold, Need, Request } from "../model/request.js";
 import { explainer, type LeftoverCause } from "./explain/leftover.js";
-import { isOverfull } from "./pack/bounds.js";
+import { copiesPlaced, shortJobs } from "./pack/allocation.js";
 import { buildCluster, type PackingCluster } from "./pack/cluster.js";
-import { isGang, buildProblem, wantedCopies } from "./pack/job.js";
 import { groupIntoKinds } from "./pack/kinds.js";
-import { WORK } from "./pack/meter.js";
-import { pack } from "./pack/pack.js";
-import { type Scenario, withPools } from "./workload.js";
+import { isOverfull, pack } from "./pack/pack.js";
+import { isGang, problemOn, type Scenario, wantedCopies } from "./pack/problem.js";
+import { WORK } from "./search.js";
+import { poolsInUse, withNeeds, withPools } from "./workload.js";
 
 /** Requests that can each run, and are proved not to fit at once. */
 export interface Overflow extends LeftoverCause {
@@ -62,14 +62,13 @@ async function findOverflow(
   scoped: readonly ScopedRequest[],
   work: number,
 ): Promise<Overflow | "fits" | undefined> {
-  const problem = buildProblem(cluster, scoped);
+  const problem = problemOn(cluster, scoped);
   if (work > 0 && groupIntoKinds(problem).length > MOST_KINDS && !isOverfull(problem)) return undefined;
   const { answer, packing } = await pack(problem, work);
-  const job = problem.jobs.find((it) => packing.placed.get(it) !== it.units);
+  const [job] = shortJobs(problem, packing);
   if (answer !== "impossible" || !job) return answer === "fits" ? answer : undefined;
   const requests = scoped.map(({ request }) => request);
-  const atSeconds = scoped.reduce((latest, one) => Math.max(latest, startOf(one)), 0);
-  const placed = (packing.placed.get(job) ?? 0) * job.copiesPerUnit;
+  const [placed, atSeconds] = [copiesPlaced(packing, job), highest(scoped, startOf)];
   return { ...explainer(problem, packing)(job), requests, first: job.request, placed, atSeconds };
 }
 
@@ -91,12 +90,7 @@ function isCpuShared({ request }: Assessment): boolean {
 function during({ from = 0, to = Infinity, withoutCpu, once }: Hold, assessment: Assessment): Assessment {
   const { tasks, replicas } = assessment.request;
   const counted = (needs: readonly Need[]): Need[] => needs.filter(({ kind }) => kind !== "cpu");
-  const lighter = tasks.map(({ needs, needsByHost, ...task }) => ({
-    ...task,
-    needs: counted(needs),
-    needsByHost:
-      needsByHost && Object.fromEntries(Object.entries(needsByHost).map(([host, own]) => [host, counted(own)])),
-  }));
+  const lighter = tasks.map((task) => withNeeds(task, counted));
   const stretch = { startSeconds: from, durationSeconds: to - from + 0.5, replicas: once ? 1 : replicas };
   return { ...assessment, request: { ...assessment.request, ...stretch, tasks: withoutCpu ? lighter : tasks } };
 }
@@ -114,8 +108,8 @@ export async function* findHeldOverflows(assessments: readonly Assessment[]): As
     for (const all of concurrent(members.filter(({ served }) => isBounded(served)).sort((a, b) => rank(a) - rank(b)))) {
       // One request may be in a moment twice: for two of its stretches, or as a task that starts itself.
       const requests = [...new Map(all.map((one) => [idOf(one.request), one])).values()];
-      if (requests.reduce((sum, { request }) => sum + request.replicas, 0) < 2) continue;
-      const pools = [...new Set(requests.flatMap(({ served }) => served))];
+      if (sum(requests, ({ request }) => request.replicas) < 2) continue;
+      const pools = [...poolsInUse(requests)];
       const work = moments++ < MOST_SEARCHES ? WORK.quick : WORK.none;
       const search = (some: Scenario): ReturnType<typeof findOverflow> =>
         findOverflow(buildCluster(some.pools, some.requests, "hopeful"), some.requests, work);
@@ -146,17 +140,9 @@ export function overflowFinder(
       if (request.replicas <= (capacity ?? 1)) continue;
       const alone = isCpuShared(assessment) ? undefined : await search([assessment], WORK.quick);
       if (typeof alone === "object") return { ...alone, placed: capacity ?? alone.placed };
-      if (wantedCopies(request) < request.replicas) {
-        const reasons = ["its own settings allow no more"];
-        return {
-          cause: "request",
-          reasons,
-          requests: [request],
-          first: request,
-          placed: wantedCopies(request),
-          atSeconds: 0,
-        };
-      }
+      const [placed, reasons] = [wantedCopies(request), ["its own settings allow no more"]];
+      if (placed < request.replicas)
+        return { cause: "request", reasons, requests: [request], first: request, placed, atSeconds: 0 };
     }
     const bound = runnable.filter((one) => !one.request.independent && !isCpuShared(one));
     const staggered = bound.some((request) => startOf(request) > 0);

@@ -1,93 +1,80 @@
 // Places and replays each cluster, and makes one report of their answers, in which the worst verdict counts.
 import type { Assessment } from "../model/assessment.js";
-import { type PlacementVerdict, totalReplicas } from "../model/assignment.js";
+import { sum } from "../model/lists.js";
 import type { Plan, PlanVerdict, Progress, Questions, Resilience } from "../model/planning.js";
 import type { Pool } from "../model/pool.js";
 import type { RawPlacement, Timeline } from "../model/simulation.js";
 import { formatNumber, plural } from "../model/wording.js";
 import { labeller } from "./explain/listing.js";
-import { withHeadroom } from "./headroom.js";
-import { judgeResilience } from "./loss/resilience.js";
-import { place } from "./place.js";
+import { judgeResilience, mostWaitingFirst } from "./loss/resilience.js";
+import { place, withHeadroom } from "./place.js";
 import { remediesFor } from "./remedies/find.js";
 import { replay } from "./replay/replay.js";
-import { type Replayed, buildTimeline } from "./replay/timeline.js";
+import { buildTimeline, type Replayed } from "./replay/timeline.js";
 import { caveats, takesPart } from "./workload.js";
 
-type ClusterNames = readonly (string | undefined)[];
+const WORST_FIRST: readonly PlanVerdict[] = ["infeasible", "unknown", "feasible", "optimal"];
 
-function worstVerdict<Verdict extends PlanVerdict>(
-  all: readonly { readonly verdict: Verdict }[],
-  best: Verdict,
-): Verdict {
-  const order: readonly PlanVerdict[] = ["infeasible", "unknown", "feasible", "optimal"];
-  return all.reduce((worst, { verdict }) => (order.indexOf(verdict) < order.indexOf(worst) ? verdict : worst), best);
-}
-
-function mergeReasons(all: readonly { readonly reasons: readonly string[] }[], names: ClusterNames): string[] {
-  return all.flatMap(({ reasons }, at) =>
-    reasons.map((reason) =>
-      names.length > 1 && names[at] !== undefined ? `in cluster ${names[at]}: ${reason}` : reason,
+/** Joins the answers of some clusters. Their lists run on, and the worst verdict counts. */
+function merge<Answer extends Pick<Plan, "verdict" | "reasons">>(
+  none: Answer,
+  all: readonly (readonly [cluster: string | undefined, Answer])[],
+): Answer {
+  const lists = Object.entries(none).flatMap(([key, value]) =>
+    Array.isArray(value) ? [[key, all.flatMap(([, answer]) => answer[key as keyof Answer])] as const] : [],
+  );
+  const reasons = all.flatMap(([cluster, answer]) =>
+    answer.reasons.map((reason) =>
+      all.length > 1 && cluster !== undefined ? `in cluster ${cluster}: ${reason}` : reason,
     ),
   );
+  const verdict = WORST_FIRST.find((worst) => all.some(([, answer]) => answer.verdict === worst)) ?? none.verdict;
+  return { ...none, ...Object.fromEntries(lists), verdict, reasons };
 }
 
-function mergeResilience(all: readonly Resilience[], names: ClusterNames, lose: number): Resilience {
-  const verdict = worstVerdict<PlacementVerdict>(all, "feasible");
-  const [worst] = all
-    .filter((it) => it.verdict === verdict)
-    .sort((a, b) => totalReplicas(b.waiting) - totalReplicas(a.waiting));
+const NO_PLACEMENT: RawPlacement = {
+  verdict: "feasible",
+  reasons: [],
+  firstComeFits: true,
+  firstComeWaiting: [],
+  assignments: [],
+  unplaced: [],
+  leastUnplaced: 0,
+  remedies: [],
+  requests: [],
+  usage: [],
+};
+
+function mergeResilience(all: readonly Resilience[], lose: number): Resilience {
+  const none: Resilience = { lose, verdict: "feasible", worst: [], waiting: [], pools: [], reasons: [] };
+  const { verdict, pools, reasons } = merge(
+    none,
+    all.map((one) => [one.cluster, one]),
+  );
+  const [worst] = all.filter((one) => one.verdict === verdict).sort(mostWaitingFirst);
   return {
-    lose,
-    verdict,
-    worst: [],
-    waiting: [],
+    ...none,
     ...worst,
-    pools: all.flatMap(({ pools }) => pools).sort((a, b) => totalReplicas(b.waiting) - totalReplicas(a.waiting)),
-    reasons: mergeReasons(all, names),
+    pools: pools.toSorted(mostWaitingFirst),
+    reasons,
     ...(all.length > 1 && { clusters: all }),
   };
 }
 
-function mergePlacements(all: readonly RawPlacement[], names: ClusterNames, lose: number | undefined): RawPlacement {
-  return {
-    verdict: worstVerdict<PlacementVerdict>(all, "feasible"),
-    reasons: mergeReasons(all, names),
-    firstComeFits: all.every(({ firstComeFits }) => firstComeFits),
-    firstComeWaiting: all.flatMap(({ firstComeWaiting }) => firstComeWaiting),
-    assignments: all.flatMap(({ assignments }) => assignments),
-    unplaced: all.flatMap(({ unplaced }) => unplaced),
-    leastUnplaced: all.reduce((sum, { leastUnplaced }) => sum + leastUnplaced, 0),
-    remedies: all.flatMap(({ remedies }) => remedies),
-    requests: all.flatMap(({ requests }) => requests),
-    usage: all.flatMap(({ usage }) => usage),
-    ...(lose !== undefined && {
-      resilience: mergeResilience(
-        all.flatMap(({ resilience }) => resilience ?? []),
-        names,
-        lose,
-      ),
-    }),
-  };
-}
-
-function mergePlans(all: readonly Plan[], names: ClusterNames, lose: number, measure: Plan["measure"]): Plan {
+function mergePlans(
+  all: readonly (readonly [string | undefined, Plan])[],
+  lose: number,
+  measure: Plan["measure"],
+): Plan {
   const total = (field: "cost" | "lowerBound" | "todayCost"): number | null =>
-    all.some((plan) => plan[field] === null)
+    all.some(([, plan]) => plan[field] === null)
       ? null
-      : Number(formatNumber(all.reduce((sum, plan) => sum + (plan[field] ?? 0), 0)));
-  return {
-    verdict: worstVerdict<PlanVerdict>(all, "optimal"),
-    measure,
-    unpriced: all.flatMap(({ unpriced }) => unpriced),
-    cost: total("cost"),
-    lowerBound: total("lowerBound"),
-    todayCost: total("todayCost"),
-    lose,
-    pools: all.flatMap(({ pools }) => pools),
-    assignments: all.flatMap(({ assignments }) => assignments),
-    reasons: mergeReasons(all, names),
-  };
+      : Number(formatNumber(sum(all, ([, plan]) => plan[field] ?? 0)));
+  const costs = { cost: total("cost"), lowerBound: total("lowerBound"), todayCost: total("todayCost") };
+  return merge<Plan>(
+    { verdict: "optimal", measure, unpriced: [], ...costs, lose, pools: [], assignments: [], reasons: [] },
+    all,
+  );
 }
 
 /** Pools and the requests that may use them. Clusters share nothing. */
@@ -102,76 +89,54 @@ interface Asked extends Questions {
   readonly remedies?: boolean;
 }
 
-interface ClusterAnswers {
-  readonly placement: RawPlacement;
-  readonly replayed?: Replayed;
-  readonly plan?: Plan;
-}
-
-async function answer(
-  { name, pools, assessments }: AssessedCluster,
-  questions: Asked,
-  timed: boolean,
-  measure: Plan["measure"],
-  progress: Progress,
-): Promise<ClusterAnswers> {
-  const taking = assessments.filter(takesPart);
-  const runnable = taking.filter(({ verdict }) => verdict === "feasible");
-  const label = labeller(
-    name,
-    assessments.map(({ request }) => request),
-  );
-  const workload = { pools, taking, runnable, label, progress };
-  progress({ activity: `Placing ${plural(taking.length, "request")}` });
-  const placed = await place(workload);
-  const replayed = timed ? { label, history: await replay(pools, taking, progress) } : undefined;
-  const { lose } = questions;
-  const placement = {
-    ...placed.placement,
-    reasons: [...placed.placement.reasons, ...caveats(assessments, label)],
-    // A plan is the better remedy.
-    remedies: questions.plan || questions.remedies === false ? [] : await remediesFor(workload, placed, replayed),
-    requests: await withHeadroom(workload, placed, questions.headroom === true),
-    ...(lose !== undefined && { resilience: await judgeResilience(workload, placed, lose) }),
-  };
-  // A plan would take all the workers away from requests that take no part in placing, as MPAS-Analysis's.
-  const isBeyondPlans = taking.length === 0 && assessments.some(({ request }) => request.replicas > 0);
-  const plan =
-    questions.plan && !isBeyondPlans
-      ? await (await import("./plan/plan.js")).planFor(workload, questions, measure)
-      : undefined;
-  return { placement, replayed, plan };
-}
-
 /** Places each cluster's requests together, replays them over time where they have durations, and answers the questions. */
 export async function simulateClusters(
   clusters: readonly AssessedCluster[],
   questions: Asked = {},
   progress: Progress = () => undefined,
 ): Promise<{ readonly placement: RawPlacement; readonly timeline?: Timeline; readonly plan?: Plan }> {
+  const { lose, plan, headroom = false, remedies = true } = questions;
   const busy = clusters.filter(({ assessments }) => assessments.length > 0);
   const timed = busy.some(({ assessments }) =>
     assessments.some((it) => takesPart(it) && it.request.durationSeconds !== undefined),
   );
   const measure = busy.some(({ pools }) => pools.some(({ cost }) => cost !== undefined)) ? "cost" : "workers";
-  const answers: ClusterAnswers[] = [];
-  for (const cluster of busy) answers.push(await answer(cluster, questions, timed, measure, progress));
-  const names = busy.map(({ name }) => name);
-  const { lose, plan } = questions;
+  const placements: [string | undefined, RawPlacement][] = [];
+  const plans: [string | undefined, Plan][] = [];
+  const losses: Resilience[] = [];
+  const replays: Replayed[] = [];
+  for (const { name, pools, assessments } of busy) {
+    const taking = assessments.filter(takesPart);
+    const label = labeller(name, assessments);
+    const workload = {
+      pools,
+      taking,
+      runnable: taking.filter(({ verdict }) => verdict === "feasible"),
+      label,
+      progress,
+    };
+    progress({ activity: `Placing ${plural(taking.length, "request")}` });
+    const placed = await place(workload);
+    if (timed) replays.push({ label, history: await replay(pools, taking, progress) });
+    const reasons = [...placed.placement.reasons, ...caveats(assessments, label)];
+    // A plan is the better remedy.
+    const cures = remedies && !plan ? await remediesFor(workload, placed, replays.at(-1)) : [];
+    const requests = await withHeadroom(workload, placed, headroom);
+    placements.push([name, { ...placed.placement, reasons, remedies: cures, requests }]);
+    if (lose !== undefined) losses.push(await judgeResilience(workload, placed, lose));
+    // A plan would take all the workers away from requests that take no part in placing, as MPAS-Analysis's.
+    if (plan && (taking.length > 0 || assessments.every(({ request }) => request.replicas === 0)))
+      plans.push([name, await (await import("./plan/plan.js")).planFor(workload, questions, measure)]);
+  }
+  const placement = {
+    ...merge(NO_PLACEMENT, placements),
+    firstComeFits: placements.every(([, one]) => one.firstComeFits),
+    leastUnplaced: sum(placements, ([, one]) => one.leastUnplaced),
+    ...(lose !== undefined && { resilience: mergeResilience(losses, lose) }),
+  };
   return {
-    placement: mergePlacements(
-      answers.map(({ placement }) => placement),
-      names,
-      lose,
-    ),
-    ...(timed && { timeline: buildTimeline(answers.flatMap(({ replayed }) => replayed ?? [])) }),
-    ...(plan && {
-      plan: mergePlans(
-        answers.flatMap((it) => it.plan ?? []),
-        names.filter((_, at) => answers[at]?.plan),
-        lose ?? 0,
-        measure,
-      ),
-    }),
+    placement,
+    ...(timed && { timeline: buildTimeline(replays) }),
+    ...(plan && { plan: mergePlans(plans, lose ?? 0, measure) }),
   };
 }

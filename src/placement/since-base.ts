@@ -1,6 +1,6 @@
 // How a simulation stands against that of a base revision.
 import { type RequestLabel, totalReplicas } from "../model/assignment.js";
-import { hasFleet, type LeftOverChange, type SinceBase } from "../model/planning.js";
+import { hasFleet, type LeftOverChange, type Movement, type SinceBase } from "../model/planning.js";
 import type { Simulation } from "../model/simulation.js";
 
 interface Side extends Pick<Simulation, "timeline" | "plan"> {
@@ -39,28 +39,25 @@ function paired(
 export function sinceBase(before: Side, after: Side): SinceBase {
   const [then, now] = [before, after].map(({ placement }) => new Set(placement.requests.map((row) => row.cluster)));
   // An inferred cluster's name may change with other files, so those that only one side has count as one.
-  const buildCluster = ({ cluster }: Counted): string | undefined =>
+  const clusterOf = ({ cluster }: Counted): string | undefined =>
     then?.has(cluster) && now?.has(cluster) ? cluster : undefined;
   // A gain in one cluster makes up for no loss in another.
   const grew = (rowsOf: (side: Side) => readonly Counted[]): boolean =>
-    paired(rowsOf(before), rowsOf(after), buildCluster).some((pair) => pair.after > pair.before);
+    paired(rowsOf(before), rowsOf(after), clusterOf).some((pair) => pair.after > pair.before);
   const [lossBefore, lossAfter] = [before, after].map(({ placement }) => placement.resilience?.verdict);
   const lessResilient = (lossBefore === "feasible" && lossAfter !== "feasible") || grew(waitingAfterLoss);
   const lostItsPlan = before.plan !== undefined && hasFleet(before.plan);
   const isComparable = !before.plan?.cost || before.plan.measure === after.plan?.measure;
-  const [was, is] = [leftOverIn(before), leftOverIn(after)];
+  const movement = (rowsOf: typeof leftOverIn): Movement => ({
+    before: totalReplicas(rowsOf(before)),
+    after: totalReplicas(rowsOf(after)),
+  });
+  const requests = paired(leftOverIn(before), leftOverIn(after), (row) => `${clusterOf(row)}\0${row.request}`);
   return {
     worse: after.plan ? !hasFleet(after.plan) && (lostItsPlan || grew(leftOverIn)) : grew(leftOverIn) || lessResilient,
-    leftOver: { before: totalReplicas(was), after: totalReplicas(is) },
-    requests: paired(was, is, (row) => `${buildCluster(row)}\0${row.request}`).filter(
-      (one) => one.before !== one.after,
-    ),
-    ...(lossAfter && {
-      waitingAfterLoss: {
-        before: totalReplicas(waitingAfterLoss(before)),
-        after: totalReplicas(waitingAfterLoss(after)),
-      },
-    }),
+    leftOver: movement(leftOverIn),
+    requests: requests.filter((one) => one.before !== one.after),
+    ...(lossAfter && { waitingAfterLoss: movement(waitingAfterLoss) }),
     ...(after.plan && isComparable && { planCost: { before: before.plan?.cost ?? null, after: after.plan.cost } }),
   };
 }

@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { packByWorker, packWith } from "../../src/placement/pack/formulation.js";
-import { groupIntoKinds } from "../../src/placement/pack/kinds.js";
-import { WORK } from "../../src/placement/pack/meter.js";
-import { byPatterns } from "../../src/placement/pack/patterns.js";
-import { sureProblem, verified } from "../../src/placement/pack/certainty.js";
+import { byPatterns, onPresentWorkers, requireAll } from "../../src/placement/pack/formulations.js";
+import { assignPieces, tabulate } from "../../src/placement/pack/kinds.js";
+import { buildProblem } from "../../src/placement/pack/problem.js";
+import { emptyProgram, solve } from "../../src/placement/pack/solver.js";
+import { verified } from "../../src/placement/pack/verify.js";
+import { WORK } from "../../src/placement/search.js";
 import { fuzzing } from "../support/spans.js";
 import { bruteForce, build, poolSpec, scenario, strategy, taskSpec } from "./brute-force.js";
 import { assess, dask, perfectFit, place, simulate } from "./model.js";
@@ -27,17 +28,15 @@ describe("against brute force", () => {
     await fc.assert(property, runs);
   });
 
-  test("each exact search is right by itself", async () => {
+  test("the search by patterns is right by itself", async () => {
     const property = fc.asyncProperty(scenario, async (spec) => {
       const { pools, requests } = build(spec);
-      const problem = sureProblem(pools, await assess(requests, pools));
-      const fits = bruteForce(spec);
-      const packByPatterns = (_, kinds, work) => packWith(byPatterns(problem, kinds, work), problem, kinds, work);
-      for (const search of [packByPatterns, packByWorker]) {
-        const result = await search(problem, groupIntoKinds(problem), WORK.full);
-        if (result === "undecided") expect(search).toBe(packByWorker);
-        else expect(result !== "impossible" && verified(result) !== undefined).toBe(fits);
-      }
+      const problem = tabulate(buildProblem({ pools, requests: await assess(requests, pools) }, "sure"));
+      const patterns = byPatterns(problem, WORK.full);
+      const program = emptyProgram();
+      requireAll(program, onPresentWorkers(patterns, program), problem.kinds);
+      const { values } = await solve(program, WORK.full, problem.cluster.meter);
+      expect(!!values && !!verified(assignPieces(problem, patterns.blocksIn(values)))).toBe(bruteForce(spec));
     });
     await fc.assert(property, runs);
   });

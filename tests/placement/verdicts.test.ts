@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { simulateClusters } from "../../src/placement/simulate.js";
-import { verify } from "../../src/placement/pack/assignments.js";
+import { verify } from "../../src/placement/pack/verify.js";
+import { supplyOf } from "../../src/model/supply.js";
 import { assess, adapt, at, cards, dask, named, other, perfectFit, place, pool } from "./model.js";
 
 const verdictOf = async (pools, requests) => (await place(pools, requests)).verdict;
@@ -337,7 +338,7 @@ describe("the verifier", () => {
           request,
           bundle: 0,
           replicas,
-          cards: [slots.map((slot) => ({ option: { group: 0 }, cards: 1, each: 1, ...slot }))],
+          cards: [slots.map((slot) => ({ option: { group: supplyOf(host).cards[0] }, cards: 1, each: 1, ...slot }))],
         },
       ],
     }));

@@ -1,35 +1,47 @@
+// Says why some of a request found no room.
+import { highest, memoized, sum } from "../../model/lists.js";
 import type { Cause } from "../../model/simulation.js";
-import { formatNumber, listOf, plural } from "../../model/wording.js";
+import { formatNumber, listOf, plural, quote } from "../../model/wording.js";
 import { TOLERANCE } from "../fit/division.js";
-import { type Allocation, freeIn, mayTake, runsOf } from "../pack/allocation.js";
-import { isLarge, totalsOf } from "../pack/bounds.js";
-import type { Ask, Column, PackingHost, TaskShape } from "../pack/cluster.js";
-import type { Packing } from "../pack/greedy.js";
-import { isGroup, type PackingJob, type PackingProblem } from "../pack/job.js";
-import { amountOfMeasure, describeExcess, figureOfMeasure, nameOfMeasure } from "./measures.js";
+import { inWholeMB } from "../fit/outcome.js";
+import { type Allocation, countWorkers, freeIn, mayTake, type Packing, runsOf } from "../pack/allocation.js";
+import { type Ask, type Column, type Measure, type PackingHost, type TaskShape, totalOn } from "../pack/cluster.js";
+import { type Excess, isGroup, isLarge, type PackingJob, type PackingProblem, totalsOf } from "../pack/problem.js";
+
+function nameOfMeasure(measure: Measure): string {
+  if (measure.startsWith("=")) return quote(measure.slice(1));
+  return measure === "cpu" ? "CPU" : measure === "GPU" || measure === "NPU" ? `${measure} cards` : measure;
+}
+
+/** An amount that is asked for, with its unit: `2 "gpu"`, `3 threads`, `8250 MB of memory`. */
+function amountOfMeasure(measure: Measure, amount: number): string {
+  if (measure.startsWith("=")) return `${formatNumber(amount)} ${nameOfMeasure(measure)}`;
+  if (measure === "cpu") return plural(amount / 1000, "core");
+  if (measure === "threads") return plural(amount, "thread");
+  if (measure === "GPU" || measure === "NPU") return plural(Math.ceil(amount * 100 - 1e-6) / 100, `${measure} card`);
+  return `${formatNumber(inWholeMB(measure, amount, Math.ceil))} MB of ${measure}`;
+}
+
+/** An amount that is on offer, for where the unit has just been named. */
+function figureOfMeasure(measure: Measure, amount: number): string {
+  if (measure === "GPU" || measure === "NPU") return formatNumber(Math.floor(amount * 100 + 1e-6) / 100);
+  return formatNumber(measure === "cpu" ? amount / 1000 : inWholeMB(measure, amount, Math.floor));
+}
+
+/** `the requests need 12 "gpu" in total, and pool "a100" has 8`. */
+export function describeExcess({ column, demand, supply, hosts }: Excess, who: string): string {
+  const { measure, totals } = column;
+  const names = hosts.filter(({ index }) => totals[index]).map(({ pool }) => quote(pool.name));
+  const where =
+    names.length === 1
+      ? `pool ${listOf(names)} has`
+      : `${names.length > 3 || names.length === 0 ? "the pools" : `pools ${listOf(names)}`} have`;
+  return `${who} need ${amountOfMeasure(measure, demand)} in total, and ${where} ${figureOfMeasure(measure, supply)}`;
+}
 
 export interface LeftoverCause {
   readonly cause: Cause;
   readonly reasons: readonly string[];
-}
-
-/** What is still free of a measure: in all, and on the worker that has most. */
-interface Free {
-  readonly total: number;
-  readonly most: number;
-}
-
-function freeOn(allocation: Allocation, hosts: readonly PackingHost[], column: Column): Free {
-  let total = 0;
-  let most = 0;
-  for (const host of hosts) {
-    for (const { workers, load } of runsOf(allocation, host)) {
-      const free = freeIn(column, host, load);
-      if (free > (column.totals[host.index] ?? 0) * TOLERANCE || free === Infinity) total += free * workers;
-      most = Math.max(most, free);
-    }
-  }
-  return { total, most };
 }
 
 /** A request for CPU or memory also draws on the pool's name for it, which reads worse. */
@@ -39,41 +51,14 @@ function ownTermsFirst({ asks }: TaskShape): Ask[] {
 
 function aboutStrategy(job: PackingJob, hosts: readonly PackingHost[]): string | undefined {
   const { request, units } = job;
-  const what = isGroup(request)
-    ? plural(request.tasks.length, "bundle")
-    : plural(units * job.copiesPerUnit, "copy", "copies");
+  const parts = isGroup(request) ? request.tasks.length : units * job.copiesPerUnit;
+  const what = isGroup(request) ? plural(parts, "bundle") : plural(parts, "copy", "copies");
   if (request.strategy === "STRICT_PACK") return `STRICT_PACK needs one worker with room for all its ${what}`;
   if (request.strategy === "STRICT_SPREAD") {
-    const workers = hosts.reduce((sum, host) => sum + host.workers, 0);
-    const few =
-      workers < (isGroup(request) ? request.tasks.length : units)
-        ? `, and only ${formatNumber(workers)} can run one`
-        : "";
+    const few = countWorkers(hosts) < parts ? `, and only ${formatNumber(countWorkers(hosts))} can run one` : "";
     return `STRICT_SPREAD needs a different worker for each of its ${what}${few}`;
   }
   return job.allOrNone && units > 1 ? `it is a gang: all ${formatNumber(units)} copies run, or none` : undefined;
-}
-
-/** Why a shape finds no room, where the totals would allow it. */
-function aboutRoom(
-  job: PackingJob,
-  shape: TaskShape,
-  left: number,
-  free: (column: Column) => Free,
-): LeftoverCause | undefined {
-  const asks = ownTermsFirst(shape).map((ask) => ({ ...ask, ...free(ask.column), measure: ask.column.measure }));
-  const unit = job.request.strategy === "STRICT_PACK" ? "it" : isGroup(job.request) ? "a bundle" : "a copy";
-  const gone = asks.find(({ total, amount }) => total < amount * left * (1 - TOLERANCE));
-  if (gone) {
-    const { measure, amount, total } = gone;
-    const reason = `it needs ${amountOfMeasure(measure, amount * left)} more in total, and the other work leaves ${figureOfMeasure(measure, total)} free on the pools that can run it`;
-    return { cause: "total", reasons: [reason] };
-  }
-  const split = asks.find(({ total, most, amount }) => total < Infinity && most < amount * (1 - TOLERANCE));
-  if (!split) return undefined;
-  const { measure, amount, total, most } = split;
-  const reason = `fragmentation: ${unit} needs ${amountOfMeasure(measure, amount)} on one worker; ${figureOfMeasure(measure, total)} are free in all, but no worker has more than ${figureOfMeasure(measure, most)}`;
-  return { cause: "fragmentation", reasons: [reason] };
 }
 
 function hasAmounts(allocation: Allocation, shape: TaskShape, hosts: readonly PackingHost[]): boolean {
@@ -106,53 +91,60 @@ export function explainer(
 ): (job: PackingJob) => LeftoverCause {
   const { excessesFor, hostsFor } = totalsOf(problem);
   const large = isLarge(problem);
-  const known = new Map<readonly PackingHost[], Map<Column, Free>>();
-  const explainShape = (
-    job: PackingJob,
-    shape: TaskShape,
-    hosts: readonly PackingHost[],
-  ): LeftoverCause | undefined => {
-    const left = job.units - (placed.get(job) ?? 0);
-    const frees = known.get(hosts) ?? new Map<Column, Free>();
-    const free = (column: Column): Free => {
-      const found = frees.get(column) ?? freeOn(allocation, hosts, column);
-      known.set(hosts, frees.set(column, found));
-      return found;
-    };
+  // What is still free of a measure on some hosts: in all, and on the worker that has most.
+  const freeOn = memoized((hosts: readonly PackingHost[]) =>
+    memoized((column: Column) => {
+      const runs = hosts.flatMap((host) =>
+        runsOf(allocation, host).map(({ workers, load }) => ({ host, workers, free: freeIn(column, host, load) })),
+      );
+      const open = runs.filter(({ host, free }) => free > totalOn(column, host) * TOLERANCE || free === Infinity);
+      return { total: sum(open, ({ free, workers }) => free * workers), most: highest(runs, ({ free }) => free) };
+    }),
+  );
+  const explainShape = (job: PackingJob, shape: TaskShape): [Cause, string] | undefined => {
+    const [hosts, left] = [hostsFor(shape), job.units - (placed.get(job) ?? 0)];
+    const asks = ownTermsFirst(shape).map(({ column, amount }) => ({ column, amount, ...freeOn(hosts)(column) }));
     // Other requests' shortage is not what keeps single copies off a worker that has enough of every amount.
-    const keepsOut = ({ column, amount }: Ask): boolean =>
-      large ||
-      job.allOrNone ||
-      job.pieces.length > 1 ||
-      free(column).total < amount * left ||
-      !hasAmounts(allocation, shape, hosts);
-    const excess = excessesFor(shape).find(({ column }) =>
-      shape.asks.some((ask) => ask.column === column && keepsOut(ask)),
-    );
-    if (excess) return { cause: "total", reasons: [describeExcess(excess, "the requests")] };
-    return aboutRoom(job, shape, left, free);
+    const keepsOut = ({ total, amount }: (typeof asks)[number]): boolean =>
+      large || job.allOrNone || job.pieces.length > 1 || total < amount * left || !hasAmounts(allocation, shape, hosts);
+    const excess = excessesFor(shape).find(({ column }) => asks.some((ask) => ask.column === column && keepsOut(ask)));
+    if (excess) return ["total", describeExcess(excess, "the requests")];
+    const gone = asks.find(({ total, amount }) => total < amount * left * (1 - TOLERANCE));
+    const short = gone ?? asks.find(({ total, most, amount }) => total < Infinity && most < amount * (1 - TOLERANCE));
+    if (!short) return undefined;
+    const asked = amountOfMeasure(short.column.measure, short.amount * (gone ? left : 1));
+    const [total, most] = [short.total, short.most].map((free) => figureOfMeasure(short.column.measure, free));
+    if (gone)
+      return [
+        "total",
+        `it needs ${asked} more in total, and the other work leaves ${total} free on the pools that can run it`,
+      ];
+    const unit = job.request.strategy === "STRICT_PACK" ? "it" : isGroup(job.request) ? "a bundle" : "a copy";
+    return [
+      "fragmentation",
+      `fragmentation: ${unit} needs ${asked} on one worker; ${total} are free in all, but no worker has more than ${most}`,
+    ];
   };
   return (job) => {
-    const pieces = job.pieces.map(({ shape }) => ({ shape, hosts: hostsFor(shape) }));
-    const strategy = aboutStrategy(job, [...new Set(pieces.flatMap(({ hosts }) => (job.allOrNone ? hosts : [])))]);
-    const context = strategy === undefined ? [] : [strategy];
-    for (const { shape, hosts } of pieces) {
-      if (hosts.length === 0) return { cause: "request", reasons: [...context, tooLarge(shape)] };
-      const found = explainShape(job, shape, hosts);
-      if (found) return { cause: found.cause, reasons: [...found.reasons, ...context] };
+    const shapes = job.pieces.map(({ shape }) => shape);
+    const context = [aboutStrategy(job, [...new Set(job.allOrNone ? shapes.flatMap(hostsFor) : [])]) ?? []].flat();
+    for (const shape of shapes) {
+      if (hostsFor(shape).length === 0) return { cause: "request", reasons: [...context, tooLarge(shape)] };
+      const found = explainShape(job, shape);
+      if (found) return { cause: found[0], reasons: [found[1], ...context] };
     }
-    const [first] = pieces;
+    const [first] = shapes;
     if (!first || job.request.strategy === "STRICT_SPREAD") return { cause: "fragmentation", reasons: context };
     const layout = large
       ? "fragmentation: no worker that can run it has room left"
-      : aboutLayout(allocation, job, first.shape, first.hosts);
+      : aboutLayout(allocation, job, first, hostsFor(first));
     return { cause: "fragmentation", reasons: [layout, ...context] };
   };
 }
 
 function tooLarge(shape: TaskShape): string {
   for (const { column, amount } of ownTermsFirst(shape)) {
-    const most = column.totals.reduce((largest, total) => Math.max(largest, total), 0);
+    const most = highest(column.totals, Number);
     if (most >= amount) continue;
     return `that takes ${amountOfMeasure(column.measure, amount)}, and no worker has more than ${figureOfMeasure(column.measure, most)}`;
   }

@@ -1,3 +1,5 @@
+import { sum } from "../../model/lists.js";
+
 /** The slack that engines other than Dask get, so that ten tenths fill a whole. */
 export const TOLERANCE = 1e-9;
 
@@ -29,4 +31,22 @@ export function timesSubtracted(total: number, amount: number): number {
     left = jump === 1 ? once : left - jump * step;
   }
   return times;
+}
+
+export type RoomAnswer = "fits" | "full" | "undecided";
+const MOST_SUBTRACTIONS = 10_000;
+
+/** Whether Dask can subtract several amounts, smallest first or largest first. The order can decide whether the last fits. */
+export function subtractsAll(total: number, timesByAmount: ReadonlyMap<number, number>): RoomAnswer {
+  const rising = [...timesByAmount].sort(([a], [b]) => a - b);
+  const [first] = rising;
+  if (!first || sum(rising, ([amount, times]) => amount * times) < total * (1 - TOLERANCE)) return "fits";
+  if (rising.length === 1) return timesSubtracted(total, first[0]) >= first[1] ? "fits" : "full";
+  if (Number.isSafeInteger(total) && rising.every(([amount]) => Number.isInteger(amount)))
+    return sum(rising, ([amount, times]) => amount * times) <= total ? "fits" : "full";
+  const tasks = sum(rising, ([, times]) => times);
+  if (tasks > MOST_SUBTRACTIONS) return "undecided";
+  const amounts = rising.flatMap(([amount, times]) => new Array<number>(times).fill(amount));
+  const starts = (order: readonly number[]): boolean => order.reduce((left, amount) => left - amount, total) >= 0;
+  return starts(amounts) || starts(amounts.toReversed()) ? "fits" : tasks === 2 ? "full" : "undecided";
 }

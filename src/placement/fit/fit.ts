@@ -1,4 +1,5 @@
 import type { Miss, Shortfall } from "../../model/assessment.js";
+import { highest, sum } from "../../model/lists.js";
 import { decoyFor, mostWorkers, offerOf, type Pool } from "../../model/pool.js";
 import { type HostNeed, type NamedNeed, needsOn, type Task } from "../../model/request.js";
 import { nearest } from "../../model/spelling.js";
@@ -6,10 +7,10 @@ import { supplyOf } from "../../model/supply.js";
 import { quote } from "../../model/wording.js";
 import { type CardChoice, chooseCards, copiesOnCards } from "./cards.js";
 import { timesSubtracted, timesWithin } from "./division.js";
-import { type Doubt, nameOfNeed, doubtAboutResources, unusableAmount } from "./outcome.js";
+import { type Doubt, doubtAboutResources, inDoubt, nameOfNeed, unusableAmount } from "./outcome.js";
 
 /** What one copy takes of one of the pool's resources, in that resource's own unit. */
-export interface AmountTake {
+interface AmountTake {
   readonly kind: "amount";
   readonly need: NamedNeed | HostNeed;
   readonly resource: string;
@@ -43,7 +44,7 @@ export type Fit =
 
 function unreadAmount(pool: Pool, name: string, amount: string): Doubt {
   if (amount !== "unknown") return unusableAmount(pool, name);
-  return { kind: "unknown", reason: `the ${quote(name)} of pool ${quote(pool.name)} cannot be read statically` };
+  return inDoubt(`the ${quote(name)} of pool ${quote(pool.name)} cannot be read statically`);
 }
 
 function takeNamed(need: NamedNeed, pool: Pool, threaded: boolean): AmountTake | Shortfall | Doubt {
@@ -62,7 +63,7 @@ function takeNamed(need: NamedNeed, pool: Pool, threaded: boolean): AmountTake |
 const ON_ANY_MACHINE = { cpu: 1000, memory: 1024 } as const;
 
 function detectsLate(need: HostNeed, { name }: Pool): Doubt {
-  return { kind: "unknown", reason: `pool ${quote(name)} detects its ${nameOfNeed(need)} only when it starts` };
+  return inDoubt(`pool ${quote(name)} detects its ${nameOfNeed(need)} only when it starts`);
 }
 
 function takeHost(need: HostNeed, pool: Pool): AmountTake | Shortfall | Doubt | undefined {
@@ -85,7 +86,7 @@ function takeHost(need: HostNeed, pool: Pool): AmountTake | Shortfall | Doubt | 
     const keeper = pool.resources.get(name)?.reserved?.by;
     const freed = keeper ? `${keeper} keeps little of the machine` : "its shared memory is not set aside";
     const cause = most > least ? freed : "the request is as small as it can be";
-    return { kind: "unknown", reason: `it fits pool ${quote(pool.name)} only if ${cause}` };
+    return inDoubt(`it fits pool ${quote(pool.name)} only if ${cause}`);
   }
   const doubtful = surely !== atBest;
   return { kind: "amount", need, resource: name, amount: largest / scale, total: least / scale, doubtful, atBest };
@@ -93,10 +94,8 @@ function takeHost(need: HostNeed, pool: Pool): AmountTake | Shortfall | Doubt | 
 
 function aboveAssumedLimit({ kind, amount, upTo = amount }: HostNeed, { assumedLimit }: Pool): Doubt | undefined {
   if (kind !== "memory" || !assumedLimit || upTo <= assumedLimit.memoryMiB) return undefined;
-  return { kind: "unknown", reason: `${assumedLimit.reason} is below its ${upTo} MiB` };
+  return inDoubt(`${assumedLimit.reason} is below its ${upTo} MiB`);
 }
-
-const NONE: readonly never[] = [];
 
 /** Whether one worker of a pool can run a task, and how many copies. Nothing pools across workers. */
 export function fit(task: Task, pool: Pool): Fit {
@@ -108,15 +107,14 @@ export function fit(task: Task, pool: Pool): Fit {
   const failing = pool.forms.find((_, index) => each[index]?.kind === "short");
   if (!failing) return each.find(({ kind }) => kind !== "fits") ?? result;
   if (each.every(({ kind }) => kind === "short")) return fitOneForm(task, failing);
-  return { kind: "unknown", reason: `it does not fit pool ${quote(pool.name)} with ${failing.form}` };
+  return inDoubt(`it does not fit pool ${quote(pool.name)} with ${failing.form}`);
 }
 
 function fitOneForm(task: Task, pool: Pool): Fit {
   const threaded = task.threaded === true;
   const takes: Take[] = [];
-  let shortfalls: Shortfall[] | undefined;
-  let unchecked: HostNeed[] | undefined;
-  let cards: CardChoice[] | undefined;
+  const shortfalls: Shortfall[] = [];
+  const unchecked: HostNeed[] = [];
   let doubt: Doubt | undefined;
   let perWorker = task.mostPerWorker ?? Infinity;
   let atBest = perWorker;
@@ -124,51 +122,48 @@ function fitOneForm(task: Task, pool: Pool): Fit {
     let take;
     if (need.kind === "named") take = takeNamed(need, pool, threaded);
     else if (need.kind === "cards") take = chooseCards(need, pool);
-    else if (need.kind === "unknown") take = { kind: "unknown", reason: need.reason } as const;
+    else if (need.kind === "unknown") take = inDoubt(need.reason);
     else {
       take = takeHost(need, pool);
       if (take?.kind !== "short" && take?.kind !== "invalid") take = aboveAssumedLimit(need, pool) ?? take;
-      if (!take) (unchecked ??= []).push(need);
+      if (!take) unchecked.push(need);
     }
-    if (!take) continue;
-    if (take.kind === "amount" || take.kind === "cards") {
-      takes.push(take);
-      if (take.kind === "cards") (cards ??= []).push(take);
-      else {
-        const times = (threaded ? timesSubtracted : timesWithin)(take.total, take.amount);
-        perWorker = Math.min(perWorker, times);
-        atBest = Math.min(atBest, take.doubtful ? (take.atBest ?? Infinity) : times);
-      }
-    } else if (take.kind === "missing" || take.kind === "short") (shortfalls ??= []).push(take);
-    else if (doubt?.kind !== "invalid") doubt = take;
+    if (take?.kind === "amount") {
+      const times = (threaded ? timesSubtracted : timesWithin)(take.total, take.amount);
+      perWorker = Math.min(perWorker, times);
+      atBest = Math.min(atBest, take.doubtful ? (take.atBest ?? Infinity) : times);
+    }
+    if (take?.kind === "amount" || take?.kind === "cards") takes.push(take);
+    else if (take?.kind === "missing" || take?.kind === "short") shortfalls.push(take);
+    else if (take && doubt?.kind !== "invalid") doubt = take;
   }
-  if (cards?.[0] && !shortfalls) {
-    const onCards = copiesOnCards(cards);
-    perWorker = Math.min(perWorker, onCards.copies);
-    if (onCards.exact && !cards.some(({ doubtful }) => doubtful)) atBest = Math.min(atBest, onCards.copies);
-    if (onCards.copies === 0 && onCards.exact) shortfalls = [competingCards(cards, cards[0])];
-    else if (onCards.copies === 0) doubt ??= { kind: "unknown", reason: "its cards can be chosen in too many ways" };
+  const cards = takes.filter((take) => take.kind === "cards");
+  if (cards[0] && shortfalls.length === 0) {
+    const { copies, exact } = copiesOnCards(cards);
+    perWorker = Math.min(perWorker, copies);
+    if (exact && !cards.some(({ doubtful }) => doubtful)) atBest = Math.min(atBest, copies);
+    if (copies === 0 && exact) shortfalls.push(competingCards(cards, cards[0]));
+    else if (copies === 0) doubt ??= inDoubt("its cards can be chosen in too many ways");
   }
-  if (shortfalls) {
-    return doubtAboutResources(pool) ?? { kind: "short", shortfalls };
-  }
+  if (shortfalls.length > 0) return doubtAboutResources(pool) ?? { kind: "short", shortfalls };
   if (doubt) return doubt;
   if (threaded && typeof pool.nthreads === "number") {
     perWorker = Math.min(perWorker, pool.nthreads);
     atBest = Math.min(atBest, pool.nthreads);
   }
   const exact = atBest <= perWorker && !(threaded && pool.nthreads === "unknown" && perWorker > 1);
-  return { kind: "fits", perWorker, exact, perWorkerAtBest: atBest, takes, unchecked: unchecked ?? NONE };
+  return { kind: "fits", perWorker, exact, perWorkerAtBest: atBest, takes, unchecked };
 }
 
 /** Needs that each fit a worker's cards, but not together. */
 function competingCards(choices: readonly CardChoice[], first: CardChoice): Shortfall {
-  const overlaps = (a: CardChoice, b: CardChoice): boolean => a !== b && a.groups.some((g) => b.groups.includes(g));
+  const overlaps = (a: CardChoice, b: CardChoice): boolean =>
+    a !== b && a.options.some(({ group }) => b.options.some((option) => option.group === group));
   const rivals = choices.filter((choice) => choices.some((other) => overlaps(choice, other)));
-  const { need, groups } = rivals[0] ?? first;
-  const asked = rivals.reduce((sum, { need: { use } }) => sum + (use.kind === "whole" ? use.count : 1), 0);
-  const offered = groups.reduce((most, { count }) => Math.max(most, Number(count)), 0);
-  const { name, at } = groups[0] ?? { name: need.vendor, at: need.at };
+  const { need, options } = rivals[0] ?? first;
+  const asked = sum(rivals, ({ need: { use } }) => (use.kind === "whole" ? use.count : 1));
+  const offered = highest(options, ({ group }) => Number(group.count));
+  const { name, at } = options[0]?.group ?? { name: need.vendor, at: need.at };
   return { kind: "short", need: { ...need, origin: "its triplets together" }, part: "count", name, at, asked, offered };
 }
 

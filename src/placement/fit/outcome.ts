@@ -8,10 +8,11 @@ export interface Doubt {
   readonly reason: string;
 }
 
+export const inDoubt = (reason: string): Doubt => ({ kind: "unknown", reason });
+
 /** Why a pool's resources are not all known, if they are not. */
 export function doubtAboutResources({ name, unknownResources }: Pool): Doubt | undefined {
-  if (unknownResources === undefined) return undefined;
-  return { kind: "unknown", reason: `pool ${quote(name)}: ${unknownResources}` };
+  return unknownResources === undefined ? undefined : inDoubt(`pool ${quote(name)}: ${unknownResources}`);
 }
 
 export function unusableAmount(pool: Pool, name: string): Doubt {

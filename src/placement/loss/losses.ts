@@ -1,13 +1,13 @@
+import { sum } from "../../model/lists.js";
 import type { Progress } from "../../model/planning.js";
-import { supplyOf } from "../../model/supply.js";
-import { busyWorkers } from "../pack/allocation.js";
-import { verified } from "../pack/certainty.js";
-import type { PackingCluster, PackingHost, TaskShape } from "../pack/cluster.js";
-import { footprintOn } from "../pack/footprint.js";
-import { type Packing, weighByScarcity } from "../pack/greedy.js";
-import { type PackingProblem, resized } from "../pack/job.js";
-import { startBudget, WORK } from "../pack/meter.js";
+import { describeOptions } from "../fit/cards.js";
+import { busyWorkers, type Packing } from "../pack/allocation.js";
+import { footprintOn, type PackingCluster, type PackingHost, type TaskShape, totalOn } from "../pack/cluster.js";
+import { weighByScarcity } from "../pack/greedy.js";
 import { type Decision, pack } from "../pack/pack.js";
+import { type PackingProblem, resized, type WorkerCounts } from "../pack/problem.js";
+import { verified } from "../pack/verify.js";
+import { startBudget, WORK } from "../search.js";
 
 /** All that matters about a host in one problem: what each shape takes of it, and how much it has of that. */
 interface Profile {
@@ -17,20 +17,17 @@ interface Profile {
 }
 
 function profileHost(cluster: PackingCluster, host: PackingHost, shapes: readonly TaskShape[]): Profile {
-  const footprints = shapes.map((shape) => footprintOn(cluster, shape, host));
-  const measures = [...host.dimensions.keys()];
-  const totals = new Map<string, number>();
-  const takes = footprints.map((footprint) => {
-    if (!footprint) return undefined;
-    for (const { dimension } of footprint.amounts) totals.set(measures[dimension] ?? "", host.totals[dimension] ?? 0);
-    for (const { group } of footprint.cards.flatMap(({ options }) => options)) {
-      const { count, streams } = supplyOf(host.pool).cards[group] ?? {};
-      totals.set(`${group} cards`, Number(count)).set(`${group} streams`, Number(streams));
-    }
-    const amounts = footprint.amounts.map(({ dimension, amount }) => `${measures[dimension]}:${amount}`);
-    return amounts.sort().join() + JSON.stringify(footprint.cards);
-  });
   cluster.meter.steps += shapes.length * 300;
+  const totals = new Map<string, number>();
+  const takes = shapes.map((shape) => {
+    const footprint = footprintOn(cluster, shape, host);
+    if (!footprint) return undefined;
+    for (const { column } of footprint.amounts) totals.set(column.measure, totalOn(column, host));
+    for (const { group } of footprint.cards.flatMap(({ options }) => options))
+      totals.set(`${group.name} cards`, Number(group.count)).set(`${group.name} streams`, Number(group.streams));
+    const amounts = footprint.amounts.map(({ column, amount }) => `${column.index}:${amount}`);
+    return [...amounts.sort(), ...footprint.cards.map((demand) => `${demand.count} ${describeOptions(demand)}`)].join();
+  });
   return { takes, totals };
 }
 
@@ -63,9 +60,6 @@ export function groupAlikeHosts({ cluster, jobs }: PackingProblem): HostClass[] 
   }
   return all;
 }
-
-/** Workers, by host. */
-export type WorkerCounts = readonly number[];
 
 /** A loss after which no fit was found. */
 export interface FailedLoss {
@@ -103,7 +97,7 @@ export function startLossSearch(
  */
 export function* listLosses({ classes }: LossSearch, fleet: WorkerCounts, lose: number): Generator<WorkerCounts> {
   const mortal = (host: PackingHost): number => (fleet[host.index] === Infinity ? 0 : (fleet[host.index] ?? 0));
-  const sizes = new Map(classes.map((own) => [own, own.hosts.reduce((sum, host) => sum + mortal(host), 0)]));
+  const sizes = new Map(classes.map((own) => [own, sum(own.hosts, mortal)]));
   const lost = new Map<HostClass, number>();
   const tails = [0];
   for (const own of classes.toReversed()) tails.push((tails.at(-1) ?? 0) + (sizes.get(own) ?? 0));
@@ -114,11 +108,8 @@ export function* listLosses({ classes }: LossSearch, fleet: WorkerCounts, lose: 
     }
     return loss;
   };
-  function* from(first: number, left: number): Generator<WorkerCounts> {
-    if (left === 0) {
-      yield spread();
-      return;
-    }
+  function* from(first: number, left: number): Generator<WorkerCounts, void, void> {
+    if (left === 0) return yield spread();
     for (let at = first, own; (own = classes[at]); at++) {
       if (own.betters.some((better) => (lost.get(better) ?? 0) < (sizes.get(better) ?? 0))) continue;
       const fewest = Math.max(1, left - (tails[classes.length - at - 1] ?? 0));
@@ -174,29 +165,16 @@ export async function* failedLosses(
   lose: number,
   work: number,
   progress?: Progress,
-): AsyncGenerator<FailedLoss | "out of steps"> {
+): AsyncGenerator<FailedLoss | "out of steps", void, void> {
   const remaining = startBudget(search.problem.cluster.meter, work);
   // One placement settles all, if there is room to lose as many from every pool at once.
-  if (
-    lose > 0 &&
-    search.classes.length > 1 &&
-    !(await tryLoss(
-      search,
-      fleet,
-      fleet.map(() => lose),
-      work / 40,
-    ))
-  )
-    return;
+  const fromEach = fleet.map(() => lose);
+  if (lose > 0 && search.classes.length > 1 && !(await tryLoss(search, fleet, fromEach, work / 40))) return;
   let done = 0;
   for (const loss of listLosses(search, fleet, lose)) {
-    if (done > 0 && remaining() === 0) {
-      yield "out of steps";
-      return;
-    }
-    progress?.({ activity: "Trying loss", done });
+    if (done > 0 && remaining() === 0) return yield "out of steps";
+    progress?.({ activity: "Trying loss", done: done++ });
     const failed = await tryLoss(search, fleet, loss, Math.min(WORK.full, lose > 0 ? work / 4 : work));
-    done++;
     if (failed) yield failed;
   }
 }

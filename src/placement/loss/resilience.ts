@@ -1,28 +1,29 @@
 import type { Assessment } from "../../model/assessment.js";
 import { totalReplicas } from "../../model/assignment.js";
+import { groupBy } from "../../model/lists.js";
 import type { PoolLoss, Resilience } from "../../model/planning.js";
+import { waitingIn } from "../explain/listing.js";
+import { copiesPlaced, countLeft, type Packing } from "../pack/allocation.js";
+import { type Fullest, fullest } from "../pack/pack.js";
+import { type PackingProblem, type Scenario, workersIn } from "../pack/problem.js";
+import type { Placed } from "../place.js";
+import { type Meter, startBudget, WORK } from "../search.js";
 import {
+  isUnjudged,
   judgeTogether,
   listDoubts,
   quoteNames,
-  type Scenario,
   withPools,
   withWorkers,
   type Workload,
 } from "../workload.js";
-import { waitingIn } from "../explain/listing.js";
-import { type Fullest, fullest } from "../pack/fullest.js";
-import { copiesPlaced, type Packing } from "../pack/greedy.js";
-import { copiesIn, type PackingProblem } from "../pack/job.js";
-import { startBudget, type Meter, WORK } from "../pack/meter.js";
-import type { Placed } from "../place.js";
 import {
   type FailedLoss,
   failedLosses,
   listLosses,
   type LossSearch,
-  startLossSearch,
   remember,
+  startLossSearch,
   tryLoss,
 } from "./losses.js";
 
@@ -30,28 +31,29 @@ import {
 const MOST_WORK = 4 * WORK.full;
 const MOST_FAILURES = 200;
 
-interface Damage extends FailedLoss {
-  readonly fullest: Fullest;
+interface Damage extends FailedLoss, Fullest {
   readonly waiting: number;
 }
 
 async function measureDamage(failed: FailedLoss, work: number, known?: Fullest): Promise<Damage> {
   const { packing, answer } = failed.decision;
   const found = await fullest(failed.rest, known ?? { packing, leastLeft: +(answer === "impossible") }, work);
-  return { ...failed, fullest: found, waiting: copiesIn(failed.rest.jobs) - copiesPlaced(found.packing) };
+  return { ...failed, ...found, waiting: countLeft(failed.rest, found.packing) };
 }
+
+export const mostWaitingFirst = (a: Pick<PoolLoss, "waiting">, b: typeof a): number =>
+  totalReplicas(b.waiting) - totalReplicas(a.waiting);
 
 /** The loss that leaves most waiting. A quick placement after each tells which need a closer look. */
 async function findWorstLoss(failures: readonly FailedLoss[], meter: Meter): Promise<Damage | undefined> {
   const rough: Damage[] = [];
   for (const failed of failures) rough.push(await measureDamage(failed, WORK.none));
   const remaining = startBudget(meter, MOST_WORK);
-  const isProved = ({ fullest: { leastLeft } }: Damage): number => +(leastLeft > 0);
-  const compare = (a: Damage, b: Damage): number => isProved(b) - isProved(a) || b.waiting - a.waiting;
+  const compare = (a: Damage, b: Damage): number => +(b.leastLeft > 0) - +(a.leastLeft > 0) || b.waiting - a.waiting;
   let worst: Damage | undefined;
-  for (const estimate of rough.sort((a, b) => b.fullest.leastLeft - a.fullest.leastLeft || compare(a, b))) {
+  for (const estimate of rough.sort((a, b) => b.leastLeft - a.leastLeft || compare(a, b))) {
     if (worst && (compare(estimate, worst) >= 0 || remaining() === 0)) continue;
-    const damage = await measureDamage(estimate, WORK.full / 2, estimate.fullest);
+    const damage = await measureDamage(estimate, WORK.full / 2, estimate);
     if (damage.waiting > 0 && (!worst || compare(damage, worst) < 0)) worst = damage;
   }
   return worst;
@@ -64,43 +66,30 @@ async function findFragilePools(
   before: Packing,
   { pools, runnable, label, progress }: Workload,
 ): Promise<{ readonly losses: PoolLoss[]; readonly complete: boolean }> {
-  const { hosts, meter } = search.problem.cluster;
-  const fleet = hosts.map(({ workers }) => workers);
-  const remaining = startBudget(meter, 2 * MOST_WORK);
+  const fleet = workersIn(search.problem);
+  const remaining = startBudget(search.problem.cluster.meter, 2 * MOST_WORK);
   const isCertain = listDoubts({ pools, requests: runnable }, label).length === 0;
-  const waitingBefore = copiesIn(search.problem.jobs) - copiesPlaced(before);
+  const waitingBefore = countLeft(search.problem, before);
   const losses: PoolLoss[] = [];
-  let complete = true;
-  for (const [done, alike] of search.classes.entries()) {
+  for (const [done, { hosts }] of search.classes.entries()) {
     progress({ activity: "Trying the loss in pool", done, total: search.classes.length });
-    complete = remaining() > 0;
-    if (!complete) break;
+    if (remaining() === 0) return { losses, complete: false };
     const work = Math.min(WORK.full / 2, remaining() / 2 / (search.classes.length - done));
-    const damages = new Map<number, Damage | undefined>();
-    for (const { pool, index, workers: all } of alike.hosts.filter(
-      ({ workers }) => workers > 0 && workers < Infinity,
-    )) {
-      const workers = Math.min(lose, all);
-      if (!damages.has(workers)) {
-        const loss = fleet.map((_, at) => (at === index ? workers : 0));
-        const failed = await tryLoss(search, fleet, loss, work);
-        damages.set(workers, failed && (await measureDamage(failed, work)));
-      }
-      const damage = damages.get(workers);
+    const mortal = hosts.filter(({ workers }) => workers < Infinity);
+    for (const [workers, alike] of groupBy(mortal, (host) => Math.min(lose, host.workers))) {
+      const loss = fleet.map((_, at) => (at === alike[0]?.index ? workers : 0));
+      const failed = await tryLoss(search, fleet, loss, work);
+      const damage = failed && (await measureDamage(failed, work));
       if (!damage || damage.waiting <= waitingBefore) continue;
       const waiting = damage.rest.jobs.flatMap((job) => {
-        const units = (before.placed.get(job) ?? 0) - (damage.fullest.packing.placed.get(job) ?? 0);
-        return units > 0 ? { ...label.request(job.request), replicas: units * job.copiesPerUnit } : [];
+        const replicas = copiesPlaced(before, job) - copiesPlaced(damage.packing, job);
+        return replicas > 0 ? { ...label.request(job.request), replicas } : [];
       });
-      losses.push({
-        ...label.pool(pool),
-        workers,
-        waiting,
-        proved: isCertain && damage.fullest.leastLeft > waitingBefore,
-      });
+      const proved = isCertain && damage.leastLeft > waitingBefore;
+      for (const { pool } of alike) losses.push({ ...label.pool(pool), workers, waiting, proved });
     }
   }
-  return { losses: losses.sort((a, b) => totalReplicas(b.waiting) - totalReplicas(a.waiting)), complete };
+  return { losses, complete: true };
 }
 
 /** A pool of which there may be more workers than can be read has that doubt after a loss too. */
@@ -120,7 +109,7 @@ export async function judgeResilience(
 ): Promise<Resilience> {
   const { label, progress } = workload;
   const { hosts, meter } = problem.cluster;
-  const fleet = hosts.map(({ workers }) => workers);
+  const fleet = workersIn(problem);
   const search = startLossSearch(problem);
   if (joint.verdict === "feasible") remember(search, packing);
   const failures: FailedLoss[] = [];
@@ -133,11 +122,11 @@ export async function judgeResilience(
   const worst = await findWorstLoss(failures, meter);
   const fragile = worst && lose > 0 ? await findFragilePools(search, lose, packing, workload) : undefined;
   const [loss = []] = worst ? [worst.loss] : listLosses(search, fleet, lose);
-  const answer = worst ? (worst.fullest.leastLeft > 0 ? "impossible" : "undecided") : "fits";
+  const answer = worst ? (worst.leastLeft > 0 ? "impossible" : "undecided") : "fits";
   const judged = await judgeTogether(afterLoss(workload, worst?.rest ?? problem), answer, label);
   const doubtful = judged.verdict === "feasible" && (!complete || placement.verdict === "unknown");
   const verdict = placement.verdict === "infeasible" ? "infeasible" : doubtful ? "unknown" : judged.verdict;
-  const unjudged = workload.taking.filter((it) => it.verdict !== "feasible" && it.verdict !== "infeasible");
+  const unjudged = workload.taking.filter(isUnjudged);
   const hopeless = workload.taking.filter((it) => it.verdict === "infeasible");
   const reasons = [
     ...(placement.verdict === "infeasible" ? ["not everything fits even before the loss"] : judged.reasons),
@@ -149,10 +138,10 @@ export async function judgeResilience(
     verdict,
     worst: hosts.flatMap(({ pool, index }) => (loss[index] ? [{ ...label.pool(pool), workers: loss[index] }] : [])),
     waiting: [
-      ...(worst ? waitingIn(worst.rest, worst.fullest.packing, label) : []),
+      ...(worst ? waitingIn(worst.rest, worst.packing, label) : []),
       ...hopeless.map(({ request }) => ({ ...label.request(request), replicas: request.replicas })),
     ],
-    pools: fragile?.losses ?? [],
+    pools: fragile?.losses.sort(mostWaitingFirst) ?? [],
     reasons,
     ...(label.cluster !== undefined && { cluster: label.cluster }),
   };

@@ -1,8 +1,144 @@
-import { TOLERANCE } from "../fit/division.js";
-import type { Column, PackingCluster, PackingHost, TaskShape } from "./cluster.js";
-import { footprintOn } from "./footprint.js";
-import type { JobPiece } from "./job.js";
-import { countHeld, EMPTY, type Held, type Load, roomFor, withHeld, withoutHeld } from "./load.js";
+// The record of which worker holds which pieces, and how many more one can take.
+import { addTo, highest, sum } from "../../model/lists.js";
+import { layOutCards } from "../fit/cards.js";
+import { type RoomAnswer, subtractsAll, TOLERANCE } from "../fit/division.js";
+import { largestPassing, type Meter } from "../search.js";
+import {
+  amountIn,
+  type Ask,
+  type Column,
+  type Footprint,
+  footprintOn,
+  type PackingCluster,
+  type PackingHost,
+  type TaskShape,
+  totalOn,
+} from "./cluster.js";
+import type { JobPiece, PackingJob, PackingProblem } from "./problem.js";
+
+export interface Held {
+  readonly piece: JobPiece;
+  readonly footprint: Footprint;
+  readonly count: number;
+}
+
+/** What one worker holds: a list, newest first, whose tail other workers may share. */
+export interface Load {
+  /** By column. A missing entry is 0. */
+  readonly used: readonly number[];
+  readonly last?: Held;
+  readonly before?: Load;
+}
+
+export const EMPTY: Load = { used: [] };
+
+export function withHeld(before: Load, last: Held): Load {
+  const used = before.used.slice();
+  for (const { column, amount } of last.footprint.amounts)
+    used[column.index] = (used[column.index] ?? 0) + amount * last.count;
+  return { used, last, before };
+}
+
+/** Oldest first. */
+export function heldIn(load: Load): Held[] {
+  const held: Held[] = [];
+  for (let link: Load | undefined = load; link?.last; link = link.before) held.push(link.last);
+  return held.reverse();
+}
+
+/** What came before it stays the very same load, so that neighbours can be joined again. */
+function withoutHeld(load: Load, gone: Held, meter: Meter): Load {
+  const later: Held[] = [];
+  let link = load;
+  for (; link.last && link.last !== gone; link = link.before ?? EMPTY) later.push(link.last);
+  meter.steps += later.length * 5;
+  return later.reduceRight(withHeld, link.before ?? EMPTY);
+}
+
+/** One entry for each piece, in the order of their shapes, so that equal loads get the same cards. */
+export function mergedIn(load: Load): Held[] {
+  const merged = new Map<JobPiece, Held>();
+  for (const held of heldIn(load))
+    merged.set(held.piece, { ...held, count: held.count + (merged.get(held.piece)?.count ?? 0) });
+  return [...merged.values()].sort((a, b) => a.piece.shape.id - b.piece.shape.id);
+}
+
+export function countHeld(load: Load, owner: JobPiece | PackingJob): number {
+  return sum(heldIn(load), ({ piece, count }) => (piece === owner || piece.job === owner ? count : 0));
+}
+
+export function freeIn(column: Column, host: PackingHost, { used }: Load): number {
+  return totalOn(column, host) - (used[column.index] ?? 0);
+}
+
+/** A quick look that never says no to a shape that fits. */
+export function mayTake({ asks }: TaskShape, host: PackingHost, { used }: Load): boolean {
+  for (const { column, amount } of asks)
+    if (totalOn(column, host) * (1 + TOLERANCE) - (used[column.index] ?? 0) < amount) return false;
+  return true;
+}
+
+export function cardDemands({ footprint, count }: Held): Footprint["cards"] {
+  return footprint.cards.map(({ task, options, count: each }) => ({ task, options, count: each * count }));
+}
+
+/** Whether the amounts of a measure that fill a worker to the brim fit, once their rounding is known. */
+function holdsAtBrim(held: readonly Held[], column: Column, total: number, used: number): RoomAnswer {
+  const subtracted = new Map<number, number>();
+  for (const { piece, footprint, count } of held)
+    for (const ask of footprint.subtractions)
+      if (ask.column === column) addTo(subtracted, ask.amount, piece.shape.times * count);
+  const largest = highest(held, ({ footprint }) => amountIn(footprint.amounts, column));
+  return used > total * (1 + 1e-13) + largest * TOLERANCE ? "full" : subtractsAll(total, subtracted);
+}
+
+/** The checks that sums cannot make of what is `added` to a load: rounding at the brim, and the layout of cards. */
+export function holdsWith({ meter }: PackingCluster, host: PackingHost, before: Load, added: readonly Held[]): boolean {
+  const load = added.reduce(withHeld, before);
+  const held = heldIn(load);
+  meter.steps += held.length * 10;
+  const answers: unknown[] = [];
+  for (const column of new Set(added.flatMap(({ footprint }) => footprint.amounts.map((ask) => ask.column)))) {
+    const [total, used = 0] = [totalOn(column, host), load.used[column.index]];
+    if (used > total * (column.inexact ? 1 - TOLERANCE : 1))
+      answers.push(column.inexact ? holdsAtBrim(held, column, total, used) : "full");
+  }
+  if (!answers.includes("full") && added.some(({ footprint }) => footprint.cards.length > 0))
+    answers.push(layOutCards(held.flatMap(cardDemands), meter));
+  if (answers.includes("full")) return false;
+  if (answers.includes("undecided")) meter.undecided++;
+  return !answers.includes("undecided");
+}
+
+/** How many of `wanted.count` more a worker surely takes. The meter counts each time that it might take more. */
+export function roomFor(cluster: PackingCluster, host: PackingHost, load: Load, wanted: Held): number {
+  const { piece, footprint } = wanted;
+  let most = Math.min(
+    wanted.count,
+    piece.mostPerWorker < Infinity ? piece.mostPerWorker - countHeld(load, piece) : Infinity,
+  );
+  for (const { column, amount } of footprint.amounts) {
+    const slack = column.inexact ? totalOn(column, host) * TOLERANCE : 0;
+    most = Math.min(most, Math.floor((freeIn(column, host, load) + slack) / amount));
+  }
+  if (!(most >= 1)) return 0;
+  const reachesBrim = ({ column, amount }: Ask): boolean =>
+    column.inexact && (load.used[column.index] ?? 0) + most * amount > totalOn(column, host) * (1 - TOLERANCE);
+  if (footprint.cards.length === 0 && !footprint.amounts.some(reachesBrim)) return most;
+  return largestPassing(most, (count) => holdsWith(cluster, host, load, [{ piece, footprint, count }]));
+}
+
+/** The same for a piece whose footprint is not at hand. */
+export function roomForPiece(
+  cluster: PackingCluster,
+  host: PackingHost,
+  load: Load,
+  piece: JobPiece,
+  count: number,
+): number {
+  const footprint = mayTake(piece.shape, host, load) && footprintOn(cluster, piece.shape, host);
+  return footprint ? roomFor(cluster, host, load, { piece, footprint, count }) : 0;
+}
 
 /** Consecutive workers of a host that hold the same. Counts stay counts: a run is split only where its workers differ. */
 export interface WorkerRun {
@@ -19,61 +155,75 @@ export interface Reservation {
   readonly held: Held;
 }
 
-/** The record of which worker holds which pieces. */
 export interface Allocation {
   readonly cluster: PackingCluster;
   /** The runs of workers of each host. A host that has none yet is empty. */
   readonly runs: (WorkerRun[] | undefined)[];
-  /** No worker of a host has more than this free. */
+  /** By host: no worker has more than this free. */
   readonly ceilings: Map<Column, Float64Array>;
   /** Once the meter is past this, only a host's last runs are searched, which keeps a huge input linear. */
   readonly hurryAfter: number;
 }
 
-const HURRIED_RUNS = 32;
+const STEPS_BEFORE_HURRY = 50_000_000;
 
-export function emptyAllocation(cluster: PackingCluster, maxSteps = Infinity): Allocation {
-  return { cluster, runs: [], ceilings: new Map(), hurryAfter: cluster.meter.steps + maxSteps };
+export function startAllocation(cluster: PackingCluster, runs: Allocation["runs"] = []): Allocation {
+  return { cluster, runs, ceilings: new Map(), hurryAfter: cluster.meter.steps + STEPS_BEFORE_HURRY };
+}
+
+/** One that can be added to without changing the original. */
+export function copyAllocation({ cluster, runs }: Allocation): Allocation {
+  cluster.meter.steps += sum(runs, (own) => 5 + (own?.length ?? 0));
+  return startAllocation(
+    cluster,
+    runs.map((own) => own?.slice()),
+  );
 }
 
 export function runsOf(allocation: Allocation, host: PackingHost): WorkerRun[] {
   return (allocation.runs[host.index] ??= host.workers > 0 ? [{ start: 0, workers: host.workers, load: EMPTY }] : []);
 }
 
+export function busyRuns({ runs }: Allocation, { index }: PackingHost): WorkerRun[] {
+  return runs[index]?.filter(({ load }) => load !== EMPTY) ?? [];
+}
+
+export const countWorkers = (runs: readonly { readonly workers: number }[]): number =>
+  sum(runs, ({ workers }) => workers);
+
+/** By host. */
+export function busyWorkers(allocation: Allocation): number[] {
+  return allocation.cluster.hosts.map((host) => countWorkers(busyRuns(allocation, host)));
+}
+
 /** To be called when a host gains room. */
-export function raiseCeilings(allocation: Allocation, { index }: PackingHost): void {
-  for (const [column, ceiling] of allocation.ceilings) ceiling[index] = column.totals[index] ?? 0;
+export function raiseCeilings(allocation: Allocation, host: PackingHost): void {
+  for (const [column, ceiling] of allocation.ceilings) ceiling[host.index] = totalOn(column, host);
 }
 
 /** Makes a run start at a worker, and returns its position. */
 function splitAt(runs: WorkerRun[], worker: number): number {
-  let low = 0;
-  let high = runs.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((runs[middle]?.start ?? worker) < worker) low = middle + 1;
-    else high = middle;
-  }
-  const run = runs[low - 1];
+  const position = largestPassing(runs.length, (count) => (runs[count - 1]?.start ?? -1) < worker);
+  const run = runs[position - 1];
   if (run && run.start + run.workers > worker) {
     const head = worker - run.start;
-    runs.splice(low - 1, 1, { ...run, workers: head }, { ...run, start: worker, workers: run.workers - head });
+    runs.splice(position - 1, 1, { ...run, workers: head }, { ...run, start: worker, workers: run.workers - head });
   }
-  return low;
+  return position;
 }
 
-function change(
-  allocation: Allocation,
-  { host, start, workers }: Reservation,
-  next: (load: Load) => Load,
-): [number, number] {
+/** Changes the loads of a reservation's workers, and joins the neighbours that then hold the same. */
+function change(allocation: Allocation, { host, start, workers }: Reservation, next: (load: Load) => Load): void {
   const runs = runsOf(allocation, host);
-  const from = splitAt(runs, start);
-  const to = splitAt(runs, start + workers);
+  const [from, to] = [splitAt(runs, start), splitAt(runs, start + workers)];
   for (let index = from, run; index < to && (run = runs[index]); index++)
     runs[index] = { ...run, load: next(run.load) };
   allocation.cluster.meter.steps += 20 * (to - from);
-  return [from, to];
+  for (let index = to; index >= from; index--) {
+    const [left, right] = [runs[index - 1], runs[index]];
+    if (left && left.load === right?.load && left.start + left.workers === right.start)
+      runs.splice(index - 1, 2, { ...left, workers: left.workers + right.workers });
+  }
 }
 
 export function put(allocation: Allocation, reservation: Reservation): void {
@@ -81,126 +231,25 @@ export function put(allocation: Allocation, reservation: Reservation): void {
 }
 
 export function release(allocation: Allocation, reservation: Reservation): void {
-  const [from, to] = change(allocation, reservation, (load) => withoutHeld(load, reservation.held));
-  const runs = runsOf(allocation, reservation.host);
-  for (let index = to; index >= from; index--) {
-    const [left, right] = [runs[index - 1], runs[index]];
-    if (!left || left.load !== right?.load || left.start + left.workers !== right.start) continue;
-    runs.splice(index - 1, 2, { ...left, workers: left.workers + right.workers });
-  }
+  change(allocation, reservation, (load) => withoutHeld(load, reservation.held, allocation.cluster.meter));
   raiseCeilings(allocation, reservation.host);
 }
 
-/** A quick look that never says no to a shape that fits. */
-export function mayTake({ asks }: TaskShape, { index }: PackingHost, { used }: Load): boolean {
-  for (const { column, amount } of asks) {
-    const total = column.totals[index] ?? 0;
-    if (total === 0) return false;
-    const free = total * (1 + TOLERANCE) - (used[column.dimensions[index] ?? 0] ?? 0);
-    if (free < amount) return false;
-  }
-  return true;
+/** A placement of some or all of a problem's jobs. */
+export interface Packing {
+  readonly allocation: Allocation;
+  /** Units placed, by job. */
+  readonly placed: ReadonlyMap<PackingJob, number>;
 }
 
-export function freeIn(column: Column, { index }: PackingHost, { used }: Load): number {
-  const total = column.totals[index] ?? 0;
-  return total > 0 ? total - (used[column.dimensions[index] ?? 0] ?? 0) : 0;
-}
+export const copiesPlaced = ({ placed }: Packing, job: PackingJob): number =>
+  (placed.get(job) ?? 0) * job.copiesPerUnit;
+export const copiesLeft = (packing: Packing, job: PackingJob): number =>
+  job.units * job.copiesPerUnit - copiesPlaced(packing, job);
+export const countLeft = ({ jobs }: PackingProblem, packing: Packing): number =>
+  sum(jobs, (job) => copiesLeft(packing, job));
 
-function ceilingOf(allocation: Allocation, column: Column): Float64Array {
-  let ceiling = allocation.ceilings.get(column);
-  if (!ceiling) allocation.ceilings.set(column, (ceiling = column.totals.slice()));
-  return ceiling;
-}
-
-export interface RoomSearch {
-  /** In the order in which to try them. */
-  readonly hosts: readonly PackingHost[];
-  /** The most pieces of the job that one worker may hold. */
-  readonly mostOfJob?: number;
-  /** True if all the pieces must go on one worker. */
-  readonly together?: boolean;
-  readonly idleOnly?: boolean;
-}
-
-function fillHost(
-  allocation: Allocation,
-  host: PackingHost,
-  piece: JobPiece,
-  wanted: number,
-  search: RoomSearch,
-  reservations: Reservation[],
-): number {
-  const { cluster } = allocation;
-  const { shape, job } = piece;
-  const runs = runsOf(allocation, host);
-  const from = cluster.meter.steps > allocation.hurryAfter ? Math.max(0, runs.length - HURRIED_RUNS) : 0;
-  let left = wanted;
-  let index = from;
-  for (let run; left > 0 && (run = runs[index]); index++) {
-    if ((search.idleOnly && run.load !== EMPTY) || !mayTake(shape, host, run.load)) continue;
-    const footprint = footprintOn(cluster, shape, host);
-    if (!footprint) return left;
-    const { mostOfJob } = search;
-    const allowed = mostOfJob === undefined ? left : mostOfJob - countHeld(run.load, (other) => other.job === job);
-    const count = roomFor(cluster, host, run.load, { piece, footprint, count: Math.min(left, allowed) });
-    if (count < (search.together ? left : 1)) continue;
-    const workers = Math.min(run.workers, Math.floor(left / count));
-    const reservation = { host, start: run.start, workers, held: { piece, footprint, count } };
-    put(allocation, reservation);
-    reservations.push(reservation);
-    left -= workers * count;
-  }
-  cluster.meter.steps += index - from;
-  for (const { column } of left > 0 && from === 0 ? shape.asks : []) {
-    let most = 0;
-    for (const { load } of runs) most = Math.max(most, freeIn(column, host, load));
-    ceilingOf(allocation, column)[host.index] = most + (column.totals[host.index] ?? 0) * TOLERANCE;
-  }
-  return left;
-}
-
-/** First fit. Adds to `reservations`, and returns how many found no room. */
-export function fill(
-  allocation: Allocation,
-  piece: JobPiece,
-  wanted: number,
-  search: RoomSearch,
-  reservations: Reservation[],
-): number {
-  const ceilings = piece.shape.asks.map(({ column }) => ceilingOf(allocation, column));
-  const amounts = piece.shape.asks.map(({ amount }) => amount * (1 - TOLERANCE));
-  let left = wanted;
-  for (const host of search.hosts) {
-    if (left <= 0) break;
-    let ask = 0;
-    while (ask < ceilings.length && (ceilings[ask]?.[host.index] ?? 0) >= (amounts[ask] ?? 0)) ask++;
-    if (ask === ceilings.length) left = fillHost(allocation, host, piece, left, search, reservations);
-  }
-  return left;
-}
-
-/** One that can be added to without changing the original. */
-export function copyAllocation({ cluster, runs }: Allocation, maxSteps = Infinity): Allocation {
-  cluster.meter.steps += runs.reduce((sum, own) => sum + 5 + (own?.length ?? 0), 0);
-  return { ...emptyAllocation(cluster, maxSteps), runs: runs.map((own) => own?.slice()) };
-}
-
-/** By host. */
-export function busyWorkers({ cluster, runs }: Allocation): number[] {
-  return cluster.hosts.map(({ index }) =>
-    (runs[index] ?? []).reduce((sum, { workers, load }) => sum + (load === EMPTY ? 0 : workers), 0),
-  );
-}
-
-/** The same loads on a cluster's first workers, with no idle worker between them. */
-export function compacted({ runs }: Allocation, cluster: PackingCluster): Allocation {
-  const closed = cluster.hosts.map(({ index, workers }) => {
-    let start = 0;
-    const busy = (runs[index] ?? [])
-      .filter(({ load }) => load !== EMPTY)
-      .map((run) => ({ ...run, start: (start += run.workers) - run.workers }));
-    return start < workers ? [...busy, { start, workers: workers - start, load: EMPTY }] : busy;
-  });
-  return { ...emptyAllocation(cluster), runs: closed };
+/** The jobs of which something is left over. */
+export function shortJobs({ jobs }: PackingProblem, { placed }: Packing): PackingJob[] {
+  return jobs.filter((job) => placed.get(job) !== job.units);
 }

@@ -1,52 +1,45 @@
+// First fit, in the order of the requests or by their size.
+import { highest, memoized, sum } from "../../model/lists.js";
+import { TOLERANCE } from "../fit/division.js";
+import { largestPassing } from "../search.js";
 import {
   type Allocation,
-  emptyAllocation,
-  fill,
+  countHeld,
+  countWorkers,
+  EMPTY,
+  freeIn,
+  mayTake,
+  type Packing,
+  put,
   release,
   type Reservation,
-  type RoomSearch,
+  roomFor,
   runsOf,
+  startAllocation,
 } from "./allocation.js";
-import { type Column, type PackingHost, supplyIn, type TaskShape } from "./cluster.js";
-import { footprintOn } from "./footprint.js";
-import type { JobPiece, PackingJob, PackingProblem } from "./job.js";
-import { largestPassing } from "./load.js";
+import { type Column, footprintOn, type PackingHost, type TaskShape, totalOn } from "./cluster.js";
+import { type JobPiece, type PackingJob, type PackingProblem, sumDemand } from "./problem.js";
 
-/** A placement of some or all of a problem's jobs. */
-export interface Packing {
-  readonly allocation: Allocation;
-  /** Units placed, by job. */
-  readonly placed: ReadonlyMap<PackingJob, number>;
-}
-
-export function copiesPlaced({ placed }: Packing): number {
-  let copies = 0;
-  for (const [job, units] of placed) copies += units * job.copiesPerUnit;
-  return copies;
-}
-
-export function isComplete({ jobs }: PackingProblem, { placed }: Packing): boolean {
-  return jobs.every((job) => placed.get(job) === job.units);
+interface RoomSearch {
+  /** The most pieces of the job that one worker may hold. */
+  readonly mostOfJob?: number;
+  /** True if all the pieces must go on one worker. */
+  readonly together?: boolean;
+  readonly idleOnly?: boolean;
 }
 
 export interface PlacementPolicy {
-  readonly hosts: readonly PackingHost[];
-  /** PACK and SPREAD are only wishes, and are given up when they cost a fit. */
-  readonly preferences: boolean;
+  /** In the order in which to try them. By default, all in their own order. */
+  readonly hosts?: readonly PackingHost[];
+  /** PACK and SPREAD are only wishes, which are followed if this is set. */
+  readonly preferences?: boolean;
   readonly idleFirst?: boolean;
   readonly sizeOf?: (shape: TaskShape) => number;
 }
 
-function evenShare(allocation: Allocation, piece: JobPiece, count: number, hosts: readonly PackingHost[]): number {
-  let workers = 0;
-  for (const host of hosts) {
-    if (workers >= count) break;
-    if (footprintOn(allocation.cluster, piece.shape, host))
-      for (const run of runsOf(allocation, host)) workers += run.workers;
-  }
-  return Math.max(1, Math.floor(count / Math.max(1, workers)));
-}
+const HURRIED_RUNS = 32;
 
+/** Adds to `reservations`, and returns how many found no room. */
 function placePiece(
   allocation: Allocation,
   piece: JobPiece,
@@ -54,128 +47,135 @@ function placePiece(
   policy: PlacementPolicy,
   reservations: Reservation[],
 ): number {
-  const { request, apart, pieces } = piece.job;
-  const { hosts, preferences } = policy;
+  const { cluster } = allocation;
+  const { shape, job } = piece;
+  const { hosts = cluster.hosts, preferences } = policy;
+  const limits = shape.asks.map(({ column, amount }) => {
+    const ceiling = allocation.ceilings.get(column) ?? column.totals.slice();
+    allocation.ceilings.set(column, ceiling);
+    return { column, ceiling, least: amount * (1 - TOLERANCE) };
+  });
   let left = units;
-  const attempt = (search: Omit<RoomSearch, "hosts">): void => {
-    if (left > 0) left = fill(allocation, piece, left, { hosts, ...search }, reservations);
+  const fillHost = (host: PackingHost, { mostOfJob, together, idleOnly }: RoomSearch): void => {
+    const runs = runsOf(allocation, host);
+    const from = cluster.meter.steps > allocation.hurryAfter ? Math.max(0, runs.length - HURRIED_RUNS) : 0;
+    for (let index = from, run; left > 0 && (run = runs[index]); index++, cluster.meter.steps++) {
+      if ((idleOnly && run.load !== EMPTY) || !mayTake(shape, host, run.load)) continue;
+      const footprint = footprintOn(cluster, shape, host);
+      if (!footprint) return;
+      const allowed = mostOfJob === undefined ? left : Math.min(left, mostOfJob - countHeld(run.load, job));
+      const count = roomFor(cluster, host, run.load, { piece, footprint, count: allowed });
+      if (count < (together ? left : 1)) continue;
+      const workers = Math.min(run.workers, Math.floor(left / count));
+      const reservation = { host, start: run.start, workers, held: { piece, footprint, count } };
+      put(allocation, reservation);
+      reservations.push(reservation);
+      left -= workers * count;
+    }
+    for (const { column, ceiling } of left > 0 && from === 0 ? limits : [])
+      ceiling[host.index] = highest(runs, ({ load }) => freeIn(column, host, load)) + totalOn(column, host) * TOLERANCE;
   };
-  if (preferences && request.strategy === "PACK") attempt({ together: true });
-  if (preferences && request.strategy === "SPREAD") {
-    const share = evenShare(allocation, piece, units * pieces.length, hosts);
+  const attempt = (search: RoomSearch): void => {
+    for (let at = 0, host: PackingHost | undefined; left > 0 && (host = hosts[at]); at++) {
+      const { index } = host;
+      if (limits.every(({ ceiling, least }) => (ceiling[index] ?? 0) >= least)) fillHost(host, search);
+    }
+  };
+  const evenShare = (count: number): number => {
+    let workers = 0;
+    for (const host of hosts)
+      if (workers < count && footprintOn(cluster, shape, host)) workers += countWorkers(runsOf(allocation, host));
+    return Math.max(1, Math.floor(count / Math.max(1, workers)));
+  };
+  const { strategy } = job.request;
+  if (preferences && strategy === "PACK") attempt({ together: true });
+  if (preferences && strategy === "SPREAD") {
+    const share = evenShare(units * job.pieces.length);
     for (const mostOfJob of [share, share + 1, share * 2 + 2]) attempt({ mostOfJob });
-  } else if (policy.idleFirst && !request.strategy) {
-    attempt({ idleOnly: true, mostOfJob: evenShare(allocation, piece, units, hosts) });
-  }
+  } else if (policy.idleFirst && !strategy) attempt({ idleOnly: true, mostOfJob: evenShare(units) });
   // Where no worker holds more bundles than there are copies, they can be dealt out with each copy's kept apart.
-  attempt(apart ? { mostOfJob: units } : {});
+  attempt(job.apart ? { mostOfJob: units } : {});
   return left;
 }
 
-/** Places as many of a job's units as it can, up to `wanted`. */
+/** Places as many of a job's units as it can, up to `wanted`, and returns their number. It fills `reservations`. */
 export function placeJob(
   allocation: Allocation,
   job: PackingJob,
   wanted: number,
-  policy: PlacementPolicy,
-): { units: number; reservations: Reservation[] } {
+  policy: PlacementPolicy = {},
+  reservations: Reservation[] = [],
+): number {
   const { sizeOf } = policy;
-  const reservations: Reservation[] = [];
-  const [only] = job.pieces;
-  if (only && job.pieces.length === 1 && !job.allOrNone) {
-    return { units: wanted - placePiece(allocation, only, wanted, policy, reservations), reservations };
-  }
+  const [only, other] = job.pieces;
+  if (only && !other && !job.allOrNone) return wanted - placePiece(allocation, only, wanted, policy, reservations);
   const pieces = sizeOf ? job.pieces.toSorted((a, b) => sizeOf(b.shape) - sizeOf(a.shape)) : job.pieces;
-  const undo = (): void => {
-    for (let reservation; (reservation = reservations.pop());) release(allocation, reservation);
-  };
   const fits = (units: number): boolean => {
-    undo();
-    return pieces.every((piece) => placePiece(allocation, piece, units, policy, reservations) === 0);
+    for (let reservation; (reservation = reservations.pop());) release(allocation, reservation);
+    return units === 0 || pieces.every((piece) => placePiece(allocation, piece, units, policy, reservations) === 0);
   };
-  if (fits(wanted)) return { units: wanted, reservations };
+  if (fits(wanted)) return wanted;
   const units = job.allOrNone || wanted === 1 || !fits(1) ? 0 : largestPassing(wanted - 1, fits);
-  if (units > 0 && fits(units)) return { units, reservations };
-  undo();
-  return { units: 0, reservations };
+  // The last trial may have been another, so the reservations are made again.
+  fits(units);
+  return units;
 }
 
-/** A request that fits this many times is taken to fit without limit. */
-export const UNBOUNDED_COPIES = 2 ** 40;
-
-/** One pass of first fit gives up after this many steps. */
-export const MAX_GREEDY_STEPS = 50_000_000;
-
+/** Places each job in its turn: all its units, or those that are `wanted`. */
 export function placeAll(
-  { cluster }: PackingProblem,
-  jobs: readonly PackingJob[],
+  { cluster, jobs }: PackingProblem,
   policy: PlacementPolicy,
   wanted?: Packing["placed"],
 ): Packing {
-  const allocation = emptyAllocation(cluster, MAX_GREEDY_STEPS);
+  const allocation = startAllocation(cluster);
   cluster.meter.steps += jobs.length * (200 + cluster.hosts.length);
-  const unitsOf = (job: PackingJob): number => placeJob(allocation, job, wanted?.get(job) ?? job.units, policy).units;
-  return { allocation, placed: new Map(jobs.map((job) => [job, unitsOf(job)])) };
+  return {
+    allocation,
+    placed: new Map(jobs.map((job) => [job, placeJob(allocation, job, wanted?.get(job) ?? job.units, policy)])),
+  };
 }
 
-/** As a scheduler would: each request in its turn, on the first worker with room. */
-export function firstCome(problem: PackingProblem): Packing {
-  return placeAll(problem, problem.jobs, { hosts: problem.cluster.hosts, preferences: true });
+/** Adds to a packing whatever else still fits. */
+export function topUp(jobs: readonly PackingJob[], { allocation, placed }: Packing): Packing {
+  const more = (job: PackingJob, units = placed.get(job) ?? 0): number =>
+    units < job.units ? units + placeJob(allocation, job, job.units - units) : units;
+  return { allocation, placed: new Map(jobs.map((job) => [job, more(job)])) };
 }
 
-export function sumDemand(jobs: readonly PackingJob[]): Map<Column, number> {
-  const demand = new Map<Column, number>();
-  for (const { pieces, units } of jobs) {
-    for (const { shape } of pieces) {
-      for (const { column, amount } of shape.asks) demand.set(column, (demand.get(column) ?? 0) + amount * units);
-    }
-  }
-  return demand;
+interface Scarcity {
+  readonly sizeOf: (shape: TaskShape) => number;
+  readonly worth: (host: PackingHost) => number;
 }
 
 /** Sizes that weigh each measure by how scarce it is. */
-export function weighByScarcity({ cluster, jobs }: PackingProblem): {
-  sizeOf: (shape: TaskShape) => number;
-  worth: (host: PackingHost) => number;
-} {
+export function weighByScarcity({ cluster: { hosts }, jobs }: PackingProblem): Scarcity {
+  const finite = (amount: number): number => (amount < Infinity ? amount : 0);
   const prices = new Map<Column, number>();
   for (const [column, demand] of sumDemand(jobs)) {
-    const supply = supplyIn(
-      column,
-      cluster.hosts.filter((host) => column.totals[host.index] !== Infinity),
-    );
-    prices.set(column, supply > 0 && supply < Infinity ? Math.min(1, demand / supply) / supply : 1e-6 / demand);
+    const supply = finite(sum(hosts, (host) => finite(totalOn(column, host)) * host.workers || 0));
+    prices.set(column, supply > 0 ? Math.min(1, demand / supply) / supply : 1e-6 / demand);
   }
-  const worths = cluster.hosts.map(({ index }) => {
-    let worth = 0;
-    for (const [{ totals }, price] of prices) worth += totals[index] === Infinity ? 0 : (totals[index] ?? 0) * price;
-    return worth;
-  });
+  const worths = hosts.map((host) => sum(prices, ([column, price]) => finite(totalOn(column, host)) * price));
   return {
-    sizeOf: ({ asks }) => asks.reduce((size, { column, amount }) => size + amount * (prices.get(column) ?? 0), 0),
+    sizeOf: memoized(({ asks }) => sum(asks, ({ column, amount }) => amount * (prices.get(column) ?? 0))),
     worth: ({ index }) => worths[index] ?? 0,
   };
 }
 
-/** Coordinators come before all else, since the others cannot run without them. */
-export function bySize(
-  jobs: readonly PackingJob[],
-  sizeOf: (shape: TaskShape) => number,
-  order: "largest" | "smallest",
-): PackingJob[] {
-  const sign = order === "largest" ? 1 : -1;
-  return jobs
-    .map((job) => ({ job, size: job.pieces.reduce((most, { shape }) => Math.max(most, sizeOf(shape)), 0) }))
-    .sort(
-      (a, b) =>
-        Number(b.job.request.coordinator ?? 0) - Number(a.job.request.coordinator ?? 0) || sign * (b.size - a.size),
-    )
-    .map(({ job }) => job);
-}
-
-/** Largest first, on the least valuable workers that will do. */
-export function largestFirst(problem: PackingProblem, wanted?: Packing["placed"]): Packing {
-  const { sizeOf, worth } = weighByScarcity(problem);
+/**
+ * Places the jobs by their size, on the least valuable workers that will do. Coordinators come before all else, since
+ * the others cannot run without them.
+ */
+export function placeBySize(
+  problem: PackingProblem,
+  first: "largest" | "smallest",
+  { sizeOf, worth } = weighByScarcity(problem),
+  wanted?: Packing["placed"],
+): Packing {
+  const rank = memoized(
+    ({ pieces }: PackingJob) => (first === "largest" ? -1 : 1) * highest(pieces, ({ shape }) => sizeOf(shape)),
+  );
+  const jobs = problem.jobs.toSorted((a, b) => +!a.request.coordinator - +!b.request.coordinator || rank(a) - rank(b));
   const hosts = problem.cluster.hosts.toSorted((a, b) => worth(a) - worth(b));
-  return placeAll(problem, bySize(problem.jobs, sizeOf, "largest"), { hosts, preferences: false, sizeOf }, wanted);
+  return placeAll({ ...problem, jobs }, { hosts, sizeOf }, wanted);
 }

@@ -1,13 +1,22 @@
-import { emptyAllocation, put } from "./allocation.js";
-import type { PackingCluster, PackingHost, ShapeFootprint } from "./cluster.js";
-import { footprintOn } from "./footprint.js";
-import { type Packing, weighByScarcity } from "./greedy.js";
-import type { JobPiece, PackingJob, PackingProblem } from "./job.js";
-import { countHeld, EMPTY, type Load, roomFor, withHeld } from "./load.js";
+// The searches beyond first fit do not tell alike pieces or alike workers apart: they count kinds, and workers that hold a mix.
+import { addTo, groupBy, sum } from "../../model/lists.js";
+import {
+  countHeld,
+  EMPTY,
+  type Held,
+  type Load,
+  type Packing,
+  put,
+  type Reservation,
+  roomFor,
+  startAllocation,
+} from "./allocation.js";
+import { amountIn, footprintOn, type PackingCluster, type PackingHost, totalOn } from "./cluster.js";
+import { weighByScarcity } from "./greedy.js";
+import { type JobPiece, type PackingProblem, piecesIn } from "./problem.js";
 
-/** Pieces that can stand in for each other, so that a search need not tell them apart. */
+/** Pieces that can stand in for each other. */
 export interface PieceKind {
-  /** The kind's position in the list of kinds. */
   readonly index: number;
   /** The first of the pieces, which stands for them all. */
   readonly piece: JobPiece;
@@ -16,128 +25,127 @@ export interface PieceKind {
   readonly size: number;
 }
 
-/** Groups the pieces that can stand in for each other, the largest kind first. */
+/** The largest kind comes first. */
 export function groupIntoKinds(problem: PackingProblem): PieceKind[] {
   const { sizeOf } = weighByScarcity(problem);
-  const alike = new Map<JobPiece | string, [JobPiece, ...JobPiece[]]>();
-  for (const [index, job] of problem.jobs.entries()) {
-    for (const piece of job.pieces) {
-      const key = piece.mostPerWorker < Infinity ? piece : `${piece.shape.id} ${job.apart ? index : ""}`;
-      if (!alike.get(key)?.push(piece)) alike.set(key, [piece]);
-    }
-  }
-  return Array.from(alike.values(), (pieces) => {
-    const count = pieces.reduce((sum, { job }) => sum + job.units, 0);
-    return { piece: pieces[0], pieces, count, size: sizeOf(pieces[0].shape) };
-  })
+  const numbers = new Map(problem.jobs.map((job, index) => [job, index]));
+  const alike = groupBy(piecesIn(problem), (piece) =>
+    piece.mostPerWorker < Infinity ? piece : `${piece.shape.id} ${piece.job.apart && numbers.get(piece.job)}`,
+  );
+  return [...alike.values()]
+    .flatMap((pieces) => (pieces[0] ? { piece: pieces[0], pieces, size: sizeOf(pieces[0].shape) } : []))
     .sort((a, b) => b.size - a.size)
-    .map((kind, index) => ({ ...kind, index }));
+    .map((kind, index) => ({ ...kind, index, count: sum(kind.pieces, ({ job }) => job.units) }));
 }
 
-/** A kind on a host that can run it. */
-export interface EligibleKind {
+/** Some pieces of a kind on one worker. */
+export interface KindHeld extends Held {
   readonly kind: PieceKind;
-  readonly footprint: ShapeFootprint;
 }
 
-export function eligibleKindsOn(
-  cluster: PackingCluster,
-  host: PackingHost,
-  kinds: readonly PieceKind[],
-): EligibleKind[] {
-  return kinds.flatMap((kind) => {
-    const footprint = footprintOn(cluster, kind.piece.shape, host);
-    return footprint ? [{ kind, footprint }] : [];
-  });
+export function withCount({ kind, piece, footprint }: KindHeld, count: number): KindHeld {
+  return { kind, piece, footprint, count };
 }
 
 export function roomForKind(
   cluster: PackingCluster,
   host: PackingHost,
   load: Load,
-  eligible: EligibleKind,
+  row: KindHeld,
   wanted: number,
 ): number {
-  const { piece } = eligible.kind;
-  const { job } = piece;
-  const count = job.apart ? Math.min(wanted, job.units - countHeld(load, (other) => other.job === job)) : wanted;
-  return roomFor(cluster, host, load, { piece, footprint: eligible.footprint, count });
+  const { job } = row.piece;
+  return roomFor(
+    cluster,
+    host,
+    load,
+    withCount(row, job.apart ? Math.min(wanted, job.units - countHeld(load, job)) : wanted),
+  );
 }
 
-/** What one worker holds. */
-export type Mix = readonly { readonly eligible: EligibleKind; readonly count: number }[];
-
-/** Whether one worker surely holds a mix. */
-export function holdsMix(cluster: PackingCluster, host: PackingHost, mix: Mix): boolean {
-  // The last kind's check lays out all the cards, so the others need only the cheaper checks.
-  const last = mix.findLast(({ eligible }) => eligible.footprint.cards.length > 0);
-  let load = EMPTY;
-  for (const entry of mix) {
-    const { eligible, count } = entry;
-    const { kind, footprint } = eligible;
-    const checked = entry === last ? eligible : { kind, footprint: { ...footprint, cards: [] } };
-    if (roomForKind(cluster, host, load, checked, count) < count) return false;
-    load = withHeld(load, { piece: kind.piece, footprint, count });
-  }
-  cluster.meter.steps += 50 * mix.length;
-  return true;
-}
-
-/** A way to fill one worker. */
-export interface FillPattern {
+/** What each kind takes of one worker of a host, in arrays that a search can scan quickly. */
+export interface WorkerTable {
   readonly host: PackingHost;
-  readonly mix: Mix;
+  /** Each kind that it can run, with the most pieces that one worker holds. */
+  readonly rows: readonly KindHeld[];
+  /** How many measures can be the first to run out. */
+  readonly width: number;
+  /** By row and then by measure: the part of the worker that one piece takes. */
+  readonly shares: Float64Array;
+}
+
+export const STEPS_PER_ROW = 300;
+
+function buildTable(cluster: PackingCluster, host: PackingHost, kinds: readonly PieceKind[]): WorkerTable {
+  cluster.meter.steps += kinds.length * STEPS_PER_ROW;
+  const rows = kinds.flatMap((kind) => {
+    const { undecided } = cluster.meter;
+    const footprint = footprintOn(cluster, kind.piece.shape, host);
+    const row = footprint && { kind, piece: kind.piece, footprint, count: kind.count };
+    const room = row ? roomForKind(cluster, host, EMPTY, row, kind.count) : 0;
+    return row && cluster.meter.undecided > undecided ? row : row && room > 0 ? withCount(row, room) : [];
+  });
+  // A measure that never fills sooner than another, as CPU under its second name, is left out.
+  const covers = (a: readonly number[], b: readonly number[]): boolean =>
+    b.every((share, row) => share <= (a[row] ?? 0) * (1 + 1e-14));
+  let kept: number[][] = [];
+  for (const column of new Set(rows.flatMap(({ footprint }) => footprint.amounts.map((ask) => ask.column)))) {
+    const own = rows.map(({ footprint }) => amountIn(footprint.amounts, column) / totalOn(column, host) || 0);
+    if (![[], ...kept].some((other) => covers(other, own)))
+      kept = [...kept.filter((other) => !covers(own, other)), own];
+  }
+  return {
+    host,
+    rows,
+    width: kept.length,
+    shares: Float64Array.from(rows.flatMap((_, row) => kept.map((own) => own[row] ?? 0))),
+  };
+}
+
+export interface TabledProblem extends PackingProblem {
+  readonly kinds: readonly PieceKind[];
+  /** Of the hosts that have workers and can run something. */
+  readonly tables: readonly WorkerTable[];
+}
+
+export function tabulate({ cluster, jobs }: PackingProblem, kinds = groupIntoKinds({ cluster, jobs })): TabledProblem {
+  const tables = cluster.hosts.filter(({ workers }) => workers > 0).map((host) => buildTable(cluster, host, kinds));
+  return { cluster, jobs, kinds, tables: tables.filter(({ rows }) => rows.length > 0) };
 }
 
 /** Some workers of a host that each have room set aside for the same mix. */
-export interface WorkerBlock extends FillPattern {
-  readonly workers: number;
-}
-
-interface FreeRoom {
+export interface WorkerBlock {
   readonly host: PackingHost;
-  readonly start: number;
+  readonly mix: readonly KindHeld[];
   readonly workers: number;
-  readonly footprint: ShapeFootprint;
-  readonly each: number;
 }
 
-/** Assigns the pieces of each kind to the room that was set aside for it. Undefined if there is too little. */
+/** Assigns the pieces of each kind, or those that are `placed`, to the room that was set aside for it. Undefined if there is too little. */
 export function assignPieces(
-  { cluster, jobs }: PackingProblem,
-  kinds: readonly PieceKind[],
+  { cluster, jobs, kinds }: TabledProblem,
   blocks: readonly WorkerBlock[],
-  placed: ReadonlyMap<PackingJob, number> = new Map(jobs.map((job) => [job, job.units])),
+  placed: Packing["placed"] = new Map(jobs.map((job) => [job, job.units])),
 ): Packing | undefined {
-  const rooms = new Map(kinds.map((kind): [PieceKind, FreeRoom[]] => [kind, []]));
-  const taken = new Map<number, number>();
-  for (const {
-    host: { index },
-    workers,
-    mix,
-  } of blocks) {
-    const host = cluster.hosts[index];
-    if (!host) return undefined;
-    const start = taken.get(index) ?? 0;
-    taken.set(index, start + workers);
-    for (const { eligible, count } of mix) {
-      rooms.get(eligible.kind)?.push({ host, start, workers, footprint: eligible.footprint, each: count });
-    }
+  const rooms = kinds.map((): Reservation[] => []);
+  const taken = new Map<PackingHost, number>();
+  for (const { host, workers, mix } of blocks) {
+    for (const held of mix) rooms[held.kind.index]?.push({ host, start: taken.get(host) ?? 0, workers, held });
+    addTo(taken, host, workers);
   }
-  const allocation = emptyAllocation(cluster);
-  for (const [kind, open] of rooms) {
-    open.reverse();
-    for (const piece of kind.pieces) {
+  const allocation = startAllocation(cluster);
+  for (const { index, pieces } of kinds) {
+    const open = rooms[index]?.reverse() ?? [];
+    for (const piece of pieces) {
       for (let left = placed.get(piece.job) ?? 0; left > 0;) {
         const room = open.pop();
         if (!room) return undefined;
-        const { host, start, footprint, each } = room;
-        const count = Math.min(left, each);
+        const { start, held } = room;
+        const count = Math.min(left, held.count);
         const workers = Math.min(room.workers, Math.floor(left / count));
-        put(allocation, { host, start, workers, held: { piece, footprint, count } });
+        put(allocation, { ...room, workers, held: { piece, footprint: held.footprint, count } });
         left -= workers * count;
         if (workers < room.workers) open.push({ ...room, start: start + workers, workers: room.workers - workers });
-        if (count < each) open.push({ ...room, workers, each: each - count });
+        if (count < held.count) open.push({ ...room, workers, held: { ...held, count: held.count - count } });
       }
     }
   }

@@ -1,26 +1,30 @@
 import type { Highs, Model } from "highs";
-import type { Meter } from "./meter.js";
+import { sum } from "../../model/lists.js";
+import type { Meter } from "../search.js";
 
 /** Numbers whose weighted sum is to be as large as the constraints allow. */
 export interface IntegerProgram {
   readonly variables: ProgramVariable[];
-  readonly constraints: LinearConstraint[];
+  readonly constraints: { readonly terms: readonly Term[]; readonly least?: number; readonly most?: number }[];
 }
 
-/** A variable is a whole number from 0, unless it says otherwise. */
-export interface ProgramVariable {
+/** A variable is a whole number from 0 that gains nothing, unless it says otherwise. */
+interface ProgramVariable {
   readonly least?: number;
   readonly most: number;
-  readonly gain: number;
+  readonly gain?: number;
   readonly fractional?: boolean;
 }
 
 export type Term = [variable: number, factor: number];
 
-export interface LinearConstraint {
-  readonly terms: Term[];
-  readonly least?: number;
-  readonly most?: number;
+export const emptyProgram = (): IntegerProgram => ({ variables: [], constraints: [] });
+export const addVariable = ({ variables }: IntegerProgram, variable: ProgramVariable): number =>
+  variables.push(variable) - 1;
+
+/** Demands that the sum of some terms is at most 0. */
+export function capSum({ constraints }: IntegerProgram, ...terms: Term[]): void {
+  constraints.push({ terms, most: 0 });
 }
 
 export interface Solution {
@@ -62,7 +66,7 @@ export async function withModel<Result>(
     model.passModel({
       ...size,
       sense: objectiveSense.maximize,
-      colCost: variables.map(({ gain }) => gain),
+      colCost: variables.map(({ gain }) => gain ?? 0),
       colLower: variables.map(({ least }) => least ?? 0),
       colUpper: variables.map(({ most }) => most),
       rowLower: constraints.map(({ least }) => least ?? -Infinity),
@@ -94,7 +98,7 @@ export async function solve(program: IntegerProgram, work: number, meter: Meter)
   if (variables.length === 0) {
     return constraints.some(({ least = 0 }) => least > 0) ? { bound: -Infinity } : { values: [], bound: 0 };
   }
-  const size = constraints.reduce((sum, { terms }) => sum + terms.length, 100);
+  const size = 100 + sum(constraints, ({ terms }) => terms.length);
   const linear = variables.every(({ fractional }) => fractional);
   return withModel(program, (model, { constants: { callbackType, modelStatus } }) => {
     const nodes = Math.max(10, Math.floor(work / size / 50));
@@ -113,19 +117,14 @@ export async function solve(program: IntegerProgram, work: number, meter: Meter)
     const values = Array.from(model.getSolution().colValue, (value, at) =>
       variables[at]?.fractional ? value : Math.round(value) + 0,
     );
-    const stopped = linear ? Infinity : Number(model.info.get("mip_dual_bound"));
+    const stopped = linear || checkpoints === 0 ? NaN : Number(model.info.get("mip_dual_bound"));
     const bound =
-      status === modelStatus.optimal
-        ? model.getObjectiveValue()
-        : Number.isFinite(stopped) && checkpoints > 0
-          ? stopped
-          : Infinity;
+      status === modelStatus.optimal ? model.getObjectiveValue() : Number.isFinite(stopped) ? stopped : Infinity;
     const prices = linear ? Array.from(model.getSolution().rowDual, (dual) => -dual) : undefined;
-    return constraints.every((constraint) => isMet(constraint, values)) ? { values, bound, prices } : { bound };
+    const isMet = constraints.every(({ terms, least = -Infinity, most = Infinity }) => {
+      const total = sum(terms, ([variable, factor]) => factor * (values[variable] ?? NaN));
+      return total >= least - 1e-4 && total <= most + 1e-4;
+    });
+    return isMet ? { values, bound, prices } : { bound };
   });
-}
-
-function isMet({ terms, least = -Infinity, most = Infinity }: LinearConstraint, values: readonly number[]): boolean {
-  const sum = terms.reduce((total, [variable, factor]) => total + factor * (values[variable] ?? NaN), 0);
-  return sum >= least - 1e-4 && sum <= most + 1e-4;
 }

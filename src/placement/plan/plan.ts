@@ -1,22 +1,21 @@
-import type { Assessment, ScopedRequest } from "../../model/assessment.js";
+import type { Assessment } from "../../model/assessment.js";
+import { groupBy, memoized, sum } from "../../model/lists.js";
 import type { Plan, PlannedPool, PlanVerdict, Questions } from "../../model/planning.js";
-import { memoized } from "../../model/lists.js";
 import { hasWorkers, mostWorkers, type Pool } from "../../model/pool.js";
 import type { PoolUse } from "../../model/simulation.js";
 import { formatNumber, plural, quote } from "../../model/wording.js";
-import { quoteNames, withPools, type Workload } from "../workload.js";
 import { explainer } from "../explain/leftover.js";
-import { type Labeller, listByRequest } from "../explain/listing.js";
-import { measureUsage } from "../explain/usage.js";
-import { type Fit, fit } from "../fit/fit.js";
-import { doubtsAbout, hopefulProblem, sureProblem, verified } from "../pack/certainty.js";
-import { hostsOf } from "../pack/footprint.js";
-import { isGroup, type PackingProblem, resized, wantedCopies } from "../pack/job.js";
-import { WORK } from "../pack/meter.js";
+import { type Labeller, listByRequest, measureUsage } from "../explain/listing.js";
+import { fit, type Fit } from "../fit/fit.js";
+import { countWorkers, shortJobs } from "../pack/allocation.js";
+import { footprintOn } from "../pack/cluster.js";
 import { pack } from "../pack/pack.js";
-import { buildFleet } from "./build.js";
+import { buildProblem, isGroup, type PackingProblem, resized, type Scenario, wantedCopies } from "../pack/problem.js";
+import { verified } from "../pack/verify.js";
+import { WORK } from "../search.js";
+import { doubtsAbout, poolsInUse, quoteNames, withPools, type Workload } from "../workload.js";
+import { buildFleet, costOf, reaches, roundedUp } from "./build.js";
 import { cheapestFleet } from "./cheapest.js";
-import { costOf, reaches, roundedUp } from "./program.js";
 
 /** A pool with all the workers that a plan may give it, whatever it has today. */
 function atItsLimit(pool: Pool, keep: boolean): Pool {
@@ -62,11 +61,11 @@ function whyNever({ request, served, reasons }: Assessment, { quoted }: Labeller
 /** Why the largest fleet that the limits allow is too small. */
 async function whyTooSmall(problem: PackingProblem, lose: number, label: Labeller): Promise<string> {
   const { answer, packing } = await pack(problem, WORK.quick);
-  const job = problem.jobs.find((it) => packing.placed.get(it) !== it.units);
-  if (answer !== "impossible" || !job) {
-    return `with every pool at its max_replicas, ${lose > 0 ? `some loss of ${plural(lose, "worker")} leaves too little room` : "not everything fits"}`;
-  }
-  return `with every pool at its max_replicas, ${label.quoted(job.request)} finds no room: ${explainer(problem, packing)(job).reasons.join("; ")}`;
+  const [job] = shortJobs(problem, packing);
+  const lead = "with every pool at its max_replicas";
+  if (answer === "impossible" && job)
+    return `${lead}, ${label.quoted(job.request)} finds no room: ${explainer(problem, packing)(job).reasons.join("; ")}`;
+  return `${lead}, ${lose > 0 ? `some loss of ${plural(lose, "worker")} leaves too little room` : "not everything fits"}`;
 }
 
 /** `uses` are those of the parts of one pool, which has `workers` in all. */
@@ -74,7 +73,7 @@ function findBindingResource(uses: readonly PoolUse[], workers: number): Planned
   const [fullest] = (uses[0]?.resources ?? [])
     .map(({ name, each }, at) => ({
       name,
-      used: tidy(uses.reduce((sum, { resources }) => sum + (resources[at]?.used ?? 0), 0)),
+      used: tidy(sum(uses, (use) => use.resources[at]?.used ?? 0)),
       total: tidy(each * workers),
     }))
     .filter(({ used }) => used > 0)
@@ -86,22 +85,17 @@ function findBindingResource(uses: readonly PoolUse[], workers: number): Planned
 function spreadNotes({ cluster, jobs }: PackingProblem, lose: number, { quoted }: Labeller): string[] {
   return jobs.flatMap(({ request, units, pieces: [piece, other] }) => {
     if (!piece || other || request.strategy !== "STRICT_SPREAD" || isGroup(request) || units < 2) return [];
-    const workers = hostsOf(cluster, piece.shape).reduce((sum, host) => sum + host.workers, 0);
+    const workers = countWorkers(cluster.hosts.filter((host) => footprintOn(cluster, piece.shape, host)));
     return workers > units + lose
       ? []
-      : [`STRICT_SPREAD binds: ${quoted(request)} needs ${formatNumber(units)} different workers`];
+      : `STRICT_SPREAD binds: ${quoted(request)} needs ${formatNumber(units)} different workers`;
   });
 }
 
 /** Equal for a pool and the request for the pods that run its workers. */
 const originOf = ({ name, at }: Pick<Pool, "name" | "at">): string => `${at.file.path}\0${name}`;
 
-function podsNote({ pool, today, workers }: PlannedPool): string[] {
-  if (today === workers) return [];
-  return [
-    `the nodes are planned for today's pods of pool ${quote(pool)}; --replicas can give it ${formatNumber(workers)}`,
-  ];
-}
+const OUT_OF_STEPS = "the search ran out of steps before it found a fleet or proved that there is none";
 
 const tidy = (cost: number): number => Number(formatNumber(cost));
 
@@ -113,52 +107,35 @@ export async function planFor(
 ): Promise<Plan> {
   progress({ activity: "Planning" });
   const pods = new Set(taking.map(({ request }) => originOf(request)));
-  const inUse = new Set([...new Set(taking.map(({ served }) => served))].flat());
+  const inUse = poolsInUse(taking);
   // Pods that no request runs on are load, and not a fleet to be cut to nothing.
   const present = all.filter((pool) => inUse.has(pool) || !pods.has(originOf(pool)));
   const { pools, requests } = withPools({ pools: present, requests: taking }, (pool) => atItsLimit(pool, keep));
   const todays = new Map(pools.map((pool, at) => [pool, workersToday(present[at] ?? pool)]));
   const unpriced =
     measure === "cost" ? pools.filter(({ cost }) => cost === undefined).map((pool) => label.pool(pool)) : [];
-  const todayCost = [...todays].reduce<number | null>(
-    (sum, [pool, workers]) => (sum === null || workers === null ? null : tidy(sum + workers * costOf({ pool }))),
-    unpriced.length > 0 ? null : 0,
-  );
-  const none = (verdict: PlanVerdict, reasons: readonly string[], lowerBound: number | null = null): Plan => ({
-    verdict,
-    measure,
-    unpriced,
-    cost: null,
-    lowerBound,
-    todayCost,
-    lose,
-    pools: [],
-    assignments: [],
-    reasons,
-  });
-  const prospects = requests.map(assessProspect);
-  const [runnable = [], never = [], unjudged = []] = (["runs", "never", "unknown"] as const).map((own) =>
-    requests.filter((_, at) => prospects[at] === own),
-  );
-  if (never.length > 0)
-    return none(
-      "infeasible",
-      never.slice(0, 10).map((assessment) => whyNever(assessment, label)),
-    );
-  const leftOut =
-    unjudged.length > 0
-      ? [
-          `${quoteNames(unjudged, label)} could not be judged, and ${unjudged.length === 1 ? "has" : "have"} no part in the plan`,
-        ]
-      : [];
+  const isTodayKnown = unpriced.length === 0 && ![...todays.values()].includes(null);
+  const todayCost = isTodayKnown ? tidy(sum(todays, ([pool, workers]) => (workers ?? 0) * costOf({ pool }))) : null;
+  const none = (verdict: PlanVerdict, reasons: readonly string[], lowerBound: number | null = null): Plan => {
+    return { verdict, measure, unpriced, cost: null, lowerBound, todayCost, lose, pools: [], assignments: [], reasons };
+  };
+  const {
+    runs: runnable = [],
+    never = [],
+    unknown: unjudged = [],
+  } = Object.fromEntries(groupBy(requests, assessProspect));
+  const hopeless = never.slice(0, 10).map((assessment) => whyNever(assessment, label));
+  if (hopeless.length > 0) return none("infeasible", hopeless);
+  const lack = `could not be judged, and ${unjudged.length === 1 ? "has" : "have"} no part in the plan`;
+  const leftOut = unjudged.length > 0 ? [`${quoteNames(unjudged, label)} ${lack}`] : [];
   if (runnable.length === 0 && unjudged.length > 0) return none("unknown", leftOut);
 
   const partsOf = memoized(splitAtFloor);
   const split = withPools({ pools, requests: runnable }, partsOf);
-  const floorCost = pools.reduce((sum, pool) => sum + (pool.minReplicas ?? 0) * costOf({ pool }), 0);
-  const problem = sureProblem(split.pools, split.requests);
+  const floorCost = sum(pools, (pool) => (pool.minReplicas ?? 0) * costOf({ pool }));
+  const problem = buildProblem(split, "sure");
   if (unpriced.length > 0) {
-    const isHopeless = (await boundAtBest(hopefulProblem(pools, runnable))) === Infinity;
+    const isHopeless = (await boundAtBest(split)) === Infinity;
     return isHopeless ? none("infeasible", [await whyTooSmall(problem, lose, label)]) : none("unknown", leftOut);
   }
   const { hosts } = problem.cluster;
@@ -170,20 +147,14 @@ export async function planFor(
   const allowed = hosts.every(({ workers, index }) => (today[index] ?? 0) <= workers && today[index] !== Infinity);
   const { fleet, packing, bound } = await cheapestFleet(problem, lose, allowed ? today : undefined, progress);
   // What the sure reading proves is no proof if the pools may hold more than can be read.
-  const doubts = [
-    ...doubtsAbout(pools, runnable),
-    ...(mayHoldMore(pools, runnable) ? ["some pools may suit more of the requests than can be read"] : []),
-  ].slice(0, 3);
-  const proved =
-    floorCost + (doubts.length === 0 ? bound : await boundAtBest(hopefulProblem(split.pools, split.requests)));
+  const doubts = listPlanDoubts({ pools, requests: runnable }).slice(0, 3);
+  const proved = floorCost + (doubts.length === 0 ? bound : await boundAtBest(split));
   const assignments = fleet && packing && verified(packing, fleet);
   if (!fleet || !packing || !assignments) {
-    if (proved === Infinity) return none("infeasible", [await whyTooSmall(problem, lose, label)]);
-    const failure =
-      bound === Infinity
-        ? await whyTooSmall(problem, lose, label)
-        : "the search ran out of steps before it found a fleet or proved that there is none";
-    return none("unknown", [failure, ...doubts, ...leftOut], tidy(proved));
+    const failure = Math.max(bound, proved) === Infinity ? await whyTooSmall(problem, lose, label) : OUT_OF_STEPS;
+    return proved === Infinity
+      ? none("infeasible", [failure])
+      : none("unknown", [failure, ...doubts, ...leftOut], tidy(proved));
   }
 
   const planned = resized(problem, fleet);
@@ -206,7 +177,7 @@ export async function planFor(
     };
   };
   const rows = pools.map(rowOf);
-  const cost = rows.reduce((sum, { workers, costEach }) => sum + workers * costEach, 0);
+  const cost = sum(rows, ({ workers, costEach }) => workers * costEach);
   const joined = assignments.map((one) => {
     const pool = wholes.get(one.pool) ?? one.pool;
     const [first] = partsOf(pool);
@@ -214,41 +185,44 @@ export async function planFor(
   });
   const listings = listByRequest(joined, label);
   const optimal = reaches(cost, proved);
+  const resizedPods = rows.filter(
+    ({ today, workers }, at) => today !== workers && pools[at] && pods.has(originOf(pools[at])),
+  );
+  const reasons = [
+    ...leftOut,
+    ...(optimal ? [] : doubts.map((doubt) => `fewer workers may do: ${doubt}`)),
+    ...resizedPods.map(
+      ({ pool, workers }) =>
+        `the nodes are planned for today's pods of pool ${quote(pool)}; --replicas can give it ${formatNumber(workers)}`,
+    ),
+    ...spreadNotes(planned, lose, label).slice(0, 3),
+  ];
   return {
-    verdict: unjudged.length > 0 ? "unknown" : optimal ? "optimal" : "feasible",
-    measure,
-    unpriced,
+    ...none(unjudged.length > 0 ? "unknown" : optimal ? "optimal" : "feasible", reasons, tidy(optimal ? cost : proved)),
     cost: tidy(cost),
-    lowerBound: tidy(optimal ? cost : proved),
-    todayCost,
-    lose,
     pools: rows,
     assignments: runnable.flatMap(({ request }) => listings.get(request)?.assignments ?? []),
-    reasons: [
-      ...leftOut,
-      ...(optimal ? [] : doubts.map((doubt) => `fewer workers may do: ${doubt}`)),
-      ...pools
-        .filter((pool) => pods.has(originOf(pool)))
-        .map(rowOf)
-        .flatMap(podsNote),
-      ...spreadNotes(planned, lose, label).slice(0, 3),
-    ],
   };
 }
 
 const MOST_PAIRS = 200_000;
 
-/** Whether some pool leaves it open if, or how often, it runs some task. */
-function mayHoldMore(pools: readonly Pool[], requests: readonly ScopedRequest[]): boolean {
+/** A plan may buy any pool, so each that leaves it open if, or how often, it runs some task is a doubt too. */
+function listPlanDoubts({ pools, requests }: Scenario): string[] {
   const isOpen = (result: Fit): boolean =>
     result.kind === "fits" ? result.takes.some(({ doubtful }) => doubtful) : result.kind !== "short";
-  if (pools.length * requests.length > MOST_PAIRS) return true;
-  return requests.some(({ request, served }) =>
-    request.tasks.some((task) => served.some((pool) => hasWorkers(pool) && isOpen(fit(task, pool)))),
-  );
+  const mayHoldMore =
+    pools.length * requests.length > MOST_PAIRS ||
+    requests.some(({ request, served }) =>
+      request.tasks.some((task) => served.some((pool) => hasWorkers(pool) && isOpen(fit(task, pool)))),
+    );
+  return [
+    ...doubtsAbout({ pools, requests }),
+    ...(mayHoldMore ? ["some pools may suit more of the requests than can be read"] : []),
+  ];
 }
 
-async function boundAtBest(hopeful: PackingProblem): Promise<number> {
-  const { bound } = await buildFleet(hopeful, WORK.none);
-  return bound < Infinity ? roundedUp(hopeful, bound) : bound;
+async function boundAtBest(scenario: Scenario): Promise<number> {
+  const hopeful = buildProblem(scenario, "hopeful");
+  return roundedUp(hopeful, (await buildFleet(hopeful, WORK.none)).bound);
 }

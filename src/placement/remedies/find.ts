@@ -1,18 +1,22 @@
 import type { Assessment, ScopedRequest } from "../../model/assessment.js";
 import { totalReplicas } from "../../model/assignment.js";
 import type { Remedy, Suggestion, TimelineScore } from "../../model/simulation.js";
-import { isLarge } from "../pack/bounds.js";
-import type { PackingProblem } from "../pack/job.js";
-import { WORK } from "../pack/meter.js";
+import { shortJobs } from "../pack/allocation.js";
+import { isLarge, type PackingProblem } from "../pack/problem.js";
 import type { Placed } from "../place.js";
 import { replay } from "../replay/replay.js";
-import { type Replayed, buildTimeline } from "../replay/timeline.js";
+import { buildTimeline, type Replayed } from "../replay/timeline.js";
+import { WORK } from "../search.js";
 import { isRefuted, takesPart, type Workload } from "../workload.js";
-import { askForLess, runFewer } from "./demand.js";
-import { type Shortage, withRemedy } from "./shortage.js";
-import { enlargeWorkers, growOnePool, growSeveralPools } from "./supply.js";
-
-// What fits at once need not run sooner: an autoscaler may never ask for the workers that a remedy allows.
+import {
+  askForLess,
+  enlargeWorkers,
+  growOnePool,
+  growSeveralPools,
+  runFewer,
+  type Shortage,
+  withRemedy,
+} from "./changes.js";
 
 /** All the replays that confirm one cluster's remedies. */
 const MOST_WORK = 4 * WORK.full;
@@ -22,11 +26,6 @@ function scoreReplay(replayed: Replayed): TimelineScore {
   return { neverRan, makespanSeconds, maxWaitSeconds };
 }
 
-function hasDelays(replayed: Replayed): boolean {
-  const { neverRan, maxWaitSeconds } = scoreReplay(replayed);
-  return neverRan > 0 || maxWaitSeconds > 0;
-}
-
 function helps({ remedy, stillUnplaced }: Suggestion, before: TimelineScore, after: TimelineScore): boolean {
   if (before.neverRan > 0) return after.neverRan < before.neverRan && after.neverRan <= totalReplicas(stillUnplaced);
   // Where everything runs in turn, leaving work out saves time and mends nothing.
@@ -34,7 +33,7 @@ function helps({ remedy, stillUnplaced }: Suggestion, before: TimelineScore, aft
   return (after.makespanSeconds - before.makespanSeconds || after.maxWaitSeconds - before.maxWaitSeconds) < 0;
 }
 
-/** The suggestions that make the timeline better, each with what it saves. */
+/** The suggestions that make the timeline better. An autoscaler may never ask for the workers that one allows. */
 async function confirmedOverTime(
   { pools, taking, label, progress }: Workload,
   today: Replayed,
@@ -64,7 +63,6 @@ function isSmall(problem: PackingProblem): boolean {
   return !isLarge(problem) && problem.jobs.length <= 200;
 }
 
-/** Changes that each let everything fit. Each is confirmed by a placement that the verifier has passed. */
 async function forShortage({ problem, packing }: Placed, shortage: Shortage): Promise<Remedy[]> {
   if (!isSmall(problem)) return growSeveralPools(problem, packing);
   const { requests, left, budget } = shortage;
@@ -94,7 +92,7 @@ async function atOnce({ pools, taking, label: { cluster } }: Workload, placed: P
     const stillUnplaced = apart.filter((assessment) => assessment !== mended).map(({ request }) => request);
     return remedies.map((remedy) => ({ remedy, stillUnplaced, cluster }));
   };
-  const left = problem.jobs.filter((job) => packing.placed.get(job) !== job.units);
+  const left = shortJobs(problem, packing);
   const shortage = { pools, requests: problem.jobs, left, budget: { steps: 2 * WORK.full } };
   // A load that may already fit needs no remedy.
   if (left.length > 0) return joint.verdict === "infeasible" ? suggest(await forShortage(placed, shortage)) : [];
@@ -117,7 +115,8 @@ export async function remediesFor(
   const { taking, progress } = workload;
   if (placed.placement.verdict !== "infeasible") return [];
   const timed = replayed && taking.some(({ request }) => request.durationSeconds !== undefined) ? replayed : undefined;
-  if (timed && !hasDelays(timed)) return [];
+  const today = timed && scoreReplay(timed);
+  if (today?.neverRan === 0 && today.maxWaitSeconds === 0) return [];
   progress({ activity: "Looking for remedies" });
   const suggestions = await atOnce(workload, placed);
   return timed ? confirmedOverTime(workload, timed, suggestions) : suggestions;

@@ -1,11 +1,121 @@
+// The state of a replay, and the workers of each pool as they come and go.
+import type { ScopedRequest } from "../../model/assessment.js";
+import { sum } from "../../model/lists.js";
 import { type Adapt, mostWorkers } from "../../model/pool.js";
-import { raiseCeilings, runsOf } from "../pack/allocation.js";
+import type { Verdict } from "../../model/request.js";
+import { type Allocation, countWorkers, EMPTY, raiseCeilings, runsOf } from "../pack/allocation.js";
 import type { PackingHost } from "../pack/cluster.js";
-import { EMPTY } from "../pack/load.js";
-import { type Fleet, instant, plannedIn, type World } from "./state.js";
-import { adaptiveTarget, bounded, FRESH, intervalOf, scalingStep, type SchedulerLoad } from "./scaling.js";
+import type { PackingJob } from "../pack/problem.js";
+import { largestPassing } from "../search.js";
+import { adaptiveTarget, type AutoscalerState, bounded, FRESH, intervalOf, scalingStep } from "./scaling.js";
 
-export function buildFleet(host: PackingHost): Fleet {
+/** Things that will happen. The next is last, and those at one time happen in the order in which they were added. */
+export type Agenda = { readonly seconds: number; readonly happen: () => void }[];
+
+/** Times are kept to the nanosecond, so that 0.1 + 0.2 and 0.3 are one moment. */
+export function instant(seconds: number): number {
+  return seconds < 1e6 ? Math.round(seconds * 1e9) / 1e9 : seconds;
+}
+
+export const nextSeconds = (agenda: Agenda): number => agenda.at(-1)?.seconds ?? Infinity;
+
+export function schedule(agenda: Agenda, at: number, happen: () => void): void {
+  const seconds = instant(at);
+  const later = largestPassing(agenda.length, (count) => (agenda[count - 1]?.seconds ?? Infinity) > seconds);
+  agenda.splice(later, 0, { seconds, happen });
+}
+
+/** One request on its way through the replay. Counts are in copies. */
+export interface ReplaySubmission extends ScopedRequest {
+  readonly verdict: Verdict;
+  /** Undefined if no worker is known to run it. */
+  readonly job: PackingJob | undefined;
+  readonly atSeconds: number;
+  /** Infinity if it has none. */
+  readonly durationSeconds: number;
+  /** The submission's place in the queue. */
+  readonly order: number;
+  waiting: number;
+  running: number;
+  started: number;
+  waitedSeconds: number;
+  firstStartSeconds?: number;
+  lastStartSeconds?: number;
+}
+
+/** Some tasks, and the sum of their durations. */
+export interface Backlog {
+  tasks: number;
+  taskSeconds: number;
+}
+
+/** What happened to a pool that may surprise its owner, before anything has. */
+export const NOTHING_SEEN = {
+  /** Work that it can run waited for a tick, or for workers to start. */
+  lagSeconds: 0,
+  heldSeconds: 0,
+  /** The most workers that the scheduler wanted while work waited. */
+  mostWanted: 0,
+  aboveSeconds: 0,
+  /** Work waited for resources, and the scheduler saw no need for more workers. */
+  starvedSeconds: 0,
+  /** Workers that it started while nothing that it can run was waiting. */
+  uselessWorkers: 0,
+  /** Some workers were busy and others had nothing, with nothing waiting. */
+  unevenSeconds: 0,
+  unevenWorkerSeconds: 0,
+  workerSeconds: 0,
+  /** Since the last copy ended. */
+  idleWorkerSeconds: 0,
+  peak: 0,
+};
+
+export type Trace = [seconds: number, count: number][];
+
+export function record(trace: Trace, seconds: number, count: number): void {
+  if (trace.at(-1)?.[0] === seconds) trace.pop();
+  if (trace.at(-1)?.[1] !== count) trace.push([seconds, count]);
+}
+
+/** The workers of one pool, as they come and go. */
+export interface Fleet {
+  readonly host: PackingHost;
+  readonly threads: number;
+  connected: number;
+  /** Oldest first. */
+  readonly starting: { workers: number }[];
+  nextWorker: number;
+  busy: number;
+  /** The waiting tasks that its scheduler sees, how many of them it could run, and its own running ones. */
+  readonly queued: Backlog;
+  runnable: number;
+  readonly running: Backlog;
+  memory: AutoscalerState;
+  lastTick: number;
+  nextTick: number;
+  readonly seen: typeof NOTHING_SEEN;
+  readonly traces: { readonly connected: Trace; readonly busy: Trace };
+}
+
+export interface World {
+  readonly allocation: Allocation;
+  /** By host. */
+  readonly fleets: readonly Fleet[];
+  readonly adaptive: readonly Fleet[];
+  /** Arrivals and endings of work, and apart from those the arrivals of workers. */
+  readonly work: Agenda;
+  readonly launches: Agenda;
+  seconds: number;
+  /** Hosts that gained room since the queue was last served. */
+  readonly freed: Set<PackingHost>;
+  readonly totals: { waiting: number; running: number; connected: number };
+}
+
+export function plannedIn({ connected, starting }: Fleet): number {
+  return connected + countWorkers(starting);
+}
+
+export function startFleet(host: PackingHost): Fleet {
   const { pool } = host;
   return {
     host,
@@ -21,19 +131,8 @@ export function buildFleet(host: PackingHost): Fleet {
     memory: FRESH,
     lastTick: -1,
     nextTick: pool.adapt && intervalOf(pool.adapt) > 0 ? 0 : Infinity,
-    seen: {
-      lagSeconds: 0,
-      heldSeconds: 0,
-      mostWanted: 0,
-      aboveSeconds: 0,
-      starvedSeconds: 0,
-      uselessWorkers: 0,
-      unevenSeconds: 0,
-      unevenWorkerSeconds: 0,
-      workerSeconds: 0,
-      idleWorkerSeconds: 0,
-      peak: 0,
-    },
+    seen: { ...NOTHING_SEEN },
+    traces: { connected: [], busy: [] },
   };
 }
 
@@ -73,31 +172,30 @@ function retire(world: World, fleet: Fleet, workers: number): void {
 function launch(world: World, fleet: Fleet, workers: number, { startupSeconds }: Adapt): void {
   const batch = { workers };
   fleet.starting.push(batch);
-  world.launches.add(world.seconds + startupSeconds, () => {
+  schedule(world.launches, world.seconds + startupSeconds, () => {
     if (batch.workers === 0) return;
     fleet.starting.shift();
     connect(world, fleet, batch.workers);
   });
 }
 
-/** The operator asks a scheduler that counts every group's workers, and applies the answer to one group. */
-function workloadOf(world: World, fleet: Fleet, adapt: Adapt): SchedulerLoad {
+/**
+ * Workers, before the bounds. The operator asks a scheduler that counts every group's workers, takes the answer for a
+ * count of pods, and applies it to one group.
+ */
+function wantedBy(world: World, fleet: Fleet, adapt: Adapt): number {
   const { engine } = fleet.host.pool;
   const isPeer = ({ host: { pool } }: Fleet): boolean => !pool.adapt && pool.engine === engine;
   const counted = [fleet, ...(adapt.loop === "operator" ? world.fleets.filter(isPeer) : [])];
-  const sum = (of: (member: Fleet) => number): number => counted.reduce((total, member) => total + of(member), 0);
-  return {
-    tasks: fleet.queued.tasks + sum(({ running }) => running.tasks),
-    taskSeconds: fleet.queued.taskSeconds + sum(({ running }) => running.taskSeconds),
-    workers: sum(({ connected }) => connected),
-    idleWorkers: sum(({ connected, busy }) => connected - busy),
-    threads: sum(({ connected, threads }) => connected * threads),
+  const total = (of: (member: Fleet) => number): number => sum(counted, of);
+  const load = {
+    tasks: fleet.queued.tasks + total(({ running }) => running.tasks),
+    taskSeconds: fleet.queued.taskSeconds + total(({ running }) => running.taskSeconds),
+    workers: total(({ connected }) => connected),
+    idleWorkers: total(({ connected, busy }) => connected - busy),
+    threads: total(({ connected, threads }) => connected * threads),
   };
-}
-
-/** Workers, before the bounds. The operator takes the scheduler's count of workers for a count of pods. */
-function wantedBy(world: World, fleet: Fleet, adapt: Adapt): number {
-  return adaptiveTarget(workloadOf(world, fleet, adapt), adapt.targetDurationSeconds) * (adapt.workersPerPod ?? 1);
+  return adaptiveTarget(load, adapt.targetDurationSeconds) * (adapt.workersPerPod ?? 1);
 }
 
 /** When its autoscaler next has something to look at. Ticks on which nothing can change are skipped. */

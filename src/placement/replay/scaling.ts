@@ -2,7 +2,7 @@
 import type { Adapt } from "../../model/pool.js";
 
 /** All that Dask's scheduler looks at. What the tasks ask for is not part of it. */
-export interface SchedulerLoad {
+interface SchedulerLoad {
   /** Running and waiting, and the sum of their durations. */
   readonly tasks: number;
   readonly taskSeconds: number;
@@ -25,21 +25,16 @@ export function bounded(target: number, { loop, minimum, maximum }: Adapt): numb
   return loop === "dask" ? Math.max(minimum, Math.min(maximum, target)) : Math.min(maximum, Math.max(minimum, target));
 }
 
-/** Workers that were first nominated for removal on one tick. */
-interface Nomination {
-  readonly tick: number;
-  readonly workers: number;
-}
-
 /** What an autoscaler remembers between its ticks. */
 export interface AutoscalerState {
-  readonly nominated: readonly Nomination[];
+  /** Workers that were first nominated for removal on one tick. */
+  readonly nominated: readonly { readonly tick: number; readonly workers: number }[];
   readonly restsUntilTick: number;
 }
 
 export const FRESH: AutoscalerState = { nominated: [], restsUntilTick: 0 };
 
-export interface Tick {
+interface Tick {
   readonly tick: number;
   /** Within the bounds. */
   readonly target: number;
@@ -49,7 +44,7 @@ export interface Tick {
   readonly removable: number;
 }
 
-export interface ScalingStep {
+interface ScalingStep {
   /** Workers to add; negative to remove. */
   readonly change: number;
   readonly memory: AutoscalerState;
@@ -66,7 +61,7 @@ function daskStep(
   if (target >= planned)
     return { change: target - planned, memory: FRESH, nextTick: target > planned ? tick + 1 : Infinity };
   let unwanted = Math.min(planned - target, removable);
-  const nominated: Nomination[] = [];
+  const nominated = [];
   let change = 0;
   for (const earlier of [...memory.nominated, { tick, workers: Infinity }]) {
     const workers = Math.min(unwanted, earlier.workers);

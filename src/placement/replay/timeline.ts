@@ -1,3 +1,4 @@
+import { groupBy, highest, sum } from "../../model/lists.js";
 import { mostWorkers } from "../../model/pool.js";
 import {
   formatSeconds,
@@ -9,11 +10,13 @@ import {
 } from "../../model/simulation.js";
 import { formatNumber, listOf, plural, quote } from "../../model/wording.js";
 import type { Labeller } from "../explain/listing.js";
-import { doubtsAbout } from "../pack/certainty.js";
-import { type History, record, type Trace } from "./replay.js";
-import { type Fleet, instant, type ReplaySubmission } from "./state.js";
+import { doubtsAbout } from "../workload.js";
+import { type Fleet, instant, record, type ReplaySubmission, type Trace } from "./fleet.js";
+import type { History } from "./replay.js";
 
-type Remark = readonly [NoteKind, string | false];
+type Remark = Pick<TimelineNote, "kind" | "message">;
+
+const remark = (kind: NoteKind, applies: boolean, message: string): Remark[] => (applies ? [{ kind, message }] : []);
 
 const workerSeconds = (amount: number): string => plural(Number(amount.toPrecision(3)), "worker-second");
 
@@ -38,50 +41,35 @@ function aboutScaling(
     seen.mostWanted > mostWorkers(pool) ? `; Dask asked for up to ${plural(seen.mostWanted, "worker")}` : "";
   const above = connected > adapt.maximum ? "to the end" : `for ${formatSeconds(seen.aboveSeconds)}`;
   const drained = submissions.every(({ waiting, running }) => waiting + running === 0) && connected <= adapt.minimum;
+  const { lagSeconds, heldSeconds, starvedSeconds, uselessWorkers, idleWorkerSeconds } = seen;
+  const [lag, held, starved] = [lagSeconds, heldSeconds, starvedSeconds].map(formatSeconds);
+  const idle = formatSeconds((traces.connected.at(-1)?.[0] ?? lastEnd) - lastEnd);
+  const blind = "scaling takes no account of resources";
+  const says = {
+    lag: `scaling lag: work waited ${lag} for ${name} to grow${startup}`,
+    held: `work was held back for ${held} with ${name} at its maximum of ${formatNumber(mostWorkers(pool))}${wanted}`,
+    above: `${name} stayed above its maximum of ${formatNumber(adapt.maximum)} ${above}: ${why}`,
+    starved: `${blind}: work waited ${starved} for them while ${name} had threads to spare, so Dask asked for no more workers`,
+    useless: `${blind}: ${name} grew to ${plural(uselessWorkers, "worker")} for work that it cannot run`,
+    idle: `workers of ${name} sat idle for up to ${idle} after the work had gone (${workerSeconds(idleWorkerSeconds)}): ${slowly}`,
+  };
   return [
-    [
-      "scaling-lag",
-      seen.lagSeconds > 0 && `scaling lag: work waited ${formatSeconds(seen.lagSeconds)} for ${name} to grow${startup}`,
-    ],
-    [
-      "held-by-maximum",
-      seen.heldSeconds > 0 &&
-        `work was held back for ${formatSeconds(seen.heldSeconds)} with ${name} at its maximum of ${formatNumber(mostWorkers(pool))}${wanted}`,
-    ],
-    [
-      "above-maximum",
-      (seen.aboveSeconds > 0 || connected > adapt.maximum) &&
-        `${name} stayed above its maximum of ${formatNumber(adapt.maximum)} ${above}: ${why}`,
-    ],
-    [
-      "resource-blind",
-      seen.starvedSeconds > 0 &&
-        `scaling takes no account of resources: work waited ${formatSeconds(seen.starvedSeconds)} for them while ${name} had threads to spare, so Dask asked for no more workers`,
-    ],
-    [
-      "resource-blind",
-      seen.uselessWorkers > 0 &&
-        `scaling takes no account of resources: ${name} grew to ${plural(seen.uselessWorkers, "worker")} for work that it cannot run`,
-    ],
-    [
-      "idle-workers",
-      drained &&
-        seen.idleWorkerSeconds > 0 &&
-        `workers of ${name} sat idle for up to ${formatSeconds((traces.connected.at(-1)?.[0] ?? lastEnd) - lastEnd)} after the work had gone (${workerSeconds(seen.idleWorkerSeconds)}): ${slowly}`,
-    ],
+    ...remark("scaling-lag", lagSeconds > 0, says.lag),
+    ...remark("held-by-maximum", heldSeconds > 0, says.held),
+    ...remark("above-maximum", seen.aboveSeconds > 0 || connected > adapt.maximum, says.above),
+    ...remark("resource-blind", starvedSeconds > 0, says.starved),
+    ...remark("resource-blind", uselessWorkers > 0, says.useless),
+    ...remark("idle-workers", drained && idleWorkerSeconds > 0, says.idle),
   ];
 }
 
 /** Below this share of a pool's working time, idle workers are no surprise. */
 const UNEVEN_SHARE = 0.25;
 
-function aboutLoad({ host: { pool }, seen }: Fleet): Remark {
+function aboutLoad({ host: { pool }, seen }: Fleet): Remark[] {
   const share = seen.unevenWorkerSeconds / seen.workerSeconds;
-  return [
-    "uneven-load",
-    share >= UNEVEN_SHARE &&
-      `uneven load: for ${formatSeconds(seen.unevenSeconds)} some workers of pool ${quote(pool.name)} had nothing to do while others worked (${Math.round(share * 100)}% of its worker time)`,
-  ];
+  const message = `uneven load: for ${formatSeconds(seen.unevenSeconds)} some workers of pool ${quote(pool.name)} had nothing to do while others worked (${Math.round(share * 100)}% of its worker time)`;
+  return remark("uneven-load", share >= UNEVEN_SHARE, message);
 }
 
 function whyNever({ verdict, job }: ReplaySubmission, { submissions, fleets }: History): string {
@@ -101,39 +89,22 @@ function notesOn(history: History, lastEnd: number, { quoted, cluster }: Labelle
   const { submissions, fleets, cutShort, endSeconds } = history;
   const endless = submissions.filter(({ durationSeconds, started }) => durationSeconds === Infinity && started > 0);
   const stuck = cutShort ? [] : submissions.filter(({ request, started }) => started < request.replicas);
-  const doubts = doubtsAbout(
-    fleets.map(({ host }) => host.pool),
-    submissions,
-  );
+  const doubts = doubtsAbout({ pools: fleets.map(({ host }) => host.pool), requests: submissions });
+  const ended = `the replay ran out of steps at ${formatSeconds(endSeconds)}; what had not started by then counts as never run`;
+  const unending = `${listOf(endless.map(({ request }) => quoted(request)))} never ${endless.length === 1 ? "ends" : "end"}`;
   const remarks: Remark[] = [
-    [
-      "cut-short",
-      cutShort &&
-        `the replay ran out of steps at ${formatSeconds(endSeconds)}; what had not started by then counts as never run`,
-    ],
-    ...stuck.map((submission): Remark => {
-      const { request, started } = submission;
-      return [
-        "never-ran",
-        `${plural(request.replicas - started, "copy", "copies")} of ${quoted(request)} never ran: ${whyNever(submission, history)}`,
-      ];
+    ...remark("cut-short", cutShort, ended),
+    ...stuck.slice(0, MOST_OF_A_KIND).flatMap((one) => {
+      const copies = plural(one.request.replicas - one.started, "copy", "copies");
+      return remark("never-ran", true, `${copies} of ${quoted(one.request)} never ran: ${whyNever(one, history)}`);
     }),
-    ...fleets.flatMap((fleet) => [...aboutScaling(fleet, lastEnd, history), aboutLoad(fleet)]),
-    [
-      "no-duration",
-      endless.length > 0 &&
-        `with no duration, ${listOf(endless.map(({ request }) => quoted(request)))} never ${endless.length === 1 ? "ends" : "end"}`,
-    ],
-    ...doubts.map((doubt): Remark => ["unknown", `the replay uses only what is sure: ${doubt}`]),
+    ...fleets.flatMap((fleet) => [...aboutScaling(fleet, lastEnd, history), ...aboutLoad(fleet)]),
+    ...remark("no-duration", endless.length > 0, `with no duration, ${unending}`),
+    ...doubts.flatMap((doubt) => remark("unknown", true, `the replay uses only what is sure: ${doubt}`)),
   ];
-  const counts = new Map<NoteKind, number>();
-  return remarks.flatMap(([kind, message]) => {
-    if (message === false) return [];
-    counts.set(kind, (counts.get(kind) ?? 0) + 1);
-    return (counts.get(kind) ?? 0) > MOST_OF_A_KIND
-      ? []
-      : [{ kind, message, ...(cluster !== undefined && { cluster }) }];
-  });
+  const byKind = groupBy(remarks, ({ kind }) => kind);
+  const shown = remarks.filter((one) => byKind.get(one.kind)?.slice(0, MOST_OF_A_KIND).includes(one));
+  return shown.map((one) => ({ ...one, ...(cluster !== undefined && { cluster }) }));
 }
 
 export interface Replayed {
@@ -156,7 +127,7 @@ function historyOf(submission: ReplaySubmission, label: Labeller): RequestHistor
   };
 }
 
-function sumOf(traces: readonly Trace[]): Trace {
+function addTraces(traces: readonly Trace[]): Trace {
   const changes = traces.flatMap((trace) =>
     trace.map(([seconds, count], at) => [seconds, count - (trace[at - 1]?.[1] ?? 0)] as const),
   );
@@ -180,45 +151,39 @@ function thinned(trace: Trace): Series {
   return kept;
 }
 
-const highest = (values: readonly number[]): number => values.reduce((most, value) => Math.max(most, value), 0);
-
 /** One timeline for all the clusters, which run side by side. */
 export function buildTimeline(replays: readonly Replayed[]): Timeline {
   const histories = replays.map(({ history }) => history);
-  const rows = replays.map(({ history, label }) =>
-    history.submissions.map((submission) => historyOf(submission, label)),
-  );
-  const lastEnds = rows.map((own) => highest(own.map(({ endSeconds }) => endSeconds ?? 0)));
+  const rows = replays.map(({ history, label }) => history.submissions.map((one) => historyOf(one, label)));
+  const lastEnds = rows.map((own) => highest(own, ({ endSeconds }) => endSeconds ?? 0));
   const requests = rows.flat();
   const submissions = histories.flatMap((history) => history.submissions);
-  const workers = sumOf(histories.map(({ traces }) => traces.connected));
-  const endSeconds = highest([
-    ...lastEnds,
-    ...histories.map(({ traces }) => highest(Object.values(traces).map((trace) => trace.at(-1)?.[0] ?? 0))),
-  ]);
+  const totalOf = (name: keyof History["traces"]): Trace => addTraces(histories.map(({ traces }) => traces[name]));
+  const [workers, makespanSeconds] = [totalOf("connected"), highest(lastEnds, Number)];
+  const lastChanges = histories.flatMap(({ traces }) => Object.values(traces).map((trace) => trace.at(-1)?.[0] ?? 0));
+  const endSeconds = Math.max(makespanSeconds, ...lastChanges);
   const last = workers.at(-1);
   if (last && last[0] < endSeconds) workers.push([endSeconds, last[1]]);
-  const started = submissions.reduce((sum, submission) => sum + submission.started, 0);
+  const started = sum(submissions, (one) => one.started);
   return {
-    makespanSeconds: highest(lastEnds),
+    makespanSeconds,
     endSeconds,
-    peakWorkers: highest(workers.map(([, count]) => count)),
+    peakWorkers: highest(workers, ([, count]) => count),
     workerSeconds: instant(
-      workers.reduce((sum, [from, count], at) => sum + count * ((workers[at + 1]?.[0] ?? from) - from), 0),
+      sum(workers.entries(), ([at, [from, count]]) => count * ((workers[at + 1]?.[0] ?? from) - from)),
     ),
-    maxWaitSeconds: highest(requests.map(({ maxWaitSeconds }) => maxWaitSeconds)),
-    meanWaitSeconds: instant(
-      submissions.reduce((sum, { waitedSeconds }) => sum + waitedSeconds, 0) / Math.max(1, started),
-    ),
-    neverRan: requests.reduce((sum, { neverRan }) => sum + neverRan, 0),
+    maxWaitSeconds: highest(requests, ({ maxWaitSeconds }) => maxWaitSeconds),
+    meanWaitSeconds: instant(sum(submissions, ({ waitedSeconds }) => waitedSeconds) / Math.max(1, started)),
+    neverRan: sum(requests, ({ neverRan }) => neverRan),
     workers,
-    running: thinned(sumOf(histories.map(({ traces }) => traces.running))),
-    waiting: thinned(sumOf(histories.map(({ traces }) => traces.waiting))),
-    pools: replays.flatMap(({ history: { fleets, poolTraces }, label }) =>
-      fleets.map(({ host }) => {
-        const { connected = [], busy = [] } = poolTraces[host.index] ?? {};
-        return { ...label.pool(host.pool), workers: thinned(connected), busy: thinned(busy) };
-      }),
+    running: thinned(totalOf("running")),
+    waiting: thinned(totalOf("waiting")),
+    pools: replays.flatMap(({ history, label }) =>
+      history.fleets.map(({ host, traces }) => ({
+        ...label.pool(host.pool),
+        workers: thinned(traces.connected),
+        busy: thinned(traces.busy),
+      })),
     ),
     requests,
     notes: replays.flatMap(({ history, label }, at) => notesOn(history, lastEnds[at] ?? 0, label)),

@@ -74,7 +74,8 @@ function meeting(need: KnownNeed, task: Task, served: readonly Pool[]): Related 
       : undefined;
     const take = result?.kind === "fits" ? result.takes[0] : undefined;
     if (!take) continue;
-    const at = take.kind === "cards" ? take.groups[0]?.at : pool.resources.get(take.resource)?.at;
+    const at =
+      take.kind === "cards" ? take.options.map(({ group }) => group)[0]?.at : pool.resources.get(take.resource)?.at;
     return { at: at ?? pool.at, message: `pool ${quote(pool.name)} has enough ${nameOfNeed(need)}` };
   }
   return undefined;
