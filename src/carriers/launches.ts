@@ -107,7 +107,10 @@ export function recordLaunches(
 function listStops(commands: readonly Command[]): number[] {
   const file = commands[0] && inFile(commands[0].at).file;
   const jobs = file && /\.ya?ml$/.test(file.path) ? file.text.matchAll(/^ +(runs-on|stage):/gm) : [];
-  const stops = commands.flatMap(({ args, at }) => (args[0]?.text === "stop" ? inFile(at).start : []));
+  // A script clears other machines just before it starts their workers.
+  const stops = commands.flatMap(({ args, at, wrappers, inFunction }) =>
+    args[0]?.text === "stop" && wrappers.length === 0 && !inFunction ? inFile(at).start : [],
+  );
   return [...stops, ...Array.from(jobs, ({ index }) => index)].sort((a, b) => a - b);
 }
 

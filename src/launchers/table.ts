@@ -34,7 +34,9 @@ export interface Launcher {
 export function vllmDemand(settings: Settings): Demand | undefined {
   const { size, text, find } = settings;
   const backend = text("distributed_executor_backend") ?? (settings.isOn("worker_use_ray") ? "ray" : undefined);
-  if (backend === "external_launcher" || /^(cpu|tpu|neuron|hpu)$/.test(text("device") ?? "")) return undefined;
+  // vLLM-Omni's stages take their cards from a config of the model's.
+  if (find("omni") || backend === "external_launcher" || /^(cpu|tpu|neuron|hpu)$/.test(text("device") ?? ""))
+    return undefined;
   const tensor = size("tensor_parallel_size tp");
   const engine = product(tensor, size("pipeline_parallel_size pp"), size("prefill_context_parallel_size pcp"));
   const all = product(engine, size("data_parallel_size dp"));

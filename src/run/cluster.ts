@@ -175,7 +175,7 @@ function isJob({ path, facts }: ClusterFile): boolean {
 }
 
 function isOwnFormat({ outcome }: ClusterFile): boolean {
-  return outcome !== undefined && "kind" in outcome && (outcome.kind === "worker" || outcome.kind === "request");
+  return outcome !== undefined && "kind" in outcome && /^(worker|request)$|-(printout|nodes)$/.test(outcome.kind);
 }
 
 async function judgeInferred(read: readonly ClusterFile[], listed: Map<string, string[]>, run: Run): Promise<Judged> {

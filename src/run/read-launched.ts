@@ -37,7 +37,8 @@ export function placeOfFact({ subject }: Fact): Span | undefined {
 
 // What is worked out from a file's result lasts as long as the cache keeps that result.
 const launched = new WeakMap<FileResult, readonly Fact[]>();
-const readings = new WeakMap<FileResult, WeakMap<Launch, Reading>>();
+const readingsOf = memoized<FileResult, WeakMap<Launch, Reading>>(() => new WeakMap());
+const loadedFor = memoized<FileResult, Map<string, SourceFile | undefined>>(() => new Map());
 
 async function extractLaunches(source: Source, run: Run): Promise<Fact[]> {
   const facts: Fact[] = [];
@@ -113,12 +114,16 @@ export async function readForLaunches(
   launches: readonly Launch[],
   run: Run,
 ): Promise<Map<Launch, Reading> | undefined> {
-  const file = launches.some(({ args }) => args) && ("text" in part ? part : run.load(part.absolutePath));
+  if (!launches.some(({ args }) => args)) return undefined;
+  const loaded = loadedFor(own);
+  const load = (path: string): SourceFile | undefined =>
+    (loaded.has(path) ? loaded : loaded.set(path, run.load(path))).get(path);
+  const file = "text" in part ? part : load(part.absolutePath);
   const format = file ? chooseFormat(file, false) : "";
   const isPython = format === "py";
   if (!file || !(isPython || (SCRIPT_EXTENSIONS.includes(format) && !isTemplate(file)))) return undefined;
   // A script hands its variables on, so any of them may matter.
-  const modules = isPython ? [...new Set(own.dependsOn)].flatMap((path) => run.load(path)?.text ?? []) : [];
+  const modules = isPython ? [...new Set(own.dependsOn)].flatMap((path) => load(path)?.text ?? []) : [];
   const text = [file.text, ...modules].join("\n");
   const has = memoized((clue: string | RegExp) => (typeof clue === "string" ? text.includes(clue) : clue.test(text)));
   const wayOf = memoized((launch: Launch) => spell(launch, isPython ? has : undefined));
@@ -127,8 +132,7 @@ export async function readForLaunches(
   const givesNothing = (launch: Launch): boolean =>
     isPython ? wayOf(launch) === "" : wayOf(launch) === launch.target.text && !TAKES_ARGUMENTS.test(file.text);
   if (ways.size > MOST_READINGS || [...ways.values()].every(givesNothing)) return undefined;
-  const kept = readings.get(own) ?? new WeakMap<Launch, Reading>();
-  readings.set(own, kept);
+  const kept = readingsOf(own);
   const byContent = new Map<string, Reading>();
   const byWay = new Map<string, Reading>();
   for (const [way, first] of ways) {

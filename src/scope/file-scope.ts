@@ -9,6 +9,7 @@ import {
   ENVIRONMENTS_FOLDER,
 } from "../model/environment.js";
 import { memoized } from "../model/lists.js";
+import type { Pool } from "../model/pool.js";
 
 /** What a file's path says about the pools and requests in it. Folders end with "/", and the root is "". */
 export interface FileScope {
@@ -28,7 +29,7 @@ export interface FileScope {
   readonly isTest?: boolean;
   /** True for a conftest.py, whose pools serve only tests. */
   readonly isTestSetup?: boolean;
-  /** True for a worker or a request file. Those are written to be compared with each other, wherever they are. */
+  /** True for a worker file, a request file or a printout. Those are there to be compared with each other, wherever they are. */
   readonly isOwnFormat?: boolean;
   /** True if its `subjectFolder` has jobs of its own. */
   readonly isClaimed?: boolean;
@@ -156,6 +157,17 @@ export function scopeFinder(
 /** Whether a file is a test's or an example's. */
 export function isApart({ privateTo, isTest, isTestSetup }: FileScope): boolean {
   return privateTo !== undefined || isTest === true || isTestSetup === true;
+}
+
+/**
+ * Whether nearness lends some workers to a request. A test brings its own, and so does the reader of an example that
+ * runs on Kubernetes.
+ */
+export function isLentTo(request: FileScope, { subject, scope }: InScope<Pick<Pool, "host">>): boolean {
+  if (!isApart(request) || isApart(scope) || request.isOwnFormat || scope.isOwnFormat) return true;
+  const isTest =
+    request.isTest || request.isTestSetup || partsOf(request.privateTo ?? "").some((one) => TESTS.test(one));
+  return !isTest && subject.host !== "kubernetes";
 }
 
 /** Whether the pools of a file are hidden from a request, however near the two are. */

@@ -1,7 +1,15 @@
 import { append } from "../model/lists.js";
 import { type Gap, idOf, type Pool } from "../model/pool.js";
 import { compareSpans } from "../model/source.js";
-import { ancestorsOf, type FileScope, type InScope, isHiddenFrom, ownerOf, sharedUnder } from "./file-scope.js";
+import {
+  ancestorsOf,
+  type FileScope,
+  type InScope,
+  isHiddenFrom,
+  isLentTo,
+  ownerOf,
+  sharedUnder,
+} from "./file-scope.js";
 
 export type Workers = InScope<Pool | Gap>;
 
@@ -74,7 +82,8 @@ export class Reach {
   }
 
   private remember(question: string, from: FileScope, find: () => Reached | undefined): Reached | undefined {
-    const key = `${question}\0${from.cloud}\0${from.island}\0${from.isTest || from.isTestSetup ? from.path : ""}`;
+    const { cloud, island, privateTo, isOwnFormat, isTest, isTestSetup, path } = from;
+    const key = [question, cloud, island, privateTo, isOwnFormat, (isTest || isTestSetup) && path].join("\0");
     if (!this.answers.has(key)) this.answers.set(key, find());
     return this.answers.get(key);
   }
@@ -114,7 +123,7 @@ export class Reach {
       const found = this.byFolder.has(folder)
         ? this.remember(`${folder}\0${search.key}`, from, () => {
             const all = this.among(this.byFolder.get(folder), from, search);
-            const members = search.isByName ? all : sharedUnder(folder, all);
+            const members = search.isByName ? all : sharedUnder(folder, all).filter((one) => isLentTo(from, one));
             if (members.length === 0) return undefined;
             const more = [...this.alongside(folder, members, from, search), ...findOtherNodes(all, members)];
             return reached(folder, more.length > 0 ? inOrder(members.concat(more)) : members);
@@ -128,7 +137,7 @@ export class Reach {
   /** All that are not private to another part of the project. */
   visible(from: FileScope, search: Search): Reached | undefined {
     const { privateTo } = from;
-    return this.remember(`\0${privateTo}\0${search.key}`, from, () => {
+    return this.remember(`\0visible\0${search.key}`, from, () => {
       if (privateTo === undefined) return reached("", this.among(this.byFolder.get(""), from, search));
       const members = ancestorsOf(privateTo).flatMap((folder) => this.among(this.byFolder.get(folder), from, search));
       return reached("", inOrder(members));

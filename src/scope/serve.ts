@@ -3,7 +3,6 @@ import { obstacleTo, type Selector } from "../model/constraints.js";
 import { NO_POOL } from "../model/cures.js";
 import { type Gap, type Pool } from "../model/pool.js";
 import { type PoolLink, type Request, serves } from "../model/request.js";
-import { isTestFile } from "../model/source.js";
 import { listOf, quote } from "../model/wording.js";
 import { commonFolder, type FileScope, type InScope, isApart, ownerOf, partUnder } from "./file-scope.js";
 import { inOrder, isPool, NOTHING, type Reach, type Reached, reached, type Search, type Workers } from "./reach.js";
@@ -159,7 +158,7 @@ export function serve(request: InScope<Request>, reach: Reach, runners: Runners)
     ? byName(names, scope, reach, search)
     : byLink(subject.link, scope, reach, search, subject.pending);
   const machine = subject.localByDefault && runners.findLocalMachine(request);
-  if (stated && !machine) return [stated];
+  if (stated && !(machine && stated.evidence?.kind === "outside")) return [stated];
 
   // A request file is written to be compared with whatever workers there are.
   const open = scope.isOwnFormat ? search : narrowed(search, "open", (one) => !runners.dedicated.has(one));
@@ -184,9 +183,6 @@ export function serve(request: InScope<Request>, reach: Reach, runners: Runners)
   const local = isByHand ? runners.findLocalMachine(request, true) : machine;
   if (local && !members.some((one) => one.scope.isOwnFormat))
     return [{ ...without(`it names no cluster, so on ${local} it is local`), isLocal: true }];
-  const isForTests = ({ scope: own }: Workers): boolean => isApart(own) || own.isOwnFormat === true;
-  if (isInProgram(subject) && isTestFile(subject.at.file) && members.length > 0 && !members.some(isForTests))
-    return [without(`${NO_POOL}, and nothing says that tests run on the project's`)];
   if (members.length > 0) return [near];
   if (reach.nearest(scope, search))
     return [without(`${NO_POOL}, other than those that are started for other programs`)];

@@ -26,13 +26,18 @@ function withoutPlaceholders(word: Word): Word {
   return replaceIn(word, /\$?\{\{[^{}]{0,200}\}\}|\$\{[^{}]{0,200}\}|\$[A-Za-z_]\w*/g, () => UNKNOWN);
 }
 
-/** `objects` may hold the ConfigMaps that its `envFrom` names. */
+/** `objects` may hold the ConfigMaps that it takes variables from. */
 export function readEnvironment(container: Node, objects: readonly KubeObject[] = []): Environment {
   const environment = new Map<string, Variable>();
+  const dataOf = (reference: Node | undefined): Node | undefined =>
+    reference &&
+    nodeAt(
+      objects.find(({ kind, name }) => kind === "ConfigMap" && name === stringAt(reference, "name"))?.node,
+      "data",
+    );
   for (const source of itemsOf(nodeAt(container, "envFrom"))) {
-    const [named, prefix = ""] = [stringAt(source, "configMapRef", "name"), stringAt(source, "prefix")];
-    const map = objects.find(({ kind, name }) => kind === "ConfigMap" && name === named);
-    for (const { name, key, value } of entriesOf(nodeAt(map?.node, "data")))
+    const prefix = stringAt(source, "prefix") ?? "";
+    for (const { name, key, value } of entriesOf(dataOf(nodeAt(source, "configMapRef"))))
       environment.set(prefix + name, {
         name: prefix + name,
         at: key,
@@ -40,7 +45,12 @@ export function readEnvironment(container: Node, objects: readonly KubeObject[] 
       });
   }
   for (const item of itemsOf(nodeAt(container, "env"))) {
-    const [name, at, value] = [stringAt(item, "name"), nodeAt(item, "name"), nodeAt(item, "value")];
+    const [name, at, reference] = [
+      stringAt(item, "name"),
+      nodeAt(item, "name"),
+      nodeAt(item, "valueFrom", "configMapKeyRef"),
+    ];
+    const value = nodeAt(item, "value") ?? nodeAt(dataOf(reference), stringAt(reference, "key") ?? "");
     if (name === undefined || !at) continue;
     const source = entryAt(item, "valueFrom")?.key ?? at;
     environment.set(name, {

@@ -1,11 +1,13 @@
 // Joins programs with the configs and the other programs that resize what they ask for.
 import type { ResolveContext } from "../../carriers/plugin.js";
-import { report, REQUEST, SUPERSEDED } from "../../model/fact.js";
+import { CAVEAT } from "../../model/caveat.js";
+import { POOL, report, REQUEST, SUPERSEDED } from "../../model/fact.js";
 import { append } from "../../model/lists.js";
 import type { Request } from "../../model/request.js";
 import { isSlip, MOST_CANDIDATES } from "../../model/spelling.js";
 import { quote } from "../../model/wording.js";
 import { assuming } from "./demand.js";
+import { ENGINE } from "./detect.js";
 import { ENTRY_POINT } from "./options.js";
 import { CONFIGURED_DEPLOYMENT, DEFINITION, type Named, PROGRAM, REFERENCE } from "./topics.js";
 
@@ -30,7 +32,17 @@ function nestInEntryPoints(context: ResolveContext): void {
   }
 }
 
+/** A plain resource "cpu" that nodes offer and a program asks for picks those nodes out, as its authors mean it to. */
+function excusePlainCpus(context: ResolveContext): void {
+  const offers = context
+    .facts(POOL)
+    .flatMap(({ engine, resources }) => (engine === ENGINE && resources.get("cpu")) || []);
+  const isAsked = offers.length > 0 && context.search('{"cpu":').some(({ path }) => path.endsWith(".py"));
+  for (const { at } of isAsked ? offers : []) context.record(CAVEAT, { within: at, effect: "silence" });
+}
+
 export function resizeRequests(context: ResolveContext): void {
+  excusePlainCpus(context);
   nestInEntryPoints(context);
   const programs = context.facts(PROGRAM);
   const configured = new Set(context.facts(CONFIGURED_DEPLOYMENT));

@@ -2,11 +2,10 @@
 import type { ResolveContext } from "../../carriers/plugin.js";
 import { textAt } from "../../carriers/templates/unknowns.js";
 import { type Constraints, type LabelRequirement, obstacleTo, type Toleration } from "../../model/constraints.js";
-import { type Recorder, report, UNHEARD } from "../../model/fact.js";
+import { type Recorder, report } from "../../model/fact.js";
 import type { Pool } from "../../model/pool.js";
 import { type Need, needsOn, type Request } from "../../model/request.js";
 import type { Located } from "../../model/source.js";
-import { isSlip } from "../../model/spelling.js";
 import { plural, quote } from "../../model/wording.js";
 import { isPlaceholder, isUnknown } from "../../syntax/template.js";
 import { entryAt, itemsOf, type Node, nodeAt } from "../../value/node.js";
@@ -210,13 +209,6 @@ function withFlavors(admission: Admission, nodes: readonly Pool[]): Required<Con
   };
 }
 
-function isMisspelt({ key, values }: LabelRequirement, nodes: readonly Pool[]): boolean {
-  const labels = nodes.flatMap((node) => Array.from(node.labels ?? [], (pair) => pair.join("=")));
-  return values.some(
-    (value) => !labels.includes(`${key}=${value}`) && labels.some((one) => isSlip(one, `${key}=${value}`)),
-  );
-}
-
 function ownRequest(pods: PodSet): Request {
   const { name, at, maximum, coordinator } = pods;
   return {
@@ -313,9 +305,6 @@ export function requestFor(
   // Where no node is large enough, the nearest miss may well be one with a taint.
   const isTooLarge = pods.pending && nodes.every((node) => podsOn(node, needs) === 0);
   const allowed = isTooLarge ? { ...constraints, tolerations: ANY_TAINT } : constraints;
-  // An example is written for nodes that its reader adds, unless its selector is one slip from the project's own.
-  const isForOthers =
-    excluded && around.borrowed.length > 0 && !stated.selectors.flat(2).some((one) => isMisspelt(one, nodes));
   const ruledOut = excluded ? 0 : nodes.length - open.size;
   return {
     ...base,
@@ -329,7 +318,7 @@ export function requestFor(
     ...(isInDoubt && { doubt: "it chooses among the machines of node groups that are defined outside its example" }),
     replicas: isDaemon ? Math.max(1, open.size) : base.replicas,
     ...(cap && { mostCopies: cap.pods, cappedBy: cap.reason }),
-    settled: base.settled ?? (excluded && exclude(pods, excluded, isForOthers ? UNHEARD : recorder)),
+    settled: base.settled ?? (excluded && exclude(pods, excluded, recorder)),
     // Pods that no node takes are still reported, beside all the nodes.
     hosts: { ...base.hosts, kubernetes: open.size === 0 && !someUnread ? { tolerations: ANY_TAINT } : allowed },
     notes: [
