@@ -310,7 +310,32 @@ describe("what cannot be followed", () => {
   test("a replacement from an unknown source leaves only its value unknown", async () => {
     const targets = [{ select: { kind: "DaskCluster" }, fieldPaths: ["spec.worker.replicas"] }];
     const replacements = [{ source: { kind: "ConfigMap", name: "generated", fieldPath: "data.N" }, targets }];
-    const result = await lintFiles({ ...base(cluster()), ...overlay("prod", { replacements }) });
+    const configMapGenerator = [{ name: "generated", envs: [".env"] }];
+    const result = await lintFiles({ ...base(cluster()), ...overlay("prod", { replacements, configMapGenerator }) });
     expect(result).toMatchObject({ findings: [], pools: [{ replicas: null, resources: { gpu: 2 } }] });
+  });
+});
+
+describe("a change to an object that is not there", () => {
+  const workers =
+    "apiVersion: apps/v1\nkind: Deployment\nmetadata: { name: workers }\nspec:\n  template: { spec: { containers: [{ args: [dask, worker] }] } }\n";
+  const patch = (kind: string) => `patches: [{ patch: "{ apiVersion: v1, kind: ${kind}, metadata: { name: gone } }" }]`;
+  const reasonsFor = async (change: string, other = "") => {
+    const files = { "workers.yaml": workers, "other.yaml": other };
+    const kustomization = `resources: [workers.yaml, other.yaml]\n${change}\n`;
+    return (await lintFiles({ ...files, "kustomization.yaml": kustomization })).skipped.map(({ reason }) => reason);
+  };
+
+  test.each([
+    patch("Service"),
+    "replicas: [{ name: gone, count: 2 }]",
+    "replacements: [{ source: { kind: Service, name: gone }, targets: [] }]",
+  ])("is said to be refused: %s", async (change) => {
+    expect(await reasonsFor(change)).toEqual([expect.stringContaining("so kustomize refuses it")]);
+  });
+
+  test("may be for one that is generated, or in a file that is not parsed", async () => {
+    expect(await reasonsFor(`${patch("ConfigMap")}\nconfigMapGenerator: [{ name: gone }]`)).toEqual([]);
+    expect(await reasonsFor(patch("Service"), "apiVersion: v1\nkind: Service\nmetadata: { name: gone }\n")).toEqual([]);
   });
 });

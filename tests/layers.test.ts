@@ -6,7 +6,7 @@ import { read, ROOT } from "./support/project.js";
 const ENGINE =
   /[dD]ask|DASK|[sS]park|SPARK|(?<![a-z])ray(?![a-z])|Ray(?![a-z])|RAY_|kuberay|[yY]uanrong|\byr\b|\\byr|\bmpas|MPAS/;
 /** Comments, released rule ids and the manual's text for a rule may give an engine as an example. */
-const PROSE = /\/\*\*[^]*?\*\/|^ *\/\/.*|^ *(?:id|rules): .*|^ {2}explanation:[^]*?",$/gm;
+const PROSE = /\/\*\*[^]*?\*\/|^ *\/\/.*|^ *(?:id|rules): .*|^ +explanation:[^]*?",$/gm;
 
 test.each(["carriers", "hosts"])("the code of src/%s names no engine", (layer) => {
   const folder = join(ROOT, "src", layer);

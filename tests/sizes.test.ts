@@ -52,6 +52,10 @@ describe("a size that no machine has", () => {
     ["a.yaml", deployment("limits: { nvidia.com/gpu: 100 }")],
     ["a.yaml", deployment("limits: { aws.amazon.com/neuron: 100 }")],
     ["a.yaml", deployment("requests: { memory: 65536Gi }")],
+    ["a.yaml", deployment("requests: { cpu: 500, memory: 1Gi }")],
+    ["a.yaml", deployment("limits: { cpu: 500m, memory: 512Gi }")],
+    ["a.sh", "spark-submit --master yarn --executor-cores 2 --executor-memory 512g a.py"],
+    ["values.yaml", "image: spark-ui\nresources: { requests: { cpu: 500, memory: 1Gi } }"],
   ])("is reported once in %s: %s", async (path, text) => {
     expect(rulesOf(await lintFiles({ [path]: `${text}\n` }))).toEqual(["oversized"]);
   });
@@ -59,6 +63,8 @@ describe("a size that no machine has", () => {
   it.each([
     ["a.sh", "#!/bin/bash\n#SBATCH --ntasks=4096\n#SBATCH --gpus=512\n#SBATCH --mem-per-cpu=16G\nsrun a"],
     ["a.sh", "#!/bin/bash\n#SBATCH --gpus-per-node=8 --gpus-per-task=8 --gres=gpu:8\nsrun a"],
+    ["a.sh", "#!/bin/bash\n#SBATCH -c 1 --mem=900G\nsrun a"],
+    ["a.yaml", deployment("limits: { cpu: 1, memory: 200Gi, nvidia.com/gpu: 2 }")],
     ["a.sh", "torchrun --nproc_per_node 32 train.py"],
     ["a.sh", "#!/bin/bash\n#PBS -l ncpus=4800,mem=190TB,ngpus=64\nmpirun a"],
     ["a.yaml", deployment("limits: { nvidia.com/gpu.shared: 56 }")],
@@ -107,6 +113,8 @@ describe("sizes beside an engine", () => {
     ["extra: { nvidia.com/gup: 1 }", "nvidia.com/gup", "misspelt-device"],
     ["autoscaling: { minReplicas: 5, maxReplicas: 2 }", "5"],
     ["autoscaling: { minReplics: 1, maxReplicas: 2 }", "minReplics"],
+    ["replics: 2", "replics"],
+    ["limits: { workerMemoy: 4G }", "workerMemoy"],
     ["kubespawner_override: { mem_limit: 4Gi }", "4Gi"],
     ["kubespawner_override: { cpu_guarantee: 4, cpu_limit: 2 }", "4"],
     ["singleuser: { memory: { guarantee: 4 } }", "4"],
@@ -119,6 +127,7 @@ describe("sizes beside an engine", () => {
     "resources: { requests: { nvidia.com/gpu: 1, memory: '<size>' } }",
     "deploy: { resources: { limits: { memory: 512m } } }",
     "pool: { minSize: 1, maxSize: 0 }",
+    "replica: 2\nworker: 1\ncup: 4",
   ])("leaves to the chart %j", async (text) => {
     expect(await found(text)).toEqual([]);
   });

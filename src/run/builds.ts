@@ -1,6 +1,6 @@
 // Reads what a kustomization, an overlay of values or a script's `helm` commands make of other files.
 import { buildOverlay, buildRelease } from "../carriers/helm/build.js";
-import { HELM_RELEASE } from "../carriers/helm/release.js";
+import { HELM_RELEASE } from "../carriers/helm/detect.js";
 import { buildKustomization } from "../carriers/kustomize/build.js";
 import { isKustomization } from "../carriers/kustomize/detect.js";
 import type { Outcome } from "../carriers/reader.js";
@@ -13,15 +13,14 @@ import { memoized } from "../model/lists.js";
 import { inFile, type Layering, type SourceFile, type Span, spanOf } from "../model/source.js";
 import { SUPPRESSION } from "../model/suppression.js";
 import { UNREAD_FILE } from "../rules/topics.js";
+import { suppressionsIn } from "../syntax/suppressions.js";
 import { isTemplate } from "../syntax/template.js";
 import { parseYaml } from "../syntax/yaml/parse.js";
 import type { Candidate } from "../workspace/discover.js";
 import { displayPath } from "../workspace/files.js";
 import { walkDirectory } from "../workspace/walk.js";
-import { suppressionsIn } from "../syntax/suppressions.js";
-import type { FileResult } from "./step.js";
-import { Recording, type Run, type StepResult } from "./step.js";
 import { isWanted, matchReaders } from "./classify.js";
+import { type FileResult, Recording, type Run, type StepResult } from "./step.js";
 import { unwrap } from "./unwrap.js";
 
 export interface StackResult extends StepResult, Pick<Stack, "kind" | "layers" | "replaces" | "template"> {

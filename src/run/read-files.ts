@@ -1,6 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { guessBases, isDefaults } from "../carriers/helm/overlays.js";
-import { HELM_RELEASE } from "../carriers/helm/release.js";
+import { guessBases, HELM_RELEASE, isDefaults } from "../carriers/helm/detect.js";
 import { isKustomization, KUSTOMIZATION_NAMES } from "../carriers/kustomize/detect.js";
 import { TERRAFORM } from "../carriers/terraform/index.js";
 import { LOOKALIKE } from "../formats/topics.js";

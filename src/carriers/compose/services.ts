@@ -1,10 +1,13 @@
-// The services of a Compose project: a file with what it includes, what they extend, and its override file.
+// The services of a Compose project: a file with what it includes, what they extend, its override file, and the
+// Dockerfiles of their images.
+import { posix } from "node:path";
 import { baseName, type SourceFile, type Span, spanOf } from "../../model/source.js";
 import { madeWord } from "../../model/word.js";
 import { parseOnce } from "../../syntax/parse-once.js";
 import { parseYaml, type YamlFile } from "../../syntax/yaml/parse.js";
 import { merge, type MergePolicy } from "../../value/merge.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
+import type { Start } from "../docker/container.js";
 import type { ReadContext } from "../reader.js";
 import { loadBeside } from "../referred.js";
 import { mayBeCompose } from "./detect.js";
@@ -189,4 +192,44 @@ export function servicesOf(file: SourceFile, context: ReadContext): { services: 
       return alone ? service : { ...service, missing: "its file may be laid over another Compose file" };
     }),
   };
+}
+
+function textAt(service: Service, ...path: readonly string[]): string | undefined {
+  const value = scalarValue(valueAt(service, ...path));
+  return typeof value === "string" ? value : undefined;
+}
+
+/** The service whose `build` makes a service's image: itself, or another that names the same image. */
+export function builderOf(service: Service, all: readonly Service[]): Service | undefined {
+  if (valueAt(service, "build")) return service;
+  const image = textAt(service, "image");
+  return image ? all.find((one) => valueAt(one, "build") && textAt(one, "image") === image) : undefined;
+}
+
+export function dockerfileOf(builder: Service, context: ReadContext): SourceFile | undefined {
+  const at = valueAt(builder, "build");
+  const folder = textAt(builder, "build", "context") ?? ".";
+  const path = posix.join(folder, textAt(builder, "build", "dockerfile") ?? "Dockerfile");
+  return at && loadBeside(madeWord(path, at), context);
+}
+
+export function targetOf(builder: Service): string | undefined {
+  return textAt(builder, "build", "target")?.toLowerCase();
+}
+
+/** Whether some Compose service builds a stage of the Dockerfile being read, and runs the command that it states. */
+export function startsAsBuilt(stage: Start & { name?: string }, isLast: boolean, context: ReadContext): boolean {
+  if (!stage.command && !stage.entrypoint) return false;
+  const files = context.search("build:").filter((file) => /\.ya?ml$/.test(file.path) && mayBeCompose({ file }));
+  return files.some((file) => {
+    const { services } = servicesOf(file, context);
+    return services.some((service) => {
+      const builder = builderOf(service, services);
+      if (!builder || valueAt(service, "entrypoint") || (valueAt(service, "command") && !stage.entrypoint))
+        return false;
+      const target = targetOf(builder);
+      const isStage = target === undefined ? isLast : target === stage.name;
+      return isStage && dockerfileOf(builder, context)?.absolutePath === context.file.absolutePath;
+    });
+  });
 }

@@ -3,15 +3,14 @@ import { baseName, type SourceFile, spanOf, textOf } from "../../model/source.js
 import { unknownWord } from "../../model/word.js";
 import { parseArgumentList, parseShellText } from "../../syntax/shell/parse.js";
 import type { Command } from "../../syntax/shell/script.js";
-import { startsAsBuilt } from "../compose/build.js";
+import { startsAsBuilt } from "../compose/services.js";
 import type { Carried, Container } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { alsoReadElsewhere, carriedScripts } from "../shell-input.js";
 import { ProjectSurroundings } from "../surroundings.js";
 import { filesWrittenBy } from "../written-files.js";
+import { imageIn, parseStart, type Start } from "./container.js";
 import { type Build, buildOf, type Stage } from "./image.js";
-import { imageIn } from "./container.js";
-import { parseStart, type Start } from "./container.js";
 
 /** "worker" for `Dockerfile.worker`, `worker.Dockerfile` and `worker/Dockerfile`. */
 function imageName(file: SourceFile): string {

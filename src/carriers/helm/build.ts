@@ -4,15 +4,24 @@ import { environmentOfPath } from "../../model/environment.js";
 import { inFile, type Layering, type SourceFile, type Span, spanOf } from "../../model/source.js";
 import { embeddedFile, spanIn } from "../../model/word.js";
 import { shellQuoted } from "../../model/wording.js";
-import { withValue } from "../../syntax/edit.js";
+import { pathAt, withValue } from "../../syntax/edit.js";
 import { isTemplate } from "../../syntax/template.js";
 import { marginKeys } from "../../syntax/yaml/parse.js";
 import { merge } from "../../value/merge.js";
-import { entriesOf, entryAt, mappingOf, type Node, scalarOf, scalarValue, stringAt, treeOf } from "../../value/node.js";
+import {
+  entriesOf,
+  entryAt,
+  itemsOf,
+  mappingOf,
+  type Node,
+  nodeAt,
+  scalarValue,
+  stringAt,
+  treeOf,
+} from "../../value/node.js";
 import { type Build, type BuildContext, parseLayer, type Stack, stackOf } from "../stack.js";
 import { fillTemplate } from "./chart.js";
-import { guessBases, isDefaults } from "./overlays.js";
-import type { Assignment, Release } from "./release.js";
+import { type Assignment, guessBases, isDefaults, type Release } from "./detect.js";
 
 /** Mappings merge, and all else is replaced. A null takes a key out of the chart's own values. */
 function laidOver(under: Node | undefined, over: Node, isChart: boolean): Node {
@@ -76,26 +85,93 @@ function identifyRelease(layers: readonly SourceFile[], { assignments, names }: 
   return JSON.stringify([layers.map(({ path }) => path), sets, environment?.id]);
 }
 
-/** The templates of ours in the chart that has these defaults. A subchart's values come from its parent too. */
-function findTemplates(defaults: SourceFile | undefined, context: BuildContext): SourceFile[] {
-  if (!defaults || !beside(defaults, "Chart.yaml", context) || beside(defaults, "../../Chart.yaml", context)) return [];
-  return context
-    .list(resolve(dirname(defaults.absolutePath), "templates"), 3)
-    .flatMap((path) => (/^(?!tests\/).*\.ya?ml$/.test(path) && beside(defaults, `templates/${path}`, context)) || [])
-    .filter((file) => file.text.includes(".Values") && context.isWanted(file, "manifest"));
+/** A chart or one of its subcharts, with its templates of ours. */
+interface Chart {
+  readonly name: string | undefined;
+  /** Its own `values.yaml`, if it has one. */
+  readonly defaults: SourceFile | undefined;
+  readonly templates: readonly SourceFile[];
+  /** Of a subchart: the paths of its parent's values, of which the first that is a boolean turns it on or off. */
+  readonly conditions: readonly string[];
+  readonly subcharts: readonly Chart[];
+}
+
+const MOST_CHART_LEVELS = 4;
+
+/** Undefined if neither it nor a subchart has a template of ours. `listed` is its parent's entry for it. */
+function readChart(folder: string, context: BuildContext, listed?: Node, level = 0): Chart | undefined {
+  const load = (path: string): SourceFile | undefined => context.load(resolve(folder, path));
+  const [file, defaults] = [load("Chart.yaml"), load("values.yaml")];
+  // The values of a chart that an engine knows say all that its templates would.
+  if (!file || level > MOST_CHART_LEVELS || (level > 0 && defaults && context.isWanted(defaults, "values")))
+    return undefined;
+  const templates = context
+    .list(resolve(folder, "templates"), 3)
+    .flatMap((path) => (/^(?!tests\/).*\.ya?ml$/.test(path) && load(`templates/${path}`)) || [])
+    .filter((one) => one.text.includes(".Values") && context.isWanted(one, "manifest"));
+  const vendored = context
+    .list(resolve(folder, "charts"), 2)
+    .flatMap((path) => /^([^/]+)\/Chart\.yaml$/.exec(path)?.[1] ?? []);
+  const dependencies =
+    vendored.length > 0 || file.text.includes("file://") ? itemsOf(nodeAt(valuesIn(file), "dependencies")) : [];
+  const places = dependencies.map((entry): [string | undefined, Node | undefined] => {
+    const name = stringAt(entry, "name") ?? "";
+    return [
+      vendored.includes(name) ? `charts/${name}` : /^file:\/\/(.*)/.exec(stringAt(entry, "repository") ?? "")?.[1],
+      entry,
+    ];
+  });
+  for (const name of vendored)
+    if (!places.some(([path]) => path === `charts/${name}`)) places.push([`charts/${name}`, undefined]);
+  const subcharts = places.flatMap(
+    ([path, entry]) => (path && readChart(resolve(folder, path), context, entry, level + 1)) || [],
+  );
+  if (templates.length + subcharts.length === 0) return undefined;
+  const name = stringAt(listed, "alias") ?? stringAt(valuesIn(file), "name");
+  return { name, defaults, templates, subcharts, conditions: stringAt(listed, "condition")?.split(",") ?? [] };
+}
+
+/** The chart that has these defaults. A subchart is read with its parent, whose values lie over its own. */
+function findChart(defaults: SourceFile | undefined, context: BuildContext): Chart | undefined {
+  if (!defaults || !beside(defaults, "Chart.yaml", context) || beside(defaults, "../../Chart.yaml", context))
+    return undefined;
+  return readChart(dirname(defaults.absolutePath), context);
+}
+
+/** A subchart gets what its parent has under its name, and its parent's `global`, over its own values. */
+function stackChart(chart: Chart, values: Node, release: Stack, command: string): Stack[] {
+  const own = chart.templates.map((template) => stackTemplate(template, release, values, chart.name, command));
+  const inner = chart.subcharts.flatMap((sub) => {
+    const [name = "", defaults] = [sub.name, sub.defaults && valuesIn(sub.defaults)];
+    const global = entryAt(values, "global");
+    const layers = [nodeAt(values, name), global && mappingOf(values, [global], [])].filter(
+      (one) => one?.kind === "mapping",
+    );
+    const merged = layers.reduce(
+      (under: Node, over) => laidOver(under, over, true),
+      defaults ?? mappingOf(values, [], []),
+    );
+    const whole = withValue(values, pathAt(values, name), merged);
+    const switches = sub.conditions.map((path) => scalarValue(nodeAt(whole, ...path.trim().split("."))));
+    if (switches.find((one) => typeof one === "boolean") === false) return [];
+    const layering = { ...release.layering, id: `${release.layering.id}/${name}` };
+    const files = [...release.layers, ...(sub.defaults ? [sub.defaults] : [])];
+    return stackChart(sub, merged, { ...release, layering, layers: files }, command);
+  });
+  return [...own, ...inner];
 }
 
 /** A template with a release's values filled in. Each of them stands where it is written. */
-function stackTemplate(template: SourceFile, values: Stack, merged: Node, chart: SourceFile): Stack {
+function stackTemplate(
+  template: SourceFile,
+  values: Stack,
+  merged: Node,
+  name: string | undefined,
+  command: string,
+): Stack {
   const at = spanOf(template, 0);
-  const Chart = treeOf({ Name: stringAt(valuesIn(chart), "name") }, at);
-  const builtIn = entriesOf(treeOf({ Release: { Name: "release-name", Service: "Helm" } }, at));
-  const own = Object.entries({ Values: merged, Chart }).map(([name, value]) => ({
-    name,
-    key: scalarOf(at, name),
-    value,
-  }));
-  const { text, left } = fillTemplate(template, mappingOf(at, [...builtIn, ...own], []));
+  const builtIn = treeOf({ Release: { Name: "release-name", Service: "Helm" }, Chart: { Name: name } }, at);
+  const { text, left } = fillTemplate(template, withValue(builtIn, pathAt(at, "Values"), merged) ?? builtIn);
   const origin = (start: number, end: number): Span => {
     const [first, last] = [spanIn(text, start, start + 1), spanIn(text, Math.max(start, end - 1), end)];
     const isOne = first.file.path === last.file.path && first.start <= last.start;
@@ -104,8 +180,6 @@ function stackTemplate(template: SourceFile, values: Stack, merged: Node, chart:
   const filled = { ...embeddedFile(text), origin };
   const layering = { ...values.layering, id: values.layering.id + template.path, by: template };
   const layers = [template, ...values.layers];
-  const flags = values.layers.slice(1).map(({ path }) => ` -f ${shellQuoted(path)}`);
-  const command = `helm template ${shellQuoted(`./${posix.dirname(chart.path)}`.replace(/\/\.$/, ""))}${flags.join("")}`;
   const parts = { kind: "manifest", layering, replaces: [template], documents: [], duplicates: [], paths: [] } as const;
   return { ...stackOf({ ...parts, layers: [filled] }, filled), layers, template: { left, command } };
 }
@@ -124,8 +198,8 @@ function stacksFor(
   const paths = layers.map(({ projectPath }) => projectPath).reverse();
   const more = [...assignments.map(spellKeys), `# ${[chart, ...paths].join(" ")}`].join("\n");
   const text = [...layers.map((layer) => layer.text), more].join("\n");
-  const [isWanted, templates] = [context.isWanted({ ...home, text }, "values"), findTemplates(defaults, context)];
-  if (!isWanted && templates.length === 0) return [];
+  const [isWanted, ownChart] = [context.isWanted({ ...home, text }, "values"), findChart(defaults, context)];
+  if (!isWanted && !ownChart) return [];
 
   let given: Node | undefined;
   for (const values of files.map(valuesIn)) if (values) given = laidOver(given, values, false);
@@ -159,7 +233,11 @@ function stacksFor(
   const { length } = layers.includes(home) ? home.text : "";
   const { start, end } = (length > 0 && valuesIn(home)) || spanOf(home, 0);
   const documents = stack.documents.map((document) => ({ ...document, file: stack.file, start, end }));
-  const filled = chartFile ? templates.map((template) => stackTemplate(template, stack, merged, chartFile)) : [];
+  const flags = layers.slice(1).map(({ path }) => ` -f ${shellQuoted(path)}`);
+  const folder = `./${posix.dirname(chartFile?.path ?? "")}`.replace(/\/\.$/, "");
+  const filled = ownChart
+    ? stackChart(ownChart, merged, stack, `helm template ${shellQuoted(folder)}${flags.join("")}`)
+    : [];
   return isWanted ? [{ ...stack, documents }, ...filled] : filled;
 }
 
@@ -184,9 +262,10 @@ export function buildOverlay(overlay: SourceFile, context: BuildContext): Build 
   });
   const build = { by: overlay, parts: [], assumed: true };
   const templatesOf = (stacks: Stack[]): Stack[] => stacks.filter(({ template }) => template);
-  if (!base && isDefaults(overlay.path) && findTemplates(overlay, context).length > 0)
-    return { ...build, stacks: templatesOf(stacksFor(of(overlay, []), overlay, context)) };
-  if (!base) return undefined;
+  if (!base)
+    return isDefaults(overlay.path) && findChart(overlay, context)
+      ? { ...build, stacks: templatesOf(stacksFor(of(overlay, []), overlay, context)) }
+      : undefined;
   const stacks = stacksFor(of(overlay, [...between, overlay]), base, context);
   if (stacks.length === 0) return undefined;
   const alone = stacksFor(of(base, []), base, context, `if ${base.path} is installed by itself`);

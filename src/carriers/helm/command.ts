@@ -11,7 +11,7 @@ import { type Node, type Scalar, scalarOf, unknownAt } from "../../value/node.js
 import type { ScriptInput } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { SECRETS } from "../stack.js";
-import { type Assignment, HELM_RELEASE, type Release } from "./release.js";
+import { type Assignment, HELM_RELEASE, type Release } from "./detect.js";
 
 /** In the order in which Helm applies them, whatever their order in the command. */
 const SET_FLAGS = ["--set-json", "--set", "--set-string", "--set-file", "--set-literal"];

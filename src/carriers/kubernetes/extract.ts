@@ -1,18 +1,51 @@
 // Takes a manifest apart into objects, the commands of its containers, and the files in its ConfigMaps.
 import type { Problem } from "../../model/finding.js";
-import { type SourceFile, spanOf } from "../../model/source.js";
-import { embeddedFile } from "../../model/word.js";
+import { type SourceFile, type Span, spanOf } from "../../model/source.js";
+import { embeddedFile, spanIn, type Word } from "../../model/word.js";
+import { mover } from "../../syntax/edit.js";
 import { parseJson } from "../../syntax/json.js";
+import { isTemplate, MARKER, TEMPLATE_REASON } from "../../syntax/template.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { type Duplicate, entriesOf, type Node, nodeAt } from "../../value/node.js";
 import type { Carried, InputKind } from "../input.js";
 import type { ReadContext } from "../reader.js";
-import { knownWord, withUnknowns } from "../templates/unknowns.js";
+import { render } from "../templates/render.js";
+import { knownWord, markUnknowns, withUnknowns } from "../templates/unknowns.js";
 import { isNodeList } from "./detect.js";
 import { collectObjects, isUnrendered, type KubeObject } from "./objects.js";
-import { maskObjects } from "./templates.js";
 import { extractSources } from "./workflows.js";
 import { WORKLOADS } from "./workloads.js";
+
+/** The objects of an unrendered manifest, each placeholder being unknown. */
+interface MaskedObjects {
+  readonly objects: readonly KubeObject[];
+  /** The template may also leave some of them out, repeat them, or add others. */
+  readonly doubtful: boolean;
+}
+
+function parseMasked(text: Word, file: SourceFile): readonly Node[] {
+  // Lines are left out of the masked text, so a span is placed by its two ends.
+  const place = ({ start, end }: Span): Span => {
+    const first = spanIn(text, Math.min(start, text.text.length - 1), start + 1).start;
+    const last = start + text.text.slice(start, end).trimEnd().length;
+    return spanOf(file, first, last > start ? spanIn(text, last - 1, last).end : first);
+  };
+  return markUnknowns(parseYaml(embeddedFile(text)).documents).map(mover(place));
+}
+
+/** `parses` says that the file is YAML as it is written. Only the objects that have markers are then returned. */
+function maskObjects(file: SourceFile, parses: boolean): MaskedObjects | undefined {
+  const isMarked = isTemplate(file) || (!parses && (file.text.search(MARKER) >= 0 || file.text.includes("${")));
+  // A script's own variables are written like placeholders, so these are masked only where YAML cannot hold them.
+  for (const withVariables of isMarked ? [false, true] : []) {
+    const rendered = render(file, "manifest", [], withVariables);
+    const documents = rendered ? parseMasked(rendered.text, file) : [];
+    if (!rendered || documents.length === 0) continue;
+    const objects = collectObjects(documents).objects.filter(({ node }) => !parses || isUnrendered(node));
+    return { objects, doubtful: rendered.doubtful };
+  }
+  return undefined;
+}
 
 /** The entries of ConfigMaps that become files where they are mounted. Only their content says whether they are ours. */
 function extractFiles(objects: readonly KubeObject[]): Carried[] {
@@ -26,6 +59,12 @@ function extractFiles(objects: readonly KubeObject[]): Carried[] {
 }
 
 const LONG_TEXT = 1_000_000;
+const MARGIN_DIRECTIVE = /^(\{\{-? *|\{%-? *)(if|range|for|with|end\w*)\b/m;
+
+/** The markers in a ConfigMap, or in an alert, are for whatever reads it. */
+function needsMasking({ kind, node }: KubeObject): boolean {
+  return !/^(ConfigMap|Secret|PrometheusRule)$/.test(kind) && isUnrendered(node);
+}
 
 /** A template of a workload that keeps running is read only once its chart's values are filled in. */
 function isReadMasked({ kind, node }: KubeObject): boolean {
@@ -77,14 +116,22 @@ export async function extract(context: ReadContext, wanted: readonly InputKind[]
       carriedBy(documents, duplicates, wanted),
     );
   }
-  const parsed = context.format === "json" ? context.parse(parseJson) : context.parse(parseYaml);
-  const template =
-    wanted.length > 0 && context.format !== "json" ? maskObjects(context.file, !parsed.fault) : undefined;
-  if (!parsed.fault) {
+  const isMasked = wanted.length > 0 && context.format !== "json";
+  // No YAML has a directive at its margin, so such a template is parsed only once it is masked.
+  const parsed =
+    isMasked && MARGIN_DIRECTIVE.test(text)
+      ? undefined
+      : context.format === "json"
+        ? context.parse(parseJson)
+        : context.parse(parseYaml);
+  if (parsed && !parsed.fault) {
     const documents = withUnknowns("root" in parsed ? [parsed.root] : parsed.documents, context.file);
-    return carriedBy(documents, parsed.duplicates, wanted, template?.objects);
+    const hasMarkers = isMasked && text.search(/[{<$]/) >= 0 && collectObjects(documents).objects.some(needsMasking);
+    return carriedBy(documents, parsed.duplicates, wanted, hasMarkers ? maskObjects(context.file, true)?.objects : []);
   }
-  const asWritten: Carried = { kind: "manifest", unreadable: { fault: parsed.fault } };
+  const template = isMasked ? maskObjects(context.file, false) : undefined;
+  const unrendered = { at: spanOf(context.file, 0), message: TEMPLATE_REASON, help: "render it" };
+  const asWritten: Carried = { kind: "manifest", unreadable: { fault: parsed?.fault ?? unrendered } };
   if (!template?.objects.length) return [asWritten];
   return [...(template.doubtful ? [asWritten] : []), ...(await carriedBy([], [], wanted, template.objects))];
 }

@@ -4,11 +4,10 @@ import { append } from "../../model/lists.js";
 import { type Layering, type SourceFile, spanOf } from "../../model/source.js";
 import { entriesOf, itemsOf, type Node, nodeAt, type Scalar } from "../../value/node.js";
 import { buildRelease } from "../helm/build.js";
-import type { Assignment, Release } from "../helm/release.js";
+import type { Assignment, Release } from "../helm/detect.js";
 import { collectObjects } from "../kubernetes/objects.js";
 import { type Build, type BuildContext, parseLayer, type Stack, stackOf } from "../stack.js";
 import { KUSTOMIZATION_NAMES } from "./detect.js";
-import { followNames } from "./fields.js";
 import {
   doubt,
   type Gathered,
@@ -21,7 +20,7 @@ import {
   textIn,
   whyUnread,
 } from "./resource.js";
-import { transform } from "./transform.js";
+import { followNames, transform } from "./transform.js";
 
 function assignmentsIn(node: Node | undefined, above: readonly Scalar[]): Assignment[] {
   return entriesOf(node).flatMap(({ key, name, value }) => {
@@ -51,8 +50,6 @@ function releasesIn(root: Node | undefined, level: Level, top: SourceFile): Rele
     };
   });
 }
-
-// Follows a kustomization's resources, bases and components, as `kustomize build` does.
 
 /** Bases that include each other many times over would otherwise take for ever. */
 const MOST_KUSTOMIZATIONS = 2000;
@@ -86,9 +83,10 @@ function adopt(resources: readonly Resource[], file: SourceFile): void {
 
 function addFile(file: SourceFile, level: Level, above: Above): void {
   // Most of a project's manifests are no engine's, and are not parsed.
-  if (/^kind: CustomResourceDefinition/m.test(file.text) && !/^kind: (?!CustomResourceDefinition)/m.test(file.text))
-    return;
-  if (!above.isWanted && !level.context.isWanted(file, "manifest")) return;
+  const isDefinition =
+    /^kind: CustomResourceDefinition/m.test(file.text) && !/^kind: (?!CustomResourceDefinition)/m.test(file.text);
+  if (isDefinition || (!above.isWanted && !level.context.isWanted(file, "manifest")))
+    return void level.gathered.passedOver.push(file);
   const reason = whyUnread(level, file.path, file);
   if (reason && level.context.isWanted(file, "manifest")) level.gathered.unread.push({ path: "", reason });
   const { objects, owned } = collectObjects(parseLayer(file).documents);
@@ -115,16 +113,15 @@ function include(path: string, isComponent: boolean, level: Level, above: Above,
   gathered.resources.push(...own.resources);
   gathered.configurations.push(...own.configurations);
   gathered.unread.push(...own.unread);
+  gathered.passedOver.push(...own.passedOver);
   gathered.hasSchemas ??= own.hasSchemas;
 }
 
 function gather(file: SourceFile, into: Gathered | undefined, outer: Above, walk: Walk): Gathered {
-  const gathered = into ?? { resources: [], configurations: [], unread: [] };
+  const gathered = into ?? { resources: [], configurations: [], unread: [], passedOver: [] };
   const level: Level = { file, gathered, context: walk.context, parts: walk.parts };
-  const {
-    documents: [root],
-    fault,
-  } = parseLayer(file);
+  const { documents, fault } = parseLayer(file);
+  const [root] = documents;
   // A patch may name no kind, or leave it to its target.
   const text = ["kind: Deployment", file.text, ...patchTexts(root, level)].join("\n");
   const above = {
@@ -144,26 +141,15 @@ function gather(file: SourceFile, into: Gathered | undefined, outer: Above, walk
   if (nodeAt(root, "helmCharts"))
     gathered.unread.push({ path: "", reason: `the helmCharts of ${file.path} are not rendered` });
   for (const path of pathsIn(root, "components")) include(path, true, level, above, walk);
-  if (root) transform(root, level);
+  if (/^(\w+G|g)enerators?:/m.test(file.text)) gathered.passedOver.push(file);
+  // Where nothing of ours is gathered or spoken of, no patch need be parsed.
+  if (root && (above.isWanted || gathered.resources.length + walk.releases.length > 0)) transform(root, level);
   if (fault) {
     doubt(gathered.resources, `${file.path} does not parse`);
     gathered.unread.push({ path: "", reason: `${file.path} does not parse` });
   }
   if (!into) adopt(gathered.resources, file);
   return gathered;
-}
-
-/** The objects that a kustomization makes, and the files that are only parts of it. */
-function gatherAll(
-  file: SourceFile,
-  context: BuildContext,
-): Gathered & { readonly parts: readonly SourceFile[]; readonly releases: readonly Release[] } {
-  const walk: Walk = { context, parts: new Set(), releases: [], count: 0 };
-  return {
-    ...gather(file, undefined, { files: [], isWanted: false }, walk),
-    parts: [...walk.parts],
-    releases: walk.releases,
-  };
 }
 
 /** What a resource that cannot be read is called, if it starts no workers. */
@@ -202,7 +188,8 @@ function stackFor(
 /** What `kustomize build` makes of a kustomization. A component makes nothing by itself. */
 export function buildKustomization(file: SourceFile, context: BuildContext): Build | undefined {
   if (kindOf(parseLayer(file).documents[0]) === "Component") return undefined;
-  const gathered = gatherAll(file, context);
+  const walk: Walk = { context, parts: new Set(), releases: [], count: 0 };
+  const gathered = gather(file, undefined, { files: [], isWanted: false }, walk);
   followNames(gathered);
   const groups = new Map<string, Resource[]>();
   for (const resource of gathered.resources)
@@ -213,7 +200,7 @@ export function buildKustomization(file: SourceFile, context: BuildContext): Bui
   const doubt = gathered.resources.find(
     (one) => one.doubt && /(Deployment|Set|Cluster)$/.test(kindOf(one.node)),
   )?.doubt;
-  const charts = gathered.releases.flatMap(
+  const charts = walk.releases.flatMap(
     (one) => buildRelease({ ...one, doubt: one.doubt ?? doubt }, context)?.stacks ?? [],
   );
   const isWanted = ({ layers, doubt }: Resource): boolean =>
@@ -221,5 +208,5 @@ export function buildKustomization(file: SourceFile, context: BuildContext): Bui
   const stacks = [...groups].flatMap(([key, resources]) =>
     resources.some(isWanted) ? stackFor(resources, key, shared) : [],
   );
-  return { by: file, stacks: [...stacks, ...charts], parts: gathered.parts };
+  return { by: file, stacks: [...stacks, ...charts], parts: [...walk.parts] };
 }

@@ -1,6 +1,6 @@
 // Applies a kustomization's patches, of both kinds.
 import { isDeepStrictEqual } from "node:util";
-import { inFile, lineOf, type SourceFile, type Span } from "../../model/source.js";
+import { inFile, type SourceFile, type Span } from "../../model/source.js";
 import { embeddedFile, spanIn, wordAt } from "../../model/word.js";
 import { pathAt, sequenceOf, withValue } from "../../syntax/edit.js";
 import { byKeys, type ListMerge, merge } from "../../value/merge.js";
@@ -19,12 +19,16 @@ import {
 } from "../../value/node.js";
 import { parseLayer, SECRETS } from "../stack.js";
 import {
+  describePlace,
   doubt,
   groupOf,
   identityOf,
+  isCalled,
   isNamedBy,
+  kindOf,
   type Level,
   loadFrom,
+  refuseIfAbsent,
   type Resource,
   resourceOf,
   selected,
@@ -67,8 +71,6 @@ function mergePatch(base: Node | undefined, patch: Node, hasSchema: boolean): No
   };
   return merge(base, patch, { nulls: "delete", directives: DIRECTIVE, lists, effect });
 }
-
-// Applies a kustomization's patches, of both kinds.
 
 interface Place {
   readonly path: readonly Scalar[];
@@ -123,7 +125,12 @@ function applyOperation(root: Node, operation: Node): Node | undefined {
     case "remove":
       return place?.value && withValue(root, place.path, undefined);
     case "copy":
-      return add(root, pointer, from?.value);
+      // A key that is not there is copied as a null.
+      return add(
+        root,
+        pointer,
+        from?.value ?? (from?.parent.kind === "mapping" ? scalarOf(operation, null) : undefined),
+      );
     case "move":
       return from && add(withValue(root, from.path, undefined), pointer, from.value);
     case "test":
@@ -136,8 +143,6 @@ function applyOperation(root: Node, operation: Node): Node | undefined {
 }
 
 const BUILT_IN_GROUP = /^(|apps|batch|autoscaling|policy|extensions|[\w.]+\.k8s\.io)$/;
-
-const placeOf = (at: Span): string => `${at.file.path}:${lineOf(at)}`;
 
 function change(resource: Resource, node: Node | undefined, by: Span): void {
   const [before, after] = [identityOf(resource.node), identityOf(node)];
@@ -162,7 +167,7 @@ function applyStrategic(resource: Resource, patch: Node, options: Node | undefin
 function applyJson(resource: Resource, operations: Node): void {
   for (const operation of itemsOf(operations)) {
     const node = resource.node && applyOperation(resource.node, operation);
-    if (!node) return doubt([resource], `kustomize cannot apply the operation at ${placeOf(operation)}`);
+    if (!node) return doubt([resource], `kustomize cannot apply the operation at ${describePlace(operation)}`);
     resource.paths.push(nodeAt(operation, "path") ?? operation);
     change(resource, node, operation);
   }
@@ -179,7 +184,7 @@ function addStandIn(node: Node, reason: string, { gathered, file }: Level): Reso
 function findTargets(target: Node, level: Level): Resource[] {
   const { resources, unread } = level.gathered;
   const found = selected(target, resources);
-  if (!found) doubt(resources, `the target at ${placeOf(target)} has a pattern that cannot be followed`);
+  if (!found) doubt(resources, `the target at ${describePlace(target)} has a pattern that cannot be followed`);
   const kind = entryAt(target, "kind");
   if (found?.length !== 0 || !unread[0] || !kind) return found ?? [];
   const name = /^[a-z\d-]+$/.test(textIn(nodeAt(target, "name"))) ? nodeAt(target, "name") : undefined;
@@ -198,10 +203,16 @@ function applyDocuments(file: SourceFile, entry: Node, level: Level): void {
       else applyStrategic(resource, patch, options, level);
     }
     if (target || targets.length > 0) continue;
-    const reason = unread[0]?.reason ?? `the patch at ${placeOf(patch)} matches no resource, so kustomize refuses it`;
+    const reason =
+      unread[0]?.reason ?? `the patch at ${describePlace(patch)} matches no resource, so kustomize refuses it`;
+    const isThere = resources.some(
+      (one) => kindOf(one.node) === kindOf(patch) && isCalled(one, identityOf(patch).name),
+    );
+    if (patch.kind === "mapping" && !isThere)
+      refuseIfAbsent([kindOf(patch)], `the patch at ${describePlace(patch)} matches no resource`, level);
     const shown = patch.kind === "mapping" && mergePatch(undefined, patch, true);
     if (shown) addStandIn(shown, reason, level);
-    else if (patch.kind === "sequence") doubt(resources, `the JSON patch at ${placeOf(patch)} has no target`);
+    else if (patch.kind === "sequence") doubt(resources, `the JSON patch at ${describePlace(patch)} has no target`);
   }
 }
 
@@ -218,7 +229,7 @@ export function applyPatch(entry: Node, level: Level): void {
   }
   if (!inline && SECRETS.test(path)) return;
   const target = nodeAt(entry, "target");
-  const why = inline ? `the patch at ${placeOf(inline)} does not parse` : (reason ?? "");
+  const why = inline ? `the patch at ${describePlace(inline)} does not parse` : (reason ?? "");
   const kinds = Array.from(file?.text.matchAll(/^kind: *["']?(\w+)/gm) ?? [], (match) => match[1]);
   const mayBeMeant = ({ node }: Resource): boolean =>
     kinds.length === 0 || kinds.includes(textIn(nodeAt(node, "kind")));

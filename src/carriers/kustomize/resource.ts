@@ -1,6 +1,6 @@
 // The objects that a kustomization has gathered so far, and how a patch selects them.
 import { dirname, isAbsolute, resolve } from "node:path";
-import type { SourceFile, Span } from "../../model/source.js";
+import { lineOf, type SourceFile, type Span } from "../../model/source.js";
 import { clip } from "../../model/wording.js";
 import { isTemplate } from "../../syntax/template.js";
 import { entriesOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
@@ -42,7 +42,7 @@ export function identityOf(node: Node | undefined): Identity {
   };
 }
 
-export function identitiesOf({ former, node }: Resource): Identity[] {
+function identitiesOf({ former, node }: Resource): Identity[] {
   return [...former, identityOf(node)];
 }
 
@@ -116,6 +116,8 @@ export interface Gathered {
   readonly configurations: Node[];
   /** The resources that cannot be read, each with the reason. */
   readonly unread: { readonly path: string; readonly reason: string }[];
+  /** The files that were not parsed, since they hold nothing of ours, and the kustomizations that generate objects. */
+  readonly passedOver: SourceFile[];
   /** An `openapi` file gives custom resources a schema. */
   hasSchemas?: boolean;
 }
@@ -148,3 +150,17 @@ export function whyUnread({ file }: Level, path: string, found: SourceFile | und
 export function doubt(resources: readonly Resource[], reason: string): void {
   for (const resource of resources) resource.doubt ??= reason;
 }
+
+/** Kustomize makes nothing if a change is for an object that is not there. One of some `kinds` may be in what was not read. */
+export function refuseIfAbsent(kinds: readonly string[], reason: string, { gathered }: Level): void {
+  const mayBeUnseen = ({ text }: SourceFile): boolean =>
+    /^generators:/m.test(text) || kinds.some((kind) => text.toLowerCase().includes(kind.toLowerCase()));
+  if (gathered.unread.length === 0 && !gathered.passedOver.some(mayBeUnseen))
+    doubt(gathered.resources, `${reason}, so kustomize refuses it`);
+}
+
+export function isCalled(resource: Resource, name: string | undefined): boolean {
+  return resource.node !== undefined && identitiesOf(resource).some((one) => one.name === name);
+}
+
+export const describePlace = (at: Span): string => `${at.file.path}:${lineOf(at)}`;

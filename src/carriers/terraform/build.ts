@@ -2,10 +2,19 @@
 import { dirname, resolve } from "node:path";
 import { type Layering, type SourceFile, spanOf, textOf } from "../../model/source.js";
 import { embeddedFile, joinWords, madeWord, replaceIn, UNKNOWN } from "../../model/word.js";
-import { encode, findOpening, isNull, isTrue, listPairs } from "../../syntax/hcl/functions.js";
-import { makeList, makeObject, makeRecord, spell } from "../../syntax/hcl/functions.js";
+import {
+  encode,
+  findOpening,
+  isNull,
+  isTrue,
+  listPairs,
+  makeList,
+  makeObject,
+  makeRecord,
+  spell,
+} from "../../syntax/hcl/functions.js";
 import { parseJson } from "../../syntax/json.js";
-import { itemsOf, type Node, nodeAt, scalarOf, stringAt, unknownAt } from "../../value/node.js";
+import { itemsOf, type Node, nodeAt, scalarOf, scalarValue, stringAt, unknownAt } from "../../value/node.js";
 import { buildRelease } from "../helm/build.js";
 import { parseAssignments } from "../helm/command.js";
 import { type Build, type BuildContext, parseLayer, type Stack, stackOf } from "../stack.js";
@@ -53,6 +62,8 @@ function buildValues({ values, name, address }: Resource, layering: Layering, co
   return buildRelease(release, context)?.stacks ?? [];
 }
 
+const isEmptyList = (node: Node): boolean => node.kind === "sequence" && node.items.length === 0 && !node.open;
+
 /** A block that stands alone is no list, and what is null or empty is not there. A plan says what is `pending`. */
 function simplify(node: Node, pending?: Node): Node {
   if (isTrue(pending)) return unknownAt(node, "it is only known when the plan is applied");
@@ -64,7 +75,7 @@ function simplify(node: Node, pending?: Node): Node {
   }
   const all = [...(pending ? listPairs(pending).filter(([, flag]) => isTrue(flag)) : []), ...listPairs(node)];
   const pairs = all.map(([key, value]) => [key, simplify(value, nodeAt(pending, spell(key).text))] as const);
-  const kept = pairs.filter(([, value]) => !isNull(value) && !/^(\[\]|"")$/.test(encode(value).text));
+  const kept = pairs.filter(([, value]) => !isNull(value) && scalarValue(value) !== "" && !isEmptyList(value));
   return makeObject(node, kept, node.open);
 }
 

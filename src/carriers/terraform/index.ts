@@ -1,5 +1,4 @@
 // Cheap looks at Terraform's files. One that holds nothing of ours is never parsed.
-import type { SourceFile } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
 import type { Plugin } from "../plugin.js";
 import { printoutReader } from "../printout.js";
@@ -11,7 +10,7 @@ export const OURS =
 const NAMED = /^[ \t]*(?:resource\s+"?(\w+)|(?:module\b.*)?source\s*=\s*"([^"\n]*))/gm;
 
 /** The types of a file's resources, and the sources of its modules. */
-export const listTypes = ({ text }: SourceFile): string[] =>
+export const listTypes = (text: string): string[] =>
   Array.from(text.matchAll(NAMED), (match) => match[1] ?? match[2] ?? "");
 export const isLocal = (source: string): boolean => /^\.\.?(\/|$)/.test(source);
 
@@ -28,7 +27,7 @@ export const terraform: Plugin = {
     {
       input: "document",
       formats: ["tf", "tofu"],
-      detect: ({ file, walked }) => !walked || listTypes(file).some((type) => OURS.test(type) || isLocal(type)),
+      detect: ({ file, walked }) => !walked || listTypes(file.text).some((type) => OURS.test(type) || isLocal(type)),
       load: () => Promise.resolve({ read }),
     },
     printoutReader(/\{\s*"format_version"\s*:/, ['"terraform_version"'], () => Promise.resolve({ read })),

@@ -20,7 +20,7 @@ export const yuanrong: Engine = {
     pattern:
       /[NG]PU\/[^/\s"']{1,80}\/(?:count|HBM)(?=\\?["'][\]\s]*[:=,]\s*\d)|InvokeOptions\b(?=[^]{0,400}\b(?:cpu|memory|Cpu|Memory) *[:=(] *\d)|values\.(?:cpu|memory)_num(?==)/,
   },
-  kubernetes: { words: /\byr\b/i },
+  kubernetes: { words: /\byr\b|yuanrong/i },
   words: { packages: /^yr$/ },
   readers: [
     { input: "document", formats: ["toml"], detect: mayBeConfig, load: () => import("./read/config.js") },

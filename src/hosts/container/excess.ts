@@ -95,10 +95,30 @@ export function findExcess(use: Use, ...enclosures: readonly Enclosure[]): Probl
   );
 }
 
+const GIB = 2 ** 30;
+
+/** `cpu: 500` for `500m`, and `512Gi` for `512Mi`, may fit a machine, and then show beside the other amount. */
+function findDisproportion({ cpus, memory, gpus, devices, isMatched }: Use): Problem[] {
+  if (!cpus?.value || !memory?.value || memory.value < 2 ** 20) return [];
+  const [cores, size] = [plural(cpus.value, "CPU"), `${formatBytes(memory.value)} of memory`];
+  const perCpu = memory.value / Math.max(1, cpus.value);
+  const describe = (large: UsedAmount, other: UsedAmount, label: string, beside: string): Problem => ({
+    at: large.at,
+    message: `this is out of all proportion to the ${large === cpus ? "memory" : "CPUs"} beside it`,
+    label: `it comes to ${label}`,
+    related: [{ at: other.at, message: beside }],
+    help: "check both numbers and their units",
+  });
+  if (cpus.value >= 100 && perCpu < GIB / 16) return [describe(cpus, memory, cores, size)];
+  // A model is loaded through the memory beside its accelerators.
+  const isPlain = isMatched && !gpus && !devices?.size;
+  return isPlain && perCpu >= 100 * GIB ? [describe(memory, cpus, size, cores)] : [];
+}
+
 /** The sizes that no machine has. The amount is in the label, so that readers which sum it differently make one finding. */
 export function findOversize(use: Use): Problem[] {
   const count = use.processes?.value || 1;
-  return listMeasures(use).flatMap(({ each, largest = Infinity, show }) => {
+  const problems = listMeasures(use).flatMap(({ each, largest = Infinity, show }) => {
     if (!each || !(each.value * count > largest)) return [];
     const machine = use.gpus?.value && each !== use.gpus ? "machine with GPUs" : "machine";
     return {
@@ -108,4 +128,5 @@ export function findOversize(use: Use): Problem[] {
       help: "check the number and its unit; it is for one machine, and not for the whole cluster",
     };
   });
+  return problems.length > 0 ? problems : findDisproportion(use);
 }

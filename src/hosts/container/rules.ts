@@ -57,11 +57,12 @@ const oversized: Rule<Use | Enclosed | Pool> = {
   on: [ON_ONE_MACHINE, ENCLOSED, POOL],
   severity: "warning",
   weak: true,
-  summary: "A task, process, container, pod or batch node that is larger than any machine",
+  summary: "A task, process, container, pod or batch node that is larger than any machine, or out of all proportion",
   explanation:
     "No machine type of AWS, Google Cloud or Azure (August 2026) has more than 1,920 CPUs, 32 TiB of memory or 16 GPUs, " +
     "and none with GPUs has more than 4 TiB. Beside GPUs, 768 CPUs are allowed. Such a size is mostly a wrong unit, or a " +
-    "whole cluster's total. It needs no workers to compare with. A site may have a larger machine, so it is a warning.",
+    "whole cluster's total. So are 100 CPUs with under 64 MiB each, and a pod or an executor with no accelerator and " +
+    "100 GiB for each CPU. It needs no workers to compare with. A site may have such a machine, so it is a warning.",
   check(subject) {
     if ("resources" in subject) return findOversize(describeWorker(subject));
     const around = "within" in subject && subject.within.kind === "container" ? subject.within.limits : {};
@@ -74,7 +75,8 @@ function describeTask(needs: readonly Need[]): Use {
   for (const need of needs) {
     const used = (value: number): UsedAmount => ({ value, at: need.at, setting: "it" });
     if (need.kind === "cpu") use = { ...use, cpus: used(need.amount / 1000) };
-    else if (need.kind === "memory") use = { ...use, memory: used(need.amount * 2 ** 20) };
+    else if (need.kind === "memory")
+      use = { ...use, memory: used(need.amount * 2 ** 20), isMatched: need.heap !== undefined };
     else if (need.kind === "cards" && need.use.kind === "whole") {
       // A count that is worked out, as from a launcher's processes, may be of any kind of accelerator.
       const [kind, cards] = [need.origin ? "accelerator" : need.vendor, used(need.use.count)];

@@ -32,6 +32,8 @@ export interface Use extends Sizes<UsedAmount> {
   readonly processes?: Located<number> | undefined;
   /** In bytes. It is taken from the memory. */
   readonly objectStore?: UsedAmount | undefined;
+  /** Its CPUs and its memory are a pod's or an executor's, which are chosen to match. */
+  readonly isMatched?: boolean;
 }
 
 /** What some processes or containers are inside. */

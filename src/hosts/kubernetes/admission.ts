@@ -18,7 +18,7 @@ import { addDefaults, findBreaches, haveRivalDefaults, readLimitRules } from "./
 import { type Admission, mostPods, namespaceOf, type PodSet } from "./pods.js";
 import { chargeQuota } from "./quota.js";
 import { recordFields } from "./schema.js";
-import { amountsIn, asAmount, containerTotals, describeAmounts, describePod, measurePod } from "./size.js";
+import { amountsIn, asAmount, containerTotals, describeAmounts, measurePod, sumPod } from "./size.js";
 import { CLUSTER_OBJECT, UNREAD_LIMIT_RANGE } from "./topics.js";
 
 export const REFUSED = "Kubernetes refuses its pods";
@@ -155,7 +155,8 @@ export function checkAdmission(together: readonly Admission[], recorder: Recorde
     for (const problem of [...findLonePages(admission), ...findContainerExcess(admission)])
       facts.push(report(recorder, "k8s-pod-resources", problem));
     for (const problem of findBreaches(admission)) facts.push(report(recorder, "k8s-limit-range", problem));
-    for (const side of ["requests", "limits"] as const) recorder.record(ON_ONE_MACHINE, describePod(size, side));
+    for (const totals of [sumPod(size, "requests"), sumPod(size, "limits")])
+      recorder.record(ON_ONE_MACHINE, describeAmounts(Array.from(totals.values(), asAmount), "it"));
   }
   const inOrder = sound
     .filter(({ pods }) => mostPods(pods) > 0)

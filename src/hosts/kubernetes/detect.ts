@@ -72,10 +72,11 @@ export function mayMisspellKind({ file: { text } }: Source, all: Groups): boolea
   return false;
 }
 
-const SIZE_CLUES = ["limit", "request", "Replica", "MaxCount", "MaxSize", "guarantee", ".com/"];
-const SIZE_KEY = /(?:\b(?:limits?|requests?|m(?:in|ax)\w+|(?:mem|cpu)_\w+|guarantee)|\.com\/\w+)["']?:(?!\/)/i;
+const SIZE_CLUES = ["limit", "request", "eplic", "MaxCount", "MaxSize", "guarantee", ".com/"];
+const SIZE_KEY =
+  /(?:\b(?:limits?|requests?|replic\w+|m(?:in|ax)\w+|(?:mem|cpu)_\w+|guarantee)|\.com\/\w+)["']?:(?!\/)/i;
 /** Beside the engines' own words, these say that a file is about a cluster that runs them. */
-const HOST_WORDS = /karpenter|eksctl|SlurmQueues|kuberay|yuanrong/i;
+const HOST_WORDS = /karpenter|eksctl|SlurmQueues/i;
 
 export function namesCluster(text: string, words: readonly RegExp[]): boolean {
   return words.some((word) => word.test(text)) || HOST_WORDS.test(text);

@@ -4,6 +4,7 @@ import { containersOf } from "../../carriers/kubernetes/objects.js";
 import { textAt } from "../../carriers/templates/unknowns.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Problem } from "../../model/finding.js";
+import { memoized } from "../../model/lists.js";
 import { parseQuantity } from "../../model/quantity.js";
 import { textOf } from "../../model/source.js";
 import type { Fact } from "../../model/topic.js";
@@ -28,7 +29,7 @@ import { RESOURCES_BLOCK } from "./topics.js";
 export type Schema = Setting;
 
 export const STRING: Schema = { type: "string" };
-export const INTEGER: Schema = { type: "integer" };
+const INTEGER: Schema = { type: "integer" };
 const BOOLEAN: Schema = { type: "boolean" };
 
 export function listSchema(each: Schema): Schema {
@@ -330,14 +331,24 @@ export function readPodCount(
   return conforms(node, { type: "count" }, field, recorder) ? readAmount(node, KUBERNETES) : undefined;
 }
 
-/** Records the fields of a pod for the rules. `facts` are its `resources`, and `sound` says that the rest conforms. */
+/** Each environment of a run takes the same pods through admission, so what a spec gives is kept. */
+const checkFields = memoized((spec: Node) =>
+  memoized((schema: Schema) => {
+    const facts: Fact[] = [];
+    const recorder: Recorder = { record: (topic, subject) => (facts.push({ topic, subject }), { topic, subject }) };
+    for (const holder of [spec, ...containersOf(spec)]) {
+      const block = nodeAt(holder, "resources");
+      if (block) recorder.record(RESOURCES_BLOCK, { ...readAmounts(block), ofPod: holder === spec });
+    }
+    return { facts, sound: conforms(spec, schema, "spec", recorder) };
+  }),
+);
+
+/** Records the fields of a pod for the rules. `sound` says that all but its `resources` conforms. */
 export function recordFields(
   { spec, schema = POD_SPEC }: PodSet,
   recorder: Recorder,
 ): { facts: Fact[]; sound: boolean } {
-  const facts = [spec, ...containersOf(spec)].flatMap((holder) => {
-    const block = nodeAt(holder, "resources");
-    return block ? recorder.record(RESOURCES_BLOCK, { ...readAmounts(block), ofPod: holder === spec }) : [];
-  });
-  return { facts, sound: conforms(spec, schema, "spec", recorder) };
+  const { facts, sound } = checkFields(spec)(schema);
+  return { sound, facts: facts.map(({ topic, subject }) => recorder.record(topic, subject)) };
 }

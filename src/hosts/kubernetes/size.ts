@@ -195,15 +195,15 @@ export function isUnlisted(need: Need, { resources }: Pool): boolean {
 /** Amounts of a pod or a container as the one comparison of sizes takes them. A slice of a card is no GPU of its node. */
 export function describeAmounts(amounts: Iterable<Amount>, setting: string): Use {
   const used = new Map<string, UsedAmount>();
+  const devices = new Map<string, UsedAmount>();
   for (const { name, key, at, value } of amounts) {
-    const kind = isStandard(name) ? name.replace(/^hugepages-.*/, "memory") : WHOLE_CARD.test(name) && deviceKind(name);
+    const kind = isStandard(name)
+      ? name.replace(/^hugepages-.*/, "memory")
+      : (WHOLE_CARD.test(name) && deviceKind(name)) || name;
     const spell = kind === "memory" ? (mebibytes: number): string => `${mebibytes}Mi` : String;
-    if (kind && typeof value === "number" && (name === "memory" || !used.has(kind)))
-      used.set(kind, { value, at: isStandard(name) ? at : key, setting, spell });
+    if (typeof value !== "number" || value === 0 || (used.has(kind) && name !== "memory")) continue;
+    if (isStandard(name)) used.set(kind, { value, at, setting, spell });
+    else devices.set(kind, { value, at: key, setting });
   }
-  return { cpus: used.get("cpu"), memory: used.get("memory"), gpus: used.get("GPU"), devices: used };
-}
-
-export function describePod(size: PodSize, side: Side): Use {
-  return describeAmounts(Array.from(sumPod(size, side).values(), asAmount), `the pod's ${side.slice(0, -1)}`);
+  return { cpus: used.get("cpu"), memory: used.get("memory"), gpus: devices.get("GPU"), devices, isMatched: true };
 }

@@ -1,10 +1,13 @@
 // The sizes and counts that a chart, an operator or a pipeline passes on to pods, where no table says who reads them.
 import {
+  allAmounts,
   type Amount,
   type Amounts,
+  isExtended,
   isStandard,
   isTinyMemory,
   readAmounts,
+  readQuantities,
   respelt,
 } from "../../carriers/kubernetes/amounts.js";
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
@@ -17,7 +20,7 @@ import { listFaults } from "../../settings/check.js";
 import type { Setting, Table } from "../../settings/table.js";
 import { parseDocuments } from "../../syntax/document.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
-import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
+import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
 import { findOversize } from "../container/excess.js";
 import { describeSizes } from "../container/topics.js";
 import { describeMisspeltDevice, RULES } from "./resources.js";
@@ -51,6 +54,7 @@ const BYTES: Setting = {
   validate: (at) => findSpawnerFaults(at, "memory"),
 };
 const CPUS: Setting = { type: "number", also: [""], converts: true, validate: (at) => findSpawnerFaults(at, "cpus") };
+const DEVICES: Setting = { validate: (node) => findOversize(describeAmounts(readQuantities(node).values(), "it")) };
 const pair = (row: Setting, least: string, most: string): Setting["fields"] => ({
   [least]: { ...row, atMost: [most], outcome: "Kubernetes refuses the pod" },
   [most]: row,
@@ -65,7 +69,11 @@ const TABLES = new Map<string, Table>([
     "kubespawner_override",
     {
       ...SPAWNER,
-      fields: { ...pair(BYTES, "mem_guarantee", "mem_limit"), ...pair(CPUS, "cpu_guarantee", "cpu_limit") },
+      fields: {
+        ...pair(BYTES, "mem_guarantee", "mem_limit"),
+        ...pair(CPUS, "cpu_guarantee", "cpu_limit"),
+        extra_resource_limits: DEVICES,
+      },
     },
   ],
   [
@@ -98,7 +106,12 @@ function findBlockFaults(block: Node, isObject: boolean): Slip[] {
   const keep = (side: Amounts["limits"]): Amounts["limits"] => new Map([...side].filter(([, one]) => isTelling(one)));
   const misspelt = strays.filter(({ name, value }) => value.kind === "mapping" && nearest(name, SIDES));
   const amounts = { limits: keep(limits), requests: keep(requests), strays: misspelt, ofPod: true };
-  const sizes = [amounts.limits, amounts.requests].map((side) => [...side.values()].filter((one) => !isBare(one)));
+  // A count of CPUs beside a quantity of memory is a quantity too.
+  const inOwnUnits = allAmounts({ ...amounts, limits, requests }).some((one) => one.name === "memory" && isBare(one));
+  // A device's request is left to its limit.
+  const devices = [...amounts.limits].filter(([name]) => isExtended(name));
+  const sides = inOwnUnits ? [devices] : [amounts.limits, [...amounts.requests, ...devices]];
+  const sizes = sides.map((side) => new Map(side).values());
   const oversize = sizes.flatMap((side) => findOversize(describeAmounts(side, "it")));
   return [
     ...RULES.flatMap(({ check, weak }) => (weak ? [] : [...check(amounts)])),
@@ -109,11 +122,32 @@ function findBlockFaults(block: Node, isObject: boolean): Slip[] {
 const BOUND = /^(min|max)[_-]?(replicas|replicaCount|size|count|nodes|workers|instances|capacity)$/i;
 const TWINS: Readonly<Record<string, string>> = { min: "max", Min: "Max", max: "min", Max: "Min" };
 
+const SIZE_WORDS = ["memory", "replicas", "instances", "executors", "workers"];
+
+/** The key of an amount, with a word that is one slip from a size's and no singular of it, respelt. */
+function respellKey(name: string, holder: Node): string {
+  const short = entriesOf(holder).some((one) => /mem/i.test(one.name)) ? ["cpu", "gpu"] : [];
+  return name.replace(/[A-Z]?[a-z]+/g, (written) => {
+    const word = written.toLowerCase();
+    const isMeant = (one: string): boolean =>
+      one[0] === word[0] && !one.startsWith(word) && !word.startsWith(one) && isSlip(one, word);
+    const meant = SIZE_WORDS.find(isMeant) ?? short.find((one) => word === `${one[0]}up`);
+    return meant ? written.charAt(0) + meant.slice(1) : written;
+  });
+}
+
 /** A bound on a count has a twin, which is near its name and on the right side of it. A maximum of 0 may be none. */
 function* findEntryFaults({ name, key, value }: Entry, holder: Node): Iterable<Slip> {
   const amount = value.kind === "scalar" ? Number(value.value ?? NaN) : NaN;
   const device = amount >= 0 && describeMisspeltDevice(name, key);
   if (device) yield { ...device, rule: "misspelt-device" };
+  const right = !device && /^\d/.test(String(scalarValue(value))) ? respellKey(name, holder) : name;
+  if (right !== name)
+    yield {
+      at: key,
+      message: `${quote(name)} looks misspelt, so its amount may be lost`,
+      help: `did you mean ${quote(right)}?`,
+    };
   if (!BOUND.test(name)) return;
   const other = name.replace(/^.../, (word) => TWINS[word] ?? word);
   const twin = nodeAt(holder, other);
@@ -127,8 +161,6 @@ function* findEntryFaults({ name, key, value }: Entry, holder: Node): Iterable<S
     yield { at: slip.key, message: `${quote(slip.name)} is no twin of ${name}`, help: `did you mean ${quote(other)}?` };
 }
 
-const REPLICATED: Table = { ...UNCLAIMED, readBy: "Kubernetes", title: "the spec", fields: { replicas: {} } };
-
 /** Reports the slips anywhere in a document, and says whether there are any. Each gives way to a surer rule's finding. */
 export function checkSizes(root: Node, recorder: Recorder): boolean {
   const isObject = entryAt(root, "apiVersion") !== undefined && entryAt(root, "kind") !== undefined;
@@ -140,15 +172,14 @@ export function checkSizes(root: Node, recorder: Recorder): boolean {
     for (const entry of entriesOf(node)) {
       const table = TABLES.get(entry.name);
       if (table) problems.push(...listFaults(entry.value, { ...table, title: entry.name }));
-      if (/resources$/i.test(entry.name)) problems.push(...findBlockFaults(entry.value, isObject));
+      const isBlock = /resources$/i.test(entry.name) || nodeAt(entry.value, "requests")?.kind === "mapping";
+      if (isBlock) problems.push(...findBlockFaults(entry.value, isObject));
       problems.push(...findEntryFaults(entry, node));
       // What is under `deploy` is in Compose's units, and a status is what a cluster has taken.
       if (!(entry.name === "deploy" && nodeAt(entry.value, "resources")) && entry.name !== "status") visit(entry.value);
     }
   };
   visit(root);
-  if (/^(Deployment|\w+Set|ReplicationController)$/.test(stringAt(root, "kind") ?? ""))
-    problems.push(...listFaults(nodeAt(root, "spec"), REPLICATED));
   const places = new Set<number>();
   for (const { rule = RULE, ...problem } of problems)
     if (places.size < places.add(problem.at.start).size) report(recorder, rule, { ...problem, severity: "warning" });

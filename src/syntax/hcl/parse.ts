@@ -16,11 +16,16 @@ const NOISE =
 const MOST_DEPTH = 900;
 const END = "END_OF_THE_TEMPLATE";
 
-/** Undefined if it does not parse. A template is read as an attribute with no name. */
-export function parseHcl(parser: Parser, file: SourceFile, isTemplate: boolean): Syntax | undefined {
+/** Undefined if it does not parse. A template is read as an attribute with no name. `part` is all that is parsed. */
+export function parseHcl(
+  parser: Parser,
+  file: SourceFile,
+  isTemplate: boolean,
+  part = spanOf(file, 0, file.text.length),
+): Syntax | undefined {
   const opening = isTemplate ? `text = <<${END}\n` : "";
-  const source = `${opening}${file.text}\n${isTemplate ? END : ""}\n`;
-  const place = (offset: number): number => Math.min(Math.max(0, offset - opening.length), file.text.length);
+  const source = `${opening}${textOf(part)}\n${isTemplate ? END : ""}\n`;
+  const place = (offset: number): number => Math.min(part.start + Math.max(0, offset - opening.length), part.end);
   const copy = ({ type, children, startIndex: start, endIndex: end }: Node, depth = 0): Syntax[] => {
     const parts = children.flatMap((child) =>
       NOISE.test(child.type) || depth > MOST_DEPTH ? [] : copy(child, depth + 1),
