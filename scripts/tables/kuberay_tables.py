@@ -1,4 +1,4 @@
-"""Writes tables/kuberay.json from a checkout of ray-project/kuberay, whose folder is the argument."""
+"""Writes tables/kuberay.json from checkouts of ray-project/kuberay and project-codeflare/codeflare-sdk, in that order."""
 
 import re
 import sys
@@ -6,9 +6,9 @@ from pathlib import Path
 
 import yaml
 from rows import from_crd, narrow, write
-from source import commit_of
+from source import commit_of, definition, from_dataclass
 
-ROOT = Path(sys.argv[1])
+ROOT, CODEFLARE = map(Path, sys.argv[1:])
 # A pod has Kubernetes' own table, and these amounts are read with the rest of a node or a request.
 STOP = "template resources rayClusterSpec rayClusterConfig submitterPodTemplate entrypointNumCpus entrypointNumGpus entrypointResources".split()
 SIZES = ["rayStartParams", "resources", "labels", "template"]
@@ -30,7 +30,7 @@ cluster = spec("rayclusters")
 fields = cluster["fields"]
 write(
     "kuberay",
-    {"kuberay": commit_of(ROOT)},
+    {"kuberay": commit_of(ROOT), "codeflare-sdk": commit_of(CODEFLARE)},
     {
         "cluster": narrow(
             {"fields": {key: row if key == "enableInTreeAutoscaling" else {} for key, row in fields.items()}},
@@ -44,5 +44,9 @@ write(
         "chart": values("", ["head", "worker", "additionalWorkerGroups"]),
         "chart head": values(r"\.head", [*POD, "enableInTreeAutoscaling", "autoscalerOptions"]),
         "chart worker": values(r"\.worker", [*POD, *COUNTS]),
+        **{
+            name: from_dataclass(definition(CODEFLARE / f"src/codeflare_sdk/ray/{package}/config.py", name))
+            for package, name in (("cluster", "ClusterConfiguration"), ("rayjobs", "ManagedClusterConfig"))
+        },
     },
 )

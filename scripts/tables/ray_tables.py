@@ -1,5 +1,6 @@
 """Writes tables/ray.json from an installed Ray, which needs its `serve` extra. It starts nothing."""
 
+import ast
 import inspect
 import json
 import re
@@ -14,6 +15,7 @@ from ray.scripts.scripts import start
 from ray.serve.config import AutoscalingConfig
 from ray.serve.schema import DeploymentSchema
 from rows import from_click, from_pydantic, from_schema, from_signature, narrow, write
+from source import from_dataclass, from_function
 
 AUTOSCALER = Path(ray.__file__).parent / "autoscaler"
 
@@ -47,6 +49,45 @@ def launcher():
     }
 
 
+def parsed(path, *names):
+    """A definition in one of Ray's libraries, which need more packages to be imported."""
+    node = ast.parse((Path(ray.__file__).parent / path).read_text())
+    for name in names:
+        node = [one for one in node.body if getattr(one, "name", None) == name][-1]
+    return node
+
+
+def joined(*tables):
+    return names(key for table in tables for key in table["fields"])
+
+
+def methods(path, kind, listed):
+    return from_function(*(parsed(path, kind, name) for name in listed.split()))
+
+
+def libraries():
+    processors = "llm/_internal/batch/processor"
+    return {
+        "Dataset": joined(
+            methods("data/dataset.py", "Dataset", "map map_batches flat_map filter add_column"),
+            methods("data/grouped_data.py", "GroupedData", "map_groups"),
+            from_function(parsed("data/read_api.py", "read_datasource")),
+            names(sorted(valid_options)),
+        ),
+        "ActorPoolStrategy": methods("data/_internal/compute.py", "ActorPoolStrategy", "__init__"),
+        "ScalingConfig": joined(*(from_dataclass(parsed(path, "ScalingConfig")) for path in ("air/config.py", "train/v2/api/config.py"))),
+        "TuneConfig": joined(from_dataclass(parsed("tune/tune_config.py", "TuneConfig"))),
+        "run": from_function(parsed("tune/tune.py", "run")),
+        "AlgorithmConfig": methods("rllib/algorithms/algorithm_config.py", "AlgorithmConfig", "resources env_runners learners evaluation"),
+        "LLMConfig": joined(
+            from_dataclass(parsed("llm/_internal/serve/core/configs/llm_config.py", "LLMConfig")),
+            from_dataclass(parsed(f"{processors}/base.py", "ProcessorConfig")),
+            from_dataclass(parsed(f"{processors}/base.py", "OfflineProcessorConfig")),
+            from_dataclass(parsed(f"{processors}/vllm_engine_proc.py", "vLLMEngineProcessorConfig")),
+        ),
+    }
+
+
 hidden_keywords = re.findall(r'kwargs\.pop\(\s*"(\w+)"', inspect.getsource(ray.init))
 deployment = [*from_signature(serve.deployment, serve.Deployment.options)["fields"], *from_pydantic(DeploymentSchema)["fields"]]
 
@@ -64,5 +105,6 @@ write(
         "deployment": names(deployment),
         "autoscaling": from_pydantic(AutoscalingConfig, stop=["policy", "aggregation_function"]),
         **launcher(),
+        **libraries(),
     },
 )

@@ -1,15 +1,13 @@
 // From the resources that Ray's scheduler is given to the needs of one task.
-import type { LabelRequirement } from "../../model/constraints.js";
 import type { Recorder } from "../../model/fact.js";
 import { ANY_CARD, type ChipMatcher, invalid, type Need, type Request, type Task } from "../../model/request.js";
-import type { Located, Span } from "../../model/source.js";
+import type { Span } from "../../model/source.js";
 import type { Fact } from "../../model/topic.js";
 import { isVendor } from "../../model/triplet.js";
 import { formatNumber, listOf, quote } from "../../model/wording.js";
-import { explainUnknown, type Node, type Unknown, scalarValue } from "../../value/node.js";
-import { amountIn, knownEntries, openingIn, type Stated } from "./amounts.js";
-
-export const TYPE_PREFIX = "accelerator_type:";
+import { isUnknown } from "../../syntax/template.js";
+import { type Entry, explainUnknown, type Node, scalarValue, type Unknown } from "../../value/node.js";
+import { openingIn, readResources, type Stated, TYPE_PREFIX } from "./amounts.js";
 
 /** What a task, an actor or a bundle asks for, under the scheduler's names. */
 export interface Demand {
@@ -22,20 +20,14 @@ export interface Demand {
 }
 
 /** A bundle has no defaults. */
-export function bundleDemand(map: Node): Demand {
-  const asks = knownEntries(map).map((entry): [string, Stated] => [
-    entry.name,
-    amountIn({ entry, resource: entry.name, of: "request" }),
-  ]);
-  return { at: map, asks: new Map(asks), open: openingIn(map) };
+export function bundleDemand(map: Node, recorder: Recorder): Demand {
+  return { at: map, asks: readResources(map, "request", recorder), open: openingIn(map) };
 }
 
-/** The amounts that can be read. An idle actor's CPU is among them. */
-export function knownAmounts({ asks, idle, at }: Demand): Map<string, Located<number>> {
-  const known = new Map<string, Located<number>>(idle ? [["CPU", { value: 1, at }]] : []);
-  for (const [name, ask] of asks)
-    if (typeof ask.amount === "number") known.set(name, { value: ask.amount, at: ask.at });
-  return known;
+/** Adds the resource that stands for an `accelerator_type`. */
+export function withType(asks: Map<string, Stated>, type: Entry | undefined): Map<string, Stated> {
+  if (!type || isUnknown(type.value)) return asks;
+  return asks.set(TYPE_PREFIX + String(scalarValue(type.value)), { amount: 0.001, at: type.key });
 }
 
 /** A node that is said to have "A100-80G" detects "A100" too, and the other way round it may be given that name. */
@@ -46,37 +38,33 @@ function cardOfType(type: string): ChipMatcher {
   return { source: type, matchesAll: false, literal: true, matches };
 }
 
-export function unknownNeed(at: Span, reason: string): Need {
-  return { kind: "unknown", at, reason };
-}
-
-/** Stands for a part of a request that cannot be read, and says why if the tree does. */
-export function unreadNeed(subject: string, at: Span, unknown: Unknown | undefined): Need {
-  return unknownNeed(at, unknown ? explainUnknown(subject, unknown) : `${subject} cannot be read statically`);
-}
-
-function toNeed(name: string, { amount, at, origin, unknown }: Stated, chip: ChipMatcher): Need | [] {
-  if (typeof amount !== "number") return unreadNeed(`its amount of ${quote(name)}`, at, unknown);
+function toNeed(name: string, { amount, unknown, at, origin, assumption }: Stated, chip: ChipMatcher): Need | [] {
+  if (typeof amount !== "number")
+    return { kind: "unknown", at, reason: explainUnknown(`its amount of ${quote(name)}`, unknown) };
   if (amount === 0) return [];
-  if (name === "CPU") return { kind: "cpu", amount: Math.floor(amount * 1e4 + 1e-6) / 10, at, origin };
-  if (name === "memory") return { kind: "memory", amount: Math.floor(amount) / 2 ** 20, at, origin };
-  if (!isVendor(name)) return { kind: "named", name, amount, at, origin };
+  const basis = { at, origin, ...(assumption && { assumption }) };
+  if (name === "CPU") return { kind: "cpu", amount: Math.floor(amount * 1e4 + 1e-6) / 10, ...basis };
+  if (name === "memory") return { kind: "memory", amount: Math.floor(amount) / 2 ** 20, ...basis };
+  if (!isVendor(name)) return { kind: "named", name, amount, ...basis };
   const use = amount < 1 ? ({ kind: "share", share: amount } as const) : ({ kind: "whole", count: amount } as const);
-  return { kind: "cards", vendor: name, chip: name === "GPU" ? chip : ANY_CARD, use, at, origin };
+  return { kind: "cards", vendor: name, chip: name === "GPU" ? chip : ANY_CARD, use, ...basis };
 }
 
-export function toTask({ at, asks, open, idle }: Demand): Task {
-  const rest = new Map(asks);
+/** `unread` says why it asks for more than its demand shows. */
+export function toTask(
+  { at, asks, open, idle }: Demand,
+  unread = open && explainUnknown("some of its resources", open),
+): Task {
   // A type that comes with GPUs is their model, which worker files and machine types state too.
-  const typed = Number(asks.get("GPU")?.amount) > 0 && [...asks].find(([name]) => name.startsWith(TYPE_PREFIX));
-  const model = typed && Number(typed[1].amount) <= 0.001 ? typed : undefined;
-  if (model) rest.delete(model[0]);
-  const chip = model ? cardOfType(model[0].slice(TYPE_PREFIX.length)) : ANY_CARD;
-  const needs = [...rest].flatMap(([name, ask]) =>
-    toNeed(name, model && name === "GPU" ? { ...ask, at: model[1].at } : ask, chip),
+  const isModel = ([name, { amount }]: [string, Stated]): boolean =>
+    name.startsWith(TYPE_PREFIX) && Number(amount) <= 0.001;
+  const [type, model] = (Number(asks.get("GPU")?.amount) > 0 && [...asks].find(isModel)) || [];
+  const chip = type ? cardOfType(type.slice(TYPE_PREFIX.length)) : ANY_CARD;
+  const needs = [...asks].flatMap(([name, ask]) =>
+    name === type ? [] : toNeed(name, model && name === "GPU" ? { ...ask, at: model.at } : ask, chip),
   );
   if (idle) needs.push({ kind: "cpu", amount: 0, toStart: 1000, at, origin: "for an actor to start" });
-  if (open) needs.push(unreadNeed("some of its resources", open, open));
+  if (unread) needs.push({ kind: "unknown", at: open ?? at, reason: unread });
   return { at, needs };
 }
 
@@ -93,9 +81,9 @@ export interface Part {
   readonly text: string;
 }
 
-export function copiesOf(count: number, at: Span, amounts: Readonly<Record<string, number>>, text: string): Part {
-  const asks = new Map(Object.entries(amounts).map(([name, amount]) => [name, { amount, at }]));
-  return { count, at, demand: { at, asks }, text };
+/** Bundles with one of a resource each. */
+export function copiesOf(count: number, at: Span, resource: string, text: string): Part {
+  return { count, at, demand: { at, asks: new Map([[resource, { amount: 1, at }]]) }, text };
 }
 
 /** More bundles than this are judged as this many, which can only let a group pass. */
@@ -121,55 +109,33 @@ export function toGroup(all: readonly Part[], assumption?: string): Body {
   return { tasks, bundled: true, strategy: "PACK", counted: largest && { at: largest.at, text, assumption } };
 }
 
-/** Adds a need to each task. */
-export function withNeed(body: Body, need: Need): Body {
+/** Adds something that cannot be judged to each task. */
+export function withUnknown(body: Body, at: Span, reason: string): Body {
+  const need = { kind: "unknown", at, reason } as const;
   return { ...body, tasks: body.tasks.map((task) => ({ ...task, needs: [...task.needs, need] })) };
 }
 
-/** Runs a reader, and keeps the facts that it records. */
-export function tracked<Result>(
-  recorder: Recorder,
-  read: (recorder: Recorder) => Result,
-): { readonly result: Result; readonly facts: readonly Fact[] } {
+/** Runs some checks, and keeps the facts that they record. */
+export function tracked(recorder: Recorder, check: (recorder: Recorder) => void): Fact[] {
   const facts: Fact[] = [];
-  const result = read({
-    record(topic, subject) {
-      const fact = recorder.record(topic, subject);
-      facts.push(fact);
-      return fact;
-    },
-  });
-  return { result, facts };
+  const record: Recorder["record"] = (topic, subject) => {
+    const fact = recorder.record(topic, subject);
+    facts.push(fact);
+    return fact;
+  };
+  check({ record });
+  return facts;
 }
 
-/** Makes a request invalid if a rule finds an error in one of some facts. */
-export function refusedBy(facts: readonly Fact[]): Pick<Request, "refusal"> {
-  return { refusal: { facts, becomes: { settled: invalid("Ray would refuse it") } } };
-}
-
-/** Runs a reader of a request. Ray refuses the request if there is an error in anything that it records. */
-export function checked(recorder: Recorder, read: (recorder: Recorder) => Body): Body {
-  const { result, facts } = tracked(recorder, read);
-  return { ...result, ...refusedBy([...(result.refusal?.facts ?? []), ...facts]) };
+/** Runs a reader of a request. Ray refuses the request if there is an error in what that records, or in some earlier facts. */
+export function checked(recorder: Recorder, read: (recorder: Recorder) => Body, earlier: readonly Fact[] = []): Body {
+  let body: Body = { tasks: [] };
+  const facts = [...earlier, ...tracked(recorder, (own) => (body = read(own)))];
+  return { ...body, refusal: { facts, becomes: { settled: invalid("Ray would refuse it") } } };
 }
 
 /** A request that is made only under a condition. Not fitting is then a warning. */
 export function assuming<Some extends Body>(body: Some, assumption: string): Some {
   const assumed = (task: Task): Task => ({ ...task, needs: task.needs.map((need) => ({ assumption, ...need })) });
   return { ...body, tasks: body.tasks.map(assumed) };
-}
-
-/** The options that say where something can run. */
-export const SIZING = ["num_cpus", "num_gpus", "memory", "resources", "accelerator_type", "label_selector"];
-
-const LABEL = String.raw`[a-zA-Z\d](?:[\w.-]{0,61}[a-zA-Z\d])?`;
-const CONDITION = new RegExp(String.raw`^(!?)(?:(?:in)?\((${LABEL}(?:, ?${LABEL})*)\)|(${LABEL})?)$`);
-
-/** `x`, `!x`, `in(x,y)` or `!in(x,y)`. Undefined for anything that Ray refuses. */
-export function parseCondition(value: Node): Pick<LabelRequirement, "operator" | "values"> | undefined {
-  const text = scalarValue(value);
-  const match = typeof text === "string" && text !== "!" ? CONDITION.exec(text) : null;
-  return match
-    ? { operator: match[1] ? "NotIn" : "In", values: match[2]?.split(/, ?/) ?? [match[3] ?? ""] }
-    : undefined;
 }

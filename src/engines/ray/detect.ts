@@ -50,7 +50,7 @@ export function mayRunRay({ file: { text } }: Source): boolean {
 
 /** A program that starts Ray, or asks it for anything, has one of these. `actor.method.remote()` asks for nothing. */
 export const PYTHON_WORDS =
-  /\bremote\b(?!(?<=\w\.\w+\.remote)\()|\.(?:options|bind)\b|\b(?:ray\.)?init\(|\bdeployment\b|\bplacement_group\(|ScalingConfig\(|PlacementGroupFactory\(|with_resources\(|resources_per_trial|\bray\.data\.|\.map_batches\(|\bnum_[cg]pus *=|submit_job\(|\btune\b|\brllib\b|\.build(?:_algo)?\(|(?:LLM|Processor)Config\(|\b(?:concurrency|compute) *=/;
+  /\bremote\b(?!(?<=\w\.\w+\.remote)\()|\.(?:options|bind)\b|\b(?:ray\.)?init\(|\bdeployment\b|\bplacement_group\(|ScalingConfig\(|PlacementGroupFactory\(|with_resources\(|resources_per_trial|\bray\.data\.|\.map_batches\(|\bnum_[cg]pus *=|submit_job\(|\btune\b|\brllib\b|\.(?:build|build_algo|env_runners|learners)\(|ActorPoolStrategy\(|(?:LLM|Processor)Config\(|\b(?:concurrency|compute) *=/;
 
 const IMPORT = /ray\b(?<=\b(?:import|from) +(?:[\w.]+ *, *){0,20}ray)/;
 
@@ -61,8 +61,8 @@ export function mayUseRay({ file: { text }, format }: Source): boolean {
   return holds(text, "ray") && IMPORT.test(text) && PYTHON_WORDS.test(text);
 }
 
-export const CODEFLARE_WORDS = /\b(?:ClusterConfiguration|ManagedClusterConfig)\(/;
+export const KUBERAY_WORDS = /\b(?:ClusterConfiguration|ManagedClusterConfig)\(|["']headGroupSpec["']: *\{/;
 
-export function mayUseCodeFlare({ file: { text }, format }: Source): boolean {
-  return isPythonFormat(format) && holds(text, "codeflare_sdk") && CODEFLARE_WORDS.test(text);
+export function mayUseKubeRay({ file: { text }, format }: Source): boolean {
+  return isPythonFormat(format) && holdsAny(text, ["codeflare_sdk", "ray.io/"]) && KUBERAY_WORDS.test(text);
 }

@@ -1,20 +1,21 @@
-import { printoutReader } from "../../carriers/printout.js";
 import { hiddenCommands, subcommandPattern } from "../../carriers/hidden-commands.js";
+import { printoutReader } from "../../carriers/printout.js";
 import type { Engine } from "../engine.js";
 import {
-  CODEFLARE_WORDS,
   ENGINE,
+  KUBERAY_WORDS,
   mayBeLauncher,
   mayBeManifest,
   mayBeServeConfig,
   mayBeValues,
   mayRunRay,
-  mayUseCodeFlare,
+  mayUseKubeRay,
   mayUseRay,
   PYTHON_WORDS,
 } from "./detect.js";
 import { PRINTED_NODES, PROGRAM, REFERENCE } from "./topics.js";
 
+const workers = { engine: ENGINE };
 const YAML = ["yaml", "yml"];
 
 export const ray: Engine = {
@@ -31,17 +32,11 @@ export const ray: Engine = {
       {
         groups: { "ray.io": ["RayCluster", "RayJob", "RayCronJob", "RayService"] },
         detect: mayBeManifest,
-        workers: { engine: ENGINE },
+        workers,
         load: async () => (await import("./kubernetes/manifest.js")).rayObjects,
       },
     ],
-    charts: [
-      {
-        detect: mayBeValues,
-        workers: { engine: ENGINE },
-        load: async () => (await import("./kubernetes/chart.js")).rayChart,
-      },
-    ],
+    charts: [{ detect: mayBeValues, workers, load: async () => (await import("./kubernetes/chart.js")).rayChart }],
   },
   readers: [
     printoutReader(/=+ Autoscaler status/, ["Autoscaler status"], () => import("./printouts/status.js")),
@@ -50,35 +45,30 @@ export const ray: Engine = {
       ["resources_total", "NodeID", "RESOURCES_TOTAL"],
       () => import("./printouts/nodes.js"),
     ),
-    { input: "document", formats: YAML, detect: mayBeLauncher, load: () => import("./read/launcher.js") },
+    { input: "document", formats: YAML, detect: mayBeLauncher, load: () => import("./launcher.js") },
     {
       input: "document",
       formats: [...YAML, "json"],
       detect: mayBeServeConfig,
-      load: () => import("./read/serve-config.js"),
+      load: () => import("./serve-config.js"),
     },
-    { input: "script", detect: mayRunRay, load: () => import("./read/script.js") },
+    { input: "script", detect: mayRunRay, load: () => import("./script.js") },
     hiddenCommands(
       ["--num-cpus", "--num-gpus", "--resources", "--head", "--address", "--entrypoint-"],
       [
-        { pattern: /(^\?|[ /]ray) start (.* )?--(num-[cg]pus|resources|head|address)\b/, starts: { engine: ENGINE } },
+        { pattern: /(^\?|[ /]ray) start (.* )?--(num-[cg]pus|resources|head|address)\b/, starts: workers },
         { pattern: /(^\?|[ /]ray) job submit (.* )?--entrypoint-/ },
       ],
       subcommandPattern("ray", "(?:start|job)"),
     ),
-    {
-      input: "code",
-      detect: mayUseCodeFlare,
-      words: CODEFLARE_WORDS,
-      load: () => import("./read/python/codeflare.js"),
-    },
-    { input: "code", detect: mayUseRay, words: PYTHON_WORDS, load: () => import("./read/python/reader.js") },
+    { input: "code", detect: mayUseKubeRay, words: KUBERAY_WORDS, load: () => import("./python/kubernetes.js") },
+    { input: "code", detect: mayUseRay, words: PYTHON_WORDS, load: () => import("./python/reader.js") },
   ],
   requests: {
     engine: ENGINE,
     keys: ["resources", "bundles"],
     claims: () => false,
-    load: async () => (await import("./read/request.js")).readRequest,
+    load: async () => (await import("./request.js")).readRequest,
   },
   resolve: [
     { on: [PRINTED_NODES], load: async () => (await import("./printouts/nodes.js")).dropTotals },

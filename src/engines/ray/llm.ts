@@ -2,12 +2,13 @@
 import { layerSettings, treeLayer } from "../../launchers/settings.js";
 import { vllmDemand } from "../../launchers/table.js";
 import type { Size } from "../../launchers/topics.js";
-import { type Recorder, report } from "../../model/fact.js";
+import { type Recorder, report, UNHEARD } from "../../model/fact.js";
 import type { Span } from "../../model/source.js";
 import { plural } from "../../model/wording.js";
+import { checkSettings } from "../../settings/check.js";
 import { asUnknown } from "../../syntax/template.js";
-import { mappingOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
-import { openingIn, readResources, statedAt } from "./amounts.js";
+import { explainUnknown, type Node, nodeAt, scalarValue, statedAt } from "../../value/node.js";
+import { openingIn, readResources } from "./amounts.js";
 import {
   assuming,
   type Body,
@@ -15,12 +16,12 @@ import {
   copiesOf,
   type Part,
   toGroup,
-  TYPE_PREFIX,
-  unknownNeed,
-  withNeed,
+  toTask,
+  withType,
+  withUnknown,
 } from "./demand.js";
-import { countReplicas, readGroup } from "./groups.js";
-import { readDemand } from "./options.js";
+import { checkDeployment, countReplicas, readDemand, readGroup } from "./options.js";
+import { LIBRARIES } from "./settings.js";
 
 /** The cards of one engine. Each data-parallel rank is an engine of its own, and may be in another replica. */
 function countCards(options: Node | undefined, at: Span): Size | undefined {
@@ -30,31 +31,38 @@ function countCards(options: Node | undefined, at: Span): Size | undefined {
 }
 
 function toWorkers({ value, at, text }: Size): Part {
-  return copiesOf(value, at, { GPU: 1 }, text || "the engine");
+  return copiesOf(value, at, "GPU", text || "the engine");
 }
 
 /** An `LLMConfig`: each replica has a bundle for each of its engine's workers, and takes a CPU itself. */
 export function readModel(model: Node, at: Span, recorder: Recorder): Body {
-  const deployment = statedAt(model, "deployment_config")?.value ?? mappingOf(at, [], []);
-  const count = { ...countReplicas(deployment), consequence: "its replicas would never start" };
-  const group = statedAt(model, "placement_group_config")?.value;
-  const bundles = nodeAt(group, "bundles");
-  if (bundles) return { ...readGroup({ bundles, strategy: nodeAt(group, "strategy") }, recorder), ...count };
+  const [deployment, group, each] = ["deployment_config", "placement_group_config", "resources_per_bundle"].map(
+    (key) => statedAt(model, key)?.value,
+  );
+  const table = LIBRARIES.get("LLMConfig");
+  if (table) checkSettings(model, table, recorder);
+  // Serve's LLM application lays this over defaults of its own.
+  checkDeployment(deployment, recorder, { onUnknown: "ignores", layered: true });
+  const [bundles, type] = [nodeAt(group, "bundles"), statedAt(model, "accelerator_type")];
+  const count = countReplicas(deployment);
+  if (bundles) return { ...readGroup(bundles, nodeAt(group, "strategy"), undefined, recorder), ...count };
   const cards = countCards(statedAt(model, "engine_kwargs")?.value ?? openingIn(model), at);
-  const [each, type] = [statedAt(model, "resources_per_bundle")?.value, statedAt(model, "accelerator_type")];
-  const typeName = String(scalarValue(type?.value));
-  if (!cards || group || openingIn(model) || /^(TPU|aws|Intel|Ascend|Huawei|CPU)/i.test(typeName))
-    return { tasks: [{ at, needs: [unknownNeed(at, "its engine's bundles cannot be worked out")] }], ...count };
+  const unknown = openingIn(model) ?? openingIn(group);
+  if (!cards || group || unknown || /^(TPU|aws|Intel|Ascend|Huawei|CPU)/i.test(String(scalarValue(type?.value)))) {
+    const reason = unknown ? explainUnknown("its engine's bundles", unknown) : "its engine's bundles are not modelled";
+    return { tasks: [toTask({ at, asks: new Map() }, reason)], ...count };
+  }
   const workers = toWorkers(cards);
-  const asks = each ? readResources(each, { of: "request" }, recorder) : new Map(workers.demand.asks);
-  if (type && !asUnknown(type.value)) asks.set(TYPE_PREFIX + typeName, { amount: 0.001, at: type.key });
+  const asks = withType(each ? readResources(each, "request", recorder) : new Map(workers.demand.asks), type);
   const demand = { at: cards.at, asks, open: openingIn(each) ?? asUnknown(type?.value) };
-  const replica = readDemand(statedAt(deployment, "ray_actor_options")?.value ?? mappingOf(at, [], []), "replica", at);
-  const body = toGroup([
-    { ...workers, demand },
-    { count: 1, at, demand: replica, text: "the replica" },
-  ]);
-  return { ...(cards.unknown ? withNeed(body, unknownNeed(cards.at, cards.unknown)) : body), ...count };
+  const replica = {
+    count: 1,
+    at,
+    demand: readDemand(nodeAt(deployment, "ray_actor_options"), "replica", at),
+    text: "the replica",
+  };
+  const body = toGroup([{ ...workers, demand }, replica]);
+  return { ...(cards.unknown ? withUnknown(body, cards.at, cards.unknown) : body), ...count };
 }
 
 /** With these, a program shares cards or chooses them itself. */
@@ -64,7 +72,7 @@ const OWN_DEVICES = /VLLM_RAY_PER_WORKER_GPUS|_VISIBLE_DEVICES/;
 function countGpus(bundles: Node): number {
   if (bundles.kind !== "sequence" || bundles.open) return NaN;
   const each = bundles.items
-    .map(bundleDemand)
+    .map((map) => bundleDemand(map, UNHEARD))
     .map(({ asks, open }) => (open ? NaN : Number(asks.get("GPU")?.amount ?? 0)));
   return each.reduce((all, count) => all + count, 0);
 }
@@ -78,7 +86,7 @@ export function withEngine(body: Body, engine: Node, options: Node, at: Span, re
   const starter = readDemand(statedAt(options, "ray_actor_options")?.value ?? options, "replica", at);
   const held = starter.asks.get("GPU");
   const own = Math.ceil(Number(held?.amount ?? 0));
-  const isPlaced = ["scheduling_strategy", "placement_group"].some((key) => statedAt(options, key));
+  const isPlaced = statedAt(options, "scheduling_strategy", "placement_group");
   if (!cards || cards.unknown || starter.open || Number.isNaN(own) || starter.asks.has("NPU")) return body;
   if (isPlaced || OWN_DEVICES.test(at.file.text)) return body;
   const backend = nodeAt(engine, "distributed_executor_backend");

@@ -1,13 +1,45 @@
-// A Ray node as a pool. Every reader of nodes ends here.
+// A Ray node: what `ray start` and its like tell it, and its pool. Every reader of nodes ends here.
 import { recordUsage, type Usage } from "../../hosts/batch/topics.js";
+import { findExcess } from "../../hosts/container/excess.js";
 import { inContainer, type Use, type UsedAmount } from "../../hosts/container/topics.js";
-import type { Recorder } from "../../model/fact.js";
+import { type Recorder, reportAll } from "../../model/fact.js";
 import type { Adapt, Offer, Pool } from "../../model/pool.js";
 import { type Span, textOf } from "../../model/source.js";
-import { ACCELERATOR } from "./amounts.js";
-import { TYPE_PREFIX } from "./demand.js";
+import { embeddedFile, UNKNOWN, unknownWord, type Word, wordAt } from "../../model/word.js";
+import { checkSettings } from "../../settings/check.js";
+import { pairsToMapping } from "../../settings/options.js";
+import { rowFor, type Table } from "../../settings/table.js";
+import { parseJson } from "../../syntax/json.js";
+import { type Option, readOptions } from "../../syntax/shell/options.js";
+import type { Command, Environment } from "../../syntax/shell/script.js";
+import { isUnknown } from "../../syntax/template.js";
+import {
+  type Entry,
+  entryAt,
+  explainUnknown,
+  mappingOf,
+  type Node,
+  nodeAt,
+  scalarOf,
+  scalarValue,
+  unknownAt,
+  wordToNode,
+} from "../../value/node.js";
+import {
+  ACCELERATOR,
+  knownEntries,
+  LEAST_BYTES,
+  openingIn,
+  optionOf,
+  readAmount,
+  readJson,
+  readResources,
+  readSizes,
+  type Spelling,
+  TYPE_PREFIX,
+} from "./amounts.js";
 import { ENGINE } from "./detect.js";
-import { CONTAINER_SHARE } from "./topics.js";
+import { START, STORE } from "./settings.js";
 
 /** What a node is told that it has. It detects the rest. */
 export interface NodeSize {
@@ -87,7 +119,7 @@ export function autoscaled(minimum: number, maximum: number, at: Span, workersPe
   return { loop: "other", minimum, maximum, at, workersPerPod, ...timing };
 }
 
-export function inBytes(mib: number): string {
+function inBytes(mib: number): string {
   return String(mib * 2 ** 20);
 }
 
@@ -112,6 +144,120 @@ export function describeUse({ resources, objectStore }: NodeSize): Use {
 /** Records what a node is told, for the container and the batch job that it may run in. */
 export function recordNodeUsage(size: NodeSize, { container, ...place }: Usage, recorder: Recorder): void {
   const { memory, objectStore, ...counts } = describeUse(size);
-  if (container) recorder.record(CONTAINER_SHARE, { ...counts, within: inContainer(container) });
+  // A node's CPUs and accelerators in its container have a rule of Ray's own.
+  if (container) reportAll(recorder, "ray-container-limit", findExcess(counts, inContainer(container)));
   recordUsage({ ...place, ...(!container && counts), container, memory, objectStore }, recorder);
+}
+
+/** Reads the options of one of Ray's commands, and says whether it refuses any. */
+export function parseFlags(
+  args: readonly Word[],
+  table: Table,
+  recorder: Recorder,
+): ReturnType<typeof readOptions> & { readonly isRefused: boolean } {
+  const takesValue = (name: string, next: Word | undefined): boolean =>
+    rowFor(table, name)?.type !== "switch" && !next?.text.startsWith("--");
+  const parsed = readOptions(args, { takesValue });
+  const pairs = parsed.options.map(({ flag, value }) => [flag, value] as const);
+  const errors = args[0] ? checkSettings(pairsToMapping(args[0].at, pairs), table, recorder) : [];
+  return { ...parsed, isRefused: errors.length > 0 };
+}
+
+export function isStart({ program, args }: Command): boolean {
+  return program === "ray" && args[0]?.value === "start" && !args.some(({ text }) => text === "--help");
+}
+
+/** The last of each option that has a value, as entries. */
+export function toEntries(options: readonly Option[]): Entry[] {
+  const entries = options.flatMap(({ name, flag, value }) =>
+    value ? { name, key: scalarOf(flag.at, name), value: wordToNode(value) } : [],
+  );
+  return [...new Map(entries.map((entry) => [entry.name, entry])).values()];
+}
+
+/** The variables of a job: those of its node, and over them the `env_vars` of its runtime environment. */
+export function withRuntimeVariables(node: Environment, runtime: Node | undefined): Environment {
+  const own = knownEntries(nodeAt(runtime, "env_vars")).map(({ name, key, value }) => {
+    const word = isUnknown(value) ? unknownWord(value) : wordAt(String(scalarValue(value)), value);
+    return [name, { name, at: key, value: word }] as const;
+  });
+  return new Map([...node, ...own]);
+}
+
+export function readLabels(map: Node | undefined): Omit<NodeSize, "resources"> {
+  const known = knownEntries(map).filter(({ value }) => !isUnknown(value));
+  return {
+    labels: new Map(known.map(({ name, value }) => [name, String(scalarValue(value))])),
+    labelsOpen: openingIn(map) !== undefined || known.length < knownEntries(map).length,
+  };
+}
+
+/** `a=b,c=d`, or JSON as earlier releases took it. */
+function parseLabels(word: Word): Omit<NodeSize, "resources"> {
+  if (word.text.startsWith("{"))
+    return readLabels(parseJson(embeddedFile(word)).root ?? unknownAt(word.at, "it is no JSON"));
+  const pairs = word.text.split(",").map((pair) => pair.split("=").map((part) => part.trim()));
+  const known = pairs.filter((pair): pair is [string, string] => pair.length === 2 && !pair.join().includes(UNKNOWN));
+  return { labels: new Map(known), labelsOpen: known.length < pairs.length };
+}
+
+/** A map of resources that a node is given. */
+export function sizeIn(map: Node | undefined, recorder: Recorder, beside?: Spelling): NodeSize {
+  const resources = readResources(map, "node", recorder, beside);
+  return { resources, open: openingIn(map) && explainUnknown("its resources", openingIn(map)) };
+}
+
+/** What the variables that the autoscaler uses say. They win over the flags. */
+export function overridesIn(environment: Environment, recorder: Recorder): NodeSize {
+  const setting = "RAY_OVERRIDE_RESOURCES";
+  const word = environment.get(setting)?.value;
+  const size = sizeIn(word?.text ? readJson(word, setting, recorder) : undefined, recorder);
+  return { ...size, labelsOpen: environment.has("RAY_OVERRIDE_LABELS") };
+}
+
+export function readObjectStore(
+  entry: Entry | undefined,
+  of: "flag" | "node",
+  recorder: Recorder,
+  inferred?: boolean,
+): NodeSize["objectStore"] {
+  const value = entry && readAmount(entry, "memory", of, recorder).amount;
+  if (!entry || typeof value !== "number") return undefined;
+  // A still smaller number was meant in another unit, which has a rule of its own.
+  if (value >= LEAST_BYTES) checkSettings(scalarOf(entry.value, value), { ...STORE, title: entry.name }, recorder);
+  return { setting: entry.name, value, at: entry.value, spell: inBytes, inferred };
+}
+
+export const REFUSED = "ray start refuses one of its options";
+
+const flagOf: Spelling = (resource) => `--${optionOf(resource).replace("_", "-")}`;
+
+/** `param` is the entry of `rayStartParams` that `--resources` was made of. */
+export function readFlags(args: readonly Word[], recorder: Recorder, param?: Entry): NodeSize {
+  const { options, unknown, isRefused } = parseFlags(args, START, recorder);
+  const last = new Map(options.map((option) => [option.name, option]));
+  const [hidden, flags] = [unknown.at(-1), args[0] && mappingOf(args[0].at, toEntries(options), [])];
+  const resources = readSizes(flags, "flag", recorder, flagOf);
+  // A word that cannot be read may hold an option again.
+  for (const [resource, { at }] of resources)
+    if (Number(last.get(flagOf(resource))?.index) < Number(hidden?.index))
+      resources.set(resource, { amount: "unknown", at });
+  const [json, labels] = [last.get("--resources")?.value, last.get("--labels")?.value];
+  // Ray compares the store with the memory only if it picks the store's folder itself.
+  const inferred = last.has("--plasma-directory") || hidden !== undefined;
+  return layered(sizeIn(json && readJson(json, param ?? "--resources", recorder), recorder, flagOf), {
+    resources,
+    objectStore: readObjectStore(entryAt(flags, "--object-store-memory"), "flag", recorder, inferred),
+    ...(labels && parseLabels(labels)),
+    ...(last.has("--labels-file") && { labelsOpen: true }),
+    open: hidden
+      ? explainUnknown("some arguments of ray start", wordToNode(hidden.word))
+      : isRefused
+        ? REFUSED
+        : undefined,
+  });
+}
+
+export function readStart({ args, environment }: Command, recorder: Recorder): NodeSize {
+  return layered(readFlags(args.slice(1), recorder), overridesIn(environment, recorder));
 }

@@ -45,14 +45,18 @@ export function resizeRequests(context: ResolveContext): void {
   excusePlainCpus(context);
   nestInEntryPoints(context);
   const programs = context.facts(PROGRAM);
-  const configured = new Set(context.facts(CONFIGURED_DEPLOYMENT));
+  const configured = new Map<string | undefined, string[]>();
+  for (const { value, at } of context.facts(CONFIGURED_DEPLOYMENT)) append(configured, value, at.file.path);
   const isResized = programs.some(({ resizesOthers }) => resizesOthers);
   const recorded = new Map(context.facts(REQUEST).map((request) => [request.tasks, request]));
   for (const { request: written, unused, deployment } of programs.flatMap(({ requests }) => requests)) {
     // The runner has made a copy of each, with what the rules found in it.
     const request = recorded.get(written.tasks);
     if (!request) continue;
-    const isReplaced = deployment !== undefined && configured.has(deployment) && !request.settled;
+    // A config sizes a deployment of the program that it runs. One that nothing runs may be imported by that.
+    const runners = context.launchesOf(request.at.file).map(({ at }) => at.file.path);
+    const isReplaced =
+      !request.settled && configured.get(deployment)?.some((path) => runners.length === 0 || runners.includes(path));
     if (!isReplaced && !(unused && isResized)) continue;
     context.record(SUPERSEDED, request);
     if (!isReplaced) context.record(REQUEST, assuming(request, "if it is started without other options"));
@@ -63,11 +67,8 @@ export function resizeRequests(context: ResolveContext): void {
 export function resolveNames(context: ResolveContext): void {
   const deployments = context
     .facts(PROGRAM)
-    .flatMap(({ requests }) =>
-      requests.flatMap(({ deployment: value, request: { at } }): Named | [] =>
-        value ? { kind: "deployment", value, at } : [],
-      ),
-    );
+    .flatMap(({ requests }) => requests)
+    .flatMap(({ deployment: value, request: { at } }): Named | [] => (value ? { kind: "deployment", value, at } : []));
   const defined = new Map(
     [...context.facts(DEFINITION), ...deployments].map((one) => [`${one.kind} ${one.value}`, one]),
   );

@@ -1,17 +1,16 @@
 // The places where Ray takes settings. The keys are generated, and the rows here are what Ray checks in code.
 import generated from "../../../tables/ray.json";
+import type { LabelRequirement } from "../../model/constraints.js";
 import type { Problem } from "../../model/finding.js";
 import { quote } from "../../model/wording.js";
-import { type Dialect, refine, type Setting, type Table } from "../../settings/table.js";
+import { type Dialect, forKeys, refine, type Setting, type Table } from "../../settings/table.js";
 import { isUnknown } from "../../syntax/template.js";
-import { describe, type Node, scalarValue, valueSpan } from "../../value/node.js";
+import { asCount, describe, itemsOf, type Node, scalarValue, valueSpan } from "../../value/node.js";
 import { knownEntries } from "./amounts.js";
-import { parseCondition, SIZING } from "./demand.js";
-import type { OptionHolder } from "./topics.js";
 
 const { tables } = generated;
 
-const RAY: Dialect = {
+export const RAY: Dialect = {
   readBy: "Ray",
   rules: {
     type: "ray-amount",
@@ -25,11 +24,6 @@ const RAY: Dialect = {
   isForeign: (name) => /^_(?!mem)|^-v+$/.test(name),
 };
 
-/** The same advice for each of some keys. */
-function advise(keys: string, help: string): Record<string, string> {
-  return Object.fromEntries(keys.split(" ").map((key) => [key, help]));
-}
-
 /** Options that earlier releases had, none of which sizes a node. */
 const RETIRED = "redis-|num-redis|(include-)?webui|include-java|storage$|dashboard-grpc-port$";
 
@@ -37,9 +31,9 @@ export const START = refine<Table>(tables["ray start"], {
   ...RAY,
   readBy: "ray start",
   misplaced: {
-    ...advise("--cpu --cpus --cores --num-cores", "write --num-cpus"),
-    ...advise("--gpu --gpus", "write --num-gpus"),
-    ...advise("--mem --memory-limit", "write --memory"),
+    ...forKeys("--cpu --cpus --cores --num-cores", "write --num-cpus"),
+    ...forKeys("--gpu --gpus", "write --num-gpus"),
+    ...forKeys("--mem --memory-limit", "write --memory"),
   },
   matching: [[new RegExp(`^--(${RETIRED})`), {}]],
 });
@@ -50,7 +44,7 @@ export const START_PARAMS: Table = {
   title: "rayStartParams",
   fields: Object.fromEntries(Object.keys(START.fields ?? {}).map((option) => [option.replace(/^--/, ""), {}])),
   matching: [[new RegExp(`^(${RETIRED})`), {}]],
-  misplaced: { ...advise("cpu cpus", "write num-cpus"), ...advise("gpu gpus", "write num-gpus") },
+  misplaced: { ...forKeys("cpu cpus", "write num-cpus"), ...forKeys("gpu gpus", "write num-gpus") },
 };
 
 export const SUBMIT = refine<Table>(tables["ray job submit"], { ...RAY, readBy: "ray job submit", partial: true });
@@ -60,9 +54,9 @@ export const STORE: Table = { ...RAY, least: 75 * 2 ** 20 };
 
 /** What people write for an option, beyond a slip of the hand. */
 const MEANT = {
-  ...advise("cpu cpus CPU n_cpu n_cpus ncpu ncpus cores n_cores num_cores", "write num_cpus"),
-  ...advise("gpu gpus GPU n_gpu n_gpus ngpu ngpus use_gpu use_gpus", "write num_gpus"),
-  ...advise("tpu tpus npu npus num_tpus num_npus num_hpus", 'ask for it in resources, as in resources={"TPU": 4}'),
+  ...forKeys("cpu cpus CPU n_cpu n_cpus ncpu ncpus cores n_cores num_cores", "write num_cpus"),
+  ...forKeys("gpu gpus GPU n_gpu n_gpus ngpu ngpus use_gpu use_gpus", "write num_gpus"),
+  ...forKeys("tpu tpus npu npus num_tpus num_npus num_hpus", 'ask for it in resources, as in resources={"TPU": 4}'),
   custom_resources: "write resources",
 };
 
@@ -73,6 +67,21 @@ export const INIT = refine<Table>(tables["ray.init"], {
   misplaced: MEANT,
   fields: { memory: { until: "1.0" } },
 });
+
+/** The options that say where something can run. */
+export const SIZING = ["num_cpus", "num_gpus", "memory", "resources", "accelerator_type", "label_selector"];
+
+const LABEL = String.raw`[a-zA-Z\d](?:[\w.-]{0,61}[a-zA-Z\d])?`;
+const CONDITION = new RegExp(String.raw`^(!?)(?:(?:in)?\((${LABEL}(?:, ?${LABEL})*)\)|(${LABEL})?)$`);
+
+/** `x`, `!x`, `in(x,y)` or `!in(x,y)`. Undefined for anything that Ray refuses. */
+export function parseCondition(value: Node): Pick<LabelRequirement, "operator" | "values"> | undefined {
+  const text = scalarValue(value);
+  const match = typeof text === "string" && text !== "!" ? CONDITION.exec(text) : null;
+  return match
+    ? { operator: match[1] ? "NotIn" : "In", values: match[2]?.split(/, ?/) ?? [match[3] ?? ""] }
+    : undefined;
+}
 
 /** A value that must be like `example`, which is written as Python and YAML both take it. */
 function shapedLike(name: string, example: string, more?: (node: Node) => Problem[]): Setting {
@@ -103,10 +112,13 @@ const REMOTE = refine<Table>(tables["remote"], {
   others: ["num_return_vals", "max_reconstructions"],
   misplaced: {
     ...MEANT,
-    ...advise("mem ram num_memory memory_gb memory_gib memory_mb memory_mib memory_limit", "write memory, in bytes"),
-    ...advise("accelerator accelerator_model gpu_type gpu_model", "write accelerator_type"),
+    ...forKeys("mem ram num_memory memory_gb memory_gib memory_mb memory_mib memory_limit", "write memory, in bytes"),
+    ...forKeys("accelerator accelerator_model gpu_type gpu_model", "write accelerator_type"),
   },
 });
+
+/** What options are given to. Of a "remote" it is not known whether it is a task or an actor. */
+export type OptionHolder = "task" | "actor" | "remote" | "replica";
 
 export const OPTIONS: Readonly<Record<OptionHolder, Table>> = {
   task: { ...REMOTE, title: "a task", misplaced: { ...REMOTE.misplaced, object_store_memory: "remove it" } },
@@ -128,8 +140,8 @@ export const DEPLOYMENT = refine<Table>(tables["deployment"], {
   converts: true,
   others: ["route_prefix", "max_concurrent_queries", "init_args", "init_kwargs", "is_driver_deployment"],
   misplaced: {
-    ...advise("num_cpus num_gpus memory resources accelerator_type", "move it under ray_actor_options"),
-    ...advise("min_replicas max_replicas", "move it under autoscaling_config"),
+    ...forKeys("num_cpus num_gpus memory resources accelerator_type", "move it under ray_actor_options"),
+    ...forKeys("min_replicas max_replicas", "move it under autoscaling_config"),
     replicas: "write num_replicas",
   },
   fields: {
@@ -152,36 +164,65 @@ export const AUTO_DEPLOYMENT = refine<Table>(DEPLOYMENT, {
   fields: { autoscaling_config: { fields: { max_replicas: { default: 100 } } } },
 });
 
-/** The launcher's file, with the names of its node types and the keys that its provider takes for a machine type. */
-export function describeLauncher(nodeTypes: readonly string[], provider: string): Table {
-  const machineKey = new Map([
-    ["aws", "InstanceType"],
-    ["gcp", "machineType"],
-  ]).get(provider);
-  // `NodeTypeConfig` of autoscaler/v2 asserts the order.
-  const minimum: Setting = { type: "count", atMost: ["max_workers"], readBy: "the autoscaler" };
-  const machine: Setting = machineKey ? { partial: true, readBy: provider, fields: { [machineKey]: {} } } : {};
-  const fields = { min_workers: minimum, node_config: machine };
-  return refine(tables["launcher"], {
-    ...RAY,
-    readBy: "ray up",
-    title: "the cluster",
-    noun: "key",
-    partial: true,
-    fields: {
-      // Before Ray 2.0 there was one kind of worker, and the launcher now drops this beside node types.
-      min_workers: nodeTypes.length > 0 ? {} : minimum,
-      head_node_type: {
-        oneOf: nodeTypes.length > 0 ? nodeTypes : undefined,
-        title: "node type",
-        rules: { other: "ray-option" },
-      },
-      available_node_types: { each: refine(tables["node type"], { partial: false, fields }) },
-    },
-  });
+/** Ray Data takes a pair of bounds, or those and the size to start with. */
+function checkConcurrency(node: Node): Problem[] {
+  const [least, most] = itemsOf(node).map(asCount);
+  if (!least || !most || least.value <= most.value) return [];
+  const message = `the fewest actors (${least.value}) are more than the most (${most.value}), so Ray refuses them`;
+  return [{ at: least.at, message, help: "swap the two" }];
 }
 
-/** The cluster's `max_workers` in a provider's defaults. */
-export function defaultMaxWorkers(provider: string): number | undefined {
-  return Number(tables["max_workers by provider"]?.fields?.[provider]?.default) || undefined;
+const SIZE_WORDS = /cpu|gpu|tpu|memory|resources|accelerator|concurren|num_(workers|env_runners|learners)|_size$/;
+
+/** A table of a library's, of which only the keys that are about sizes are our subject. */
+function describeLibrary(name: string, rows: Setting = {}): [string, Table] {
+  const keys = Object.keys(tables[name]?.fields ?? {});
+  const own = keys.filter(
+    (key) => SIZE_WORDS.test(key) || /^num_\w*(workers|env_runners)$|^eval\w*_num_(work|env)/.test(key),
+  );
+  const dialect = { ...RAY, noun: "argument", partial: true, others: keys };
+  return [name, refine({ fields: forKeys(own.join(" "), {}) }, { ...dialect, ...rows })];
 }
+
+const POOL_SIZE: Setting = { type: "integer", least: 1 };
+const CONCURRENCY: Setting = { rules: { other: "ray-bounds" }, validate: checkConcurrency };
+const ENGINE_SIZES = {
+  fields: forKeys("tensor_parallel_size pipeline_parallel_size", { converts: true, ...POOL_SIZE }),
+  readBy: "vLLM",
+};
+
+/** The keywords of Ray's libraries, by the name of the class or function. The rows by hand follow their constructors. */
+export const LIBRARIES: ReadonlyMap<string, Table> = new Map([
+  describeLibrary("Dataset", {
+    fields: { ...forKeys("num_cpus num_gpus memory resources compute", {}), concurrency: CONCURRENCY },
+  }),
+  describeLibrary("ActorPoolStrategy", {
+    fields: {
+      size: { ...POOL_SIZE, excludes: ["min_size", "max_size", "initial_size"] },
+      min_size: { ...POOL_SIZE, atMost: ["initial_size", "max_size"] },
+      initial_size: { atMost: ["max_size"] },
+    },
+  }),
+  describeLibrary("ScalingConfig", {
+    misplaced: {
+      ...forKeys(
+        "num_cpus num_gpus cpus_per_worker gpus_per_worker num_gpus_per_worker resources",
+        'write resources_per_worker, a map such as {"GPU": 1}',
+      ),
+      ...forKeys("n_workers workers", "write num_workers"),
+    },
+    fields: { use_gpu: { also: [false], excludes: ["use_tpu"] }, use_tpu: { also: [false] }, placement_strategy: {} },
+  }),
+  describeLibrary("TuneConfig", { fields: { max_concurrent_trials: { type: "count" } } }),
+  describeLibrary("run"),
+  describeLibrary("AlgorithmConfig", { readBy: "RLlib" }),
+  describeLibrary("LLMConfig", {
+    readBy: "Serve",
+    title: "the model",
+    fields: {
+      ...forKeys("deployment_config placement_group_config", {}),
+      engine_kwargs: ENGINE_SIZES,
+      concurrency: CONCURRENCY,
+    },
+  }),
+]);

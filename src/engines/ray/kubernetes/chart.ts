@@ -1,4 +1,5 @@
 // The values of the chart `ray-cluster`, as the RayCluster that it writes.
+import generated from "../../../../tables/kuberay.json";
 import { isEmpty } from "../../../carriers/helm/values.js";
 import type { ReadContext } from "../../../carriers/reader.js";
 import { copiedFrom, entryOf, mappingNode, unquoted } from "../../../hosts/kubernetes/build.js";
@@ -7,13 +8,15 @@ import { CAVEAT } from "../../../model/caveat.js";
 import { type Span, spanOf, stem } from "../../../model/source.js";
 import { nearest } from "../../../model/spelling.js";
 import { checkSettings } from "../../../settings/check.js";
-import { sequenceOf } from "../../../syntax/edit.js";
+import { refine, type Table } from "../../../settings/table.js";
+import { assemble, sequenceOf } from "../../../syntax/edit.js";
 import { isUnknown } from "../../../syntax/template.js";
 import {
   entriesOf,
   type Entry,
   entryAt,
   itemsOf,
+  mappingOf,
   type Node,
   nodeAt,
   scalarOf,
@@ -21,7 +24,22 @@ import {
   stringAt,
 } from "../../../value/node.js";
 import { readCluster } from "./cluster.js";
-import { CHART } from "./settings.js";
+
+const IN_RESOURCES = { misplaced: { limits: "move it under resources", requests: "move it under resources" } };
+const WORKERS = refine(generated.tables["chart worker"], IN_RESOURCES);
+
+const CHART = refine<Table>(generated.tables["chart"], {
+  readBy: "the chart",
+  rules: { other: "ray-option" },
+  onUnknown: "ignores",
+  noun: "value",
+  partial: true,
+  fields: {
+    head: refine(generated.tables["chart head"], IN_RESOURCES),
+    worker: WORKERS,
+    additionalWorkerGroups: { each: WORKERS },
+  },
+});
 
 const ROOT_KEY =
   /^(image|(full)?nameOverride|imagePullSecrets|gcsFaultTolerance|common|head|worker|additionalWorkerGroups|service(Account)?|annotations|global|enabled)$/;
@@ -45,39 +63,32 @@ function withOneCpu(resources: Node | undefined, at: Span): Node {
   return mappingNode({ limits: side("limits"), requests: side("requests") }, resources ?? at, entriesOf(resources));
 }
 
+const POD_FIELDS =
+  "initContainers nodeSelector affinity tolerations topologySpreadConstraints volumes runtimeClassName priorityClassName resourceClaims".split(
+    " ",
+  );
+
 /** `defaults` is where the chart's values for the group are taken to stand, if it has any. */
 function renderGroup({ key: at, value: block }: Entry, defaults: Span | undefined, root: Node): Node {
   const stated = nodeAt(block, "resources");
   const env = [nodeAt(root, "common", "containerEnv"), nodeAt(block, "containerEnv")].flatMap(itemsOf);
+  const own = {
+    name: scalarOf(at, "ray"),
+    resources: defaults && withOneCpu(stated, defaults),
+    env: sequenceOf(at, env),
+  };
   const container = mappingNode(
-    {
-      name: scalarOf(at, "ray"),
-      resources: defaults ? withOneCpu(stated, defaults) : undefined,
-      env: sequenceOf(at, env),
-    },
+    own,
     at,
     copiedFrom(block, ["resources", "command", "args", "securityContext", "volumeMounts"]),
   );
   const containers = sequenceOf(at, [container, ...itemsOf(nodeAt(block, "sidecarContainers"))]);
-  const fields = ["initContainers", "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "volumes"];
-  const pod = mappingNode(
-    { containers },
-    at,
-    copiedFrom(block, [...fields, "runtimeClassName", "priorityClassName", "resourceClaims"]),
-  );
+  const spec = mappingNode({ containers }, at, copiedFrom(block, POD_FIELDS));
   const params = ["rayStartParams", "initArgs"].flatMap((name) => entriesOf(nodeAt(block, name)));
-  const rayStartParams = mappingNode(
-    {},
-    at,
-    params.map((entry) => ({ ...entry, value: quoted(entry.value) })),
-  );
-  const annotations = mappingNode(
-    {},
-    at,
-    [root, block].flatMap((one) => entriesOf(nodeAt(one, "annotations"))),
-  );
-  const metadata = mappingNode({ annotations }, at, copiedFrom(block, ["labels"]));
-  return mappingNode({ rayStartParams, template: mappingNode({ metadata, spec: pod }, at) }, at);
+  const quotedParams = params.map((entry) => ({ ...entry, value: quoted(entry.value) }));
+  const annotations = [root, block].flatMap((one) => entriesOf(nodeAt(one, "annotations")));
+  const metadata = { annotations: mappingOf(at, annotations, []), labels: nodeAt(block, "labels") };
+  return assemble({ rayStartParams: mappingOf(at, quotedParams, []), template: { metadata, spec } }, at);
 }
 
 function renderWorkers(group: Entry, defaults: Span | undefined, root: Node): Node | [] {

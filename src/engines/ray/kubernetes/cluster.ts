@@ -1,30 +1,75 @@
 // A RayCluster's spec, wherever it stands: each group is a pool for Ray, and a set of pods for Kubernetes.
+import generated from "../../../../tables/kuberay.json";
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
-import { mappingNode } from "../../../hosts/kubernetes/build.js";
 import { labelsIn } from "../../../hosts/kubernetes/pods.js";
-import { conforms } from "../../../hosts/kubernetes/schema.js";
+import { conforms, KUBERNETES } from "../../../hosts/kubernetes/schema.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { GAP, POOL, type Recorder, report } from "../../../model/fact.js";
+import type { Problem } from "../../../model/finding.js";
 import { idOf, type Pool } from "../../../model/pool.js";
+import { parseQuantity } from "../../../model/quantity.js";
 import type { Span } from "../../../model/source.js";
 import { quote } from "../../../model/wording.js";
+import { forKeys, refine, type Setting } from "../../../settings/table.js";
+import { assemble, pathAt, withValue } from "../../../syntax/edit.js";
 import { isPlaceholder, isUnknown } from "../../../syntax/template.js";
-import {
-  entriesOf,
-  entryAt,
-  itemsOf,
-  type Node,
-  nodeAt,
-  scalarOf,
-  scalarValue,
-  stringAt,
-} from "../../../value/node.js";
-import { countAt, statedAt } from "../amounts.js";
+import { entryAt, itemsOf, type Node, nodeAt, scalarValue, statedAt, stringAt } from "../../../value/node.js";
+import { countAt, openingIn } from "../amounts.js";
 import { ENGINE } from "../detect.js";
 import { autoscaled, toPool } from "../node.js";
 import { DEFINITION } from "../topics.js";
-import { CLUSTER } from "./settings.js";
 import { type Group, readSize } from "./size.js";
+
+/* The keys are generated, and the rest follows `ValidateRayClusterSpec` of the operator. */
+
+const { tables } = generated;
+
+const IN_CONTAINER = "move it to the resources of the first container; a group's own are Ray's, such as CPU and GPU";
+const STRINGS: Setting = { each: { readBy: "KubeRay's schema" } };
+
+/** `updateRayStartParamsResources` skips what it cannot parse. */
+function checkQuantity(at: Node): Problem[] {
+  const text = String(scalarValue(at));
+  if (parseQuantity(text) !== undefined) return [];
+  const message = `${quote(text)} is no quantity, so KubeRay leaves this resource out`;
+  return [{ at, severity: "warning", message, help: 'write it like "4", "500m" or "8Gi"' }];
+}
+
+const GROUP = {
+  partial: false,
+  misplaced: forKeys("containers nodeSelector tolerations affinity", "move it under template.spec"),
+  fields: {
+    rayStartParams: STRINGS,
+    labels: STRINGS,
+    resources: {
+      matching: [[/^/, { type: "string", readBy: "KubeRay's schema", validate: checkQuantity }]],
+      misplaced: { limits: IN_CONTAINER, requests: IN_CONTAINER },
+    },
+  },
+} as const satisfies Setting;
+
+const COUNT: Setting = { type: "count" };
+
+const CLUSTER = refine(tables["cluster"], {
+  fields: {
+    // Earlier releases had `replicas` for the head.
+    headGroupSpec: refine(tables["head"], { ...GROUP, matching: [[/^replicas$/, {}]] }),
+    workerGroupSpecs: {
+      type: "list",
+      each: refine(tables["worker"], {
+        ...GROUP,
+        title: "a worker group",
+        rules: { ...KUBERNETES.rules, bounds: "ray-bounds" },
+        fields: {
+          ...GROUP.fields,
+          ...forKeys("replicas maxReplicas numOfHosts idleTimeoutSeconds", COUNT),
+          minReplicas: { ...COUNT, atMost: ["maxReplicas"], readBy: "KubeRay" },
+        },
+      }),
+    },
+    autoscalerOptions: refine(tables["autoscaler"], { fields: { idleTimeoutSeconds: COUNT } }),
+  },
+});
 
 /** What the schema puts in for a missing `maxReplicas`. */
 const NO_MAXIMUM = 2 ** 31 - 1;
@@ -45,17 +90,18 @@ function countPods(group: Group, recorder: Recorder): Pick<Pool, "replicas" | "c
   const keys = ["replicas", "minReplicas", "maxReplicas", "numOfHosts"];
   const [replicas, minimum, maximum, hosts] = keys.map((key) => countAt(block, key));
   const [least, most] = [minimum?.value ?? 0, maximum && maximum.value < NO_MAXIMUM ? maximum.value : Infinity];
-  if (keys.some((key) => statedAt(block, key) && !countAt(block, key)) || least > most)
+  if (openingIn(block) || keys.some((key) => statedAt(block, key) && !countAt(block, key)) || least > most)
     return { replicas: 1, count: "unknown" };
   // An autoscaler is left to raise a group to its minimum.
   const bound = replicas && (replicas.value > most ? maximum : replicas.value < least && !group.autoscaled && minimum);
+  const key = bound === maximum ? "maxReplicas" : "minReplicas";
   if (bound)
     report(recorder, "ray-bounds", {
       at: replicas.at,
       severity: "warning",
       message: `replicas is ${replicas.value}, but KubeRay starts ${bound.value}`,
-      related: [{ at: bound.at, message: `${bound.key} is obeyed` }],
-      help: `write ${bound.value}, or set ${bound.key} to ${replicas.value}`,
+      related: [{ at: bound.at, message: `${key} is obeyed` }],
+      help: `write ${bound.value}, or set ${key} to ${replicas.value}`,
     });
   const suspend = nodeAt(block, "suspend");
   if (suspend && scalarValue(suspend) === true) {
@@ -76,16 +122,15 @@ function countPods(group: Group, recorder: Recorder): Pick<Pool, "replicas" | "c
 function withAutoscaler(pod: Node, spec: Node): Node {
   const [at, containers] = [entryAt(spec, "enableInTreeAutoscaling")?.key, nodeAt(pod, "containers")];
   if (!at || containers?.kind !== "sequence") return pod;
-  const size = mappingNode({ cpu: scalarOf(at, "500m"), memory: scalarOf(at, "512Mi") }, at);
-  const resources =
-    statedAt(nodeAt(spec, "autoscalerOptions"), "resources")?.value ??
-    mappingNode({ limits: size, requests: size }, at);
-  const all = {
-    ...containers,
-    items: [...containers.items, mappingNode({ name: scalarOf(at, "autoscaler"), resources }, at)],
-  };
-  const entries = entriesOf(pod).map((entry) => (entry.name === "containers" ? { ...entry, value: all } : entry));
-  return pod.kind === "mapping" ? { ...pod, entries } : pod;
+  const size = { cpu: "500m", memory: "512Mi" };
+  const resources = statedAt(nodeAt(spec, "autoscalerOptions"), "resources")?.value ?? { limits: size, requests: size };
+  return (
+    withValue(
+      pod,
+      pathAt(at, "containers", containers.items.length),
+      assemble({ name: "autoscaler", resources }, at),
+    ) ?? pod
+  );
 }
 
 function listGroups({ spec, owner }: RayCluster): Group[] {

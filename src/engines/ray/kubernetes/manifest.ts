@@ -1,4 +1,5 @@
 // KubeRay's objects: RayCluster, RayJob, RayCronJob and RayService.
+import generated from "../../../../tables/kuberay.json";
 import { readEnvironment } from "../../../carriers/kubernetes/containers.js";
 import { isInGroup, type KubeObject } from "../../../carriers/kubernetes/objects.js";
 import { LAUNCHED, recordLaunches } from "../../../carriers/launches.js";
@@ -12,19 +13,18 @@ import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { mayLaunch } from "../../../launchers/index.js";
 import { REQUEST } from "../../../model/fact.js";
 import type { Request } from "../../../model/request.js";
-import { embeddedFile, wordAt } from "../../../model/word.js";
+import { embeddedFile } from "../../../model/word.js";
+import { refine } from "../../../settings/table.js";
 import { parseShellText } from "../../../syntax/shell/parse.js";
 import type { Environment } from "../../../syntax/shell/script.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
-import { type Entry, itemsOf, type Node, nodeAt, scalarValue } from "../../../value/node.js";
-import { statedAt } from "../amounts.js";
+import { entriesOf, itemsOf, type Node, nodeAt, statedAt } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
+import { withRuntimeVariables } from "../node.js";
 import { readEntryPoint } from "../options.js";
-import { readServeConfig } from "../read/serve-config.js";
-import { readJson, withRuntimeVariables } from "../start.js";
+import { readServeConfig } from "../serve-config.js";
 import { DEFINITION, REFERENCE } from "../topics.js";
 import { readCluster } from "./cluster.js";
-import { JOB, SERVICE } from "./settings.js";
 
 const KIND = "kubernetes";
 
@@ -36,7 +36,8 @@ const PATHS: ReadonlyMap<string, readonly [own: readonly string[], cluster?: str
   ["RayService", [["spec"], "rayClusterConfig"]],
 ]);
 
-const ENTRY_POINT = { entrypointNumCpus: "num_cpus", entrypointNumGpus: "num_gpus", entrypointResources: "resources" };
+const JOB = refine(generated.tables["job"], { misplaced: { rayClusterConfig: "write rayClusterSpec" } });
+const SERVICE = refine(generated.tables["service"], { misplaced: { rayClusterSpec: "write rayClusterConfig" } });
 
 async function readJob(
   object: KubeObject,
@@ -46,18 +47,7 @@ async function readJob(
   context: ReadContext,
 ): Promise<void> {
   const { name, at } = object;
-  const entries = Object.entries(ENTRY_POINT).flatMap(([setting, option]): Entry | [] => {
-    const entry = statedAt(spec, setting);
-    const value = scalarValue(entry?.value);
-    if (!entry || value === "" || value === 0) return [];
-    const isJson = option === "resources" && typeof value === "string";
-    return {
-      ...entry,
-      name: option,
-      value: isJson ? readJson(wordAt(value, entry.value), { setting }, context) : entry.value,
-    };
-  });
-  const body = readEntryPoint(entries, at, context);
+  const body = readEntryPoint(entriesOf(spec), at, context);
   if (body) context.record(REQUEST, { name, at, engine: ENGINE, replicas: 1, ...where, ...body });
   const submitter = statedAt(spec, "submitterPodTemplate");
   const pod = nodeAt(submitter?.value, "spec");

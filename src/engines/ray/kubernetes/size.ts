@@ -1,6 +1,7 @@
 // A group's size: its own `resources`, else `rayStartParams`, else what its first container has.
 import {
   type Amount,
+  type Amounts,
   isExtended,
   isGpu,
   MIG_SLICE,
@@ -22,13 +23,32 @@ import { quote } from "../../../model/wording.js";
 import { checkSettings } from "../../../settings/check.js";
 import { parseShellText } from "../../../syntax/shell/parse.js";
 import type { Environment } from "../../../syntax/shell/script.js";
-import { isUnknown } from "../../../syntax/template.js";
-import { type Entry, entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../../value/node.js";
-import { knownEntries, openingIn, OPTION_OF } from "../amounts.js";
-import { layered, type NodeSize, type RayNode, recordNodeUsage } from "../node.js";
+import { asUnknown, isUnknown } from "../../../syntax/template.js";
+import {
+  type Entry,
+  entryAt,
+  explainUnknown,
+  itemsOf,
+  type Node,
+  nodeAt,
+  numberAt,
+  scalarValue,
+  statedAt,
+} from "../../../value/node.js";
+import { checkName, knownEntries, openingIn, OPTION_OF, refuseParam } from "../amounts.js";
+import {
+  isStart,
+  layered,
+  type NodeSize,
+  overridesIn,
+  type RayNode,
+  readFlags,
+  readLabels,
+  readStart,
+  recordNodeUsage,
+  REFUSED,
+} from "../node.js";
 import { START_PARAMS } from "../settings.js";
-import { isStart, labelsIn, overridesIn, readFlags, readStart, REFUSED } from "../start.js";
-import { FAULTY_JSON, RESOURCE_NAME } from "../topics.js";
 
 const SIZE_PARAMS = ["num-cpus", "num-gpus", "memory", "resources"];
 
@@ -40,7 +60,7 @@ function textIn({ value }: Entry): string {
 async function expandFlag(param: Entry, environment: Environment): Promise<Word> {
   const { name, key, value } = param;
   const flag = [madeWord(`--${name}`, key), madeWord("=", key)];
-  const unknown = joinWords([...flag, unknownWord(value)], "", value);
+  const unknown = joinWords([...flag, unknownWord(value, false, asUnknown(value))], "", value);
   if (value.kind !== "scalar" || /\{\{|\{%|<%/.test(textIn(param))) return unknown;
   const written = wordAt(textIn(param), value);
   const script = await parseShellText(joinWords([madeWord("ray ", key), ...flag, written], "", value), environment);
@@ -66,29 +86,18 @@ async function readParams(
     ({ name }) => SIZE_PARAMS.includes(name) || /^(labels(-file)?|object-store-memory|plasma-directory)$/.test(name),
   );
   const flags = await Promise.all(entries.map((entry) => expandFlag(entry, environment)));
-  const byName = new Map(entries.map((entry) => [entry.name, entry]));
-  const size = readFlags(flags, recorder, byName);
-  const param = byName.get("resources");
+  const [param, labels] = [entryAt(params, "resources"), entryAt(params, "labels")?.key];
+  const size = readFlags(flags, recorder, param);
   const isSound = !size.open && [...size.resources.values()].every(({ amount }) => typeof amount === "number");
   if (autoscaled && param && isSound && !suitsAutoscaler(textIn(param)))
-    recorder.record(FAULTY_JSON, {
-      setting: "resources",
-      at: param.value,
-      text: textIn(param),
-      param,
-      forAutoscaler: true,
-    });
-  const labels = byName.get("labels")?.key;
-  const message = "KubeRay refuses labels in rayStartParams from version 1.5";
-  if (labels)
-    report(recorder, "ray-conflict", {
-      at: labels,
-      severity: "warning",
-      message,
-      help: "move them to the group's labels",
-    });
+    refuseParam(param, "the autoscaler cannot read these resources, so it crashes", recorder);
+  const [message, help] = [
+    "KubeRay refuses labels in rayStartParams from version 1.5",
+    "move them to the group's labels",
+  ];
+  if (labels) report(recorder, "ray-conflict", { at: labels, severity: "warning", message, help });
   if (checkSettings(params, START_PARAMS, recorder).length > 0) return { ...size, open: REFUSED };
-  return openingIn(params) ? { ...size, open: "its rayStartParams cannot be read statically" } : size;
+  return openingIn(params) ? { ...size, open: explainUnknown("its rayStartParams", openingIn(params)) } : size;
 }
 
 export interface Group {
@@ -120,20 +129,16 @@ function offerOf({ value, key }: Amount): Offer {
   return { amount, at: key };
 }
 
-function containerSize(container: Node | undefined, recorder: Recorder): NodeSize {
-  const { limits, requests } = readAmounts(nodeAt(container, "resources"));
+function containerSize({ limits, requests }: Amounts, recorder: Recorder): NodeSize {
   const resources = new Map<string, Offer>();
   for (const amount of [...limits.values(), ...requests.values()]) {
     const resource = rayResourceName(amount.name);
     if (!resource || resources.has(resource) || amount.value === 0) continue;
     resources.set(resource, offerOf(amount));
     // The autoscaler counts it, while the operator leaves the node to measure its machine.
+    const condition = "if the node detects no more memory";
     if (resource === "memory" && !limits.has("memory"))
-      recorder.record(CAVEAT, {
-        within: amount.key,
-        effect: "warning",
-        condition: "if the node detects no more memory",
-      });
+      recorder.record(CAVEAT, { within: amount.key, effect: "warning", condition });
   }
   return { resources };
 }
@@ -145,7 +150,7 @@ function ownSize({ block, autoscaled }: Group, recorder: Recorder): NodeSize {
     if (name === "limits" || name === "requests") continue;
     const lower = name.toLowerCase();
     // The operator takes its own names in any case, and the autoscaler does not.
-    if (autoscaled) recorder.record(RESOURCE_NAME, { name, at: key });
+    if (autoscaled) checkName(amount, recorder);
     const own = /^(cpu|memory)$|gpu$/.test(lower) && rayResourceName(lower);
     // `updateRayStartParamsResources` rounds up only Ray's own.
     const isFraction = !own && typeof value === "number" && !Number.isInteger(value);
@@ -153,7 +158,7 @@ function ownSize({ block, autoscaled }: Group, recorder: Recorder): NodeSize {
     const message = `a node has whole amounts, so Ray refuses ${value} for ${quote(name)}`;
     if (isFraction) report(recorder, "ray-amount", { at, message, help: `write "${Math.ceil(value)}"` });
   }
-  const param = SIZE_PARAMS.map((name) => entryAt(block, "rayStartParams", name)).find(Boolean);
+  const param = statedAt(nodeAt(block, "rayStartParams"), ...SIZE_PARAMS);
   const other = entryAt(block, "resources")?.key;
   if (param && other && resources.size > 0)
     report(recorder, "ray-conflict", {
@@ -163,7 +168,7 @@ function ownSize({ block, autoscaled }: Group, recorder: Recorder): NodeSize {
       related: [{ at: other, message: "the autoscaler goes by these" }],
       help: "state the sizes in one of the two",
     });
-  return { resources, ...labelsIn(nodeAt(block, "labels")) };
+  return { resources, ...readLabels(nodeAt(block, "labels")) };
 }
 
 /** The operator leaves a container alone that starts Ray itself, or whose pod has an annotation that says so. */
@@ -198,25 +203,14 @@ function withoutPlain(size: NodeSize): NodeSize {
   return { ...size, resources: new Map([...size.resources].filter(([name]) => OPTION_OF.has(name))) };
 }
 
-/** An accelerator in a container's limits that is not counted as any resource of Ray's. */
-interface UnmappedDevice {
-  readonly limit: Amount;
-  /** What Ray would call it. */
-  readonly resource: string;
-  /** The operator passes it on, and the autoscaler does not count it. */
-  readonly onlyAutoscaler: boolean;
-}
-
-function describeUnmapped({ limit, resource, onlyAutoscaler }: UnmappedDevice): Problem {
-  const count = resource === "neuron_cores" && !onlyAutoscaler ? "N" : limit.text;
+/** An accelerator in a container's limits that the operator does not pass on, or that only the autoscaler does not count. */
+function describeUnmapped({ name, key, text }: Amount, resource: string, onlyAutoscaler: boolean): Problem {
+  const count = resource === "neuron_cores" && !onlyAutoscaler ? "N" : text;
   const param = resource === "GPU" ? `num-gpus: "${count}"` : `resources: '"{\\"${resource}\\": ${count}}"'`;
-  return {
-    at: limit.key,
-    message: onlyAutoscaler
-      ? `Ray's autoscaler does not count ${quote(limit.name)}, so it does not start this group for a task that needs it`
-      : `KubeRay does not tell Ray of ${quote(limit.name)}, so the group has only what its nodes detect`,
-    help: `add ${param} to the group's rayStartParams`,
-  };
+  const message = onlyAutoscaler
+    ? `Ray's autoscaler does not count ${quote(name)}, so it does not start this group for a task that needs it`
+    : `KubeRay does not tell Ray of ${quote(name)}, so the group has only what its nodes detect`;
+  return { at: key, message, help: `add ${param} to the group's rayStartParams` };
 }
 
 export async function readSize(group: Group, recorder: Recorder): Promise<RayNode> {
@@ -230,38 +224,36 @@ export async function readSize(group: Group, recorder: Recorder): Promise<RayNod
   const started = container && (await ownStart(group, container, recorder));
   const stated =
     started ?? layered(own.resources.size > 0 ? withoutPlain(params) : params, own, overridesIn(environment, recorder));
-  const implied = containerSize(container, recorder);
+  const amounts = readAmounts(nodeAt(container, "resources"));
+  const { limits, requests } = amounts;
+  const implied = containerSize(amounts, recorder);
   const size = layered(implied, stated);
 
-  const { limits } = readAmounts(nodeAt(container, "resources"));
   const devices = [...limits.values()].filter((limit) => isExtended(limit.name) && limit.value !== 0);
-  const others = devices.flatMap((limit) => {
-    const resource = rayResourceName(limit.name)
-      ? undefined
-      : (OTHER_DEVICES.find(([, names]) => names.test(limit.name))?.[0] ?? deviceKind(limit.name));
-    return resource ? { limit, resource, onlyAutoscaler: false } : [];
-  });
-  const uncounted = devices
-    .filter((limit) => autoscaled && (MIG_SLICE.test(limit.name) || limit.name.endsWith("neuroncore")))
-    .map((limit) => ({ limit, resource: rayResourceName(limit.name) ?? "GPU", onlyAutoscaler: true }));
   // Cards of any make may be counted as GPUs, or under a name of the user's.
   const names = [...stated.resources.keys()].filter((key) => !/^(CPU|memory)$/.test(key));
-  // Ray's own nodes find their Neuron cores, so a group that always has one needs no word of them.
-  const isFound = (resource: string): boolean =>
-    implied.resources.has(resource) || (resource === "neuron_cores" && Number(numberAt(block, "minReplicas")) > 0);
-  const unmapped = [
-    ...others.filter(({ resource }) => names.length === 0 && !isFound(resource)),
-    ...uncounted.filter(() => !names.some((key) => /gpu|mig|slice|neuron/i.test(key))),
-  ];
-  if (stated.open === undefined)
-    for (const device of unmapped) report(recorder, "ray-unmapped-accelerator", describeUnmapped(device));
-  const noOtherDevices = others.length === 0 && !mayHideDevices(pod, container);
+  let noOtherDevices = !mayHideDevices(pod, container);
+  for (const limit of devices) {
+    const known = rayResourceName(limit.name);
+    const other = known
+      ? undefined
+      : (OTHER_DEVICES.find(([, pattern]) => pattern.test(limit.name))?.[0] ?? deviceKind(limit.name));
+    // Ray's own nodes find their Neuron cores, so a group that always has one needs no word of them.
+    const isFound = other === "neuron_cores" && Number(numberAt(block, "minReplicas")) > 0;
+    const isUntold = other && names.length === 0 && !implied.resources.has(other) && !isFound;
+    const isUncounted =
+      autoscaled &&
+      (MIG_SLICE.test(limit.name) || limit.name.endsWith("neuroncore")) &&
+      !/gpu|mig|slice|neuron/i.test(names.join());
+    if (other) noOtherDevices = false;
+    if (!stated.open && (isUntold || isUncounted))
+      report(recorder, "ray-unmapped-accelerator", describeUnmapped(limit, other ?? known ?? "GPU", !other));
+  }
   const none = noOtherDevices && devices.length === 0 && container && !isPatch;
   const noGpus = none ? { value: 0, at: entryAt(container, "resources")?.key ?? at } : undefined;
   const bounds = readLimits(container, pod);
   recordNodeUsage(stated, { at, container: { ...bounds, gpus: bounds.gpus ?? noGpus } }, recorder);
 
-  const { requests } = readAmounts(nodeAt(container, "resources"));
   const hasCpu = limits.has("cpu") || requests.has("cpu") || layered(params, own).resources.has("CPU") || params.open;
   const isRead = container && !isUnknown(nodeAt(container, "resources")) && !isPatch;
   if (autoscaled && !hasCpu && isRead)

@@ -1,18 +1,20 @@
 // The cluster launcher's YAML, which `ray up` takes.
-import type { Outcome, ReadContext } from "../../../carriers/reader.js";
-import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
-import { leaveGap, refuse } from "../../../carriers/unreadable.js";
-import { ENCLOSED, type Enclosure, onMachine } from "../../../hosts/container/topics.js";
-import { machineOf } from "../../../hosts/machines/lookup.js";
-import { GAP, POOL, report } from "../../../model/fact.js";
-import type { Offer, Pool } from "../../../model/pool.js";
-import type { Span } from "../../../model/source.js";
-import { wordAt } from "../../../model/word.js";
-import { quote } from "../../../model/wording.js";
-import { checkSettings } from "../../../settings/check.js";
-import { parseShellText } from "../../../syntax/shell/parse.js";
-import { isUnknown } from "../../../syntax/template.js";
-import { parseYaml } from "../../../syntax/yaml/parse.js";
+import generated from "../../../tables/ray.json";
+import type { Outcome, ReadContext } from "../../carriers/reader.js";
+import { DUPLICATE_KEYS } from "../../carriers/topics.js";
+import { leaveGap, refuse } from "../../carriers/unreadable.js";
+import { ENCLOSED, type Enclosure, onMachine } from "../../hosts/container/topics.js";
+import { machineOf } from "../../hosts/machines/lookup.js";
+import { GAP, POOL, report } from "../../model/fact.js";
+import type { Offer, Pool } from "../../model/pool.js";
+import type { Span } from "../../model/source.js";
+import { wordAt } from "../../model/word.js";
+import { quote } from "../../model/wording.js";
+import { checkSettings } from "../../settings/check.js";
+import { refine, type Setting, type Table } from "../../settings/table.js";
+import { parseShellText } from "../../syntax/shell/parse.js";
+import { isUnknown } from "../../syntax/template.js";
+import { parseYaml } from "../../syntax/yaml/parse.js";
 import {
   entriesOf,
   entryAt,
@@ -22,14 +24,54 @@ import {
   nodeAt,
   numberAt,
   scalarValue,
+  statedAt,
   stringAt,
-} from "../../../value/node.js";
-import { countAt, knownEntries, openingIn, statedAt } from "../amounts.js";
-import { TYPE_PREFIX } from "../demand.js";
-import { ENGINE } from "../detect.js";
-import { autoscaled, describeUse, layered, type NodeSize, toPool } from "../node.js";
-import { defaultMaxWorkers, describeLauncher } from "../settings.js";
-import { isStart, labelsIn, readStart, sizeIn } from "../start.js";
+} from "../../value/node.js";
+import { countAt, knownEntries, openingIn, TYPE_PREFIX } from "./amounts.js";
+import { ENGINE } from "./detect.js";
+import {
+  autoscaled,
+  describeUse,
+  isStart,
+  layered,
+  type NodeSize,
+  readLabels,
+  readStart,
+  sizeIn,
+  toPool,
+} from "./node.js";
+import { RAY } from "./settings.js";
+
+/** The launcher's file, with the names of its node types and the keys that its provider takes for a machine type. */
+function describeLauncher(nodeTypes: readonly string[], provider: string): Table {
+  const machineKey = provider === "aws" ? "InstanceType" : provider === "gcp" && "machineType";
+  // `NodeTypeConfig` of autoscaler/v2 asserts the order.
+  const minimum: Setting = { type: "count", atMost: ["max_workers"], readBy: "the autoscaler" };
+  const machine: Setting = machineKey ? { partial: true, readBy: provider, fields: { [machineKey]: {} } } : {};
+  const fields = { min_workers: minimum, node_config: machine };
+  return refine(generated.tables["launcher"], {
+    ...RAY,
+    readBy: "ray up",
+    title: "the cluster",
+    noun: "key",
+    partial: true,
+    fields: {
+      // Before Ray 2.0 there was one kind of worker, and the launcher now drops this beside node types.
+      min_workers: nodeTypes.length > 0 ? {} : minimum,
+      head_node_type: {
+        oneOf: nodeTypes.length > 0 ? nodeTypes : undefined,
+        title: "node type",
+        rules: { other: "ray-option" },
+      },
+      available_node_types: { each: refine(generated.tables["node type"], { partial: false, fields }) },
+    },
+  });
+}
+
+/** The cluster's `max_workers` in a provider's defaults. */
+function defaultMaxWorkers(provider: string): number | undefined {
+  return Number(generated.tables["max_workers by provider"]?.fields?.[provider]?.default) || undefined;
+}
 
 /** The rest of a machine's memory is the object store's. */
 const MEMORY_SHARE = 0.7;
@@ -113,11 +155,8 @@ function nodeTypesIn(root: Node): NodeType[] {
 function countNodes({ block, head, at }: NodeType, root: Node): Partial<Pool> {
   const addresses = nodeAt(root, "provider", "worker_ips");
   const isLocal = stringAt(root, "provider", "type") === "local";
-  const fallback = isLocal
-    ? addresses?.kind === "sequence"
-      ? addresses.items.length
-      : undefined
-    : defaultMaxWorkers(stringAt(root, "provider", "type") ?? "");
+  const listed = addresses?.kind === "sequence" ? addresses.items.length : undefined;
+  const fallback = isLocal ? listed : defaultMaxWorkers(stringAt(root, "provider", "type") ?? "");
   const total = statedAt(root, "max_workers") ? countAt(root, "max_workers")?.value : fallback;
   const own = statedAt(block, "max_workers") ? countAt(block, "max_workers")?.value : head ? 0 : total;
   if (own === undefined) return { count: "unknown" };
@@ -170,7 +209,7 @@ export async function read(context: ReadContext): Promise<Outcome> {
   for (const type of types) {
     const { name, at, block, head } = type;
     const machine = machineSize(type.machine, provider, head);
-    const stated = { ...sizeIn(statedAt(block, "resources")?.value, context), ...labelsIn(nodeAt(block, "labels")) };
+    const stated = { ...sizeIn(statedAt(block, "resources")?.value, context), ...readLabels(nodeAt(block, "labels")) };
     const own = head ? flags.head : flags.worker;
     // On AWS the launcher adds the machine's size to `resources`, which wins over the flags.
     const size = provider === "aws" ? layered(own, machine, stated) : layered(machine, own, stated);
@@ -182,13 +221,8 @@ export async function read(context: ReadContext): Promise<Outcome> {
       context.record(ENCLOSED, { ...describeUse({ ...told, objectStore: own.objectStore }), within: machine.within });
     const gpus = machine.resources.get("GPU");
     // The autoscaler learns what a type has from a node that runs, if one ever does.
-    if (
-      provider !== "aws" &&
-      count.replicas === 0 &&
-      Number(gpus?.amount) > 0 &&
-      !stated.resources.has("GPU") &&
-      !stated.open
-    )
+    const isUntold = provider !== "aws" && !stated.resources.has("GPU") && !stated.open;
+    if (isUntold && count.replicas === 0 && Number(gpus?.amount) > 0)
       report(context, "ray-unmapped-accelerator", {
         at: gpus?.at ?? at,
         message: `the autoscaler does not count the GPUs of ${quote(name)}, so it starts no such node for a task that needs one`,

@@ -1,20 +1,30 @@
 // `ray start` and `ray job submit`, in whatever carries a command.
-import type { ScriptInput, Unreadable } from "../../../carriers/input.js";
-import { findProgram, type Found, importedProgram, linkTo, recordLaunches } from "../../../carriers/launches.js";
-import { workersInJob } from "../../../hosts/batch/workers.js";
-import type { Allocation } from "../../../syntax/batch/amounts.js";
-import type { Outcome, ReadContext } from "../../../carriers/reader.js";
-import { GAP, POOL, REQUEST, UNHEARD } from "../../../model/fact.js";
-import type { Offer, Pool } from "../../../model/pool.js";
-import { lineOf, spanOf, stem, textOf } from "../../../model/source.js";
-import { madeWord, partsIn } from "../../../model/word.js";
-import type { Command } from "../../../syntax/shell/script.js";
-import { type Entry, scalarOf } from "../../../value/node.js";
-import { ENGINE } from "../detect.js";
-import { parseDestination, readEntryPoint } from "../options.js";
-import { layered, type NodeSize, recordNodeUsage, toPool } from "../node.js";
-import { isStart, parseFlags, readJson, readStart, toEntry, withRuntimeVariables } from "../start.js";
-import { SUBMIT } from "../settings.js";
+import { partsIn as wordsIn } from "../../model/word.js";
+import type { ScriptInput, Unreadable } from "../../carriers/input.js";
+import { findProgram, type Found, importedProgram, linkTo, recordLaunches } from "../../carriers/launches.js";
+import type { Outcome, ReadContext } from "../../carriers/reader.js";
+import { workersInJob } from "../../hosts/batch/workers.js";
+import { GAP, POOL, REQUEST, UNHEARD } from "../../model/fact.js";
+import type { Offer, Pool } from "../../model/pool.js";
+import { lineOf, spanOf, stem, textOf } from "../../model/source.js";
+import { madeWord } from "../../model/word.js";
+import type { Allocation } from "../../syntax/batch/amounts.js";
+import type { Command } from "../../syntax/shell/script.js";
+import { readJson, withNumbers } from "./amounts.js";
+import { ENGINE } from "./detect.js";
+import {
+  isStart,
+  layered,
+  type NodeSize,
+  parseFlags,
+  readStart,
+  recordNodeUsage,
+  toEntries,
+  toPool,
+  withRuntimeVariables,
+} from "./node.js";
+import { parseDestination, readEntryPoint } from "./options.js";
+import { SUBMIT } from "./settings.js";
 
 function isHead({ args }: Command): boolean {
   return args.some(({ text }) => text === "--head");
@@ -48,22 +58,16 @@ function findSent({ program, args, environment }: Command): Found | undefined {
     return target && (target.text.includes(":") ? importedProgram(target) : { by: "path", target });
   }
   if (verb === "ray symmetric-run") return findProgram(args);
-  const words = verb === "ray exec" ? args.flatMap((word) => partsIn(word, /\S+/g)) : args;
+  const words = verb === "ray exec" ? args.flatMap((word) => wordsIn(word, /\S+/g)) : args;
   const found = /^ray (job|submit|exec)$/.test(verb) ? findProgram(words) : undefined;
-  if (!found || verb !== "ray job")
-    return (
-      found && {
-        ...found,
-        environment: new Map(),
-        place: "remote",
-        workersIn: args.find(({ text }) => /\.ya?ml$/.test(text)),
-      }
-    );
+  if (!found) return undefined;
+  const workersIn = args.find(({ text }) => /\.ya?ml$/.test(text));
+  if (verb !== "ray job") return { ...found, environment: new Map(), place: "remote", workersIn };
   const { options } = parseFlags(args.slice(2, args.indexOf(found.target)), SUBMIT, UNHEARD);
   const [address, json] = ["--address", "--runtime-env-json"].map(
     (flag) => options.findLast(({ name }) => name === flag)?.value,
   );
-  const runtime = json && readJson(json, { setting: "--runtime-env-json" }, UNHEARD);
+  const runtime = json && readJson(json, "--runtime-env-json", UNHEARD);
   const link = linkTo(address ?? environment.get("RAY_ADDRESS")?.value);
   return { ...found, link, environment: withRuntimeVariables(new Map(), runtime) };
 }
@@ -100,27 +104,15 @@ function readSubmission(command: Command, context: ReadContext): boolean {
   const { program, args, environment, name } = command;
   if (program !== "ray" || args[0]?.value !== "job" || args[1]?.value !== "submit") return false;
   const { options } = parseFlags(args.slice(2), SUBMIT, context);
-  const entries = options.flatMap((option): Entry | [] => {
-    const key = /^--entrypoint-(num-cpus|num-gpus|memory|resources)$/.exec(option.name)?.[1]?.replace("-", "_");
-    const { value: word } = option;
-    if (!key || !word) return [];
-    const entry = { ...toEntry(option, word), name: key };
-    if (key === "resources") return { ...entry, value: readJson(word, { setting: option.name }, context) };
-    return word.text.trim() && Number.isFinite(Number(word.text))
-      ? { ...entry, value: scalarOf(word.at, Number(word.text)) }
-      : entry;
-  });
-  const body = readEntryPoint(entries, name.at, context);
+  const body = readEntryPoint(
+    toEntries(options).map((entry) => ({ ...entry, value: withNumbers(entry.value) })),
+    name.at,
+    context,
+  );
   if (!body) return false;
   const address = options.findLast((one) => one.name === "--address")?.value ?? environment.get("RAY_ADDRESS")?.value;
-  context.record(REQUEST, {
-    name: `${stem(context.file)}:${lineOf(name.at)}`,
-    at: name.at,
-    engine: ENGINE,
-    replicas: 1,
-    ...body,
-    ...(address && parseDestination(address)),
-  });
+  const request = { name: `${stem(context.file)}:${lineOf(name.at)}`, at: name.at, engine: ENGINE, replicas: 1 };
+  context.record(REQUEST, { ...request, ...body, ...(address && parseDestination(address)) });
   return true;
 }
 

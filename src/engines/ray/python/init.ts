@@ -1,20 +1,19 @@
 // `ray.init`, and so the cluster that each of a program's requests goes to.
-import type { ReadContext } from "../../../../carriers/reader.js";
-import { POOL, type Recorder, UNHEARD } from "../../../../model/fact.js";
-import { append } from "../../../../model/lists.js";
-import { idOf, type Offer } from "../../../../model/pool.js";
-import type { PoolLink, Request } from "../../../../model/request.js";
-import { isTestFile, type SourceFile, type Span } from "../../../../model/source.js";
-import { checkSettings } from "../../../../settings/check.js";
-import { callKey, comesFrom, distinctCalls, nameByPlace } from "../../../../value/calls.js";
-import { formsOf, withKeys } from "../../../../value/forms.js";
-import { type Call, type Condition, nodeAt, scalarValue } from "../../../../value/node.js";
-import { alwaysRunsWith, excludeEachOther, isNamed, type Program, toWord } from "../../../../value/program.js";
-import { openingIn, OPTION_OF, optionOf, readAmount, statedAt } from "../../amounts.js";
-import { layered, recordNodeUsage, toPool } from "../../node.js";
-import { ELSEWHERE, parseDestination } from "../../options.js";
-import { INIT } from "../../settings.js";
-import { labelsIn, readObjectStore, sizeIn } from "../../start.js";
+import type { ReadContext } from "../../../carriers/reader.js";
+import { POOL, type Recorder, UNHEARD } from "../../../model/fact.js";
+import { append } from "../../../model/lists.js";
+import { idOf } from "../../../model/pool.js";
+import type { PoolLink, Request } from "../../../model/request.js";
+import { isTestFile, type SourceFile, type Span } from "../../../model/source.js";
+import { checkSettings } from "../../../settings/check.js";
+import { callKey, comesFrom, distinctCalls, nameByPlace } from "../../../value/calls.js";
+import { formsOf, withKeys } from "../../../value/forms.js";
+import { type Call, type Condition, explainUnknown, nodeAt, scalarValue, statedAt } from "../../../value/node.js";
+import { alwaysRunsWith, excludeEachOther, isNamed, type Program, toWord } from "../../../value/program.js";
+import { openingIn, optionOf, readSizes } from "../amounts.js";
+import { readLabels, readObjectStore, recordNodeUsage, toPool } from "../node.js";
+import { ELSEWHERE, parseDestination } from "../options.js";
+import { INIT } from "../settings.js";
 
 export type Destination = Pick<Request, "link" | "ifUnlinked" | "localByDefault">;
 
@@ -34,24 +33,15 @@ function readInit(call: Call, name: string, recorder: Recorder, form?: string): 
   const given = args.items[0] ?? nodeAt(options, "address") ?? args.open;
   const address = given && scalarValue(given) !== null ? toWord(given) : undefined;
   if (address && address.value !== "local") return parseDestination(address);
-  const keywordFor = (resource: string): string => (resource === "memory" ? "_memory" : optionOf(resource));
-  const resources = new Map<string, Offer>();
-  for (const resource of OPTION_OF.keys()) {
-    const entry = statedAt(options, keywordFor(resource));
-    if (entry) resources.set(resource, readAmount({ entry, resource, of: "node" }, recorder));
-  }
-  const plain = statedAt(options, "resources")?.value;
-  const opening = openingIn(options);
+  const resources = readSizes(options, "node", recorder, (resource) => optionOf(resource).replace("memory", "_memory"));
+  const [plain, opening] = [statedAt(options, "resources")?.value, openingIn(options)];
   const objectStore = readObjectStore(statedAt(options, "object_store_memory"), "node", recorder);
   if (resources.size === 0 && !plain && !address)
     return opening ? { ifUnlinked: ELSEWHERE } : { ifUnlinked: EITHER, localByDefault: true };
   if (scalarValue(nodeAt(options, "local_mode"))) return outside(call, "in local mode, Ray may reserve nothing");
-  const size = layered(sizeIn(plain, recorder, keywordFor), {
-    resources,
-    objectStore,
-    ...labelsIn(statedAt(options, "labels")?.value),
-    open: opening && "some arguments of ray.init cannot be read statically",
-  });
+  const unread = opening ?? openingIn(plain);
+  const open = unread && explainUnknown("some arguments of ray.init", unread);
+  const size = { resources, objectStore, open, ...readLabels(statedAt(options, "labels")?.value) };
   const pool = { ...toPool({ ...size, name, at, head: true }), linkedOnly: true };
   recorder.record(POOL, { ...pool, form });
   recordNodeUsage(size, { at }, recorder);

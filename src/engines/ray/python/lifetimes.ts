@@ -1,10 +1,10 @@
 // What a program holds at the same time. Time is counted in its calls, and every stretch is the least that is certain.
-import { append } from "../../../../model/lists.js";
-import type { Hold, Request } from "../../../../model/request.js";
-import { type Span, textOf } from "../../../../model/source.js";
-import { type Call, type Condition, entriesOf, itemsOf, type Node, nodeAt } from "../../../../value/node.js";
-import { isNamed, makerOf, methodOf, originOf, type Program } from "../../../../value/program.js";
-import { openingIn, statedAt } from "../../amounts.js";
+import { append } from "../../../model/lists.js";
+import type { Hold, Request } from "../../../model/request.js";
+import { type Span, textOf } from "../../../model/source.js";
+import { type Call, type Condition, entriesOf, itemsOf, type Node, nodeAt, statedAt } from "../../../value/node.js";
+import { isNamed, makerOf, methodOf, originOf, type Program } from "../../../value/program.js";
+import { openingIn } from "../amounts.js";
 import { PLACEMENT_GROUP } from "./libraries.js";
 import type { Remote } from "./remotes.js";
 
@@ -84,7 +84,7 @@ export function holdFinder({ calls, file }: Program): HoldFinder {
     if (holder === "replica") return { holds: starts.flatMap(applicationsOf).map((root) => ({ run: runAt(root) })) };
     // What may be inside a placement group has no room of its own.
     const mayBeInside = (one: Node): unknown =>
-      openingIn(one) ?? statedAt(one, "scheduling_strategy") ?? statedAt(one, "placement_group");
+      openingIn(one) ?? statedAt(one, "scheduling_strategy", "placement_group");
     if (holder === "remote" || layers.some(mayBeInside)) return {};
     const stays = !remote || layers.some((one) => nodeAt(one, "lifetime"));
     const stretches = starts.slice(0, MOST_STARTS).flatMap((start) => {

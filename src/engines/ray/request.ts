@@ -1,13 +1,13 @@
-import type { ReadContext } from "../../../carriers/reader.js";
-import type { RequestBody, RequestEntry } from "../../../formats/request/dialect.js";
-import { SCHEMA_FAULTS } from "../../../formats/topics.js";
-import type { Recorder } from "../../../model/fact.js";
-import type { Offer } from "../../../model/pool.js";
-import { invalid } from "../../../model/request.js";
-import { entriesOf, entryAt, itemsOf, type Node } from "../../../value/node.js";
-import { readAmount } from "../amounts.js";
-import { checked, type Demand, toTask } from "../demand.js";
-import { GROUP_SHAPE, RESOURCE_NAME } from "../topics.js";
+import type { ReadContext } from "../../carriers/reader.js";
+import type { RequestBody, RequestEntry } from "../../formats/request/dialect.js";
+import { SCHEMA_FAULTS } from "../../formats/topics.js";
+import { type Recorder, reportAll } from "../../model/fact.js";
+import type { Offer } from "../../model/pool.js";
+import { invalid } from "../../model/request.js";
+import { entriesOf, entryAt, itemsOf, type Node } from "../../value/node.js";
+import { checkName, readAmount } from "./amounts.js";
+import { checked, type Demand, toTask } from "./demand.js";
+import { findBundleFaults } from "./options.js";
 
 /** The names that worker files have for Ray's own resources, each with what one of it is to Ray. */
 const ALIASES: ReadonlyMap<string, readonly [resource: string, scale: number]> = new Map([
@@ -21,9 +21,9 @@ function demandIn(map: Node, recorder: Recorder): Demand {
   for (const entry of entriesOf(map)) {
     const { name, key: at } = entry;
     const [resource, scale] = ALIASES.get(name) ?? [name, 1];
-    const { amount } = readAmount({ entry, resource: name, of: "request" }, recorder);
+    const { amount } = readAmount(entry, name, "request", recorder);
     // Worker files count their cards under `gpu`.
-    if (name !== "gpu") recorder.record(RESOURCE_NAME, { name, at });
+    if (name !== "gpu") checkName(entry, recorder);
     asks.set(resource, { amount: typeof amount === "number" ? amount * scale : amount, at });
   }
   return { at: map, asks };
@@ -42,7 +42,7 @@ export function readRequest({ node, at }: RequestEntry, context: ReadContext): R
       const maps = itemsOf(bundles.value).filter((item) => item.kind === "mapping");
       // The schema has refused anything else.
       if (maps.length > 0 && maps.length === itemsOf(bundles.value).length)
-        recorder.record(GROUP_SHAPE, { bundles: bundles.value });
+        reportAll(recorder, "ray-placement-group", findBundleFaults(bundles.value));
       return { tasks: maps.map((map) => toTask(demandIn(map, recorder))), bundled: true };
     }
     const stated = resources ? demandIn(resources.value, recorder).asks : [];

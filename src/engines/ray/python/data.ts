@@ -1,13 +1,14 @@
 // The steps of a Ray Data pipeline, and the pools of actors that run some of them.
-import type { Recorder } from "../../../../model/fact.js";
-import { memoized } from "../../../../model/lists.js";
-import { plural } from "../../../../model/wording.js";
-import { type Call, itemsOf, nodeAt, scalarValue } from "../../../../value/node.js";
-import { argumentOf, chainOf, isNamed, makerOf, methodOf, originOf, type Program } from "../../../../value/program.js";
-import { openingIn, OPTION_OF, readAmount, readResources, statedAt } from "../../amounts.js";
-import { type Body, copiesOf, type Demand, type Part, toGroup, toTask } from "../../demand.js";
+import type { Recorder } from "../../../model/fact.js";
+import { memoized } from "../../../model/lists.js";
+import { plural } from "../../../model/wording.js";
+import { asCount, type Call, itemsOf, type Node, nodeAt, statedAt } from "../../../value/node.js";
+import { argumentOf, chainOf, isNamed, makerOf, methodOf, originOf, type Program } from "../../../value/program.js";
+import { openingIn, readSizes } from "../amounts.js";
+import { type Body, copiesOf, type Demand, type Part, toGroup, toTask, withType } from "../demand.js";
 
 const DATA_METHOD = /^(map|map_batches|map_groups|flat_map|filter|add_column)$/;
+const READ = /^ray\.data\.(read_|range)\w*$/;
 /** These pass each block on as it comes, so the steps on both sides of them run at once. */
 const STREAMING = /^(map|map_batches|flat_map|filter|(add|with)_column|limit|(select|drop|rename)_columns)$/;
 
@@ -22,25 +23,37 @@ function findPool(call: Call): Pick<Part, "count" | "at"> | undefined {
     strategy && isNamed(strategy.callee, /^ray\.data\b.*\.ActorPoolStrategy$/)
       ? (statedAt(strategy.keywords, "size")?.value ?? argumentOf(strategy, "min_size", 0))
       : (itemsOf(concurrency)[0] ?? (isClass ? concurrency : undefined));
-  const count = scalarValue(at);
-  return at && typeof count === "number" && Number.isInteger(count) && count > 0 ? { count, at } : undefined;
+  const count = asCount(at);
+  return count?.value ? { count: count.value, at: count.at } : undefined;
 }
 
 /** A dataset may come from anywhere, so its steps are known by their names, in a file that uses Ray Data. */
-function isSizedStep(call: Call, program: Program): boolean {
+export function isDataCall(call: Call, program: Program): boolean {
   const method = methodOf(call) ?? "";
-  if (!DATA_METHOD.test(method)) return false;
-  const { entries, open } = call.keywords;
-  if (open && isNamed(chainOf(call.result).root, /^ray\.data\b/)) return true;
-  const isSized = entries.some(({ name }) => /^(num_[cg]pus|resources)$/.test(name)) || findPool(call) !== undefined;
-  return isSized && (method === "map_batches" || holdsDataset(program));
+  return isNamed(call.callee, READ) || method === "map_batches" || (DATA_METHOD.test(method) && holdsDataset(program));
+}
+
+/** A step's options. A read takes a task's under `ray_remote_args`. */
+function findOptions({ keywords }: Call): Node {
+  return statedAt(keywords, "ray_remote_args")?.value ?? keywords;
+}
+
+function isSizedStep(call: Call, program: Program): boolean {
+  if (!isDataCall(call, program)) return false;
+  if (
+    call.keywords.open &&
+    DATA_METHOD.test(methodOf(call) ?? "") &&
+    isNamed(chainOf(call.result).root, /^ray\.data\b/)
+  )
+    return true;
+  return (statedAt(findOptions(call), "num_cpus", "num_gpus", "memory", "resources") ?? findPool(call)) !== undefined;
 }
 
 /** The earlier steps with pools that run beside a step, and the call that reads for them all. */
 function findUpstream({ result }: Call): { readonly pools: readonly Call[]; readonly read?: Call } {
   const earlier = chainOf(result).calls.slice(0, -1);
   const start = earlier.findLastIndex((call) => !STREAMING.test(methodOf(call) ?? ""));
-  const read = isNamed(earlier[start]?.callee, /^ray\.data\.(read_|range)\w*$/) ? earlier[start] : undefined;
+  const read = isNamed(earlier[start]?.callee, READ) ? earlier[start] : undefined;
   return { pools: earlier.slice(start + 1).filter(findPool), read };
 }
 
@@ -60,16 +73,11 @@ export function isDataStep(call: Call, program: Program): boolean {
 
 /** Beside a GPU, the default of one CPU is counted only for an actor of a pool. */
 function readStep(call: Call, recorder: Recorder): Demand {
-  const { keywords: options, callee } = call;
-  const custom = statedAt(options, "resources")?.value;
-  const asks = readResources(custom, { of: "request" }, recorder);
-  for (const [resource, option] of OPTION_OF) {
-    const entry = statedAt(options, option);
-    if (entry) asks.set(resource, readAmount({ entry, resource, of: "request" }, recorder));
-  }
+  const options = findOptions(call);
+  const asks = withType(readSizes(options, "request", recorder), statedAt(options, "accelerator_type"));
   // The steps of one chain all start at the same place.
-  const at = options.entries[0]?.key ?? options.open ?? callee;
-  const open = openingIn(options) ?? openingIn(custom);
+  const at = call.keywords.entries[0]?.key ?? call.keywords.open ?? call.callee;
+  const open = openingIn(options) ?? openingIn(statedAt(options, "resources")?.value);
   if (!open && !asks.has("CPU") && (!asks.has("GPU") || findPool(call)))
     asks.set("CPU", { amount: 1, at, origin: "Ray Data's default" });
   return { at, asks, open };
@@ -85,7 +93,7 @@ export function readDataStep(call: Call, recorder: Recorder): Body {
   });
   const holdsCpus = parts.some(({ demand }) => Number(demand.asks.get("CPU")?.amount) > 0);
   const reads = read && holdsCpus && !argumentOf(read, "num_cpus") && !argumentOf(read, "ray_remote_args");
-  if (reads) parts.push(copiesOf(1, read.callee, { CPU: 1 }, "a task that reads"));
+  if (reads) parts.push(copiesOf(1, read.callee, "CPU", "a task that reads"));
   const isAlone = parts.reduce((all, { count }) => all + count, 0) < 2;
   if (isAlone || !findPool(call)) return { at: own.at, tasks: [toTask(own)] };
   // Ray 2.52.1 goes on with the actors that it gets, and stalls if those leave no CPU for reading.

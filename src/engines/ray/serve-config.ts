@@ -1,16 +1,16 @@
 // A Serve config, as a file of its own or as a RayService's `serveConfigV2`, and the blocks of Ray's libraries in any YAML.
-import { importedProgram, LAUNCHED } from "../../../carriers/launches.js";
-import type { Environment } from "../../../syntax/shell/script.js";
-import { withRuntimeVariables } from "../start.js";
-import type { Outcome, ReadContext } from "../../../carriers/reader.js";
-import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
-import { refuse } from "../../../carriers/unreadable.js";
-import { type Recorder, REQUEST } from "../../../model/fact.js";
-import { idOf } from "../../../model/pool.js";
-import type { Request } from "../../../model/request.js";
-import { type Span, stem } from "../../../model/source.js";
-import { listOf, quote } from "../../../model/wording.js";
-import { startOf } from "../../../syntax/schema.js";
+import { importedProgram, LAUNCHED } from "../../carriers/launches.js";
+import type { Outcome, ReadContext } from "../../carriers/reader.js";
+import { DUPLICATE_KEYS } from "../../carriers/topics.js";
+import { refuse } from "../../carriers/unreadable.js";
+import { type Recorder, REQUEST } from "../../model/fact.js";
+import { idOf } from "../../model/pool.js";
+import type { Request } from "../../model/request.js";
+import { type Span, stem } from "../../model/source.js";
+import { listOf, quote } from "../../model/wording.js";
+import { startOf } from "../../syntax/schema.js";
+import type { Environment } from "../../syntax/shell/script.js";
+import { parseYaml } from "../../syntax/yaml/parse.js";
 import {
   entriesOf,
   type Entry,
@@ -18,36 +18,19 @@ import {
   itemsOf,
   type Node,
   nodeAt,
-  scalarOf,
+  statedAt,
   stringAt,
   unknownAt,
-} from "../../../value/node.js";
-import { parseYaml } from "../../../syntax/yaml/parse.js";
-import { statedAt } from "../amounts.js";
-import { type Body, checked, refusedBy, SIZING, tracked } from "../demand.js";
-import { ENGINE } from "../detect.js";
-import { DEPLOYMENT_SIZING, readDeployment, recordDeployment } from "../groups.js";
-import { readModel } from "../llm.js";
-import { recordOptions } from "../options.js";
-import { ALGORITHM, readAlgorithm } from "../rllib.js";
-import { CONFIGURED_DEPLOYMENT, REFERENCE } from "../topics.js";
-
-/** Serve's schema takes "2" and 1e9 for numbers. */
-function withNumbers(node: Node): Node {
-  if (node.kind === "sequence") return { ...node, items: node.items.map(withNumbers) };
-  if (node.kind === "scalar")
-    return /^[\d.][\d.e+-]*$/i.test(String(node.value)) && Number.isFinite(Number(node.value))
-      ? scalarOf(node, Number(node.value))
-      : node;
-  if (node.kind !== "mapping") return node;
-  const isText = /selector|^(name|accelerator_type|runtime_env|user_config)$/;
-  return {
-    ...node,
-    entries: node.entries.map((entry) =>
-      isText.test(entry.name) ? entry : { ...entry, value: withNumbers(entry.value) },
-    ),
-  };
-}
+} from "../../value/node.js";
+import { withNumbers } from "./amounts.js";
+import { type Body, checked, tracked } from "./demand.js";
+import { ENGINE } from "./detect.js";
+import { readModel } from "./llm.js";
+import { withRuntimeVariables } from "./node.js";
+import { checkDeployment, checkOptions, DEPLOYMENT_SIZING, readDeployment } from "./options.js";
+import { isAlgorithm, readAlgorithm } from "./rllib.js";
+import { SIZING } from "./settings.js";
+import { CONFIGURED_DEPLOYMENT, REFERENCE } from "./topics.js";
 
 /** A config from before Ray 2.4 is one application. */
 function applicationsIn(config: Node | undefined): readonly Node[] {
@@ -57,27 +40,22 @@ function applicationsIn(config: Node | undefined): readonly Node[] {
 
 /** What a mapping asks for, if it is a model of Serve's LLM application, a deployment, or an experiment of RLlib. */
 function findBlock(block: Node, name: string, at: Span): ((recorder: Recorder) => Body) | undefined {
+  const model = stringAt(block, "model_loading_config", "model_id") ?? name;
   if (entryAt(block, "model_loading_config"))
-    return (recorder) => {
-      // Serve's LLM application lays this over defaults of its own.
-      const deployment = nodeAt(block, "deployment_config");
-      if (deployment) recordDeployment(withNumbers(deployment), recorder, { onUnknown: "ignores", layered: true });
-      return {
-        name: stringAt(block, "model_loading_config", "model_id") ?? name,
-        ...readModel(withNumbers(block), at, recorder),
-      };
-    };
+    return (own) => ({ name: model, ...readModel(withNumbers(block), at, own) });
   const options = nodeAt(block, "ray_actor_options");
   // The keys beside it may be the project's own, and are not checked.
-  if (options?.kind === "mapping" && SIZING.some((key) => statedAt(options, key)))
+  if (options?.kind === "mapping" && statedAt(options, ...SIZING))
     return (recorder) => {
-      recordOptions(withNumbers(options), "replica", recorder, { onUnknown: "ignores" });
+      checkOptions(withNumbers(options), "replica", recorder, { onUnknown: "ignores" });
       const plain = entriesOf(nodeAt(options, "resources")).map((entry) => quote(entry.name));
       const consequence = `its replicas would wait for ever for room on a node with ${listOf(plain)}`;
       return { ...readDeployment(withNumbers(block), name, at, recorder), ...(plain.length > 0 && { consequence }) };
     };
   const [algorithm = "", config] = [stringAt(block, "run"), nodeAt(block, "config")];
-  return config && ALGORITHM.test(algorithm) ? (own) => readAlgorithm(algorithm, config, true, at, own) : undefined;
+  return config && isAlgorithm(algorithm)
+    ? (own) => readAlgorithm({ name: algorithm, at, config, isTrial: true }, own)
+    : undefined;
 }
 
 /** Records the requests of such blocks at any depth, and says whether there were any. */
@@ -114,16 +92,8 @@ export function readServeConfig(
   for (const application of applications) {
     const at = nodeAt(application, "import_path") ?? application;
     const program = importedProgram({ text: stringAt(application, "import_path") ?? "", at });
-    const variables = withRuntimeVariables(environment, nodeAt(application, "runtime_env"));
-    if (program)
-      recorder.record(LAUNCHED, {
-        ...program,
-        args: [],
-        at,
-        environment: variables,
-        link: where.link,
-        place: "remote",
-      });
+    const own = { args: [], at, environment: withRuntimeVariables(environment, nodeAt(application, "runtime_env")) };
+    if (program) recorder.record(LAUNCHED, { ...program, ...own, link: where.link, place: "remote" });
   }
   const holds = config && [{ run: idOf({ name: "serve", at: config }) }];
   for (const args of applications.flatMap((one) => entryAt(one, "args") ?? []))
@@ -132,12 +102,12 @@ export function readServeConfig(
     const [name, at, deployment] = [stringAt(written, "name"), nodeAt(written, "name"), withNumbers(written)];
     if (!name || !at || deployment.kind !== "mapping") continue;
     recorder.record(REFERENCE, { kind: "deployment", value: name, at });
-    const { facts } = tracked(recorder, (own) => recordDeployment(deployment, own, { onUnknown: "ignores" }));
-    if (!DEPLOYMENT_SIZING.some((key) => statedAt(deployment, key))) continue;
-    const isSized = statedAt(deployment, "ray_actor_options") ?? statedAt(deployment, "placement_group_bundles");
-    if (isSized) recorder.record(CONFIGURED_DEPLOYMENT, name);
+    const facts = tracked(recorder, (own) => checkDeployment(deployment, own, { onUnknown: "ignores" }));
+    if (!statedAt(deployment, ...DEPLOYMENT_SIZING)) continue;
+    if (statedAt(deployment, "ray_actor_options", "placement_group_bundles"))
+      recorder.record(CONFIGURED_DEPLOYMENT, { value: name, at });
     const whole = { ...deployment, open: unknownAt(at, "what the config leaves out is as the code has it") };
-    const body = checked(recorder, (own) => ({ ...readDeployment(whole, name, at, own), ...refusedBy(facts) }));
+    const body = checked(recorder, (own) => readDeployment(whole, name, at, own), facts);
     recorder.record(REQUEST, { name, at, engine: ENGINE, replicas: 1, holds, ...where, ...body });
   }
 }

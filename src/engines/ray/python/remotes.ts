@@ -1,17 +1,15 @@
 // Follows tasks, actors and deployments from their decorators through `.options` to where they are started.
-import { type Recorder, SKIPPED, UNHEARD } from "../../../../model/fact.js";
-import { append, memoized } from "../../../../model/lists.js";
-import { type Span, textOf } from "../../../../model/source.js";
-import type { Fact } from "../../../../model/topic.js";
-import { clip } from "../../../../model/wording.js";
-import { calleeSpan, comesFrom, isComputedCallee, repeatKey } from "../../../../value/calls.js";
-import { type Call, type Node, type Unknown, unknownAt } from "../../../../value/node.js";
-import { isNamed, makerOf, methodOf, originOf, type Program, receiverOf } from "../../../../value/program.js";
-import { statedAt } from "../../amounts.js";
-import { tracked, SIZING } from "../../demand.js";
-import { DEPLOYMENT_SIZING, recordDeployment } from "../../groups.js";
-import { recordOptions } from "../../options.js";
-import type { OptionHolder } from "../../topics.js";
+import { type Recorder, SKIPPED, UNHEARD } from "../../../model/fact.js";
+import { append, memoized } from "../../../model/lists.js";
+import { type Span, textOf } from "../../../model/source.js";
+import type { Fact } from "../../../model/topic.js";
+import { clip } from "../../../model/wording.js";
+import { calleeSpan, comesFrom, isComputedCallee, repeatKey } from "../../../value/calls.js";
+import { type Call, type Node, statedAt, type Unknown, unknownAt } from "../../../value/node.js";
+import { isNamed, makerOf, methodOf, originOf, type Program, receiverOf } from "../../../value/program.js";
+import { tracked } from "../demand.js";
+import { checkDeployment, checkOptions, DEPLOYMENT_SIZING } from "../options.js";
+import { type OptionHolder, SIZING } from "../settings.js";
 
 /** A task, an actor or a deployment, with the options that it has at one place. */
 export interface Remote {
@@ -71,15 +69,8 @@ function define(call: Call, record: RecordOptions): Omit<Remote, "isOwn"> | unde
   const own = kind === "function" ? "task" : kind === "class" ? "actor" : "remote";
   const holder = isNamed(maker.callee, DEPLOYMENT) ? "replica" : own;
   const name = nameOf(wrapped) ?? "remote";
-  return {
-    name,
-    at: maker.callee,
-    holder,
-    body,
-    layers: [maker.keywords],
-    facts: record(maker, holder),
-    origin: maker,
-  };
+  const facts = record(maker, holder);
+  return { name, at: maker.callee, holder, body, layers: [maker.keywords], facts, origin: maker };
 }
 
 /** The `.options` of something that is not followed. Other libraries have one too, and start nothing with it. */
@@ -90,7 +81,7 @@ function resizeForeign(
   record: RecordOptions,
 ): Omit<Remote, "isOwn"> | undefined {
   const { keywords } = call;
-  const has = (keys: readonly string[]): boolean => keys.some((key) => statedAt(keywords, key));
+  const has = (keys: readonly string[]): boolean => statedAt(keywords, ...keys) !== undefined;
   const holder = has(DEPLOYMENT_SIZING) ? "replica" : "remote";
   // An actor's methods take no sizes.
   const origin = originOf(receiver);
@@ -108,8 +99,8 @@ export function findRemotes({ calls, file }: Program, recorder: Recorder): Remot
   const record: RecordOptions = (call, holder) => {
     const key = holder + repeatKey(call, call.keywords);
     const read = (own: Recorder): void =>
-      holder === "replica" ? recordDeployment(call.keywords, own) : recordOptions(call.keywords, holder, own);
-    const facts = recorded.get(key) ?? tracked(comesFrom(call, file) ? recorder : UNHEARD, read).facts;
+      holder === "replica" ? checkDeployment(call.keywords, own) : checkOptions(call.keywords, holder, own);
+    const facts = recorded.get(key) ?? tracked(comesFrom(call, file) ? recorder : UNHEARD, read);
     recorded.set(key, facts);
     return facts;
   };
@@ -144,7 +135,7 @@ export function findRemotes({ calls, file }: Program, recorder: Recorder): Remot
   for (const call of calls) {
     const remote = find(call);
     if (remote) made.set(call, remote);
-    else if (startsByMaker.has(call) && isComputedCallee(call) && SIZING.some((key) => statedAt(call.keywords, key)))
+    else if (startsByMaker.has(call) && isComputedCallee(call) && statedAt(call.keywords, ...SIZING))
       recorder.record(SKIPPED, { at: call, reason: "it starts something with sizes that may be Ray's options" });
   }
   const starts = new Map<Remote, readonly Call[]>();

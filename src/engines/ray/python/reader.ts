@@ -1,27 +1,26 @@
 // The requests of a Python program that uses Ray, each with the cluster that it goes to.
-import { findProgram, LAUNCHED, linkTo } from "../../../../carriers/launches.js";
-import type { Outcome, ReadContext } from "../../../../carriers/reader.js";
-import { type Recorder, REQUEST, UNHEARD } from "../../../../model/fact.js";
-import { CONNECTION } from "../../../../model/graph.js";
-import { append, memoized } from "../../../../model/lists.js";
-import { lineOf, type Span, spanOf, stem } from "../../../../model/source.js";
-import { partsIn as wordsIn } from "../../../../model/word.js";
-import { isUnknown } from "../../../../syntax/template.js";
-import { callKey, comesFrom, distinctCalls, partsIn, repeatKey } from "../../../../value/calls.js";
-import { AS_WRITTEN, type Form, formsOf, withKeys } from "../../../../value/forms.js";
-import { merge } from "../../../../value/merge.js";
-import { type Call, type Node, nodeAt, stringAt } from "../../../../value/node.js";
-import { argumentOf, isNamed, makerOf, methodOf, type Program, receiverOf, toWord } from "../../../../value/program.js";
-import { statedAt } from "../../amounts.js";
-import { assuming, type Body, checked, refusedBy, SIZING } from "../../demand.js";
-import { ENGINE } from "../../detect.js";
-import { DEPLOYMENT_SIZING, readDeployment, recordMember } from "../../groups.js";
-import { withEngine } from "../../llm.js";
-import { readDemand, readOptions } from "../../options.js";
-import { withRuntimeVariables } from "../../start.js";
-import { PROGRAM, type ProgramRequest } from "../../topics.js";
+import { partsIn as wordsIn } from "../../../model/word.js";
+import { findProgram, LAUNCHED, linkTo } from "../../../carriers/launches.js";
+import type { Outcome, ReadContext } from "../../../carriers/reader.js";
+import { type Recorder, REQUEST, UNHEARD } from "../../../model/fact.js";
+import { CONNECTION } from "../../../model/graph.js";
+import { append, memoized } from "../../../model/lists.js";
+import { lineOf, type Span, spanOf, stem } from "../../../model/source.js";
+import { isUnknown } from "../../../syntax/template.js";
+import { callKey, comesFrom, distinctCalls, partsIn, repeatKey } from "../../../value/calls.js";
+import { AS_WRITTEN, type Form, formsOf, withKeys } from "../../../value/forms.js";
+import { merge } from "../../../value/merge.js";
+import { type Call, type Node, nodeAt, statedAt, stringAt } from "../../../value/node.js";
+import { argumentOf, isNamed, makerOf, methodOf, type Program, receiverOf, toWord } from "../../../value/program.js";
+import { assuming, type Body, checked } from "../demand.js";
+import { ENGINE } from "../detect.js";
+import { withEngine } from "../llm.js";
+import { withRuntimeVariables } from "../node.js";
+import { checkMember, DEPLOYMENT_SIZING, readDemand, readDeployment, readRemoteOptions } from "../options.js";
+import { SIZING } from "../settings.js";
+import { PROGRAM, type ProgramRequest } from "../topics.js";
 import { type Destination, locateRequests, ownCluster, readConnections } from "./init.js";
-import { bundlesOf, PLACEMENT_GROUP, readCall } from "./libraries.js";
+import { bundlesOf, checkCall, PLACEMENT_GROUP, readCall } from "./libraries.js";
 import { holdFinder, isDoubtful, isWithin } from "./lifetimes.js";
 import { findRemotes, type Remote } from "./remotes.js";
 
@@ -92,25 +91,21 @@ function readRemote(
   const options = mergeOptions(layers);
   const group = holder === "replica" ? undefined : findGroup(options);
   if (group) {
-    recordMember({ name }, readDemand(options, holder, at), bundlesOf(group), group.callee, context);
+    checkMember(name, readDemand(options, holder, at), bundlesOf(group), group.callee, context);
     return [];
   }
   const keys = holder === "replica" ? DEPLOYMENT_SIZING : SIZING;
+  // What states no size is of interest only beside nodes.
+  const onlyIfServed = !keys.some((key) => statedAt(options, key) && !(foreign && isUnknown(nodeAt(options, key))));
   const read = ({ choose }: Form, recorder: Recorder): Body => {
     const chosen = mergeOptions(layers.map(choose));
-    const body = checked(recorder, (own) => ({
-      ...(holder === "replica" ? readDeployment(chosen, name, at, own) : readOptions(chosen, holder, at)),
-      ...refusedBy(facts),
-      // What states no size is of interest only beside nodes.
-      onlyIfServed: !keys.some((key) => statedAt(options, key) && !(foreign && isUnknown(nodeAt(options, key)))),
-    }));
+    const readOwn = (own: Recorder): Body =>
+      holder === "replica" ? readDeployment(chosen, name, at, own) : readRemoteOptions(chosen, holder, at);
+    const body = { ...checked(recorder, readOwn, facts), onlyIfServed };
     return engine ? withEngine(body, engine, chosen, at, recorder) : body;
   };
-  return readForms(
-    layers.map((layer) => withKeys(layer, keys)),
-    read,
-    context,
-  );
+  const sizes = layers.map((layer) => withKeys(layer, keys));
+  return readForms(sizes, read, context);
 }
 
 function readRemotes(starts: ReadonlyMap<Remote, readonly Call[]>, program: Program, context: ReadContext): Asked[] {
@@ -179,6 +174,7 @@ export function read(program: Program, context: ReadContext): Outcome {
   const locate = locateRequests(program, connections);
   const requests: ProgramRequest[] = [];
   const all = [...readRemotes(starts, program, context), ...(usesRay ? readCalls(program, context) : [])];
+  const checks = usesRay ? program.calls.filter((call) => call.file === file && checkCall(call, program, context)) : [];
   const findHolds = holdFinder(program);
   for (const { name, at, forms, places, remote, ...more } of all) {
     const held = more.unused ? {} : findHolds(places, remote);
@@ -195,5 +191,7 @@ export function read(program: Program, context: ReadContext): Outcome {
   }
   if (connections.length > 0) context.record(CONNECTION, { at: spanOf(file, 0), link: ownCluster(connections) });
   context.record(PROGRAM, { requests, resizesOthers });
-  return requests.length > 0 || connections.some(({ call }) => comesFrom(call, file)) ? { kind: "python" } : undefined;
+  return requests.length + checks.length > 0 || connections.some(({ call }) => comesFrom(call, file))
+    ? { kind: "python" }
+    : undefined;
 }
