@@ -1,12 +1,14 @@
-"""Writes tables/dask.json from the installed distributed and dask-jobqueue, and from checkouts of the other packages.
+"""Writes tables/dask.json from the installed distributed, dask-jobqueue and coiled, and from checkouts of the other packages.
 
 python scripts/tables/dask_tables.py FOLDER, which holds dask-cloudprovider, dask-cuda, dask-gateway,
 dask-kubernetes, dask-mpi, dask-yarn and helm-chart
 """
 
+import ast
 import inspect
 import re
 import sys
+from importlib import metadata, util
 from pathlib import Path
 
 import dask_jobqueue
@@ -131,9 +133,13 @@ calls["SpecCluster"] = from_signature(SpecCluster)
 for path in sorted(clouds.glob("*/*.py")):
     for name in re.findall(r"^class (\w+Cluster)\(", path.read_text(), re.M):
         calls[name] = from_function(definition(path, name, "__init__"))
+# Coiled's source is parsed, so that none of its dependencies is needed.
+coiled = ast.parse((Path(util.find_spec("coiled").origin).parent / "v2/cluster.py").read_text())
+(cluster,) = (one for one in coiled.body if getattr(one, "name", None) == "Cluster")
+calls["coiled.Cluster"] = from_function(next(one for one in cluster.body if getattr(one, "name", None) == "__init__"))
 calls["FargateCluster"] = calls["ECSCluster"]
 
-versions = {"distributed": distributed.__version__, "dask-jobqueue": dask_jobqueue.__version__}
+versions = {"distributed": distributed.__version__, "dask-jobqueue": dask_jobqueue.__version__, "coiled": metadata.version("coiled")}
 for name in ("dask-cloudprovider", "dask-cuda", "dask-gateway", "dask-kubernetes", "dask-mpi", "dask-yarn", "helm-chart"):
     versions[name] = version_of(folder / name)
 write("dask", versions, {**commands, **calls, **configs, **deployments})

@@ -2,7 +2,7 @@
 import { type Recorder, report } from "../model/fact.js";
 import { append } from "../model/lists.js";
 import { type SourceFile, type Span, spanOf, textOf } from "../model/source.js";
-import { isSlip, MOST_CANDIDATES } from "../model/spelling.js";
+import { fold, isSlip, isSwap, MOST_CANDIDATES } from "../model/spelling.js";
 import type { ScriptInput } from "./input.js";
 import { COMPOSE_SERVICE } from "./topics.js";
 
@@ -11,10 +11,10 @@ const PROVIDED =
   /^(HOME|USER(NAME)?|PWD|HOST(NAME)?|SHELL|RANDOM|SECONDS|[EG]?U?ID|TMPDIR|\w*PATH|(SLURM|PBS|LSB)_\w+)$/;
 
 interface LoneVariables {
-  /** Those that are only ever assigned, each with its first place. */
-  readonly unused: readonly Span[];
-  /** Those that are only ever expanded. */
-  readonly unset: ReadonlySet<string>;
+  /** Those that are assigned, each with its first place, and whether that is all that happens to it. */
+  readonly assigned: readonly { readonly at: Span; readonly isUnused: boolean }[];
+  /** Those that are only ever expanded, each with how often. */
+  readonly unset: ReadonlyMap<string, number>;
 }
 
 const found = new WeakMap<SourceFile, LoneVariables>();
@@ -23,14 +23,20 @@ const found = new WeakMap<SourceFile, LoneVariables>();
 function findLoneVariables(file: SourceFile): LoneVariables {
   const mentions = new Map<string, RegExpExecArray[]>();
   for (const match of file.text.matchAll(/(\$\{?|-)?\b([A-Za-z_]\w*)(=)?/g)) append(mentions, match[2] ?? "", match);
-  const [unused, unset] = [[] as Span[], new Set<string>()];
+  const [assigned, unset] = [[] as LoneVariables["assigned"][number][], new Map<string, number>()];
   for (const [name, all] of mentions) {
-    const start = all[0]?.index ?? 0;
-    if (all.every(([, before]) => before?.startsWith("$"))) unset.add(name);
-    else if (all.every(([, before, , after]) => !before && after))
-      unused.push(spanOf(file, start, start + name.length));
+    const own = all.filter(([, before, , after]) => !before && after);
+    const at = own[0] && spanOf(file, own[0].index, own[0].index + name.length);
+    if (all.every(([, before]) => before?.startsWith("$"))) unset.set(name, all.length);
+    else if (at) assigned.push({ at, isUnused: own.length === all.length });
   }
-  return { unused: unused.slice(0, MOST_CANDIDATES), unset };
+  return { assigned: assigned.slice(0, MOST_CANDIDATES), unset };
+}
+
+/** Whether a name drops, adds or swaps a letter inside another. NNODES, NGPUS and GPU_IDS are no such slips of NODES, NCPUS and GPU_ID. */
+function isInnerSlip(name: string, other: string): boolean {
+  const hasEnds = name.slice(0, 2) === other.slice(0, 2) && name.replace(/S(?=_|$)/gi, "") !== other.replace(/S(?=_|$)/gi, "");
+  return hasEnds && fold(name) !== fold(other) && (name.length !== other.length || isSwap(name, other));
 }
 
 export function recordScriptSlips({ commands, environment, container }: ScriptInput, recorder: Recorder): void {
@@ -43,13 +49,16 @@ export function recordScriptSlips({ commands, environment, container }: ScriptIn
     if (!name || seen.has(name) || PROVIDED.test(name) || seen.add(name).size > MOST_CANDIDATES) continue;
     const lone = found.get(at.file) ?? findLoneVariables(at.file);
     found.set(at.file, lone);
-    const set = lone.unset.has(name) && lone.unused.find((one) => one.start < at.start && isSlip(name, textOf(one)));
+    // A variable that is used elsewhere is what was meant only beside a name that occurs once.
+    const isMeant = ({ at: one, isUnused }: LoneVariables["assigned"][number]): boolean =>
+      one.start < at.start && isSlip(name, textOf(one)) && (isUnused || (lone.unset.get(name) === 1 && isInnerSlip(name, textOf(one))));
+    const { at: set, isUnused } = (lone.unset.has(name) && lone.assigned.find(isMeant)) || {};
     // `nodes=$NODES` hands a variable on under another name.
     if (!set || at.file.text.slice(set.start).split("\n", 1)[0]?.slice(textOf(set).length).includes(name)) continue;
     const start = at.start + textOf(at).indexOf(name);
     report(recorder, "misspelt-variable", {
       at: spanOf(at.file, start, start + name.length),
-      message: `${name} is set nowhere in this file, while ${textOf(set)} is set and never used`,
+      message: `${name} is set nowhere in this file, while ${textOf(set)} is set${isUnused ? " and never used" : ""}`,
       related: [{ at: set, message: "set here" }],
       help: `did you mean "${textOf(set)}"?`,
     });

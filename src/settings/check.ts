@@ -159,18 +159,23 @@ export function checkSettings(root: Node | undefined, table: Table, recorder: Re
     }
     for (const [fault, row] of compareKeys(node, place, faulty)) record(fault, row);
   };
-  const visit = (node: Node, place: Place): void => {
+  /** The program may never pass one of the few literals that a value can be, so a fault in such a choice is a warning. */
+  const visit = (node: Node, place: Place, isChoice = false): void => {
+    const soften = (fault: Fault): Fault =>
+      isChoice ? { ...fault, severity: "warning", message: `${fault.message}, where it has this value` } : fault;
+    if (node.kind === "unknown")
+      for (const one of node.choices ?? []) if (one.kind === "scalar") visit(one, place, true);
     if (scalarValue(node) === null || isUnknown(node)) return;
     const { row, name } = place;
     const before = count;
     const fault = findValueFault(node, row, name);
-    if (fault) return record(fault, row);
+    if (fault) return record(soften(fault), row);
     if (row.each) for (const item of itemsOf(node)) visit(item, enter(place, row.each, `an item of ${name}`));
     if (node.kind === "mapping") visitEntries(node, place);
     const isOpen = node.kind !== "scalar" && "open" in node && node.open;
     if (count > before || isOpen || (node.kind === "mapping" && node.entries.some((one) => isPlaceholder(one.name))))
       return;
-    for (const problem of row.validate?.(node) ?? []) record({ kind: "range", ...problem }, row);
+    for (const problem of row.validate?.(node) ?? []) record(soften({ kind: "range", ...problem }), row);
   };
   if (root) visit(root, { row: table, name: table.title ?? table.readBy });
   return errors;

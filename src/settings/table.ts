@@ -71,6 +71,8 @@ export interface Setting extends Partial<Dialect> {
   readonly strictly?: boolean;
   /** Where crossing those is not sure to be refused: what follows, after "so". That makes it a warning. */
   readonly crossed?: string;
+  /** In a list, its first item may not be above its second, as in `[minimum, maximum]`. */
+  readonly ascending?: boolean;
   /** The keys that cannot stand beside it, and those that must. */
   readonly excludes?: readonly string[];
   readonly needs?: readonly string[];

@@ -4,7 +4,7 @@ import { textOf } from "../model/source.js";
 import { fold, nearest } from "../model/spelling.js";
 import { clip, listOf, quote } from "../model/wording.js";
 import { pythonFloat, pythonInt } from "../syntax/python/numbers.js";
-import { describe, type Node, type Scalar, scalarValue } from "../value/node.js";
+import { asCount, describe, itemsOf, type Node, type Scalar, scalarValue } from "../value/node.js";
 import type { FaultKind, SettingType, Table } from "./table.js";
 
 export type Fault = Problem & { readonly kind: FaultKind };
@@ -112,6 +112,11 @@ export function findValueFault(node: Node, row: Table, name: string): Fault | un
   if (bound) {
     const message = `${name} must be ${bound}, so ${outcome(clip(String(value)))}`;
     return { kind: "range", at: node, message, help: `write ${bound}, or leave it out` };
+  }
+  const [first, second] = row.ascending ? itemsOf(node).map(asCount) : [];
+  if (first && second && first.value > second.value) {
+    const message = `${name} goes from ${first.value} down to ${second.value}, so ${outcome("it")}`;
+    return { kind: "bounds", at: first.at, message, help: "put the minimum first" };
   }
   if (typeof value !== "string" || !oneOf || oneOf.includes(value)) return undefined;
   const meant = oneOf.find((each) => fold(each) === fold(value)) ?? nearest(value, oneOf);

@@ -1,4 +1,5 @@
-import { SKIPPED } from "../../model/fact.js";
+import { reportAll, SKIPPED } from "../../model/fact.js";
+import type { Problem } from "../../model/finding.js";
 import { lineOf, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
 import { madeWord, replaceIn } from "../../model/word.js";
 import { withoutProse } from "../../syntax/clues.js";
@@ -28,6 +29,19 @@ export interface NotebookCode {
   readonly inserted: ReadonlyMap<number, Expression>;
 }
 
+/** A string, a comment, or a value such as `4GB`. */
+const BARE_SIZE = /("""|'''|"|')(?:\\.|[^\\])*?\1|#.*|(?<=[=(,:] {0,9})(\d[\d.]* ?[KMGT]i?[Bb]?)(?= *[,)}\]\r\n]|$)/g;
+
+/** Of all that a statement may have which does not parse, a size without quotes is surely no template and no old Python. */
+function* findBareSizes(statement: Span): Iterable<Problem> {
+  for (const { 2: size, index } of textOf(statement).slice(0, 5000).matchAll(BARE_SIZE)) {
+    if (!size) continue;
+    const at = spanOf(statement.file, statement.start + index, statement.start + index + size.length);
+    const help = "put it in quotes if the setting takes a size, or else write a plain number in the setting's unit";
+    yield { at, message: `${size} is neither a number nor a string, so Python refuses the program`, help };
+  }
+}
+
 export async function evaluatePython(
   context: ReadContext,
   words: readonly (RegExp | undefined)[],
@@ -41,6 +55,7 @@ export async function evaluatePython(
     () => {
       dropOldTrees();
       const code = translatePython(parser, file, notebook?.text, notebook?.inserted);
+      for (const fault of code.faults ?? []) reportAll(context, "syntax", findBareSizes(fault));
       const faults = code.faults?.filter(isWanted) ?? [];
       if (faults[0] && !notebook)
         return { skipped: `Python that cannot be followed: line ${lineOf(faults[0])} does not read as Python 3` };

@@ -1,13 +1,13 @@
-// The sizes of dask-cloudprovider's clusters, in their classes' arguments and under `cloudprovider` in Dask's config.
+// The sizes of Coiled's and dask-cloudprovider's clusters, in their classes' arguments and in Dask's config.
 import { findMisspeltMachine } from "../../hosts/machines/lookup.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Problem } from "../../model/finding.js";
 import { parseQuantity } from "../../model/quantity.js";
 import { listOf } from "../../model/wording.js";
-import { checkSettings } from "../../settings/check.js";
+import { checkSettings, listFaults } from "../../settings/check.js";
 import { forKeys, refine, type Setting } from "../../settings/table.js";
 import { asCount, type Node, nodeAt, scalarValue } from "../../value/node.js";
-import { generatedRows, parseBytes } from "./tables.js";
+import { findTinySize, generatedRows, parseBytes, SIZE } from "./tables.js";
 
 /** The MiB of memory that Fargate offers with each number of CPU units: the least, the most and the step. */
 const FARGATE: ReadonlyMap<number, readonly [least: number, most: number, step: number]> = new Map([
@@ -62,7 +62,7 @@ function describeEcs(isFargate: boolean): Setting {
 }
 
 const MACHINE_TYPE: Setting = {
-  rules: { other: "unknown-machine-type" },
+  rules: { range: "unknown-machine-type", other: "dask-cluster-arguments" },
   validate: (at) =>
     [...findMisspeltMachine({ value: String(scalarValue(at)), at })].map((one) => ({ ...one, severity: "warning" })),
 };
@@ -76,10 +76,30 @@ const ENGINE_MEMORY: Setting = {
   },
 };
 
+/** Coiled takes a size, or a list of the least and the most. */
+function checkCoiledMemory(node: Node): Problem[] {
+  const row = { ...SIZE, validate: (at: Node) => findTinySize(at, "no machine is that small") };
+  const table = { ...row, readBy: "Coiled", title: "its memory", rules: { other: "" } };
+  return (node.kind === "sequence" ? node.items : [node]).flatMap((size) => listFaults(size, table));
+}
+
 /** The rows by hand, under the name of each class. `EC2Cluster.__init__` refuses one type for all beside one for a role. */
 const BY_HAND: Readonly<Record<string, Setting>> = {
   ECSCluster: describeEcs(false),
   FargateCluster: describeEcs(true),
+  "coiled.Cluster": {
+    misplaced: {
+      ...forKeys("memory memory_limit", "write worker_memory"),
+      ...forKeys("cpu cores", "write worker_cpu"),
+    },
+    fields: {
+      n_workers: { ascending: true },
+      worker_cpu: { ascending: true, excludes: ["worker_vm_types"] },
+      worker_memory: { validate: checkCoiledMemory, excludes: ["worker_vm_types"] },
+      scheduler_memory: { validate: checkCoiledMemory },
+      ...forKeys("worker_vm_types scheduler_vm_types", { each: MACHINE_TYPE }),
+    },
+  },
   EC2Cluster: { fields: forKeys("scheduler_instance_type worker_instance_type", { excludes: ["instance_type"] }) },
   IBMCodeEngineCluster: { fields: forKeys("scheduler_mem worker_mem", ENGINE_MEMORY) },
 };
@@ -94,7 +114,12 @@ function withMachines({ fields = {} }: Setting): Setting {
 /** The arguments of one of its classes. Each hands those that it does not know on, until `Cluster` refuses them. */
 export function describeCloudClass(className: string): Setting {
   const base = /^(ECS|Fargate)/.test(className) ? "ECSCluster" : "VMCluster";
-  return refine(withMachines(generatedRows(className, base, "SpecCluster")), BY_HAND[className] ?? {});
+  return refine(
+    withMachines(
+      className.startsWith("coiled") ? generatedRows(className) : generatedRows(className, base, "SpecCluster"),
+    ),
+    BY_HAND[className] ?? {},
+  );
 }
 
 export function checkCloudConfig(config: Node, recorder: Recorder): void {

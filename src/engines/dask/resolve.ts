@@ -146,30 +146,32 @@ function findPodsOf(cluster: Cluster, { facts }: ResolveContext): WorkerPods | u
 
 /** Records what a cluster asks of its batch system or its nodes, and gives the pools of its workers. */
 async function completeCluster(cluster: Cluster, context: ResolveContext): Promise<Pool[]> {
-  const { name, at } = cluster;
+  const { name, at, form } = cluster;
+  // Only the cluster as it is written has findings, since a form may combine values that never come together.
+  const recorder = form ? UNHEARD : context;
   if ("pool" in cluster) return [{ ...cluster.pool, name, linkedOnly: true }];
   if ("job" in cluster) {
     const named = context.facts(JOBQUEUE_BLOCK).filter((block) => block.name === cluster.configName);
     const [block, rival] = nearestTo(at, named, ({ key }) => key);
     const job = overConfig(cluster.job, cluster.configName === undefined || rival ? "unknown" : block);
-    const pool = { ...(await readJob(job, context)), name, at, ...countWorkers(cluster, measureJob(job)) };
-    if (job.system === "slurm")
-      context.record(SLURM_JOB, {
-        name,
-        at,
-        source: "library",
-        options: writeSlurmHeader(job),
-        open: job.source !== "call",
-      });
-    for (const adapt of cluster.scaling.adapts) checkJobBounds(adapt, job, context);
-    checkAwaited(cluster.scaling, pool, context);
+    const pool = {
+      ...(await readJob(job, form ? { ...UNHEARD, versionOf: () => undefined } : context)),
+      name,
+      at,
+      ...countWorkers(cluster, measureJob(job)),
+    };
+    const submitted = { name, at, form, source: "library", open: job.source !== "call" } as const;
+    if (job.system === "slurm" && !cluster.forms)
+      context.record(SLURM_JOB, { ...submitted, options: writeSlurmHeader(job) });
+    for (const adapt of cluster.scaling.adapts) checkJobBounds(adapt, job, recorder);
+    checkAwaited(cluster.scaling, pool, recorder);
     return [pool];
   }
   const [pods, size] = [findPodsOf(cluster, context), countWorkers(cluster)];
   if (!pods) return [];
   const replicas = size.count === undefined && (!size.adapt || size.replicas > 0) ? size.replicas : undefined;
   const maximum = size.adapt?.maximum === Infinity ? undefined : size.adapt?.maximum;
-  context.record(POD_SET, { ...pods, name, at, replicas, maximum });
+  recorder.record(POD_SET, { ...pods, name, at, replicas, maximum });
   return pods.pools.map((pool, index) => ({
     ...timesPods(pool, size),
     name: index ? `${name}/${index + 1}` : name,
@@ -211,13 +213,10 @@ async function recordWorkloads(context: ResolveContext): Promise<void> {
 }
 
 async function recordCluster(cluster: Cluster, configs: readonly Pool[], context: ResolveContext): Promise<void> {
-  const whole = await completeCluster(cluster, context);
-  // Only the cluster as it is written has findings, since a form may combine values that never come together.
-  for (const one of cluster.forms ?? [cluster]) {
-    const pools =
-      one === cluster ? whole : await completeCluster({ ...one, name: cluster.name }, { ...context, ...UNHEARD });
-    for (const pool of pools) context.record(POOL, { ...withConfig(pool, configs), form: one.form });
-  }
+  const pools = await completeCluster(cluster, context);
+  for (const form of cluster.forms ?? []) await recordCluster({ ...form, name: cluster.name }, configs, context);
+  for (const pool of cluster.forms ? [] : pools)
+    context.record(POOL, { ...withConfig(pool, configs), form: cluster.form });
 }
 
 /** The pools that stand for Dask's own configuration: its files, its variables and `dask.config.set`. */

@@ -5,7 +5,7 @@ import type { Problem } from "../../model/finding.js";
 import { quote } from "../../model/wording.js";
 import { type Dialect, forKeys, refine, type Setting, type Table } from "../../settings/table.js";
 import { isUnknown } from "../../syntax/template.js";
-import { asCount, describe, itemsOf, type Node, scalarValue, valueSpan } from "../../value/node.js";
+import { describe, type Node, scalarValue, valueSpan } from "../../value/node.js";
 import { knownEntries } from "./amounts.js";
 
 const { tables } = generated;
@@ -164,14 +164,6 @@ export const AUTO_DEPLOYMENT = refine<Table>(DEPLOYMENT, {
   fields: { autoscaling_config: { fields: { max_replicas: { default: 100 } } } },
 });
 
-/** Ray Data takes a pair of bounds, or those and the size to start with. */
-function checkConcurrency(node: Node): Problem[] {
-  const [least, most] = itemsOf(node).map(asCount);
-  if (!least || !most || least.value <= most.value) return [];
-  const message = `the fewest actors (${least.value}) are more than the most (${most.value}), so Ray refuses them`;
-  return [{ at: least.at, message, help: "swap the two" }];
-}
-
 const SIZE_WORDS = /cpu|gpu|tpu|memory|resources|accelerator|concurren|num_(workers|env_runners|learners)|_size$/;
 
 /** A table of a library's, of which only the keys that are about sizes are our subject. */
@@ -185,7 +177,6 @@ function describeLibrary(name: string, rows: Setting = {}): [string, Table] {
 }
 
 const POOL_SIZE: Setting = { type: "integer", least: 1 };
-const CONCURRENCY: Setting = { rules: { other: "ray-bounds" }, validate: checkConcurrency };
 const ENGINE_SIZES = {
   fields: forKeys("tensor_parallel_size pipeline_parallel_size", { converts: true, ...POOL_SIZE }),
   readBy: "vLLM",
@@ -194,7 +185,7 @@ const ENGINE_SIZES = {
 /** The keywords of Ray's libraries, by the name of the class or function. The rows by hand follow their constructors. */
 export const LIBRARIES: ReadonlyMap<string, Table> = new Map([
   describeLibrary("Dataset", {
-    fields: { ...forKeys("num_cpus num_gpus memory resources compute", {}), concurrency: CONCURRENCY },
+    fields: { ...forKeys("num_cpus num_gpus memory resources compute", {}), concurrency: { ascending: true } },
   }),
   describeLibrary("ActorPoolStrategy", {
     fields: {
@@ -222,7 +213,7 @@ export const LIBRARIES: ReadonlyMap<string, Table> = new Map([
     fields: {
       ...forKeys("deployment_config placement_group_config", {}),
       engine_kwargs: ENGINE_SIZES,
-      concurrency: CONCURRENCY,
+      concurrency: { ascending: true },
     },
   }),
 ]);

@@ -44,6 +44,8 @@ export const JOB_SCRIPT: Topic<JobScript> = { name: "job script" };
 export interface SlurmJob extends Pick<Submission, "options" | "script"> {
   readonly name: string;
   readonly at: Span;
+  /** As a request's. */
+  readonly form?: string;
   /** "directives" give way to the commands that submit their file, and an "srun" is only a step if a job runs its file. */
   readonly source: "directives" | "sbatch" | "srun" | "salloc" | "library";
   /** It may have further options, which these override. */

@@ -47,5 +47,5 @@ export async function resolveRequests(context: ResolveContext): Promise<void> {
     return void (all[0] && context.record(WITHOUT_WORKERS, { at: all[0].at, host: "slurm" }));
   }
   const { makeRequest } = await import("./judge.js");
-  for (const job of listJobs(context)) context.record(REQUEST, makeRequest(job));
+  for (const job of listJobs(context)) context.record(REQUEST, { ...makeRequest(job), form: job.form });
 }

@@ -1,5 +1,4 @@
 // What a job of dask-jobqueue asks of its batch system, and whether that agrees with its workers.
-import type { StepContext } from "../../../carriers/reader.js";
 import { reportAll } from "../../../model/fact.js";
 import type { Problem } from "../../../model/finding.js";
 import type { Pool } from "../../../model/pool.js";
@@ -10,6 +9,7 @@ import { bytesOf, countOf, lastMatch } from "../../../syntax/batch/amounts.js";
 import { resourceList } from "../../../syntax/batch/pbs.js";
 import { memoryOptions, slurmOptions } from "../../../syntax/batch/slurm.js";
 import { bytesIn, LEAST_USABLE_BYTES } from "../tables.js";
+import type { LaunchContext } from "../worker/command.js";
 import type { Shape } from "../worker/launch.js";
 import { checkJob, findList, findSetting, type Job, listWords, measureJob, readJobWorkers, wordIn } from "./job.js";
 
@@ -184,7 +184,7 @@ function* compareWithHeader(job: Job, shape: Partial<Shape>): Iterable<Problem> 
 }
 
 /** Checks a job in full, and gives the workers of one. */
-export async function readJob(job: Job, context: StepContext): Promise<Pool> {
+export async function readJob(job: Job, context: LaunchContext): Promise<Pool> {
   checkJob(job, context);
   const { pool, ...shape } = await readJobWorkers(job, context);
   if (shape.processes) reportAll(context, "dask-jobqueue-directives", compareWithHeader(job, shape));

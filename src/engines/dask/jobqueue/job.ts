@@ -1,6 +1,5 @@
 // A job of dask-jobqueue: its settings, their table, and the script that starts its workers.
 import { isEmpty } from "../../../carriers/helm/values.js";
-import type { StepContext } from "../../../carriers/reader.js";
 import { isUnfilled } from "../../../formats/prepare.js";
 import { type Recorder, report, reportAll } from "../../../model/fact.js";
 import type { Problem } from "../../../model/finding.js";
@@ -35,7 +34,7 @@ import {
   SIZE_WORDS,
   spellBothWays,
 } from "../tables.js";
-import { type WorkerCommand, workerCommand } from "../worker/command.js";
+import { type LaunchContext, type WorkerCommand, workerCommand } from "../worker/command.js";
 import { blankPool, readLaunch, type Shape } from "../worker/launch.js";
 
 /** The settings of a job: a block under `jobqueue`, or a cluster's arguments. */
@@ -222,7 +221,7 @@ async function parseCommand(job: Job, prologue: readonly Word[]): Promise<Worker
 /** The workers of one job. */
 export async function readJobWorkers(
   job: Job,
-  context: StepContext,
+  context: LaunchContext,
 ): Promise<Partial<Shape> & { readonly pool: Pool }> {
   const { name, key: at } = job;
   const whole = await parseCommand(job, listWords(job, "prologue"));

@@ -230,7 +230,7 @@ function describeValues(backend: Node | undefined, python: ExtraConfig): Table {
   const misplaced = { ...SERVER_KEYS, ...forKeys("worker workers", moveTo("worker")), scheduler: moveTo("scheduler") };
   const loose = { ...SERVER_KEYS, ...forKeys("cores memory threads resources", "move it under worker") };
   const own = refine(generatedRows("gateway backend"), { misplaced: loose, fields: { worker, scheduler } });
-  const gateway = { misplaced, fields: { backend: own, clusterManager: { misplaced } } };
+  const gateway = { misplaced, fields: { replicas: {}, backend: own, clusterManager: { misplaced } } };
   const strays = { ...misplaced, backend: "move it under gateway" };
   return { ...GATEWAY, title: "the chart", noun: "value", misplaced: strays, open: true, fields: { gateway } };
 }

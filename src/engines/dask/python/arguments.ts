@@ -137,7 +137,7 @@ export function checkArguments(name: string, keywords: Node, { context, file }: 
     rules: { other: "dask-cluster-arguments" },
     ...rows,
     open,
-    misplaced: Object.fromEntries(misplaced),
+    misplaced: { ...rows.misplaced, ...Object.fromEntries(misplaced) },
   };
   checkSettings(given, table, context);
 }

@@ -192,8 +192,9 @@ export function readSsh(cluster: ClusterCall, program: DaskProgram): Made | unde
 }
 
 /** Coiled's `n_workers` may also be the bounds to adapt between, and its default is not known. */
-export function readCoiled(cluster: ClusterCall, program: DaskProgram): Made | undefined {
+export async function readCoiled(cluster: ClusterCall, program: DaskProgram): Promise<Made | undefined> {
   const { given, scaling } = cluster;
+  checkArguments("coiled.Cluster", given, program, (await import("../cloud.js")).describeCloudClass("coiled.Cluster"));
   return readWithOptions(
     cluster,
     countWorkers({ start: countAt(given, "n_workers"), scaling }),

@@ -226,6 +226,8 @@ export function parseArguments(command: WorkerCommand): WorkerArguments {
   return { options, last, unknown: open ? [] : unknown, strays: certain, opaque, address };
 }
 
+export type LaunchContext = Pick<StepContext, "record" | "versionOf">;
+
 const DASK: Versioned = { engine: "dask", packages: ["distributed", "dask", "dask-core"] };
 
 /** The Dask in an image. Another's image says so only if its tag is a date, as Dask's own versions are. */
@@ -244,7 +246,7 @@ export function* findDatedOptions(
   { at: { file }, oldName, splitBy }: WorkerCommand,
   { last }: WorkerArguments,
   image: Located<string> | undefined,
-  context: StepContext,
+  context: LaunchContext,
 ): Iterable<Problem> {
   for (const {
     name,

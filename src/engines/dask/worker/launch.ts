@@ -1,5 +1,4 @@
 // One place that starts workers: the processes that it comes to, their pool, and what they take of what they run in.
-import type { StepContext } from "../../../carriers/reader.js";
 import { recordUsage, type Usage } from "../../../hosts/batch/topics.js";
 import { type ContainerLimits, ENCLOSED, type UsedAmount } from "../../../hosts/container/topics.js";
 import { type Recorder, reportAll } from "../../../model/fact.js";
@@ -16,6 +15,7 @@ import { type MemoryLimit, parseMemoryLimit, processesFor, spellMemory } from ".
 import {
   COMMANDS,
   findDatedOptions,
+  type LaunchContext,
   parseArguments,
   toMapping,
   unseenCommand,
@@ -167,7 +167,7 @@ function findGpus({ program, environment }: WorkerCommand, { resources }: Pool):
 }
 
 /** Checks a launch, and says what workers it starts. One worker of the pool is one process. The caller adds it to the run. */
-export function readLaunch(launch: DaskLaunch, context: StepContext): Shape & { readonly pool: Pool } {
+export function readLaunch(launch: DaskLaunch, context: LaunchContext): Shape & { readonly pool: Pool } {
   const { name, command, copies, source, container } = launch;
   const args = parseArguments(command);
   const shape = workOutShape(command, args, launch.sees);
@@ -201,7 +201,7 @@ export function readStarter(source: Command, recorder: Recorder): void {
 }
 
 /** The workers that get some variables and are started in a way that we do not see, such as by a Python program. */
-export function poolOfVariables(variables: readonly Variable[], context: StepContext): Pool | [] {
+export function poolOfVariables(variables: readonly Variable[], context: LaunchContext): Pool | [] {
   const environment = new Map(variables.map((variable) => [variable.name, variable]));
   const command = variables[0] && unseenCommand(variables[0].at, environment);
   return command ? readLaunch({ name: "", command, copies: "unknown" }, context).pool : [];
