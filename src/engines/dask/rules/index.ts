@@ -245,8 +245,8 @@ export const RULES: readonly AnyRule[] = [
       "Each of Dask's cluster classes has its own names for workers, threads and memory, and fails on another's: " +
       "`LocalCluster` has no `memory`, and `SLURMCluster` no `memory_limit` or `resources`. An argument that is near no known one may be newer, and is a warning. What is accepted and does " +
       "something else is a warning: `LocalCluster` overwrites `nthreads` and takes `processes` for a switch, and " +
-      "`KubeCluster` drops its sizes beside `custom_cluster_spec`. Checked against distributed 2026.8.0 and " +
-      "dask-jobqueue 0.9.0; dask-kubernetes and dask-cuda were only read.",
+      "`KubeCluster` drops its sizes beside `custom_cluster_spec`. Fargate has only some pairs of CPU units and " +
+      "memory. Checked against distributed 2026.8.0 and dask-jobqueue 0.9.0; the other packages were only read.",
   },
   {
     id: "dask-client-sizes",

@@ -11,7 +11,8 @@ export const RULES: readonly AnyRule[] = [
     fixable: "unsafe",
     summary: "An option, key or node type that Ray does not have, or a value of the wrong kind",
     explanation:
-      "Ray refuses an option that it does not know, such as `num_gpu` on a task, `--num-cpu` for `ray start` and " +
+      "Ray refuses an option that it does not know, such as `num_gpu` on a task or a Data step, `num_worker` in a " +
+      "`ScalingConfig` or for CodeFlare, `--num-cpu` for `ray start` and " +
       "`max_worker` in the launcher's file, whose `head_node_type` must be one of its node types. A Serve config, an " +
       "`autoscaling_config` and the chart ignore an unknown key instead, which is a warning. So is a key that is near no " +
       "known one, as a newer release may have it, and a deployment, cluster or group whose name is a slip from " +
