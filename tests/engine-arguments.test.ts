@@ -130,13 +130,17 @@ describe("a cluster argument that is one of a few literals", () => {
     ['"80GB" if sys.argv[1] else "160GB"', "infeasible"],
   ])("is put to Slurm with each: %s", async (memory, expected) => {
     const site = "NodeName=n1 CPUs=8 RealMemory=32000\nPartitionName=all Nodes=n1 Default=YES\n";
-    const { requests } = await lintFiles({ "slurm.conf": site, "job.py": `${DASK}SLURMCluster(cores=2, memory=${memory})\n` });
+    const { requests } = await lintFiles({
+      "slurm.conf": site,
+      "job.py": `${DASK}SLURMCluster(cores=2, memory=${memory})\n`,
+    });
     expect(requests.map((one) => one.verdict)).toEqual([expected]);
   });
 });
 
 test("a worker in a batch job has the job's CPUs and GPUs", async () => {
-  const header = "#!/bin/bash\n#SBATCH -N 3 --ntasks-per-node=1 --cpus-per-task=8 --gpus-per-node=4\ndask scheduler &\n";
+  const header =
+    "#!/bin/bash\n#SBATCH -N 3 --ntasks-per-node=1 --cpus-per-task=8 --gpus-per-node=4\ndask scheduler &\n";
   const poolOf = async (line: string) => (await lintFiles({ "job.sh": `${header}${line}\n` })).pools[0];
   expect(await poolOf("srun dask worker head:8786 --nworkers 2")).toMatchObject({ replicas: 6, nthreads: 4 });
   expect(await poolOf("srun dask cuda worker head:8786")).toMatchObject({ replicas: 12, nthreads: 1 });
@@ -152,14 +156,15 @@ test.each([
   expect(requests[0].reasons.join()).toMatch(reason);
 });
 
-test.each<[string, ...string[]]>([
-  ["MEMORY_LIMT", "warning misspelt-variable"],
-  ["MEMORY_LIMITS"],
-  ["MMEMORY_LIMIT"],
-])("$%s beside a MEMORY_LIMIT that is used elsewhere", async (name, ...expected) => {
-  const start = (variable: string) => `dask-cuda-worker head:8786 --memory-limit $${variable}\n`;
-  expect(await found({ "start.sh": `#!/bin/sh\nMEMORY_LIMIT=8GB\n${start("MEMORY_LIMIT")}${start(name)}` })).toEqual(expected);
-});
+test.each<[string, ...string[]]>([["MEMORY_LIMT", "warning misspelt-variable"], ["MEMORY_LIMITS"], ["MMEMORY_LIMIT"]])(
+  "$%s beside a MEMORY_LIMIT that is used elsewhere",
+  async (name, ...expected) => {
+    const start = (variable: string) => `dask-cuda-worker head:8786 --memory-limit $${variable}\n`;
+    expect(await found({ "start.sh": `#!/bin/sh\nMEMORY_LIMIT=8GB\n${start("MEMORY_LIMIT")}${start(name)}` })).toEqual(
+      expected,
+    );
+  },
+);
 
 test("a gateway's option that its handler reads under another spelling", async () => {
   const config = `from dask_gateway_server.options import Options, Float

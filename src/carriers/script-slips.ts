@@ -35,7 +35,8 @@ function findLoneVariables(file: SourceFile): LoneVariables {
 
 /** Whether a name drops, adds or swaps a letter inside another. NNODES, NGPUS and GPU_IDS are no such slips of NODES, NCPUS and GPU_ID. */
 function isInnerSlip(name: string, other: string): boolean {
-  const hasEnds = name.slice(0, 2) === other.slice(0, 2) && name.replace(/S(?=_|$)/gi, "") !== other.replace(/S(?=_|$)/gi, "");
+  const hasEnds =
+    name.slice(0, 2) === other.slice(0, 2) && name.replace(/S(?=_|$)/gi, "") !== other.replace(/S(?=_|$)/gi, "");
   return hasEnds && fold(name) !== fold(other) && (name.length !== other.length || isSwap(name, other));
 }
 
@@ -51,7 +52,9 @@ export function recordScriptSlips({ commands, environment, container }: ScriptIn
     found.set(at.file, lone);
     // A variable that is used elsewhere is what was meant only beside a name that occurs once.
     const isMeant = ({ at: one, isUnused }: LoneVariables["assigned"][number]): boolean =>
-      one.start < at.start && isSlip(name, textOf(one)) && (isUnused || (lone.unset.get(name) === 1 && isInnerSlip(name, textOf(one))));
+      one.start < at.start &&
+      isSlip(name, textOf(one)) &&
+      (isUnused || (lone.unset.get(name) === 1 && isInnerSlip(name, textOf(one))));
     const { at: set, isUnused } = (lone.unset.has(name) && lone.assigned.find(isMeant)) || {};
     // `nodes=$NODES` hands a variable on under another name.
     if (!set || at.file.text.slice(set.start).split("\n", 1)[0]?.slice(textOf(set).length).includes(name)) continue;
