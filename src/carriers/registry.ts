@@ -16,7 +16,7 @@ export const CARRIERS: readonly Carrier[] = [
     prose: "shell",
     yields: ["script"],
     forSettings: true,
-    load: async () => (await import("./shell.js")).extract,
+    load: async () => (await import("./shell-input.js")).extract,
   },
   {
     formats: ["dockerfile", "containerfile"],

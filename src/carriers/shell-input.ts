@@ -1,10 +1,13 @@
 // What every carrier of shell commands hands on.
 import { textOf } from "../model/source.js";
-import type { Command, ParsedScript, Script, StartedContainer } from "../syntax/shell/script.js";
 import { mergeRuns } from "../syntax/shell/choices.js";
 import { unionOf } from "../syntax/shell/environment.js";
+import { parseScript } from "../syntax/shell/parse.js";
+import type { Command, ParsedScript, Script, StartedContainer } from "../syntax/shell/script.js";
 import { containerOf } from "./docker/container.js";
 import type { Carried, Container, SourcePart } from "./input.js";
+import type { ReadContext } from "./reader.js";
+import { ProjectSurroundings } from "./surroundings.js";
 import { BROKEN_CONTINUATION } from "./topics.js";
 import { filesWrittenBy } from "./written-files.js";
 
@@ -77,4 +80,9 @@ export function carriedSteps(steps: readonly Step[]): Carried[] {
 
 export function alsoReadElsewhere(all: readonly Carried[], readElsewhere: SourcePart["readElsewhere"]): Carried[] {
   return all.map((one) => (one.kind === "script" ? { ...one, readElsewhere } : one));
+}
+
+export async function extract(context: ReadContext): Promise<Carried[]> {
+  const { file, launch } = context;
+  return carriedScripts(await parseScript(file, new ProjectSurroundings(context), launch), file.text);
 }

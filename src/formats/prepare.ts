@@ -1,4 +1,4 @@
-import { isFilledIn } from "../carriers/filled-in.js";
+import { isFilledIn } from "../carriers/variables.js";
 import type { ReadContext } from "../carriers/reader.js";
 import type { Problem } from "../model/finding.js";
 import { type SourceFile, textOf } from "../model/source.js";

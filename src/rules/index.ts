@@ -3,15 +3,10 @@
 import type { Plugin } from "../carriers/plugin.js";
 import { GAP, POOL, REQUEST } from "../model/fact.js";
 
-/** The requests of `--request` are in no file, so workers alone may have something to review. */
-const REVIEWED = [REQUEST, POOL, GAP];
-
 export const sharedRules: Plugin = {
   readers: [],
-  review: [
-    { on: REVIEWED, load: async () => (await import("./review.js")).review },
-    { on: REVIEWED, load: async () => (await import("./review.js")).recordUnjudged },
-  ],
+  // The requests of `--request` are in no file, so workers alone may have something to review.
+  review: [{ on: [REQUEST, POOL, GAP], load: async () => (await import("./review.js")).review }],
   rules: [
     { title: "Core", load: () => import("./file/index.js") },
     { title: "Core", load: () => import("./cluster/index.js") },

@@ -31,29 +31,19 @@ async function recordOverflows(cluster: ReviewContext): Promise<void> {
   if (overflow) cluster.record(OVERFLOW, overflow);
 }
 
-async function recordCrowding(cluster: ReviewContext): Promise<void> {
-  const findCrowding = (await import("../placement/now.js")).crowdingFinder();
-  for (const assessment of cluster.assessments) {
-    const crowding = await findCrowding(assessment);
+export async function review(cluster: ReviewContext): Promise<void> {
+  const { pools, assessments } = cluster;
+  const isLive = pools.some(({ busy }) => busy?.length) || assessments.some(({ request }) => request.pending);
+  const findCrowding = isLive ? (await import("../placement/now.js")).crowdingFinder() : undefined;
+  cluster.record(CLUSTER, cluster);
+  for (const assessment of assessments) {
+    const { request, verdict, reasons } = assessment;
+    const { name, at, needsNoPool } = request;
+    cluster.record(ASSESSMENT, assessment);
+    if (lacksVerdict({ verdict, needsNoPool }))
+      cluster.record(UNJUDGED_REQUEST, { at, reason: reasons[0] ?? "", request: { name, verdict } });
+    const crowding = findCrowding && (await findCrowding(assessment));
     if (crowding) cluster.record(CROWDING, crowding);
   }
-}
-
-export async function review(cluster: ReviewContext): Promise<void> {
-  for (const assessment of cluster.assessments) cluster.record(ASSESSMENT, assessment);
-  cluster.record(CLUSTER, cluster);
-  if (cluster.pools.some(({ busy }) => busy?.length) || cluster.assessments.some(({ request }) => request.pending))
-    await recordCrowding(cluster);
   return recordOverflows(cluster);
-}
-
-export function recordUnjudged(cluster: ReviewContext): void {
-  for (const { request, verdict, reasons } of cluster.assessments) {
-    if (!lacksVerdict({ verdict, needsNoPool: request.needsNoPool })) continue;
-    cluster.record(UNJUDGED_REQUEST, {
-      at: request.at,
-      reason: reasons[0] ?? "",
-      request: { name: request.name, verdict },
-    });
-  }
 }

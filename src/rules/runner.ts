@@ -1,5 +1,7 @@
+import type { Caveat } from "../model/caveat.js";
 import { isOn, REQUEST } from "../model/fact.js";
 import type { AnyRule, Finding, Problem } from "../model/finding.js";
+import { append } from "../model/lists.js";
 import { inFile, type Span, textOf } from "../model/source.js";
 import type { Fact, Topic } from "../model/topic.js";
 import { fixFromHelp } from "./follow-help.js";
@@ -84,13 +86,23 @@ export function createRunner(loadRules: (topic: Topic<unknown>) => Promise<reado
   const byTopic = new Map<Topic<unknown>, readonly AnyRule[]>();
   const run: Runner = (facts) => checkAll(facts, byTopic) ?? load(facts).then(() => run(facts));
   async function load(facts: readonly Fact[]): Promise<void> {
-    for (const { topic } of facts) {
-      if (!byTopic.has(topic))
-        byTopic.set(
-          topic,
-          (await loadRules(topic)).toSorted((a, b) => depthOf(a) - depthOf(b)),
-        );
-    }
+    const inTurn = (a: AnyRule, b: AnyRule): number => depthOf(a) - depthOf(b);
+    for (const { topic } of facts) if (!byTopic.has(topic)) byTopic.set(topic, (await loadRules(topic)).toSorted(inTurn));
   }
   return run;
+}
+
+/** Drops the findings that a caveat silences, and lowers to warnings the errors that rest on one. */
+export function withCaveats(findings: readonly Finding[], caveats: readonly Caveat[]): readonly Finding[] {
+  const byPath = new Map<string, Caveat[]>();
+  for (const one of caveats) append(byPath, inFile(one.within).file.path, { ...one, within: inFile(one.within) });
+  const covering = ({ file, start }: Span, wanted: Caveat["effect"]): Caveat | undefined =>
+    byPath.get(file.path)?.find(({ within, effect }) => effect === wanted && within.start <= start && start < within.end);
+  return findings.flatMap((finding) => {
+    if (covering(finding.at, "silence")) return [];
+    const caveat = [finding, ...(finding.related ?? [])].map(({ at }) => covering(at, "warning")).find(Boolean);
+    if (!caveat || finding.severity !== "error") return finding;
+    const message = caveat.condition ? `${finding.message} (${caveat.condition})` : finding.message;
+    return { ...finding, severity: "warning", message };
+  });
 }

@@ -11,7 +11,7 @@ import { inFile, lineOf, type Span } from "../model/source.js";
 import { SUPPRESSION } from "../model/suppression.js";
 import { compareText } from "../model/lists.js";
 import { listOf, quote } from "../model/wording.js";
-import { withCaveats } from "../rules/caveats.js";
+import { withCaveats } from "../rules/runner.js";
 import { UNREAD_FILE } from "../rules/topics.js";
 import { type Candidate, discover } from "../workspace/discover.js";
 import { DISK } from "../workspace/file-system.js";

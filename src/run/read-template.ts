@@ -1,6 +1,6 @@
 // A second reading of a file that has placeholders, as what it will become.
 import { dirname, join } from "node:path";
-import { isFilledIn, selfDeclaredWords } from "../carriers/filled-in.js";
+import { isFilledIn, selfDeclaredWords } from "../carriers/variables.js";
 import type { Source } from "../carriers/input.js";
 import { renderedName, TEMPLATED_FORMATS, wordsForAmounts } from "../carriers/templates/detect.js";
 import { render } from "../carriers/templates/render.js";

@@ -1,4 +1,4 @@
-import { append } from "../model/lists.js";
+import { append, memoized } from "../model/lists.js";
 import { type Gap, idOf, type Pool } from "../model/pool.js";
 import { compareSpans } from "../model/source.js";
 import {
@@ -47,26 +47,18 @@ export function inOrder(members: Iterable<Workers>): Workers[] {
 
 const hostOf = ({ subject }: Workers): string => subject.host ?? "workers";
 
-const asGap = new WeakMap<Workers, Workers>();
-
 /** Where a project has several Kubernetes clusters, pods that miss the shared one may be meant for another. */
-function findOtherNodes(all: readonly Workers[], shared: readonly Workers[]): Workers[] {
-  const kept = new Set(shared);
-  const other = all.find((one) => one.subject.host === "kubernetes" && !kept.has(one));
-  if (!other) return [];
-  const { at, engine, host } = other.subject;
+const asOtherCluster = memoized(({ subject: { at, engine, host }, scope }: Workers): Workers => {
   const reason = `it may be meant for another cluster, such as that of ${at.file.path}`;
-  const gap = asGap.get(other) ?? { ...other, subject: { at, engine, host, reason } };
-  asGap.set(other, gap);
-  return [gap];
-}
+  return { subject: { at, engine, host, reason }, scope };
+});
 
 /** Pools and gaps, found by where a request stands. */
 export class Reach {
   /** Each is under its own folder, and under those above it that it may serve. */
   private readonly byFolder = new Map<string, Workers[]>();
-  private byOwner: Map<string, Workers[]> | undefined;
-  private byId: Map<string, Workers[]> | undefined;
+  private readonly byOwner = new Map<string, Workers[]>();
+  private readonly byId = new Map<string, Workers[]>();
   private members: Set<Workers> | undefined;
   private readonly answers = new Map<string, Reached | undefined>();
 
@@ -92,24 +84,18 @@ export class Reach {
     return list?.filter(({ subject, scope }) => accepts(subject) && !isHiddenFrom(from, scope)) ?? [];
   }
 
-  private ownedBy(owner: string): readonly Workers[] | undefined {
-    if (!this.byOwner) {
-      this.byOwner = new Map();
-      for (const workers of this.byFolder.get("") ?? []) append(this.byOwner, ownerOf(workers.scope.folder), workers);
-    }
-    return this.byOwner.get(owner);
-  }
-
   /**
    * What serves beside the nearest pools: those that their owner shares among its environments, and hosts of another
    * kind that are its own or everybody's, such as `infra/nodes.yaml`.
    */
   private alongside(folder: string, nearest: readonly Workers[], from: FileScope, search: Search): Workers[] {
     if (folder === "" || nearest.some(({ scope }) => scope.privateTo !== undefined)) return [];
+    if (this.byOwner.size === 0)
+      for (const workers of this.byFolder.get("") ?? []) append(this.byOwner, ownerOf(workers.scope.folder), workers);
     const hosts = new Set(nearest.map(hostOf));
     const inEnvironment = nearest.every(({ scope }) => scope.environment && !scope.environment.byName);
     return ancestorsOf(ownerOf(folder)).flatMap((owner, height) => {
-      const found = this.among(this.ownedBy(owner), from, search).filter(
+      const found = this.among(this.byOwner.get(owner), from, search).filter(
         (one) => !hosts.has(hostOf(one)) || (height === 0 && inEnvironment && !one.scope.environment),
       );
       for (const one of found) hosts.add(hostOf(one));
@@ -117,18 +103,20 @@ export class Reach {
     });
   }
 
-  /** The workers under the nearest folder above a file that has any. */
+  private under(folder: string, from: FileScope, search: Search): Reached | undefined {
+    const all = this.among(this.byFolder.get(folder), from, search);
+    const members = search.isByName ? all : sharedUnder(folder, all).filter((one) => isLentTo(from, one));
+    if (members.length === 0) return undefined;
+    const kept = new Set(members);
+    const other = all.find((one) => one.subject.host === "kubernetes" && !kept.has(one));
+    const more = this.alongside(folder, members, from, search).concat(other ? asOtherCluster(other) : []);
+    return reached(folder, more.length > 0 ? inOrder(members.concat(more)) : members);
+  }
+
+  /** The workers under the nearest folder above a file that has any for it. */
   nearest(from: FileScope, search: Search): Reached | undefined {
-    for (const folder of ancestorsOf(from.folder)) {
-      const found = this.byFolder.has(folder)
-        ? this.remember(`${folder}\0${search.key}`, from, () => {
-            const all = this.among(this.byFolder.get(folder), from, search);
-            const members = search.isByName ? all : sharedUnder(folder, all).filter((one) => isLentTo(from, one));
-            if (members.length === 0) return undefined;
-            const more = [...this.alongside(folder, members, from, search), ...findOtherNodes(all, members)];
-            return reached(folder, more.length > 0 ? inOrder(members.concat(more)) : members);
-          })
-        : undefined;
+    for (const folder of ancestorsOf(from.folder).filter((one) => this.byFolder.has(one))) {
+      const found = this.remember(`${folder}\0${search.key}`, from, () => this.under(folder, from, search));
       if (found) return found;
     }
     return undefined;
@@ -136,22 +124,16 @@ export class Reach {
 
   /** All that are not private to another part of the project. */
   visible(from: FileScope, search: Search): Reached | undefined {
-    const { privateTo } = from;
     return this.remember(`\0visible\0${search.key}`, from, () => {
-      if (privateTo === undefined) return reached("", this.among(this.byFolder.get(""), from, search));
-      const members = ancestorsOf(privateTo).flatMap((folder) => this.among(this.byFolder.get(folder), from, search));
-      return reached("", inOrder(members));
+      const each = ancestorsOf(from.privateTo ?? "").map((folder) => this.among(this.byFolder.get(folder), from, search));
+      return reached("", each.length > 1 ? inOrder(each.flat()) : each.flat());
     });
   }
 
   /** How many would serve, wherever they are. */
   count({ key, accepts }: Search): number {
-    const find = (): Reached =>
-      reached(
-        "",
-        this.all.filter(({ subject }) => accepts(subject)),
-      );
-    return this.remember(`\0all\0${key}`, { path: "", folder: "" }, find)?.members.length ?? 0;
+    const find = (): Workers[] => this.all.filter(({ subject }) => accepts(subject));
+    return this.remember(`\0all\0${key}`, { path: "", folder: "" }, () => reached("", find()))?.members.length ?? 0;
   }
 
   has(workers: Workers): boolean {
@@ -159,10 +141,8 @@ export class Reach {
   }
 
   withId(id: string): readonly Workers[] {
-    if (!this.byId) {
-      this.byId = new Map();
+    if (this.byId.size === 0)
       for (const workers of this.all) if (isPool(workers.subject)) append(this.byId, idOf(workers.subject), workers);
-    }
     return this.byId.get(id) ?? [];
   }
 }

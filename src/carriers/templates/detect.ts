@@ -1,6 +1,6 @@
 import { baseName, type SourceFile } from "../../model/source.js";
 import { SCRIPT_EXTENSIONS } from "../../syntax/file-types.js";
-import { KEYWORD } from "../filled-in.js";
+import { KEYWORD } from "../variables.js";
 import type { Source } from "../input.js";
 import type { Outcome } from "../reader.js";
 

@@ -1,4 +1,4 @@
-import { noRoom, pendingWithRoom } from "./pending.js";
+import { noRoom, pendingWithRoom } from "./capacity.js";
 import type { AnyRule } from "../../model/finding.js";
 import { clusterGlob, duplicateName, misspeltResource, unknownPool } from "./names.js";
 import { distantPool, partlyPlaceable, reservedMargin, unplaceable } from "./unplaceable.js";

@@ -1,16 +1,16 @@
 // The rules on names that do not match across a project: of pools, of requests, of resources and of the config's files.
-import type { Rule } from "../../model/finding.js";
-import { append } from "../../model/lists.js";
+import type { Problem, Rule } from "../../model/finding.js";
+import { append, compareText } from "../../model/lists.js";
 import { idOf, type Pool } from "../../model/pool.js";
 import { namedNeeds } from "../../model/request.js";
 import { homeOf, type Span } from "../../model/source.js";
-import { fold, isSlip } from "../../model/spelling.js";
+import { isSlip, MOST_CANDIDATES } from "../../model/spelling.js";
 import { HOST_NAMES } from "../../model/supply.js";
 import { quote } from "../../model/wording.js";
 import { ownerOf, scopeFinder } from "../../scope/file-scope.js";
-import { tidyName } from "../explain/missing.js";
+import { tidyName } from "../explain.js";
 import { type JudgedCluster, PROJECT, type Project } from "../topics.js";
-import { explainPoolName } from "./stranded.js";
+import { explainPoolName } from "./unplaceable.js";
 
 export const unknownPool: Rule<Project> = {
   id: "unknown-pool",
@@ -100,12 +100,6 @@ export const duplicateName: Rule<Project> = {
 
 const LONGEST_NAME = 64;
 
-/** Two names that are one slip apart share one of these, so no name is compared with every other. */
-function slipKeys(name: string): Set<string> {
-  const folded = fold(name);
-  return new Set([folded, ...Array.from(folded, (_, index) => folded.slice(0, index) + folded.slice(index + 1))]);
-}
-
 /** The pools whose names should agree: one team's or one program's, where the same names mean the same. */
 function peerGroups(clusters: readonly JudgedCluster[]): Pool[][] {
   const scopeOf = scopeFinder();
@@ -140,17 +134,8 @@ function isKnownByMeaning(name: string): boolean {
   return Object.hasOwn(HOST_NAMES.cpu, name) || Object.hasOwn(HOST_NAMES.memory, name) || /^[gn]pu$/.test(name);
 }
 
-/** A pool's resource that nothing asks for, and the name that it is one slip from, which another pool offers. */
-interface StrayName {
-  readonly pool: Pool;
-  readonly name: string;
-  readonly other: Pool;
-  readonly meant: string;
-  /** A request, the name's own meaning or the number of pools shows that the slip is in this one of the two. */
-  readonly isSure: boolean;
-}
-
-function* findStrayNames(clusters: readonly JudgedCluster[]): Generator<StrayName> {
+/** Each resource that nothing asks for, and that is one slip from a likelier name among the pool's peers. */
+function* findStrayNames({ clusters }: Project): Generator<Problem> {
   const groups = peerGroups(clusters);
   if (groups.length === 0) return;
   const requests = clusters.flatMap(({ assessments }) => assessments.map(({ request }) => request));
@@ -159,26 +144,27 @@ function* findStrayNames(clusters: readonly JudgedCluster[]): Generator<StrayNam
   const everywhere = poolsByName(groups.flat());
   const standing = (name: string): number => (asked.has(name) ? 2 : Number(isKnownByMeaning(name)));
   const count = (name: string): number => everywhere.get(name)?.length ?? 0;
-  const ordered = [...everywhere.keys()].sort((a, b) => standing(b) - standing(a) || count(b) - count(a));
-  const ranks = new Map(ordered.map((name, index) => [name, index]));
-  const likeliestFirst = (a: string, b: string): number => (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0);
-
-  for (const pools of groups) {
-    const byName = poolsByName(pools);
-    const sound = new Map<string, string[]>();
-    for (const name of [...byName.keys()].sort(likeliestFirst)) {
-      const keys = [...slipKeys(name)];
+  const likelier = (a: string, b: string): number => standing(b) - standing(a) || count(b) - count(a);
+  for (const byName of groups.map(poolsByName)) {
+    const sound: [string, Pool[]][] = [];
+    for (const [name, pools] of [...byName].sort(([a], [b]) => likelier(a, b) || compareText(a, b))) {
       const isWanted = asked.has(name) || /^(cpu|memory)$/i.test(name);
-      const near = isWanted ? [] : keys.flatMap((key) => sound.get(key) ?? []);
-      const [meant] = near.filter((other) => isSlip(name, other)).sort(likeliestFirst);
-      const other = meant === undefined ? undefined : byName.get(meant)?.[0];
-      if (meant === undefined || !other) {
-        for (const key of keys) append(sound, key, name);
-        continue;
+      const [meant = "", [other] = []] = (!isWanted && sound.find(([one]) => isSlip(name, one))) || [];
+      if (!other && sound.length < MOST_CANDIDATES) sound.push([name, pools]);
+      const [to, isSure] = [other ? tidyName(meant, other) : name, likelier(meant, name) < 0];
+      // The rules on names already ask the other pools to spell it as this one does.
+      if (!other || to === name) continue;
+      for (const { resources, engine, at } of pools) {
+        if (resources.has(meant) || (engine && other.engine && engine !== other.engine)) continue;
+        const message = `pool ${quote(other.name)} offers ${quote(meant)}`;
+        yield {
+          at: resources.get(name)?.at ?? at,
+          message: `nothing asks for ${quote(name)}, which looks like a misspelling of ${quote(meant)}`,
+          related: [{ at: other.resources.get(meant)?.at ?? other.at, message }],
+          help: isSure ? `write ${quote(to)}, as on the other pools` : "spell it the same on every pool",
+          rename: isSure ? { from: name, to } : undefined,
+        };
       }
-      const isSure = standing(meant) > standing(name) || count(meant) > count(name);
-      for (const pool of byName.get(name) ?? [])
-        if (!pool.resources.has(meant)) yield { pool, name, other, meant, isSure };
     }
   }
 }
@@ -195,23 +181,5 @@ export const misspeltResource: Rule<Project> = {
     "Engines match a resource's name exactly, so a pool that offers gpus stays idle while requests for gpu queue " +
     "for the others. Names that differ in a digit or in a short word's first letter, as a100 and h100 or memory_gb " +
     "and memory_mb do, are different names. The fix is offered where requests or most pools say which is meant.",
-  *check({ clusters }) {
-    for (const { pool, name, other, meant, isSure } of findStrayNames(clusters)) {
-      const to = tidyName(meant, other);
-      // The rules on names already ask the other pools to spell it as this one does.
-      if (to === name || (pool.engine && other.engine && pool.engine !== other.engine)) continue;
-      yield {
-        at: pool.resources.get(name)?.at ?? pool.at,
-        message: `nothing asks for ${quote(name)}, which looks like a misspelling of ${quote(meant)}`,
-        related: [
-          {
-            at: other.resources.get(meant)?.at ?? other.at,
-            message: `pool ${quote(other.name)} offers ${quote(meant)}`,
-          },
-        ],
-        help: isSure ? `write ${quote(to)}, as on the other pools` : "spell it the same on every pool",
-        rename: isSure ? { from: name, to } : undefined,
-      };
-    }
-  },
+  check: findStrayNames,
 };

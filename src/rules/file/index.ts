@@ -1,7 +1,6 @@
 import type { AnyRule } from "../../model/finding.js";
-import { brokenContinuation, duplicateKey, misspeltVariable, syntax } from "./syntax.js";
+import { brokenContinuation, duplicateKey, misspeltVariable, syntax, unrecognizedFile, unusedSuppression, unverified } from "./reading.js";
 import { numericValues, surprisingNumber, underscoreNames, wholeDevices } from "./resources.js";
-import { unrecognizedFile, unusedSuppression, unverified } from "./unverified.js";
 
 export const RULES: readonly AnyRule[] = [
   syntax,

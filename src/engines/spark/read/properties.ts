@@ -1,4 +1,4 @@
-import { isFilledIn } from "../../../carriers/filled-in.js";
+import { isFilledIn } from "../../../carriers/variables.js";
 import type { Outcome, ReadContext, StepContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS, SYNTAX_FAULT } from "../../../carriers/topics.js";
 import { INPUT, report } from "../../../model/fact.js";

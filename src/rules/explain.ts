@@ -1,16 +1,19 @@
-import { whyNative } from "../../formats/worker/layout.js";
-import type { KnownNeed } from "../../model/assessment.js";
-import { deviceKind } from "../../model/devices.js";
-import type { Related } from "../../model/finding.js";
-import { decoyFor, hasWorkers, type Pool, type Vendor } from "../../model/pool.js";
-import type { CardNeed, ChipMatcher, HostNeed, NamedNeed } from "../../model/request.js";
-import { fold, MOST_CANDIDATES, nearest } from "../../model/spelling.js";
-import { type CardGroup, type HostSupply, supplyOf } from "../../model/supply.js";
-import { formatNumber, listOf, quote } from "../../model/wording.js";
-import { nameOfNeed } from "../../placement/fit/outcome.js";
+// Says why the nearest pool misses a request, and what to change.
+import { whyNative } from "../formats/worker/layout.js";
+import type { KnownNeed, Miss, Shortfall } from "../model/assessment.js";
+import { deviceKind } from "../model/devices.js";
+import type { Problem, Related } from "../model/finding.js";
+import { memoized } from "../model/lists.js";
+import { decoyFor, hasWorkers, type Pool, type Vendor } from "../model/pool.js";
+import { type CardNeed, type ChipMatcher, type HeapSizing, type HostNeed, type NamedNeed, needsOn, type Request, type Task } from "../model/request.js";
+import { fold, MOST_CANDIDATES, nearest } from "../model/spelling.js";
+import { type CardGroup, type HostSupply, supplyOf } from "../model/supply.js";
+import { formatNumber, listOf, quote } from "../model/wording.js";
+import { fit } from "../placement/fit/fit.js";
+import { amountOf, nameOfNeed, shownAmounts } from "../placement/fit/outcome.js";
 
 /** Why one need of a request is not met. */
-export interface Explanation {
+interface Explanation {
   readonly label: string;
   readonly related: readonly Related[];
   readonly help: string;
@@ -29,8 +32,6 @@ function sameStem(a: string, b: string): boolean {
   return stemA === stemB && (fold(a) === stemA || fold(b) === stemB);
 }
 
-const offeredNames = new WeakMap<readonly Pool[], ReadonlyMap<string, Pool>>();
-
 /** What one worker has of a resource. An amount that is not known may be enough for anything. */
 function amountOn(pool: Pool, name: string): number {
   const amount = pool.resources.get(name)?.amount ?? -1;
@@ -38,9 +39,7 @@ function amountOn(pool: Pool, name: string): number {
 }
 
 /** Each name that the pools offer, with the pool that has most of it. Pools with workers come first. */
-function namesIn(pools: readonly Pool[]): ReadonlyMap<string, Pool> {
-  const known = offeredNames.get(pools);
-  if (known) return known;
+const namesIn = memoized((pools: readonly Pool[]): ReadonlyMap<string, Pool> => {
   const names = new Map<string, Pool>();
   for (const pool of pools) {
     for (const name of pool.resources.keys()) {
@@ -49,9 +48,8 @@ function namesIn(pools: readonly Pool[]): ReadonlyMap<string, Pool> {
         names.set(name, pool);
     }
   }
-  offeredNames.set(pools, names);
   return names;
-}
+});
 
 /** A pool's name for a resource as the rules on names want it, so that no advice contradicts theirs. */
 export function tidyName(name: string, pool: Pool): string {
@@ -97,7 +95,7 @@ function kindOfResource(name: string): string | undefined {
 }
 
 /** Says so where one kind of accelerator is asked for, and the pools have only another. */
-export function explainOtherKind(need: KnownNeed, served: readonly Pool[]): Explanation | undefined {
+function explainOtherKind(need: KnownNeed, served: readonly Pool[]): Explanation | undefined {
   const wanted = need.kind === "named" ? kindOfResource(need.name) : need.kind === "cards" && need.vendor;
   const devices = wanted
     ? [...namesIn(served)].filter(([one, pool]) => kindOfResource(one) && amountOn(pool, one) > 0)
@@ -115,7 +113,7 @@ export function explainOtherKind(need: KnownNeed, served: readonly Pool[]): Expl
   };
 }
 
-export function explainMissingName(need: NamedNeed, pool: Pool, served: readonly Pool[], engine: string): Explanation {
+function explainMissingName(need: NamedNeed, pool: Pool, served: readonly Pool[], engine: string): Explanation {
   const { name } = need;
   const everywhere = namesIn(served);
   const label = `${everywhere.has(name) ? `pool ${quote(pool.name)} offers no` : "no pool offers"} ${quote(name)}`;
@@ -211,12 +209,12 @@ function nearMiss(chip: ChipMatcher, model: string): string | undefined {
 }
 
 /** A pool's cards of one vendor, without the models of which it has none. */
-export function cardsOf(pool: Pool, vendor: Vendor): CardGroup[] {
+function cardsOf(pool: Pool, vendor: Vendor): CardGroup[] {
   return supplyOf(pool).cards.filter((group) => group.vendor === vendor && group.count !== 0);
 }
 
 /** `carded` are the pools that have any cards of the need's vendor. */
-export function explainMissingCards(need: CardNeed, pool: Pool, carded: readonly Pool[]): Explanation {
+function explainMissingCards(need: CardNeed, pool: Pool, carded: readonly Pool[]): Explanation {
   const { vendor, chip } = need;
   const models = new Map<string, Explanation["related"][number]>();
   for (const owner of carded.includes(pool) ? [pool, ...carded] : carded) {
@@ -240,4 +238,140 @@ export function explainMissingCards(need: CardNeed, pool: Pool, carded: readonly
   }
   const help = `ask for a model that the cluster has: ${listOf([...models.keys()].map(quote), "or")}`;
   return { label, related: [...models.values()].slice(0, 2), help };
+}
+
+/** A JVM's heap is a 32-bit number of MiB. */
+const MOST_HEAP_MIB = 2 ** 31 - 1;
+
+/** Advises the largest heap with which the whole stays within `roomMiB`, if one that works does. */
+function lowerHeap({ setting, leastMiB, fixedMiB, overhead }: HeapSizing, roomMiB: number): string | undefined {
+  let low = 0;
+  for (let high = Math.min(Math.floor(roomMiB), MOST_HEAP_MIB); low < high;) {
+    const heap = Math.ceil((low + high) / 2);
+    const share = overhead ? Math.max(Math.floor(overhead.factor * heap), overhead.leastMiB) : 0;
+    if (heap + share + fixedMiB <= roomMiB) low = heap;
+    else high = heap - 1;
+  }
+  return low < leastMiB ? undefined : `lower ${setting} to ${low}m`;
+}
+
+type Short = Extract<Shortfall, { kind: "short" }>;
+
+/** Advises the most that a worker surely has room for: what a platform may keep, or a default may forbid, is left out. */
+export function askForLess(shortfall: Short, pool: Pool): string | undefined {
+  const { need } = shortfall;
+  const supply = need.kind === "cpu" || need.kind === "memory" ? supplyOf(pool)[need.kind]?.amount : undefined;
+  const limit = need.kind === "memory" ? pool.assumedLimit?.memoryMiB : undefined;
+  const sure = Math.min(shortfall.offered, typeof supply === "number" ? supply : Infinity, limit ?? Infinity);
+  const { offered } = shownAmounts({ ...shortfall, offered: sure });
+  if (need.kind === "memory" && need.heap) return lowerHeap(need.heap, offered);
+  return offered > 0 ? `ask for at most ${amountOf(shortfall, offered)}` : undefined;
+}
+
+function explainShort(shortfall: Short, pool: Pool, task: Task): Explanation {
+  const { need, at, name, part } = shortfall;
+  const { asked, offered, gap } = shownAmounts(shortfall);
+  const wanted = amountOf(shortfall, asked) + (need.origin ? ` (${need.origin})` : "");
+  const slip = need.kind === "cpu" || need.kind === "memory" ? unitSlip(pool, need.kind) : undefined;
+  const has = need.kind === "named" ? formatNumber(offered) : amountOf(shortfall, offered);
+  const shared = need.kind === "memory" && pool.resources.has("shared_memory_num") && !pool.sharedMemoryInDoubt;
+  const { origin, reserved } = pool.resources.get(name) ?? {};
+  const offers = `a worker of pool ${quote(pool.name)} has ${has}${shared ? " after its shared memory" : ""}${origin ? ` (${origin})` : ""}`;
+  const pooling = part === "HBM" || part === "stream" ? "cards" : pool.replicas > 1 && task.threaded ? "workers" : "";
+  const lower = askForLess(shortfall, pool);
+  const beyond = shared ? " beyond its shared memory" : reserved ? ` beyond what ${reserved.by} keeps` : "";
+  const raise = `give pool ${quote(pool.name)} ${amountOf(shortfall, asked)}${beyond}`;
+  return {
+    label: `needs ${wanted}: ${gap} short`,
+    related: [{ at, message: offers }],
+    help: slip
+      ? `${quote(name)} of pool ${quote(pool.name)} is read as ${slip.read}; ${slip.help}`
+      : `${lower ? `${lower}, or ` : ""}${raise}${pooling ? `; amounts do not add up across ${pooling}` : ""}`,
+  };
+}
+
+/** A pool whose stated figures meet this one need, and the line that does. */
+function meeting(need: KnownNeed, task: Task, served: readonly Pool[]): Related | undefined {
+  const alone: Task = { ...task, needs: [need], needsByHost: undefined };
+  for (const pool of served) {
+    const result = hasWorkers(pool)
+      ? fit(alone, pool.assumedLimit ? { ...pool, assumedLimit: undefined } : pool)
+      : undefined;
+    const take = result?.kind === "fits" ? result.takes[0] : undefined;
+    if (!take) continue;
+    const at =
+      take.kind === "cards" ? take.options.map(({ group }) => group)[0]?.at : pool.resources.get(take.resource)?.at;
+    return { at: at ?? pool.at, message: `pool ${quote(pool.name)} has enough ${nameOfNeed(need)}` };
+  }
+  return undefined;
+}
+
+/** Each need is met somewhere, but never on one worker. */
+function explainSplit({ task, pool, shortfalls }: Miss, served: readonly Pool[]): Explanation | undefined {
+  const lacking = shortfalls.map(({ need }) => need);
+  const elsewhere = lacking.map((need) => meeting(need, task, served));
+  const [first] = lacking;
+  const other =
+    elsewhere[0] && served.find((candidate) => candidate !== pool && first && meeting(first, task, [candidate]));
+  const lost = other && fit(task, other);
+  if (!first || elsewhere.includes(undefined) || lost?.kind !== "short") return undefined;
+  const here = lost.shortfalls.map(({ need }) => need);
+  const names = listOf([...new Set([...lacking, ...here].map(nameOfNeed))]);
+  return {
+    label: `${names} are only to be had on different workers`,
+    related: [...elsewhere, ...here.map((need) => meeting(need, task, [pool, ...served]))].flatMap(
+      (line) => line ?? [],
+    ),
+    help: `one worker must offer it all: give pool ${quote(pool.name)} enough ${listOf(lacking.map(nameOfNeed))}, or split the request`,
+  };
+}
+
+function explainOne(
+  shortfall: Shortfall,
+  { pool, task }: Miss,
+  request: Request,
+  served: readonly Pool[],
+): Explanation {
+  const otherKind = !pool.decoys?.length && explainOtherKind(shortfall.need, served);
+  if (otherKind) return otherKind;
+  if (shortfall.kind === "short") return explainShort(shortfall, pool, task);
+  const { need } = shortfall;
+  if (need.kind === "named") return explainMissingName(need, pool, served, request.engine);
+  const hasCards = (candidate: Pool): boolean => cardsOf(candidate, need.vendor).length > 0;
+  return explainMissingCards(need, pool, served.filter(hasCards));
+}
+
+const MOST_EXPLAINED = 4;
+
+/** Says what the nearest pool lacks, and what to change. */
+export function explainMiss(miss: Miss, request: Request, served: readonly Pool[]): Omit<Problem, "message"> {
+  const { pool, task } = miss;
+  const shortfalls = miss.shortfalls
+    .toSorted((a, b) => Number(b.kind === "missing") - Number(a.kind === "missing"))
+    .slice(0, MOST_EXPLAINED);
+  const [first, ...rest] = shortfalls.map((shortfall) => ({
+    at: shortfall.need.at,
+    ...explainOne(shortfall, miss, request, served),
+  }));
+  const addWorkers = `raise ${pool.adapt ? "the maximum" : "the replicas"} of pool ${quote(pool.name)} above 0`;
+  if (!first) {
+    return {
+      at: request.at,
+      related: [{ at: pool.adapt?.at ?? pool.at, message: `pool ${quote(pool.name)} would fit, but has no workers` }],
+      help: addWorkers,
+    };
+  }
+  const split = !first.certain && needsOn(task, pool).length > 1 && explainSplit({ ...miss, shortfalls }, served);
+  const steps = (helps: readonly string[]): string =>
+    [...new Set(helps), ...(hasWorkers(pool) ? [] : [addWorkers])].join("; also, ");
+  if (split) return { at: first.at, ...split, help: steps([split.help]) };
+  return {
+    at: first.at,
+    label: first.label,
+    related: [
+      ...rest.map(({ at, label }) => ({ at, message: label })),
+      ...[first, ...rest].flatMap((one) => one.related),
+    ],
+    help: steps([first, ...rest].map(({ help }) => help)),
+  };
 }
