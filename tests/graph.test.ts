@@ -33,6 +33,47 @@ describe("a program runs on the workers of what starts it", () => {
     ],
     ["after a restart", { "run/go.sh": `${head(64)}ray stop\n${head(4)}python app/train.py\n` }],
     [
+      "though it clears another machine",
+      {
+        "run/go.sh": `${head(4)}ssh b "ray stop; ray start --address=a:1 --num-cpus=2"\npython -W ignore app/train.py\n`,
+      },
+    ],
+    [
+      "in its own job of a pipeline",
+      {
+        ".github/workflows/ci.yml": `on: push\njobs:\n  a:\n    runs-on: x\n    steps:\n      - run: ${head(64)}  b:\n    runs-on: x\n    steps:\n      - run: ${head(4)}      - run: pytest app/train.py\n`,
+      },
+    ],
+    [
+      "through a forwarded port",
+      {
+        "k8s/small.yaml": cluster("RayCluster", "small", 4),
+        "go.sh":
+          "kubectl port-forward svc/small-head-svc 8265 &\nray job submit --address http://localhost:8265 -- python app/train.py\n",
+      },
+    ],
+    [
+      "by the jobs API",
+      {
+        "k8s/small.yaml": cluster("RayCluster", "small", 4),
+        "submit.py": `from ray.job_submission import JobSubmissionClient\nJobSubmissionClient("http://small-head-svc:8265").submit_job(entrypoint="python app/train.py")\n`,
+      },
+    ],
+    [
+      "as a DAG's task",
+      {
+        "k8s/small.yaml": cluster("RayCluster", "small", 4),
+        "dags/daily.py": `from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator\nKubernetesPodOperator(cmds=["python"], arguments=["app/train.py"], env_vars={"RAY_ADDRESS": "ray://small-head-svc:10001"})\n`,
+      },
+    ],
+    [
+      "under the name that a Dockerfile gives it",
+      {
+        Dockerfile: "FROM rayproject/ray\nCOPY app/train.py /code/main.py\n",
+        "k8s/job.yaml": cluster("RayJob", "job", 4, "  entrypoint: python /code/main.py\n"),
+      },
+    ],
+    [
       "at an address",
       {
         "k8s/small.yaml": cluster("RayCluster", "small", 4),
@@ -105,6 +146,7 @@ describe("a launch's values reach its program", () => {
       "python a.py --cpus=8 --other",
       parser('"--cpus", type=int').replace("args = p.parse_", "args, _ = p.parse_known_") + task("args.cpus"),
     ],
+    ["python a.py --cpus 8", parser('"--cpus", type=int').replace("args()", "args(sys.argv[1:])") + task("args.cpus")],
     ["bash inner.sh 8", task("int(sys.argv[1])")],
     [`ray job submit --runtime-env-json '{"env_vars": {"N": "8"}}' -- python a.py`, task('int(os.getenv("N", 1))')],
   ])("%s", async (line, program) => {
@@ -119,6 +161,28 @@ describe("a launch's values reach its program", () => {
       "a.py": JOIN + task("int(sys.argv[1])"),
     };
     expect(await judge(files)).toEqual(["feasible", "feasible"]);
+  });
+
+  test("and the modules that it imports, each time on that launch's workers", async () => {
+    const files = {
+      "small.sh": `${head(4)}N=4 python main.py\n`,
+      "large.sh": `${head(16)}N=32 python main.py\n`,
+      "main.py": "import steps\n",
+      "steps.py": JOIN + task('int(os.environ["N"])'),
+    };
+    expect(await judge(files)).toEqual(["feasible", "infeasible", "warning unplaceable"]);
+  });
+
+  test("from the ConfigMap of a container that runs an image's command", async () => {
+    const container = "{name: c, image: trainer, envFrom: [{configMapRef: {name: sizes}}]}";
+    const data = `data: {N: "8", RAY_ADDRESS: "ray://small-head-svc:10001"}`;
+    const files = {
+      "trainer/Dockerfile": 'FROM rayproject/ray\nCOPY . .\nCMD ["python", "a.py"]\n',
+      "trainer/a.py": JOIN + task('int(os.environ["N"])'),
+      "small.yaml": cluster("RayCluster", "small", 4),
+      "pod.yaml": `apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n    - ${container}\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: sizes}\n${data}\n`,
+    };
+    expect(await judge(files)).toEqual(WAITS);
   });
 
   test("under spark-submit, from an example's folder", async () => {
@@ -139,6 +203,23 @@ test("a script that a batch job starts on each node has the job's GPUs", async (
     "a.py": JOIN + task("1, num_gpus=1"),
   });
   expect(requests.map(({ capacity }) => capacity)).toEqual([6]);
+});
+
+test("a program that joins no cluster has the GPUs of its batch job", async () => {
+  const job = "#!/bin/bash\n#SBATCH --gres=gpu:1\npython a.py\n";
+  expect(await judge({ "job.sbatch": job, "a.py": `import ray\nray.init()\n${task("1, num_gpus=2")}` })).toEqual(WAITS);
+});
+
+test("each batch job's application has that job's workers alone", async () => {
+  const job = (memory: string): string =>
+    `#!/bin/bash\n#SBATCH -N 2\nsrun start-worker.sh spark://$H:7077 -c 4 -m ${memory} &\nspark-submit --master spark://$H:7077 --executor-memory 32g a.jar\n`;
+  expect(await judge({ "a.sbatch": job("8g"), "b.sbatch": job("64g") })).toEqual(["feasible", ...WAITS]);
+});
+
+test("a gang that is too large does not count as placed", () => {
+  const gang = { name: "train", resources: { gpu: 1 }, replicas: 3, gang: true };
+  const { stdout } = run(project({ "pool.yaml": "resources: {gpu: 2}\n", "job.json": gang }), ["."]);
+  expect(stdout).toContain("0 of 1 request can be placed, 1 cannot");
 });
 
 test("a node that counts its own CPUs has at least one", async () => {

@@ -185,6 +185,10 @@ describe("joins too weak for an error", () => {
     expect([findings, requests.find(({ path }) => path === "b/run.py")?.verdict]).toEqual([[], "unchecked"]);
   });
 
+  test("a test does not get the project's workers", async () => {
+    expect(await outcome({ "start.sh": start, "tests/check.py": submit(1) })).toBe("unchecked");
+  });
+
   test("a retired program is not judged on today's workers", async () => {
     expect(await outcome({ "start.sh": start, "old/run.py": submit(4) })).toBe("unchecked");
   });

@@ -17,7 +17,16 @@ import { toWord } from "../value/program.js";
 import { type Layer, layerSettings, product, type Setting, type Settings, toKey, treeLayer } from "./settings.js";
 import { siteOf } from "./sites.js";
 import { type Launcher, LAUNCHERS } from "./table.js";
-import { type Demand, DEVICE_COUNT, type Devices, type Division, LAUNCH, NPUS_AS_GPUS, type Site, UNKNOWN_COUNT } from "./topics.js";
+import {
+  type Demand,
+  DEVICE_COUNT,
+  type Devices,
+  type Division,
+  LAUNCH,
+  NPUS_AS_GPUS,
+  type Site,
+  UNKNOWN_COUNT,
+} from "./topics.js";
 
 interface Arguments {
   readonly stated: ReadonlyMap<string, Setting>;

@@ -5,7 +5,16 @@ import { deviceKind } from "../model/devices.js";
 import type { Problem, Related } from "../model/finding.js";
 import { memoized } from "../model/lists.js";
 import { decoyFor, hasWorkers, type Pool, type Vendor } from "../model/pool.js";
-import { type CardNeed, type ChipMatcher, type HeapSizing, type HostNeed, type NamedNeed, needsOn, type Request, type Task } from "../model/request.js";
+import {
+  type CardNeed,
+  type ChipMatcher,
+  type HeapSizing,
+  type HostNeed,
+  type NamedNeed,
+  needsOn,
+  type Request,
+  type Task,
+} from "../model/request.js";
 import { fold, MOST_CANDIDATES, nearest } from "../model/spelling.js";
 import { type CardGroup, type HostSupply, supplyOf } from "../model/supply.js";
 import { formatNumber, listOf, quote } from "../model/wording.js";

@@ -87,7 +87,8 @@ export function createRunner(loadRules: (topic: Topic<unknown>) => Promise<reado
   const run: Runner = (facts) => checkAll(facts, byTopic) ?? load(facts).then(() => run(facts));
   async function load(facts: readonly Fact[]): Promise<void> {
     const inTurn = (a: AnyRule, b: AnyRule): number => depthOf(a) - depthOf(b);
-    for (const { topic } of facts) if (!byTopic.has(topic)) byTopic.set(topic, (await loadRules(topic)).toSorted(inTurn));
+    for (const { topic } of facts)
+      if (!byTopic.has(topic)) byTopic.set(topic, (await loadRules(topic)).toSorted(inTurn));
   }
   return run;
 }
@@ -97,7 +98,9 @@ export function withCaveats(findings: readonly Finding[], caveats: readonly Cave
   const byPath = new Map<string, Caveat[]>();
   for (const one of caveats) append(byPath, inFile(one.within).file.path, { ...one, within: inFile(one.within) });
   const covering = ({ file, start }: Span, wanted: Caveat["effect"]): Caveat | undefined =>
-    byPath.get(file.path)?.find(({ within, effect }) => effect === wanted && within.start <= start && start < within.end);
+    byPath
+      .get(file.path)
+      ?.find(({ within, effect }) => effect === wanted && within.start <= start && start < within.end);
   return findings.flatMap((finding) => {
     if (covering(finding.at, "silence")) return [];
     const caveat = [finding, ...(finding.related ?? [])].map(({ at }) => covering(at, "warning")).find(Boolean);

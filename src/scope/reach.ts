@@ -125,7 +125,9 @@ export class Reach {
   /** All that are not private to another part of the project. */
   visible(from: FileScope, search: Search): Reached | undefined {
     return this.remember(`\0visible\0${search.key}`, from, () => {
-      const each = ancestorsOf(from.privateTo ?? "").map((folder) => this.among(this.byFolder.get(folder), from, search));
+      const each = ancestorsOf(from.privateTo ?? "").map((folder) =>
+        this.among(this.byFolder.get(folder), from, search),
+      );
       return reached("", each.length > 1 ? inOrder(each.flat()) : each.flat());
     });
   }

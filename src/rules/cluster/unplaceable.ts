@@ -19,9 +19,12 @@ function why(evidence: Evidence): string | undefined {
   if (evidence.kind === "request") return `because ${evidence.reason}`;
   if (evidence.kind === "link") return `because ${evidence.reason}; ${SET_CLUSTERS}`;
   if (evidence.kind === "environment") return `which the environment has; ${NAME_POOL}`;
-  if (evidence.kind === "nearness") return `which are nearest${evidence.folder && `, under ${evidence.folder}`}; ${NAME_POOL}`;
+  if (evidence.kind === "nearness")
+    return `which are nearest${evidence.folder && `, under ${evidence.folder}`}; ${NAME_POOL}`;
   const isNarrowed = evidence.kind === "project" && evidence.hasPrivate;
-  return isNarrowed ? `since those of tests, examples and other projects serve only their own requests; ${SET_CLUSTERS}` : undefined;
+  return isNarrowed
+    ? `since those of tests, examples and other projects serve only their own requests; ${SET_CLUSTERS}`
+    : undefined;
 }
 
 /** Which pools a request was compared with, and why. Undefined if they are simply all that there are. */

@@ -1,5 +1,13 @@
 import type { AnyRule } from "../../model/finding.js";
-import { brokenContinuation, duplicateKey, misspeltVariable, syntax, unrecognizedFile, unusedSuppression, unverified } from "./reading.js";
+import {
+  brokenContinuation,
+  duplicateKey,
+  misspeltVariable,
+  syntax,
+  unrecognizedFile,
+  unusedSuppression,
+  unverified,
+} from "./reading.js";
 import { numericValues, surprisingNumber, underscoreNames, wholeDevices } from "./resources.js";
 
 export const RULES: readonly AnyRule[] = [

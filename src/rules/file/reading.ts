@@ -9,7 +9,14 @@ import { clip, quote } from "../../model/wording.js";
 import { mergeConflict } from "../../syntax/faults.js";
 import type { BrokenContinuation } from "../../syntax/shell/breaks.js";
 import { type Duplicate, entriesOf, itemsOf, type Node } from "../../value/node.js";
-import { IDLE_SUPPRESSION, type IdleSuppression, UNJUDGED_REQUEST, UNREAD_FILE, UNRECOGNIZED_FILE, type Unverified } from "../topics.js";
+import {
+  IDLE_SUPPRESSION,
+  type IdleSuppression,
+  UNJUDGED_REQUEST,
+  UNREAD_FILE,
+  UNRECOGNIZED_FILE,
+  type Unverified,
+} from "../topics.js";
 
 /** Each parser words its own faults. */
 export const syntax: Rule<Problem> = {
