@@ -43,7 +43,7 @@ describe("a job's allocation", () => {
     [slurm("-c 4", "spark-submit --master local[16] app.jar"), "--master comes to 16 CPUs"],
     [
       slurm("-N 2 --mem=16G", "spark-start\nspark-submit --master $URL --executor-memory 60g app.jar"),
-      "only 16 GiB on a node",
+      'no worker can run "app.jar"',
     ],
     [
       slurm("-N 2 --gres=gpu:4", 'srun -N1 -n1 -w "$head" ray start --head --num-gpus 8'),

@@ -12,8 +12,8 @@ type Context = Pick<StepContext, "record" | "vocabulary">;
 
 export interface Launch extends Venue {
   readonly at: Span;
-  /** A file's path, a module's dotted name, a ConfigMap that is mounted, or an image that runs its own command. */
-  readonly by: "path" | "module" | "configMap" | "image";
+  /** A file's path, a module's or a class's dotted name, a ConfigMap that is mounted, or an image that runs its own command. */
+  readonly by: "path" | "module" | "class" | "configMap" | "image";
   readonly target: Word;
   /** Undefined if the file is not run as a program: it is sourced, mounted or imported. */
   readonly args?: readonly Word[];
@@ -28,6 +28,11 @@ export interface Launch extends Venue {
 }
 
 export const LAUNCHED: Topic<Launch> = { name: "launched program", shared: true };
+/** The classes that a file defines, with their package, by which a launch may start it. */
+export const CLASSES: Topic<{ readonly at: Span; readonly names: readonly string[] }> = {
+  name: "classes",
+  shared: true,
+};
 
 /** These run the file that is their first operand. */
 const INTERPRETER = /^(i?python[\d.]*|pypy[\d.]*|(ba|da|k|z)?sh|source|\.)$/;

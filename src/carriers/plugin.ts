@@ -57,6 +57,11 @@ interface SettingsText {
   readonly clues?: readonly string[];
   /** Only files whose paths match count. */
   readonly names?: RegExp;
+  /** Checks the settings that the text itself shows, in a file of any format, whether or not a reader takes that. */
+  readonly loose?: {
+    readonly detect: (file: SourceFile) => boolean;
+    readonly load: () => Promise<{ readonly read: (file: SourceFile, context: StepContext) => void }>;
+  };
 }
 
 /** An engine, a host or our own formats. Every run loads this object, so it reaches the rest only through `import()`. */

@@ -14,6 +14,8 @@ export interface Offer {
   readonly at: Span;
   /** How the amount comes about, where that is not plain from the text. */
   readonly origin?: string;
+  /** Why it is unknown, as a whole reason with its place. */
+  readonly why?: string;
   /** It is unknown because the worker counts its machine's for itself. */
   readonly detected?: boolean;
   /** The inference that it rests on. Falling short of a need is then only a warning. */

@@ -14,6 +14,8 @@ import { PLUGINS } from "./plugins.js";
 
 export const READERS = PLUGINS.flatMap(({ readers }) => readers);
 
+export const LOOSE_READERS = PLUGINS.flatMap(({ settingsText }) => settingsText?.loose ?? []);
+
 /** A carrier, with the readers of what it yields. */
 interface Route {
   readonly carrier: Carrier;
@@ -82,7 +84,8 @@ export function classify(source: Source): MatchingReaders | undefined {
   if (source.format === "" && !mayBeCode(baseName(source.file))) return undefined;
   if (holdsOnlyDefinitions(source.file.text)) return undefined;
   const readers = matchReaders(source);
-  const hasReaders = readers.routes.length + readers.documents.length > 0;
+  const hasReaders =
+    readers.routes.length + readers.documents.length > 0 || LOOSE_READERS.some(({ detect }) => detect(source.file));
   return hasReaders || findUnreadSetting(source.file) || mayNeedRendering(source, undefined, false)
     ? readers
     : undefined;

@@ -1,7 +1,7 @@
 // Builds the graph of what runs what. It starts from the files that hold workers or requests, and parses another file
 // only if its mentions and imports can lead to one. A file is then read again with what each launch gives it.
 import { basename, dirname } from "node:path";
-import { type Launch, LAUNCHED } from "../carriers/launches.js";
+import { CLASSES, type Launch, LAUNCHED } from "../carriers/launches.js";
 import { listImports } from "../carriers/python/modules.js";
 import { isOn, POOL } from "../model/fact.js";
 import { CONNECTION, type Edge, listAbove, nodeAround, nodeOf } from "../model/graph.js";
@@ -73,16 +73,17 @@ export async function followLaunches(
     parts.set(node, part);
     return part;
   };
-  const entries = new Map<string, Part[]>();
+  const [entries, classes] = [new Map<string, Part[]>(), new Map<string, Part[]>()];
   for (const [home, { facts, outcome }] of read) {
     for (const fact of facts) {
       const at = placeOfFact(fact);
-      if (!at || (!outcome && !isOn(LAUNCHED, fact))) continue;
+      if (!at || (!outcome && !isOn(LAUNCHED, fact) && !isOn(CLASSES, fact))) continue;
       const node = nodeAround(at, home.path);
       const entry = at.file.name === undefined ? undefined : at.file;
       const isNew = !parts.has(node);
       const part = partAt(node, home, entry);
       part.facts.push(fact);
+      if (isOn(CLASSES, fact)) for (const name of fact.subject.names) append(classes, name, part);
       if (entry && isNew) for (const key of [`/${entry.name}`, entry.configMap ?? ""]) append(entries, key, part);
     }
   }
@@ -106,9 +107,11 @@ export async function followLaunches(
 
   /** A ConfigMap of the launch's own file hides those of others. */
   function targetsOf(launch: Launch): { readonly part: Part; readonly guessed?: boolean }[] {
-    const { by, target, at, container, link } = launch;
+    const { by, target, at, container, link, configures } = launch;
+    const [defining, rival] = new Set(classes.get(target.text));
+    if (by === "class") return defining && !rival ? [{ part: defining }] : [];
     const name = by === "module" ? `/${target.text}.py` : by === "path" ? `/${basename(target.text)}` : target.text;
-    const all = (container?.pod ?? link) ? (entries.get(name) ?? []) : [];
+    const all = (container?.pod ?? link ?? configures) ? (entries.get(name) ?? []) : [];
     const own = all.filter(({ entry }) => entry?.path === at.file.path && entry.layering === at.file.layering);
     const located = by === "configMap" || own.length > 0 ? undefined : locate(launch);
     if (located) return [{ part: partAt(located.candidate.path, located.candidate), guessed: located.guessed }];

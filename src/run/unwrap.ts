@@ -7,7 +7,7 @@ import type { SourceFile } from "../model/source.js";
 import { parseOnce, type Parses } from "../syntax/parse-once.js";
 import { readForms } from "./forms.js";
 import { once } from "./step.js";
-import { READERS, type MatchingReaders, matchReaders } from "./classify.js";
+import { LOOSE_READERS, READERS, type MatchingReaders, matchReaders } from "./classify.js";
 
 /** Prefer a recognised kind to a skip reason; otherwise keep the first result. */
 function better(first: Outcome, second: Outcome): Outcome {
@@ -84,6 +84,7 @@ export async function unwrap(
   parses: Parses = new Map(),
 ): Promise<Outcome> {
   const context = contextOf(source, step, workerLayout, parses);
+  for (const { detect, load } of LOOSE_READERS) if (detect(source.file)) (await once(load)).read(source.file, step);
   let outcome: Outcome;
   for (const { carrier, readers } of routes) {
     const extract = await once(carrier.load);

@@ -6,7 +6,7 @@ import type { Outcome, ReadContext } from "../reader.js";
 
 /** The types of resource that make nodes, clusters or objects, and the sources of modules from elsewhere that may. */
 export const OURS =
-  /^(aws_(eks_(node_group|cluster|fargate_profile)|emr_(cluster|instance_(group|fleet)))|google_(container_(node_pool|cluster)|dataproc_(cluster|job|workflow_template))|azurerm_kubernetes_cluster(_node_pool)?|databricks_(cluster|job)|kube(ctl|rnetes)_manifest|helm_release)$|^(?!\.)(?=.*\/.*\/).*\b(eks|gke|aks|emr|kubernetes|karpenter|node.?(pool|group)s?)\b/i;
+  /^(aws_(eks_(node_group|cluster|fargate_profile)|emr_(cluster|instance_(group|fleet))|emrserverless_application|glue_job)|google_(container_(node_pool|cluster)|dataproc_(cluster|job|workflow_template))|azurerm_kubernetes_cluster(_node_pool)?|databricks_(cluster|job)|kube(ctl|rnetes)_manifest|helm_release)$|^(?!\.)(?=.*\/.*\/).*\b(eks|gke|aks|emr|kubernetes|karpenter|node.?(pool|group)s?)\b/i;
 const NAMED = /^[ \t]*(?:resource\s+"?(\w+)|(?:module\b.*)?source\s*=\s*"([^"\n]*))/gm;
 
 /** The types of a file's resources, and the sources of its modules. */

@@ -9,13 +9,14 @@ import {
   mayBeProperties,
   mayCallPlatform,
   mayConfigure,
+  mayHoldKeys,
   mayLaunch,
   mayStartWorkers,
   PROGRAM_WORDS,
   SESSION_WORDS,
 } from "./detect.js";
 import { BUNDLE_FILE, DESCRIBED } from "./managed/topics.js";
-import { EXECUTOR, SUBMISSION, WORKER } from "./topics.js";
+import { EXECUTOR, LOOSE_SETTINGS, SUBMISSION, WORKER } from "./topics.js";
 
 const REQUEST_KEYS = ["executor", "task", "executorResources", "taskResources", "conf"];
 
@@ -25,6 +26,7 @@ export const spark: Engine = {
     clues: ["spark.", "SPARK_", "-executor", "-driver", "SparkApp"],
     pattern:
       /(?:(?<!get\w*\(\s*["'])spark\.(?:(?:executor|driver|task)\.(?:memory(?:Overhead)?|cores|cpus|instances|resource\.\w+\.amount)|cores\.max)|SPARK_(?:WORKER|EXECUTOR|DRIVER)_(?:MEMORY|CORES)|--(?:(?:total-)?executor|driver)-(?:memory|cores)|--num-executors)(?=["'\\]*(?:[ \t]*(?:[-=]>|[=:,]|<\/name>)\s*[^\s,)]|[ \t]+["']?[\d$<{%]))|kind: *SparkApplication\b(?=[^]{0,4000}?\n +(?:replicas|instances|cores|memory|limit): *["']?\d)/,
+    loose: { detect: mayHoldKeys, load: () => import("./conf/loose.js") },
   },
   words: {
     programs: /^(spark[23]?-\w+|pyspark)$/,
@@ -39,16 +41,16 @@ export const spark: Engine = {
       {
         groups: { "sparkoperator.k8s.io": ["SparkApplication", "ScheduledSparkApplication", "SparkConnect"] },
         detect: mayBeManifest,
-        load: async () => (await import("./kubernetes/manifest.js")).sparkApplications,
+        load: async () => (await import("./kubernetes/objects.js")).sparkApplications,
       },
       {
         groups: { "spark.apache.org": ["SparkApplication", "SparkCluster"] },
         detect: mayBeManifest,
         workers: { engine: "spark", host: "standalone" },
-        load: async () => (await import("./kubernetes/manifest.js")).sparkClusters,
+        load: async () => (await import("./kubernetes/objects.js")).sparkClusters,
       },
     ],
-    charts: [{ detect: mayBeChartValues, load: async () => (await import("./standalone/chart.js")).sparkChart }],
+    charts: [{ detect: mayBeChartValues, load: async () => (await import("./standalone/read.js")).sparkChart }],
   },
   readers: [
     printoutReader(
@@ -62,15 +64,20 @@ export const spark: Engine = {
       detect: mayBeProperties,
       load: () => import("./read/properties.js"),
     },
-    { input: "document", formats: ["livy"], detect: () => true, load: () => import("./read/livy.js") },
-    { input: "script", detect: mayLaunch, load: () => import("./read/script.js") },
+    {
+      input: "document",
+      formats: ["livy"],
+      detect: () => true,
+      load: async () => ({ read: (await import("./managed/document.js")).readConfigureCell }),
+    },
+    { input: "script", detect: mayLaunch, load: () => import("./read/launch.js") },
     { input: "script", detect: mayStartWorkers, load: () => import("./standalone/read.js") },
     {
       input: "code",
       detect: mayConfigure,
       words: SESSION_WORDS,
       beyondPython: true,
-      load: () => import("./read/program/read.js"),
+      load: () => import("./program/read.js"),
     },
     { input: "tree", detect: mayBeDocument, load: () => import("./managed/document.js") },
     { input: "script", detect: mayCallPlatform, load: () => import("./managed/script.js") },
@@ -108,8 +115,8 @@ export const spark: Engine = {
     { on: [WORKER], load: async () => (await import("./standalone/resolve.js")).resolveWorkers },
     { on: [BUNDLE_FILE], load: async () => (await import("./managed/document.js")).readBundles },
     { on: [DESCRIBED], load: async () => (await import("./managed/resolve.js")).linkJobs },
-    { on: [SUBMISSION], load: async () => (await import("./resolve.js")).linkSubmissions },
-    { on: [EXECUTOR], load: async () => (await import("./kubernetes/resolve.js")).describePods },
+    { on: [SUBMISSION, LOOSE_SETTINGS], load: async () => (await import("./resolve.js")).linkSubmissions },
+    { on: [EXECUTOR], load: async () => (await import("./kubernetes/pods.js")).describePods },
   ],
   review: [{ on: [EXECUTOR], load: async () => (await import("./resolve.js")).reviewExecutors }],
   rules: [{ title: "Spark", load: () => import("./rules/index.js") }],

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { append } from "../../model/lists.js";
 import type { SourceFile, Span } from "../../model/source.js";
 
 /** Folders whose files configure the project around them. */
@@ -22,7 +23,7 @@ export function nearestAmong<Item extends { readonly at: Span }>(
   const byFolder = new Map<string, Item[]>();
   let reaching = items.map((item) => ({ item, folder: folderOf(item.at) }));
   while (reaching.length > 0) {
-    for (const { item, folder } of reaching) if (!byFolder.get(folder)?.push(item)) byFolder.set(folder, [item]);
+    for (const { item, folder } of reaching) append(byFolder, folder, item);
     reaching = reaching.flatMap(({ item, folder }) =>
       SUPPORTING.test(folder) ? { item, folder: dirname(folder) } : [],
     );

@@ -1,143 +1,193 @@
-// Where an application may run, and what its processes need there.
-import type { Constraints } from "../../model/constraints.js";
-import type { Gap, HostKind, Pool } from "../../model/pool.js";
-import type { ChipMatcher, Need, PoolLink, Request, Task } from "../../model/request.js";
-import { isTestFile } from "../../model/source.js";
+// What each process of an application needs of a worker, on each kind of host that may run it.
+import { textAt } from "../../carriers/templates/unknowns.js";
+import type { HostKind } from "../../model/pool.js";
+import { ANY_CARD, type HeapSizing, type Need } from "../../model/request.js";
+import type { Span } from "../../model/source.js";
 import { clip, quote } from "../../model/wording.js";
-import { explainUnknown } from "../../value/node.js";
-import { describeHeapSizing, computeMemory, type Process } from "./memory.js";
-import type { Application } from "./settings/application.js";
-import { KEY } from "./settings/keys.js";
-import { type Manager, masterHost, type PodResource, type Role, type SparkSetting } from "./settings/setting.js";
+import { explainUnknown, nodeAt, numberAt, unknownAt } from "../../value/node.js";
+import { type Application, isR } from "./application.js";
+import type { Conf } from "./conf/merged.js";
+import type { SparkSetting } from "./conf/setting.js";
+import { isBare, KEY, LEAST_HEAP_MIB } from "./conf/table.js";
+import { isBefore, type Manager, type Role, usesContainers } from "./submission.js";
 
-export const EMR = { name: "EMR", overheadFactor: 0.1875 };
+/** A process that takes room on a worker. In YARN's client mode an application master stands in for the driver. */
+export type Process = Role | "yarn.am";
 
-/** The cluster managers that an application may run under, of those that have pools of their own. */
-function managedHosts({ manager, platform, at }: Application): HostKind[] {
-  const hosts = (["kubernetes", "yarn", "standalone"] as const).filter((host) => (manager ?? host) === host);
-  // With no master a session runs locally, as that of a test does. No managed platform uses a project's own workers.
-  const isElsewhere = platform !== undefined || (!manager && isTestFile(at.file));
-  return hosts.filter((host) => host !== "standalone" || !isElsewhere);
+const LEAST_OVERHEAD_MIB = 384;
+
+function heapMiB(conf: Conf, process: Process, manager: Manager | undefined): number | undefined {
+  const key = `spark.${process}.memory`;
+  // The start-up check and standalone read a bare number as bytes, and the container's size reads it as MiB.
+  return usesContainers(manager) && isBare(conf.get(key)?.text) ? Number(conf.get(key)?.text) : conf.number(key);
+}
+
+/** How the overhead follows from the heap, where no setting states it. */
+function defaultOverhead(
+  application: Application,
+  process: Process,
+  manager: Manager | undefined,
+): HeapSizing["overhead"] {
+  const { conf, settings, python, clusterMode, platform, sparkVersion } = application;
+  if (!settings.lacks(`spark.${process}.memoryOverhead`)) return undefined;
+  const [factorKey, leastKey] = [`spark.${process}.memoryOverheadFactor`, `spark.${process}.minMemoryOverhead`];
+  const usual = (process === "executor" ? platform?.overheadFactor : undefined) ?? 0.1;
+  // The larger default for Python and R is chosen while the driver's pod is built, so only in cluster mode. Only Amazon
+  // EMR's build of Spark has the key for YARN.
+  const managers =
+    manager === "kubernetes"
+      ? conf.number(KEY.podOverheadFactor, (python || isR(application)) && clusterMode ? 0.4 : usual)
+      : conf.number(`spark.yarn.${process}.memoryOverheadFactor`, usual);
+  const factor = conf.get(factorKey) && !isBefore(sparkVersion(), "3.3") ? conf.number(factorKey) : managers;
+  const isUnread = conf.get(leastKey) && isBefore(sparkVersion(), "4.0");
+  const leastMiB = isUnread ? LEAST_OVERHEAD_MIB : conf.number(leastKey, LEAST_OVERHEAD_MIB);
+  return factor === undefined || leastMiB === undefined ? undefined : { factor, leastMiB };
+}
+
+interface MemoryPart {
+  readonly name: string;
+  readonly mebibytes: number | undefined;
+  /** By default it surely counts. */
+  readonly counts?: "likely" | "perhaps";
+}
+
+function listExtras({ settings, python }: Application): MemoryPart[] {
+  const enabled = settings.flag(KEY.offHeap);
+  const offHeap = { name: "off-heap", mebibytes: settings.number(KEY.offHeapSize) };
+  const pyspark = { name: "PySpark", mebibytes: settings.number(KEY.pysparkMemory) };
+  const parts: MemoryPart[] = [];
+  if (enabled) parts.push(offHeap);
+  else if (enabled === undefined || (settings.lacks(KEY.offHeap) && settings.get(KEY.offHeapSize)?.inProfile))
+    parts.push({ ...offHeap, counts: "perhaps" });
+  if (python || settings.get(KEY.pysparkMemory)?.inProfile) parts.push(pyspark);
+  else if (python === undefined) parts.push({ ...pyspark, counts: "likely" });
+  return parts.filter(({ mebibytes }) => mebibytes !== 0);
+}
+
+function total(parts: readonly MemoryPart[]): number | undefined {
+  const sum = parts.reduce((sofar, { mebibytes }) => sofar + (mebibytes ?? NaN), 0);
+  return Number.isNaN(sum) ? undefined : sum;
+}
+
+/** The memory that one process takes on a worker, in MiB. */
+interface ProcessMemory {
+  /** What it surely takes. */
+  readonly least: number;
+  /** With the parts that count only under some condition; undefined if a part is unknown. */
+  readonly most: number | undefined;
+  /** The figure to report. */
+  readonly likely: number | undefined;
+  /** "7500 heap + 750 overhead". */
+  readonly origin: string;
+  readonly sizing: HeapSizing;
+}
+
+/** Standalone counts the heap alone, YARN and Kubernetes the whole container. With no manager it is one or the other. */
+export function computeMemory(application: Application, process: Process, manager: Manager | undefined): ProcessMemory {
+  const { settings, conf } = application;
+  const [key, hasContainer] = [`spark.${process}.memory`, !manager || usesContainers(manager)];
+  const share = hasContainer ? defaultOverhead(application, process, manager) : undefined;
+  // A profile's own heap plays no part: the overhead follows the application's.
+  const base = heapMiB(conf, process, manager);
+  const derived = share && base !== undefined ? Math.max(Math.floor(share.factor * base), share.leastMiB) : undefined;
+  const heap: MemoryPart = { name: "heap", mebibytes: heapMiB(settings, process, manager) };
+  const overhead: MemoryPart = { name: "overhead", mebibytes: derived ?? settings.number(`${key}Overhead`) };
+  const parts = hasContainer ? [heap, overhead, ...(process === "executor" ? listExtras(application) : [])] : [heap];
+  const sure = manager ? parts.filter((part) => !part.counts && part.mebibytes !== undefined) : [heap];
+  const [least, grows] = [total(sure) ?? 0, share && !settings.get(key)?.inProfile];
+  return {
+    least,
+    most: total(parts),
+    likely: manager && manager !== "local" ? total(parts.filter((part) => part.counts !== "perhaps")) : undefined,
+    origin: sure.map(({ name, mebibytes }) => `${mebibytes} ${name}`).join(" + "),
+    sizing: {
+      setting: settings.get(key)?.name ?? key,
+      leastMiB: LEAST_HEAP_MIB,
+      fixedMiB: least - (heap.mebibytes ?? 0) - (grows ? (derived ?? 0) : 0),
+      overhead: grows ? share : undefined,
+    },
+  };
 }
 
 /**
  * The manager that counts an application's memory on a kind of host. With no master stated, a manager's own pool
  * says which it is; a master that cannot be read leaves the size of a container open.
  */
-function managerOn({ manager, conf }: Application, host: HostKind): Manager | undefined {
+export function managerOn({ manager, conf }: Application, host: HostKind): Manager | undefined {
   const isManager = host === "kubernetes" || host === "yarn";
   return manager ?? (host === "standalone" || (isManager && conf.lacks(KEY.master)) ? host : undefined);
 }
 
-/** The stated manager, or else the one that all the pools which could run it belong to. */
-export function likelyManager(application: Application, pools: readonly (Pool | Gap)[]): Manager | undefined {
-  if (application.manager) return application.manager;
-  const candidates = pools.filter(
-    ({ host = "workers", engine }) => host !== "workers" || (engine ?? "spark") === "spark",
-  );
-  const [only, ...others] = new Set(candidates.map(({ host = "workers" }) => managerOn(application, host)));
-  return others.length === 0 ? only : undefined;
-}
-
-/** What says where an application runs: its source, or the host in its master's URL. */
-export function findLink({ link, conf }: Application): PoolLink | undefined {
-  const master = conf.get(KEY.master);
-  const host = master?.text?.startsWith("spark://") ? masterHost(master.text) : undefined;
-  return link ?? (master && host ? { kind: "address", host, at: master.at } : undefined);
-}
-
-/** A managed platform's nodes have its name under this label. */
-export const PLATFORM_LABEL = "platform";
-
-/** Where an application may run. On Kubernetes, its pod's selectors and tolerations then take the place of these. */
-export function allowedHosts(application: Application): Request["hosts"] {
-  const { platform } = application;
-  const constraintsOn = (host: HostKind): Constraints =>
-    platform && host === "yarn"
-      ? { selectors: [[[{ key: PLATFORM_LABEL, operator: "In", values: [platform.name] }]]] }
-      : { tolerations: [{}] };
-  return Object.fromEntries(
-    ["workers" as const, ...managedHosts(application)].map((host) => [host, constraintsOn(host)]),
-  );
-}
-
-const ANY_MODEL: ChipMatcher = { source: ".+", matchesAll: true, matches: () => true };
-
-function unknown({ settings, at }: Application, what: string, setting?: SparkSetting): Need {
-  const reason = setting?.why ? explainUnknown(clip(setting.name), setting.why) : settings.open;
-  return { kind: "unknown", at, reason: reason ?? `${what} cannot be read statically` };
+/** A need that is unknown because a setting is, or else because any setting may be missing from what was read. */
+function unknownNeed({ settings, at, platform }: Application, setting: SparkSetting | undefined): Need {
+  const why = setting && (settings.read(setting).fault ? "Spark cannot parse it" : "it is filled in later");
+  const own = setting && why && explainUnknown(clip(setting.name), setting.why ?? unknownAt(setting.at, why));
+  return {
+    kind: "unknown",
+    at,
+    reason: own || (settings.open ?? `${platform?.name ?? "its platform"} chooses its heap`),
+  };
 }
 
 function cpuNeed(application: Application, process: Process, manager: Manager | undefined): Need {
   const { settings } = application;
-  const podKey = `spark.kubernetes.${process}.request.cores`;
-  const keys = [...(manager === "kubernetes" ? [podKey] : []), `spark.${process}.cores`];
+  const keys = [
+    ...(manager === "kubernetes" ? [`spark.kubernetes.${process}.request.cores`] : []),
+    `spark.${process}.cores`,
+  ];
   // An executor with no stated cores gets all of a standalone worker's, and is of use only if a task fits in them.
   if (process === "executor") keys.push(KEY.taskCpus);
-  const setting = keys.map((key) => settings.get(key)).find(Boolean);
+  const setting = keys.map(settings.get).find(Boolean);
   const cores = setting ? settings.valueOf(setting) : 1;
-  if (cores === undefined) return unknown(application, clip(setting?.name ?? ""), setting);
+  if (cores === undefined) return unknownNeed(application, setting);
   return { kind: "cpu", amount: cores * 1000, at: (setting ?? application).at };
 }
 
 function memoryNeeds(application: Application, process: Process, manager: Manager | undefined, host: HostKind): Need[] {
   const { platform, settings } = application;
+  const stated = [...settings.all.values()].filter(({ key }) => /memory/i.test(key));
+  const own = stated.filter(({ key }) => key.includes(process));
   // Left to itself, a platform gives a process a size that fits the machines.
-  const isSized = [...settings.all.keys()].some((key) => key.includes(process) && /memory/i.test(key));
-  if (platform && manager !== "kubernetes" && !isSized && !settings.open && !settings.get(KEY.offHeapSize)) return [];
-  const { least, most, origin, at } = computeMemory(application, process, manager);
+  if (platform && manager !== "kubernetes" && !own[0] && !settings.open && !settings.get(KEY.offHeapSize)) return [];
+  const { least, most, origin, sizing } = computeMemory(application, process, manager);
+  const { at } =
+    settings.get(`spark.${process}.memory`) ?? settings.get(`spark.${process}.memoryOverhead`) ?? application;
   const sum = origin.includes("+") ? origin : undefined;
-  const heap =
-    manager && (sum ?? host === "standalone") ? describeHeapSizing(application, process, manager) : undefined;
+  const heap = manager && (sum ?? host === "standalone") ? sizing : undefined;
   const need: Need = { kind: "memory", amount: least, upTo: most, origin: sum, at, heap };
-  if (most !== undefined) return [need];
-  const isCause = ({ key, why }: SparkSetting): boolean => why !== undefined && /memory/i.test(key);
-  const causes = [...settings.all.values()].filter(isCause);
-  return [need, unknown(application, "its memory", causes.find(({ key }) => key.includes(process)) ?? causes[0])];
+  const isCause = (one: SparkSetting): boolean => !!settings.read(one).row.unit && settings.valueOf(one) === undefined;
+  return most === undefined ? [need, unknownNeed(application, [...own, ...stated].find(isCause))] : [need];
 }
 
-export function deviceNeed({ name, amount: count, at }: PodResource, vendor: string | undefined, host: HostKind): Need {
+/** `name` is a custom resource's, and the vendor its domain on Kubernetes. */
+export function deviceNeed(name: string, count: number, at: Span, host: HostKind, vendor?: string): Need {
   if (host === "yarn") return { kind: "unknown", at, reason: `YARN finds each node's ${quote(name)} at run time` };
-  if (host === "kubernetes") {
+  if (host === "kubernetes")
     return { kind: "named", name: vendor ? `${vendor}/${name}` : name, anyVendor: !vendor, amount: count, at };
-  }
   if (name !== "gpu" && name !== "npu") return { kind: "named", name, amount: count, at };
-  return { kind: "cards", vendor: name === "gpu" ? "GPU" : "NPU", chip: ANY_MODEL, use: { kind: "whole", count }, at };
+  return { kind: "cards", vendor: name === "gpu" ? "GPU" : "NPU", chip: ANY_CARD, use: { kind: "whole", count }, at };
 }
 
 function deviceNeeds(application: Application, role: Role, host: HostKind): Need[] {
-  const { settings, resources, podResources } = application;
+  const { settings, resources, operatorSpec } = application;
   // A platform's nodes have the devices of their machine type, as a worker does.
   if (application.platform && host === "yarn") host = "workers";
   const needs = new Map<string, Need>();
   for (const { name, amount: setting, vendor } of resources[role].values()) {
-    if (!setting) continue;
     const amount = settings.valueOf(setting);
-    if (amount === undefined) needs.set(name, unknown(application, clip(setting.name), setting));
-    else if (amount > 0) needs.set(name, deviceNeed({ name, amount, at: setting.at }, vendor?.text, host));
+    if (setting && amount === undefined) needs.set(name, unknownNeed(application, setting));
+    else if (setting && amount && amount > 0) needs.set(name, deviceNeed(name, amount, setting.at, host, vendor?.text));
   }
-  const extra = podResources?.[role];
-  if (extra) {
-    // The operator writes its amount over the one that Spark put in the pod.
-    const slash = extra.name.lastIndexOf("/");
-    const name = extra.name.slice(slash + 1);
-    needs.set(name, deviceNeed({ ...extra, name }, extra.name.slice(0, Math.max(0, slash)), host));
-  }
+  // The operator writes its own field's amount over the one that Spark put in the pod.
+  const gpu = nodeAt(operatorSpec, role, "gpu");
+  const [, vendor, name] = /^(?:(.*)\/)?([^/]+)$/.exec(textAt(gpu, "name") ?? "") ?? [];
+  const [count = 0, at] = [numberAt(gpu, "quantity"), nodeAt(gpu, "quantity")];
+  if (name && at && count > 0) needs.set(name, deviceNeed(name, count, at, host, vendor));
   return [...needs.values()];
 }
 
-function statedNeeds(application: Application, process: Process, host: HostKind): Need[] {
-  const manager = managerOn(application, host);
-  return [
-    cpuNeed(application, process, manager),
-    ...memoryNeeds(application, process, manager, host),
-    ...(process === "yarn.am" ? [] : deviceNeeds(application, process, host)),
-    ...(application.settings.open ? [unknown(application, "")] : []),
-  ];
-}
-
 /** What a need of an application's own settings takes for granted, if anything. */
-function ownAssumption(application: Application, process: Process, host: HostKind, need: Need): string | undefined {
+function findAssumption(application: Application, process: Process, host: HostKind, need: Need): string | undefined {
   const { scope, manager, settings, operatorSpec } = application;
   if (host === "standalone" && !manager && scope === "partial") return "if it runs on the standalone cluster";
   if (need.kind !== "memory") return undefined;
@@ -155,23 +205,19 @@ function isAsLarge(other: Need, need: Need): boolean {
 }
 
 /** A need is an assumption unless one of the sources that were taken together on a guess has it by itself. */
-function computeNeeds(application: Application, process: Process, host: HostKind): Need[] {
-  const { inference, manager } = application;
-  const parts = inference?.parts.filter((part) => (part.manager ?? manager) === manager) ?? [];
+export function computeNeeds(application: Application, process: Process, host: HostKind): Need[] {
+  const { inference, manager: stated } = application;
+  const parts = inference?.parts.filter((part) => (part.manager ?? stated) === stated) ?? [];
   const sure = parts.flatMap((part) => computeNeeds(part, process, host)).filter(({ assumption }) => !assumption);
-  return statedNeeds(application, process, host).map((need) => {
+  const manager = managerOn(application, host);
+  return [
+    cpuNeed(application, process, manager),
+    ...memoryNeeds(application, process, manager, host),
+    ...(process === "yarn.am" ? [] : deviceNeeds(application, process, host)),
+    ...(application.settings.open ? [unknownNeed(application, undefined)] : []),
+  ].map((need) => {
     if (sure.some((other) => isAsLarge(other, need))) return need;
-    const assumption = ownAssumption(application, process, host, need) ?? inference?.condition;
+    const assumption = findAssumption(application, process, host, need) ?? inference?.condition;
     return assumption ? { ...need, assumption } : need;
   });
-}
-
-/** What one process needs of a worker, on each kind of host that may run it. */
-export function makeTask(application: Application, process: Process): Task {
-  const managed = managedHosts(application).map((host) => [host, computeNeeds(application, process, host)] as const);
-  return {
-    at: application.at,
-    needs: computeNeeds(application, process, "workers"),
-    needsByHost: Object.fromEntries(managed),
-  };
 }

@@ -1,142 +1,182 @@
-import { type Gap, idOf, type Pool } from "../../model/pool.js";
-import { invalid, type Request } from "../../model/request.js";
+// The requests of an application: one executor, and its driver if that runs on the cluster.
+import type { Constraints } from "../../model/constraints.js";
+import { type Gap, type HostKind, idOf, type Pool } from "../../model/pool.js";
+import { invalid, type PoolLink, type Request } from "../../model/request.js";
+import { isTestFile } from "../../model/source.js";
 import type { Fact } from "../../model/topic.js";
 import { clip, plural } from "../../model/wording.js";
-import { allowedHosts, EMR, likelyManager, findLink, makeTask, PLATFORM_LABEL } from "./needs.js";
-import { computeMemory, type Process } from "./memory.js";
-import { type Application, MANAGER_NAMES, usesContainers } from "./settings/application.js";
-import { INT_MAX } from "./settings/grammar.js";
-import { KEY } from "./settings/keys.js";
-import type { Manager } from "./settings/setting.js";
-import { countSlots, startingCount, starvedOfCores } from "./slots.js";
+import { type Application, countSlots, MANAGER_NAMES } from "./application.js";
+import { INT_MAX, KEY } from "./conf/table.js";
+import { computeMemory, computeNeeds, managerOn, type Process } from "./needs.js";
+import { EMR, type Manager, masterHost, PLATFORM_LABEL, usesContainers } from "./submission.js";
+
+type Workers = readonly (Pool | Gap)[];
 
 const CONSEQUENCES: Partial<Record<Manager, string>> = {
   yarn: "YARN would refuse it",
   kubernetes: "its pod would stay Pending",
 };
 
-function memoryNotes(application: Application, process: Process, manager: Manager | undefined): string[] {
-  const { least, most, likely, origin } = computeMemory(application, process, manager);
-  if (most === undefined || manager === "local") return [];
-  if (!manager) {
-    return [
-      `the master is not known: it takes ${least} MiB on standalone, and up to ${most} MiB on YARN or Kubernetes`,
-    ];
-  }
-  const notes = [`it takes ${least} MiB on ${application.platform?.name ?? MANAGER_NAMES[manager]}: ${origin}`];
-  if (likely !== least) notes.push(`a Python application takes ${likely} MiB`);
-  if (likely !== most) notes.push(`with ${KEY.offHeap} it takes ${most} MiB`);
-  const { settings } = application;
-  if (
-    process === "executor" &&
-    usesContainers(manager) &&
-    settings.get(KEY.heap)?.inProfile &&
-    settings.lacks(KEY.overhead)
-  ) {
-    notes.push(`Spark works out a profile's overhead from ${KEY.heap}, not from the profile's own memory`);
-  }
-  return notes;
+/** The stated manager, or else the one that all the pools which could run it belong to. */
+export function likelyManager(application: Application, pools: Workers): Manager | undefined {
+  const candidates = pools.filter(
+    ({ host = "workers", engine }) => host !== "workers" || (engine ?? "spark") === "spark",
+  );
+  const [only, ...others] = new Set(candidates.map(({ host = "workers" }) => managerOn(application, host)));
+  return application.manager ?? (others.length === 0 ? only : undefined);
 }
 
-function countNotes({ conf, dynamic, profile }: Application): string[] {
-  const [least, most] = [conf.number(KEY.minExecutors), conf.number(KEY.maxExecutors)];
-  if (dynamic && least !== undefined && most !== undefined) {
-    return [`dynamic allocation keeps ${least} ${most === INT_MAX ? "or more" : `to ${most}`} executors`];
-  }
-  return profile && !profile.taskOnly && conf.lacks(KEY.dynamic) ? [`a profile needs ${KEY.dynamic}`] : [];
+/** The cluster managers that an application may run under, of those that have pools of their own. */
+function listHosts({ manager, platform, at }: Application): HostKind[] {
+  const hosts = (["kubernetes", "yarn", "standalone"] as const).filter((host) => (manager ?? host) === host);
+  // With no master a session runs locally, as that of a test does. No managed platform uses a project's own workers.
+  const isElsewhere = platform !== undefined || (!manager && isTestFile(at.file));
+  return hosts.filter((host) => host !== "standalone" || !isElsewhere);
 }
 
-/** `local-cluster` is standalone, on workers that it starts itself. */
-function isLocal({ manager, conf }: Application): boolean {
-  return manager === "local" || (manager !== undefined && conf.get(KEY.master)?.text?.startsWith("local") === true);
+/** On Kubernetes, its pod's selectors and tolerations then take the place of these. */
+function constraintsOn(host: HostKind, { platform }: Application): Constraints {
+  return platform && host === "yarn"
+    ? { selectors: [[[{ key: PLATFORM_LABEL, operator: "In", values: [platform.name] }]]] }
+    : { tolerations: [{}] };
+}
+
+/** The platform that a pool's machines belong to. */
+export function platformOf(workers: Pool | Gap): string | undefined {
+  return "labels" in workers ? workers.labels?.get(PLATFORM_LABEL) : undefined;
 }
 
 function isLocalByDefault({ manager, conf, link, localByDefault, inProgram }: Application): boolean {
   return !manager && !link && conf.lacks(KEY.master) && (localByDefault ?? inProgram === true);
 }
 
-/** A platform gives a master only to its own steps, so a script that is run by hand beside its files has none. */
-function findLocalLink(application: Application, pools: readonly (Pool | Gap)[]): Request["link"] {
-  const { at, command, conf } = application;
-  const isBeside = pools.length > 0 && pools.every((one) => "labels" in one && one.labels?.has(PLATFORM_LABEL));
-  return isBeside && command && isLocalByDefault(application) && conf.lacks(KEY.deployMode)
-    ? { kind: "outside", at, reason: "it has no master, so it is local unless it is run on a platform's own machines" }
-    : undefined;
+/** What says where an application runs: its source, or the host in its master's URL. */
+function findLink(application: Application, pools: Workers): PoolLink | undefined {
+  const { at, link, command, conf } = application;
+  const master = conf.get(KEY.master);
+  const host = master?.text?.startsWith("spark://") ? masterHost(master.text) : undefined;
+  if (link) return link;
+  if (master && host) return { kind: "address", host, at: master.at };
+  // A platform gives a master only to its own steps, so a script that is run by hand beside its files has none.
+  const isByHand = command && isLocalByDefault(application) && conf.lacks(KEY.deployMode);
+  const reason = "it has no master, so it is local unless it is run on a platform's own machines";
+  return isByHand && pools.length > 0 && pools.every(platformOf) ? { kind: "outside", at, reason } : undefined;
 }
 
-function settledVerdict(application: Application, refused: boolean): Request["settled"] {
-  if (application.manager === "standalone" && starvedOfCores(application)) {
-    return { verdict: "infeasible", capacity: 0, reasons: [`${KEY.coresMax} leaves no room for an executor`] };
-  }
-  if (refused) return invalid("its Spark settings have an error");
-  if (!isLocal(application)) return undefined;
-  return { verdict: "unchecked", reasons: ["a local master runs everything on the driver's machine"] };
+function describeMemory(application: Application, process: Process, manager: Manager | undefined): string[] {
+  const { settings, platform } = application;
+  const { least, most, likely, origin } = computeMemory(application, process, manager);
+  if (most === undefined || manager === "local") return [];
+  if (!manager)
+    return [
+      `the master is not known: it takes ${least} MiB on standalone, and up to ${most} MiB on YARN or Kubernetes`,
+    ];
+  const notes = [`it takes ${least} MiB on ${platform?.name ?? MANAGER_NAMES[manager]}: ${origin}`];
+  if (likely !== least) notes.push(`a Python application takes ${likely} MiB`);
+  if (likely !== most) notes.push(`with ${KEY.offHeap} it takes ${most} MiB`);
+  if (usesContainers(manager) && settings.get(KEY.heap)?.inProfile && settings.lacks(KEY.overhead))
+    notes.push(`Spark works out a profile's overhead from ${KEY.heap}, not from the profile's own memory`);
+  return notes;
+}
+
+function describeCount({ conf, dynamic, profile }: Application): string[] {
+  const [least, most] = [conf.number(KEY.minExecutors), conf.number(KEY.maxExecutors)];
+  if (dynamic && least !== undefined && most !== undefined)
+    return [`dynamic allocation keeps ${least} ${most === INT_MAX ? "or more" : `to ${most}`} executors`];
+  return profile && !profile.taskOnly && conf.lacks(KEY.dynamic) ? [`a profile needs ${KEY.dynamic}`] : [];
+}
+
+/** The key for the cores of one executor, if `spark.cores.max` leaves no room for those. */
+export function findStarved({ settings, manager = "standalone" }: Application): string | undefined {
+  const key = settings.lacks(KEY.cores) ? KEY.taskCpus : KEY.cores;
+  return manager === "standalone" && Number(settings.number(KEY.coresMax)) < Number(settings.number(key))
+    ? key
+    : undefined;
 }
 
 /** The process that runs on the cluster beside the executors, if its size is the user's to choose. */
 function findCompanion({ profile, clusterMode, manager, conf, driverLink }: Application): Process | undefined {
-  if (driverLink && !profile) return "driver";
-  if (profile || manager === "local") return undefined;
-  return clusterMode ? "driver" : manager === "yarn" && conf.get(KEY.masterHeap) ? "yarn.am" : undefined;
+  if (profile || (manager === "local" && !driverLink)) return undefined;
+  return driverLink || clusterMode
+    ? "driver"
+    : manager === "yarn" && conf.get("spark.yarn.am.memory")
+      ? "yarn.am"
+      : undefined;
 }
 
-/** One executor of an application, and its driver if that runs on the cluster. An error in `facts` refuses it. */
-export function makeRequests(
-  application: Application,
-  facts: readonly Fact[],
-  pools: readonly (Pool | Gap)[],
-): [Request, ...Request[]] {
+function requestFor(application: Application, process: Process, pools: Workers): Request {
   const { name, at, settings, platform, driverLink } = application;
-  const manager = likelyManager(application, pools);
-  // EMR's scheduler hands out containers by their memory alone.
-  const withoutCpu = platform === EMR;
-  const requestFor = (process: Process, task = makeTask(application, process)): Request => ({
+  const [manager, hosts] = [likelyManager(application, pools), listHosts(application)];
+  const task = {
+    at,
+    needs: computeNeeds(application, process, "workers"),
+    needsByHost: Object.fromEntries(hosts.map((host) => [host, computeNeeds(application, process, host)])),
+    mostPerWorker: process === "executor" && manager === "standalone" && settings.lacks(KEY.cores) ? 1 : undefined,
+  };
+  return {
     name,
     at,
     engine: "spark",
     replicas: 1,
     tasks: [task],
-    holds: [{ run: idOf({ name, at }), withoutCpu }],
-    link: (process === "driver" ? driverLink : undefined) ?? findLink(application) ?? findLocalLink(application, pools),
+    // EMR's scheduler hands out containers by their memory alone.
+    holds: [{ run: idOf({ name, at }), withoutCpu: platform === EMR }],
+    link: (process === "driver" ? driverLink : undefined) ?? findLink(application, pools),
     localByDefault: isLocalByDefault(application) || undefined,
-    hosts: allowedHosts(application),
+    hosts: Object.fromEntries(["workers" as const, ...hosts].map((host) => [host, constraintsOn(host, application)])),
     consequence:
       platform && manager !== "kubernetes" ? `${platform.name} could not start it` : manager && CONSEQUENCES[manager],
-    notes: memoryNotes(application, process, manager),
+    notes: describeMemory(application, process, manager),
     details: {
       tasksPerExecutor: null,
       containerMemoryMiB: computeMemory(application, process, manager).likely ?? null,
     },
-  });
+  };
+}
 
-  const base = requestFor("executor");
-  const limiting = countSlots(application)?.limiting;
+/** An error in one of the `facts` refuses the application. */
+export function makeRequests(
+  application: Application,
+  facts: readonly Fact[],
+  pools: Workers,
+): [Request, ...Request[]] {
+  const { name, conf, settings, dynamic, manager } = application;
+  const base = requestFor(application, "executor", pools);
+  const [limiting] = countSlots(application);
   const slotNotes = limiting
     ? [`${plural(limiting.tasks, "task")} per executor, limited by ${clip(limiting.name)}`]
     : [];
-  const standalone = manager === "standalone";
-  const [cores, coresMax] = [settings.number(KEY.cores), settings.number(KEY.coresMax)];
-  const mostExecutors = application.dynamic ? application.conf.number(KEY.maxExecutors) : undefined;
+  // Standalone ignores `instances` unless allocation is dynamic.
+  const counts = dynamic
+    ? [KEY.minExecutors, KEY.initialExecutors, KEY.instances]
+    : manager === "standalone"
+      ? []
+      : [KEY.instances];
+  const coresMax = likelyManager(application, pools) === "standalone" ? settings.number(KEY.coresMax) : undefined;
+  const mostExecutors = dynamic ? conf.number(KEY.maxExecutors) : undefined;
+  // `local-cluster` is standalone, on workers that it starts itself.
+  const isLocal = manager === "local" || (manager && conf.get(KEY.master)?.text?.startsWith("local"));
+  const local = { verdict: "unchecked", reasons: ["a local master runs everything on the driver's machine"] } as const;
+  const starved: Request["settled"] =
+    manager && findStarved(application)
+      ? { verdict: "infeasible", capacity: 0, reasons: [`${KEY.coresMax} leaves no room for an executor`] }
+      : undefined;
   const executor: Request = {
     ...base,
-    tasks: base.tasks.map((task) => (standalone && settings.lacks(KEY.cores) ? { ...task, mostPerWorker: 1 } : task)),
-    replicas: startingCount(application) ?? 1,
-    mostCopies: standalone && coresMax ? Math.floor(coresMax / (cores ?? 1)) : undefined,
+    replicas: Math.max(1, ...counts.map((key) => conf.valueOf(conf.get(key)) ?? 0)),
+    mostCopies: coresMax && Math.floor(coresMax / (settings.number(KEY.cores) ?? 1)),
     growsTo: mostExecutors === INT_MAX ? undefined : mostExecutors,
     elastic: mostExecutors !== undefined,
-    settled: settledVerdict(application, false),
-    needsNoPool: isLocal(application) || undefined,
-    notes: [...slotNotes, ...(base.notes ?? []), ...countNotes(application)],
+    settled: starved ?? (isLocal ? local : undefined),
+    needsNoPool: isLocal || undefined,
+    notes: [...slotNotes, ...(base.notes ?? []), ...describeCount(application)],
     details: { ...base.details, tasksPerExecutor: limiting?.tasks ?? null },
   };
-  const refused = { settled: settledVerdict(application, true), notes: slotNotes };
+  const refused = { settled: starved ?? invalid("its Spark settings have an error"), notes: slotNotes };
   if (application.broken) return [{ ...executor, ...refused }];
-  const refusable = { ...executor, refusal: { facts, becomes: refused } };
-  const companion = findCompanion(application);
+  const [refusable, companion] = [{ ...executor, refusal: { facts, becomes: refused } }, findCompanion(application)];
   if (!companion) return [refusable];
   const title = `${name} ${companion === "driver" ? "driver" : "application master"}`;
-  return [
-    refusable,
-    { ...requestFor(companion), name: title, coordinator: true, onlyIfServed: true, refusal: { facts } },
-  ];
+  const own = requestFor(application, companion, pools);
+  return [refusable, { ...own, name: title, coordinator: true, onlyIfServed: true, refusal: { facts } }];
 }

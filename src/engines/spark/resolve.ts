@@ -1,93 +1,118 @@
 // Turns the submissions of a run into applications and requests.
 import type { ResolveContext, ReviewContext } from "../../carriers/plugin.js";
-import { REQUEST, SKIPPED } from "../../model/fact.js";
-import { asForms, type Gap, idOf, type Pool } from "../../model/pool.js";
-import type { Request } from "../../model/request.js";
-import { isTestFile, lineOf } from "../../model/source.js";
+import { recordUsage } from "../../hosts/batch/topics.js";
+import { ON_ONE_MACHINE, type UsedAmount } from "../../hosts/container/topics.js";
+import { type Recorder, REQUEST, SKIPPED } from "../../model/fact.js";
+import { asForms, idOf } from "../../model/pool.js";
+import { inFile, isTestFile, lineOf, type Span } from "../../model/source.js";
 import { clip, listOf } from "../../model/wording.js";
-import { listAlternatives } from "./alternatives.js";
-import { Defaults, programFinder, underProgram } from "./layers.js";
+import { type Application, makeApplication } from "./application.js";
+import { checkConf, checkValues, listSettings } from "./conf/check.js";
+import { usedAmount } from "./conf/merged.js";
+import { allSettings, asMade, lastSetting, possibleRuns, type SparkSetting } from "./conf/setting.js";
+import { isResourceKey, KEY } from "./conf/table.js";
+import { Defaults, joinPrograms } from "./layers.js";
 import { nearestAmong } from "./nearness.js";
-import { EMR, likelyManager, PLATFORM_LABEL } from "./needs.js";
-import { makeApplication, recordApplication, recordApplicationUsage, recordValues, listSettings } from "./record.js";
-import { makeRequests } from "./request.js";
-import type { Application } from "./settings/application.js";
-import { isResourceKey, KEY } from "./settings/keys.js";
-import { asksForResources, type SparkSetting, type Submission } from "./settings/setting.js";
-import { EXECUTOR, JUDGED_APPLICATION, LATE_SETTING, SUBMISSION, WORKER } from "./topics.js";
+import { makeRequests, platformOf } from "./request.js";
+import { asksForResources, EMR, type Submission, withVariables } from "./submission.js";
+import { APPLICATION, EXECUTOR, JUDGED_APPLICATION, LOOSE_SETTINGS, SUBMISSION, WORKER } from "./topics.js";
 
-/** A JVM program runs in a driver that has started, however it is launched. */
-function recordLateHeap({ layers, python, profile }: Submission, context: ResolveContext): void {
-  const setting = layers.flatMap(({ settings }) => settings).findLast(({ key }) => key === KEY.driverHeap);
-  if (setting && python === false && !profile) context.record(LATE_SETTING, { setting, cause: { kind: "jvm" } });
+/** Records what a driver takes of the batch job that it may run in. Under a local master, it runs the tasks too. */
+function recordDriverUsage(
+  { at, command, conf, clusterMode, localCores, profile }: Application,
+  recorder: Recorder,
+): void {
+  const master = conf.get(KEY.master);
+  const spell = (cores: number): string => `local[${cores}]`;
+  const cpus = master && localCores ? { setting: master.name, value: localCores, at: master.at, spell } : undefined;
+  if (clusterMode === false && !profile)
+    recordUsage({ at, command, memory: usedAmount(conf, KEY.driverHeap), cpus }, recorder);
 }
 
-/** Each launch with the program that it starts, and each program that none starts. */
-function withPrograms(found: readonly Submission[], defaults: Defaults, context: ResolveContext): Submission[] {
-  const programs = found.filter(({ inProgram }) => inProgram);
-  const startedBy = programFinder(programs, context);
-  const started = new Set<Submission>();
-  const launches = found.filter(({ inProgram, scope }) => !inProgram && scope !== "defaults");
-  const joined = launches.flatMap((written) => {
-    const launch = defaults.beneathNamed(written);
-    const { programs: own, guessed } = startedBy(launch);
-    const sessions = own.filter(({ profile }) => !profile);
-    const copies = own.flatMap(({ layers }) => [...launch.layers, ...layers]);
-    // A SparkApplication has one set of pods, whichever of its program's sessions starts them.
-    const isUndecided = launch.operatorSpec !== undefined && (own.length > 1 || sessions.length === 0);
-    if (own.length === 0 || isUndecided || !defaults.mayCopy(copies)) return launch;
-    const merged = own.map((program): Submission => {
-      const first = !started.has(program);
-      started.add(program);
-      const both = underProgram(launch, program, guessed, context);
-      if (!program.profile) return sessions.length > 1 ? { ...both, name: `${both.name}:${lineOf(program.at)}` } : both;
-      const place = first ? "" : ` (${launch.at.file.path}:${lineOf(launch.at)})`;
-      return { ...both, at: program.at, name: program.name + place };
-    });
-    return sessions.length > 0 ? merged : [launch, ...merged];
+/** Has the stated sizes of processes that no workers are known to hold compared with what any machine has. */
+function recordShapes({ settings, manager, clusterMode }: Application, recorder: Recorder): void {
+  const largest = (keys: readonly string[]): UsedAmount | undefined =>
+    keys.flatMap((key) => usedAmount(settings, `spark.${key}`) ?? []).sort((a, b) => b.value - a.value)[0];
+  for (const role of manager === "local" ? ["driver"] : ["driver", "executor"]) {
+    const cpus = largest([`${role}.cores`, `kubernetes.${role}.request.cores`, `kubernetes.${role}.limit.cores`]);
+    const memory = largest([
+      `${role}.memory`,
+      `${role}.memoryOverhead`,
+      ...(role === "driver" ? [] : ["memory.offHeap.size"]),
+    ]);
+    // A driver in client mode has the cores of its machine.
+    const isMatched =
+      (role === "executor" || clusterMode === true) && !settings.get(`spark.${role}.resource.gpu.amount`);
+    recorder.record(ON_ONE_MACHINE, { cpus, memory, isMatched });
+  }
+}
+
+/** The submissions that one can turn out to be, where a condition decides a resource key or gives it one of a few values. */
+function listVariants(submission: Submission): Submission[] {
+  const { layers, profile } = submission;
+  const branchesOf = ({ key, maybe }: SparkSetting) => (isResourceKey(key) ? maybe?.when : undefined);
+  const branches = allSettings(layers).flatMap((setting) => branchesOf(setting) ?? []);
+  if (branches.length === 0 && !profile?.alternatives) return [];
+  return possibleRuns(branches).flatMap((takes) => {
+    const decide = (setting: SparkSetting): SparkSetting | [] =>
+      !branchesOf(setting) ? setting : takes(branchesOf(setting) ?? []) ? asMade(setting) : [];
+    const decided = layers.map((layer) => ({ ...layer, settings: layer.settings.flatMap(decide) }));
+    return (profile?.alternatives ?? [profile]).map((one) => ({ ...submission, layers: decided, profile: one }));
   });
-  const placesIn = ({ layers }: Submission): string[] =>
-    layers.flatMap(({ settings }) => settings.map(({ keyAt }) => `${keyAt.file.path}:${keyAt.start}`));
-  const borrowed = new Set(
-    programs.flatMap((one) => placesIn(one).filter((place) => !place.startsWith(`${one.at.file.path}:`))),
-  );
-  // A SparkConf that another module takes is judged there, with what that module sets.
-  const isPart = (one: Submission): boolean =>
-    one.isUnused === true && placesIn(one).some((place) => borrowed.has(place));
-  const unstarted = programs.filter((program) => !started.has(program) && !program.isImported && !isPart(program));
-  for (const program of unstarted) recordLateHeap(program, context);
-  return [...joined, ...unstarted];
 }
 
-/** An application that states no size is no request, unless what cannot be read of it may state one. */
-function recordUnsized(application: Application, context: ResolveContext): void {
-  const { at, conf, manager, broken } = application;
-  recordApplicationUsage(application, context);
-  if (conf.open && !broken && manager !== "local" && !isTestFile(at.file))
-    context.record(SKIPPED, { at, reason: conf.open });
-}
-
-/** What sets a variant apart: `spark.executor.memory=8g`. */
-function describeForm({ settings }: Application, variant: Application): string {
+/** The variants that differ, each with what sets it apart: `spark.executor.memory=8g`. */
+function nameForms(
+  { settings, profile }: Application,
+  variants: readonly Application[],
+): { application: Application; form?: string }[] {
+  if (profile) return asForms(variants.map((application) => ({ application })));
   const decided = [...settings.all.values()].filter(({ key, text }) => text === undefined && isResourceKey(key));
-  const each = decided.flatMap(({ key }) => {
-    const setting = variant.settings.get(key);
-    return !setting ? `no ${key}` : setting.text === undefined ? [] : `${key}=${clip(setting.text)}`;
-  });
-  return listOf(each);
+  const describe = ({ settings: own }: Application): string =>
+    listOf(
+      decided.flatMap(({ key }) =>
+        !own.get(key)
+          ? `no ${key}`
+          : own.get(key)?.text === undefined
+            ? []
+            : `${key}=${clip(own.get(key)?.text ?? "")}`,
+      ),
+    );
+  const distinct = new Map(variants.map((variant) => [describe(variant), variant]));
+  return Array.from(distinct, ([form, application]) => ({ application, form: distinct.size > 1 ? form : undefined }));
 }
 
-/** The faults of a form have no finding, so they must not give a verdict. */
-function chooseForms(request: Request, forms: readonly Request[], isDescribed: boolean): readonly Request[] {
-  if (forms.length === 0 || [request, ...forms].some(({ settled }) => settled?.verdict === "invalid")) return [request];
-  if (!isDescribed) return asForms(forms);
-  const distinct = [...new Map(forms.map((one) => [one.form, one])).values()];
-  return distinct.length > 1 ? distinct : distinct.map((one) => ({ ...one, form: undefined }));
+/** Checks an application, and records its requests in each form that they can take. */
+function recordApplication(
+  submission: Submission,
+  make: (one: Submission) => Application,
+  independent: boolean,
+  context: ResolveContext,
+): Application {
+  const application = make(submission);
+  const { at, name, scope, conf } = application;
+  const facts = [...checkConf(application, context), context.record(APPLICATION, application)];
+  if (scope !== "defaults") recordDriverUsage(application, context);
+  else if (![...conf.all.keys()].some(isResourceKey)) return application;
+  const { pools, gaps } = context.near(at, "spark", ["workers", "standalone", "kubernetes", "yarn"]);
+  const near = [...pools, ...gaps];
+  // What is submitted to YARN where EMR has all the nodes gets EMR's defaults.
+  const nodes = near.filter(({ host }) => host === "yarn");
+  const isEmr =
+    application.manager === "yarn" && nodes.length > 0 && nodes.every((one) => platformOf(one) === EMR.name);
+  const forms = application.broken ? [] : nameForms(application, listVariants(submission).map(make));
+  for (const { application: one, form } of forms.length > 0 ? forms : [{ application, form: undefined }]) {
+    for (const request of makeRequests(isEmr ? { platform: EMR, ...one } : one, facts, near))
+      context.record(REQUEST, { ...request, form, independent });
+    context.record(EXECUTOR, { id: idOf({ name, at, form }), application: form === undefined ? application : one });
+  }
+  if (forms.length > 1) context.record(EXECUTOR, { id: idOf({ name, at }), application });
+  return application;
 }
 
 /** The settings that go with others, and that every launch supplies. A file of defaults is not blamed for lacking them. */
 function suppliedByAll(launches: readonly Submission[]): SparkSetting[] {
-  const [first = [], ...others] = launches.map(({ layers }) => layers.flatMap(({ settings }) => settings));
+  const [first = [], ...others] = launches.map(({ layers }) => allSettings(layers));
   return first
     .filter(({ key }) =>
       /^spark\.(task|shuffle|dynamicAllocation\.shuffleTracking)\.|\.(discoveryScript|vendor)$/.test(key),
@@ -96,14 +121,23 @@ function suppliedByAll(launches: readonly Submission[]): SparkSetting[] {
     .map((setting) => ({ ...setting, text: undefined }));
 }
 
-/** What is submitted to YARN where EMR has all the nodes gets EMR's defaults. */
-function onPlatform(application: Application, near: readonly (Pool | Gap)[]): Application {
-  const nodes = near.filter(({ host }) => host === "yarn");
-  const isEmr =
-    nodes.length > 0 && nodes.every((one) => "labels" in one && one.labels?.get(PLATFORM_LABEL) === EMR.name);
-  return isEmr && application.manager === "yarn" && !application.platform
-    ? { ...application, platform: EMR }
-    : application;
+/** Checks the settings that only a file's text shows, but for those on a line that a reader has understood. */
+function checkLooseSettings(context: ResolveContext): void {
+  const loose = context.facts(LOOSE_SETTINGS);
+  const placeOf = (at: Span): string => `${inFile(at).file.path}:${lineOf(inFile(at))}`;
+  const layers = loose[0] ? [...context.facts(SUBMISSION).flatMap(withVariables), ...context.facts(WORKER)] : [];
+  // All of a properties file has been read.
+  const read = new Set(
+    allSettings(layers).flatMap(({ keyAt, at, form }) => (form === "line" ? at.file.path : [keyAt, at].map(placeOf))),
+  );
+  // No parser can vouch for an edit.
+  const recorder: Recorder = { record: (topic, problem) => context.record(topic, { ...problem, fix: undefined }) };
+  for (const submission of loose.filter(({ at }) => !read.has(at.file.path))) {
+    const settings = allSettings(submission.layers).filter(({ keyAt }) => !read.has(placeOf(keyAt)));
+    const application = makeApplication({ ...submission, layers: [{ settings, open: "more may be set" }] }, context);
+    checkConf(application, recorder);
+    recordShapes(application, context);
+  }
 }
 
 /** Lays defaults, launches and programs over each other, and records each application and its requests. */
@@ -111,71 +145,50 @@ export function linkSubmissions(context: ResolveContext): void {
   const found = context.facts(SUBMISSION);
   const shared = found.filter(({ scope }) => scope === "defaults");
   const defaults = new Defaults(shared, context);
-  const joined = withPrograms(found, defaults, context);
-  for (const one of joined) if (!asksForResources(one)) recordUnsized(makeApplication(one, context), context);
+  const joined = joinPrograms(found, defaults, context);
+  // An application that states no size is no request, unless what cannot be read of it may state one.
+  for (const unsized of joined.filter((one) => !asksForResources(one))) {
+    const application = makeApplication(unsized, context);
+    const { at, conf, manager, broken } = application;
+    recordDriverUsage(application, context);
+    if (conf.open && !broken && manager !== "local" && !isTestFile(at.file))
+      context.record(SKIPPED, { at, reason: conf.open });
+  }
   const submissions = joined
     .filter(asksForResources)
     // A test makes its own session, and is not run on the project's cluster.
     .map((one) => (one.inProgram && isTestFile(one.at.file) ? one : defaults.beneathNearest(one)));
+  const supplied = suppliedByAll(
+    submissions.filter(({ platform, operatorSpec, profile }) => !(platform ?? operatorSpec ?? profile)),
+  );
   // A file that a launch is laid over is only a part of that launch, and may lack what the launch adds.
   const isPart = ({ layers }: Submission): boolean => defaults.taken.has(layers[0]);
   const files = shared
     .filter((one) => one.ambient === "file" && !isPart(one))
-    .map((one) => defaults.beneathNearest(one));
-  const supplied = suppliedByAll(
-    submissions.filter(({ platform, operatorSpec, profile }) => !(platform ?? operatorSpec ?? profile)),
-  );
-  const all = [
-    ...submissions,
-    ...files.map((one) => ({
-      ...one,
-      layers: one.layers.map((layer, index) =>
-        index > 0 ? layer : { ...layer, settings: [...supplied, ...layer.settings] },
-      ),
-    })),
-    ...shared.filter((one) => one.ambient !== "file" && !isPart(one)),
-  ];
+    .map((one) => defaults.beneathNearest(one))
+    .map((one) => ({ ...one, layers: [{ settings: supplied }, ...one.layers] }));
+  const all = [...submissions, ...files, ...shared.filter((one) => one.ambient !== "file" && !isPart(one))];
 
   const perFile = new Map<string, number>();
   for (const { at } of all) perFile.set(at.file.path, (perFile.get(at.file.path) ?? 0) + 1);
   const workersNear = nearestAmong(context.facts(WORKER).filter(({ version }) => version));
-  const used = new Set<SparkSetting>();
-  for (const submission of all) {
-    const version = workersNear(submission.at.file)[0]?.version;
-    const application = makeApplication(submission, context, version);
-    const facts = recordApplication(application, context);
-    if (submission.scope !== "defaults") recordApplicationUsage(application, context);
-    for (const setting of listSettings(application)) used.add(setting);
-    if (submission.scope === "defaults" && ![...application.conf.all.keys()].some(isResourceKey)) continue;
-    // Nothing says that two launches in one file run at the same time.
-    const independent = (perFile.get(submission.at.file.path) ?? 0) > 1;
-    const { pools, gaps } = context.near(submission.at, "spark", ["workers", "standalone", "kubernetes", "yarn"]);
-    const near = [...pools, ...gaps];
-    const requests = makeRequests(onPlatform(application, near), facts, near);
-    // Kubernetes adds the rest of a pod to a request, which its forms would lack.
-    const isPod = likelyManager(application, near) === "kubernetes";
-    const variants = (isPod ? [] : listAlternatives(submission, isResourceKey)).map((one) => {
-      const variant = makeApplication(one, context, version);
-      return makeRequests(onPlatform(variant, near), facts, near).map((request) => ({
-        ...request,
-        form: describeForm(application, variant),
-      }));
-    });
-    context.record(EXECUTOR, { id: idOf(requests[0]), application });
-    for (const [index, request] of requests.entries())
-      for (const form of chooseForms(
-        request,
-        variants.flatMap((variant) => variant[index] ?? []),
-        !submission.profile,
-      ))
-        context.record(REQUEST, { ...form, name: request.name, at: request.at, independent });
-  }
-  // The values that every launch overrides are checked by themselves, and not for how they go together.
-  for (const submission of shared.filter(isPart)) {
-    const application = makeApplication(submission, context);
-    const overridden = listSettings(application).filter((setting) => !used.has(setting));
-    recordValues(application, overridden, context);
-  }
+  // A launch in a batch job that starts workers is for those, whatever its master's URL comes to.
+  const jobs = new Set(context.facts(WORKER).map(({ command }) => command?.job));
+  const make = (one: Submission): Application => {
+    const isBeside =
+      one.command?.job && jobs.has(one.command.job) && lastSetting(one.layers, KEY.master)?.text === undefined;
+    return makeApplication(
+      isBeside ? { ...one, manager: "standalone" } : one,
+      context,
+      workersNear(one.at.file)[0]?.version,
+    );
+  };
+  // Nothing says that two launches in one file run at the same time.
+  const applications = all.map((one) => recordApplication(one, make, perFile.get(one.at.file.path) !== 1, context));
+  const used = new Set(applications.flatMap(listSettings));
+  // The values that every launch overrides are still checked.
+  for (const part of shared.filter(isPart)) checkValues(make(part), (setting) => !used.has(setting), context);
+  checkLooseSettings(context);
 }
 
 /** Pairs each application with the verdict on its executors. */
@@ -184,7 +197,8 @@ export function reviewExecutors(context: ReviewContext): void {
   for (const assessment of context.assessments) {
     const { request, verdict } = assessment;
     const application = request.engine === "spark" ? applications.get(idOf(request)) : undefined;
-    if (application && verdict !== "infeasible" && verdict !== "invalid")
-      context.record(JUDGED_APPLICATION, { application, assessment });
+    if (!application || verdict === "infeasible" || verdict === "invalid") continue;
+    context.record(JUDGED_APPLICATION, { ...application, assessment });
+    if (verdict !== "feasible" && request.settled?.verdict !== "unknown") recordShapes(application, context);
   }
 }

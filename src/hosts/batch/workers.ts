@@ -92,15 +92,17 @@ export function workersInJob(command: Command, source: Source, taken = 0): JobWo
   const outer = command.job ? undefined : source.launch?.command;
   const launcher = command.launcher ?? outer?.launcher;
   const allocations = boundsOf({ command: { ...command, job, launcher } }).map(({ allocation }) => allocation);
-  const [cpus, gpus] = (["cpus", "gpus"] as const).map((key) => allocations.slice(0, 3).find((one) => one[key])?.[key]);
+  const [cpus, memory, gpus] = (["cpus", "memory", "gpus"] as const).map(
+    (key) => allocations.slice(0, 3).find((one) => one[key])?.[key],
+  );
   const rest = job.nodes === undefined ? undefined : Math.max(1, job.nodes - taken);
   const spread = launcher && spreadOf(launcher);
   const stated = spread?.nodes ?? spread?.tasks?.value;
   const repeats = [command, outer].some((one) => one?.inLoop || one?.inFunction);
-  if (repeats) return { cpus, gpus, nodes: launcher || command.wrappers.includes("ssh") ? rest : undefined };
-  if (!launcher) return { cpus, gpus, nodes: command.wrappers.length > 0 ? undefined : 1 };
+  if (repeats) return { cpus, memory, gpus, nodes: launcher || command.wrappers.includes("ssh") ? rest : undefined };
+  if (!launcher) return { cpus, memory, gpus, nodes: command.wrappers.length > 0 ? undefined : 1 };
   // Under a condition, the first rank starts the head in its place.
-  return { cpus, gpus, nodes: stated || (command.inCondition || stated !== undefined ? rest : job.nodes) };
+  return { cpus, memory, gpus, nodes: stated || (command.inCondition || stated !== undefined ? rest : job.nodes) };
 }
 
 /** How many copies of a command a job's launcher starts in all, if that is known. */

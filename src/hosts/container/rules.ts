@@ -75,8 +75,7 @@ function describeTask(needs: readonly Need[]): Use {
   for (const need of needs) {
     const used = (value: number): UsedAmount => ({ value, at: need.at, setting: "it" });
     if (need.kind === "cpu") use = { ...use, cpus: used(need.amount / 1000) };
-    else if (need.kind === "memory")
-      use = { ...use, memory: used(need.amount * 2 ** 20), isMatched: need.heap !== undefined };
+    else if (need.kind === "memory") use = { ...use, memory: used(need.amount * 2 ** 20) };
     else if (need.kind === "cards" && need.use.kind === "whole") {
       // A count that is worked out, as from a launcher's processes, may be of any kind of accelerator.
       const [kind, cards] = [need.origin ? "accelerator" : need.vendor, used(need.use.count)];

@@ -172,7 +172,9 @@ export function widened(own: readonly Need[], whole: readonly Need[]): Need[] {
       heap: need.heap && { ...need.heap, fixedMiB: need.heap.fixedMiB + extra },
     };
   });
-  return [...raised, ...rest.values()];
+  // The engine knows why a size of its own container is unknown.
+  const isExplained = own.some(({ kind }) => kind === "unknown");
+  return [...raised, ...[...rest.values()].filter(({ kind }) => kind !== "unknown" || !isExplained)];
 }
 
 /** The most pods that an empty node could turn out to hold. */

@@ -28,7 +28,7 @@ const MOST = "scaling_config.max_size max_size autoscaling.max_node_count autosc
 /** These may choose another machine type, or give nodes other labels. */
 const SCRIPTS =
   "launch_template.id.user_data launch_template.name launch_template_id bootstrap_extra_args cloudinit_pre_nodeadm mixed_instances_policy";
-const WITHOUT_NODES = /helm_|emr|dataproc|databricks|karpenter|\b(iam|identity|irsa|add-?ons?|auth|hub|fleet)\b/i;
+const WITHOUT_NODES = /helm_|emr|glue|dataproc|databricks|karpenter|\b(iam|identity|irsa|add-?ons?|auth|hub|fleet)\b/i;
 const ACCELERATOR = "cloud.google.com/gke-accelerator";
 const GKE_LABELS = ["cloud.google.com/", "iam.gke.io/", "node_pool", "cluster_name"];
 

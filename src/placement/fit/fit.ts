@@ -44,6 +44,8 @@ export type Fit =
 
 function unreadAmount(pool: Pool, name: string, amount: string): Doubt {
   if (amount !== "unknown") return unusableAmount(pool, name);
+  const { why } = pool.resources.get(name) ?? {};
+  if (why) return inDoubt(`pool ${quote(pool.name)}: ${why}`);
   return inDoubt(`the ${quote(name)} of pool ${quote(pool.name)} cannot be read statically`);
 }
 

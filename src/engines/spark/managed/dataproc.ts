@@ -1,3 +1,4 @@
+// The shapes of Dataproc's API: clusters, jobs, batches and workflow templates.
 import { PROPERTY_NAMES } from "../../../hosts/yarn/properties.js";
 import { report } from "../../../model/fact.js";
 import { type Span, textOf } from "../../../model/source.js";
@@ -5,11 +6,12 @@ import { nearest } from "../../../model/spelling.js";
 import { unknownWord, type Word } from "../../../model/word.js";
 import { quote } from "../../../model/wording.js";
 import { entriesOf, type Entry, type Node } from "../../../value/node.js";
-import { isResourceKey } from "../settings/keys.js";
-import type { Submission } from "../settings/setting.js";
-import { type Found, nameIn } from "./found.js";
+import { isResourceKey } from "../conf/table.js";
+import { argumentsIn, wordOf } from "../read/launch.js";
+import type { Submission } from "../submission.js";
+import { API, checkFields } from "./apis.js";
+import { countIn, entryOf, field, type Found, layerIn, listIn, nameIn, wordIn } from "./fields.js";
 import type { ManagedCluster, ManagedJob, NodeGroup, Service } from "./topics.js";
-import { countIn, entryOf, field, layerIn, listIn, wordIn, wordOf } from "./fields.js";
 
 function gpusIn(accelerators: readonly Node[]): NodeGroup["gpus"] {
   const counts = accelerators.map((one) =>
@@ -72,28 +74,29 @@ export function readDataprocCluster(config: Node, id: Word | undefined, at: Span
   const masters = readGroups(config, "master", at);
   const groups = [...(isAlone ? masters : workers), ...secondary];
   checkPrefixes(properties, true, found);
+  checkFields(config, API.dataprocOptions, found);
   const name = id?.value || nameIn(undefined, at);
   const cluster: ManagedCluster = { service: "dataproc", name, id, at, groups, masters, layers: [layer], yarn };
   found.clusters.push(cluster);
   return cluster;
 }
 
-interface DataprocJob extends Pick<Submission, "at" | "python" | "entryPoint"> {
+interface DataprocJob extends Pick<Submission, "at" | "python" | "file" | "mainClass" | "args"> {
   readonly name: string | undefined;
   readonly properties: Node | undefined;
 }
 
 export function addDataprocJob(job: DataprocJob, service: Service, cluster: ManagedJob["cluster"], found: Found): void {
-  const { properties, at, entryPoint, python } = job;
-  const name = job.name || entryPoint?.file?.value?.replace(/.*\//, "") || nameIn(undefined, at);
+  const { properties, at, file } = job;
+  const name = job.name || file?.value?.replace(/.*\//, "") || nameIn(undefined, at);
   if (service === "dataproc") checkPrefixes(properties, false, found);
   // A batch takes a cluster's form of a key too.
-  const layer = layerIn(
-    properties,
-    service === "dataproc" ? /^(?=spark\.)/ : /^(spark|dataproc):|^(?=(spark|dataproc)\.)/,
-  );
-  const submission: Submission = { name, at, entryPoint, python, layers: [layer], scope: "partial" };
-  found.jobs.push({ service, cluster, submission });
+  const prefix = service === "dataproc" ? /^(?=spark\.)/ : /^(spark|dataproc):|^(?=(spark|dataproc)\.)/;
+  found.jobs.push({
+    service,
+    cluster,
+    submission: { ...job, name, layers: [layerIn(properties, prefix)], scope: "partial" },
+  });
 }
 
 const KINDS = ["spark", "pyspark", "sparksql", "sparkr"];
@@ -108,7 +111,9 @@ function readJob(node: Node, embedded: ManagedJob["cluster"], found: Found): boo
     name: wordIn(node, "stepid")?.value,
     at: entry.key,
     python: /^py/i.test(entry.name),
-    entryPoint: { file, mainClass: wordIn(entry.value, "mainclass")?.value },
+    file,
+    mainClass: wordIn(entry.value, "mainclass"),
+    args: argumentsIn(field(entry.value, "args")),
     properties: field(isBatch ? field(node, "runtimeconfig") : entry.value, "properties"),
   };
   const cluster = embedded ?? wordIn(field(node, "placement"), "clustername");

@@ -10,6 +10,8 @@ import { append } from "../../../model/lists.js";
 import type { SourceFile } from "../../../model/source.js";
 import { joinWords, madeWord, sliceOf, unknownWord, type Word } from "../../../model/word.js";
 import { type Documents, parseDocuments } from "../../../syntax/document.js";
+import { decode, listPairs, makeObject, makeRecord, spell } from "../../../syntax/hcl/functions.js";
+import { parseJson } from "../../../syntax/json.js";
 import { byKeys, mergeAll, type MergePolicy } from "../../../value/merge.js";
 import {
   entriesOf,
@@ -17,16 +19,15 @@ import {
   itemsOf,
   type Node,
   nodeAt,
+  scalarOf,
   scalarValue,
   stringAt,
   unknownAt,
   wordToNode,
 } from "../../../value/node.js";
 import { toWord } from "../../../value/program.js";
-import { replaceNodes } from "./fields.js";
-import { findIn } from "./find.js";
-import { Found } from "./found.js";
-import { fromTerraform } from "./terraform.js";
+import { Found, replaceNodes } from "./fields.js";
+import { findIn, readBody } from "./find.js";
 import { BUNDLE_FILE, type ManagedCluster } from "./topics.js";
 
 /** The function that YAML's `!Name` before a value calls. The parser has dropped it. */
@@ -53,6 +54,41 @@ function withParameters(root: Node, recorder: Recorder): Node {
   });
 }
 
+/** Terraform's resources follow the platforms' APIs, but for these names. */
+const API_NAMES = new Map([
+  ["configurations_json", "configurations"],
+  ["step", "steps"],
+  ["machine_type", "machine_type_uri"],
+  ["override_properties", "properties"],
+  ["preemptible_worker_config", "secondary_worker_config"],
+  ["spark_config", "spark_job"],
+  ["pyspark_config", "pyspark_job"],
+]);
+
+function rename(node: Node): Node {
+  if (node.kind !== "mapping") return node.kind === "sequence" ? { ...node, items: node.items.map(rename) } : node;
+  const pairs = listPairs(node).map(([key, value]) => {
+    const name = API_NAMES.get(spell(key).text) ?? spell(key).text;
+    return [scalarOf(key, name), name === "configurations" ? decode(value) : rename(value)];
+  });
+  return makeObject(node, pairs, node.open);
+}
+
+/** A resource as the API's object. Any other document stays as it is. */
+function fromTerraform(document: Node): Node {
+  const [type, values, label] = [stringAt(document, "terraform"), nodeAt(document, "values"), nodeAt(document, "name")];
+  if (!type || !values || !label) return document;
+  const [body, name] = [rename(values), nodeAt(values, "name") ?? label];
+  const emr: Record<string, Node> = type.includes("_instance_")
+    ? { instance_role: scalarOf(label, "TASK") }
+    : { name, instances: body };
+  const added = makeRecord(label, type.includes("emr") ? emr : { cluster_name: name });
+  return makeObject(
+    label,
+    /emr|dataproc|databricks|glue/.test(type) ? [added, body].flatMap((one) => listPairs(one)) : [],
+  );
+}
+
 const BUNDLE_KEY =
   /^(bundle|include|variables|targets|environments|resources|workspace|artifacts|permissions|presets|run_as|sync|experimental|python|scripts|definitions|custom|x-.*)$/;
 
@@ -71,10 +107,19 @@ export function read({ documents, duplicates }: Documents, context: ReadContext)
       hasClusters ||= /\b(node_type_id|new_cluster|spark_conf)["']?:/.test(context.file.text.replace(/#.*/g, ""));
     } else findIn(context.file.text.includes("AWS::EMR") ? withParameters(root, context) : fromTerraform(root), found);
   }
-  if (!found.record() && !hasClusters) return undefined;
+  const outcome = found.record("managed-spark");
+  if (!outcome && !hasClusters) return undefined;
   const repeated = duplicates.filter(({ lost }) => /^(spark:)?spark\./.test(lost.name));
   context.record(DUPLICATE_KEYS, repeated);
-  return { kind: "managed-spark" };
+  return outcome ?? { kind: "managed-spark" };
+}
+
+/** The body of a request for a Livy session, as a notebook's `%%configure` cell gives it. */
+export function readConfigureCell(context: ReadContext): Outcome {
+  const [parsed, found] = [context.parse(parseJson), new Found(context)];
+  if (parsed.fault) return { skipped: `its %%configure cell is not JSON: ${parsed.fault.message}` };
+  if (readBody(parsed.root, found)) context.record(DUPLICATE_KEYS, parsed.duplicates);
+  return found.record("livy");
 }
 
 const BUNDLE_MERGE: MergePolicy = { lists: () => byKeys("task_key", "job_cluster_key", "label") };
@@ -179,6 +224,6 @@ export function readBundles(context: ResolveContext): void {
         for (const job of found.jobs) if (job.cluster === cluster) all.jobs.push({ ...job, cluster: named });
       }
     }
-    all.record();
+    all.record("managed-spark");
   }
 }

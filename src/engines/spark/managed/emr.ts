@@ -1,21 +1,21 @@
-import { type Layer, overlay } from "../../../model/layers.js";
+// The shapes of EMR's API: clusters, steps, and the jobs of EMR on EKS and EMR Serverless.
+import { findProgram } from "../../../carriers/launches.js";
+import { overlay } from "../../../model/layers.js";
 import type { Span } from "../../../model/source.js";
 import { unknownWord, type Word } from "../../../model/word.js";
+import { splitWords } from "../../../syntax/shell/options.js";
 import { itemsOf, type Node } from "../../../value/node.js";
-import { LAUNCHER } from "../read/launch.js";
-import type { SparkSetting } from "../settings/setting.js";
-import { type Found, makeLaunch, nameIn, splitArguments } from "./found.js";
+import { explainOpen, type SparkLayer } from "../conf/setting.js";
+import { argumentsIn, LAUNCHER, wordOf } from "../read/launch.js";
+import { countIn, entryOf, field, type Found, layerIn, listIn, makeLaunch, nameIn, wordIn } from "./fields.js";
 import type { ManagedCluster, ManagedJob, NodeGroup } from "./topics.js";
-import { argumentsIn, countIn, entryOf, field, layerIn, listIn, unreadLayer, wordIn, wordOf } from "./fields.js";
-
-type SparkLayer = Layer<SparkSetting>;
 
 /** What a list of classifications writes into one file. */
 function readClassification(list: readonly Node[], name: string): SparkLayer[] {
   return list.flatMap((item) => {
     const classification = wordIn(item, "classification")?.value;
     if (classification === undefined)
-      return item.kind === "mapping" && item.entries.length === 0 ? [] : unreadLayer(item);
+      return item.kind === "mapping" && item.entries.length === 0 ? [] : { settings: [], open: explainOpen(item) };
     return classification === name ? layerIn(field(item, "properties", "configurationproperties")) : [];
   });
 }
@@ -64,7 +64,7 @@ function readMachines(instances: Node, listed: readonly Node[]): Pick<ManagedClu
 /** The arguments that a step passes to spark-submit, if it starts that. */
 function findSubmitArguments(step: Node, args: readonly Word[]): readonly Word[] | undefined {
   if (wordIn(step, "type")?.value?.toLowerCase() === "spark") return args;
-  const words = /^(ba)?sh$/.test(args[0]?.text ?? "") && args[2] ? splitArguments(args[2]) : args;
+  const words = /^(ba)?sh$/.test(args[0]?.text ?? "") && args[2] ? splitWords(args[2]) : args;
   const index = words.findIndex(({ text }) => LAUNCHER.test(text.replace(/.*\//, "")) && text.endsWith("-submit"));
   const end = words.findIndex(({ text }, place) => place > index && /^(&&|\|\|?|;|\d?>.*)$/.test(text));
   return index < 0 ? undefined : words.slice(index + 1, end < 0 ? undefined : end);
@@ -72,13 +72,19 @@ function findSubmitArguments(step: Node, args: readonly Word[]): readonly Word[]
 
 function readStep(step: Node, cluster: ManagedJob["cluster"], found: Found): void {
   const list = entryOf(field(step, "hadoopjarstep") ?? step, "args");
-  const words = list ? argumentsIn(list.value) : [];
+  const words = argumentsIn(list?.value);
   // A program that cannot be read may be spark-submit.
   const args = findSubmitArguments(step, words) ?? (words[0]?.spreads ? words : undefined);
-  if (!list || !args) return;
-  const launch = makeLaunch(args, list.key, list.value, found.recorder);
+  // A script or a program that it runs by itself gets the platform's master too.
+  const { target: file, args: rest } = findProgram(words) ?? {};
+  if (!list || !(args ?? file)) return;
+  const launch = makeLaunch(args ?? [], list.key, found.recorder);
   const name = wordIn(step, "name")?.value || launch.name;
-  found.jobs.push({ service: "emr", cluster, submission: { ...launch, name } });
+  found.jobs.push({
+    service: "emr",
+    cluster,
+    submission: { ...launch, name, ...(!args && { file, args: rest, isStep: true }) },
+  });
 }
 
 function readCluster(node: Node, at: Span, found: Found): void {
@@ -104,8 +110,12 @@ function readJobRun(node: Node, driver: Node, found: Found): boolean {
   if (entry?.value.kind !== "mapping") return false;
   const parameters = field(entry.value, "sparksubmitparameters", "sparksqlparameters");
   const entryPoint = wordIn(entry.value, "entrypoint") ?? unknownWord(entry.key);
-  const args = [...(parameters ? splitArguments(wordOf(parameters)) : []), { ...entryPoint, spreads: false }];
-  const launch = makeLaunch(args, entry.key, parameters ?? entry.key, found.recorder);
+  const args = [
+    ...(parameters ? splitWords(wordOf(parameters)) : []),
+    { ...entryPoint, spreads: false },
+    ...argumentsIn(field(entry.value, "entrypointarguments")),
+  ];
+  const launch = makeLaunch(args, entry.key, found.recorder);
   const overrides = field(node, "configurationoverrides");
   const list =
     overrides?.kind === "mapping" ? listIn(overrides, "applicationconfiguration") : overrides ? [overrides] : [];
@@ -156,5 +166,5 @@ export function readEmr(node: Node, found: Found): boolean {
 /** The AWS CLI's own form of a step. */
 function isStep(node: Node): boolean {
   const jar = wordIn(node, "jar")?.text ?? "";
-  return jar.endsWith("command-runner.jar") || (wordIn(node, "type")?.text === "Spark" && !field(node, "image"));
+  return /(command|script)-runner\.jar$/.test(jar) || (wordIn(node, "type")?.text === "Spark" && !field(node, "image"));
 }

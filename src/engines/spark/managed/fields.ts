@@ -1,69 +1,30 @@
 // A platform's API is written as JSON, YAML, command-line options or Python, each with its own spelling of the keys.
-// All become one tree, whose fields are read here.
-import type { Layer } from "../../../model/layers.js";
+// All become one tree, whose fields are read here, and whose clusters and jobs are gathered here.
+import type { Outcome } from "../../../carriers/reader.js";
+import type { Recorder } from "../../../model/fact.js";
 import { LIMITS } from "../../../model/limits.js";
-import { type Span, textOf } from "../../../model/source.js";
+import { type SourceFile, type Span, stem } from "../../../model/source.js";
 import { fold } from "../../../model/spelling.js";
-import { replaceIn, spanIn, UNKNOWN, unknownWord, type Word } from "../../../model/word.js";
-import { clip, quote } from "../../../model/wording.js";
+import { madeWord, type Word } from "../../../model/word.js";
+import type { Environment } from "../../../syntax/shell/script.js";
+import { entriesOf, type Entry, type Node, scalarValue } from "../../../value/node.js";
 import {
-  entriesOf,
-  type Entry,
-  explainUnknown,
-  type Mapping,
-  mappingOf,
-  type Node,
-  scalarOf,
-  unknownAt,
-} from "../../../value/node.js";
-import { toWord } from "../../../value/program.js";
-import { onlyWhen, splitChoices } from "../alternatives.js";
-import { readText, SIZES_NOTHING } from "../read/settings.js";
-import type { SparkSetting } from "../settings/setting.js";
-
-export type Pair = readonly [key: Word, value: Node];
-
-const PLACEHOLDER = /\{\{[^]{0,300}?\}\}|\{%[^]{0,300}?%\}|\$\{(?!spark\.)[^{}]*\}|\$\(?[A-Za-z_]\w*\)?|<[\w -]+>/g;
-
-/** A mapping that a command spells out. A key that cannot be read leaves it open. */
-export function toMapping(at: Span, pairs: readonly Pair[]): Mapping {
-  const entries = pairs.flatMap(([key, value]) =>
-    key.value === undefined ? [] : { name: key.value, key: scalarOf(spanIn(key), key.value), value },
-  );
-  const [unread] = pairs.find(([key]) => key.value === undefined && !SIZES_NOTHING.test(key.text)) ?? [];
-  return { ...mappingOf(at, entries, []), open: unread && unknownAt(unread.at, "it is filled in at run time") };
-}
-
-/** A value as text. Placeholders are unknown, and so is a list or a mapping. */
-export function wordOf(node: Node): Word {
-  if (node.kind === "mapping" || node.kind === "sequence") return unknownWord(node, true);
-  const word = toWord(node);
-  return { ...replaceIn(word, PLACEHOLDER, () => UNKNOWN), spreads: word.spreads };
-}
-
-/** The arguments in a list. What cannot be read of the list may be any number of them. */
-export function argumentsIn(list: Node): Word[] {
-  if (list.kind !== "sequence") return list.kind === "unknown" ? [unknownWord(list, true)] : [];
-  return [
-    ...list.items.map(wordOf),
-    ...(list.open ? [unknownWord(list.open, true)] : []),
-    ...(list.after ?? []).map(wordOf),
-  ];
-}
-
-/** What stands for the keys of a mapping that cannot be read. */
-export function unreadKeys(node: Node | undefined): Node | undefined {
-  if (node?.kind !== "mapping") return node;
-  return node.open ?? node.entries.find(({ key }) => !wordOf(key).value && !SIZES_NOTHING.test(wordOf(key).text))?.key;
-}
-
-function isNull(node: Node): boolean {
-  return node.kind === "scalar" && node.value === null;
-}
+  explainOpen,
+  onlyWhen,
+  SIZES_NOTHING,
+  type SparkLayer,
+  type SparkSetting,
+  splitChoices,
+  toSettings,
+} from "../conf/setting.js";
+import { readSubmission, recordLaunch, wordOf } from "../read/launch.js";
+import { asksForResources, type Submission } from "../submission.js";
+import { SUBMISSION } from "../topics.js";
+import { DESCRIBED, type ManagedCluster, type ManagedJob, type NodeGroup } from "./topics.js";
 
 /** The entry under the first of some names, which are in lower case with no separators. */
 export function entryOf(node: Node | undefined, ...names: readonly string[]): Entry | undefined {
-  return entriesOf(node).find(({ name, value }) => names.includes(fold(name)) && !isNull(value));
+  return entriesOf(node).find(({ name, value }) => names.includes(fold(name)) && scalarValue(value) !== null);
 }
 
 export function field(node: Node | undefined, ...names: readonly string[]): Node | undefined {
@@ -87,52 +48,32 @@ export function listIn(node: Node | undefined, ...names: readonly string[]): rea
   return value.open ? [...value.items, value.open, ...(value.after ?? [])] : value.items;
 }
 
-/** A layer that may set anything. */
-export function unreadLayer(unread: Node): Layer<SparkSetting> {
-  const open =
-    unread.kind === "unknown" && !unread.word
-      ? explainUnknown("some of its settings", unread)
-      : `${quote(clip(textOf(unread), 40))} may hold more settings`;
-  return { settings: [], open };
+/** The first of some names that can be read, or else the file's. */
+export function nameIn(node: Node | undefined, at: Span, ...names: readonly string[]): string {
+  return names.map((name) => wordIn(node, name)?.value).find(Boolean) ?? stem(at.file);
 }
 
-function makeSetting(key: string, name: string, keyAt: Span, value: Node): SparkSetting {
-  const word = wordOf(value);
-  const at = value.kind === "scalar" && word.value !== undefined ? spanIn(word) : value;
-  const gap = at.file === keyAt.file ? at.start - keyAt.end : -1;
-  const isNumber = value.kind === "scalar" && typeof value.value === "number";
-  // A value that stands further off has other uses, and quotes around a number could end the string that holds it.
-  const isFixed = gap < 0 || gap > 8 || (isNumber && at.file.origin !== undefined);
-  return {
-    key,
-    name,
-    keyAt,
-    ...readText(key, word),
-    ...(value.kind === "unknown" && { why: value }),
-    at,
-    form: isFixed ? "variable" : isNumber ? "number" : "text",
-  };
+/** A layer that may set anything, if a value is no mapping or has keys that cannot be read. */
+export function unreadLayer(node: Node | undefined): SparkLayer {
+  const isUnread = ({ key }: Entry): boolean => !wordOf(key).value && !SIZES_NOTHING.test(wordOf(key).text);
+  const unread = node?.kind === "mapping" ? (node.open ?? node.entries.find(isUnread)?.key) : node;
+  return { settings: [], open: unread && scalarValue(unread) !== null ? explainOpen(unread) : undefined };
 }
 
-/** `key` is Spark's, for what is written as `name`. A value that is one of a few gives a setting for each. */
-export function makeSettings(key: string, name: string, keyAt: Span, value: Node): SparkSetting[] {
-  return splitChoices(value).flatMap(({ value: one, when }) =>
-    isNull(one) ? [] : onlyWhen(makeSetting(key, name, keyAt, one), when),
-  );
+/** The settings of an entry, whose text may hold a platform's placeholders. */
+export function makeSettings(key: string, entry: Entry, name = key): SparkSetting[] {
+  return toSettings(key, entry, name, (value) => (typeof scalarValue(value) === "string" ? wordOf(value) : value));
 }
 
 /** A mapping of properties. With a `prefix`, only the keys that have it count, and they lose it. */
-export function layerIn(properties: Node | undefined, prefix = /^/): Layer<SparkSetting> {
+export function layerIn(properties: Node | undefined, prefix = /^/): SparkLayer {
   const each = (properties ? splitChoices(properties) : []).map(({ value: mapping, when }) => {
-    const settings = entriesOf(mapping).flatMap(({ name, key, value }) => {
-      const own = name.replace(prefix, "");
-      return prefix.test(name) && wordOf(key).value ? makeSettings(own, own, key, value) : [];
-    });
-    const unread = isNull(mapping) ? undefined : unreadKeys(mapping);
-    // Where a condition decides which further keys it has, they are its choices.
+    const own = entriesOf(mapping).filter(({ name, key }) => prefix.test(name) && wordOf(key).value);
+    // Where a condition decides which further keys it has, they are the choices of what leaves it open.
     const rest =
-      unread && (unread.kind === "unknown" && unread.choices ? layerIn(unread, prefix) : unreadLayer(unread));
-    return { settings: [...settings, ...(rest?.settings ?? [])].map((one) => onlyWhen(one, when)), open: rest?.open };
+      mapping.kind === "mapping" && mapping.open?.choices ? layerIn(mapping.open, prefix) : unreadLayer(mapping);
+    const settings = [...own.flatMap((entry) => makeSettings(entry.name.replace(prefix, ""), entry)), ...rest.settings];
+    return { settings: settings.map((one) => onlyWhen(one, when)), open: rest.open };
   });
   return { settings: each.flatMap(({ settings }) => settings), open: each.find(({ open }) => open)?.open };
 }
@@ -151,4 +92,55 @@ export function replaceNodes(root: Node, replace: (node: Node) => Node | undefin
     return copy ?? node;
   };
   return visit(root, 0);
+}
+
+/** What a platform's own spark-submit makes of some arguments. */
+export function makeLaunch(args: readonly Word[], at: Span, recorder: Recorder): Submission {
+  const program = "spark-submit";
+  return {
+    ...readSubmission({ program, name: madeWord(program, at), args, environment: new Map() }, recorder),
+    scope: "partial",
+  };
+}
+
+/** Gathers the clusters and jobs of one source. */
+export class Found {
+  readonly clusters: ManagedCluster[] = [];
+  readonly jobs: ManagedJob[] = [];
+  /** EMR's groups that are written apart from their cluster. */
+  readonly groups: NodeGroup[] = [];
+  readonly parts: SourceFile[] = [];
+  /** Whether it has more than those, and whether that leaves settings which are not read. */
+  other: "read" | "partly" | undefined;
+
+  constructor(readonly recorder: Recorder) {}
+
+  /** Records a launch that no platform runs. */
+  launch(submission: Submission, environment?: Environment): void {
+    this.recorder.record(SUBMISSION, submission);
+    recordLaunch(submission, this.recorder, environment);
+    if (mayAsk(submission)) this.other = "read";
+  }
+
+  /** The source is of the given kind, if there was anything to check. */
+  record(kind: string): Outcome {
+    const { jobs, groups, parts, recorder } = this;
+    const grows = ({ service, groups: own }: ManagedCluster): boolean => service === "emr" && own.length > 0;
+    const grown = new Map<unknown, ManagedCluster>(
+      this.clusters.map((one) => [one, grows(one) ? { ...one, groups: [...one.groups, ...groups] } : one]),
+    );
+    const clusters = [...grown.values()];
+    if (groups[0] && !this.clusters.some(grows))
+      clusters.push({ service: "emr", name: stem(groups[0].at.file), at: groups[0].at, groups, layers: [] });
+    const placed = jobs.map((job) => ({ ...job, cluster: grown.get(job.cluster) ?? job.cluster }));
+    if (clusters.length + jobs.length > 0) recorder.record(DESCRIBED, { clusters, jobs: placed, parts });
+    for (const { submission } of jobs) recordLaunch(submission, recorder);
+    const hasSizes = clusters.some((one) => one.groups[0] ?? one.yarn?.settings[0] ?? asksForResources(one));
+    if (hasSizes || this.other === "read" || jobs.some(({ submission }) => mayAsk(submission))) return { kind };
+    return this.other && { kind, partly: true };
+  }
+}
+
+function mayAsk(submission: Submission): boolean {
+  return asksForResources(submission) || submission.file !== undefined || submission.layers.some(({ open }) => open);
 }

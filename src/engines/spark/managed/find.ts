@@ -1,25 +1,31 @@
-// Finds clusters and jobs in a tree: by the shapes of the platforms' APIs, and in Airflow's operators.
+// Finds clusters and jobs in a tree: by the shapes of the APIs of the platforms, of Livy and of Spark's own REST server,
+// and in Airflow's operators.
+import { collectObjects } from "../../../carriers/kubernetes/objects.js";
+import { LAUNCHED } from "../../../carriers/launches.js";
 import { LIMITS } from "../../../model/limits.js";
-import { checkSettings } from "../../../settings/check.js";
-import type { Table } from "../../../settings/table.js";
-import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt } from "../../../value/node.js";
-import { SETTING_OPTIONS } from "../read/launch.js";
-import { KEY } from "../settings/keys.js";
+import type { Span } from "../../../model/source.js";
+import { fold } from "../../../model/spelling.js";
+import { entriesOf, entryAt, itemsOf, type Node, nodeAt, stringAt } from "../../../value/node.js";
+import { allSettings } from "../conf/setting.js";
+import { isSubject, KEY } from "../conf/table.js";
+import { readApplication } from "../kubernetes/objects.js";
+import { argumentsIn, SETTING_OPTIONS, wordOf } from "../read/launch.js";
+import type { Submission } from "../submission.js";
+import { API, checkFields, checkParts } from "./apis.js";
 import { addDataprocJob, readDataproc, readDataprocCluster } from "./dataproc.js";
 import { readEmr } from "./emr.js";
 import {
-  argumentsIn,
   countIn,
   entryOf,
   field,
+  type Found,
   layerIn,
+  makeLaunch,
   makeSettings,
-  unreadKeys,
+  nameIn,
   unreadLayer,
   wordIn,
-  wordOf,
 } from "./fields.js";
-import { type Found, makeLaunch, nameIn } from "./found.js";
 import type { ManagedCluster, NodeGroup } from "./topics.js";
 
 const CLUSTER_KEYS = ["spark_version", "num_workers", "autoscale", "spark_conf", "label", "cluster_name"];
@@ -31,21 +37,8 @@ function isCluster(node: Node): boolean {
   return isValue("spark_version") && entryAt(node, "spark_conf") !== undefined && !field(node, "image");
 }
 
-/** The sizes in Databricks' Clusters API, which has many other fields. */
-const DATABRICKS: Table = {
-  readBy: "Databricks",
-  title: "the cluster",
-  rules: { key: "spark-unknown-key", bounds: "spark-dynamic-bounds", other: "spark-value-range" },
-  onUnknown: "ignores",
-  partial: true,
-  fields: {
-    ...Object.fromEntries(["num_workers", "node_type_id", "driver_node_type_id", "spark_conf"].map((key) => [key, {}])),
-    autoscale: { fields: { min_workers: { atMost: ["max_workers"] }, max_workers: {} } },
-  },
-};
-
 function readCluster(node: Node, name: string, found: Found): ManagedCluster {
-  checkSettings(node, DATABRICKS, found.recorder);
+  checkFields(node, API.databricks, found);
   const at = (entryAt(node, "node_type_id") ?? entryAt(node, "spark_conf"))?.key ?? node;
   const conf = layerIn(field(node, "sparkconf"));
   const groupOf = (role: string, count: number | undefined, ...keys: string[]): NodeGroup => {
@@ -55,20 +48,15 @@ function readCluster(node: Node, name: string, found: Found): ManagedCluster {
   const count = countIn(field(node, "autoscale"), "maxworkers") ?? countIn(node, "numworkers");
   const master = conf.settings.find(({ key }) => key === KEY.master)?.text ?? "";
   const local = master.startsWith("local") || /^true$/i.test(wordIn(node, "issinglenode")?.text ?? "") || count === 0;
-  const driver = groupOf(
-    "driver",
-    1,
-    "drivernodetypeid",
-    ...(field(node, "driverinstancepoolid") ? [] : ["nodetypeid"]),
-  );
-  const unread = unreadKeys(node);
+  const fallback = field(node, "driverinstancepoolid") ? [] : ["nodetypeid"];
+  const driver = groupOf("driver", 1, "drivernodetypeid", ...fallback);
   const cluster: ManagedCluster = {
     service: "databricks",
     name: wordIn(node, "clustername")?.value || name,
     at,
     groups: [local ? driver : groupOf("worker", count, "nodetypeid")],
     driver,
-    layers: [conf, ...(unread ? [unreadLayer(unread)] : [])],
+    layers: [conf, unreadLayer(node)],
     local,
   };
   found.clusters.push(cluster);
@@ -88,30 +76,52 @@ function readDatabricks(node: Node, key: string | undefined, found: Found): bool
   const cluster = readCluster(own, [key, name].filter(Boolean).join(" ") || nameIn(undefined, node), found);
   const list = entryAt(node, "spark_submit_task", "parameters");
   if (list) {
-    const submission = makeLaunch(argumentsIn(list.value), list.key, list.value, found.recorder);
+    const submission = makeLaunch(argumentsIn(list.value), list.key, found.recorder);
     found.jobs.push({ service: "databricks", cluster, submission });
   }
   return true;
 }
 
-/** Its arguments become spark-submit's options of the same names. Its connection holds the master. */
-function readSubmit(node: Node, { value: at }: Entry, found: Found): void {
-  const options = entriesOf(node).flatMap(({ name, key: keyAt, value }) => {
-    const key = SETTING_OPTIONS.get(`--${name.replaceAll("_", "-")}`);
+/** The keys that spark-submit's options stand for, by the names that Airflow and Livy have for those. */
+const SUBMIT_KEYS = new Map(Array.from(SETTING_OPTIONS, ([option, key]) => [fold(option), key]));
+
+/** Fields that are laid over a mapping of Spark's keys, as an operator's arguments and the body of a request are. */
+function readSubmit(node: Node, at: Span): Submission {
+  const options = entriesOf(node).flatMap((entry) => {
+    const key = SUBMIT_KEYS.get(fold(entry.name));
     // Airflow leaves out an argument that is None, 0 or empty.
-    return key && (value.kind !== "scalar" || value.value) ? makeSettings(key, name, keyAt, value) : [];
+    return key && (entry.value.kind !== "scalar" || entry.value.value) ? makeSettings(key, entry, entry.name) : [];
   });
-  const unread = unreadKeys(node);
   const file = wordIn(node, "application", "file");
-  found.launches.push({
+  return {
     name: nameIn(node, at, "taskid", "name"),
     at,
-    layers: [layerIn(field(node, "conf")), { settings: options, open: unread && unreadLayer(unread).open }],
+    layers: [layerIn(field(node, "conf", "sparkproperties")), { ...unreadLayer(node), settings: options }],
     scope: "partial",
     python: file && /\.(py|jar)$/.test(file.text) ? file.text.endsWith(".py") : undefined,
-    entryPoint: { file, mainClass: wordIn(node, "javaclass", "classname")?.value },
+    file,
+    mainClass: wordIn(node, "javaclass", "classname", "mainclass"),
+    args: argumentsIn(field(node, "applicationargs", "args", "appargs")),
     propertiesFile: wordIn(node, "propertiesfile"),
-  });
+  };
+}
+
+/** Reads the body of a request to Livy or to a standalone master, and says whether it has anything to check. */
+export function readBody(node: Node, found: Found): boolean {
+  const submission = readSubmit(node, node);
+  const first = allSettings(submission.layers).find(({ key }) => isSubject(key));
+  // The master runs each driver that is sent to it on a worker.
+  if (first) found.launch({ ...submission, at: first.keyAt, clusterMode: nodeAt(node, "sparkProperties") && true });
+  if (first) checkFields(node, API.livy, found);
+  return first !== undefined;
+}
+
+function isBody(node: Node, key: string | undefined): boolean {
+  if (nodeAt(node, "sparkProperties")) return stringAt(node, "action") === "CreateSubmissionRequest";
+  const starts = nodeAt(node, "className") ?? nodeAt(node, "file") ?? nodeAt(node, "proxyUser");
+  const isLivys =
+    starts ?? (key === "session_configs" || /^((py)?spark3?|sparkr|sql)$/.test(stringAt(node, "kind") ?? ""));
+  return !!isLivys && entriesOf(node).some(({ name }) => /^((driver|executor)(Memory|Cores)|numExecutors)$/.test(name));
 }
 
 /**
@@ -122,8 +132,26 @@ function readOperator(node: Node, found: Found): boolean {
   const operator = entryOf(node, "operator");
   if (!operator) return false;
   const [name, at] = [wordOf(operator.value).text, operator.value];
-  if (/(Spark(Submit|Sql|JDBC)|Livy)Operator$/.test(name)) readSubmit(node, operator, found);
-  else if (
+  if (/(Spark(Submit|Sql|JDBC)|Livy)Operator$/.test(name)) {
+    const variables = entriesOf(field(node, "envvars")).map(
+      ({ name, key: at, value }) => [name, { name, at, value: wordOf(value) }] as const,
+    );
+    found.launch(readSubmit(node, at), new Map(variables));
+    checkFields(node, API.airflow, found);
+  } else if (name.endsWith("SparkKubernetesOperator")) {
+    // The file is read as the manifest that it is, and a dict in its place is found further in.
+    const target = wordIn(node, "applicationfile");
+    if (target)
+      found.recorder.record(LAUNCHED, {
+        at,
+        by: "path",
+        target,
+        environment: new Map(),
+        place: "remote",
+        configures: true,
+      });
+    return false;
+  } else if (
     /(ClusterGenerator|Dataproc(ClusterCreate|CreateCluster)Operator)$/.test(name) &&
     !field(node, "clusterconfig")
   )
@@ -133,11 +161,28 @@ function readOperator(node: Node, found: Found): boolean {
       name: wordIn(node, "taskid")?.value,
       at,
       python: name.includes("PySpark"),
-      entryPoint: { file: wordIn(node, "main"), mainClass: wordIn(node, "mainclass")?.value },
+      file: wordIn(node, "main"),
+      mainClass: wordIn(node, "mainclass"),
+      args: argumentsIn(field(node, "arguments")),
       properties: field(node, "dataprocproperties", "dataprocsparkproperties", "dataprocpysparkproperties"),
     };
     addDataprocJob(job, "dataproc", wordIn(node, "clustername"), found);
   } else return false;
+  return true;
+}
+
+/** Reads a SparkApplication that a program holds as a dict, and says whether it was one. */
+function readManifest(node: Node, found: Found): boolean {
+  const isOurs =
+    /^spark(operator\.k8s\.io|\.apache\.org)\//.test(stringAt(node, "apiVersion") ?? "") &&
+    node.file.path.endsWith(".py");
+  const [object] =
+    isOurs && nodeAt(node, "spec")?.kind === "mapping" && stringAt(node, "kind")?.endsWith("SparkApplication")
+      ? collectObjects([node]).objects
+      : [];
+  if (!object) return false;
+  readApplication(object, found.recorder);
+  found.other = "read";
   return true;
 }
 
@@ -151,9 +196,11 @@ export function findIn(root: Node, found: Found): void {
     if (node.kind === "scalar" || seen.has(node) || depth > LIMITS.depth) return;
     seen.add(node);
     if (readOperator(node, found) || readEmr(node, found) || readDataproc(node, found)) return;
-    if (readDatabricks(node, key, found)) return;
+    if (readDatabricks(node, key, found) || (isBody(node, key) && readBody(node, found)) || readManifest(node, found))
+      return;
     for (const item of node.kind === "unknown" ? (node.choices ?? []) : itemsOf(node)) visit(item, key, depth + 1);
     for (const { name, value } of entriesOf(node)) visit(value, PLAIN_KEY.test(name) ? key : name, depth + 1);
   };
   visit(root, undefined, 0);
+  checkParts(root, found);
 }

@@ -5,22 +5,16 @@ import { amountIn } from "../../../hosts/yarn/node.js";
 import { PROPERTIES_BY_RESOURCE } from "../../../hosts/yarn/properties.js";
 import { CAVEAT } from "../../../model/caveat.js";
 import { POOL, type Recorder, report } from "../../../model/fact.js";
-import { overlay } from "../../../model/layers.js";
 import { idOf, type Offer, type Pool } from "../../../model/pool.js";
 import type { PoolLink } from "../../../model/request.js";
 import { spanOf } from "../../../model/source.js";
 import { listOf } from "../../../model/wording.js";
-import { EMR, PLATFORM_LABEL } from "../needs.js";
-import { KEY } from "../settings/keys.js";
-import {
-  asksForResources,
-  type Platform,
-  type Role,
-  shown,
-  type SparkSetting,
-  type Submission,
-} from "../settings/setting.js";
-import { mergeLayers } from "../settings/settings.js";
+import { explainUnknown, wordToNode } from "../../../value/node.js";
+import { mergeLayers } from "../conf/merged.js";
+import { shown, type SparkSetting } from "../conf/setting.js";
+import { KEY } from "../conf/table.js";
+import { asksForResources, EMR, type Platform, PLATFORM_LABEL, type Role, type Submission } from "../submission.js";
+import { MOST_MIB } from "./apis.js";
 import type { ManagedCluster, NodeGroup, Service } from "./topics.js";
 
 interface ServiceFacts extends Pick<Submission, "manager" | "clusterMode"> {
@@ -30,11 +24,7 @@ interface ServiceFacts extends Pick<Submission, "manager" | "clusterMode"> {
 }
 
 export const SERVICES: Readonly<Record<Service, ServiceFacts>> = {
-  emr: {
-    platform: EMR,
-    manager: "yarn",
-    margin: ({ memoryMiB }) => Math.min(memoryMiB / 4, 8192),
-  },
+  emr: { platform: EMR, manager: "yarn", margin: ({ memoryMiB }) => Math.min(memoryMiB / 4, 8192) },
   "emr-on-eks": { platform: { name: "EMR on EKS" }, manager: "kubernetes", clusterMode: true },
   // The serverless platforms size a container as YARN does.
   "emr-serverless": { platform: { name: "EMR Serverless" }, manager: "yarn" },
@@ -78,19 +68,20 @@ export function makePool(cluster: ManagedCluster, group: NodeGroup, name: string
   // EMR gives YARN two vcores for each vCPU of these families.
   const doubles = cluster.service === "emr" && machine && /^m[34]\./.test(machine.name);
   const cpu = doubles ? { amount: 2 * machine.cpus, at, origin: `YARN's vcores on ${machine.name}` } : sizes?.cpu;
-  const site = overlay(
-    [cluster.yarn, group.yarn].flatMap((layer) => layer ?? []),
-    ({ key }) => key,
-  );
+  const site = mergeLayers([cluster.yarn, group.yarn].flatMap((layer) => layer ?? []));
   const resources = new Map<string, Offer>();
   for (const [resource, properties] of PROPERTIES_BY_RESOURCE) {
     const whole = resource === "cpu_cores" ? cpu : sizes?.memory;
-    const offer = underYarn(whole, ...properties.map((property) => site.all.get(property)));
+    const offer = underYarn(whole, ...properties.map(site.get));
     resources.set(resource, offer ?? { amount: "unknown", at });
   }
   const cards = gpus === "unknown" || !machine ? "unknown" : Math.max(gpus, machine.gpus);
   if (cards) resources.set("gpu", { amount: cards, at, origin: machine?.name });
-  const unsized = type ? unknownMachine(type.value) : `${platform.name} chooses its machine type`;
+  const unsized = !type
+    ? `${platform.name} chooses its machine type`
+    : type.value === undefined
+      ? explainUnknown("its machine type", wordToNode(type))
+      : unknownMachine(type.value);
   const isSized = [...PROPERTIES_BY_RESOURCE.keys()].some((one) => resources.get(one)?.amount !== "unknown");
   return {
     name,
@@ -108,16 +99,10 @@ export function makePool(cluster: ManagedCluster, group: NodeGroup, name: string
 
 const DEFAULT_CORES = 4;
 
-/** The most MiB that a worker has, by its cores. Dataproc's are those of its standard tier. */
-const MOST_MIB: Readonly<Partial<Record<Service, Readonly<Record<number, number>>>>> = {
-  "emr-serverless": { 1: 8192, 2: 16_384, 4: 30_720, 8: 61_440, 16: 122_880 },
-  "dataproc-serverless": { 4: 4 * 7424, 8: 8 * 7424, 16: 16 * 7424 },
-};
-
 /** Links a process of a serverless job to the largest worker that its platform has for its cores. */
 function linkToWorker(service: Service, submission: Submission, role: Role, recorder: Recorder): PoolLink | undefined {
   const [sizes = {}, { name }] = [MOST_MIB[service], SERVICES[service].platform];
-  const conf = mergeLayers(submission.layers, false, []);
+  const conf = mergeLayers(submission.layers);
   const [stated, cores] = [conf.get(`spark.${role}.cores`), conf.number(`spark.${role}.cores`, DEFAULT_CORES)];
   const tier = conf.get(`spark.dataproc.${role}.compute.tier`) ?? conf.get("dataproc.tier");
   if (cores === undefined || (tier && tier.text !== "standard") || !asksForResources(submission)) return undefined;

@@ -1,13 +1,12 @@
 // The values that a Python program hands to a platform, through its SDK or through Airflow's operators.
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
-import { type Span } from "../../../model/source.js";
+import type { Span } from "../../../model/source.js";
 import { comesFrom, distinctCalls } from "../../../value/calls.js";
 import { type Call, type Mapping, type Node, scalarOf } from "../../../value/node.js";
 import { dottedNames, makerOf, methodOf, type Program, receiverOf } from "../../../value/program.js";
 import { PROGRAM_WORDS } from "../detect.js";
-import { replaceNodes } from "./fields.js";
+import { Found, replaceNodes } from "./fields.js";
 import { findIn } from "./find.js";
-import { Found } from "./found.js";
 
 const REQUEST_KEYS = ["cluster_config", "job_flow_overrides"];
 
@@ -81,5 +80,5 @@ export function read(program: Program, context: ReadContext): Outcome {
     if (isBlock && node.file === program.file && !maker.used.has(placeKey(node))) trees.push(maker.value(node));
   }
   for (const tree of trees.reverse()) findIn(tree, found);
-  return found.record() ? { kind: "python" } : undefined;
+  return found.record("python");
 }

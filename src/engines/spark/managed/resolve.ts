@@ -1,3 +1,4 @@
+// Makes pools of the platforms' clusters, and submissions of their jobs.
 import type { ResolveContext } from "../../../carriers/plugin.js";
 import { MACHINE_NAME } from "../../../hosts/machines/topics.js";
 import { checkSite } from "../../../hosts/yarn/node.js";
@@ -8,9 +9,10 @@ import type { PoolLink } from "../../../model/request.js";
 import { type SourceFile, type Span, textOf } from "../../../model/source.js";
 import { madeWord, spanIn, type Word } from "../../../model/word.js";
 import { quote } from "../../../model/wording.js";
-import { recordDriver } from "../read/script.js";
-import { KEY } from "../settings/keys.js";
-import type { SparkSetting, Submission } from "../settings/setting.js";
+import { lastSetting, type SparkSetting } from "../conf/setting.js";
+import { KEY } from "../conf/table.js";
+import { recordDriver } from "../read/launch.js";
+import type { Submission } from "../submission.js";
 import { SUBMISSION } from "../topics.js";
 import { findLargest, makePool, onServerless, SERVICES } from "./platforms.js";
 import { DESCRIBED, type Described, type ManagedCluster, type ManagedJob, type Service } from "./topics.js";
@@ -47,7 +49,7 @@ function withTemplates({ layers }: Submission, context: ResolveContext): Pick<Su
     const parts = /[\w./-]+\.ya?ml/.exec(textOf(setting.at).replace(/^.*[${}][\w}"']*/s, ""))?.[0].split("/") ?? [];
     const endings = [2, 1].map((length) => parts.slice(-length).filter(Boolean).join("/"));
     const text = endings.find((path) => context.load(madeWord(path, setting.at)));
-    return text ? { ...setting, text, form: "variable" } : setting;
+    return text ? { ...setting, text } : setting;
   };
   return { layers: layers.map((layer) => ({ ...layer, settings: layer.settings.map(local) })) };
 }
@@ -73,7 +75,9 @@ export function linkJobs(context: ResolveContext): void {
   const isPart = ({ clusters, jobs, parts: own }: Described): boolean =>
     own.length === 0 && parts.has(pathOf((clusters[0] ?? jobs[0]?.submission)?.at.file));
   const sources = all.filter((source) => !isPart(source));
-  const embedded = new Set(sources.flatMap(({ jobs }) => jobs.map(({ cluster }) => cluster)));
+  const embedded = new Set(
+    sources.flatMap(({ jobs }) => jobs.map(({ cluster, submission }) => !submission.isStep && cluster)),
+  );
   const byName = new Map<string, ManagedCluster[]>();
   const pools = new Map<ManagedCluster, Pool[]>();
   for (const cluster of sources.flatMap(({ clusters }) => clusters)) {
@@ -96,36 +100,26 @@ export function linkJobs(context: ResolveContext): void {
   const placed = (submission: Submission, clusters: readonly ManagedCluster[]): Submission => {
     const [only] = clusters.length === 1 ? clusters : [];
     const layers = [...(only?.layers ?? []), ...submission.layers];
-    const hasHeap = layers.some(({ settings }) => settings.some(({ key }) => key === KEY.driverHeap));
+    const hasHeap = lastSetting(layers, KEY.driverHeap);
     const driver = hasHeap &&
       only?.driver && { ...makePool(only, only.driver, `${only.name} driver`), linkedOnly: true };
     if (driver) context.record(POOL, driver);
     // The jobs of a cluster that has none in sight may run their drivers on its workers.
     const hosts = only?.masters?.length ? [...only.masters, ...(used.has(only) ? [] : only.groups)] : [];
     recordDriver({ ...submission, layers }, findLargest(hosts), context);
-    return {
-      ...submission,
-      ...(only?.local && { manager: "local" }),
-      layers,
-      link: linkTo(
-        clusters.flatMap((cluster) => pools.get(cluster) ?? []),
-        submission.at,
-      ),
-      driverLink: driver ? linkTo([driver], submission.at) : undefined,
-    };
+    const own = clusters.flatMap((cluster) => pools.get(cluster) ?? []);
+    const links = { link: linkTo(own, submission.at), driverLink: driver && linkTo([driver], submission.at) };
+    return { ...submission, ...(only?.local && { manager: "local" }), layers, ...links };
   };
   for (const source of sources) {
     for (const job of source.jobs) {
       const { service, submission, cluster } = job;
       const clusters = clustersFor(job, source, byName);
-      if (clusters[0] && clusters.length === 1) used.add(clusters[0]);
+      if (clusters[0] && clusters.length === 1 && !submission.isStep) used.add(clusters[0]);
       const name = service === "dataproc" && clusters.length === 0 && cluster && "value" in cluster && cluster.value;
       const isOther = name && [...pools.keys()].every((one) => one.service !== service || one.id?.value !== undefined);
-      const outside = {
-        kind: "outside",
-        reason: `no file describes its cluster ${quote(name || "")}`,
-        at: submission.at,
-      } as const;
+      const reason = `no file describes its cluster ${quote(name || "")}`;
+      const outside = { kind: "outside", reason, at: submission.at } as const;
       recordSubmission(service, isOther ? { ...submission, link: outside } : placed(submission, clusters), context);
     }
   }

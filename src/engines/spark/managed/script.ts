@@ -3,6 +3,7 @@ import type { ScriptInput } from "../../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { filesWrittenBy } from "../../../carriers/written-files.js";
 import { LIMITS } from "../../../model/limits.js";
+import type { Span } from "../../../model/source.js";
 import {
   embeddedFile,
   madeWord,
@@ -16,12 +17,23 @@ import { parseDocuments } from "../../../syntax/document.js";
 import { sequenceOf } from "../../../syntax/edit.js";
 import { readOptions } from "../../../syntax/shell/options.js";
 import type { Command } from "../../../syntax/shell/script.js";
-import { entriesOf, type Node, wordToNode } from "../../../value/node.js";
+import { entriesOf, type Mapping, mappingOf, type Node, scalarOf, unknownAt, wordToNode } from "../../../value/node.js";
+import { SIZES_NOTHING } from "../conf/setting.js";
 import { PLATFORM_KEY } from "../detect.js";
 import { addDataprocJob, readDataprocCluster } from "./dataproc.js";
-import { type Pair, toMapping, wordIn } from "./fields.js";
+import { Found, wordIn } from "./fields.js";
 import { findIn } from "./find.js";
-import { Found } from "./found.js";
+
+type Pair = readonly [key: Word, value: Node];
+
+/** A mapping that a command spells out. A key that cannot be read leaves it open. */
+function toMapping(at: Span, pairs: readonly Pair[]): Mapping {
+  const entries = pairs.flatMap(([key, value]) =>
+    key.value === undefined ? [] : { name: key.value, key: scalarOf(spanIn(key), key.value), value },
+  );
+  const [unread] = pairs.find(([key]) => key.value === undefined && !SIZES_NOTHING.test(key.text)) ?? [];
+  return { ...mappingOf(at, entries, []), open: unread && unknownAt(unread.at, "it is filled in at run time") };
+}
 
 /** The AWS CLI's shorthand: `Name=etl,Args=[--conf,a=b],Properties={k=v}`. Undefined if a word is not in it. */
 export function parseShorthand(word: Word): Node | undefined {
@@ -76,7 +88,7 @@ export function parseShorthand(word: Word): Node | undefined {
 }
 
 /** The pairs of gcloud's `a=1,b=2`, where a leading `^#^` chooses another separator. An unknown part is its own key. */
-export function parsePairs(word: Word): Pair[] {
+function parsePairs(word: Word): Pair[] {
   const [head = "", separator = ","] = /^\^([^^]+)\^/.exec(word.text) ?? [];
   let start = head.length;
   return word.text
@@ -95,7 +107,7 @@ export function parsePairs(word: Word): Pair[] {
 type DocumentReader = (word: Word) => Node | undefined;
 
 const STRUCTURED =
-  /^--(instance-(groups|fleets?)|configurations|steps|job-driver|configuration-overrides|runtime-configuration|cli-input-(json|yaml))$/;
+  /^--(instance-(groups|fleets?)|configurations|steps|job-driver|configuration-overrides|runtime-configuration|managed-scaling-policy|(initial|maximum)-capacity|cli-input-(json|yaml))$/;
 const SUBCOMMAND = /^(create-(cluster|application)|add-(steps|instance-(groups|fleet))|start-job-run)$/;
 
 /** Reads `aws emr…` as the request that it sends: each option is a field, and takes the words up to the next. */
@@ -174,7 +186,9 @@ function readGcloud({ args, name: { at } }: Command, found: Found): void {
     name: wordIn(node, "stepid", "batch", "id")?.value,
     at,
     python: kind === "pyspark",
-    entryPoint: { file: operand ?? wordIn(node, "jar"), mainClass: wordIn(node, "class")?.value },
+    file: operand ?? wordIn(node, "jar"),
+    mainClass: wordIn(node, "class"),
+    args: end < 0 ? [] : args.slice(end + 1),
     properties,
   };
   const service = group === "batches submit" ? "dataproc-serverless" : "dataproc";
@@ -211,5 +225,5 @@ export function read({ commands }: ScriptInput, context: ReadContext): Outcome {
       }
     }
   }
-  return found.record() ? { kind: "script" } : undefined;
+  return found.record("script");
 }

@@ -1,9 +1,9 @@
-import type { Layer } from "../../../model/layers.js";
 import type { SourceFile, Span } from "../../../model/source.js";
 import type { Topic } from "../../../model/topic.js";
 import type { Word } from "../../../model/word.js";
 import type { Node } from "../../../value/node.js";
-import type { SparkSetting, Submission } from "../settings/setting.js";
+import type { SparkLayer } from "../conf/setting.js";
+import type { Submission } from "../submission.js";
 
 export type Service = "emr" | "emr-on-eks" | "emr-serverless" | "dataproc" | "dataproc-serverless" | "databricks";
 
@@ -17,7 +17,7 @@ export interface NodeGroup {
   /** Those that are attached to each machine, beside the type's own. */
   readonly gpus?: number | "unknown";
   /** What it sets in yarn-site.xml, over the cluster's. */
-  readonly yarn?: Layer<SparkSetting>;
+  readonly yarn?: SparkLayer;
 }
 
 export interface ManagedCluster {
@@ -33,8 +33,8 @@ export interface ManagedCluster {
   /** Where a driver runs in client mode. */
   readonly masters?: readonly NodeGroup[];
   /** Its spark-defaults.conf. */
-  readonly layers: readonly Layer<SparkSetting>[];
-  readonly yarn?: Layer<SparkSetting>;
+  readonly layers: readonly SparkLayer[];
+  readonly yarn?: SparkLayer;
   /** It is one machine, with a local master. */
   readonly local?: boolean;
 }

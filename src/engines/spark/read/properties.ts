@@ -1,18 +1,17 @@
+// spark-defaults.conf, and other properties files with Spark's keys.
 import { isFilledIn } from "../../../carriers/variables.js";
 import type { Outcome, ReadContext, StepContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS, SYNTAX_FAULT } from "../../../carriers/topics.js";
 import { INPUT, report } from "../../../model/fact.js";
 import { replaceWith } from "../../../model/finding.js";
-import type { Layer } from "../../../model/layers.js";
 import { baseName, lineEnd, type SourceFile, spanOf, stem } from "../../../model/source.js";
 import { quote } from "../../../model/wording.js";
 import { duplicatesAmong } from "../../../syntax/duplicates.js";
 import { mergeConflict } from "../../../syntax/faults.js";
 import { parseProperties } from "../../../syntax/properties.js";
 import { TEMPLATE_REASON } from "../../../syntax/template.js";
-import { parseValue } from "../settings/grammar.js";
-import { isResourceKey, meantKey, specOf } from "../settings/keys.js";
-import type { SparkSetting } from "../settings/setting.js";
+import type { SparkLayer, SparkSetting } from "../conf/setting.js";
+import { isResourceKey, isSubject, rowOf } from "../conf/table.js";
 import { isWorkerProperty, recordWorker } from "../standalone/worker.js";
 import { SUBMISSION } from "../topics.js";
 
@@ -33,18 +32,16 @@ function isHocon({ file, format }: ReadContext, isDefaults: boolean): boolean {
 }
 
 /** A placeholder in one value only makes that value unknown. A directive may add or remove any line. */
-function unreadReason({ text }: SourceFile): string | undefined {
-  return /^[ \t]*(\{[{%]|<%|%\{)/m.test(text) ? TEMPLATE_REASON : undefined;
-}
+const DIRECTIVE = /^[ \t]*(\{[{%]|<%|%\{)/m;
 
 /** Reads a properties file as Spark does, and records what is wrong with it as a file. Undefined if it fails to load. */
-export function readLayer(file: SourceFile, context: StepContext): Layer<SparkSetting> | undefined {
+export function readLayer(file: SourceFile, context: StepContext): SparkLayer | undefined {
   const { properties, ...parsed } = parseProperties(file);
   context.record(INPUT, properties);
   // Spark would take the markers for keys, and the second side's values.
   const fault = parsed.fault ?? mergeConflict(file);
   if (fault) context.record(SYNTAX_FAULT, fault);
-  if (fault || unreadReason(file)) return undefined;
+  if (fault || DIRECTIVE.test(file.text)) return undefined;
   const [first] = properties;
   const lost = file.bom && first && !/[\r\n]/.test(file.text.slice(0, first.key.start)) ? first : undefined;
   if (lost?.name.startsWith("spark."))
@@ -54,18 +51,11 @@ export function readLayer(file: SourceFile, context: StepContext): Layer<SparkSe
       help: "save the file as UTF-8 without a byte-order mark",
       fix: replaceWith(spanOf(file, 0), lineEnd(file), "leave the mark on a line of its own", "unsafe"),
     });
-  const isReplaced = (key: string, text: string): boolean => {
-    const spec = specOf(key);
-    return spec !== undefined && parseValue(spec, text) === undefined && isFilledIn(text, file, context);
-  };
-  const settings = properties.slice(lost ? 1 : 0).map(({ name, key, value }): SparkSetting => ({
-    key: name,
-    name,
-    keyAt: key,
-    text: isReplaced(name, value.value) ? undefined : value.value,
-    at: value,
-    form: "line",
-  }));
+  const settings = properties.slice(lost ? 1 : 0).map(({ name, key: keyAt, value: at }): SparkSetting => {
+    const unit = rowOf(name)?.unit;
+    const isReplaced = unit && unit.parse(at.value, at.value) === undefined && isFilledIn(at.value, file, context);
+    return { key: name, name, keyAt, text: isReplaced ? undefined : at.value, at, form: "line" };
+  });
   context.record(DUPLICATE_KEYS, duplicatesAmong(settings.filter(({ key }) => key.startsWith("spark."))));
   return { settings };
 }
@@ -75,11 +65,11 @@ export function read(context: ReadContext): Outcome {
   const isDefaults = /spark-.*defaults/i.test(baseName(file));
   if (!isDefaults) {
     const keys = Array.from(file.text.matchAll(SPARK_KEY), (match) => match[1] ?? "");
-    const isOurs = walked ? keys.some((key) => isResourceKey(key) || meantKey(key)) : keys.length > 0;
+    const isOurs = walked ? keys.some(isSubject) : keys.length > 0;
     if (!isOurs) return !walked && /^[ \t]*spark[ \t=:]*\{/m.test(file.text) ? { skipped: HOCON_REASON } : undefined;
   }
-  const skipped = unreadReason(file) ?? (isHocon(context, isDefaults) ? HOCON_REASON : undefined);
-  if (skipped) return { skipped };
+  if (DIRECTIVE.test(file.text)) return { skipped: TEMPLATE_REASON };
+  if (isHocon(context, isDefaults)) return { skipped: HOCON_REASON };
   const layer = readLayer(file, context);
   if (layer) {
     const at = layer.settings.find(({ key }) => isResourceKey(key))?.keyAt ?? spanOf(file, 0);

@@ -1,3 +1,4 @@
+// Resource profiles in request files.
 import type { ReadContext } from "../../../carriers/reader.js";
 import type { RequestBody, RequestEntry } from "../../../formats/request/dialect.js";
 import { SCHEMA_FAULTS } from "../../../formats/topics.js";
@@ -5,21 +6,28 @@ import { REQUEST } from "../../../model/fact.js";
 import type { Problem } from "../../../model/finding.js";
 import { nearest } from "../../../model/spelling.js";
 import { quote } from "../../../model/wording.js";
-import { entriesOf, type Entry, entryAt, type Mapping, nodeAt, scalarValue, stringAt } from "../../../value/node.js";
-import { makeApplication, recordApplication } from "../record.js";
+import {
+  entriesOf,
+  type Entry,
+  entryAt,
+  type Mapping,
+  nodeAt,
+  scalarValue,
+  stringAt,
+  unknownAt,
+} from "../../../value/node.js";
+import { makeApplication } from "../application.js";
+import { checkConf } from "../conf/check.js";
+import { settingsIn } from "../conf/setting.js";
 import { makeRequests } from "../request.js";
-import type { Submission } from "../settings/setting.js";
-import { BUILT_IN, makeProfile, type ProfileRequest, settingsIn, writtenAs, type WrittenValue } from "./settings.js";
+import { BUILT_IN, makeProfile, type ProfileRequest, type Submission } from "../submission.js";
+import { APPLICATION } from "../topics.js";
 
-function requestIn(side: ProfileRequest["side"], { name, key, value }: Entry): ProfileRequest {
-  const field = (fieldName: string): WrittenValue | undefined => {
-    const node = nodeAt(value, fieldName);
-    return node && writtenAs(node);
-  };
+function requestIn(side: ProfileRequest["side"], { name, key: at, value }: Entry): ProfileRequest {
   const written = nodeAt(value, "amount") ?? value;
   // A boolean has its finding from the schema.
-  const amount = { ...writtenAs(written), ...(typeof scalarValue(written) === "boolean" && { text: undefined }) };
-  return { side, name, at: key, amount, discoveryScript: field("discoveryScript"), vendor: field("vendor") };
+  const amount = typeof scalarValue(written) === "boolean" ? unknownAt(written, "it is a boolean") : written;
+  return { side, name, at, amount, discoveryScript: nodeAt(value, "discoveryScript"), vendor: nodeAt(value, "vendor") };
 }
 
 function entriesFor(node: Mapping, side: ProfileRequest["side"]): Entry[] {
@@ -46,7 +54,6 @@ function nameProblems(side: ProfileRequest["side"], { name, key, value }: Entry)
   ];
 }
 
-/** Resource profiles in request files. */
 export function readProfile({ node, name, at }: RequestEntry, context: ReadContext): RequestBody {
   const requests: ProfileRequest[] = [];
   let misnamed = false;
@@ -67,7 +74,8 @@ export function readProfile({ node, name, at }: RequestEntry, context: ReadConte
     broken: misnamed,
   };
   const application = makeApplication(submission, context);
-  const [{ replicas, ...executor }, driver] = makeRequests(application, recordApplication(application, context), []);
+  const facts = [...checkConf(application, context), context.record(APPLICATION, application)];
+  const [{ replicas, ...executor }, driver] = makeRequests(application, facts, []);
   if (driver) context.record(REQUEST, driver);
   return entryAt(node, "replicas") ? executor : { ...executor, replicas };
 }

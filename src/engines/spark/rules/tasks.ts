@@ -4,21 +4,29 @@ import { nearest } from "../../../model/spelling.js";
 import { clip, formatNumber, plural, quote } from "../../../model/wording.js";
 import {
   type Application,
+  countSlots,
+  executorCores,
+  isTaskAmount,
   MANAGER_NAMES,
   requested,
   type RequestedDevice,
+  type SlotLimit,
+  temper,
   unlessSet,
-  usesContainers,
-} from "../settings/application.js";
-import { KEY, RESOURCE_KEY } from "../settings/keys.js";
-import { shown, type SparkSetting } from "../settings/setting.js";
-import { isTaskAmount, type SlotLimit, countSlots, tasksOnDevices } from "../slots.js";
+} from "../application.js";
+import { shown, type SparkSetting } from "../conf/setting.js";
+import { KEY, RESOURCE_KEY } from "../conf/table.js";
 import { APPLICATION } from "../topics.js";
-import { onApplications } from "./certainty.js";
 
-export const taskCpus: Rule<Application> = onApplications({
+/** A rule on every application, whose findings are only as sure as the application's sources are. */
+export function onApplications(rule: Omit<Rule<Application>, "on">): Rule<Application> {
+  const find = (one: Application): Problem[] =>
+    Array.from(rule.check(one), (problem) => ({ ...problem, severity: problem.severity ?? rule.severity }));
+  return { ...rule, on: APPLICATION, check: (application) => temper(application, find) };
+}
+
+const taskCpus = onApplications({
   id: "spark-task-cpus",
-  on: APPLICATION,
   severity: "error",
   fixable: "unsafe",
   summary: "A task that needs more CPUs than an executor has cores",
@@ -32,9 +40,7 @@ export const taskCpus: Rule<Application> = onApplications({
     if (!setting || cpus === undefined) return;
     // spark-submit hands --executor-cores to every manager but a local one.
     const isDropped = manager === "local" && settings.get(KEY.cores)?.name === "--executor-cores";
-    const cores = isDropped
-      ? Infinity
-      : (settings.number(KEY.cores, usesContainers(manager) ? 1 : undefined) ?? Infinity);
+    const cores = (isDropped ? undefined : executorCores(application)) ?? Infinity;
     const least = Math.min(cores, localCores ?? Infinity);
     if (cpus <= least) return;
     const limit = settings.get(cores === least ? KEY.cores : KEY.master);
@@ -52,9 +58,8 @@ export const taskCpus: Rule<Application> = onApplications({
   },
 });
 
-export const taskFraction: Rule<Application> = onApplications({
+const taskFraction = onApplications({
   id: "spark-task-fraction",
-  on: APPLICATION,
   severity: "error",
   summary: "A task's share of a device that is above 0.5 and not whole",
   explanation:
@@ -65,23 +70,18 @@ export const taskFraction: Rule<Application> = onApplications({
   *check(application) {
     for (const { amount, count } of requested(application, "task")) {
       if (isTaskAmount(application, count)) continue;
-      yield {
-        at: amount.at,
-        message: `${shown(amount)} must be a whole number, or at most 0.5`,
-        help: count < 1 ? "write 0.5 for two tasks on each device, or 1 for one" : "write a whole number of devices",
-      };
+      const help =
+        count < 1 ? "write 0.5 for two tasks on each device, or 1 for one" : "write a whole number of devices";
+      yield { at: amount.at, message: `${shown(amount)} must be a whole number, or at most 0.5`, help };
     }
   },
 });
-
-/** Spelling is compared only among this many names, so that time stays in line with the input. */
-const MOST_NAMES = 50;
 
 function unmet(application: Application, { name, at, count }: RequestedDevice): Problem[] {
   const { profile, resources } = application;
   const key = `spark.executor.resource.${name}.amount`;
   const message = `tasks ask for ${quote(name)}, but the executor has none`;
-  const near = resources.executor.size <= MOST_NAMES ? nearest(name, resources.executor.keys()) : undefined;
+  const near = nearest(name, resources.executor.keys());
   const other = near === name ? undefined : resources.executor.get(near ?? "");
   if (other) {
     const related = [{ at: other.at, message: `the executor has ${quote(other.name)}` }];
@@ -96,9 +96,8 @@ function unmet(application: Application, { name, at, count }: RequestedDevice): 
   return unlessSet(profile ? { ...application, scope: "partial" } : application, key, problem);
 }
 
-export const taskResource: Rule<Application> = onApplications({
+const taskResource = onApplications({
   id: "spark-task-resource",
-  on: APPLICATION,
   severity: "error",
   fixable: "unsafe",
   summary: "A task that needs a custom resource which the executor lacks, or has too little of",
@@ -121,12 +120,9 @@ export const taskResource: Rule<Application> = onApplications({
       } else if (offered === undefined || offered >= count) continue;
       else if (!offer || offered <= 0) yield* unmet(application, resource);
       else {
-        yield {
-          at: amount.at,
-          message: `${shown(amount)} is more than the ${offered} that an executor has`,
-          help: `raise ${clip(offer.name)} to ${count}, or ask for at most ${offered} per task`,
-          related: [{ at: offer.at, message: `the executor has ${offered}` }],
-        };
+        const message = `${shown(amount)} is more than the ${offered} that an executor has`;
+        const help = `raise ${clip(offer.name)} to ${count}, or ask for at most ${offered} per task`;
+        yield { at: amount.at, message, help, related: [{ at: offer.at, message: `the executor has ${offered}` }] };
       }
     }
   },
@@ -143,12 +139,8 @@ function ownedBySpark({ key, keyAt }: SparkSetting): Problem | undefined {
   return { at: keyAt, message: `Spark refuses ${quote(key)}, because it asks YARN for that resource itself`, help };
 }
 
-function withoutAmount(
-  application: Application,
-  { key, keyAt: at }: SparkSetting,
-  prefix: string,
-  rest: string,
-): Problem[] {
+function withoutAmount(application: Application, { key, keyAt: at }: SparkSetting, prefix: string): Problem[] {
+  const rest = key.slice(prefix.length);
   const [name = ""] = rest.split(".", 1);
   const amountKey = `${prefix}${name}.amount`;
   if (rest === name) {
@@ -165,9 +157,8 @@ function withoutAmount(
   return unlessSet(application, amountKey, { at, message: `resource ${quote(name)} has no amount`, help });
 }
 
-export const resourceKey: Rule<Application> = onApplications({
+const resourceKey = onApplications({
   id: "spark-resource-key",
-  on: APPLICATION,
   severity: "error",
   fixable: "unsafe",
   summary: "A custom resource with no amount, or under a key that Spark refuses",
@@ -186,7 +177,7 @@ export const resourceKey: Rule<Application> = onApplications({
       const amountKey = `${prefix}${rest.split(".", 1)[0]}.amount`;
       if (!owner || reported.has(amountKey) || (rest.includes(".") && !conf.lacks(amountKey))) continue;
       reported.add(amountKey);
-      yield* withoutAmount(application, setting, prefix, rest);
+      yield* withoutAmount(application, setting, prefix);
     }
   },
 });
@@ -204,23 +195,22 @@ function helpFor(limit: SlotLimit, limiting: SlotLimit, used: number): string {
     : shrink;
 }
 
-function idleIn({ settings }: Application, limit: SlotLimit, limiting: SlotLimit): Problem | undefined {
+function findIdle({ settings }: Application, limit: SlotLimit, limiting: SlotLimit): Problem[] {
   const { resource, perTask, perExecutor } = limit;
   const { tasks } = limiting;
-  const used = resource && perTask < 1 ? Math.ceil(tasks / tasksOnDevices(1, perTask)) : tasks * perTask;
+  const used = resource && perTask < 1 ? Math.ceil(tasks / Math.floor(1 / perTask)) : tasks * perTask;
   const at = (resource?.amount ?? settings.get(KEY.cores))?.at;
-  if (!at || perExecutor - used < 1) return undefined;
+  if (!at || perExecutor - used < 1) return [];
   const idle = `${formatNumber(perExecutor - used)} of the executor's ${perExecutor} ${resource ? quote(limit.name) : "cores"}`;
   const cause =
     limit === limiting
       ? `each task takes ${perTask}`
       : `its ${limiting.resource ? quote(limiting.name) : "core count"} allows only ${plural(tasks, "task")} at once`;
-  return { at, message: `no task can use ${idle}, because ${cause}`, help: helpFor(limit, limiting, used) };
+  return [{ at, message: `no task can use ${idle}, because ${cause}`, help: helpFor(limit, limiting, used) }];
 }
 
-export const idleResources: Rule<Application> = onApplications({
+export const idleResources = onApplications({
   id: "spark-idle-resources",
-  on: APPLICATION,
   unless: TASK_RULES,
   severity: "warning",
   summary: "Cores or devices of an executor that no task slot can use",
@@ -232,10 +222,7 @@ export const idleResources: Rule<Application> = onApplications({
     // A task-only profile borrows executors that were sized for other stages.
     if (manager === "local" || settings.open || profile?.taskOnly) return;
     const slots = countSlots(application);
-    for (const limit of slots?.limits ?? []) {
-      const problem = slots && idleIn(application, limit, slots.limiting);
-      if (problem) yield problem;
-    }
+    for (const limit of slots) yield* findIdle(application, limit, slots[0] ?? limit);
     for (const { name, at, amount } of requested(application, "executor")) {
       const key = `spark.task.resource.${name}.amount`;
       if (resources.task.has(name) || application.misspelt.has(key) || (!profile && application.scope === "partial"))

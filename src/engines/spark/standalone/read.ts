@@ -1,30 +1,26 @@
-// Finds standalone workers in scripts and containers.
+// Finds standalone workers in scripts, containers and Bitnami's chart.
+import { isEmpty } from "../../../carriers/helm/values.js";
+import { readLimits } from "../../../carriers/kubernetes/amounts.js";
 import type { Container, ScriptInput } from "../../../carriers/input.js";
 import { workersInJob } from "../../../hosts/batch/workers.js";
+import { imageStem } from "../../../carriers/launches.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
+import type { ChartReader } from "../../../hosts/kubernetes/claims.js";
 import { report } from "../../../model/fact.js";
 import { replaceWith } from "../../../model/finding.js";
 import { baseName, spanOf, stem } from "../../../model/source.js";
 import { joinWords, madeWord } from "../../../model/word.js";
 import { parseShellText } from "../../../syntax/shell/parse.js";
-import type { Environment } from "../../../syntax/shell/script.js";
+import type { Command, Environment } from "../../../syntax/shell/script.js";
+import { entryAt, nodeAt, numberAt } from "../../../value/node.js";
+import { toSetting } from "../conf/setting.js";
+import { isResourceKey, KEY, WORKER_KEY } from "../conf/table.js";
 import { isSparkEnv } from "../detect.js";
 import { folderOf } from "../nearness.js";
-import { LAUNCHER } from "../read/launch.js";
-import { submitArguments } from "../read/script.js";
-import { launchVariables } from "../read/settings.js";
-import { recordWorkerUsage } from "../record.js";
-import { isResourceKey, KEY } from "../settings/keys.js";
-import { sparkVersionIn, type Submission } from "../settings/setting.js";
+import { LAUNCHER, launchVariables, submitArguments } from "../read/launch.js";
+import { sparkVersionIn, type Submission } from "../submission.js";
 import { MASTER_NAMES, SUBMISSION } from "../topics.js";
-import {
-  readWorkerCommand,
-  readWrappedWorker,
-  recordWorker,
-  reportSlips,
-  WORKER_KEY,
-  workerVariables,
-} from "./worker.js";
+import { readWorkerCommand, readWrappedWorker, recordWorker, reportSlips, workerVariables } from "./worker.js";
 
 /** The variables by which the usual images are told what to run. */
 const ROLE_VARIABLE = /^SPARK_(MODE|WORKLOAD|ROLE|TYPE|NODE|NODE_TYPE|NODE_ROLE|SERVICE|CLUSTER_MODE)$/;
@@ -51,11 +47,7 @@ function guessRole(
   if (stated && (roleNamed(stated) || /history|submit|driver|client/i.test(stated))) return roleNamed(stated);
   if (OTHER_CLASS.test(line) || OTHER_ENGINE.test(`${name} ${line}`)) return undefined;
 
-  const repository =
-    image?.value
-      .replace(/[:@][^/]*$/, "")
-      .split("/")
-      .at(-1) ?? "";
+  const repository = imageStem(image?.value ?? "");
   const sized =
     environment.has(WORKER_KEY.cores) || environment.has(WORKER_KEY.memory) || environment.has("SPARK_WORKER_OPTS");
   if (!sized && !/spark/i.test(`${name} ${repository}`)) return undefined;
@@ -135,24 +127,10 @@ async function readContainer(script: ScriptInput, container: Container, context:
   const isImage = /dockerfile|containerfile/i.test(baseName(context.file)) && !container.pod;
   const isWorker = role === "worker" || (role === "perhaps" && !isImage);
   const sizes = isImage && !isWorker && variables.settings.length > 0;
-  for (const worker of started.length > 0 ? started : isWorker || sizes ? [variables] : []) {
-    const kind = sizes ? "settings" : isImage ? "command" : "container";
-    const open = worker.open ?? unknownConfig;
-    recordWorker(
-      {
-        ...worker,
-        kind,
-        name,
-        at,
-        open,
-        hosts: isImage ? undefined : hosts,
-        container,
-        version,
-        doubtful: role === "perhaps",
-      },
-      context,
-    );
-  }
+  const kind = sizes ? "settings" : isImage ? "command" : "container";
+  const place = { name, at, hosts: isImage ? undefined : hosts, container, version, doubtful: role === "perhaps" };
+  for (const worker of started.length > 0 ? started : isWorker || sizes ? [variables] : [])
+    recordWorker({ ...worker, ...place, kind, open: worker.open ?? unknownConfig }, context);
   if (role) reportSlips(script.environment, context);
   if (role === "master") context.record(MASTER_NAMES, { value: container.hostNames, at });
   if (script.commands.some(({ program }) => LAUNCHER.test(program ?? ""))) return isWorker;
@@ -164,40 +142,59 @@ async function readContainer(script: ScriptInput, container: Container, context:
   );
 }
 
+/** Spark's own scripts for a whole cluster, and those that sites provide under names such as `spark-start`. */
+const STARTS_CLUSTER = /^(spark[-_]start|start[-_](spark|all|workers|slaves))\b/;
+
+/** The command of a batch job that starts a worker on each of its nodes. Where none is known, the variables show that one does. */
+function findClusterStart(commands: readonly Command[]): Command | undefined {
+  const last = commands.findLast(({ job }) => job);
+  const starter = commands.find(({ job, program = "" }) => job && STARTS_CLUSTER.test(program));
+  return starter ?? (last && workerVariables(last.environment).settings[0] && last);
+}
+
 /** Standalone workers, and the variables that size them and their applications. */
 export async function read(script: ScriptInput, context: ReadContext): Promise<Outcome> {
-  if (script.container)
-    return (await readContainer(script, script.container, context)) ? { kind: "script" } : undefined;
+  const { commands, container } = script;
+  if (container) return (await readContainer(script, container, context)) ? { kind: "script" } : undefined;
   if (isSparkEnv(context)) return readSparkEnv(script, context);
-  let outcome: Outcome;
-  for (const command of script.commands) {
-    const worker = readWorkerCommand(command);
-    if (!worker) continue;
-    reportSlips(command.environment, context);
+  const name = stem(context.file);
+  const starts = commands.filter(readWorkerCommand);
+  const cluster = starts.length === 0 && findClusterStart(commands);
+  for (const written of cluster ? [cluster] : starts) {
+    const command = cluster ? { ...written, launcher: undefined } : written;
+    const worker = readWorkerCommand(command) ?? { ...workerVariables(command.environment), starter: "script" };
+    const allocation = workersInJob(command, context);
     const open = worker.open ?? (command.sourced && "a file that it sources may set more");
-    recordWorker(
-      {
-        ...worker,
-        kind: "command",
-        name: stem(context.file),
-        at: command.name.at,
-        open,
-        command,
-        hosts: workersInJob(command, context)?.nodes,
-      },
-      context,
-    );
-    outcome = { kind: "script" };
+    const hosts = cluster ? command.job?.nodes : allocation?.nodes;
+    reportSlips(command.environment, context);
+    recordWorker({ ...worker, kind: "command", name, at: command.name.at, open, command, hosts, allocation }, context);
   }
   // What `%env` or `export` gives PySpark, for a program that this file does not show.
-  const passed = new Map([...script.environment].filter(([name]) => name === "PYSPARK_SUBMIT_ARGS"));
-  const defaults = await recordDefaults(passed, { name: stem(context.file), localByDefault: true }, context);
-  // In a batch job, workers are often started by a script of the site's, which takes their sizes from the variables.
-  const last = script.commands.findLast(({ job }) => job);
-  if (last && !outcome) {
-    const { settings } = workerVariables(last.environment);
-    const instances = settings.find(({ key }) => key === WORKER_KEY.instances);
-    recordWorkerUsage({ at: last.at, command: { ...last, launcher: undefined } }, settings, instances, context);
-  }
-  return outcome ?? (defaults ? { kind: "script" } : undefined);
+  const passed = new Map([...script.environment].filter(([variable]) => variable === "PYSPARK_SUBMIT_ARGS"));
+  const hasDefaults = await recordDefaults(passed, { name, localByDefault: true }, context);
+  return hasDefaults || cluster || starts[0] ? { kind: "script" } : undefined;
 }
+
+const CHART_FIELDS = Object.entries({ memoryLimit: WORKER_KEY.memory, coreLimit: WORKER_KEY.cores });
+const CHART_EXTRAS = ["extraEnvVars", "extraEnvVarsCM", "extraEnvVarsSecret", "configOptions", "existingConfigmap"];
+
+/** Bitnami's chart runs workers as a StatefulSet. As a dependency of another chart, its values stand under its name. */
+export const sparkChart: ChartReader = {
+  findValues(document) {
+    const values = entryAt(document, "spark", "worker") ? nodeAt(document, "spark") : document;
+    return CHART_FIELDS.some(([field]) => entryAt(values, "worker", field)) ? values : undefined;
+  },
+  read(values, context) {
+    const [name, at, worker] = [stem(context.file), entryAt(values, "worker")?.key ?? values, nodeAt(values, "worker")];
+    const settings = CHART_FIELDS.flatMap(([field, key]) => {
+      const own = entryAt(worker, field);
+      return own && !isEmpty(own.value) ? toSetting(key, own.key, own.value, `worker.${field}`) : [];
+    });
+    const hosts = isEmpty(nodeAt(worker, "autoscaling", "enabled")) ? numberAt(worker, "replicaCount") : undefined;
+    const container = { name, at, replicas: hosts, hostNames: [], ...readLimits(worker) };
+    const open = CHART_EXTRAS.every((field) => isEmpty(nodeAt(worker, field)))
+      ? undefined
+      : "its values pass it further settings";
+    recordWorker({ kind: "container", name, at, settings, open, hosts, container, starter: "class" }, context);
+  },
+};

@@ -1,48 +1,44 @@
 // A standalone worker's settings, from its variables and its command line.
 import { type Recorder, report } from "../../../model/fact.js";
 import { isSlip } from "../../../model/spelling.js";
-import { sliceOf, spanIn, splitAssignment, UNKNOWN, type Word } from "../../../model/word.js";
-import { clip, quote } from "../../../model/wording.js";
+import { sliceOf, splitAssignment, UNKNOWN, type Word } from "../../../model/word.js";
 import { type Option, type OptionSyntax, readOptions } from "../../../syntax/shell/options.js";
 import type { Command, Environment, Script } from "../../../syntax/shell/script.js";
-import { isPlaceholder } from "../../../syntax/template.js";
-import { LAUNCH_VARIABLES, settingsFrom } from "../read/settings.js";
-import { parseValue } from "../settings/grammar.js";
-import { masterHost, type SparkSetting } from "../settings/setting.js";
-import { isMarker } from "../settings/settings.js";
-import { WORKER, WORKER_VALUE, type WorkerSource } from "../topics.js";
+import { describeFault, describeMissingUnit } from "../conf/check.js";
+import { readSetting } from "../conf/merged.js";
+import { explainOpen, type SparkSetting, toSetting } from "../conf/setting.js";
+import { WORKER_KEY } from "../conf/table.js";
+import { LAUNCH_VARIABLES, settingsFrom } from "../read/launch.js";
+import { masterHost } from "../submission.js";
+import { WORKER, type WorkerSource } from "../topics.js";
 
-/** A worker's sizes are kept under the names of their variables, wherever they are set. */
-export const WORKER_KEY = {
-  cores: "SPARK_WORKER_CORES",
-  memory: "SPARK_WORKER_MEMORY",
-  instances: "SPARK_WORKER_INSTANCES",
-  resourcesFile: "spark.worker.resourcesFile",
-} as const;
-
-/** A custom resource's name. */
-export const WORKER_AMOUNT = /^spark\.worker\.resource\.([^.]+)\.amount$/;
+export const RESOURCES_FILE = "spark.worker.resourcesFile";
 
 export function isWorkerProperty(key: string): boolean {
-  return key.startsWith("spark.worker.resource.") || key === WORKER_KEY.resourcesFile;
+  return key.startsWith("spark.worker.resource.") || key === RESOURCES_FILE;
 }
 
 /** What a worker makes of a size or a count. Memory is in MiB, and a bare number of it is bytes. */
-export function workerAmount({ key, text }: SparkSetting): number | "unknown" | "unusable" {
-  if (text === undefined || isPlaceholder(text) || isMarker(text)) return "unknown";
-  const isMemory = key === WORKER_KEY.memory;
-  const amount = parseValue(isMemory ? { type: "size", bare: "b" } : { type: "integer" }, text);
-  return amount === undefined || amount < (isMemory ? 1 : 0) ? "unusable" : amount;
+export function workerAmount(setting: SparkSetting): number | "unknown" | "unusable" {
+  const { value, fault } = readSetting(setting);
+  return fault ? "unusable" : (value ?? "unknown");
 }
 
 export function recordWorker(worker: WorkerSource, recorder: Recorder): void {
   recorder.record(WORKER, worker);
-  for (const setting of new Map(worker.settings.map((one) => [one.key, one])).values())
-    recorder.record(WORKER_VALUE, setting);
+  for (const setting of new Map(worker.settings.map((one) => [one.key, one])).values()) {
+    const reading = readSetting(setting);
+    if (typeof reading.fault === "object")
+      report(
+        recorder,
+        "spark-worker-value",
+        describeMissingUnit(reading) ?? describeFault(reading, reading.fault, true),
+      );
+  }
 }
 
 /** The sizes that WorkerArguments, SparkSubmitArguments and start-worker.sh take from variables. */
-const SIZE_VARIABLES = [WORKER_KEY.cores, WORKER_KEY.memory, WORKER_KEY.instances, ...LAUNCH_VARIABLES.keys()];
+const SIZE_VARIABLES = [...Object.values(WORKER_KEY), ...LAUNCH_VARIABLES.keys()];
 
 /** Reports near misses of those, and says whether there are any. A variable that its own file uses is the file's own. */
 export function reportSlips(environment: Environment, recorder: Recorder): boolean {
@@ -56,24 +52,7 @@ export function reportSlips(environment: Environment, recorder: Recorder): boole
   return slips.length > 0;
 }
 
-export function reportUndiscovered(settings: ReadonlyMap<string, SparkSetting>, recorder: Recorder): void {
-  for (const setting of settings.has(WORKER_KEY.resourcesFile) ? [] : settings.values()) {
-    const name = WORKER_AMOUNT.exec(setting.key)?.[1];
-    const key = `spark.worker.resource.${name}.discoveryScript`;
-    if (!name || settings.has(key) || workerAmount(setting) === 0) continue;
-    const message = `the worker offers ${quote(name)} with no discovery script, so it exits as it starts`;
-    const help = `set ${clip(key)} to a script that lists the devices`;
-    report(recorder, "spark-worker-discovery", { at: setting.keyAt, message, help });
-  }
-}
-
 const WORKER_CLASS = "org.apache.spark.deploy.worker.Worker";
-const SIZE_OPTIONS = new Map([
-  ["-c", WORKER_KEY.cores],
-  ["--cores", WORKER_KEY.cores],
-  ["-m", WORKER_KEY.memory],
-  ["--memory", WORKER_KEY.memory],
-]);
 const OPTIONS: OptionSyntax = { takesValue: (name) => name !== "--help" };
 const MASTER_VARIABLES = ["SPARK_MASTER_URL", "SPARK_MASTER", "MASTER", "SPARK_MASTER_HOST", "SPARK_MASTER_IP"];
 
@@ -83,26 +62,19 @@ function propertiesIn(options: Word): SparkSetting[] {
   return [...options.text.matchAll(/(?<!\S)-D(\S+)/g)].flatMap(({ index, 0: whole }) => {
     const pair = splitAssignment(sliceOf(options, index + 2, index + whole.length));
     const key = pair?.name.value;
-    if (!pair || !key || !isWorkerProperty(key)) return [];
-    return { key, name: key, keyAt: pair.name.at, text: pair.value.value, at: spanIn(pair.value), form: "variable" };
+    return pair && key && isWorkerProperty(key) ? toSetting(key, pair.name.at, pair.value) : [];
   });
 }
 
 /** What a worker takes from its environment. */
 export function workerVariables(environment: Environment): WorkerStatement {
-  const names = [WORKER_KEY.cores, WORKER_KEY.memory, WORKER_KEY.instances];
+  const names = Object.values(WORKER_KEY).map((name) => [name, name] as const);
   const options = ["SPARK_WORKER_OPTS", "SPARK_DAEMON_JAVA_OPTS"].flatMap((name) => environment.get(name)?.value ?? []);
-  const hidden = options.some(({ text }) => text.split(/\s+/).includes(UNKNOWN));
+  const hidden = options.find(({ text }) => text.split(/\s+/).includes(UNKNOWN));
   return {
-    settings: [
-      ...settingsFrom(
-        environment,
-        names.map((name) => [name, name]),
-      ),
-      ...options.flatMap(propertiesIn),
-    ],
-    open: hidden ? "its Java options cannot be read statically" : undefined,
-    master: MASTER_VARIABLES.map((name) => masterHost(environment.get(name)?.value.text ?? "")).find(Boolean),
+    settings: [...settingsFrom(environment, names), ...options.flatMap(propertiesIn)],
+    open: hidden && explainOpen(hidden),
+    master: MASTER_VARIABLES.map((name) => masterHost(environment.get(name)?.value.text)).find(Boolean),
   };
 }
 
@@ -118,10 +90,8 @@ function workerArguments({ program, args }: Command): readonly Word[] | undefine
 
 function sizesAmong(options: readonly Option[]): SparkSetting[] {
   return options.flatMap(({ name, flag, value }) => {
-    const key = SIZE_OPTIONS.get(name);
-    if (!key || !value) return [];
-    const at = spanIn(value);
-    return { key, name, keyAt: flag.at, text: value.value, at, form: at.start >= flag.at.end ? "text" : "variable" };
+    const key = /^(-c|--cores)$/.test(name) ? WORKER_KEY.cores : /^(-m|--memory)$/.test(name) && WORKER_KEY.memory;
+    return key && value ? toSetting(key, flag.at, value, name) : [];
   });
 }
 
@@ -131,7 +101,7 @@ export function readWrappedWorker({ commands, environment }: Script): WorkerStat
   const isUrl = ({ text }: Word): boolean => text.startsWith("spark://");
   const args = commands.findLast((command) => command.args.some(isUrl))?.args ?? [];
   const sizes = sizesAmong(readOptions(args, OPTIONS).options).filter((size) => workerAmount(size) !== "unusable");
-  const master = masterHost(args.find(isUrl)?.text ?? "") ?? variables.master;
+  const master = masterHost(args.find(isUrl)?.text) ?? variables.master;
   return { ...variables, settings: [...variables.settings, ...sizes], master };
 }
 

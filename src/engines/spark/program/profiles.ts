@@ -1,13 +1,19 @@
 // ResourceProfileBuilder, and the executor and task requests that it requires.
-import type { Span } from "../../../../model/source.js";
-import { type Call, explainUnknown, type Unknown, unknownAt } from "../../../../value/node.js";
-import { argumentOf, isNamed, makerOf, methodOf, type Program } from "../../../../value/program.js";
-import { possibleRuns } from "../../alternatives.js";
-import { bytesIn, MIB } from "../../settings/grammar.js";
-import type { Profile } from "../../settings/setting.js";
-import { makeProfile, type ProfileRequest, type WrittenValue } from "../settings.js";
-import { readArgument } from "./arguments.js";
-import { type Effect, replayBuilders, sparkName, type Step, unread } from "./builders.js";
+import type { Span } from "../../../model/source.js";
+import {
+  type Call,
+  explainUnknown,
+  type Node,
+  scalarOf,
+  scalarValue,
+  type Unknown,
+  unknownAt,
+} from "../../../value/node.js";
+import { argumentOf, isNamed, makerOf, methodOf, type Program } from "../../../value/program.js";
+import { possibleRuns } from "../conf/setting.js";
+import { bytesIn, MIB } from "../conf/table.js";
+import { makeProfile, type Profile, type ProfileRequest } from "../submission.js";
+import { type Effect, replayBuilders, sparkName, type Step, unread, withConstant } from "./builders.js";
 
 type Side = ProfileRequest["side"];
 
@@ -19,29 +25,27 @@ const CLASSES = [
 const REQUEST_METHODS = /^(cores|memory|memoryOverhead|pysparkMemory|off[hH]eapMemory|cpus|resource)$/;
 const FLUENT = new RegExp(`${REQUEST_METHODS.source}|^(require|addRequest|clear\\w+)$`);
 
-/** Until a SparkContext exists, PySpark parses sizes itself, and takes a decimal point. */
-function inWholeMiB(amount: WrittenValue): WrittenValue {
-  const [, number, unit] = /^(\d*\.\d+)([kmgt])$/i.exec(amount.text ?? "") ?? [];
-  return unit ? { ...amount, text: `${Math.floor((Number(number) * bytesIn(unit)) / MIB)}m` } : amount;
+/** An amount as Spark has it. Until a SparkContext exists, PySpark parses sizes itself, and takes a decimal point. */
+function readAmount(amount: Node, isPython: boolean): Pick<ProfileRequest, "amount" | "form"> {
+  const value = scalarValue(amount);
+  if (!isPython) return typeof value === "number" ? { amount: scalarOf(amount, value), form: "numeric" } : { amount };
+  const [, number, unit] = /^(\d*\.\d+)([kmgt])$/i.exec(String(value)) ?? [];
+  return { amount: unit ? scalarOf(amount, `${Math.floor((Number(number) * bytesIn(unit)) / MIB)}m`) : amount };
 }
 
 function readRequest(call: Call, method: string, side: Side, isPython: boolean): Effect<ProfileRequest> {
-  const argument = (keyword: string, position: number): WrittenValue | undefined => {
-    const node = argumentOf(call, keyword, position);
-    const written = node && readArgument(node, call);
-    if (!written || isPython || node.kind !== "scalar" || typeof node.value !== "number") return written;
-    return { ...written, text: String(node.value), form: written.form === "number" ? "numeric" : written.form };
+  const isCustom = method === "resource";
+  const [named, amount] = [
+    isCustom && argumentOf(call, "resourceName", 0),
+    argumentOf(call, "amount", Number(isCustom)),
+  ];
+  const name = named ? scalarValue(withConstant(named)) : method.replace(/^offheap.*/i, "offHeap");
+  if (typeof name !== "string" || !amount) return unread(named || call.result);
+  const [discoveryScript, vendor] = [argumentOf(call, "discoveryScript", 2), argumentOf(call, "vendor", 3)];
+  return {
+    kind: "add",
+    item: { side, name, at: named || amount, ...readAmount(amount, isPython), discoveryScript, vendor },
   };
-  if (method !== "resource") {
-    const written = argument("amount", 0);
-    if (!written) return unread(call.result);
-    const amount = /memory/i.test(method) && isPython ? inWholeMiB(written) : written;
-    return { kind: "add", item: { side, name: /^offheap/i.test(method) ? "offHeap" : method, at: amount.at, amount } };
-  }
-  const [name, amount] = [argument("resourceName", 0), argument("amount", 1)];
-  if (name?.text === undefined || !amount) return unread(name?.why ?? call.result);
-  const [discoveryScript, vendor] = [argument("discoveryScript", 2), argument("vendor", 3)];
-  return { kind: "add", item: { side, name: name.text, at: name.at, amount, discoveryScript, vendor } };
 }
 
 /** The amount of a request is unknown if it is made in a branch, or if a later step may replace it. */
@@ -52,7 +56,7 @@ function toProfile(steps: readonly Step<ProfileRequest>[]): Profile {
     if (step.kind !== "add") return [];
     const { item, when } = step;
     const why = index < last ? opening : when.length > 0 && unknownAt(item.at, "it depends on a condition");
-    return why ? { ...item, amount: { ...item.amount, text: undefined, why } } : item;
+    return why ? { ...item, amount: unknownAt(item.amount, why.why, why.cause ?? why) } : item;
   });
   return makeProfile(requests, opening && explainUnknown("some of its requests", opening));
 }

@@ -1,52 +1,38 @@
-// The kinds of Apache's own operator, in the API group spark.apache.org.
+// The objects of the two operators. Apache's own, in the API group spark.apache.org, states everything in `sparkConf`.
 import generated from "../../../../tables/spark-operators.json";
 import { readEnvironment } from "../../../carriers/kubernetes/containers.js";
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
 import { describeContainer, dnsNamesOf } from "../../../carriers/kubernetes/scripts.js";
-import { textAt } from "../../../carriers/templates/unknowns.js";
+import { knownWord, textAt } from "../../../carriers/templates/unknowns.js";
+import type { ObjectReader } from "../../../hosts/kubernetes/claims.js";
 import { mappingNode } from "../../../hosts/kubernetes/build.js";
 import { labelsIn, type PodSet } from "../../../hosts/kubernetes/pods.js";
 import { conforms, containerSchema, objectSchema, podSchema, type Schema } from "../../../hosts/kubernetes/schema.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import type { Recorder } from "../../../model/fact.js";
-import type { Problem } from "../../../model/finding.js";
 import type { Version } from "../../../model/version.js";
 import { refine } from "../../../settings/table.js";
 import { sequenceOf } from "../../../syntax/edit.js";
 import { isPlaceholder } from "../../../syntax/template.js";
-import {
-  entriesOf,
-  entryAt,
-  itemsOf,
-  type Node,
-  nodeAt,
-  numberAt,
-  scalarOf,
-  scalarValue,
-  stringAt,
-} from "../../../value/node.js";
-import { settingsIn } from "../read/settings.js";
-import { KEY } from "../settings/keys.js";
-import { parseManager, type Submission } from "../settings/setting.js";
+import { asCount, entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarOf, stringAt } from "../../../value/node.js";
+import { settingsIn, toSetting } from "../conf/setting.js";
+import { KEY } from "../conf/table.js";
+import { argumentsIn, recordLaunch } from "../read/launch.js";
 import { isWorkerProperty, recordWorker, workerVariables } from "../standalone/worker.js";
-import { MASTER_NAMES } from "../topics.js";
-import { hiddenIn } from "./template.js";
+import { parseManager, sparkVersionIn, type Submission } from "../submission.js";
+import { MASTER_NAMES, SUBMISSION } from "../topics.js";
+import { readKubeflows } from "./kubeflow.js";
+import { hiddenIn } from "./pods.js";
 
 const POD_SPEC = podSchema(containerSchema({ type: "integer or string", readBy: "the Spark operator's schema" }));
 
 /** The schema takes a minimum above the maximum, for which a maximum of 0 is none. */
 function counts(noun: string, required: readonly string[] = []): Schema {
-  function* validate(node: Node): Iterable<Problem> {
-    const [at, least = 0, most] = [
-      nodeAt(node, `min${noun}`),
-      numberAt(node, `min${noun}`),
-      numberAt(node, `max${noun}`),
-    ];
-    const message = `min${noun} (${least}) is above max${noun} (${most}), so the operator does not keep to both`;
-    if (at && most && least > most)
-      yield { at, message, help: "lower the minimum, or raise the maximum", severity: "warning" };
-  }
-  return { fields: { instanceConfig: { partial: false, required, validate } } };
+  const fields = {
+    [`min${noun}`]: { atMost: [`max${noun}`], crossed: "the operator does not keep to both" },
+    [`max${noun}`]: { also: [0] },
+  };
+  return { fields: { instanceConfig: { partial: false, required, fields } } };
 }
 
 const TEMPLATE = objectSchema(
@@ -67,41 +53,63 @@ const CLUSTER_SPEC = refine(generated.tables["apache SparkCluster"], {
   fields: { clusterTolerations: counts("Workers", WORKER_COUNTS) },
 });
 
-export function isApaches({ node }: KubeObject): boolean {
+function isApaches({ node }: KubeObject): boolean {
   return textAt(node, "apiVersion")?.startsWith("spark.apache.org/") === true;
 }
 
 function versionOf(spec: Node | undefined): Version | undefined {
-  const at = nodeAt(spec, "runtimeVersions", "sparkVersion");
-  const text = scalarValue(at);
-  return at && typeof text === "string" && /^\d+\.\d/.test(text) ? { text, at } : undefined;
+  const [at, image] = [
+    nodeAt(spec, "sparkVersion") ?? nodeAt(spec, "runtimeVersions", "sparkVersion"),
+    nodeAt(spec, "image"),
+  ];
+  const text = at?.kind === "scalar" ? textAt(at) : undefined;
+  return at && text && /^\d+\.\d/.test(text)
+    ? { text, at }
+    : sparkVersionIn(image && { value: textAt(image) ?? "", at: image });
 }
 
-/** The operator builds the driver's pod whatever the master is, and runs no spark-submit. */
-export function readApplication(owner: KubeObject, recorder: Recorder): Submission {
-  const { name, at, node } = owner;
-  const spec = nodeAt(node, "spec");
+/** Apache's operator builds the driver's pod whatever the master is, and runs no spark-submit. */
+function readApaches(
+  { at }: KubeObject,
+  spec: Node | undefined,
+  recorder: Recorder,
+): Pick<Submission, "layers" | "scope"> & Partial<Submission> {
   const stated = settingsIn(nodeAt(spec, "sparkConf"));
   const local = stated.find(({ key }) => key === "spark.kubernetes.driver.master");
-  const master = local ?? stated.find(({ key }) => key === KEY.master);
-  const manager = parseManager(master?.text ?? "") ?? "kubernetes";
-  const text = manager === "kubernetes" ? "cluster" : "client";
-  const mode = { key: KEY.deployMode, name: "deploymentMode", keyAt: at, text, at, form: "variable" } as const;
-  const settings = [mode, ...stated, ...(local ? [{ ...local, key: KEY.master }] : [])];
-  const isWhole = ["mainClass", "jars", "pyFiles", "sparkRFiles"].some((key) => nodeAt(spec, key));
-  return {
-    name,
+  const manager = parseManager((local ?? stated.find(({ key }) => key === KEY.master))?.text) ?? "kubernetes";
+  const mode = toSetting(
+    KEY.deployMode,
     at,
+    scalarOf(at, manager === "kubernetes" ? "cluster" : "client"),
+    "deploymentMode",
+  );
+  const settings = [mode, ...stated, ...(local ? [{ ...local, key: KEY.master }] : [])];
+  return {
     layers: [{ settings, open: hiddenIn(spec, ["sparkConf"]) }],
-    scope: isWhole ? "whole" : "partial",
+    scope: ["mainClass", "jars", "pyFiles", "sparkRFiles"].some((key) => nodeAt(spec, key)) ? "whole" : "partial",
     manager,
     python: nodeAt(spec, "pyFiles") !== undefined && !nodeAt(spec, "jars"),
-    version: versionOf(spec),
-    operatorSpec: spec,
-    entryPoint: { mainClass: textAt(spec, "mainClass") },
-    owner,
     broken: !conforms(spec, APPLICATION_SPEC, "spec", recorder),
   };
+}
+
+export function readApplication(owner: KubeObject, recorder: Recorder): void {
+  const { kind, name, at, node } = owner;
+  const spec = kind.startsWith("Scheduled") ? nodeAt(node, "spec", "template") : nodeAt(node, "spec");
+  const submission: Submission = {
+    name,
+    at,
+    owner,
+    operatorSpec: spec,
+    manager: "kubernetes",
+    version: versionOf(spec),
+    file: knownWord(nodeAt(spec, "mainApplicationFile")),
+    mainClass: knownWord(nodeAt(spec, "mainClass")),
+    args: argumentsIn(nodeAt(spec, "arguments")),
+    ...(isApaches(owner) ? readApaches : readKubeflows)(owner, spec, recorder),
+  };
+  recorder.record(SUBMISSION, submission);
+  recordLaunch(submission, recorder, readEnvironment(nodeAt(spec, "driver") ?? node));
 }
 
 /** The operator adds the container that has the role's name, if the template lacks it. */
@@ -131,14 +139,13 @@ function buildPods(owner: KubeObject, role: "master" | "worker"): { pods: PodSet
 }
 
 /** A SparkCluster is a standalone master and its workers. They autoscale only if `minWorkers` is below `maxWorkers`. */
-export function readCluster(owner: KubeObject, recorder: Recorder): void {
+function readCluster(owner: KubeObject, recorder: Recorder): void {
   const { name, at, node, namespace } = owner;
   const spec = nodeAt(node, "spec");
   const refused = !conforms(spec, CLUSTER_SPEC, "spec", recorder);
-  const [initial, least, most] = WORKER_COUNTS.map((key) => {
-    const count = numberAt(spec, "clusterTolerations", "instanceConfig", key);
-    return count !== undefined && Number.isSafeInteger(count) && count >= 0 ? count : undefined;
-  });
+  const [initial, least, most] = WORKER_COUNTS.map(
+    (key) => asCount(nodeAt(spec, "clusterTolerations", "instanceConfig", key))?.value,
+  );
   const isKnown = least !== undefined && most !== undefined;
   const maximum = isKnown && least < most ? most : undefined;
   const hosts = isKnown ? (maximum ?? initial) : undefined;
@@ -158,19 +165,32 @@ export function readCluster(owner: KubeObject, recorder: Recorder): void {
   // The operator writes sparkConf over the container's own SPARK_WORKER_OPTS.
   const variables = workerVariables(new Map([...readEnvironment(own)].filter(([key]) => key !== "SPARK_WORKER_OPTS")));
   const properties = settingsIn(nodeAt(spec, "sparkConf")).filter(({ key }) => isWorkerProperty(key));
-  recordWorker(
-    {
-      kind: "container",
-      name,
-      at,
-      settings: [...variables.settings, ...properties],
-      open: variables.open ?? container.unknownConfig ?? hiddenIn(spec, ["sparkConf", "workerSpec"]),
-      hosts,
-      master,
-      container,
-      starter: "script",
-      version: versionOf(spec),
-    },
-    recorder,
-  );
+  const settings = [...variables.settings, ...properties];
+  const open = variables.open ?? container.unknownConfig ?? hiddenIn(spec, ["sparkConf", "workerSpec"]);
+  const worker = { name, at, settings, open, hosts, master, container, version: versionOf(spec) };
+  recordWorker({ ...worker, kind: "container", starter: "script" }, recorder);
 }
+
+/** At the margin, or in JSON: deeper down it is a reference to the kind, as in the operator's own chart. */
+function hasKind(text: string, kind: string): boolean {
+  return new RegExp(String.raw`^(kind|[ \t]{0,4}"kind")[ \t]*:[ \t]*["']?${kind}\b`, "m").test(text);
+}
+
+export const sparkApplications: ObjectReader = {
+  kind: "spark-application",
+  // Stackable's and radanalytics' operators have a kind of the same name, with other fields.
+  owns: ({ kind, node }) =>
+    /^((Scheduled)?SparkApplication|SparkConnect)$/.test(kind) &&
+    !/stackable|radanalytics/.test(textAt(node, "apiVersion") ?? ""),
+  ownsText: (text) => hasKind(text, "((Scheduled)?SparkApplication|SparkConnect)"),
+  takesTemplate: () => true,
+  read: readApplication,
+};
+
+export const sparkClusters: ObjectReader = {
+  kind: "kubernetes",
+  owns: (object) => object.kind === "SparkCluster" && isApaches(object),
+  ownsText: (text) => hasKind(text, "SparkCluster"),
+  takesTemplate: () => true,
+  read: readCluster,
+};

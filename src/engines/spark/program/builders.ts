@@ -1,8 +1,8 @@
 // Spark is configured through builders: objects whose methods change them and return them. This replays what a program
 // does to its builders, and gives what each holds when it is used.
-import { type Span, textOf } from "../../../../model/source.js";
-import { clip, quote } from "../../../../model/wording.js";
-import { type Call, type Node, type Unknown, unknownAt } from "../../../../value/node.js";
+import { type Span, textOf } from "../../../model/source.js";
+import { clip, quote } from "../../../model/wording.js";
+import { type Call, type Node, scalarOf, type Unknown, unknownAt } from "../../../value/node.js";
 import {
   alwaysRunsWith,
   type Change,
@@ -15,9 +15,9 @@ import {
   type Program,
   receiverOf,
   variantsOf,
-} from "../../../../value/program.js";
-import { splitChoices } from "../../alternatives.js";
-import { type Branch, MOST_COPIED_SETTINGS } from "../../settings/setting.js";
+} from "../../../value/program.js";
+import { type Branch, MOST_COPIED_SETTINGS, splitChoices } from "../conf/setting.js";
+import { KEY } from "../conf/table.js";
 
 /** One thing that a call does to a builder. */
 export type Effect<Item> =
@@ -80,6 +80,25 @@ const PASSES_ON = /\.configure_spark_with_delta_pip$/;
 /** Matches the name of one of Spark's classes, or of their members, in any of its languages. */
 export function sparkName(name: string): RegExp {
   return new RegExp(`^((pyspark|org\\.apache\\.spark)\\.[\\w.]*)?(${name})$`);
+}
+
+const CONSTANT = sparkName("(SparkLauncher|ResourceProfile|ResourceUtils|(Executor|Task)ResourceRequest)\\.[A-Z_]+");
+/** The other constants spell what they stand for, as EXECUTOR_MEMORY and GPU do. */
+const CONSTANTS: Readonly<Record<string, string>> = {
+  SPARK_MASTER: KEY.master,
+  DEPLOY_MODE: KEY.deployMode,
+  DRIVER_EXTRA_JAVA_OPTIONS: "spark.driver.extraJavaOptions",
+  EXECUTOR_EXTRA_JAVA_OPTIONS: "spark.executor.extraJavaOptions",
+  OVERHEAD_MEM: "memoryOverhead",
+  PYSPARK_MEM: "pyspark.memory",
+  OFFHEAP_MEM: "offHeap",
+};
+
+/** An argument, with the text in place of one of Spark's own constants. */
+export function withConstant(node: Node): Node {
+  if (node.kind !== "unknown" || node.origin?.kind !== "member" || !isNamed(node, CONSTANT)) return node;
+  const { name } = node.origin;
+  return scalarOf(node, CONSTANTS[name] ?? name.toLowerCase().replace(/^(driver|executor)_/, "spark.$1."));
 }
 
 /** What stands for a value that cannot be read as the thing that a call needs. */

@@ -1,19 +1,30 @@
 // Records the sessions, launches and resource profiles of a program in Python, Scala, Java or Kotlin.
-import type { Outcome, ReadContext } from "../../../../carriers/reader.js";
-import { DUPLICATE_KEYS } from "../../../../carriers/topics.js";
-import type { Layer } from "../../../../model/layers.js";
-import { isTestFile, type Span, spanOf, stem, textOf } from "../../../../model/source.js";
-import { wordAt } from "../../../../model/word.js";
-import { duplicatesAmong } from "../../../../syntax/duplicates.js";
-import { type Call, type Node, nodeAt, scalarValue, type Unknown } from "../../../../value/node.js";
-import { alwaysRunsWith, isNamed, makerOf, methodOf, type Program, toWord } from "../../../../value/program.js";
-import { isResourceKey, KEY } from "../../settings/keys.js";
-import { asksForResources, MOST_COPIED_SETTINGS, type SparkSetting, type Submission } from "../../settings/setting.js";
-import { LATE_SETTING, SUBMISSION } from "../../topics.js";
-import { settingsPassedTo } from "./arguments.js";
+import { CLASSES } from "../../../carriers/launches.js";
+import type { Outcome, ReadContext } from "../../../carriers/reader.js";
+import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
+import { report } from "../../../model/fact.js";
+import { isTestFile, type Span, spanOf, stem, textOf } from "../../../model/source.js";
+import { wordAt } from "../../../model/word.js";
+import { clip } from "../../../model/wording.js";
+import { duplicatesAmong } from "../../../syntax/duplicates.js";
+import { type Call, type Node, nodeAt, scalarValue, type Unknown } from "../../../value/node.js";
+import { alwaysRunsWith, isNamed, makerOf, methodOf, type Program, toWord } from "../../../value/program.js";
+import { allSettings, lastSetting, MOST_COPIED_SETTINGS, type SparkLayer, type SparkSetting } from "../conf/setting.js";
+import { isResourceKey, KEY } from "../conf/table.js";
+import { recordLaunch, submitArguments } from "../read/launch.js";
+import { asksForResources, type Submission } from "../submission.js";
+import { SUBMISSION } from "../topics.js";
 import { contains } from "./builders.js";
 import { findProfiles } from "./profiles.js";
-import { APP_NAME, type BuiltSession, findSessions, LAUNCHER_KEY, setsRunningConf, toLayer } from "./sessions.js";
+import {
+  APP_NAME,
+  type BuiltSession,
+  findSessions,
+  LAUNCHER_KEY,
+  setsRunningConf,
+  settingsPassedTo,
+  toLayer,
+} from "./sessions.js";
 
 const SETS_PROPERTY = /SparkContext\.setSystemProperty$|^(java\.lang\.)?System\.setProperty$/;
 const SUBMIT_ARGS = "PYSPARK_SUBMIT_ARGS";
@@ -33,9 +44,9 @@ function findSubmitArguments({ changes }: Program): Node | undefined {
 }
 
 /** What every session of a program starts from: PYSPARK_SUBMIT_ARGS, and over that the JVM's system properties. */
-async function readSharedLayers(program: Program): Promise<Layer<SparkSetting>[]> {
+async function readSharedLayers(program: Program): Promise<SparkLayer[]> {
   const passed = findSubmitArguments(program);
-  const submitted = passed ? await (await import("../script.js")).submitArguments(toWord(passed)) : { settings: [] };
+  const submitted = await submitArguments(passed && toWord(passed));
   const properties = settingsPassedTo(program.calls.filter(({ callee }) => isNamed(callee, SETS_PROPERTY)));
   // A program that spark-submit starts does not read the variable.
   return [
@@ -74,7 +85,9 @@ function choosePlace(built: BuiltSession, { file }: Program, taken: ReadonlySet<
   ];
   const own = places.filter((at) => at.file === file);
   // A function that makes a session is run for each of its callers, whose values tell the sessions apart.
-  const told = items.findLast(({ at, form }) => form === "variable" && at.file === file && !taken.has(at.start));
+  const told = additionsOf(built).findLast(
+    ({ item: { at }, call }) => !contains(call, at) && at.file === file && !taken.has(at.start),
+  )?.item;
   return own[0] && taken.has(own[0].start)
     ? (told?.at ?? own.find(({ start }) => !taken.has(start)) ?? own[0])
     : own[0];
@@ -113,11 +126,11 @@ function setAfterStart({ calls, language }: Program, sessions: readonly BuiltSes
 
 /** A `SparkLauncher` runs spark-submit. */
 function asLaunch(submission: Submission): Submission {
-  const settings = submission.layers.flatMap((layer) => layer.settings);
-  const [resource, mainClass] = Object.values(LAUNCHER_KEY).map((name) => settings.findLast(({ key }) => key === name));
-  const file = resource?.text ? wordAt(resource.text, resource.at) : undefined;
-  const python = mainClass?.text ? false : file?.text.endsWith(".py");
-  return { ...submission, python, entryPoint: { file, mainClass: mainClass?.text } };
+  const [file, mainClass] = Object.values(LAUNCHER_KEY).map((key) => {
+    const setting = lastSetting(submission.layers, key);
+    return setting?.text ? wordAt(setting.text, setting.at) : undefined;
+  });
+  return { ...submission, python: mainClass ? false : file?.text.endsWith(".py"), file, mainClass };
 }
 
 /** Says whether a submission has anything to check, or to list as unread. */
@@ -130,7 +143,7 @@ export async function read(program: Program, context: ReadContext): Promise<Outc
   const isTest = isTestFile(file);
   const all = findSessions(program);
   const layers = await readSharedLayers(program);
-  const fits = all.length * layers.flatMap(({ settings }) => settings).length <= MOST_COPIED_SETTINGS;
+  const fits = all.length * allSettings(layers).length <= MOST_COPIED_SETTINGS;
   const [sessions, taken, spellings] = [[] as Submission[], new Set<number>(), new Set<string>()];
   let isOurs = language !== "python" && program.failing.length > 0;
   for (const built of all) {
@@ -160,6 +173,7 @@ export async function read(program: Program, context: ReadContext): Promise<Outc
     // One that asks for nothing may still override the master of its launch.
     const hasMaster = submission.inProgram && own.settings.some(({ key }) => key === KEY.master);
     if (asks || hasMaster) context.record(SUBMISSION, submission);
+    if (asks && !submission.inProgram) recordLaunch(submission, context);
     if (asks && !isTest) recordDuplicates(built, context);
     if (submission.inProgram && (asks || built.kind !== "foreign")) sessions.push(submission);
     if (at) taken.add(at.start);
@@ -169,17 +183,24 @@ export async function read(program: Program, context: ReadContext): Promise<Outc
   const late = [...settingsPassedTo(program.calls.filter(setsRunningConf)), ...setAfterStart(program, all)].filter(
     ({ key, keyAt }) => !isTest && keyAt.file === file && isResourceKey(key),
   );
-  for (const setting of new Map(late.map((one) => [one.keyAt.start, one])).values())
-    context.record(LATE_SETTING, { setting, cause: { kind: "session" } });
+  const help = "set it before the first session is made, or where the program is launched";
+  for (const { key, keyAt: at } of late)
+    report(context, "spark-set-too-late", {
+      at,
+      message: `${clip(key)} cannot be changed on a session that is running`,
+      help,
+    });
 
   const profiles = findProfiles(program).filter(({ at }) => at.file === file);
   // Which of several sessions a profile is used in cannot be told.
-  const copies = profiles.length * (sessions[0]?.layers.flatMap(({ settings }) => settings).length ?? 0);
+  const copies = profiles.length * allSettings(sessions[0]?.layers ?? []).length;
   const session = sessions.length === 1 && copies <= MOST_COPIED_SETTINGS ? sessions[0] : undefined;
   for (const { at, profile } of profiles) {
     const name = `${session?.name ?? stem(file)} profile`;
     const submission = { name, at, profile, layers: session?.layers ?? [], ...traitsAt(program, at) };
     context.record(SUBMISSION, { ...submission, scope: "partial", inProgram: true });
   }
+  if (language !== "python")
+    context.record(CLASSES, { at: spanOf(file, 0), names: program.classes.map(({ name }) => name) });
   return isOurs || late.length + profiles.length > 0 ? { kind: language } : undefined;
 }

@@ -1,14 +1,7 @@
 // SparkSession's builder, SparkConf, SparkContext and SparkLauncher, in any of Spark's languages.
-import type { Layer } from "../../../../model/layers.js";
-import {
-  type Call,
-  entryAt,
-  explainUnknown,
-  type Node,
-  scalarValue,
-  type Unknown,
-  unknownAt,
-} from "../../../../value/node.js";
+import type { Span } from "../../../model/source.js";
+import { splitAssignment, type Word } from "../../../model/word.js";
+import { type Call, entryAt, type Node, scalarValue, type Unknown, unknownAt } from "../../../value/node.js";
 import {
   argumentOf,
   chainOf,
@@ -18,12 +11,19 @@ import {
   methodOf,
   type Program,
   receiverOf,
-} from "../../../../value/program.js";
-import { onlyWhen } from "../../alternatives.js";
-import { KEY } from "../../settings/keys.js";
-import type { SparkSetting } from "../../settings/setting.js";
-import { makeSetting, readOption, readPair, readPairs } from "./arguments.js";
-import { type Built, type Effect, replayBuilders, sparkName, type Step, unread } from "./builders.js";
+  toWord,
+} from "../../../value/program.js";
+import {
+  explainOpen,
+  onlyWhen,
+  SIZES_NOTHING,
+  type SparkLayer,
+  type SparkSetting,
+  toSetting,
+} from "../conf/setting.js";
+import { KEY } from "../conf/table.js";
+import { CONF_OPTION, SETTING_OPTIONS } from "../read/launch.js";
+import { type Built, type Effect, replayBuilders, sparkName, type Step, unread, withConstant } from "./builders.js";
 
 /** A "foreign" one is made elsewhere, as a parameter is. */
 type Kind = "builder" | "conf" | "context" | "launcher" | "foreign";
@@ -44,17 +44,13 @@ const STARTER = /^(getOrCreate|create|launch|startApplication)$/;
 export const APP_NAME = "spark.app.name";
 /** What a launcher is told beside settings is kept under keys of this form, which Spark does not have. */
 export const LAUNCHER_KEY = { file: "<resource>", mainClass: "<class>" } as const;
-const SHORTHANDS = new Map(
-  Object.entries({
-    master: KEY.master,
-    setMaster: KEY.master,
-    appName: APP_NAME,
-    setAppName: APP_NAME,
-    setDeployMode: KEY.deployMode,
-    setAppResource: LAUNCHER_KEY.file,
-    setMainClass: LAUNCHER_KEY.mainClass,
-  }),
-);
+const SHORTHANDS = new Map([
+  ["master", KEY.master],
+  ["appname", APP_NAME],
+  ["deploymode", KEY.deployMode],
+  ["appresource", LAUNCHER_KEY.file],
+  ["mainclass", LAUNCHER_KEY.mainClass],
+]);
 
 function classify(node: Unknown, call?: Call): Kind | undefined {
   if (isNamed(node, BUILDER)) return "builder";
@@ -62,6 +58,50 @@ function classify(node: Unknown, call?: Call): Kind | undefined {
   const [kind] = CLASSES.find(([, name]) => isNamed(maker?.callee, name)) ?? [];
   const method = call && methodOf(call);
   return kind ?? (method && (SETTER.test(method) || /^(setM|m)aster$/.test(method)) ? "foreign" : undefined);
+}
+
+function add(key: string, keyAt: Span, value: Node | Word, name?: string): Effect<SparkSetting> {
+  return { kind: "add", item: toSetting(key, keyAt, "pieces" in value ? value : withConstant(value), name) };
+}
+
+/** A key and its value. */
+function readPair(key: Node | undefined, value: Node | undefined): Effect<SparkSetting>[] {
+  if (!key) return [];
+  const text = scalarValue(withConstant(key));
+  if (typeof text === "string" && value) return [add(text, key, value)];
+  return SIZES_NOTHING.test(toWord(key).text) ? [] : [unread(key)];
+}
+
+/** A dict, or a list of pairs. */
+function readPairs(all: Node): Effect<SparkSetting>[] {
+  if (all.kind === "mapping") {
+    // The entries that further keys could replace are unknown already.
+    const known = all.entries.flatMap(({ key, value }) => readPair(key, value));
+    return all.open ? [unread(all.open), ...known] : known;
+  }
+  if (all.kind !== "sequence") return [unread(all)];
+  return [...all.items, ...(all.open ? [all.open] : []), ...(all.after ?? [])].flatMap((item) =>
+    item.kind === "sequence" && item.items.length === 2 ? readPair(item.items[0], item.items[1]) : unread(item),
+  );
+}
+
+/** One of spark-submit's options, as a SparkLauncher takes it. */
+function readOption(call: Call): Effect<SparkSetting>[] {
+  const [option = call.result, value] = call.args.items;
+  const name = scalarValue(option);
+  if (typeof name !== "string" || name.includes("=") || name === "--properties-file") return [unread(option)];
+  const key = SETTING_OPTIONS.get(name);
+  if (key && value) return [add(key, option, value, name)];
+  if (!value || !CONF_OPTION.test(name)) return [];
+  const pair = splitAssignment(toWord(value));
+  return pair?.name.value ? [add(pair.name.value, value, pair.value)] : [unread(value)];
+}
+
+/** The keys and values that some calls pass. */
+export function settingsPassedTo(calls: readonly Call[]): SparkSetting[] {
+  return calls
+    .flatMap((call) => readPair(argumentOf(call, "key", 0), argumentOf(call, "value", 1)))
+    .flatMap((effect) => (effect.kind === "add" ? effect.item : []));
 }
 
 function isGiven(node: Node | undefined): node is Node {
@@ -85,7 +125,7 @@ function startContext(call: Call, isPython: boolean): Effect<SparkSetting>[] {
   if (wraps && !conf && !master) return [];
   return [
     ...(isGiven(conf) ? [{ kind: "copy", from: conf } as const] : []),
-    ...(isGiven(master) ? [{ kind: "add", item: makeSetting(KEY.master, master, master, call) } as const] : []),
+    ...(isGiven(master) ? [add(KEY.master, master, master)] : []),
     { kind: "use" },
   ];
 }
@@ -97,8 +137,8 @@ function callSetter(call: Call, method: string, isPython: boolean): Effect<Spark
   const many = method === "setAll" ? argumentOf(call, "pairs", 0) : (named("map") ?? only);
   const conf = named("conf") ?? (only?.kind === "unknown" ? only : call.args.items[2]);
   if (isGiven(conf)) return [{ kind: "copy", from: conf }];
-  if (many) return readPairs(many, call);
-  const effects = readPair([argumentOf(call, "key", 0)].find(isGiven), argumentOf(call, "value", 1), call);
+  if (many) return readPairs(many);
+  const effects = readPair([argumentOf(call, "key", 0)].find(isGiven), argumentOf(call, "value", 1));
   if (method !== "setIfMissing") return effects;
   return effects.map((one) => (one.kind === "add" ? { ...one, item: { ...one.item, ifMissing: true } } : one));
 }
@@ -106,11 +146,11 @@ function callSetter(call: Call, method: string, isPython: boolean): Effect<Spark
 function callMethod(call: Call, isPython: boolean): Effect<SparkSetting>[] | undefined {
   const method = methodOf(call) ?? "";
   const first = call.args.items[0] ?? call.keywords.entries[0]?.value ?? call.args.open ?? call.keywords.open;
-  const shorthand = SHORTHANDS.get(method);
-  if (shorthand && first) return [{ kind: "add", item: makeSetting(shorthand, first, first, call) }];
+  const shorthand = SHORTHANDS.get(method.replace(/^set/, "").toLowerCase());
+  if (shorthand && first) return [add(shorthand, first, first)];
   if (SETTER.test(method)) return callSetter(call, method, isPython);
   if (method === "addSparkArg") return readOption(call);
-  if (method === "remove") return readPair(first, unknownAt(call, "it is removed"), call);
+  if (method === "remove") return readPair(first, unknownAt(call, "it is removed"));
   if (method === "setPropertiesFile") return [unread(unknownAt(call, "its properties file is not read"))];
   return STARTER.test(method) ? [{ kind: "use" }] : FLUENT.test(method) ? [] : undefined;
 }
@@ -165,7 +205,7 @@ export function setsRunningConf(call: Call): boolean {
 const NEVER_DOUBTED: readonly string[] = [KEY.master, APP_NAME, ...Object.values(LAUNCHER_KEY)];
 
 /** The settings of some steps. A step that cannot be read leaves them open, and every value before it in doubt. */
-export function toLayer(steps: readonly Step<SparkSetting>[], isPython: boolean): Layer<SparkSetting> {
+export function toLayer(steps: readonly Step<SparkSetting>[], isPython: boolean): SparkLayer {
   const [fallbacks, settings]: [SparkSetting[], SparkSetting[]] = [[], []];
   const undoubted = new Map<string, SparkSetting>();
   let open: string | undefined;
@@ -178,7 +218,7 @@ export function toLayer(steps: readonly Step<SparkSetting>[], isPython: boolean)
       if (!NEVER_DOUBTED.includes(setting.key)) undoubted.set(setting.key, setting);
       continue;
     }
-    open ??= explainUnknown("some of its settings", step.why);
+    open ??= explainOpen(step.why);
     for (const setting of undoubted.values())
       settings.push({ ...setting, text: undefined, why: step.why, maybe: { text: undefined, when: [] } });
     undoubted.clear();

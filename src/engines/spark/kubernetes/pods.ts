@@ -1,0 +1,235 @@
+// The pods that Spark builds from its settings and its template, with what an operator's webhook then adds.
+import { formatQuantity, readAmounts } from "../../../carriers/kubernetes/amounts.js";
+import type { ResolveContext } from "../../../carriers/plugin.js";
+import type { StepContext } from "../../../carriers/reader.js";
+import { hasHole, textAt } from "../../../carriers/templates/unknowns.js";
+import { mappingNode } from "../../../hosts/kubernetes/build.js";
+import { labelsIn, VOLUME_CLAIMS } from "../../../hosts/kubernetes/pods.js";
+import { POD_SET } from "../../../hosts/kubernetes/topics.js";
+import { GAP, POOL, type Recorder, report, REQUEST } from "../../../model/fact.js";
+import { idOf } from "../../../model/pool.js";
+import type { Need, Request } from "../../../model/request.js";
+import { type Span, textOf } from "../../../model/source.js";
+import { wordAt } from "../../../model/word.js";
+import { clip } from "../../../model/wording.js";
+import { sequenceOf } from "../../../syntax/edit.js";
+import { isTemplate, isUnknown } from "../../../syntax/template.js";
+import { parseYaml } from "../../../syntax/yaml/parse.js";
+import {
+  entriesOf,
+  type Entry,
+  entryAt,
+  itemsOf,
+  type Node,
+  nodeAt,
+  scalarOf,
+  scalarValue,
+  stringAt,
+  unknownAt,
+} from "../../../value/node.js";
+import type { Application } from "../application.js";
+import type { SparkSetting } from "../conf/setting.js";
+import { likelyManager } from "../request.js";
+import type { Role } from "../submission.js";
+import { EXECUTOR } from "../topics.js";
+
+/** Why an unrendered object may say more than it shows, anywhere in some of its fields or beside them. */
+export function hiddenIn(spec: Node | undefined, fields: readonly string[]): string | undefined {
+  const isOpen = (node: Node | undefined): boolean => isUnknown(node) || hasHole(node);
+  return (spec?.kind === "mapping" && spec.open) || fields.some((field) => isOpen(nodeAt(spec, field)))
+    ? "its template may set more"
+    : undefined;
+}
+
+/** The pod that Spark starts from: an operator's own template, or else the file that `podTemplateFile` names. */
+function loadTemplate(
+  { operatorSpec, conf }: Application,
+  role: Role,
+  context: StepContext,
+): { pod?: Node; unseen?: string } {
+  const inline = nodeAt(operatorSpec, role, "template") ?? nodeAt(operatorSpec, `${role}Spec`, "podTemplateSpec");
+  const path = conf.get(`spark.kubernetes.${role}.podTemplateFile`);
+  if (inline || !path) return { pod: inline };
+  const file = path.text === undefined ? undefined : context.load(wordAt(path.text, path.at));
+  const [pod] = file && !isTemplate(file) ? parseYaml(file).documents : [];
+  const unseen = `its pod template ${clip(path.text ?? textOf(path.at))} cannot be read, and may hold any selector`;
+  return nodeAt(pod, "spec") ? { pod } : { unseen };
+}
+
+/** What a setting comes to in the pod. */
+function toNode({ at, text, why }: SparkSetting): Node {
+  return text === undefined
+    ? unknownAt(at, why?.why ?? "it is filled in later", why?.cause ?? why)
+    : scalarOf(at, text.trim());
+}
+
+/** The settings under `spark.kubernetes.PREFIX`, as the entries of a mapping. */
+function entriesUnder({ conf }: Application, prefix: string): Entry[] {
+  return [...conf.all.values()].flatMap((setting) => {
+    const [before, name] = setting.key.split(`spark.kubernetes.${prefix}.`);
+    return before === "" && name ? { name, key: scalarOf(setting.keyAt, name), value: toNode(setting) } : [];
+  });
+}
+
+/** Spark writes its own CPU request and memory over the template's, and a CPU limit only if it is given one. */
+function buildResources(
+  application: Application,
+  role: Role,
+  needs: readonly Need[],
+  own: Node | undefined,
+  at: Span,
+): Node {
+  const { conf, operatorSpec } = application;
+  const unread = unknownAt(at, "the setting behind it is not known");
+  const requests: Record<string, Node> = { cpu: unread };
+  const limits: Record<string, Node> = {};
+  for (const need of needs) {
+    const place = need.at === application.at ? at : need.at;
+    if (need.kind === "cpu") requests.cpu = scalarOf(place, formatQuantity("cpu", need.amount / 1000));
+    else if (need.kind === "memory")
+      limits.memory = requests.memory = need.upTo === undefined ? unread : scalarOf(place, `${need.amount}Mi`);
+    else if (need.kind === "named" && !need.anyVendor) limits[need.name] = scalarOf(place, String(need.amount));
+  }
+  const [cpus, memory] = [conf.get(`spark.kubernetes.${role}.limit.cores`), nodeAt(operatorSpec, role, "memoryLimit")];
+  if (cpus) limits.cpu = toNode(conf.valueOf(cpus) === undefined ? { ...cpus, text: undefined } : cpus);
+  // The operator turns Java's `4g` into `4Gi`.
+  const converted = stringAt(operatorSpec, role, "memoryLimit")
+    ?.trim()
+    .replace(/([kmgtp])b?$/i, (_, unit: string) => `${unit.toUpperCase()}i`);
+  if (memory && (converted ?? memory.kind === "unknown"))
+    limits.memory = converted ? scalarOf(memory, converted) : memory;
+  const over = (side: string, fields: Record<string, Node>): Node =>
+    mappingNode(fields, at, entriesOf(nodeAt(own, "resources", side)));
+  return mappingNode({ requests: over("requests", requests), limits: over("limits", limits) }, at);
+}
+
+/** The ports that Spark declares. On the host's network, two pods with one of these cannot share a node. */
+function listPorts({ conf }: Application, role: Role, at: Span): Node[] {
+  const defaults = { "blockManager.port": 7079, ...(role === "driver" && { "driver.port": 7078, "ui.port": 4040 }) };
+  return Object.entries(defaults).map(([key, fallback]) => {
+    const setting = conf.get(`spark.${role}.${key}`) ?? conf.get(`spark.${key}`);
+    const containerPort = scalarOf(setting?.at ?? at, setting ? Number(setting.text) || 0 : fallback);
+    return mappingNode({ containerPort }, at);
+  });
+}
+
+/** The setting behind each of the requests and limits of Spark's own container. */
+function listSources({ owner }: Application, role: Role): Map<string, string> {
+  const hasFields =
+    owner && owner.kind !== "SparkConnect" && !textAt(owner.node, "apiVersion")?.startsWith("spark.apache.org/");
+  const memory = `${hasFields ? "" : "spark."}${role}.memory, with its overhead,`;
+  return new Map([
+    ["requests.cpu", hasFields ? `${role}.coreRequest` : `spark.kubernetes.${role}.request.cores`],
+    ["limits.cpu", hasFields ? `${role}.coreLimit` : `spark.kubernetes.${role}.limit.cores`],
+    ["requests.memory", memory],
+    ["limits.memory", memory],
+  ]);
+}
+
+/** Compares the resources of Spark's own container in a pod template with those that Spark makes of them. */
+function reportOverwritten(
+  own: Node | undefined,
+  resources: Node,
+  sources: ReadonlyMap<string, string>,
+  recorder: Recorder,
+): void {
+  const [written, built] = [readAmounts(nodeAt(own, "resources")), readAmounts(resources)];
+  for (const side of ["requests", "limits"] as const)
+    for (const { name, at, text, value } of written[side].values()) {
+      const [used, setting] = [built[side].get(name), sources.get(`${side}.${name}`)];
+      if (!setting || typeof used?.value !== "number" || used.value === value) continue;
+      // A template that is there to show this says so in the comment above.
+      if (/#.*\binstead\b.*\r?\n.*$/.test(at.file.text.slice(Math.max(0, at.start - 300), at.start))) continue;
+      const message = `Spark writes ${used.text} over the template's ${side}.${name} of ${clip(text)}`;
+      report(recorder, "spark-pod-template", { at, message, help: `remove it, and set ${setting} to what you want` });
+      return;
+    }
+}
+
+function buildPodSpec(
+  application: Application,
+  role: Role,
+  needs: readonly Need[],
+  base: Node | undefined,
+  recorder: Recorder,
+): Node {
+  const { operatorSpec, conf } = application;
+  const at = entryAt(operatorSpec, role)?.key ?? application.at;
+  const field = (name: string): Node | undefined => nodeAt(operatorSpec, role, name);
+  const joined = (name: string): Node => sequenceOf(at, [...itemsOf(nodeAt(base, name)), ...itemsOf(field(name))]);
+  const containers = itemsOf(nodeAt(base, "containers"));
+  const ownName =
+    conf.get(`spark.kubernetes.${role}.podTemplateContainerName`)?.text ?? (operatorSpec && `spark-kubernetes-${role}`);
+  const own = containers.find((one) => ownName && stringAt(one, "name") === ownName) ?? containers[0];
+  const resources = buildResources(application, role, needs, own, at);
+  reportOverwritten(own, resources, listSources(application, role), recorder);
+  const ports = [
+    ...listPorts(application, role, field("hostNetwork") ?? at),
+    ...[nodeAt(own, "ports"), field("ports")].flatMap(itemsOf),
+  ];
+  const sidecars = [...containers.filter((one) => one !== own), ...itemsOf(field("sidecars"))];
+  const selectors = [
+    ...entriesOf(nodeAt(base, "nodeSelector")),
+    ...entriesUnder(application, "node.selector"),
+    ...entriesOf(nodeAt(operatorSpec, "nodeSelector")),
+    ...entriesUnder(application, `${role}.node.selector`),
+    ...entriesOf(field("nodeSelector")),
+  ];
+  const named = conf.get(`spark.kubernetes.${role}.scheduler.name`) ?? conf.get("spark.kubernetes.scheduler.name");
+  const mounted = new Set(itemsOf(field("volumeMounts")).map((mount) => stringAt(mount, "name")));
+  const volumes = itemsOf(nodeAt(operatorSpec, "volumes")).filter((volume) => mounted.has(stringAt(volume, "name")));
+  const fields = {
+    containers: sequenceOf(at, [mappingNode({ resources, ports: sequenceOf(at, ports) }, at), ...sidecars]),
+    initContainers: joined("initContainers"),
+    tolerations: joined("tolerations"),
+    nodeSelector: selectors[0] && mappingNode({}, selectors[0].key, selectors),
+    affinity: field("affinity"),
+    hostNetwork: scalarValue(field("hostNetwork")) === true ? field("hostNetwork") : undefined,
+    priorityClassName: field("priorityClassName"),
+    schedulerName: nodeAt(operatorSpec, "batchScheduler") ?? field("schedulerName") ?? (named && toNode(named)),
+    volumes: sequenceOf(at, [...itemsOf(nodeAt(base, "volumes")), ...volumes]),
+  };
+  return mappingNode(fields, at, entriesOf(base));
+}
+
+function recordPods(application: Application, role: Role, request: Request | undefined, context: ResolveContext): void {
+  const needs = request?.tasks[0]?.needsByHost?.kubernetes;
+  if (!request || !needs || request.settled) return;
+  const { name, conf, owner, operatorSpec, scope } = application;
+  const { pod, unseen } = loadTemplate(application, role, context);
+  const labels = labelsIn(nodeAt(pod, "metadata"), nodeAt(operatorSpec, role));
+  for (const label of entriesUnder(application, `${role}.label`))
+    labels.set(label.name, String(scalarValue(label.value)));
+  if (operatorSpec) labels.set("sparkoperator.k8s.io/app-name", name);
+  context.record(POD_SET, {
+    name: request.name,
+    at: request.at,
+    spec: buildPodSpec(application, role, needs, nodeAt(pod, "spec"), context),
+    replicas: request.replicas,
+    maximum: request.growsTo,
+    owner,
+    namespace: owner?.namespace ?? conf.get("spark.kubernetes.namespace")?.text,
+    labels: labels.set("spark-role", role),
+    // What the operator's schema takes was checked with its file, and Spark converts the types in a template's.
+    schema: {},
+    coordinator: role === "driver",
+    group: application,
+    request: idOf(request),
+    unseen: unseen ?? hiddenIn(operatorSpec, [role, `${role}Spec`, "nodeSelector"]),
+    partial: scope !== "whole" || conf.open !== undefined,
+    unmodelled: entriesUnder(application, `${role}.volumes.persistentVolumeClaim`)[0] && VOLUME_CLAIMS,
+    settings: listSources(application, role),
+  });
+}
+
+/** Hands the pods of each application on Kubernetes to the host, which adds the rest of each pod to its request. */
+export function describePods(context: ResolveContext): void {
+  const requests = new Map(context.facts(REQUEST).map((request) => [idOf(request), request]));
+  const pools = [...context.facts(POOL), ...context.facts(GAP)];
+  for (const { id, application } of context.facts(EXECUTOR)) {
+    const executor = requests.get(id);
+    if (!executor || likelyManager(application, pools) !== "kubernetes") continue;
+    recordPods(application, "executor", executor, context);
+    recordPods(application, "driver", requests.get(idOf({ ...executor, name: `${executor.name} driver` })), context);
+  }
+}
