@@ -65,3 +65,12 @@ describe("a subchart", () => {
     expect(skipped).toMatchObject([{ reason: expect.stringContaining("helm template ./app |") }]);
   });
 });
+
+test("a template is read if only its values make it ours", async () => {
+  const { requests } = await lintFiles({
+    "Chart.yaml": "name: model\n",
+    "values.yaml": "global: { threads: 1 }\nresources: { limits: { nvidia.com/gpu: 2 } }\n",
+    "templates/server.yaml": WORKERS.replace("dask, worker", "serve"),
+  });
+  expect(requests).toMatchObject([{ name: "model", verdict: "unchecked" }]);
+});

@@ -19,6 +19,8 @@ import {
   stringAt,
   treeOf,
 } from "../../value/node.js";
+import { kindPattern } from "../kubernetes/detect.js";
+import { WORKLOADS } from "../kubernetes/workloads.js";
 import { type Build, type BuildContext, parseLayer, type Stack, stackOf } from "../stack.js";
 import { fillTemplate } from "./chart.js";
 import { type Assignment, guessBases, isDefaults, type Release } from "./detect.js";
@@ -98,17 +100,35 @@ interface Chart {
 
 const MOST_CHART_LEVELS = 4;
 
+const WORKLOAD = kindPattern(WORKLOADS.keys());
+
+/** Whether some values could make any workload ours, as a GPU or an engine's command among them does. */
+function mayClaimWorkloads(values: SourceFile | undefined, context: BuildContext): boolean {
+  const text = `kind: Deployment\n${values?.text.replace(/#.*/g, "")}`;
+  return values !== undefined && context.isWanted({ ...values, text }, "manifest");
+}
+
 /** Undefined if neither it nor a subchart has a template of ours. `listed` is its parent's entry for it. */
-function readChart(folder: string, context: BuildContext, listed?: Node, level = 0): Chart | undefined {
+function readChart(
+  folder: string,
+  isClaimed: boolean,
+  context: BuildContext,
+  listed?: Node,
+  level = 0,
+): Chart | undefined {
   const load = (path: string): SourceFile | undefined => context.load(resolve(folder, path));
   const [file, defaults] = [load("Chart.yaml"), load("values.yaml")];
   // The values of a chart that an engine knows say all that its templates would.
   if (!file || level > MOST_CHART_LEVELS || (level > 0 && defaults && context.isWanted(defaults, "values")))
     return undefined;
+  isClaimed ||= level > 0 && mayClaimWorkloads(defaults, context);
   const templates = context
     .list(resolve(folder, "templates"), 3)
     .flatMap((path) => (/^(?!tests\/).*\.ya?ml$/.test(path) && load(`templates/${path}`)) || [])
-    .filter((one) => one.text.includes(".Values") && context.isWanted(one, "manifest"));
+    .filter(
+      (one) =>
+        one.text.includes(".Values") && ((isClaimed && WORKLOAD.test(one.text)) || context.isWanted(one, "manifest")),
+    );
   const vendored = context
     .list(resolve(folder, "charts"), 2)
     .flatMap((path) => /^([^/]+)\/Chart\.yaml$/.exec(path)?.[1] ?? []);
@@ -124,7 +144,7 @@ function readChart(folder: string, context: BuildContext, listed?: Node, level =
   for (const name of vendored)
     if (!places.some(([path]) => path === `charts/${name}`)) places.push([`charts/${name}`, undefined]);
   const subcharts = places.flatMap(
-    ([path, entry]) => (path && readChart(resolve(folder, path), context, entry, level + 1)) || [],
+    ([path, entry]) => (path && readChart(resolve(folder, path), isClaimed, context, entry, level + 1)) || [],
   );
   if (templates.length + subcharts.length === 0) return undefined;
   const name = stringAt(listed, "alias") ?? stringAt(valuesIn(file), "name");
@@ -132,10 +152,10 @@ function readChart(folder: string, context: BuildContext, listed?: Node, level =
 }
 
 /** The chart that has these defaults. A subchart is read with its parent, whose values lie over its own. */
-function findChart(defaults: SourceFile | undefined, context: BuildContext): Chart | undefined {
+function findChart(defaults: SourceFile | undefined, values: SourceFile, context: BuildContext): Chart | undefined {
   if (!defaults || !beside(defaults, "Chart.yaml", context) || beside(defaults, "../../Chart.yaml", context))
     return undefined;
-  return readChart(dirname(defaults.absolutePath), context);
+  return readChart(dirname(defaults.absolutePath), mayClaimWorkloads(values, context), context);
 }
 
 /** A subchart gets what its parent has under its name, and its parent's `global`, over its own values. */
@@ -198,7 +218,10 @@ function stacksFor(
   const paths = layers.map(({ projectPath }) => projectPath).reverse();
   const more = [...assignments.map(spellKeys), `# ${[chart, ...paths].join(" ")}`].join("\n");
   const text = [...layers.map((layer) => layer.text), more].join("\n");
-  const [isWanted, ownChart] = [context.isWanted({ ...home, text }, "values"), findChart(defaults, context)];
+  const [isWanted, ownChart] = [
+    context.isWanted({ ...home, text }, "values"),
+    findChart(defaults, { ...home, text }, context),
+  ];
   if (!isWanted && !ownChart) return [];
 
   let given: Node | undefined;
@@ -262,10 +285,10 @@ export function buildOverlay(overlay: SourceFile, context: BuildContext): Build 
   });
   const build = { by: overlay, parts: [], assumed: true };
   const templatesOf = (stacks: Stack[]): Stack[] => stacks.filter(({ template }) => template);
-  if (!base)
-    return isDefaults(overlay.path) && findChart(overlay, context)
-      ? { ...build, stacks: templatesOf(stacksFor(of(overlay, []), overlay, context)) }
-      : undefined;
+  if (!base) {
+    const isChart = isDefaults(overlay.path) && findChart(overlay, overlay, context);
+    return isChart ? { ...build, stacks: templatesOf(stacksFor(of(overlay, []), overlay, context)) } : undefined;
+  }
   const stacks = stacksFor(of(overlay, [...between, overlay]), base, context);
   if (stacks.length === 0) return undefined;
   const alone = stacksFor(of(base, []), base, context, `if ${base.path} is installed by itself`);
