@@ -25,8 +25,8 @@ export interface Stack {
   readonly template?: {
     /** The actions that could not be filled in. */
     readonly left: readonly Span[];
-    /** The `helm template` line that fills in all. */
-    readonly command: string;
+    /** What to say if those matter, with the `helm template` line that fills in all. */
+    readonly reason: string;
   };
 }
 

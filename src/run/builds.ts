@@ -79,7 +79,7 @@ async function readStack(stack: Stack, walked: boolean, run: Run): Promise<Stack
     for (const fault of faults) step.record(SYNTAX_FAULT, fault);
     if (layering.doubt && faults.length === 0) outcome = { skipped: layering.doubt };
     if (template) {
-      const reason = `it needs more than plain values; to check it: ${template.command} | resource-lint - --stdin-filename rendered.yaml`;
+      const { reason } = template;
       const at = template.left.find(bearsOnResources);
       if ("skipped" in outcome) outcome = { skipped: layering.doubt ?? reason };
       else if (at) step.record(SKIPPED, { at, reason });

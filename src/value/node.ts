@@ -252,3 +252,8 @@ export function toPlain(node: Node): unknown {
   }
   return plain;
 }
+
+/** The items of a list. A single value is a list of one. */
+export function listIn(node: Node | undefined): readonly Node[] {
+  return node?.kind === "sequence" ? node.items : node ? [node] : [];
+}

@@ -5,7 +5,7 @@ import { interpolate, type Lookup, parseDotenv } from "../../syntax/dotenv.js";
 import { splitWords } from "../../syntax/shell/options.js";
 import type { Environment, Surroundings, Variable } from "../../syntax/shell/script.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
-import { entriesOf, itemsOf, type Node, nodeAt, scalarValue, stringAt, wordToNode } from "../../value/node.js";
+import { entriesOf, itemsOf, listIn, type Node, nodeAt, scalarValue, stringAt, wordToNode } from "../../value/node.js";
 import { amountIn, bytesIn, imageIn, npusIn, parseStart, unknownMounts } from "../docker/container.js";
 import type { Stage } from "../docker/image.js";
 import type { Carried, Container } from "../input.js";
@@ -13,7 +13,7 @@ import type { ReadContext } from "../reader.js";
 import { loadBeside } from "../referred.js";
 import { alsoReadElsewhere, carriedScripts } from "../shell-input.js";
 import { ProjectSurroundings } from "../surroundings.js";
-import { builderOf, dockerfileOf, isIncluded, type Service, servicesOf, tagOf, targetOf, valueAt } from "./services.js";
+import { builderOf, dockerfileOf, isIncluded, type Service, servicesOf, tagOf, targetOf } from "./services.js";
 
 /** Reads the fields of one service, with the project's variables filled in. */
 class ServiceFields {
@@ -36,16 +36,16 @@ class ServiceFields {
   }
 
   field(...path: readonly string[]): Word | undefined {
-    return this.word(valueAt(this.service, ...path));
+    return this.word(nodeAt(this.service.fields, ...path));
   }
 
   private items(...path: readonly string[]): readonly Node[] {
-    return itemsOf(valueAt(this.service, ...path));
+    return itemsOf(nodeAt(this.service.fields, ...path));
   }
 
   /** `command` or `entrypoint`; undefined if the image's own holds. */
   argumentList(key: string): Word[] | undefined {
-    const node = valueAt(this.service, key);
+    const node = nodeAt(this.service.fields, key);
     if (node?.kind === "sequence") return node.items.map((item) => this.word(item) ?? unknownWord(item));
     const line = this.word(node);
     if (!line) return undefined;
@@ -108,7 +108,7 @@ class ServiceFields {
   /** Whether a script or the project's manual starts it with `--scale`. */
   private isScaled(): boolean {
     const { name } = this.service;
-    if (valueAt(this.service, "container_name")) return false;
+    if (nodeAt(this.service.fields, "container_name")) return false;
     const scales = (line: string): boolean => line.includes(`${name}=`);
     return this.context
       .search("scale")
@@ -193,11 +193,7 @@ function includedVariables(
 ): Lookup {
   if (!includedBy) return outer;
   const [stated, folder] = [nodeAt(includedBy, "env_file"), stringAt(includedBy, "project_directory")];
-  const paths = stated
-    ? (stated.kind === "sequence" ? stated.items : [stated]).map(scalarValue)
-    : folder
-      ? [`${folder}/.env`]
-      : [];
+  const paths = stated ? listIn(stated).map(scalarValue) : folder ? [`${folder}/.env`] : [];
   const files = paths.flatMap((path) => loadBeside(madeWord(String(path), includedBy), context) ?? []);
   const variables = new Map(files.flatMap((file) => [...parseDotenv(file, outer, surroundings)]));
   const own =

@@ -3,7 +3,6 @@ import { dirname, posix, resolve } from "node:path";
 import { environmentOfPath } from "../../model/environment.js";
 import { inFile, type Layering, type SourceFile, type Span, spanOf } from "../../model/source.js";
 import { embeddedFile, spanIn } from "../../model/word.js";
-import { shellQuoted } from "../../model/wording.js";
 import { pathAt, withValue } from "../../syntax/edit.js";
 import { isTemplate } from "../../syntax/template.js";
 import { marginKeys } from "../../syntax/yaml/parse.js";
@@ -23,7 +22,7 @@ import { kindPattern } from "../kubernetes/detect.js";
 import { WORKLOADS } from "../kubernetes/workloads.js";
 import { type Build, type BuildContext, parseLayer, type Stack, stackOf } from "../stack.js";
 import { fillTemplate } from "./chart.js";
-import { type Assignment, guessBases, isDefaults, type Release } from "./detect.js";
+import { type Assignment, describeRendering, guessBases, isDefaults, type Release } from "./detect.js";
 
 /** Mappings merge, and all else is replaced. A null takes a key out of the chart's own values. */
 function laidOver(under: Node | undefined, over: Node, isChart: boolean): Node {
@@ -159,8 +158,8 @@ function findChart(defaults: SourceFile | undefined, values: SourceFile, context
 }
 
 /** A subchart gets what its parent has under its name, and its parent's `global`, over its own values. */
-function stackChart(chart: Chart, values: Node, release: Stack, command: string): Stack[] {
-  const own = chart.templates.map((template) => stackTemplate(template, release, values, chart.name, command));
+function stackChart(chart: Chart, values: Node, release: Stack, reason: string): Stack[] {
+  const own = chart.templates.map((template) => stackTemplate(template, release, values, chart.name, reason));
   const inner = chart.subcharts.flatMap((sub) => {
     const [name = "", defaults] = [sub.name, sub.defaults && valuesIn(sub.defaults)];
     const global = entryAt(values, "global");
@@ -176,7 +175,7 @@ function stackChart(chart: Chart, values: Node, release: Stack, command: string)
     if (switches.find((one) => typeof one === "boolean") === false) return [];
     const layering = { ...release.layering, id: `${release.layering.id}/${name}` };
     const files = [...release.layers, ...(sub.defaults ? [sub.defaults] : [])];
-    return stackChart(sub, merged, { ...release, layering, layers: files }, command);
+    return stackChart(sub, merged, { ...release, layering, layers: files }, reason);
   });
   return [...own, ...inner];
 }
@@ -187,7 +186,7 @@ function stackTemplate(
   values: Stack,
   merged: Node,
   name: string | undefined,
-  command: string,
+  reason: string,
 ): Stack {
   const at = spanOf(template, 0);
   const builtIn = treeOf({ Release: { Name: "release-name", Service: "Helm" }, Chart: { Name: name } }, at);
@@ -201,7 +200,7 @@ function stackTemplate(
   const layering = { ...values.layering, id: values.layering.id + template.path, by: template };
   const layers = [template, ...values.layers];
   const parts = { kind: "manifest", layering, replaces: [template], documents: [], duplicates: [], paths: [] } as const;
-  return { ...stackOf({ ...parts, layers: [filled] }, filled), layers, template: { left, command } };
+  return { ...stackOf({ ...parts, layers: [filled] }, filled), layers, template: { left, reason } };
 }
 
 /** A release's values, if some reader may want them, and then its chart's templates. */
@@ -256,11 +255,11 @@ function stacksFor(
   const { length } = layers.includes(home) ? home.text : "";
   const { start, end } = (length > 0 && valuesIn(home)) || spanOf(home, 0);
   const documents = stack.documents.map((document) => ({ ...document, file: stack.file, start, end }));
-  const flags = layers.slice(1).map(({ path }) => ` -f ${shellQuoted(path)}`);
-  const folder = `./${posix.dirname(chartFile?.path ?? "")}`.replace(/\/\.$/, "");
-  const filled = ownChart
-    ? stackChart(ownChart, merged, stack, `helm template ${shellQuoted(folder)}${flags.join("")}`)
-    : [];
+  const reason = describeRendering(
+    posix.dirname(chartFile?.path ?? ""),
+    layers.slice(1).map(({ path }) => path),
+  );
+  const filled = ownChart ? stackChart(ownChart, merged, stack, reason) : [];
   return isWanted ? [{ ...stack, documents }, ...filled] : filled;
 }
 

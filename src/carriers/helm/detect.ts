@@ -9,6 +9,7 @@ import {
 } from "../../model/environment.js";
 import type { Layering, SourceFile, Span } from "../../model/source.js";
 import type { Topic } from "../../model/topic.js";
+import { shellQuoted } from "../../model/wording.js";
 import type { Node, Scalar } from "../../value/node.js";
 
 const SHARED = ["common", "base", "default", "defaults"];
@@ -82,4 +83,11 @@ export const HELM_RELEASE: Topic<Release> = { name: "helm release", shared: true
 export interface Assignment {
   readonly path: readonly Scalar[];
   readonly value: Node;
+}
+
+/** Why a template of the chart in a folder is skipped, with the line that fills in all. */
+export function describeRendering(folder: string, values: readonly string[]): string {
+  const flags = values.map((path) => ` -f ${shellQuoted(path)}`).join("");
+  const command = `helm template ${shellQuoted(`./${folder}`.replace(/\/\.?$/, ""))}${flags}`;
+  return `it needs more than plain values; to check it: ${command} | resource-lint - --stdin-filename rendered.yaml`;
 }

@@ -29,35 +29,22 @@ function withoutPlaceholders(word: Word): Word {
 /** `objects` may hold the ConfigMaps that it takes variables from. */
 export function readEnvironment(container: Node, objects: readonly KubeObject[] = []): Environment {
   const environment = new Map<string, Variable>();
-  const dataOf = (reference: Node | undefined): Node | undefined =>
-    reference &&
-    nodeAt(
-      objects.find(({ kind, name }) => kind === "ConfigMap" && name === stringAt(reference, "name"))?.node,
-      "data",
-    );
-  for (const source of itemsOf(nodeAt(container, "envFrom"))) {
-    const prefix = stringAt(source, "prefix") ?? "";
+  const dataOf = (reference: Node | undefined): Node | undefined => {
+    const isMeant = ({ kind, name }: KubeObject): boolean =>
+      kind === "ConfigMap" && name === stringAt(reference, "name");
+    return reference && nodeAt(objects.find(isMeant)?.node, "data");
+  };
+  const set = (name: string, at: Node, value: Word): void => void environment.set(name, { name, at, value });
+  for (const source of itemsOf(nodeAt(container, "envFrom")))
     for (const { name, key, value } of entriesOf(dataOf(nodeAt(source, "configMapRef"))))
-      environment.set(prefix + name, {
-        name: prefix + name,
-        at: key,
-        value: withoutPlaceholders(expand(value, new Map())),
-      });
-  }
+      set((stringAt(source, "prefix") ?? "") + name, key, withoutPlaceholders(expand(value, new Map())));
   for (const item of itemsOf(nodeAt(container, "env"))) {
-    const [name, at, reference] = [
-      stringAt(item, "name"),
-      nodeAt(item, "name"),
-      nodeAt(item, "valueFrom", "configMapKeyRef"),
-    ];
+    const [name, at] = [stringAt(item, "name"), nodeAt(item, "name")];
+    const reference = nodeAt(item, "valueFrom", "configMapKeyRef");
     const value = nodeAt(item, "value") ?? nodeAt(dataOf(reference), stringAt(reference, "key") ?? "");
     if (name === undefined || !at) continue;
     const source = entryAt(item, "valueFrom")?.key ?? at;
-    environment.set(name, {
-      name,
-      at,
-      value: value ? withoutPlaceholders(expand(value, environment)) : unknownWord(source),
-    });
+    set(name, at, value ? withoutPlaceholders(expand(value, environment)) : unknownWord(source));
   }
   return environment;
 }

@@ -1,7 +1,7 @@
 // The steps of Argo Workflows and Tekton tasks, which are containers outside any pod's spec.
 import { embeddedFile, replaceIn } from "../../model/word.js";
-import { sequenceOf } from "../../syntax/edit.js";
-import { entriesOf, itemsOf, mappingOf, type Node, nodeAt, scalarOf, stringAt } from "../../value/node.js";
+import { assemble } from "../../syntax/edit.js";
+import { entriesOf, itemsOf, mappingOf, type Node, nodeAt, stringAt } from "../../value/node.js";
 import type { Carried } from "../input.js";
 import { knownWord, textAt } from "../templates/unknowns.js";
 import { isInGroup, type KubeObject } from "./objects.js";
@@ -40,9 +40,8 @@ function interpreterOf(script: Node | undefined): string {
 
 /** A container that runs `sh -c` on a text. */
 function running(source: Node, container: Node): Node {
-  const value = sequenceOf(source, [scalarOf(source, "sh"), scalarOf(source, "-c"), source]);
-  const rest = entriesOf(container).filter(({ name }) => name !== "args");
-  return mappingOf(container, [...rest, { name: "command", key: scalarOf(source, "command"), value }], []);
+  const command = entriesOf(assemble({ command: ["sh", "-c", source] }, source));
+  return mappingOf(container, [...entriesOf(container).filter(({ name }) => name !== "args"), ...command], []);
 }
 
 export function findSteps(object: KubeObject): Step[] {

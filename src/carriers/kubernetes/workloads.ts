@@ -1,5 +1,6 @@
 // Where each kind of workload keeps its pods. A further kind is a row of WORKLOADS.
 import {
+  asCount,
   entriesOf,
   type Entry,
   entryAt,
@@ -35,12 +36,9 @@ export interface WorkloadPods {
 type Layout = (workload: KubeObject) => WorkloadPods[];
 
 function countPods(spec: Node | undefined, count: Entry | undefined): number | undefined {
-  const value = !count || scalarValue(count.value) === null ? 1 : scalarValue(count.value);
+  const value = !count || scalarValue(count.value) === null ? 1 : asCount(count.value)?.value;
   // A Job starts no more pods than it has left to complete.
-  const completions = numberAt(spec, "completions") ?? Infinity;
-  return typeof value === "number" && Number.isSafeInteger(value) && value >= 0
-    ? Math.min(value, Math.max(0, Math.floor(completions)))
-    : undefined;
+  return value && Math.min(value, Math.max(0, Math.floor(numberAt(spec, "completions") ?? Infinity)));
 }
 
 /** The pods of a block that has a template, and beside it the field that counts them. */

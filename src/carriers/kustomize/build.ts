@@ -29,8 +29,8 @@ function assignmentsIn(node: Node | undefined, above: readonly Scalar[]): Assign
   });
 }
 
-/** The releases of one kustomization, as `top` builds it. */
-function releasesIn(root: Node | undefined, level: Level, top: SourceFile): Release[] {
+/** The releases of one kustomization. */
+function releasesIn(root: Node | undefined, level: Level): Release[] {
   const home = textIn(nodeAt(root, "helmGlobals", "chartHome")) || "charts";
   return itemsOf(nodeAt(root, "helmCharts")).map((chart) => {
     const name = textIn(nodeAt(chart, "name"));
@@ -40,7 +40,7 @@ function releasesIn(root: Node | undefined, level: Level, top: SourceFile): Rele
     const files = paths.map((path) => loadFrom(level, path));
     const missing = paths[files.indexOf(undefined)];
     return {
-      at: spanOf(top, 0),
+      at: spanOf(level.way[0] ?? level.file, 0),
       chart: name,
       defaults: loadFrom(level, `${home}/${name}/values.yaml`),
       files: files.filter((file) => file !== undefined),
@@ -53,20 +53,6 @@ function releasesIn(root: Node | undefined, level: Level, top: SourceFile): Rele
 
 /** Bases that include each other many times over would otherwise take for ever. */
 const MOST_KUSTOMIZATIONS = 2000;
-
-interface Walk {
-  readonly context: BuildContext;
-  readonly parts: Set<SourceFile>;
-  readonly releases: Release[];
-  count: number;
-}
-
-/** The way down to a kustomization. */
-interface Above {
-  readonly files: readonly SourceFile[];
-  /** Some reader detects its own in them or their patches, which may then make any object an engine's. */
-  readonly isWanted: boolean;
-}
 
 const pathsIn = (root: Node | undefined, key: string): string[] => itemsOf(nodeAt(root, key)).map(textIn);
 
@@ -81,11 +67,11 @@ function adopt(resources: readonly Resource[], file: SourceFile): void {
   for (const { homes } of resources) if (!homes.at(-1)?.absolutePath.startsWith(folder)) homes.push(file);
 }
 
-function addFile(file: SourceFile, level: Level, above: Above): void {
+function addFile(file: SourceFile, level: Level): void {
   // Most of a project's manifests are no engine's, and are not parsed.
   const isDefinition =
     /^kind: CustomResourceDefinition/m.test(file.text) && !/^kind: (?!CustomResourceDefinition)/m.test(file.text);
-  if (isDefinition || (!above.isWanted && !level.context.isWanted(file, "manifest")))
+  if (isDefinition || (!level.isWanted && !level.context.isWanted(file, "manifest")))
     return void level.gathered.passedOver.push(file);
   const reason = whyUnread(level, file.path, file);
   if (reason && level.context.isWanted(file, "manifest")) level.gathered.unread.push({ path: "", reason });
@@ -93,22 +79,24 @@ function addFile(file: SourceFile, level: Level, above: Above): void {
   for (const { node } of [...objects, ...owned]) level.gathered.resources.push(resourceOf(node, file));
 }
 
-function include(path: string, isComponent: boolean, level: Level, above: Above, walk: Walk): void {
+function include(path: string, isComponent: boolean, level: Level): void {
   const { gathered } = level;
   const file = loadFrom(level, path);
-  if (file) return addFile(file, level, above);
+  if (file) return addFile(file, level);
   const inner = KUSTOMIZATION_NAMES.map((name) => loadFrom(level, `${path}/${name}`)).find(Boolean);
-  const isEndless = inner && (above.files.includes(inner) || ++walk.count > MOST_KUSTOMIZATIONS);
+  const isEndless = inner && (level.way.includes(inner) || level.included.push(inner) > MOST_KUSTOMIZATIONS);
   if (!inner || isEndless) {
     const how =
-      walk.count > MOST_KUSTOMIZATIONS ? `past the limit of ${MOST_KUSTOMIZATIONS} kustomizations` : "without end";
+      level.included.length > MOST_KUSTOMIZATIONS
+        ? `past the limit of ${MOST_KUSTOMIZATIONS} kustomizations`
+        : "without end";
     const reason = (inner ? undefined : whyUnread(level, path, inner)) ?? `${level.file.path} includes ${path} ${how}`;
     if (isComponent) doubt(gathered.resources, reason);
     gathered.unread.push({ path, reason });
     return;
   }
-  walk.parts.add(inner);
-  const own = gather(inner, isComponent ? gathered : undefined, above, walk);
+  level.parts.add(inner);
+  const own = gather(inner, level, isComponent ? gathered : undefined);
   if (isComponent) return;
   gathered.resources.push(...own.resources);
   gathered.configurations.push(...own.configurations);
@@ -117,33 +105,30 @@ function include(path: string, isComponent: boolean, level: Level, above: Above,
   gathered.hasSchemas ??= own.hasSchemas;
 }
 
-function gather(file: SourceFile, into: Gathered | undefined, outer: Above, walk: Walk): Gathered {
+function gather(file: SourceFile, outer: Omit<Level, "file" | "gathered">, into?: Gathered): Gathered {
   const gathered = into ?? { resources: [], configurations: [], unread: [], passedOver: [] };
-  const level: Level = { file, gathered, context: walk.context, parts: walk.parts };
   const { documents, fault } = parseLayer(file);
   const [root] = documents;
+  const own = { ...outer, file, gathered, way: [...outer.way, file] };
   // A patch may name no kind, or leave it to its target.
-  const text = ["kind: Deployment", file.text, ...patchTexts(root, level)].join("\n");
-  const above = {
-    files: [...outer.files, file],
-    isWanted: outer.isWanted || walk.context.isWanted({ ...file, text }, "manifest"),
-  };
+  const text = outer.isWanted ? "" : ["kind: Deployment", file.text, ...patchTexts(root, own)].join("\n");
+  const level = { ...own, isWanted: outer.isWanted || outer.context.isWanted({ ...file, text }, "manifest") };
   // What a broken one was to change is still worth knowing.
   const guessed = fault ? Array.from(file.text.matchAll(/^\s*- +(\.\.\/\S+)\s*$/gm), (match) => match[1] ?? "") : [];
   for (const path of [...pathsIn(root, "resources"), ...pathsIn(root, "bases"), ...guessed])
-    include(path, false, level, above, walk);
+    include(path, false, level);
   for (const path of pathsIn(root, "configurations")) {
     const found = loadFrom(level, path);
     if (found) gathered.configurations.push(...parseLayer(found).documents);
   }
   if (nodeAt(root, "openapi", "path")) gathered.hasSchemas = true;
-  walk.releases.push(...releasesIn(root, level, outer.files[0] ?? file));
+  level.releases.push(...releasesIn(root, level));
   if (nodeAt(root, "helmCharts"))
     gathered.unread.push({ path: "", reason: `the helmCharts of ${file.path} are not rendered` });
-  for (const path of pathsIn(root, "components")) include(path, true, level, above, walk);
+  for (const path of pathsIn(root, "components")) include(path, true, level);
   if (/^(\w+G|g)enerators?:/m.test(file.text)) gathered.passedOver.push(file);
   // Where nothing of ours is gathered or spoken of, no patch need be parsed.
-  if (root && (above.isWanted || gathered.resources.length + walk.releases.length > 0)) transform(root, level);
+  if (root && (level.isWanted || gathered.resources.length + level.releases.length > 0)) transform(root, level);
   if (fault) {
     doubt(gathered.resources, `${file.path} does not parse`);
     gathered.unread.push({ path: "", reason: `${file.path} does not parse` });
@@ -188,8 +173,8 @@ function stackFor(
 /** What `kustomize build` makes of a kustomization. A component makes nothing by itself. */
 export function buildKustomization(file: SourceFile, context: BuildContext): Build | undefined {
   if (kindOf(parseLayer(file).documents[0]) === "Component") return undefined;
-  const walk: Walk = { context, parts: new Set(), releases: [], count: 0 };
-  const gathered = gather(file, undefined, { files: [], isWanted: false }, walk);
+  const [parts, releases]: [Set<SourceFile>, Release[]] = [new Set(), []];
+  const gathered = gather(file, { context, parts, releases, included: [], way: [], isWanted: false });
   followNames(gathered);
   const groups = new Map<string, Resource[]>();
   for (const resource of gathered.resources)
@@ -200,13 +185,11 @@ export function buildKustomization(file: SourceFile, context: BuildContext): Bui
   const doubt = gathered.resources.find(
     (one) => one.doubt && /(Deployment|Set|Cluster)$/.test(kindOf(one.node)),
   )?.doubt;
-  const charts = walk.releases.flatMap(
-    (one) => buildRelease({ ...one, doubt: one.doubt ?? doubt }, context)?.stacks ?? [],
-  );
+  const charts = releases.flatMap((one) => buildRelease({ ...one, doubt: one.doubt ?? doubt }, context)?.stacks ?? []);
   const isWanted = ({ layers, doubt }: Resource): boolean =>
     layers.size > 1 || !!doubt || [...layers].some((one) => context.isWanted(one, "manifest"));
   const stacks = [...groups].flatMap(([key, resources]) =>
     resources.some(isWanted) ? stackFor(resources, key, shared) : [],
   );
-  return { by: file, stacks: [...stacks, ...charts], parts: [...walk.parts] };
+  return { by: file, stacks: [...stacks, ...charts], parts: [...parts] };
 }

@@ -4,6 +4,7 @@ import { lineOf, type SourceFile, type Span } from "../../model/source.js";
 import { clip } from "../../model/wording.js";
 import { isTemplate } from "../../syntax/template.js";
 import { entriesOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
+import type { Release } from "../helm/detect.js";
 import { type BuildContext, parseLayer } from "../stack.js";
 
 interface Identity {
@@ -129,6 +130,13 @@ export interface Level {
   readonly context: BuildContext;
   /** The included kustomizations and the patches of the whole build. */
   readonly parts: Set<SourceFile>;
+  /** The charts of the whole build, and each kustomization as often as it has been included. */
+  readonly releases: Release[];
+  readonly included: SourceFile[];
+  /** The way down to it, from the one that is built. */
+  readonly way: readonly SourceFile[];
+  /** Some reader detects its own in those or their patches, which may then make any object an engine's. */
+  readonly isWanted: boolean;
 }
 
 export function textIn(node: Node | undefined): string {

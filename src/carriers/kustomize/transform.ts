@@ -55,14 +55,21 @@ function fieldSpecsIn(list: Node | undefined): FieldSpec[] {
   }));
 }
 
+/** The fields under a key of the `configurations`. */
+function listConfigured({ configurations }: Gathered, key: string): FieldSpec[] {
+  return configurations.flatMap((one) => fieldSpecsIn(nodeAt(one, key)));
+}
+
+/** Changes a field of a resource, if it is of the field's kind. */
+function updateField(resource: Resource, { kind, path }: FieldSpec, change: (old: Node) => Node): void {
+  if (resource.node && (!kind || kind === kindOf(resource.node))) resource.node = update(resource.node, path, change);
+}
+
 /** Changes the value at a path, in each item of the lists on the way. */
 function update(node: Node, [name, ...rest]: readonly string[], change: (old: Node) => Node): Node {
   if (name === undefined) return change(node);
   if (node.kind === "sequence")
-    return sequenceOf(
-      node,
-      node.items.map((item) => update(item, [name, ...rest], change)),
-    );
+    return { ...node, items: node.items.map((item) => update(item, [name, ...rest], change)) };
   const entry = entryAt(node, name);
   return (entry && withValue(node, [entry.key], update(entry.value, rest, change))) ?? node;
 }
@@ -87,15 +94,10 @@ export function rename(prefix: Node | undefined, suffix: Node | undefined, { gat
 }
 
 /** Only an object's own labels and annotations are set, which are what a patch's target selects by. */
-function setMetadata(key: string, pairs: Node | undefined, { gathered }: Level): void {
-  for (const resource of gathered.resources) {
-    for (const entry of entriesOf(pairs))
-      resource.node &&= withValue(
-        resource.node,
-        [...pathAt(entry.key, "metadata", key), scalarOf(entry.key, entry.name)],
-        entry.value,
-      );
-  }
+function setMetadata(field: string, pairs: Node | undefined, { gathered }: Level): void {
+  for (const resource of gathered.resources)
+    for (const { key, name, value } of entriesOf(pairs))
+      resource.node &&= withValue(resource.node, pathAt(key, "metadata", field, name), value);
 }
 
 /** One item of `replicas`. `listed` are the fields of a transformer that states its own. */
@@ -103,10 +105,8 @@ function setReplicas(item: Node | undefined, listed: Node | undefined, level: Le
   const { gathered, file } = level;
   const count = entryAt(item, "count");
   if (!count) return;
-  const configured = gathered.configurations.flatMap((one) => fieldSpecsIn(nodeAt(one, "replicas")));
-  const specs = listed
-    ? fieldSpecsIn(listed)
-    : [...REPLICATED.map((kind) => ({ kind, path: ["spec", "replicas"] })), ...configured];
+  const own = REPLICATED.map((kind) => ({ kind, path: ["spec", "replicas"] }));
+  const specs = listed ? fieldSpecsIn(listed) : [...own, ...listConfigured(gathered, "replicas")];
   const named = gathered.resources.filter((one) => isCalled(one, stringAt(item, "name")));
   const kinds = specs.map(({ kind = "" }) => kind);
   if (named.length === 0) refuseIfAbsent(kinds, `the replicas at ${describePlace(count.key)} name no resource`, level);
@@ -142,7 +142,6 @@ function withImages(node: Node, change: (image: Node) => Node): Node {
 /** One item of `images`. An image's tag says which version of its engine runs. */
 function setImage(item: Node | undefined, { gathered, file }: Level): void {
   const [newName, newTag, digest] = ["newName", "newTag", "digest"].map((key) => nodeAt(item, key));
-  const configured = gathered.configurations.flatMap((one) => fieldSpecsIn(nodeAt(one, "images")));
   for (const resource of gathered.resources) {
     const change = (old: Node): Node => {
       const [, name, tag = ""] = /^(.*?)((?::[^/@]*)?(?:@.*)?)$/.exec(textIn(old)) ?? [];
@@ -152,9 +151,7 @@ function setImage(item: Node | undefined, { gathered, file }: Level): void {
       return scalarOf(newTag ?? digest ?? old, (textIn(newName) || name) + (version || tag));
     };
     resource.node &&= withImages(resource.node, change);
-    for (const { kind, path } of configured)
-      if (resource.node && (!kind || kind === kindOf(resource.node)))
-        resource.node = update(resource.node, path, change);
+    for (const field of listConfigured(gathered, "images")) updateField(resource, field, change);
   }
 }
 
@@ -164,11 +161,10 @@ export function followNames({ resources, configurations }: Gathered): void {
     .flatMap((one) => itemsOf(nodeAt(one, "nameReference")))
     .flatMap((item) => fieldSpecsIn(nodeAt(item, "fieldSpecs")).map((spec) => [kindOf(item), spec] as const));
   const renamed = resources.filter(({ former }) => former.length > 0);
-  for (const [named, { kind, path }] of renamed.length > 0 ? [...REFERENCES, ...configured] : []) {
+  for (const [named, field] of renamed.length > 0 ? [...REFERENCES, ...configured] : []) {
     const candidates = renamed.filter(({ node }) => kindOf(node) === named);
     for (const resource of resources) {
-      if (!resource.node || (kind && kind !== kindOf(resource.node))) continue;
-      resource.node = update(resource.node, path, (old) => {
+      updateField(resource, field, (old) => {
         const meant = candidates.filter(({ former }) => former.some(({ name }) => name === textIn(old)));
         // Of two copies of a base, the one that came the same way.
         const own = meant.find(({ homes }) => homes[1] === resource.homes[1]) ?? meant[0];
@@ -223,14 +219,10 @@ function replaced(old: Node | undefined, value: Node, options: Node | undefined)
   const [delimiter, index] = [textIn(nodeAt(options, "delimiter")), numberAt(options, "index") ?? 0];
   if (value.kind !== "scalar") return value;
   const text = textIn(value);
-  if (delimiter)
-    return scalarOf(
-      value,
-      textIn(old)
-        .split(delimiter)
-        .toSpliced(Math.max(index, 0), index < 0 ? 0 : 1, text)
-        .join(delimiter),
-    );
+  const parts = textIn(old)
+    .split(delimiter)
+    .toSpliced(Math.max(index, 0), index < 0 ? 0 : 1, text);
+  if (delimiter) return scalarOf(value, parts.join(delimiter));
   return scalarOf(value, typeof scalarValue(old) !== "string" && /^\d+(\.\d+)?$/.test(text) ? Number(text) : text);
 }
 
@@ -302,11 +294,8 @@ function applyListed(item: Node, level: Level): void {
   const path = textIn(item);
   const file = path.includes("\n") ? embeddedFile(wordAt(path, item)) : loadFrom(level, path);
   const reason = whyUnread(level, path, file);
-  if (reason)
-    doubt(
-      level.gathered.resources,
-      file ? reason : `the transformers in ${path} of ${level.file.path} cannot be followed`,
-    );
+  const unfollowed = `the transformers in ${path} of ${level.file.path} cannot be followed`;
+  if (reason) doubt(level.gathered.resources, file ? reason : unfollowed);
   for (const config of file ? parseLayer(file).documents : []) {
     const transformer = stringAt(config, "apiVersion") === "builtin" ? BUILT_IN.get(kindOf(config)) : undefined;
     if (transformer) transformer(config, level);

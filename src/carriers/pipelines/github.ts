@@ -3,11 +3,11 @@ import { markIndirect } from "../../model/indirect.js";
 import { baseName, textOf } from "../../model/source.js";
 import { joinWords, madeWord, replaceIn, spanIn, unknownWord, type Word } from "../../model/word.js";
 import type { Environment, Variable } from "../../syntax/shell/script.js";
-import { entriesOf, type Entry, itemsOf, type Node, nodeAt, stringAt } from "../../value/node.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
+import { entriesOf, type Entry, itemsOf, listIn, type Node, nodeAt, stringAt } from "../../value/node.js";
 import type { Carried } from "../input.js";
 import type { ReadContext } from "../reader.js";
-import { carriedPipeline, combinations, listIn, type PipelineStep, wordIn } from "./steps.js";
+import { carriedPipeline, combinations, type PipelineStep, wordIn } from "./steps.js";
 
 const EXPRESSION = /\$\{\{\s*(?:(env|matrix)\.([\w.-]+)\s*|[^]{0,1000}?)\}\}/g;
 /** Actions that check out, cache or install. Any other may export variables to the steps after it. */
@@ -76,11 +76,8 @@ function matricesOf(job: Node): ReadonlyMap<string, Word>[] {
     const nodes = [...listIn(listed), ...rows.map((row) => nodeAt(row, key)).filter((node) => node || !listed)];
     const words = nodes.map((node) => wordIn(nodeAt(node, ...path) ?? (path.length === 0 ? node : undefined)));
     const isKnown = (listed !== undefined || isAlone) && nodeAt(matrix, "include")?.kind !== "scalar";
-    if (isKnown && words.every((word) => word !== undefined && !word.text.includes("${{")))
-      values.set(
-        name,
-        words.flatMap((word) => word ?? []),
-      );
+    const known = words.flatMap((word) => (word && !word.text.includes("${{") ? word : []));
+    if (isKnown && known.length === words.length) values.set(name, known);
   }
   return combinations(values, ({ at }) => unknownWord(at));
 }
@@ -127,8 +124,6 @@ export function extract(context: ReadContext): Promise<Carried[]> {
   const [root] = context.parse(parseYaml).documents;
   const action = nodeAt(root, "runs");
   const jobs = action ? [action] : entriesOf(nodeAt(root, "jobs")).map(({ value }) => value);
-  return carriedPipeline(
-    jobs.flatMap((job) => matricesOf(job).flatMap((matrix) => stepsOf(job, root, matrix, context))),
-    context,
-  );
+  const steps = jobs.flatMap((job) => matricesOf(job).flatMap((matrix) => stepsOf(job, root, matrix, context)));
+  return carriedPipeline(steps, context);
 }

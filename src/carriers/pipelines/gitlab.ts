@@ -1,16 +1,27 @@
 // The jobs of a GitLab pipeline, put together as its manual says.
+import { memoized } from "../../model/lists.js";
 import { baseName } from "../../model/source.js";
 import { joinWords, madeWord, replaceIn, UNKNOWN, unknownWord, type Word } from "../../model/word.js";
 import { interpolate } from "../../syntax/dotenv.js";
-import type { Variable } from "../../syntax/shell/script.js";
 import { parseOnce } from "../../syntax/parse-once.js";
+import type { Variable } from "../../syntax/shell/script.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { mergeAll } from "../../value/merge.js";
-import { entriesOf, type Entry, itemsOf, type Node, nodeAt, scalarValue, unknownAt } from "../../value/node.js";
+import {
+  entriesOf,
+  type Entry,
+  itemsOf,
+  listIn,
+  mappingOf,
+  type Node,
+  nodeAt,
+  scalarValue,
+  unknownAt,
+} from "../../value/node.js";
 import type { Carried } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { ProjectSurroundings } from "../surroundings.js";
-import { carriedPipeline, combinations, listIn, type PipelineStep, wordIn } from "./steps.js";
+import { carriedPipeline, combinations, type PipelineStep, wordIn } from "./steps.js";
 
 /** GitLab's own limit for `extends` and `!reference`. */
 const DEEPEST = 10;
@@ -32,68 +43,49 @@ function withIncluded(root: Node | undefined, context: ReadContext, seen: Set<st
   return mergeAll([...included, root], { standsAt: "upper" });
 }
 
-class Pipeline {
-  private readonly extended = new Map<string, Node | undefined>();
-  private readonly resolved = new Map<Node, Node>();
+/** Gives a job, or another section, as GitLab puts it together. */
+type Pipeline = (name: string) => Node | undefined;
 
-  constructor(private readonly root: Node) {}
+function createPipeline(root: Node): Pipeline {
+  const extended = new Map<string, Node | undefined>();
+  const resolved = new Map<Node, Node>();
 
   /** A job over those that it extends. */
-  private extend(name: string): Node | undefined {
-    if (this.extended.has(name)) return this.extended.get(name);
-    this.extended.set(name, undefined);
-    const job = nodeAt(this.root, name);
+  function extend(name: string): Node | undefined {
+    const job = nodeAt(root, name);
+    if (!job || extended.has(name)) return extended.get(name);
+    extended.set(name, undefined);
     const parents = listIn(nodeAt(job, "extends")).map(
       (parent) =>
-        this.extend(String(scalarValue(parent))) ?? unknownAt(parent, "the job that it extends is in another project"),
+        extend(String(scalarValue(parent))) ?? unknownAt(parent, "the job that it extends is in another project"),
     );
-    // A parent that cannot be seen may replace what those before it set, and nothing of those after it.
-    const layers = parents.slice(
-      Math.max(
-        0,
-        parents.findLastIndex(({ kind }) => kind === "unknown"),
-      ),
-    );
-    const scripts = mergeAll(parents.filter(({ kind }) => kind !== "unknown"));
-    const kept =
-      scripts?.kind === "mapping"
-        ? { ...scripts, entries: scripts.entries.filter((entry) => entry.name.endsWith("script")) }
-        : undefined;
-    const [unseen] = layers;
-    const merged =
-      job &&
-      mergeAll(unseen?.kind === "unknown" ? [unseen, kept, ...layers.slice(1), job] : [...layers, job], {
-        standsAt: "upper",
-      });
-    this.extended.set(name, merged);
-    return merged;
+    // A parent that cannot be seen may replace what those before it set but their scripts, and nothing of those after it.
+    const unseen = parents.findLastIndex(({ kind }) => kind === "unknown");
+    const known = mergeAll(parents.filter(({ kind }) => kind !== "unknown"));
+    const scripts = entriesOf(known).filter((entry) => entry.name.endsWith("script"));
+    const layers =
+      unseen < 0 ? parents : [parents[unseen], known && mappingOf(known, scripts, []), ...parents.slice(unseen + 1)];
+    return extended.set(name, mergeAll([...layers, job], { standsAt: "upper" })).get(name);
   }
 
   /** Replaces each `!reference [.job, key]` by what it names. */
-  private dereference(node: Node, depth = 0): Node {
-    const known = this.resolved.get(node);
-    if (known || node.kind === "scalar" || node.kind === "unknown") return known ?? node;
-    let result: Node;
+  function dereference(node: Node, depth: number): Node {
+    const inner = (value: Node): Node =>
+      resolved.get(value) ?? resolved.set(value, dereference(value, depth)).get(value) ?? value;
     if (node.kind === "mapping")
-      result = {
-        ...node,
-        entries: node.entries.map((entry) => ({ ...entry, value: this.dereference(entry.value, depth) })),
-      };
-    else if (!/!reference\s*$/.test(node.file.text.slice(Math.max(0, node.start - 40), node.start)))
-      result = { ...node, items: node.items.map((item) => this.dereference(item, depth)) };
-    else {
-      const [name = "", ...path] = namesIn(node);
-      const target = depth < DEEPEST ? nodeAt(this.extend(name), ...path) : undefined;
-      result = target ? this.dereference(target, depth + 1) : unknownAt(node, "it refers to a job in another project");
-    }
-    this.resolved.set(node, result);
-    return result;
+      return { ...node, entries: node.entries.map((one) => ({ ...one, value: inner(one.value) })) };
+    if (node.kind !== "sequence") return node;
+    if (!/!reference\s*$/.test(node.file.text.slice(Math.max(0, node.start - 40), node.start)))
+      return { ...node, items: node.items.map(inner) };
+    const [name = "", ...path] = namesIn(node);
+    const target = depth < DEEPEST ? nodeAt(extend(name), ...path) : undefined;
+    return target ? dereference(target, depth + 1) : unknownAt(node, "it refers to a job in another project");
   }
 
-  section(name: string): Node | undefined {
-    const job = this.extend(name);
-    return job && this.dereference(job);
-  }
+  return memoized((name) => {
+    const job = extend(name);
+    return job && dereference(job, 0);
+  });
 }
 
 /** Lists of lines may be nested. What cannot be seen may set any variable, as a sourced script may. */
@@ -139,8 +131,8 @@ function variablesOf(
     for (const rule of all) lay(rule.kind === "unknown" ? rule : nodeAt(rule, "variables"), false, takes);
   };
   const isInherited = (name: string): boolean => inherits(job, "variables", name);
-  lay(pipeline.section("variables"), true, isInherited);
-  layRules(nodeAt(pipeline.section("workflow"), "rules"), isInherited);
+  lay(pipeline("variables"), true, isInherited);
+  layRules(nodeAt(pipeline("workflow"), "rules"), isInherited);
   lay(nodeAt(job, "variables") ?? (job.kind === "mapping" ? job.open : undefined), true);
   layRules(nodeAt(job, "rules"));
   const rows = itemsOf(nodeAt(job, "parallel", "matrix"));
@@ -164,15 +156,11 @@ function expandAll(variables: ReadonlyMap<string, Variable>): Map<string, Variab
 }
 
 function stepsOf(name: string, pipeline: Pipeline, isSetElsewhere: (entry: Entry) => boolean): PipelineStep[] {
-  const job = pipeline.section(name);
+  const job = pipeline(name);
   if (!job) return [];
+  const byDefault = (key: string): Node | undefined => nodeAt(pipeline("default"), key) ?? pipeline(key);
   const lines = (key: string): Word[] =>
-    linesIn(
-      nodeAt(job, key) ??
-        (inherits(job, "default", key)
-          ? (nodeAt(pipeline.section("default"), key) ?? pipeline.section(key))
-          : undefined),
-    );
+    linesIn(nodeAt(job, key) ?? (inherits(job, "default", key) ? byDefault(key) : undefined));
   const unknown = (one: Variable): Variable => ({ ...one, value: unknownWord(one.at) });
   const environments = combinations(variablesOf(job, pipeline, isSetElsewhere), unknown).map(expandAll);
   // after_script has a shell of its own.
@@ -211,9 +199,7 @@ export function extract(context: ReadContext): Promise<Carried[]> {
     (isIncluded &&
       file.text.includes("$") &&
       surroundings.setsElsewhere(name, { ...key, start: 0, end: key.file.text.length }));
-  const pipeline = new Pipeline(root);
-  return carriedPipeline(
-    read.flatMap(({ name }) => stepsOf(name, pipeline, isSetElsewhere)),
-    context,
-  );
+  const pipeline = createPipeline(root);
+  const steps = read.flatMap(({ name }) => stepsOf(name, pipeline, isSetElsewhere));
+  return carriedPipeline(steps, context);
 }

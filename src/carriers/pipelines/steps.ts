@@ -21,11 +21,6 @@ export function wordIn(node: Node | undefined): Word | undefined {
   return wordAt(typeof node.value === "string" ? node.value : textOf(node), node);
 }
 
-/** The items of a list. A single value is a list of one. */
-export function listIn(node: Node | undefined): readonly Node[] {
-  return node?.kind === "sequence" ? node.items : node ? [node] : [];
-}
-
 const MOST_COMBINATIONS = 16;
 
 /** Every way to take one value for each name. If there are too many, a name with several gets an unknown one. */

@@ -34,21 +34,25 @@ function textIn(node: Node | undefined): string {
   return typeof value === "string" || !node ? String(value) : textOf(node);
 }
 
+/** Mappings, or texts such as "key=value:Effect". Terraform has an effect in capitals. One that cannot be read keeps no pod off. */
+export function readTaints(items: readonly Node[]): Taint[] {
+  return items.flatMap((item) => {
+    const parts = ["key", "value", "effect"].map((field) => textIn(nodeAt(item, field)));
+    const [key = "", value = "", effect = ""] = /^([^=:]+)=?(.*):(\w+)$/.exec(textAt(item) ?? "")?.slice(1) ?? parts;
+    if (!key || !/^no/i.test(effect) || [key, value].some(isPlaceholder)) return [];
+    return { key, value, effect: /exec/i.test(effect) ? "NoExecute" : "NoSchedule" };
+  });
+}
+
 /** The labels of a Node object, and the taints that keep pods off it. */
 export function readLabelsAndTaints(name: string, node: Node): Required<Labelled> {
   const stated = entriesOf(nodeAt(node, "metadata", "labels")).map((each) => [each.name, textIn(each.value)] as const);
-  const taints = itemsOf(nodeAt(node, "spec", "taints")).map((taint): Taint => {
-    const field = (key: string): string => textIn(nodeAt(taint, key));
-    return { key: field("key"), value: field("value"), effect: field("effect") };
-  });
+  const taints = readTaints(itemsOf(nodeAt(node, "spec", "taints")));
   // The kubelet and the controllers would add these to a list that was written by hand.
   if (scalarValue(nodeAt(node, "spec", "unschedulable")) === true) taints.push(CORDON);
   const ready = itemsOf(nodeAt(node, "status", "conditions")).find((each) => textAt(each, "type") === "Ready");
   if (/^(false|unknown)$/i.test(textIn(nodeAt(ready, "status")))) taints.push(NOT_READY);
-  return {
-    labels: new Map([[HOST_NAME, name], ...stated, [NAME, name]]),
-    taints: taints.filter(({ effect }) => effect !== "PreferNoSchedule"),
-  };
+  return { labels: new Map([[HOST_NAME, name], ...stated, [NAME, name]]), taints };
 }
 
 /** What cannot be read matches anything. */
@@ -91,13 +95,10 @@ function readAffinity(spec: Node): Selector[] {
 }
 
 /** The controller lets a DaemonSet's pods stay through these. */
-const DAEMON_TOLERATIONS: readonly Toleration[] = [
-  ...["not-ready", "unreachable"].map((name) => ({ key: `node.kubernetes.io/${name}`, effect: "NoExecute" })),
-  ...["disk-pressure", "memory-pressure", "pid-pressure", "unschedulable"].map((name) => ({
-    key: `node.kubernetes.io/${name}`,
-    effect: "NoSchedule",
-  })),
-];
+const DAEMON_TOLERATIONS = Object.entries({
+  NoExecute: ["not-ready", "unreachable"],
+  NoSchedule: ["disk-pressure", "memory-pressure", "pid-pressure", "unschedulable"],
+}).flatMap(([effect, names]) => names.map((name): Toleration => ({ key: `node.kubernetes.io/${name}`, effect })));
 
 /** What a pod demands of a node, whatever its size. */
 export function readConstraints(spec: Node, isDaemon: boolean): Required<Constraints> {
@@ -106,15 +107,10 @@ export function readConstraints(spec: Node, isDaemon: boolean): Required<Constra
   if (pinned && !isPlaceholder(pinned))
     labels.push({ key: NAME, operator: "In", values: [pinned], at: nodeAt(spec, "nodeName") });
   const tolerations = itemsOf(nodeAt(spec, "tolerations")).map(readToleration);
-  return {
-    selectors: [[labels], ...readAffinity(spec)],
-    // A pinned pod bypasses the scheduler, and only the kubelet's own check of taints remains.
-    tolerations: [
-      ...tolerations,
-      ...(pinned ? [{ effect: "NoSchedule" }] : []),
-      ...(isDaemon ? DAEMON_TOLERATIONS : []),
-    ],
-  };
+  // A pinned pod bypasses the scheduler, and only the kubelet's own check of taints remains.
+  if (pinned) tolerations.push({ effect: "NoSchedule" });
+  if (isDaemon) tolerations.push(...DAEMON_TOLERATIONS);
+  return { selectors: [[labels], ...readAffinity(spec)], tolerations };
 }
 
 /** How many of a set of pods the nodes take, whatever their room. */
@@ -173,20 +169,12 @@ function apartCap(key: string, { nodes, room }: NodeView): NonNullable<Topology[
 
 /** By default, nodes that the pods select count as domains even if a taint keeps the pods off them. */
 function spreadCap(spread: Node, spec: Node, { nodes, constraints, room }: NodeView): NonNullable<Topology["cap"]> {
-  const counted: Constraints = {
-    selectors: [
-      [spreadLabels(spec)],
-      ...(textAt(spread, "nodeAffinityPolicy") === "Ignore" ? [] : constraints.selectors),
-    ],
-    tolerations: textAt(spread, "nodeTaintsPolicy") === "Honor" ? constraints.tolerations : [{}],
-  };
-  const rooms = [
-    ...roomByDomain(
-      keyOf(spread),
-      nodes.filter((node) => !obstacleTo(counted, node)),
-      room,
-    ).values(),
-  ];
+  const selectors = textAt(spread, "nodeAffinityPolicy") === "Ignore" ? [] : constraints.selectors;
+  const tolerations = textAt(spread, "nodeTaintsPolicy") === "Honor" ? constraints.tolerations : [{}];
+  const counted = nodes.filter(
+    (node) => !obstacleTo({ selectors: [[spreadLabels(spec)], ...selectors], tolerations }, node),
+  );
+  const rooms = [...roomByDomain(keyOf(spread), counted, room).values()];
   const tooFew = rooms.length < (numberAt(spread, "minDomains") ?? 1);
   const least = tooFew ? 0 : rooms.reduce((a, b) => Math.min(a, b));
   const most = least + (numberAt(spread, "maxSkew") ?? 1);
@@ -216,10 +204,7 @@ export function assessTopology(pods: PodSet, others: readonly PodSet[], view: No
   // Under several constraints, how far the scheduler gets depends on the order in which it picks nodes.
   const inDoubt = caps.length > 1 && mostPods(pods) > 1 && mostPods(pods) <= (cap?.pods ?? 0);
   const foreign = !apart.every(isOwn) || [...apart, ...spreads].some(reachesOthers);
-  const unmodelled = foreign
-    ? "its anti-affinity or topology spread counts other pods than its own"
-    : inDoubt
-      ? "it has several constraints on how its pods spread"
-      : undefined;
-  return { onePerNode, cap, unmodelled };
+  if (foreign)
+    return { onePerNode, cap, unmodelled: "its anti-affinity or topology spread counts other pods than its own" };
+  return { onePerNode, cap, unmodelled: inDoubt ? "it has several constraints on how its pods spread" : undefined };
 }

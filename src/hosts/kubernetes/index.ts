@@ -52,12 +52,10 @@ export function kubernetes(claims: readonly Claims[]): Plugin {
         detect: (source) => mayBearOnPods(source, words),
         load: async () => (await import("./read.js")).bystanders,
       },
-      { input: "manifest", detect: mayHoldLivePods, load: () => import("./live.js") },
-      printoutReader(
-        /Name: +\S+\s+(Roles|Labels):|NAME +STATUS +ROLES/,
-        ["Taints:", "Roles:", "ROLES"],
-        () => import("./describe.js"),
-      ),
+      { input: "manifest", detect: mayHoldLivePods, load: () => import("./printed.js") },
+      printoutReader(/Name: +\S+\s+(Roles|Labels):|NAME +STATUS +ROLES/, ["Taints:", "Roles:", "ROLES"], async () => ({
+        read: (await import("./printed.js")).readDescription,
+      })),
       {
         input: "manifest",
         detect: (source) => mayMisspellKind(source, groups),

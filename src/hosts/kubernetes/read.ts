@@ -1,4 +1,5 @@
 // The one way from a manifest or a chart's values to the engine that claims it, and the objects that are nobody's.
+import { describeRendering } from "../../carriers/helm/detect.js";
 import type { HelmValues, Unreadable } from "../../carriers/input.js";
 import { allAmounts, readAmounts } from "../../carriers/kubernetes/amounts.js";
 import {
@@ -38,6 +39,8 @@ interface Reading<Input> {
 
 /** A file that is not read leaves a gap, so that no job is blamed for the workers that it may hold. */
 function giveUp(outcome: NonNullable<Outcome>, workers: Workers | undefined, context: ReadContext): Outcome {
+  const chart = /\{\{[^}]*\.Values/.test(context.file.text) && /^(.*?)\/?\btemplates\//.exec(context.file.path);
+  if (chart && "skipped" in outcome) outcome = { skipped: describeRendering(chart[1] ?? "", []) };
   return workers ? leaveGap(outcome, workers, context) : outcome;
 }
 

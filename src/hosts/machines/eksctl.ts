@@ -7,16 +7,25 @@ import { nearest } from "../../model/spelling.js";
 import { checkSettings } from "../../settings/check.js";
 import { refine, type Setting, type Table } from "../../settings/table.js";
 import { isUnknown } from "../../syntax/template.js";
-import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue } from "../../value/node.js";
+import {
+  asCount,
+  entriesOf,
+  type Entry,
+  entryAt,
+  itemsOf,
+  type Node,
+  nodeAt,
+  scalarOf,
+  scalarValue,
+} from "../../value/node.js";
 import type { ObjectReader } from "../kubernetes/claims.js";
-import { readRequirements } from "../kubernetes/constraints.js";
+import { readRequirements, readTaints } from "../kubernetes/constraints.js";
 import {
   findMachines,
   GROUP_RULES,
   labelled,
   recordGroup,
   recordUnseenNodes,
-  taintsIn,
   textIn,
   unreadLabelsIn,
 } from "./groups.js";
@@ -66,8 +75,7 @@ const GROUP_LISTS = ["nodeGroups", "managedNodeGroups"];
 /** An autoscaler may grow it to its `maxSize`. */
 function mostNodes(group: Node): number | undefined {
   const key = ["maxSize", "desiredCapacity", "minSize"].find((one) => nodeAt(group, one));
-  const count = key ? numberAt(group, key) : DEFAULT_NODES;
-  return count !== undefined && Number.isSafeInteger(count) && count >= 0 ? count : undefined;
+  return key ? asCount(nodeAt(group, key))?.value : DEFAULT_NODES;
 }
 
 function readGroup(group: Node, managed: boolean, recorder: Recorder): void {
@@ -88,6 +96,10 @@ function readGroup(group: Node, managed: boolean, recorder: Recorder): void {
       : []),
     ...(/^Windows/.test(textIn(nodeAt(group, "amiFamily")) ?? "") ? [labelled("kubernetes.io/os", "windows")] : []),
   ];
+  // The older form is a mapping of keys to "value:Effect".
+  const older = entriesOf(nodeAt(group, "taints")).map(({ name: key, value }) =>
+    scalarOf(value, `${key}=${textAt(value)?.replace(/^\w+$/, ":$&")}`),
+  );
   const isNamed = textIn(nodeAt(group, "name")) !== undefined;
   recordGroup(
     {
@@ -103,7 +115,7 @@ function readGroup(group: Node, managed: boolean, recorder: Recorder): void {
         ...(managed ? [] : ["node-lifecycle", "alpha.eksctl.io/instance-id"]),
         ...(isNamed ? [] : own.map(({ key }) => key)),
       ],
-      taints: taintsIn(nodeAt(group, "taints")),
+      taints: readTaints([...itemsOf(nodeAt(group, "taints")), ...older]),
       replicas: mostNodes(group),
     },
     stated,

@@ -3,7 +3,7 @@
 import { containersOf } from "../../carriers/kubernetes/objects.js";
 import type { ResolveContext } from "../../carriers/plugin.js";
 import { MACHINE_POOL } from "../../formats/topics.js";
-import type { LabelRequirement, Taint } from "../../model/constraints.js";
+import type { LabelRequirement } from "../../model/constraints.js";
 import { GAP, POOL, type Recorder, SUPERSEDED } from "../../model/fact.js";
 import { idOf, type Offer, type Pool } from "../../model/pool.js";
 import { inFile, type Span } from "../../model/source.js";
@@ -11,7 +11,7 @@ import { supplyOf } from "../../model/supply.js";
 import { UNKNOWN } from "../../model/word.js";
 import { quote } from "../../model/wording.js";
 import { isPlaceholder, isUnknown } from "../../syntax/template.js";
-import { entriesOf, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
+import { entriesOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
 import { mappingNode } from "../kubernetes/build.js";
 import { NODES } from "../kubernetes/claims.js";
 import { readConstraints, spreadLabels } from "../kubernetes/constraints.js";
@@ -58,25 +58,6 @@ export function unreadLabelsIn(labels: Node | undefined): string[] {
     ...entriesOf(labels).flatMap(({ name, value }) => (textIn(value) === undefined ? name : [])),
     ...(isOpen ? [UNKNOWN] : []),
   ];
-}
-
-/** A list of taints, or eksctl's older mapping of keys to "value:Effect". One that cannot be read keeps no pod off. */
-export function taintsIn(node: Node | undefined): Taint[] {
-  const written = [
-    ...itemsOf(node).map((one) =>
-      ["key", "value", "effect"].map((key) => (nodeAt(one, key) ? textIn(nodeAt(one, key)) : "")),
-    ),
-    ...entriesOf(node).map(({ name, value }) => [
-      name,
-      ...(/^(?:(.*):|())(\w+)$/
-        .exec(textIn(value) ?? "")
-        ?.slice(1)
-        .filter((part) => part !== undefined) ?? []),
-    ]),
-  ];
-  return written.flatMap(([key, value, effect]) =>
-    key && value !== undefined && effect && effect !== "PreferNoSchedule" ? { key, value, effect } : [],
-  );
 }
 
 export function recordUnseenNodes(at: Span, reason: string, recorder: Recorder): void {

@@ -17,9 +17,9 @@ import { refine, type Setting, type Table } from "../../settings/table.js";
 import { isPlaceholder, isUnknown } from "../../syntax/template.js";
 import { entriesOf, entryAt, itemsOf, type Node, nodeAt, numberAt, scalarValue, stringAt } from "../../value/node.js";
 import type { ObjectReader } from "../kubernetes/claims.js";
-import { readRequirements } from "../kubernetes/constraints.js";
+import { readRequirements, readTaints } from "../kubernetes/constraints.js";
 import { KUBERNETES } from "../kubernetes/schema.js";
-import { findMachines, GPU, GROUP_RULES, labelled, recordGroup, taintsIn, unreadLabelsIn } from "./groups.js";
+import { findMachines, GPU, GROUP_RULES, labelled, recordGroup, unreadLabelsIn } from "./groups.js";
 import {
   AWS_LABEL,
   isMachineLabel,
@@ -163,7 +163,7 @@ function readNodePool({ kind, name, at, node }: KubeObject, recorder: Recorder):
         ...(unreadLabelsIn(nodeAt(node, "metadata")).includes("name") ? [] : [labelled(own, name)]),
       ],
       unreadLabels: [...unreadLabelsIn(labels), ...unread, own, ...SET_ON_START],
-      taints: taintsIn(nodeAt(spec, "taints")),
+      taints: readTaints(itemsOf(nodeAt(spec, "taints"))),
       replicas: undefined,
     },
     types,

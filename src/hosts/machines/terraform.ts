@@ -1,6 +1,5 @@
 // The node groups of EKS, GKE and AKS, as Terraform's resources and the usual modules describe them.
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
-import type { Taint } from "../../model/constraints.js";
 import { SKIPPED } from "../../model/fact.js";
 import { UNKNOWN } from "../../model/word.js";
 import { checkSettings } from "../../settings/check.js";
@@ -9,14 +8,13 @@ import type { Documents } from "../../syntax/document.js";
 import { mayBeCode } from "../../syntax/file-types.js";
 import { callFunction, findOpening, makeRecord, valuesIn } from "../../syntax/hcl/functions.js";
 import { entriesOf, explainUnknown, type Node, nodeAt, scalarValue, stringAt, treeOf } from "../../value/node.js";
-import { readRequirements } from "../kubernetes/constraints.js";
+import { readRequirements, readTaints } from "../kubernetes/constraints.js";
 import {
   findMachines,
   GROUP_RULES,
   labelled,
   recordGroup,
   recordUnseenNodes,
-  taintsIn,
   textIn,
   unreadLabelsIn,
 } from "./groups.js";
@@ -115,19 +113,6 @@ function listAll(node: Node | undefined, isMap = false): Node[] {
   return [...valuesIn(node), ...(node.open ? [node.open] : [])];
 }
 
-/** Blocks, whose effects are in capitals, or AKS's "key=value:Effect". */
-function readTaints(node: Node | undefined): Taint[] {
-  return listAll(node, !nodeAt(node, "effect")).flatMap((one) => {
-    const [, key, value, effect] = /^([^=:]+)=?(.*):(\w+)$/.exec(textIn(one) ?? "") ?? [];
-    const taints = key
-      ? taintsIn(treeOf([{ key, value, effect }], one))
-      : taintsIn({ ...one, kind: "sequence", items: [one] });
-    return taints
-      .filter((taint) => /^no/i.test(taint.effect))
-      .map((taint) => ({ ...taint, effect: /exec/i.test(taint.effect) ? "NoExecute" : "NoSchedule" }));
-  });
-}
-
 /** Google's module keeps a pool's labels and taints apart from it, under its name and under "all". */
 function withNodeConfig(pool: Node, module: Node): Node {
   const gather = (key: string, how: string): Node => {
@@ -143,6 +128,7 @@ function readGroup(group: Node, at: Node, cloud: typeof EKS, context: ReadContex
   const [typed, labels, most] = [TYPES, "labels node_config.labels node_labels", MOST].map((paths) =>
     find(group, paths),
   );
+  const taints = find(group, "taint taints node_config.taint node_taints");
   const isScripted = (find(group, SCRIPTS) ?? nodeAt(group, "launch_template", "id")?.kind === "scalar") !== false;
   const types = typed ? listAll(typed).map(textIn) : [(!isScripted && cloud.defaultType) || undefined];
   const { machines, open } = findMachines(types);
@@ -171,7 +157,7 @@ function readGroup(group: Node, at: Node, cloud: typeof EKS, context: ReadContex
       open: open ?? (Number.isNaN(gpus) ? "its GPUs cannot be counted" : undefined),
       requirements: [...requirements, ...readRequirements(labels)],
       unreadLabels: [...unreadLabelsIn(labels), cloud.nameLabel, ...free],
-      taints: readTaints(find(group, "taint taints node_config.taint node_taints")),
+      taints: readTaints(listAll(taints, !nodeAt(taints, "effect"))),
       // GKE's counts are for each zone.
       replicas: !isGke && at.kind !== "unknown" && Number.isSafeInteger(high) && high > 0 ? high : undefined,
     },

@@ -8,10 +8,8 @@ import { append } from "../../../model/lists.js";
 import { quote } from "../../../model/wording.js";
 import { nodeAt, numberAt } from "../../../value/node.js";
 import { type Admission, namespaceOf, type PodSet } from "../pods.js";
-import { type Directory, openDirectory } from "./directory.js";
-import { findQueue, type QueueChoice } from "./find.js";
-import { assigner } from "./kueue.js";
-import { type Ask, askOf, findShortage, type Refusal } from "./quota.js";
+import { type Directory, findQueue, openDirectory, type QueueChoice } from "./find.js";
+import { type Ask, askOf, assignFlavors, findShortage, type Refusal } from "./kueue.js";
 
 /** The pods of a set that a queue must admit at once. Kueue takes all that are asked for, and Volcano their minimum. */
 function countAtOnce({ owner, least, replicas = 1 }: PodSet, { system, whole }: QueueChoice): number {
@@ -62,7 +60,6 @@ function findCondition(pods: PodSet, first: KubeObject, queue: KubeObject, syste
 /** Reports the workloads that their queues would never admit, and gives the pods of the others what a queue adds. */
 export function passQueues(admissions: readonly Admission[], context: ResolveContext): Map<Admission, Admission> {
   const directory = openDirectory(context);
-  const assign = assigner(directory, context);
   const workloads = new Map<object, { admission: Admission; choice: QueueChoice }[]>();
   for (const admission of admissions) {
     const { pods, unusable } = admission;
@@ -79,7 +76,7 @@ export function passQueues(admissions: readonly Admission[], context: ResolveCon
     const asks = members.map(({ admission }) =>
       askOf(admission, minMember ? Math.min(minMember, pods.replicas ?? 1) : countAtOnce(admission.pods, choice)),
     );
-    const assigned = queue && choice.system === "Kueue" ? assign(asks, queue) : undefined;
+    const assigned = queue && choice.system === "Kueue" ? assignFlavors(asks, queue, directory, context) : undefined;
     const doubt = first && queue && findCondition(pods, first, queue, choice.system);
     const refusals = assigned?.refusals ?? (queue ? exceedCapability(asks, queue) : []);
     for (const { condition = doubt, ...problem } of refusals) {

@@ -1,20 +1,133 @@
 // Whether a ClusterQueue could ever admit a workload. It mirrors Kueue's flavor assigner, with nothing else running.
-import { isExtended } from "../../../carriers/kubernetes/amounts.js";
+// Volcano's capability is held to the same sum of what the pods ask for.
+import { exceeds, formatQuantity, isExtended, readQuantities } from "../../../carriers/kubernetes/amounts.js";
 import type { KubeObject } from "../../../carriers/kubernetes/objects.js";
 import type { ResolveContext } from "../../../carriers/plugin.js";
 import { textAt } from "../../../carriers/templates/unknowns.js";
 import { type Constraints, obstacleTo } from "../../../model/constraints.js";
 import { deviceKind } from "../../../model/devices.js";
 import { report } from "../../../model/fact.js";
-import { listOf, quote } from "../../../model/wording.js";
+import type { Problem } from "../../../model/finding.js";
+import type { Span } from "../../../model/source.js";
+import { listOf, plural, quote } from "../../../model/wording.js";
+import { assemble } from "../../../syntax/edit.js";
 import { entryAt, itemsOf, type Node, nodeAt } from "../../../value/node.js";
-import { mappingNode } from "../build.js";
-import { readConstraints, readLabelsAndTaints } from "../constraints.js";
-import { labelsIn } from "../pods.js";
+import { readConstraints, readTaints } from "../constraints.js";
+import { type Admission, labelsIn } from "../pods.js";
 import { collectConstraints } from "../request.js";
-import { POD_SLOTS } from "../size.js";
-import { type Directory, openDirectory } from "./directory.js";
-import { type Ask, type Ceiling, ceilings, findShortage, listFlavors, listGroups, type Refusal } from "./quota.js";
+import { POD_SLOTS, sumPod } from "../size.js";
+import { type Directory, openDirectory } from "./find.js";
+
+/** Like pods that must be admitted at once. */
+export interface Ask {
+  readonly admission: Admission;
+  readonly count: number;
+  /** What each pod takes. */
+  readonly amounts: ReadonlyMap<string, { readonly value: number; readonly at: Span }>;
+}
+
+/** The most of a resource that a queue could give with nothing else running. */
+interface Ceiling {
+  readonly value: number;
+  readonly at: Span;
+  /** What the user would raise: "nominalQuota". */
+  readonly setting: string;
+  readonly note?: string;
+  readonly condition?: string;
+}
+
+/** Why a queue never admits a workload. With a `condition`, that rests on an inference. */
+export interface Refusal extends Problem {
+  readonly condition?: string;
+}
+
+export function askOf(admission: Admission, count: number): Ask {
+  const totals = [...sumPod(admission.placedSize, "requests")].filter(([, { value }]) => value > 0);
+  const amounts = new Map<string, { value: number; at: Span }>(
+    totals.map(([name, { value, largest }]) => [name, { value, at: largest.key }]),
+  );
+  return { admission, count, amounts: amounts.set(POD_SLOTS, { value: 1, at: admission.pods.at }) };
+}
+
+export function findShortage(
+  asks: readonly Ask[],
+  name: string,
+  ceiling: Ceiling,
+  queue: KubeObject,
+): Refusal | undefined {
+  const share = ({ count, amounts }: Ask): number => count * (amounts.get(name)?.value ?? 0);
+  const parts = asks.filter((ask) => share(ask) > 0).sort((a, b) => share(b) - share(a));
+  const total = parts.reduce((sum, ask) => sum + share(ask), 0);
+  const [largest] = parts;
+  if (!largest || !exceeds(total, ceiling.value)) return undefined;
+  const { pods } = largest.admission;
+  const count = parts.reduce((sum, ask) => sum + ask.count, 0);
+  const [asked, most] = [total, ceiling.value].map((value) => formatQuantity(name, value));
+  const who = quote((parts.length > 1 && pods.owner?.name) || pods.name);
+  const sum = parts.map((ask) => `${ask.count} × ${formatQuantity(name, share(ask) / ask.count)}`).join(" + ");
+  return {
+    at: largest.amounts.get(name)?.at ?? pods.at,
+    message: `${queue.kind} ${quote(queue.name)} can never admit ${who}: it needs ${asked} of ${quote(name)}${count > 1 ? " at once" : ""}, and can get at most ${most}`,
+    label: count > 1 ? `${plural(count, "pod")} together: ${sum}` : undefined,
+    related: [{ at: ceiling.at, message: ceiling.note ?? `the queue's ${ceiling.setting}` }],
+    help: `raise the ${ceiling.setting} by ${formatQuantity(name, total - ceiling.value)}, or ask for ${count > 1 ? "fewer or smaller pods" : "less"}`,
+    condition: ceiling.condition,
+  };
+}
+
+/** Kueue refuses a cycle of cohorts, and no real tree is this deep. */
+const MOST_LEVELS = 8;
+
+function listGroups(queue: KubeObject | undefined): readonly Node[] {
+  return itemsOf(nodeAt(queue?.node, "spec", "resourceGroups"));
+}
+
+function listFlavors(group: Node): readonly Node[] {
+  return itemsOf(nodeAt(group, "flavors"));
+}
+
+function parentOf(member: KubeObject | undefined): string | undefined {
+  return ["cohort", "cohortName", "parent", "parentName"].map((key) => textAt(member?.node, "spec", key)).find(Boolean);
+}
+
+/** The most of one resource of one flavor that a ClusterQueue could have, as Kueue's `potentialAvailable`. */
+function findCeiling(queue: KubeObject, flavor: string, resource: string, { all }: Directory): Ceiling {
+  const membersOf = (cohort: string): KubeObject[] =>
+    [...all("ClusterQueue"), ...all("Cohort")].filter((one) => parentOf(one) === cohort);
+  const findCohort = (name: string): KubeObject | undefined => all("Cohort").findLast((one) => one.name === name);
+  const quotaOf = (member: KubeObject | undefined): Node | undefined =>
+    listGroups(member)
+      .flatMap(listFlavors)
+      .flatMap((one) => (textAt(one, "name") === flavor ? itemsOf(nodeAt(one, "resources")) : []))
+      .find((one) => textAt(one, "name") === resource);
+  // An amount that cannot be read may be any.
+  const amount = (member: KubeObject | undefined, key: string, otherwise = Infinity): number => {
+    const value = readQuantities(quotaOf(member)).get(key)?.value ?? otherwise;
+    return typeof value === "number" ? value : Number.MAX_SAFE_INTEGER;
+  };
+  const lent = (member: KubeObject, level: number): number =>
+    Math.min(amount(member, "lendingLimit"), held(member, member.kind === "Cohort" && member.name, level));
+  const held = (member: KubeObject | undefined, cohort: string | false, level: number): number => {
+    const children = cohort && level < MOST_LEVELS ? membersOf(cohort) : [];
+    return children.reduce((sum, child) => sum + lent(child, level + 1), amount(member, "nominalQuota", 0));
+  };
+  const available = (member: KubeObject | undefined, cohort: string | false, level: number): number => {
+    const [own, parent] = [held(member, cohort, 0), parentOf(member)];
+    if (!member || !parent) return own;
+    const shared = level < MOST_LEVELS ? available(findCohort(parent), parent, level + 1) : Infinity;
+    return Math.min(own + amount(member, "borrowingLimit"), own - lent(member, 0) + shared);
+  };
+  const [value, cohort] = [available(queue, false, 0), parentOf(queue)];
+  const isCapped = value >= amount(queue, "nominalQuota", 0) + amount(queue, "borrowingLimit");
+  const isAlone = cohort && !isCapped && membersOf(cohort).length === 1 && !findCohort(cohort);
+  return {
+    value: quotaOf(queue) ? value : Infinity,
+    at: nodeAt(quotaOf(queue), "nominalQuota") ?? queue.at,
+    setting: "nominalQuota",
+    note: cohort && `the queue's own part; what it can borrow in the cohort ${quote(cohort)} is counted too`,
+    condition: isAlone ? `unless the cohort ${quote(cohort)} has members that are not in the project` : undefined,
+  };
+}
 
 /** Each with the block under it. A Configuration is mostly a text inside a ConfigMap or a chart's values. */
 const RESOURCE_SETTINGS = /^( *)(excludeResourcePrefixes|transformations|quotaCheckStrategy):.*(\s*\n\1[ -].*)*/gm;
@@ -28,22 +141,19 @@ interface Flavor {
 /** What Kueue writes into the pods that it admits to a flavor. */
 function addedBy({ node }: KubeObject): Required<Constraints> {
   const [nodeSelector, tolerations] = ["nodeLabels", "tolerations"].map((key) => nodeAt(node, "spec", key));
-  return readConstraints(mappingNode({ nodeSelector, tolerations }, node), false);
+  return readConstraints(assemble({ nodeSelector, tolerations }, node), false);
 }
 
 /** Only the flavor's own label keys count, as in `flavorSelector`. */
 function obstacleIn({ object }: Flavor, { admission }: Ask): "selector" | "taint" | undefined {
   if (!object) return undefined;
-  const { node, name } = object;
-  const labels = labelsIn(mappingNode({ labels: nodeAt(node, "spec", "nodeLabels") }, node));
-  const spec = mappingNode({ taints: nodeAt(node, "spec", "nodeTaints") }, node);
-  const { taints } = readLabelsAndTaints(name, mappingNode({ spec }, node));
+  const { node } = object;
+  const labels = labelsIn(assemble({ labels: nodeAt(node, "spec", "nodeLabels") }, node));
+  const taints = readTaints(itemsOf(nodeAt(node, "spec", "nodeTaints")));
   const { selectors, tolerations } = collectConstraints(admission);
   const stated = selectors.map((terms) => terms.map((term) => term.filter(({ key }) => labels.has(key))));
-  return obstacleTo(
-    { selectors: stated, tolerations: [...tolerations, ...addedBy(object).tolerations] },
-    { labels, taints },
-  );
+  const constraints = { selectors: stated, tolerations: [...tolerations, ...addedBy(object).tolerations] };
+  return obstacleTo(constraints, { labels, taints });
 }
 
 function listCovered(group: Node): string[] {
@@ -97,60 +207,54 @@ function describeMismatch(ask: Ask, flavors: readonly Flavor[], queue: KubeObjec
   };
 }
 
-/** What a ClusterQueue makes of a workload: why it never admits it, and the flavors that each set of pods may get. */
+/** What a ClusterQueue makes of a workload: why it never admits it, and what the flavors of each set of pods add. */
 interface Assignment {
   readonly refusals: readonly Refusal[];
   readonly addedTo: (ask: Ask) => Constraints | undefined;
 }
 
-export function assigner(
+export function assignFlavors(
+  asks: readonly Ask[],
+  queue: KubeObject,
   directory: Directory,
   context: ResolveContext,
-): (asks: readonly Ask[], queue: KubeObject) => Assignment {
-  const ceilingOf = ceilings(directory);
-  return (asks, queue) => {
-    const refusals = [...findClosed(queue), ...findUncovered(asks, queue, context)];
-    const choices = new Map(asks.map((ask): [Ask, Flavor[][]] => [ask, []]));
-    for (const group of listGroups(queue)) {
-      const covered = listCovered(group);
-      const flavors = listFlavors(group).map((one) => ({
-        name: textAt(one, "name") ?? "",
-        object: directory.find("ResourceFlavor", nodeAt(one, "name"), queue),
-      }));
-      const excess = (some: readonly Ask[], among: readonly Flavor[]): Refusal | undefined =>
-        covered
-          .map((name) => {
-            const each = among.map((flavor) => ceilingOf(queue, flavor.name, name));
-            const sum = each.reduce((all: Ceiling, one) => ({ ...all, value: all.value + one.value }));
-            return findShortage(some, name, sum, queue);
-          })
-          .find(Boolean);
-      const users = asks.filter(({ amounts }) => flavors.length > 0 && covered.some((name) => amounts.has(name)));
-      // All the pods of one set get the same flavor, and different sets may get different ones.
-      const open = users.map((ask) => {
-        const matching = flavors.filter((flavor) => !obstacleIn(flavor, ask));
-        const fitting = matching.filter((flavor) => !excess([ask], [flavor]));
-        choices.get(ask)?.push(fitting);
-        const own = matching.length === 0 ? describeMismatch(ask, flavors, queue) : excess([ask], matching.slice(0, 1));
-        return { matching, refusal: fitting.length === 0 ? own : undefined };
-      });
-      const any = [...new Set(open.flatMap(({ matching }) => matching))];
-      const together =
-        any.length > 0 && open.every(({ matching }) => matching.length > 0) ? excess(users, any) : undefined;
-      const refusal = together ?? open.find((one) => one.refusal)?.refusal;
-      if (refusal) refusals.push(refusal);
-    }
-    const addedTo = (ask: Ask): Constraints | undefined => {
-      const groups = choices.get(ask) ?? [];
-      if (hasChecks(queue) || groups.flat().some(({ object }) => !object)) return undefined;
-      const added = groups.map((flavors) => flavors.flatMap(({ object }) => (object ? addedBy(object) : [])));
-      return {
-        selectors: added.map((each) => each.flatMap(({ selectors }) => selectors[0] ?? [])),
-        tolerations: added.flat().flatMap(({ tolerations }) => tolerations),
-      };
-    };
-    return { refusals, addedTo };
+): Assignment {
+  const refusals = [...findClosed(queue), ...findUncovered(asks, queue, context)];
+  const choices = new Map(asks.map((ask): [Ask, Flavor[][]] => [ask, []]));
+  for (const group of listGroups(queue)) {
+    const covered = listCovered(group);
+    const flavors = listFlavors(group).map((one) => ({
+      name: textAt(one, "name") ?? "",
+      object: directory.find("ResourceFlavor", nodeAt(one, "name"), queue),
+    }));
+    const sumCeilings = (among: readonly Flavor[], name: string): Ceiling =>
+      among
+        .map((flavor) => findCeiling(queue, flavor.name, name, directory))
+        .reduce((all, one) => ({ ...all, value: all.value + one.value }));
+    const excess = (some: readonly Ask[], among: readonly Flavor[]): Refusal | undefined =>
+      covered.map((name) => findShortage(some, name, sumCeilings(among, name), queue)).find(Boolean);
+    const users = asks.filter(({ amounts }) => flavors.length > 0 && covered.some((name) => amounts.has(name)));
+    // All the pods of one set get the same flavor, and different sets may get different ones.
+    const open = users.map((ask) => {
+      const matching = flavors.filter((flavor) => !obstacleIn(flavor, ask));
+      const fitting = matching.filter((flavor) => !excess([ask], [flavor]));
+      choices.get(ask)?.push(fitting);
+      const own = matching.length === 0 ? describeMismatch(ask, flavors, queue) : excess([ask], matching.slice(0, 1));
+      return { matching, refusal: fitting.length === 0 ? own : undefined };
+    });
+    const any = [...new Set(open.flatMap(({ matching }) => matching))];
+    const isMatched = any.length > 0 && open.every(({ matching }) => matching.length > 0);
+    const refusal = (isMatched ? excess(users, any) : undefined) ?? open.find((one) => one.refusal)?.refusal;
+    if (refusal) refusals.push(refusal);
+  }
+  const addedTo = (ask: Ask): Constraints | undefined => {
+    const groups = choices.get(ask) ?? [];
+    if (hasChecks(queue) || groups.flat().some(({ object }) => !object)) return undefined;
+    const added = groups.map((flavors) => flavors.flatMap(({ object }) => (object ? addedBy(object) : [])));
+    const selectors = added.map((each) => each.flatMap((one) => one.selectors[0] ?? []));
+    return { selectors, tolerations: added.flat().flatMap(({ tolerations }) => tolerations) };
   };
+  return { refusals, addedTo };
 }
 
 /** An admission check may bring up nodes for a workload, or send it to another cluster. */
