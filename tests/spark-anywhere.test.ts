@@ -66,6 +66,8 @@ describe("the APIs", () => {
     ],
     [{ "other.json": { executorMemory: "4Gi" } }, []],
     [{ "glue.py": 'glue.create_job(GlueVersion="4.0", NumberOfWorkes=2)\n' }, ["warning spark-unknown-key"]],
+    [{ "stack.yaml": "Type: AWS::Glue::Job\nProperties: {GlueVersion: '4.0', NumberOfWorkers: !Ref N}\n" }, []],
+    [{ "states.json": { InstanceRole: "CORE", "InstanceCount.$": "$.count" } }, []],
     [{ "app.json": serverless("2 vCPU", "16 GB") }, []],
     [{ "app.json": serverless("2 vCPU", "32 GB") }, ["warning spark-value-range"]],
     [{ "app.json": serverless("2 vCPU", "16Gi") }, ["error spark-value-range"]],

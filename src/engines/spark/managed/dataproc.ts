@@ -7,10 +7,10 @@ import { unknownWord, type Word } from "../../../model/word.js";
 import { quote } from "../../../model/wording.js";
 import { entriesOf, type Entry, type Node } from "../../../value/node.js";
 import { isResourceKey } from "../conf/table.js";
-import { argumentsIn, wordOf } from "../read/launch.js";
+import { wordOf } from "../read/launch.js";
 import type { Submission } from "../submission.js";
-import { API, checkFields } from "./apis.js";
-import { countIn, entryOf, field, type Found, layerIn, listIn, nameIn, wordIn } from "./fields.js";
+import { checkFields } from "./apis.js";
+import { countIn, entryOf, field, type Found, layerIn, listIn, nameIn, programIn, wordIn } from "./fields.js";
 import type { ManagedCluster, ManagedJob, NodeGroup, Service } from "./topics.js";
 
 function gpusIn(accelerators: readonly Node[]): NodeGroup["gpus"] {
@@ -74,7 +74,7 @@ export function readDataprocCluster(config: Node, id: Word | undefined, at: Span
   const masters = readGroups(config, "master", at);
   const groups = [...(isAlone ? masters : workers), ...secondary];
   checkPrefixes(properties, true, found);
-  checkFields(config, API.dataprocOptions, found);
+  checkFields(config, "Dataproc", found);
   const name = id?.value || nameIn(undefined, at);
   const cluster: ManagedCluster = { service: "dataproc", name, id, at, groups, masters, layers: [layer], yarn };
   found.clusters.push(cluster);
@@ -103,18 +103,16 @@ const KINDS = ["spark", "pyspark", "sparksql", "sparkr"];
 
 function readJob(node: Node, embedded: ManagedJob["cluster"], found: Found): boolean {
   const entry = entryOf(node, ...KINDS.flatMap((kind) => [`${kind}job`, `${kind}batch`]));
-  const file = wordIn(entry?.value, "mainpythonfileuri", "mainjarfileuri", "mainrfileuri", "queryfileuri");
-  const isJob = file ?? field(entry?.value, "mainclass", "querylist", "jarfileuris");
-  if (!entry || !isJob) return false;
+  const program = programIn(entry?.value);
+  if (!entry || !(program.file ?? field(entry.value, "mainclass", "querylist", "jarfileuris"))) return false;
   const isBatch = /batch$/i.test(entry.name);
+  const properties = field(isBatch ? field(node, "runtimeconfig") : entry.value, "properties");
   const job = {
+    ...program,
     name: wordIn(node, "stepid")?.value,
     at: entry.key,
     python: /^py/i.test(entry.name),
-    file,
-    mainClass: wordIn(entry.value, "mainclass"),
-    args: argumentsIn(field(entry.value, "args")),
-    properties: field(isBatch ? field(node, "runtimeconfig") : entry.value, "properties"),
+    properties,
   };
   const cluster = embedded ?? wordIn(field(node, "placement"), "clustername");
   addDataprocJob(job, isBatch ? "dataproc-serverless" : "dataproc", isBatch ? undefined : cluster, found);

@@ -17,7 +17,7 @@ import {
   splitChoices,
   toSettings,
 } from "../conf/setting.js";
-import { readSubmission, recordLaunch, wordOf } from "../read/launch.js";
+import { argumentsIn, readSubmission, recordLaunch, wordOf } from "../read/launch.js";
 import { asksForResources, type Submission } from "../submission.js";
 import { SUBMISSION } from "../topics.js";
 import { DESCRIBED, type ManagedCluster, type ManagedJob, type NodeGroup } from "./topics.js";
@@ -46,6 +46,13 @@ export function listIn(node: Node | undefined, ...names: readonly string[]): rea
   const value = field(node, ...names);
   if (value?.kind !== "sequence") return value ? [value] : [];
   return value.open ? [...value.items, value.open, ...(value.after ?? [])] : value.items;
+}
+
+/** The program that a job starts, under the names that the APIs, commands and operators have for its parts. */
+export function programIn(job: Node | undefined): Pick<Submission, "file" | "mainClass" | "args"> {
+  const files = ["mainpythonfileuri", "mainjarfileuri", "mainrfileuri", "queryfileuri", "application", "file", "main"];
+  const args = argumentsIn(field(job, "args", "arguments", "applicationargs", "appargs"));
+  return { file: wordIn(job, ...files), mainClass: wordIn(job, "mainclass", "javaclass", "classname"), args };
 }
 
 /** The first of some names that can be read, or else the file's. */

@@ -11,18 +11,18 @@ import { isSubject, KEY } from "../conf/table.js";
 import { readApplication } from "../kubernetes/objects.js";
 import { argumentsIn, SETTING_OPTIONS, wordOf } from "../read/launch.js";
 import type { Submission } from "../submission.js";
-import { API, checkFields, checkParts } from "./apis.js";
+import { checkFields, checkParts } from "./apis.js";
 import { addDataprocJob, readDataproc, readDataprocCluster } from "./dataproc.js";
 import { readEmr } from "./emr.js";
 import {
   countIn,
-  entryOf,
   field,
   type Found,
   layerIn,
   makeLaunch,
   makeSettings,
   nameIn,
+  programIn,
   unreadLayer,
   wordIn,
 } from "./fields.js";
@@ -38,7 +38,7 @@ function isCluster(node: Node): boolean {
 }
 
 function readCluster(node: Node, name: string, found: Found): ManagedCluster {
-  checkFields(node, API.databricks, found);
+  checkFields(node, "Databricks", found);
   const at = (entryAt(node, "node_type_id") ?? entryAt(node, "spark_conf"))?.key ?? node;
   const conf = layerIn(field(node, "sparkconf"));
   const groupOf = (role: string, count: number | undefined, ...keys: string[]): NodeGroup => {
@@ -70,10 +70,12 @@ function readDatabricks(node: Node, key: string | undefined, found: Found): bool
     if (isCluster(node)) readCluster(node, key ?? nameIn(undefined, node), found);
     return isCluster(node);
   }
-  const name = ["jobclusterkey", "taskkey", "taskid", "name", "runname"]
-    .map((one) => wordIn(node, one)?.value)
-    .find(Boolean);
-  const cluster = readCluster(own, [key, name].filter(Boolean).join(" ") || nameIn(undefined, node), found);
+  const name = ["jobclusterkey", "taskkey", "taskid", "name", "runname"].map((one) => wordIn(node, one)?.value);
+  const cluster = readCluster(
+    own,
+    [key, name.find(Boolean)].filter(Boolean).join(" ") || nameIn(undefined, node),
+    found,
+  );
   const list = entryAt(node, "spark_submit_task", "parameters");
   if (list) {
     const submission = makeLaunch(argumentsIn(list.value), list.key, found.recorder);
@@ -92,16 +94,14 @@ function readSubmit(node: Node, at: Span): Submission {
     // Airflow leaves out an argument that is None, 0 or empty.
     return key && (entry.value.kind !== "scalar" || entry.value.value) ? makeSettings(key, entry, entry.name) : [];
   });
-  const file = wordIn(node, "application", "file");
+  const program = programIn(node);
   return {
     name: nameIn(node, at, "taskid", "name"),
     at,
     layers: [layerIn(field(node, "conf", "sparkproperties")), { ...unreadLayer(node), settings: options }],
     scope: "partial",
-    python: file && /\.(py|jar)$/.test(file.text) ? file.text.endsWith(".py") : undefined,
-    file,
-    mainClass: wordIn(node, "javaclass", "classname", "mainclass"),
-    args: argumentsIn(field(node, "applicationargs", "args", "appargs")),
+    ...program,
+    python: /\.(py|jar)$/.test(program.file?.text ?? "") ? program.file?.text.endsWith(".py") : undefined,
     propertiesFile: wordIn(node, "propertiesfile"),
   };
 }
@@ -112,16 +112,18 @@ export function readBody(node: Node, found: Found): boolean {
   const first = allSettings(submission.layers).find(({ key }) => isSubject(key));
   // The master runs each driver that is sent to it on a worker.
   if (first) found.launch({ ...submission, at: first.keyAt, clusterMode: nodeAt(node, "sparkProperties") && true });
-  if (first) checkFields(node, API.livy, found);
+  if (first) checkFields(node, "Livy", found);
   return first !== undefined;
 }
 
 function isBody(node: Node, key: string | undefined): boolean {
   if (nodeAt(node, "sparkProperties")) return stringAt(node, "action") === "CreateSubmissionRequest";
-  const starts = nodeAt(node, "className") ?? nodeAt(node, "file") ?? nodeAt(node, "proxyUser");
-  const isLivys =
-    starts ?? (key === "session_configs" || /^((py)?spark3?|sparkr|sql)$/.test(stringAt(node, "kind") ?? ""));
-  return !!isLivys && entriesOf(node).some(({ name }) => /^((driver|executor)(Memory|Cores)|numExecutors)$/.test(name));
+  const isBatch = nodeAt(node, "className") ?? /\.(py|jar|r)$/i.test(wordIn(node, "file")?.text ?? "");
+  const isSession = key === "session_configs" || /^((py)?spark3?|sparkr|sql)$/.test(stringAt(node, "kind") ?? "");
+  return (
+    (!!isBatch || isSession) &&
+    entriesOf(node).some(({ name }) => /^((driver|executor)(Memory|Cores)|numExecutors)$/.test(name))
+  );
 }
 
 /**
@@ -129,59 +131,44 @@ function isBody(node: Node, key: string | undefined): boolean {
  * `operator` names its class, as in the YAML of dag-factory.
  */
 function readOperator(node: Node, found: Found): boolean {
-  const operator = entryOf(node, "operator");
+  const operator = field(node, "operator");
   if (!operator) return false;
-  const [name, at] = [wordOf(operator.value).text, operator.value];
+  const [name, at, cluster] = [wordOf(operator).text, operator, wordIn(node, "clustername")];
+  const makesCluster = /(ClusterGenerator|Dataproc(ClusterCreate|CreateCluster)Operator)$/.test(name);
+  const target = name.endsWith("SparkKubernetesOperator") && wordIn(node, "applicationfile");
   if (/(Spark(Submit|Sql|JDBC)|Livy)Operator$/.test(name)) {
-    const variables = entriesOf(field(node, "envvars")).map(
-      ({ name, key: at, value }) => [name, { name, at, value: wordOf(value) }] as const,
-    );
-    found.launch(readSubmit(node, at), new Map(variables));
-    checkFields(node, API.airflow, found);
-  } else if (name.endsWith("SparkKubernetesOperator")) {
-    // The file is read as the manifest that it is, and a dict in its place is found further in.
-    const target = wordIn(node, "applicationfile");
-    if (target)
-      found.recorder.record(LAUNCHED, {
-        at,
-        by: "path",
-        target,
-        environment: new Map(),
-        place: "remote",
-        configures: true,
-      });
-    return false;
-  } else if (
-    /(ClusterGenerator|Dataproc(ClusterCreate|CreateCluster)Operator)$/.test(name) &&
-    !field(node, "clusterconfig")
-  )
-    readDataprocCluster(node, wordIn(node, "clustername"), at, found);
-  else if (/Data[Pp]roc(Submit)?(Py)?Spark(Sql)?(Job)?Operator$/.test(name)) {
-    const job = {
-      name: wordIn(node, "taskid")?.value,
+    const variables = entriesOf(field(node, "envvars")).map(({ name, key, value }) => ({
+      name,
+      at: key,
+      value: wordOf(value),
+    }));
+    found.launch(readSubmit(node, at), new Map(variables.map((one) => [one.name, one])));
+    checkFields(node, "Airflow", found);
+  } else if (target) {
+    // The file is read as the manifest that it is.
+    found.recorder.record(LAUNCHED, {
       at,
-      python: name.includes("PySpark"),
-      file: wordIn(node, "main"),
-      mainClass: wordIn(node, "mainclass"),
-      args: argumentsIn(field(node, "arguments")),
-      properties: field(node, "dataprocproperties", "dataprocsparkproperties", "dataprocpysparkproperties"),
-    };
-    addDataprocJob(job, "dataproc", wordIn(node, "clustername"), found);
+      by: "path",
+      target,
+      environment: new Map(),
+      place: "remote",
+      configures: true,
+    });
+  } else if (makesCluster && !field(node, "clusterconfig")) readDataprocCluster(node, cluster, at, found);
+  else if (/Data[Pp]roc(Submit)?(Py)?Spark(Sql)?(Job)?Operator$/.test(name)) {
+    const properties = field(node, "dataprocproperties", "dataprocsparkproperties", "dataprocpysparkproperties");
+    const job = { name: wordIn(node, "taskid")?.value, at, python: name.includes("PySpark"), properties };
+    addDataprocJob({ ...job, ...programIn(node) }, "dataproc", cluster, found);
   } else return false;
   return true;
 }
 
 /** Reads a SparkApplication that a program holds as a dict, and says whether it was one. */
 function readManifest(node: Node, found: Found): boolean {
-  const isOurs =
-    /^spark(operator\.k8s\.io|\.apache\.org)\//.test(stringAt(node, "apiVersion") ?? "") &&
-    node.file.path.endsWith(".py");
-  const [object] =
-    isOurs && nodeAt(node, "spec")?.kind === "mapping" && stringAt(node, "kind")?.endsWith("SparkApplication")
-      ? collectObjects([node]).objects
-      : [];
-  if (!object) return false;
-  readApplication(object, found.recorder);
+  const type = `${stringAt(node, "apiVersion")} ${stringAt(node, "kind")}`;
+  const isOurs = /^spark(operator\.k8s\.io|\.apache\.org)\/.*SparkApplication$/.test(type);
+  if (!isOurs || nodeAt(node, "spec")?.kind !== "mapping" || !node.file.path.endsWith(".py")) return false;
+  for (const object of collectObjects([node]).objects) readApplication(object, found.recorder);
   found.other = "read";
   return true;
 }
@@ -195,9 +182,8 @@ export function findIn(root: Node, found: Found): void {
   const visit = (node: Node, key: string | undefined, depth: number): void => {
     if (node.kind === "scalar" || seen.has(node) || depth > LIMITS.depth) return;
     seen.add(node);
-    if (readOperator(node, found) || readEmr(node, found) || readDataproc(node, found)) return;
-    if (readDatabricks(node, key, found) || (isBody(node, key) && readBody(node, found)) || readManifest(node, found))
-      return;
+    if ([readOperator, readEmr, readDataproc, readManifest].some((read) => read(node, found))) return;
+    if (readDatabricks(node, key, found) || (isBody(node, key) && readBody(node, found))) return;
     for (const item of node.kind === "unknown" ? (node.choices ?? []) : itemsOf(node)) visit(item, key, depth + 1);
     for (const { name, value } of entriesOf(node)) visit(value, PLAIN_KEY.test(name) ? key : name, depth + 1);
   };
