@@ -113,7 +113,7 @@ describe("a cluster's pool", () => {
     ["coiled.Cluster(n_workers=10, worker_cpu=4)", { replicas: 10, nthreads: 4 }],
     ["c = Gateway().new_cluster(worker_cores=2)\nc.scale(6)", { replicas: 6, nthreads: 2 }],
     [
-      'KubeCluster(name="a", worker_command="dask-worker --nworkers 2 --resources A=1")',
+      'KubeCluster(name="a", n_workers=3, worker_command="dask-worker --nworkers 2 --resources A=1")',
       { replicas: 6, resources: { A: 1 } },
     ],
   ])("is sized by %s", async (code, pool) => {

@@ -25,7 +25,7 @@ test.each<[string, ...string[]]>([
   ["ray.data.ActorPoolStrategy(size=4, max_size=8)", "error ray-conflict"],
   ["train.ScalingConfig(num_worker=2)", "error ray-option"],
   ["train.ScalingConfig(num_workers=2, gpus_per_worker=1)", "error ray-option"],
-  ['train.ScalingConfig(use_gpu=True, resources_per_worker={"GPU": 0})', "error ray-conflict"],
+  ['train.ScalingConfig(use_gpu=True, resources_per_worker={"GPU": 0})'],
   ['train.ScalingConfig(use_gpu=True, use_tpu=False, resources_per_worker={"CPU": 2}, label_selector={"a": "b"})'],
   ['tune.run(Work, resource_per_trial={"cpu": 1})', "error ray-option"],
   ['tune.with_resources(Work, {"gup": 1})', "warning ray-resource-name"],
@@ -34,6 +34,7 @@ test.each<[string, ...string[]]>([
   ['tune.run("PPO", config={"num_learner": 2})', "warning ray-option"],
   ['LLMConfig(engine_kwargs={"tensor_paralel_size": 2})', "error ray-option"],
   ['LLMConfig(deployment_config={"autoscaling_config": {"min_replicas": 3, "max_replicas": 2}})', "error ray-bounds"],
+  ['LLMConfig(deployment_config={"placement_group_strategy": "PACK"})', "error ray-option"],
   ['ClusterConfiguration(name="a", num_worker=2)', "error ray-option"],
   ['ClusterConfiguration(name="a", enable_autoscaling=True, min_workers=3, max_workers=2)', "error ray-bounds"],
   ['ClusterConfiguration(name="a", enable_autoscaling=True, min_workers=1, max_workers=2)'],
@@ -64,6 +65,7 @@ body = {"apiVersion": "ray.io/v1", "kind": "RayCluster", "metadata": {"name": "a
   test.each<[string, ...string[]]>([
     [cluster('"replicas": 2, "minReplicas": 3, "maxReplicas": 1'), "error ray-bounds"],
     [cluster('"rayStartParams": {"num-cpu": "1"}'), "error ray-option"],
+    [`${cluster('"minReplicas": 3, "maxReplicas": 1')}import api\napi.create(body=body)\n`, "error ray-bounds"],
     [cluster('"replicas": 1', '{"cup": "2"}'), "error k8s-resource-name"],
     [cluster('"minReplicas": 3, "maxReplicas": int(os.environ["N"]), **eval(os.environ["MORE"])')],
     [`${cluster('"minReplicas": 3, "maxReplicas": 1')}body["spec"]["workerGroupSpecs"][0]["maxReplicas"] = 4\n`],
@@ -136,6 +138,18 @@ describe("a cluster argument that is one of a few literals", () => {
     });
     expect(requests.map((one) => one.verdict)).toEqual([expected]);
   });
+});
+
+test("an actor that names only memory holds no CPU", async () => {
+  const actors = "@ray.remote(memory=2**20)\nclass Light: pass\nall = [Light.remote() for _ in range(4)]\nprint(all)\n";
+  expect(await found({ "job.py": `import ray\nray.init(num_cpus=1)\n${actors}` })).toEqual([]);
+});
+
+test("a worker group of a KubeCluster takes the cluster's command", async () => {
+  const cluster = 'cluster = KubeCluster(name="a", n_workers=2, worker_command="dask-worker --resources GPU=1")';
+  const text = `from dask_kubernetes.operator import KubeCluster\n${cluster}\ncluster.add_worker_group(name="b")\n`;
+  const { pools } = await lintFiles({ "job.py": text });
+  expect(pools).toMatchObject([2, 3].map((replicas) => ({ replicas, resources: { GPU: 1 } })));
 });
 
 test("a worker in a batch job has the job's CPUs and GPUs", async () => {

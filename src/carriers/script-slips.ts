@@ -42,19 +42,21 @@ function isInnerSlip(name: string, other: string): boolean {
 
 export function recordScriptSlips({ commands, environment, container }: ScriptInput, recorder: Recorder): void {
   if (container?.service) recorder.record(COMPOSE_SERVICE, container.service);
-  const words = [...commands.flatMap(({ args }) => args), ...Array.from(environment.values(), ({ value }) => value)];
+  const words = [
+    ...commands.flatMap(({ args, launcher }) => (launcher ? [launcher.options, ...args] : args)),
+    ...Array.from(environment.values(), ({ value }) => value),
+  ];
   const seen = new Set<string>();
   for (const { at, reason } of words.flatMap(({ value, pieces }) => (value === undefined ? pieces : []))) {
-    // An unknown with a cause is set by the script, or by a file that it sources.
-    const name = reason && !reason.cause && /^\$\{?([A-Za-z_]\w+)\}?$/.exec(textOf(at))?.[1];
+    const name = reason && /^\$\{?([A-Za-z_]\w+)\}?$/.exec(textOf(at))?.[1];
     if (!name || seen.has(name) || PROVIDED.test(name) || seen.add(name).size > MOST_CANDIDATES) continue;
     const lone = found.get(at.file) ?? findLoneVariables(at.file);
     found.set(at.file, lone);
-    // A variable that is used elsewhere is what was meant only beside a name that occurs once.
+    // An unknown with a cause may be set by a sourced file. That, or a variable in use, takes a surer slip, made once.
     const isMeant = ({ at: one, isUnused }: LoneVariables["assigned"][number]): boolean =>
       one.start < at.start &&
       isSlip(name, textOf(one)) &&
-      (isUnused || (lone.unset.get(name) === 1 && isInnerSlip(name, textOf(one))));
+      ((isUnused && !reason.cause) || (lone.unset.get(name) === 1 && isInnerSlip(name, textOf(one))));
     const { at: set, isUnused } = (lone.unset.has(name) && lone.assigned.find(isMeant)) || {};
     // `nodes=$NODES` hands a variable on under another name.
     if (!set || at.file.text.slice(set.start).split("\n", 1)[0]?.slice(textOf(set).length).includes(name)) continue;

@@ -4,6 +4,7 @@ import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../carriers/topics.js";
 import { leaveGap, refuse } from "../../carriers/unreadable.js";
 import { ENCLOSED, type Enclosure, onMachine } from "../../hosts/container/topics.js";
+import { recordFields } from "../../hosts/kubernetes/schema.js";
 import { machineOf } from "../../hosts/machines/lookup.js";
 import { GAP, POOL, report } from "../../model/fact.js";
 import type { Offer, Pool } from "../../model/pool.js";
@@ -208,6 +209,9 @@ export async function read(context: ReadContext): Promise<Outcome> {
     context.record(GAP, { at: root, engine: ENGINE, reason: `the head in ${context.file.path} cannot be read` });
   for (const type of types) {
     const { name, at, block, head } = type;
+    // Before Ray 2.0, a node could be a pod.
+    const spec = provider === "kubernetes" ? nodeAt(type.machine, "spec") : undefined;
+    if (spec) recordFields({ name, at, spec, replicas: undefined }, context);
     const machine = machineSize(type.machine, provider, head);
     const stated = { ...sizeIn(statedAt(block, "resources")?.value, context), ...readLabels(nodeAt(block, "labels")) };
     const own = head ? flags.head : flags.worker;

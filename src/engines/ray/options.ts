@@ -51,9 +51,11 @@ export function readDemand(options: Node | undefined, holder: OptionHolder, at: 
   const [resources, type] = [statedAt(options, "resources")?.value, statedAt(options, "accelerator_type")];
   const asks = withType(readSizes(options, "request", UNHEARD), type);
   const opening = openingIn(options);
-  const idle = holder === "actor" && !opening && !resources && !type && asks.size === 0;
+  const open = opening ?? openingIn(resources) ?? asUnknown(type?.value);
+  // `ActorClass._remote` counts memory for no resource here.
+  const idle = holder === "actor" && !open && [...asks.keys()].every((name) => name === "memory");
   if (!asks.has("CPU") && !opening && !idle) asks.set("CPU", { amount: 1, at, origin: "Ray's default" });
-  return { at, asks, idle, open: opening ?? openingIn(resources) ?? asUnknown(type?.value) };
+  return { at, asks, idle, open };
 }
 
 /** Keeps a request to the nodes that a `label_selector` allows. */

@@ -211,7 +211,13 @@ export const LIBRARIES: ReadonlyMap<string, Table> = new Map([
     readBy: "Serve",
     title: "the model",
     fields: {
-      ...forKeys("deployment_config placement_group_config", {}),
+      deployment_config: {
+        misplaced: forKeys(
+          "placement_group_bundles placement_group_strategy",
+          "set the model's placement_group_config",
+        ),
+      },
+      placement_group_config: {},
       engine_kwargs: ENGINE_SIZES,
       concurrency: { ascending: true },
     },

@@ -74,7 +74,7 @@ export function readLocal(
     statedArgument({ ...call, keywords: given }, name, className === "LocalCluster" ? index + 1 : undefined),
   );
   const cores = threads ? asCount(threads)?.value : cuda && !given.open ? 1 : undefined;
-  const inProcess = scalarValue(nodeAt(given, "processes")) === false && !threads;
+  const inProcess = scalarValue(nodeAt(given, "processes")) === false;
   const start = workers
     ? asCount(workers)?.value
     : ((cuda ? countDevices(given) : undefined) ?? (inProcess ? 1 : undefined));

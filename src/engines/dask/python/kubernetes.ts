@@ -8,6 +8,7 @@ import { calleeSpan, partsIn } from "../../../value/calls.js";
 import {
   type Call,
   type Mapping,
+  mappingOf,
   type Node,
   nodeAt,
   scalarOf,
@@ -37,7 +38,7 @@ function describeVariables(env: Node | undefined, open?: Unknown): Record<string
 }
 
 /** The pod that `make_worker_spec` of the operator's `kubecluster.py` writes. It splits a string at each space. */
-function writeOperatorSpec(given: Mapping, at: Span): WorkerSpec {
+function writeOperatorSpec(given: Mapping, at: Span, replicas: number): WorkerSpec {
   const { open } = given;
   const [command, env, image, resources = open] = ["worker_command", "env", "image", "resources"].map(
     (name) => statedAt(given, name)?.value,
@@ -55,7 +56,7 @@ function writeOperatorSpec(given: Mapping, at: Span): WorkerSpec {
   };
   return {
     spec: assemble({ containers: [container] }, at),
-    replicas: countAt(given, "n_workers", open ? undefined : 3),
+    replicas: countAt(given, "n_workers", open ? undefined : replicas),
   };
 }
 
@@ -84,11 +85,10 @@ function writeClassicSpec(call: Call): Node {
   return assemble({ containers: [container], ...toParts(get("extra_pod_config")) }, calleeSpan(call));
 }
 
+/** `make_cluster_spec` writes no count by default, so the operator's schema puts in its own. */
 function writeSpec(maker: Call): WorkerSpec {
-  const isClassic = calledName(maker) === "make_pod_spec";
-  return isClassic
-    ? { spec: writeClassicSpec(maker), replicas: 0 }
-    : writeOperatorSpec(maker.keywords, calleeSpan(maker));
+  if (calledName(maker) === "make_pod_spec") return { spec: writeClassicSpec(maker), replicas: 0 };
+  return writeOperatorSpec(maker.keywords, calleeSpan(maker), calledName(maker) === "make_cluster_spec" ? 1 : 3);
 }
 
 /** The pod in a spec or a template that comes from one of dask-kubernetes' functions, a dict, or the path of a YAML file. */
@@ -125,40 +125,45 @@ async function readWorkerPods(
   return pods;
 }
 
-/** A further group that a program adds to the operator's cluster. */
-async function readGroup(added: Call, owner: Call, program: DaskProgram): Promise<Made> {
+/** A further group that a program adds to the operator's cluster, which gives it what it leaves out. */
+async function readGroup(added: Call, { call: owner, given }: ClusterCall, program: DaskProgram): Promise<Made> {
   const [at, custom] = [calleeSpan(added), statedArgument(added, "custom_spec")];
   checkArguments("add_worker_group", added.keywords, program);
-  const pods = await readWorkerPods(custom ? undefined : writeSpec(added), at, program);
+  const inherited = given.entries.filter(
+    ({ name }) => /^(env|resources|worker_command|image)$/.test(name) && !statedAt(added.keywords, name),
+  );
+  const own = {
+    ...mappingOf(at, [...added.keywords.entries, ...inherited], []),
+    open: added.keywords.open ?? given.open,
+  };
+  const pods = await readWorkerPods(custom ? undefined : writeOperatorSpec(own, at, 3), at, program);
   if (!pods) return toMade({ ...blankPool(at), unknownResources: "its custom_spec is not followed" }, owner);
   return { cluster: { name: "", at, pods, start: pods.replicas, scaling: { scales: [], adapts: [] } }, owner };
 }
 
 /** A `KubeCluster` of the operator, or the classic one. Undefined if its pods cannot be followed. */
-export async function readKubeCluster(
-  { call, at, given, scaling }: ClusterCall,
-  program: DaskProgram,
-): Promise<Made[] | undefined> {
+export async function readKubeCluster(cluster: ClusterCall, program: DaskProgram): Promise<Made[] | undefined> {
+  const { call, at, given, scaling } = cluster;
   const isOperators = /\.(operator|experimental)\./.test(daskName(call.callee) ?? "");
   if (isOperators || statedAt(given, "resources", "custom_cluster_spec", "worker_command")) {
     checkArguments("KubeCluster", given, program);
     const custom = statedAt(given, "custom_cluster_spec")?.value;
     if (!custom) checkClusterName(statedArgument(call, "name", 0), program.context);
     const pods = await readWorkerPods(
-      custom ? findSpec(custom, ["spec", "worker"], program) : writeOperatorSpec(given, at),
+      custom ? findSpec(custom, ["spec", "worker"], program) : writeOperatorSpec(given, at, 0),
       at,
       program,
     );
     if (!pods) return undefined;
     const groups = await Promise.all(
-      callsOn(call, /^add_worker_group$/, program).map((added) => readGroup(added, call, program)),
+      callsOn(call, /^add_worker_group$/, program).map((added) => readGroup(added, cluster, program)),
     );
     return [{ cluster: { name: "", at, pods, start: pods.replicas, scaling }, owner: call }, ...groups];
   }
   const template = statedArgument(call, "pod_template", 0);
   const pods = template && (await readWorkerPods(findSpec(template, [], program), at, program));
   if (template ? !pods : given.open) return undefined;
-  const cluster = { name: "", at, pods, start: countAt(given, "n_workers", given.open ? undefined : 0), scaling };
+  const classic = { name: "", at, pods, start: countAt(given, "n_workers", given.open ? undefined : 0), scaling };
   // Without a template it takes the config's, which may not be in the project. So no request is tied to it.
-  return [{ cluster, owner: template && call }];
+  return [{ cluster: classic, owner: template && call }];
 }

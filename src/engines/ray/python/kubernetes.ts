@@ -1,6 +1,6 @@
 // KubeRay's objects in a program: those that it writes as dicts, and those that the CodeFlare SDK writes for it.
 import generated from "../../../../tables/kuberay.json";
-import { collectObjects } from "../../../carriers/kubernetes/objects.js";
+import { collectObjects, type KubeObject } from "../../../carriers/kubernetes/objects.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { entryOf, mappingNode } from "../../../hosts/kubernetes/build.js";
 import { CAVEAT } from "../../../model/caveat.js";
@@ -134,18 +134,27 @@ async function readConfiguration(call: Call, context: ReadContext): Promise<void
   await readCluster({ name, at, spec, partial: true }, context);
 }
 
+/** The objects with a cluster in them, as they are first handed on or else as they end up. Others may be patches or queries. */
+function findObjects(program: Program): KubeObject[] {
+  const { calls, file } = program;
+  // A test builds objects in order to compare them.
+  if (!file.text.includes("headGroupSpec") || isTestFile(file)) return [];
+  const given = calls.flatMap(({ args, keywords }) => [...args.items, ...keywords.entries.map(({ value }) => value)]);
+  const dicts = [...given, ...program.literals()].filter(
+    (dict) => dict.file === file && stringAt(dict, "kind") && !openingIn(dict),
+  );
+  const first = new Map(dicts.toReversed().map((dict) => [entryAt(dict, "kind")?.key.start, dict]));
+  const { objects } = collectObjects([...first.values()].reverse());
+  return objects.filter(
+    (one) => rayObjects.owns(one) && partsIn(one.node).some((part) => entryAt(part, "headGroupSpec")),
+  );
+}
+
 export async function read(program: Program, context: ReadContext): Promise<Outcome> {
   const { calls, file } = program;
   const found = distinctCalls(calls.filter((call) => isNamed(call.callee, CONFIGURATION) && comesFrom(call, file)));
   for (const call of found) await readConfiguration(call, context);
-  // A test builds objects in order to compare them, and a dict with no cluster in it may be a patch or a query.
-  const dicts = file.text.includes("headGroupSpec") && !isTestFile(file) ? program.literals() : [];
-  const written = new Map(
-    dicts.filter((dict) => stringAt(dict, "kind") && !openingIn(dict)).map((dict) => [dict.start, dict]),
-  );
-  const objects = collectObjects([...written.values()]).objects.filter(
-    (object) => rayObjects.owns(object) && partsIn(object.node).some((part) => entryAt(part, "headGroupSpec")),
-  );
+  const objects = findObjects(program);
   for (const object of objects) await rayObjects.read(object, context);
   return found.length + objects.length > 0 ? { kind: "python" } : undefined;
 }

@@ -79,15 +79,13 @@ function readScaling({ keywords: options, args, callee: at }: Call, recorder: Re
   const open =
     openingIn(options) ?? openingIn(each) ?? asUnknown(useGpu?.value) ?? asUnknown(type?.value) ?? tpu ?? unnamed;
   const [gpus, wantsGpu] = [asks.get("GPU"), !isUnknown(useGpu?.value) && Boolean(scalarValue(useGpu?.value))];
-  if (useGpu && wantsGpu && !gpus && !openingIn(each))
+  if (useGpu && wantsGpu && !gpus?.amount && !openingIn(each))
     asks.set("GPU", { amount: 1, at: useGpu.key, origin: "for each worker" });
-  if (gpus && !open && (wantsGpu ? gpus.amount === 0 : Number(gpus.amount) > 0))
-    report(recorder, "ray-conflict", {
-      at: gpus.at,
-      message: `Train refuses ${wantsGpu ? "no GPU for each worker beside" : "a GPU for each worker without"} use_gpu`,
-      related: [{ at: useGpu?.key ?? at, message: `use_gpu is ${wantsGpu ? "" : "not "}true here` }],
-      help: `set use_gpu=${wantsGpu ? "False" : "True"}`,
-    });
+  if (gpus && Number(gpus.amount) > 0 && !wantsGpu && !open) {
+    const related = [{ at: useGpu?.key ?? at, message: "use_gpu is not true here" }];
+    const message = "Train refuses a GPU for each worker without use_gpu";
+    report(recorder, "ray-conflict", { at: gpus.at, message, related, help: "set use_gpu=True" });
+  }
   if (!each && !wantsGpu && !open) asks.set("CPU", { amount: 1, at, origin: "Train's default" });
   // A pair of bounds asks for at least the first.
   const replicas = count ? asCount(itemsOf(count)[0] ?? count)?.value : 1;
