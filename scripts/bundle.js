@@ -20,8 +20,6 @@ async function compile(options) {
     target: "node20",
     mainFields: ["module", "main"],
     alias: {
-      // This is the `yaml` package's build as ES modules. Its other one prints every token if LOG_TOKENS is set.
-      yaml: "./node_modules/yaml/browser/index.js",
       // Another package requires it, so its ES build would set its export late, which `toCommonJs` cannot pass on.
       "vscode-languageserver-textdocument": "./node_modules/vscode-languageserver-textdocument/lib/umd/main.js",
     },

@@ -1,5 +1,5 @@
 // The pools of a printout, or of any other description of a cluster, as a worker file.
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import { PASSING_TAINT } from "../hosts/kubernetes/constraints.js";
 import { importCommand } from "../model/cures.js";
 import { UsageError } from "../model/errors.js";
@@ -138,7 +138,7 @@ function writeFile(pools: readonly Written[]): string {
     return { name, host, engine, replicas, resources: Object.fromEntries(resources), ...rest, ...partition };
   });
   // Worker files are read as YAML 1.1, to which "no" and 30:00 are no texts.
-  const text = stringify({ workers }, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false });
+  const text = dump({ workers }, { lineWidth: -1, noRefs: true, skipInvalid: true, quoteStyle: "double" });
   const names = workers.flatMap(({ host, resources }) => (host ? [] : Object.keys(resources)));
   const broken = NAMING_RULES.filter(([, pattern]) => names.some((name) => pattern.test(name)));
   return broken.map(([rule]) => `# resource-lint-disable-file ${rule}\n`).join("") + text;

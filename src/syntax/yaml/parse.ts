@@ -3,7 +3,6 @@ import { type SourceFile, spanOf } from "../../model/source.js";
 import { attempt, describeCharacter } from "../faults.js";
 import type { Node } from "../../value/node.js";
 import { compose, type Composed } from "./compose.js";
-import { tabProblem, tokenise, type Tokens } from "./tokens.js";
 
 /** A YAML file. Empty documents are left out. With a `fault`, there are none. */
 export interface YamlFile extends Composed {
@@ -23,11 +22,6 @@ const NOTHING: YamlFile = {
 // eslint-disable-next-line no-control-regex -- these are the characters that YAML forbids
 const FORBIDDEN = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]/;
 
-function read(file: SourceFile, { tokens, tab }: Tokens): YamlFile {
-  const composed = compose(file, tokens);
-  return { ...composed, pyyamlFault: tab ?? composed.pyyamlFault, fault: undefined };
-}
-
 /** Reads YAML with scalars typed as PyYAML types them. */
 export function parseYaml(file: SourceFile): YamlFile {
   const forbidden = FORBIDDEN.exec(file.text);
@@ -36,14 +30,8 @@ export function parseYaml(file: SourceFile): YamlFile {
     const message = `YAML cannot hold ${describeCharacter(forbidden[0])}`;
     return { ...NOTHING, fault: { at, message, help: "remove it" } };
   }
-  const tokens = attempt(() => tokenise(file, false));
-  const strict = "problem" in tokens ? tokens : attempt(() => read(file, tokens));
-  if (!("problem" in strict)) return strict;
-  const loose = "problem" in tokens || tokens.isCutShort ? attempt(() => read(file, tokenise(file, true))) : strict;
-  if (!("problem" in loose)) return loose;
-  // A tab in the indentation derails the parser, which then blames something else.
-  const tab = /^ *\t/m.exec(file.text.slice(0, strict.problem.at.end + 1));
-  return { ...NOTHING, fault: tab ? tabProblem(file, tab.index + tab[0].length - 1) : strict.problem };
+  const composed = attempt(() => compose(file));
+  return "problem" in composed ? { ...NOTHING, fault: composed.problem } : { ...composed, fault: undefined };
 }
 
 /** The keys at the left margin, found without parsing: enough to tell whose file it is, even if it is broken. */
