@@ -1,5 +1,14 @@
 // Builds trees from the parser's events, as PyYAML would.
-import { type AliasEvent, COLLECTION_STYLE, EVENT_ID, getScalarValue, type MappingEvent, SCALAR_STYLE, type ScalarEvent, type SequenceEvent } from "js-yaml";
+import {
+  type AliasEvent,
+  COLLECTION_STYLE,
+  EVENT_ID,
+  getScalarValue,
+  type MappingEvent,
+  SCALAR_STYLE,
+  type ScalarEvent,
+  type SequenceEvent,
+} from "js-yaml";
 import type { Problem } from "../../model/finding.js";
 import { LIMITS } from "../../model/limits.js";
 import { type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
@@ -112,7 +121,8 @@ function locateScalar(event: ScalarEvent, state: ComposeState): readonly [start:
     return [offset, offset];
   }
   if (style === SCALAR_STYLE.PLAIN) return [valueStart, valueEnd];
-  if (style === SCALAR_STYLE.SINGLE_QUOTED || style === SCALAR_STYLE.DOUBLE_QUOTED) return [valueStart - 1, valueEnd + 1];
+  if (style === SCALAR_STYLE.SINGLE_QUOTED || style === SCALAR_STYLE.DOUBLE_QUOTED)
+    return [valueStart - 1, valueEnd + 1];
   const lineEnd = state.text.indexOf("\n", state.text.slice(0, valueEnd).trimEnd().length) + 1;
   return [skipTo("block", state), Math.min(valueEnd, lineEnd || valueEnd)];
 }
@@ -163,10 +173,18 @@ function convertContent(event: ScalarEvent | MappingEvent | SequenceEvent, depth
   const tag = written ? STANDARD_TAG.exec(written)?.[1] : undefined;
   if (written.length > 1 && !tag) {
     const message = `Dask's YAML loader does not know the tag ${quote(written)}`;
-    state.pyyamlFault ??= { at: spanOf(file, place(event.tagStart), place(event.tagEnd)), message, help: "remove the tag" };
+    state.pyyamlFault ??= {
+      at: spanOf(file, place(event.tagStart), place(event.tagEnd)),
+      message,
+      help: "remove the tag",
+    };
   }
   if (event.type === EVENT_ID.SCALAR) return convertScalar(event, tag, state);
-  pass(event.start, event.start + Number(event.style === COLLECTION_STYLE.FLOW && /[[{]/.test(text.charAt(event.start))), state);
+  pass(
+    event.start,
+    event.start + Number(event.style === COLLECTION_STYLE.FLOW && /[[{]/.test(text.charAt(event.start))),
+    state,
+  );
   if (event.type === EVENT_ID.MAPPING) return convertMapping(event, depth, state);
   const items: Node[] = [];
   while (hasMore(state)) items.push(convert(depth + 1, state));

@@ -52,7 +52,11 @@ function findOpener(file: SourceFile, offset: number): Span | undefined {
 const WORDINGS: readonly (readonly [RegExp, message: string, help: string])[] = [
   [/^missed comma/, "a comma is missing between items", "add the comma, or the bracket"],
   [/but found ','/, "there is a comma with no item before it", "remove the comma"],
-  [/^(unknown escape|expected hex)/, "this escape is not valid inside double quotes", "double the backslash, or use single quotes"],
+  [
+    /^(unknown escape|expected hex)/,
+    "this escape is not valid inside double quotes",
+    "double the backslash, or use single quotes",
+  ],
   [/\n[@`%,|>]/, "an unquoted value cannot start with this character", QUOTE_IT],
 ];
 
@@ -69,8 +73,17 @@ function findMissingColon(at: Span): Problem | undefined {
   if (/:( |$)|^[-.\]}]/.test(text)) return undefined;
   const [pair = "", key, value = ""] = /^([\w./-]+):([^\s/:][^\s:]*)(?=\s*$)/.exec(text) ?? [];
   if (/[\t\u00a0]/.test(text))
-    return { at, message: `this line holds ${text.includes("\t") ? "a tab" : "a non-breaking space"}`, help: "use ordinary spaces" };
-  if (!key) return { at, message: `this line has no ": " between a key and its value`, help: "write it as key: value, with the space" };
+    return {
+      at,
+      message: `this line holds ${text.includes("\t") ? "a tab" : "a non-breaking space"}`,
+      help: "use ordinary spaces",
+    };
+  if (!key)
+    return {
+      at,
+      message: `this line has no ": " between a key and its value`,
+      help: "write it as key: value, with the space",
+    };
   const message = `a space is missing after the colon in ${quote(pair)}`;
   return { at: { ...at, end: at.start + pair.length }, message, help: `write ${key}: ${clip(value)}` };
 }
@@ -80,8 +93,14 @@ function explainFault(file: SourceFile, reason: string, offset: number): Problem
   const position = Math.max(0, Math.min(offset, text.trimEnd().length - 1));
   if (reason.startsWith("nesting")) tooDeep(spanOf(file, position, position + 1));
   const opener = /^(unexpected end|deficient)/.test(reason) && findOpener(file, Math.min(offset, text.length));
-  if (opener && /["']/.test(textOf(opener))) return { at: opener, message: "a quote is never closed", help: "add the closing quote" };
-  if (opener) return { at: opener, message: `a "${textOf(opener)}" is never closed`, help: `add the "${CLOSERS[textOf(opener)]}"` };
+  if (opener && /["']/.test(textOf(opener)))
+    return { at: opener, message: "a quote is never closed", help: "add the closing quote" };
+  if (opener)
+    return {
+      at: opener,
+      message: `a "${textOf(opener)}" is never closed`,
+      help: `add the "${CLOSERS[textOf(opener)]}"`,
+    };
   let number = lineOf(spanOf(file, position));
   const line = trimmedLine(file, number);
   // A tab in the indentation derails the parser, which then blames something else.
@@ -97,9 +116,17 @@ function explainFault(file: SourceFile, reason: string, offset: number): Problem
   const missing = before ?? findMissingColon(line);
   if (missing) return missing;
   if (isKey || at.start === line.start)
-    return { at: line, message: "this line does not line up with its neighbours", help: "indent it as far as its siblings" };
+    return {
+      at: line,
+      message: "this line does not line up with its neighbours",
+      help: "indent it as far as its siblings",
+    };
   return textOf(at).startsWith(":")
-    ? { at: line, message: "a second key follows where a value should end", help: `if the value holds ": ", ${QUOTE_IT}` }
+    ? {
+        at: line,
+        message: "a second key follows where a value should end",
+        help: `if the value holds ": ", ${QUOTE_IT}`,
+      }
     : { at, message: `${quote(textOf(at))} cannot stand here`, help: `check the indentation, or ${QUOTE_IT}` };
 }
 
@@ -109,7 +136,7 @@ const BYTES_PER_VALUE = 600;
 function checkRoom(file: SourceFile): void {
   if (file.text.length < 100_000) return;
   let room = v8.getHeapStatistics().heap_size_limit / BYTES_PER_VALUE;
-  for (const sign = /[,[{]|[-:?]\s/g; room >= 0 && sign.test(file.text); ) room--;
+  for (const sign = /[,[{]|[-:?]\s/g; room >= 0 && sign.test(file.text);) room--;
   const help = "split it into several files, or raise the limit with NODE_OPTIONS=--max-old-space-size=MB";
   if (room < 0) fail(spanOf(file, 0), "the file holds too many values for the limit on Node's memory", help);
 }
@@ -160,12 +187,20 @@ export function readEvents(file: SourceFile): Events {
       if (!stretch || stretch.start <= (padded.at(-1) ?? -1) || round * text.length > MOST_PARSED_CHARACTERS) {
         // A fault among lines that were taken to be inside a bracket or a quote shows that it was never closed.
         const isOpen = open.end > 0 && offset <= open.end;
-        throw new SyntaxFault(isOpen ? explainFault(file, "deficient", open.start) : explainFault(file, error.reason, offset));
+        throw new SyntaxFault(
+          isOpen ? explainFault(file, "deficient", open.start) : explainFault(file, error.reason, offset),
+        );
       }
       const { start, end } = stretch;
-      padding ||= " ".repeat(written.match(/^[- ]*/gm)?.reduce((most, { length }) => Math.max(most, length + 1), 1) ?? 1);
+      padding ||= " ".repeat(
+        written.match(/^[- ]*/gm)?.reduce((most, { length }) => Math.max(most, length + 1), 1) ?? 1,
+      );
       for (const { index } of textOf(stretch).matchAll(/(?<![^\r\n])(?!\n)/g)) padded.push(start + index);
-      if (end > start) open = { start: open.end > 0 && start <= open.end ? open.start : start, end: lineSpan(file, lineOf(spanOf(file, end))).end };
+      if (end > start)
+        open = {
+          start: open.end > 0 && start <= open.end ? open.start : start,
+          end: lineSpan(file, lineOf(spanOf(file, end))).end,
+        };
     }
   }
 }
