@@ -129,15 +129,18 @@ for kind in ("DaskCluster", "DaskWorkerGroup", "DaskJob", "DaskAutoscaler"):
 
 clouds = folder / "dask-cloudprovider/dask_cloudprovider"
 configs["cloudprovider"] = from_paths(list_paths(yaml.safe_load((clouds / "cloudprovider.yaml").read_text())["cloudprovider"]))
-calls["SpecCluster"] = from_signature(SpecCluster)
+own, bases = {}, {}
 for path in sorted(clouds.glob("*/*.py")):
-    for name in re.findall(r"^class (\w+Cluster)\(", path.read_text(), re.M):
-        calls[name] = from_function(definition(path, name, "__init__"))
+    for name, base in re.findall(r"^class (\w+Cluster)\((\w+)", path.read_text(), re.M):
+        own[name] = from_function(definition(path, name, "__init__"))
+        bases[name] = name if base == "SpecCluster" else base
 # Coiled's source is parsed, so that none of its dependencies is needed.
 coiled = ast.parse((Path(util.find_spec("coiled").origin).parent / "v2/cluster.py").read_text())
 (cluster,) = (one for one in coiled.body if getattr(one, "name", None) == "Cluster")
 calls["coiled.Cluster"] = from_function(next(one for one in cluster.body if getattr(one, "name", None) == "__init__"))
-calls["FargateCluster"] = calls["ECSCluster"]
+# Each class hands the arguments that it does not know on, until `Cluster` refuses them.
+for name, base in bases.items():
+    calls[name] = {"fields": {**from_signature(SpecCluster)["fields"], **own[base]["fields"], **own[name]["fields"]}}
 
 versions = {"distributed": distributed.__version__, "dask-jobqueue": dask_jobqueue.__version__, "coiled": metadata.version("coiled")}
 for name in ("dask-cloudprovider", "dask-cuda", "dask-gateway", "dask-kubernetes", "dask-mpi", "dask-yarn", "helm-chart"):

@@ -1,13 +1,14 @@
 // The sizes of Coiled's and dask-cloudprovider's clusters, in their classes' arguments and in Dask's config.
-import { findMisspeltMachine } from "../../hosts/machines/lookup.js";
+import { ENCLOSED, onMachine } from "../../hosts/container/topics.js";
+import { findMisspeltMachine, type Machine, machineOf } from "../../hosts/machines/lookup.js";
 import type { Recorder } from "../../model/fact.js";
 import type { Problem } from "../../model/finding.js";
 import { parseQuantity } from "../../model/quantity.js";
 import { listOf } from "../../model/wording.js";
 import { checkSettings, listFaults } from "../../settings/check.js";
-import { forKeys, refine, type Setting } from "../../settings/table.js";
-import { asCount, type Node, nodeAt, scalarValue } from "../../value/node.js";
-import { findTinySize, generatedRows, parseBytes, SIZE } from "./tables.js";
+import { forKeys, refine, type Setting, type Table, type Unit } from "../../settings/table.js";
+import { asCount, type Node, nodeAt, scalarValue, statedAt } from "../../value/node.js";
+import { findTinySize, generatedRows, parseBytes, parseMemoryLimit, SIZE, spellMemory } from "./tables.js";
 
 /** The MiB of memory that Fargate offers with each number of CPU units: the least, the most and the step. */
 const FARGATE: ReadonlyMap<number, readonly [least: number, most: number, step: number]> = new Map([
@@ -22,10 +23,7 @@ const FARGATE: ReadonlyMap<number, readonly [least: number, most: number, step: 
 
 /** A size that is left out may come from a config, so only two that are both written are compared. */
 function* checkFargate(settings: Node, isAll: boolean): Iterable<Problem> {
-  for (const [role, switchName] of [
-    ["scheduler", "fargate_scheduler"],
-    ["worker", "fargate_workers"],
-  ] as const) {
+  for (const [role, switchName] of Object.entries({ scheduler: "fargate_scheduler", worker: "fargate_workers" })) {
     const [cpu, memory] = ["cpu", "mem"].map((size) => asCount(nodeAt(settings, `${role}_${size}`)));
     if (!cpu?.value || !(isAll || scalarValue(nodeAt(settings, switchName)) === true)) continue;
     const [least, most, step] = FARGATE.get(cpu.value) ?? [];
@@ -42,24 +40,28 @@ function* checkFargate(settings: Node, isAll: boolean): Iterable<Problem> {
   }
 }
 
-function describeEcs(isFargate: boolean): Setting {
-  const units = (text: string): string => `write ${Math.round((parseQuantity(text) ?? 1) * 1024)}; 1024 is one vCPU`;
-  const mebibytes = (text: string): string =>
-    `write ${Math.round((parseBytes(text) ?? 2 ** 32) / 2 ** 20)}; it is in MiB`;
-  // `Worker.__init__` of aws/ecs.py rounds the memory down to whole gigabytes, and 0 is no limit.
-  const memory: Setting = {
-    type: "integer",
-    help: mebibytes,
-    least: 128,
-    outcome: "a task that small is killed as it starts; it is in MiB",
-  };
-  const fields = {
-    ...forKeys("scheduler_cpu worker_cpu", { type: "count", help: units } as const),
-    ...forKeys("scheduler_mem worker_mem", memory),
-    ...forKeys("worker_gpu worker_nthreads n_workers", { type: "count" } as const),
-  };
-  return { fields, validate: (settings) => checkFargate(settings, isFargate) };
+/** Less than a process of Dask's needs to start. */
+const LEAST_MIB = 128;
+
+function findTinyTask(at: Node): Problem[] {
+  const mib = Number(scalarValue(at));
+  const message = `ECS takes memory in MiB, so a task with ${mib} is killed as it starts`;
+  return mib < LEAST_MIB ? [{ at, severity: "warning", message, help: `for ${mib} GiB, write ${mib * 1024}` }] : [];
 }
+
+function adviseOnUnits(text: string): string {
+  return `write ${Math.round((parseQuantity(text) ?? 1) * 1024)}; 1024 is one vCPU`;
+}
+
+function adviseOnMebibytes(text: string): string {
+  return `write ${Math.round((parseBytes(text) ?? 2 ** 32) / 2 ** 20)}; it is in MiB`;
+}
+
+const ECS: Setting["fields"] = {
+  ...forKeys<Setting>("scheduler_cpu worker_cpu", { type: "count", help: adviseOnUnits }),
+  ...forKeys<Setting>("scheduler_mem worker_mem", { type: "count", help: adviseOnMebibytes, validate: findTinyTask }),
+  ...forKeys<Setting>("worker_gpu worker_nthreads n_workers", { type: "count" }),
+};
 
 const MACHINE_TYPE: Setting = {
   rules: { range: "unknown-machine-type", other: "dask-cluster-arguments" },
@@ -68,13 +70,12 @@ const MACHINE_TYPE: Setting = {
 };
 
 /** Code Engine takes a memory such as "4G", and refuses a bare number. */
-const ENGINE_MEMORY: Setting = {
-  unit: {
-    name: "a number with M or G",
-    parse: (text) => (/^[\d.]+ ?[MG]i?B?$/i.test(text) ? 0 : undefined),
-    help: () => "write a size such as 4G",
-  },
+const ENGINE_MEMORY: Unit = {
+  name: "a number with M or G",
+  parse: (text) => (/^[\d.]+ ?[MG]i?B?$/i.test(text) ? 0 : undefined),
+  help: () => "write a size such as 4G",
 };
+const CODE_ENGINE = { fields: forKeys("scheduler_mem worker_mem", { unit: ENGINE_MEMORY }) };
 
 /** Coiled takes a size, or a list of the least and the most. */
 function checkCoiledMemory(node: Node): Problem[] {
@@ -85,8 +86,8 @@ function checkCoiledMemory(node: Node): Problem[] {
 
 /** The rows by hand, under the name of each class. `EC2Cluster.__init__` refuses one type for all beside one for a role. */
 const BY_HAND: Readonly<Record<string, Setting>> = {
-  ECSCluster: describeEcs(false),
-  FargateCluster: describeEcs(true),
+  ECSCluster: { fields: ECS, validate: (settings) => checkFargate(settings, false) },
+  FargateCluster: { fields: ECS, validate: (settings) => checkFargate(settings, true) },
   "coiled.Cluster": {
     misplaced: {
       ...forKeys("memory memory_limit", "write worker_memory"),
@@ -101,7 +102,7 @@ const BY_HAND: Readonly<Record<string, Setting>> = {
     },
   },
   EC2Cluster: { fields: forKeys("scheduler_instance_type worker_instance_type", { excludes: ["instance_type"] }) },
-  IBMCodeEngineCluster: { fields: forKeys("scheduler_mem worker_mem", ENGINE_MEMORY) },
+  IBMCodeEngineCluster: CODE_ENGINE,
 };
 
 /** Some generated rows, with the check of each machine type among them. */
@@ -111,32 +112,40 @@ function withMachines({ fields = {} }: Setting): Setting {
   return { fields: Object.fromEntries(Object.entries(fields).map(([name, row]) => [name, rowOf(name, row)])) };
 }
 
-/** The arguments of one of its classes. Each hands those that it does not know on, until `Cluster` refuses them. */
-export function describeCloudClass(className: string): Setting {
-  const base = /^(ECS|Fargate)/.test(className) ? "ECSCluster" : "VMCluster";
-  return refine(
-    withMachines(
-      className.startsWith("coiled") ? generatedRows(className) : generatedRows(className, base, "SpecCluster"),
-    ),
-    BY_HAND[className] ?? {},
-  );
+export function describeCloudClass(name: string): Setting {
+  return refine(withMachines(generatedRows(name)), BY_HAND[name] ?? {});
 }
 
-export function checkCloudConfig(config: Node, recorder: Recorder): void {
-  const dialect = {
-    readBy: "dask-cloudprovider",
-    title: "cloudprovider",
-    onUnknown: "ignores",
-    partial: true,
-  } as const;
-  // A call may lay its own sizes over these.
-  const ecs = { fields: describeEcs(false).fields };
-  const rows = refine(withMachines(generatedRows("cloudprovider")), {
-    fields: { ecs, ibm: BY_HAND.IBMCodeEngineCluster ?? {} },
-  });
-  checkSettings(
-    config,
-    { ...rows, ...dialect, rules: { key: "dask-config-key", other: "dask-cluster-arguments" } },
-    recorder,
+/** The machine type of a cluster's workers, if it is a known one. What their `worker_options` say must fit it. */
+export function readMachine(given: Node, recorder: Recorder): Machine | undefined {
+  const type = statedAt(
+    given,
+    "worker_instance_type",
+    "instance_type",
+    "worker_machine_type",
+    "machine_type",
+    "vm_size",
   );
+  const machine = type && machineOf(String(scalarValue(type.value)));
+  const [threads, at] = ["nthreads", "memory_limit"].map((key) => nodeAt(given, "worker_options", key));
+  const [count, value] = [asCount(threads), parseMemoryLimit(String(scalarValue(at)))?.bytes];
+  const spell = (mib: number): string => `"${spellMemory(mib)}"`;
+  const memory = at && value ? { setting: "memory_limit", value, at, inferred: true, spell } : undefined;
+  const cpus = count && { ...count, setting: "nthreads", inferred: true };
+  if (machine) recorder.record(ENCLOSED, { memory, cpus, within: onMachine(machine, type.value) });
+  return machine;
+}
+
+/** A call may lay its own sizes over these, so they are not compared with Fargate's. */
+const CONFIG: Table = {
+  ...refine(withMachines(generatedRows("cloudprovider")), { fields: { ecs: { fields: ECS }, ibm: CODE_ENGINE } }),
+  readBy: "dask-cloudprovider",
+  title: "cloudprovider",
+  rules: { key: "dask-config-key", other: "dask-cluster-arguments" },
+  onUnknown: "ignores",
+  partial: true,
+};
+
+export function checkCloudConfig(config: Node, recorder: Recorder): void {
+  checkSettings(config, CONFIG, recorder);
 }

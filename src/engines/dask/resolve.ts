@@ -1,13 +1,13 @@
 // Completes clusters and worker pods with the project's other files, and turns them into pools.
 import { sep } from "node:path";
-import { indexObjects } from "../../carriers/kubernetes/objects.js";
+import { indexObjects, type KubeObject } from "../../carriers/kubernetes/objects.js";
 import type { ResolveContext } from "../../carriers/plugin.js";
 import { ADAPT_BOUNDS } from "../../formats/topics.js";
 import { SLURM_JOB } from "../../hosts/batch/topics.js";
 import { POD_SET, RESIZER } from "../../hosts/kubernetes/topics.js";
 import { CAVEAT } from "../../model/caveat.js";
 import { POOL, type Recorder, report, REQUEST, UNHEARD } from "../../model/fact.js";
-import { mostWorkers, type Offer, type Pool } from "../../model/pool.js";
+import { type Adapt, mostWorkers, type Offer, type Pool } from "../../model/pool.js";
 import { compareSpans, isTestFile, type Span } from "../../model/source.js";
 import { plural } from "../../model/wording.js";
 import { nodeAt, statedAt } from "../../value/node.js";
@@ -75,7 +75,7 @@ export function checkAwaited({ awaited }: Scaling, pool: Pool, recorder: Recorde
 }
 
 function checkJobBounds({ minimum, maximum }: AdaptCall, job: Job, recorder: Recorder): void {
-  const step = measureJob(job);
+  const [step, at] = [measureJob(job), statedAt(job.value, "processes", "cores")?.value ?? job.key];
   for (const bound of maximum) {
     const [workers, each = 0] = [countBound(bound, step, Math.floor), step.workers];
     const outcome = workers === 0 ? "no job is ever submitted" : "jobs are started and cancelled for ever";
@@ -83,12 +83,7 @@ function checkJobBounds({ minimum, maximum }: AdaptCall, job: Job, recorder: Rec
       report(recorder, "dask-adapt-below-job", {
         at: bound.at,
         message: `${bound.name} allows ${plural(workers, "worker")}, and one job starts ${each}, so ${outcome}`,
-        related: [
-          {
-            at: statedAt(job.value, "processes", "cores")?.value ?? job.key,
-            message: plural(each, "process", "processes"),
-          },
-        ],
+        related: [{ at, message: plural(each, "process", "processes") }],
         help: `count jobs instead: write maximum_jobs=${Math.max(1, workers)}`,
       });
     // Bounds in one unit were compared as they are written.
@@ -128,13 +123,9 @@ function withConfig(pool: Pool, configs: readonly Pool[]): Pool {
 /** Multiplies one pod's workers by the number of pods. */
 function timesPods(pool: Pool, { replicas, count, adapt }: Size): Pool {
   const each = pool.replicas;
-  const scaled = adapt && {
-    ...adapt,
-    minimum: adapt.minimum * each,
-    maximum: adapt.maximum * each,
-    workersPerPod: each,
-  };
-  return { ...pool, replicas: replicas * each, count: pool.count ?? count, adapt: pool.count ? undefined : scaled };
+  const bounds = adapt && { minimum: adapt.minimum * each, maximum: adapt.maximum * each, workersPerPod: each };
+  const scaled = adapt && !pool.count ? { ...adapt, ...bounds } : undefined;
+  return { ...pool, replicas: replicas * each, count: pool.count ?? count, adapt: scaled };
 }
 
 function findPodsOf(cluster: Cluster, { facts }: ResolveContext): WorkerPods | undefined {
@@ -154,12 +145,8 @@ async function completeCluster(cluster: Cluster, context: ResolveContext): Promi
     const named = context.facts(JOBQUEUE_BLOCK).filter((block) => block.name === cluster.configName);
     const [block, rival] = nearestTo(at, named, ({ key }) => key);
     const job = overConfig(cluster.job, cluster.configName === undefined || rival ? "unknown" : block);
-    const pool = {
-      ...(await readJob(job, form ? { ...UNHEARD, versionOf: () => undefined } : context)),
-      name,
-      at,
-      ...countWorkers(cluster, measureJob(job)),
-    };
+    const workers = await readJob(job, form ? { ...UNHEARD, versionOf: () => undefined } : context);
+    const pool = { ...workers, name, at, ...countWorkers(cluster, measureJob(job)) };
     const submitted = { name, at, form, source: "library", open: job.source !== "call" } as const;
     if (job.system === "slurm" && !cluster.forms)
       context.record(SLURM_JOB, { ...submitted, options: writeSlurmHeader(job) });
@@ -172,21 +159,18 @@ async function completeCluster(cluster: Cluster, context: ResolveContext): Promi
   const replicas = size.count === undefined && (!size.adapt || size.replicas > 0) ? size.replicas : undefined;
   const maximum = size.adapt?.maximum === Infinity ? undefined : size.adapt?.maximum;
   recorder.record(POD_SET, { ...pods, name, at, replicas, maximum });
-  return pods.pools.map((pool, index) => ({
-    ...timesPods(pool, size),
-    name: index ? `${name}/${index + 1}` : name,
-    at,
-  }));
+  const nameOf = (index: number): string => (index > 0 ? `${name}/${index + 1}` : name);
+  return pods.pools.map((pool, index) => ({ ...timesPods(pool, size), name: nameOf(index), at }));
 }
 
 /** The operator's loop wakes every 5 s, and the scheduler aims to clear its backlog in 5 s. */
-const OPERATOR_LOOP = {
-  loop: "operator",
-  intervalSeconds: 5,
-  targetDurationSeconds: 5,
-  waitCount: 1,
-  startupSeconds: 0,
-} as const;
+const OPERATOR_TIMING = { intervalSeconds: 5, targetDurationSeconds: 5, waitCount: 1, startupSeconds: 0 };
+
+/** Undefined if its bounds are unusable. */
+function readAutoscaler({ node, at }: KubeObject): Adapt | undefined {
+  const [minimum = NaN, maximum = NaN] = ["minimum", "maximum"].map((key) => countAt(nodeAt(node, "spec"), key));
+  return minimum + maximum >= 0 ? { loop: "operator", ...OPERATOR_TIMING, minimum, maximum, at } : undefined;
+}
 
 /** Turns worker pods into pools for Dask's tasks, and into pod sets for the nodes. */
 async function recordWorkloads(context: ResolveContext): Promise<void> {
@@ -200,11 +184,7 @@ async function recordWorkloads(context: ResolveContext): Promise<void> {
     if (taken.some((spec) => compareSpans(spec, pods.spec) === 0)) continue;
     const { owner } = pods;
     const autoscaler = owner && scaled?.get(owner);
-    const [minimum = NaN, maximum = NaN] = ["minimum", "maximum"].map((key) =>
-      countAt(nodeAt(autoscaler?.node, "spec"), key),
-    );
-    const adapt =
-      autoscaler && minimum + maximum >= 0 ? { ...OPERATOR_LOOP, minimum, maximum, at: autoscaler.at } : undefined;
+    const adapt = autoscaler && readAutoscaler(autoscaler);
     const replicas = owner && resizers.resolve(owner, owner.name).length > 0 ? undefined : pods.replicas;
     const count = !adapt && (autoscaler || replicas === undefined) ? "unknown" : undefined;
     for (const pool of pods.pools) context.record(POOL, timesPods(pool, { replicas: replicas ?? 1, count, adapt }));
@@ -244,10 +224,7 @@ export async function resolveBareClients(context: ResolveContext): Promise<void>
       context.record(REQUEST, joinsOthers ? { ...request, link: undefined } : request);
     if (joinsOthers) continue;
     await recordCluster(cluster, configs, context);
-    context.record(CAVEAT, {
-      within: cluster.at,
-      effect: "warning",
-      condition: "unless a scheduler's address is configured",
-    });
+    const condition = "unless a scheduler's address is configured";
+    context.record(CAVEAT, { within: cluster.at, effect: "warning", condition });
   }
 }

@@ -29,7 +29,7 @@ import {
 } from "../../../value/node.js";
 import { isNamed, methodOf, originOf, type Program } from "../../../value/program.js";
 import { countAt, findTinySize, generatedRows, LEAST_USABLE_BYTES, SIZE_WORDS } from "../tables.js";
-import { recordWorkload, toParts } from "./pods.js";
+import { recordWorkload, toCamelCase, toParts } from "./pods.js";
 
 const KINDS = ["cores", "memory"] as const;
 type SizeKind = (typeof KINDS)[number];
@@ -189,16 +189,14 @@ function moveTo(path: string): string {
   return `write it as gateway.backend.${path}`;
 }
 
-/** The names of the server's own settings are no keys of the chart, wherever they stand. */
-const SERVER_KEYS = Object.fromEntries([
-  ["worker_threads", moveTo("worker.threads")],
-  ...SIZES.flatMap(([name, role, kind]) =>
-    [name, `${name}_request`, `${name}_limit`].flatMap((key) => {
-      const help = moveTo(`${role}.${kind}.${key.endsWith("limit") ? "limit" : "request"}`);
-      return [key, key.replace(/_(\w)/g, (_, letter: string) => letter.toUpperCase())].map((spelt) => [spelt, help]);
-    }),
-  ),
-] as [string, string][]);
+/** The names of the server's own settings are no keys of the chart, wherever they stand and however they are spelt. */
+const SERVER_KEYS: Record<string, string> = forKeys("worker_threads workerThreads", moveTo("worker.threads"));
+for (const [name, role, kind] of SIZES) {
+  for (const key of [name, `${name}_request`, `${name}_limit`]) {
+    const help = moveTo(`${role}.${kind}.${key.endsWith("limit") ? "limit" : "request"}`);
+    Object.assign(SERVER_KEYS, { [key]: help, [toCamelCase(key)]: help });
+  }
+}
 
 /** Another file may lower the default request, and Python may set either part. */
 function describeRole(role: string, block: Node | undefined, python: ExtraConfig): Setting {
@@ -265,15 +263,13 @@ function* findLowCaps(backend: Node | undefined, python: ExtraConfig): Iterable<
 function buildPod(backend: Node | undefined, { key, value: worker }: Entry, python: ExtraConfig): Node {
   const unread = unknownAt(key, "the gateway works it out");
   const [cpu, memory] = KINDS.map((kind) => {
-    const [amount, stated] = [
-      findRequested(backend, "worker", kind, python),
-      statedAt(nodeAt(worker, kind), "request"),
-    ];
+    const amount = findRequested(backend, "worker", kind, python);
+    const request = statedAt(nodeAt(worker, kind), "request");
     if (!amount || python.text.includes(`worker_${kind}`)) return unread;
-    return stated ? scalarOf(stated.value, amount) : scalarOf(key, kind === "cores" ? "1" : "2Gi");
+    return request ? scalarOf(request.value, amount) : scalarOf(key, kind === "cores" ? "1" : "2Gi");
   });
-  const byCores = Math.max(1, Math.trunc(Number(scalarValue(cpu))));
-  const threads = python.text.includes("worker_threads") ? undefined : countAt(worker, "threads", 0);
+  const stated = python.text.includes("worker_threads") ? undefined : countAt(worker, "threads", 0);
+  const threads = stated === 0 ? Math.max(1, Math.trunc(Number(scalarValue(cpu)))) : stated;
   const env = entriesOf(nodeAt(backend, "environment")).map(({ key: name, value }) => ({
     name,
     value: value.kind === "scalar" ? scalarOf(value, String(value.value)) : unread,
@@ -282,7 +278,7 @@ function buildPod(backend: Node | undefined, { key, value: worker }: Entry, pyth
   const devices = entriesOf(nodeAt(extra.resources, "limits")).filter(({ name }) => name.includes("/"));
   const container = {
     name: "dask-worker",
-    args: ["dask-worker", "--nthreads", threads || (threads === 0 && byCores) ? String(threads || byCores) : unread],
+    args: ["dask-worker", "--nthreads", threads ? String(threads) : unread],
     env,
     // An options handler may give a cluster any command and variables.
     envFrom: /environment|worker_cmd|container_config/.test(python.text) ? [{}] : undefined,

@@ -126,8 +126,11 @@ export async function recordWorkload(
   return pods !== undefined;
 }
 
+export function toCamelCase(name: string): string {
+  return name.replace(/_(\w)/g, (_, letter: string) => letter.toUpperCase());
+}
+
 /** A mapping's entries as parts of a pod. The Kubernetes client takes `node_selector` for `nodeSelector`. */
 export function toParts(node: Node | undefined): Record<string, Node> {
-  const camelCase = (name: string): string => name.replace(/_(\w)/g, (_, letter: string) => letter.toUpperCase());
-  return Object.fromEntries(entriesOf(node).map(({ name, value }) => [camelCase(name), value]));
+  return Object.fromEntries(entriesOf(node).map(({ name, value }) => [toCamelCase(name), value]));
 }

@@ -1,7 +1,6 @@
 // The cluster classes whose arguments are known, but for those of Kubernetes.
 import type { ReadContext } from "../../../carriers/reader.js";
 import { recordName } from "../../../formats/names.js";
-import { ENCLOSED, onMachine } from "../../../hosts/container/topics.js";
 import { report, REQUEST, UNHEARD } from "../../../model/fact.js";
 import type { Pool } from "../../../model/pool.js";
 import type { Need } from "../../../model/request.js";
@@ -25,7 +24,7 @@ import {
 import { alternativesOf } from "../../../value/program.js";
 import { findList, type Job, listWords, wordIn } from "../jobqueue/job.js";
 import { checkAwaited, countWorkers } from "../resolve.js";
-import { bytesIn, countAt, parseMemoryLimit, spellMemory } from "../tables.js";
+import { bytesIn, countAt, parseMemoryLimit } from "../tables.js";
 import { blankPool, recordShape } from "../worker/launch.js";
 import { readOffer } from "../worker/resources.js";
 import { checkArguments, countDevices } from "./arguments.js";
@@ -121,24 +120,16 @@ export function readJobqueue(
   if (isDasks) checkArguments(className, given, program);
   const system = isDasks ? className.replace("Cluster", "").toLowerCase() : "";
   const isWhole = isDasks && !given.open && !program.configuresJobs && !entryAt(given, "job_cls");
-  const job: Job = {
-    name: className,
-    key: scalarOf(at, className),
-    value: given,
-    system,
-    source: isWhole ? "call" : "open-call",
-  };
+  const key = scalarOf(at, className);
+  const job: Job = { name: className, key, value: given, system, source: isWhole ? "call" : "open-call" };
   const items = [...findList(job, "arguments"), ...findList(job, "prologue")].flatMap(({ value }) => partsIn(value));
   program.understood.push(...items.flatMap((item) => [item, ...wordIn(item).pieces.map((piece) => piece.at)]));
   const amounts = [...scaling.scales, ...scaling.adapts.flatMap(({ minimum, maximum }) => [...minimum, ...maximum])];
   for (const { name, unit, value, at: written } of isDasks && !given.open ? amounts : []) {
     if (!/cores|memory/.test(unit) || Number.isNaN(value) || entryAt(given, unit)) continue;
     const message = `the cluster was not made with a ${unit} argument, so ${name}= fails here`;
-    report(program.context, "dask-scaling", {
-      at: written,
-      message,
-      help: `pass ${unit} to the cluster, or count jobs instead`,
-    });
+    const help = `pass ${unit} to the cluster, or count jobs instead`;
+    report(program.context, "dask-scaling", { at: written, message, help });
   }
   const written = entryAt(given, "config_name") ? stringAt(given, "config_name") : system;
   const start = countAt(given, "n_workers", (call.args.items[0] ?? call.args.open ?? given.open) ? undefined : 0);
@@ -146,99 +137,47 @@ export function readJobqueue(
   return { cluster: { name: "", at, job, configName, start, scaling }, owner: call };
 }
 
+/** With these, a cluster's workers may have resources beside those of its `worker_options`. */
+const EXTENDS_WORKERS = /^(worker_(class|module|env|extra_args)|environ(ment)?|env_vars)$/;
+
+type WorkerSize = Partial<Pool> & { readonly threads?: number };
+
 /** A cluster that hands `worker_options` to each `Worker`. Undefined if they may hold resources that cannot be read. */
-function readWithOptions(
-  { call, at, given }: ClusterCall,
-  size: Partial<Pool>,
-  threads: number | undefined,
-  program: DaskProgram,
-): Made | undefined {
+function readWithOptions({ call, at, given }: ClusterCall, size: WorkerSize, program: DaskProgram): Made | undefined {
   checkArguments("worker_options", given, program);
   const options = nodeAt(given, "worker_options");
   const offers = readResources(nodeAt(options, "resources"), program.context);
   const isHidden = options ? options.kind !== "mapping" || options.open : given.open;
-  if (
-    !offers &&
-    (isHidden ||
-      statedAt(
-        given,
-        "worker_class",
-        "worker_module",
-        "worker_env",
-        "environ",
-        "env_vars",
-        "environment",
-        "worker_extra_args",
-      ))
-  )
-    return undefined;
-  return toMade(
-    { ...blankPool(at), ...size, nthreads: countAt(options, "nthreads", threads) || "unknown", ...offers },
-    call,
-  );
+  if (!offers && (isHidden || given.entries.some(({ name }) => EXTENDS_WORKERS.test(name)))) return undefined;
+  const { threads, ...count } = size;
+  const nthreads = countAt(options, "nthreads", threads) || "unknown";
+  return toMade({ ...blankPool(at), ...count, nthreads, ...offers }, call);
 }
 
 /** The first host runs the scheduler, and each of the others some workers. */
 export function readSsh(cluster: ClusterCall, program: DaskProgram): Made | undefined {
   const [options, list] = [nodeAt(cluster.given, "worker_options"), statedArgument(cluster.call, "hosts", 0)];
   const hosts = list?.kind === "sequence" && !list.open ? list.items.length : 0;
-  const each = countAt(options, "n_workers", countAt(options, "nprocs", 1));
-  return readWithOptions(
-    cluster,
-    hosts > 1 && each ? { replicas: (hosts - 1) * each, count: undefined } : {},
-    undefined,
-    program,
-  );
+  const replicas = (hosts - 1) * Number(countAt(options, "n_workers", countAt(options, "nprocs", 1)));
+  return readWithOptions(cluster, replicas > 0 ? { replicas, count: undefined } : {}, program);
 }
 
-/** Coiled's `n_workers` may also be the bounds to adapt between, and its default is not known. */
-export async function readCoiled(cluster: ClusterCall, program: DaskProgram): Promise<Made | undefined> {
+/** Coiled and dask-cloudprovider start one worker on each machine or in each task. With GPUs, dask-cuda starts one for each. */
+export async function readCloud(cluster: ClusterCall, table: string, program: DaskProgram): Promise<Made | undefined> {
   const { given, scaling } = cluster;
-  checkArguments("coiled.Cluster", given, program, (await import("../cloud.js")).describeCloudClass("coiled.Cluster"));
+  const { describeCloudClass, readMachine } = await import("../cloud.js");
+  checkArguments(table, given, program, describeCloudClass(table));
+  const machine = readMachine(given, program.context);
+  const hasGpus = machine?.gpus || statedAt(given, "worker_gpu", "ngpus", "worker_ngpus");
+  // ECS counts 1024 units to a CPU.
+  const cpus =
+    machine?.cpus ?? Math.floor(Number(countAt(given, "worker_cpu")) / (/ECS|Fargate/.test(table) ? 1024 : 1));
+  const size = countWorkers({ start: countAt(given, "n_workers"), scaling });
   return readWithOptions(
     cluster,
-    countWorkers({ start: countAt(given, "n_workers"), scaling }),
-    countAt(given, "worker_cpu"),
+    hasGpus ? {} : { ...size, threads: countAt(given, "worker_nthreads", cpus) },
     program,
   );
-}
-
-/** dask-cloudprovider starts one worker on each machine or in each task. With GPUs, dask-cuda starts one for each of them. */
-export async function readCloud(cluster: ClusterCall, program: DaskProgram): Promise<Made | undefined> {
-  const { className, given, scaling } = cluster;
-  checkArguments(className, given, program, (await import("../cloud.js")).describeCloudClass(className));
-  const type = statedAt(
-    given,
-    "worker_instance_type",
-    "instance_type",
-    "worker_machine_type",
-    "machine_type",
-    "vm_size",
-  )?.value;
-  const machine = type && (await import("../../../hosts/machines/lookup.js")).machineOf(String(scalarValue(type)));
-  const cores = machine?.cpus ?? Math.floor(Number(countAt(given, "worker_cpu")) / 1024);
-  const hasGpus = machine?.gpus || statedAt(given, "worker_gpu", "ngpus", "worker_ngpus");
-  const size = hasGpus ? {} : countWorkers({ start: countAt(given, "n_workers"), scaling });
-  const options = nodeAt(given, "worker_options");
-  const [threads, limit] = [asCount(nodeAt(options, "nthreads")), nodeAt(options, "memory_limit")];
-  const bytes = parseMemoryLimit(String(scalarValue(limit)))?.bytes;
-  const memory =
-    limit && bytes
-      ? {
-          setting: "memory_limit",
-          value: bytes,
-          at: limit,
-          inferred: true,
-          spell: (mib: number) => `"${spellMemory(mib)}"`,
-        }
-      : undefined;
-  if (machine)
-    program.context.record(ENCLOSED, {
-      memory,
-      cpus: threads && { ...threads, setting: "nthreads", inferred: true },
-      within: onMachine(machine, type),
-    });
-  return readWithOptions(cluster, size, hasGpus ? undefined : countAt(given, "worker_nthreads", cores), program);
 }
 
 /** What one of dask-yarn's containers asks for. A size that the call leaves out is the config's, which is not known. */
@@ -262,33 +201,21 @@ export function readYarn(cluster: ClusterCall, program: DaskProgram): Made | und
   checkArguments("YarnCluster", given, program);
   const size = countWorkers({ start: countAt(given, "n_workers", 0), scaling }, { workers: 1, cores });
   const most = size.adapt && Number.isFinite(size.adapt.maximum) ? size.adapt.maximum : size.replicas;
-  const common = {
-    at,
-    engine: "dask",
-    hosts: { yarn: {} },
-    onlyIfServed: true,
-    consequence: "YARN would refuse the application",
-  };
-  for (const [role, replicas] of [
-    ["worker", most || 1],
-    ["scheduler", 1],
-  ] as const) {
-    const keys = [`${role}_vcores`, `${role}_memory`];
+  const common = { at, engine: "dask", hosts: { yarn: {} }, onlyIfServed: true };
+  const consequence = "YARN would refuse the application";
+  const reason = "it takes worker_memory from Dask's yarn config, which is not read";
+  // In local mode, the scheduler runs in the program itself.
+  for (const role of stringAt(given, "deploy_mode") === "local" ? ["worker"] : ["worker", "scheduler"]) {
+    const [name, keys] = [`${stem(call.file)}:${lineOf(at)} ${role}`, [`${role}_vcores`, `${role}_memory`]];
+    const request = { ...common, name, consequence, replicas: role === "worker" ? most || 1 : 1 };
     for (const { label: form, choose } of formsOf([withKeys(given, keys)])) {
       const [vcores, memory] = keys.map((key) => nodeAt(choose(given), key));
       const needs = readContainer(vcores, memory);
-      if (!memory && role === "worker")
-        needs.push({
-          kind: "unknown",
-          at,
-          reason: "it takes worker_memory from Dask's yarn config, which is not read",
-        });
-      const name = `${stem(call.file)}:${lineOf(at)} ${role}`;
-      if (needs.length > 0)
-        program.context.record(REQUEST, { ...common, name, form, replicas, tasks: [{ at, needs }] });
+      if (!memory && role === "worker") needs.push({ kind: "unknown", at, reason });
+      if (needs.length > 0) program.context.record(REQUEST, { ...request, form, tasks: [{ at, needs }] });
     }
   }
-  return readWithOptions(cluster, size, cores, program);
+  return readWithOptions(cluster, { ...size, threads: cores }, program);
 }
 
 /** A gateway's administrator chooses its options, but mostly keeps the server's own name for a worker's cores. */
@@ -296,8 +223,6 @@ export function readGateway({ call, at, given, scaling }: ClusterCall): Made {
   const cores = countAt(given, "worker_cores");
   const size = countWorkers({ start: 0, scaling }, { workers: 1, cores });
   const own = { unknownResources: "its gateway decides what its workers offer", linkedOnly: true };
-  return {
-    ...toMade({ ...blankPool(at), ...size, ...own, nthreads: cores || "unknown" }, call),
-    onDemand: size.count === "unknown",
-  };
+  const made = toMade({ ...blankPool(at), ...size, ...own, nthreads: cores || "unknown" }, call);
+  return { ...made, onDemand: size.count === "unknown" };
 }

@@ -15,6 +15,7 @@ import {
   scalarValue,
   statedAt,
   type Unknown,
+  wordToNode,
 } from "../../../value/node.js";
 import { makerOf, toWord } from "../../../value/program.js";
 import { checkClusterName } from "../kubernetes/operator.js";
@@ -37,27 +38,25 @@ function describeVariables(env: Node | undefined, open?: Unknown): Record<string
   return { env: listed, envFrom: isRead ? undefined : [{}] };
 }
 
-/** The pod that `make_worker_spec` of the operator's `kubecluster.py` writes. It splits a string at each space. */
+/** dask-kubernetes splits a string at each space. */
+function splitCommand(command: Node): Node[] {
+  return splitWord(toWord(command), /[^ ]+/g).map(wordToNode);
+}
+
+/** The pod that `make_worker_spec` of the operator's `kubecluster.py` writes. */
 function writeOperatorSpec(given: Mapping, at: Span, replicas: number): WorkerSpec {
   const { open } = given;
-  const [command, env, image, resources = open] = ["worker_command", "env", "image", "resources"].map(
-    (name) => statedAt(given, name)?.value,
-  );
-  const words =
-    command?.kind === "sequence"
-      ? [...command.items, command.open]
-      : command && splitWord(toWord(command), /[^ ]+/g).map((word) => scalarOf(word.at, word.text));
+  const get = (name: string): Node | undefined => statedAt(given, name)?.value;
+  const command = get("worker_command");
+  const words = command?.kind === "sequence" ? [...command.items, command.open] : command && splitCommand(command);
   const container = {
     name: "worker",
-    image,
+    image: get("image"),
     args: words ?? [open ?? "dask-worker"],
-    ...describeVariables(env),
-    resources,
+    ...describeVariables(get("env")),
   };
-  return {
-    spec: assemble({ containers: [container] }, at),
-    replicas: countAt(given, "n_workers", open ? undefined : replicas),
-  };
+  const spec = assemble({ containers: [{ ...container, resources: get("resources") ?? open }] }, at);
+  return { spec, replicas: countAt(given, "n_workers", open ? undefined : replicas) };
 }
 
 /** The pod that the classic `make_pod_spec` writes. */
@@ -69,15 +68,11 @@ function writeClassicSpec(call: Call): Node {
     node ? [flag, node.kind === "scalar" ? scalarOf(node, String(node.value)) : node] : [];
   const threads = option("--nthreads", get("threads_per_worker") ?? given.open ?? scalarOf(calleeSpan(call), 1));
   const limits = { cpu: get("cpu_limit"), memory: get("memory_limit"), "nvidia.com/gpu": get("gpu_limit") };
+  const sizes = [...option("--memory-limit", limits.memory), ...option("--resources", get("resources"))];
   const container = {
     name: "dask-container",
     image: statedArgument(call, "image", 0),
-    args: [
-      "dask-worker",
-      ...threads,
-      ...option("--memory-limit", limits.memory),
-      ...option("--resources", get("resources")),
-    ],
+    args: ["dask-worker", ...threads, ...sizes],
     ...describeVariables(get("env"), given.open),
     resources: { limits, requests: { cpu: get("cpu_request"), memory: get("memory_request") } },
     ...toParts(get("extra_container_config")),
@@ -114,29 +109,20 @@ export async function readLooseSpec({ call, className, at, given }: ClusterCall,
   await readPods({ name: "", at, ...writeSpec(call), replicas: 1, surelyWorker: true }, program.context);
 }
 
-async function readWorkerPods(
-  worker: WorkerSpec | undefined,
-  at: Span,
-  program: DaskProgram,
-): Promise<WorkerPods | undefined> {
-  const pods = worker && (await readPods({ name: "", at, ...worker, surelyWorker: true }, program.context));
-  if (pods)
-    program.understood.push(...partsIn(pods.spec).filter(({ kind }) => kind === "scalar" || kind === "unknown"));
-  return pods;
+async function readSpec(worker: WorkerSpec, at: Span, program: DaskProgram): Promise<WorkerPods | undefined> {
+  program.understood.push(...partsIn(worker.spec).filter(({ kind }) => kind === "scalar" || kind === "unknown"));
+  return readPods({ name: "", at, ...worker, surelyWorker: true }, program.context);
 }
 
-/** A further group that a program adds to the operator's cluster, which gives it what it leaves out. */
+/** What a further group takes from the operator's cluster, unless it is given its own. */
+const INHERITED = ["env", "resources", "worker_command", "image"];
+
 async function readGroup(added: Call, { call: owner, given }: ClusterCall, program: DaskProgram): Promise<Made> {
-  const [at, custom] = [calleeSpan(added), statedArgument(added, "custom_spec")];
-  checkArguments("add_worker_group", added.keywords, program);
-  const inherited = given.entries.filter(
-    ({ name }) => /^(env|resources|worker_command|image)$/.test(name) && !statedAt(added.keywords, name),
-  );
-  const own = {
-    ...mappingOf(at, [...added.keywords.entries, ...inherited], []),
-    open: added.keywords.open ?? given.open,
-  };
-  const pods = await readWorkerPods(custom ? undefined : writeOperatorSpec(own, at, 3), at, program);
+  const [{ keywords }, at] = [added, calleeSpan(added)];
+  checkArguments("add_worker_group", keywords, program);
+  const inherited = INHERITED.flatMap((name) => statedAt(keywords, name) ?? statedAt(given, name) ?? []);
+  const own = { ...mappingOf(at, [...keywords.entries, ...inherited], []), open: keywords.open ?? given.open };
+  const pods = !statedAt(keywords, "custom_spec") && (await readSpec(writeOperatorSpec(own, at, 3), at, program));
   if (!pods) return toMade({ ...blankPool(at), unknownResources: "its custom_spec is not followed" }, owner);
   return { cluster: { name: "", at, pods, start: pods.replicas, scaling: { scales: [], adapts: [] } }, owner };
 }
@@ -149,19 +135,16 @@ export async function readKubeCluster(cluster: ClusterCall, program: DaskProgram
     checkArguments("KubeCluster", given, program);
     const custom = statedAt(given, "custom_cluster_spec")?.value;
     if (!custom) checkClusterName(statedArgument(call, "name", 0), program.context);
-    const pods = await readWorkerPods(
-      custom ? findSpec(custom, ["spec", "worker"], program) : writeOperatorSpec(given, at, 0),
-      at,
-      program,
-    );
+    const worker = custom ? findSpec(custom, ["spec", "worker"], program) : writeOperatorSpec(given, at, 0);
+    const pods = worker && (await readSpec(worker, at, program));
     if (!pods) return undefined;
-    const groups = await Promise.all(
-      callsOn(call, /^add_worker_group$/, program).map((added) => readGroup(added, cluster, program)),
-    );
+    const added = callsOn(call, /^add_worker_group$/, program);
+    const groups = await Promise.all(added.map((group) => readGroup(group, cluster, program)));
     return [{ cluster: { name: "", at, pods, start: pods.replicas, scaling }, owner: call }, ...groups];
   }
   const template = statedArgument(call, "pod_template", 0);
-  const pods = template && (await readWorkerPods(findSpec(template, [], program), at, program));
+  const worker = template && findSpec(template, [], program);
+  const pods = worker && (await readSpec(worker, at, program));
   if (template ? !pods : given.open) return undefined;
   const classic = { name: "", at, pods, start: countAt(given, "n_workers", given.open ? undefined : 0), scaling };
   // Without a template it takes the config's, which may not be in the project. So no request is tied to it.

@@ -11,7 +11,6 @@ import { checkArguments } from "./arguments.js";
 import {
   findJobResources,
   readCloud,
-  readCoiled,
   readGateway,
   readJobqueue,
   readLocal,
@@ -105,11 +104,12 @@ async function readKnown(cluster: ClusterCall, program: DaskProgram): Promise<Ma
   if (KUBE_CLUSTER.test(path)) return (await import("./kubernetes.js")).readKubeCluster(cluster, program);
   if (path && SPEC_MAKER.test(className))
     return (await import("./kubernetes.js")).readLooseSpec(cluster, program).then(() => []);
-  if (path.startsWith("dask_cloudprovider.") && Object.keys(generatedRows(className).fields).length > 0)
-    return readCloud(cluster, program);
   if (path && className === "YarnCluster") return readYarn(cluster, program);
   if (path && className === "SSHCluster") return readSsh(cluster, program);
-  return path.startsWith("coiled.") && className === "Cluster" ? readCoiled(cluster, program) : undefined;
+  const table = path.startsWith("coiled.")
+    ? `coiled.${className}`
+    : path.startsWith("dask_cloudprovider.") && className;
+  return table && generatedRows(table).fields.n_workers ? readCloud(cluster, table, program) : undefined;
 }
 
 async function readCall(cluster: ClusterCall, program: DaskProgram): Promise<Made[]> {
