@@ -116,16 +116,11 @@ export function describeCloudClass(name: string): Setting {
   return refine(withMachines(generatedRows(name)), BY_HAND[name] ?? {});
 }
 
+const WORKER_TYPES = ["worker_instance_type", "instance_type", "worker_machine_type", "machine_type", "vm_size"];
+
 /** The machine type of a cluster's workers, if it is a known one. What their `worker_options` say must fit it. */
 export function readMachine(given: Node, recorder: Recorder): Machine | undefined {
-  const type = statedAt(
-    given,
-    "worker_instance_type",
-    "instance_type",
-    "worker_machine_type",
-    "machine_type",
-    "vm_size",
-  );
+  const type = statedAt(given, ...WORKER_TYPES);
   const machine = type && machineOf(String(scalarValue(type.value)));
   const [threads, at] = ["nthreads", "memory_limit"].map((key) => nodeAt(given, "worker_options", key));
   const [count, value] = [asCount(threads), parseMemoryLimit(String(scalarValue(at)))?.bytes];

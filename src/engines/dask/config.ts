@@ -28,11 +28,7 @@ async function readJobs(root: Node | undefined, context: ReadContext): Promise<O
   const isStandard = hasJobqueueKey(context.file.text);
   const blocks = entriesOf(nodeAt(root, "jobqueue")).filter(({ value }) => value.kind === "mapping");
   // A block with a name of its own mostly has the system in it, as in "gpu-slurm".
-  const toJob = (block: Entry): Job => ({
-    ...block,
-    system: new RegExp(SYSTEM).exec(block.name)?.[0] ?? "",
-    source: "config",
-  });
+  const toJob = (block: Entry): Job => ({ ...block, system: block.name.match(SYSTEM)?.[0] ?? "", source: "config" });
   const jobs = isStandard ? blocks.map(toJob) : entriesOf(root).flatMap(findMachineJobs);
   if (jobs.length === 0) return undefined;
   // The worker reader does not know a file without `jobqueue` for Dask's.
@@ -54,11 +50,8 @@ async function readPodTemplate(root: Node | undefined, context: ReadContext): Pr
   const entry = entryAt(configured?.value ?? (isBare ? root : undefined), "spec");
   if (!entry || !nodeAt(entry.value, "containers")) return undefined;
   const pods = { name: stem(context.file), at: (configured ?? entry).key, spec: entry.value, replicas: undefined };
-  const isOurs = await recordWorkload(
-    { ...pods, surelyWorker: configured !== undefined },
-    context,
-    configured ? "config" : "file",
-  );
+  const template = configured ? "config" : "file";
+  const isOurs = await recordWorkload({ ...pods, surelyWorker: template === "config" }, context, template);
   return isOurs ? { kind: "kubernetes" } : undefined;
 }
 

@@ -66,13 +66,8 @@ function literal(value: ConfigValue, language: "yaml" | "python"): string {
   if (typeof value === "string") return quoted(value);
   if (typeof value === "number" && Number.isFinite(value)) return yamlNumber(value);
   if (language === "yaml") return String(value).replace("Infinity", ".inf").replace("NaN", ".nan");
-  return typeof value === "number"
-    ? String(value).replace("Infinity", "1e999")
-    : value === null
-      ? "None"
-      : value
-        ? "True"
-        : "False";
+  if (typeof value === "number") return String(value).replace("Infinity", "1e999");
+  return value === null ? "None" : value ? "True" : "False";
 }
 
 function yamlLines(settings: ConfigMapping, indent: string): string[] {

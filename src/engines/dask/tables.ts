@@ -107,17 +107,18 @@ export const MEMORY_LIMIT: Setting = {
   validate: findMisreadLimit,
 };
 
+function findTinyDeviceSize(at: Node): Problem[] {
+  const tiny = Number(scalarValue(at)) > 1 ? findTinySize(at, "the GPU is hardly used") : [];
+  return tiny.map((problem) => ({ ...problem, severity: "warning" }));
+}
+
 /** `parse_device_bytes` of dask-cuda, which takes a number up to 1 for a share of the GPU. */
 const DEVICE_SIZE: Setting = {
   // A share, or 0 for no size, compares with nothing.
   unit: { ...SIZE.unit, parse: (text) => (Number(text) <= 1 ? NaN : parseBytes(text)) },
   crossed: "RMM cannot make the pool",
   also: ["auto", "default", false],
-  validate: (at) =>
-    (Number(scalarValue(at)) > 1 ? findTinySize(at, "the GPU is hardly used") : []).map((one) => ({
-      ...one,
-      severity: "warning",
-    })),
+  validate: findTinyDeviceSize,
 };
 
 /** What `RMMSetup` of dask-cuda checks, under the names of a class's arguments or of a command's options. */

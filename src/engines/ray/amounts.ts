@@ -87,11 +87,8 @@ function describeFraction(
   }
   if (number < 1 || !ACCELERATOR.test(resource)) return undefined;
   const help = `write ${Math.floor(number)} or ${Math.ceil(number)}, or a fraction below 1 to share one`;
-  return {
-    at,
-    message: `above 1, an amount of ${resource} must be whole, so Ray refuses ${formatNumber(number)}`,
-    help,
-  };
+  const message = `above 1, an amount of ${resource} must be whole, so Ray refuses ${formatNumber(number)}`;
+  return { at, message, help };
 }
 
 /** A larger number was more likely meant as MB. */
@@ -122,11 +119,8 @@ export function readAmount(entry: Entry, resource: string, of: Holder, recorder:
   else if (resource === "memory" && amount > 0 && amount < LEAST_BYTES) {
     const [unit, scale] = amount <= MOST_GB ? ["GiB", 2 ** 30] : ["MiB", 2 ** 20];
     const help = `for ${amount} ${unit}, write ${Math.round(amount * scale)}`;
-    report(recorder, "ray-memory-unit", {
-      at,
-      message: `Ray takes memory in bytes, so this is ${formatBytes(amount)}`,
-      help,
-    });
+    const message = `Ray takes memory in bytes, so this is ${formatBytes(amount)}`;
+    report(recorder, "ray-memory-unit", { at, message, help });
   }
   return { amount: fault ? "unusable" : amount, at: key };
 }
@@ -200,12 +194,8 @@ export function refuseParam(param: Entry, message: string, recorder: Recorder): 
 
 function refuseJson({ text, at }: Word, setting: string | Entry, recorder: Recorder): void {
   const gets = `Ray gets ${clip(text) || "nothing"}`;
-  if (typeof setting !== "string")
-    return refuseParam(
-      setting,
-      `rayStartParams.resources goes through a shell, so ${gets} and the pod crashes`,
-      recorder,
-    );
+  const crash = `rayStartParams.resources goes through a shell, so ${gets} and the pod crashes`;
+  if (typeof setting !== "string") return refuseParam(setting, crash, recorder);
   const json = findMeantJson(text) ?? findMeantJson(textOf(at));
   const isBare = json && /^\{[^$`']*\}$/.test(textOf(at)) && !/["']/.test(at.file.text.charAt(at.start - 1));
   const fix = isBare ? replaceWith(at, `'${json}'`, "quote it for the shell", "unsafe") : undefined;

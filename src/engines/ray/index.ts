@@ -73,7 +73,7 @@ export const ray: Engine = {
   resolve: [
     { on: [PRINTED_NODES], load: async () => (await import("./printouts/nodes.js")).dropTotals },
     { on: [PROGRAM], load: async () => (await import("./resolve.js")).resizeRequests },
-    { on: [PROGRAM], load: async () => (await import("./own-node.js")).giveOwnNodes },
+    { on: [PROGRAM], load: async () => (await import("./resolve.js")).giveOwnNodes },
     { on: [REFERENCE], load: async () => (await import("./resolve.js")).resolveNames },
   ],
   rules: [{ title: "Ray", load: () => import("./rules/index.js") }],

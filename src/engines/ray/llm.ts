@@ -55,12 +55,8 @@ export function readModel(model: Node, at: Span, recorder: Recorder): Body {
   const workers = toWorkers(cards);
   const asks = withType(each ? readResources(each, "request", recorder) : new Map(workers.demand.asks), type);
   const demand = { at: cards.at, asks, open: openingIn(each) ?? asUnknown(type?.value) };
-  const replica = {
-    count: 1,
-    at,
-    demand: readDemand(nodeAt(deployment, "ray_actor_options"), "replica", at),
-    text: "the replica",
-  };
+  const actor = readDemand(nodeAt(deployment, "ray_actor_options"), "replica", at);
+  const replica = { count: 1, at, demand: actor, text: "the replica" };
   const body = toGroup([{ ...workers, demand }, replica]);
   return { ...(cards.unknown ? withUnknown(body, cards.at, cards.unknown) : body), ...count };
 }

@@ -127,12 +127,8 @@ export function withStrategy(body: Body, at: Node | undefined, recorder: Recorde
     const respelt = meant === String(written).toUpperCase() ? textOf(at).replace(String(written), meant) : textOf(at);
     const help = `write ${meant ?? listOf(STRATEGIES, "or")}`;
     const fix = respelt === textOf(at) ? undefined : replaceWith(at, respelt, help, "safe");
-    report(recorder, "ray-placement-group", {
-      at,
-      message: `Ray has no placement strategy ${quote(String(written))}`,
-      help,
-      fix,
-    });
+    const message = `Ray has no placement strategy ${quote(String(written))}`;
+    report(recorder, "ray-placement-group", { at, message, help, fix });
   }
   return { ...body, strategy: strategy ?? "PACK" };
 }

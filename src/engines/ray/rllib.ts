@@ -161,11 +161,6 @@ export function findAlgorithm(call: Call, program: Program): Algorithm | undefin
   const name = own ?? String(scalarValue(named));
   const makesConfig = findMaker(call.result) === call || (!isTrial && /Config$/.test(methodOf(call) ?? ""));
   if (!isAlgorithm(name) || !config || makesConfig) return undefined;
-  return {
-    name,
-    at: call.callee,
-    isTrial,
-    isDict: !maker,
-    config: maker ? collectSettings(maker, call, program) : config,
-  };
+  const settings = maker ? collectSettings(maker, call, program) : config;
+  return { name, at: call.callee, isTrial, isDict: !maker, config: settings };
 }

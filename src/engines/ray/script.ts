@@ -104,11 +104,8 @@ function readSubmission(command: Command, context: ReadContext): boolean {
   const { program, args, environment, name } = command;
   if (program !== "ray" || args[0]?.value !== "job" || args[1]?.value !== "submit") return false;
   const { options } = parseFlags(args.slice(2), SUBMIT, context);
-  const body = readEntryPoint(
-    toEntries(options).map((entry) => ({ ...entry, value: withNumbers(entry.value) })),
-    name.at,
-    context,
-  );
+  const settings = toEntries(options).map((entry) => ({ ...entry, value: withNumbers(entry.value) }));
+  const body = readEntryPoint(settings, name.at, context);
   if (!body) return false;
   const address = options.findLast((one) => one.name === "--address")?.value ?? environment.get("RAY_ADDRESS")?.value;
   const request = { name: `${stem(context.file)}:${lineOf(name.at)}`, at: name.at, engine: ENGINE, replicas: 1 };

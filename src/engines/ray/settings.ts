@@ -206,7 +206,7 @@ export const LIBRARIES: ReadonlyMap<string, Table> = new Map([
   }),
   describeLibrary("TuneConfig", { fields: { max_concurrent_trials: { type: "count" } } }),
   describeLibrary("run"),
-  describeLibrary("AlgorithmConfig", { readBy: "RLlib" }),
+  describeLibrary("AlgorithmConfig", { readBy: "RLlib", fields: forKeys("num_workers num_cpus_for_driver", {}) }),
   describeLibrary("LLMConfig", {
     readBy: "Serve",
     title: "the model",

@@ -138,33 +138,24 @@ function* compareMemory(job: Job, { memory, processes }: Partial<Shape>, given?:
   const places = { at: used.at, related: [{ at: allowed.at, message: "what the job asks for" }] };
   if (given && /slurm|pbs|moab/.test(job.system) && count > 1 && given.value >= used.value * Math.max(4, count / 2)) {
     const message = `the job asks for ${available}, but its ${count} processes share only ${wanted}`;
-    yield {
-      ...places,
-      message,
-      help: "memory is the total of one job, not of each process: raise it, or ask for less",
-    };
+    const help = "memory is the total of one job, not of each process: raise it, or ask for less";
+    yield { ...places, message, help };
   }
   // A size that was converted by hand may be a little off.
   if (!(used.value > allowed.value * 1.001) || allowed.value < (given ? 1 : LEAST_USABLE_BYTES)) return;
   const help = memory?.at
     ? "remove --memory-limit; dask-jobqueue gives each process its share of memory"
     : `ask for at least ${wanted}, or lower memory; otherwise the job is killed before Dask spills`;
-  yield {
-    ...places,
-    message: `the job's workers may use ${wanted}, but it asks the batch system for only ${available}`,
-    help,
-  };
+  const message = `the job's workers may use ${wanted}, but it asks the batch system for only ${available}`;
+  yield { ...places, message, help };
 }
 
 /** Programs that run a command on all the nodes of a job. */
 const SPREADS = /\b(srun|mpirun|mpiexec|aprun|pbsdsh|ibrun)\b/;
 
 function* compareWithHeader(job: Job, shape: Partial<Shape>): Iterable<Problem> {
-  const [directives, spec, system] = [
-    listWords(job, "directives"),
-    findSetting(job, "resource-spec"),
-    SYSTEMS[job.system],
-  ];
+  const [directives, spec] = [listWords(job, "directives"), findSetting(job, "resource-spec")];
+  const system = SYSTEMS[job.system];
   // A directive that cannot be read may change any of the others.
   if (!system || directives.some(({ text }) => text.trimStart().startsWith(UNKNOWN))) return;
   const threads = Number(shape.threads?.value) * Number(shape.processes?.value);

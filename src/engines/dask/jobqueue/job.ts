@@ -188,12 +188,8 @@ export function checkJob(job: Job, recorder: Recorder): void {
     if (!current || !former) continue;
     const message = `${former.name} is ignored, because ${current.name} is set`;
     const related = [{ at: current.key, message: "only this counts" }];
-    report(recorder, "dask-jobqueue-ignored", {
-      at: former.key,
-      message,
-      related,
-      help: `move its items into ${current.name}`,
-    });
+    const help = `move its items into ${current.name}`;
+    report(recorder, "dask-jobqueue-ignored", { at: former.key, message, related, help });
   }
 }
 
@@ -218,6 +214,14 @@ async function parseCommand(job: Job, prologue: readonly Word[]): Promise<Worker
   return command && { ...command, splitBy: "joined-list" };
 }
 
+/** Why a job's workers may have resources that its command line does not show. */
+function whyUnknown(job: Job): string | undefined {
+  const prologue = findList(job, "prologue")[0]?.value;
+  if (prologue && prologue.kind !== "sequence") return explainUnknown("its job-script-prologue", prologue);
+  if (job.source !== "open-call" || findList(job, "arguments").length > 0) return undefined;
+  return explainUnknown("some of its settings", job.value.kind === "mapping" ? job.value.open : undefined);
+}
+
 /** The workers of one job. */
 export async function readJobWorkers(
   job: Job,
@@ -228,15 +232,7 @@ export async function readJobWorkers(
   const command = whole ?? (await parseCommand(job, []));
   if (!command)
     return { pool: { ...blankPool(at), name, unknownResources: "its worker's command line cannot be followed" } };
-  const prologue = findList(job, "prologue")[0]?.value;
-  const isOpen = job.source === "open-call" && findList(job, "arguments").length === 0;
-  const opening = job.value.kind === "mapping" ? job.value.open : undefined;
-  const unknownConfig =
-    !whole || (prologue && prologue.kind !== "sequence")
-      ? explainUnknown("its job-script-prologue", asUnknown(prologue))
-      : isOpen
-        ? explainUnknown("some of its settings", opening)
-        : undefined;
+  const unknownConfig = whole ? whyUnknown(job) : "its job-script-prologue cannot be followed";
   const { pool, ...shape } = readLaunch({ name, command, copies: "per-launch", unknownConfig }, context);
   return { ...shape, pool: { ...pool, at } };
 }

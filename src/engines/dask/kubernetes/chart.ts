@@ -118,12 +118,8 @@ function listSizeOptions(worker: Node): Parts[] {
     const isUnusable = node === limit && soundValue(readQuantities(limits).get(name)) === undefined;
     return !node ? fallback : isUnusable ? unknownAt(node, "the limit is unusable") : quoted(node);
   };
-  return [
-    "--nthreads",
-    choose("cpu", "1", nodeAt(worker, "threads_per_worker")),
-    "--memory-limit",
-    choose("memory", "4GiB"),
-  ];
+  const threads = choose("cpu", "1", nodeAt(worker, "threads_per_worker"));
+  return ["--nthreads", threads, "--memory-limit", choose("memory", "4GiB")];
 }
 
 /** The pod of the scheduler's or a worker's block, with each part standing where its value is written. */
@@ -158,11 +154,8 @@ async function readGroup(name: string, at: Span, written: Node, main: Node, cont
     const isCopy = String(scalarValue(nodeAt(value, "cpu"))) === "1" && stringAt(value, "memory") === "4GiB";
     if (!/^(threads_per_worker|default_resources)$/.test(setting) || isEmpty(value) || isCopy) continue;
     const help = "set resources.limits, or put --nthreads and --memory-limit in extraArgs";
-    report(context, "dask-helm-ignored", {
-      at: key,
-      message: `${setting} has no effect without resources.limits`,
-      help,
-    });
+    const message = `${setting} has no effect without resources.limits`;
+    report(context, "dask-helm-ignored", { at: key, message, help });
   }
   // A null removes the chart's default, and leaves Kubernetes' own.
   const count = unquoted(nodeAt(isEmpty(nodeAt(written, "replicas")) ? main : written, "replicas"));
@@ -175,14 +168,8 @@ async function readGroup(name: string, at: Span, written: Node, main: Node, cont
     at,
   );
   const image = scalarOf(at, `${repository ? textAt(quoted(repository)) : "dask"}:${tag ? textAt(quoted(tag)) : ""}`);
-  const pods = {
-    name,
-    at,
-    spec: buildPod(worker, at, { image, args }),
-    replicas,
-    refused,
-    labels: labelsFor("worker"),
-  };
+  const spec = buildPod(worker, at, { image, args });
+  const pods = { name, at, spec, replicas, refused, labels: labelsFor("worker") };
   await recordWorkload({ ...pods, surelyWorker: true, threadsHelp: adviseOnThreads(worker) }, context);
 }
 
@@ -226,14 +213,8 @@ async function readValues(root: Node, context: ReadContext): Promise<void> {
   checkSettings(root, CHART, context);
   for (const { name, key: at, value } of ["scheduler", "jupyter"].flatMap((part) => entryAt(root, part) ?? [])) {
     const replicas = scalarValue(nodeAt(value, "enabled")) === false ? 0 : 1;
-    context.record(POD_SET, {
-      name,
-      at,
-      spec: buildPod(value, at),
-      replicas,
-      labels: labelsFor(name),
-      coordinator: true,
-    });
+    const spec = buildPod(value, at);
+    context.record(POD_SET, { name, at, spec, replicas, labels: labelsFor(name), coordinator: true });
   }
   const [main, groups] = [entryAt(root, "worker"), entryAt(root, "additional_worker_groups")];
   const at = (main ?? groups)?.key ?? root;

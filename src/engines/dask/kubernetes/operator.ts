@@ -90,11 +90,8 @@ function checkObject({ kind, name, node }: KubeObject, layered: boolean, recorde
   const rows = refine(generatedRows(kind), {
     fields: { spec: { ...KINDS.get(kind)?.[0], title: `the ${kind}'s spec` } },
   });
-  return checkSettings(
-    node,
-    { ...rows, ...KUBERNETES, title: kind, required: ["spec"], open: true, rules, layered },
-    recorder,
-  );
+  const table = { ...rows, ...KUBERNETES, title: kind, required: ["spec"], open: true, rules, layered };
+  return checkSettings(node, table, recorder);
 }
 
 /** The 63 characters of a service's name, less "-scheduler". */
@@ -107,9 +104,9 @@ export function checkClusterName(at: Node | undefined, recorder: Recorder): void
   const message = `the operator refuses the cluster name ${quote(name)}, so no worker starts`;
   const example =
     name
-      .toLowerCase()
-      .replace(/[^a-z\d]+/g, "-")
-      .replace(/^-|-$/g, "") || "dask";
+      .match(/[a-z\d]+/gi)
+      ?.join("-")
+      .toLowerCase() ?? "dask";
   const long = { label: `${name.length} characters`, help: `shorten it to ${LONGEST_NAME} characters` };
   const odd = { help: `use lower-case letters, digits and inner hyphens, as in ${quote(example)}` };
   if (name.length > LONGEST_NAME || !/^[a-z\d]([-a-z\d]*[a-z\d])?$/.test(name))

@@ -59,11 +59,10 @@ function listDecoys({ limits, requests }: Amounts): Decoy[] {
     const gpu = name.startsWith("nvidia.com/") || kind.includes("gpu");
     const words = gpu
       ? "gpu|cuda"
-      : kind === "cpu"
-        ? "cpu|core"
-        : kind === "memory"
-          ? "mem"
-          : kind.replace(/\W/g, "\\$&");
+      : kind
+          .replace(/\W/g, "\\$&")
+          .replace(/^cpu$/, "cpu|core")
+          .replace(/^memory$/, "mem");
     const example = isExtended(name) ? `, as in ${gpu ? "GPU" : kind}=${/^\d+$/.test(text) ? text : 1}` : "";
     return {
       at: key,

@@ -29,11 +29,8 @@ function warn(at: Span, message: string, help: string): Problem {
 
 /** What `LocalCluster` and dask-cuda's take, and then ignore or misread. */
 function* findMisread(given: Node): Iterable<Problem> {
-  const [threads, processes, workers] = [
-    statedAt(given, "nthreads"),
-    asCount(nodeAt(given, "processes")),
-    asCount(nodeAt(given, "n_workers")),
-  ];
+  const threads = statedAt(given, "nthreads");
+  const [processes, workers] = ["processes", "n_workers"].map((name) => asCount(nodeAt(given, name)));
   if (threads)
     yield warn(threads.key, "nthreads is ignored, because the cluster sets it itself", "write threads_per_worker");
   if (processes && processes.value > 1) {
@@ -132,12 +129,6 @@ export function checkArguments(name: string, keywords: Node, { context, file }: 
     return help ? [[key, help] as const] : [];
   });
   const dialect = { readBy: "Dask", title: name, noun: "argument", partial: true, subject: SIZE_WORDS };
-  const table = {
-    ...dialect,
-    rules: { other: "dask-cluster-arguments" },
-    ...rows,
-    open,
-    misplaced: { ...rows.misplaced, ...Object.fromEntries(misplaced) },
-  };
-  checkSettings(given, table, context);
+  const here = { open, misplaced: { ...rows.misplaced, ...Object.fromEntries(misplaced) } };
+  checkSettings(given, { ...dialect, rules: { other: "dask-cluster-arguments" }, ...rows, ...here }, context);
 }

@@ -173,11 +173,8 @@ export async function readCloud(cluster: ClusterCall, table: string, program: Da
   const cpus =
     machine?.cpus ?? Math.floor(Number(countAt(given, "worker_cpu")) / (/ECS|Fargate/.test(table) ? 1024 : 1));
   const size = countWorkers({ start: countAt(given, "n_workers"), scaling });
-  return readWithOptions(
-    cluster,
-    hasGpus ? {} : { ...size, threads: countAt(given, "worker_nthreads", cpus) },
-    program,
-  );
+  const threads = countAt(given, "worker_nthreads", cpus);
+  return readWithOptions(cluster, hasGpus ? {} : { ...size, threads }, program);
 }
 
 /** What one of dask-yarn's containers asks for. A size that the call leaves out is the config's, which is not known. */

@@ -81,12 +81,8 @@ function* findDisuse(cluster: Call, client: Call, program: DaskProgram): Iterabl
   );
   if (!works || !JOBQUEUE_CLASS.test(className) || findDestination(client.result) !== cluster) return;
   const message = `this ${className} is never scaled, so it has no workers and its tasks wait for ever`;
-  yield {
-    at,
-    message,
-    related: [{ at: calleeSpan(client), message: "its client" }],
-    help: "call scale() or adapt() on it",
-  };
+  const related = [{ at: calleeSpan(client), message: "its client" }];
+  yield { at, message, related, help: "call scale() or adapt() on it" };
 }
 
 function checkClients(program: DaskProgram): void {

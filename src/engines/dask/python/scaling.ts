@@ -108,12 +108,10 @@ export function readAdapting(program: DaskProgram): AdaptByCluster {
   }
   for (const [cluster, all] of byCluster) {
     const calls = distinctCalls(all);
-    for (const call of calls)
-      append(
-        adapting,
-        cluster,
-        readAdapt(call, traceObject(receiverOf(call) ?? call.callee) ?? "", calls.length === 1, program),
-      );
+    for (const call of calls) {
+      const maker = traceObject(receiverOf(call) ?? call.callee) ?? "";
+      append(adapting, cluster, readAdapt(call, maker, calls.length === 1, program));
+    }
   }
   return adapting;
 }

@@ -69,12 +69,8 @@ function readAnyCall({ call, className, at, given }: ClusterCall, program: DaskP
   const resources = isLocal ? nodeAt(given, "resources") : undefined;
   if (path && WORKER.test(className)) {
     const isOwn = /^(dask\.)?distributed\.(worker\.|nanny\.)?(Worker|Nanny)$/.test(path);
-    checkArguments(
-      className,
-      given,
-      program,
-      isOwn ? undefined : { subject: undefined, fields: { memory_limit: MEMORY_LIMIT } },
-    );
+    const memoryAlone = { subject: undefined, fields: { memory_limit: MEMORY_LIMIT } };
+    checkArguments(className, given, program, isOwn ? undefined : memoryAlone);
     const [offers, nthreads] = [readResources(resources, program.context), countAt(given, "nthreads")];
     if (offers) return [toMade({ ...blankPool(at), ...offers, count: "per-launch", nthreads: nthreads || "unknown" })];
   }
@@ -153,12 +149,8 @@ function hidesResources(call: Call): boolean {
 /** Whether a call gives one of Dask's classes sizes, which are checked even if they make no pool. */
 export function isSizing(call: Call): boolean {
   const isSized = call.keywords.entries.some(({ name }) => /worker|thread|mem|cores|cpu|_(type|size)$/.test(name));
-  return (
-    isSized &&
-    daskName(call.callee) !== undefined &&
-    (startsWorkers(call) || isClientCall(call)) &&
-    !isTestFile(call.file)
-  );
+  const isDasks = daskName(call.callee) !== undefined && (startsWorkers(call) || isClientCall(call));
+  return isSized && isDasks && !isTestFile(call.file);
 }
 
 export async function readWorkers(adapting: AdaptByCluster, program: DaskProgram): Promise<Made[]> {

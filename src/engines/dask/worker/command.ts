@@ -260,13 +260,8 @@ export function* findDatedOptions(
     const help = removed?.successor ? `write ${removed.successor}` : "remove it";
     if (!removed && version && !isAtLeast(version, NWORKERS_SINCE)) {
       const message = `Dask ${version.text} has no --nworkers, so the worker does not start`;
-      yield {
-        at,
-        severity: "warning",
-        message,
-        related,
-        help: `write --nprocs, or use Dask ${NWORKERS_SINCE} or later`,
-      };
+      const advice = `write --nprocs, or use Dask ${NWORKERS_SINCE} or later`;
+      yield { at, severity: "warning", message, related, help: advice };
     } else if (removed && !version && oldName) {
       const message = `from Dask ${NEW_COMMAND_LINE} the worker has no ${name}, and does not start with it`;
       yield { at, severity: "warning", message, help: `${help}, or pin the older Dask that you run` };

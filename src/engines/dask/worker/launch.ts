@@ -144,12 +144,8 @@ export function recordShape({ processes, threads, memory }: Shape, place: Usage,
   // Too many threads are what makes the default limits of several processes add up to too much.
   const isLeft = Number(each?.value) * count <= Number(cpus) + SPARE_THREADS || (size && inferred && count > 1);
   const counted = processes.value ? { value: count, at: processes.at ?? place.at } : undefined;
-  const used = {
-    processes: counted,
-    memory: size,
-    cpus: each && !isLeft ? { setting: threadsName, ...each } : undefined,
-  };
-  recordUsage({ ...place, ...used }, recorder);
+  const used = each && !isLeft ? { setting: threadsName, ...each } : undefined;
+  recordUsage({ ...place, processes: counted, memory: size, cpus: used }, recorder);
   if (!limit?.fraction || !at || size) return;
   const share = { setting: memoryName, value: limit.fraction, at, spell: (percent: number) => `${percent / 100}` };
   const within = { kind: "machine", has: "together they can have", limits: { share: { value: 1, at } } } as const;

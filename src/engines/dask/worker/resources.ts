@@ -164,12 +164,8 @@ function escaped(text: string): string {
 /** A decoy for a name in any letter case and with any word separators. */
 function toDecoy({ name, at }: Pick<Offered, "name" | "at">, message: string, help: string): Decoy {
   const letters = ["^", ...Array.from(fold(name), escaped), "$"];
-  return {
-    at,
-    message,
-    help,
-    names: name.length > LONGEST_NAME ? undefined : new RegExp(letters.join("[-_\\s]*"), "iu"),
-  };
+  const names = name.length > LONGEST_NAME ? undefined : new RegExp(letters.join("[-_\\s]*"), "iu");
+  return { at, message, help, names };
 }
 
 function readLowerCased({ name, at, written }: Offered, recorder: Recorder): Decoy | [] {

@@ -124,13 +124,8 @@ function withAutoscaler(pod: Node, spec: Node): Node {
   if (!at || containers?.kind !== "sequence") return pod;
   const size = { cpu: "500m", memory: "512Mi" };
   const resources = statedAt(nodeAt(spec, "autoscalerOptions"), "resources")?.value ?? { limits: size, requests: size };
-  return (
-    withValue(
-      pod,
-      pathAt(at, "containers", containers.items.length),
-      assemble({ name: "autoscaler", resources }, at),
-    ) ?? pod
-  );
+  const autoscaler = assemble({ name: "autoscaler", resources }, at);
+  return withValue(pod, pathAt(at, "containers", containers.items.length), autoscaler) ?? pod;
 }
 
 function listGroups({ spec, owner }: RayCluster): Group[] {

@@ -44,7 +44,15 @@ function describeArguments(className: string): Table {
   };
   const rows = generated.tables[className];
   const fields = { ...forKeys(former, {}), ...(rows?.fields?.enable_autoscaling && bounds) };
-  return refine(rows, { ...RAY, readBy: "CodeFlare", title: className, noun: "argument", partial: true, fields });
+  return refine(rows, {
+    ...RAY,
+    readBy: "CodeFlare",
+    title: className,
+    noun: "argument",
+    partial: true,
+    others: ["min_worker", "max_worker"],
+    fields,
+  });
 }
 
 /** The SDK takes a bare number for gigabytes. */
@@ -109,11 +117,8 @@ async function readConfiguration(call: Call, context: ReadContext): Promise<void
   if (isRefused) return void context.record(GAP, { at, engine: ENGINE, reason: "CodeFlare refuses its arguments" });
   // The defaults have changed between releases. They stand at the closing bracket, where nothing else does.
   const defaults = spanOf(call.file, call.end - 1);
-  context.record(CAVEAT, {
-    within: { ...defaults, end: call.end },
-    effect: "warning",
-    condition: "with the SDK's default",
-  });
+  const within = spanOf(call.file, call.end - 1, call.end);
+  context.record(CAVEAT, { within, effect: "warning", condition: "with the SDK's default" });
   const scales = nodeAt(keywords, "enable_autoscaling");
   const [least, most] = ["min", "max"].map((bound) =>
     statedAt(keywords, scalarValue(scales) ? `${bound}_workers` : "num_workers"),

@@ -21,8 +21,7 @@ import { SIZING } from "../settings.js";
 import { PROGRAM, type ProgramRequest } from "../topics.js";
 import { type Destination, locateRequests, ownCluster, readConnections } from "./init.js";
 import { bundlesOf, checkCall, PLACEMENT_GROUP, readCall } from "./libraries.js";
-import { holdFinder, isDoubtful, isWithin } from "./lifetimes.js";
-import { findRemotes, type Remote } from "./remotes.js";
+import { findRemotes, holdFinder, isDoubtful, isWithin, type Remote } from "./remotes.js";
 
 /** One thing that a program asks for, however often its place is reached. */
 interface Asked extends Omit<ProgramRequest, "request"> {
