@@ -151,6 +151,8 @@ describe("a batch job's directives", () => {
     ["#SBATCH --gres=gup:2", ["batch-misspelt-option"]],
     ["#PBS -l select=1:ncpsu=4:mem=8gb", ["batch-misspelt-option"]],
     ["#PBS -l nodes=1:ppn=4,vmem=8gb,jobfs=1gb,storage=a+b", []],
+    ["#SBATCH -N 1\nsrun --cpsu-per-task=4 ./step", ["batch-misspelt-option"]],
+    ["#SBATCH -N 1\nsrun --cpu-bind=cores --cpu_bind=v --exact --mpi=pmix --tasks=1 --gpu-bind=none ./step", []],
     ["#SBATCH --mem=64", ["batch-memory-directive"]],
     ["#SBATCH --mem=0", []],
     ["#SBATCH --mem=500", []],

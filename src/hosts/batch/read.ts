@@ -94,7 +94,8 @@ export async function read({ commands }: ScriptInput, context: ReadContext): Pro
     });
   if (system === "pbs") context.record(ON_ONE_MACHINE, measureChunk(header.map(({ options }) => options)));
   const first = firstCommand(script);
-  context.record(JOB_SCRIPT, { directives, firstCommand: first && spanOf(file, first.start, first.end) });
+  const steps = commands.flatMap(({ launcher }) => (launcher?.program === "srun" ? launcher.options : []));
+  context.record(JOB_SCRIPT, { directives, steps, firstCommand: first && spanOf(file, first.start, first.end) });
   return { kind: "script", partly: true };
 }
 

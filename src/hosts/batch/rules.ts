@@ -142,8 +142,8 @@ const PBS_LOOKALIKES = /^(p?v?mem|.?procs|nodect|n?cpus?|n?gpu|nmics|cput|node|n
 const NAMES: readonly (readonly [BatchSystem, RegExp, lacks: string, (name: string) => string | undefined])[] = [
   [
     "slurm",
-    /(?<=\s)--[\w-]+(?=[\s=]|$)/g,
-    "sbatch has no option",
+    /(?<!\S)--[\w-]+(?=[\s=]|$)/g,
+    "Slurm has no option",
     (flag) => {
       const isKnown = [...SIZING_OPTIONS, ...LOOKALIKES].some((option) => option.startsWith(flag.slice(2)));
       const meant = isKnown ? undefined : nearest(flag.replace("memory", "mem"), SIZING_OPTIONS);
@@ -172,12 +172,13 @@ const misspeltOption: Rule<JobScript> = {
   on: JOB_SCRIPT,
   severity: "warning",
   fixable: "unsafe",
-  summary: "A directive that is one slip from an option or a resource which sizes a batch job",
+  summary: "A directive or a step that is one slip from an option or a resource which sizes a batch job",
   explanation:
     "`sbatch` takes its options and their abbreviations, and refuses a script with any other. Checked against sbatch " +
     "22.05. It is a warning because a site can add options, and generic or PBS resources.",
-  *check({ directives }) {
-    for (const { system, lost, options } of directives) {
+  *check({ directives, steps }) {
+    const inSteps = steps.map((options) => ({ system: "slurm", lost: undefined, options }));
+    for (const { system, lost, options } of [...directives, ...inSteps]) {
       const unquoted = options.text.replace(/"[^"]*"|'[^']*'/g, (text) => " ".repeat(text.length));
       for (const [, pattern, lacks, findMeant] of lost ? [] : NAMES.filter(([owner]) => owner === system)) {
         for (const { 0: name, index } of unquoted.matchAll(pattern)) {

@@ -36,6 +36,8 @@ export const FILE_USAGE: Topic<Usage> = { name: "file usage", shared: true };
 export interface JobScript {
   readonly directives: readonly Directive[];
   readonly firstCommand: Span | undefined;
+  /** The options of each `srun` in it. */
+  readonly steps: readonly Word[];
 }
 
 export const JOB_SCRIPT: Topic<JobScript> = { name: "job script" };
