@@ -35,12 +35,21 @@ describe("a size that no machine has", () => {
     ["a.sh", "dask worker tcp://hub:8786 --nworkers 8 --memory-limit 16000GB"],
     ["a.py", "from dask.distributed import LocalCluster\nLocalCluster(n_workers=2, threads_per_worker=3200)"],
     ["a.py", "from dask_jobqueue import SLURMCluster\nSLURMCluster(cores=3600, memory='100GB')"],
+    ["a.py", "from dask_jobqueue import PBSCluster\nPBSCluster(cores=3600, memory='100GB')"],
     ["a.sh", "ray start --head --num-gpus 100"],
     ["a.sh", `ray start --head --resources '{"TPU": 400}'`],
     ["a.py", "import ray\nray.init(num_gpus=100)"],
     ["a.py", "import ray\n@ray.remote(num_gpus=100)\ndef f(): pass\nf.remote()"],
     ["a.sh", "spark-submit --master yarn --executor-cores 4000 a.py"],
     ["a.sh", "spark-submit --master k8s://https://k --executor-memory 51200g a.py"],
+    [
+      "yarn-site.xml",
+      "<configuration><property><name>yarn.nodemanager.resource.cpu-vcores</name><value>3200</value></property></configuration>",
+    ],
+    [
+      "a.yaml",
+      "cluster_name: a\nprovider: { type: gcp }\nhead_node_type: h\navailable_node_types:\n  h: { resources: { GPU: 100 }, node_config: {} }",
+    ],
     ["spark-env.sh", "SPARK_WORKER_CORES=3200"],
     ["a.py", "import yr\no = yr.InvokeOptions(memory=64000000)\n@yr.invoke(invoke_options=o)\ndef f(): pass"],
     ["a.sh", "torchrun --nproc_per_node 800 train.py"],
@@ -130,6 +139,13 @@ describe("sizes beside an engine", () => {
     "replica: 2\nworker: 1\ncup: 4",
   ])("leaves to the chart %j", async (text) => {
     expect(await found(text)).toEqual([]);
+  });
+
+  it("offers no safe fix, since a chart may want the value as it is", async () => {
+    const { findings } = await lintFiles({
+      "values.yaml": "image: spark-ui\nresources: { limits: { memory: 4GB } }\n",
+    });
+    expect(findings.map(({ fix }) => fix?.safe ?? false)).toEqual([false]);
   });
 
   it("leaves another tool's values alone", async () => {

@@ -1,5 +1,7 @@
 // In: node lists and site files. Out: pools for what engines run on, and requests for the pods that engines ask for.
 import type { Plugin } from "../carriers/plugin.js";
+import type { Reader } from "../carriers/reader.js";
+import { holdsAny } from "../syntax/clues.js";
 import { batch } from "./batch/index.js";
 import { container } from "./container/index.js";
 import type { Claims } from "./kubernetes/claims.js";
@@ -14,9 +16,42 @@ export interface Tenant {
   readonly yarn?: YarnTenant;
 }
 
+function matchAnyWord(tenants: readonly Tenant[], ...more: string[]): RegExp {
+  return new RegExp([...tenants.flatMap(({ kubernetes }) => kubernetes?.words?.source ?? []), ...more].join("|"), "i");
+}
+
 export function hosts(tenants: readonly Tenant[]): Plugin[] {
   const claims = tenants.flatMap((tenant) => tenant.kubernetes ?? []);
   const onYarn = tenants.flatMap((tenant) => (tenant.yarn ? yarn(tenant.yarn) : []));
-  const words = claims.flatMap((one) => one.words ?? []);
-  return [batch, slurm, container, machines(words), kubernetes([...claims, NODE_GROUPS]), ...onYarn];
+  return [batch, slurm, container, machines, kubernetes([...claims, NODE_GROUPS], matchAnyWord(tenants)), ...onYarn];
+}
+
+const SIZE_CLUES = ["limit", "request", "eplic", "MaxCount", "MaxSize", "guarantee", "nvidia.com/"];
+const SIZE_KEY =
+  /(?:\b(?:limits?|requests?|replic\w+|m(?:in|ax)\w+|(?:mem|cpu)_\w+|guarantee)|\.com\/\w+)["']?:(?!\/)/i;
+const TYPE_CLUES = ["xlar", ".lar", "-standa", "-highm", "-highc", "vm_size"];
+/** A longer file is a program's output. */
+const LONGEST = 200_000;
+
+/** The sizes and machine types in a file that is nobody's, and that names an engine or a maker of its nodes. */
+export function unclaimed(tenants: readonly Tenant[]): Plugin {
+  const words = matchAnyWord(tenants, "karpenter", "eksctl", "SlurmQueues");
+  const isOnSubject = (text: string): boolean => text.length <= LONGEST && words.test(text);
+  const readers: Reader[] = [
+    {
+      input: "document",
+      formats: ["yaml", "yml", "json"],
+      shared: true,
+      detect: ({ file: { text } }) => holdsAny(text, SIZE_CLUES) && isOnSubject(text) && SIZE_KEY.test(text),
+      load: () => import("./kubernetes/sizes-anywhere.js"),
+    },
+    {
+      input: "document",
+      formats: ["yaml", "yml", "json", "py", "sh", "tf", "env", "conf"],
+      shared: true,
+      detect: ({ file: { text } }) => holdsAny(text, TYPE_CLUES) && isOnSubject(text),
+      load: async () => ({ read: (await import("./machines/rules.js")).readMachineNames }),
+    },
+  ];
+  return { readers, rules: [] };
 }

@@ -3,16 +3,26 @@ import type { Plugin } from "../carriers/plugin.js";
 import { terraform } from "../carriers/terraform/index.js";
 import { ENGINES } from "../engines/registry.js";
 import { formats } from "../formats/index.js";
-import { hosts } from "../hosts/registry.js";
+import { hosts, unclaimed } from "../hosts/registry.js";
 import { launchers } from "../launchers/index.js";
 import type { AnyRule, RuleGroup, RuleInfo } from "../model/finding.js";
 import { sharedRules } from "../rules/index.js";
 
 const FORMATS = formats(ENGINES.flatMap(({ requests }) => requests ?? []));
 const HOSTS = hosts(ENGINES);
+const UNCLAIMED = unclaimed(ENGINES);
 
 /** In the order in which they are offered a document, and in which they resolve. Each builds on those before it. */
-export const PLUGINS: readonly Plugin[] = [...ENGINES, ...HOSTS, FORMATS, launchers, helm, terraform, sharedRules];
+export const PLUGINS: readonly Plugin[] = [
+  ...ENGINES,
+  ...HOSTS,
+  FORMATS,
+  UNCLAIMED,
+  launchers,
+  helm,
+  terraform,
+  sharedRules,
+];
 
 /** In the order of the rule reference. */
 export const RULE_LISTS = [sharedRules, FORMATS, ...ENGINES.toReversed(), launchers, ...HOSTS].flatMap(

@@ -7,7 +7,7 @@ import type { Environment, Surroundings, Variable } from "../../syntax/shell/scr
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { entriesOf, itemsOf, listIn, type Node, nodeAt, scalarValue, stringAt, wordToNode } from "../../value/node.js";
 import { amountIn, bytesIn, imageIn, npusIn, parseStart, unknownMounts } from "../docker/container.js";
-import type { Stage } from "../docker/image.js";
+import type { Stage } from "../docker/extract.js";
 import type { Carried, Container } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { loadBeside } from "../referred.js";
@@ -206,7 +206,7 @@ async function imageOf(builder: ServiceFields, context: ReadContext): Promise<St
   const file = dockerfileOf(builder.service, context);
   if (!file) return undefined;
   const given = new Map(builder.variables("build", "args").map((variable) => [variable.name, variable]));
-  const { stages } = (await import("../docker/image.js")).buildOf(file, new ProjectSurroundings(context), given);
+  const { stages } = (await import("../docker/extract.js")).buildOf(file, new ProjectSurroundings(context), given);
   const target = targetOf(builder.service);
   return stages.findLast(({ name }) => target === undefined || name === target);
 }

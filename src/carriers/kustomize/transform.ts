@@ -83,7 +83,7 @@ function setNamespace(namespace: Node | undefined, { gathered }: Level): void {
 }
 
 /** A name stays where its object states it. */
-export function rename(prefix: Node | undefined, suffix: Node | undefined, { gathered }: Level): void {
+function rename(prefix: Node | undefined, suffix: Node | undefined, { gathered }: Level): void {
   for (const resource of (prefix ?? suffix) ? gathered.resources : []) {
     if (!resource.node || /^(Namespace|CustomResourceDefinition)$/.test(kindOf(resource.node))) continue;
     resource.former.push(identityOf(resource.node));

@@ -4,6 +4,7 @@ import { indexObjects, type KubeObject } from "../../carriers/kubernetes/objects
 import type { ResolveContext } from "../../carriers/plugin.js";
 import { ADAPT_BOUNDS } from "../../formats/topics.js";
 import { SLURM_JOB } from "../../hosts/batch/topics.js";
+import { describeSizes, ON_ONE_MACHINE } from "../../hosts/container/topics.js";
 import { POD_SET, RESIZER } from "../../hosts/kubernetes/topics.js";
 import { CAVEAT } from "../../model/caveat.js";
 import { POOL, type Recorder, report, REQUEST, UNHEARD } from "../../model/fact.js";
@@ -12,7 +13,7 @@ import { compareSpans, isTestFile, type Span } from "../../model/source.js";
 import { plural } from "../../model/wording.js";
 import { nodeAt, statedAt } from "../../value/node.js";
 import { readJob, writeSlurmHeader } from "./jobqueue/allocation.js";
-import { type Job, measureJob, overConfig } from "./jobqueue/job.js";
+import { findSetting, type Job, measureJob, overConfig } from "./jobqueue/job.js";
 import { findConfigs } from "./layers.js";
 import { countAt } from "./tables.js";
 import {
@@ -150,6 +151,11 @@ async function completeCluster(cluster: Cluster, context: ResolveContext): Promi
     const submitted = { name, at, form, source: "library", open: job.source !== "call" } as const;
     if (job.system === "slurm" && !cluster.forms)
       context.record(SLURM_JOB, { ...submitted, options: writeSlurmHeader(job) });
+    else {
+      const { cores = 0, memory = 0 } = measureJob(job);
+      const sized = (value: number, key: string) => ({ value, at: findSetting(job, key)?.value ?? at });
+      recorder.record(ON_ONE_MACHINE, describeSizes({ cpus: sized(cores, "cores"), memory: sized(memory, "memory") }));
+    }
     for (const adapt of cluster.scaling.adapts) checkJobBounds(adapt, job, recorder);
     checkAwaited(cluster.scaling, pool, recorder);
     return [pool];

@@ -42,7 +42,7 @@ const hostLimit: Rule<Enclosed> = {
 
 /** A printout and a worker file describe machines that exist, and other pools' names need not mean CPU and memory. */
 function describeWorker(pool: Pool): Use {
-  if (pool.busy ?? pool.freeNames ?? pool.totals ?? !(pool.fixedNames ?? pool.host)) return {};
+  if (pool.busy ?? pool.freeNames ?? pool.totals ?? !(pool.fixedNames ?? pool.host === "yarn")) return {};
   const { cpu, memory, cards } = supplyOf(pool);
   const gpus = cards.find(({ vendor }) => vendor === "GPU");
   return describeSizes({

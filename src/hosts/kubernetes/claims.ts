@@ -53,7 +53,7 @@ export interface ObjectClaim extends Claim<ObjectReader> {
 export interface Claims {
   readonly objects?: readonly ObjectClaim[];
   readonly charts?: readonly Claim<ChartReader>[];
-  /** A plain workload that runs it holds one of these words. */
+  /** A plain workload that runs it holds one of these words, in any letter case. */
   readonly words?: RegExp;
 }
 

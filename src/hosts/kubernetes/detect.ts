@@ -47,9 +47,9 @@ export function mayQueueOrUseDevices({ file: { text } }: Source): boolean {
 }
 
 /** Any other workload matters only if a script reader may find an engine in it. `words` are those of all engines. */
-export function mayBearOnPods({ file: { text } }: Source, words: readonly RegExp[]): boolean {
+export function mayBearOnPods({ file: { text } }: Source, words: RegExp): boolean {
   if (holdsAny(text, OWN_KINDS) && OWN_KIND.test(text)) return true;
-  return WORKLOAD_KIND.test(text) && words.some((word) => word.test(text));
+  return WORKLOAD_KIND.test(text) && words.test(text);
 }
 
 /** Other tools write `apiVersion: v1` too, so of Kubernetes' own kinds only the letter case is checked. */
@@ -70,18 +70,4 @@ export function mayMisspellKind({ file: { text } }: Source, all: Groups): boolea
   for (const [, kind = ""] of text.matchAll(/\bkind["']?[ \t]*:[ \t]*["']?([\w-]+)/g))
     if (findMeantKind(kind) ?? groups.some(([, { kinds }]) => findMeantKind(kind, kinds))) return true;
   return false;
-}
-
-const SIZE_CLUES = ["limit", "request", "eplic", "MaxCount", "MaxSize", "guarantee", ".com/"];
-const SIZE_KEY =
-  /(?:\b(?:limits?|requests?|replic\w+|m(?:in|ax)\w+|(?:mem|cpu)_\w+|guarantee)|\.com\/\w+)["']?:(?!\/)/i;
-/** Beside the engines' own words, these say that a file is about a cluster that runs them. */
-const HOST_WORDS = /karpenter|eksctl|SlurmQueues/i;
-
-export function namesCluster(text: string, words: readonly RegExp[]): boolean {
-  return words.some((word) => word.test(text)) || HOST_WORDS.test(text);
-}
-
-export function mayHoldSizes({ file: { text } }: Source, words: readonly RegExp[]): boolean {
-  return holdsAny(text, SIZE_CLUES) && namesCluster(text, words) && SIZE_KEY.test(text);
 }

@@ -8,7 +8,6 @@ import {
   mayBearOnPods,
   mayHoldLivePods,
   mayHoldNodes,
-  mayHoldSizes,
   mayMisspellKind,
   mayQueueOrUseDevices,
 } from "./detect.js";
@@ -26,10 +25,9 @@ const QUEUES_AND_REQUESTS: ObjectClaim = {
 };
 
 /** Nodes as pools, and the pods of whatever is claimed as requests for them. */
-export function kubernetes(claims: readonly Claims[]): Plugin {
+export function kubernetes(claims: readonly Claims[], words: RegExp): Plugin {
   const objects = [...claims.flatMap((one) => one.objects ?? []), NODE_LISTS, QUEUES_AND_REQUESTS];
   const charts = claims.flatMap((one) => one.charts ?? []);
-  const words = claims.flatMap((one) => one.words ?? []);
   const groups: Groups = new Map(
     objects.flatMap(({ groups = {}, workers }) =>
       Object.entries(groups).map(([name, kinds]) => [name, { kinds, workers }]),
@@ -61,17 +59,10 @@ export function kubernetes(claims: readonly Claims[]): Plugin {
         detect: (source) => mayMisspellKind(source, groups),
         load: async () => (await import("./read.js")).kindReading(groups, words),
       },
-      {
-        input: "document",
-        formats: ["yaml", "yml", "json"],
-        shared: true,
-        detect: (source) => mayHoldSizes(source, words),
-        load: () => import("./sizes-anywhere.js"),
-      },
     ],
     resolve: [
       { on: [HOST_POOL], load: async () => (await import("./nodes.js")).makeNodes },
-      { on: [QUEUE_OBJECT], load: async () => (await import("./queues/kueue.js")).checkQueues },
+      { on: [QUEUE_OBJECT], load: async () => (await import("./queues/admit.js")).checkQueues },
       { on: [POD_SET, WORKLOAD_OBJECT, PENDING_POD], load: async () => (await import("./resolve.js")).placePods },
     ],
     rules: [

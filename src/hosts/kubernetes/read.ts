@@ -72,7 +72,9 @@ export function objectReading(reader: ObjectReader, workers: Workers | undefined
       context.record(DUPLICATE_KEYS, duplicatesIn(spans, duplicates));
       for (const object of [...plain, ...templates]) await reader.read(object, context);
       // An engine checks its own objects, and those beside them are nobody's.
-      for (const object of printed ? [] : objects) if (!written.includes(object)) checkSizes(object.node, context);
+      const own = new Set(written);
+      for (const object of printed ? [] : objects)
+        if (!own.has(object) && !isLive(object)) checkSizes(object.node, context);
       return { kind };
     },
     readUnreadable(why, context) {
@@ -118,7 +120,7 @@ export const bystanders: Reading<Manifest> = {
       const isRendered = objects.length > 0 && !isUnrendered(node);
       if (objects.length > 0 && RESIZER_KINDS.includes(kind) && target)
         context.record(RESIZER, { ...object, name: target });
-      if (isRendered && checkSizes(node, context)) outcome = { kind: "kubernetes" };
+      if (isRendered && !isLive(object) && checkSizes(node, context)) outcome = { kind: "kubernetes" };
       if (!isRendered && kind === "LimitRange") context.record(UNREAD_LIMIT_RANGE, { at });
       if (isRendered && WORKLOADS.has(kind)) context.record(WORKLOAD_OBJECT, object);
       if (!isRendered || !CLUSTER_KINDS.includes(kind)) continue;
@@ -139,12 +141,12 @@ const BUILT_IN_VERSION = /^((apps|batch|autoscaling|node\.k8s\.io|keda\.sh)\/)?v
 const CLUSTER_WORDS = /allocatable|limitrange|resourcequota/i;
 
 /** An object whose kind is misspelt reaches no engine's reader, so it is caught here. */
-export function kindReading(groups: Groups, words: readonly RegExp[]): Pick<Reading<Manifest>, "read"> {
+export function kindReading(groups: Groups, words: RegExp): Pick<Reading<Manifest>, "read"> {
   const check = ({ kind, name, node }: KubeObject, context: ReadContext): boolean => {
     const [version = "", at] = [stringAt(node, "apiVersion"), nodeAt(node, "kind")];
     const group = groups.get(version.replace(/\/.*/, ""));
     const isOurs =
-      group ?? (BUILT_IN_VERSION.test(version) && [CLUSTER_WORDS, ...words].some((one) => one.test(textOf(node))));
+      group ?? (BUILT_IN_VERSION.test(version) && [CLUSTER_WORDS, words].some((one) => one.test(textOf(node))));
     const meant = isOurs && findMeantKind(kind, group?.kinds);
     if (!meant || !at) return false;
     const [message, help] = [

@@ -126,7 +126,7 @@ const SIZE_WORDS = ["memory", "replicas", "instances", "executors", "workers"];
 
 /** The key of an amount, with a word that is one slip from a size's and no singular of it, respelt. */
 function respellKey(name: string, holder: Node): string {
-  const short = entriesOf(holder).some((one) => /mem/i.test(one.name)) ? ["cpu", "gpu"] : [];
+  const short = /[cg]up/i.test(name) && entriesOf(holder).some((one) => /mem/i.test(one.name)) ? ["cpu", "gpu"] : [];
   return name.replace(/[A-Z]?[a-z]+/g, (written) => {
     const word = written.toLowerCase();
     const isMeant = (one: string): boolean =>
@@ -181,8 +181,11 @@ export function checkSizes(root: Node, recorder: Recorder): boolean {
   };
   visit(root);
   const places = new Set<number>();
-  for (const { rule = RULE, ...problem } of problems)
-    if (places.size < places.add(problem.at.start).size) report(recorder, rule, { ...problem, severity: "warning" });
+  for (const { rule = RULE, ...problem } of problems.filter(({ at }) => places.size < places.add(at.start).size)) {
+    // A chart may want the value as it is written.
+    const unsafe = problem.fix && { fix: { ...problem.fix, safe: false } };
+    report(recorder, rule, { ...problem, ...unsafe, severity: "warning" });
+  }
   return problems.length > 0;
 }
 

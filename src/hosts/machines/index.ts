@@ -4,9 +4,8 @@ import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { MACHINE_POOL } from "../../formats/topics.js";
 import { GAP } from "../../model/fact.js";
 import { spanOf } from "../../model/source.js";
-import { holds, holdsAny, mentionsAny } from "../../syntax/clues.js";
+import { holds, holdsAny } from "../../syntax/clues.js";
 import { type Claims, NODES } from "../kubernetes/claims.js";
-import { namesCluster } from "../kubernetes/detect.js";
 import { NODE_GROUP } from "./topics.js";
 
 const EKSCTL_KIND = kindPattern(["ClusterConfig"]);
@@ -30,7 +29,6 @@ export const NODE_GROUPS: Claims = {
   ],
 };
 
-const TYPE_CLUES = ["xlar", ".lar", "-standa", "-highm", "-highc", "vm_size"];
 const MAKES_NODES =
   /container (clusters|node-pools) create|eksctl create (cluster|nodegroup)(?![^\n]*(-f|--config-file)\b)|az aks (create|nodepool add)/;
 const NODES_IN_JSON = /node_?(group|pool)|eks_cluster|(container|kubernetes)_cluster|karpenter/i;
@@ -42,8 +40,8 @@ function leaveGap(context: ReadContext): Outcome {
   return { skipped: "it may define nodes, in Terraform's JSON syntax, which is not read" };
 }
 
-/** Cloud machine types, as the sizes of the pools and node groups that name them. `words` are the engines'. */
-export const machines = (words: readonly RegExp[]): Plugin => ({
+/** Cloud machine types, as the sizes of the pools and node groups that name them. */
+export const machines: Plugin = {
   readers: [
     {
       input: "tree",
@@ -57,13 +55,6 @@ export const machines = (words: readonly RegExp[]): Plugin => ({
       load: () => Promise.resolve({ read: leaveGap }),
     },
     {
-      input: "document",
-      formats: ["yaml", "yml", "json", "py", "sh", "tf", "env", "conf"],
-      shared: true,
-      detect: ({ file }) => mentionsAny(file.text, TYPE_CLUES) && namesCluster(file.text, words),
-      load: async () => ({ read: (await import("./lookup.js")).readMachineNames }),
-    },
-    {
       input: "script",
       detect: ({ file: { text } }) => holdsAny(text, ["gcloud ", "eksctl create", "az aks "]) && MAKES_NODES.test(text),
       load: () => import("./commands.js"),
@@ -74,4 +65,4 @@ export const machines = (words: readonly RegExp[]): Plugin => ({
     { on: [NODE_GROUP], load: async () => (await import("./groups.js")).startNodes },
   ],
   rules: [{ title: "Kubernetes", load: () => import("./rules.js") }],
-});
+};

@@ -1,7 +1,6 @@
 // What a machine type has: its sizes, its labels, and what a platform leaves of it.
 import { distance } from "fastest-levenshtein";
 import generated from "../../../tables/machines.json";
-import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { type LabelRequirement, obstacleTo } from "../../model/constraints.js";
 import type { Problem } from "../../model/finding.js";
 import { memoized } from "../../model/lists.js";
@@ -9,7 +8,6 @@ import type { Offer } from "../../model/pool.js";
 import { type Located, type Span, spanOf, textOf } from "../../model/source.js";
 import { isSwap } from "../../model/spelling.js";
 import { listOf, quote } from "../../model/wording.js";
-import { listMachineNames } from "./topics.js";
 
 /** A cloud's machine type, with the whole of what it has. */
 export interface Machine {
@@ -77,12 +75,6 @@ export function* findMisspeltMachine({ value: type, at: place }: Located<string>
   // A reader and the search of a file's text may both find it, and make one finding by pointing at the name alone.
   const start = place.start + textOf(place).lastIndexOf(written);
   yield { at: start < place.start ? place : spanOf(place.file, start, start + written.length), message, help };
-}
-
-/** For a file that names an engine and is nobody's. It counts as read only if it has a misspelt type, which is then reported. */
-export function readMachineNames({ file }: ReadContext): Outcome {
-  const hasSlip = listMachineNames(file).some((name) => [...findMisspeltMachine(name)].length > 0);
-  return hasSlip ? { kind: "machine-types", partly: true } : undefined;
 }
 
 /** What a platform may keep of a machine for itself. */

@@ -1,6 +1,7 @@
+import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import type { AnyRule } from "../../model/finding.js";
 import { findMisspeltMachine } from "./lookup.js";
-import { MACHINE_NAME } from "./topics.js";
+import { listMachineNames, MACHINE_NAME } from "./topics.js";
 
 export const RULES: readonly AnyRule[] = [
   {
@@ -34,3 +35,9 @@ export const RULES: readonly AnyRule[] = [
     check: findMisspeltMachine,
   },
 ];
+
+/** For a file that names an engine and is nobody's. It counts as read only if it has a misspelt type, which is then reported. */
+export function readMachineNames({ file }: ReadContext): Outcome {
+  const hasSlip = listMachineNames(file).some((name) => [...findMisspeltMachine(name)].length > 0);
+  return hasSlip ? { kind: "machine-types", partly: true } : undefined;
+}
