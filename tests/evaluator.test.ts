@@ -143,6 +143,7 @@ const CASES = {
     ["n = 1\nfrom lib import *\nm = 2\nuse([n, m])", "[?,2]"],
     ["import lib\nn = 1\ndef f():\n  global n\n  n = 2\nlib.later(f)\nn = 3\nuse(n)", "?"],
     ["class A: pass\na = A()\na.n = 1\nsetattr(a, k, 2)\nuse(a.n)", "?"],
+    ["import sys\nn = 1\nsetattr(sys.modules[__name__], 'n', 2)\nuse(n)", "2"],
     [
       "import contextlib\nD = {'n': 1}\n@contextlib.contextmanager\ndef big():\n  D['n'] = 8\n  yield\n  D['n'] = 1\nwith big():\n  use(D['n'])",
       "?",

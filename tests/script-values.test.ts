@@ -83,7 +83,7 @@ it.each([
   expect(await verdicts(files, 2, 3)).toBe("feasible infeasible");
 });
 
-it.each(["exec {N}>log", "wait -n -p N", 'unset N; echo "${N:=$1}"'])(
+it.each(["exec {N}>log", "wait -n -p N", "set -- 1 2; N=${!#}", 'unset N; echo "${N:=$1}"'])(
   "does not know a variable after %s",
   async (line) => {
     expect(await verdicts({ "up.sh": `N=2\n${line}\n${WORKER}$N\n` }, 3)).toBe("unknown");

@@ -310,7 +310,7 @@ function expandParameter(
           ? subscripts(state).map((one) => madeWord(one, at))
           : undefined;
     else {
-      name = state?.attributes?.includes("n") ? "" : (words?.[0]?.value ?? "");
+      name = name === "#" || state?.attributes?.includes("n") ? "" : (words?.[0]?.value ?? "");
       words = /^\w+$/.test(name) ? lookUp(shell, name, "0") : undefined;
     }
   }

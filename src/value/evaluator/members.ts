@@ -243,6 +243,9 @@ export function item(run: Run, object: Value, index: Value, at: Span): Value {
     }
     if (isText(one) && typeof name === "number")
       return slice(run, one, [key, scalarOf(at, name === -1 ? null : name + 1)], at);
+    const isModules = one.kind === "unknown" && isNamed(one, /^sys\.modules$/);
+    const module = isModules && [...run.modules.values()].find(({ path }) => path === name);
+    if (module) return module;
     if (one.kind !== "unknown" || name === undefined) return unknownFrom(run, at, one);
     return outsideMember(run, one, String(name), at, at);
   });
