@@ -6,28 +6,27 @@ import { CAVEAT } from "../model/caveat.js";
 import { UsageError } from "../model/errors.js";
 import { indexFacts, NOTE, SKIPPED, WITHOUT_WORKERS } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
+import { compareText } from "../model/lists.js";
 import type { Report, SkippedFile } from "../model/report.js";
 import { inFile, lineOf, type Span } from "../model/source.js";
 import { SUPPRESSION } from "../model/suppression.js";
-import { compareText } from "../model/lists.js";
 import { listOf, quote } from "../model/wording.js";
 import { withCaveats } from "../rules/runner.js";
 import { UNREAD_FILE } from "../rules/topics.js";
 import { type Candidate, discover } from "../workspace/discover.js";
 import { DISK } from "../workspace/file-system.js";
-import { fileLoader, nameLister, type Loader } from "../workspace/files.js";
+import { fileLoader, type Loader, nameLister } from "../workspace/files.js";
 import { textSearch } from "../workspace/project-text.js";
 import type { BaseComparison } from "./base.js";
 import type { ReadFile } from "./builds.js";
-import { RunCache } from "./cache.js";
-import { type Cluster, type ClusterFile, type Judged, judgeClusters } from "./cluster.js";
+import { READ_FORMATS } from "./classify.js";
+import { type Cluster, type ClusterFile, judgeClusters, type Judged } from "./cluster.js";
 import { finish } from "./findings.js";
 import type { LintOptions, Variation } from "./options.js";
 import { withOutsideWorkers } from "./outside-workers.js";
+import { readFiles, RunCache } from "./read-files.js";
 import { type Settings, settingsOf } from "./settings.js";
-import { readFiles } from "./read-files.js";
 import type { FileResult, Run, StepResult } from "./step.js";
-import { READ_FORMATS } from "./classify.js";
 
 /** All that a run has learnt, before it is turned into a report. */
 export interface Analysis {
@@ -170,7 +169,7 @@ export async function analyseFiles(
   const facts = indexFacts(steps);
   const each = steps.flatMap(({ findings }) => findings);
   const isLayered = each.some(({ at }) => at.file.layering);
-  const found = isLayered ? (await import("./layer-findings.js")).foldLayers(each, clusters) : each;
+  const found = isLayered ? (await import("./layers.js")).foldLayers(each, clusters) : each;
   const compared = comparedFiles(facts(SUPPRESSION).length > 0 ? clusters : []);
   const reported = await finish(
     withCaveats(found, facts(CAVEAT)),

@@ -9,7 +9,7 @@ import { baseName, lineOf, type SourceFile, spanOf } from "../model/source.js";
 import type { Unverified } from "../rules/topics.js";
 import { holdsAny, withoutProse } from "../syntax/clues.js";
 import { extensionOf, hasShellShebang, mayBeCode } from "../syntax/file-types.js";
-import { holdsOnlyDefinitions } from "../syntax/yaml/definitions.js";
+import { holdsOnlyDefinitions } from "../syntax/yaml/events.js";
 import { PLUGINS } from "./plugins.js";
 
 export const READERS = PLUGINS.flatMap(({ readers }) => readers);

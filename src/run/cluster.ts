@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { NAMED } from "../formats/topics.js";
 import { CROSS_FILE_RULE_IDS } from "../generated/rule-index.js";
 import { type Assessment, isStranded, type ScopedRequest } from "../model/assessment.js";
+import { BASE, environmentId, environmentOfPath } from "../model/environment.js";
 import { type FactIndex, indexFacts, POOL } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
 import { append, memoized } from "../model/lists.js";
@@ -11,7 +12,6 @@ import { homeOf, type Layering, type Span } from "../model/source.js";
 import type { Fact } from "../model/topic.js";
 import { PROJECT } from "../rules/topics.js";
 import { inferClusters, type ScopedCluster, statedCluster } from "../scope/clusters.js";
-import { BASE, environmentId, environmentOfPath } from "../model/environment.js";
 import {
   ancestorsOf,
   type FileScope,
@@ -26,8 +26,7 @@ import { displayPath } from "../workspace/files.js";
 import type { ReadFile } from "./builds.js";
 import { PLUGINS } from "./plugins.js";
 import { type Resolved, resolveFiles, type ScopedFile } from "./resolve.js";
-import { type FileResult, Recording, type Run, type StepResult } from "./step.js";
-import { runSteps } from "./steps.js";
+import { type FileResult, Recording, type Run, runSteps, type StepResult } from "./step.js";
 
 /** Pools, and the requests that run on them. Each list is in the order of its files and lines. */
 export interface Cluster extends Omit<ScopedCluster, "requests"> {

@@ -1,8 +1,7 @@
 import { UsageError } from "../model/errors.js";
 import { compareText } from "../model/lists.js";
 import type { LintResult } from "../model/report.js";
-import { applyEdits } from "../workspace/edits.js";
-import { type Change, hardLinkWarning, writeChanges } from "../workspace/write.js";
+import { applyEdits, type Change, hardLinkWarning, writeChanges } from "../workspace/write.js";
 import { analyse } from "./analyse.js";
 import { provenEdits } from "./fixes/gate.js";
 import { proveFixes } from "./lint.js";

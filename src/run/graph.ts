@@ -11,7 +11,7 @@ import { baseName, inFile, type SourceFile, type Span } from "../model/source.js
 import type { Fact } from "../model/topic.js";
 import type { Candidate } from "../workspace/discover.js";
 import type { ReadFile } from "./builds.js";
-import type { RunCache } from "./cache.js";
+import type { RunCache } from "./read-files.js";
 import { createLocator } from "./locate.js";
 import { placeOfFact, readForLaunches, readLaunches, withReadings } from "./read-launched.js";
 import type { FileResult, Run } from "./step.js";

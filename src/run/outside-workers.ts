@@ -9,7 +9,7 @@ import type { Span } from "../model/source.js";
 import type { ScopedCluster } from "../scope/clusters.js";
 import { ownerOf } from "../scope/file-scope.js";
 import type { Candidate } from "../workspace/discover.js";
-import { STRANDED_RULES } from "./cluster-findings.js";
+import { STRANDED_RULES } from "./findings.js";
 import type { Judged } from "./cluster.js";
 import type { Run } from "./step.js";
 

@@ -1,4 +1,5 @@
 import type { ResolveContext } from "../carriers/plugin.js";
+import type { Environment } from "../model/environment.js";
 import { type FactIndex, GAP, indexFacts, POOL, REQUEST, SUPERSEDED } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
 import { append, memoized } from "../model/lists.js";
@@ -7,14 +8,12 @@ import type { Request } from "../model/request.js";
 import { compareSpans, type Span } from "../model/source.js";
 import type { Fact, Topic } from "../model/topic.js";
 import type { Resources } from "../scope/clusters.js";
-import type { Environment } from "../model/environment.js";
-import { contentOf, environmentsNear, joinPoolForms, mergeVariants, withDoubts } from "../scope/variants.js";
 import type { FileScope, InScope } from "../scope/file-scope.js";
 import { isPool, Reach, type Workers } from "../scope/reach.js";
+import { contentOf, environmentsNear, joinPoolForms, mergeVariants, withDoubts } from "../scope/variants.js";
 import { resolveForms } from "./forms.js";
 import { PLUGINS } from "./plugins.js";
-import type { Recording, Run, StepResult } from "./step.js";
-import { type LastRuns, runSteps } from "./steps.js";
+import { type LastRuns, type Recording, type Run, runSteps, type StepResult } from "./step.js";
 
 export interface ScopedFile {
   readonly scope: FileScope;

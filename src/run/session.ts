@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { withBuffers } from "../workspace/file-system.js";
 import { CONFIG_NAMES } from "../workspace/config.js";
 import { analyseFiles, type Analysis } from "./analyse.js";
-import { RunCache } from "./cache.js";
+import { RunCache } from "./read-files.js";
 import type { LintOptions } from "./options.js";
 import { type Settings, settingsOf } from "./settings.js";
 

@@ -1,19 +1,19 @@
 import { dirname } from "node:path";
-import type { Launches } from "../carriers/plugin.js";
-import type { Graph } from "../model/graph.js";
+import type { JoinContext, Launches, Step } from "../carriers/plugin.js";
 import type { Outcome, StepContext, Vocabulary } from "../carriers/reader.js";
 import { isEngineWord } from "../engines/registry.js";
 import { LISTS_BY_TOPIC } from "../generated/rule-index.js";
-import { INPUT } from "../model/fact.js";
+import { type FactIndex, indexFacts, INPUT, POOL, REQUEST, SUPERSEDED } from "../model/fact.js";
 import type { Problem } from "../model/finding.js";
+import type { Graph } from "../model/graph.js";
+import { memoized } from "../model/lists.js";
 import type { SourceFile, Span } from "../model/source.js";
 import type { Fact, Topic } from "../model/topic.js";
 import type { Version, Versioned } from "../model/version.js";
 import type { Word } from "../model/word.js";
 import { type Checked, createRunner } from "../rules/runner.js";
 import type { FileSystem } from "../workspace/file-system.js";
-import { type Folders, type Loader, type nameLister } from "../workspace/files.js";
-import { pathsMeantBy } from "../workspace/files.js";
+import { type Folders, type Loader, type nameLister, pathsMeantBy } from "../workspace/files.js";
 import type { TextSearch } from "../workspace/project-text.js";
 import { pinnedVersion } from "../workspace/versions.js";
 import { RULE_LISTS } from "./plugins.js";
@@ -130,4 +130,54 @@ const loaded = new Map<() => unknown, unknown>();
 export function once<Code>(load: () => Promise<Code>): Promise<Code> {
   if (!loaded.has(load)) loaded.set(load, load());
   return loaded.get(load) as Promise<Code>;
+}
+
+/** The facts of one index that a later one does not supersede, and then that one's. */
+function joinIndexes(first: FactIndex, second: FactIndex): FactIndex {
+  const superseded = new Set<unknown>(second(SUPERSEDED));
+  return memoized((topic: Topic<unknown>) => {
+    const isReplaceable = superseded.size > 0 && (topic === POOL || topic === REQUEST);
+    const kept = isReplaceable ? first(topic).filter((subject) => !superseded.has(subject)) : first(topic);
+    return second(topic).length > 0 ? kept.concat(second(topic)) : kept;
+  }) as FactIndex;
+}
+
+/** What each step last read, and what it made of that. */
+export type LastRuns = Map<
+  object,
+  { readonly read: Map<Topic<unknown>, readonly unknown[]>; readonly result: StepResult }
+>;
+
+function areSame(a: readonly unknown[], b: readonly unknown[]): boolean {
+  return a.length === b.length && a.every((item, index) => item === b[index]);
+}
+
+/** Runs each step that has something new to work on, and lets it see what those before it found. */
+export async function runSteps<Context extends JoinContext>(
+  steps: readonly Step<Context>[],
+  known: FactIndex,
+  contextOf: (recording: Recording, facts: FactIndex) => Context,
+  run: Run,
+  last: LastRuns = new Map(),
+): Promise<StepResult[]> {
+  const results: StepResult[] = [];
+  let facts = known;
+  for (const { on, load } of steps) {
+    if (on.every((topic) => facts(topic).length === 0)) continue;
+    const [step, given] = [await once(load), facts];
+    let done = last.get(load);
+    if (!done || ![...done.read].every(([topic, subjects]) => areSame(subjects, given(topic)))) {
+      const [recording, read] = [new Recording(run), new Map<Topic<unknown>, readonly unknown[]>()];
+      const noting: FactIndex = (topic) => {
+        read.set(topic, given(topic));
+        return given(topic);
+      };
+      await step(contextOf(recording, noting));
+      last.set(load, (done = { read, result: await recording.finish() }));
+    }
+    const { result } = done;
+    results.push(result);
+    if (result.facts.length > 0) facts = joinIndexes(facts, indexFacts([result]));
+  }
+  return results;
 }

@@ -1,7 +1,75 @@
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { causeOf, UsageError } from "../model/errors.js";
+import type { Edit } from "../model/finding.js";
+import { countBelow, type SourceFile } from "../model/source.js";
 import { plural } from "../model/wording.js";
+
+/** The edits that one file gets together. */
+interface FileEdits {
+  readonly file: SourceFile;
+  readonly edits: Edit[];
+  /** The offsets that they cover, with both ends of each. */
+  readonly taken: Set<number>;
+}
+
+/** Edits that do not touch each other, by the paths of their files. */
+export type EditBatch = Map<string, FileEdits>;
+
+/** Adds all the edits of one fix, or none if one touches an edit that is there. Says whether it added them. */
+export function addEdits(batch: EditBatch, edits: readonly Edit[]): boolean {
+  for (const { at } of edits) {
+    const taken = batch.get(at.file.path)?.taken;
+    for (let offset = at.start; taken && offset <= at.end; offset++) if (taken.has(offset)) return false;
+  }
+  for (const edit of edits) {
+    const { file, start, end } = edit.at;
+    const own: FileEdits = batch.get(file.path) ?? { file, edits: [], taken: new Set() };
+    batch.set(file.path, own);
+    own.edits.push(edit);
+    for (let offset = start; offset <= end; offset++) own.taken.add(offset);
+  }
+  return true;
+}
+
+function inOrder(edits: readonly Edit[]): Edit[] {
+  return edits.toSorted((a, b) => a.at.start - b.at.start || a.at.end - b.at.end);
+}
+
+/** A file's whole content after some edits, with its byte-order mark. */
+export function applyEdits({ text, bom }: SourceFile, edits: readonly Edit[]): string {
+  let result = bom ? "\ufeff" : "";
+  let done = 0;
+  for (const { at, text: replacement } of inOrder(edits)) {
+    result += text.slice(done, at.start) + replacement;
+    done = at.end;
+  }
+  return result + text.slice(done);
+}
+
+/** Where a range of a text stands after some edits. If it touches one, it takes in all that the edit wrote. */
+export interface MovedRange {
+  readonly start: number;
+  readonly end: number;
+  readonly isEdited: boolean;
+}
+
+/** Returns a function that follows a range through some edits of its text. */
+export function rangeMover(edits: readonly Edit[]): (start: number, end: number) => MovedRange {
+  const sorted = inOrder(edits);
+  const starts = sorted.map(({ at }) => at.start);
+  const ends = sorted.map(({ at }) => at.end);
+  const shifts = [0];
+  for (const { at, text } of sorted) shifts.push((shifts.at(-1) ?? 0) + text.length - (at.end - at.start));
+  return (start, end) => {
+    const [first, past] = [countBelow(ends, start), countBelow(starts, end + 1)];
+    return {
+      start: Math.min(start, starts[first] ?? start) + (shifts[first] ?? 0),
+      end: Math.max(end, ends[past - 1] ?? end) + (shifts[past] ?? 0),
+      isEdited: past > first,
+    };
+  };
+}
 
 export interface Change {
   /** As reports show it. */

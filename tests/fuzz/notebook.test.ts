@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { splitCell } from "../../src/carriers/notebook/magics.js";
+import { splitCell } from "../../src/carriers/notebook/extract.js";
 import { openNotebook } from "../../src/carriers/notebook/open.js";
 import { inFile, spanOf, textOf } from "../../src/model/source.js";
 import { mutated } from "../support/mutate.js";

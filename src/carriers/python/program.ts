@@ -1,21 +1,127 @@
+import type { Parser } from "web-tree-sitter";
+import { CAVEAT } from "../../model/caveat.js";
 import { reportAll, SKIPPED } from "../../model/fact.js";
 import type { Problem } from "../../model/finding.js";
+import { memoized } from "../../model/lists.js";
 import { lineOf, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
-import { madeWord, replaceIn } from "../../model/word.js";
-import { withoutProse } from "../../syntax/clues.js";
+import { SUPPRESSION } from "../../model/suppression.js";
+import { madeWord, replaceIn, unknownWord, type Word } from "../../model/word.js";
+import { withoutProse, wordFinder } from "../../syntax/clues.js";
 import { isTooLong, TOO_LONG } from "../../syntax/code-size.js";
 import { loadParser } from "../../syntax/grammars.js";
 import { dropOldTrees, translatePython } from "../../syntax/python/translate.js";
 import { parseArgumentList, parseShellText } from "../../syntax/shell/parse.js";
 import type { Command, Environment, ParsedScript } from "../../syntax/shell/script.js";
+import { suppressionsIn } from "../../syntax/suppressions.js";
 import type { Expression } from "../../value/code.js";
 import { evaluateProgram } from "../../value/evaluate.js";
-import type { EvaluatedProgram, Program } from "../../value/program.js";
+import type { Host } from "../../value/evaluator/state.js";
+import { type Call, entriesOf, entryAt, type Node, nodeAt, scalarValue } from "../../value/node.js";
+import {
+  argumentOf,
+  dottedNames,
+  type EvaluatedProgram,
+  isNamed,
+  makerOf,
+  type Program,
+  toWord,
+} from "../../value/program.js";
+import { PYTHON_LIBRARY } from "../../value/python/library.js";
 import type { Carried, InputKind } from "../input.js";
 import type { ReadContext } from "../reader.js";
-import { COMMAND_WORDS, findCommands, wordsOf } from "./commands.js";
-import { isDatabricksSource, mayRunCommands } from "./detect.js";
-import { pythonHost } from "./project.js";
+import { isSetInProject } from "../variables.js";
+import { isDatabricksSource, mayRunCommands } from "./carriers.js";
+import { findModule } from "./modules.js";
+
+// What a Python program takes from the rest of its project.
+
+function pythonHost(context: ReadContext, parser: Parser, words: readonly (RegExp | undefined)[]): Host {
+  const modules = memoized((from: SourceFile) =>
+    memoized((path: string) => ({ file: findModule(path, from, context) })),
+  );
+  const assumed = new Set<string>();
+  const { launch } = context;
+  const search = (text: string): SourceFile[] => context.search(text).filter(({ path }) => !launch?.others.has(path));
+  return {
+    launch: launch && {
+      arguments: launch.args,
+      environment: new Map(Array.from(launch.environment, ([name, { value }]) => [name, value])),
+    },
+    library: PYTHON_LIBRARY,
+    isEngine: (name) => context.vocabulary.isEngineWord("packages", name),
+    isWanted: wordFinder(words, "python"),
+    wantsAll: words.includes(undefined),
+    findModule: (path, from) => modules(from)(path).file,
+    translate(file) {
+      for (const suppression of suppressionsIn(file)) context.record(SUPPRESSION, suppression);
+      return translatePython(parser, file);
+    },
+    sets: memoized((variable: string) => isSetInProject(variable, search)),
+    assumeUnset(variable, within) {
+      const key = `${within.file.path}:${within.start}:${within.end}`;
+      if (!assumed.has(key))
+        context.record(CAVEAT, { within, effect: "warning", condition: `if ${variable} is not set` });
+      assumed.add(key);
+    },
+  };
+}
+
+// The command lines that a Python program runs.
+
+/** A line for a shell, or the arguments of a program that is started without one. */
+type CommandLine = { readonly line: Word } | { readonly words: readonly Word[] };
+
+const COMMAND_WORDS =
+  /\bsubprocess[.(]|\bos\.(?:system|popen)\b|(?<![\w.]|def )(?:run|Popen|call|check_call|check_output|get(?:status)?output|system)\(|create_subprocess_shell|(?:Bash|SSH|Pod)Operator/;
+
+const SUBPROCESS = /^subprocess\.(run|Popen|call|check_call|check_output)$/;
+const SHELL = /^(os\.(system|popen)|subprocess\.get(status)?output|asyncio\.create_subprocess_shell)$/;
+const OPERATORS = new Map(Object.entries({ BashOperator: "bash_command", SSHOperator: "command" }));
+
+function wordFor(node: Node): Word {
+  return isNamed(node, /^sys\.executable$/) ? madeWord("python", node) : toWord(node);
+}
+
+function listWords(list: Node): Word[] {
+  if (list.kind !== "sequence") return [unknownWord(list, true)];
+  const { items, open, after = [] } = list;
+  return [...items.map(wordFor), ...(open ? [unknownWord(open, true)] : []), ...after.map(wordFor)];
+}
+
+/** The variables that a call gives its command. */
+function readVariables({ keywords }: Call): Environment {
+  const entries = entriesOf(nodeAt(keywords, "env") ?? nodeAt(keywords, "env_vars"));
+  return new Map(entries.map(({ name, key, value }) => [name, { name, at: key, value: toWord(value) }]));
+}
+
+function findCommand(call: Call): CommandLine | undefined {
+  const shellLine = (text: Node | undefined): CommandLine | undefined => text && { line: wordFor(text) };
+  const name = dottedNames(call.callee)[0]?.replace(/.*\./, "") ?? "";
+  const [keyword, cmds] = [OPERATORS.get(name), name.endsWith("PodOperator") && nodeAt(call.keywords, "cmds")];
+  if (cmds) return { words: [cmds, nodeAt(call.keywords, "arguments") ?? []].flat().flatMap(listWords) };
+  if (keyword) return shellLine(entryAt(call.keywords, keyword)?.value);
+  if (isNamed(call.callee, SHELL)) return shellLine(call.args.items[0] ?? call.keywords.entries[0]?.value);
+  const given = isNamed(call.callee, SUBPROCESS) ? argumentOf(call, "args", 0) : undefined;
+  const maker = makerOf(given);
+  if (maker && isNamed(maker.callee, /^shlex\.split$/)) return shellLine(maker.args.items[0]);
+  if (given?.kind !== "sequence") return shellLine(given);
+  const words = listWords(given);
+  // With a shell, only a list's first item is the command.
+  if (scalarValue(entryAt(call.keywords, "shell")?.value))
+    return words.length === 1 && words[0] ? { line: words[0] } : undefined;
+  return { words };
+}
+
+function wordsOf(command: CommandLine): readonly Word[] {
+  return "line" in command ? [command.line] : command.words;
+}
+
+function findCommands({ calls }: Program): (CommandLine & { readonly environment: Environment })[] {
+  return calls.flatMap((call) => {
+    const command = findCommand(call);
+    return command ? { ...command, environment: readVariables(call) } : [];
+  });
+}
 
 /** Shell lines that stand beside the Python, as a notebook's do, and the variables that they leave set. */
 export type OtherShells = (program: Program | undefined) => Promise<{
@@ -24,7 +130,7 @@ export type OtherShells = (program: Program | undefined) => Promise<{
 }>;
 
 /** A notebook's Python: its text with the magics blanked, and the code for the names that stand in their places. */
-export interface NotebookCode {
+interface NotebookCode {
   readonly text: string;
   readonly inserted: ReadonlyMap<number, Expression>;
 }
