@@ -2,6 +2,7 @@
 // of a command line or of flat keys.
 import { type Recorder, report } from "../model/fact.js";
 import type { Problem } from "../model/finding.js";
+import type { Span } from "../model/source.js";
 import { nearest } from "../model/spelling.js";
 import type { Fact } from "../model/topic.js";
 import { isAtLeast, type Version } from "../model/version.js";
@@ -80,19 +81,45 @@ function describeWrongVersion({ name, key }: Entry, row: Table, version: Version
   };
 }
 
+/** What a key comes to. Without a place, that is its default. */
+export interface Amount {
+  readonly name: string;
+  readonly text: string;
+  readonly amount: number;
+  readonly at?: Span;
+}
+
+/** Compares an amount with one that its row names, by that one's `name`, as a bound. */
+export function findCrossing(own: Amount | undefined, bound: Amount | undefined, row: Table): Fault | undefined {
+  const at = own?.at ?? bound?.at;
+  if (!own || !bound || !at) return undefined;
+  const isUpper = row.atMost?.includes(bound.name);
+  const excess = (own.amount - bound.amount) * (isUpper ? 1 : -1);
+  if (!(excess > 0 || (excess === 0 && row.strictly))) return undefined;
+  const [first, second] = [own, bound].map((one) => `${one.name} (${clip(one.text)}${one.at ? "" : " by default"})`);
+  const outcome = row.crossed ?? row.tolerated ?? row.outcome ?? `${row.readBy} refuses them`;
+  return {
+    kind: "bounds",
+    at,
+    severity: row.crossed ? "warning" : undefined,
+    message: `${first} ${excess ? `is ${isUpper ? "above" : "below"}` : "equals"} ${second}, so ${outcome}`,
+    related: own.at && bound.at && [{ at: bound.at, message: `the ${isUpper ? "upper" : "lower"} bound` }],
+    help: isUpper ? `lower ${own.name}, or raise ${bound.name}` : `raise ${own.name}, or lower ${bound.name}`,
+  };
+}
+
 /** The checks between the keys of one mapping. `faulty` are those with a finding of their own. */
 function* compareKeys(node: Mapping, place: Place, faulty: ReadonlySet<string>): Iterable<readonly [Fault, Table]> {
   const { fields = {}, required = [], layered, readBy } = place.row;
   // A template or another layer may add what is missing, and an unknown key may be meant for it.
   const isWhole = !layered && !node.open && faulty.size === 0 && !node.entries.some(({ name }) => isPlaceholder(name));
   const written = new Map(node.entries.flatMap((one) => (scalarValue(one.value) === null ? [] : [[one.name, one]])));
-  const amountOf = (key: string): { amount: number; shown: string; at?: Node } | undefined => {
+  const amountOf = (key: string): Amount | undefined => {
     const { row } = enter(place, fields[key] ?? {}, key);
     const at = written.get(key)?.value;
     const value = at ?? (isWhole ? scalarOf(node, row.default ?? null) : undefined);
     const amount = value && !faulty.has(key) ? readAmount(value, row) : undefined;
-    const shown = `${key} (${clip(String(scalarValue(value)))}${at ? "" : " by default"})`;
-    return amount === undefined ? undefined : { amount, shown, at };
+    return amount === undefined ? undefined : { name: key, text: String(scalarValue(value)), amount, at };
   };
   // A value that cannot be read may be a null, and one of `also` turns its key off.
   const isSet = ({ name, value }: Entry): boolean =>
@@ -106,20 +133,10 @@ function* compareKeys(node: Mapping, place: Place, faulty: ReadonlySet<string>):
     const { row } = enter(place, setting, name);
     const outcome = row.tolerated ?? row.outcome ?? `${row.readBy} refuses them`;
     const [entry, own] = [written.get(name), amountOf(name)];
-    for (const key of [...(row.atMost ?? []), ...(row.atLeast ?? [])]) {
-      const [bound, isUpper] = [amountOf(key), row.atMost?.includes(key)];
-      const at = own?.at ?? bound?.at;
-      const excess = own && bound ? (own.amount - bound.amount) * (isUpper ? 1 : -1) : NaN;
-      if (!own || !bound || !at || !(excess > 0 || (excess === 0 && row.strictly))) continue;
-      const related = own.at && bound.at && [{ at: bound.at, message: `the ${isUpper ? "upper" : "lower"} bound` }];
-      const message = `${own.shown} ${excess ? `is ${isUpper ? "above" : "below"}` : "equals"} ${bound.shown}, so ${row.crossed ?? outcome}`;
-      const help = isUpper ? `lower ${name}, or raise ${key}` : `raise ${name}, or lower ${key}`;
-      yield [
-        { kind: "bounds", at, message, related, help },
-        { ...row, tolerated: row.crossed ?? row.tolerated },
-      ];
-      break;
-    }
+    const crossings = [...(row.atMost ?? []), ...(row.atLeast ?? [])].map((key) =>
+      findCrossing(own, amountOf(key), row),
+    );
+    for (const fault of crossings.filter((one) => one !== undefined).slice(0, 1)) yield [fault, row];
     if (!entry || !isSet(entry)) continue;
     for (const other of row.excludes?.flatMap((key) => written.get(key) ?? []).filter(isSet) ?? []) {
       const message = `${name} cannot stand beside ${other.name}, so ${outcome}`;

@@ -6,8 +6,7 @@ import { isTestFile, type Span } from "../../model/source.js";
 import type { Version } from "../../model/version.js";
 import { quote } from "../../model/wording.js";
 import { nodeAt, stringAt } from "../../value/node.js";
-import { type Conf, mergeLayers } from "./conf/merged.js";
-import type { SparkSetting } from "./conf/setting.js";
+import { type Conf, mergeLayers, type SparkSetting } from "./conf/setting.js";
 import { KEY, meantKey, RESOURCE_KEY } from "./conf/table.js";
 import {
   type Inference,

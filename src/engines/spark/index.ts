@@ -15,7 +15,7 @@ import {
   PROGRAM_WORDS,
   SESSION_WORDS,
 } from "./detect.js";
-import { BUNDLE_FILE, DESCRIBED } from "./managed/topics.js";
+import { BUNDLE_FILE, DESCRIBED } from "./topics.js";
 import { EXECUTOR, LOOSE_SETTINGS, SUBMISSION, WORKER } from "./topics.js";
 
 const REQUEST_KEYS = ["executor", "task", "executorResources", "taskResources", "conf"];
@@ -62,7 +62,7 @@ export const spark: Engine = {
       input: "document",
       formats: ["conf", "properties"],
       detect: mayBeProperties,
-      load: () => import("./read/properties.js"),
+      load: () => import("./read/files.js"),
     },
     {
       input: "document",
@@ -109,10 +109,10 @@ export const spark: Engine = {
     keys: REQUEST_KEYS,
     amountsKey: "executorResources",
     claims: ({ node, bare }) => !bare && node.entries.some(({ name }) => REQUEST_KEYS.includes(name)),
-    load: async () => (await import("./read/request-file.js")).readProfile,
+    load: async () => (await import("./read/files.js")).readProfile,
   },
   resolve: [
-    { on: [WORKER], load: async () => (await import("./standalone/resolve.js")).resolveWorkers },
+    { on: [WORKER], load: async () => (await import("./standalone/worker.js")).resolveWorkers },
     { on: [BUNDLE_FILE], load: async () => (await import("./managed/document.js")).readBundles },
     { on: [DESCRIBED], load: async () => (await import("./managed/resolve.js")).linkJobs },
     { on: [SUBMISSION, LOOSE_SETTINGS], load: async () => (await import("./resolve.js")).linkSubmissions },

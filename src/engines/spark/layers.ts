@@ -1,4 +1,5 @@
 // What lies beneath and above a launch: files of defaults, the platform's step that runs it, and the program that it starts.
+import type { Launch } from "../../carriers/launches.js";
 import type { ResolveContext } from "../../carriers/plugin.js";
 import type { StepContext } from "../../carriers/reader.js";
 import { type Recorder, report } from "../../model/fact.js";
@@ -7,18 +8,18 @@ import { append } from "../../model/lists.js";
 import { isTestFile, lineOf, type SourceFile, type Span, textOf } from "../../model/source.js";
 import type { Word } from "../../model/word.js";
 import { clip, listOf } from "../../model/wording.js";
-import { readSetting } from "./conf/merged.js";
 import {
   allSettings,
   lastSetting,
   MOST_COPIED_SETTINGS,
+  readSetting,
   shown,
   type SparkLayer,
   type SparkSetting,
 } from "./conf/setting.js";
 import { isResourceKey, KEY } from "./conf/table.js";
 import { folderOf, nearestAmong } from "./nearness.js";
-import { readLayer } from "./read/properties.js";
+import { readLayer } from "./read/files.js";
 import { managerIn, type Submission, withVariables } from "./submission.js";
 
 /** Lays the files and variables that hold defaults beneath the submissions that get them. */
@@ -57,15 +58,10 @@ export class Defaults {
   /** A launch over the properties file that it names, or the one in its SPARK_CONF_DIR. */
   beneathNamed(submission: Submission): Submission {
     const { propertiesFile: path, defaultsFile, layers, scope } = submission;
-    const own =
-      path &&
-      (this.named(path) ?? { settings: [], open: `its properties file ${clip(textOf(path.at))} cannot be read` });
+    const unread = path && { settings: [], open: `its properties file ${clip(textOf(path.at))} cannot be read` };
     const shared = defaultsFile && scope === "partial" ? this.named(defaultsFile) : undefined;
-    return {
-      ...submission,
-      layers: [...[shared, own].flatMap((one) => one ?? []), ...layers],
-      scope: shared ? "whole" : scope,
-    };
+    const named = [shared, path && (this.named(path) ?? unread)].flatMap((one) => one ?? []);
+    return { ...submission, layers: [...named, ...layers], scope: shared ? "whole" : scope };
   }
 
   /** Those in the closest folder, unless they disagree. */
@@ -73,10 +69,7 @@ export class Defaults {
     const near = this.finders[kind](file);
     const depths = near.map(({ at }) => folderOf(at).split(/[\\/]/).length);
     const closest = near.filter((_, index) => depths[index] === depths[0]);
-    const spell = ({ layers }: Submission): string =>
-      allSettings(layers)
-        .map(({ key, text }) => `${key}=${text}`)
-        .join("\n");
+    const spell = ({ layers }: Submission): string => JSON.stringify(allSettings(layers), ["key", "text"]);
     return closest.length === 1 || new Set(closest.map(spell)).size === 1 ? closest : [];
   }
 
@@ -136,12 +129,8 @@ function reportClashes(launch: Submission, own: readonly SparkSetting[], recorde
   for (const setting of new Map(own.map((each) => [each.key, each])).values()) {
     const { key, text, at } = setting;
     const launched = asked.get(key);
-    if (
-      setting.ifMissing ||
-      !isResourceKey(key) ||
-      (launched && (text === undefined || isSameValue(launched, setting)))
-    )
-      continue;
+    const mayAgree = launched && (text === undefined || isSameValue(launched, setting));
+    if (setting.ifMissing || !isResourceKey(key) || mayAgree) continue;
     if (key === KEY.driverHeap && (!launched || launched.text !== undefined) && !isTestFile(at.file))
       reportLateHeap(setting, (launched ?? launch).at, recorder);
     // A program is meant to override a properties file.
@@ -165,14 +154,11 @@ function underProgram(launch: Submission, program: Submission, context: ResolveC
   // A platform sets the master of its steps.
   const fallbacks = own.filter(({ ifMissing, key }) => ifMissing && !(launch.manager && key === KEY.master));
   const isGuessed = program.python && launch.file && (context.locate(launch.file)?.guessed ?? true);
+  const { open } = program.layers.find((layer) => layer.open) ?? {};
   const condition = `if this starts ${clip(program.at.file.path)}`;
   return {
     ...launch,
-    layers: [
-      { settings: fallbacks },
-      ...launch.layers,
-      { settings, open: program.layers.find(({ open }) => open)?.open },
-    ],
+    layers: [{ settings: fallbacks }, ...launch.layers, { settings, open }],
     manager: settings.some(({ key }) => key === KEY.master) && !launch.operatorSpec ? undefined : launch.manager,
     python: launch.python ?? program.python,
     profile: program.profile,
@@ -192,9 +178,8 @@ function startedAmong(all: readonly Submission[], context: ResolveContext): (lau
   const keyOf = ({ file, start }: Span, target: Word | undefined): string => `${nodeOf(file)}:${start}:${target?.text}`;
   const byLaunch = new Map<string, Submission[]>();
   for (const one of all) {
-    const launches = context
-      .launchesOf(one.at.file)
-      .filter(({ by, target }) => by !== "class" || one.mainClasses?.includes(target.text));
+    const isOwn = ({ by, target }: Launch): boolean => by !== "class" || !!one.mainClasses?.includes(target.text);
+    const launches = context.launchesOf(one.at.file).filter(isOwn);
     for (const key of new Set(launches.map(({ at, target }) => keyOf(at, target)))) append(byLaunch, key, one);
   }
   return ({ at, file, mainClass }) => byLaunch.get(keyOf(at, mainClass)) ?? byLaunch.get(keyOf(at, file)) ?? [];
@@ -228,16 +213,12 @@ export function joinPrograms(found: readonly Submission[], defaults: Defaults, c
   });
 
   // A SparkConf that another module takes is judged there, with what that module sets.
-  const placeOf = ({ keyAt }: SparkSetting): string => `${keyAt.file.path}:${keyAt.start}`;
-  const borrowed = new Set(
-    programs.flatMap(({ at, layers }) =>
-      allSettings(layers)
-        .filter(({ keyAt }) => keyAt.file.path !== at.file.path)
-        .map(placeOf),
-    ),
-  );
-  const isPart = (one: Submission): boolean =>
-    !!one.isUnused && allSettings(one.layers).some((each) => borrowed.has(placeOf(each)));
+  const placesIn = ({ layers, at }: Submission, isElsewhere: boolean): string[] =>
+    allSettings(layers).flatMap(({ keyAt: { file, start } }) =>
+      isElsewhere && file.path === at.file.path ? [] : `${file.path}:${start}`,
+    );
+  const borrowed = new Set(programs.flatMap((one) => placesIn(one, true)));
+  const isPart = (one: Submission): boolean => !!one.isUnused && placesIn(one, false).some((at) => borrowed.has(at));
   const unstarted = programs.filter((program) => !started.has(program) && !program.isImported && !isPart(program));
   // A JVM program runs in a driver that has started, however it is launched.
   for (const { layers, python, profile, at } of unstarted) {

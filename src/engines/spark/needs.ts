@@ -6,8 +6,7 @@ import type { Span } from "../../model/source.js";
 import { clip, quote } from "../../model/wording.js";
 import { explainUnknown, nodeAt, numberAt, unknownAt } from "../../value/node.js";
 import { type Application, isR } from "./application.js";
-import type { Conf } from "./conf/merged.js";
-import type { SparkSetting } from "./conf/setting.js";
+import type { Conf, SparkSetting } from "./conf/setting.js";
 import { isBare, KEY, LEAST_HEAP_MIB } from "./conf/table.js";
 import { isBefore, type Manager, type Role, usesContainers } from "./submission.js";
 
@@ -23,11 +22,7 @@ function heapMiB(conf: Conf, process: Process, manager: Manager | undefined): nu
 }
 
 /** How the overhead follows from the heap, where no setting states it. */
-function defaultOverhead(
-  application: Application,
-  process: Process,
-  manager: Manager | undefined,
-): HeapSizing["overhead"] {
+function defaultOverhead(application: Application, process: Process, manager?: Manager): HeapSizing["overhead"] {
   const { conf, settings, python, clusterMode, platform, sparkVersion } = application;
   if (!settings.lacks(`spark.${process}.memoryOverhead`)) return undefined;
   const [factorKey, leastKey] = [`spark.${process}.memoryOverheadFactor`, `spark.${process}.minMemoryOverhead`];
@@ -120,21 +115,15 @@ export function managerOn({ manager, conf }: Application, host: HostKind): Manag
 
 /** A need that is unknown because a setting is, or else because any setting may be missing from what was read. */
 function unknownNeed({ settings, at, platform }: Application, setting: SparkSetting | undefined): Need {
-  const why = setting && (settings.read(setting).fault ? "Spark cannot parse it" : "it is filled in later");
-  const own = setting && why && explainUnknown(clip(setting.name), setting.why ?? unknownAt(setting.at, why));
-  return {
-    kind: "unknown",
-    at,
-    reason: own || (settings.open ?? `${platform?.name ?? "its platform"} chooses its heap`),
-  };
+  if (!setting) return { kind: "unknown", at, reason: settings.open ?? `${platform?.name} chooses its heap` };
+  const why = settings.read(setting).fault ? "Spark cannot parse it" : "it is filled in later";
+  return { kind: "unknown", at, reason: explainUnknown(clip(setting.name), setting.why ?? unknownAt(setting.at, why)) };
 }
 
 function cpuNeed(application: Application, process: Process, manager: Manager | undefined): Need {
   const { settings } = application;
-  const keys = [
-    ...(manager === "kubernetes" ? [`spark.kubernetes.${process}.request.cores`] : []),
-    `spark.${process}.cores`,
-  ];
+  const keys = [`spark.${process}.cores`];
+  if (manager === "kubernetes") keys.unshift(`spark.kubernetes.${process}.request.cores`);
   // An executor with no stated cores gets all of a standalone worker's, and is of use only if a task fits in them.
   if (process === "executor") keys.push(KEY.taskCpus);
   const setting = keys.map(settings.get).find(Boolean);

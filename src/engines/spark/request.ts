@@ -20,7 +20,7 @@ const CONSEQUENCES: Partial<Record<Manager, string>> = {
 /** The stated manager, or else the one that all the pools which could run it belong to. */
 export function likelyManager(application: Application, pools: Workers): Manager | undefined {
   const candidates = pools.filter(
-    ({ host = "workers", engine }) => host !== "workers" || (engine ?? "spark") === "spark",
+    ({ host = "workers", engine }) => host !== "workers" || !engine || engine === "spark",
   );
   const [only, ...others] = new Set(candidates.map(({ host = "workers" }) => managerOn(application, host)));
   return application.manager ?? (others.length === 0 ? only : undefined);
@@ -67,10 +67,8 @@ function describeMemory(application: Application, process: Process, manager: Man
   const { settings, platform } = application;
   const { least, most, likely, origin } = computeMemory(application, process, manager);
   if (most === undefined || manager === "local") return [];
-  if (!manager)
-    return [
-      `the master is not known: it takes ${least} MiB on standalone, and up to ${most} MiB on YARN or Kubernetes`,
-    ];
+  const range = `${least} MiB on standalone, and up to ${most} MiB on YARN or Kubernetes`;
+  if (!manager) return [`the master is not known: it takes ${range}`];
   const notes = [`it takes ${least} MiB on ${platform?.name ?? MANAGER_NAMES[manager]}: ${origin}`];
   if (likely !== least) notes.push(`a Python application takes ${likely} MiB`);
   if (likely !== most) notes.push(`with ${KEY.offHeap} it takes ${most} MiB`);
@@ -89,24 +87,21 @@ function describeCount({ conf, dynamic, profile }: Application): string[] {
 /** The key for the cores of one executor, if `spark.cores.max` leaves no room for those. */
 export function findStarved({ settings, manager = "standalone" }: Application): string | undefined {
   const key = settings.lacks(KEY.cores) ? KEY.taskCpus : KEY.cores;
-  return manager === "standalone" && Number(settings.number(KEY.coresMax)) < Number(settings.number(key))
-    ? key
-    : undefined;
+  const isBelow = Number(settings.number(KEY.coresMax)) < Number(settings.number(key));
+  return manager === "standalone" && isBelow ? key : undefined;
 }
 
 /** The process that runs on the cluster beside the executors, if its size is the user's to choose. */
 function findCompanion({ profile, clusterMode, manager, conf, driverLink }: Application): Process | undefined {
   if (profile || (manager === "local" && !driverLink)) return undefined;
-  return driverLink || clusterMode
-    ? "driver"
-    : manager === "yarn" && conf.get("spark.yarn.am.memory")
-      ? "yarn.am"
-      : undefined;
+  if (driverLink || clusterMode) return "driver";
+  return manager === "yarn" && conf.get("spark.yarn.am.memory") ? "yarn.am" : undefined;
 }
 
 function requestFor(application: Application, process: Process, pools: Workers): Request {
   const { name, at, settings, platform, driverLink } = application;
   const [manager, hosts] = [likelyManager(application, pools), listHosts(application)];
+  const { likely } = computeMemory(application, process, manager);
   const task = {
     at,
     needs: computeNeeds(application, process, "workers"),
@@ -127,10 +122,7 @@ function requestFor(application: Application, process: Process, pools: Workers):
     consequence:
       platform && manager !== "kubernetes" ? `${platform.name} could not start it` : manager && CONSEQUENCES[manager],
     notes: describeMemory(application, process, manager),
-    details: {
-      tasksPerExecutor: null,
-      containerMemoryMiB: computeMemory(application, process, manager).likely ?? null,
-    },
+    details: { tasksPerExecutor: null, containerMemoryMiB: likely ?? null },
   };
 }
 
@@ -147,11 +139,8 @@ export function makeRequests(
     ? [`${plural(limiting.tasks, "task")} per executor, limited by ${clip(limiting.name)}`]
     : [];
   // Standalone ignores `instances` unless allocation is dynamic.
-  const counts = dynamic
-    ? [KEY.minExecutors, KEY.initialExecutors, KEY.instances]
-    : manager === "standalone"
-      ? []
-      : [KEY.instances];
+  const fixed = manager === "standalone" ? [] : [KEY.instances];
+  const counts = dynamic ? [KEY.minExecutors, KEY.initialExecutors, KEY.instances] : fixed;
   const coresMax = likelyManager(application, pools) === "standalone" ? settings.number(KEY.coresMax) : undefined;
   const mostExecutors = dynamic ? conf.number(KEY.maxExecutors) : undefined;
   // `local-cluster` is standalone, on workers that it starts itself.

@@ -4,45 +4,49 @@ import { recordUsage } from "../../hosts/batch/topics.js";
 import { ON_ONE_MACHINE, type UsedAmount } from "../../hosts/container/topics.js";
 import { type Recorder, REQUEST, SKIPPED } from "../../model/fact.js";
 import { asForms, idOf } from "../../model/pool.js";
+import type { Request } from "../../model/request.js";
 import { inFile, isTestFile, lineOf, type Span } from "../../model/source.js";
 import { clip, listOf } from "../../model/wording.js";
 import { type Application, makeApplication } from "./application.js";
-import { checkConf, checkValues, listSettings } from "./conf/check.js";
-import { usedAmount } from "./conf/merged.js";
-import { allSettings, asMade, lastSetting, possibleRuns, type SparkSetting } from "./conf/setting.js";
-import { isResourceKey, KEY } from "./conf/table.js";
+import { checkConf, listSettings } from "./conf/check.js";
+import {
+  allSettings,
+  asMade,
+  type Branch,
+  lastSetting,
+  possibleRuns,
+  type SparkSetting,
+  usedAmount,
+} from "./conf/setting.js";
+import { isResourceKey, KEY, MIB } from "./conf/table.js";
 import { Defaults, joinPrograms } from "./layers.js";
 import { nearestAmong } from "./nearness.js";
 import { makeRequests, platformOf } from "./request.js";
-import { asksForResources, EMR, type Submission, withVariables } from "./submission.js";
+import { asksForResources, EMR, type Submission, usesContainers, withVariables } from "./submission.js";
 import { APPLICATION, EXECUTOR, JUDGED_APPLICATION, LOOSE_SETTINGS, SUBMISSION, WORKER } from "./topics.js";
 
 /** Records what a driver takes of the batch job that it may run in. Under a local master, it runs the tasks too. */
-function recordDriverUsage(
-  { at, command, conf, clusterMode, localCores, profile }: Application,
-  recorder: Recorder,
-): void {
+function recordDriverUsage(application: Application, recorder: Recorder): void {
+  const { at, command, conf, clusterMode, localCores, profile } = application;
+  if (clusterMode !== false || profile) return;
   const master = conf.get(KEY.master);
   const spell = (cores: number): string => `local[${cores}]`;
   const cpus = master && localCores ? { setting: master.name, value: localCores, at: master.at, spell } : undefined;
-  if (clusterMode === false && !profile)
-    recordUsage({ at, command, memory: usedAmount(conf, KEY.driverHeap), cpus }, recorder);
+  recordUsage({ at, command, memory: usedAmount(conf, KEY.driverHeap), cpus }, recorder);
 }
 
 /** Has the stated sizes of processes that no workers are known to hold compared with what any machine has. */
-function recordShapes({ settings, manager, clusterMode }: Application, recorder: Recorder): void {
-  const largest = (keys: readonly string[]): UsedAmount | undefined =>
+function recordShapes({ at, settings, scope, manager, clusterMode }: Application, recorder: Recorder): void {
+  const largest = (...keys: string[]): UsedAmount | undefined =>
     keys.flatMap((key) => usedAmount(settings, `spark.${key}`) ?? []).sort((a, b) => b.value - a.value)[0];
+  const byDefault = scope === "whole" && usesContainers(manager) && { setting: "it", value: 1024 * MIB, at };
   for (const role of manager === "local" ? ["driver"] : ["driver", "executor"]) {
-    const cpus = largest([`${role}.cores`, `kubernetes.${role}.request.cores`, `kubernetes.${role}.limit.cores`]);
-    const memory = largest([
-      `${role}.memory`,
-      `${role}.memoryOverhead`,
-      ...(role === "driver" ? [] : ["memory.offHeap.size"]),
-    ]);
+    const cpus = largest(`${role}.cores`, `kubernetes.${role}.request.cores`, `kubernetes.${role}.limit.cores`);
+    const offHeap = role === "executor" ? ["memory.offHeap.size"] : [];
+    const stated = largest(`${role}.memory`, `${role}.memoryOverhead`, ...offHeap);
+    const memory = stated ?? (byDefault && settings.lacks(`spark.${role}.memory`) ? byDefault : undefined);
     // A driver in client mode has the cores of its machine.
-    const isMatched =
-      (role === "executor" || clusterMode === true) && !settings.get(`spark.${role}.resource.gpu.amount`);
+    const isMatched = (role === "executor" || clusterMode) && !settings.get(`spark.${role}.resource.gpu.amount`);
     recorder.record(ON_ONE_MACHINE, { cpus, memory, isMatched });
   }
 }
@@ -50,7 +54,8 @@ function recordShapes({ settings, manager, clusterMode }: Application, recorder:
 /** The submissions that one can turn out to be, where a condition decides a resource key or gives it one of a few values. */
 function listVariants(submission: Submission): Submission[] {
   const { layers, profile } = submission;
-  const branchesOf = ({ key, maybe }: SparkSetting) => (isResourceKey(key) ? maybe?.when : undefined);
+  const branchesOf = ({ key, maybe }: SparkSetting): readonly Branch[] | undefined =>
+    isResourceKey(key) ? maybe?.when : undefined;
   const branches = allSettings(layers).flatMap((setting) => branchesOf(setting) ?? []);
   if (branches.length === 0 && !profile?.alternatives) return [];
   return possibleRuns(branches).flatMap((takes) => {
@@ -61,63 +66,49 @@ function listVariants(submission: Submission): Submission[] {
   });
 }
 
+type Form = Application & Pick<Request, "form">;
+
 /** The variants that differ, each with what sets it apart: `spark.executor.memory=8g`. */
-function nameForms(
-  { settings, profile }: Application,
-  variants: readonly Application[],
-): { application: Application; form?: string }[] {
-  if (profile) return asForms(variants.map((application) => ({ application })));
+function nameForms({ settings, profile }: Application, variants: readonly Application[]): Form[] {
+  if (profile) return asForms([...variants]);
   const decided = [...settings.all.values()].filter(({ key, text }) => text === undefined && isResourceKey(key));
-  const describe = ({ settings: own }: Application): string =>
-    listOf(
-      decided.flatMap(({ key }) =>
-        !own.get(key)
-          ? `no ${key}`
-          : own.get(key)?.text === undefined
-            ? []
-            : `${key}=${clip(own.get(key)?.text ?? "")}`,
-      ),
-    );
-  const distinct = new Map(variants.map((variant) => [describe(variant), variant]));
-  return Array.from(distinct, ([form, application]) => ({ application, form: distinct.size > 1 ? form : undefined }));
+  const describe = (key: string, own: SparkSetting | undefined): string | [] =>
+    own ? (own.text === undefined ? [] : `${key}=${clip(own.text)}`) : `no ${key}`;
+  const distinct = new Map(
+    variants.map((one) => [listOf(decided.flatMap(({ key }) => describe(key, one.settings.get(key)))), one]),
+  );
+  return Array.from(distinct, ([form, one]) => ({ ...one, form: distinct.size > 1 ? form : undefined }));
 }
 
-/** Checks an application, and records its requests in each form that they can take. */
-function recordApplication(
-  submission: Submission,
-  make: (one: Submission) => Application,
-  independent: boolean,
+/** Checks an application, and gives its requests in each form that they can take. */
+function checkApplication(
+  application: Application,
+  variants: readonly Application[],
   context: ResolveContext,
-): Application {
-  const application = make(submission);
-  const { at, name, scope, conf } = application;
+): Request[] {
+  const { at, name, scope, conf, manager, broken } = application;
   const facts = [...checkConf(application, context), context.record(APPLICATION, application)];
   if (scope !== "defaults") recordDriverUsage(application, context);
-  else if (![...conf.all.keys()].some(isResourceKey)) return application;
+  else if (![...conf.all.keys()].some(isResourceKey)) return [];
   const { pools, gaps } = context.near(at, "spark", ["workers", "standalone", "kubernetes", "yarn"]);
   const near = [...pools, ...gaps];
   // What is submitted to YARN where EMR has all the nodes gets EMR's defaults.
   const nodes = near.filter(({ host }) => host === "yarn");
-  const isEmr =
-    application.manager === "yarn" && nodes.length > 0 && nodes.every((one) => platformOf(one) === EMR.name);
-  const forms = application.broken ? [] : nameForms(application, listVariants(submission).map(make));
-  for (const { application: one, form } of forms.length > 0 ? forms : [{ application, form: undefined }]) {
-    for (const request of makeRequests(isEmr ? { platform: EMR, ...one } : one, facts, near))
-      context.record(REQUEST, { ...request, form, independent });
-    context.record(EXECUTOR, { id: idOf({ name, at, form }), application: form === undefined ? application : one });
-  }
-  if (forms.length > 1) context.record(EXECUTOR, { id: idOf({ name, at }), application });
-  return application;
+  const isEmr = manager === "yarn" && nodes.length > 0 && nodes.every((one) => platformOf(one) === EMR.name);
+  const forms: Form[] = variants[0] && !broken ? nameForms(application, variants) : [application];
+  for (const one of forms.filter(({ form }) => form !== undefined).concat(application))
+    context.record(EXECUTOR, { id: idOf({ name, at, form: one.form }), application: one });
+  return forms.flatMap(({ form, ...one }) =>
+    makeRequests(isEmr ? { platform: EMR, ...one } : one, facts, near).map((request) => ({ ...request, form })),
+  );
 }
 
 /** The settings that go with others, and that every launch supplies. A file of defaults is not blamed for lacking them. */
 function suppliedByAll(launches: readonly Submission[]): SparkSetting[] {
   const [first = [], ...others] = launches.map(({ layers }) => allSettings(layers));
+  const goesWithOthers = /^spark\.(task|shuffle|dynamicAllocation\.shuffleTracking)\.|\.(discoveryScript|vendor)$/;
   return first
-    .filter(({ key }) =>
-      /^spark\.(task|shuffle|dynamicAllocation\.shuffleTracking)\.|\.(discoveryScript|vendor)$/.test(key),
-    )
-    .filter(({ key }) => others.every((settings) => settings.some((one) => one.key === key)))
+    .filter(({ key }) => goesWithOthers.test(key) && others.every((all) => all.some((one) => one.key === key)))
     .map((setting) => ({ ...setting, text: undefined }));
 }
 
@@ -175,19 +166,21 @@ export function linkSubmissions(context: ResolveContext): void {
   // A launch in a batch job that starts workers is for those, whatever its master's URL comes to.
   const jobs = new Set(context.facts(WORKER).map(({ command }) => command?.job));
   const make = (one: Submission): Application => {
-    const isBeside =
-      one.command?.job && jobs.has(one.command.job) && lastSetting(one.layers, KEY.master)?.text === undefined;
-    return makeApplication(
-      isBeside ? { ...one, manager: "standalone" } : one,
-      context,
-      workersNear(one.at.file)[0]?.version,
-    );
+    const isBeside = one.command?.job && jobs.has(one.command.job) && !lastSetting(one.layers, KEY.master)?.text;
+    const manager = isBeside ? "standalone" : one.manager;
+    return makeApplication({ ...one, manager }, context, workersNear(one.at.file)[0]?.version);
   };
-  // Nothing says that two launches in one file run at the same time.
-  const applications = all.map((one) => recordApplication(one, make, perFile.get(one.at.file.path) !== 1, context));
-  const used = new Set(applications.flatMap(listSettings));
+  const used = new Set<SparkSetting>();
+  for (const submission of all) {
+    const application = make(submission);
+    for (const setting of listSettings(application)) used.add(setting);
+    // Nothing says that two launches in one file run at the same time.
+    const independent = perFile.get(submission.at.file.path) !== 1;
+    for (const request of checkApplication(application, listVariants(submission).map(make), context))
+      context.record(REQUEST, { ...request, independent });
+  }
   // The values that every launch overrides are still checked.
-  for (const part of shared.filter(isPart)) checkValues(make(part), (setting) => !used.has(setting), context);
+  for (const part of shared.filter(isPart)) checkConf(make(part), context, (setting) => !used.has(setting));
   checkLooseSettings(context);
 }
 

@@ -109,7 +109,7 @@ function findDisproportion({ cpus, memory, gpus, devices, isMatched }: Use): Pro
     related: [{ at: other.at, message: beside }],
     help: "check both numbers and their units",
   });
-  if (cpus.value >= 100 && perCpu < GIB / 16) return [describe(cpus, memory, cores, size)];
+  if (cpus.value >= 100 && perCpu < GIB / (isMatched ? 4 : 16)) return [describe(cpus, memory, cores, size)];
   // A model is loaded through the memory beside its accelerators.
   const isPlain = isMatched && !gpus && !devices?.size;
   return isPlain && perCpu >= 100 * GIB ? [describe(memory, cpus, size, cores)] : [];

@@ -45,11 +45,13 @@ function describeWorker(pool: Pool): Use {
   if (pool.busy ?? pool.freeNames ?? pool.totals ?? !(pool.fixedNames ?? pool.host === "yarn")) return {};
   const { cpu, memory, cards } = supplyOf(pool);
   const gpus = cards.find(({ vendor }) => vendor === "GPU");
-  return describeSizes({
+  const sizes = describeSizes({
     cpus: cpu && { value: Number(cpu.amount) / 1000, at: cpu.at },
     memory: memory && { value: Number(memory.amount) * 2 ** 20, at: memory.at },
     gpus: pool.fixedNames && gpus && { value: Number(gpus.count), at: gpus.at },
   });
+  // Both of these describe a whole machine.
+  return { ...sizes, isMatched: (pool.host === "yarn" || pool.host === "standalone") && cards.length === 0 };
 }
 
 const oversized: Rule<Use | Enclosed | Pool> = {
@@ -61,7 +63,7 @@ const oversized: Rule<Use | Enclosed | Pool> = {
   explanation:
     "No machine type of AWS, Google Cloud or Azure (August 2026) has more than 1,920 CPUs, 32 TiB of memory or 16 GPUs, " +
     "and none with GPUs has more than 4 TiB. Beside GPUs, 768 CPUs are allowed. Such a size is mostly a wrong unit, or a " +
-    "whole cluster's total. So are 100 CPUs with under 64 MiB each, and a pod or an executor with no accelerator and " +
+    "whole cluster's total. So are 100 CPUs with under 64 MiB each (256 in a pod, an executor or a worker of Spark's), and a pod or an executor with no accelerator and " +
     "100 GiB for each CPU. It needs no workers to compare with. A site may have such a machine, so it is a warning.",
   check(subject) {
     if ("resources" in subject) return findOversize(describeWorker(subject));

@@ -4,16 +4,23 @@ import { type Recorder, report } from "../../../model/fact.js";
 import type { Problem } from "../../../model/finding.js";
 import { lineEnd, spanOf, textOf } from "../../../model/source.js";
 import type { Fact } from "../../../model/topic.js";
-import { isAtLeast } from "../../../model/version.js";
 import { clip, quote } from "../../../model/wording.js";
-import { checkSettings } from "../../../settings/check.js";
+import { type Amount, findCrossing } from "../../../settings/check.js";
 import type { Setting } from "../../../settings/table.js";
 import { describeCharacter, TYPOGRAPHIC_QUOTE } from "../../../syntax/faults.js";
-import { mappingOf, scalarOf } from "../../../value/node.js";
 import { type Application, temper, unlessSet } from "../application.js";
-import { isBefore, usesContainers } from "../submission.js";
-import { commentStart, type Reading, SPARK_CONF } from "./merged.js";
-import { allSettings, asMade, rewrite, shown, type SparkSetting, standsApart } from "./setting.js";
+import { isBefore, type Role, usesContainers } from "../submission.js";
+import {
+  allSettings,
+  asMade,
+  commentStart,
+  type Reading,
+  rewrite,
+  shown,
+  SPARK_CONF,
+  type SparkSetting,
+  standsApart,
+} from "./setting.js";
 import {
   INCIDENTAL_KEY,
   isBare,
@@ -29,19 +36,21 @@ import {
 /** It is an error, unless it says otherwise. */
 type Fault = Problem & { readonly rule: string };
 
+function errorIf(isFatal: boolean | undefined): Pick<Problem, "severity"> {
+  return { severity: isFatal ? undefined : "warning" };
+}
+
 /** The settings that Spark may get: those that win, and the ones before them where they are not certain. */
 export function listSettings({ conf, profile, layers }: Application): SparkSetting[] {
   const isUncertain = new Map<string, boolean>();
-  const possible = allSettings(layers)
-    .reverse()
-    .flatMap((setting) => {
-      const later = isUncertain.get(setting.key);
-      if (later === false) return [];
-      isUncertain.set(setting.key, setting.maybe !== undefined);
-      // A variable may never bring one of its values here, as with an empty default that is always replaced.
-      const mayNotArrive = setting.maybe?.when.some(({ option }) => typeof option === "number") && standsApart(setting);
-      return (later ?? setting.maybe) && !mayNotArrive ? asMade(setting) : [];
-    });
+  const possible: SparkSetting[] = [];
+  for (const setting of allSettings(layers).reverse()) {
+    const { key, maybe } = setting;
+    // A variable may never bring one of its values here, as with an empty default that is always replaced.
+    const mayNotArrive = maybe?.when.some(({ option }) => typeof option === "number") && standsApart(setting);
+    if ((isUncertain.get(key) ?? maybe) && !mayNotArrive) possible.push(asMade(setting));
+    if (isUncertain.get(key) !== false) isUncertain.set(key, maybe !== undefined);
+  }
   return [...conf.all.values(), ...(profile?.settings ?? []), ...possible];
 }
 
@@ -77,8 +86,7 @@ function isRead({ setting: { key, inProfile, inProgram }, value, fault }: Readin
     if (key === KEY.coresMax) return isMalformed && manager === "standalone";
     if (key === KEY.instances) return isMalformed && manager !== "local";
   }
-  if (isReadFromNewest(key, application))
-    return [sparkVersion()].some((version) => version && isAtLeast(version, "4.1"));
+  if (isReadFromNewest(key, application)) return sparkVersion() !== undefined && !isBefore(sparkVersion(), "4.1");
   if (!rowOf(key) || INCIDENTAL_KEY.test(key) || (key.startsWith("spark.kubernetes.") && manager !== "kubernetes"))
     return false;
   const [, holds] = READ_WHEN.find(([pattern]) => pattern.test(key)) ?? [];
@@ -115,18 +123,14 @@ export function describeMissingUnit({ setting, row, text, value, fault }: Readin
 /** What the shared checks find in a value, with its cause where that is hard to see, and with Spark's own spelling as a fix. */
 export function describeFault({ setting, row, text = "" }: Reading, fault: Problem, isFatal: boolean): Problem {
   const odd = (TYPOGRAPHIC_QUOTE.exec(text) ?? /\p{C}|\u00a0/u.exec(text))?.[0];
-  const cause = odd
-    ? `: it holds ${describeCharacter(odd)}`
-    : text.includes("${")
-      ? ": it expands no reference here"
-      : "";
+  const cause = odd ? `it holds ${describeCharacter(odd)}` : text.includes("${") && "it expands no reference here";
   const isShare = setting.key.endsWith("memoryOverhead") && !setting.inProfile && (parseDouble(text) ?? 1) < 1;
   const repaired = text === setting.text && row.unit?.parse(text, text) === undefined && row.unit?.repair(text);
   return {
     at: setting.at.end > setting.at.start ? setting.at : setting.keyAt,
-    message: fault.message + cause,
+    message: cause ? `${fault.message}: ${cause}` : fault.message,
     help: fault.help + (isShare ? `; a share of the heap goes in ${setting.key}Factor` : ""),
-    severity: isFatal ? undefined : "warning",
+    ...errorIf(isFatal),
     fix: repaired ? rewrite(setting, repaired, isFatal ? "safe" : "unsafe") : undefined,
   };
 }
@@ -142,7 +146,7 @@ function describeComment(setting: SparkSetting, isFatal: boolean): Problem {
     at: isExact ? { ...at, start: at.start + start } : at,
     message: `this comment is part of the value of ${clip(setting.name)}${isFatal ? ", so Spark cannot read it" : ""}`,
     help: "move the comment to a line of its own",
-    severity: isFatal ? undefined : "warning",
+    ...errorIf(isFatal),
     fix: isExact ? { description: "move the comment to the line above", safe: isFatal, edits } : undefined,
   };
 }
@@ -157,19 +161,13 @@ function* findFaultInUse(reading: Reading, application: Application): Iterable<F
   const isClient = application.clusterMode === false;
   if (key === KEY.instances && value <= 0 && application.conf.flag(KEY.dynamic) === false) {
     const message = `${name} is ${clip(text)}, but must be above 0 while dynamic allocation is off`;
-    const [help, severity] = [
-      `ask for 1 or more, or turn on ${KEY.dynamic}`,
-      isRead(reading, application) ? undefined : ("warning" as const),
-    ];
-    yield* unlessSet(application, KEY.dynamic, { rule: "spark-value-range", at, message, help, severity });
+    const problem = { rule: "spark-value-range", at, message, help: `ask for 1 or more, or turn on ${KEY.dynamic}` };
+    yield* unlessSet(application, KEY.dynamic, { ...problem, ...errorIf(isRead(reading, application)) });
   } else if (key === KEY.driverHeap && isClient && /[bp]$/i.test(text)) {
     const repaired = /\db$|p/i.test(text) ? `${value}m` : text.slice(0, -1);
     const message = `the JVM refuses -Xmx${clip(text)}, which is what ${name} becomes in client mode`;
-    const [fix, severity] = [
-      rewrite(setting, repaired, "safe"),
-      isMeasured(setting, application) ? undefined : ("warning" as const),
-    ];
-    yield { rule: "spark-invalid-value", at, message, help: `write ${repaired}`, severity, fix };
+    const mend = { help: `write ${repaired}`, fix: rewrite(setting, repaired, "safe") };
+    yield { rule: "spark-invalid-value", at, message, ...mend, ...errorIf(isMeasured(setting, application)) };
   }
   const role = /^spark\.(driver|executor)\.(?:extra|default)JavaOptions$/.exec(key)?.[1];
   const refused = role === "executor" ? /-(Xmx|Dspark)\S*/ : role && isClient && !application.inProgram && /-Xmx\S*/;
@@ -194,12 +192,8 @@ function* findValueFaults(setting: SparkSetting, application: Application): Iter
   } else if (fault === "fraction") {
     const outcome = setting.inProfile && value < 1 ? "Spark truncates it to 0, and no task runs" : "Spark refuses it";
     const help = `write ${Math.ceil(value)}; to run more tasks at once, give the executor more cores`;
-    yield {
-      rule: "spark-fractional-cpus",
-      at: setting.at,
-      message: `${shown(setting)} is not a whole number: ${outcome}`,
-      help,
-    };
+    const message = `${shown(setting)} is not a whole number: ${outcome}`;
+    yield { rule: "spark-fractional-cpus", at: setting.at, message, help };
   } else if (unitless) {
     // On the cluster, YARN and Kubernetes read a driver's bare memory as MiB, and nothing reads it as bytes.
     const isContainerSize = setting.key === KEY.driverHeap && clusterMode !== false && manager !== "standalone";
@@ -207,7 +201,7 @@ function* findValueFaults(setting: SparkSetting, application: Application): Iter
     const isFatal = fault
       ? isMeasured(setting, application)
       : setting.key === KEY.offHeapSize && settings.flag(KEY.offHeap);
-    yield { rule: "spark-memory-unit", ...unitless, severity: isFatal ? undefined : "warning" };
+    yield { rule: "spark-memory-unit", ...unitless, ...errorIf(isFatal) };
   } else if (fault) {
     const rule = row.rules[fault.kind] ?? row.rules.other;
     const isSmall = rule === "spark-memory-minimum";
@@ -218,87 +212,58 @@ function* findValueFaults(setting: SparkSetting, application: Application): Iter
   } else yield* findFaultInUse(reading, application);
 }
 
-/** A key, and one other key that bounds it. */
-interface Bound extends Pick<Setting, "crossed" | "outcome" | "strictly"> {
-  readonly key: string;
-  readonly side: "atMost" | "atLeast";
-  readonly other: string;
-  readonly advice?: string;
-}
+/** A key, the key that it is at most or at least, and the rest of its row. */
+type Bound = readonly [key: string, side: "atMost" | "atLeast", other: string, row?: Setting];
 
-/** The bounds that hold in an application, by rule. The first of a list that is crossed hides the rest. */
-function listBounds({ conf, dynamic, manager, clusterMode }: Application): [rule: string, bounds: Bound[]][] {
-  const [heartbeat, network] = ["spark.executor.heartbeatInterval", "spark.network.timeout"];
-  const timeout = conf.get("spark.storage.blockManagerHeartbeatTimeoutMs")?.key ?? network;
-  const belowMost = { side: "atMost", other: KEY.maxExecutors } as const;
+function listExecutorBounds({ conf, dynamic, manager }: Application): Bound[] {
   const overshoot = manager === "standalone" ? "standalone launches them all" : "YARN and Kubernetes refuse them";
   const starts = (dynamic ? [KEY.initialExecutors, KEY.instances] : []).filter((key) => conf.valueOf(conf.get(key)));
-  const pods = manager !== "kubernetes" ? [] : clusterMode ? ["driver", "executor"] : ["executor"];
+  const later = dynamic ? {} : { crossed: "Spark refuses them once allocation is dynamic" };
   return [
-    [
-      "spark-dynamic-bounds",
-      [
-        {
-          key: KEY.minExecutors,
-          ...belowMost,
-          crossed: dynamic ? undefined : "Spark refuses them once allocation is dynamic",
-        },
-        ...starts.map((key) => ({ key, ...belowMost, crossed: usesContainers(manager) ? undefined : overshoot })),
-        ...starts.map((key): Bound => ({ key, side: "atLeast", other: KEY.minExecutors, crossed: "it does nothing" })),
-      ],
-    ],
-    [
-      "spark-timeouts",
-      [
-        { key: heartbeat, side: "atMost", other: network, strictly: true },
-        { key: "spark.network.timeoutInterval", side: "atMost", other: timeout },
-        { key: heartbeat, side: "atMost", other: timeout },
-      ],
-    ],
-    ...pods.map((role): [string, Bound[]] => {
-      const [key, request] = [`spark.kubernetes.${role}.limit.cores`, `spark.kubernetes.${role}.request.cores`];
-      const other = conf.lacks(request) ? `spark.${role}.cores` : request;
-      const advice = `raise the limit to ${conf.number(other, 1)}, or lower ${request}`;
-      return ["spark-pod-cpu", [{ key, side: "atLeast", other, outcome: "its pod is refused", advice }]];
-    }),
+    [KEY.minExecutors, "atMost", KEY.maxExecutors, later],
+    ...starts.map((key): Bound => [
+      key,
+      "atMost",
+      KEY.maxExecutors,
+      usesContainers(manager) ? {} : { crossed: overshoot },
+    ]),
+    ...starts.map((key): Bound => [key, "atLeast", KEY.minExecutors, { crossed: "it does nothing" }]),
   ];
 }
 
-/** Has the shared checks compare two keys, under the names that the user knows them by. */
-function findCrossing(
-  { key, side, other, advice, ...wording }: Bound,
-  application: Application,
-): Problem[] | undefined {
-  const { conf, at } = application;
-  const sides = [key, other].map((one) => {
-    const [setting, { unit } = {}] = [conf.get(one), rowOf(one)];
+function listTimeBounds({ conf }: Application): Bound[] {
+  const [heartbeat, network] = ["spark.executor.heartbeatInterval", "spark.network.timeout"];
+  const timeout = conf.get("spark.storage.blockManagerHeartbeatTimeoutMs")?.key ?? network;
+  return [
+    [heartbeat, "atMost", network, { strictly: true }],
+    ["spark.network.timeoutInterval", "atMost", timeout],
+    [heartbeat, "atMost", timeout],
+  ];
+}
+
+function listPodBounds({ conf }: Application, role: Role): Bound[] {
+  const request = `spark.kubernetes.${role}.request.cores`;
+  const asked = conf.lacks(request) ? `spark.${role}.cores` : request;
+  const help = (): string => `raise the limit to ${conf.number(asked, 1)}, or lower ${request}`;
+  return [[`spark.kubernetes.${role}.limit.cores`, "atLeast", asked, { outcome: "its pod is refused", help }]];
+}
+
+/** The first of some bounds that is crossed, under the names that the user knows the keys by. */
+function findCrossed(rule: string, bounds: readonly Bound[], application: Application): Fault[] {
+  const { conf } = application;
+  const amountOf = (key: string): Amount | undefined => {
     // A pod that states no cores has one.
-    const value = conf.number(one, /r\.cores$/.test(one) ? 1 : undefined);
-    const name = setting?.name ?? one;
-    const entry = setting && {
-      name,
-      key: scalarOf(setting.keyAt, name),
-      value: scalarOf(setting.at, conf.read(setting).text ?? ""),
-    };
-    return { name, entry, value, row: { unit, default: (unit?.spell ?? String)(value ?? 0) } };
-  });
-  const [own, bound] = sides;
-  if (own?.value === undefined || bound?.value === undefined || !(own.entry ?? bound.entry)) return undefined;
-  const fields = { [own.name]: { ...own.row, ...wording, [side]: [bound.name] }, [bound.name]: bound.row };
-  const problems: Problem[] = [];
-  const recorder: Recorder = { record: (topic, subject) => ({ topic, subject: problems.push(subject as Problem) }) };
-  checkSettings(
-    mappingOf(
-      at,
-      sides.flatMap(({ entry }) => entry ?? []),
-      [],
-    ),
-    { ...SPARK_CONF, fields },
-    recorder,
-  );
-  return (
-    problems[0] && unlessSet(application, own.entry ? other : key, { ...problems[0], help: advice ?? problems[0].help })
-  );
+    const [setting, amount] = [conf.get(key), conf.number(key, key.endsWith("r.cores") ? 1 : undefined)];
+    if (amount === undefined) return undefined;
+    return { name: key, ...setting, text: setting?.text ?? (rowOf(key)?.unit?.spell ?? String)(amount), amount };
+  };
+  for (const [key, side, other, row] of bounds) {
+    const [own, bound] = [amountOf(key), amountOf(other)];
+    const fault = findCrossing(own, bound, { ...SPARK_CONF, ...row, [side]: [bound?.name] });
+    if (fault)
+      return unlessSet(application, own?.at ? other : key, { ...fault, rule, help: row?.help?.("") ?? fault.help });
+  }
+  return [];
 }
 
 function* findKeyFaults({ misspelt, conf, platform, sparkVersion }: Application): Iterable<Problem> {
@@ -320,34 +285,25 @@ function* findKeyFaults({ misspelt, conf, platform, sparkVersion }: Application)
     }
 }
 
-function reportAll(application: Application, find: (one: Application) => Fault[], recorder: Recorder): Fact[] {
-  return temper(application, find).map(({ rule, ...problem }) => report(recorder, rule, problem));
-}
-
-/** Checks some of an application's values by themselves, and not for how they go together. */
-export function checkValues(
-  application: Application,
-  wanted: (setting: SparkSetting) => boolean,
-  recorder: Recorder,
-): Fact[] {
-  const find = (one: Application): Fault[] =>
-    listSettings(one)
-      .filter(wanted)
-      .flatMap((setting) => [...findValueFaults(setting, one)]);
-  return reportAll(application, find, recorder);
-}
-
-/** Reports all that the table finds, and gives the facts in which an error makes Spark refuse the application. */
-export function checkConf(application: Application, recorder: Recorder): Fact[] {
-  const find = (one: Application): Fault[] => [
-    ...Array.from(findKeyFaults(one), (problem): Fault => ({
-      ...problem,
-      rule: "spark-unknown-key",
-      severity: "warning",
-    })),
-    ...listBounds(one).flatMap(([rule, bounds]) =>
-      (bounds.map((bound) => findCrossing(bound, one)).find(Boolean) ?? []).map((problem) => ({ ...problem, rule })),
-    ),
+function findJointFaults(application: Application): Fault[] {
+  const { manager, clusterMode } = application;
+  const pods: Role[] = manager !== "kubernetes" ? [] : clusterMode ? ["driver", "executor"] : ["executor"];
+  return [
+    ...Array.from(findKeyFaults(application), (one) => ({ ...one, rule: "spark-unknown-key", ...errorIf(false) })),
+    ...findCrossed("spark-dynamic-bounds", listExecutorBounds(application), application),
+    ...findCrossed("spark-timeouts", listTimeBounds(application), application),
+    ...pods.flatMap((role) => findCrossed("spark-pod-cpu", listPodBounds(application, role), application)),
   ];
-  return [...checkValues(application, () => true, recorder), ...reportAll(application, find, recorder)];
+}
+
+/**
+ * Reports all that the table finds, and gives the facts in which an error makes Spark refuse the application. With
+ * `only`, it checks those values by themselves, and not for how they go together.
+ */
+export function checkConf(application: Application, recorder: Recorder, only?: (one: SparkSetting) => boolean): Fact[] {
+  const find = (one: Application): Fault[] => [
+    ...listSettings(one).flatMap((setting) => (only?.(setting) === false ? [] : [...findValueFaults(setting, one)])),
+    ...(only ? [] : findJointFaults(one)),
+  ];
+  return temper(application, find).map(({ rule, ...problem }) => report(recorder, rule, problem));
 }

@@ -1,21 +1,27 @@
-// One `spark.*` key with its value, as every source gives it, and the branches of a program in which it is set.
+// One `spark.*` key with its value, as every source gives it, and what Spark makes of it and of layers of them.
+import type { UsedAmount } from "../../../hosts/container/topics.js";
 import { type Fix, replaceWith } from "../../../model/finding.js";
-import type { Layer } from "../../../model/layers.js";
+import { type Layer, type Layered, overlay } from "../../../model/layers.js";
+import { memoized } from "../../../model/lists.js";
 import { type Span, spanOf, textOf } from "../../../model/source.js";
 import { spanIn, type Word } from "../../../model/word.js";
 import { clip, quote } from "../../../model/wording.js";
+import type { Table } from "../../../settings/table.js";
+import { type Fault, findValueFault, readAmount } from "../../../settings/values.js";
+import { isPlaceholder } from "../../../syntax/template.js";
 import {
   entriesOf,
   type Entry,
-  scalarValue,
   explainUnknown,
   type Node,
+  scalarOf,
+  scalarValue,
   type Unknown,
   unknownAt,
   wordToNode,
 } from "../../../value/node.js";
 import { toWord } from "../../../value/program.js";
-import { KEY } from "./table.js";
+import { KEY, LEAST_HEAP_MIB, MIB, parseDouble, type Row, rowOf, spellSize, UNITS } from "./table.js";
 
 /** One way in which something is decided at run time: a branch of an `if`, or one of a few values. */
 export interface Branch {
@@ -124,8 +130,9 @@ export function rewrite(setting: SparkSetting, text: string, safety: "safe" | "u
   const { at, form } = setting;
   const [written, description] = [textOf(at), `write ${text}`];
   if (standsApart(setting) || (form === "numeric" && !/^\d+$/.test(text))) return undefined;
-  // Quotes around a number could end the string that holds its document.
-  if (form === "number" && at.file.origin) return undefined;
+  // Quotes around a number could end the string that holds its document. A notebook escapes them.
+  const holder = at.file.origin?.(at.start, at.end).file;
+  if (form === "number" && holder && !holder.escape) return undefined;
   if (written === setting.text) return replaceWith(at, form === "number" ? `"${text}"` : text, description, safety);
   if (!/^["']/.test(written) || written.slice(1, -1) !== setting.text) return undefined;
   return replaceWith(spanOf(at.file, at.start + 1, at.end - 1), text, description, safety);
@@ -171,4 +178,128 @@ export function onlyWhen(setting: SparkSetting, when: readonly Branch[]): SparkS
 /** A setting as it is where it is made. */
 export function asMade(setting: SparkSetting): SparkSetting {
   return setting.maybe ? { ...setting, text: setting.maybe.text, maybe: undefined } : setting;
+}
+
+export const SPARK_CONF = {
+  readBy: "Spark",
+  rules: { range: "spark-value-range", other: "spark-invalid-value" },
+  converts: true,
+} satisfies Table;
+
+/** What Spark makes of one setting. */
+export interface Reading {
+  readonly setting: SparkSetting;
+  readonly row: Row & Table;
+  /** With references to other keys filled in. Undefined if it is unknown. */
+  readonly text?: string;
+  /** Undefined if it is unknown or cannot be parsed. */
+  readonly value?: number;
+  /** What the shared checks find in it, or else a `# note` after it, or a fraction of a task's CPU. */
+  readonly fault?: Fault | "comment" | "fraction";
+}
+
+type LookUp = (key: string) => SparkSetting | undefined;
+
+/** Markers that a deployment script fills in: `%MEMORY%`, `@memory@`, `<memory>`, `{memory}`, `__MEMORY__`. */
+const MARKER = /^(%\w+%|@[\w.]+@|<[\w -]+>|\{[\w.]*\}|__\w+__)[a-z]*$/i;
+/** The text of these is checked as written, so `${…}` is not expanded in it. */
+const RAW_KEY = /^spark\.((driver|executor)\.(memory|cores|instances)|cores\.max|.*\.amount)$/;
+
+/** Where a `# note` starts in the rest of a line, or -1. Free text may hold a `#` of its own, as in `env.zip#env`. */
+export function commentStart({ form, text = "", key }: SparkSetting): number {
+  return form === "line" ? text.search(rowOf(key)?.unit ? /#|\/\// : /(?<=[ \t])#/) : -1;
+}
+
+function fillIn({ key, text }: SparkSetting, lookUp: LookUp): string | undefined {
+  if (text === undefined || MARKER.test(text)) return undefined;
+  // `${MEMORY}` is not Spark's syntax but a template's, which is filled in before Spark sees the file.
+  if (!/\$\{(spark\.|env:|system:)/.test(text) || !key.startsWith("spark."))
+    return isPlaceholder(text) ? undefined : text;
+  if (RAW_KEY.test(key)) return text;
+  for (let depth = 0; depth < 10 && text.length < 1000; depth++)
+    text = text.replace(/\$\{(spark\.[^{}]*)\}/g, (whole, name: string) => lookUp(name)?.text?.slice(0, 1000) ?? whole);
+  return text.includes("${") ? undefined : text;
+}
+
+/** One and a half times the memory that Spark reserves, which its testing keys change. */
+function leastHeapMiB(key: string, lookUp: LookUp): number {
+  if (key === KEY.driverHeap && lookUp("spark.testing.memory")) return 1;
+  const reserved = lookUp("spark.testing.reservedMemory");
+  if (!reserved) return lookUp("spark.testing") ? 1 : LEAST_HEAP_MIB;
+  return Math.ceil((1.5 * Number(reserved.text)) / MIB) || 1;
+}
+
+/** The row of a key, with what depends on where it is set. */
+function rowFor({ key, text, inProfile }: SparkSetting, lookUp: LookUp): Row | undefined {
+  const row = rowOf(key);
+  const unit = inProfile && row?.unit === UNITS.bytes ? UNITS.mebibytes : row?.unit;
+  if (key === KEY.deployMode) return { oneOf: ["client", "cluster"], rules: { other: SPARK_CONF.rules.other } };
+  if (key === KEY.heap || key === KEY.driverHeap) {
+    const least = leastHeapMiB(key, lookUp);
+    // The JVM rounds the driver's heap up to an even number of MiB before Spark measures it.
+    const isRounded = key === KEY.driverHeap && least > 1 && unit?.parse(text ?? "", null) === least - 1;
+    return { unit, least: least - Number(isRounded), rules: { ...SPARK_CONF.rules, range: "spark-memory-minimum" } };
+  }
+  // A profile does not drop a task amount of 0, as settings do: it fails on it.
+  return row && inProfile ? { ...(key.startsWith("spark.task.") ? { above: 0 } : { least: 0 }), ...row, unit } : row;
+}
+
+export function readSetting(setting: SparkSetting, lookUp: LookUp = () => undefined): Reading {
+  const own = rowFor(setting, lookUp);
+  const row = { ...SPARK_CONF, ...own };
+  if (commentStart(setting) >= 0) return { setting, row, text: setting.text, fault: "comment" };
+  const text = own ? fillIn(setting, lookUp) : setting.text;
+  if (!own || text === undefined) return { setting, row, text };
+  const cpus = setting.key === KEY.taskCpus ? (parseDouble(text) ?? 0) : 0;
+  if (cpus % 1 > 0) return { setting, row, text, value: cpus, fault: "fraction" };
+  const node = scalarOf(setting.at, text);
+  const value = row.unit && readAmount(node, row);
+  return { setting, row, text, value, fault: findValueFault(node, row, setting.name) };
+}
+
+/** Layers merged into the values that Spark would see. */
+export interface Conf extends Layered<SparkSetting> {
+  readonly get: LookUp;
+  /** It is surely not set. */
+  readonly lacks: (key: string) => boolean;
+  readonly read: (setting: SparkSetting) => Reading;
+  /** Undefined if it is unknown or has a fault, so that nothing follows from a value that has its own finding. */
+  readonly valueOf: (setting: SparkSetting | undefined) => number | undefined;
+  /** As `valueOf`; a key that is not set has the given default, or else Spark's. */
+  readonly number: (key: string, fallback?: number) => number | undefined;
+  readonly flag: (key: string) => boolean | undefined;
+}
+
+/**
+ * The `unseen` keys have a default that is not Spark's, and so are unknown where no layer sets them. With
+ * `fractionalCpus`, a task's CPUs may be a fraction, which Spark itself does not allow.
+ */
+export function mergeLayers(
+  layers: readonly SparkLayer[],
+  unseen: readonly string[] = [],
+  fractionalCpus = false,
+): Conf {
+  const { all, open } = overlay(layers, ({ key }) => key);
+  // Spark still reads the old name of an overhead where the new one is not set.
+  const get: LookUp = (key) =>
+    all.get(key) ?? (key.endsWith("r.memoryOverhead") ? all.get(key.replace(".", ".yarn.")) : undefined);
+  const lacks = (key: string): boolean => !open && !get(key) && !unseen.includes(key);
+  const read = memoized((setting: SparkSetting): Reading => {
+    const reading = readSetting(setting, get);
+    return fractionalCpus && reading.fault === "fraction" ? { ...reading, fault: undefined } : reading;
+  });
+  const valueOf: Conf["valueOf"] = (setting) => (!setting || read(setting).fault ? undefined : read(setting).value);
+  const number = (key: string, fallback = rowOf(key)?.default): number | undefined =>
+    lacks(key) ? (typeof fallback === "number" ? fallback : undefined) : valueOf(get(key));
+  const flag: Conf["flag"] = (key) => (number(key) === undefined ? undefined : number(key) === 1);
+  return { all, open, get, lacks, read, valueOf, number, flag };
+}
+
+/** A size or a count, for comparing it with the container, machine or batch job that its process runs in. */
+export function usedAmount(conf: Conf, key: string): UsedAmount | undefined {
+  const setting = conf.get(key);
+  const amount = conf.valueOf(setting);
+  if (!setting || amount === undefined) return undefined;
+  const size = conf.read(setting).row.unit?.spell === spellSize && { value: amount * MIB, spell: spellSize };
+  return { setting: setting.name, at: setting.at, value: amount, ...size };
 }

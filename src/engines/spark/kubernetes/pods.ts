@@ -8,7 +8,7 @@ import { labelsIn, VOLUME_CLAIMS } from "../../../hosts/kubernetes/pods.js";
 import { POD_SET } from "../../../hosts/kubernetes/topics.js";
 import { GAP, POOL, type Recorder, report, REQUEST } from "../../../model/fact.js";
 import { idOf } from "../../../model/pool.js";
-import type { Need, Request } from "../../../model/request.js";
+import type { Request } from "../../../model/request.js";
 import { type Span, textOf } from "../../../model/source.js";
 import { wordAt } from "../../../model/word.js";
 import { clip } from "../../../model/wording.js";
@@ -33,6 +33,9 @@ import { likelyManager } from "../request.js";
 import type { Role } from "../submission.js";
 import { EXECUTOR } from "../topics.js";
 
+/** The pods of one of an application's roles, with the request for them. */
+type Pods = Application & { readonly role: Role; readonly request: Request };
+
 /** Why an unrendered object may say more than it shows, anywhere in some of its fields or beside them. */
 export function hiddenIn(spec: Node | undefined, fields: readonly string[]): string | undefined {
   const isOpen = (node: Node | undefined): boolean => isUnknown(node) || hasHole(node);
@@ -42,11 +45,7 @@ export function hiddenIn(spec: Node | undefined, fields: readonly string[]): str
 }
 
 /** The pod that Spark starts from: an operator's own template, or else the file that `podTemplateFile` names. */
-function loadTemplate(
-  { operatorSpec, conf }: Application,
-  role: Role,
-  context: StepContext,
-): { pod?: Node; unseen?: string } {
+function loadTemplate({ operatorSpec, conf, role }: Pods, context: StepContext): { pod?: Node; unseen?: string } {
   const inline = nodeAt(operatorSpec, role, "template") ?? nodeAt(operatorSpec, `${role}Spec`, "podTemplateSpec");
   const path = conf.get(`spark.kubernetes.${role}.podTemplateFile`);
   if (inline || !path) return { pod: inline };
@@ -57,10 +56,8 @@ function loadTemplate(
 }
 
 /** What a setting comes to in the pod. */
-function toNode({ at, text, why }: SparkSetting): Node {
-  return text === undefined
-    ? unknownAt(at, why?.why ?? "it is filled in later", why?.cause ?? why)
-    : scalarOf(at, text.trim());
+function toNode({ at, text, why = unknownAt(at, "it is filled in later") }: SparkSetting): Node {
+  return text === undefined ? unknownAt(at, why.why, why.cause ?? why) : scalarOf(at, text.trim());
 }
 
 /** The settings under `spark.kubernetes.PREFIX`, as the entries of a mapping. */
@@ -72,19 +69,13 @@ function entriesUnder({ conf }: Application, prefix: string): Entry[] {
 }
 
 /** Spark writes its own CPU request and memory over the template's, and a CPU limit only if it is given one. */
-function buildResources(
-  application: Application,
-  role: Role,
-  needs: readonly Need[],
-  own: Node | undefined,
-  at: Span,
-): Node {
-  const { conf, operatorSpec } = application;
+function buildResources(pods: Pods, own: Node | undefined, at: Span): Node {
+  const { conf, operatorSpec, role, request } = pods;
   const unread = unknownAt(at, "the setting behind it is not known");
   const requests: Record<string, Node> = { cpu: unread };
   const limits: Record<string, Node> = {};
-  for (const need of needs) {
-    const place = need.at === application.at ? at : need.at;
+  for (const need of request.tasks[0]?.needsByHost?.kubernetes ?? []) {
+    const place = need.at === pods.at ? at : need.at;
     if (need.kind === "cpu") requests.cpu = scalarOf(place, formatQuantity("cpu", need.amount / 1000));
     else if (need.kind === "memory")
       limits.memory = requests.memory = need.upTo === undefined ? unread : scalarOf(place, `${need.amount}Mi`);
@@ -93,18 +84,17 @@ function buildResources(
   const [cpus, memory] = [conf.get(`spark.kubernetes.${role}.limit.cores`), nodeAt(operatorSpec, role, "memoryLimit")];
   if (cpus) limits.cpu = toNode(conf.valueOf(cpus) === undefined ? { ...cpus, text: undefined } : cpus);
   // The operator turns Java's `4g` into `4Gi`.
-  const converted = stringAt(operatorSpec, role, "memoryLimit")
-    ?.trim()
-    .replace(/([kmgtp])b?$/i, (_, unit: string) => `${unit.toUpperCase()}i`);
-  if (memory && (converted ?? memory.kind === "unknown"))
-    limits.memory = converted ? scalarOf(memory, converted) : memory;
+  const [, digits, unit] =
+    /^\s*(.*?)(?:([kmgtp])b?)?\s*$/i.exec(stringAt(operatorSpec, role, "memoryLimit") ?? "") ?? [];
+  if (memory && digits) limits.memory = scalarOf(memory, digits + (unit ? `${unit.toUpperCase()}i` : ""));
+  else if (memory?.kind === "unknown") limits.memory = memory;
   const over = (side: string, fields: Record<string, Node>): Node =>
     mappingNode(fields, at, entriesOf(nodeAt(own, "resources", side)));
   return mappingNode({ requests: over("requests", requests), limits: over("limits", limits) }, at);
 }
 
 /** The ports that Spark declares. On the host's network, two pods with one of these cannot share a node. */
-function listPorts({ conf }: Application, role: Role, at: Span): Node[] {
+function listPorts({ conf, role }: Pods, at: Span): Node[] {
   const defaults = { "blockManager.port": 7079, ...(role === "driver" && { "driver.port": 7078, "ui.port": 4040 }) };
   return Object.entries(defaults).map(([key, fallback]) => {
     const setting = conf.get(`spark.${role}.${key}`) ?? conf.get(`spark.${key}`);
@@ -114,7 +104,7 @@ function listPorts({ conf }: Application, role: Role, at: Span): Node[] {
 }
 
 /** The setting behind each of the requests and limits of Spark's own container. */
-function listSources({ owner }: Application, role: Role): Map<string, string> {
+function listSources({ owner, role }: Pods): Map<string, string> {
   const hasFields =
     owner && owner.kind !== "SparkConnect" && !textAt(owner.node, "apiVersion")?.startsWith("spark.apache.org/");
   const memory = `${hasFields ? "" : "spark."}${role}.memory, with its overhead,`;
@@ -127,16 +117,11 @@ function listSources({ owner }: Application, role: Role): Map<string, string> {
 }
 
 /** Compares the resources of Spark's own container in a pod template with those that Spark makes of them. */
-function reportOverwritten(
-  own: Node | undefined,
-  resources: Node,
-  sources: ReadonlyMap<string, string>,
-  recorder: Recorder,
-): void {
+function reportOverwritten(pods: Pods, own: Node | undefined, resources: Node, recorder: Recorder): void {
   const [written, built] = [readAmounts(nodeAt(own, "resources")), readAmounts(resources)];
   for (const side of ["requests", "limits"] as const)
     for (const { name, at, text, value } of written[side].values()) {
-      const [used, setting] = [built[side].get(name), sources.get(`${side}.${name}`)];
+      const [used, setting] = [built[side].get(name), listSources(pods).get(`${side}.${name}`)];
       if (!setting || typeof used?.value !== "number" || used.value === value) continue;
       // A template that is there to show this says so in the comment above.
       if (/#.*\binstead\b.*\r?\n.*$/.test(at.file.text.slice(Math.max(0, at.start - 300), at.start))) continue;
@@ -146,33 +131,25 @@ function reportOverwritten(
     }
 }
 
-function buildPodSpec(
-  application: Application,
-  role: Role,
-  needs: readonly Need[],
-  base: Node | undefined,
-  recorder: Recorder,
-): Node {
-  const { operatorSpec, conf } = application;
-  const at = entryAt(operatorSpec, role)?.key ?? application.at;
+function buildPodSpec(pods: Pods, base: Node | undefined, recorder: Recorder): Node {
+  const { operatorSpec, conf, role } = pods;
+  const at = entryAt(operatorSpec, role)?.key ?? pods.at;
   const field = (name: string): Node | undefined => nodeAt(operatorSpec, role, name);
   const joined = (name: string): Node => sequenceOf(at, [...itemsOf(nodeAt(base, name)), ...itemsOf(field(name))]);
   const containers = itemsOf(nodeAt(base, "containers"));
-  const ownName =
-    conf.get(`spark.kubernetes.${role}.podTemplateContainerName`)?.text ?? (operatorSpec && `spark-kubernetes-${role}`);
+  const usualName = operatorSpec && `spark-kubernetes-${role}`;
+  const ownName = conf.get(`spark.kubernetes.${role}.podTemplateContainerName`)?.text ?? usualName;
   const own = containers.find((one) => ownName && stringAt(one, "name") === ownName) ?? containers[0];
-  const resources = buildResources(application, role, needs, own, at);
-  reportOverwritten(own, resources, listSources(application, role), recorder);
-  const ports = [
-    ...listPorts(application, role, field("hostNetwork") ?? at),
-    ...[nodeAt(own, "ports"), field("ports")].flatMap(itemsOf),
-  ];
+  const resources = buildResources(pods, own, at);
+  reportOverwritten(pods, own, resources, recorder);
+  const stated = [nodeAt(own, "ports"), field("ports")].flatMap(itemsOf);
+  const ports = [...listPorts(pods, field("hostNetwork") ?? at), ...stated];
   const sidecars = [...containers.filter((one) => one !== own), ...itemsOf(field("sidecars"))];
   const selectors = [
     ...entriesOf(nodeAt(base, "nodeSelector")),
-    ...entriesUnder(application, "node.selector"),
+    ...entriesUnder(pods, "node.selector"),
     ...entriesOf(nodeAt(operatorSpec, "nodeSelector")),
-    ...entriesUnder(application, `${role}.node.selector`),
+    ...entriesUnder(pods, `${role}.node.selector`),
     ...entriesOf(field("nodeSelector")),
   ];
   const named = conf.get(`spark.kubernetes.${role}.scheduler.name`) ?? conf.get("spark.kubernetes.scheduler.name");
@@ -192,19 +169,16 @@ function buildPodSpec(
   return mappingNode(fields, at, entriesOf(base));
 }
 
-function recordPods(application: Application, role: Role, request: Request | undefined, context: ResolveContext): void {
-  const needs = request?.tasks[0]?.needsByHost?.kubernetes;
-  if (!request || !needs || request.settled) return;
-  const { name, conf, owner, operatorSpec, scope } = application;
-  const { pod, unseen } = loadTemplate(application, role, context);
+function recordPods(pods: Pods, context: ResolveContext): void {
+  const { name, conf, owner, operatorSpec, scope, role, request } = pods;
+  const { pod, unseen } = loadTemplate(pods, context);
   const labels = labelsIn(nodeAt(pod, "metadata"), nodeAt(operatorSpec, role));
-  for (const label of entriesUnder(application, `${role}.label`))
-    labels.set(label.name, String(scalarValue(label.value)));
+  for (const label of entriesUnder(pods, `${role}.label`)) labels.set(label.name, String(scalarValue(label.value)));
   if (operatorSpec) labels.set("sparkoperator.k8s.io/app-name", name);
   context.record(POD_SET, {
     name: request.name,
     at: request.at,
-    spec: buildPodSpec(application, role, needs, nodeAt(pod, "spec"), context),
+    spec: buildPodSpec(pods, nodeAt(pod, "spec"), context),
     replicas: request.replicas,
     maximum: request.growsTo,
     owner,
@@ -213,12 +187,12 @@ function recordPods(application: Application, role: Role, request: Request | und
     // What the operator's schema takes was checked with its file, and Spark converts the types in a template's.
     schema: {},
     coordinator: role === "driver",
-    group: application,
+    group: conf,
     request: idOf(request),
     unseen: unseen ?? hiddenIn(operatorSpec, [role, `${role}Spec`, "nodeSelector"]),
     partial: scope !== "whole" || conf.open !== undefined,
-    unmodelled: entriesUnder(application, `${role}.volumes.persistentVolumeClaim`)[0] && VOLUME_CLAIMS,
-    settings: listSources(application, role),
+    unmodelled: entriesUnder(pods, `${role}.volumes.persistentVolumeClaim`)[0] && VOLUME_CLAIMS,
+    settings: listSources(pods),
   });
 }
 
@@ -229,7 +203,8 @@ export function describePods(context: ResolveContext): void {
   for (const { id, application } of context.facts(EXECUTOR)) {
     const executor = requests.get(id);
     if (!executor || likelyManager(application, pools) !== "kubernetes") continue;
-    recordPods(application, "executor", executor, context);
-    recordPods(application, "driver", requests.get(idOf({ ...executor, name: `${executor.name} driver` })), context);
+    const driver = requests.get(idOf({ ...executor, name: `${executor.name} driver` }));
+    if (!executor.settled) recordPods({ ...application, role: "executor", request: executor }, context);
+    if (driver) recordPods({ ...application, role: "driver", request: driver }, context);
   }
 }

@@ -9,9 +9,9 @@ import { entriesOf, type Entry, type Node } from "../../../value/node.js";
 import { isResourceKey } from "../conf/table.js";
 import { wordOf } from "../read/launch.js";
 import type { Submission } from "../submission.js";
+import type { ManagedCluster, ManagedJob, NodeGroup, Service } from "../topics.js";
 import { checkFields } from "./apis.js";
 import { countIn, entryOf, field, type Found, layerIn, listIn, nameIn, programIn, wordIn } from "./fields.js";
-import type { ManagedCluster, ManagedJob, NodeGroup, Service } from "./topics.js";
 
 function gpusIn(accelerators: readonly Node[]): NodeGroup["gpus"] {
   const counts = accelerators.map((one) =>

@@ -26,9 +26,9 @@ import {
   wordToNode,
 } from "../../../value/node.js";
 import { toWord } from "../../../value/program.js";
+import { BUNDLE_FILE, type ManagedCluster } from "../topics.js";
 import { Found, replaceNodes } from "./fields.js";
 import { findIn, readBody } from "./find.js";
-import { BUNDLE_FILE, type ManagedCluster } from "./topics.js";
 
 /** The function that YAML's `!Name` before a value calls. The parser has dropped it. */
 function findTag({ file, start }: Node): string | undefined {

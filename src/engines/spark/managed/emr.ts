@@ -7,8 +7,8 @@ import { splitWords } from "../../../syntax/shell/options.js";
 import { itemsOf, type Node } from "../../../value/node.js";
 import { explainOpen, type SparkLayer } from "../conf/setting.js";
 import { argumentsIn, LAUNCHER, wordOf } from "../read/launch.js";
+import type { ManagedCluster, ManagedJob, NodeGroup } from "../topics.js";
 import { countIn, entryOf, field, type Found, layerIn, listIn, makeLaunch, nameIn, wordIn } from "./fields.js";
-import type { ManagedCluster, ManagedJob, NodeGroup } from "./topics.js";
 
 /** What a list of classifications writes into one file. */
 function readClassification(list: readonly Node[], name: string): SparkLayer[] {

@@ -19,8 +19,7 @@ import {
 } from "../conf/setting.js";
 import { argumentsIn, readSubmission, recordLaunch, wordOf } from "../read/launch.js";
 import { asksForResources, type Submission } from "../submission.js";
-import { SUBMISSION } from "../topics.js";
-import { DESCRIBED, type ManagedCluster, type ManagedJob, type NodeGroup } from "./topics.js";
+import { DESCRIBED, type ManagedCluster, type ManagedJob, type NodeGroup, SUBMISSION } from "../topics.js";
 
 /** The entry under the first of some names, which are in lower case with no separators. */
 export function entryOf(node: Node | undefined, ...names: readonly string[]): Entry | undefined {

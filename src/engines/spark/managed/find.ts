@@ -11,6 +11,7 @@ import { isSubject, KEY } from "../conf/table.js";
 import { readApplication } from "../kubernetes/objects.js";
 import { argumentsIn, SETTING_OPTIONS, wordOf } from "../read/launch.js";
 import type { Submission } from "../submission.js";
+import type { ManagedCluster, NodeGroup } from "../topics.js";
 import { checkFields, checkParts } from "./apis.js";
 import { addDataprocJob, readDataproc, readDataprocCluster } from "./dataproc.js";
 import { readEmr } from "./emr.js";
@@ -26,7 +27,6 @@ import {
   unreadLayer,
   wordIn,
 } from "./fields.js";
-import type { ManagedCluster, NodeGroup } from "./topics.js";
 
 const CLUSTER_KEYS = ["spark_version", "num_workers", "autoscale", "spark_conf", "label", "cluster_name"];
 

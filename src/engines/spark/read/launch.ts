@@ -25,8 +25,15 @@ import { parseShellText } from "../../../syntax/shell/parse.js";
 import type { Command, Environment } from "../../../syntax/shell/script.js";
 import { type Node, unknownAt } from "../../../value/node.js";
 import { toWord } from "../../../value/program.js";
-import { mergeLayers, usedAmount } from "../conf/merged.js";
-import { explainOpen, onlyWhen, type SparkLayer, type SparkSetting, toSetting } from "../conf/setting.js";
+import {
+  explainOpen,
+  mergeLayers,
+  onlyWhen,
+  type SparkLayer,
+  type SparkSetting,
+  toSetting,
+  usedAmount,
+} from "../conf/setting.js";
 import { KEY } from "../conf/table.js";
 import { parseManager, sparkVersionIn, type Submission, withVariables } from "../submission.js";
 import { SUBMISSION } from "../topics.js";

@@ -1,10 +1,10 @@
 // Finds standalone workers in scripts, containers and Bitnami's chart.
 import { isEmpty } from "../../../carriers/helm/values.js";
-import { readLimits } from "../../../carriers/kubernetes/amounts.js";
 import type { Container, ScriptInput } from "../../../carriers/input.js";
-import { workersInJob } from "../../../hosts/batch/workers.js";
+import { readLimits } from "../../../carriers/kubernetes/amounts.js";
 import { imageStem } from "../../../carriers/launches.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
+import { workersInJob } from "../../../hosts/batch/workers.js";
 import type { ChartReader } from "../../../hosts/kubernetes/claims.js";
 import { report } from "../../../model/fact.js";
 import { replaceWith } from "../../../model/finding.js";
