@@ -187,7 +187,11 @@ ${Object.entries(requirements)
       "oversized",
     ]);
     expect(await select("karpenter.k8s.aws/instance-family: c5")).toEqual(["infeasible", "unplaceable"]);
-    expect(await select("karpenter.sh/capacity-type: on-demand")).toEqual(["unknown", "oversized", "k8s-no-matching-node"]);
+    expect(await select("karpenter.sh/capacity-type: on-demand")).toEqual([
+      "unknown",
+      "oversized",
+      "k8s-no-matching-node",
+    ]);
   });
 
   it.each([{}, { category: "r" }, { family: "m5, u9i-64tb" }, { family: "${FAMILIES}" }])(
