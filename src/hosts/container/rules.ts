@@ -50,8 +50,7 @@ function describeWorker(pool: Pool): Use {
     memory: memory && { value: Number(memory.amount) * 2 ** 20, at: memory.at },
     gpus: pool.fixedNames && gpus && { value: Number(gpus.count), at: gpus.at },
   });
-  // Both of these describe a whole machine.
-  return { ...sizes, isMatched: (pool.host === "yarn" || pool.host === "standalone") && cards.length === 0 };
+  return { ...sizes, isMatched: pool.host === "yarn" };
 }
 
 const oversized: Rule<Use | Enclosed | Pool> = {

@@ -1,7 +1,7 @@
 // A standalone worker's settings, from its variables and its command line, and the pool that they make.
 import type { ResolveContext } from "../../../carriers/plugin.js";
 import { recordUsage } from "../../../hosts/batch/topics.js";
-import type { UsedAmount } from "../../../hosts/container/topics.js";
+import { ON_ONE_MACHINE, type UsedAmount } from "../../../hosts/container/topics.js";
 import { POOL, type Recorder, report } from "../../../model/fact.js";
 import type { Offer, Pool } from "../../../model/pool.js";
 import { isSlip } from "../../../model/spelling.js";
@@ -206,6 +206,7 @@ function checkWorker(worker: WorkerSource, conf: Conf, recorder: Recorder): void
   const [cpus, memory, gpus] = [WORKER_KEY.cores, WORKER_KEY.memory, "spark.worker.resource.gpu.amount"].map(used);
   const processes = isRepeated(worker) ? used(WORKER_KEY.instances) : undefined;
   if (command ?? container) recordUsage({ at, command, container, processes, cpus, memory, gpus }, recorder);
+  if (!container?.cpus && !container?.memoryBytes) recorder.record(ON_ONE_MACHINE, { cpus, memory, isMatched: !gpus });
   for (const setting of open || conf.get(RESOURCES_FILE) ? [] : conf.all.values()) {
     const name = WORKER_AMOUNT.exec(setting.key)?.[1];
     const key = `spark.worker.resource.${name}.discoveryScript`;
