@@ -29,6 +29,7 @@ test.each<[string, ...string[]]>([
   ['train.ScalingConfig(use_gpu=True, use_tpu=False, resources_per_worker={"CPU": 2}, label_selector={"a": "b"})'],
   ['tune.run(Work, resource_per_trial={"cpu": 1})', "error ray-option"],
   ['tune.with_resources(Work, {"gup": 1})', "warning ray-resource-name"],
+  ['tune.with_resources(Work, {"memory_gb": 1, "vgpu": 1, "NPU": 1, "TPU": 1, "DPU": 1, "CPX": 1})'],
   ["PPOConfig().env_runners(num_env_runner=2)", "error ray-option"],
   ["PPOConfig().env_runners(num_envs_per_env_runner=2).rollouts(num_rollout_workers=1, num_envs_per_worker=2)"],
   ['tune.run("PPO", config={"num_learner": 2})', "warning ray-option"],
@@ -179,6 +180,11 @@ test.each<[string, ...string[]]>([["MEMORY_LIMT", "warning misspelt-variable"], 
     );
   },
 );
+
+test("workers whose options cannot be read say why and where", async () => {
+  const text = `${DASK}client = Client(LocalCluster(**eval(sys.argv[1])))\nclient.submit(print, resources={"ssd": 1})\n`;
+  expect((await lintFiles({ "job.py": text })).requests[0].reasons.join()).toMatch(/because .* \(job\.py:5\)/);
+});
 
 test("a gateway's option that its handler reads under another spelling", async () => {
   const config = `from dask_gateway_server.options import Options, Float

@@ -89,6 +89,7 @@ const BY_HAND: Readonly<Record<string, Setting>> = {
   ECSCluster: { fields: ECS, validate: (settings) => checkFargate(settings, false) },
   FargateCluster: { fields: ECS, validate: (settings) => checkFargate(settings, true) },
   "coiled.Cluster": {
+    readBy: "Coiled",
     misplaced: {
       ...forKeys("memory memory_limit", "write worker_memory"),
       ...forKeys("cpu cores", "write worker_cpu"),

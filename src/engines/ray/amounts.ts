@@ -6,7 +6,7 @@ import { type Problem, replaceWith } from "../../model/finding.js";
 import type { Offer } from "../../model/pool.js";
 import { parseQuantity } from "../../model/quantity.js";
 import { type Located, type Span, textOf } from "../../model/source.js";
-import { nearest } from "../../model/spelling.js";
+import { isSlip } from "../../model/spelling.js";
 import { embeddedFile, sliceOf, UNKNOWN, type Word } from "../../model/word.js";
 import { clip, formatBytes, formatNumber, quote } from "../../model/wording.js";
 import { parseJson } from "../../syntax/json.js";
@@ -142,7 +142,8 @@ export function checkName(
   beside?: Spelling,
 ): void {
   const word = name.toUpperCase().replace(/^(NUM[-_]|NVIDIA\.COM\/)|S$/g, "");
-  const meant = ["CPU", "GPU"].find((own) => word === own || word === `${own[0]}UP`) ?? nearest(name, ["memory"]);
+  const device = ["CPU", "GPU"].find((own) => word === own || word === `${own[0]}UP`);
+  const meant = isSlip(name, "memory") ? "memory" : device;
   if (!meant || (OPTION_OF.has(name) && !beside)) return;
   const message = OPTION_OF.has(name)
     ? `Ray refuses ${quote(name)} among these resources`

@@ -38,7 +38,7 @@ export interface DaskProgram extends Program {
   /** The strings whose meaning has been taken into account. */
   readonly understood: Span[];
   /** The places where it may give workers resources that cannot be read. */
-  readonly unreadable: Span[];
+  readonly unreadable: { readonly at: Span; readonly cause?: Node }[];
 }
 
 /** A call of one of Dask's cluster classes. */

@@ -8,8 +8,8 @@ import { idOf } from "../../../model/pool.js";
 import type { Request } from "../../../model/request.js";
 import { isTestFile, lineOf, spanOf } from "../../../model/source.js";
 import { listOf } from "../../../model/wording.js";
-import { calleeSpan, callKey, comesFrom, nameByPlace } from "../../../value/calls.js";
-import type { Call, Node } from "../../../value/node.js";
+import { calleeSpan, callKey, comesFrom, nameByPlace, partsIn } from "../../../value/calls.js";
+import { type Call, explainUnknown, type Node } from "../../../value/node.js";
 import { alwaysRunsWith, makerOf, methodOf, type Program, toWord } from "../../../value/program.js";
 import { SETS_RESOURCES } from "../detect.js";
 import { addLayer, CLUSTER } from "../topics.js";
@@ -145,7 +145,7 @@ export async function read(evaluated: Program, context: ReadContext): Promise<Ou
   const workers = usesDask ? await readWorkers(adapting, program) : [];
   checkClients(program);
   const { layers, configures } = readSettings(program);
-  const [at] = program.unreadable;
+  const { at, cause } = program.unreadable[0] ?? {};
 
   // What cannot be read may give resources to any of the program's clusters.
   const sent = requests.map((one) => (at && clusterKey(one) ? { ...one, to: undefined } : one));
@@ -155,7 +155,8 @@ export async function read(evaluated: Program, context: ReadContext): Promise<Ou
   const named = made.map((one, index) => ({ ...one, cluster: { ...one.cluster, name: names[index] ?? "" } }));
   recordLinked(named, sent, context);
   layers.forEach((pool, index) => addLayer({ ...pool, name: names[made.length + index] ?? "" }, context));
-  const reason = at && `${at.file.path}:${lineOf(at)} may give workers resources that cannot be read`;
+  const unknown = cause && partsIn(cause).find(({ kind }) => kind === "unknown");
+  const reason = at && explainUnknown(`the resources that ${at.file.path}:${lineOf(at)} may give workers`, unknown);
   if (reason) context.record(GAP, { at, engine: "dask", reason });
   const found = requests.length + doubtful.length + names.length + adapting.size > 0 || configures || at;
   return found || (usesDask && !context.walked) || program.ownCalls.some(isSizing) ? { kind: "python" } : undefined;

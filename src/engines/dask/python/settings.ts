@@ -115,12 +115,15 @@ export function readSettings(program: DaskProgram): { readonly layers: Pool[]; r
   const calls = distinctCalls(all);
   const configures = readWorkerConfig(calls, program);
   const layers = [...readVariables(program), ...calls.flatMap((call) => readConfiguredPool(call, program))];
-  const hidden = calls.filter((call) => settingsIn(call).some((node) => hidesResources(node)));
+  for (const call of calls) {
+    const cause = settingsIn(call).find((node) => hidesResources(node));
+    if (cause) program.unreadable.push({ at: calleeSpan(call), cause });
+  }
   const rest = texts.filter(({ value, start, end, file: own }) => {
     if (own !== file || !SETS_RESOURCES.test(String(value))) return false;
     if (understood.some((span) => span.file === file && span.start < end && start < span.end)) return false;
     return !ONLY_READS.test(file.text.slice(Math.max(0, start - 300), start));
   });
-  program.unreadable.push(...hidden.map(calleeSpan), ...rest);
+  program.unreadable.push(...rest.map((at) => ({ at })));
   return { layers, configures };
 }

@@ -76,14 +76,15 @@ function readAnyCall({ call, className, at, given }: ClusterCall, program: DaskP
   }
   const pools = new Map<Node, Pool>();
   // A class of another package may pass them on to Dask's.
-  let readable = !(resources && !path) && !(given.open && (path ?? className.endsWith("Cluster")));
+  const hidden = [!path && resources, (path ?? className.endsWith("Cluster")) && given.open];
   for (const { name, value } of given.entries) {
     const isGeneral = GENERAL_OPTIONS.test(name) && !(isLocal && name === "nthreads");
     if (!isGeneral && !WORKER_OPTIONS.test(name)) continue;
     const isRead = searchOptions(value, 0, program, pools) && !name.startsWith("preload");
-    if (!isRead && (!isGeneral || program.mentionsResources)) readable = false;
+    if (!isRead && (!isGeneral || program.mentionsResources)) hidden.push(value);
   }
-  if (!readable || findJobResources(given) === "unknown") program.unreadable.push(at);
+  const cause = hidden.find(Boolean) || (findJobResources(given) === "unknown" && given);
+  if (cause) program.unreadable.push({ at, cause });
   return Array.from(pools.values(), (pool) => toMade(pool));
 }
 
@@ -158,7 +159,7 @@ export async function readWorkers(adapting: AdaptByCluster, program: DaskProgram
   const [made, seen]: [Made[], Set<string>] = [[], new Set()];
   for (const call of ownCalls) {
     const at = calleeSpan(call);
-    if (hidesResources(call)) unreadable.push(at);
+    if (hidesResources(call)) unreadable.push({ at });
     if (!startsWorkers(call) || seen.size === seen.add(callKey(call)).size) continue;
     const scaling = readScaling(call, adapting, program);
     made.push(...(await readForms({ call, className: calledName(call), at, given: call.keywords, scaling }, program)));
@@ -166,7 +167,7 @@ export async function readWorkers(adapting: AdaptByCluster, program: DaskProgram
   for (const change of changes) {
     if (change.kind !== "member" && change.kind !== "item") continue;
     const name = change.kind === "member" ? scalarValue(change.key) : lastName(change.object);
-    if (name === "total_resources") unreadable.push(change.at);
+    if (name === "total_resources") unreadable.push({ at: change.at });
   }
   return made;
 }
