@@ -105,7 +105,8 @@ function fillOnce({ problem, left, prices, random }: Draft, table: WorkerTable, 
   let looks = rows.length;
   for (let live = open.length; live > 0;) {
     for (let at = 0; at < width; at++) inverse[at] = 1 / Math.max(free[at] ?? 0, 1e-300);
-    let [bestShare, kept] = [1, 0];
+    let bestShare = 1;
+    let kept = 0;
     let best: (typeof open)[number] | undefined;
     looks += live + 20;
     for (let at = 0, one; at < live && (one = open[at]); at++) {
@@ -115,8 +116,10 @@ function fillOnce({ problem, left, prices, random }: Draft, table: WorkerTable, 
         if (part > share) share = part;
       }
       if (share > 1 || one.wanted === 0) continue;
-      if (!best || one.bid * bestShare > best.bid * share) [best, bestShare] = [one, share];
-      open[kept++] = one;
+      if (kept++ < at) open[kept - 1] = one;
+      if (best && one.bid * bestShare <= best.bid * share) continue;
+      best = one;
+      bestShare = share;
     }
     live = kept;
     if (!best) break;
