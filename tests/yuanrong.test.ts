@@ -248,3 +248,39 @@ test("other tools' files are left alone", async () => {
   });
   expect([files, skipped]).toEqual([[], []]);
 });
+
+describe("a slip anywhere in the resource settings", () => {
+  const service = (lines) => `- service: s\n  kind: yrlib\n  functions:\n    f:\n      cpu: 500\n      memory: 500\n      ${lines.join("\n      ")}\n`;
+  const proxy = (...lines) => `[function_proxy.args]\n${lines.join("\n")}\n`;
+  const disk = (fields) => `[function_agent.args]\ndisk_resources = '[{"name": "d", ${fields}}]'\n`;
+  test.each([
+    ["config.toml", proxy("min_instance_cpu_size = 4000", "max_instance_cpu_size = 2000"), "node-amount"],
+    ["config.toml", proxy("min_instance_cpu_size = 20000"), "node-amount"],
+    ["config.toml", proxy("min_instance_cpu_size = 20000", "max_instance_cpu_size = 32000"), ""],
+    ["config.toml", proxy('max_instance_memory_size = "8Gi"'), "node-amount"],
+    ["config.toml", proxy("max_instance_cpu_size = 16"), "node-amount"],
+    ["config.toml", proxy("max_instance_cpu_sise = 16000"), "ignored-setting"],
+    ["config.toml", proxy("proc_metrics_memory = 64"), "node-amount"],
+    ["config.toml", proxy('numa_collection_enable = "yes"'), "collection"],
+    ["config.toml", proxy('metrics_collector_type = "prox"'), "collection"],
+    ["config.toml", disk('"size": "40GB", "mountPoints": "/mnt/d/"'), "custom-resources"],
+    ["config.toml", disk('"sise": "40G", "mountPoints": "/mnt/d/"'), "custom-resources"],
+    ["config.toml", disk('"size": "40G", "mountPoints": "/mnt/d/"'), ""],
+    ["start.sh", "yr start --cpu_nun 4000\n", "ignored-setting"],
+    ["services.yaml", service(["minInstance: 8", "maxInstance: 4"]), "service"],
+    ["services.yaml", service(["minInstance: 200"]), "service"],
+    ["services.yaml", service(['minInstance: "2"', "maxInstance: 0"]), ""],
+    ["services.yaml", service(["concurrentNum: 1000"]), "service"],
+    ["services.yaml", service(["maxInstanse: 4"]), "host-name"],
+    ["a.py", "import yr\no = yr.InvokeOptions(max_instances=2)\no.min_instances = 4\n", "limit"],
+    ["a.py", "import yr\no = yr.InvokeOptions(min_instances=4, max_instances=0)\n", ""],
+    ["a.py", 'import yr\no = yr.InvokeOptions(cpu=500, mem_limit="1Gi")\n', "limit"],
+    ["a.cpp", "void f() { YR::InvokeOptions o; o.minInstances = 4; o.maxInstances = 2; }\n", "limit"],
+    ["a.py", 'import yr\nyr.create_resource_group([{"CPU": 500, "Memroy": 500}])\n', "host-name"],
+    ["a.py", 'import yr\nyr.create_resource_group([{"CPU": 500, "NPU": 1, "GPU": 1}])\n', ""],
+    ["requests.json", '{"custom_resources": {"NPU/(?<n>A)/count": 1}}', "triplet-regex"],
+  ])("%s: %j", async (name, text, rule) => {
+    const { findings } = await lintText(name, text);
+    expect(findings.map((finding) => finding.rule.replace("yuanrong-", ""))).toEqual(rule ? [rule] : []);
+  });
+});

@@ -11,9 +11,9 @@ export function isTemplate({ text }: SourceFile): boolean {
   return /[{<$]/.test(text) && marker.test(text.replace(/(^|[ \t])#.*/gm, ""));
 }
 
-/** What a template engine or `sed` fills in: `{{ x }}`, `<%= x %>`, `{x}`, `<x>`, `__X__`, `%X%` and `@X@`. Not `\p{X}`. */
+/** What a template engine or `sed` fills in: `{{ x }}`, `<%= x %>`, `{x}`, `<x>`, `__X__`, `%X%` and `@X@`. Not `\p{X}` or `(?<x>`. */
 export const MARKER =
-  /\$?\{\{(?:[^{}\n]|\{[^{}\n]{0,100}\}){0,500}\}\}|<%=[^\n]{0,500}?%>|(?<![$\\%]|\\[pP])\{[A-Za-z_][\w.]*\}|(?<![\w<>)])<[A-Za-z][\w./-]*(?: [\w./-]+){0,4}>(?![\w/]{4})|(?<![^\W_]|__)__[A-Z][A-Z\d_]*__|%[A-Z][A-Z\d_]{2,}%|@[A-Z][A-Z\d_]+@/g;
+  /\$?\{\{(?:[^{}\n]|\{[^{}\n]{0,100}\}){0,500}\}\}|<%=[^\n]{0,500}?%>|(?<![$\\%]|\\[pP])\{[A-Za-z_][\w.]*\}|(?<![\w<>)]|\(\?)<[A-Za-z][\w./-]*(?: [\w./-]+){0,4}>(?![\w/]{4})|(?<![^\W_]|__)__[A-Z][A-Z\d_]*__|%[A-Z][A-Z\d_]{2,}%|@[A-Z][A-Z\d_]+@/g;
 
 /** A text with each marker as an unknown stretch. */
 export function withoutMarkers(word: Word): Word {

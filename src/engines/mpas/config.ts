@@ -1,17 +1,13 @@
 // The task and thread options of MPAS-Analysis: their defaults, and their values in a config file.
 import type { IniFile, IniLine, IniOption, IniSection } from "../../syntax/ini.js";
-import { pythonInt } from "../../syntax/python/numbers.js";
 import { holdsPlaceholder } from "../../syntax/template.js";
 
-/** Where the facts in a rule's explanation come from. */
-export const VERIFIED_VERSION = "Checked against MPAS-Analysis 1.14.0 and its config library, tranche 0.4.0.";
-
-const COUNTS = ["parallelTaskCount", "subprocessCount", "daskThreads", "ncclimoThreads"] as const;
+const COUNTS = ["parallelTaskCount", "subprocessCount", "daskThreads", "ncclimoThreads", "mapMpiTasks"] as const;
 export const OPTION_NAMES = [...COUNTS, "ncclimoParallelMode", "useNcclimo"] as const;
 
 export type OptionName = (typeof OPTION_NAMES)[number];
 
-export type SectionDefaults = Readonly<Partial<Record<OptionName | "mapMpiTasks", string>>>;
+type SectionDefaults = Readonly<Partial<Record<OptionName, string>>>;
 
 const TRANSPORT_DEFAULTS: SectionDefaults = { subprocessCount: "1" };
 
@@ -38,16 +34,12 @@ export function swallowedOptions({ lines }: IniOption): { line: IniLine; name: O
   });
 }
 
-export function sectionsReading(name: OptionName): string[] {
-  return [...DEFAULTS].filter(([, defaults]) => name in defaults).map(([section]) => section);
-}
-
 export function parseBoolean(text: string): boolean | undefined {
   return /^(1|yes|true|on)$/i.test(text) ? true : /^(0|no|false|off)$/i.test(text) ? false : undefined;
 }
 
 /** A value after `${…}` is filled in. */
-export type Interpolated =
+type Interpolated =
   | { readonly kind: "text"; readonly text: string }
   /** It depends on the environment or on a machine's file, or is a placeholder. */
   | { readonly kind: "unknown" }
@@ -72,10 +64,8 @@ export function strayDollar(text: string): number | undefined {
 }
 
 function rawValue(ini: IniFile, section: string, name: string): string | undefined {
-  const lower = name.toLowerCase();
-  const option = ini.sections.get(section)?.options.get(lower);
-  if (option) return option.value;
-  return Object.entries(DEFAULTS.get(section) ?? {}).find(([known]) => known.toLowerCase() === lower)?.[1];
+  const known = optionNamed(name);
+  return ini.sections.get(section)?.options.get(name.toLowerCase())?.value ?? (known && DEFAULTS.get(section)?.[known]);
 }
 
 /** Mirrors `ExtendedInterpolation`, with this file laid over the defaults. */
@@ -114,27 +104,14 @@ export interface MpasConfig {
   readonly ini: IniFile;
   /** The sections that read any of the options: the fixed ones, and this file's own transport groups. */
   readonly readers: ReadonlyMap<string, SectionDefaults>;
-  /** The options that a `${…}` refers to, and that so have a use anywhere: `section:name`, the name in lower case. */
-  readonly referred: ReadonlySet<string>;
 }
 
 /** An option in a section that reads it. */
 export interface MpasSetting {
-  readonly section: string;
   readonly name: OptionName;
   /** Undefined if the file leaves it at its default. */
   readonly option: IniOption | undefined;
   readonly value: Interpolated;
-}
-
-function* references({ sections }: IniFile): Iterable<string> {
-  for (const section of sections.values()) {
-    for (const option of section.options.values()) {
-      for (const [, home = section.name, name = ""] of option.value.matchAll(/\$\{(?:([^$:}]+):)?([^$:}]+)\}/g)) {
-        yield `${home}:${name.toLowerCase()}`;
-      }
-    }
-  }
 }
 
 export function makeConfig(ini: IniFile): MpasConfig {
@@ -146,18 +123,12 @@ export function makeConfig(ini: IniFile): MpasConfig {
   const isGroup = ({ name, options }: IniSection): boolean =>
     groups.has(name) || (/^timeSeries(?!Transport$)./.test(name) && options.has("transectstoplot"));
   const own = [...ini.sections.values()].filter(isGroup).map(({ name }) => [name, TRANSPORT_DEFAULTS] as const);
-  return { ini, readers: new Map([...own, ...DEFAULTS]), referred: new Set(references(ini)) };
+  return { ini, readers: new Map([...own, ...DEFAULTS]) };
 }
 
 export function readSetting({ ini, readers }: MpasConfig, section: string, name: OptionName): MpasSetting | undefined {
   const byDefault = readers.get(section)?.[name];
   if (byDefault === undefined) return undefined;
   const option = ini.sections.get(section)?.options.get(name.toLowerCase());
-  return { section, name, option, value: interpolate(ini, section, option ? option.value : byDefault) };
-}
-
-/** Whether MPAS-Analysis fails to convert a setting to its type. */
-export function hasWrongType({ name, value }: MpasSetting): boolean {
-  if (value.kind !== "text" || name === "ncclimoParallelMode") return false;
-  return (name === "useNcclimo" ? parseBoolean(value.text) : pythonInt(value.text)) === undefined;
+  return { name, option, value: interpolate(ini, section, option ? option.value : byDefault) };
 }

@@ -20,9 +20,9 @@ function mayRunInJob({ file: { text } }: Source): boolean {
 export const mpas: Engine = {
   settingsText: { title: "MPAS-Analysis", clues: ["TaskCount"], pattern: /parallelTaskCount(?=["']? *[=:] *\S)/ },
   readers: [
-    { input: "document", formats: ["cfg"], detect: mayBeConfig, load: () => import("./read/config.js") },
-    { input: "script", detect: mayRunInJob, load: () => import("./read/job.js") },
+    { input: "document", formats: ["cfg"], detect: mayBeConfig, load: () => import("./read.js") },
+    { input: "script", detect: mayRunInJob, load: async () => ({ read: (await import("./read.js")).readJob }) },
   ],
-  review: [{ on: [RUN], load: async () => (await import("./review.js")).review }],
+  review: [{ on: [RUN], load: async () => (await import("./read.js")).review }],
   rules: [{ title: "MPAS-Analysis", load: () => import("./rules/index.js") }],
 };

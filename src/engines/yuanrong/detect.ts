@@ -38,27 +38,36 @@ export function mayStartNode({ file: { text } }: Source): boolean {
   return text.includes("yr") && /\byr(?![\w./-])/.test(text) && START.test(text);
 }
 
+const either = (patterns: readonly RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"));
+
+/** Code that sets a size, a resource or an affinity. Reading one is none of these. */
+const SETS_OPTION = either([
+  /[.>](set)?([cC]pu|[mM]em(ory)?|[mM](in|ax)_?[iI]nstances)(_limit|Limit)?\s*([-+*/]?=(?!=)|\([^)])/,
+  /[.>](get|set|add)?[cC]ustom_?[rR]esources?\b(\(\))?\s*(\|?=(?!=)|\[|\([^)]|\.(put|insert|(try_)?emplace|update|setdefault))/,
+  /[.>]resource_group_options|[.>]([aA]dd|set)(Schedule|Resource|Instance)?Affinit|[.>]schedule_?[aA]ffinit/,
+]);
+
 /** Code that makes options with values, sets them, or invokes with them. Naming their class as a type is none of these. */
-export const PROGRAM_WORDS = new RegExp(
-  [
-    /(Invoke|FunctionGroup|ResourceGroup)Options(\(|[\s\w=]{0,80}\{\s*[\w.])|create_(resource|function)_group/,
-    /[.>](set)?([cC]pu|[mM]em(ory)?)(_limit|Limit)?\s*([-+*/]?=(?!=)|\([^)])/,
-    /[.>](get|set|add)?[cC]ustom_?[rR]esources?\b|[.>]resource_group_options/,
-    /[.>]([aA]dd|set)(Schedule|Resource|Instance)?Affinit|[.>]schedule_?[aA]ffinit|[.>][oO]ptions\([^)]/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-);
+export const PROGRAM_WORDS = either([
+  /(Invoke|FunctionGroup|ResourceGroup)Options(\(|[\s\w=]{0,80}\{\s*[\w.])|create_(resource|function)_group/,
+  /[.>](get)?[cC]ustom_?[rR]esources\b|[.>][oO]ptions\([^)]/,
+  SETS_OPTION,
+]);
+const PYTHON_REQUEST =
+  /(Invoke|FunctionGroup)Options( as |\()|create_resource_group|\.custom_resources|\.options\([^)]/;
+/** In Java and C++, whose compilers catch a misspelt field. An initialiser starts with the CPU or with a field's name. */
+const NATIVE_REQUEST = either([/InvokeOptions(\s+\w+\s*=?)?\s*[({]\s*(\d|\.[cm]|\w+\s*,)/, SETS_OPTION]);
+/** Options that come from elsewhere, and are invoked with. */
+const NATIVE_INVOCATION = /[)\w]\s*\.[oO]ptions\(\w/;
 
 export function mayInvoke({ file: { text }, format }: Source): boolean {
   if (!JVM_EXTENSIONS.includes(format) && !CPP_EXTENSIONS.includes(format))
     return (
-      /\byr\b/.test(text) &&
-      /(Invoke|FunctionGroup)Options|create_resource_group|\.custom_resources|\.options\(/.test(text)
+      /\byr\b/.test(text) && (PYTHON_REQUEST.test(text) || (text.includes("InvokeOptions") && SETS_OPTION.test(text)))
     );
   if (!text.includes("InvokeOptions")) return /\.customResources\s*[[.][^;]{0,40}"/.test(text);
   return (
-    /[cC]pu|[mM]emory|[cC]ustomResource|Affinit|InvokeOptions[\s\w=]{0,80}\{\s*\d/.test(text) &&
-    PROGRAM_WORDS.test(text)
+    NATIVE_REQUEST.test(text) ||
+    (NATIVE_INVOCATION.test(text) && /[(,][\w\s:]{0,40}InvokeOptions[\s&*]+\w+\s*[,)]/.test(text))
   );
 }

@@ -23,9 +23,9 @@ export const yuanrong: Engine = {
   kubernetes: { words: /\byr\b|yuanrong/i },
   words: { packages: /^yr$/ },
   readers: [
-    { input: "document", formats: ["toml"], detect: mayBeConfig, load: () => import("./read/config.js") },
+    { input: "document", formats: ["toml"], detect: mayBeConfig, load: () => import("./node/config.js") },
     { input: "document", formats: ["yaml", "yml"], detect: mayBeServices, load: () => import("./read/services.js") },
-    { input: "script", detect: mayStartNode, load: () => import("./read/launch.js") },
+    { input: "script", detect: mayStartNode, load: () => import("./node/launch.js") },
     hiddenCommands(
       ["cpu_num", "memory_num"],
       [{ pattern: /(^\?|[ /]yr) start .*\b(cpu|memory)_num\b/, starts: { engine: "yuanrong" } }],
@@ -43,7 +43,7 @@ export const yuanrong: Engine = {
     engine: ENGINE,
     keys: REQUEST_KEYS,
     claims: isOwnRequest,
-    load: async () => (await import("./read/request.js")).readRequest,
+    load: async () => (await import("./demand.js")).readRequest,
   },
   resolve: [
     { on: [CONFIGS, LAUNCHES], load: async () => (await import("./cluster.js")).linkNodes },

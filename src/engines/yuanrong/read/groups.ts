@@ -2,22 +2,22 @@
 // reserved, so the bundle is its pool.
 import type { ReadContext } from "../../../carriers/reader.js";
 import type { RequestBody } from "../../../formats/request/dialect.js";
-import { POOL, type Recorder } from "../../../model/fact.js";
+import { POOL, type Recorder, report } from "../../../model/fact.js";
+import type { Problem } from "../../../model/finding.js";
 import { idOf, type Offer, type Pool } from "../../../model/pool.js";
 import { invalid, type Need, type Request, STRATEGIES } from "../../../model/request.js";
-import { baseName, lineOf, type Located } from "../../../model/source.js";
-import { formatNumber } from "../../../model/wording.js";
+import { baseName, lineOf, type Located, type Span } from "../../../model/source.js";
+import { nearest } from "../../../model/spelling.js";
+import { formatNumber, listOf, plural, quote } from "../../../model/wording.js";
 import { formsOf } from "../../../value/forms.js";
 import { type Call, type Node, scalarValue, toPlain } from "../../../value/node.js";
 import { alwaysRunsWith, argumentOf, makerOf, originOf } from "../../../value/program.js";
-import { functionGroupFault, MOST_MEMBERS } from "../amounts.js";
 import { makeRequestBody, readDemand, splitHost, type TaskNeeds } from "../demand.js";
 import { ENGINE } from "../detect.js";
-import { GROUP } from "../topics.js";
 import { type Options, toMap } from "./options.js";
 
 /** One form of a `create_resource_group(bundles, name, strategy)`. */
-export interface ProgramGroup {
+interface ProgramGroup {
   readonly call: Call;
   readonly form: string | undefined;
   readonly name: string | undefined;
@@ -32,8 +32,15 @@ type Placing = Pick<Request, "link" | "settled"> & { readonly doubt?: Need };
 /** Undefined if it cannot be read. openYuanrong takes a name that it does not know for no strategy, which binds as little as PACK. */
 function readStrategy(at: Node | undefined, context: ReadContext): RequestBody["strategy"] {
   if (at?.kind !== "scalar") return at ? undefined : "PACK";
-  if (typeof at.value === "string") context.record(GROUP, { kind: "strategy", value: at.value, at });
-  return STRATEGIES.find((known) => known === at.value) ?? "PACK";
+  const known = STRATEGIES.find((strategy) => strategy === at.value);
+  if (known || typeof at.value !== "string" || at.value === "" || at.value === "None") return known ?? "PACK";
+  const meant = nearest(at.value, STRATEGIES);
+  const [message, help] = [
+    `openYuanrong ignores the strategy ${quote(at.value)}`,
+    meant ? `write ${quote(meant)}` : `use ${listOf(STRATEGIES, "or")}`,
+  ];
+  report(context, "yuanrong-strategy", { at, message, label: "the bundles may land on any nodes", help });
+  return "PACK";
 }
 
 function readBundles(list: Node, context: ReadContext): TaskNeeds[] {
@@ -53,8 +60,8 @@ function readBundles(list: Node, context: ReadContext): TaskNeeds[] {
 export function readGroup(call: Call, context: ReadContext): ProgramGroup[] {
   const [written, given, chosen] = ["bundles", "name", "strategy"].map((name, index) => argumentOf(call, name, index));
   if (!written) return [];
-  const name = scalarValue(given);
-  const named = typeof name === "string" && name !== "" ? { name } : { name: undefined };
+  const text = scalarValue(given);
+  const name = typeof text === "string" && text !== "" ? text : undefined;
   return formsOf(chosen ? [written, chosen] : [written]).map(({ label: form, choose }) => {
     const list = choose(written);
     const bundles = readBundles(list, context);
@@ -64,12 +71,12 @@ export function readGroup(call: Call, context: ReadContext): ProgramGroup[] {
     const doubt: Need[] =
       (isCounted || list.kind === "unknown") && strategy ? [] : [{ kind: "unknown", at: call, reason }];
     const readings = bundles.map((reading) => ({ ...reading, needs: [...reading.needs, ...doubt] }));
-    const body = { ...makeRequestBody(readings), bundled: true, strategy, ...(named.name && named) };
-    return { call, form, ...named, bundles: isCounted && !form ? bundles : undefined, body };
+    const body = { ...makeRequestBody(readings), bundled: true, strategy, ...(name && { name }) };
+    return { call, form, name, bundles: isCounted && !form ? bundles : undefined, body };
   });
 }
 
-function makePool(name: string, { at, needs, unusable }: TaskNeeds, replicas: number): Pool {
+function makeBundlePool(name: string, { at, needs, unusable }: TaskNeeds, replicas: number): Pool {
   const resources = new Map<string, Offer>();
   let unknownResources = unusable;
   for (const need of needs) {
@@ -110,7 +117,7 @@ export function makeBundleFinder(
     const known = ids.get(bundle);
     if (known) return known;
     const title = `${name ?? `${baseName(call.file)}:${lineOf(call)}`}[${bundles.indexOf(bundle)}]`;
-    const pool = makePool(title, bundle, bundles.filter((other) => other === bundle).length);
+    const pool = makeBundlePool(title, bundle, bundles.filter((other) => other === bundle).length);
     recorder.record(POOL, pool);
     ids.set(bundle, idOf(pool));
     return idOf(pool);
@@ -125,12 +132,11 @@ export function makeBundleFinder(
     const { bundles, call } = group;
     const chosen = index === -1 ? [...new Set(bundles)] : bundles.slice(index, index < 0 ? 0 : index + 1);
     if (chosen.length > 0) return { link: { kind: "ids", at: named.key, ids: chosen.map((one) => idFor(group, one)) } };
-    recorder.record(GROUP, {
-      kind: "missing-bundle",
-      index,
+    report(recorder, "yuanrong-bundle-index", {
       at: indexed?.value ?? named.key,
-      bundles: bundles.length,
-      group: call.callee,
+      message: `the resource group has no bundle ${index}`,
+      related: [{ at: call.callee, message: `it has ${plural(bundles.length, "bundle")}` }],
+      help: `write ${bundles.length > 1 ? `0 to ${bundles.length - 1}` : "0"}, or -1 for any bundle`,
     });
     return { settled: invalid("its group has no such bundle") };
   };
@@ -148,6 +154,31 @@ function together(need: Need, members: number): Need[] {
   return [{ ...need, use: { kind: "whole", count }, origin: origin(use.kind === "whole" ? use.count : use.share) }];
 }
 
+const MOST_MEMBERS = 256;
+const BUNDLE_SIZE = "scheduling_affinity_each_bundle_size";
+
+type Count = Located<number> | undefined;
+
+/** `unset` is where a bundle's size is missing. A count that cannot be read is undefined. */
+function findSizeFault(size: Count, bundle: Count, unset: Span | undefined): Problem | undefined {
+  const lacking = unset ?? (bundle && bundle.value <= 0 && bundle.at);
+  const help = "set it to the number of members that must share a node, or to 1 if none must";
+  if (lacking) return { at: lacking, message: `a function group needs a ${BUNDLE_SIZE} above 0`, help };
+  if (size && (size.value <= 0 || size.value > MOST_MEMBERS))
+    return {
+      at: size.at,
+      message: `a function group cannot have ${size.value} members`,
+      help: `ask for 1 to ${MOST_MEMBERS}`,
+    };
+  if (!size || !bundle || size.value % bundle.value === 0) return undefined;
+  return {
+    at: size.at,
+    message: `a group of ${size.value} does not divide into bundles of ${bundle.value}`,
+    related: [{ at: bundle.at, message: "the size of a bundle" }],
+    help: `make group_size a multiple of ${bundle.value}, or change ${BUNDLE_SIZE}`,
+  };
+}
+
 /**
  * `create_function_group` starts its members all or none, and those of one bundle share a node. One copy of the request
  * is one bundle. `member` is what each function needs.
@@ -157,21 +188,20 @@ export function readFunctionGroup(
   { fields, at }: Options,
   member: TaskNeeds,
   recorder: Recorder,
-): { reading: TaskNeeds; shape: Partial<Pick<Request, "replicas" | "gang" | "settled">> } {
-  const count = (node: Node | undefined): Located<number> | undefined => {
+): RequestBody {
+  const written = fields.get("bundleSize");
+  const [size, bundleSize] = [argumentOf(call, "group_size", 2), written?.value].map((node): Count => {
     const value = scalarValue(node);
     return node && typeof value === "number" && Number.isInteger(value) ? { value, at: node } : undefined;
-  };
-  const written = fields.get("bundleSize");
-  const [size, bundleSize] = [count(argumentOf(call, "group_size", 2)), count(written?.value)];
-  const group = { at, size, bundleSize: written ? bundleSize : ("unset" as const) };
-  recorder.record(GROUP, { kind: "function-group", ...group });
-  if (functionGroupFault(group)) return { reading: member, shape: { settled: invalid("its sizes are refused") } };
+  });
+  const fault = findSizeFault(size, bundleSize, written ? undefined : at);
+  if (fault) report(recorder, "yuanrong-function-group", fault);
+  if (fault) return { ...makeRequestBody([member]), settled: invalid("its sizes are refused") };
   const members = Math.min(bundleSize?.value ?? 1, MOST_MEMBERS);
   const needs = members > 1 ? member.needs.flatMap((need) => together(need, members)) : member.needs;
   // Bundles that are counted in whole cards may in truth share one, so their number proves nothing.
   const gang = members === 1 || !member.needs.some((need) => need.kind === "cards" && need.use.kind === "share");
-  if (size && bundleSize) return { reading: { ...member, needs }, shape: { replicas: size.value / members, gang } };
+  if (size && bundleSize) return { ...makeRequestBody([{ ...member, needs }]), replicas: size.value / members, gang };
   const doubt: Need = { kind: "unknown", at, reason: "the size of its function group or bundles cannot be read" };
-  return { reading: { ...member, needs: [...needs, doubt] }, shape: {} };
+  return makeRequestBody([{ ...member, needs: [...needs, doubt] }]);
 }

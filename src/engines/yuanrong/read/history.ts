@@ -14,7 +14,6 @@ import {
 import {
   constructorSteps,
   type Field,
-  findClass,
   FUNCTION_GROUP_OPTIONS,
   GROUP_OPTIONS,
   innerSteps,
@@ -62,6 +61,7 @@ interface History {
 const INVOKES = /^(options|Options|create_function_group|invoke|instance)$/;
 const COPIES = /^(dataclasses\.replace|copy\.(deep)?copy)$/;
 const ONLY_LOOKS = /^(print\w*|str|repr|isinstance|id|type|debug|info|warn\w*|error|assert\w*|(EXPECT|ASSERT)_\w+)$/;
+const NOT_FOLLOWED = "the options are passed to code that is not followed";
 /** An object that is used in more states than this is judged in only the first. */
 const MOST_USES = 64;
 
@@ -98,15 +98,14 @@ class Histories {
     if (known) return known;
     const [first, second] = made?.args.items ?? [];
     const source = isNamed(made?.callee, COPIES) ? this.find(first) : undefined;
-    const type = source?.type ?? findClass(origin?.kind === "parameter" ? origin.type : made?.callee, this.classes);
+    const type =
+      source?.type ??
+      this.classes.find((one) => isNamed(origin?.kind === "parameter" ? origin.type : made?.callee, one.name));
     if (!type) return undefined;
     const isCopy = source !== undefined || (type === NATIVE_OPTIONS && first?.kind === "unknown" && !second);
     const original = isCopy ? this.find(first) : undefined;
-    const history = this.start(
-      node,
-      { type, isTyped: true, made: isCopy && !original?.made ? undefined : made },
-      original,
-    );
+    const traits = { type, isTyped: true, made: isCopy && !original?.made ? undefined : made };
+    const history = this.start(node, traits, original);
     // A copy's keywords replace the original's fields.
     const given = made && isCopy ? { ...made, args: { ...made.args, items: [] } } : made;
     if (given) this.add(history, constructorSteps(given, type), given.conditions);
@@ -116,13 +115,8 @@ class Histories {
   private add(history: History, steps: readonly Step[], conditions: readonly Condition[]): void {
     for (const step of steps) {
       const added = step.field === "group" ? this.joinGroup(history, step) : [{ ...step, conditions: [] }];
-      for (const { steps: list } of [history, ...history.holders])
-        list.push(
-          ...added.map((one) => ({
-            ...one,
-            conditions: one.conditions.length > conditions.length ? one.conditions : conditions,
-          })),
-        );
+      const placed = added.map((one) => (one.conditions.length > conditions.length ? one : { ...one, conditions }));
+      for (const { steps: list } of [history, ...history.holders]) list.push(...placed);
     }
   }
 
@@ -155,21 +149,14 @@ class Histories {
       if (!field && !isCopied) history?.handovers.push({ change, stepCount: history.steps.length });
       else if (field === "custom" && history && !isCopied && !leavesAlone(change)) {
         const why = unknownAt(change.object, "the resources are passed to code that is not followed");
-        this.add(
-          history,
-          unknownSteps(why).filter((step) => step.field === field),
-          change.conditions,
-        );
+        this.add(history, unknownSteps(why, [field]), change.conditions);
       }
       return;
     }
     // A dict is told of again when it escapes to an object from outside, which here is taken for options.
     if (change.kind === "member" && history && !history.made && history.steps.at(-1)?.at === change.at) return;
-    const steps = !field
-      ? ownSteps(change, type)
-      : field === "group"
-        ? ownSteps(change, GROUP_OPTIONS)
-        : innerSteps(change, field);
+    const steps =
+      field && field !== "group" ? innerSteps(change, field) : ownSteps(change, field ? GROUP_OPTIONS : type);
     if (steps.length > 0)
       this.add((history ??= this.start(object, { type, isTyped: false })), steps, change.conditions);
     if (!history?.isTyped || type !== NATIVE_OPTIONS || field || change.kind !== "call") return;
@@ -179,22 +166,17 @@ class Histories {
   }
 }
 
+const calledName = (change: Change): string => (change.kind === "passed" && methodOf(change.call)) || "";
+
 function leavesAlone(change: Change): boolean {
-  const name = calledName({ change }) ?? "";
-  return ONLY_LOOKS.test(name) || /^(len|dict|update|putAll|(set)?[cC]ustomResources)$/.test(name);
-}
-
-function calledName({ change }: { readonly change: Change }): string | undefined {
-  return change.kind === "passed" ? (methodOf(change.call) ?? "") : undefined;
-}
-
-/** Preferred affinities ask for nothing. */
-function asks({ affinities }: Step): boolean {
-  return affinities?.length !== 0;
+  return (
+    ONLY_LOOKS.test(calledName(change)) ||
+    /^(len|dict|update|putAll|(set)?[cC]ustomResources)$/.test(calledName(change))
+  );
 }
 
 function listUses({ type, at, made, steps, handovers, copied, original }: History, isTest: boolean): OptionsUse[] {
-  const handed = handovers.filter((one) => !ONLY_LOOKS.test(calledName(one) ?? ""));
+  const handed = handovers.filter((one) => !ONLY_LOOKS.test(calledName(one.change)));
   const known = made?.conditions ?? steps[0]?.conditions ?? [];
   // Options that never leave their function ask for nothing, and a unit test builds them only to look at them.
   const staysIn = (one: Condition): boolean =>
@@ -203,7 +185,7 @@ function listUses({ type, at, made, steps, handovers, copied, original }: Histor
   if (handed.length === 0 && known.some(staysIn)) return [];
   // A parameter that is passed by value is a copy, which may go nowhere while its original is used.
   if (handed.length === 0 && original && original.handovers.length > 0) return [];
-  const lastInvocation = handed.findLastIndex((one) => INVOKES.test(calledName(one) ?? ""));
+  const lastInvocation = handed.findLastIndex((one) => INVOKES.test(calledName(one.change)));
   const first = made ? [] : unknownSteps(unknownAt(at, "the options are made by code that is not followed"));
   const sofar: ConditionalStep[] = first.map((step) => ({ ...step, conditions: [] }));
   const uses: OptionsUse[] = [];
@@ -211,7 +193,8 @@ function listUses({ type, at, made, steps, handovers, copied, original }: Histor
   const use = (stepCount: number, conditions: readonly Condition[], call?: Call): void => {
     while (taken < stepCount) sofar.push(...steps.slice(taken, ++taken));
     const isGroup = call !== undefined && methodOf(call) === "create_function_group";
-    const isNew = judged < 0 || sofar.slice(judged).some(asks);
+    // Preferred affinities ask for nothing.
+    const isNew = judged < 0 || sofar.slice(judged).some(({ affinities }) => affinities?.length !== 0);
     if ((isNew || isGroup) && uses.length < MOST_USES)
       uses.push({ at: steps[taken - 1]?.at ?? at, steps: [...sofar], conditions: [...known, ...conditions], call });
     judged = sofar.length;
@@ -219,14 +202,11 @@ function listUses({ type, at, made, steps, handovers, copied, original }: Histor
   for (const [index, one] of handed.entries()) {
     const { change, stepCount } = one;
     const call = change.kind === "passed" ? change.call : undefined;
-    if (index > lastInvocation || INVOKES.test(calledName(one) ?? "")) use(stepCount, change.conditions, call);
+    if (index > lastInvocation || INVOKES.test(calledName(one.change))) use(stepCount, change.conditions, call);
     else {
       // Code that gets the options before they are invoked with may change them.
       while (taken < stepCount) sofar.push(...steps.slice(taken, ++taken));
-      const why =
-        change.kind === "escaped"
-          ? change.why
-          : unknownAt(call ?? at, "the options are passed to code that is not followed");
+      const why = change.kind === "escaped" ? change.why : unknownAt(call ?? at, NOT_FOLLOWED);
       sofar.push(...unknownSteps(why).map((step) => ({ ...step, conditions: change.conditions })));
     }
   }

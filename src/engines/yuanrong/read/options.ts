@@ -2,7 +2,15 @@
 import { lineOf, type Span } from "../../../model/source.js";
 import { listOf } from "../../../model/wording.js";
 import { formsOf } from "../../../value/forms.js";
-import { type Condition, type Entry, type Mapping, type Node, type Unknown, unknownAt } from "../../../value/node.js";
+import {
+  type Condition,
+  type Entry,
+  type Mapping,
+  mappingOf,
+  type Node,
+  type Unknown,
+  unknownAt,
+} from "../../../value/node.js";
 import type { Affinity } from "./affinities.js";
 import type { ConditionalStep, OptionsUse } from "./history.js";
 import type { Field, Step } from "./steps.js";
@@ -27,14 +35,7 @@ export function toMap(node: Node): Mapping {
   const open = node.kind === "unknown" ? node : unknownAt(node, "it is no map");
   // C++'s `{}` is an empty map too.
   const isEmpty = node.kind === "sequence" && node.items.length === 0 && !node.open;
-  return {
-    kind: "mapping",
-    file: node.file,
-    start: node.start,
-    end: node.end,
-    entries: [],
-    open: isEmpty ? undefined : open,
-  };
+  return { ...mappingOf(node, [], []), open: isEmpty ? undefined : open };
 }
 
 /** Without those that a later one undoes. */

@@ -1,17 +1,27 @@
 // In: what a program does, in any language. Out: its requests.
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import type { RequestBody } from "../../../formats/request/dialect.js";
-import { REQUEST, SKIPPED, UNHEARD } from "../../../model/fact.js";
-import { baseName, lineOf, type Span } from "../../../model/source.js";
-import { isNamed, type Program } from "../../../value/program.js";
-import { explainUnknown, toPlain } from "../../../value/node.js";
-import { makeRequestBody, readDemand, type TaskNeeds } from "../demand.js";
+import { type Recorder, REQUEST, SKIPPED, UNHEARD } from "../../../model/fact.js";
+import { baseName, isTestFile, lineOf, type Span } from "../../../model/source.js";
+import { checkSettings } from "../../../settings/check.js";
+import type { Setting, Table } from "../../../settings/table.js";
+import {
+  type Call,
+  type Entry,
+  explainUnknown,
+  type Mapping,
+  mappingOf,
+  toPlain,
+  unknownAt,
+} from "../../../value/node.js";
+import { alwaysRunsWith, dottedNames, isNamed, makerOf, type Program } from "../../../value/program.js";
+import { DEFAULT_SIZE, makeRequestBody, readDemand, type TaskNeeds } from "../demand.js";
 import { ENGINE } from "../detect.js";
-import { checkLimit, checkOptionNames } from "../tables.js";
 import { selectNodes } from "./affinities.js";
 import { makeBundleFinder, readFunctionGroup, readGroup } from "./groups.js";
 import { findOptions, type OptionsUse } from "./history.js";
 import { listForms, type Options } from "./options.js";
+import generated from "../../../../tables/yuanrong.json" with { type: "json" };
 
 interface Found {
   readonly at: Span;
@@ -19,25 +29,83 @@ interface Found {
   readonly body: RequestBody;
 }
 
-/** What one instance needs of a worker's resources. */
+const DIALECT = { readBy: "openYuanrong", rules: { key: "yuanrong-host-name", other: "yuanrong-limit" } } as const;
+
+/** A dataclass refuses a keyword that it lacks, and takes any attribute without a word. */
+function checkNames(
+  given: Mapping,
+  maker: Call | undefined,
+  onUnknown: "refuses" | "ignores",
+  recorder: Recorder,
+): void {
+  const title = /^yr\.(?:config\.)?(\w+Options)$/.exec(dottedNames(maker?.callee)[0] ?? "")?.[1] ?? "";
+  const rows = generated.tables[title];
+  const slips = { partial: true, subject: /cpu|[gn]pu|mem|resource/i, misplaced: { memory_limit: "write mem_limit" } };
+  if (rows) checkSettings(given, { ...rows, ...DIALECT, ...slips, title, onUnknown }, recorder);
+}
+
+/** A maximum of 0 or -1 is none. */
+const INSTANCES: Table = {
+  ...DIALECT,
+  open: true,
+  fields: Object.fromEntries(
+    [["min_instances", "max_instances"] as const, ["minInstances", "maxInstances"] as const].flatMap(
+      ([min, max]): [string, Setting][] => [
+        [min, { type: "integer", atMost: [max], crossed: "the two cannot both hold" }],
+        [max, { type: "integer", also: [0, -1] }],
+      ],
+    ),
+  ),
+};
+
+/** Checks the keywords and attributes that a program gives each options object, beyond those that make its request. */
+function checkOptions({ file, calls, changes }: Program, recorder: Recorder): void {
+  const given = new Map<Call, Entry[]>();
+  for (const call of calls.filter((one) => one.file === file && isNamed(one.callee, /Options$/))) {
+    checkNames(call.keywords, call, "refuses", recorder);
+    if (isNamed(call.callee, /^(yr|YR)\b.*InvokeOptions$/)) given.set(call, [...call.keywords.entries]);
+  }
+  for (const change of changes) {
+    const maker = makerOf(change.object);
+    if (change.kind !== "member" || change.key.kind !== "scalar" || change.at.file !== file || !maker) continue;
+    const entry = { name: String(change.key.value), key: change.key, value: change.value };
+    checkNames(mappingOf(change.key, [entry], []), maker, "ignores", recorder);
+    given
+      .get(maker)
+      ?.push(
+        alwaysRunsWith(change, maker) ? entry : { ...entry, value: unknownAt(entry.value, "it is set in a branch") },
+      );
+  }
+  for (const [call, entries] of given) checkSettings(mappingOf(call, entries, []), INSTANCES, recorder);
+}
+
+/** What one instance needs of a worker's resources. A limit of 0 is the amount that it caps. */
 function readInstance({ at, fields, custom, mayNotOccur }: Options, context: ReadContext): TaskNeeds {
   const host = { cpu: fields.get("cpu"), memory: fields.get("memory") };
   const reading = readDemand({ form: "options", at, ...host, custom, mayNotOccur }, context);
-  const refused = (["cpu", "memory"] as const).filter((kind) => {
-    const limit = fields.get(`${kind}Limit`);
-    return limit && checkLimit(kind, limit, host[kind], mayNotOccur ? UNHEARD : context);
+  const refusals = (["cpu", "memory"] as const).flatMap((kind) => {
+    const [asked, limit] = [host[kind], fields.get(`${kind}Limit`)];
+    if (!limit) return [];
+    const name = asked?.name ?? kind;
+    const rows = {
+      [name]: { default: DEFAULT_SIZE },
+      [limit.name]: { type: "number" as const, least: 0, also: [0], atLeast: [name] },
+    };
+    return checkSettings(
+      mappingOf(limit.key, asked ? [asked, limit] : [limit], []),
+      { ...DIALECT, fields: rows },
+      mayNotOccur ? UNHEARD : context,
+    );
   });
-  return refused.length > 0 ? { ...reading, unusable: "its limit is below what it asks for" } : reading;
+  return refusals.length > 0 ? { ...reading, unusable: "its limit is below what it asks for" } : reading;
 }
 
 function readUse(use: OptionsUse, findBundle: ReturnType<typeof makeBundleFinder>, context: ReadContext): Found[] {
   const { call } = use;
   return listForms(use).map((options) => {
     const instance = readInstance(options, context);
-    if (call && isNamed(call.callee, /^yr\.(fcc\.)?create_function_group$/)) {
-      const { reading, shape } = readFunctionGroup(call, options, instance, context);
-      return { at: call.callee, form: options.form, body: { ...makeRequestBody([reading]), ...shape } };
-    }
+    if (call && isNamed(call.callee, /^yr\.(fcc\.)?create_function_group$/))
+      return { at: call.callee, form: options.form, body: readFunctionGroup(call, options, instance, context) };
     const { doubt, ...placing } = findBundle(options, use);
     // A bundle has the labels of whichever node it lands on.
     const { selectors, doubts } = selectNodes(options.affinities.map((one) => (placing.link ? { at: one.at } : one)));
@@ -71,7 +139,7 @@ export function read(program: Program, context: ReadContext): Outcome {
   const groups = program.calls
     .filter((call) => call.file === program.file && isNamed(call.callee, /^yr\.(apis\.)?create_resource_group$/))
     .flatMap((call) => readGroup(call, context));
-  checkOptionNames(program, context);
+  if (!isTestFile(program.file)) checkOptions(program, context);
   const findBundle = makeBundleFinder(groups, context);
   const { uses, unread } = findOptions(program);
   const found = [

@@ -1,9 +1,11 @@
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { refuse } from "../../../carriers/unreadable.js";
-import { REQUEST } from "../../../model/fact.js";
+import { report, REQUEST } from "../../../model/fact.js";
 import { textOf } from "../../../model/source.js";
+import { quote } from "../../../model/wording.js";
 import { checkSettings } from "../../../settings/check.js";
+import type { Setting, Table } from "../../../settings/table.js";
 import { isPlaceholder, TEMPLATE_REASON } from "../../../syntax/template.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import {
@@ -17,11 +19,8 @@ import {
   stringAt,
   unknownAt,
 } from "../../../value/node.js";
-import { type ResourceEntry, serviceFault } from "../amounts.js";
-import { makeRequestBody, readDemand } from "../demand.js";
+import { type Demand, makeRequestBody, readDemand } from "../demand.js";
 import { ENGINE } from "../detect.js";
-import { SIZE_KEYS } from "../tables.js";
-import { SERVICE_KEY } from "../topics.js";
 
 const KIND = "yuanrong-services";
 const OWN_KIND = /^[ \t-]*kind: *["']?(yrlib|faas|posix-runtime-custom)\b/m;
@@ -33,50 +32,68 @@ function isService(node: Node): boolean {
   return OWN_KIND.test(`kind: ${stringAt(node, "kind")}`) || functions.some(isSized);
 }
 
+const IN_OPTIONS = "ask for it in the InvokeOptions of each call";
+
 /** Mirrors `std::stol` on the value's text, which is how a quoted number works too. */
-function hostEntry(entry: Entry | undefined, context: ReadContext): ResourceEntry | undefined {
+function readSize(entry: Entry | undefined, context: ReadContext): Demand["cpu"] {
   if (entry?.value.kind !== "scalar") return entry;
-  const { value } = entry;
-  const text = value.plain ? textOf(value) : String(value.value);
-  if (isPlaceholder(text)) return { ...entry, value: unknownAt(value, "it is a placeholder") };
+  const { name, value: at } = entry;
+  const text = at.plain ? textOf(at) : String(at.value);
+  if (isPlaceholder(text)) return { ...entry, value: unknownAt(at, "it is a placeholder") };
   const amount = parseInt(text.replace(/^\./, "0."), 10);
   if (!(amount >= 0 && Number.isFinite(amount))) return entry;
-  context.record(SERVICE_KEY, { entry, read: { text, amount } });
-  const skipsRange = serviceFault(entry.name, { text, amount }) !== undefined;
-  return { ...entry, value: { ...value, value: amount, plain: false }, skipsRange };
+  const [unit, most] = name === "cpu" ? ["millicores", 4000] : ["MB", 16_000];
+  const [message, help] =
+    amount > most
+      ? [
+          `a function in a services file may have at most ${most} ${unit}, not ${amount}`,
+          `lower it; if the function needs more, ${IN_OPTIONS}`,
+        ]
+      : [`openYuanrong reads ${quote(text)} as ${amount} ${unit}`, `write a whole number of ${unit}, with no unit`];
+  const skipsRange = amount > most || !/^\+?\d+(\.0*)?$/.test(text);
+  if (skipsRange) report(context, "yuanrong-service", { at, message, help });
+  return { ...entry, value: { ...at, value: amount, plain: false }, skipsRange };
 }
 
-function readFunction({ name, key, value }: Entry, context: ReadContext): void {
-  const [cpu, memory] = ["cpu", "memory"].map((kind) => hostEntry(entryAt(value, kind), context));
-  for (const entry of entriesOf(value)) {
-    if (/^custom_?resources$/i.test(entry.name) && scalarValue(entry.value) !== null) {
-      context.record(SERVICE_KEY, { entry });
-    }
+/** The loader's `CheckMaxInstance` and its like. It takes a count of 0 or less for the default. */
+const COUNT: Setting = {
+  type: "integer",
+  converts: true,
+  also: [0, -1, "0", "-1"],
+  tolerated: "the loader rejects or ignores it",
+};
+const FUNCTION: Table = {
+  readBy: "openYuanrong",
+  rules: { key: "yuanrong-host-name", other: "yuanrong-service" },
+  title: "a function",
+  partial: true,
+  onUnknown: "ignores",
+  fields: {
+    cpu: {},
+    memory: {},
+    minInstance: { ...COUNT, atMost: ["maxInstance"], crossed: "the loader rejects the file" },
+    maxInstance: { ...COUNT, most: 1000, default: 100 },
+    concurrentNum: { ...COUNT, most: 100 },
+  },
+};
+
+function readFunction({ name, key: at, value }: Entry, context: ReadContext): void {
+  const [cpu, memory] = ["cpu", "memory"].map((kind) => readSize(entryAt(value, kind), context));
+  for (const entry of entriesOf(value).filter((one) => /^custom_?resources$/i.test(one.name))) {
+    const message = `openYuanrong ignores ${quote(entry.name)} in a services file`;
+    if (scalarValue(entry.value) !== null)
+      report(context, "yuanrong-service", { at: entry.key, message, help: IN_OPTIONS });
   }
-  checkSettings(
-    value,
-    { ...SIZE_KEYS, title: "a function", subject: undefined, fields: { cpu: {}, memory: {} } },
-    context,
-  );
-  const reading = readDemand({ form: "service", at: key, cpu, memory, custom: [] }, context);
-  context.record(REQUEST, {
-    name,
-    at: key,
-    engine: ENGINE,
-    replicas: 1,
-    independent: true,
-    ...makeRequestBody([reading]),
-  });
+  checkSettings(value, FUNCTION, context);
+  const body = makeRequestBody([readDemand({ form: "service", at, cpu, memory, custom: [] }, context)]);
+  context.record(REQUEST, { name, at, engine: ENGINE, replicas: 1, independent: true, ...body });
 }
 
 export function read(context: ReadContext): Outcome {
   const { text } = context.file;
   const yaml = context.parse(parseYaml);
   if (yaml.fault) {
-    const isList = text
-      .replace(/#.*|^---/gm, "")
-      .trimStart()
-      .startsWith("-");
+    const isList = /^\s*-/.test(text.replace(/#.*|^---/gm, ""));
     return isList && OWN_KIND.test(text) ? refuse(yaml.fault, KIND, context) : undefined;
   }
   const services = yaml.documents.flatMap(itemsOf).filter(isService);

@@ -4,6 +4,7 @@ import {
   type Call,
   entryAt,
   itemsOf,
+  mappingOf,
   type Node,
   type Scalar,
   scalarOf,
@@ -11,11 +12,11 @@ import {
   type Unknown,
   unknownAt,
 } from "../../../value/node.js";
-import { argumentOf, type Change, isNamed, originOf } from "../../../value/program.js";
+import { argumentOf, type Change, originOf } from "../../../value/program.js";
 import { type Affinity, makeAffinity, readAffinities } from "./affinities.js";
 
 /** A field that holds one value. The last two are inside `resource_group_options`. */
-export type PlainField = "cpu" | "memory" | "cpuLimit" | "memoryLimit" | "bundleSize" | "groupName" | "bundleIndex";
+type PlainField = "cpu" | "memory" | "cpuLimit" | "memoryLimit" | "bundleSize" | "groupName" | "bundleIndex";
 export type Field = PlainField | "custom" | "affinities" | "group";
 
 export interface OptionsClass {
@@ -84,11 +85,8 @@ function makeStep(at: Span, field: Field, key: Scalar, value: Node, adds?: Step[
 }
 
 /** What code that is not followed may have done. The names of the custom resources stay, to be checked. */
-export function unknownSteps(why: Unknown): Step[] {
-  const value = unknownAt(why, why.why, why.cause);
-  return (["cpu", "memory", "custom"] as const).map((field) =>
-    makeStep(why, field, scalarOf(why, field), value, "all"),
-  );
+export function unknownSteps(why: Unknown, touched: readonly Field[] = ["cpu", "memory", "custom"]): Step[] {
+  return touched.map((field) => makeStep(why, field, scalarOf(why, field), unknownAt(why, why.why, why.cause), "all"));
 }
 
 export function constructorSteps(call: Call, type: OptionsClass): Step[] {
@@ -102,11 +100,10 @@ export function constructorSteps(call: Call, type: OptionsClass): Step[] {
 }
 
 function addResource(at: Span, key: Node, value: Node, adds: Step["adds"]): Step {
-  const { file, start, end } = at;
-  const map: Node =
-    key.kind === "scalar" && typeof key.value === "string"
-      ? { kind: "mapping", file, start, end, entries: [{ name: key.value, key, value }] }
-      : unknownAt(at, "the name of a resource cannot be read");
+  const isNamedKey = key.kind === "scalar" && typeof key.value === "string";
+  const map = isNamedKey
+    ? mappingOf(at, [{ name: String(key.value), key, value }], [])
+    : unknownAt(at, "the name of a resource cannot be read");
   return makeStep(at, "custom", scalarOf(at, "custom"), map, adds);
 }
 
@@ -158,8 +155,4 @@ export function ownSteps(change: Change, type: OptionsClass): Step[] {
   if (key.kind !== "scalar") return unknownSteps(unknownAt(at, "an attribute is set whose name cannot be read"));
   const field = type.fields.get(String(key.value));
   return field ? [makeStep(at, field, key, scalarValue(value) === null ? unknownAt(value, "it is None") : value)] : [];
-}
-
-export function findClass(name: Node | undefined, classes: readonly OptionsClass[]): OptionsClass | undefined {
-  return classes.find((type) => isNamed(name, type.name));
 }

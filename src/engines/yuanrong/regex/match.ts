@@ -1,4 +1,5 @@
 // Matches a pattern against a text, within a budget of steps.
+import { memoized } from "../../../model/lists.js";
 import {
   type Branch,
   type Group,
@@ -59,8 +60,6 @@ interface WalkInput {
  * It works out each part once for each place, so no pattern takes exponential time.
  */
 export function walker(input: WalkInput, spend: Spend): (part: RegexPart, from: number) => Places {
-  const known = new Map<RegexPart, Map<number, Places>>();
-
   function advance(part: RegexPart, starts: Iterable<number>, into = new Set<number>()): Set<number> {
     for (const start of starts) {
       const found = ends(part, start);
@@ -82,26 +81,16 @@ export function walker(input: WalkInput, spend: Spend): (part: RegexPart, from: 
     return reached;
   }
 
-  function ends(part: RegexPart, from: number): Places {
-    const byStart = known.get(part) ?? new Map<number, Places>();
-    let found = byStart.get(from);
-    if (found) return found;
-    if (part.kind === "repeat") {
-      found = repeat(part, from);
-    } else if (part.kind === "group") {
-      const union = new Set<number>();
-      for (const branch of part.branches) advance(branch, [from], union);
-      found = union;
-    } else if (part.kind === "branch") {
-      found = new Set([input.enter?.(part, from) ?? from]);
-      for (const term of part.terms) if (found.size > 0) found = advance(term, found);
-    } else {
-      found = new Set(input.cross(part, from));
-    }
-    known.set(part, byStart.set(from, found));
-    return found;
+  function walkPart(part: RegexPart, from: number): Places {
+    if (part.kind === "repeat") return repeat(part, from);
+    if (part.kind === "group")
+      return part.branches.reduce((union, branch) => advance(branch, [from], union), new Set<number>());
+    if (part.kind !== "branch") return new Set(input.cross(part, from));
+    return part.terms.reduce((reached, term) => advance(term, reached), new Set([input.enter?.(part, from) ?? from]));
   }
 
+  const walkFrom = memoized((part: RegexPart) => memoized((from: number) => walkPart(part, from)));
+  const ends = (part: RegexPart, from: number): Places => walkFrom(part)(from);
   return ends;
 }
 
@@ -190,19 +179,15 @@ const WALK_STEPS = 2_000_000;
 const BACKTRACK_STEPS = 100_000;
 
 function walk(root: Group, bytes: string, spend: Spend): boolean {
-  const looked = new Map<Lookahead, boolean[]>();
-
-  function holds(lookahead: Lookahead, at: number): boolean {
-    const byOffset = looked.get(lookahead) ?? [];
-    looked.set(lookahead, byOffset);
-    return (byOffset[at] ??= search(lookahead.body, at).size > 0 !== lookahead.negative);
-  }
+  const looks = memoized(({ body, negative }: Lookahead) =>
+    memoized((at: number) => search(body, at).size > 0 !== negative),
+  );
 
   function search(group: Group, begin: number): Places {
     const cross = (leaf: Leaf, at: number): number[] => {
       if (leaf.kind === "byte") return at < bytes.length && has(leaf.set, bytes.charAt(at)) ? [at + 1] : [];
       if (leaf.kind === "anchor") return anchorHolds(leaf.anchor, bytes, begin, at) ? [at] : [];
-      return leaf.kind === "lookahead" && holds(leaf, at) ? [at] : [];
+      return leaf.kind === "lookahead" && looks(leaf)(at) ? [at] : [];
     };
     return walker({ horizon: bytes.length + 1, cross }, spend)(group, begin);
   }

@@ -18,71 +18,63 @@ import {
   utf8,
 } from "./pattern.js";
 
-/** A place in a pattern's bytes. */
-export interface Cursor {
-  readonly source: string;
+/** A place in a pattern's bytes, and what has been read up to there. */
+class Cursor {
   readonly bytes: string;
-  /** For each byte, and for the end, its offset in `source`. */
-  readonly offsets: readonly number[];
-  index: number;
-}
+  index = 0;
+  groups = 0;
+  /** The groups that a back-reference may name: libstdc++ allows only those that are already closed. */
+  readonly closed = new Set<number>();
+  hasBackreference = false;
+  /** For each byte, its offset in `source`. */
+  private readonly offsets: number[];
 
-function cursorOn(source: string): Cursor {
-  const offsets: number[] = [];
-  let offset = 0;
-  for (const character of source) {
-    for (let left = Buffer.byteLength(character); left > 0; left--) offsets.push(offset);
-    offset += character.length;
+  constructor(readonly source: string) {
+    this.bytes = utf8(source);
+    this.offsets = [...source.matchAll(/[^]/gu)].flatMap((one) => Array.from(utf8(one[0]), () => one.index));
   }
-  offsets.push(offset);
-  return { source, bytes: utf8(source), offsets, index: 0 };
-}
 
-function offsetOf(cursor: Cursor): number {
-  return cursor.offsets[cursor.index] ?? cursor.source.length;
-}
+  get offset(): number {
+    return this.offsets[this.index] ?? this.source.length;
+  }
 
-/** The next byte; empty at the end. */
-function peek(cursor: Cursor): string {
-  return cursor.bytes.charAt(cursor.index);
-}
+  /** Empty at the end. */
+  get next(): string {
+    return this.bytes.charAt(this.index);
+  }
 
-function take(cursor: Cursor): string {
-  const byte = peek(cursor);
-  cursor.index += byte.length;
-  return byte;
-}
+  /** Moves past what a sticky expression matches, if it does. */
+  match(sticky: RegExp): RegExpExecArray | null {
+    sticky.lastIndex = this.index;
+    const match = sticky.exec(this.bytes);
+    if (match) this.index += match[0].length;
+    return match;
+  }
 
-/** Moves past what a sticky expression matches, if it does. */
-function takeMatch(cursor: Cursor, sticky: RegExp): RegExpExecArray | null {
-  sticky.lastIndex = cursor.index;
-  const match = sticky.exec(cursor.bytes);
-  if (match) cursor.index += match[0].length;
-  return match;
-}
-
-function takeIf(cursor: Cursor, text: string): boolean {
-  const found = cursor.bytes.startsWith(text, cursor.index);
-  if (found) cursor.index += text.length;
-  return found;
+  /** Moves past a text if it comes next, and by default past the next byte. Returns what it took. */
+  take(text = this.next): string {
+    if (!this.bytes.startsWith(text, this.index)) return "";
+    this.index += text.length;
+    return text;
+  }
 }
 
 /** One byte, or a class of them such as `\d`. */
-export type Member = string | ByteSet;
+type Member = string | ByteSet;
 
 const CONTROLS: Readonly<Record<string, string>> = { 0: "\0", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
 /** Reads what follows a backslash. An escape that libstdc++ does not know stands for its own letter. */
 function takeEscape(cursor: Cursor): Member {
-  const letter = take(cursor);
+  const letter = cursor.take();
   if (letter === "") throw new RegexFault("it ends with a backslash", "remove the backslash");
   if (letter === "c") {
     // libstdc++ takes the next character as it is, not as a control character.
-    if (peek(cursor) === "") throw new RegexFault(`no letter follows "\\c"`, "remove the backslash");
-    return take(cursor);
+    if (cursor.next === "") throw new RegexFault(`no letter follows "\\c"`, "remove the backslash");
+    return cursor.take();
   }
   if (letter === "x" || letter === "u") {
-    const digits = takeMatch(cursor, letter === "x" ? /[\da-f]{2}/iy : /[\da-f]{4}/iy);
+    const digits = cursor.match(letter === "x" ? /[\da-f]{2}/iy : /[\da-f]{4}/iy);
     if (digits) return String.fromCharCode(parseInt(digits[0], 16) & 0xff);
     const count = letter === "x" ? "two" : "four";
     throw new RegexFault(`"\\${letter}" needs ${count} hexadecimal digits`, "add the digits, or remove the backslash");
@@ -96,29 +88,27 @@ const LITERAL_DASH = `to match a "-", put it last in the brackets`;
 
 /** Reads `[:digit:]`, `[.a.]` or `[=a=]`, if one comes next. */
 function takeNamed(cursor: Cursor): Member | undefined {
-  const start = offsetOf(cursor);
-  const mark = takeMatch(cursor, /\[([:.=])/y)?.[1];
+  const start = cursor.offset;
+  const mark = cursor.match(/\[([:.=])/y)?.[1];
   if (mark === undefined) return undefined;
   const end = cursor.bytes.indexOf(mark, cursor.index);
-  if (end < 0 || cursor.bytes.charAt(end + 1) !== "]") {
+  if (end < 0 || cursor.bytes.charAt(end + 1) !== "]")
     throw new RegexFault(`"[${mark}" is not closed by "${mark}]"`, `close it, or write "\\[" for a plain bracket`);
-  }
   const name = cursor.bytes.slice(cursor.index, end);
   cursor.index = end + 2;
   const member = mark === ":" ? namedClass(name) : collatingElement(name);
   if (member === undefined) {
-    const written = quote(cursor.source.slice(start, offsetOf(cursor)));
+    const written = quote(cursor.source.slice(start, cursor.offset));
     throw new RegexFault(`there is no class ${written}`, "use one such as [:digit:], [:alpha:] or [:alnum:]");
   }
   return mark === "=" && typeof member === "string" ? only(member.toLowerCase()) | only(member.toUpperCase()) : member;
 }
 
 function takeMember(cursor: Cursor): Member {
-  if (peek(cursor) === "") throw new RegexFault(`a "[" is never closed`, `add the missing "]"`);
-  if (!takeIf(cursor, "\\")) return take(cursor);
-  if (/[1-9B]/.test(peek(cursor))) {
-    throw new RegexFault(`"\\${peek(cursor)}" cannot stand inside brackets`, "remove the backslash");
-  }
+  if (cursor.next === "") throw new RegexFault(`a "[" is never closed`, `add the missing "]"`);
+  if (!cursor.take("\\")) return cursor.take();
+  if (/[1-9B]/.test(cursor.next))
+    throw new RegexFault(`"\\${cursor.next}" cannot stand inside brackets`, "remove the backslash");
   return takeEscape(cursor);
 }
 
@@ -129,22 +119,20 @@ function signed(byte: string): number {
 
 function takeRange(cursor: Cursor, first: Member): ByteSet {
   const last = takeNamed(cursor) === undefined ? takeMember(cursor) : undefined;
-  if (typeof first !== "string" || typeof last !== "string") {
+  if (typeof first !== "string" || typeof last !== "string")
     throw new RegexFault("a range in brackets starts or ends with a class", LITERAL_DASH);
-  }
-  if (signed(first) > signed(last)) {
+  if (signed(first) > signed(last))
     throw new RegexFault(`the range ${quote(`${first}-${last}`)} runs backwards`, `swap its ends; ${LITERAL_DASH}`);
-  }
   return ranges(first <= last ? first + last : `${first}\xff\0${last}`);
 }
 
 /** Reads a bracket expression, after its `[`. As in JavaScript, `[]` is empty and `[^]` is everything. */
 function takeBracket(cursor: Cursor): ByteSet {
-  const negated = takeIf(cursor, "^");
+  const negated = cursor.take("^");
   let set = 0n;
-  while (!takeIf(cursor, "]")) {
+  while (!cursor.take("]")) {
     const member = takeNamed(cursor) ?? takeMember(cursor);
-    if (takeMatch(cursor, /-(?!\])/y)) set |= takeRange(cursor, member);
+    if (cursor.match(/-(?!\])/y)) set |= takeRange(cursor, member);
     else set |= typeof member === "string" ? only(member) : member;
   }
   return negated ? EVERY_BYTE ^ set : set;
@@ -175,100 +163,88 @@ function fitsStateLimit(root: Group): boolean {
   return fits;
 }
 
-interface PatternParser extends Cursor {
-  groups: number;
-  /** The groups that a back-reference may name: libstdc++ allows only those that are already closed. */
-  readonly closed: Set<number>;
-  hasBackreference: boolean;
-}
-
 const ANCHORS: readonly RegexAnchor[] = ["^", "$", "\\b", "\\B"];
 
-function refuseExtension(parser: PatternParser): never {
-  if (takeMatch(parser, /<[=!]/y)) throw new RegexFault("std::regex has no lookbehind", "list the models: (A|B)");
-  if (takeMatch(parser, /P?</y)) throw new RegexFault("std::regex has no named groups", "use plain parentheses");
-  if (takeMatch(parser, /[a-z-]+[:)]/y)) {
+function refuseExtension(cursor: Cursor): never {
+  if (cursor.match(/<[=!]/y)) throw new RegexFault("std::regex has no lookbehind", "list the models: (A|B)");
+  if (cursor.match(/P?</y)) throw new RegexFault("std::regex has no named groups", "use plain parentheses");
+  if (cursor.match(/[a-z-]+[:)]/y))
     throw new RegexFault("std::regex has no inline flags", "remove the flag; for either letter case, write [Aa]");
-  }
   throw new RegexFault(`"(?" must be followed by ":", "=" or "!"`, `remove the "?"`);
 }
 
-function takeBranches(parser: PatternParser): Branch[] {
+function takeBranches(cursor: Cursor): Branch[] {
   const branches: Branch[] = [];
   do {
-    const start = offsetOf(parser);
+    const start = cursor.offset;
     const terms: Term[] = [];
-    while (!["", "|", ")"].includes(peek(parser))) terms.push(takeTerm(parser));
-    branches.push({ kind: "branch", terms, start, end: offsetOf(parser) });
-  } while (takeIf(parser, "|"));
+    while (!["", "|", ")"].includes(cursor.next)) terms.push(takeTerm(cursor));
+    branches.push({ kind: "branch", terms, start, end: cursor.offset });
+  } while (cursor.take("|"));
   return branches;
 }
 
-function takeGroup(parser: PatternParser, start: number, capture?: number): Group {
-  const branches = takeBranches(parser);
-  if (!takeIf(parser, ")")) throw new RegexFault(`a "(" is never closed`, `add the missing ")"`);
-  if (capture !== undefined) parser.closed.add(capture);
-  return { kind: "group", branches, capture, start, end: offsetOf(parser) };
+function takeGroup(cursor: Cursor, start: number, capture?: number): Group {
+  const branches = takeBranches(cursor);
+  if (!cursor.take(")")) throw new RegexFault(`a "(" is never closed`, `add the missing ")"`);
+  if (capture !== undefined) cursor.closed.add(capture);
+  return { kind: "group", branches, capture, start, end: cursor.offset };
 }
 
-function takeByte(parser: PatternParser): ByteSet {
-  const byte = take(parser);
-  if ("*+?{".includes(byte)) {
+function takeByte(cursor: Cursor): ByteSet {
+  const byte = cursor.take();
+  if ("*+?{".includes(byte))
     throw new RegexFault(`"${byte}" has nothing to repeat`, `remove it; for any text, write ".*"`);
-  }
   if (byte === ".") return EVERY_BYTE ^ only("\n") ^ only("\r");
-  if (byte === "[") return takeBracket(parser);
+  if (byte === "[") return takeBracket(cursor);
   if (byte !== "\\") return only(byte);
-  if (takeMatch(parser, /p\{[a-z]/iy)) {
+  if (cursor.match(/p\{[a-z]/iy))
     throw new RegexFault("std::regex has no Unicode properties", "use \\d, \\w or a class such as [[:alpha:]]");
-  }
-  const member = takeEscape(parser);
+  const member = takeEscape(cursor);
   return typeof member === "string" ? only(member) : member;
 }
 
-function takeAtom(parser: PatternParser, start: number): Term {
-  if (takeIf(parser, "(?:")) return takeGroup(parser, start);
-  if (takeIf(parser, "(?")) refuseExtension(parser);
-  if (takeIf(parser, "(")) return takeGroup(parser, start, ++parser.groups);
-  const reference = takeMatch(parser, /\\([1-9]\d*)/y);
-  if (!reference) return { kind: "byte", set: takeByte(parser), start, end: offsetOf(parser) };
+function takeAtom(cursor: Cursor, start: number): Term {
+  if (cursor.take("(?:")) return takeGroup(cursor, start);
+  if (cursor.take("(?")) refuseExtension(cursor);
+  if (cursor.take("(")) return takeGroup(cursor, start, ++cursor.groups);
+  const reference = cursor.match(/\\([1-9]\d*)/y);
+  if (!reference) return { kind: "byte", set: takeByte(cursor), start, end: cursor.offset };
   const group = Number(reference[1]);
-  if (!parser.closed.has(group)) {
+  if (!cursor.closed.has(group))
     throw new RegexFault(`"${reference[0]}" refers to no group that is closed before it`, "remove the backslash");
-  }
-  parser.hasBackreference = true;
-  return { kind: "backreference", group, start, end: offsetOf(parser) };
+  cursor.hasBackreference = true;
+  return { kind: "backreference", group, start, end: cursor.offset };
 }
 
-function takeBounds(parser: PatternParser): Pick<Repeat, "min" | "max"> | undefined {
-  if (takeIf(parser, "*")) return { min: 0, max: Infinity };
-  if (takeIf(parser, "+")) return { min: 1, max: Infinity };
-  if (takeIf(parser, "?")) return { min: 0, max: 1 };
-  if (!takeIf(parser, "{")) return undefined;
-  if (peek(parser) === ",") throw new RegexFault("a count in braces lacks its lower bound", `write "{0," for "{,"`);
-  const counts = takeMatch(parser, /(\d+)(?:,(\d*))?\}/y);
-  if (!counts) {
+function takeBounds(cursor: Cursor): Pick<Repeat, "min" | "max"> | undefined {
+  if (cursor.take("*")) return { min: 0, max: Infinity };
+  if (cursor.take("+")) return { min: 1, max: Infinity };
+  if (cursor.take("?")) return { min: 0, max: 1 };
+  if (!cursor.take("{")) return undefined;
+  if (cursor.next === ",") throw new RegexFault("a count in braces lacks its lower bound", `write "{0," for "{,"`);
+  const counts = cursor.match(/(\d+)(?:,(\d*))?\}/y);
+  if (!counts)
     throw new RegexFault(`a "{" starts no count such as {3} or {1,3}`, `complete the count; for a choice, write (A|B)`);
-  }
   const [written, least, most = least] = counts;
   const bounds = { min: Number(least), max: most === "" ? Infinity : Number(most) };
   if (bounds.min > bounds.max) throw new RegexFault(`the count "{${written}" runs backwards`, "swap its numbers");
   return bounds;
 }
 
-function takeTerm(parser: PatternParser): Term {
-  const start = offsetOf(parser);
-  const anchor = ANCHORS.find((text) => takeIf(parser, text));
-  if (anchor) return { kind: "anchor", anchor, start, end: offsetOf(parser) };
-  const look = takeMatch(parser, /\(\?[=!]/y);
+function takeTerm(cursor: Cursor): Term {
+  const start = cursor.offset;
+  const anchor = ANCHORS.find((text) => cursor.take(text));
+  if (anchor) return { kind: "anchor", anchor, start, end: cursor.offset };
+  const look = cursor.match(/\(\?[=!]/y);
   if (look) {
-    const body = takeGroup(parser, start);
+    const body = takeGroup(cursor, start);
     return { kind: "lookahead", body, negative: look[0] === "(?!", start, end: body.end };
   }
-  let term = takeAtom(parser, start);
+  let term = takeAtom(cursor, start);
   // Unlike JavaScript, libstdc++ lets quantifiers stack: `.*+` is `(.*)+`.
-  for (let bounds = takeBounds(parser); bounds; bounds = takeBounds(parser)) {
-    term = { kind: "repeat", body: term, ...bounds, lazy: takeIf(parser, "?"), start, end: offsetOf(parser) };
+  for (let bounds = takeBounds(cursor); bounds; bounds = takeBounds(cursor)) {
+    term = { kind: "repeat", body: term, ...bounds, lazy: !!cursor.take("?"), start, end: cursor.offset };
   }
   return term;
 }
@@ -278,12 +254,12 @@ function takeTerm(parser: PatternParser): Term {
  * It recurses once for each level of nesting, so callers keep to `LIMITS.patternLength`.
  */
 export function parseRegex(source: string): RegexPattern | RegexFault {
-  const parser: PatternParser = { ...cursorOn(source), groups: 0, closed: new Set(), hasBackreference: false };
+  const cursor = new Cursor(source);
   try {
-    const root: Group = { kind: "group", branches: takeBranches(parser), start: 0, end: source.length };
-    if (peek(parser) === ")") return new RegexFault(`a ")" closes nothing`, `remove it, or add the missing "("`);
+    const root: Group = { kind: "group", branches: takeBranches(cursor), start: 0, end: source.length };
+    if (cursor.next === ")") return new RegexFault(`a ")" closes nothing`, `remove it, or add the missing "("`);
     if (!fitsStateLimit(root)) return new RegexFault("its counts are too large", `lower them, or use "+"`);
-    return { root, hasBackreference: parser.hasBackreference };
+    return { root, hasBackreference: cursor.hasBackreference };
   } catch (error) {
     if (error instanceof RegexFault) return error;
     throw error;

@@ -26,29 +26,26 @@ export function ranges(bounds: string): ByteSet {
 }
 
 /** The classes of the "C" locale. */
-const CLASSES: ReadonlyMap<string, string> = new Map([
-  ["d", "09"],
-  ["w", "09AZaz__"],
-  ["s", "\t\r  "],
-  ["alnum", "09AZaz"],
-  ["alpha", "AZaz"],
-  ["blank", "\t\t  "],
-  ["cntrl", "\0\x1f\x7f\x7f"],
-  ["digit", "09"],
-  ["graph", "!~"],
-  ["lower", "az"],
-  ["print", " ~"],
-  ["punct", "!/:@[`{~"],
-  ["space", "\t\r  "],
-  ["upper", "AZ"],
-  ["xdigit", "09AFaf"],
-]);
+const CLASSES: readonly (readonly [name: RegExp, bounds: string])[] = [
+  [/^(d|digit)$/i, "09"],
+  [/^w$/i, "09AZaz__"],
+  [/^(s|space)$/i, "\t\r  "],
+  [/^alnum$/i, "09AZaz"],
+  [/^alpha$/i, "AZaz"],
+  [/^blank$/i, "\t\t  "],
+  [/^cntrl$/i, "\0\x1f\x7f\x7f"],
+  [/^graph$/i, "!~"],
+  [/^lower$/i, "az"],
+  [/^print$/i, " ~"],
+  [/^punct$/i, "!/:@[`{~"],
+  [/^upper$/i, "AZ"],
+  [/^xdigit$/i, "09AFaf"],
+];
 
 export const WORD: ByteSet = ranges("09AZaz__");
 
 export function namedClass(name: string): ByteSet | undefined {
-  const bounds = CLASSES.get(name.toLowerCase());
-  return bounds === undefined ? undefined : ranges(bounds);
+  return CLASSES.flatMap(([pattern, bounds]) => (pattern.test(name) ? ranges(bounds) : []))[0];
 }
 
 /** POSIX's names for the ASCII characters other than letters: a run of names, by the code of its first. */
@@ -134,15 +131,13 @@ export class RegexFault extends Error {
   }
 }
 
-function childrenOf(part: RegexPart): readonly RegexPart[] {
-  if (part.kind === "group") return part.branches;
-  if (part.kind === "branch") return part.terms;
-  return part.kind === "repeat" || part.kind === "lookahead" ? [part.body] : [];
-}
-
 /** A part and all that it holds, outermost first. A lookahead's inside is left out, since it consumes nothing. */
 export function listParts(root: RegexPart): RegexPart[] {
   const parts = [root];
-  for (const part of parts) if (part.kind !== "lookahead") parts.push(...childrenOf(part));
+  for (const part of parts) {
+    if (part.kind === "repeat") parts.push(part.body);
+    else if (part.kind === "group" || part.kind === "branch")
+      parts.push(...("terms" in part ? part.terms : part.branches));
+  }
   return parts;
 }

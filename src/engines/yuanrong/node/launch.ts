@@ -1,41 +1,42 @@
 // The yr start commands of a script.
 import type { ScriptInput, Unreadable } from "../../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
-import { GAP, type Recorder } from "../../../model/fact.js";
+import { GAP, type Recorder, report } from "../../../model/fact.js";
+import type { Problem } from "../../../model/finding.js";
 import { lineOf, type Span, spanOf, stem } from "../../../model/source.js";
+import { nearest } from "../../../model/spelling.js";
 import { embeddedFile, sliceOf, splitAssignment, type Word } from "../../../model/word.js";
+import { quote } from "../../../model/wording.js";
 import { type Option, readOptions } from "../../../syntax/shell/options.js";
 import type { Command } from "../../../syntax/shell/script.js";
 import { parseTomlText } from "../../../syntax/toml.js";
-import { scalarOf, unknownAt } from "../../../value/node.js";
+import { type Entry, scalarOf, unknownAt } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
-import {
-  keyOf,
-  labelsKey,
-  MERGE_KEY,
-  type NodeSetting,
-  SETTING_NAMES,
-  type SettingName,
-  settingsIn,
-} from "../node/settings.js";
-import { FAULTY_OVERRIDE, LAUNCHES, type NodeLaunch } from "../topics.js";
-import { recordSettings } from "./config.js";
+import { LAUNCHES, type NodeLayer } from "../topics.js";
+import { checkNodeSettings, keyOf, MERGE_KEY, SETTING_NAMES, settingsIn } from "./settings.js";
 
 /** A setting that a command line gives as plain text, or that cannot be read if `text` is undefined. */
-function textSetting(name: string, keyAt: Span, text: string | undefined, valueAt: Span): NodeSetting {
-  return {
-    name,
-    key: scalarOf(keyAt, name),
-    value: text === undefined ? unknownAt(valueAt, "it is known only at run time") : scalarOf(valueAt, text),
-  };
+function textSetting(name: string, keyAt: Span, text: string | undefined, valueAt: Span): Entry {
+  const value = text === undefined ? unknownAt(valueAt, "it is known only at run time") : scalarOf(valueAt, text);
+  return { name, key: scalarOf(keyAt, name), value };
+}
+
+/** The usual cause is text with no quotes left around it once the shell has taken its own. */
+function advice(text: string, fault: Problem): string {
+  const [, key, value] = /^([\w.-]+)=([^"'[\s].{0,80})$/.exec(text) ?? [];
+  if (!key || !value || value.includes("'") || /^[\d,]+$/.test(value)) return fault.help;
+  if (value.startsWith("{") && !value.includes('":'))
+    return `${fault.help}; inside single quotes, the shell keeps them`;
+  return `text needs quotes of its own, inside the shell's: -s '${key}=${JSON.stringify(value)}'`;
 }
 
 /** What one `-s KEY=VALUE` sets; undefined if it may set any resource. */
-async function readOverride(word: Word, context: Recorder): Promise<readonly NodeSetting[] | undefined> {
+async function readOverride(word: Word, context: Recorder): Promise<readonly Entry[] | undefined> {
   if (word.value !== undefined) {
     const { root, fault } = await parseTomlText(embeddedFile(word));
-    if (root) return [...settingsIn(root).values()];
-    context.record(FAULTY_OVERRIDE, { kind: "broken", word, fault });
+    if (root) return settingsIn(root);
+    const message = `yr start refuses ${quote(word.text)}, which is not a TOML key and value`;
+    report(context, "yuanrong-override", { at: word.at, message, help: advice(word.text, fault) });
   }
   const parts = splitAssignment(word);
   const name = parts?.name.value?.trim();
@@ -45,20 +46,18 @@ async function readOverride(word: Word, context: Recorder): Promise<readonly Nod
 }
 
 const SWITCH = /^(-[evh]|--(master|verbose|version|help|function.proxy.merge.process.enable|enable.runtime.launcher))$/;
-const OLDER_LETTERS: ReadonlyMap<string, SettingName> = new Map([
-  ["-c", "cpu_num"],
-  ["-m", "memory_num"],
-  ["-s", "shared_memory_num"],
-]);
+const OLDER_LETTERS: Readonly<Record<string, string>> = {
+  "-c": "cpu_num",
+  "-m": "memory_num",
+  "-s": "shared_memory_num",
+};
 
-/** The older `yr` has a flag for each setting, and gives other meanings to `-c` and `-s`. */
-function olderSetting({ name, flag, value }: Option): NodeSetting | undefined {
-  const isBound = /^--(min|max)_instance_(cpu|memory)_size$/.test(name);
-  const other = isBound ? `function_proxy.args.${name.slice(2)}` : name === "--labels" && labelsKey();
-  if (other && value) return textSetting(other, flag.at, value.value, value.at);
-  const byLetter = name === "-m" || /^\d+$/.test(value?.text ?? "") ? OLDER_LETTERS.get(name) : undefined;
-  const setting = byLetter ?? SETTING_NAMES.find((known) => name === `--${known}`);
-  if (!setting) return undefined;
+/** The older `yr` has a flag for each setting, and gives other meanings to `-c` and `-s`. A misspelt flag keeps its name. */
+function olderSetting({ name, flag, value }: Option): Entry | undefined {
+  const byLetter = name === "-m" || /^\d+$/.test(value?.text ?? "") ? OLDER_LETTERS[name] : undefined;
+  const setting =
+    byLetter ?? (name === "--labels" ? "INIT_LABELS" : SETTING_NAMES.find((known) => name === `--${known}`));
+  if (!setting) return nearest(name, SETTING_NAMES) ? textSetting(name, flag.at, undefined, flag.at) : undefined;
   const isSwitch = setting === "gpu_collection_enable" && !/^(true|false)$/.test(value?.text ?? "");
   return textSetting(keyOf(setting), flag.at, isSwitch ? undefined : value?.value, value?.at ?? flag.at);
 }
@@ -68,12 +67,12 @@ function detach(word: Word): Word[] {
   return /^-s[a-z_]+\./.test(word.text) ? [sliceOf(word, 0, 2), sliceOf(word, 2)] : [word];
 }
 
-async function readLaunch(command: Command, context: ReadContext): Promise<Omit<NodeLaunch, "name"> | undefined> {
+async function readLaunch(command: Command, context: ReadContext): Promise<Omit<NodeLayer, "name"> | undefined> {
   const takesValue = (name: string): boolean => !SWITCH.test(name) && name !== "--gpu_collection_enable";
   const { options, operands, unknown } = readOptions(command.args.flatMap(detach), { takesValue });
   if (operands[0]?.value !== "start" || options.some(({ name }) => name === "-h" || name === "--help"))
     return undefined;
-  const settings = new Map<string, NodeSetting>();
+  const settings = new Map<string, Entry>();
   let open = unknown.length > 0;
   let config: Word | undefined;
   for (const option of options) {
@@ -87,22 +86,17 @@ async function readLaunch(command: Command, context: ReadContext): Promise<Omit<
       open ||= !overrides;
       for (const setting of overrides ?? []) {
         const first = settings.get(setting.name);
-        if (first) context.record(FAULTY_OVERRIDE, { kind: "repeated", first, setting });
+        const message = `yr start refuses a second ${quote(setting.name)}`;
+        const related = first && [{ at: first.key, message: "first set here" }];
+        if (related) report(context, "yuanrong-override", { at: setting.key, message, related, help: "keep one" });
         settings.set(setting.name, setting);
       }
     }
   }
-  recordSettings(settings, context);
+  checkNodeSettings(settings, context);
   const master = options.some(({ name }) => name === "--master");
-  const reason = `some arguments of yr start in ${context.file.path} are known only at run time`;
-  return {
-    at: command.name.at,
-    settings: [...settings.values()],
-    master,
-    config,
-    command,
-    open: open ? reason : undefined,
-  };
+  const reason = open ? `some arguments of yr start in ${context.file.path} are known only at run time` : undefined;
+  return { at: command.name.at, settings: [...settings.values()], master, config, command, open: reason };
 }
 
 export function readUnreadable(why: Unreadable, context: ReadContext): Outcome {
@@ -112,7 +106,7 @@ export function readUnreadable(why: Unreadable, context: ReadContext): Outcome {
 }
 
 export async function read(script: ScriptInput, context: ReadContext): Promise<Outcome> {
-  const launches: Omit<NodeLaunch, "name">[] = [];
+  const launches: Omit<NodeLayer, "name">[] = [];
   for (const command of script.commands) {
     const launch = command.program === "yr" ? await readLaunch(command, context) : undefined;
     if (launch) launches.push(launch);
