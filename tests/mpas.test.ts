@@ -80,3 +80,13 @@ test("other tools' files are not read, though one that passes the options on is 
   });
   expect([files, skipped.map(({ path }) => path)]).toEqual([[], ["zppy.cfg"]]);
 });
+
+test.each([
+  ["parallelTaskCount = 1200", ["mpas-threads"]],
+  ["parallelTaskCount = 12", []],
+  ["parallelTaskCount = 12\nmapMpiTasks = 4.0", ["mpas-type"]],
+  ["parallelTaskCount = 12\nmapMpiTask = 4", ["mpas-ignored-option"]],
+])("in a job of 12 CPUs: %j", async (options, rules) => {
+  const job = "#!/bin/bash\n#SBATCH --cpus-per-task=12\nmpas_analysis a.cfg\n";
+  expect(rulesOf(await lintFiles({ "a.cfg": `[execute]\n${options}\n`, "job.sbatch": job }))).toEqual(rules);
+});

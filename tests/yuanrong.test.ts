@@ -250,7 +250,8 @@ test("other tools' files are left alone", async () => {
 });
 
 describe("a slip anywhere in the resource settings", () => {
-  const service = (lines) => `- service: s\n  kind: yrlib\n  functions:\n    f:\n      cpu: 500\n      memory: 500\n      ${lines.join("\n      ")}\n`;
+  const service = (lines) =>
+    `- service: s\n  kind: yrlib\n  functions:\n    f:\n      cpu: 500\n      memory: 500\n      ${lines.join("\n      ")}\n`;
   const proxy = (...lines) => `[function_proxy.args]\n${lines.join("\n")}\n`;
   const disk = (fields) => `[function_agent.args]\ndisk_resources = '[{"name": "d", ${fields}}]'\n`;
   test.each([

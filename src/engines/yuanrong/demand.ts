@@ -48,8 +48,11 @@ function readHost(kind: "cpu" | "memory", demand: Demand, hasCards: boolean, con
   const unit = kind === "cpu" ? "millicores" : "MB";
   const amount = entry.value.kind === "unknown" ? undefined : readAmount({ ...entry, unit }, "request", context);
   if (amount === undefined) return withoutAmount(entry);
-  // A services.yaml writes 0 to leave the amount to each call.
-  const hasRange = !hasCards && !entry.skipsRange && (form === "options" || (form === "service" && amount > 0));
+  // A services.yaml writes 0 to leave the amount to each call, and a field's default of 0 leaves it to its user.
+  const { file, start } = entry.value;
+  const isLeftOpen =
+    amount === 0 && (form === "service" || /: *int *= *$/.test(file.text.slice(Math.max(0, start - 20), start)));
+  const hasRange = !hasCards && !entry.skipsRange && !isLeftOpen && form !== "bundle";
   if (hasRange) context.record(SIZE, { kind, value: amount, at: valueSpan(entry) });
   return { needs: [{ kind, at: entry.key, amount }] };
 }

@@ -58,7 +58,7 @@ export const SIZES = {
   },
 } as const;
 
-/** An amount `within` a range looks as if it was meant in cores or GB. */
+/** An amount above `low`, up to `high`, looks as if it was meant in cores or GB. */
 function sizeRow(
   title: string,
   kind: keyof typeof SIZES,
@@ -72,7 +72,8 @@ function sizeRow(
   };
   const validate = (at: Node, amount = numberIn(scalarValue(at)) ?? 0): Problem[] => {
     const advice = `if ${amount} meant ${larger}, write ${formatNumber(amount * scale)}`;
-    return amount > low && amount <= high
+    // No machine has a round 100 cores.
+    return amount > low && amount <= high && (kind === "memory" || amount % 50 !== 0)
       ? [{ at, severity: "warning", message: `${title} is in ${unit}, not ${larger}`, help: advice }]
       : [];
   };

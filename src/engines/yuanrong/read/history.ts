@@ -175,14 +175,16 @@ function leavesAlone(change: Change): boolean {
   );
 }
 
-function listUses({ type, at, made, steps, handovers, copied, original }: History, isTest: boolean): OptionsUse[] {
+function listUses({ type, at, made, steps, handovers, copied, original }: History): OptionsUse[] {
   const handed = handovers.filter((one) => !ONLY_LOOKS.test(calledName(one.change)));
   const known = made?.conditions ?? steps[0]?.conditions ?? [];
-  // Options that never leave their function ask for nothing, and a unit test builds them only to look at them.
-  const staysIn = (one: Condition): boolean =>
-    one.kind === "uncalled" &&
-    (isTest || (made !== undefined && !/\b(return|yield|global|self|this)\b/.test(textOf(one))));
-  if (handed.length === 0 && known.some(staysIn)) return [];
+  // A unit test builds options only to look at them, and an example may only show how they are set.
+  const isShown = (one: Condition): boolean =>
+    isTestFile(at.file) ||
+    (made !== undefined &&
+      /example/i.test(at.file.projectPath) &&
+      !/\b(return|yield|global|self|this)\b/.test(textOf(one)));
+  if (handed.length === 0 && known.some((one) => one.kind === "uncalled" && isShown(one))) return [];
   // A parameter that is passed by value is a copy, which may go nowhere while its original is used.
   if (handed.length === 0 && original && original.handovers.length > 0) return [];
   const lastInvocation = handed.findLastIndex((one) => INVOKES.test(calledName(one.change)));
@@ -231,8 +233,7 @@ export function findOptions(program: Program): { uses: OptionsUse[]; unread: Unk
     const isRead = history && isOptions(history) && (history.made !== undefined || history.steps.length > 0);
     return given?.kind === "unknown" && !isRead ? given : [];
   });
-  const isTest = isTestFile(program.file);
-  return { uses: [...histories.all].filter(isOptions).flatMap((history) => listUses(history, isTest)), unread };
+  return { uses: [...histories.all].filter(isOptions).flatMap(listUses), unread };
 }
 
 /** Whether a method is called on what openYuanrong made of a function or a class. */

@@ -58,8 +58,8 @@ const INSTANCES: Table = {
   ),
 };
 
-/** Checks the keywords and attributes that a program gives each options object, beyond those that make its request. */
-function checkOptions({ file, calls, changes }: Program, recorder: Recorder): void {
+/** Checks the keywords and attributes that a program gives each options object, and returns whether any bounds its instances. */
+function checkOptions({ file, calls, changes }: Program, recorder: Recorder): boolean {
   const given = new Map<Call, Entry[]>();
   for (const call of calls.filter((one) => one.file === file && isNamed(one.callee, /Options$/))) {
     checkNames(call.keywords, call, "refuses", recorder);
@@ -77,6 +77,7 @@ function checkOptions({ file, calls, changes }: Program, recorder: Recorder): vo
       );
   }
   for (const [call, entries] of given) checkSettings(mappingOf(call, entries, []), INSTANCES, recorder);
+  return [...given.values()].flat().some(({ name }) => Object.hasOwn(INSTANCES.fields ?? {}, name));
 }
 
 /** What one instance needs of a worker's resources. A limit of 0 is the amount that it caps. */
@@ -139,7 +140,7 @@ export function read(program: Program, context: ReadContext): Outcome {
   const groups = program.calls
     .filter((call) => call.file === program.file && isNamed(call.callee, /^yr\.(apis\.)?create_resource_group$/))
     .flatMap((call) => readGroup(call, context));
-  if (!isTestFile(program.file)) checkOptions(program, context);
+  const hasBounds = !isTestFile(program.file) && checkOptions(program, context);
   const findBundle = makeBundleFinder(groups, context);
   const { uses, unread } = findOptions(program);
   const found = [
@@ -153,6 +154,6 @@ export function read(program: Program, context: ReadContext): Outcome {
   const skipped = new Map(unread.filter(({ file }) => file === program.file).map((at) => [at.start, at]));
   for (const at of skipped.values())
     context.record(SKIPPED, { at, reason: explainUnknown("an openYuanrong call's options", at) });
-  const isRead = found.length + skipped.size + program.failing.length > 0;
+  const isRead = hasBounds || found.length + skipped.size + program.failing.length > 0;
   return isRead ? { kind: program.language } : undefined;
 }
