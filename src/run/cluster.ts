@@ -3,7 +3,7 @@ import { NAMED } from "../formats/topics.js";
 import { CROSS_FILE_RULE_IDS } from "../generated/rule-index.js";
 import { type Assessment, isStranded, type ScopedRequest } from "../model/assessment.js";
 import { BASE, environmentId, environmentOfPath } from "../model/environment.js";
-import { type FactIndex, indexFacts, POOL } from "../model/fact.js";
+import { type FactIndex, indexFacts, isOn, POOL } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
 import { append, memoized } from "../model/lists.js";
 import { idOf } from "../model/pool.js";
@@ -173,8 +173,10 @@ function isJob({ path, facts }: ClusterFile): boolean {
   return asks && !/\.(conf|properties|cfg)$/.test(path) && !facts.some(({ topic }) => topic === POOL);
 }
 
-function isOwnFormat({ outcome }: ClusterFile): boolean {
-  return outcome !== undefined && "kind" in outcome && /^(worker|request)$|-(printout|nodes)$/.test(outcome.kind);
+/** A list of Kubernetes nodes is of one kind with the files that provision them, and only it says what runs there. */
+function isOwnFormat({ outcome, facts }: ClusterFile): boolean {
+  const kind = outcome && "kind" in outcome ? outcome.kind : "";
+  return /^(worker|request)$|-printout$/.test(kind) || facts.some((fact) => isOn(POOL, fact) && fact.subject.busy);
 }
 
 async function judgeInferred(read: readonly ClusterFile[], listed: Map<string, string[]>, run: Run): Promise<Judged> {

@@ -120,6 +120,12 @@ function inTest(finding: Finding, { namesNear }: Run): Finding | [] {
   return { ...finding, severity: "warning", message: `${finding.message} (in a test)` };
 }
 
+/** YAML reads `{{ size }}` as a mapping, though it is there to be filled in. */
+function isAboutPlaceholder({ rule, at }: Finding): boolean {
+  const around = at.file.text.slice(at.start - 1, at.end + 1);
+  return rule !== "syntax" && rule !== "unverified" && /^[^]?\{\{[^{}\n]*\}\}[^]?$/.test(around);
+}
+
 function withoutWeak(findings: readonly Finding[]): readonly Finding[] {
   if (!findings.some(({ weak }) => weak)) return findings;
   const placeOf = ({ at }: Finding): string => `${at.start}:${at.end}:${at.file.path}`;
@@ -175,7 +181,9 @@ export async function finish(
     return covering.length === 0;
   };
   const kept = levelled(
-    withoutWeak(found).flatMap((one) => inTest(one, run)),
+    withoutWeak(found)
+      .filter((one) => !isAboutPlaceholder(one))
+      .flatMap((one) => inTest(one, run)),
     run.settings,
   ).filter(survives);
   const step = new Recording(run);

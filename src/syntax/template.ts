@@ -24,7 +24,7 @@ export function withoutMarkers(word: Word): Word {
 
 /** Whether one value is still a placeholder. */
 export function isPlaceholder(value: unknown): boolean {
-  return typeof value === "string" && /\{\{|\{%|<%|\$\{|^\$\(?[A-Za-z_]|\ufffc/.test(value);
+  return typeof value === "string" && /\{\{|\{%|<%|\$\{|^\$\(?[A-Za-z_]|^<[A-Za-z][\w -]+>|\ufffc/.test(value);
 }
 
 /** As `isPlaceholder`, and also what `str.format` or `sed` fills in. */

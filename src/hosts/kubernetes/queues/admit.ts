@@ -12,6 +12,7 @@ import { append } from "../../../model/lists.js";
 import type { Span } from "../../../model/source.js";
 import { listOf, plural, quote } from "../../../model/wording.js";
 import { assemble } from "../../../syntax/edit.js";
+import { isPlaceholder } from "../../../syntax/template.js";
 import { entryAt, itemsOf, type Node, nodeAt, numberAt } from "../../../value/node.js";
 import { readConstraints, readTaints } from "../constraints.js";
 import { type Admission, labelsIn, namespaceOf, type PodSet } from "../pods.js";
@@ -147,7 +148,7 @@ function obstacleIn({ object }: Flavor, { admission }: Ask): "selector" | "taint
   const labels = labelsIn(assemble({ labels: nodeAt(node, "spec", "nodeLabels") }, node));
   const taints = readTaints(itemsOf(nodeAt(node, "spec", "nodeTaints")));
   const { selectors, tolerations } = collectConstraints(admission);
-  const stated = selectors.map((terms) => terms.map((term) => term.filter(({ key }) => labels.has(key))));
+  const stated = selectors.map((terms) => terms.map((term) => term.filter(({ key }) => labels.has(key) && !isPlaceholder(labels.get(key)))));
   const constraints = { selectors: stated, tolerations: [...tolerations, ...addedBy(object).tolerations] };
   return obstacleTo(constraints, { labels, taints });
 }
