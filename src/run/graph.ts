@@ -12,7 +12,7 @@ import type { Fact } from "../model/topic.js";
 import type { Candidate } from "../workspace/discover.js";
 import type { ReadFile } from "./builds.js";
 import type { RunCache } from "./read-files.js";
-import { createLocator } from "./locate.js";
+import { createLocator, type Locator } from "./locate.js";
 import { placeOfFact, readForLaunches, readLaunches, withReadings } from "./read-launched.js";
 import type { FileResult, Run } from "./step.js";
 
@@ -41,32 +41,39 @@ function nameOf(path: string): string {
 
 const placeOf = (at: Span): string => `${at.file.path}:${inFile(at).start}`;
 
-const contained = new WeakMap<Launch, WeakMap<Launch, Launch>>();
+const inContainer = memoized((container: Launch) =>
+  memoized((command: Launch): Launch => {
+    const environment = new Map([...command.environment, ...container.environment]);
+    return { ...command, environment, link: container.link };
+  }),
+);
 
 /** An image's own command, as each container among some launches starts it. */
 function inContainers(command: Launch, launches: readonly Launch[]): Launch[] {
-  const made = launches.flatMap((container) => {
-    if (container.by !== "image") return [];
-    const known = contained.get(container) ?? new WeakMap<Launch, Launch>();
-    const environment = new Map([...command.environment, ...container.environment]);
-    const own = known.get(command) ?? { ...command, environment, link: container.link };
-    contained.set(container, known.set(command, own));
-    return own;
-  });
+  const made = launches.flatMap((one) => (one.by === "image" ? inContainer(one)(command) : []));
   return made.length > 0 ? made : [command];
 }
 
 /** The imports of a file last as long as its result does. */
 const imported = new WeakMap<FileResult, ReturnType<typeof listImports>>();
 
-/** Gives the graph, and the results with each launched file as its launches have it. */
-export async function followLaunches(
-  read: ReadonlyMap<ReadFile, FileResult>,
+/** The parts that matter, with what each launch starts and what launches each. */
+interface Parts {
+  readonly parts: ReadonlyMap<string, Part>;
+  readonly partAt: (node: string, home: ReadFile) => Part;
+  readonly targets: (launch: Launch) => readonly { readonly part: Part; readonly guessed?: boolean }[];
+  readonly launchers: ReadonlyMap<Part, ReadonlySet<Part>>;
+}
+
+type Results = ReadonlyMap<ReadFile, FileResult>;
+
+async function findParts(
+  read: Results,
   candidates: readonly Candidate[],
+  { locate, imagesOf }: Locator,
   cache: RunCache,
   run: Run,
-): Promise<{ readonly results: Map<ReadFile, FileResult>; readonly graph: Run["graph"] }> {
-  const { locate, findImport, imagesOf } = createLocator(candidates, run);
+): Promise<Parts> {
   const parts = new Map<string, Part>();
   const partAt = (node: string, home: ReadFile, entry?: SourceFile): Part => {
     const part = parts.get(node) ?? { node, home, entry, facts: [] };
@@ -106,7 +113,7 @@ export async function followLaunches(
   const leadingNames = new Set(Array.from(leading, ({ path }) => nameOf(path)));
 
   /** A ConfigMap of the launch's own file hides those of others. */
-  function targetsOf(launch: Launch): { readonly part: Part; readonly guessed?: boolean }[] {
+  function targetsOf(launch: Launch): ReturnType<Parts["targets"]> {
     const { by, target, at, container, link, configures } = launch;
     const [defining, rival] = new Set(classes.get(target.text));
     if (by === "class") return defining && !rival ? [{ part: defining }] : [];
@@ -137,7 +144,19 @@ export async function followLaunches(
       }
     }
   }
+  return { parts, partAt, targets, launchers };
+}
 
+/** Gives the graph, and the results with each launched file as its launches have it. */
+export async function followLaunches(
+  read: Results,
+  candidates: readonly Candidate[],
+  cache: RunCache,
+  run: Run,
+): Promise<{ readonly results: Results; readonly graph: Run["graph"] }> {
+  const locator = createLocator(candidates, run);
+  const { locate, findImport } = locator;
+  const { parts, partAt, targets, launchers } = await findParts(read, candidates, locator, cache, run);
   const [into, outOf, started] = [new Map<string, Edge[]>(), new Map<string, Edge[]>(), new Map<string, Launch[]>()];
   const configuring = new Map<string, Launch[]>();
   const connections = new Map<string, PoolLink | undefined>();
@@ -183,10 +202,8 @@ export async function followLaunches(
     if (readings && own) results.set(home, withReadings(own, entry, distinct));
     for (const one of all) addLaunch(one, readings?.get(one.launch)?.node ?? node, entry ? baseName(entry) : home.path);
     const each = readings ? distinct : [part];
-    nodes.set(
-      part,
-      each.map((one) => one.node),
-    );
+    const names = each.map((one) => one.node);
+    nodes.set(part, names);
     for (const { node: from, facts } of each) {
       for (const fact of facts) if (isOn(CONNECTION, fact)) connections.set(from, fact.subject.link);
       for (const launch of launchesIn(facts).flatMap((one) => inContainers(one, launches))) {
@@ -200,14 +217,9 @@ export async function followLaunches(
   // Imports lead somewhere only from a program that is launched, or that starts a cluster.
   const isPython = ({ home, entry }: Part): boolean => !entry && home.path.endsWith(".py");
   const hasRequests = [...parts.values()].some((part) => isPython(part) && part.facts.length > 0);
-  const importers = new Set(
-    [...parts.values()].filter(
-      (part) =>
-        hasRequests &&
-        isPython(part) &&
-        (launchers.has(part) || part.facts.some(({ topic }) => topic === CONNECTION || topic === POOL)),
-    ),
-  );
+  const startsCluster = ({ facts }: Part): boolean => facts.some(({ topic }) => topic === CONNECTION || topic === POOL);
+  const programs = hasRequests ? [...parts.values()].filter(isPython) : [];
+  const importers = new Set(programs.filter((part) => launchers.has(part) || startsCluster(part)));
   for (const part of importers) {
     const own = cache.resultOf(part.home);
     const file = own && !imported.has(own) ? run.load(part.home.absolutePath) : undefined;

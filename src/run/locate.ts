@@ -22,7 +22,7 @@ interface Located {
   readonly guessed: boolean;
 }
 
-interface Locator {
+export interface Locator {
   /** The names of the images that a Dockerfile builds. Any other file has none. */
   readonly imagesOf: (file: Candidate) => readonly string[];
   /** The file that a launch starts. In a container or a bucket it lies under another folder, so its path counts from the end. */

@@ -49,7 +49,8 @@ const PARTS: readonly (readonly [sign: RegExp, readBy: string, fields: Fields, m
   [/^autoscale m(in|ax)workers$/, "Databricks", range("min_workers", "max_workers")],
   [/^(master|\w*worker)config machinetypeuri$/, "Dataproc", { num_instances: COUNT, machine_type_uri: {} }],
   [/^\w*workerconfig m(in|ax)instances$/, "Dataproc", range("min_instances", "max_instances")],
-  [/ instance(role|grouptype)$/, "EMR", { instance_count: COUNT, instance_type: {} }],
+  // The compute resources of AWS Batch have an instance role too.
+  [/(?<!^computeresources) instance(role|grouptype)$/, "EMR", { instance_count: COUNT, instance_type: {} }],
   [/^computelimits /, "EMR", range("minimum_capacity_units", "maximum_capacity_units")],
   [/^workerconfiguration (cpu|memory)$/, "EMR Serverless", CAPACITY, { validate: findWorkerFaults }],
   [/^maximumcapacity (cpu|memory)$/, "EMR Serverless", CAPACITY],

@@ -148,7 +148,9 @@ function obstacleIn({ object }: Flavor, { admission }: Ask): "selector" | "taint
   const labels = labelsIn(assemble({ labels: nodeAt(node, "spec", "nodeLabels") }, node));
   const taints = readTaints(itemsOf(nodeAt(node, "spec", "nodeTaints")));
   const { selectors, tolerations } = collectConstraints(admission);
-  const stated = selectors.map((terms) => terms.map((term) => term.filter(({ key }) => labels.has(key) && !isPlaceholder(labels.get(key)))));
+  const stated = selectors.map((terms) =>
+    terms.map((term) => term.filter(({ key }) => labels.has(key) && !isPlaceholder(labels.get(key)))),
+  );
   const constraints = { selectors: stated, tolerations: [...tolerations, ...addedBy(object).tolerations] };
   return obstacleTo(constraints, { labels, taints });
 }
