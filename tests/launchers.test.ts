@@ -75,6 +75,11 @@ const CASES: Record<string, [name: string, files: Files, expected: string[]][]> 
       `${HEAD}${OPENRLHF} --actor.num_gpus_per_node 4 --ref.num_gpus_per_node 4 --train.colocate_all`,
       [],
     ],
+    [
+      "roles that may be colocated need not match",
+      `${OPENRLHF} --vllm_num_engines 4 --actor_num_gpus_per_node 2 $MORE`,
+      [],
+    ],
     ["Accelerate splits over machines", `${TWO}accelerate launch --num_processes 4 --num_machines 2 a.py`, []],
     ["Accelerate chooses its own cards", "accelerate launch --multi_gpu --gpu_ids 0,1 --num_processes 4 a.py", ERROR],
     ["DeepSpeed overrides the visible devices", `${TWO}deepspeed --num_gpus 4 a.py`, []],

@@ -105,15 +105,16 @@ function openRlhfDemand({ size, text, find, isOn }: Settings): Demand {
   const hasCritic = isStated("advantage_estimator algo.advantage.estimator", /^gae$/);
   const isRemote = find("remote_rm_url reward.remote_url agent_func_path train.agent_func_path");
   const hasReward = !isRemote && find("reward_pretrain reward.model_name_or_path") !== undefined;
-  const all = isOn("colocate_all_models train.colocate_all") !== false;
+  const all = isOn("colocate_all_models train.colocate_all");
   const [roles, divisions]: [Size[], Division[]] = [[], []];
-  const place = (own: Size, host: Size, shares: boolean): unknown =>
-    shares ? divisions.push({ whole: host, part: own, exactly: true }) : roles.push(own);
-  const sharesReward = hasCritic && isOn("colocate_critic_reward train.colocate_critic_reward") !== false;
-  if (hasReference) place(reference, actor, all || isOn("colocate_actor_ref train.colocate_actor_ref") !== false);
+  // A role that may or may not share its host's devices adds none, and need not match.
+  const place = (own: Size, host: Size, shares: boolean | undefined): unknown =>
+    shares ? divisions.push({ whole: host, part: own, exactly: true }) : shares === false && roles.push(own);
+  const sharesReward = hasCritic && isOn("colocate_critic_reward train.colocate_critic_reward");
+  if (hasReference) place(reference, actor, isOn("colocate_actor_ref train.colocate_actor_ref") || all);
   if (engines.value > 0) place(engines, actor, all && !isOn("async_train train.async_enable"));
-  if (hasCritic && !all) roles.push(critic);
-  if (hasReward && !all) place(reward, critic, sharesReward);
+  if (hasCritic && all === false) roles.push(critic);
+  if (hasReward && all === false) place(reward, critic, sharesReward);
   return { on: "ray", vendor: "GPU", devices: sum(actor, ...roles), takesCpus: true, divisions };
 }
 

@@ -132,7 +132,8 @@ function findEngineModules(
 export function textWithImports(context: ReadContext): string {
   const { text } = context.file;
   const modules = findEngineModules(context.file, context);
-  if (modules.length === 0) return text;
+  // A package's `__init__.py` that only passes names on does nothing with them.
+  if (modules.length === 0 || !/[\w\]] *\(|@/.test(text.replace(IMPORT, ""))) return text;
   const whole = [text, ...new Set(modules.map(({ file }) => file.text))].join("\n");
   const words = context.readerWords(whole);
   if (words.length === 0) return text;

@@ -216,7 +216,7 @@ function abandon(run: Run, first: Closure, why: Unknown): void {
   }
 }
 
-/** A longer function of another file is followed only if it has a reader's word. */
+/** A longer function of another file is followed only if it has a reader's word, and this file leads to its call. */
 const LONGEST_IMPORTED = 1500;
 /** Past this much work, so is a function that nothing calls. */
 const MUCH_WORK = 8000;
@@ -230,7 +230,8 @@ function mayFollow(run: Run, closure: Closure): boolean {
   } = run;
   const { code } = closure;
   const length = code.end - code.start;
-  if (code.file !== run.file && length > LONGEST_IMPORTED && !hasWord(run, code)) return false;
+  const isHandedOver = conditions.at(-1)?.kind === "uncalled" && conditions.at(-1)?.file !== run.file;
+  if (code.file !== run.file && length > LONGEST_IMPORTED && (isHandedOver || !hasWord(run, code))) return false;
   if (work > SPARE_WORK && length > SHORT_FUNCTION && !run.matters("leads", closure)) return false;
   if (stack.length === 0) return work < MUCH_WORK || conditions[0]?.kind !== "uncalled" || hasWord(run, code);
   return (
