@@ -41,6 +41,8 @@ export interface Application extends Submission {
   readonly resources: Readonly<Record<Role | "task", Resources>>;
   /** Settings that do nothing, by the key that each was probably meant as. */
   readonly misspelt: ReadonlyMap<string, readonly SparkSetting[]>;
+  /** Whether the project has a key as a line of defaults, in a file or in a script that writes one. */
+  readonly isInDefaults: (key: string) => boolean;
   readonly inference?: Inference<Application>;
   /** It looks through the project's files, so ask only when something depends on the answer. */
   readonly sparkVersion: () => Version | undefined;
@@ -115,6 +117,8 @@ export function makeApplication(submission: Submission, context: StepContext, ne
       task: resourcesIn(profile?.settings ?? all, "task"),
     },
     misspelt,
+    isInDefaults: (key) =>
+      context.search(key).some(({ path, text }) => /\.(conf|sh)$/.test(path) && text.includes(`\n${key}`)),
   };
 }
 
@@ -139,7 +143,8 @@ export function requested(application: Application, owner: Role | "task"): Reque
 
 /**
  * A problem that setting `key` would mend. It moves to a misspelling of that key, if there is one, and is only a
- * warning where a layer that cannot be seen may set the key. On a managed platform it is none at all.
+ * warning where a layer that cannot be seen may set the key. On a managed platform it is none at all,
+ * nor where the project writes such a layer.
  */
 export function unlessSet<Found extends Problem>(application: Application, key: string, problem: Found): Found[] {
   if (application.conf.get(key)) return [problem];
@@ -149,6 +154,7 @@ export function unlessSet<Found extends Problem>(application: Application, key: 
     ? { ...problem, at: typo.keyAt, label: "Spark ignores this key", help: `did you mean ${quote(key)}?` }
     : problem;
   if (application.scope !== "partial" && !problem.at.file.appended) return [found];
+  if (!typo && application.isInDefaults(key)) return [];
   return [{ ...found, severity: "warning", help: `${found.help} (unless the cluster's spark-defaults.conf sets it)` }];
 }
 
