@@ -1,16 +1,20 @@
 // The sections of Dask's config that describe clusters. The worker reader takes the rest of the file, and its syntax.
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../carriers/topics.js";
+import { refuse } from "../../carriers/unreadable.js";
 import { POOL } from "../../model/fact.js";
 import { stem } from "../../model/source.js";
+import { rowFor } from "../../settings/table.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { entriesOf, type Entry, entryAt, type Node, nodeAt, statedAt } from "../../value/node.js";
 import { hasJobqueueKey, SYSTEM } from "./detect.js";
 import { readJob } from "./jobqueue/allocation.js";
 import { checkJob, findList, type Job, JOB_ROWS } from "./jobqueue/job.js";
 import { recordWorkload } from "./kubernetes/pods.js";
+import { generatedRows } from "./tables.js";
 import { JOBQUEUE_BLOCK } from "./topics.js";
 
+const CLOUD_KIND = "dask-cloudprovider";
 const SYSTEM_NAME = new RegExp(`^${SYSTEM}$`);
 
 /** Sites such as NCAR keep the blocks under each machine's name, and copy one machine's to `jobqueue` at run time. */
@@ -56,9 +60,18 @@ async function readPodTemplate(root: Node | undefined, context: ReadContext): Pr
 }
 
 export async function read(context: ReadContext): Promise<Outcome> {
-  const [root] = context.parse(parseYaml).documents;
+  const { documents, fault } = context.parse(parseYaml);
+  // The worker reader does not know a file with this section alone.
+  if (
+    fault &&
+    /^cloudprovider:\s+(ecs|ec2|gcp|azure):/m.test(context.file.text) &&
+    !/^(distributed|jobqueue):/m.test(context.file.text)
+  )
+    return refuse(fault, CLOUD_KIND, context);
+  const [root] = documents;
   const clouds = nodeAt(root, "cloudprovider");
   if (clouds) (await import("./cloud.js")).checkCloudConfig(clouds, context);
   const [jobs, pods] = [await readJobs(root, context), await readPodTemplate(root, context)];
-  return jobs ?? pods ?? (clouds && { kind: "dask-cloudprovider" });
+  const isOurs = entriesOf(clouds).some(({ name }) => rowFor(generatedRows("cloudprovider"), name));
+  return jobs ?? pods ?? (isOurs ? { kind: CLOUD_KIND } : undefined);
 }

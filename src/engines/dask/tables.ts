@@ -152,9 +152,8 @@ export function countAt(settings: Node | undefined, name: string, fallback?: num
 export const AUTOSCALER: Table = {
   readBy: "the operator",
   rules: {
-    key: "k8s-unknown-field",
+    ...forKeys("key missing", "k8s-missing-field"),
     other: "k8s-field-type",
-    missing: "k8s-missing-field",
     bounds: "k8s-autoscaler-bounds",
   },
   misplaced: { ...forKeys("min minReplicas", "write minimum"), ...forKeys("max maxReplicas", "write maximum") },
