@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
+import { type Command, Option } from "commander";
 import type { LintResult } from "../model/report.js";
 import { plural } from "../model/wording.js";
 import { printable } from "../report/terminal.js";
-import { type Format, format } from "../run/format.js";
-import { lint, lintWithoutTrial } from "../run/lint.js";
+import { type Format, format, FORMATS } from "../run/format.js";
+import { lint } from "../run/lint.js";
 import type { LintOptions } from "../run/options.js";
-import { failsRun, lintOptionsOf, type RunFlags, wantsColor } from "./flags.js";
+import { addRunFlags, failsRun, lintOptionsOf, type RunFlags, wantsColor } from "./flags.js";
 import { deliver, isTerminal, STDERR, STDOUT, write } from "./io.js";
 
 interface CheckFlags extends RunFlags {
@@ -22,8 +23,7 @@ function patchHasStdout({ diff, format: name, output }: CheckFlags): boolean {
 }
 
 async function lintAndFix(options: LintOptions, flags: CheckFlags): Promise<LintResult> {
-  if (!flags.fix && !flags.unsafeFixes && !flags.diff)
-    return flags.format === "text" ? lintWithoutTrial(options) : lint(options);
+  if (!flags.fix && !flags.unsafeFixes && !flags.diff) return lint(options);
   const [{ fix }, { diffReport }] = await Promise.all([import("../run/fix.js"), import("../report/diff.js")]);
   const { changes, result, warnings } = await fix({ ...options, unsafe: flags.unsafeFixes, dryRun: flags.diff });
   const descriptor = patchHasStdout(flags) ? STDOUT : STDERR;
@@ -41,7 +41,7 @@ async function serveEditor({ config, daskLayout, rule, strict }: CheckFlags): Pr
   return new Promise(() => {});
 }
 
-export async function check(paths: readonly string[], flags: CheckFlags): Promise<void> {
+async function check(paths: readonly string[], flags: CheckFlags): Promise<void> {
   if (flags.lsp) return serveEditor(flags);
   const result = await lintAndFix(await lintOptionsOf(paths, flags), flags);
   const displaced = patchHasStdout(flags) && flags.output === undefined;
@@ -53,4 +53,19 @@ export async function check(paths: readonly string[], flags: CheckFlags): Promis
   if (!flags.quiet && (displaced || flags.output !== undefined || flags.format === "github"))
     write(STDERR, (await import("../report/github.js")).plainSummary(result));
   process.exitCode = failsRun(result, flags) ? 1 : 0;
+}
+
+export function addCheck(program: Command): void {
+  const command = program
+    .command("check", { isDefault: true })
+    .description("lint files, and check that each request fits the workers");
+  addRunFlags(command, FORMATS)
+    .option("--fix", "make the changes that keep the author's meaning")
+    .option("--unsafe-fixes", "also rename resources and move blocks")
+    .option("--diff", "print the changes as a patch, and write nothing")
+    .option("--lsp", "be a language server, on standard input and output")
+    // Editors add these two.
+    .addOption(new Option("--stdio").hideHelp())
+    .addOption(new Option("--clientProcessId <id>").hideHelp())
+    .action(check);
 }

@@ -1,6 +1,5 @@
 // The flags that several commands share, and what they mean.
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { WorkerLayout } from "../carriers/reader.js";
 import { UsageError } from "../model/errors.js";
 import type { Level } from "../model/finding.js";
 import type { Report } from "../model/report.js";
@@ -10,42 +9,35 @@ import { DASK_LAYOUTS } from "../run/settings.js";
 import { isTerminal, progress, readStdin, STDERR, STDOUT, write } from "./io.js";
 
 /** The flags that `check` and `simulate` share. */
-export interface RunFlags {
+export interface RunFlags extends Pick<
+  LintOptions,
+  "daskLayout" | "strict" | "base" | "tracked" | "cluster" | "showClusters" | "allowEmpty"
+> {
   readonly output?: string;
   readonly config?: string;
-  readonly daskLayout?: WorkerLayout;
   readonly rule?: Readonly<Record<string, Level>>;
   readonly maxWarnings?: number;
-  readonly strict?: boolean;
-  readonly base?: string;
-  readonly tracked?: boolean;
-  readonly cluster?: string;
-  readonly showClusters?: boolean;
   readonly request?: readonly string[];
-  readonly allowEmpty?: boolean;
   readonly stdinFilename?: string;
   readonly quiet?: boolean;
   readonly verbose?: boolean;
   readonly color?: boolean;
 }
 
-export async function lintOptionsOf(paths: readonly string[], flags: RunFlags): Promise<LintOptions> {
+/** Most flags are the library's options of the same name. */
+export async function lintOptionsOf<Flags extends RunFlags>(
+  paths: readonly string[],
+  flags: Flags,
+): Promise<Flags & LintOptions> {
   const piped = paths.includes("-") || (paths.length === 0 && flags.stdinFilename !== undefined);
   if (!piped && flags.stdinFilename !== undefined) throw new UsageError("--stdin-filename needs - among the paths");
   if (paths.includes("")) throw new UsageError("a path is empty");
   return {
+    ...flags,
     paths: paths.filter((path) => path !== "-"),
     stdin: piped ? { content: await readStdin(), filename: flags.stdinFilename } : undefined,
-    config: flags.config,
-    daskLayout: flags.daskLayout,
     rules: flags.rule,
-    strict: flags.strict,
-    base: flags.base,
-    tracked: flags.tracked,
-    cluster: flags.cluster,
-    showClusters: flags.showClusters,
     requests: flags.request,
-    allowEmpty: flags.allowEmpty,
     onProgress: flags.quiet ? undefined : progress(),
   };
 }

@@ -73,18 +73,26 @@ export async function readStdin(): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
+const REDRAW_MILLISECONDS = 100;
 const QUIET_MILLISECONDS = 500;
 
-/** Shows a counter on a terminal once a run has taken a while, and wipes it at the end. */
+/** Keeps one line of a terminal up to date. Called with nothing, it wipes the line. */
+export function statusLine(): (activity?: string, counter?: string) => void {
+  let [shown, next] = ["", 0];
+  return (activity, counter = "") => {
+    if (!activity) return write(STDERR, shown ? "\r\x1b[K" : "");
+    // A new activity may be the last word for seconds, so it is always shown.
+    if (activity === shown && Date.now() < next) return;
+    [shown, next] = [activity, Date.now() + REDRAW_MILLISECONDS];
+    write(STDERR, `\r${`${activity}${counter}…`.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
+  };
+}
+
+/** Counts the files on a terminal once a run has taken a while. */
 export function progress(): (done: number, total: number) => void {
-  let next = Date.now() + QUIET_MILLISECONDS;
-  let shown = false;
+  const [show, start] = [statusLine(), Date.now() + QUIET_MILLISECONDS];
   return (done, total) => {
-    if (done === total && shown) write(STDERR, "\r\x1b[K");
-    if (done === total || Date.now() < next) return;
-    next = Date.now() + 100;
-    if (!isTerminal(STDERR)) return;
-    shown = true;
-    write(STDERR, `\rChecking file ${done} of ${total}…\x1b[K`);
+    if (done === total) show();
+    else if (Date.now() >= start && isTerminal(STDERR)) show("Checking file", ` ${done} of ${total}`);
   };
 }

@@ -1,34 +1,14 @@
 // In: arguments. Out: a report and an exit status. Only cli/ touches the process.
-import { Command, CommanderError, Option } from "commander";
+import { Command, CommanderError } from "commander";
 import { existsSync } from "node:fs";
 import { VERSION } from "../generated/version.js";
 import { UsageError } from "../model/errors.js";
 import { nearest } from "../model/spelling.js";
 import { quote } from "../model/wording.js";
-import { FORMATS } from "../run/format.js";
-import { check } from "./check.js";
-import { addExport } from "./export.js";
-import { addRunFlags } from "./flags.js";
-import { addImport } from "./import.js";
-import { addInit } from "./init.js";
+import { addCheck } from "./check.js";
 import { complain, STDERR, STDOUT, write } from "./io.js";
-import { addRules } from "./rules.js";
 import { addSimulate } from "./simulate.js";
-
-function addCheck(program: Command): void {
-  const command = program
-    .command("check", { isDefault: true })
-    .description("lint files, and check that each request fits the workers");
-  addRunFlags(command, FORMATS)
-    .option("--fix", "make the changes that keep the author's meaning")
-    .option("--unsafe-fixes", "also rename resources and move blocks")
-    .option("--diff", "print the changes as a patch, and write nothing")
-    .option("--lsp", "be a language server, on standard input and output")
-    // Editors add these two.
-    .addOption(new Option("--stdio").hideHelp())
-    .addOption(new Option("--clientProcessId <id>").hideHelp())
-    .action(check);
-}
+import { addTools } from "./tools.js";
 
 /** `check` is the default command, so its flags belong in the main help too. */
 function checkFlagsHelp(program: Command): string {
@@ -46,15 +26,9 @@ function createProgram(): Command {
     .configureOutput({
       writeOut: (text) => write(STDOUT, text),
       writeErr: (text) => write(STDERR, text),
-      outputError: (text) =>
-        complain(
-          text
-            .replace(/^error: /, "")
-            .trim()
-            .replace(/\n\(/, " ("),
-        ),
+      outputError: (text) => complain(text.replace(/^error: |\s+$/g, "").replace("\n(", " (")),
     });
-  for (const add of [addCheck, addSimulate, addImport, addExport, addRules, addInit]) add(program);
+  for (const add of [addCheck, addSimulate, addTools]) add(program);
   return program.addHelpText("after", () => checkFlagsHelp(program));
 }
 

@@ -2,9 +2,8 @@ import { type Command, InvalidArgumentError } from "commander";
 import type { Questions, SimulationStep } from "../model/planning.js";
 import type { SimulationFormat } from "../run/simulate.js";
 import type { WhatIf } from "../run/what-if.js";
-import { failsRun, lintOptionsOf, type RunFlags, wantsColor } from "./flags.js";
-import { deliver, isTerminal, STDERR, write } from "./io.js";
-import { addRunFlags, count } from "./flags.js";
+import { addRunFlags, count, failsRun, lintOptionsOf, type RunFlags, wantsColor } from "./flags.js";
+import { deliver, isTerminal, statusLine, STDERR, write } from "./io.js";
 
 export interface SimulateFlags extends RunFlags, Questions, WhatIf {
   readonly format: SimulationFormat;
@@ -22,29 +21,13 @@ function addReplicas(text: string, counts: WhatIf["replicas"]): WhatIf["replicas
   return { ...counts, [name]: Number(number) };
 }
 
-const REDRAW_MILLISECONDS = 100;
-
-/** Keeps one line of a terminal up to date. Called with nothing, it wipes the line. */
-function statusLine(): (step?: SimulationStep) => void {
-  let [shown, next] = ["", 0];
-  return (step) => {
-    if (!step) return write(STDERR, shown ? "\r\x1b[K" : "");
-    const { activity, done, total } = step;
-    // A new activity may be the last word for seconds, so it is always shown.
-    if (activity === shown && Date.now() < next) return;
-    [shown, next] = [activity, Date.now() + REDRAW_MILLISECONDS];
-    const counter = done === undefined ? "" : ` ${done + 1}${total === undefined ? "" : ` of ${total}`}`;
-    write(STDERR, `\r${`${activity}${counter}…`.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
-  };
-}
-
 async function run(paths: readonly string[], flags: SimulateFlags): Promise<void> {
   const { formatSimulation, simulate } = await import("../run/simulate.js");
   const { fails } = await import("../model/simulation.js");
-  const { plan, keep, lose, headroom, scale, replicas } = flags;
-  const onStep = !flags.quiet && isTerminal(STDERR) ? statusLine() : undefined;
-  const options = { ...(await lintOptionsOf(paths, flags)), plan, keep, lose, headroom, scale, replicas, onStep };
-  const result = await simulate(options).finally(() => onStep?.());
+  const show = !flags.quiet && isTerminal(STDERR) ? statusLine() : undefined;
+  const onStep = ({ activity, done, total }: SimulationStep): void =>
+    show?.(activity, done === undefined ? "" : ` ${done + 1}${total === undefined ? "" : ` of ${total}`}`);
+  const result = await simulate({ ...(await lintOptionsOf(paths, flags)), onStep }).finally(() => show?.());
   const color = flags.format === "text" && wantsColor(flags);
   deliver(await formatSimulation(result, flags.format, { ...flags, color }), flags.output, result.files);
   // A run never ends in silence, even when its report goes elsewhere.

@@ -4,9 +4,9 @@ import type { Edit, Finding } from "../model/finding.js";
 import { lineEnd, lineOf, lineSpan, type Span, spanOf, textOf } from "../model/source.js";
 import type { Analysis } from "../run/analyse.js";
 import { withProvenFixes } from "../run/fixes/gate.js";
-import { entriesOf, itemsOf, type Node } from "../value/node.js";
-import { parseYaml } from "../syntax/yaml/parse.js";
 import { extensionOf } from "../syntax/file-types.js";
+import { parseYaml } from "../syntax/yaml/parse.js";
+import { entriesOf, itemsOf, type Node } from "../value/node.js";
 import { toDiagnostic, toRange, toUri } from "./diagnostics.js";
 
 function toAction(title: string, edits: readonly Edit[], finding: Finding, isPreferred = false): CodeAction {
@@ -42,13 +42,11 @@ function splitsText({ file, start }: Span): boolean {
   return (file.text.slice(0, start).match(/"""|'''/g)?.length ?? 0) % 2 === 1;
 }
 
-function commentEdit(line: Span, directive: string): Edit {
+function commentEdit(line: Span, reach: "next-line" | "file", rule: string): Edit {
   const { file, start } = line;
-  const extension = extensionOf(file.path);
-  const comment =
-    extension === "xml"
-      ? `<!-- ${directive} -->`
-      : `${/^(scala|sc|java|c|cc|cpp|cxx|h|hpp)$/.test(extension) ? "//" : "#"} ${directive}`;
+  const [extension, directive] = [extensionOf(file.path), `resource-lint-disable-${reach} ${rule}`];
+  const mark = /^(scala|sc|java|c|cc|cpp|cxx|h|hpp)$/.test(extension) ? "//" : "#";
+  const comment = extension === "xml" ? `<!-- ${directive} -->` : `${mark} ${directive}`;
   return { at: spanOf(file, start), text: (/^[ \t]*/.exec(textOf(line))?.[0] ?? "") + comment + lineEnd(file) };
 }
 
@@ -65,16 +63,8 @@ function suppressions(finding: Finding, kind: string | undefined): CodeAction[] 
   const line = lineSpan(file, first);
   // A shebang, an XML declaration and a Dockerfile's directive must stay first.
   const top = lineSpan(file, /^(#!|<\?xml|# *(syntax|escape) *=).*[\r\n]/.test(file.text) ? 2 : 1);
-  const forLine = toAction(
-    `Suppress ${rule} for this line`,
-    [commentEdit(line, `resource-lint-disable-next-line ${rule}`)],
-    finding,
-  );
-  const forFile = toAction(
-    `Suppress ${rule} for this file`,
-    [commentEdit(top, `resource-lint-disable-file ${rule}`)],
-    finding,
-  );
+  const forLine = toAction(`Suppress ${rule} for this line`, [commentEdit(line, "next-line", rule)], finding);
+  const forFile = toAction(`Suppress ${rule} for this file`, [commentEdit(top, "file", rule)], finding);
   return splitsText(line) || line.start < top.start ? [forFile] : [forLine, forFile];
 }
 
@@ -87,9 +77,9 @@ export async function codeActions(analysis: Analysis, path: string, range: Range
   });
   const fixes = (await withProvenFixes(analysis, here)).flatMap((finding) => {
     const { fix } = finding;
-    const title =
-      fix && fix.description.charAt(0).toUpperCase() + fix.description.slice(1) + (fix.safe ? "" : " (unsafe)");
-    return fix && title ? toAction(title, fix.edits, finding, fix.safe) : [];
+    if (!fix) return [];
+    const title = fix.description.replace(/^./, (letter) => letter.toUpperCase()) + (fix.safe ? "" : " (unsafe)");
+    return toAction(title, fix.edits, finding, fix.safe);
   });
   const kind = files.find((file) => file.path === here[0]?.at.file.path)?.kind;
   return [...fixes, ...here.flatMap((finding) => suppressions(finding, kind))];

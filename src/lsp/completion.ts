@@ -1,5 +1,6 @@
 import { getLocation } from "jsonc-parser";
 import { basename } from "node:path";
+import type { TextDocument } from "vscode-languageserver-textdocument";
 import { type CompletionItem, CompletionItemKind, type Position } from "vscode-languageserver/node";
 import { type JsonSchema, SCHEMAS } from "../generated/schemas.js";
 import type { Pool } from "../model/pool.js";
@@ -8,7 +9,7 @@ import { quote } from "../model/wording.js";
 import { CONFIG_NAMES } from "../workspace/config.js";
 
 /** Where the cursor stands in a document, found without a parse, since the text is half typed. */
-export interface Cursor {
+interface Cursor {
   /** The keys that lead to the mapping which it is in. Lists leave no step. */
   readonly path: readonly string[];
   /** Set if it is in the value of a key. */
@@ -27,22 +28,15 @@ function wordBefore(line: string): Pick<Cursor, "typed" | "quoted"> {
 const MOST_LOOKED_BACK = 1000;
 
 function lineBefore(text: string, offset: number): string {
-  return (
-    text
-      .slice(Math.max(0, offset - MOST_LOOKED_BACK), offset)
-      .split(LINE_BREAK)
-      .at(-1) ?? ""
-  );
+  const recent = text.slice(Math.max(0, offset - MOST_LOOKED_BACK), offset);
+  return recent.split(LINE_BREAK).at(-1) ?? "";
 }
 
 function cursorInJson(text: string, offset: number): Cursor {
   const { path, isAtPropertyKey } = getLocation(text, offset);
   const keys = path.filter((step) => typeof step === "string");
-  return {
-    path: keys.slice(0, -1),
-    key: isAtPropertyKey ? undefined : keys.at(-1),
-    ...wordBefore(lineBefore(text, offset)),
-  };
+  const key = isAtPropertyKey ? undefined : keys.at(-1);
+  return { path: keys.slice(0, -1), key, ...wordBefore(lineBefore(text, offset)) };
 }
 
 function cursorInYaml(text: string, offset: number): Cursor {
@@ -83,14 +77,8 @@ interface Suggestion {
 function alternatives(schema: JsonSchema | undefined, root: JsonSchema): JsonSchema[] {
   if (!schema) return [];
   const { $ref, allOf = [], anyOf = [], items } = schema;
-  const inner = [
-    root.definitions?.[$ref?.split("/").at(-1) ?? ""],
-    ...allOf,
-    ...anyOf,
-    schema.then,
-    schema.else,
-    items,
-  ];
+  const target = root.definitions?.[$ref?.split("/").at(-1) ?? ""];
+  const inner = [target, ...allOf, ...anyOf, schema.then, schema.else, items];
   return [schema, ...inner.flatMap((each) => alternatives(each, root))];
 }
 
@@ -104,12 +92,10 @@ function fromSchema(root: JsonSchema, { path, key }: Cursor): Suggestion[] {
     return step(here, key).flatMap(
       (schema) => schema.enum?.filter((value) => typeof value === "string").map((label) => ({ label })) ?? [],
     );
-  return here
-    .flatMap(({ properties = {} }) => Object.entries(properties))
-    .map(([label, schema]) => ({
-      label,
-      detail: alternatives(schema, root).find(({ description }) => description)?.description,
-    }));
+  const describe = (schema: JsonSchema): string | undefined =>
+    alternatives(schema, root).find(({ description }) => description)?.description;
+  const fields = here.flatMap(({ properties = {} }) => Object.entries(properties));
+  return fields.map(([label, schema]) => ({ label, detail: describe(schema) }));
 }
 
 const AMOUNT_KEYS = /^(resources|custom_resources|customResources|bundles)$/;
@@ -139,19 +125,23 @@ function schemaOf(path: string, kind: string | undefined): JsonSchema | undefine
 
 /** What is known of the file that is being typed in. */
 export interface Typing {
-  readonly path: string;
-  readonly text: string;
-  readonly offset: number;
-  readonly position: Position;
   readonly kind: string | undefined;
   /** The pools that serve the file's requests, or else all of the project's. */
   readonly pools: readonly Pool[];
 }
 
-export function completions({ path, text, offset, position, kind, pools }: Typing): CompletionItem[] {
+export function completions(
+  path: string,
+  document: TextDocument,
+  position: Position,
+  { kind, pools }: Typing,
+): CompletionItem[] {
   const schema = schemaOf(path, kind);
   const isJson = /\.json$/i.test(path);
-  const cursor = (schema ? (isJson ? cursorInJson : cursorInYaml) : cursorInCode)(text, offset);
+  const cursor = (schema ? (isJson ? cursorInJson : cursorInYaml) : cursorInCode)(
+    document.getText(),
+    document.offsetAt(position),
+  );
   if (!cursor) return [];
   const suggestions = [...(schema ? fromSchema(schema, cursor) : []), ...fromPools(pools, cursor)];
   const range = { start: { ...position, character: position.character - cursor.typed.length }, end: position };

@@ -7,8 +7,9 @@ import {
   type Position,
   type Range,
 } from "vscode-languageserver/node";
-import { UsageError } from "../model/errors.js";
+import type { UsageError } from "../model/errors.js";
 import type { Finding } from "../model/finding.js";
+import { groupBy } from "../model/lists.js";
 import { inFile, lineSpan, positionOf, type SourceFile, type Span, textOf } from "../model/source.js";
 
 /** Lines start at 0, and columns count UTF-16 units. */
@@ -56,12 +57,8 @@ export function toDiagnostic({ at, rule, severity, message, label, help, related
 
 /** By absolute path. */
 export function listDiagnostics(findings: readonly Finding[]): Map<string, Diagnostic[]> {
-  const byPath = new Map<string, Diagnostic[]>();
-  for (const finding of findings) {
-    const [path, diagnostic] = [finding.at.file.absolutePath, toDiagnostic(finding)];
-    if (!byPath.get(path)?.push(diagnostic)) byPath.set(path, [diagnostic]);
-  }
-  return byPath;
+  const byPath = groupBy(findings, ({ at }) => at.file.absolutePath);
+  return new Map(Array.from(byPath, ([path, own]) => [path, own.map(toDiagnostic)]));
 }
 
 /** A fault in the config stops the run, and is shown at its place. Undefined if the message names none. */
@@ -69,11 +66,6 @@ export function configDiagnostics({ message }: UsageError, cwd: string): Map<str
   const [, path, line, column, fault = ""] = /^(.+?):(\d+):(\d+): (.*)/s.exec(message) ?? [];
   if (!path) return undefined;
   const start = { line: Number(line) - 1, character: Number(column) - 1 };
-  const diagnostic = {
-    range: { start, end: start },
-    severity: DiagnosticSeverity.Error,
-    source: SOURCE,
-    message: fault,
-  };
-  return new Map([[resolve(cwd, path), [diagnostic]]]);
+  const [range, severity] = [{ start, end: start }, DiagnosticSeverity.Error];
+  return new Map([[resolve(cwd, path), [{ range, severity, source: SOURCE, message: fault }]]]);
 }

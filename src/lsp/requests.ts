@@ -1,5 +1,6 @@
 import { type Hover, type Location, MarkupKind, type Position } from "vscode-languageserver/node";
 import type { Assessment } from "../model/assessment.js";
+import { lowest } from "../model/lists.js";
 import type { Pool } from "../model/pool.js";
 import type { Need, Request } from "../model/request.js";
 import type { Span } from "../model/source.js";
@@ -9,7 +10,7 @@ import type { Analysis } from "../run/analyse.js";
 import { toLocation, toRange } from "./diagnostics.js";
 
 /** A request's verdict in one cluster. */
-export interface Placed {
+interface Placed {
   readonly cluster: string | undefined;
   readonly assessment: Assessment;
 }
@@ -34,30 +35,27 @@ function placesOf(request: Request): Span[] {
 /** How far a position is from the nearest of some places, in lines and then in columns. */
 function distance(places: readonly Span[], path: string, { line, character }: Position): number {
   const ranges = places.filter(({ file }) => file.absolutePath === path).map(toRange);
-  return ranges.reduce((least, { start, end }) => {
-    const lines = Math.max(0, start.line - line, line - end.line);
-    const columns = Math.max(
-      0,
+  return lowest(ranges, ({ start, end }) => {
+    const [before, after] = [
       line === start.line ? start.character - character : 0,
       line === end.line ? character - end.character : 0,
-    );
-    return Math.min(least, lines + Math.min(columns, 999) / 1000);
-  }, Infinity);
+    ];
+    return Math.max(0, start.line - line, line - end.line) + Math.min(Math.max(0, before, after), 999) / 1000;
+  });
 }
 
 /** The request nearest to a position and no more than some lines from it, once for each of its clusters. */
 export function requestAt(requests: readonly Placed[], path: string, position: Position, lines: number): Placed[] {
   const distances = requests.map(({ assessment }) => distance(placesOf(assessment.request), path, position));
-  const least = distances.reduce((a, b) => Math.min(a, b), Infinity);
+  const least = lowest(distances, Number);
   return least < lines + 1 ? requests.filter((_, index) => distances[index] === least) : [];
 }
 
 function describePlaced({ cluster, assessment }: Placed): string {
   const { request, verdict, capacity, pools, reasons } = assessment;
-  const copies =
-    capacity !== null && Number.isFinite(capacity)
-      ? `${plural(capacity, "copy", "copies")} at once`
-      : "unbounded or unknown";
+  const copies = Number.isFinite(capacity)
+    ? `${plural(capacity ?? 0, "copy", "copies")} at once`
+    : "unbounded or unknown";
   return [
     `${quote(request.name)} (${request.engine}${cluster === undefined ? "" : `, cluster ${quote(cluster)}`}): ${verdict}`,
     ...(verdict === "feasible" ? [`capacity: ${copies}`] : []),

@@ -27,7 +27,7 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
   /** The projects, by their folder, or by the path of a file that is in no folder. */
   const projects = new Map<string, Project>();
   /** The last known kind and pools of each open file, which completion uses while the file does not parse. */
-  const lastRead = new Map<string, Pick<Typing, "kind" | "pools">>();
+  const lastRead = new Map<string, Typing>();
 
   const holds = (root: string, path: string): boolean =>
     (path + sep).startsWith(root.endsWith(sep) ? root : root + sep);
@@ -54,34 +54,28 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
     const known = [...projects].find(([root]) => holds(root, path))?.[1];
     if (known) return known;
     const repository = repositoryOf(dirname(path));
-    const alone = {
-      cwd: dirname(path),
-      paths: [path],
-      rules: { ...options.rules, "unrecognized-file": "off" },
-    } as const;
-    const project = openProject(
-      { ...options, ...(repository ? { cwd: repository, paths: ["."] } : alone) },
-      connection,
-    );
+    const rules = { ...options.rules, "unrecognized-file": "off" } as const;
+    const scope = repository ? { cwd: repository, paths: ["."] } : { cwd: dirname(path), paths: [path], rules };
+    const project = openProject({ ...options, ...scope }, connection);
     projects.set(repository ?? path, project);
     return project;
   }
 
-  async function answer<Answer>(
+  async function answer<Place, Answer>(
     uri: string,
-    reply: (analysis: Analysis, path: string) => Answer | Promise<Answer>,
+    reply: (analysis: Analysis, path: string, place: Place) => Answer | Promise<Answer>,
+    place: Place,
   ): Promise<Answer | null> {
     const path = toPath(uri);
     const analysis = path === undefined ? undefined : await projectOf(path).analysis();
-    return path !== undefined && analysis ? reply(analysis, path) : null;
+    return path !== undefined && analysis ? reply(analysis, path, place) : null;
   }
 
-  function remember(analysis: Analysis, path: string, position: Position): Pick<Typing, "kind" | "pools"> {
+  function remember(analysis: Analysis, path: string, position: Position): Typing {
     const last = lastRead.get(path);
     const shown = displayPath(analysis.cwd, path);
-    const served = requestAt(requestsIn(analysis, path), path, position, Infinity).flatMap(
-      ({ assessment }) => assessment.served,
-    );
+    const nearest = requestAt(requestsIn(analysis, path), path, position, Infinity);
+    const served = nearest.flatMap(({ assessment }) => assessment.served);
     const read = {
       kind: analysis.files.find((file) => file.path === shown)?.kind ?? last?.kind,
       pools: served.length > 0 ? served : (last?.pools ?? []),
@@ -122,7 +116,7 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
   });
   // A completion usually comes when the text no longer parses.
   documents.onDidOpen(({ document: { uri } }) => {
-    setImmediate(() => void answer(uri, (analysis, path) => remember(analysis, path, { line: 0, character: 0 })));
+    setImmediate(() => void answer(uri, remember, { line: 0, character: 0 }));
   });
   documents.onDidClose(({ document }) => {
     const path = toPath(document.uri) ?? "";
@@ -136,29 +130,16 @@ export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStrea
         if (holds(root, path) && !/[/\\](\.git|node_modules)[/\\]/.test(path)) project.changed(path);
   });
 
-  connection.onCodeAction(({ textDocument, range }) =>
-    answer(textDocument.uri, (analysis, path) => codeActions(analysis, path, range)),
-  );
-  connection.onHover(({ textDocument, position }) =>
-    answer(textDocument.uri, (analysis, path) => hover(analysis, path, position)),
-  );
-  connection.onDefinition(({ textDocument, position }) =>
-    answer(textDocument.uri, (analysis, path) => definition(analysis, path, position)),
-  );
+  connection.onCodeAction(({ textDocument: { uri }, range }) => answer(uri, codeActions, range));
+  connection.onHover(({ textDocument: { uri }, position }) => answer(uri, hover, position));
+  connection.onDefinition(({ textDocument: { uri }, position }) => answer(uri, definition, position));
   connection.onCompletion(async ({ textDocument: { uri }, position }) => {
     const [document, path] = [documents.get(uri), toPath(uri)];
     if (!document || path === undefined) return [];
     const analysis = await projectOf(path).analysis();
     const { kind, pools = [] } = analysis ? remember(analysis, path, position) : {};
     const all = pools.length > 0 ? pools : (analysis?.clusters.flatMap((cluster) => cluster.pools) ?? []);
-    return completions({
-      path,
-      text: document.getText(),
-      offset: document.offsetAt(position),
-      position,
-      kind,
-      pools: all,
-    });
+    return completions(path, document, position, { kind, pools: all });
   });
 
   documents.listen(connection);

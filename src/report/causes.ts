@@ -1,5 +1,5 @@
-// For the formats that people read: many findings with one cause are one finding with its places.
-import { append } from "../model/lists.js";
+// How findings are put in words. For people, many with one cause are one finding with its places.
+import { groupBy, memoized } from "../model/lists.js";
 import type { Report, ReportFinding } from "../model/report.js";
 import { quote } from "../model/wording.js";
 import { abridged } from "./summary.js";
@@ -16,19 +16,35 @@ export function groupByCause({ findings, requests }: Report, verbose = false): C
   const names = new Set(requests.map(({ name }) => quote(name)));
   const requestOf = ({ message }: ReportFinding): string =>
     message.match(/"[^"]*"/g)?.find((one) => names.has(one)) ?? "";
-  const groups = new Map<string, ReportFinding[]>();
-  const keyed = findings.map((finding) => {
+  const keyOf = memoized((finding: ReportFinding) => {
     const { rule, severity, message, label, help, related } = finding;
-    const words = [message.replace(requestOf(finding), ""), label, help, ...related.map((one) => one.message)];
-    const key = [rule, severity, ...words].join("\0");
-    append(groups, key, finding);
-    return { finding, group: groups.get(key) ?? [] };
+    return [
+      rule,
+      severity,
+      message.replace(requestOf(finding), ""),
+      label,
+      help,
+      ...related.map((one) => one.message),
+    ].join("\0");
   });
+  const groups = groupBy(findings, keyOf);
   const placeOf = (one: ReportFinding): string => `${one.path}:${one.line}:${one.column} ${requestOf(one)}`.trimEnd();
-  return keyed.flatMap(({ finding, group }) => {
+  return findings.flatMap((finding) => {
+    const group = groups.get(keyOf(finding)) ?? [];
     if (verbose || group.length < FEWEST_JOINED) return { ...finding, also: [] };
-    return group[0] === finding ? { ...finding, also: abridged(group.slice(1).map(placeOf), false) } : [];
+    return group[0] === finding ? { ...finding, also: abridged(group.slice(1).map(placeOf)) } : [];
   });
+}
+
+/** A finding's whole story in plain lines, for formats that have no code frames. */
+export function describeFinding({ message, label, related, help, considered, cell }: ReportFinding): string[] {
+  return [
+    label ? `${message}: ${label}` : message,
+    ...(cell ? [`in cell ${cell.number}, line ${cell.line}`] : []),
+    ...related.map(({ path, line, message: said }) => `${path}:${line}: ${said}`),
+    `help: ${help}`,
+    ...(considered ? [`considered: ${considered}`] : []),
+  ];
 }
 
 export function describePlaces({ path, line, also }: Cause): string {

@@ -1,7 +1,26 @@
+// Draws a finding with the lines that it points into.
+import { memoized } from "../model/lists.js";
 import { cellKey, type LintResult, type ReportLocation } from "../model/report.js";
+import { LINE_BREAK } from "../model/source.js";
 import type { Cause } from "./causes.js";
-import { cut, type Line, lineFinder } from "./lines.js";
 import { displayWidth, type Palette, printable } from "./terminal.js";
+
+/** A line of a file, as code points where columns and string offsets differ. */
+type Line = string | readonly string[];
+
+/** Looks up the lines that findings point into, splitting each file and each line once. */
+export function lineFinder(
+  sources: LintResult["sources"] | undefined,
+): (path: string, line: number) => Line | undefined {
+  const toLine = (text: string): Line => (/[\ud800-\udbff]/.test(text) ? Array.from(text) : text);
+  const linesOf = memoized((path: string) => sources?.get(path)?.split(LINE_BREAK).map(toLine));
+  return (path, line) => linesOf(path)?.[line - 1];
+}
+
+/** The text between two offsets in code points. */
+export function cut(line: Line, start: number, end: number): string {
+  return typeof line === "string" ? line.slice(start, end) : line.slice(start, end).join("");
+}
 
 /** Of a long line, this much is shown on each side of the marked text, and this much of that text. */
 const CONTEXT = 60;

@@ -1,5 +1,7 @@
+import type { Severity } from "../model/finding.js";
 import type { LintResult, ReportFinding } from "../model/report.js";
 import { listOf, plural } from "../model/wording.js";
+import { describeFinding } from "./causes.js";
 import { baseSentence, closingSentence, filesSentence, placementSentence } from "./summary.js";
 import { printable } from "./terminal.js";
 
@@ -11,17 +13,6 @@ function data(text: string): string {
 
 function property(text: string): string {
   return data(text).replaceAll(":", "%3A").replaceAll(",", "%2C");
-}
-
-/** A finding's whole story in plain lines, for formats that have no code frames. */
-export function describeFinding({ message, label, related, help, considered, cell }: ReportFinding): string[] {
-  return [
-    label ? `${message}: ${label}` : message,
-    ...(cell ? [`in cell ${cell.number}, line ${cell.line}`] : []),
-    ...related.map(({ path, line, message: said }) => `${path}:${line}: ${said}`),
-    `help: ${help}`,
-    ...(considered ? [`considered: ${considered}`] : []),
-  ];
 }
 
 function annotation(finding: ReportFinding): string {
@@ -42,13 +33,11 @@ const MOST_SHOWN = 10;
 
 /** GitHub Actions workflow commands, one for each finding, errors first. */
 export function githubReport(findings: readonly ReportFinding[]): string {
-  const levels = (["error", "warning"] as const).map((level) => ({
-    level,
-    own: findings.filter(({ severity }) => severity === level),
-  }));
-  const commands = levels.flatMap(({ own }) => own).map(annotation);
-  const hidden = levels.flatMap(({ level, own }) =>
-    own.length > MOST_SHOWN ? plural(own.length - MOST_SHOWN, `more ${level}`) : [],
+  const ofLevel = (level: Severity): ReportFinding[] => findings.filter(({ severity }) => severity === level);
+  const levels = ["error", "warning"] as const;
+  const commands = levels.flatMap(ofLevel).map(annotation);
+  const hidden = levels.flatMap((level) =>
+    ofLevel(level).length > MOST_SHOWN ? plural(ofLevel(level).length - MOST_SHOWN, `more ${level}`) : [],
   );
   const notice = `GitHub shows ${MOST_SHOWN} annotations of each level; the step's log has ${listOf(hidden)}`;
   return commands.join("") + (hidden.length > 0 ? stepAnnotation("notice", notice) : "");

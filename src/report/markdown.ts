@@ -1,18 +1,18 @@
-import { type LintResult, type ReportCluster, type ReportRequest, UNNAMED_CLUSTER, whereOf } from "../model/report.js";
 import { compareText } from "../model/lists.js";
+import { type LintResult, type ReportCluster, UNNAMED_CLUSTER, whereOf } from "../model/report.js";
 import { listOf } from "../model/wording.js";
-import { describePlaces, groupByCause } from "./causes.js";
+import { describeFinding, describePlaces, groupByCause } from "./causes.js";
 import {
   answerSentences,
   baseSentence,
-  describeCapacity,
   closingSentence,
-  filesSentence,
+  describeCapacity,
   describeMovement,
+  filesSentence,
   placementSentence,
   skippedPlace,
+  troubledFirst,
 } from "./summary.js";
-import { describeFinding } from "./github.js";
 import { printable } from "./terminal.js";
 
 /** GitHub drops a job summary above 1 MiB, so each of the five tables keeps to a fifth of that. */
@@ -48,20 +48,26 @@ export function table(title: string, heads: readonly string[], rows: readonly Ro
   return [`### ${title}`, "", ...head, ...shown, "", ...(left > 0 ? [`… and ${left} more.`, ""] : [])];
 }
 
+/** Errors come first. */
+export function findingsTable(result: LintResult, verbose?: boolean): string[] {
+  const rows = groupByCause(result, verbose)
+    .sort((a, b) => compareText(a.severity, b.severity))
+    .map((one) => [one.severity, [`\`${one.rule}\``], describePlaces(one), describeFinding(one).map(literal)]);
+  return table("Findings", ["Severity", "Rule", "Where", "Problem"], rows, verbose ? Infinity : MOST_ROWS);
+}
+
+export function skippedTable({ skipped }: LintResult, most: number): string[] {
+  const rows = skipped.map((one) => [skippedPlace(one), one.reason]);
+  return table("Skipped", ["File", "Reason"], rows, most);
+}
+
 /** The findings and a placement table, as a job summary or a pull-request comment. */
 export function markdownReport(result: LintResult, verbose?: boolean): string {
-  const errorsFirst = groupByCause(result, verbose).sort((a, b) => compareText(a.severity, b.severity));
-  const changes = (result.changes ?? []).map((change) => [
-    change.request,
-    change.path,
-    change.cluster ?? "",
-    describeMovement(change),
-  ]);
-  const findings = errorsFirst.map((one) => [
-    one.severity,
-    [`\`${one.rule}\``],
-    describePlaces(one),
-    describeFinding(one).map(literal),
+  const changes = (result.changes ?? []).map((one) => [
+    one.request,
+    one.path,
+    one.cluster ?? "",
+    describeMovement(one),
   ]);
   const clustered = result.requests.some(({ cluster }) => cluster !== undefined);
   const listed = (list: ReportCluster["pools"]): string => listOf(list.map((one) => `${one.name} (${whereOf(one)})`));
@@ -72,16 +78,12 @@ export function markdownReport(result: LintResult, verbose?: boolean): string {
     listed(one.requests),
   ]);
   const most = verbose ? Infinity : MOST_DETAILS;
-  const isPlaced = ({ verdict }: ReportRequest): number => +(verdict === "feasible");
-  const rows =
-    result.requests.length > most ? result.requests.toSorted((a, b) => isPlaced(a) - isPlaced(b)) : result.requests;
-  const requests = rows.map((request) => {
+  const requests = troubledFirst(result.requests, most, ({ verdict }) => verdict === "feasible").map((request) => {
     const { name, engine, verdict, replicas, pools, reasons } = request;
     const where = pools.length > 0 ? listOf(pools) : (reasons[0] ?? "");
     const cluster = clustered ? [request.cluster ?? UNNAMED_CLUSTER] : [];
     return [name, whereOf(request), ...cluster, engine, verdict, String(replicas), describeCapacity(request), where];
   });
-  const skipped = result.skipped.map((one) => [skippedPlace(one), one.reason]);
   const heads = ["Engine", "Verdict", "Replicas", "Capacity", "Pools, or why not"];
   return [
     "## resource-lint",
@@ -91,9 +93,9 @@ export function markdownReport(result: LintResult, verbose?: boolean): string {
     ...table("What changed", ["Request", "Where", "Cluster", "Change"], changes),
     `**${escaped(closingSentence(result))}** ${filesSentence(result)} ${placementSentence(result)}`,
     "",
-    ...table("Findings", ["Severity", "Rule", "Where", "Problem"], findings, verbose ? Infinity : MOST_ROWS),
+    ...findingsTable(result, verbose),
     ...table("Clusters", ["Cluster", "Evidence", "Pools", "Requests"], inferred),
     ...table("Placement", ["Request", "Where", ...(clustered ? ["Cluster"] : []), ...heads], requests, most),
-    ...table("Skipped", ["File", "Reason"], skipped, most),
+    ...skippedTable(result, most),
   ].join("\n");
 }

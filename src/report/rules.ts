@@ -33,26 +33,22 @@ function mended({ fail, pass }: RuleExamples): readonly ExampleFile[] {
 }
 
 export function ruleExplanation(rule: RuleInfo, examples: RuleExamples, paint: Palette): string {
-  const show = (files: readonly ExampleFile[]): string[] =>
-    files.flatMap(({ path, text }) => [
-      `  ${paint.dim(path)}`,
-      ...text
-        .trimEnd()
-        .split(/\r?\n/)
-        .map((line) => `    ${line}`.trimEnd()),
-      "",
-    ]);
-  return [
-    `${paint.bold(rule.id)} (${traits(rule)})`,
-    `${rule.summary}.`,
-    "",
-    ...wrap(rule.explanation, 80),
-    "",
-    paint.red("Fails:"),
-    ...show(examples.fail),
-    paint.green("Passes:"),
-    ...show(mended(examples)),
-  ].join("\n");
+  const indented = (text: string): string =>
+    text
+      .trimEnd()
+      .replace(/[ \t\r]+$/gm, "")
+      .replace(/^(?=.)/gm, "    ");
+  const show = (files: readonly ExampleFile[]): string =>
+    files.map(({ path, text }) => `  ${paint.dim(path)}\n${indented(text)}\n`).join("\n");
+  return `${paint.bold(rule.id)} (${traits(rule)})
+${rule.summary}.
+
+${wrap(rule.explanation, 80).join("\n")}
+
+${paint.red("Fails:")}
+${show(examples.fail)}
+${paint.green("Passes:")}
+${show(mended(examples))}`;
 }
 
 /** docs/rules.md. */
@@ -61,45 +57,24 @@ export function ruleReference(groups: readonly RuleGroup[], examples: Readonly<R
   const show = (heading: string, files: readonly ExampleFile[]): string[] =>
     files.flatMap(({ path, text }, index) => [
       `${index === 0 ? heading : "with"} \`${path}\`:`,
-      "",
-      "```" + (/\.(ya?ml|json|toml|sh|py|xml)$/.exec(path)?.[1] ?? "text"),
-      text.trimEnd(),
-      "```",
-      "",
+      ["```" + (/\.(ya?ml|json|toml|sh|py|xml)$/.exec(path)?.[1] ?? "text"), text.trimEnd(), "```"].join("\n"),
     ]);
-  const section = (rule: RuleInfo): string[] => {
-    const own = examples[rule.id] ?? { fail: [], pass: [] };
-    const shown = [
-      "<details><summary>Example</summary>",
-      "",
-      ...show("Fails,", own.fail),
-      ...show("Passes,", mended(own)),
-      "</details>",
-      "",
-    ];
-    return [
-      `### ${rule.id}`,
-      "",
-      `${escape(rule.summary)} (${traits(rule)}).`,
-      "",
-      escape(rule.explanation),
-      "",
-      ...shown,
-    ];
-  };
-  return [
-    "# Rules",
-    "",
-    "`npm run docs` makes this page from the rules and their fixtures. `resource-lint explain RULE` prints the same text.",
-    "",
-    ...groups.flatMap(({ title, rules }) => [
-      `## ${title}`,
-      "",
-      "| Rule | Default | Finds |",
-      "| --- | --- | --- |",
-      ...rules.map(({ id, severity, summary }) => `| [${id}](#${id}) | ${severity} | ${escape(summary)} |`),
-      "",
-      ...rules.flatMap(section),
-    ]),
-  ].join("\n");
+  const section = (rule: RuleInfo, own = examples[rule.id] ?? { fail: [], pass: [] }): string[] => [
+    `### ${rule.id}`,
+    `${escape(rule.summary)} (${traits(rule)}).`,
+    escape(rule.explanation),
+    "<details><summary>Example</summary>",
+    ...show("Fails,", own.fail),
+    ...show("Passes,", mended(own)),
+    "</details>",
+  ];
+  const row = ({ id, severity, summary }: RuleInfo): string => `| [${id}](#${id}) | ${severity} | ${escape(summary)} |`;
+  const paragraphs = groups.flatMap(({ title, rules }) => [
+    `## ${title}`,
+    ["| Rule | Default | Finds |", "| --- | --- | --- |", ...rules.map(row)].join("\n"),
+    ...rules.flatMap((rule) => section(rule)),
+  ]);
+  const origin =
+    "`npm run docs` makes this page from the rules and their fixtures. `resource-lint explain RULE` prints the same text.";
+  return `${["# Rules", origin, ...paragraphs].join("\n\n")}\n`;
 }

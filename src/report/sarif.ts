@@ -1,10 +1,11 @@
 import { VERSION } from "../generated/version.js";
 import type { RuleInfo } from "../model/finding.js";
-import type { LintResult, ReportEdit, ReportFinding, ReportFix, ReportLocation } from "../model/report.js";
+import { groupBy } from "../model/lists.js";
+import type { LintResult, ReportFinding, ReportFix, ReportLocation } from "../model/report.js";
 import { LINE_BREAK } from "../model/source.js";
-import { describeFinding } from "./github.js";
+import { describeFinding } from "./causes.js";
+import { cut, lineFinder } from "./frames.js";
 import { jsonReport } from "./json.js";
-import { cut, lineFinder } from "./lines.js";
 
 /** How much of the text, from a line's start, goes into its hash. */
 const WINDOW = 100;
@@ -29,12 +30,7 @@ export function lineHasher(text: string): (line: number) => string {
 }
 
 function artifact(path: string): object {
-  return {
-    uri: path
-      .split("/")
-      .map((part) => encodeURIComponent(part.replace(/\p{Cs}/gu, "\ufffd")))
-      .join("/"),
-  };
+  return { uri: path.replace(/\p{Cs}/gu, "\ufffd").replace(/[^/]+/g, encodeURIComponent) };
 }
 
 function region({ line, column, endLine, endColumn }: ReportLocation): object {
@@ -51,8 +47,7 @@ function message(text: string): object {
 }
 
 function sarifFix({ description, safe, edits }: ReportFix): object {
-  const byPath = new Map<string, ReportEdit[]>();
-  for (const edit of edits) if (!byPath.get(edit.path)?.push(edit)) byPath.set(edit.path, [edit]);
+  const byPath = groupBy(edits, ({ path }) => path);
   const artifactChanges = Array.from(byPath, ([path, own]) => ({
     artifactLocation: artifact(path),
     replacements: own.map((edit) => ({ deletedRegion: region(edit), insertedContent: { text: edit.text } })),
@@ -74,10 +69,8 @@ async function fingerprinter({ sources }: LintResult): Promise<(finding: ReportF
     const start = column - 1;
     const marked = cut(text, start, Math.min(endLine === line ? endColumn - 1 : Infinity, start + 200));
     const around = text.length > 500 ? "" : cut(text, 0, text.length).replace(/\s+/g, "");
-    const hash = createHash("sha256")
-      .update(JSON.stringify([rule, path, marked, around]))
-      .digest("hex")
-      .slice(0, 32);
+    const identity = JSON.stringify([rule, path, marked, around]);
+    const hash = createHash("sha256").update(identity).digest("hex").slice(0, 32);
     seen.set(hash, (seen.get(hash) ?? 0) + 1);
     return `${hash}:${seen.get(hash)}`;
   };
@@ -106,10 +99,10 @@ export async function sarifReport(result: LintResult, rules: readonly RuleInfo[]
     level: finding.severity,
     message: message(describeFinding(finding).join("\n")),
     locations: [location(finding)],
-    relatedLocations: finding.related.map((related, index) => ({
-      id: index + 1,
-      ...location(related),
-      message: message(related.message),
+    relatedLocations: finding.related.map((one, at) => ({
+      id: at + 1,
+      ...location(one),
+      message: message(one.message),
     })),
     partialFingerprints: {
       "resourceLint/v1": fingerprint(finding),
@@ -123,16 +116,10 @@ export async function sarifReport(result: LintResult, rules: readonly RuleInfo[]
     message: message(`skipped: ${reason}`),
     locations: [{ physicalLocation: { artifactLocation: artifact(path), region: line && { startLine: line } } }],
   }));
+  const invocations = [{ executionSuccessful: true, toolExecutionNotifications }];
   return jsonReport({
     $schema: "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
     version: "2.1.0",
-    runs: [
-      {
-        tool: { driver },
-        columnKind: "unicodeCodePoints",
-        invocations: [{ executionSuccessful: true, toolExecutionNotifications }],
-        results,
-      },
-    ],
+    runs: [{ tool: { driver }, columnKind: "unicodeCodePoints", invocations, results }],
   });
 }

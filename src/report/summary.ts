@@ -1,13 +1,12 @@
 import { cureFor, NO_POOL } from "../model/cures.js";
+import { groupBy } from "../model/lists.js";
 import {
   ASKED_PATH,
   type Report,
-  type ReportCluster,
   type ReportRequest,
   rowsByRequest,
   type Standing,
   type VerdictChange,
-  whereOf,
 } from "../model/report.js";
 import { lacksVerdict } from "../model/request.js";
 import { clip, listOf, plural, quote } from "../model/wording.js";
@@ -15,9 +14,18 @@ import { printable } from "./terminal.js";
 
 const MOST_LISTED = 5;
 
-export function abridged(lines: readonly string[], verbose: boolean, most = MOST_LISTED): readonly string[] {
-  if (verbose || lines.length <= most) return lines;
-  return [...lines.slice(0, most - 1), `… and ${lines.length - most + 1} more; --verbose lists them`];
+/** The first of a long list, and the line that counts the rest, if there is any. */
+export function abridge<Item>(items: readonly Item[], most: number, verbose?: boolean): [readonly Item[], string[]] {
+  if (verbose || items.length <= most) return [items, []];
+  return [items.slice(0, most - 1), [`… and ${items.length - most + 1} more; --verbose lists them`]];
+}
+
+export const abridged = (lines: readonly string[], verbose?: boolean, most = MOST_LISTED): string[] =>
+  abridge(lines, most, verbose).flat();
+
+/** If a list has to be cut, the rows that are not fine come first. */
+export function troubledFirst<Row>(rows: readonly Row[], most: number, isFine: (row: Row) => boolean): readonly Row[] {
+  return rows.length <= most ? rows : rows.toSorted((a, b) => +isFine(a) - +isFine(b));
 }
 
 export function skippedPlace({ path, line }: Report["skipped"][number]): string {
@@ -76,14 +84,13 @@ export function placementSentence({ files, findings, requests }: Report): string
 }
 
 const MOST_REASONS = 3;
-const MOST_IMPORTS = 6;
 const LONGEST_REASON = 160;
 
 /** Counts things with their commonest reasons, as in "3 requests (2: one reason; 1: another)". */
 function countWithReasons(noun: string, reasons: readonly string[]): string[] {
-  const counts = new Map<string, number>();
-  for (const reason of reasons) counts.set(reason, (counts.get(reason) ?? 0) + 1);
-  const ranked = [...counts].sort(([, a], [, b]) => b - a);
+  const ranked = Array.from(groupBy(reasons, String), ([reason, own]) => [reason, own.length] as const).sort(
+    ([, a], [, b]) => b - a,
+  );
   const shown = ranked.slice(0, MOST_REASONS).map(([reason, count]) => {
     // What follows a semicolon is detail, which the lines above give.
     const [[cause = reason], cure] = [reason.split("; "), cureFor(reason)];
@@ -99,13 +106,11 @@ function uncheckedClause({ requests, skipped }: Report): string | undefined {
   const reasons = unjudged.map(({ verdict, reasons: [reason = verdict] }) => reason);
   const explained = reasons.filter((reason) => reason !== NO_POOL);
   const poolless = reasons.length - explained.length;
+  const skips = skipped.map(({ reason }) => reason);
   const parts = [
     ...(poolless > 0 ? [`${plural(poolless, "request")} with no workers (describe them in a worker file)`] : []),
     ...countWithReasons("request", explained),
-    ...countWithReasons(
-      `skipped ${skippedNoun(skipped)}`,
-      skipped.map(({ reason }) => reason),
-    ),
+    ...countWithReasons(`skipped ${skippedNoun(skipped)}`, skips),
   ];
   return parts.length > 0 ? `Not checked: ${listOf(parts)}.` : undefined;
 }
@@ -116,13 +121,6 @@ export function closingSentence(report: Report): string {
   if (report.findings.length > 0) return [totalsSentence(report), unchecked ?? []].flat().join(" ");
   const only = report.base && report.base.existing > 0 ? "new " : "";
   return unchecked ? `No ${only}errors or warnings. ${unchecked}` : `No ${only}problems found.`;
-}
-
-/** The commands that would give workers to the requests that have none, each on a line of its own, to be pasted. */
-export function importLines({ importCommands }: Report): string[] {
-  return importCommands
-    ? ["To judge jobs on a running cluster, make a worker file of it:", ...importCommands.slice(0, MOST_IMPORTS)]
-    : [];
 }
 
 export function totalsSentence({ summary: { errors, warnings }, findings, base }: Report): string {
@@ -149,13 +147,8 @@ export function answerSentences({ requests }: Report): string[] {
         capacity === null
           ? ""
           : `, ${capacity < replicas ? "but only " : ""}${plural(capacity, "copy", "copies")} at once`;
-      const where = `${pools.length > 1 ? "pools" : "pool"} ${listOf(pools.map(quote))}`;
-      const answer =
-        verdict === "feasible"
-          ? `fits ${where}${copies}`
-          : verdict === "infeasible"
-            ? "does not fit"
-            : "has no verdict";
+      const fits = `fits ${pools.length > 1 ? "pools" : "pool"} ${listOf(pools.map(quote))}${copies}`;
+      const answer = verdict === "feasible" ? fits : verdict === "infeasible" ? "does not fit" : "has no verdict";
       const why = reasons.length > 0 ? `${verdict === "feasible" ? ";" : ":"} ${reasons.join("; ")}` : "";
       return `${cluster === undefined ? "" : `In cluster ${quote(cluster)}, `}${name} ${answer}${why}.`;
     });
@@ -173,30 +166,8 @@ export function describeMovement({ before, after }: VerdictChange): string {
   return `${standingText(before, false)} → ${standingText(after, counted)}`;
 }
 
-export function changeLine(change: VerdictChange): string {
-  const { request, path, cluster } = change;
-  return `changed: ${request}: ${describeMovement(change)} (${path}${cluster === null ? "" : `, cluster ${quote(cluster)}`})`;
-}
-
 /** What became of the base's findings. It holds no text of the user's. */
 export function baseSentence({ commit, existing, cured }: NonNullable<Report["base"]>): string {
   const old = `${plural(existing, "finding")} ${existing === 1 ? "was" : "were"} there before`;
   return `Since ${commit.slice(0, 7)}: ${old}, and ${cured} ${cured === 1 ? "is" : "are"} cured.`;
-}
-
-/** Each cluster with its pools and requests, and the evidence for each. */
-export function clusterLines(clusters: readonly ReportCluster[]): string[] {
-  return clusters.flatMap(({ name, evidence, pools, gaps, requests }) => [
-    `cluster ${quote(name)}: ${evidence}`,
-    ...pools.map((pool) => `  pool ${quote(pool.name)} (${whereOf(pool)})`),
-    ...gaps.map(({ path, line, reason }) => `  unread workers (${path}:${line}): ${reason}`),
-    ...requests.flatMap((request) => {
-      const served = request.servedBy.length > 0 ? `served by ${listOf(request.servedBy.map(quote))}: ` : "";
-      return [
-        `  request ${quote(request.name)} (${whereOf(request)}): ${request.verdict}`,
-        `    ${served}${request.evidence}`,
-      ];
-    }),
-    "",
-  ]);
 }

@@ -1,17 +1,22 @@
 // The report folder takes a finished result (a Report, with a Simulation for `simulate`) and returns text. It reads no
 // files and judges nothing. Each format is one file, and this is the default one; simulation/ holds those of `simulate`.
-import type { LintResult, Report, ReportRequest } from "../model/report.js";
+import {
+  type LintResult,
+  type Report,
+  type ReportCluster,
+  type ReportRequest,
+  type VerdictChange,
+  whereOf,
+} from "../model/report.js";
 import { listOf, quote } from "../model/wording.js";
 import { groupByCause } from "./causes.js";
 import {
   abridged,
   answerSentences,
   baseSentence,
-  describeCapacity,
-  changeLine,
   closingSentence,
-  importLines,
-  clusterLines,
+  describeCapacity,
+  describeMovement,
   filesSentence,
   placementSentence,
   skippedPlace,
@@ -28,6 +33,36 @@ export interface TextOptions {
 }
 
 const MOST_CHANGES = 20;
+const MOST_IMPORTS = 6;
+
+/** The commands that would give workers to the requests that have none, each on a line of its own, to be pasted. */
+function importLines({ importCommands }: Report): string[] {
+  return importCommands
+    ? ["To judge jobs on a running cluster, make a worker file of it:", ...importCommands.slice(0, MOST_IMPORTS)]
+    : [];
+}
+
+function changeLine(change: VerdictChange): string {
+  const { request, path, cluster } = change;
+  return `changed: ${request}: ${describeMovement(change)} (${path}${cluster === null ? "" : `, cluster ${quote(cluster)}`})`;
+}
+
+/** Each cluster with its pools and requests, and the evidence for each. */
+function clusterLines(clusters: readonly ReportCluster[]): string[] {
+  return clusters.flatMap(({ name, evidence, pools, gaps, requests }) => [
+    `cluster ${quote(name)}: ${evidence}`,
+    ...pools.map((pool) => `  pool ${quote(pool.name)} (${whereOf(pool)})`),
+    ...gaps.map(({ path, line, reason }) => `  unread workers (${path}:${line}): ${reason}`),
+    ...requests.flatMap((request) => {
+      const served = request.servedBy.length > 0 ? `served by ${listOf(request.servedBy.map(quote))}: ` : "";
+      return [
+        `  request ${quote(request.name)} (${whereOf(request)}): ${request.verdict}`,
+        `    ${served}${request.evidence}`,
+      ];
+    }),
+    "",
+  ]);
+}
 
 function requestName({ name, path, line, cluster }: ReportRequest): string {
   return `${quote(name)} (${path}:${line}${cluster === undefined ? "" : `, cluster ${quote(cluster)}`})`;
@@ -70,17 +105,14 @@ export function closingText(result: LintResult, { paint, quiet, verbose = false 
   const clusters = clusterLines(result.clusters ?? []).map(printable);
   if (quiet) return [...clusters, ...(errors > 0 ? [emphasise(totalsSentence(result)), ""] : [])].join("\n");
   const unknown = result.requests.filter(({ verdict }) => verdict === "unknown" && !verbose);
+  const skips = result.skipped.map((one) => `skipped: ${skippedPlace(one)}: ${one.reason}`);
+  const doubts = unknown.map((request) => `unknown: ${requestName(request)}: ${request.reasons[0] ?? ""}`);
+  const changes = abridged((result.changes ?? []).map(changeLine), verbose, MOST_CHANGES);
   const details = [
     ...(verbose ? inventory(result) : []),
-    ...abridged(
-      result.skipped.map((one) => `skipped: ${skippedPlace(one)}: ${one.reason}`),
-      verbose,
-    ),
-    ...abridged(
-      unknown.map((request) => `unknown: ${requestName(request)}: ${request.reasons[0] ?? ""}`),
-      verbose,
-    ),
-    ...abridged((result.changes ?? []).map(changeLine), verbose, MOST_CHANGES),
+    ...abridged(skips, verbose),
+    ...abridged(doubts, verbose),
+    ...changes,
   ];
   const notes = (result.notes ?? []).map((note) => paint.dim(`note: ${printable(note)}`));
   const sentences = [
@@ -88,15 +120,8 @@ export function closingText(result: LintResult, { paint, quiet, verbose = false 
     placementSentence(result),
     ...(result.base ? [baseSentence(result.base)] : []),
   ];
-  return [
-    ...clusters,
-    ...details.map(printable),
-    ...notes,
-    ...sentences,
-    emphasise(closingSentence(result)),
-    ...importLines(result),
-    "",
-  ].join("\n");
+  const closing = [emphasise(closingSentence(result)), ...importLines(result), ""];
+  return [...clusters, ...details.map(printable), ...notes, ...sentences, ...closing].join("\n");
 }
 
 export async function textReport(result: LintResult, options: TextOptions): Promise<string> {

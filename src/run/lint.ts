@@ -13,11 +13,6 @@ export async function proveFixes(analysis: Analysis): Promise<Analysis> {
   return { ...analysis, findings: await withProvenFixes(analysis, analysis.findings) };
 }
 
-/** As `lint`, for a report that only counts the fixes and so need not try them. */
-export async function lintWithoutTrial(options: LintOptions): Promise<LintResult> {
-  return reportOf(await analyse(options));
-}
-
 /** Lints files, and gives each request its verdict. Rejects with a UsageError if the run cannot be done as asked. */
 export async function lint(options: LintOptions = {}): Promise<LintResult> {
   return reportOf(await proveFixes(await analyse(options)));

@@ -1,5 +1,6 @@
 // The answers to an operator's questions, in words and tables that every format shows.
 import { type RequestCopies, type RequestNamer, totalReplicas } from "../../model/assignment.js";
+import { sum } from "../../model/lists.js";
 import {
   hasFleet,
   type Movement,
@@ -21,7 +22,7 @@ import { inCluster, type Names, percent } from "./names.js";
 
 export type Tone = "good" | "doubtful" | "bad";
 
-export interface Table {
+export interface AnswerTable {
   readonly title: string;
   readonly columns: readonly { readonly head: string; readonly numeric?: boolean }[];
   readonly rows: readonly (readonly string[])[];
@@ -36,17 +37,13 @@ export interface Answer {
   readonly tone: Tone;
   readonly headline: string;
   /** Sentences that belong to the answer, and remarks that qualify it. */
-  readonly details: readonly string[];
-  readonly remarks: readonly string[];
-  readonly table?: Table;
+  readonly details?: readonly string[];
+  readonly remarks?: readonly string[];
+  readonly table?: AnswerTable;
 }
 
-const TONES: Readonly<Record<PlanVerdict, Tone>> = {
-  optimal: "good",
-  feasible: "good",
-  unknown: "doubtful",
-  infeasible: "bad",
-};
+const toneOf = (verdict: PlanVerdict): Tone =>
+  verdict === "infeasible" ? "bad" : verdict === "unknown" ? "doubtful" : "good";
 
 function placementHeadline({ placement, timeline }: Simulation): string {
   const { verdict, requests, unplaced, leastUnplaced } = placement;
@@ -70,8 +67,8 @@ function placementHeadline({ placement, timeline }: Simulation): string {
 
 function placementAnswer(simulation: Simulation): Answer {
   const { verdict, reasons } = simulation.placement;
-  const tone = verdict === "infeasible" && !leavesWork(simulation) ? "doubtful" : TONES[verdict];
-  return { question: "placement", tone, headline: placementHeadline(simulation), details: [], remarks: reasons };
+  const tone = verdict === "infeasible" && !leavesWork(simulation) ? "doubtful" : toneOf(verdict);
+  return { question: "placement", tone, headline: placementHeadline(simulation), remarks: reasons };
 }
 
 function timelineAnswer({ neverRan, makespanSeconds }: Timeline): Answer {
@@ -79,31 +76,25 @@ function timelineAnswer({ neverRan, makespanSeconds }: Timeline): Answer {
     neverRan > 0
       ? `Timeline: ${plural(neverRan, "replica")} never ran.`
       : `Timeline: everything runs, and the last work ends at ${formatSeconds(makespanSeconds)}.`;
-  return { question: "timeline", tone: neverRan > 0 ? "bad" : "good", headline, details: [], remarks: [] };
+  return { question: "timeline", tone: neverRan > 0 ? "bad" : "good", headline };
 }
 
-function copiesText(rows: readonly RequestCopies[], name: RequestNamer): string {
-  return listOf(
-    rows.map((row) => `${formatNumber(row.replicas)} × ${name(row)}`),
-    "and",
-    6,
-  );
+export function copiesText(rows: readonly RequestCopies[], name: RequestNamer, most = 6): string {
+  const each = rows.map((row) => `${formatNumber(row.replicas)} × ${name(row)}`);
+  return listOf(each, "and", most);
 }
 
 function lossText({ worst, waiting, verdict }: Resilience, names: Names): string {
   if (worst.length === 0) return "there is no pool of a fixed size to lose a worker from";
-  const lost = listOf(
-    worst.map((row) => `${plural(row.workers, "worker")} of pool ${names.localPool(row)}`),
-    "and",
-    5,
-  );
+  const each = worst.map((row) => `${plural(row.workers, "worker")} of pool ${names.localPool(row)}`);
+  const lost = listOf(each, "and", 5);
   if (waiting.length === 0)
     return `the heaviest loss is ${lost}${verdict === "feasible" ? ", and nothing then waits" : ""}`;
   return `the worst loss is ${lost}; ${copiesText(waiting, names.localRequest)} ${verdict === "infeasible" ? "would" : "may"} then wait`;
 }
 
 /** Undefined where the sentence on the worst loss says it all. */
-function lossTable({ pools, worst }: Resilience, names: Names): Table | undefined {
+function lossTable({ pools, worst }: Resilience, names: Names): AnswerTable | undefined {
   if (pools.length === 0 || (pools.length === 1 && worst.length === 1)) return undefined;
   return {
     title: "Losses that strand work",
@@ -126,14 +117,8 @@ function resilienceAnswer(resilience: Resilience, names: Names, said: readonly s
     unknown: `Unknown whether it survives every loss of ${workers}.`,
   };
   const details = lose > 0 ? clusters.map((own) => inCluster(own, lossText(own, names), names)) : [];
-  return {
-    question: "loss",
-    tone: TONES[verdict],
-    headline: headlines[verdict],
-    details,
-    remarks: reasons.filter((reason) => !said.includes(reason)),
-    table: lossTable(resilience, names),
-  };
+  const [remarks, table] = [reasons.filter((reason) => !said.includes(reason)), lossTable(resilience, names)];
+  return { question: "loss", tone: toneOf(verdict), headline: headlines[verdict], details, remarks, table };
 }
 
 /** A cost keeps its cents, however large it is. */
@@ -152,7 +137,7 @@ function planHeadline({ verdict, measure, unpriced, cost, lowerBound, pools, los
   if (cost === null || (verdict === "unknown" && pools.length === 0))
     return "No plan was found, but that proves nothing.";
   if (pools.length === 0) return "There is nothing to plan for.";
-  const workers = pools.reduce((sum, row) => sum + row.workers, 0);
+  const workers = sum(pools, (row) => row.workers);
   const price = measure === "cost" ? ` at a cost of ${money(cost)}` : "";
   const fleet = `${plural(workers, "worker")}${price} ${workers === 1 ? "places" : "place"}`;
   if (verdict === "unknown") return `Partial plan: ${fleet} what could be judged${after}.`;
@@ -165,7 +150,7 @@ function planHeadline({ verdict, measure, unpriced, cost, lowerBound, pools, los
 const signed = (change: number): string =>
   change === 0 ? "" : `${change > 0 ? "+" : "-"}${formatNumber(Math.abs(change))}`;
 
-function planTable({ pools: all, measure, cost, todayCost }: Plan, names: Names): Table {
+function planTable({ pools: all, measure, cost, todayCost }: Plan, names: Names): AnswerTable {
   // The table may be cut, so the pools that change come first.
   const pools = all.toSorted((a, b) => +(a.workers === a.today) - +(b.workers === b.today));
   const priced = (cell: string): string[] => (measure === "cost" ? [cell] : []);
@@ -181,8 +166,8 @@ function planTable({ pools: all, measure, cost, todayCost }: Plan, names: Names)
     const sizes = [...size(today, (today ?? 0) * costEach), ...size(workers, workers * costEach)];
     return [names.pool(row), ...sizes, signed(workers - (today ?? workers)), binds.join(", ")];
   });
-  const workers = pools.reduce((sum, row) => sum + row.workers, 0);
-  const today = todayCost === null ? null : pools.reduce((sum, row) => sum + (row.today ?? 0), 0);
+  const workers = sum(pools, (row) => row.workers);
+  const today = todayCost === null ? null : sum(pools, (row) => row.today ?? 0);
   const change = signed(workers - (today ?? workers));
   const heads = ["Today", ...priced("Cost"), "Plan", ...priced("Cost"), "Change"];
   return {
@@ -212,24 +197,25 @@ function purchaseAnswers(plan: Plan, names: Names): Answer[] {
       .filter(({ count }) => count > 0)
       .sort((a, b) => b.count * b.row.costEach - a.count * a.row.costEach);
     if (moves.length === 0) return undefined;
-    const cost = moves.reduce((sum, { row, count }) => sum + count * row.costEach, 0);
+    const cost = sum(moves, ({ row, count }) => count * row.costEach);
     const each = moves.map(({ row, count }) => `${plural(count, "worker")} ${preposition} pool ${names.pool(row)}`);
     return `${verb} ${listOf(each, "and", 4)}${measure === "cost" ? `, ${price} ${money(cost)}` : ""}`;
   };
   const headline = `${describe(1, "Add", "to", "at a cost of") ?? "Add nothing"}.`;
   const removal = describe(-1, "remove", "from", "which saves");
   const details = removal ? [`${removal}; --keep plans with all that is there today`] : [];
-  return [{ question: "plan", tone: TONES[verdict], headline, details, remarks: [] }];
+  return [{ question: "plan", tone: toneOf(verdict), headline, details }];
 }
 
 function planAnswer(plan: Plan, names: Names): Answer {
+  const [headline, table] = [planHeadline(plan, names), plan.pools.length > 0 ? planTable(plan, names) : undefined];
   return {
     question: "plan",
-    tone: TONES[plan.verdict],
-    headline: planHeadline(plan, names),
+    tone: toneOf(plan.verdict),
+    headline,
     details: planDetails(plan),
     remarks: plan.reasons,
-    table: plan.pools.length > 0 ? planTable(plan, names) : undefined,
+    table,
   };
 }
 
@@ -261,22 +247,15 @@ function changeAnswers({ sinceBase, base, timeline, plan, changes = [] }: Simula
     ...changes.map((row) => [nameOf(row), `capacity: ${describeMovement(row)}`]),
   ];
   const cost = (amount: number | null): string => (amount === null ? "no plan" : money(amount));
-  return [
-    {
-      question: "change",
-      tone: worse ? "bad" : leftOver.after > 0 ? "doubtful" : "good",
-      headline: `${worse ? "Worse" : "No worse"} than the base: ${leftOverText(sinceBase, timeline !== undefined)}.`,
-      details: [
-        ...(waitingAfterLoss ? [`replicas that wait after the worst loss: ${arrow(waitingAfterLoss)}`] : []),
-        ...(planCost ? [`the plan's ${plan?.measure}: ${cost(planCost.before)} → ${cost(planCost.after)}`] : []),
-        baseSentence(base).replace(/^S(.*)\.$/, "s$1"),
-      ],
-      remarks: [],
-      ...(rows.length > 0 && {
-        table: { title: "What changed", columns: [{ head: "Request" }, { head: "Change" }], rows },
-      }),
-    },
+  const headline = `${worse ? "Worse" : "No worse"} than the base: ${leftOverText(sinceBase, timeline !== undefined)}.`;
+  const details = [
+    ...(waitingAfterLoss ? [`replicas that wait after the worst loss: ${arrow(waitingAfterLoss)}`] : []),
+    ...(planCost ? [`the plan's ${plan?.measure}: ${cost(planCost.before)} → ${cost(planCost.after)}`] : []),
+    baseSentence(base).replace(/^S(.*)\.$/, "s$1"),
   ];
+  const table = { title: "What changed", columns: [{ head: "Request" }, { head: "Change" }], rows };
+  const tone = worse ? "bad" : leftOver.after > 0 ? "doubtful" : "good";
+  return [{ question: "change", tone, headline, details, ...(rows.length > 0 && { table }) }];
 }
 
 /** Every answer, in the order of a report. A plan leads, and otherwise a timeline: with durations, work may wait its turn. */

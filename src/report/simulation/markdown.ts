@@ -1,23 +1,34 @@
 // A simulation's view, as a job summary or a pull-request comment.
 import { formatSeconds, type SimulationResult } from "../../model/simulation.js";
-import { describePlaces, groupByCause } from "../causes.js";
-import { literal, MOST_DETAILS, table } from "../markdown.js";
-import { filesSentence } from "../summary.js";
+import { findingsTable, literal, MOST_DETAILS, skippedTable, table } from "../markdown.js";
+import { filesSentence, troubledFirst } from "../summary.js";
 import type { Answer, Tone } from "./answers.js";
+import { sparkline } from "./layout.js";
 import { figure, sentence } from "./names.js";
-import { sparkline } from "./timeline-text.js";
-import { peakOf, type SimulationView, type TimelineView, troubledFirst, viewSimulation } from "./view.js";
+import {
+  type Gauge,
+  isWhole,
+  peakOf,
+  type PoolChart,
+  type RequestStrip,
+  type SimulationView,
+  type TimelineView,
+  viewSimulation,
+} from "./view.js";
 
 const MARKS: Readonly<Record<Tone, string>> = { good: "✅", doubtful: "⚠️", bad: "❌" };
 const MOST_ITEMS = 50;
 
 function list(items: readonly string[]): string[] {
-  const shown = items.slice(0, MOST_ITEMS).map((item) => `- ${literal(item)}`);
-  const rest = items.length - shown.length;
-  return items.length > 0 ? [...shown, ...(rest > 0 ? [`- … and ${rest} more`] : []), ""] : [];
+  const lines = items.slice(0, MOST_ITEMS).map((item) => `- ${literal(item)}`);
+  if (items.length > MOST_ITEMS) lines.push(`- … and ${items.length - MOST_ITEMS} more`);
+  return lines.length > 0 ? [...lines, ""] : [];
 }
 
-function answerLines({ tone, headline, details, remarks, table: own }: Answer, next: readonly string[]): string[] {
+function answerLines(
+  { tone, headline, details = [], remarks = [], table: own }: Answer,
+  next: readonly string[],
+): string[] {
   const rows = own ? [...own.rows, ...(own.total ? [own.total] : [])] : [];
   return [
     `${MARKS[tone]} **${literal(headline)}**`,
@@ -30,16 +41,14 @@ function answerLines({ tone, headline, details, remarks, table: own }: Answer, n
 
 function timelineLines(answer: Answer, timeline: TimelineView, next: readonly string[]): string[] {
   const time = (seconds: number | null): string => (seconds === null ? "never" : formatSeconds(seconds));
-  const requests = timeline.requests.map((row) => [
-    row.name,
-    ...[row.atSeconds, row.startSeconds, row.endSeconds].map(time),
-    row.remark,
-  ]);
+  const times = (row: RequestStrip): string[] => [row.atSeconds, row.startSeconds, row.endSeconds].map(time);
+  const requests = timeline.requests.map((row) => [row.name, ...times(row), row.remark]);
+  const line = (row: PoolChart): string => sparkline(row, timeline.endSeconds, 30).replaceAll(" ", "·");
   const pools = timeline.pools.map((row) => [
     row.name,
     figure(peakOf(row.workers)),
     figure(peakOf(row.busy)),
-    sparkline(row, timeline.endSeconds, 30).replaceAll(" ", "·"),
+    line(row),
   ]);
   const labels = timeline.figures.map(([label]) => label);
   return [
@@ -51,17 +60,11 @@ function timelineLines(answer: Answer, timeline: TimelineView, next: readonly st
 }
 
 function packingLines({ requests, figureHeads, leftOver, pools }: SimulationView, most: number): string[] {
-  const placed = troubledFirst(requests, most).map((row) => [
-    row.name,
-    ...row.figures,
-    [row.where, ...row.remarks].join("; "),
-  ]);
+  const shown = troubledFirst(requests, most, isWhole);
+  const placed = shown.map(({ name, figures, where, remarks }) => [name, ...figures, [where, ...remarks].join("; ")]);
   const left = leftOver.rows.map(({ copies, reasons }) => [copies, reasons.join("; ")]);
-  const uses = pools.map(({ name, status, gauges }) => [
-    name,
-    status,
-    gauges.map((gauge) => `${gauge.name} ${gauge.percent} (${gauge.text})`).join("; "),
-  ]);
+  const describeUse = ({ name, percent, text }: Gauge): string => `${name} ${percent} (${text})`;
+  const uses = pools.map(({ name, status, gauges }) => [name, status, gauges.map(describeUse).join("; ")]);
   const cards = pools.flatMap(({ name, groups }) =>
     groups.flatMap(({ label, cardSummary }) => (cardSummary.length > 0 ? [[name, label, cardSummary.join(", ")]] : [])),
   );
@@ -76,14 +79,8 @@ function packingLines({ requests, figureHeads, leftOver, pools }: SimulationView
 export function simulationMarkdown(result: SimulationResult, verbose?: boolean): string {
   const view = viewSimulation(result, verbose);
   const { whatIf, timeline, remedies, lint } = view;
-  const findings = groupByCause(lint, verbose).map((cause) => [
-    cause.severity,
-    cause.rule,
-    describePlaces(cause),
-    `${cause.message} (${cause.help})`,
-  ]);
+  const most = verbose ? Infinity : MOST_DETAILS;
   const steps = remedies.items.length > 0 ? [`### ${remedies.heading}`, "", ...list(remedies.items)] : [];
-  const skipped = lint.skipped.map(({ path, reason }) => [path, reason]);
   return [
     "## resource-lint simulate",
     "",
@@ -94,9 +91,9 @@ export function simulationMarkdown(result: SimulationResult, verbose?: boolean):
         ? timelineLines(answer, timeline, next)
         : answerLines(answer, next);
     }),
-    ...packingLines(view, verbose ? Infinity : MOST_DETAILS),
-    ...table("Findings", ["Severity", "Rule", "Where", "Problem"], findings),
-    ...table("Skipped", ["File", "Reason"], skipped),
+    ...packingLines(view, most),
+    ...findingsTable(lint, verbose),
+    ...skippedTable(lint, most),
     filesSentence(result),
     "",
   ].join("\n");

@@ -1,4 +1,5 @@
 // What a page is made of: a template tag that escapes, and the stylesheet.
+import { abridge } from "../summary.js";
 import { printable } from "../terminal.js";
 
 /** HTML that is safe to put in a page. Only `tag` makes it. */
@@ -20,17 +21,15 @@ export function tag(parts: TemplateStringsArray, ...contents: Content[]): Markup
   return { markup: parts.map((part, index) => part + render(contents[index])).join("") };
 }
 
-/** The first of a long list, and a line that counts the rest. */
+/** Draws the first of a long list, and makes the line that counts the rest. */
 export function capped<Item>(
   items: readonly Item[],
   most: number,
+  verbose: boolean,
   draw: (item: Item, index: number) => Markup,
-): [Markup[], Markup | false] {
-  const rest = items.length - most;
-  return [
-    items.slice(0, most).map(draw),
-    rest > 0 && tag`<p class="soft">… and ${rest} more; --verbose lists them.</p>`,
-  ];
+): [Markup[], Markup[]] {
+  const [shown, more] = abridge(items, most, verbose);
+  return [shown.map(draw), more.map((line) => tag`<p class="soft">${line}.</p>`)];
 }
 
 /** The stylesheet has this many classes, c0, c1 and so on, which requests take in turn. */

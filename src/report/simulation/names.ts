@@ -7,7 +7,7 @@ import {
   type RequestNamer,
   requestNamer,
 } from "../../model/assignment.js";
-import { append } from "../../model/lists.js";
+import { groupBy, memoized } from "../../model/lists.js";
 import { UNNAMED_CLUSTER } from "../../model/report.js";
 import type { Placement, ResourceUse } from "../../model/simulation.js";
 
@@ -26,10 +26,9 @@ function byCluster<Label extends { readonly cluster?: string }>(
   labels: readonly Label[],
   namer: (own: readonly Label[]) => (label: Label) => string,
 ): (label: Label) => string {
-  const groups = new Map<string | undefined, Label[]>();
-  for (const label of labels) append(groups, label.cluster, label);
-  const namers = new Map(Array.from(groups, ([cluster, own]) => [cluster, namer(own)]));
-  return (label) => (namers.get(label.cluster) ?? namer([]))(label);
+  const groups = groupBy(labels, ({ cluster }) => cluster);
+  const namerIn = memoized((cluster: string | undefined) => namer(groups.get(cluster) ?? []));
+  return (label) => namerIn(label.cluster)(label);
 }
 
 export function namesIn(
@@ -41,13 +40,8 @@ export function namesIn(
   const suffix = (row: { readonly cluster?: string }): string => (several ? ` [${cluster(row)}]` : "");
   const localRequest = byCluster<RequestLabel>(requests, requestNamer);
   const localPool = byCluster<PoolLabel>([...usage, ...planned], poolNamer);
-  return {
-    request: (label) => localRequest(label) + suffix(label),
-    pool: (label) => localPool(label) + suffix(label),
-    localRequest,
-    localPool,
-    cluster,
-  };
+  const request: RequestNamer = (label) => localRequest(label) + suffix(label);
+  return { request, pool: (label) => localPool(label) + suffix(label), localRequest, localPool, cluster };
 }
 
 /** A sentence that starts by naming its cluster, if there are several. */

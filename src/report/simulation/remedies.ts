@@ -1,6 +1,7 @@
 import type { KnownNeed } from "../../model/assessment.js";
 import { poolLabelOf, requestLabelOf } from "../../model/assignment.js";
 import { mostWorkers, type Pool } from "../../model/pool.js";
+import type { Request } from "../../model/request.js";
 import {
   formatSeconds,
   type Placement,
@@ -8,15 +9,8 @@ import {
   type Remedy,
   type Suggestion,
 } from "../../model/simulation.js";
-import type { Request } from "../../model/request.js";
 import { clip, formatNumber, listOf, plural, quote } from "../../model/wording.js";
 import { inCluster, type Names, namesIn } from "./names.js";
-
-/** How the remedies of one cluster name things. */
-interface Naming {
-  readonly request: (request: Request) => string;
-  readonly pool: (pool: Pool) => string;
-}
 
 function describeGrowth(pool: Pool, added: number, name: string): string {
   if (pool.engine === "kubernetes") return `add ${plural(added, "node")} like ${name}`;
@@ -45,42 +39,17 @@ function describeCut({ request, need, heapMiB }: Extract<Remedy, { kind: "ask-fo
   if (need.kind === "memory" && need.heap && heapMiB)
     return `lower ${clip(need.heap.setting)} to ${sparkSize(heapMiB)} in ${name}`;
   if (!hasExecutors(request)) return `ask for at most ${describeAmount(need)} in ${name}`;
-  const amount =
-    need.kind === "cpu"
-      ? plural(need.amount / 1000, "core")
-      : need.kind === "memory"
-        ? `${sparkSize(need.amount)} of memory`
-        : need.kind === "cards" && need.use.kind === "whole"
-          ? plural(need.use.count, need.vendor)
-          : describeAmount(need);
-  return `give each executor of ${name} at most ${amount}`;
+  const limit = (amount: string): string => `give each executor of ${name} at most ${amount}`;
+  if (need.kind === "cpu") return limit(plural(need.amount / 1000, "core"));
+  if (need.kind === "memory") return limit(`${sparkSize(need.amount)} of memory`);
+  return limit(
+    need.kind === "cards" && need.use.kind === "whole" ? plural(need.use.count, need.vendor) : describeAmount(need),
+  );
 }
 
 function describeFewer(request: Request, replicas: number, name: string): string {
   if (replicas === 0) return `leave out ${name}`;
   return `lower the ${hasExecutors(request) ? "executors" : "replicas"} of ${name} to ${formatNumber(replicas)}`;
-}
-
-function describeRemedy(remedy: Remedy, naming: Naming): string {
-  switch (remedy.kind) {
-    case "add-workers":
-      return listOf(
-        remedy.pools.map(({ pool, added }) => describeGrowth(pool, added, naming.pool(pool))),
-        "and",
-        Infinity,
-      );
-    case "raise-resource":
-    case "raise-threads": {
-      const name = remedy.kind === "raise-threads" ? "nthreads" : clip(remedy.name);
-      return `raise ${name} to ${formatNumber(remedy.amount)} on each worker of pool ${naming.pool(remedy.pool)}`;
-    }
-    case "ask-for-less":
-      return describeCut(remedy, naming.request(remedy.request));
-    case "run-fewer":
-      return listOf(
-        remedy.cuts.map(({ request, replicas }) => describeFewer(request, replicas, naming.request(request))),
-      );
-  }
 }
 
 function describeEffect({ before, after }: NonNullable<Suggestion["effect"]>): string {
@@ -89,30 +58,32 @@ function describeEffect({ before, after }: NonNullable<Suggestion["effect"]>): s
     const gained = `${plural(before.neverRan - after.neverRan, "more replica runs", "more replicas run")}`;
     return after.makespanSeconds > 0 ? `${gained}, and ${ends}` : gained;
   }
-  const [makespan, wait] = [
-    before.makespanSeconds - after.makespanSeconds,
-    before.maxWaitSeconds - after.maxWaitSeconds,
-  ];
-  if (makespan > 0) return `saves ${formatSeconds(makespan)}: ${ends}`;
-  return `saves ${formatSeconds(wait)} of the longest wait`;
+  if (before.makespanSeconds > after.makespanSeconds)
+    return `saves ${formatSeconds(before.makespanSeconds - after.makespanSeconds)}: ${ends}`;
+  return `saves ${formatSeconds(before.maxWaitSeconds - after.maxWaitSeconds)} of the longest wait`;
 }
 
 function describeSuggestion(suggestion: Suggestion, names: Names): string {
   const { remedy, stillUnplaced, effect, cluster } = suggestion;
-  const naming: Naming = {
-    request: (request) => clip(names.localRequest(requestLabelOf(request, cluster)), 160),
-    pool: (pool) => clip(names.localPool(poolLabelOf(pool, cluster)), 160),
-  };
-  const unhelped = stillUnplaced.map((request) => quote(naming.request(request)));
+  const nameOf = (request: Request): string => clip(names.localRequest(requestLabelOf(request, cluster)), 160);
+  const poolName = (pool: Pool): string => clip(names.localPool(poolLabelOf(pool, cluster)), 160);
+  let changes: string[];
+  if (remedy.kind === "add-workers")
+    changes = remedy.pools.map(({ pool, added }) => describeGrowth(pool, added, poolName(pool)));
+  else if (remedy.kind === "ask-for-less") changes = [describeCut(remedy, nameOf(remedy.request))];
+  else if (remedy.kind === "run-fewer")
+    changes = remedy.cuts.map(({ request, replicas }) => describeFewer(request, replicas, nameOf(request)));
+  else {
+    const name = remedy.kind === "raise-threads" ? "nthreads" : clip(remedy.name);
+    changes = [`raise ${name} to ${formatNumber(remedy.amount)} on each worker of pool ${poolName(remedy.pool)}`];
+  }
+  const unhelped = stillUnplaced.map((request) => quote(nameOf(request)));
   const remarks = [
     ...(effect ? [describeEffect(effect)] : []),
     ...(unhelped.length > 0 ? [`this does not place ${listOf(unhelped)}`] : []),
   ];
-  return inCluster(
-    suggestion,
-    describeRemedy(remedy, naming) + (remarks.length > 0 ? ` (${remarks.join("; ")})` : ""),
-    names,
-  );
+  const aside = remarks.length > 0 ? ` (${remarks.join("; ")})` : "";
+  return inCluster(suggestion, listOf(changes, "and", Infinity) + aside, names);
 }
 
 export function withRemediesInWords(placement: RawPlacement): Placement {

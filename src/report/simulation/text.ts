@@ -1,20 +1,30 @@
 // A simulation's view, laid out for a terminal of 80 columns.
 import type { LintResult } from "../../model/report.js";
-import { fails, type SimulationResult } from "../../model/simulation.js";
+import { fails, leavesWork, type SimulationResult } from "../../model/simulation.js";
 import { listOf } from "../../model/wording.js";
-import { closingSentence, placementSentence } from "../summary.js";
+import { closingSentence, placementSentence, troubledFirst } from "../summary.js";
 import { displayWidth, PLAIN } from "../terminal.js";
 import { closingText, findingsText, type TextOptions } from "../text.js";
-import type { Answer, Table } from "./answers.js";
-import { abridge, cell, columnWidth, hanging, nameCell, type Style, toned, WIDTH } from "./layout.js";
-import { noteLines, timelineSections } from "./timeline-text.js";
+import type { Answer, AnswerTable } from "./answers.js";
+import {
+  cell,
+  columnWidth,
+  hanging,
+  nameCell,
+  noteLines,
+  shorten,
+  type Style,
+  timelineSections,
+  toned,
+  WIDTH,
+} from "./layout.js";
 import {
   type Gauge,
   hasStranded,
+  isWhole,
   type PoolView,
   type SimulationView,
   STRANDED,
-  troubledFirst,
   viewSimulation,
 } from "./view.js";
 
@@ -22,15 +32,11 @@ const MOST = { rows: 25, pools: 6, groups: 8, holds: 8, leftOver: 10 } as const;
 const BAR = 24;
 
 /** The first column is cut and the last wraps, so that the figures between them keep their places. */
-function tableLines({ columns, rows, total }: Table, style: Style): string[] {
-  const [shown, more] = abridge(rows, MOST.rows, style);
+function tableLines({ columns, rows, total }: AnswerTable, style: Style): string[] {
+  const [shown, more] = shorten(rows, MOST.rows, style);
   const all = [columns.map(({ head }) => head), ...shown, ...(total ? [total] : [])];
-  const widths = columns.slice(0, -1).map((_, at) =>
-    columnWidth(
-      all.map((row) => row[at] ?? ""),
-      at === 0 ? 28 : 10,
-    ),
-  );
+  const cellsAt = (at: number): string[] => all.map((row) => row[at] ?? "");
+  const widths = columns.slice(0, -1).map((_, at) => columnWidth(cellsAt(at), at === 0 ? 28 : 10));
   const linesOf = (row: readonly string[]): string[] => {
     const cells = widths.map((width, at) =>
       columns[at]?.numeric ? (row[at] ?? "").padStart(width) : nameCell(row[at] ?? "", width),
@@ -43,7 +49,7 @@ function tableLines({ columns, rows, total }: Table, style: Style): string[] {
   return [...bold(all[0]), ...shown.flatMap(linesOf), ...more, ...bold(total)];
 }
 
-function answerLines({ tone, headline, details, remarks }: Answer, style: Style): string[] {
+function answerLines({ tone, headline, details = [], remarks = [] }: Answer, style: Style): string[] {
   const { paint } = style;
   return [
     ...hanging("", 0, headline).map((line) => paint.bold(toned(tone, style)(line))),
@@ -58,22 +64,19 @@ function figureSections(answer: Answer, { timeline }: SimulationView, style: Sty
   return [answer.table ? tableLines(answer.table, style) : [], ...overTime];
 }
 
-function requestLines({ requests, figureHeads, shortTone }: SimulationView, style: Style): string[] {
+function requestLines({ requests, figureHeads }: SimulationView, style: Style): string[] {
   const { paint } = style;
-  const [shown, more] = abridge(troubledFirst(requests, MOST.rows), MOST.rows, style);
+  const [shown, more] = shorten(troubledFirst(requests, MOST.rows, isWhole), MOST.rows, style);
   const widths = figureHeads.map((head, at) =>
     columnWidth([head, ...shown.map(({ figures }) => figures[at] ?? "")], Infinity),
   );
   const padded = (figures: readonly string[]): string =>
     figures.map((text, at) => `${text.padStart(widths[at] ?? 0)}  `).join("");
   const heads = padded(figureHeads);
-  const nameWidth = columnWidth(
-    ["Request", ...shown.map(({ name }) => name)],
-    Math.max(12, Math.min(36, 58 - heads.length)),
-  );
-  const short = shortTone === "bad" ? paint.red("✗") : paint.yellow("…");
-  const rows = shown.flatMap(({ name, isWhole, isUnjudged, figures, where, remarks }) => {
-    const mark = isWhole ? paint.green("✓") : isUnjudged ? paint.yellow("?") : short;
+  const names = shown.map(({ name }) => name);
+  const nameWidth = columnWidth(["Request", ...names], Math.max(12, Math.min(36, 58 - heads.length)));
+  const rows = shown.flatMap(({ name, tone, figures, where, remarks }) => {
+    const mark = toned(tone ?? "doubtful", style)(tone ? { good: "✓", doubtful: "…", bad: "✗" }[tone] : "?");
     return [
       ...hanging(`${mark} ${nameCell(name, nameWidth)}  ${padded(figures)}`, nameWidth + heads.length + 4, where),
       ...remarks.flatMap((remark) => hanging("    ", 4, remark).map((line) => paint.dim(line))),
@@ -89,11 +92,8 @@ function bar({ used, stranded, total }: Gauge, { paint }: Style): string {
   };
   const full = cells(used);
   const lost = stranded > 0 ? Math.max(1, cells(used + stranded) - full) : 0;
-  return (
-    paint.cyan("█".repeat(full)) +
-    paint.yellow("▒".repeat(lost)) +
-    paint.dim("·".repeat(Math.max(0, BAR - full - lost)))
-  );
+  const free = Math.max(0, BAR - full - lost);
+  return paint.cyan("█".repeat(full)) + paint.yellow("▒".repeat(lost)) + paint.dim("·".repeat(free));
 }
 
 function poolLines(pool: PoolView, nameWidth: number, style: Style): string[] {
@@ -105,7 +105,7 @@ function poolLines(pool: PoolView, nameWidth: number, style: Style): string[] {
     const lead = `  ${cell(gauge.name, nameWidth)}  ${bar(gauge, style)} ${gauge.percent.padStart(4)}  `;
     return hanging(lead, nameWidth + BAR + 11, gauge.text);
   });
-  const [groups, more] = abridge(pool.groups, MOST.groups, style);
+  const [groups, more] = shorten(pool.groups, MOST.groups, style);
   const labels = groups.map(({ label }) => label);
   const width = Math.max(nameWidth, columnWidth(labels, 34));
   const listed = (items: readonly string[]): string => listOf(items, "and", style.verbose ? Infinity : MOST.holds);
@@ -121,7 +121,7 @@ function poolLines(pool: PoolView, nameWidth: number, style: Style): string[] {
 }
 
 function poolSections({ pools }: SimulationView, style: Style): string[][] {
-  const [shown, more] = abridge(pools, MOST.pools, style);
+  const [shown, more] = shorten(pools, MOST.pools, style);
   const busy = shown.filter(({ isBusy }) => isBusy);
   const labels = busy.flatMap(({ gauges, groups }) => [
     ...gauges.map(({ name }) => name),
@@ -136,7 +136,7 @@ function poolSections({ pools }: SimulationView, style: Style): string[][] {
 }
 
 function leftOverLines({ leftOver }: SimulationView, style: Style): string[] {
-  const [shown, more] = abridge(leftOver.rows, MOST.leftOver, style);
+  const [shown, more] = shorten(leftOver.rows, MOST.leftOver, style);
   const rows = shown.flatMap(({ copies, tone, reasons }) => [
     ...hanging("  ", 4, copies).map((line) => toned(tone, style)(line)),
     ...reasons.flatMap((reason) => hanging("    ", 4, reason)),
@@ -162,28 +162,26 @@ function closingLines(lint: LintResult, { paint, verbose }: TextOptions): string
 }
 
 /** What `--quiet` keeps of a simulation that fails: the change, and the plan or else what went wrong. */
-function failureSections(view: SimulationView, hasPlan: boolean, style: Style): string[][] {
+function failureSections(view: SimulationView, result: SimulationResult, style: Style): string[][] {
   const { timeline } = view;
-  const leavesWork = view.shortTone === "bad";
   return view.answers.flatMap((answer) => {
     const lines = answerLines(answer, style);
     if (answer.question === "change") return [lines, ...figureSections(answer, view, style)];
-    if (hasPlan) return answer.question === "plan" ? [lines] : [];
+    if (result.plan) return answer.question === "plan" ? [lines] : [];
     if (answer.question === "loss")
       return answer.tone === "good" ? [] : [lines, ...figureSections(answer, view, style)];
-    if (!leavesWork) return [];
+    if (!leavesWork(result)) return [];
     if (timeline) return answer.question === "timeline" ? [lines, noteLines(timeline, style)] : [];
     return [lines, leftOverLines(view, style)];
   });
 }
 
-export async function simulationText(result: SimulationResult, options: TextOptions): Promise<string> {
-  const view = viewSimulation(result, options.verbose);
-  const style = { paint: options.paint, verbose: options.verbose === true };
+export async function simulationText(result: SimulationResult, style: TextOptions): Promise<string> {
+  const view = viewSimulation(result, style.verbose);
   const whatIf = view.whatIf === undefined ? [] : hanging("", 0, view.whatIf);
-  const found = [(await findingsText(view.lint, options)).trimEnd()].filter(Boolean);
-  const failure = (): string[][] => [whatIf, ...failureSections(view, result.plan !== undefined, style)];
-  const sections = options.quiet
+  const found = [(await findingsText(view.lint, style)).trimEnd()].filter(Boolean);
+  const failure = (): string[][] => [whatIf, ...failureSections(view, result, style)];
+  const sections = style.quiet
     ? [...(fails(result) ? failure() : []), found]
     : [
         whatIf,
@@ -197,7 +195,7 @@ export async function simulationText(result: SimulationResult, options: TextOpti
         requestLines(view, style),
         // Beside a plan, the workers of today's fleet are a detail.
         ...(result.plan && !style.verbose ? [] : poolSections(view, style)),
-        closingLines(view.lint, options),
+        closingLines(view.lint, style),
       ];
   return sections.flatMap((lines) => (lines.length > 0 ? `${lines.join("\n")}\n` : [])).join("\n");
 }

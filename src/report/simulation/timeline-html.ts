@@ -1,3 +1,4 @@
+import { highest } from "../../model/lists.js";
 import { formatSeconds, type Series } from "../../model/simulation.js";
 import { nameCell } from "./layout.js";
 import { capped, colourClass, type Markup, tag } from "./markup.js";
@@ -19,22 +20,14 @@ function tickSeconds(endSeconds: number): number[] {
   return Array.from({ length: Math.floor(endSeconds / step) + 1 }, (_, index) => index * step);
 }
 
-/** One row of step charts on a common scale. The later ones are drawn over the earlier. */
-interface Chart {
-  readonly label: string;
-  readonly layers: readonly (readonly [kind: string, series: Series])[];
-  readonly remark: string;
-  readonly height: number;
-}
-
 /** Of the changes within one pixel it keeps the highest. */
 function area(kind: string, series: Series, y: Scale, x: Scale): Markup {
-  const pixels = new Map<number, { highest: number; last: number }>();
+  const pixels = new Map<number, { most: number; last: number }>();
   for (const [seconds, count] of series) {
     const at = Math.round(x(seconds));
-    pixels.set(at, { highest: Math.max(count, pixels.get(at)?.highest ?? 0), last: count });
+    pixels.set(at, { most: Math.max(count, pixels.get(at)?.most ?? 0), last: count });
   }
-  const steps = Array.from(pixels, ([at, { highest, last }]) => tag`H${at}V${y(highest)}V${y(last)}`);
+  const steps = Array.from(pixels, ([at, { most, last }]) => tag`H${at}V${y(most)}V${y(last)}`);
   return tag`<path class="${kind}" d="M${BOX.left} ${y(0)}${steps}H${BOX.right}V${y(0)}Z"/>`;
 }
 
@@ -42,43 +35,31 @@ function rowLabel(label: string, y: number): Markup {
   return tag`<text x="${BOX.left - 10}" y="${y}" text-anchor="end">${nameCell(label, 23).trimEnd()}<title>${label}</title></text>`;
 }
 
-function chartHtml({ label, layers, remark, height }: Chart, top: number, x: Scale): Markup {
-  const peak = Math.max(...layers.map(([, series]) => peakOf(series)));
-  const y: Scale = (count) => top + height - (peak > 0 ? count / peak : 0) * height;
-  const middle = top + height / 2;
-  return tag`${rowLabel(label, middle)}${layers.map(([kind, series]) => area(kind, series, y, x))}<text class="soft" x="${BOX.right + 10}" y="${middle}">${remark}</text>\n`;
-}
-
-function listCharts(timeline: TimelineView): Chart[] {
-  const total = (label: "workers" | "running" | "waiting"): Chart => ({
-    label,
-    layers: [[label, timeline[label]]],
-    remark: `peak ${figure(peakOf(timeline[label]))}`,
-    height: BOX.chart,
-  });
-  const pools = timeline.pools.slice(0, MOST.pools).map((pool): Chart => ({
-    label: `pool ${pool.name}`,
-    layers: [
-      ["connected", pool.workers],
-      ["busy", pool.busy],
-    ],
-    remark: pool.remark,
-    height: BOX.pool,
-  }));
-  return [total("workers"), ...pools, total("running"), total("waiting")];
-}
-
 function picture(timeline: TimelineView, verbose: boolean): Markup {
   const { endSeconds } = timeline;
   const x: Scale = (seconds) => BOX.left + Math.min(1, seconds / endSeconds) * (BOX.right - BOX.left);
   const charts: Markup[] = [];
   let top = 4;
-  for (const chart of listCharts(timeline)) {
-    charts.push(chartHtml(chart, top, x));
-    top += chart.height + BOX.gap;
-  }
+  // One row of step charts on a common scale. The later layers are drawn over the earlier.
+  const addChart = (label: string, layers: Readonly<Record<string, Series>>, remark: string, height: number): void => {
+    const [peak, base, middle] = [highest(Object.values(layers), peakOf), top + height, top + height / 2];
+    const areas = Object.entries(layers).map(([kind, series]) =>
+      area(kind, series, (count) => base - (count / peak || 0) * height, x),
+    );
+    charts.push(
+      tag`${rowLabel(label, middle)}${areas}<text class="soft" x="${BOX.right + 10}" y="${middle}">${remark}</text>\n`,
+    );
+    top += height + BOX.gap;
+  };
+  const addTotal = (name: "workers" | "running" | "waiting"): void =>
+    addChart(name, { [name]: timeline[name] }, `peak ${figure(peakOf(timeline[name]))}`, BOX.chart);
+  addTotal("workers");
+  for (const { name, workers, busy, remark } of timeline.pools.slice(0, MOST.pools))
+    addChart(`pool ${name}`, { connected: workers, busy }, remark, BOX.pool);
+  addTotal("running");
+  addTotal("waiting");
   top += 6;
-  const [rows, more] = capped(timeline.requests, verbose ? Infinity : MOST.requests, (request, index) => {
+  const [rows, more] = capped(timeline.requests, MOST.requests, verbose, (request, index) => {
     const { atSeconds, startSeconds, neverRan } = request;
     const y = top + index * BOX.row;
     const start = x(startSeconds ?? endSeconds);

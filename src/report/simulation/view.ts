@@ -1,7 +1,7 @@
 // All that a report says of a simulation: its headings, sentences and rows. The renderers for text, Markdown and HTML
 // only lay it out.
 import type { RequestLabel } from "../../model/assignment.js";
-import { append } from "../../model/lists.js";
+import { groupBy, highest } from "../../model/lists.js";
 import type { LintResult } from "../../model/report.js";
 import {
   formatSeconds,
@@ -15,35 +15,26 @@ import {
   type SharedCards,
   type SimulationResult,
   type Timeline,
-  type Unplaced,
   type WorkerGroup,
   type WorkerRange,
 } from "../../model/simulation.js";
 import { formatNumber, listOf, plural } from "../../model/wording.js";
-import { type Answer, listAnswers, type Tone } from "./answers.js";
+import { type Answer, copiesText, listAnswers, type Tone } from "./answers.js";
 import { figure, inCluster, type Names, namesIn, percent, requestKey } from "./names.js";
 
-/** The number of a request among all of the report's, which gives it one colour everywhere. */
-interface Numbered {
-  readonly number: number;
-}
-
-export interface RequestRow extends Numbered {
+export interface RequestRow {
   readonly name: string;
-  readonly isWhole: boolean;
-  readonly isUnjudged: boolean;
+  /** Its place among all of the report's requests, which gives it one colour everywhere. */
+  readonly number: number;
+  /** "doubtful" if it only waits, and undefined if it could not be judged. */
+  readonly tone: Tone | undefined;
   /** One for each of the view's `figureHeads`. */
   readonly figures: readonly string[];
   readonly where: string;
   readonly remarks: readonly string[];
 }
 
-/** The requests that are left over for the same reasons. */
-interface LeftOverRow {
-  readonly copies: string;
-  readonly tone: Tone;
-  readonly reasons: readonly string[];
-}
+type Numbered = Pick<RequestRow, "number">;
 
 export interface Gauge extends ResourceUse {
   readonly percent: string;
@@ -91,9 +82,11 @@ export interface SimulationView {
   readonly timeline: TimelineView | undefined;
   readonly figureHeads: readonly string[];
   readonly requests: readonly RequestRow[];
-  /** Of work that is not placed: "bad" if it never runs, and "doubtful" if it only waits. */
-  readonly shortTone: Tone;
-  readonly leftOver: { readonly heading: string; readonly rows: readonly LeftOverRow[] };
+  /** Each row has the requests that are left over for the same reasons. */
+  readonly leftOver: {
+    readonly heading: string;
+    readonly rows: readonly { copies: string; tone: Tone; reasons: readonly string[] }[];
+  };
   /** The index of the answer under whose words the remedies belong: the first with a table or a chart, or the last. */
   readonly lastLeading: number;
   readonly remedies: { readonly heading: string; readonly items: readonly string[] };
@@ -107,14 +100,8 @@ export const STRANDED = "stranded: free on a worker that no request fits any mor
 
 type Naming = Names & { readonly number: (request: RequestLabel) => number };
 
-export function peakOf(series: Series): number {
-  return series.reduce((most, [, count]) => Math.max(most, count), 0);
-}
-
-/** If a list has to be cut, the requests that are not whole come first. */
-export function troubledFirst(rows: readonly RequestRow[], most: number): readonly RequestRow[] {
-  return rows.length <= most ? rows : rows.toSorted((a, b) => +a.isWhole - +b.isWhole);
-}
+export const peakOf = (series: Series): number => highest(series, ([, count]) => count);
+export const isWhole = ({ tone }: RequestRow): boolean => tone === "good";
 
 export function hasStranded(pools: readonly PoolView[]): boolean {
   return pools.some(({ gauges }) => gauges.some(({ stranded }) => stranded > 0));
@@ -143,11 +130,8 @@ function headroomText({ headroom, headroomExact }: RequestOutcome): string {
 function growthText({ maximum, reaches, exact }: NonNullable<RequestOutcome["growth"]>): string {
   if (reaches === null) return "dynamic allocation can grow without limit";
   const reach = `dynamic allocation can grow to ${exact ? "" : "at least "}${plural(reaches, "executor")}`;
-  return maximum === null
-    ? reach
-    : reaches < maximum
-      ? `${reach}, short of its maximum of ${formatNumber(maximum)}`
-      : `${reach}, its maximum`;
+  if (maximum === null) return reach;
+  return reaches < maximum ? `${reach}, short of its maximum of ${formatNumber(maximum)}` : `${reach}, its maximum`;
 }
 
 /** What else there is to say of a request, after where it is. */
@@ -194,18 +178,15 @@ function viewGroup({ ranges, workers, holds, sharedCards }: WorkerGroup, names: 
   };
 }
 
-function poolStatus({ workers, busyWorkers, adapts }: PoolUse): string {
-  return workers === null
-    ? `${plural(busyWorkers, "worker")} busy, with no maximum`
-    : `${formatNumber(busyWorkers)} of ${adapts ? "at most " : ""}${plural(workers, "worker")} busy`;
-}
-
 function useText({ used, total, stranded }: ResourceUse): string {
   return `${figure(used)} of ${figure(total)}${stranded > 0 ? `, ${figure(stranded)} stranded` : ""}`;
 }
 
 function viewPool(use: PoolUse, names: Naming): PoolView {
-  const status = poolStatus(use);
+  const { workers, busyWorkers, adapts } = use;
+  const most =
+    workers !== null && `${formatNumber(busyWorkers)} of ${adapts ? "at most " : ""}${plural(workers, "worker")} busy`;
+  const status = most || `${plural(busyWorkers, "worker")} busy, with no maximum`;
   const cluster = names.cluster(use) ?? use.cluster;
   const idle = (use.workers ?? 0) - use.busyWorkers;
   return {
@@ -258,8 +239,7 @@ function viewTimeline(timeline: Timeline, names: Naming): TimelineView {
 function besideSimulation(result: SimulationResult): LintResult {
   const findings = result.findings.filter(({ rule, severity }) => rule !== "over-capacity" || severity === "error");
   const { sources, notes } = result;
-  const { errors } = result.summary;
-  const summary = { ...result.summary, errors, warnings: findings.length - errors };
+  const summary = { ...result.summary, warnings: findings.length - result.summary.errors };
   return { ...result, findings, summary, sources, notes, base: undefined, changes: undefined };
 }
 
@@ -286,9 +266,7 @@ export function viewSimulation(result: SimulationResult, verbose = false): Simul
   const hasHeadroom = requests.some(({ headroomExact }) => headroomExact !== undefined);
   const answers = listAnswers(result, names);
   const firstLong = answers.findIndex(({ table, question }) => table !== undefined || question === "timeline");
-  const copiesOf = (row: Unplaced): string => `${formatNumber(row.replicas)} × ${names.request(row)}`;
-  const byReasons = new Map<string, Unplaced[]>();
-  for (const row of unplaced) append(byReasons, row.reasons.join(), row);
+  const byReasons = groupBy(unplaced, ({ reasons }) => reasons.join());
   const shortTone = leavesWork(result) ? "bad" : "doubtful";
   return {
     whatIf: whatIf && `What if ${listOf(whatIf, "and", Infinity)}?`,
@@ -299,8 +277,7 @@ export function viewSimulation(result: SimulationResult, verbose = false): Simul
     requests: requests.map((row) => ({
       name: names.request(row),
       number: names.number(row),
-      isWhole: row.placed === row.replicas,
-      isUnjudged: unjudged.has(requestKey(row)),
+      tone: row.placed === row.replicas ? "good" : unjudged.has(requestKey(row)) ? undefined : shortTone,
       figures: [
         `${formatNumber(row.placed)} of ${formatNumber(row.replicas)}`,
         ...(hasHeadroom ? [headroomText(row)] : []),
@@ -308,11 +285,10 @@ export function viewSimulation(result: SimulationResult, verbose = false): Simul
       where: whereText(row, names) || "nowhere",
       remarks: remarksOn(row),
     })),
-    shortTone,
     leftOver: {
       heading: leavesWork(result) ? "Left over" : "Would wait, if everything started together",
       rows: Array.from(byReasons.values(), (rows) => ({
-        copies: listOf(rows.map(copiesOf), "and", verbose ? Infinity : 6),
+        copies: copiesText(rows, names.request, verbose ? Infinity : undefined),
         tone: rows[0]?.cause === "unknown" ? "doubtful" : shortTone,
         reasons: rows[0]?.reasons ?? [],
       })),
