@@ -1,9 +1,9 @@
 // Cheap looks at a file's name and text, which rule most other tools' files out before they are parsed.
 import type { Source } from "../carriers/input.js";
-import { daskDirectory, hasDaskName } from "./worker/layout.js";
 import type { SourceFile } from "../model/source.js";
 import { holds, mentionsAny } from "../syntax/clues.js";
 import { FOREIGN_KEY } from "./evidence.js";
+import { daskDirectory, hasDaskName } from "./worker/layout.js";
 
 export function isNamedLikeWorkers({ path }: SourceFile): boolean {
   return /(^|[/_.-])(workers?|pools?)([_.-][^/]*|\/[^/]+)$/i.test(path);

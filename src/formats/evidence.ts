@@ -7,9 +7,11 @@ import { entriesOf, type Node, scalarValue } from "../value/node.js";
  * leaves their files alone.
  */
 
-/** Keys under `resources` in Kubernetes, Compose, Azure Pipelines and SkyPilot files. */
+/** Keys under `resources` in Compose, Azure Pipelines and SkyPilot files. */
 const FOREIGN_RESOURCE =
-  /^(limits|requests|reservations|repositories|pipelines|containers|accelerators|cloud|infra|use_spot|instance_type|disk_size|image_id)$/;
+  /^(reservations|repositories|pipelines|containers|accelerators|cloud|infra|use_spot|instance_type|disk_size|image_id)$/;
+/** Of Snakemake and Nextflow, whose blocks otherwise look like ours. */
+const WORKFLOW_RESOURCE = /^(mem_mi?b|disk_mi?b|runtime|tmpdir|slurm_\w+)$/;
 const KUBERNETES_RESOURCE = /^(cpu|memory|storage|ephemeral-storage|[\w.-]+\/[\w.-]+)$/;
 const KUBERNETES_QUANTITY = /^[\d.]+(m|[KMGT]i?)$/;
 
@@ -34,9 +36,12 @@ export function isLeaf(node: Node): boolean {
 }
 
 export function hasForeignResources(node: Node | undefined): boolean {
-  return entriesOf(node).some(
-    ({ name, value }) => typeof scalarValue(value) !== "number" && FOREIGN_RESOURCE.test(name),
-  );
+  const isForeign = (name: string): boolean => name === "limits" || name === "requests" || FOREIGN_RESOURCE.test(name);
+  return entriesOf(node).some(({ name, value }) => typeof scalarValue(value) !== "number" && isForeign(name));
+}
+
+export function hasOtherToolsResources(node: Node | undefined): boolean {
+  return entriesOf(node).some(({ name }) => FOREIGN_RESOURCE.test(name) || WORKFLOW_RESOURCE.test(name));
 }
 
 /** Whether a node is a map of resource names to amounts, right or wrong. */
@@ -58,7 +63,3 @@ export function isKnownKey(name: string, known: readonly string[]): boolean {
 /** Root keys that mark a chart's values, a Compose file, a pipeline or a job description. */
 export const FOREIGN_KEY =
   /^(apiVersion|kind|image|replicaCount|services?|steps|stages|jobs|trigger|run|setup|command|entrypoint|envs?|enabled|type|dependencies)$/;
-
-export function isOtherToolsKey(name: string): boolean {
-  return FOREIGN_KEY.test(name);
-}

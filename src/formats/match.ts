@@ -1,11 +1,19 @@
 // One slip can take away the very shape by which a worker or request file is known. What is left is weighed here:
 // the file's name, its keys, and the names of its resources.
 import type { ReadContext } from "../carriers/reader.js";
-import type { Parsed } from "./prepare.js";
-import { namesResources } from "./worker/blocks.js";
 import type { SourceFile } from "../model/source.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../value/node.js";
-import { isKnownKey, isLeaf, isNumberLike, isOtherToolsKey, isTypicalName, mayBeNumber } from "./evidence.js";
+import {
+  FOREIGN_KEY,
+  hasOtherToolsResources,
+  isKnownKey,
+  isLeaf,
+  isNumberLike,
+  isTypicalName,
+  mayBeNumber,
+} from "./evidence.js";
+import type { Parsed } from "./prepare.js";
+import { namesResources } from "./worker/blocks.js";
 
 /** A file that is "ours" is read and gets findings. One that "may" be is listed as skipped. */
 export type FileMatch = "ours" | "may" | undefined;
@@ -30,14 +38,6 @@ export interface MatchContext {
   readonly offered: ReadonlySet<string>;
   /** Collects every resource name that is met. */
   readonly names: string[];
-}
-
-/** Of Snakemake, Nextflow, SkyPilot, Compose and Azure Pipelines. */
-const OTHER_TOOLS_RESOURCE =
-  /^(mem_mi?b|disk_mi?b|runtime|tmpdir|slurm_\w+|reservations|repositories|pipelines|containers|accelerators|cloud|infra|use_spot|instance_type|disk_size|image_id)$/;
-
-export function hasOtherToolsResources(block: Node | undefined): boolean {
-  return entriesOf(block).some(({ name }) => OTHER_TOOLS_RESOURCE.test(name));
 }
 
 function isKubernetesBlock({ name, value }: Entry): boolean {
@@ -140,7 +140,7 @@ function withForeignKeys({ own, blocks, amounts, loose, foreign, names, named, i
     return isRenamed ? "may" : undefined;
   }
   if (amounts.length === 0) return foreign.length <= own.length && names.some(isKnown) ? "may" : undefined;
-  const isPlain = foreign.length <= own.length + 2 && (named || !foreign.some(({ name }) => isOtherToolsKey(name)));
+  const isPlain = foreign.length <= own.length + 2 && (named || !foreign.some(({ name }) => FOREIGN_KEY.test(name)));
   if (isPlain && amounts.every(isOffered)) return "ours";
   return amounts.some(isKnown) || (named && amounts.some(isSpecific)) ? "may" : undefined;
 }
@@ -176,7 +176,7 @@ function withoutBlock({ own, loose, named, told, has, isKnown, isOffered }: Sign
 }
 
 /** How much a mapping that is no well-formed pool or request looks like one. */
-export function matchMapping(node: Node, shape: Shape, matching: MatchContext): FileMatch {
+function matchMapping(node: Node, shape: Shape, matching: MatchContext): FileMatch {
   if (entryAt(node, "apiVersion") ?? entryAt(node, "kind")) return undefined;
   // As in Kubernetes, all but the name may stand under `spec`.
   const spec = nodeAt(node, "spec");
@@ -195,6 +195,17 @@ export function matchMapping(node: Node, shape: Shape, matching: MatchContext): 
 export function membersOf(node: Node): readonly Node[] {
   const members = node.kind === "mapping" ? node.entries.map(({ value }) => value) : itemsOf(node);
   return members.every(({ kind }) => kind === "mapping") ? members : [];
+}
+
+export function matchAny(nodes: readonly Node[], shape: Shape, matching: MatchContext): FileMatch {
+  return strongest(nodes.map((node) => matchMapping(node, shape, matching)));
+}
+
+/** A document that has no list of ours: it is one, or has them in a bare list, under a key that says nothing, or by name. */
+export function matchUnlisted(root: Node, shape: Shape, matching: MatchContext): FileMatch {
+  const holders = [root, ...(entriesOf(root).length === 1 ? entriesOf(root).map(({ value }) => value) : [])];
+  const held = matchAny(holders.flatMap(membersOf), shape, matching);
+  return matchMapping(root, shape, matching) ?? (held === "ours" ? "may" : undefined);
 }
 
 const SHORT_TEXT = 4000;

@@ -3,9 +3,9 @@ import type { ReadContext } from "../carriers/reader.js";
 import { POOL, type Recorder } from "../model/fact.js";
 import type { Pool } from "../model/pool.js";
 import type { Span } from "../model/source.js";
-import { type Entry, type Mapping, type Node, stringAt } from "../value/node.js";
 import { holdsPlaceholder } from "../syntax/template.js";
-import { FORBIDDEN_NAMES, MENTION, type Mention, NAMED, SEPARATED_NAME } from "./topics.js";
+import { type Entry, type Mapping, type Node, stringAt } from "../value/node.js";
+import { FORBIDDEN_NAMES, type Mention, MENTION, NAMED, SEPARATED_NAME } from "./topics.js";
 
 export const SEPARATOR = /[-\s]/;
 

@@ -1,5 +1,5 @@
-import { isFilledIn } from "../carriers/variables.js";
 import type { ReadContext } from "../carriers/reader.js";
+import { isFilledIn } from "../carriers/variables.js";
 import type { Problem } from "../model/finding.js";
 import { type SourceFile, textOf } from "../model/source.js";
 import { holdsPlaceholder } from "../syntax/template.js";

@@ -1,8 +1,8 @@
+import { type Recorder, report } from "../model/fact.js";
 import { fold, nearest } from "../model/spelling.js";
-import { looksLikeTriplet } from "../model/triplet.js";
 import { listOf, quote } from "../model/wording.js";
-import type { StrayKey } from "../syntax/schema.js";
-import { type Entry, scalarValue } from "../value/node.js";
+import { entriesOf, type Entry, entryAt, type Node, scalarValue } from "../value/node.js";
+import { usableAmount } from "./amounts.js";
 import { isTypicalName, mayBeNumber } from "./evidence.js";
 
 const OWN_KEY = `for a key of your own, start it with "x-" or add it to extraKeys in the config`;
@@ -52,7 +52,12 @@ export function strayKeyHelp(entry: Entry, known: readonly string[], home: strin
   return synonymHelp(entry, known) ?? `if it is a resource, put it under ${quote(home)}; ${OWN_KEY}`;
 }
 
-export const strayInRequest: StrayKey = (entry, isRoot, known) =>
-  isRoot
-    ? strayKeyHelp(entry, known, looksLikeTriplet(entry.name) ? "custom_resources" : "resources")
-    : unknownKeyHelp(entry, known);
+/** Reports the keys of a pool or a request that are indented once too often, and so stand among its resources. */
+export function checkMisplacedKeys(root: Node, resources: Node | undefined, recorder: Recorder): void {
+  for (const { name, key: at, value } of entriesOf(resources)) {
+    if (!/^(replicas|min_replicas|max_replicas|nthreads|duration)$/.test(name) || entryAt(root, name)) continue;
+    const message = `${quote(name)} stands under "resources", so it is taken for a resource`;
+    if (usableAmount(value) !== undefined)
+      report(recorder, "misplaced-key", { at, message, help: `move it out, beside "name" and "resources"` });
+  }
+}

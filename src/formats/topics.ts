@@ -3,7 +3,6 @@ import type { Pool } from "../model/pool.js";
 import type { Located, Span } from "../model/source.js";
 import type { Topic } from "../model/topic.js";
 import type { Entry, Mapping, Node } from "../value/node.js";
-import type { ResourceBlock } from "./worker/blocks.js";
 
 /** A resource's name as written. A rename changes all the mentions of a name, or none. */
 export interface Mention {
@@ -51,24 +50,6 @@ export interface SeparatedName {
 export const SEPARATED_NAME: Topic<SeparatedName> = { name: "separated name" };
 /** One in our own formats, which waits to be compared with the names that engines' own files offer. */
 export const FORBIDDEN_NAMES: Topic<SeparatedName & Pick<Mention, "side">> = { name: "forbidden names", shared: true };
-/** A resource of a root-layout worker file, other than a triplet. */
-export const ROOT_LAYOUT_OFFER: Topic<Entry> = { name: "root-layout offer" };
-
-/** A root-layout pool with a block of resources in the wrong place or, without `stray`, with none at all. */
-export interface RootLayoutStray {
-  readonly pool: Mapping;
-  readonly stray?: ResourceBlock;
-  /** Amounts that stand at the root. */
-  readonly loose?: readonly Entry[];
-}
-
-export interface NativeLayoutStray extends Required<Omit<RootLayoutStray, "loose">> {
-  /** Why the file is in native layout. */
-  readonly why: string;
-}
-
-export const ROOT_LAYOUT_STRAY: Topic<RootLayoutStray> = { name: "stray resources in root layout" };
-export const NATIVE_LAYOUT_STRAY: Topic<NativeLayoutStray> = { name: "stray resources in native layout" };
 /** The `memory` block of a worker's settings. */
 export const WORKER_MEMORY: Topic<Node> = { name: "worker memory" };
 
@@ -81,15 +62,6 @@ export const DASK_CONFIG: Topic<{ readonly root: Mapping; readonly native: boole
 /** A worker file's resource whose name looks like an openYuanrong triplet. */
 export const WORKER_TRIPLET: Topic<Entry> = { name: "worker triplet" };
 
-/** A worker file's pool, with its mapping and the block of its resources. */
-export interface WrittenPool {
-  readonly pool: Pool;
-  readonly root: Mapping;
-  readonly resources: Node | undefined;
-  readonly native: boolean;
-}
-
-export const WRITTEN_POOL: Topic<WrittenPool> = { name: "written pool" };
 /** A pool of a worker file has this `host`. */
 export const HOST_POOL: Topic<string> = { name: "host pool", shared: true };
 /** The `machine` of a pool, by the pool's `idOf`. The type is undefined if it cannot be read. */
@@ -97,8 +69,6 @@ export const MACHINE_POOL: Topic<{ readonly id: string; readonly type: string | 
   name: "machine pool",
   shared: true,
 };
-/** A block of resources in a request file, with the request that it belongs to. */
-export const REQUESTED_BLOCK: Topic<Pick<WrittenPool, "root" | "resources">> = { name: "requested block" };
 
 export interface AdaptBounds {
   readonly minimum: Located<number>;

@@ -63,17 +63,13 @@ function planRun(config: MpasConfig, { name: section, at }: IniSection): Planned
   // Only the tasks that use Dask have threads, and lower their slots to the pool's size.
   const usesDask = !byNcclimo && /^(climatology|regionalTSDiagrams)$/.test(section);
   const count = usesDask ? read(section, "daskThreads", parsePositive) : undefined;
-  const unusable = unread.find(({ value }) => value.kind !== "unknown" && value.kind !== "missing");
-  if (unusable) return { settled: invalid(`${unusable.name} is unusable`) };
   // Unknown threads leave the number of tasks known.
-  const unknown = unread.find(({ name }) => name !== "daskThreads");
-  if (unknown)
-    return {
-      settled: {
-        verdict: "unknown",
-        reasons: [`${unknown.name} depends on the environment, a placeholder or another file`],
-      },
-    };
+  const isUnknown = ({ value }: MpasSetting): boolean => value.kind === "unknown" || value.kind === "missing";
+  const blocking = unread.filter(({ name }) => name !== "daskThreads");
+  const unusable = (blocking.length > 0 ? blocking : unread).find((one) => !isUnknown(one));
+  if (unusable) return { settled: invalid(`${unusable.name} is unusable`) };
+  const reasons = blocking.map(({ name }) => `${name} depends on the environment, a placeholder or another file`);
+  if (reasons.length > 0) return { settled: { verdict: "unknown", reasons: reasons.slice(0, 1) } };
   const placeOf = (home: string, name: OptionName): Span | undefined => {
     const option = readSetting(config, home, name)?.option;
     return option && valueAt(option);

@@ -9,8 +9,17 @@ import { isSlip } from "../../model/spelling.js";
 import { quote } from "../../model/wording.js";
 import { parseDocuments } from "../../syntax/document.js";
 import { startOf } from "../../syntax/schema.js";
-import { entriesOf, type Entry, itemsOf, mappingOf, type Node, scalarOf, scalarValue } from "../../value/node.js";
-import { nodeAt, unknownAt } from "../../value/node.js";
+import {
+  entriesOf,
+  type Entry,
+  itemsOf,
+  mappingOf,
+  type Node,
+  nodeAt,
+  scalarOf,
+  scalarValue,
+  unknownAt,
+} from "../../value/node.js";
 import { isUnfilled } from "../prepare.js";
 import type { RequestDialect } from "./dialect.js";
 import { readRequest } from "./request.js";

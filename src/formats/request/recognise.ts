@@ -1,24 +1,26 @@
 import type { ReadContext } from "../../carriers/reader.js";
-import { REQUEST_KEYS } from "../../generated/request-schema.js";
+import { highest } from "../../model/lists.js";
 import type { SourceFile } from "../../model/source.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
 import { parseJson, parseJsonTemplate } from "../../syntax/json.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue, stringAt } from "../../value/node.js";
-import { hasForeignResources, isAmounts, isKnownKey, isLeaf, isTypicalName, mayBeNumber } from "../evidence.js";
 import { isNamedLikeJobs, isNamedLikeRequests, isNamedLikeWorkers } from "../detect.js";
+import { hasForeignResources, isAmounts, isKnownKey, isLeaf, isTypicalName, mayBeNumber } from "../evidence.js";
 import {
-  matchBrokenText,
-  type Recogniser,
   type FileMatch,
-  matchMapping,
+  matchAny,
+  matchBrokenText,
+  type MatchContext,
+  matchUnlisted,
   membersOf,
+  type Recogniser,
   type Shape,
   strongest,
-  type MatchContext,
 } from "../match.js";
 import { mayHoldPlaceholders, type Parsed } from "../prepare.js";
 import { poolList } from "../worker/recognise.js";
+import { REQUEST_KEYS } from "../../generated/request-schema.js";
 
 const ALSO_IN_BARE_MAPS = ["cpu", "memory", "description", "pool", "selector"];
 export const AMOUNT_KEYS = ["resources", "custom_resources", "customResources"];
@@ -47,28 +49,22 @@ function weight({ name, value }: Entry): number {
   if (name === "bundles") return itemsOf(value).some(isAmounts) ? 1 : 0;
   if (name === "conf") return entriesOf(value).some((setting) => setting.name.startsWith("spark.")) ? 1 : 0;
   if (value.kind !== "mapping") return 0;
-  if (SPARK_KEYS.includes(name)) {
-    return value.entries.filter((field) => SPARK_FIELD.test(field.name)).length * 2 >= Math.max(1, value.entries.length)
-      ? 1
-      : 0;
-  }
+  const sizes = value.entries.filter((field) => SPARK_FIELD.test(field.name));
+  if (SPARK_KEYS.includes(name)) return +(sizes.length * 2 >= Math.max(1, value.entries.length));
   if (!isKnownKey(name, AMOUNT_KEYS) || !isAmounts(value)) return 0;
   return value.entries.some((resource) => looksLikeTriplet(resource.name)) ? 2 : 1;
 }
 
 function isRequest(node: Node, listed: boolean, explicit: boolean): boolean {
   const entries = entriesOf(node).filter((entry) => !isAnnotation(entry));
-  const evidence = entries.reduce((most, entry) => Math.max(most, weight(entry)), 0);
+  const evidence = highest(entries, weight);
   if (entriesOf(node).length === 0 || entryAt(node, "apiVersion") || hasForeignResources(nodeAt(node, "resources")))
     return false;
   if (isBare(node)) {
     const numbers = entries.filter(({ value }) => mayBeNumber(value)).length;
     const typical = entries.some(({ name }) => isTypicalName(name) || name === "cpu" || name === "memory");
-    return (
-      evidence === 2 ||
-      (explicit && (typical || numbers * 2 >= entries.length)) ||
-      (listed && typical && numbers === entries.length)
-    );
+    if (evidence === 2 || (explicit && (typical || numbers * 2 >= entries.length))) return true;
+    return listed && typical && numbers === entries.length;
   }
   const foreign = entries.filter(({ name }) => !isKnownKey(name, REQUEST_KEYS) && !looksLikeTriplet(name)).length;
   const ours = entries.length - foreign;
@@ -83,10 +79,8 @@ export function requestList(root: Node): Entry | undefined {
   const isMeant = ({ name, value }: Entry): boolean => {
     if (name.startsWith("x-")) return false;
     if (isKnownKey(name, ["requests"])) return !isLeaf(value);
-    return (
-      /^(reqs?|(\w+_)?(jobs?|tasks|requests)|workloads)$/i.test(name) &&
-      [value, ...membersOf(value)].some((one) => entriesOf(one).some(weight))
-    );
+    const isNamedSo = /^(reqs?|(\w+_)?(jobs?|tasks|requests)|workloads)$/i.test(name);
+    return isNamedSo && [value, ...membersOf(value)].some((one) => entriesOf(one).some(weight));
   };
   return entryAt(root, "requests") ?? (entriesOf(root).some(weight) ? undefined : entriesOf(root).find(isMeant));
 }
@@ -116,8 +110,7 @@ function matchRequests(root: Node, matching: MatchContext, explicit: boolean): F
   if (isRequestDocument(root, explicit)) return "ours";
   const list = requestList(root);
   const named = matching.named || list?.name === "requests";
-  const ofEach = (nodes: readonly Node[]): FileMatch =>
-    strongest(nodes.map((node) => matchMapping(node, REQUEST, { ...matching, named })));
+  const ofEach = (nodes: readonly Node[]): FileMatch => matchAny(nodes, REQUEST, { ...matching, named });
   let match: FileMatch;
   if (list) {
     // A Kubernetes `requests` is a mapping of amounts.
@@ -129,31 +122,24 @@ function matchRequests(root: Node, matching: MatchContext, explicit: boolean): F
     );
     if (match && others.length > 0) match = others.length > 2 ? undefined : "may";
   } else if (root.kind === "sequence") match = ofEach(root.items);
-  else {
-    // Requests under a key that says nothing, or each under its own name.
-    const holders = [root, ...(entriesOf(root).length === 1 ? entriesOf(root).map(({ value }) => value) : [])];
-    match = strongest([ofEach([root]), ofEach(holders.flatMap(membersOf)) === "ours" ? "may" : undefined]);
-  }
+  else match = matchUnlisted(root, REQUEST, matching);
   return match && explicit ? "ours" : match;
 }
+
+const BROKEN_AMOUNT =
+  /(?:esources["'“”]?\s*:\s*\{?\s*["'“”]?[\w/.*+-]+|cpu|memory|cores|count|HBM)["'“”]?\s*:?\s*["'“”]?[\d.{$]/;
 
 /** Whether a file that does not parse looks like a request file, by its name or by its keys. */
 function isBrokenRequestFile(file: SourceFile): boolean {
   const head = file.text.slice(0, 20_000);
-  const keys = Array.from(
-    head.matchAll(/(?:^|[\s{,])["'“”]?([\w$][\w$/.*+-]{0,60})["'“”]?[ \t]*:/g),
-    (match) => match[1] ?? "",
-  );
+  const keys = head.match(/(?<=(?:^|[\s{,])["'“”]?)[\w$][\w$/.*+-]{0,60}(?=["'“”]?[ \t]*:)/g) ?? ([] as string[]);
   const ours = keys.filter(
     (key) => key === "requests" || REQUEST_KEYS.includes(key) || isTypicalName(key) || SPARK_FIELD.test(key),
   );
   if (keys.length === 0) return /(^|[/.])requests\.json$/i.test(file.path);
   const asks = ours.some((key) => key !== "name" && key !== "$schema" && key !== "task");
   if (!asks || keys.includes("apiVersion") || keys.includes("limits") || keys.includes("url")) return false;
-  const amounts =
-    /(?:esources["'“”]?\s*:\s*\{?\s*["'“”]?[\w/.*+-]+|cpu|memory|cores|count|HBM)["'“”]?\s*:?\s*["'“”]?[\d.{$]/.test(
-      head,
-    );
+  const amounts = BROKEN_AMOUNT.test(head);
   return ours.length * 2 >= keys.length && (amounts || isNamedLikeRequests(file) || keys[0] === "requests");
 }
 
@@ -181,10 +167,8 @@ function parse(context: ReadContext): Parsed {
   if (context.format !== "json") return context.parse(parseYaml);
   const strict = context.parse(parseJson);
   const filled = strict.fault && mayHoldPlaceholders(context.file) ? parseJsonTemplate(context.file) : strict;
-  const none = { documents: [], duplicates: [], anchored: new Set<Node>() };
-  return filled.fault
-    ? { ...none, fault: filled.fault }
-    : { ...none, documents: [filled.root], duplicates: filled.duplicates };
+  if (filled.fault) return { documents: [], duplicates: [], anchored: new Set(), fault: filled.fault };
+  return { documents: [filled.root], duplicates: filled.duplicates, anchored: new Set() };
 }
 
 export const REQUEST_FILE: Recogniser = {

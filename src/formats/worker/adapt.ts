@@ -6,12 +6,7 @@ import { parseCompoundDuration, parseOwnDuration } from "../amounts.js";
 import { ADAPT_BOUNDS, ADAPT_DURATION, ADAPT_UNBOUNDED, NUMBER } from "../topics.js";
 
 /** Dask's defaults for `distributed.adaptive`. */
-export const ADAPT_DEFAULTS = {
-  intervalSeconds: 1,
-  targetDurationSeconds: 5,
-  waitCount: 3,
-  startupSeconds: 0,
-} as const;
+export const ADAPT_DEFAULTS = { intervalSeconds: 1, targetDurationSeconds: 5, waitCount: 3, startupSeconds: 0 };
 
 /** Dask takes hyphens and underscores alike. */
 function setting(block: Node | undefined, name: string): Entry | undefined {

@@ -1,6 +1,6 @@
-import { hasForeignResources, isAmounts } from "../evidence.js";
 import { fold, nearest } from "../../model/spelling.js";
 import { entriesOf, type Entry, type Node } from "../../value/node.js";
+import { hasForeignResources, isAmounts } from "../evidence.js";
 
 /** Dask's default memory thresholds, in the order in which they should take effect. */
 export const THRESHOLDS = { target: 0.6, spill: 0.7, pause: 0.8, terminate: 0.95 } as const;
@@ -12,10 +12,6 @@ export interface ResourceBlock {
   readonly entry: Entry;
   /** The entries from the pool's root down to it. */
   readonly chain: readonly Entry[];
-}
-
-export function pathOf({ chain }: ResourceBlock): string {
-  return chain.map(({ name }) => name).join(".");
 }
 
 const OTHER_NAMES = ["customresources", "workerresources", "daskresources"];

@@ -19,9 +19,8 @@ import { HOST_POOL, SCHEMA_FAULTS } from "../topics.js";
 const HOSTS: readonly HostKind[] = ["kubernetes", "slurm", "yarn", "standalone"];
 
 /** YAML makes a number of a time such as 45:00, so a scalar counts as it is written. */
-function textAt(node: Node | undefined, ...path: string[]): string | undefined {
-  const found = path.length > 0 ? nodeAt(node, ...path) : node;
-  return found?.kind !== "scalar" ? undefined : typeof found.value === "string" ? found.value : textOf(found);
+function asWritten(node: Node | undefined): string | undefined {
+  return node?.kind !== "scalar" ? undefined : typeof node.value === "string" ? node.value : textOf(node);
 }
 
 function switchAt(root: Node, key: string): true | undefined {
@@ -32,8 +31,8 @@ const PARTITION: { readonly [Key in keyof Partition]-?: (root: Node, key: string
   partition: stringAt,
   default_partition: switchAt,
   enforce_part_limits: switchAt,
-  features: (root, key) => nodeAt(root, key) && itemsOf(nodeAt(root, key)).flatMap((item) => textAt(item) ?? []),
-  max_time: textAt,
+  features: (root, key) => nodeAt(root, key) && itemsOf(nodeAt(root, key)).flatMap((item) => asWritten(item) ?? []),
+  max_time: (root, key) => asWritten(nodeAt(root, key)),
   max_nodes: numberAt,
   min_nodes: numberAt,
   def_mem_per_cpu: numberAt,
@@ -50,8 +49,8 @@ export function hostOf(pool: Node): HostKind | undefined {
 
 function readTaint(node: Node): Taint | [] {
   const [key, value = "", effect] =
-    /^([^=:]+)(?:=(.*))?:(\w+)$/.exec(textAt(node) ?? "")?.slice(1) ??
-    ["key", "value", "effect"].map((field) => textAt(node, field));
+    /^([^=:]+)(?:=(.*))?:(\w+)$/.exec(asWritten(node) ?? "")?.slice(1) ??
+    ["key", "value", "effect"].map((field) => asWritten(nodeAt(node, field)));
   return key && (effect === "NoSchedule" || effect === "NoExecute") ? { key, value, effect } : [];
 }
 

@@ -1,7 +1,6 @@
 import type { ReadContext } from "../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../carriers/topics.js";
-import { POOL_KEYS, validatePool } from "../../generated/worker-schema.js";
-import { GAP } from "../../model/fact.js";
+import { GAP, report } from "../../model/fact.js";
 import { idOf, type Offer, type Pool } from "../../model/pool.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
 import { quote } from "../../model/wording.js";
@@ -24,23 +23,22 @@ import {
 import { readAmount, usableAmount } from "../amounts.js";
 import { isKnownKey, isTypicalName, mayBeNumber } from "../evidence.js";
 import { recordName } from "../names.js";
-import { strayKeyHelp, unknownKeyHelp } from "../stray-keys.js";
+import { checkMisplacedKeys, strayKeyHelp, unknownKeyHelp } from "../stray-keys.js";
 import {
+  type AmountEntry,
   DASK_CONFIG,
   MACHINE_POOL,
-  NATIVE_LAYOUT_STRAY,
   NUMBER,
-  ROOT_LAYOUT_OFFER,
-  ROOT_LAYOUT_STRAY,
   SCHEMA_FAULTS,
   WORKER_MEMORY,
   WORKER_TRIPLET,
-  WRITTEN_POOL,
 } from "../topics.js";
 import { readAdapt } from "./adapt.js";
 import { findBlocks, NATIVE_PATH } from "./blocks.js";
+import { checkLowerCase, checkPool, describeMissingBlock, reportStrayBlock } from "./checks.js";
 import { hostOf, readHost } from "./host.js";
 import { isDaskConfig } from "./recognise.js";
+import { POOL_KEYS, validatePool } from "../../generated/worker-schema.js";
 
 /** What the pools of one file share. */
 export interface WorkerFile {
@@ -71,19 +69,11 @@ function withoutFoldedNames(entries: readonly Entry[], context: ReadContext): En
   return [...first.values()];
 }
 
-const HOST_UNITS = new Map<string, "millicores" | "MB">([
-  ["cpu", "millicores"],
-  ["CPU", "millicores"],
-  ["memory", "MB"],
-  ["Memory", "MB"],
-]);
-
 function readOffers(
   block: Mapping,
   { context, native }: WorkerFile,
   offers: Map<string, Offer>,
-  misplaced: boolean,
-  isHost = false,
+  place: "own" | "host" | "stray",
 ): void {
   // Triplets are openYuanrong's, so its units hold. To Dask, `cpu: 8` is as good as any amount.
   const hasCards = block.entries.some(({ name }) => looksLikeTriplet(name));
@@ -92,18 +82,16 @@ function readOffers(
     if (holdsPlaceholder(name)) continue;
     if (looksLikeTriplet(name)) context.record(WORKER_TRIPLET, entry);
     // A host names its own resources, such as ephemeral-storage.
-    else if (!isHost) {
+    else if (place !== "host") {
       recordName(entry, block, "worker", context, !native);
-      if (!native) context.record(ROOT_LAYOUT_OFFER, entry);
+      if (!native) checkLowerCase(entry, context);
     }
     const value = scalarValue(entry.value);
-    const unit = hasCards ? HOST_UNITS.get(name) : undefined;
-    const amount =
-      entry.value.kind === "unknown"
-        ? "unknown"
-        : readAmount(unit ? { ...entry, unit, ofHost: true } : entry, "worker", context);
+    const unit = hasCards && (/^(cpu|CPU)$/.test(name) ? "millicores" : /^[mM]emory$/.test(name) && "MB");
+    const measured: AmountEntry = unit ? { ...entry, unit, ofHost: true } : entry;
+    const amount = entry.value.kind === "unknown" ? "unknown" : readAmount(measured, "worker", context);
     const fault = typeof value === "number" || typeof value === "boolean" ? "unusable" : "poisonous";
-    if (!offers.has(name)) offers.set(name, { at: key, amount: misplaced ? "unusable" : (amount ?? fault) });
+    if (!offers.has(name)) offers.set(name, { at: key, amount: place === "stray" ? "unusable" : (amount ?? fault) });
   }
 }
 
@@ -131,14 +119,8 @@ function readNativeShape(root: Mapping, context: ReadContext): boolean {
 function looseAmounts(root: Mapping, home: Entry | undefined, { context, anchored }: WorkerFile): Entry[] {
   const isEmpty = !home || scalarValue(home.value) === null;
   const isResource = (name: string): boolean => isEmpty || isTypicalName(name) || context.vocabulary.offered.has(name);
-  return root.entries.filter(
-    ({ name, value }) =>
-      !POOL_KEYS.includes(name) &&
-      isResource(name) &&
-      mayBeNumber(value) &&
-      !isKnownKey(name, POOL_KEYS) &&
-      !anchored.has(value),
-  );
+  const strange = root.entries.filter(({ name, value }) => !POOL_KEYS.includes(name) && !anchored.has(value));
+  return strange.filter(({ name, value }) => isResource(name) && mayBeNumber(value) && !isKnownKey(name, POOL_KEYS));
 }
 
 /** `reported` are the entries that have a finding of their own. */
@@ -191,12 +173,6 @@ function readLabels(root: Mapping, context: ReadContext): Pool["labels"] {
     : undefined;
 }
 
-function readCost(root: Mapping, context: ReadContext): number | undefined {
-  const cost = nodeAt(root, "cost");
-  if (cost) context.record(NUMBER, cost);
-  return cost && usableAmount(cost);
-}
-
 /** Reads one pool's mapping. A Dask config that says nothing about what workers offer is no pool. */
 export function readPool(root: Mapping, defaultName: string, file: WorkerFile): Pool | undefined {
   const { context, native } = file;
@@ -211,24 +187,20 @@ export function readPool(root: Mapping, defaultName: string, file: WorkerFile): 
   const emptied = home && loose.length > 0 && scalarValue(home.value) === null ? [home] : [];
   recordSchemaFaults(root, file, [...strays.flatMap(({ chain }) => chain), ...loose, ...emptied], lenient);
   const misshapen = native ? readNativeShape(root, context) : home !== undefined && home.value.kind !== "mapping";
-  for (const stray of strays) {
-    if (native) context.record(NATIVE_LAYOUT_STRAY, { pool: root, stray, why: native });
-    else context.record(ROOT_LAYOUT_STRAY, { pool: root, stray });
-  }
+  for (const stray of strays) reportStrayBlock(root, stray, native, context);
   const machine = entryAt(root, "machine");
   const missing = !home && !machine && strays.length === 0 && !native && (own || !daskConfig);
-  if (missing || loose.length > 0) context.record(ROOT_LAYOUT_STRAY, { pool: root, loose });
+  if (missing || loose.length > 0) report(context, "root-level-resources", describeMissingBlock(root, loose));
 
   const resources = new Map<string, Offer>();
-  if (home?.value.kind === "mapping") readOffers(home.value, file, resources, false, hostOf(root) !== undefined);
-  for (const { entry } of strays) if (entry.value.kind === "mapping") readOffers(entry.value, file, resources, true);
+  if (home?.value.kind === "mapping") readOffers(home.value, file, resources, hostOf(root) ? "host" : "own");
+  for (const { entry } of strays) if (entry.value.kind === "mapping") readOffers(entry.value, file, resources, "stray");
   for (const { name, key } of loose) if (!resources.has(name)) resources.set(name, { at: key, amount: "unusable" });
-  for (const memory of [
+  const memories = [
     nodeAt(root, "distributed", "worker", "memory"),
     native ? undefined : nodeAt(root, "worker", "memory"),
-  ]) {
-    if (entriesOf(memory).length > 0 && memory) context.record(WORKER_MEMORY, memory);
-  }
+  ];
+  for (const memory of memories) if (memory && entriesOf(memory).length > 0) context.record(WORKER_MEMORY, memory);
   const adapt = readAdapt(root, context);
   if (daskConfig) context.record(DASK_CONFIG, { root, native: native !== undefined });
 
@@ -243,7 +215,9 @@ export function readPool(root: Mapping, defaultName: string, file: WorkerFile): 
     const message = `"min_replicas" is ${least}, which is above the "max_replicas" of ${most}`;
     context.record(SCHEMA_FAULTS, [{ at: floor, message, help: "lower the one, or raise the other" }]);
   }
-  const engine = stringAt(root, "engine");
+  const [engine, cost] = [stringAt(root, "engine"), nodeAt(root, "cost")];
+  if (cost) context.record(NUMBER, cost);
+  const isUnread = missing || misshapen || hidesNames(home?.value);
   const pool: Pool = {
     name: stringAt(root, "name") ?? defaultName,
     at: startOf(root),
@@ -254,21 +228,17 @@ export function readPool(root: Mapping, defaultName: string, file: WorkerFile): 
     nthreads: countAt(root, "nthreads", 1, context) ?? null,
     resources,
     adapt: adapt === "unusable" ? undefined : adapt,
-    unknownResources:
-      missing || misshapen || hidesNames(home?.value)
-        ? `the resources in ${context.file.path} cannot be read`
-        : undefined,
+    unknownResources: isUnread ? `the resources in ${context.file.path} cannot be read` : undefined,
     freeNames: true,
     labels: readLabels(root, context),
     ...readHost(root, context),
-    cost: readCost(root, context),
+    cost: cost && usableAmount(cost),
     minReplicas: least === "unknown" ? undefined : least,
     maxReplicas: most === "unknown" ? undefined : most,
   };
-  if (machine) {
-    const type = machine.value.kind === "unknown" ? undefined : stringAt(root, "machine");
-    context.record(MACHINE_POOL, { id: idOf(pool), type, at: valueSpan(machine) });
-  }
-  context.record(WRITTEN_POOL, { pool, root, resources: home?.value, native: native !== undefined });
+  if (machine)
+    context.record(MACHINE_POOL, { id: idOf(pool), type: stringAt(root, "machine"), at: valueSpan(machine) });
+  checkMisplacedKeys(root, home?.value, context);
+  checkPool(pool, root, native !== undefined, context);
   return pool;
 }

@@ -1,14 +1,13 @@
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../carriers/topics.js";
 import { leaveGap, refuse } from "../../carriers/unreadable.js";
-import { validatePoolList } from "../../generated/worker-schema.js";
 import { POOL } from "../../model/fact.js";
 import type { Problem } from "../../model/finding.js";
 import { stem } from "../../model/source.js";
 import { quote } from "../../model/wording.js";
 import { schemaProblems, startOf } from "../../syntax/schema.js";
-import { describe, entriesOf, entryAt, itemsOf, type Node } from "../../value/node.js";
 import { parseYaml, type YamlFile } from "../../syntax/yaml/parse.js";
+import { describe, entriesOf, entryAt, itemsOf, type Node } from "../../value/node.js";
 import { recordNamed } from "../names.js";
 import { type Documents, ownDuplicates } from "../prepare.js";
 import { unknownKeyHelp } from "../stray-keys.js";
@@ -17,6 +16,7 @@ import { findBlocks } from "./blocks.js";
 import { whyNative } from "./layout.js";
 import { readPool, type WorkerFile } from "./pool.js";
 import { poolList } from "./recognise.js";
+import { validatePoolList } from "../../generated/worker-schema.js";
 
 /** The nodes of a document that should each be a pool. */
 export function poolNodes(root: Node): readonly Node[] {
@@ -44,11 +44,8 @@ function nativeFault({ separators: [second], documents: [root] }: YamlFile): Pro
     return { at: second, message, help: "remove the separator, and put each pool in a file of its own" };
   }
   if (!root || root.kind === "mapping") return root && keyFault(root);
-  return {
-    at: startOf(root),
-    message: `a Dask config must be a mapping, but it is ${describe(root)}`,
-    help: "write keys at the root",
-  };
+  const message = `a Dask config must be a mapping, but it is ${describe(root)}`;
+  return { at: startOf(root), message, help: "write keys at the root" };
 }
 
 function readDocuments(yaml: Documents, file: WorkerFile): boolean {
@@ -70,9 +67,8 @@ function readDocuments(yaml: Documents, file: WorkerFile): boolean {
     if (node.kind !== "mapping") {
       const help =
         node.kind === "sequence" ? `put a list of pools under "workers"` : `write a mapping with "resources"`;
-      context.record(SCHEMA_FAULTS, [
-        { at: startOf(node), message: `a pool must be a mapping, but it is ${describe(node)}`, help },
-      ]);
+      const message = `a pool must be a mapping, but it is ${describe(node)}`;
+      context.record(SCHEMA_FAULTS, [{ at: startOf(node), message, help }]);
       leaveGap({ kind: "worker" }, { engine: null }, context);
       found = true;
       continue;
@@ -95,10 +91,8 @@ export function readWorkerFile(prepared: Documents, context: ReadContext): Outco
   const native = whyNative(file, context.workerLayout);
   // To YAML, {{X}} has a mapping for a key, and it is gone before Dask loads the file.
   const inBraces = yaml.pyyamlFault && file.text.startsWith("{{", yaml.pyyamlFault.at.start - 1);
-  const fault =
-    yaml.fault ??
-    (inBraces ? undefined : yaml.pyyamlFault) ??
-    (native ? nativeFault({ ...yaml, documents }) : undefined);
+  const unparsed = yaml.fault ?? (inBraces ? undefined : yaml.pyyamlFault);
+  const fault = unparsed ?? (native ? nativeFault({ ...yaml, documents }) : undefined);
   if (fault) return leaveGap(refuse(fault, "worker", context), { engine: null }, context);
 
   context.record(DUPLICATE_KEYS, native ? prepared.duplicates : ownDuplicates(prepared));

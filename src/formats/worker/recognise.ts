@@ -1,6 +1,8 @@
 import { POOL_KEYS } from "../../generated/worker-schema.js";
 import type { SourceFile } from "../../model/source.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
+import { isTemplate } from "../../syntax/template.js";
+import { marginKeys, parseYaml } from "../../syntax/yaml/parse.js";
 import {
   entriesOf,
   type Entry,
@@ -12,25 +14,30 @@ import {
   scalarValue,
   stringAt,
 } from "../../value/node.js";
-import { isTemplate } from "../../syntax/template.js";
-import { marginKeys, parseYaml } from "../../syntax/yaml/parse.js";
-import { FOREIGN_KEY, hasForeignResources, isAmounts, isKnownKey, isLeaf, isTypicalName } from "../evidence.js";
 import { isNamedLikeWorkers, isOtherToolsName } from "../detect.js";
 import {
-  matchBrokenText,
+  FOREIGN_KEY,
+  hasForeignResources,
   hasOtherToolsResources,
-  type Recogniser,
+  isAmounts,
+  isKnownKey,
+  isLeaf,
+  isTypicalName,
+} from "../evidence.js";
+import {
   type FileMatch,
-  matchMapping,
+  matchAny,
+  matchBrokenText,
+  type MatchContext,
+  matchUnlisted,
   membersOf,
+  type Recogniser,
   type Shape,
   strongest,
-  type MatchContext,
 } from "../match.js";
-import { findBlocks, namesResources } from "./blocks.js";
+import { findBlocks, namesResources, THRESHOLDS } from "./blocks.js";
 import { hostOf, PARTITION_KEYS } from "./host.js";
 import { daskDirectory, hasDaskName, whyNative } from "./layout.js";
-import { THRESHOLDS } from "./blocks.js";
 
 /** Other tools have a `host` and a `partition` too, so a host's keys speak for a file only beside one of our hosts. */
 const OWN_KEYS = POOL_KEYS.filter((key) => !["host", "taints", ...PARTITION_KEYS].includes(key));
@@ -114,11 +121,10 @@ function isPool(node: Node, anchored: ReadonlySet<Node>, explicit: boolean): boo
 
 /** `explicit`: the user named the file, so less evidence will do. */
 function isWorkerDocument(root: Node, anchored: ReadonlySet<Node>, explicit: boolean): boolean {
-  if (root.kind === "sequence") {
+  if (root.kind === "sequence")
     return (
       (explicit || isNamedLikeWorkers(root.file)) && root.items.some((item) => isAmounts(nodeAt(item, "resources")))
     );
-  }
   const workers = nodeAt(root, "workers");
   if (workers && !isLeaf(workers) && !entryAt(root, "apiVersion")) {
     const pools = workers.kind === "mapping" ? workers.entries.map(({ value }) => value) : itemsOf(workers);
@@ -146,30 +152,19 @@ function matchPools(root: Node, matching: MatchContext, explicit: boolean): File
   const { anchored, named } = matching;
   if (isWorkerDocument(root, anchored, explicit)) return "ours";
   if (isOtherToolsName(root.file)) return undefined;
-  const ofMembers = (node: Node): FileMatch =>
-    strongest(membersOf(node).map((one) => matchMapping(one, POOL, matching)));
   const list = poolList(root);
-  const others = entriesOf(root).filter(
-    (entry) => entry !== list && !isKnownKey(entry.name, ROOT_KEYS) && !anchored.has(entry.value),
-  );
-  let match: FileMatch;
+  let match = list ? undefined : matchUnlisted(root, POOL, matching);
   if (list) {
+    const others = entriesOf(root).filter(
+      (one) => one !== list && !isKnownKey(one.name, ROOT_KEYS) && !anchored.has(one.value),
+    );
     // A list that has lost its dash is its one pool.
-    const pools = strongest([ofMembers(list.value), matchMapping(list.value, POOL, matching)]);
-    match = others.length > 3 ? undefined : pools;
+    const pools = matchAny([...membersOf(list.value), list.value], POOL, matching);
     // An amount that has lost all its indent stands beside the list.
-    if (!match && matchMapping(root, POOL, matching)) match = "may";
+    match = (others.length > 3 ? undefined : pools) ?? (matchAny([root], POOL, matching) && "may");
     // Many tools have nodes and groups.
-    if (
-      match &&
-      (others.length > 0 || !(named || /pool|worker/i.test(list.name) || isKnownKey(list.name, ["workers"])))
-    )
-      match = "may";
-  } else {
-    // Pools in a list with no key, under a key that says nothing, or each under its own name.
-    const holders = [root, ...(entriesOf(root).length === 1 ? entriesOf(root).map(({ value }) => value) : [])];
-    const held = strongest(holders.map(ofMembers)) === "ours" ? "may" : undefined;
-    match = strongest([matchMapping(root, POOL, matching), held]);
+    const isNamedSo = named || /pool|worker/i.test(list.name) || isKnownKey(list.name, ["workers"]);
+    if (match && (others.length > 0 || !isNamedSo)) match = "may";
   }
   return match && explicit ? "ours" : match;
 }
