@@ -14,11 +14,9 @@ import type { Analysis } from "../run/analyse.js";
 import type { LintOptions } from "../run/options.js";
 import { displayPath } from "../workspace/files.js";
 import { repositoryOf } from "../workspace/git.js";
-import { codeActions } from "./actions.js";
+import { codeActions, definition, hover, requestAt, requestsIn } from "./answers.js";
 import { completions, type Typing } from "./completion.js";
-import { toPath } from "./diagnostics.js";
-import { openProject, type Project } from "./project.js";
-import { definition, hover, requestAt, requestsIn } from "./requests.js";
+import { openProject, type Project, toPath } from "./project.js";
 
 /** Serves until the editor says to exit, or goes away. `options` holds the command's flags. */
 export function serve(input: NodeJS.ReadableStream, output: NodeJS.WritableStream, options: LintOptions): void {

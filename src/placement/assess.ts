@@ -1,6 +1,6 @@
 // Placement takes pools, gaps and requests, and knows no file format. This file gives each request an Assessment on
 // its own; simulate.ts places a cluster's assessments together. fit/ puts one copy on one worker, pack/ places many at
-// once, replay/ follows them over time, explain/ describes a packing, and remedies/ finds changes that let all fit.
+// once, replay/ follows them over time, explain/ describes a packing, and remedies.ts finds changes that let all fit.
 import { type Assessment, isStranded, type ScopedRequest } from "../model/assessment.js";
 import { NO_POOL } from "../model/cures.js";
 import { memoized } from "../model/lists.js";

@@ -4,8 +4,7 @@ import { hasFleet, type PlanVerdict, type Progress, type Questions } from "../mo
 import type { Report } from "../model/report.js";
 import type { Simulation, SimulationResult } from "../model/simulation.js";
 import { listOf } from "../model/wording.js";
-import { simulateClusters } from "../placement/simulate.js";
-import { sinceBase } from "../placement/since-base.js";
+import { simulateClusters, sinceBase } from "../placement/simulate.js";
 import { jsonReport } from "../report/json.js";
 import { withRemediesInWords } from "../report/simulation/remedies.js";
 import { simulationText } from "../report/simulation/text.js";

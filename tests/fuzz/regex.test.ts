@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { MODELS, samplePatterns } from "../../conformance/regex/patterns.js";
 import { compileChip } from "../../src/engines/yuanrong/chip.js";
 import { backtrack, withinBudget } from "../../src/engines/yuanrong/regex/match.js";
-import { utf8 } from "../../src/engines/yuanrong/regex/pattern.js";
+import { utf8 } from "../../src/engines/yuanrong/regex/parse.js";
 import { fuzzing } from "../support/spans.js";
 
 test("both matchers agree, and what is proved of a pattern holds for every model", () => {

@@ -14,6 +14,8 @@ import { type IniFile, type IniSection, parseIni, valueAt } from "../../syntax/i
 import { pythonInt } from "../../syntax/python/numbers.js";
 import { TEMPLATE_REASON } from "../../syntax/template.js";
 import {
+  isConfig,
+  loadFaults,
   makeConfig,
   type MpasConfig,
   type MpasSetting,
@@ -23,7 +25,6 @@ import {
   parseBoolean,
   readSetting,
 } from "./config.js";
-import { isConfig, loadFaults } from "./format.js";
 import { checkOptions, describeHomes } from "./options.js";
 import { CONFIG_IN_JOB, type MpasRun, RUN } from "./topics.js";
 

@@ -8,10 +8,8 @@ import { type Span, spanOf, textOf } from "../../model/source.js";
 import { exactSpanIn, wordAt } from "../../model/word.js";
 import { listOf, quote } from "../../model/wording.js";
 import type { Entry } from "../../value/node.js";
-import { matchesWhole, withinBudget } from "./regex/match.js";
-import { parseRegex } from "./regex/parse.js";
-import { type Branch, type Group, listParts, ranges, RegexFault, type RegexPart } from "./regex/pattern.js";
-import { mayMatch, proveCover } from "./regex/prove.js";
+import { matchesWhole, mayMatch, proveCover, withinBudget } from "./regex/match.js";
+import { type Branch, type Group, listParts, parseRegex, ranges, RegexFault, type RegexPart } from "./regex/parse.js";
 
 /** A triplet's middle part, compiled as openYuanrong compiles it: with the vendor and the slash in front. */
 export type Chip =

@@ -9,10 +9,9 @@ import type { Span } from "../../model/source.js";
 import { nearest } from "../../model/spelling.js";
 import { listOf, quote } from "../../model/wording.js";
 import { type Entry, entryAt, itemsOf, type Mapping, nodeAt, scalarValue, valueSpan } from "../../value/node.js";
-import { combine, type EntryNeeds, readCards, withoutAmount } from "./cards.js";
+import { combine, type EntryNeeds, namesCards, readCards, withoutAmount } from "./cards.js";
 import { CUSTOM_KEYS, REQUEST_KEYS } from "./detect.js";
 import { SIZE } from "./topics.js";
-import { namesCards } from "./triplet-names.js";
 
 /** The millicores and the MB of a function whose options do not set them. */
 export const DEFAULT_SIZE = 500;

@@ -1,4 +1,5 @@
 import { hiddenCommands } from "../../carriers/hidden-commands.js";
+import type { DocumentReader } from "../../carriers/reader.js";
 import type { Engine } from "../engine.js";
 import {
   ENGINE,
@@ -13,6 +14,8 @@ import {
 } from "./detect.js";
 import { CONFIGS, LAUNCHES, MATCH_ALL, SIZE } from "./topics.js";
 
+const loadConfig: DocumentReader["load"] = async () => ({ read: (await import("./node/read.js")).readConfig });
+
 export const yuanrong: Engine = {
   settingsText: {
     title: "openYuanrong",
@@ -23,9 +26,9 @@ export const yuanrong: Engine = {
   kubernetes: { words: /\byr\b|yuanrong/i },
   words: { packages: /^yr$/ },
   readers: [
-    { input: "document", formats: ["toml"], detect: mayBeConfig, load: () => import("./node/config.js") },
+    { input: "document", formats: ["toml"], detect: mayBeConfig, load: loadConfig },
     { input: "document", formats: ["yaml", "yml"], detect: mayBeServices, load: () => import("./read/services.js") },
-    { input: "script", detect: mayStartNode, load: () => import("./node/launch.js") },
+    { input: "script", detect: mayStartNode, load: () => import("./node/read.js") },
     hiddenCommands(
       ["cpu_num", "memory_num"],
       [{ pattern: /(^\?|[ /]yr) start .*\b(cpu|memory)_num\b/, starts: { engine: "yuanrong" } }],

@@ -1,6 +1,7 @@
 // Reads a request file, and each request in it with its engine's dialect.
 import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../carriers/topics.js";
+import { REQUEST_KEYS, validateRequest, validateRequestList } from "../../generated/request-schema.js";
 import type { LabelRequirement } from "../../model/constraints.js";
 import { REQUEST } from "../../model/fact.js";
 import type { Problem } from "../../model/finding.js";
@@ -26,12 +27,17 @@ import {
 } from "../../value/node.js";
 import { parseOwnDuration } from "../amounts.js";
 import { recordNamed } from "../names.js";
-import { type Documents, mayHoldPlaceholders, ownDuplicates } from "../prepare.js";
-import { checkMisplacedKeys, strayKeyHelp, unknownKeyHelp } from "../stray-keys.js";
+import {
+  checkMisplacedKeys,
+  type Documents,
+  mayHoldPlaceholders,
+  ownDuplicates,
+  strayKeyHelp,
+  unknownKeyHelp,
+} from "../prepare.js";
 import { NUMBER, SCHEMA_FAULTS } from "../topics.js";
 import type { RequestDialect, RequestEntry } from "./dialect.js";
 import { AMOUNT_KEYS, isAnnotation, isBare, requestList } from "./recognise.js";
-import { REQUEST_KEYS, validateRequest, validateRequestList } from "./../../generated/request-schema.js";
 
 /** The pools that a request names, and the labels that it selects. */
 function readChoice(request: Mapping): PoolChoice | undefined {

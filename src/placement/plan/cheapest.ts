@@ -10,7 +10,7 @@ import {
   packingWithin,
   remember,
   startLossSearch,
-} from "../loss/losses.js";
+} from "../losses.js";
 import { busyRuns, type Packing, startAllocation } from "../pack/allocation.js";
 import type { PackingHost } from "../pack/cluster.js";
 import { byPatterns, bySums, requireAll } from "../pack/formulations.js";

@@ -3,9 +3,9 @@ import { usableAmount } from "../../../formats/amounts.js";
 import type { Decoy, Offer, Pool, Vendor } from "../../../model/pool.js";
 import { quote } from "../../../model/wording.js";
 import { scalarValue } from "../../../value/node.js";
+import { namesCards } from "../cards.js";
 import { ENGINE } from "../detect.js";
 import type { NodeLayer, NodeSettings } from "../topics.js";
-import { namesCards } from "../triplet-names.js";
 import { findSetting, isMerged, jsonIn, keyOf, meansOff, readNodeAmount } from "./settings.js";
 
 /** One node, with its `yr start` laid over its `config.toml`. `open` says why it may have settings beside these. */

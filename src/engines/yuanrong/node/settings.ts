@@ -25,8 +25,8 @@ import {
   unknownAt,
   valueSpan,
 } from "../../../value/node.js";
+import { namesCards } from "../cards.js";
 import type { NodeSettings } from "../topics.js";
-import { namesCards } from "../triplet-names.js";
 
 /** `yr` pastes a value into a TOML template, so a quoted number is as good as a bare one. */
 function numberIn(written: unknown): number | undefined {

@@ -17,10 +17,9 @@ import {
 import { alwaysRunsWith, dottedNames, isNamed, makerOf, type Program } from "../../../value/program.js";
 import { DEFAULT_SIZE, makeRequestBody, readDemand, type TaskNeeds } from "../demand.js";
 import { ENGINE } from "../detect.js";
-import { selectNodes } from "./affinities.js";
 import { makeBundleFinder, readFunctionGroup, readGroup } from "./groups.js";
-import { findOptions, type OptionsUse } from "./history.js";
-import { listForms, type Options } from "./options.js";
+import { findOptions, listForms, type Options, type OptionsUse } from "./options.js";
+import { selectNodes } from "./steps.js";
 import generated from "../../../../tables/yuanrong.json" with { type: "json" };
 
 interface Found {

@@ -2,7 +2,7 @@
 import { WORKER_TRIPLET } from "../../../formats/topics.js";
 import type { AnyRule } from "../../../model/finding.js";
 import type { Entry } from "../../../value/node.js";
-import { findNameFaults, findPatternInModel } from "../triplet-names.js";
+import { findNameFaults, findPatternInModel } from "../cards.js";
 
 /** Where the facts in a rule's explanation come from. */
 const VERIFIED_VERSION = "Checked against the source of openYuanrong 0.7.0.dev (August 2026).";

@@ -1,6 +1,8 @@
-// The yr start commands of a script.
+// A node's config.toml, and the `yr start` commands of a script.
 import type { ScriptInput, Unreadable } from "../../../carriers/input.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
+import { SYNTAX_FAULT } from "../../../carriers/topics.js";
+import { refuse } from "../../../carriers/unreadable.js";
 import { GAP, type Recorder, report } from "../../../model/fact.js";
 import type { Problem } from "../../../model/finding.js";
 import { lineOf, type Span, spanOf, stem } from "../../../model/source.js";
@@ -9,11 +11,36 @@ import { embeddedFile, sliceOf, splitAssignment, type Word } from "../../../mode
 import { quote } from "../../../model/wording.js";
 import { type Option, readOptions } from "../../../syntax/shell/options.js";
 import type { Command } from "../../../syntax/shell/script.js";
-import { parseTomlText } from "../../../syntax/toml.js";
-import { type Entry, scalarOf, unknownAt } from "../../../value/node.js";
+import { parseToml, parseTomlText } from "../../../syntax/toml.js";
+import { entriesOf, type Entry, type Mapping, nodeAt, scalarOf, unknownAt } from "../../../value/node.js";
 import { ENGINE } from "../detect.js";
-import { LAUNCHES, type NodeLayer } from "../topics.js";
+import { CONFIGS, LAUNCHES, type NodeLayer } from "../topics.js";
 import { checkNodeSettings, keyOf, MERGE_KEY, SETTING_NAMES, settingsIn } from "./settings.js";
+
+const KIND = "yuanrong-config";
+
+function isConfig(root: Mapping): boolean {
+  if (["function_agent", "function_proxy"].some((name) => nodeAt(root, name)?.kind === "mapping")) return true;
+  return entriesOf(nodeAt(root, "values")).some(({ name }) => nearest(name, SETTING_NAMES) !== undefined);
+}
+
+export async function readConfig(context: ReadContext): Promise<Outcome> {
+  const { file } = context;
+  const { root, fault } = await context.parse(parseToml);
+  if (fault) {
+    if (!/^[ \t]*\[?(values|function_agent|function_proxy)[.\]]/m.test(file.text)) return undefined;
+    context.record(GAP, { at: fault.at, engine: ENGINE, reason: `${file.path} cannot be read` });
+    return refuse(fault, KIND, context);
+  }
+  if (!isConfig(root)) return undefined;
+  const message = "yr cannot read a file that starts with a byte-order mark";
+  if (file.bom) context.record(SYNTAX_FAULT, { at: spanOf(file, 0), message, help: "save it as UTF-8 without a BOM" });
+  const settings = settingsIn(root);
+  checkNodeSettings(new Map(settings.map((setting) => [setting.name, setting])), context);
+  const at = settings.find(({ name }) => name === keyOf("cpu_num"))?.key ?? root.entries[0]?.key ?? root;
+  context.record(CONFIGS, { name: stem(file), at, settings });
+  return { kind: KIND };
+}
 
 /** A setting that a command line gives as plain text, or that cannot be read if `text` is undefined. */
 function textSetting(name: string, keyAt: Span, text: string | undefined, valueAt: Span): Entry {
