@@ -62,13 +62,13 @@ export function toDiagnostic({ at, rule, severity, message, label, help, related
 }
 
 /** By absolute path. */
-export function listDiagnostics(findings: readonly Finding[]): Map<string, Diagnostic[]> {
+function listDiagnostics(findings: readonly Finding[]): Map<string, Diagnostic[]> {
   const byPath = groupBy(findings, ({ at }) => at.file.absolutePath);
   return new Map(Array.from(byPath, ([path, own]) => [path, own.map(toDiagnostic)]));
 }
 
 /** A fault in the config stops the run, and is shown at its place. Undefined if the message names none. */
-export function configDiagnostics({ message }: UsageError, cwd: string): Map<string, Diagnostic[]> | undefined {
+function configDiagnostics({ message }: UsageError, cwd: string): Map<string, Diagnostic[]> | undefined {
   const [, path, line, column, fault = ""] = /^(.+?):(\d+):(\d+): (.*)/s.exec(message) ?? [];
   if (!path) return undefined;
   const start = { line: Number(line) - 1, character: Number(column) - 1 };

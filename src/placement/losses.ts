@@ -109,7 +109,7 @@ export function startLossSearch(
  * Every loss of `lose` workers that could be the worst, the most valuable first. A worker is lost only once all the
  * better ones are, since losing one of those instead is at least as bad.
  */
-export function* listLosses({ classes }: LossSearch, fleet: WorkerCounts, lose: number): Generator<WorkerCounts> {
+function* listLosses({ classes }: LossSearch, fleet: WorkerCounts, lose: number): Generator<WorkerCounts> {
   const mortal = (host: PackingHost): number => (fleet[host.index] === Infinity ? 0 : (fleet[host.index] ?? 0));
   const sizes = new Map(classes.map((own) => [own, sum(own.hosts, mortal)]));
   const lost = new Map<HostClass, number>();
@@ -155,7 +155,7 @@ export function packingWithin({ enough }: LossSearch, fleet: WorkerCounts): Pack
 }
 
 /** Tries one loss. Returns undefined if everything fits what remains of the fleet. */
-export async function tryLoss(
+async function tryLoss(
   search: LossSearch,
   fleet: WorkerCounts,
   loss: WorkerCounts,

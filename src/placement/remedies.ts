@@ -37,7 +37,7 @@ import { largestPassing, leastPassing, WORK } from "./search.js";
 import { isRefuted, takesPart, withNeeds, withPools, withWorkers, type Workload } from "./workload.js";
 
 /** The requests that should fit, and those of them that do not. */
-export interface Shortage extends Scenario {
+interface Shortage extends Scenario {
   readonly left: readonly ScopedRequest[];
   /** What is left of the work for all the searches. Once it is spent, only first fit confirms a remedy. */
   readonly budget: { steps: number };
@@ -60,7 +60,7 @@ function changedRequest(request: Request, remedy: Remedy): Request {
   return cut ? { ...request, replicas: cut.replicas } : request;
 }
 
-export function withRemedy<Scoped extends ScopedRequest>(scenario: Scenario<Scoped>, remedy: Remedy): Scenario<Scoped> {
+function withRemedy<Scoped extends ScopedRequest>(scenario: Scenario<Scoped>, remedy: Remedy): Scenario<Scoped> {
   const { pools, requests } = withPools(scenario, (pool) => changedPool(pool, remedy));
   return {
     pools,
@@ -126,7 +126,7 @@ function roomToGrow(pool: Pool): number {
     : Math.min(UNBOUNDED_COPIES, (pool.maxReplicas ?? Infinity) - mostWorkers(pool));
 }
 
-export async function growOnePool(shortage: Shortage): Promise<Remedy[]> {
+async function growOnePool(shortage: Shortage): Promise<Remedy[]> {
   const { pools, requests, left } = shortage;
   const growable = pools.filter((pool) => roomToGrow(pool) > 0 && runsAny(pool, requests));
   // More room for the other requests can make room for these, so every pool is a candidate.
@@ -144,7 +144,7 @@ export async function growOnePool(shortage: Shortage): Promise<Remedy[]> {
 }
 
 /** Places what a packing left over with workers to spare in every pool, and reads off what it took. */
-export function growSeveralPools(problem: PackingProblem, { allocation: full, placed }: Packing): Remedy[] {
+function growSeveralPools(problem: PackingProblem, { allocation: full, placed }: Packing): Remedy[] {
   const allocation = copyAllocation(full);
   const { hosts } = problem.cluster;
   for (const host of hosts.filter(({ pool }) => roomToGrow(pool) > 0))
@@ -184,7 +184,7 @@ function raisable(pool: Pool, left: readonly ScopedRequest[]): Raise[] {
   return [{ kind: "raise-threads", pool, amount: pool.nthreads }, ...raises];
 }
 
-export async function enlargeWorkers(shortage: Shortage): Promise<Remedy[]> {
+async function enlargeWorkers(shortage: Shortage): Promise<Remedy[]> {
   const raises = shortage.pools
     .filter(hasWorkers)
     .slice(0, MOST_POOLS * 3)
@@ -251,7 +251,7 @@ function listCuts(need: Need, { details }: Request): Cut[] {
 }
 
 /** The smallest cut to each amount of a request that lets everything fit. */
-export async function askForLess(shortage: Shortage, { request, served }: ScopedRequest): Promise<Remedy[]> {
+async function askForLess(shortage: Shortage, { request, served }: ScopedRequest): Promise<Remedy[]> {
   const [task] = request.tasks;
   const [pool] = served;
   if (!task || !pool || isGroup(request) || request.coordinator) return [];
@@ -270,7 +270,7 @@ export async function askForLess(shortage: Shortage, { request, served }: Scoped
 }
 
 /** Keeps what a packing has placed, and as much of a gang as fits beside that. It never drops a coordinator. */
-export async function runFewer(problem: PackingProblem, packing: Packing, shortage: Shortage): Promise<Remedy[]> {
+async function runFewer(problem: PackingProblem, packing: Packing, shortage: Shortage): Promise<Remedy[]> {
   const [{ jobs }, short] = [problem, shortJobs(problem, packing)];
   if (short.length > MOST_REQUESTS || short.some(({ request }) => request.coordinator)) return [];
   const counts = new Map(short.map((job) => [job.request, copiesPlaced(packing, job)]));

@@ -21,14 +21,14 @@ import { compileChip, findChipFault } from "./chip.js";
 import { MATCH_ALL } from "./topics.js";
 
 /** The vendor that a triplet's first part stands for, in any letter case. */
-export const meantVendor = (written: string): Vendor => (written.trim().toUpperCase() === "GPU" ? "GPU" : "NPU");
+const meantVendor = (written: string): Vendor => (written.trim().toUpperCase() === "GPU" ? "GPU" : "NPU");
 
 /** Whether a name was meant as a triplet, or is taken for one: `IsHeterogeneousResource` only counts its parts. */
 export const namesCards = (name: string): boolean => looksLikeTriplet(name) || name.split("/", 4).length === 3;
 
 type Side = "request" | "worker";
 
-function* findPartFaults(name: string, side: Side): Iterable<Omit<Problem, "at">> {
+function* findPartFaults(name: string, side: Side): Generator<Omit<Problem, "at">, void, void> {
   const parts = name.split("/");
   const [vendor = "", chip = "", type = ""] = parts;
   if (parts.length !== 3) {
@@ -70,7 +70,7 @@ function fixSpelling({ name, key }: Entry): Fix | undefined {
   return replaceWith(key, textOf(key).split(name).join(right), `write ${quote(right)}`, "unsafe");
 }
 
-export function* findNameFaults(entries: readonly Entry[], side: Side): Iterable<Problem> {
+export function* findNameFaults(entries: readonly Entry[], side: Side): Generator<Problem, void, void> {
   for (const entry of entries) {
     const fix = entry.name.split("/").length === 3 && { fix: fixSpelling(entry) };
     for (const fault of findPartFaults(entry.name, side)) yield { at: entry.key, ...fault, ...fix };

@@ -12,7 +12,7 @@ import { matchesWhole, mayMatch, proveCover, withinBudget } from "./regex/match.
 import { type Branch, type Group, listParts, parseRegex, ranges, RegexFault, type RegexPart } from "./regex/parse.js";
 
 /** A triplet's middle part, compiled as openYuanrong compiles it: with the vendor and the slash in front. */
-export type Chip =
+type Chip =
   | { readonly kind: "too-long" }
   | { readonly kind: "refused"; readonly fault: RegexFault }
   | {

@@ -16,7 +16,7 @@ export interface RequestEntry {
 }
 
 /** Reads a request that has been checked against the schema, but may not have passed. */
-export type ReadRequest = (entry: RequestEntry, context: ReadContext) => RequestBody;
+type ReadRequest = (entry: RequestEntry, context: ReadContext) => RequestBody;
 
 /** How an engine reads its requests in a request file. */
 export interface RequestDialect {

@@ -16,7 +16,7 @@ function meantUnit({ name, unit, ofHost }: AmountEntry, amount: number): string 
   return amount >= 2000 && amount % 500 === 0 && /^cpu[-_ ]cores$/i.test(name) ? "millicores" : undefined;
 }
 
-export function findWrongUnit(entry: AmountEntry): Problem[] {
+function findWrongUnit(entry: AmountEntry): Problem[] {
   const amount = usableAmount(entry.value);
   const meant = amount && meantUnit(entry, amount);
   const unit = meant && unitOf(entry);
@@ -55,7 +55,7 @@ function valueProblem(entry: Entry): Problem | undefined {
   return { at, message, help: `for ${percent}%, write ${fraction}`, fix: writeNumber(entry, fraction, "unsafe") };
 }
 
-export function findThresholdFaults(memory: Node): Problem[] {
+function findThresholdFaults(memory: Node): Problem[] {
   const entries = Object.keys(THRESHOLDS).flatMap((name) => entryAt(memory, name) ?? []);
   const problems = entries.flatMap((entry) => (entry.value.kind !== "unknown" && valueProblem(entry)) || []);
   // A default has no place.

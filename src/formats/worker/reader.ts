@@ -49,7 +49,7 @@ import { whyNative } from "./layout.js";
 import { isDaskConfig, poolList } from "./recognise.js";
 
 /** What the pools of one file share. */
-export interface WorkerFile {
+interface WorkerFile {
   readonly context: ReadContext;
   /** Why it is in native layout; undefined in root layout. */
   readonly native: string | undefined;

@@ -10,7 +10,7 @@ import { timesWithin, TOLERANCE } from "./division.js";
 import { type Doubt, inDoubt, unusableAmount } from "./outcome.js";
 
 /** One way to meet a need: a share, and some streams, of each of some cards of a group. A whole card is a share of 1. */
-export interface CardOption {
+interface CardOption {
   readonly group: CardGroup;
   readonly cards: number;
   readonly share: number;

@@ -28,7 +28,7 @@ interface RoomSearch {
   readonly idleOnly?: boolean;
 }
 
-export interface PlacementPolicy {
+interface PlacementPolicy {
   /** In the order in which to try them. By default, all in their own order. */
   readonly hosts?: readonly PackingHost[];
   /** PACK and SPREAD are only wishes, which are followed if this is set. */

@@ -10,7 +10,7 @@ import { largestPassing } from "../search.js";
 import { adaptiveTarget, type AutoscalerState, bounded, FRESH, intervalOf, scalingStep } from "./scaling.js";
 
 /** Things that will happen. The next is last, and those at one time happen in the order in which they were added. */
-export type Agenda = { readonly seconds: number; readonly happen: () => void }[];
+type Agenda = { readonly seconds: number; readonly happen: () => void }[];
 
 /** Times are kept to the nanosecond, so that 0.1 + 0.2 and 0.3 are one moment. */
 export function instant(seconds: number): number {
@@ -50,7 +50,7 @@ export interface Backlog {
 }
 
 /** What happened to a pool that may surprise its owner, before anything has. */
-export const NOTHING_SEEN = {
+const NOTHING_SEEN = {
   /** Work that it can run waited for a tick, or for workers to start. */
   lagSeconds: 0,
   heldSeconds: 0,

@@ -26,7 +26,7 @@ import {
 const MOST = { rows: 25, pools: 8, groups: 12, holds: 40, strips: 60, charts: 12 };
 
 /** HTML that is safe to put in a page. Only `tag` makes it. */
-export interface Markup {
+interface Markup {
   readonly markup: string;
 }
 
@@ -40,12 +40,12 @@ function render(content: Content): string {
 }
 
 /** Everything that is put into the template is text, unless it came from this tag. */
-export function tag(parts: TemplateStringsArray, ...contents: Content[]): Markup {
+function tag(parts: TemplateStringsArray, ...contents: Content[]): Markup {
   return { markup: parts.map((part, index) => part + render(contents[index])).join("") };
 }
 
 /** Draws the first of a long list, and makes the line that counts the rest. */
-export function capped<Item>(
+function capped<Item>(
   items: readonly Item[],
   most: number,
   verbose: boolean,
@@ -58,11 +58,11 @@ export function capped<Item>(
 /** The stylesheet has this many classes, c0, c1 and so on, which requests take in turn. */
 const COLOURS = 8;
 
-export function colourClass({ number }: { readonly number: number }): string {
+function colourClass({ number }: { readonly number: number }): string {
   return `c${number % COLOURS}`;
 }
 
-export function stylesheet(): Markup {
+function stylesheet(): Markup {
   return tag`
 :root{color-scheme:light dark;--page:#f5f6f8;--card:#fff;--ink:#1c2230;--soft:#636c7e;--line:#dfe3ea;--track:#eceff4;
 --good:#177245;--bad:#c0312b;--warn:#96600a}
@@ -174,7 +174,7 @@ function picture(timeline: TimelineView, verbose: boolean): Markup {
   return tag`<svg viewBox="0 0 ${BOX.width} ${bottom + BOX.axis}" role="img" aria-label="Workers, running work and waiting work over time">${grid}\n${charts}${rows}</svg>${more}`;
 }
 
-export function timelineHtml(timeline: TimelineView, verbose: boolean): Markup {
+function timelineHtml(timeline: TimelineView, verbose: boolean): Markup {
   const figures = timeline.figures.map(
     ([label, value]) => tag`<div><b>${value}</b><span class="soft">${label}</span></div>`,
   );

@@ -22,7 +22,7 @@ import { formatNumber, listOf, plural } from "../../model/wording.js";
 import { type Answer, copiesText, listAnswers, type Tone } from "./answers.js";
 import { figure, inCluster, type Names, namesIn, percent, requestKey } from "./names.js";
 
-export interface RequestRow {
+interface RequestRow {
   readonly name: string;
   /** Its place among all of the report's requests, which gives it one colour everywhere. */
   readonly number: number;

@@ -38,7 +38,7 @@ import {
   unknownSteps,
 } from "./steps.js";
 
-export interface ConditionalStep extends Step {
+interface ConditionalStep extends Step {
   readonly conditions: readonly Condition[];
 }
 

@@ -62,7 +62,7 @@ function readRequirement(node: Node): NonNullable<Affinity["labels"]>[number] | 
 }
 
 /** One affinity from its parts; none if it is only preferred. `type` may be the constant's name. */
-export function makeAffinity(at: Span, kind: string, type: Node | string | undefined, operators?: Node): Affinity[] {
+function makeAffinity(at: Span, kind: string, type: Node | string | undefined, operators?: Node): Affinity[] {
   const strength = typeof type === "string" ? type : lastName(type);
   if (strength.startsWith("PREFERRED")) return [];
   // The labels of instances come and go with the instances.
@@ -73,7 +73,7 @@ export function makeAffinity(at: Span, kind: string, type: Node | string | undef
 }
 
 /** The required ones in a list of affinities, or in one. */
-export function readAffinities(node: Node): Affinity[] {
+function readAffinities(node: Node): Affinity[] {
   return listItems(node).flatMap((item) => {
     const call = makerOf(item);
     const name = lastName(call?.callee);

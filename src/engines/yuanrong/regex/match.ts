@@ -18,7 +18,7 @@ import {
 } from "./parse.js";
 
 /** Spends some steps, and gives up the whole search once none are left. */
-export type Spend = (steps: number) => void;
+type Spend = (steps: number) => void;
 
 class Exhausted extends Error {}
 
@@ -45,8 +45,8 @@ function anchorHolds(anchor: RegexAnchor, bytes: string, begin: number, at: numb
   return (before !== after) === (anchor === "\\b");
 }
 
-export type Leaf = Exclude<Term, Group | Repeat>;
-export type Places = ReadonlySet<number>;
+type Leaf = Exclude<Term, Group | Repeat>;
+type Places = ReadonlySet<number>;
 
 /** What a pattern is walked over: one text, whose places are offsets, or a whole family of texts. */
 interface WalkInput {
@@ -62,7 +62,7 @@ interface WalkInput {
  * Returns a function that gives every place where a part can end if it starts at `from`.
  * It works out each part once for each place, so no pattern takes exponential time.
  */
-export function walker(input: WalkInput, spend: Spend): (part: RegexPart, from: number) => Places {
+function walker(input: WalkInput, spend: Spend): (part: RegexPart, from: number) => Places {
   function advance(part: RegexPart, starts: Iterable<number>, into = new Set<number>()): Set<number> {
     for (const start of starts) {
       const found = ends(part, start);

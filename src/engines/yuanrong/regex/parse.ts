@@ -45,7 +45,7 @@ const CLASSES: readonly (readonly [name: RegExp, bounds: string])[] = [
 
 export const WORD: ByteSet = ranges("09AZaz__");
 
-export function namedClass(name: string): ByteSet | undefined {
+function namedClass(name: string): ByteSet | undefined {
   return CLASSES.flatMap(([pattern, bounds]) => (pattern.test(name) ? ranges(bounds) : []))[0];
 }
 
@@ -62,7 +62,7 @@ const COLLATING_NAMES: readonly (readonly [number, string])[] = [
 ];
 
 /** The character that `[.name.]` or `[=name=]` stands for. */
-export function collatingElement(name: string): string | undefined {
+function collatingElement(name: string): string | undefined {
   if (/^[A-Za-z]$/.test(name)) return name;
   for (const [first, names] of COLLATING_NAMES) {
     const index = names.split(" ").indexOf(name);
