@@ -7,13 +7,14 @@ import { dirname, join, relative, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { lint } from "../dist/index.js";
 
-const USAGE = "usage: node bench/slips.js FOLDER [--sample N|all] [--seed TEXT] [--only PATTERN] [--misses]";
+const USAGE = "usage: node bench/slips.js FOLDER [--sample N|all] [--seed TEXT] [--only PATTERN] [--pooled] [--misses]";
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     sample: { type: "string", default: "100" },
     seed: { type: "string", default: "1" },
     only: { type: "string", default: "" },
+    pooled: { type: "boolean" },
     misses: { type: "boolean" },
   },
 });
@@ -114,7 +115,7 @@ function* listPlants(checkout) {
     let folder = dirname(path);
     while (folder !== "." && isSmall(dirname(folder))) folder = dirname(folder);
     for (const [kind, edit] of listSlips(text))
-      yield { kind, file, source: text, cwd: join(checkout, folder), ...edit };
+      yield { kind, checkout, file, source: text, cwd: join(checkout, folder), ...edit };
   }
 }
 
@@ -134,6 +135,14 @@ const rank = ({ file, kind, start }) =>
     .update([values.seed, relative(root, file), kind, start].join())
     .digest("hex");
 
+/** The repositories take turns, so that one with many copies of a file does not fill the sample. */
+function takeInTurns(all) {
+  const turns = new Map();
+  const shuffled = all.sort((a, b) => a.rank.localeCompare(b.rank));
+  for (const plant of shuffled) turns.set(plant.checkout, (plant.turn = (turns.get(plant.checkout) ?? 0) + 1));
+  return values.pooled ? shuffled : shuffled.sort((a, b) => a.turn - b.turn);
+}
+
 const KINDS = ["wrong unit", "size too big", "misspelt key", "minimum above maximum", "wrong name"];
 const before = new Map();
 const misses = [];
@@ -146,7 +155,7 @@ const printRow = (title, [places, planted, caught]) =>
 console.log("| Slip | Places | Planted | Caught | Share |\n| --- | --- | --- | --- | --- |");
 for (const kind of KINDS) {
   const all = plants.flatMap((plant) => (plant.kind === kind ? { ...plant, rank: rank(plant) } : []));
-  const chosen = all.sort((a, b) => a.rank.localeCompare(b.rank)).slice(0, Math.ceil(sample / KINDS.length));
+  const chosen = takeInTurns(all).slice(0, Math.ceil(sample / KINDS.length));
   let caught = 0;
   for (const plant of chosen) {
     const { file, source, start, end, text } = plant;
