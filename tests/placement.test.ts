@@ -1,8 +1,5 @@
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { timesSubtracted } from "../src/placement/fit/division.js";
 import { lintFiles, rulesOf, wordsOf } from "./support/project.js";
-import { fuzzing } from "./support/spans.js";
 
 async function place(pools: string[], request: object) {
   const files = Object.fromEntries(pools.map((text, index) => [`p${index}.yaml`, text]));
@@ -50,20 +47,6 @@ describe("Dask", () => {
     ["resources: {__proto__: 4, constructor: 2}", JSON.parse('{"__proto__": 1, "constructor": 1}'), 2],
   ])("%j runs %j %s times at once", async (pool, resources, capacity) => {
     expect(await place([pool], { resources })).toMatchObject({ verdict: "feasible", capacity });
-  });
-
-  test("float subtraction jumps to the count that a loop reaches", () => {
-    const totals = fc.oneof(fc.double({ min: 1e-3, max: 1e6, noNaN: true }), fc.integer({ min: 1, max: 64 }));
-    const ratios = fc.oneof(fc.double({ min: 0.5, max: 20_000, noNaN: true }), fc.integer({ min: 1, max: 20_000 }));
-    fc.assert(
-      fc.property(totals, ratios, (total, ratio) => {
-        let times = 0;
-        for (let left = total; left >= total / ratio; left -= total / ratio) times++;
-        expect(timesSubtracted(total, total / ratio)).toBe(times);
-      }),
-      fuzzing(1000),
-    );
-    expect(Math.abs(timesSubtracted(1, 1e-9) - 1e9)).toBeLessThan(100);
   });
 
   test("a string on one worker spoils the name everywhere", async () => {

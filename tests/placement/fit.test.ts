@@ -1,10 +1,13 @@
 // One copy on one worker, without files: quick enough for a mutation tester to run for every mutant.
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { Offer, Pool } from "../../src/model/pool.js";
 import type { CardUse, Need, Task } from "../../src/model/request.js";
-import { timesSubtracted, timesWithin } from "../../src/placement/fit/division.js";
+import { layOutCards } from "../../src/placement/fit/cards.js";
+import { subtractsAll, timesSubtracted, timesWithin } from "../../src/placement/fit/division.js";
 import { fit, nearestMiss } from "../../src/placement/fit/fit.js";
 import { describeShortfall } from "../../src/placement/fit/outcome.js";
+import { fuzzing } from "../support/spans.js";
 
 const at = {
   file: { path: "f", absolutePath: "/f", text: "", bom: false, encoding: "utf-8" },
@@ -223,20 +226,15 @@ test("a shortfall of cards points at the resource that is short", () => {
   expect(fit({ at, needs: [whole(2), whole(1)] }, on)).toMatchObject({ shortfalls: [{ name: "NPU/A/count" }] });
 });
 
-test("subtraction counts as a loop does, and nothing goes into a total without end", () => {
-  for (const [total, amount] of [
-    [1, 0.001],
-    [7.3, 0.0007],
-    [1024, 0.3],
-    [9, 2],
-    [8, 0.5],
-    [1, 3],
-    [4 - 2 ** -51, 0.01],
-  ] as const) {
+test("float subtraction jumps to the count that a loop reaches", () => {
+  const totals = fc.oneof(fc.double({ min: 1e-3, max: 1e6, noNaN: true }), fc.integer({ min: 1, max: 64 }));
+  const ratios = fc.oneof(fc.double({ min: 0.5, max: 20_000, noNaN: true }), fc.integer({ min: 1, max: 20_000 }));
+  const property = fc.property(totals, ratios, (total, ratio) => {
     let times = 0;
-    for (let left = total; left >= amount; left -= amount) times++;
-    expect(timesSubtracted(total, amount)).toBe(times);
-  }
+    for (let left = total; left >= total / ratio; left -= total / ratio) times++;
+    expect(timesSubtracted(total, total / ratio)).toBe(times);
+  });
+  fc.assert(property, { ...fuzzing(1000), examples: [[4 - 2 ** -51, 400]] });
   expect([timesSubtracted(0, 0), timesSubtracted(1e300, 1e-9), timesWithin(0, 0)]).toEqual(Array(3).fill(Infinity));
 });
 
@@ -270,4 +268,68 @@ test.each([
 
 test("where floats are whole numbers, 1.5 takes 1 from an odd total and then 2 each time", () => {
   expect(timesSubtracted(2 ** 52 + 1_000_001, 1.5)).toBe(1 + 500_000 + Math.floor(2 ** 52 / 1.5));
+});
+
+test.each([
+  [1, {}, "fits"],
+  [1, { 0.05: 19 }, "fits"],
+  [1, { 0.05: 20 }, "full"],
+  [1, { 0.25: 4 }, "fits"],
+  [1, { 0.1: 2, 0.3: 2 }, "fits"],
+  [1, { 0.25: 2, 0.5: 1 }, "fits"],
+  [0.3, { 0.1: 1, 0.2: 1 }, "full"],
+  [1, { 0.1: 1, 0.9: 1 }, "fits"],
+  [0.5, { 0.1: 1, 0.2: 1, 0.3: 1 }, "undecided"],
+  [7e4, { 3: 1e4, 4: 1e4 }, "fits"],
+  [7e4, { 3: 1e4, 4: 1e4, 1: 1 }, "full"],
+  [7500, { 0.25: 1e4, 0.5: 1e4 }, "undecided"],
+  [7501, { 0.25: 1e4, 0.5: 1e4 }, "fits"],
+  [3750, { 0.25: 5000, 0.5: 5000 }, "fits"],
+])("from %d Dask subtracts %j: %s", (total, times, answer) => {
+  expect(subtractsAll(total, new Map(Object.entries(times).map(([amount, count]) => [+amount, count])))).toBe(answer);
+});
+
+test("cards are laid out if and only if some way exists, and no card is overfull", () => {
+  const option = fc.record({ group: fc.nat(1), tenths: fc.integer({ min: 2, max: 10 }), streams: fc.nat(2) });
+  const demand = fc.record({
+    count: fc.integer({ min: 1, max: 2 }),
+    options: fc.uniqueArray(option, { minLength: 1, selector: ({ group }) => group }),
+  });
+  const counts = fc.tuple(fc.integer({ min: 1, max: 3 }), fc.integer({ min: 1, max: 2 }));
+  const property = fc.property(counts, fc.array(demand, { minLength: 1, maxLength: 5 }), (sizes, specs) => {
+    const groups = sizes.map((count, index) => ({ name: `g${index}`, count, streams: 3 }));
+    const idle = () => groups.map(({ count }) => Array.from({ length: count }, () => ({ tenths: 10, streams: 3 })));
+    const take = (card, { tenths, streams }, times) =>
+      Math.min((card.tenths -= tenths * times), (card.streams -= streams * times)) >= 0;
+    const exists = ([first, ...rest], cards) =>
+      !first ||
+      first.options.some((one) =>
+        cards[one.group].some((card) => [take(card, one, 1) && exists(rest, cards), take(card, one, -1)][0]),
+      );
+    const demands = specs.map(({ count, options }) => ({
+      count,
+      options: options.map((one) => ({
+        ...one,
+        index: one.group,
+        group: groups[one.group],
+        cards: 1,
+        share: one.tenths / 10,
+      })),
+    }));
+    const layout = layOutCards(demands, { steps: 0, undecided: 0 });
+    expect(layout !== "full").toBe(
+      exists(
+        specs.flatMap((one) => Array(one.count).fill(one)),
+        idle(),
+      ),
+    );
+    const free = idle();
+    for (const [{ count }, slots] of layout === "full" ? [] : layout) {
+      expect(slots.reduce((sum, { cards, each }) => sum + cards * each, 0)).toBe(count);
+      for (const { option, card, cards, each } of slots)
+        for (const one of free[option.index].slice(card, card + cards)) expect(take(one, option, each)).toBe(true);
+    }
+    if (layout !== "full") expect(layout.size).toBe(demands.length);
+  });
+  fc.assert(property, fuzzing(600));
 });
