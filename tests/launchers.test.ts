@@ -80,6 +80,13 @@ const CASES: Record<string, [name: string, files: Files, expected: string[]][]> 
       `${OPENRLHF} --vllm_num_engines 4 --actor_num_gpus_per_node 2 $MORE`,
       [],
     ],
+    ["a misspelt count", `${VERL} trainer.n_gpsu_per_node=4 trainer.nnodes=1`, ["warning launcher-option"]],
+    ["the start of an option is that option", "torchrun --nnode 1 --nproc_per_node 2 a.py", []],
+    [
+      "a misspelt variable of Slurm's",
+      "torchrun --nproc_per_node $SLURM_GPUS_ON_NDE a.py",
+      ["warning misspelt-variable"],
+    ],
     ["Accelerate splits over machines", `${TWO}accelerate launch --num_processes 4 --num_machines 2 a.py`, []],
     ["Accelerate chooses its own cards", "accelerate launch --multi_gpu --gpu_ids 0,1 --num_processes 4 a.py", ERROR],
     ["DeepSpeed overrides the visible devices", `${TWO}deepspeed --num_gpus 4 a.py`, []],

@@ -1,6 +1,6 @@
 // The slips that are no engine's own, and are reported only in a script that some engine's reader has taken.
 import { type Recorder, report } from "../model/fact.js";
-import { append } from "../model/lists.js";
+import { append, memoized } from "../model/lists.js";
 import { type SourceFile, type Span, spanOf, textOf } from "../model/source.js";
 import { fold, isSlip, isSwap, MOST_CANDIDATES } from "../model/spelling.js";
 import type { ScriptInput } from "./input.js";
@@ -10,6 +10,12 @@ import { COMPOSE_SERVICE } from "./topics.js";
 const PROVIDED =
   /^(HOME|USER(NAME)?|PWD|HOST(NAME)?|SHELL|RANDOM|SECONDS|[EG]?U?ID|TMPDIR|\w*PATH|(SLURM|PBS|LSB)_\w+)$/;
 
+/** Those by which a batch job learns its size. */
+const JOB_SIZES =
+  "SLURM_CPUS_PER_TASK SLURM_CPUS_ON_NODE SLURM_JOB_CPUS_PER_NODE SLURM_GPUS_PER_TASK SLURM_GPUS_PER_NODE SLURM_GPUS_ON_NODE SLURM_MEM_PER_NODE SLURM_MEM_PER_CPU SLURM_NTASKS SLURM_NTASKS_PER_NODE SLURM_NNODES SLURM_JOB_NUM_NODES".split(
+    " ",
+  );
+
 interface LoneVariables {
   /** Those that are assigned, each with its first place, and whether that is all that happens to it. */
   readonly assigned: readonly { readonly at: Span; readonly isUnused: boolean }[];
@@ -17,10 +23,8 @@ interface LoneVariables {
   readonly unset: ReadonlyMap<string, number>;
 }
 
-const found = new WeakMap<SourceFile, LoneVariables>();
-
 /** It goes by the text, so that any other mention of a name, even in a comment, counts as setting and using it. */
-function findLoneVariables(file: SourceFile): LoneVariables {
+const findLoneVariables = memoized((file: SourceFile): LoneVariables => {
   const mentions = new Map<string, RegExpExecArray[]>();
   for (const match of file.text.matchAll(/(\$\{?|-)?\b([A-Za-z_]\w*)(=)?/g)) append(mentions, match[2] ?? "", match);
   const [assigned, unset] = [[] as LoneVariables["assigned"][number][], new Map<string, number>()];
@@ -31,7 +35,7 @@ function findLoneVariables(file: SourceFile): LoneVariables {
     else if (at) assigned.push({ at, isUnused: own.length === all.length });
   }
   return { assigned: assigned.slice(0, MOST_CANDIDATES), unset };
-}
+});
 
 /** Whether a name drops, adds or swaps a letter inside another. NNODES, NGPUS and GPU_IDS are no such slips of NODES, NCPUS and GPU_ID. */
 function isInnerSlip(name: string, other: string): boolean {
@@ -49,9 +53,18 @@ export function recordScriptSlips({ commands, environment, container }: ScriptIn
   const seen = new Set<string>();
   for (const { at, reason } of words.flatMap(({ value, pieces }) => (value === undefined ? pieces : []))) {
     const name = reason && /^\$\{?([A-Za-z_]\w+)\}?$/.exec(textOf(at))?.[1];
-    if (!name || seen.has(name) || PROVIDED.test(name) || seen.add(name).size > MOST_CANDIDATES) continue;
-    const lone = found.get(at.file) ?? findLoneVariables(at.file);
-    found.set(at.file, lone);
+    if (!name || seen.has(name) || seen.add(name).size > MOST_CANDIDATES) continue;
+    const lone = findLoneVariables(at.file);
+    const start = at.start + textOf(at).indexOf(name);
+    const place = spanOf(at.file, start, start + name.length);
+    const size = lone.unset.has(name) && JOB_SIZES.find((one) => isSlip(name, one) && isInnerSlip(name, one));
+    if (size)
+      report(recorder, "misspelt-variable", {
+        at: place,
+        message: `Slurm sets no ${name}`,
+        help: `did you mean "${size}"?`,
+      });
+    if (PROVIDED.test(name)) continue;
     // An unknown with a cause may be set by a sourced file. That, or a variable in use, takes a surer slip, made once.
     const isMeant = ({ at: one, isUnused }: LoneVariables["assigned"][number]): boolean =>
       one.start < at.start &&
@@ -60,9 +73,8 @@ export function recordScriptSlips({ commands, environment, container }: ScriptIn
     const { at: set, isUnused } = (lone.unset.has(name) && lone.assigned.find(isMeant)) || {};
     // `nodes=$NODES` hands a variable on under another name.
     if (!set || at.file.text.slice(set.start).split("\n", 1)[0]?.slice(textOf(set).length).includes(name)) continue;
-    const start = at.start + textOf(at).indexOf(name);
     report(recorder, "misspelt-variable", {
-      at: spanOf(at.file, start, start + name.length),
+      at: place,
       message: `${name} is set nowhere in this file, while ${textOf(set)} is set${isUnused ? " and never used" : ""}`,
       related: [{ at: set, message: "set here" }],
       help: `did you mean "${textOf(set)}"?`,

@@ -6,7 +6,7 @@ import { quote } from "../model/wording.js";
 import { type Call, scalarValue } from "../value/node.js";
 import { alwaysRunsWith, dottedNames, isNamed, type Program, toWord } from "../value/program.js";
 
-import { layerSettings, treeLayer } from "./settings.js";
+import { layerSettings, reportSlips, treeLayer } from "./settings.js";
 import { visibleDevices } from "./sites.js";
 import { LAUNCHERS } from "./table.js";
 import { LAUNCH, SIZE_KEYWORD } from "./topics.js";
@@ -47,6 +47,8 @@ export function read(program: Program, context: ReadContext): Outcome {
     const { keywords, callee } = call;
     const settings = layerSettings([treeLayer(keywords, row.call?.prefix)], callee, keywords.open?.why);
     const demand = row.demand?.(settings);
+    const stated = keywords.entries.map(({ name, key, value }) => ({ name, nameAt: key, value }));
+    reportSlips(stated, settings, row.title, context);
     const visible = visibleDevices((name) => variableAt(call, name, program));
     // An engine inside a Ray task or actor has the devices that Ray gives to that.
     const isInRay =

@@ -14,7 +14,17 @@ import type { Command } from "../syntax/shell/script.js";
 import { programOf } from "../syntax/shell/wrappers.js";
 import { entriesOf, itemsOf, nodeAt, scalarOf, scalarValue, wordToNode } from "../value/node.js";
 import { toWord } from "../value/program.js";
-import { type Layer, layerSettings, product, type Setting, type Settings, toKey, treeLayer } from "./settings.js";
+import {
+  COUNT,
+  type Layer,
+  layerSettings,
+  product,
+  reportSlips,
+  type Setting,
+  type Settings,
+  toKey,
+  treeLayer,
+} from "./settings.js";
 import { siteOf } from "./sites.js";
 import { type Launcher, LAUNCHERS } from "./table.js";
 import {
@@ -50,7 +60,7 @@ function readArguments(args: readonly Word[], stopAtOperand = false): Arguments 
     const pair = argument.kind === "option" ? argument.option : splitAssignment(argument.word);
     if (pair && argument.kind !== "unknown") {
       const { text: name, at } = "flag" in pair ? pair.flag : pair.name;
-      stated.set(toKey(name), { name, value: pair.value ? wordToNode(pair.value) : scalarOf(at, true) });
+      stated.set(toKey(name), { name, nameAt: at, value: pair.value ? wordToNode(pair.value) : scalarOf(at, true) });
     } else if (argument.kind === "unknown") {
       const written = clip(textOf(argument.word.at), 30);
       for (const [key, one] of stated) stated.set(key, { ...one, assumption: `unless ${written} changes that` });
@@ -138,7 +148,6 @@ function readSettings(
   return { settings: layerSettings(configs.layers, program.at, open ?? configs.open), configs: configs.paths };
 }
 
-const COUNT = new RegExp(`(?:^|[._])(?:${DEVICE_COUNT})$`, "i");
 /** Their counts size machines, jobs and containers, or are only text. */
 const NO_LAUNCHER =
   /^(echo|printf|cat|[ep]?grep|pkill|sed|awk|log\w*|sbatch|salloc|srun|qsub|bsub|docker|podman|kubectl|helm|gcloud|az|aws|eksctl|terraform|minikube|kind|pip3?|pytest|export|local)$/;
@@ -234,6 +243,7 @@ function readCommand(command: Command, script: ScriptInput, context: ReadContext
     const site = { ...siteOf(command, script.container, alone), ...(given ?? submission?.site) };
     const visible = readHostfile(settings, context) ?? demand.visible;
     context.record(LAUNCH, { ...demand, divisions, visible, title: row.title, at: program.at, site, configs });
+    reportSlips([...parsed.stated.values()], settings, row.title, context);
   }
   const isCount = ({ value }: Setting): boolean => /^[1-9\ufffc]/.test(toWord(value).text);
   const count = [...parsed.stated].find(([key, setting]) => COUNT.test(key) && isCount(setting))?.[1];

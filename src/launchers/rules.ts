@@ -87,4 +87,13 @@ const npusAsGpus: Rule<SubjectOf<typeof NPUS_AS_GPUS>> = {
   },
 };
 
-export const RULES: readonly AnyRule[] = [parallelSizes, idleDevices, npusAsGpus];
+const launcherOption: AnyRule = {
+  id: "launcher-option",
+  severity: "warning",
+  summary: "An option of a launch that is one slip from a count of devices or nodes",
+  explanation:
+    "A launcher refuses an option that it does not know, or passes over it and takes its default. Only the options " +
+    "that size a launch are known here, and a fork may have others, so this is a warning.",
+};
+
+export const RULES: readonly AnyRule[] = [launcherOption, parallelSizes, idleDevices, npusAsGpus];

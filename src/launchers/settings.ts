@@ -1,12 +1,15 @@
 // A launch's settings, which come in layers, and the arithmetic on its sizes.
+import { type Recorder, report } from "../model/fact.js";
 import type { Span } from "../model/source.js";
-import { clip } from "../model/wording.js";
+import { isSlip } from "../model/spelling.js";
+import { clip, quote } from "../model/wording.js";
 import { entriesOf, explainUnknown, itemsOf, type Node, scalarValue } from "../value/node.js";
-import type { Size } from "./topics.js";
+import { DEVICE_COUNT, type Size } from "./topics.js";
 
 export interface Setting {
   /** As the user wrote it. */
   readonly name: string;
+  readonly nameAt?: Span;
   readonly value: Node;
   readonly assumption?: string | undefined;
 }
@@ -24,6 +27,8 @@ export interface Settings {
   readonly size: (keys: string, fallback?: number | "all") => Size;
   /** How many devices there must be for a list of their numbers, if the setting is such a list. */
   readonly reach: (keys: string) => Size | undefined;
+  /** The keys that have been looked for so far. */
+  readonly asked: ReadonlySet<string>;
 }
 
 export function toKey(name: string): string {
@@ -44,7 +49,10 @@ const MOST_INTERPOLATIONS = 8;
 
 /** The first layer that has a key wins. `open` says why a setting that none has may still be set. */
 export function layerSettings(layers: readonly Layer[], at: Span, open?: string): Settings {
+  const asked = new Set<string>();
+
   function find(keys: string, depth = 0): Setting | undefined {
+    for (const key of keys.split(" ")) asked.add(key);
     const found = layers.flatMap((layer) => keys.split(" ").flatMap((key) => layer(key) ?? []))[0];
     const other = /^\$\{(\w[\w.]*)\}$/.exec(String(scalarValue(found?.value)))?.[1];
     return (other && depth < MOST_INTERPOLATIONS && find(other, depth + 1)) || found;
@@ -74,6 +82,7 @@ export function layerSettings(layers: readonly Layer[], at: Span, open?: string)
     return { ...least, at: value, unknown };
   }
   return {
+    asked,
     find,
     text,
     size,
@@ -86,6 +95,22 @@ export function layerSettings(layers: readonly Layer[], at: Span, open?: string)
       return setting && most ? { ...stated(setting, most, written), takesAll: true } : undefined;
     },
   };
+}
+
+export const COUNT = new RegExp(`(?:^|[._])(?:${DEVICE_COUNT})$`, "i");
+
+/** A launcher has too many keys to list, so only those that size it are known. argparse takes the start of one too. */
+export function reportSlips(stated: readonly Setting[], { asked }: Settings, title: string, recorder: Recorder): void {
+  const keys = stated.map(({ name }) => toKey(name));
+  const sizing = [...asked].filter((key) => COUNT.test(key) && !keys.includes(key));
+  for (const { name, nameAt } of stated) {
+    const key = toKey(name);
+    const meant = asked.has(key) ? undefined : sizing.find((one) => !one.startsWith(key) && isSlip(key, one));
+    if (!meant || !nameAt) continue;
+    const spelt = name.replace(/\w.*/, /\w-/.test(name) ? meant.replaceAll("_", "-") : meant);
+    const message = `${title} takes no size from ${quote(name)}`;
+    report(recorder, "launcher-option", { at: nameAt, message, help: `did you mean ${quote(spelt)}?` });
+  }
 }
 
 function combine(sizes: readonly [Size, ...Size[]], value: number, sign: string): Size {

@@ -91,7 +91,7 @@ export const misspeltVariable: RuleInfo = {
   id: "misspelt-variable",
   severity: "warning",
   fixable: "unsafe",
-  summary: "A shell variable that is set nowhere, one slip from one that is set",
+  summary: "A shell variable that is set nowhere, one slip from one that the script or Slurm sets",
   explanation:
     "The shell puts nothing in its place, so an option loses its value or takes the next word for it. The variable may " +
     "come from the caller, so this is a warning; `${NAME:?}` says that it does. Checked against Bash 5.2.",
