@@ -267,6 +267,7 @@ describe("a slip anywhere in the resource settings", () => {
     ["config.toml", disk('"size": "40GB", "mountPoints": "/mnt/d/"'), "custom-resources"],
     ["config.toml", disk('"sise": "40G", "mountPoints": "/mnt/d/"'), "custom-resources"],
     ["config.toml", disk('"size": "40G", "mountPoints": "/mnt/d/"'), ""],
+    ["start.sh", 'yr start --min_instance_cpu_size 20000 "$@"\n', ""],
     ["start.sh", "yr start --cpu_nun 4000\n", "ignored-setting"],
     ["services.yaml", service(["minInstance: 8", "maxInstance: 4"]), "service"],
     ["services.yaml", service(["minInstance: 200"]), "service"],

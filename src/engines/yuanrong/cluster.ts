@@ -31,7 +31,7 @@ function recordNode(top: NodeLayer, below: readonly Layer<Entry>[], recorder: Re
   const pool = makePool({ ...top, settings, open });
   recorder.record(POOL, pool);
   recorder.record(NODE, [idOf(pool), settings]);
-  checkNodeBounds(settings, recorder);
+  checkNodeBounds(settings, open !== undefined, recorder);
   // What a node hands out of the container or batch job that it may run in.
   const used = (name: string, unit: number, spell: (amount: number) => string): UsedAmount | undefined => {
     const setting = findSetting(settings, name);

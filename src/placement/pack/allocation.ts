@@ -2,7 +2,7 @@
 import { addTo, highest, sum } from "../../model/lists.js";
 import { layOutCards } from "../fit/cards.js";
 import { type RoomAnswer, subtractsAll, TOLERANCE } from "../fit/division.js";
-import { largestPassing, type Meter } from "../search.js";
+import { largestPassing } from "../search.js";
 import {
   amountIn,
   type Ask,
@@ -22,37 +22,44 @@ export interface Held {
   readonly count: number;
 }
 
-/** What one worker holds: a list, newest first, whose tail other workers may share. */
+/** What one worker holds: a list of changes, newest first, whose tail other workers may share. */
 export interface Load {
   /** By column. A missing entry is 0. */
   readonly used: readonly number[];
-  readonly last?: Held;
-  readonly before?: Load;
+  readonly last?: { readonly held: Held; readonly sign: 1 | -1; readonly before: Load };
+  /** How many changes the list has, and how many of them are still held. */
+  readonly changes: number;
+  readonly size: number;
 }
 
-export const EMPTY: Load = { used: [] };
+export const EMPTY: Load = { used: [], changes: 0, size: 0 };
 
-export function withHeld(before: Load, last: Held): Load {
+function changed(before: Load, held: Held, sign: 1 | -1): Load {
   const used = before.used.slice();
-  for (const { column, amount } of last.footprint.amounts)
-    used[column.index] = (used[column.index] ?? 0) + amount * last.count;
-  return { used, last, before };
+  for (const { column, amount } of held.footprint.amounts)
+    used[column.index] = (used[column.index] ?? 0) + sign * amount * held.count;
+  return { used, last: { held, sign, before }, changes: before.changes + 1, size: before.size + sign };
 }
+
+export const withHeld = (before: Load, held: Held): Load => changed(before, held, 1);
 
 /** Oldest first. */
 export function heldIn(load: Load): Held[] {
   const held: Held[] = [];
-  for (let link: Load | undefined = load; link?.last; link = link.before) held.push(link.last);
+  let gone: Set<Held> | undefined;
+  for (let link = load.last; link; link = link.before.last) {
+    if (link.sign < 0) (gone ??= new Set()).add(link.held);
+    else if (!gone?.has(link.held)) held.push(link.held);
+  }
   return held.reverse();
 }
 
-/** What came before it stays the very same load, so that neighbours can be joined again. */
-function withoutHeld(load: Load, gone: Held, meter: Meter): Load {
-  const later: Held[] = [];
-  let link = load;
-  for (; link.last && link.last !== gone; link = link.before ?? EMPTY) later.push(link.last);
-  meter.steps += later.length * 5;
-  return later.reduceRight(withHeld, link.before ?? EMPTY);
+function withoutHeld(load: Load, gone: Held): Load {
+  if (load.size === 1) return EMPTY;
+  if (load.last?.held === gone) return load.last.before;
+  const next = changed(load, gone, -1);
+  // Adding the list up again now and then keeps it short, and keeps rounding from building up.
+  return next.changes > 2 * next.size ? heldIn(next).reduce(withHeld, EMPTY) : next;
 }
 
 /** One entry for each piece, in the order of their shapes, so that equal loads get the same cards. */
@@ -231,7 +238,7 @@ export function put(allocation: Allocation, reservation: Reservation): void {
 }
 
 export function release(allocation: Allocation, reservation: Reservation): void {
-  change(allocation, reservation, (load) => withoutHeld(load, reservation.held, allocation.cluster.meter));
+  change(allocation, reservation, (load) => withoutHeld(load, reservation.held));
   raiseCeilings(allocation, reservation.host);
 }
 

@@ -264,7 +264,7 @@ export function copyCounter(
       most === 0 || isOnePiece ? 0 : placeJob(copyAllocation(allocation), { ...job, allOrNone: false }, most);
     const remaining = startBudget(cluster.meter, work);
     let proved = true;
-    const tooMany = await leastPassing(most - inPlace, async (more) => {
+    const isTooMany = memoized(async (more: number) => {
       const larger = buildJob(cluster, {
         ...job,
         request: { ...request, replicas: request.replicas + inPlace + more },
@@ -276,6 +276,8 @@ export function copyCounter(
       proved = decision?.answer === "impossible";
       return true;
     });
+    // Most often nothing more fits than does in place.
+    const tooMany = most > inPlace && (await isTooMany(1)) ? 1 : await leastPassing(most - inPlace, isTooMany);
     const copies = tooMany === undefined ? most : inPlace + tooMany - 1;
     return { copies: copies < UNBOUNDED_COPIES ? copies : Infinity, proved };
   };

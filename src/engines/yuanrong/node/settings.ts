@@ -282,8 +282,8 @@ export function checkNodeSettings(settings: NodeSettings, context: ReadContext):
   }
 }
 
-/** Checks the settings that bound each other, once a node's layers are joined. */
-export function checkNodeBounds(settings: NodeSettings, recorder: Recorder): void {
+/** Checks the settings that bound each other, once a node's layers are joined. If it `isOpen`, no default is sure. */
+export function checkNodeBounds(settings: NodeSettings, isOpen: boolean, recorder: Recorder): void {
   const read = (name: string): Entry[] => {
     const setting = findSetting(settings, name);
     const amount = setting && readNodeAmount(setting);
@@ -302,7 +302,7 @@ export function checkNodeBounds(settings: NodeSettings, recorder: Recorder): voi
       readBy: "openYuanrong",
       rules: { other: "yuanrong-node-amount" },
       fields,
-      layered: !!findSetting(settings, max),
+      layered: isOpen || !!findSetting(settings, max),
     };
     if (given[0]) checkSettings(mappingOf(given[0].key, given, []), table, recorder);
   }
