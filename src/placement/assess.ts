@@ -11,10 +11,10 @@ import { formatNumber, listOf, plural, quote } from "../model/wording.js";
 import { describeExcess } from "./explain/leftover.js";
 import { fit, nearestMiss } from "./fit/fit.js";
 import { describeShortfall, type Doubt, inDoubt, unusableAmount } from "./fit/outcome.js";
-import { countWorkers, EMPTY, roomForPiece } from "./pack/allocation.js";
+import { countWorkers, EMPTY, roomForPiece, startAllocation } from "./pack/allocation.js";
 import { buildCluster, type Outlook, type PackingCluster, type PackingHost } from "./pack/cluster.js";
 import { copyCounter, pack } from "./pack/pack.js";
-import { isStrict, listExcesses, type PackingProblem, piecesIn, problemOn } from "./pack/problem.js";
+import { buildJob, isStrict, listExcesses, type PackingProblem, piecesIn, problemOn } from "./pack/problem.js";
 import { verified } from "./pack/verify.js";
 import { WORK } from "./search.js";
 
@@ -118,16 +118,21 @@ async function judgeGroup(scoped: ScopedRequest): Promise<RequestJudgement> {
     if (await isHopeless(1, WORK.full)) return withoutRoom("infeasible", reason);
     return withoutRoom("unknown", `${reason}, but there may be more room than can be read`);
   }
-  if (answer !== "fits" || !verified(packing) || !one.jobs[0])
+  if (answer !== "fits" || !verified(packing))
     return withoutRoom(
       "unknown",
       `the search for a way to place its ${request.tasks.length} bundles together ran out of steps`,
     );
-  const further = await copyCounter(one, packing)(one.jobs[0], Infinity, 4 * WORK.quick);
-  const copies = 1 + further.copies;
+  const job = buildJob(one.cluster, {
+    ...scoped,
+    request: { ...request, replicas: 0, mostCopies: undefined, strategy },
+  });
+  const countCopies = copyCounter({ ...one, jobs: [job] }, startAllocation(one.cluster));
+  const { copies: counted, proved } = await countCopies(job, Infinity, 4 * WORK.quick);
+  const copies = Math.max(1, counted);
   // The capacity of workers that a script starts is that of one launch.
   const perLaunch = served.some(({ count }) => count === "per-launch");
-  const exact = further.proved && (copies === Infinity || perLaunch || (await isHopeless(copies + 1, WORK.quick)));
+  const exact = proved && (copies === Infinity || perLaunch || (await isHopeless(copies + 1, WORK.quick)));
   const reasons = exact ? [] : [`at least ${plural(copies, "copy fits", "copies fit")} at once`];
   return {
     verdict: "feasible",

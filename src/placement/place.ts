@@ -136,7 +136,7 @@ async function measureHeadroom(
   const kept = problem.jobs.map((job) =>
     copiesLeft(packing, job) > 0 ? buildJob(cluster, job, copiesPlaced(packing, job)) : job,
   );
-  const countCopies = copyCounter({ cluster, jobs: kept.filter(({ units }) => units > 0) }, packing);
+  const countCopies = copyCounter({ cluster, jobs: kept.filter(({ units }) => units > 0) }, packing.allocation);
   const remaining = startBudget(cluster.meter, 3 * WORK.full);
   for (const [done, job] of jobs.entries()) {
     progress({ activity: "Measuring the headroom of request", done, total: jobs.length });

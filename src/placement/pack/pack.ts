@@ -2,7 +2,7 @@
 import { groupBy, lowest, memoized, sum } from "../../model/lists.js";
 import { TOLERANCE } from "../fit/division.js";
 import { leastPassing, startBudget, WORK } from "../search.js";
-import { copyAllocation, countLeft, EMPTY, type Packing, roomForPiece } from "./allocation.js";
+import { type Allocation, copyAllocation, countLeft, EMPTY, type Packing, roomForPiece } from "./allocation.js";
 import { type Draft, isDone, roundsByPrice, startDraft } from "./by-price.js";
 import { amountIn, type PackingCluster, supplyIn, type TaskShape, totalOn } from "./cluster.js";
 import { byPatterns, bySums, type Formulation, onPresentWorkers, requireAll } from "./formulations.js";
@@ -245,12 +245,12 @@ export async function fullest(untabled: PackingProblem, known: Fullest, work: nu
 export const UNBOUNDED_COPIES = 2 ** 40;
 
 /**
- * Returns a function that says how many more copies of a job, up to a limit, fit beside all that a packing holds, and
+ * Returns a function that says how many more copies of a job, up to a limit, fit beside all that an allocation holds, and
  * whether it is proved that no more do. The answer lies between what fits in place and what the totals allow.
  */
 export function copyCounter(
   { cluster, jobs }: PackingProblem,
-  { allocation }: Packing,
+  allocation: Allocation,
 ): (job: PackingJob, limit: number, work: number) => Promise<{ copies: number; proved: boolean }> {
   const demands = sumDemand(jobs);
   return async (job, limit, work) => {
