@@ -9,7 +9,7 @@ import { POD_SET, RESIZER } from "../../hosts/kubernetes/topics.js";
 import { CAVEAT } from "../../model/caveat.js";
 import { POOL, type Recorder, report, REQUEST, UNHEARD } from "../../model/fact.js";
 import { type Adapt, mostWorkers, type Offer, type Pool } from "../../model/pool.js";
-import { compareSpans, isTestFile, type Span } from "../../model/source.js";
+import { compareSpans, isTestFile, type Located, type Span } from "../../model/source.js";
 import { plural } from "../../model/wording.js";
 import { nodeAt, statedAt } from "../../value/node.js";
 import { readJob, writeSlurmHeader } from "./jobqueue/allocation.js";
@@ -153,7 +153,10 @@ async function completeCluster(cluster: Cluster, context: ResolveContext): Promi
       context.record(SLURM_JOB, { ...submitted, options: writeSlurmHeader(job) });
     else {
       const { cores = 0, memory = 0 } = measureJob(job);
-      const sized = (value: number, key: string) => ({ value, at: findSetting(job, key)?.value ?? at });
+      const sized = (value: number, key: string): Located<number> => ({
+        value,
+        at: findSetting(job, key)?.value ?? at,
+      });
       recorder.record(ON_ONE_MACHINE, describeSizes({ cpus: sized(cores, "cores"), memory: sized(memory, "memory") }));
     }
     for (const adapt of cluster.scaling.adapts) checkJobBounds(adapt, job, recorder);
