@@ -35,7 +35,7 @@ interface ServiceFacts extends Pick<Submission, "manager" | "clusterMode"> {
   readonly margin?: Margin["memoryMiB"];
 }
 
-export const SERVICES: Readonly<Record<Service, ServiceFacts>> = {
+const SERVICES: Readonly<Record<Service, ServiceFacts>> = {
   emr: { platform: EMR, manager: "yarn", margin: ({ memoryMiB }) => Math.min(memoryMiB / 4, 8192) },
   "emr-on-eks": { platform: { name: "EMR on EKS" }, manager: "kubernetes", clusterMode: true },
   // The serverless platforms size a container as YARN does.
@@ -71,7 +71,7 @@ function underYarn(machine: Offer | undefined, limit?: SparkSetting, node?: Spar
 const RESIZING = /(auto|managed)[-_]?scal|secondary|preemptible|fleet|InstanceGroupConfig|(add|modify)[-_]instance/i;
 
 /** The machines of one group, as a pool. */
-export function makePool(cluster: ManagedCluster, group: NodeGroup, name: string): Pool {
+function makePool(cluster: ManagedCluster, group: NodeGroup, name: string): Pool {
   const { platform, manager, margin = () => 0 } = SERVICES[cluster.service];
   const { type, at, count, gpus = 0 } = group;
   const machine = type?.value === undefined ? undefined : machineOf(type.value);
@@ -139,7 +139,7 @@ function linkToWorker(service: Service, submission: Submission, role: Role, reco
   return { kind: "ids", ids: [idOf(pool)], at };
 }
 
-export function onServerless(service: Service, submission: Submission, recorder: Recorder): Partial<Submission> {
+function onServerless(service: Service, submission: Submission, recorder: Recorder): Partial<Submission> {
   if (!MOST_MIB[service]) return {};
   const own = SERVICES[service].platform;
   const reason = `the largest worker that ${own.name} has for it is not known`;
@@ -151,7 +151,7 @@ export function onServerless(service: Service, submission: Submission, recorder:
 }
 
 /** The largest of some groups' machines, if all of them are known. */
-export function findLargest(groups: readonly NodeGroup[]): Enclosure | undefined {
+function findLargest(groups: readonly NodeGroup[]): Enclosure | undefined {
   const known = groups.flatMap(({ type, at }) => {
     const machine = machineOf(type?.value ?? "");
     return machine ? { machine, at } : [];

@@ -26,14 +26,14 @@ import { LAUNCH_VARIABLES, settingsFrom } from "../read/launch.js";
 import { masterHost } from "../submission.js";
 import { MASTER_NAMES, WORKER, type WorkerSource } from "../topics.js";
 
-export const RESOURCES_FILE = "spark.worker.resourcesFile";
+const RESOURCES_FILE = "spark.worker.resourcesFile";
 
 export function isWorkerProperty(key: string): boolean {
   return key.startsWith("spark.worker.resource.") || key === RESOURCES_FILE;
 }
 
 /** What a worker makes of a size or a count. Memory is in MiB, and a bare number of it is bytes. */
-export function workerAmount(setting: SparkSetting): number | "unknown" | "unusable" {
+function workerAmount(setting: SparkSetting): number | "unknown" | "unusable" {
   const { value, fault } = readSetting(setting);
   return fault ? "unusable" : (value ?? "unknown");
 }
