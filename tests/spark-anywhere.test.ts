@@ -29,6 +29,8 @@ describe("a key that no reader follows", () => {
     ["workflow.xml", "<name>spark.driver.memory</name>\n<value>4</value>", "spark-memory-unit"],
     ["run.template", 'ARGS=("--conf" "spark.executor.cores=1.5")\n', "spark-invalid-value"],
     ["run.sh", 'OPTS="--executor-memory 4Gi"\n./submit $OPTS\n', "spark-invalid-value"],
+    ["bench.sh", "./bench.py --spark_confs spark.driver.memory=4Gi\n", "spark-invalid-value"],
+    ["job.yaml", "job:\n  spark.executor.cores: 4\n  spark.task.cpus: 8\n", "spark-task-cpus"],
     ["job.R", 'conf$spark.executor.memory <- "4Gi"\n', "spark-invalid-value"],
   ])("is checked in %s", async (name, text, rule) => {
     const { findings } = await lintFiles({ [name]: text });

@@ -127,6 +127,7 @@ function checkLooseSettings(context: ResolveContext): void {
     const settings = allSettings(submission.layers).filter(({ keyAt }) => !read.has(placeOf(keyAt)));
     const application = makeApplication({ ...submission, layers: [{ settings, open: "more may be set" }] }, context);
     checkConf(application, recorder);
+    context.record(APPLICATION, application);
     recordShapes(application, context);
   }
 }
