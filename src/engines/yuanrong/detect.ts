@@ -1,6 +1,7 @@
 import { subcommandPattern } from "../../carriers/hidden-commands.js";
 import type { Source } from "../../carriers/input.js";
 import type { RequestEntry } from "../../formats/request/dialect.js";
+import { isTestFile } from "../../model/source.js";
 import { looksLikeTriplet } from "../../model/triplet.js";
 import { holds } from "../../syntax/clues.js";
 import { CPP_EXTENSIONS, JVM_EXTENSIONS } from "../../syntax/file-types.js";
@@ -53,21 +54,20 @@ export const PROGRAM_WORDS = either([
   /[.>](get)?[cC]ustom_?[rR]esources\b|[.>][oO]ptions\([^)]/,
   SETS_OPTION,
 ]);
-const PYTHON_REQUEST =
-  /(Invoke|FunctionGroup)Options( as |\()|create_resource_group|\.custom_resources|\.options\([^)]/;
+const PYTHON_REQUEST = /(Invoke|FunctionGroup)Options( as |\()|(?<!def )create_resource_group(\(| as )|\.options\([^)]/;
 /** In Java and C++, whose compilers catch a misspelt field. An initialiser starts with the CPU or with a field's name. */
 const NATIVE_REQUEST = either([/InvokeOptions(\s+\w+\s*=?)?\s*[({]\s*(\d|\.[cm]|\w+\s*,)/, SETS_OPTION]);
-/** Options that come from elsewhere, and are invoked with. */
-const NATIVE_INVOCATION = /[)\w]\s*\.[oO]ptions\(\w/;
+/** A call that is given options, which may have come as a parameter. */
+const NATIVE_INVOCATION = /[)\w]\s*\.[oO]ptions\(\s*[\w*]/;
 
-export function mayInvoke({ file: { text }, format }: Source): boolean {
-  if (!JVM_EXTENSIONS.includes(format) && !CPP_EXTENSIONS.includes(format))
-    return (
-      /\byr\b/.test(text) && (PYTHON_REQUEST.test(text) || (text.includes("InvokeOptions") && SETS_OPTION.test(text)))
-    );
+export function mayInvoke({ file, format }: Source): boolean {
+  const { text } = file;
+  if (!JVM_EXTENSIONS.includes(format) && !CPP_EXTENSIONS.includes(format)) {
+    const maySet = (): boolean => /InvokeOptions|custom_resources/.test(text) && SETS_OPTION.test(text);
+    return /\byr\b/.test(text) && (PYTHON_REQUEST.test(text) || maySet());
+  }
   if (!text.includes("InvokeOptions")) return /\.customResources\s*[[.][^;]{0,40}"/.test(text);
-  return (
-    NATIVE_REQUEST.test(text) ||
-    (NATIVE_INVOCATION.test(text) && /[(,][\w\s:]{0,40}InvokeOptions[\s&*]+\w+\s*[,)]/.test(text))
-  );
+  // A unit test that invokes nothing with its options only looks at them.
+  if (!NATIVE_INVOCATION.test(text)) return !isTestFile(file) && NATIVE_REQUEST.test(text);
+  return NATIVE_REQUEST.test(text) || /[(,][\w\s:]{0,40}InvokeOptions[\s&*]+\w+\s*[,)]/.test(text);
 }
