@@ -182,7 +182,7 @@ function readLabels(root: Mapping, context: ReadContext): Pool["labels"] {
 }
 
 /** Reads one pool's mapping. A Dask config that says nothing about what workers offer is no pool. */
-export function readPool(root: Mapping, defaultName: string, file: WorkerFile): Pool | undefined {
+function readPool(root: Mapping, defaultName: string, file: WorkerFile): Pool | undefined {
   const { context, native } = file;
   const daskConfig = native !== undefined || isDaskConfig(root);
   const home = native ? entryAt(root, ...NATIVE_PATH) : entryAt(root, "resources");
