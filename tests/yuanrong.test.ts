@@ -252,6 +252,7 @@ test("other tools' files are left alone", async () => {
 describe("a slip anywhere in the resource settings", () => {
   const service = (lines) =>
     `- service: s\n  kind: yrlib\n  functions:\n    f:\n      cpu: 500\n      memory: 500\n      ${lines.join("\n      ")}\n`;
+  const inValues = (...lines) => `global:\n  servicesYaml: |\n${service(lines).replace(/^(?=.)/gm, "      ")}`;
   const proxy = (...lines) => `[function_proxy.args]\n${lines.join("\n")}\n`;
   const disk = (fields) => `[function_agent.args]\ndisk_resources = '[{"name": "d", ${fields}}]'\n`;
   test.each([
@@ -274,6 +275,8 @@ describe("a slip anywhere in the resource settings", () => {
     ["services.yaml", service(['minInstance: "2"', "maxInstance: 0"]), ""],
     ["services.yaml", service(["concurrentNum: 1000"]), "service"],
     ["services.yaml", service(["maxInstanse: 4"]), "host-name"],
+    ["values.yaml", inValues("concurrentNum: 1000", 'image: {{ include "image" . | quote }}'), "service"],
+    ["values.yaml", inValues("concurrentNum: {{ .Values.most }}"), ""],
     ["a.py", "import yr\no = yr.InvokeOptions(max_instances=2)\no.min_instances = 4\n", "limit"],
     ["a.py", "import yr\no = yr.InvokeOptions(min_instances=4, max_instances=0)\n", ""],
     ["a.py", 'import yr\no = yr.InvokeOptions(cpu=500, mem_limit="1Gi")\n', "limit"],

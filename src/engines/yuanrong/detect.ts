@@ -30,7 +30,7 @@ export function mayBeConfig({ file }: Source): boolean {
 }
 
 export function mayBeServices({ file: { text } }: Source): boolean {
-  return holds(text, "functions") && /^(?: {0,4}- +| {2})["']?service["']? *:/m.test(text);
+  return holds(text, "functions") && /^(?: *- +| {2})["']?service["']? *:/m.test(text);
 }
 
 export const START = subcommandPattern("yr", "start");

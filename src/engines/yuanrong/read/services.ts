@@ -1,12 +1,14 @@
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
+import { knownWord, markUnknowns } from "../../../carriers/templates/unknowns.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { refuse } from "../../../carriers/unreadable.js";
-import { report, REQUEST } from "../../../model/fact.js";
+import { INPUT, report, REQUEST } from "../../../model/fact.js";
 import { textOf } from "../../../model/source.js";
+import { embeddedFile } from "../../../model/word.js";
 import { quote } from "../../../model/wording.js";
 import { checkSettings } from "../../../settings/check.js";
 import type { Setting, Table } from "../../../settings/table.js";
-import { isPlaceholder, TEMPLATE_REASON } from "../../../syntax/template.js";
+import { isPlaceholder, TEMPLATE_REASON, withoutMarkers } from "../../../syntax/template.js";
 import { parseYaml } from "../../../syntax/yaml/parse.js";
 import {
   entriesOf,
@@ -89,6 +91,17 @@ function readFunction({ name, key: at, value }: Entry, context: ReadContext): vo
   context.record(REQUEST, { name, at, engine: ENGINE, replicas: 1, independent: true, ...body });
 }
 
+/** The items of a services file. A chart's values may hold one as a block of text, which Helm fills in and mounts. */
+function findItems(node: Node, context: ReadContext): readonly Node[] {
+  if (node.kind === "mapping")
+    return node.entries.flatMap(({ value }) => (value.kind === "sequence" ? [] : findItems(value, context)));
+  const word = node.kind === "scalar" ? knownWord(node) : undefined;
+  if (!word || !OWN_KIND.test(word.text)) return itemsOf(node);
+  const documents = markUnknowns(parseYaml(embeddedFile(withoutMarkers(word))).documents);
+  context.record(INPUT, documents);
+  return documents.flatMap(itemsOf);
+}
+
 export function read(context: ReadContext): Outcome {
   const { text } = context.file;
   const yaml = context.parse(parseYaml);
@@ -96,7 +109,7 @@ export function read(context: ReadContext): Outcome {
     const isList = /^\s*-/.test(text.replace(/#.*|^---/gm, ""));
     return isList && OWN_KIND.test(text) ? refuse(yaml.fault, KIND, context) : undefined;
   }
-  const services = yaml.documents.flatMap(itemsOf).filter(isService);
+  const services = yaml.documents.flatMap((document) => findItems(document, context)).filter(isService);
   if (services.length === 0) return undefined;
   if (/^[ \t]*(cpu|memory): *\{\{/m.test(text)) return { skipped: TEMPLATE_REASON };
   context.record(DUPLICATE_KEYS, yaml.duplicates);
