@@ -280,6 +280,8 @@ test.each([
   [0.3, { 0.1: 1, 0.2: 1 }, "full"],
   [1, { 0.1: 1, 0.9: 1 }, "fits"],
   [0.5, { 0.1: 1, 0.2: 1, 0.3: 1 }, "undecided"],
+  [1.2, { 0.4: 1, 0.2: 1, 0.6: 1 }, "fits"],
+  [2, { 0.05: 20, 1: 1 }, "undecided"],
   [7e4, { 3: 1e4, 4: 1e4 }, "fits"],
   [7e4, { 3: 1e4, 4: 1e4, 1: 1 }, "full"],
   [7500, { 0.25: 1e4, 0.5: 1e4 }, "undecided"],
@@ -332,4 +334,32 @@ test("cards are laid out if and only if some way exists, and no card is overfull
     if (layout !== "full") expect(layout.size).toBe(demands.length);
   });
   fc.assert(property, fuzzing(600));
+});
+
+describe("too many copies to try every layout", () => {
+  const GROUPS = { A: 200, B: 200, C: 199, D: 20 };
+  const groups = Object.entries(GROUPS).map(([name, count]) => ({ name, count, streams: 1 }));
+  /** `on` has a letter for each group that will do. A size above 1 is so many whole cards. */
+  const demand = (count: number, size: number, on: string) => ({
+    count,
+    options: groups
+      .filter(({ name }) => on.includes(name))
+      .map((group) => ({ group, cards: Math.ceil(size), share: Math.min(size, 1), streams: 0 })),
+  });
+  test.each([
+    ["large shares go first", [demand(200, 0.3, "A"), demand(200, 0.7, "A")], "laid out"],
+    ["those with no choice go first", [demand(200, 1, "AB"), demand(200, 0.9, "A")], "laid out"],
+    ["an odd card makes no pair", [demand(100, 2, "C")], "full"],
+    ["all are alike", [demand(401, 0.6, "AB")], "full"],
+    ["whole cards and one share", [demand(100, 1, "A"), demand(101, 0.6, "A")], "full"],
+    ["all cards together are too few", [demand(300, 0.7, "AB"), demand(300, 0.8, "AB")], "full"],
+    ["one model's cards are too few", [demand(150, 0.7, "A"), demand(150, 0.8, "A"), demand(1, 0.5, "B")], "full"],
+    ["200 copies are still tried", [demand(100, 0.6, "C"), demand(100, 0.7, "C")], "full"],
+    ["two shares", [demand(101, 0.6, "A"), demand(100, 0.7, "A")], "undecided"],
+    ["first fit chooses badly", [demand(200, 1, "AB"), demand(200, 1, "AD"), demand(1, 1, "B")], "undecided"],
+    ["the search gives up", Array.from({ length: 41 }, (_, index) => demand(1, 0.34 + index / 1e3, "D")), "undecided"],
+  ])("%s", (_, demands, expected) => {
+    const layout = layOutCards(demands, { steps: 0, undecided: 0 });
+    expect(typeof layout === "string" ? layout : "laid out").toBe(expected);
+  });
 });
