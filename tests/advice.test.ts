@@ -123,7 +123,8 @@ managedNodeGroups: [{name: a, instanceType: ${type}, maxSize: 4}]\n`,
     const { findings } = await lintFiles({ ...pools, ...job("900000m") });
     const { value } = adviceIn(findings.find(({ rule }) => rule === "unplaceable")!.help)!;
     const after = await lintFiles({ ...pools, ...job(`${parseInt(value)}m`) });
-    expect(rulesOf(after)).toEqual([]);
+    // All of a large machine's memory for one core is out of proportion, though it starts.
+    expect(rulesOf(after).filter((rule) => rule !== "oversized")).toEqual([]);
     expect(after.summary.unverified).toBe(0);
   });
 });
