@@ -90,3 +90,28 @@ test("a rename of a resource in two files passes", async () => {
   const analysis = await analyse({ cwd, config: false });
   expect([...(await provenEdits(analysis, analysis.findings)).keys()].sort()).toEqual(["r.json", "w.yaml"]);
 });
+
+test.each([
+  ["changes nothing else", "w.yaml", "1", "5", false, true],
+  ["comments a value out", "w.yaml", "1", "1 #", false, false],
+  ["repeats a key", "w.yaml", "1", "1, disks: 7", false, false],
+  ["changes a comment of a script", "start.sh", "note", "remark", false, true],
+  ["changes a variable that a command uses", "start.sh", "tapes", "reels", false, false],
+  ["renames what a variable holds", "start.sh", "tapes", "reels", true, true],
+])("a fix that cures its finding and %s", async (_, path, from, text, isRename, passes) => {
+  const files: Record<string, string> = {
+    "w.yaml": 'resources: {gpu: "3", ssd: 1, disks: 2\n  }\n',
+    "other.yaml": "resources: {gpu: 4}\n",
+    "start.sh": '# A note\nKIND=tapes\ndask worker tcp://hub:8786 --resources "$KIND=1"\n',
+  };
+  const analysis = await analyse({ cwd: project(files), config: false });
+  const found = analysis.findings.find(({ rule }) => rule === "numeric-values")!;
+  const start = files[path]!.indexOf(from);
+  const at = { file: { ...found.at.file, path, text: files[path]! }, start, end: start + from.length };
+  at.file.absolutePath = at.file.absolutePath.replace("w.yaml", path);
+  const fix = { ...found.fix!, edits: [...found.fix!.edits, { at, text }] };
+  const [proven] = await withProvenFixes(analysis, [
+    { ...found, fix, ...(isRename && { rename: { from, to: text } }) },
+  ]);
+  expect(proven!.fix !== undefined).toBe(passes);
+});
