@@ -30,7 +30,7 @@ import { PYTHON_LIBRARY } from "../../value/python/library.js";
 import type { Carried, InputKind } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { isSetInProject } from "../variables.js";
-import { isDatabricksSource, mayRunCommands } from "./carriers.js";
+import { isDatabricksSource, mayRunCommands } from "./detect.js";
 import { findModule } from "./modules.js";
 
 // What a Python program takes from the rest of its project.
