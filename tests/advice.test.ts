@@ -123,8 +123,7 @@ managedNodeGroups: [{name: a, instanceType: ${type}, maxSize: 4}]\n`,
     const { findings } = await lintFiles({ ...pools, ...job("900000m") });
     const { value } = adviceIn(findings.find(({ rule }) => rule === "unplaceable")!.help)!;
     const after = await lintFiles({ ...pools, ...job(`${parseInt(value)}m`) });
-    // All of a large machine's memory for one core is out of proportion, though it starts.
-    expect(rulesOf(after).filter((rule) => rule !== "oversized")).toEqual([]);
+    expect(rulesOf(after)).toEqual([]);
     expect(after.summary.unverified).toBe(0);
   });
 });

@@ -185,3 +185,11 @@ test("every rule's own fix cures its finding, adds no error and worsens no verdi
   }
   expect(fixed).toBeGreaterThan(10);
 });
+
+test("brings no quotes into JSON whose own quotes the shell escapes", () => {
+  const body = '{"file": "a.py", "executorMemory": 4096}';
+  const post = (data: string) => `curl -X POST -d ${data} http://livy:8998/batches\n`;
+  const cwd = project({ "run.sh": post(JSON.stringify(body)) + post(`'${body}'`) });
+  run(cwd, ["--fix", "--unsafe-fixes"]);
+  expect(read(cwd, "run.sh")).toBe(post(JSON.stringify(body)) + post(`'${body.replace("4096", '"4096m"')}'`));
+});

@@ -1,8 +1,8 @@
 import type { Caveat } from "../model/caveat.js";
 import { isOn, REQUEST } from "../model/fact.js";
-import type { AnyRule, Finding, Problem } from "../model/finding.js";
+import type { AnyRule, Edit, Finding, Problem } from "../model/finding.js";
 import { append } from "../model/lists.js";
-import { inFile, type Span, textOf } from "../model/source.js";
+import { inFile, type Span, spanOf, textOf } from "../model/source.js";
 import type { Fact, Topic } from "../model/topic.js";
 import { fixFromHelp } from "./follow-help.js";
 
@@ -25,12 +25,22 @@ function spelt(text: string, at: Span): string {
   return inFile(at).file.escape?.(text) ?? text;
 }
 
+/**
+ * In an embedded text, an edit stands only where the file spells the same characters out. Nor may it bring a quote into
+ * a text whose own quotes are escaped, since that would end the string that holds the text.
+ */
+function isExact({ at, text }: Edit): boolean {
+  const isPlain = (span: Span): boolean => spelt(textOf(span), span) === textOf(inFile(span));
+  const quotes = at.file.origin ? ['"', "'"].filter((quote) => text.includes(quote)) : [];
+  const samples = quotes.map((quote) => at.file.text.lastIndexOf(quote, at.end)).filter((index) => index > 0);
+  return isPlain(at) && samples.every((index) => isPlain(spanOf(at.file, index - 1, index + 1)));
+}
+
 function toFinding(rule: AnyRule, problem: Problem): Finding {
   const { at, related } = problem;
   const fix = "fix" in problem || !rule.fixable ? problem.fix : fixFromHelp(problem);
   const edits = fix?.edits.map((edit) => ({ at: inFile(edit.at), text: spelt(edit.text, edit.at) }));
-  // In an embedded text, a fix stands only where the file spells the same characters out.
-  const exact = fix?.edits.every((edit) => spelt(textOf(edit.at), edit.at) === textOf(inFile(edit.at)));
+  const exact = fix?.edits.every(isExact);
   return {
     ...problem,
     rule: rule.id,

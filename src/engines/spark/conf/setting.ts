@@ -130,9 +130,6 @@ export function rewrite(setting: SparkSetting, text: string, safety: "safe" | "u
   const { at, form } = setting;
   const [written, description] = [textOf(at), `write ${text}`];
   if (standsApart(setting) || (form === "numeric" && !/^\d+$/.test(text))) return undefined;
-  // Quotes around a number could end the string that holds its document. A notebook escapes them.
-  const holder = at.file.origin?.(at.start, at.end).file;
-  if (form === "number" && holder && !holder.escape) return undefined;
   if (written === setting.text) return replaceWith(at, form === "number" ? `"${text}"` : text, description, safety);
   if (!/^["']/.test(written) || written.slice(1, -1) !== setting.text) return undefined;
   return replaceWith(spanOf(at.file, at.start + 1, at.end - 1), text, description, safety);
