@@ -213,3 +213,18 @@ it.each([
 ])("bounds the sizes of %s", async (command, rules) => {
   expect(rulesOf(await lintFiles({ "run.sh": command }))).toEqual(rules);
 });
+
+it("judges the program of a bundle's spark_submit_task on the task's cluster", async () => {
+  const result = await lintFiles({
+    "databricks.yml": `bundle: {name: etl}
+resources:
+  jobs:
+    nightly:
+      tasks:
+        - new_cluster: {spark_version: 13.3.x-scala2.12, node_type_id: i3.xlarge, num_workers: 2}
+          spark_submit_task: {parameters: [--executor-memory, 4g, src/job.py]}
+`,
+    "src/job.py": `from pyspark.sql import SparkSession\nSparkSession.builder.config("spark.executor.cores", "64").getOrCreate()\n`,
+  });
+  expect(rulesOf(result)).toEqual(["unplaceable"]);
+});

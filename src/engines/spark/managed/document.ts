@@ -5,7 +5,7 @@ import type { ResolveContext } from "../../../carriers/plugin.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS, SYNTAX_FAULT } from "../../../carriers/topics.js";
 import { CAVEAT } from "../../../model/caveat.js";
-import type { Recorder } from "../../../model/fact.js";
+import { type Recorder, UNHEARD } from "../../../model/fact.js";
 import { append } from "../../../model/lists.js";
 import type { SourceFile } from "../../../model/source.js";
 import { joinWords, madeWord, sliceOf, unknownWord, type Word } from "../../../model/word.js";
@@ -26,6 +26,7 @@ import {
   wordToNode,
 } from "../../../value/node.js";
 import { toWord } from "../../../value/program.js";
+import { recordLaunch } from "../read/launch.js";
 import { BUNDLE_FILE, type ManagedCluster } from "../topics.js";
 import { Found, replaceNodes } from "./fields.js";
 import { findIn, readBody } from "./find.js";
@@ -104,6 +105,10 @@ export function read({ documents, duplicates }: Documents, context: ReadContext)
   for (const root of documents) {
     if (context.format !== "json" && isBundleFile(root) && !nodeAt(root, "resources", "Resources")) {
       context.record(BUNDLE_FILE, root);
+      // The bundle is put together when all files are read, which is too late to say what its jobs run.
+      const own = new Found(UNHEARD);
+      findIn(root, own);
+      for (const { submission } of own.jobs) recordLaunch(submission, context);
       hasClusters ||= /\b(node_type_id|new_cluster|spark_conf)["']?:/.test(context.file.text.replace(/#.*/g, ""));
     } else findIn(context.file.text.includes("AWS::EMR") ? withParameters(root, context) : fromTerraform(root), found);
   }
