@@ -112,7 +112,7 @@ function findDisproportion({ cpus, memory, gpus, devices, isMatched }: Use): Pro
   if (cpus.value >= 100 && perCpu < GIB / (isMatched ? 4 : 16)) return [describe(cpus, memory, cores, size)];
   // A model is loaded through the memory beside its accelerators.
   const isPlain = isMatched && !gpus && !devices?.size;
-  return isPlain && perCpu >= 100 * GIB ? [describe(memory, cpus, size, cores)] : [];
+  return isPlain && perCpu >= 250 * GIB ? [describe(memory, cpus, size, cores)] : [];
 }
 
 /** The sizes that no machine has. The amount is in the label, so that readers which sum it differently make one finding. */

@@ -63,7 +63,7 @@ const oversized: Rule<Use | Enclosed | Pool> = {
     "No machine type of AWS, Google Cloud or Azure (August 2026) has more than 1,920 CPUs, 32 TiB of memory or 16 GPUs, " +
     "and none with GPUs has more than 4 TiB. Beside GPUs, 768 CPUs are allowed. Such a size is mostly a wrong unit, or a " +
     "whole cluster's total. So are 100 CPUs with under 64 MiB each (256 in a pod, an executor or a worker of Spark's), and a pod or an executor with no accelerator and " +
-    "100 GiB for each CPU. It needs no workers to compare with. A site may have such a machine, so it is a warning.",
+    "250 GiB for each CPU. It needs no workers to compare with. A site may have such a machine, so it is a warning.",
   check(subject) {
     if ("resources" in subject) return findOversize(describeWorker(subject));
     const around = "within" in subject && subject.within.kind === "container" ? subject.within.limits : {};
