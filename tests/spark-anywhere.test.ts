@@ -43,6 +43,7 @@ describe("a key that no reader follows", () => {
     ["a.py", 'KEYS = {"spark.executor.memory": "heap", "spark.executor.cores": "cores"}\n'],
     ["a.yaml", "a:\n  spark.dynamicAllocation.minExecutors: 9\n\nb:\n  spark.dynamicAllocation.maxExecutors: 3\n"],
     ["a.sh", "./tune.py --executor-memory 4\n"],
+    ["a.scala", 'key match {\n  case "spark.executor.memory" => 7\n}\n'],
     ["tests/data.py", 'CONF = {"spark.executor.memory": "4Gi"}\n'],
   ])("is left alone in %s: %s", async (name, text) => {
     expect(await found({ [name]: text })).toEqual([]);

@@ -274,7 +274,7 @@ function convert(depth: number, state: ComposeState): Node {
 }
 
 /** Builds the trees of any YAML stream. Throws a SyntaxFault. */
-export function compose(file: SourceFile): Composed {
+function compose(file: SourceFile): Composed {
   const { events, text, place } = readEvents(file);
   const state: ComposeState = {
     file,

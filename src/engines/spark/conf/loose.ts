@@ -9,7 +9,7 @@ import { isBare, isInvented, meantKey, rowOf } from "./table.js";
 
 /** A key starts a line, a string, an element or an option's value, and so is no word of a sentence. */
 const KEY =
-  /(?<=(?:^[ \t-]*|["'`>{($]|, ?|(?:--[\w-]{1,40}|-c|SET|set)[ =]+|-D|spark:)(?<!get\w*\(\s*["']))spark\.[\w.]*\w/;
+  /(?<=(?:^[ \t-]*|["'`>{($]|, ?|(?:--[\w-]{1,40}|-c|SET|set)[ =]+|-D|spark:)(?<!(?:get\w*\(|\bcase)\s*["']))spark\.[\w.]*\w/;
 const OTHER_NAME =
   /(?<![\w${-])(?:--(?:executor|driver)-|SPARK_(?:WORKER|EXECUTOR|DRIVER)_)(?:memory|cores|MEMORY|CORES)/;
 const SEPARATOR = /(?:\\?["'`]\]?)?(?:[ \t]*(?:[-=]>|<-|[=:])[ \t]*|(?<=["'])\s*,\s*|<\/name>\s*<value>|[ \t]+)/;
