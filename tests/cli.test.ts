@@ -70,6 +70,7 @@ describe("selecting files", () => {
       "sub/keep.yaml",
       ".git/e.yaml",
       "node_modules/f.yaml",
+      ".ipynb_checkpoints/f-checkpoint.yaml",
       "env/g.yaml",
     ];
     const cwd = project({

@@ -15,7 +15,7 @@ export interface Walk {
   readonly skip: (absolutePath: string, reason: string, isDirectory?: boolean) => void;
 }
 
-const NEVER_ENTERED = [".git", "node_modules"];
+const NEVER_ENTERED = [".git", "node_modules", ".ipynb_checkpoints"];
 
 function visitLink(path: string, wanted: boolean, walk: Walk): void {
   try {
