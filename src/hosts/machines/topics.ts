@@ -51,6 +51,8 @@ export function listMachineNames(file: SourceFile): Located<string>[] {
       const isComment = /(#|\/\/ )[^\n]*$/.test(file.text.slice(Math.max(0, index - 200), index));
       // People make labels and names of a type with a dash for its dot. Only AWS's own key cannot hold one.
       const isLabel = /^[a-z\d]+(-flex)?[-_]?[a-z\d]*$/i.test(value) && !whole.startsWith("InstanceType");
-      return isComment || isLabel ? [] : { value, at: spanOf(file, end - value.length, end) };
+      // Other clouds, and OpenStack, have families of their own with AWS's sizes.
+      const isForeign = /\.(\d*x)?large$/.test(value) && !/aws|amazon|ec2|eks|emr|InstanceType/i.test(file.text);
+      return isComment || isLabel || isForeign ? [] : { value, at: spanOf(file, end - value.length, end) };
     });
 }
