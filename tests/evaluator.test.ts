@@ -182,12 +182,29 @@ describe("the project's modules", () => {
 });
 
 describe("a launch", () => {
+  const subparsers = `import argparse
+p = argparse.ArgumentParser()
+p.add_argument('--m', type=int, default=2)
+commands = p.add_subparsers(dest='command')
+fit = commands.add_parser('fit')
+fit.add_argument('--n', type=int, default=1)
+commands.add_parser('score').add_argument('--n', type=int, default=9)
+a = p.parse_args()
+use([a.command, a.m, a.n])`;
+  const group =
+    "import click\n@click.group()\ndef cli(): pass\n@cli.command()\n@click.option('--n', default=1)\ndef fit_all(n):\n  use(n)\ncli()";
   const argparse =
     "import argparse\np = argparse.ArgumentParser()\np.add_argument('--n-gpus', type=int, default=1)\np.add_argument('--m', default=2)\np.add_argument('--big', action='store_true')\na = p.parse_args()\nuse([a.n_gpus, a.m, a.big])";
   it.each([
     ["import os, sys\nuse([os.environ['A'], os.getenv('A', 'x'), sys.argv[1]])", ["b"], "['a','a','b']"],
     [argparse, ["--n-gpus=4", "--big"], "[4,2,true]"],
     [argparse, ["--other"], "[?,?,?]"],
+    [subparsers, ["--m", "3", "fit", "--n", "4"], "['fit',3,4]"],
+    [subparsers, ["score"], "['score',2,9]"],
+    [subparsers, ["--m", "fit", "fit"], "[?,?,?]"],
+    [subparsers.replace("a = p", "fit.set_defaults(n=5)\na = p"), ["fit"], "['fit',2,?]"],
+    [group, ["fit-all", "--n", "4"], "4"],
+    [group, ["other", "--n", "4"], "?"],
     [
       "import click\n@click.command()\n@click.option('--n', default=1)\n@click.option('--m', default=2)\ndef main(n, m):\n  use([n, m])\nmain()",
       ["--n", "4"],

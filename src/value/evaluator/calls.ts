@@ -3,7 +3,7 @@ import { memoized } from "../../model/lists.js";
 import { type Span, textOf } from "../../model/source.js";
 import type { FunctionCode, Parameter } from "../code.js";
 import { scalarOf, type Unknown, unknownAt } from "../node.js";
-import { dottedNames, makerOf } from "../program.js";
+import { dottedNames, makerOf, methodOf, receiverOf } from "../program.js";
 import { attempt, decide, each, eachOf, makeVolatile } from "./branches.js";
 import {
   ABSENT,
@@ -42,6 +42,7 @@ import type {
   Scope,
   Table,
   Value,
+  Wrapped,
 } from "./state.js";
 import { rootNames, traceCall, traceStore } from "./trace.js";
 
@@ -88,6 +89,10 @@ function onlyReads(run: Run, callee: Unknown, { named }: Arguments): boolean {
   );
 }
 
+function injected(run: Run, { inner, decorators }: Wrapped): Arguments | undefined {
+  return inner.kind === "closure" ? run.host.library.injected?.(run, decorators, inner.code.name) : undefined;
+}
+
 function callOutside(run: Run, callee: Unknown, given: Arguments, at: Span): Value {
   const result = traceCall(run, callee, given, at);
   // A record of options keeps the dict that it is given, so a later change of that dict is a change of its field.
@@ -100,9 +105,15 @@ function callOutside(run: Run, callee: Unknown, given: Arguments, at: Span): Val
   escapeArguments(run, given, unknown(run, at, `it is passed to "${name}", which may change it`), true);
   if (wrapped?.inner.kind === "closure") {
     // A decorator may hand its function any arguments.
-    const { items, ...rest } = run.host.library.injected?.(run, wrapped.decorators) ?? anyArguments(at);
+    const { items, ...rest } = injected(run, wrapped) ?? anyArguments(at);
     const self = wrapped.inner.scope.kind === "class" ? given.items.slice(0, 1) : [];
     run.call(wrapped.inner, { ...rest, items: [...self, ...items] }, at);
+    // A group of commands goes on to the one that the launch names.
+    for (const command of wrapped.decorators.some((call) => methodOf(call) === "group") ? run.wrapped.values() : []) {
+      const isMember = command.decorators.some((call) => receiverOf(call)?.origin === callee.origin);
+      const own = isMember && injected(run, command);
+      if (own) run.call(command.inner, own, at);
+    }
   }
   run.runCallbacks();
   return result;

@@ -208,6 +208,12 @@ export interface Frame {
   readonly self?: Value;
 }
 
+/** A function under outside decorators, the innermost first. */
+export interface Wrapped {
+  readonly inner: Value;
+  readonly decorators: readonly Call[];
+}
+
 /** What is understood of a language's own library. */
 export interface Library {
   /** By full name. */
@@ -219,7 +225,7 @@ export interface Library {
   /** `template % values`. */
   interpolate?(run: Run, template: Plain, values: Value, at: Span): Value;
   /** The arguments that outside decorators give to the function which they wrap. */
-  injected?(run: Run, decorators: readonly Call[]): Arguments | undefined;
+  injected?(run: Run, decorators: readonly Call[], name: string): Arguments | undefined;
   /** The full names of functions that leave their arguments as they are. */
   readonly onlyReads: RegExp;
 }
@@ -323,7 +329,7 @@ export interface Run {
   /** Whether code has each bearing, as far as that has been asked. */
   readonly bearings: Record<Bearing, Map<Span, boolean>>;
   /** By the result of an outside decorator: what it wraps, and the decorators so far. */
-  readonly wrapped: Map<Origin, { readonly inner: Value; readonly decorators: readonly Call[] }>;
+  readonly wrapped: Map<Origin, Wrapped>;
   /** By their site, the results of calls that were taken back. Running that code again gives the same objects. */
   readonly retracted: Map<Span, Origin[]>;
   // The parts of the evaluator call each other through these, and so import each other in one direction only.

@@ -18,7 +18,7 @@ import { positional, spreadFields, storeKey } from "../evaluator/members.js";
 import { certain, derived } from "../evaluator/operators.js";
 import type { Arguments, Field, Fields, Model, Plain, Run, Value } from "../evaluator/state.js";
 import { type Call, entryAt, itemsOf, type Node, scalarOf, scalarValue, type Unknown, unknownAt } from "../node.js";
-import { dottedNames, identityOf, isNamed, makerOf, methodOf, receiverOf } from "../program.js";
+import { argumentOf, dottedNames, identityOf, isNamed, makerOf, methodOf, receiverOf } from "../program.js";
 
 function textOfWord(word: Word): Plain {
   if (word.value !== undefined) return { ...scalarOf(word.at, word.value), word };
@@ -217,7 +217,47 @@ function parseOptions(
   return { named };
 }
 
-/** `parser.parse_args()`, where the launch is known and the parser is only given options and groups of them. */
+/** The words before and after a subcommand's name, if it stands once among them. */
+function splitAtCommand(words: readonly Word[], name: unknown): [before: Word[], after: Word[]] | undefined {
+  const [index, another] = words.flatMap(({ value }, place) => (value !== undefined && value === name ? place : []));
+  return index === undefined || another !== undefined ? undefined : [words.slice(0, index), words.slice(index + 1)];
+}
+
+/** What a parser makes of some words, if it is only given options, groups of them, defaults and subcommands. */
+function parseWith(run: Run, maker: Call, words: readonly Word[], onlyKnown: boolean): Fields | undefined {
+  if (maker.keywords.entries.some(({ name }) => /^(parents|argument_default|\w*prefix_chars)$/.test(name)))
+    return undefined;
+  const holders = new Set([identityOf(maker.result)]);
+  const calls: Call[] = [];
+  for (const change of [...run.importSteps, ...run.path.steps].flatMap(({ changes }) => changes)) {
+    if (!holders.has(identityOf(change.object))) continue;
+    if (change.kind !== "call" || !/^(add_(argument|\w+_group|subparsers|parser)|set_defaults)$/.test(change.method))
+      return undefined;
+    if (/_group$|_subparsers$/.test(change.method)) holders.add(identityOf(change.call.result));
+    calls.push(change.call);
+  }
+  const callsOf = (method: string): Call[] => calls.filter((call) => methodOf(call) === method);
+  const commands = callsOf("add_parser");
+  const splitFor = (call: Call): ReturnType<typeof splitAtCommand> =>
+    splitAtCommand(words, scalarValue(call.args.items[0]));
+  const [command, another] = commands.filter(splitFor);
+  const [before = words, after = []] = (command && splitFor(command)) ?? [];
+  const own = parseOptions(run, callsOf("add_argument"), before, false, onlyKnown);
+  const inner = command && !another ? parseWith(run, command, after, onlyKnown) : undefined;
+  const defaults = callsOf("set_defaults");
+  if (!own || (commands.length > 0 && !inner) || defaults.some(({ keywords }) => keywords.open)) return undefined;
+  const named = new Map(own.named);
+  const set = (name: string, call: Call, value: Value): unknown => named.set(name, { key: scalarOf(call, name), value });
+  for (const call of defaults)
+    for (const { name } of call.keywords.entries) set(name, call, unknown(run, call, '"set_defaults" may give it'));
+  for (const call of callsOf("add_subparsers")) {
+    const [name, chosen] = [scalarValue(keyword(call, "dest")), words[before.length]];
+    if (typeof name === "string" && chosen) set(name, call, textOfWord(chosen));
+  }
+  return { named: new Map([...named, ...(inner?.named ?? [])]) };
+}
+
+/** `parser.parse_args()`, where the launch is known. */
 export function parseArguments(parser: Unknown, onlyKnown: boolean): Model {
   return (run, given, at) => {
     const { launch } = run.host;
@@ -225,17 +265,7 @@ export function parseArguments(parser: Unknown, onlyKnown: boolean): Model {
     const isOwnLine = given.items.length === 0 || /\(\s*(sys\.)?argv\[1:\]\s*\)$/.test(textOf(at));
     if (!launch || !isOwnLine || given.named.size > 0 || !maker || !isNamed(maker.callee, /^argparse\.ArgumentParser$/))
       return undefined;
-    if (maker.keywords.entries.some(({ name }) => /^(parents|argument_default|\w*prefix_chars)$/.test(name)))
-      return undefined;
-    const holders = new Set([identityOf(parser)]);
-    const calls: Call[] = [];
-    for (const change of [...run.importSteps, ...run.path.steps].flatMap(({ changes }) => changes)) {
-      if (!holders.has(identityOf(change.object))) continue;
-      if (change.kind !== "call" || !/^add_(argument|\w+_group)$/.test(change.method)) return undefined;
-      if (change.method === "add_argument") calls.push(change.call);
-      else holders.add(identityOf(change.call.result));
-    }
-    const fields = parseOptions(run, calls, launch.arguments, false, onlyKnown);
+    const fields = parseWith(run, maker, launch.arguments, onlyKnown);
     const parsed = fields && newInstance(run, undefined, at, fields);
     return parsed && onlyKnown
       ? newList(run, at, [parsed, unknown(run, at, "it is the rest of the command line")])
@@ -243,13 +273,19 @@ export function parseArguments(parser: Unknown, onlyKnown: boolean): Model {
   };
 }
 
-/** What click passes to a command. */
-export function clickArguments(run: Run, decorators: readonly Call[]): Arguments | undefined {
-  const { launch } = run.host;
-  const isClick = decorators.every(
-    (call) => isNamed(call.callee, /^click\.(command|option|argument)$/) && receiverOf(call)?.origin?.kind !== "result",
-  );
-  const options = decorators.filter((call) => methodOf(call) !== "command").reverse();
-  const fields = launch && isClick ? parseOptions(run, options, launch.arguments, true) : undefined;
+/** What click passes to a command. One of a group gets the words after its name, and nothing if it is not named. */
+export function clickArguments(run: Run, decorators: readonly Call[], name: string): Arguments | undefined {
+  const [command, ...rest] = decorators.toReversed();
+  const isClick = (call: Call, pattern: RegExp): boolean =>
+    isNamed(call.callee, pattern) && receiverOf(call)?.origin?.kind !== "result";
+  let words = run.host.launch?.arguments;
+  if (!command || !words || !rest.every((call) => isClick(call, /^click\.(option|argument)$/))) return undefined;
+  if (!isClick(command, /^click\.command$/)) {
+    // A default map of the group's could give any option another default.
+    if (methodOf(command) !== "command" || /default_map|auto_envvar_prefix/.test(command.file.text)) return undefined;
+    const given = argumentOf(command, "name", 0);
+    words = splitAtCommand(words, given ? scalarValue(given) : name.replaceAll("_", "-"))?.[1];
+  }
+  const fields = words && parseOptions(run, rest, words, true);
   return fields && { ...fields, items: [] };
 }
