@@ -82,8 +82,8 @@ export class Runners {
 
   /** The workers in a launch's own file, and in the scripts that it runs only to start them. */
   private startedBy({ from, stretch: [start, end] = [0, Infinity] }: Edge): Workers[] {
-    const all = this.byNode.get(from) ?? [];
-    const own = all.filter(({ subject }) => inFile(subject.at).start >= start && inFile(subject.at).start < end);
+    const all = this.byNode.get(from)?.filter(({ subject }) => inFile(subject.at).start < end) ?? [];
+    const own = all.filter(({ subject }) => inFile(subject.at).start >= start);
     return [...(own.length > 0 ? own : all), ...this.startedThrough(from)];
   }
 
