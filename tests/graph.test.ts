@@ -19,6 +19,23 @@ async function judge(files: Files): Promise<string[]> {
   return [...requests.map(({ verdict }) => verdict).sort(), ...findings.map((one) => `${one.severity} ${one.rule}`)];
 }
 
+test.each([
+  ["big = work.options(num_cpus=8)\n", ["feasible"]],
+  ["from ray.train import ScalingConfig\nspare = ScalingConfig(num_workers=8)\n", ["feasible"]],
+  ["big = work.options(num_cpus=8)\nbig.remote()\n", ["feasible", ...WAITS]],
+  ["ref = work.options(num_cpus=8).remote()\n", ["feasible", ...WAITS]],
+])("options ask for something only if they are used: %j", async (more, expected) => {
+  expect(await judge({ "go.sh": `${head(4)}python a.py\n`, "a.py": JOIN + task(1) + more })).toEqual(expected);
+});
+
+test("workers that are started after a program has run do not serve it", async () => {
+  const script = `python a.py\nray stop\n${head(4)}python b.py\n`;
+  expect(await judge({ "go.sh": script, "a.py": JOIN + task(8), "b.py": JOIN + task(1) })).toEqual([
+    "feasible",
+    "unchecked",
+  ]);
+});
+
 describe("a program runs on the workers of what starts it", () => {
   const big = { "other/up.sh": head(64), "app/train.py": JOIN + task(8) };
   test.each<[string, Files]>([

@@ -274,7 +274,7 @@ available_node_types:
     expect(rulesOf(await lintFiles({ [name]: text }))).toEqual(["unknown-machine-type"]);
   });
 
-  test("may be another cloud's, in a file that does not speak of AWS", async () => {
+  it("may be another cloud's, in a file that does not speak of AWS", async () => {
     const script = "yc compute create --preset 's2.xlarge'\nspark-submit --executor-memory 4g a.py";
     expect(rulesOf(await lintFiles({ "a.sh": script }))).toEqual([]);
   });

@@ -247,7 +247,8 @@ function parseWith(run: Run, maker: Call, words: readonly Word[], onlyKnown: boo
   const defaults = callsOf("set_defaults");
   if (!own || (commands.length > 0 && !inner) || defaults.some(({ keywords }) => keywords.open)) return undefined;
   const named = new Map(own.named);
-  const set = (name: string, call: Call, value: Value): unknown => named.set(name, { key: scalarOf(call, name), value });
+  const set = (name: string, call: Call, value: Value): unknown =>
+    named.set(name, { key: scalarOf(call, name), value });
   for (const call of defaults)
     for (const { name } of call.keywords.entries) set(name, call, unknown(run, call, '"set_defaults" may give it'));
   for (const call of callsOf("add_subparsers")) {

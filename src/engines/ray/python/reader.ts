@@ -159,6 +159,14 @@ function recordSubmitted(call: Call, recorder: Recorder): void {
   });
 }
 
+/** Options that are kept under a name which their file never reads. A program that starts other work has no use for them. */
+function isShelved(call: Span): boolean {
+  const { text } = call.file;
+  const line = text.slice(text.lastIndexOf("\n", call.start) + 1, call.end);
+  const name = /^\s*(\w+) *= *[\w.]*(?:\.options|ScalingConfig)\(/.exec(line)?.[1];
+  return name !== undefined && !/\)\s*\.\w+\(/.test(line) && text.split(new RegExp(`\\b${name}\\b`), 3).length === 2;
+}
+
 function keyOf({ link, ifUnlinked }: Destination): string {
   return link?.kind === "ids" ? link.ids.join() : link?.kind === "address" ? link.host : `${link?.kind}${ifUnlinked}`;
 }
@@ -175,7 +183,9 @@ export function read(program: Program, context: ReadContext): Outcome {
   const all = [...readRemotes(starts, program, context), ...(usesRay ? readCalls(program, context) : [])];
   const checks = usesRay ? program.calls.filter((call) => call.file === file && checkCall(call, program, context)) : [];
   const findHolds = holdFinder(program);
+  const isDriver = connections.length > 0 && all.some(({ unused }) => unused === false);
   for (const { name, at, forms, places, remote, ...more } of all) {
+    if (isDriver && places.every(isShelved)) continue;
     const held = more.unused ? {} : findHolds(places, remote);
     const destinations = new Map(places.map(locate).map((one) => [keyOf(one), one]));
     for (const body of forms) {
