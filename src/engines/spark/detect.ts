@@ -60,8 +60,11 @@ const BARE_CONF =
   /\b(\w+) = (?:new )?SparkConf\(\)\s*(?:\.setAppName\([^()\n]*\))?;?\s+(?:\w+ ){1,2}= (?:new )?\w*SparkContext\((?:conf=)?\1\)/g;
 
 /** A builder may come from another module, so a key of Spark's is clue enough. */
-export function mayConfigure({ file }: Source): boolean {
+export function mayConfigure({ file, format }: Source): boolean {
   if (!mentionsAny(file.text, ["spark", "ResourceProfileBuilder"])) return false;
+  // A project on the JVM has suites by the hundred, and each has a local session.
+  if (!isPythonFormat(format) && isTestFile(file))
+    return /"spark\.(executor|driver|task)\.|ProfileBuilder/.test(file.text);
   const text = file.text.replace(OTHER_KEY, "");
   if (/["']spark\.\w+\.\w|ResourceProfileBuilder|SparkLauncher/.test(text)) return true;
   return SESSION_CLASS.test(text) && SETS_SOMETHING.test(text.replace(BARE_CONF, ""));

@@ -16,7 +16,11 @@ const SEPARATOR = /(?:\\?["'`]\]?)?(?:[ \t]*(?:[-=]>|<-|[=:])[ \t]*|(?<=["'])\s*
 /** A number with its unit, after which nothing is added to it. */
 const VALUE =
   /(?<mark>\\?["']|)(?<text>\d[\d.]*(?<!\.)(?: ?[KMGT]i?B|[A-Za-z]{0,3})|true|false)\k<mark>(?=\\?["']?[ \t]*(?:[,;)}\]#\\]|<\/|--|-D|\r?$))/;
-const SETTING = new RegExp(`(?<name>${KEY.source}|${OTHER_NAME.source})${SEPARATOR.source}${VALUE.source}`, "dgm");
+// The start is tested first, since looking behind from every character is slow.
+const SETTING = new RegExp(
+  `(?=spark\\.|--|SPARK_)(?<name>${KEY.source}|${OTHER_NAME.source})${SEPARATOR.source}${VALUE.source}`,
+  "dgm",
+);
 const COMMENT = /(^|\s)(#|\/\/|-- |\* |>>> ).*|^[ \t]*("""|''')[^]*?\3|<!--[^]*?-->|^\s*\/\*[^]*?\*\//gm;
 
 /** Settings that stand further apart than this many characters do not go together. */
