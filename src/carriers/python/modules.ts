@@ -1,7 +1,7 @@
 // Where the modules that a Python file imports are, if they are in its project.
 import { basename, dirname, join, sep } from "node:path";
 import { append, memoized } from "../../model/lists.js";
-import { type SourceFile, type Span, spanOf } from "../../model/source.js";
+import { isTestFile, type SourceFile, type Span, spanOf } from "../../model/source.js";
 import { withoutProse } from "../../syntax/clues.js";
 import type { ReadContext } from "../reader.js";
 
@@ -73,13 +73,18 @@ function definitionIn({ text }: SourceFile, name: string): string | undefined {
 
 const DEFINITION = /^(?:@.*(?:\r?\n[ \t)].*)*\r?\n)*(?:async def|def|class) (\w+).*(?:\r?\n(?:[ \t#)].*)?)*/gm;
 
-/** A module's text without the functions and classes that neither its `user` nor the rest of it leads to. */
-function partUsedBy(user: string, module: SourceFile): string {
+const splitModule = memoized((module: SourceFile) => {
   // A long string at the margin cuts its definition short, and its quotes would then pair up wrongly.
   const text = withoutProse(module.text, "python").replace(/"""|'''/g, "");
-  const unused = new Map<string, string[]>();
-  for (const { 0: definition, 1: name = "" } of text.matchAll(DEFINITION)) append(unused, name, definition);
-  const parts = [user, text.replace(DEFINITION, "")];
+  const definitions = new Map<string, string[]>();
+  for (const { 0: definition, 1: name = "" } of text.matchAll(DEFINITION)) append(definitions, name, definition);
+  return { definitions, rest: text.replace(DEFINITION, "") };
+});
+
+/** A module's text without the functions and classes that neither its `user` nor the rest of it leads to. */
+function partUsedBy(user: string, module: SourceFile): string {
+  const { definitions, rest } = splitModule(module);
+  const [unused, parts] = [new Map(definitions), [user, rest]];
   // The list grows while it is walked.
   for (const part of parts) {
     for (const word of part.match(/\w+/g) ?? []) {
@@ -127,10 +132,12 @@ function findEngineModules(
 
 /**
  * The text by which readers decide whether a program is theirs: its own, and that of the project's modules which give it
- * an engine. Those are left out where neither the program nor what it takes from them has a word of a reader's.
+ * an engine. Those are left out where neither the program nor what it takes from them has a word of a reader's. A test
+ * that states no size only runs the requests of those modules, which are judged where they stand.
  */
 export function textWithImports(context: ReadContext): string {
   const { text } = context.file;
+  if (isTestFile(context.file) && !/([cg]pus|memory|resources)["']? *[=:]/.test(text)) return text;
   const modules = findEngineModules(context.file, context);
   // A package's `__init__.py` that only passes names on does nothing with them.
   if (modules.length === 0 || !/[\w\]] *\(|@/.test(text.replace(IMPORT, ""))) return text;
