@@ -60,7 +60,7 @@ export interface Inputs {
   /** Shell commands. */
   readonly script: ScriptInput;
   /** What a program, in any language, does to things outside itself. */
-  readonly code: Program;
+  readonly program: Program;
   /** Kubernetes objects. */
   readonly manifest: Manifest;
   /** The values of a Helm chart. */

@@ -10,5 +10,5 @@ const BY_FORMAT = new Map(
 export async function extract(context: ReadContext): Promise<Carried[]> {
   const { file, format } = context;
   const program = await evaluateSource(file, BY_FORMAT.get(format) ?? "cpp", context.readerWords(file.text));
-  return ["skipped" in program ? { kind: "code", unreadable: program } : { kind: "code", input: program }];
+  return ["skipped" in program ? { kind: "program", unreadable: program } : { kind: "program", input: program }];
 }

@@ -65,7 +65,7 @@ export const CARRIERS: readonly Carrier[] = [
   {
     formats: [...JVM_EXTENSIONS, ...CPP_EXTENSIONS],
     prose: "braces",
-    yields: ["code"],
+    yields: ["program"],
     serves: (reader) => "beyondPython" in reader,
     load: async () => (await import("./languages.js")).extract,
   },

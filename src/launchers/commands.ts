@@ -29,7 +29,6 @@ import { siteOf } from "./sites.js";
 import { type Launcher, LAUNCHERS } from "./table.js";
 import {
   type Demand,
-  DEVICE_COUNT,
   type Devices,
   type Division,
   LAUNCH,

@@ -36,7 +36,7 @@ export const launchers: Plugin = {
     { input: "script", detect: mayLaunch, load: () => import("./commands.js") },
 
     {
-      input: "code",
+      input: "program",
       detect: mayCall,
       words: new RegExp(`${CALL.source}|${SIZE_KEYWORD.source}`),
       load: () => import("./calls.js"),

@@ -24,7 +24,7 @@ export function contextOf(source: Source, step: StepContext, workerLayout: Worke
     vocabulary: step.vocabulary,
     readerWords(text) {
       const whole = { ...source, file: { ...source.file, text } };
-      return READERS.flatMap((reader) => (reader.input === "code" && reader.detect(whole) ? [reader.words] : []));
+      return READERS.flatMap((reader) => (reader.input === "program" && reader.detect(whole) ? [reader.words] : []));
     },
     record: (topic, subject) => step.record(topic, subject),
     load: (path) => step.load(path),
@@ -68,7 +68,7 @@ async function deliver(carried: Carried, readers: readonly Reader[], context: Re
   if (outcome && carried.kind === "script" && "input" in carried) recordScriptSlips(carried.input, context);
   // A test whose only settings are meant to fail has been read, though no reader sees them.
   const onlyFails =
-    carried.kind === "code" &&
+    carried.kind === "program" &&
     "input" in carried &&
     carried.input.language === "python" &&
     carried.input.failing.length > 0;

@@ -6,14 +6,14 @@ export const PYTHON_CARRIERS: readonly Carrier[] = [
   {
     formats: PYTHON_EXTENSIONS,
     prose: "python",
-    yields: ["code", "script"],
+    yields: ["program", "script"],
     holdsCommands: ({ file }) => mayRunCommands(file.text) || isDatabricksSource(file.text),
     embeds: ({ file, format }) => PYTHON_EXTENSIONS.includes(format) && file.text.includes("import "),
     load: async () => (await import("../python.js")).extract,
   },
   {
     formats: [NOTEBOOK_EXTENSION],
-    yields: ["code", "script"],
+    yields: ["program", "script"],
     embeds: ({ file }) =>
       /%%(configure|(write)?file|scala)\b/.test(file.text) ||
       (file.cells && file.text.includes("import ")) ||

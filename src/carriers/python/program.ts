@@ -223,9 +223,9 @@ export async function extractProgram(
   let program = evaluated && !("skipped" in evaluated) ? evaluated : undefined;
   if (program && runsCommands) ({ program, commands } = await takeCommands(program));
   const part = detectedBy === context.file.text ? {} : { text: detectedBy };
-  if (program) carried.push({ kind: "code", input: program, ...part });
+  if (program) carried.push({ kind: "program", input: program, ...part });
   else if (evaluated && "skipped" in evaluated)
-    carried.push({ kind: kinds.includes("code") || !runsCommands ? "code" : "script", unreadable: evaluated, ...part });
+    carried.push({ kind: kinds.includes("program") || !runsCommands ? "program" : "script", unreadable: evaluated, ...part });
   if (!kinds.includes("script")) return carried;
   const { scripts, environment } = await otherShells(program);
   for (const script of scripts) {

@@ -72,8 +72,8 @@ export const dask: Engine = {
         },
       ],
     ),
-    { input: "code", detect: mayUseDask, words: PYTHON_WORDS, load: () => import("./python/reader.js") },
-    { input: "code", detect: mayConfigureGateway, load: () => import("./kubernetes/gateway.js") },
+    { input: "program", detect: mayUseDask, words: PYTHON_WORDS, load: () => import("./python/reader.js") },
+    { input: "program", detect: mayConfigureGateway, load: () => import("./kubernetes/gateway.js") },
   ],
   requests: {
     engine: "dask",

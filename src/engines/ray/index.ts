@@ -61,8 +61,8 @@ export const ray: Engine = {
       ],
       subcommandPattern("ray", "(?:start|job)"),
     ),
-    { input: "code", detect: mayUseKubeRay, words: KUBERAY_WORDS, load: () => import("./python/kubernetes.js") },
-    { input: "code", detect: mayUseRay, words: PYTHON_WORDS, load: () => import("./python/reader.js") },
+    { input: "program", detect: mayUseKubeRay, words: KUBERAY_WORDS, load: () => import("./python/kubernetes.js") },
+    { input: "program", detect: mayUseRay, words: PYTHON_WORDS, load: () => import("./python/reader.js") },
   ],
   requests: {
     engine: ENGINE,

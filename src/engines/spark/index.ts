@@ -73,7 +73,7 @@ export const spark: Engine = {
     { input: "script", detect: mayLaunch, load: () => import("./read/launch.js") },
     { input: "script", detect: mayStartWorkers, load: () => import("./standalone/read.js") },
     {
-      input: "code",
+      input: "program",
       detect: mayConfigure,
       words: SESSION_WORDS,
       beyondPython: true,
@@ -102,7 +102,7 @@ export const spark: Engine = {
         },
       ],
     ),
-    { input: "code", detect: mayBeProgram, words: PROGRAM_WORDS, load: () => import("./managed/python.js") },
+    { input: "program", detect: mayBeProgram, words: PROGRAM_WORDS, load: () => import("./managed/python.js") },
   ],
   requests: {
     engine: "spark",

@@ -35,7 +35,7 @@ export const yuanrong: Engine = {
       START,
     ),
     {
-      input: "code",
+      input: "program",
       detect: mayInvoke,
       beyondPython: true,
       words: PROGRAM_WORDS,
