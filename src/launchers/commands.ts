@@ -27,15 +27,7 @@ import {
 } from "./settings.js";
 import { siteOf } from "./sites.js";
 import { type Launcher, LAUNCHERS } from "./table.js";
-import {
-  type Demand,
-  type Devices,
-  type Division,
-  LAUNCH,
-  NPUS_AS_GPUS,
-  type Site,
-  UNKNOWN_COUNT,
-} from "./topics.js";
+import { type Demand, type Devices, type Division, LAUNCH, NPUS_AS_GPUS, type Site, UNKNOWN_COUNT } from "./topics.js";
 
 interface Arguments {
   readonly stated: ReadonlyMap<string, Setting>;

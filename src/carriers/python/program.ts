@@ -136,7 +136,7 @@ interface NotebookCode {
 }
 
 /** A string, a comment, or a value such as `4GB`. */
-const BARE_SIZE = /("""|'''|"|')(?:\\.|[^\\])*?\1|#.*|(?<=[=(,:] {0,9})(\d[\d.]* ?[KMGT]i?[Bb]?)(?= *[,)}\]\r\n]|$)/g;
+const BARE_SIZE = /("""|'''|"|')(?:\\.|[^\\])*?\1|#.*|(?<=[=(,:] {0,9})(\d[\d.]* ?[KMGT]i?[Bb]?)(?= *[*,)}\]\r\n]|$)/g;
 
 /** Of all that a statement may have which does not parse, a size without quotes is surely no template and no old Python. */
 function* findBareSizes(statement: Span): Iterable<Problem> {
@@ -225,7 +225,11 @@ export async function extractProgram(
   const part = detectedBy === context.file.text ? {} : { text: detectedBy };
   if (program) carried.push({ kind: "program", input: program, ...part });
   else if (evaluated && "skipped" in evaluated)
-    carried.push({ kind: kinds.includes("program") || !runsCommands ? "program" : "script", unreadable: evaluated, ...part });
+    carried.push({
+      kind: kinds.includes("program") || !runsCommands ? "program" : "script",
+      unreadable: evaluated,
+      ...part,
+    });
   if (!kinds.includes("script")) return carried;
   const { scripts, environment } = await otherShells(program);
   for (const script of scripts) {
