@@ -74,6 +74,7 @@ const GROUPS = {
     commands: () => [
       ["resource-lint, 49 MB of JSON", ours("json")],
       ["resource-lint, 29 MB of YAML", ours("yaml")],
+      ["resource-lint import, the JSON", ours("import", "json/nodes.json")],
     ],
   },
   ...Object.fromEntries(
