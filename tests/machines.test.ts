@@ -182,16 +182,9 @@ ${Object.entries(requirements)
 
   it("starts only what both it and the pod allow", async () => {
     const select = (labels: string) => judgePods(pool({ family: "c5, r5" }), "200g", `nodeSelector: { ${labels} }`);
-    expect(await select("karpenter.sh/capacity-type: spot, karpenter.sh/nodepool: spark")).toEqual([
-      "feasible",
-      "oversized",
-    ]);
+    expect(await select("karpenter.sh/capacity-type: spot, karpenter.sh/nodepool: spark")).toEqual(["feasible"]);
     expect(await select("karpenter.k8s.aws/instance-family: c5")).toEqual(["infeasible", "unplaceable"]);
-    expect(await select("karpenter.sh/capacity-type: on-demand")).toEqual([
-      "unknown",
-      "oversized",
-      "k8s-no-matching-node",
-    ]);
+    expect(await select("karpenter.sh/capacity-type: on-demand")).toEqual(["unknown", "k8s-no-matching-node"]);
   });
 
   it.each([{}, { category: "r" }, { family: "m5, u9i-64tb" }, { family: "${FAMILIES}" }])(

@@ -125,6 +125,17 @@ describe("a launch with no master", () => {
     },
   );
 
+  test.each([
+    ["", "feasible"],
+    ["spark.kubernetes.container.image spark:4\n", "unchecked"],
+  ])("is not judged on standalone workers if it names an image for pods: %j", async (image, verdict) => {
+    const { requests } = await lintFiles({
+      "spark-defaults.conf": `spark.executor.memory 2g\n${image}`,
+      "spark-env.sh": "SPARK_WORKER_CORES=4\nSPARK_WORKER_MEMORY=8g\n",
+    });
+    expect(requests).toMatchObject([{ verdict }]);
+  });
+
   test("has the platform's master in a script that a step runs", async () => {
     const step = `${EMR} --steps Jar=s3://x/script-runner.jar,Args=[s3://b/jobs/go.sh]\n`;
     const { findings } = await lintFiles({ "up.sh": step, "jobs/go.sh": "spark-submit --executor-memory 64g a.jar\n" });

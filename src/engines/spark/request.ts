@@ -27,10 +27,12 @@ export function likelyManager(application: Application, pools: Workers): Manager
 }
 
 /** The cluster managers that an application may run under, of those that have pools of their own. */
-function listHosts({ manager, platform, at }: Application): HostKind[] {
+function listHosts({ manager, platform, at, conf }: Application): HostKind[] {
   const hosts = (["kubernetes", "yarn", "standalone"] as const).filter((host) => (manager ?? host) === host);
   // With no master a session runs locally, as that of a test does. No managed platform uses a project's own workers.
-  const isElsewhere = platform !== undefined || (!manager && isTestFile(at.file));
+  // Settings that name an image for pods are not written for a standalone cluster either.
+  const isElsewhere =
+    platform !== undefined || (!manager && (isTestFile(at.file) || conf.get("spark.kubernetes.container.image")));
   return hosts.filter((host) => host !== "standalone" || !isElsewhere);
 }
 
