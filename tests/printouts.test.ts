@@ -60,6 +60,19 @@ describe.each<[RegExp, string, string | object]>([
   });
 });
 
+test("a walk takes notes that quote a printout for no error, and for no smaller cluster", async () => {
+  const table = "NAME     STATUS   ROLES    AGE   VERSION\nnode-a   Ready    <none>   3d    v1.30.1\n";
+  const listed = await lintFiles({ "nodes-before-upgrade.txt": table, "job.json": ray({ CPU: 1 }) });
+  expect([listed.findings, listed.skipped]).toEqual([[], []]);
+  expect(rulesOf(await lintFiles({ "nodes.txt": table }, { paths: ["nodes.txt"] }))).toEqual(["syntax"]);
+  const text = printed("ray-status.txt");
+  const files = { "workers.yaml": "engine: ray\nresources: {cpu_cores: 2}\n", "job.json": ray({ CPU: 7 }) };
+  const noted = await lintFiles({ ...files, "ray-notes.txt": text.slice(0, text.length * 0.55) });
+  expect(noted.findings).toEqual([]);
+  expect(noted.skipped.map(({ reason }) => reason)).toEqual([expect.stringContaining("cut off")]);
+  expect(noted.requests.map(({ verdict }) => verdict)).toEqual(["unknown"]);
+});
+
 test("totals rule a request out, and never in", async () => {
   const files = { "ray-status.txt": printed("ray-status.txt"), "job.json": ray({ CPU: 5 }, { CPU: 7 }) };
   const result = await lintFiles(files);

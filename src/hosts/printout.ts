@@ -19,12 +19,12 @@ interface Printout {
 /** Runs a reader, which records nothing until it has read all. If it fails, the cluster is unknown, and never smaller. */
 export function readPrintout({ kind, workers }: Printout, context: ReadContext, read: () => void): Outcome {
   const fault = attempt(read)?.problem;
-  if (fault) {
-    const { at, message, help } = fault;
-    const again = "print it again, whole and by itself";
-    context.record(SYNTAX_FAULT, { at, message: `the printout was not read: ${message}`, help: help || again });
-    context.record(GAP, { ...workers, at, reason: `${context.file.path} is not a whole printout` });
-  }
+  if (!fault) return { kind };
+  const [{ at, help }, message] = [fault, `the printout was not read: ${fault.message}`];
+  context.record(GAP, { ...workers, at, reason: `${context.file.path} is not a whole printout` });
+  // Notes and logs quote printouts in part, which is no fault of theirs.
+  if (context.walked && /\.(txt|out|log)$/i.test(context.file.path)) return { skipped: message };
+  context.record(SYNTAX_FAULT, { at, message, help: help || "print it again, whole and by itself" });
   return { kind };
 }
 

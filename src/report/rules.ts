@@ -7,7 +7,7 @@ interface ExampleFile {
 }
 
 /** A rule's `fail` and `pass` fixtures. */
-interface RuleExamples {
+export interface RuleExamples {
   readonly fail: readonly ExampleFile[];
   readonly pass: readonly ExampleFile[];
 }

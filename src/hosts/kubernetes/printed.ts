@@ -168,6 +168,8 @@ function readDescribed(sections: Sections, mustEnd: boolean, file: SourceFile): 
 }
 
 export function readDescription(context: ReadContext): Outcome {
+  // A saved list of the nodes' names says nothing of their sizes, and so hides none.
+  if (context.walked && !/^\s*Name: /m.test(context.file.text)) return undefined;
   return readPrintout({ kind: "kubernetes-nodes", workers: NODES }, context, () => {
     const nodes = splitNodes(context.file);
     if (nodes.length === 0)
