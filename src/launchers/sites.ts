@@ -5,6 +5,7 @@ import type { Vendor } from "../model/pool.js";
 import { plural } from "../model/wording.js";
 import { spanIn, type Word } from "../model/word.js";
 import { slurmOptions, stepLimits } from "../syntax/batch/slurm.js";
+import { variablesLike } from "../syntax/shell/environment.js";
 
 import type { Command } from "../syntax/shell/script.js";
 import { isExact, product } from "./settings.js";
@@ -56,7 +57,7 @@ export function siteOf(command: Command, container: Container | undefined, alone
   const visible = visibleDevices((name) => environment.get(name)?.value);
   if (wrappers.some((one) => /^(ssh|kubectl|oc)$/.test(one))) return { visible };
   const image = container?.image?.value ?? "";
-  const isAscend = /ascend/i.test(image) || [...environment.keys()].some((name) => /^(VLLM_)?ASCEND_/.test(name));
+  const isAscend = /ascend/i.test(image) || variablesLike(environment, /^(VLLM_)?ASCEND_/).length > 0;
   const hasCopies = launcher && (launcher.program !== "srun" || (job?.tasks?.value ?? 1) > (job?.nodes ?? 1));
   return {
     visible,

@@ -1,4 +1,5 @@
 import { distance } from "fastest-levenshtein";
+import { memoized } from "./lists.js";
 
 /** A name without its letter case and word separators. */
 export function fold(name: string): string {
@@ -24,21 +25,25 @@ function slips(a: string, b: string): number {
   return found <= allowed ? found : Infinity;
 }
 
-function wordsOf(name: string): string[] {
-  return name.split(/[-_.\s]+|(?<=[a-z])(?=[A-Z][a-z]*$)/).map(fold);
-}
+/** One name is compared with many. */
+const spellingOf = memoized((name: string) => ({
+  folded: fold(name),
+  words: name.split(/[-_.\s]+|(?<=[a-z])(?=[A-Z][a-z]*$)/).map(fold),
+}));
 
 /**
  * Whether two names that people chose are one slip apart, and so are unlikely both to be meant. It is stricter than
  * `nearest`: a100 and h100, gpu and vgpu, zone_a and zone_b, and memory_gb and memory_mb are all different names.
  */
 export function isSlip(first: string, second: string): boolean {
-  if (fold(first) === fold(second)) return true;
-  const [words, others] = [wordsOf(first), wordsOf(second)];
-  const differing = words.flatMap((word, index) => (word === others[index] ? [] : index));
-  const [index = 0] = differing;
-  const [a = "", b = ""] = [words[index], others[index]];
-  if (words.length !== others.length || differing.length !== 1 || /\d/.test(a + b)) return false;
+  const { folded, words } = spellingOf(first);
+  const { folded: otherFolded, words: others } = spellingOf(second);
+  if (folded === otherFolded) return true;
+  if (words.length !== others.length) return false;
+  const differs = (word: string, index: number): boolean => word !== others[index];
+  const index = words.findIndex(differs);
+  const [a, b] = [words[index] ?? "", others[index] ?? ""];
+  if (index < 0 || index !== words.findLastIndex(differs) || /\d/.test(a) || /\d/.test(b)) return false;
   if (a.length === b.length && isSwap(a, b)) return true;
   const length = Math.max(a.length, b.length);
   const areUnits = [a, b].every((word) => /^[kmgt]i?b?$/.test(word));

@@ -9,6 +9,7 @@ import { type BatchJob, bytesOf, countOf } from "../../syntax/batch/amounts.js";
 import { directivesIn, firstCommand, jobOf, slurmComponents, systemOf } from "../../syntax/batch/directives.js";
 import { resourceList } from "../../syntax/batch/pbs.js";
 import { SCRIPT_EXTENSIONS } from "../../syntax/file-types.js";
+import { variablesLike } from "../../syntax/shell/environment.js";
 import { readSubmission } from "../../syntax/shell/job.js";
 import type { Command, Submission } from "../../syntax/shell/script.js";
 import { textRanges } from "../../syntax/shell/tree.js";
@@ -36,7 +37,7 @@ const IN_ALLOCATION = /#\s*SBATCH|\$\{?SLURM_|\bsalloc |--jobid/;
 function submittedJobs({ name, options, script, inline }: Submission, { environment }: Command): SlurmJob[] {
   const source = name.text.endsWith("salloc") ? "salloc" : "sbatch";
   // Such a variable overrides a directive.
-  const isSteered = [...environment.keys()].some((key) => /^(SBATCH|SALLOC)_(PART|TIME|MEM|G|CONS|CLUS)/.test(key));
+  const isSteered = variablesLike(environment, /^(SBATCH|SALLOC)_(PART|TIME|MEM|G|CONS|CLUS)/).length > 0;
   const flags = isSteered ? [...options, unknownWord(name.at)] : options;
   const job = { name: source, at: name.at, source, options: flags } as const;
   if (!inline) return [source === "sbatch" ? { ...job, script, open: true } : job];

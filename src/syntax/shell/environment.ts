@@ -11,7 +11,7 @@ interface History {
 export class EnvironmentLog {
   private readonly histories = new Map<string, History>();
   private readonly names: string[] = [];
-  private readonly matches = new Map<RegExp, { seen: number; readonly names: string[] }>();
+  private readonly matches = new Map<string, { seen: number; readonly names: string[] }>();
   private changes = 0;
   private latest: Environment | undefined;
 
@@ -56,10 +56,11 @@ export class EnvironmentLog {
   /** Every name that it has had, or those that match. */
   namesLike(pattern?: RegExp): Set<string> {
     if (!pattern) return new Set([...this.base.keys(), ...this.names]);
-    const found = this.matches.get(pattern) ?? { seen: 0, names: variablesLike(this.base, pattern).map(nameOf) };
+    const key = String(pattern);
+    const found = this.matches.get(key) ?? { seen: 0, names: variablesLike(this.base, pattern).map(nameOf) };
     for (const name of this.names.slice(found.seen)) if (pattern.test(name)) found.names.push(name);
     found.seen = this.names.length;
-    this.matches.set(pattern, found);
+    this.matches.set(key, found);
     return new Set(found.names);
   }
 }
@@ -109,7 +110,7 @@ export function unionOf(environments: readonly Environment[]): Environment {
   return all;
 }
 
-/** The variables whose names match a constant pattern. It is cheap enough to ask of every command. */
+/** The variables whose names match a pattern. It is cheap enough to ask of every command. */
 export function variablesLike(environment: Environment, pattern: RegExp): Variable[] {
   if (environment instanceof Snapshot) return environment.values(pattern);
   return [...environment.values()].filter(({ name }) => pattern.test(name));

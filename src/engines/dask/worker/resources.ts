@@ -11,6 +11,7 @@ import { fold } from "../../../model/spelling.js";
 import { sliceOf, splitAssignment, UNKNOWN, type Word } from "../../../model/word.js";
 import { clip, formatNumber, listOf, quote } from "../../../model/wording.js";
 import { pythonFloat } from "../../../syntax/python/numbers.js";
+import { variablesLike } from "../../../syntax/shell/environment.js";
 import type { Option } from "../../../syntax/shell/options.js";
 import type { Environment, Variable } from "../../../syntax/shell/script.js";
 import { type Entry, explainUnknown, type Scalar, scalarOf, scalarValue, wordToNode } from "../../../value/node.js";
@@ -194,9 +195,8 @@ function readVariables(environment: Environment, recorder: Recorder): Offering {
     report(recorder, "dask-env-resources", { at, message, help });
     found.unknown = "its variables have an error";
   };
-  for (const variable of environment.values()) {
+  for (const variable of variablesLike(environment, /^DASK_/)) {
     const { name, at, value } = variable;
-    if (!name.startsWith("DASK_")) continue;
     const [upper, written, miss] = [name.toUpperCase(), name.slice(VARIABLE.length + 2), NEAR_MISS.exec(name)];
     if (OTHER_CONFIG.test(name)) found.unknown ??= `${name} may bring in more configuration`;
     else if (name.includes(UNKNOWN)) found.unknown ??= "the name of one of its variables cannot be read";
@@ -268,7 +268,7 @@ export function readOffer(entry: Entry, recorder: Recorder): Offer["amount"] {
 function whyExtended({ environment }: WorkerCommand, { strays, opaque, last }: WorkerArguments): string | undefined {
   if (strays.length > 0) return REFUSED;
   if (opaque) return explainUnknown("some of its arguments", wordToNode(opaque));
-  const preloads = [...environment.keys()].some((name) => /^DASK_DISTRIBUTED__(WORKER|NANNY)__PRELOAD$/i.test(name));
+  const preloads = variablesLike(environment, /^DASK_DISTRIBUTED__(WORKER|NANNY)__PRELOAD$/i).length > 0;
   if (preloads || last.has("--preload") || last.has("--preload-nanny")) return "a preload module may set its resources";
   const own = last.get("--worker-class")?.value?.text;
   const isOwn = own && !/^(dask\.)?distributed\.(worker\.)?Worker$/.test(own);
