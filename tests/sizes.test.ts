@@ -122,8 +122,9 @@ describe("sizes beside an engine", () => {
     ["extra: { nvidia.com/gup: 1 }", "nvidia.com/gup", "misspelt-device"],
     ["autoscaling: { minReplicas: 5, maxReplicas: 2 }", "5"],
     ["autoscaling: { minReplics: 1, maxReplicas: 2 }", "minReplics"],
-    ["replics: 2", "replics"],
-    ["limits: { workerMemoy: 4G }", "workerMemoy"],
+    ["replics: 2", "replics", "misspelt-size"],
+    ["limits: { workerMemoy: 4G }", "workerMemoy", "misspelt-size"],
+    ["pool: { min_workers: 5, max_workers: 2 }", "5"],
     ["kubespawner_override: { mem_limit: 4Gi }", "4Gi"],
     ["kubespawner_override: { cpu_guarantee: 4, cpu_limit: 2 }", "4"],
     ["singleuser: { memory: { guarantee: 4 } }", "4"],
@@ -159,6 +160,57 @@ describe("sizes beside an engine", () => {
       rulesOf(await lintFiles({ "cluster.yaml": `${text.replace("2xlarge", type)}          ${more}\n` }));
     expect(await lint("MinCount: 4\n          MaxCount: 2")).toEqual(["pod-settings"]);
     expect(await lint("MaxCount: 2", "2xlarg")).toEqual(["unknown-machine-type"]);
+  });
+});
+
+describe("the text of a size", () => {
+  const script = (line: string) => ({ "up.sh": `dask worker hub:8786 --nthreads 2\n${line}\n` });
+
+  it.each([
+    ["./submit --driver-memoy 512", "--driver-memoy"],
+    ["./submit --num-gpsu=1 --mem 4", "--num-gpsu"],
+    ["export TOOL_EXECUTOR_CORS=4 TOOL_MEMORY=4g", "TOOL_EXECUTOR_CORS"],
+    ["helm install ui . --set ui.limits.cpu=500Mi", "500Mi"],
+  ])("shows the slip in %j", async (line, at) => {
+    expect(marks(await lintFiles(script(line)))).toEqual([`warning misspelt-size up.sh: ${at}`]);
+  });
+
+  it.each([
+    'N_WORKES=2; echo "$N_WORKES"',
+    "# --driver-memoy 512",
+    "export ENABLE_CORS=1 MEMORY=4g codes=2 threats=3 workerb=1 gps=4",
+    "./submit --mem-per-cpu=500Mi",
+  ])("shows none in %j", async (line) => {
+    expect(marks(await lintFiles(script(line)))).toEqual([]);
+  });
+
+  it("lists a command that is continued over lines as skipped, in a file that nobody reads", async () => {
+    const text = "- shell: |\n    ray start --head \\\n      --num-gpus=1\n";
+    const { skipped } = await lintFiles({ "playbook.yml": text }, { allowEmpty: true });
+    expect(skipped.map(({ reason }) => reason)).toEqual([expect.stringContaining("a resource setting of Ray")]);
+  });
+});
+
+describe("a Compose project with an engine", () => {
+  const lint = async (master: string, other = "") =>
+    marks(
+      await lintFiles({
+        "compose.yaml": `services:
+  master: { image: spark, environment: { SPARK_MODE: master, ${master} } }
+  worker: { image: spark, environment: { SPARK_MODE: worker } }
+  second: { image: spark, environment: { SPARK_MODE: worker } }
+  database: { image: postgres, ${other} }\n`,
+      }),
+    );
+
+  it("is refused for the sizes of any service", async () => {
+    expect(await lint("", "mem_limit: 1Gi")).toEqual(["error compose-resources compose.yaml: 1Gi"]);
+  });
+
+  it("gives a daemon a heap that Java takes", async () => {
+    for (const heap of ["1Gi", "2GB", "1.5g", "512"])
+      expect(await lint(`SPARK_DAEMON_MEMORY: ${heap}`)).toEqual([`error spark-worker-value compose.yaml: ${heap}`]);
+    for (const heap of ["1G", "512m", "1073741824"]) expect(await lint(`SPARK_DAEMON_MEMORY: ${heap}`)).toEqual([]);
   });
 });
 

@@ -40,8 +40,8 @@ export interface Container {
   readonly unknownConfig?: string;
   /** Its pod's spec and workload, if it is in Kubernetes, with the most pods that its gang has. */
   readonly pod?: { readonly spec: Node; readonly owner: KubeObject; readonly gangSize?: number };
-  /** The fields of its Compose service, with the project's variables filled into its sizes. */
-  readonly service?: Node;
+  /** The fields of each service of its Compose project, with the project's variables filled into their sizes. */
+  readonly services?: readonly Node[];
 }
 
 /** A container that states no command has no commands, and only its `environment`. */

@@ -4,7 +4,7 @@ import { append, memoized } from "../model/lists.js";
 import { type SourceFile, type Span, spanOf, textOf } from "../model/source.js";
 import { fold, isSlip, isSwap, MOST_CANDIDATES } from "../model/spelling.js";
 import type { ScriptInput } from "./input.js";
-import { COMPOSE_SERVICE } from "./topics.js";
+import { COMPOSE_SERVICES } from "./topics.js";
 
 /** What shells and schedulers set. */
 const PROVIDED =
@@ -45,7 +45,7 @@ function isInnerSlip(name: string, other: string): boolean {
 }
 
 export function recordScriptSlips({ commands, environment, container }: ScriptInput, recorder: Recorder): void {
-  if (container?.service) recorder.record(COMPOSE_SERVICE, container.service);
+  if (container?.services) recorder.record(COMPOSE_SERVICES, container.services);
   const words = [
     ...commands.flatMap(({ args, launcher }) => (launcher ? [launcher.options, ...args] : args)),
     ...Array.from(environment.values(), ({ value }) => value),

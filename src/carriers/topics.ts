@@ -8,4 +8,4 @@ export const SYNTAX_FAULT: Topic<Problem> = { name: "syntax fault" };
 export const DUPLICATE_KEYS: Topic<readonly Duplicate[]> = { name: "duplicate keys" };
 export const BROKEN_CONTINUATION: Topic<BrokenContinuation> = { name: "broken continuation" };
 /** The fields of a service that runs one of our engines. */
-export const COMPOSE_SERVICE: Topic<Node> = { name: "compose service" };
+export const COMPOSE_SERVICES: Topic<readonly Node[]> = { name: "compose services" };

@@ -26,7 +26,7 @@ export function hosts(tenants: readonly Tenant[]): Plugin[] {
   return [batch, slurm, container, machines, kubernetes([...claims, NODE_GROUPS], matchAnyWord(tenants)), ...onYarn];
 }
 
-const SIZE_CLUES = ["limit", "request", "eplic", "MaxCount", "MaxSize", "guarantee", "nvidia.com/"];
+const SIZE_CLUES = ["limit", "request", "eplic", "MaxCount", "MaxSize", "min_", "minW", "guarantee", "nvidia.com/"];
 const SIZE_KEY =
   /(?:\b(?:limits?|requests?|replic\w+|m(?:in|ax)\w+|(?:mem|cpu)_\w+|guarantee)|\.com\/\w+)["']?:(?!\/)/i;
 const TYPE_CLUES = ["xlar", ".lar", "-standa", "-highm", "-highc", "vm_size"];

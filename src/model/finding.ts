@@ -44,7 +44,7 @@ export interface Problem {
 export interface Finding extends Problem {
   readonly rule: string;
   readonly severity: Severity;
-  readonly weak?: boolean;
+  readonly weak?: boolean | "weakest";
   /** The named clusters in which it was found, if it depends on them. */
   readonly clusters?: readonly string[];
 }
@@ -70,8 +70,8 @@ export interface Rule<Subject> extends RuleInfo {
   readonly on: Topic<Subject> | readonly Topic<Subject>[];
   /** It says nothing about a fact in which one of these has found an error. */
   readonly unless?: readonly AnyRule[];
-  /** It says nothing where another rule points at the same text. */
-  readonly weak?: boolean;
+  /** It says nothing where another rule points at the same text. The weakest gives way to a weak one too. */
+  readonly weak?: boolean | "weakest";
   readonly check: (subject: Subject) => Iterable<Problem>;
 }
 

@@ -2,7 +2,7 @@ import { CROSS_FILE_RULE_IDS, RULE_IDS } from "../generated/rule-index.js";
 import { environmentId, environmentOfFolder, environmentOfPath } from "../model/environment.js";
 import type { Finding } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
-import { append, compareText } from "../model/lists.js";
+import { append, compareText, groupBy } from "../model/lists.js";
 import { isTestFile, lineOf, type SourceFile } from "../model/source.js";
 import type { Suppression } from "../model/suppression.js";
 import { listOf, quote } from "../model/wording.js";
@@ -130,8 +130,14 @@ function withoutWeak(findings: readonly Finding[]): readonly Finding[] {
   if (!findings.some(({ weak }) => weak)) return findings;
   const placeOf = ({ at }: Finding): string => `${at.start}:${at.end}:${at.file.path}`;
   // That a key is repeated says nothing about what is wrong with the key.
-  const taken = new Set(findings.filter(({ weak, rule }) => !weak && rule !== "duplicate-key").map(placeOf));
-  return findings.filter((finding) => !finding.weak || !taken.has(placeOf(finding)));
+  const byPlace = groupBy(
+    findings.filter(({ rule }) => rule !== "duplicate-key"),
+    placeOf,
+  );
+  const strength = ({ weak }: Finding): number => (weak === "weakest" ? 0 : weak ? 1 : 2);
+  return findings.filter(
+    (one) => !one.weak || !byPlace.get(placeOf(one))?.some((other) => strength(other) > strength(one)),
+  );
 }
 
 /** Each once and in order, with a note for each rule and file whose findings were cut short. */

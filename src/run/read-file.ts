@@ -5,8 +5,9 @@ import type { Outcome } from "../carriers/reader.js";
 import { mayNeedRendering } from "../carriers/templates/detect.js";
 import { SYNTAX_FAULT } from "../carriers/topics.js";
 import { listMachineNames, MACHINE_NAME } from "../hosts/machines/topics.js";
+import { listSizeSlips } from "../hosts/size-slips.js";
 import { causeOf, UsageError } from "../model/errors.js";
-import { GAP, indexFacts, POOL } from "../model/fact.js";
+import { GAP, indexFacts, POOL, report } from "../model/fact.js";
 import type { Problem } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
 import { inFile, type SourceFile, spanOf } from "../model/source.js";
@@ -162,6 +163,9 @@ function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, step: 
     step.record(UNREAD_FILE, { at: spanOf(file, 0), reason: taken.skipped, isWholeFile: true });
   else if (isRead && !taken) step.record(UNRECOGNIZED_FILE, file);
   if (isRead && taken) for (const name of listMachineNames(file)) step.record(MACHINE_NAME, name);
+  // Worker and request files choose their own names.
+  if ((unread ?? taken) && !(isRead && /^(worker|request)$/.test(outcome.kind)))
+    for (const slip of listSizeSlips(file)) report(step, "misspelt-size", slip);
   if (outcome) {
     // In a file that was skipped, no other rule had anything to suppress.
     const suppressions = suppressionsIn(file).filter(({ rule }) => isRead || rule === "unverified");

@@ -123,7 +123,7 @@ class ServiceFields {
   }
 
   /** Only the sizes are filled in, since each use of an example's variable is recorded as an assumption. */
-  private fillSizes(node: Node): Node {
+  fillSizes(node: Node): Node {
     const word = String(scalarValue(node)).includes("$") && this.word(node);
     if (word) return wordToNode(word);
     if (node.kind === "sequence") return { ...node, items: node.items.map((item) => this.fillSizes(item)) };
@@ -156,7 +156,6 @@ class ServiceFields {
       memoryBytes: bytesIn(this.field("deploy", "resources", "limits", "memory") ?? this.field("mem_limit")),
       gpus: this.gpus(),
       devices: npusIn(this.items("devices").map((device) => this.word(device))),
-      service: this.fillSizes(this.service.fields),
       hostNames: [...new Set([name, ...names])],
       unknownConfig: missing ?? this.unreadFile ?? unknownMounts(mounts),
     };
@@ -223,6 +222,7 @@ export async function extract(context: ReadContext): Promise<Carried[]> {
   const shared = projectVariables(file, context, onHost);
   const images = new Map<unknown, Stage | undefined>();
   const carried: Carried[] = [];
+  const filled: Node[] = [];
   let included: boolean | undefined;
   for (const service of services) {
     const lookup = includedVariables(service, shared, context, onHost);
@@ -240,7 +240,9 @@ export async function extract(context: ReadContext): Promise<Carried[]> {
       command: command ?? (entrypoint ? undefined : image?.command),
     };
     const text = [service.name, image?.base?.text, ...service.parts.map(textOf)].join("\n");
-    carried.push(...carriedScripts(await parseStart(start, onHost), text, fields.container(image?.base)));
+    const container = Object.assign(fields.container(image?.base), { services: filled });
+    filled.push(fields.fillSizes(service.fields));
+    carried.push(...carriedScripts(await parseStart(start, onHost), text, container));
   }
   return alsoReadElsewhere(carried, () => merged || (included ??= isIncluded(context)));
 }

@@ -21,7 +21,7 @@ export const dask: Engine = {
     title: "Dask",
     clues: ["dask", "DASK_", "Cluster("],
     pattern:
-      /dask[- ](?:cuda[- ])?worker\b[^\n]{0,300}?--(?:resources|nthreads|nworkers|nprocs|memory-limit)|DASK_DISTRIBUTED__WORKER__RESOURCES\w*(?=["']?[ \t]*[=:])|(?:SLURM|PBS|SGE|LSF|OAR|Moab|HTCondor|Kube|Yarn)Cluster\((?=[^()]{0,500}(?:cores|memory|resources)\w* *=)/,
+      /dask[- ](?:cuda[- ])?worker\b(?:.|(?<=\\)\r?\n){0,600}?--(?:resources|nthreads|nworkers|nprocs|memory-limit)|DASK_DISTRIBUTED__WORKER__RESOURCES\w*(?=["']?[ \t]*[=:])|(?:SLURM|PBS|SGE|LSF|OAR|Moab|HTCondor|Kube|Yarn)Cluster\((?=[^()]{0,500}(?:cores|memory|resources)\w* *=)/,
   },
   words: {
     addresses: /^DASK_SCHEDULER_ADDRESS$/,

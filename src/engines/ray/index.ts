@@ -23,7 +23,7 @@ export const ray: Engine = {
     title: "Ray",
     clues: ["ray start", "@ray", "StartParams", "_node_type"],
     pattern:
-      /\bray start\b[^\n]{0,300}?--(?:num-[cg]pus|resources|memory)\b|@ray\.remote\((?=[^()]{0,200}(?:num_[cg]pus|resources|memory) *=)|rayStartParams(?=["']? *[:=][^}]{0,200}?(?:num-[cg]pus|memory|resources)["']? *: *["']+[\d{])|(?:head_node_type|worker_node_types)(?=["']? *:[^]{0,200}?instance_type["']? *: *["']?\w)/,
+      /\bray start\b(?:.|(?<=\\)\r?\n){0,600}?--(?:num-[cg]pus|resources|memory)\b|@ray\.remote\((?=[^()]{0,200}(?:num_[cg]pus|resources|memory) *=)|rayStartParams(?=["']? *[:=][^}]{0,200}?(?:num-[cg]pus|memory|resources)["']? *: *["']+[\d{])|(?:head_node_type|worker_node_types)(?=["']? *:[^]{0,200}?instance_type["']? *: *["']?\w)/,
   },
   words: { addresses: /^RAY_ADDRESS$/, programs: /^ray$/, packages: /^ray$/ },
   kubernetes: {

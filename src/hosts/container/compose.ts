@@ -1,8 +1,9 @@
 // The limits and reservations of a Compose service. The rows that are generated are in tables/hosts.json.
 import generated from "../../../tables/hosts.json";
 import { parseDockerSize } from "../../carriers/docker/container.js";
-import { COMPOSE_SERVICE } from "../../carriers/topics.js";
+import { COMPOSE_SERVICES } from "../../carriers/topics.js";
 import type { AnyRule, Problem, Rule } from "../../model/finding.js";
+import { memoized } from "../../model/lists.js";
 import { listFaults } from "../../settings/check.js";
 import { refine, type Setting, type Table } from "../../settings/table.js";
 import { type Node, nodeAt, scalarValue } from "../../value/node.js";
@@ -87,17 +88,17 @@ const SERVICE: Table = {
   isForeign: (name) => name.startsWith("x-"),
 };
 
-const composeResources: Rule<Node> = {
+const composeResources: Rule<readonly Node[]> = {
   id: ID,
-  on: COMPOSE_SERVICE,
+  on: COMPOSE_SERVICES,
   severity: "error",
   fixable: "unsafe",
   summary: "A limit or a reservation of a Compose service that Compose or Docker refuses",
   explanation:
     "Sizes are written `512m`, `4g` or `4GiB`, never Kubernetes' `4Gi`, and a bare number is bytes. CPUs are a plain " +
-    "number under `cpus`. Memory that is reserved must be within the limit. Only services that run one of the engines " +
-    "are checked. Keys and units were checked with `docker compose config`; the bounds follow the Docker daemon.",
-  check: (service) => listFaults(service, SERVICE),
+    "number under `cpus`. Memory that is reserved must be within the limit. If one service runs an engine, all are " +
+    "checked, since Compose starts none of a file that it refuses. Keys and units were checked with `docker compose config`; the bounds follow the Docker daemon.",
+  check: memoized((services) => services.flatMap((service) => listFaults(service, SERVICE))),
 };
 
 export const RULES: readonly AnyRule[] = [composeResources];

@@ -23,6 +23,7 @@ import { parseYaml } from "../../syntax/yaml/parse.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
 import { findOversize } from "../container/excess.js";
 import { describeSizes } from "../container/topics.js";
+import { listSizeSlips } from "../size-slips.js";
 import { describeMisspeltDevice, RULES } from "./resources.js";
 import { describeAmounts } from "./size.js";
 
@@ -122,32 +123,11 @@ function findBlockFaults(block: Node, isObject: boolean): Slip[] {
 const BOUND = /^(min|max)[_-]?(replicas|replicaCount|size|count|nodes|workers|instances|capacity)$/i;
 const TWINS: Readonly<Record<string, string>> = { min: "max", Min: "Max", max: "min", Max: "Min" };
 
-const SIZE_WORDS = ["memory", "replicas", "instances", "executors", "workers"];
-
-/** The key of an amount, with a word that is one slip from a size's and no singular of it, respelt. */
-function respellKey(name: string, holder: Node): string {
-  const short = /[cg]up/i.test(name) && entriesOf(holder).some((one) => /mem/i.test(one.name)) ? ["cpu", "gpu"] : [];
-  return name.replace(/[A-Z]?[a-z]+/g, (written) => {
-    const word = written.toLowerCase();
-    const isMeant = (one: string): boolean =>
-      one[0] === word[0] && !one.startsWith(word) && !word.startsWith(one) && isSlip(one, word);
-    const meant = SIZE_WORDS.find(isMeant) ?? short.find((one) => word === `${one[0]}up`);
-    return meant ? written.charAt(0) + meant.slice(1) : written;
-  });
-}
-
 /** A bound on a count has a twin, which is near its name and on the right side of it. A maximum of 0 may be none. */
 function* findEntryFaults({ name, key, value }: Entry, holder: Node): Iterable<Slip> {
   const amount = value.kind === "scalar" ? Number(value.value ?? NaN) : NaN;
   const device = amount >= 0 && describeMisspeltDevice(name, key);
   if (device) yield { ...device, rule: "misspelt-device" };
-  const right = !device && /^\d/.test(String(scalarValue(value))) ? respellKey(name, holder) : name;
-  if (right !== name)
-    yield {
-      at: key,
-      message: `${quote(name)} looks misspelt, so its amount may be lost`,
-      help: `did you mean ${quote(right)}?`,
-    };
   if (!BOUND.test(name)) return;
   const other = name.replace(/^.../, (word) => TWINS[word] ?? word);
   const twin = nodeAt(holder, other);
@@ -193,5 +173,5 @@ export function checkSizes(root: Node, recorder: Recorder): boolean {
 export function read(context: ReadContext): Outcome {
   const { documents } = context.parse(context.format === "json" ? parseDocuments : parseYaml);
   const faulty = withUnknowns(documents, context.file).filter((document) => checkSizes(document, context));
-  return faulty.length > 0 ? { kind: "kubernetes", partly: true } : undefined;
+  return faulty.length + listSizeSlips(context.file).length > 0 ? { kind: "kubernetes", partly: true } : undefined;
 }

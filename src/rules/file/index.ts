@@ -2,6 +2,7 @@ import type { AnyRule } from "../../model/finding.js";
 import {
   brokenContinuation,
   duplicateKey,
+  misspeltSize,
   misspeltVariable,
   syntax,
   unrecognizedFile,
@@ -13,6 +14,7 @@ import { numericValues, surprisingNumber, underscoreNames, wholeDevices } from "
 export const RULES: readonly AnyRule[] = [
   syntax,
   brokenContinuation,
+  misspeltSize,
   misspeltVariable,
   unrecognizedFile,
   duplicateKey,

@@ -97,6 +97,18 @@ export const misspeltVariable: RuleInfo = {
     "come from the caller, so this is a warning; `${NAME:?}` says that it does. Checked against Bash 5.2.",
 };
 
+export const misspeltSize: RuleInfo = {
+  id: "misspelt-size",
+  severity: "warning",
+  fixable: "unsafe",
+  weak: "weakest",
+  summary: "A size whose name looks misspelt, or a count of CPUs in a unit of memory",
+  explanation:
+    "Many tools drop a key that they do not know, and then use their default. This goes by the text of a file that " +
+    "concerns an engine, so it also covers wrappers and charts whose settings are in no table. A program or a script " +
+    "that uses its own spelling more than once is left alone.",
+};
+
 export const duplicateKey: Rule<readonly Duplicate[]> = {
   id: "duplicate-key",
   on: DUPLICATE_KEYS,

@@ -278,7 +278,7 @@ export function read(script: ScriptInput, context: ReadContext): Outcome {
     const submission = readSubmission(command, context);
     // A container that `docker run` starts is on the same machine.
     const isHere =
-      container && !container.pod && !container.service && !command.job && !command.wrappers.includes("ssh");
+      container && !container.pod && !container.services && !command.job && !command.wrappers.includes("ssh");
     const localByDefault = isHere || !placeOf(command, container);
     context.record(SUBMISSION, { ...submission, command, version: sparkVersionIn(container?.image), localByDefault });
     recordDriver(submission, container && inContainer(container), context);

@@ -180,7 +180,8 @@ export const RULES: readonly AnyRule[] = [
     summary: "A standalone worker's memory, cores or devices in a form that stops it from starting",
     explanation:
       "A worker's memory is digits and one of k, m, g or t, with no decimal point and no `Gi`. A bare number is bytes, " +
-      "which leaves it with none. Cores, instances and devices are whole numbers. Checked against Spark 4.1.2.",
+      "which leaves it with none. Cores, instances and devices are whole numbers. SPARK_DAEMON_MEMORY goes to Java, " +
+      "which takes no `gb` either. Checked against Spark 4.1.2.",
   },
   {
     id: "spark-worker-discovery",

@@ -3,9 +3,10 @@ import type { ResolveContext } from "../../../carriers/plugin.js";
 import { recordUsage } from "../../../hosts/batch/topics.js";
 import { ON_ONE_MACHINE, type UsedAmount } from "../../../hosts/container/topics.js";
 import { POOL, type Recorder, report } from "../../../model/fact.js";
+import { type Problem } from "../../../model/finding.js";
 import type { Offer, Pool } from "../../../model/pool.js";
 import { isSlip } from "../../../model/spelling.js";
-import { sliceOf, splitAssignment, UNKNOWN, type Word } from "../../../model/word.js";
+import { sliceOf, spanIn, splitAssignment, UNKNOWN, type Word } from "../../../model/word.js";
 import { clip, quote } from "../../../model/wording.js";
 import { type Option, type OptionSyntax, readOptions } from "../../../syntax/shell/options.js";
 import type { Command, Environment, Script } from "../../../syntax/shell/script.js";
@@ -20,7 +21,7 @@ import {
   toSetting,
   usedAmount,
 } from "../conf/setting.js";
-import { MIB, WORKER_AMOUNT, WORKER_KEY } from "../conf/table.js";
+import { bytesIn, MIB, spellSize, WORKER_AMOUNT, WORKER_KEY } from "../conf/table.js";
 import { folderOf, nearestAmong } from "../nearness.js";
 import { LAUNCH_VARIABLES, settingsFrom } from "../read/launch.js";
 import { masterHost } from "../submission.js";
@@ -51,11 +52,23 @@ export function recordWorker(worker: WorkerSource, recorder: Recorder): void {
   }
 }
 
-/** The sizes that WorkerArguments, SparkSubmitArguments and start-worker.sh take from variables. */
-const SIZE_VARIABLES = [...Object.values(WORKER_KEY), ...LAUNCH_VARIABLES.keys()];
+const DAEMON_HEAP = "SPARK_DAEMON_MEMORY";
+/** The sizes that WorkerArguments, SparkSubmitArguments, SparkClassCommandBuilder and start-worker.sh take from variables. */
+const SIZE_VARIABLES = [...Object.values(WORKER_KEY), ...LAUNCH_VARIABLES.keys(), DAEMON_HEAP];
 
-/** Reports near misses of those, and says whether there are any. A variable that its own file uses is the file's own. */
+/** It follows `-Xmx` as it is written, so the JVM reads it, and not Spark. */
+function findHeapFault({ value = "", at }: Word): Problem | undefined {
+  const [, number, unit] = /^(\d+(?:\.\d+)?) ?([kmgt]i?b?)?$/i.exec(value) ?? [];
+  if (!number || /^\d+[kmgt]$|^\d{7,}$/i.test(value)) return undefined;
+  const size = spellSize(Math.ceil((Number(number) * bytesIn(unit?.[0] ?? (Number(number) < 256 ? "g" : "m"))) / MIB));
+  return { at, message: `Java refuses ${quote(value)} as a heap, so the daemon does not start`, help: `write ${size}` };
+}
+
+/** Reports slips in those, and says whether there are any. A variable that its own file uses is the file's own. */
 export function reportSlips(environment: Environment, recorder: Recorder): boolean {
+  const heap = environment.get(DAEMON_HEAP)?.value;
+  const fault = heap && findHeapFault({ ...heap, at: spanIn(heap) });
+  if (fault) report(recorder, "spark-worker-value", fault);
   const slips = [...environment.values()].flatMap(({ name, at }) => {
     const spelt = name.replace(/_(MEM|RAM)$/, "_MEMORY").replace(/_CPUS?$/, "_CORES");
     const meant = /^S[A-Z]+_[A-Z_]+$/.test(name) && SIZE_VARIABLES.find((known) => isSlip(spelt, known));
@@ -63,7 +76,7 @@ export function reportSlips(environment: Environment, recorder: Recorder): boole
     return { at, message: `Spark does not read ${name}`, help: `did you mean "${meant}"?` };
   });
   for (const slip of slips) report(recorder, "spark-unknown-key", slip);
-  return slips.length > 0;
+  return slips.length > 0 || fault !== undefined;
 }
 
 const WORKER_CLASS = "org.apache.spark.deploy.worker.Worker";
