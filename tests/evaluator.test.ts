@@ -41,6 +41,37 @@ const CASES = {
       "{a:[1]} '{\\'a\\': [1, 2]}'",
     ],
   ],
+  "code that Python calls by itself": [
+    ["class B:\n  n = 1\n  def __init_subclass__(c): c.n = 2\nclass C(B): pass\nuse(C.n)", "1|?"],
+    ["class C(metaclass=Single):\n  n = 1\nC().n = 2\nuse(C().n)", "?"],
+    ["import abc\nclass C(metaclass=abc.ABCMeta):\n  n = 1\nuse(C().n)", "1"],
+    ["class D:\n  def __get__(s, o, t): return 2\nclass C:\n  n = D()\n  def __init__(s): s.n = 1\nuse(C().n)", "?"],
+    ["class C:\n  n = 1\n  def __getattribute__(s, k): return 2\nuse(C().n)", "?"],
+    ["class A:\n  def g(s): return s.__n\nclass B(A):\n  def __init__(s): s.__n = 1\nuse(B().g())", "?"],
+    [
+      "d = {'a': 1, 'b': 1}\nclass C:\n  def __iter__(s): d['a'] = 2\nfor _ in C(): pass\nuse([d['a'], d['b']])",
+      "[?,1]",
+    ],
+    [
+      "import threading\nd = {'a': 1}\nclass T(threading.Thread):\n  def run(s): d['a'] = 2\nT().start()\nuse(d['a'])",
+      "?",
+    ],
+    ["class C:\n  def __init__(s): s.n = 1\n  def __repr__(s): return f'{s.n}'\nuse(C().n)", "1"],
+    ["d = {'a': 1}\nasync def g(): d['a'] = 2\nlater = g()\nuse(d['a'])", "?"],
+    ["import asyncio\nd = {'a': 1}\nasync def g(): d['a'] = 2\nasyncio.run(g())\nuse(d['a'])", "2"],
+    [
+      "import functools\n@functools.lru_cache(maxsize=1)\ndef get(): return {'a': 1}\nget()['a'] = 2\nuse(get())",
+      "{a:2}",
+    ],
+    [
+      "import functools\n@functools.cache\ndef get(k): return {'a': k}\nget(1)['a'] = 3\nuse([get(1), get(2)])",
+      "[{a:3},{a:2}]",
+    ],
+    [
+      "import functools\nclass C:\n  m = 1\n  @functools.cached_property\n  def n(s): return s.m\nc = C()\nc.n\nc.m = 2\nuse(c.n)",
+      "1",
+    ],
+  ],
   "dicts and lists": [
     ["d = {'a': 1}\ne = d\ne['a'] = 2\nuse(d)\nd.update(b=3)\ndel d['a']\nuse(e)", "{a:2} {b:3}"],
     [

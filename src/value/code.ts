@@ -38,6 +38,8 @@ export interface ClassCode extends Span {
   readonly kind: "class";
   readonly name: string;
   readonly bases: readonly Expression[];
+  /** It names one other than `ABCMeta`. */
+  readonly hasMetaclass?: boolean;
   readonly body: readonly Statement[];
 }
 

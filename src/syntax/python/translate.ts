@@ -47,7 +47,8 @@ function definition(unit: Translation, node: SyntaxNode, decorators: readonly Ex
   const body = node.childForFieldName("body");
   if (node.type === "function_definition")
     return { ...at, kind: "define", code: translateFunction(unit, node, (inner) => block(inner, body)), decorators };
-  const bases = partsOf(node.childForFieldName("superclasses")).filter(({ type }) => type !== "keyword_argument");
+  const given = partsOf(node.childForFieldName("superclasses"));
+  const bases = given.filter(({ type }) => type !== "keyword_argument");
   const name = textIn(unit, node.childForFieldName("name"));
   return {
     ...at,
@@ -57,6 +58,7 @@ function definition(unit: Translation, node: SyntaxNode, decorators: readonly Ex
       kind: "class",
       name,
       bases: bases.map((base) => translateExpression(unit, base)),
+      hasMetaclass: given.some((one) => /^metaclass\s*=(?!.*\bABCMeta$)/.test(textIn(unit, one))),
       body: block(unit, body),
     },
     decorators,

@@ -28,7 +28,7 @@ import {
 } from "./heap.js";
 import { inherited, iterate, positional } from "./members.js";
 import { FLOW, forget, hasWord, newFrame, newScope, outsideName, peek, resolveSettings, SPARE_WORK } from "./names.js";
-import { areEqual } from "./operators.js";
+import { areEqual, certain } from "./operators.js";
 import type {
   Arguments,
   Cell,
@@ -274,6 +274,33 @@ function runBody(run: Run, closure: Closure, given: Arguments, at: Span): Value 
   return yielded ?? result ?? unknown(run, at, `"${code.name}" raises an exception`);
 }
 
+/** Whether a call makes a coroutine, and does not wait for it. */
+function isLeftForLater(code: FunctionCode, { file, start }: Span): boolean {
+  if (start === code.start || !code.file.text.startsWith("async ", code.start)) return false;
+  return !/(\bawait|\basync with|\.run(_until_complete)?\()\s*$/.test(file.text.slice(Math.max(0, start - 60), start));
+}
+
+/** Calls a cached function. Where it is not known whether an earlier call had the same arguments, the result may be shared. */
+function followCached(run: Run, closure: Closure, results: Table, given: Arguments, at: Span): Value {
+  const [self] = given.items;
+  const known = [...given.items, ...Array.from(given.named.values(), ({ value }) => value)].map(certain);
+  const isKept = closure.role === "property" && self?.kind === "instance";
+  const [table, key] = isKept
+    ? [self.table, closure.code.name]
+    : [results, JSON.stringify([...given.named.keys(), known])];
+  const compute = (): Value => {
+    const result = follow(run, closure, given, at);
+    if (!isKept && (given.open || known.includes(undefined)))
+      escape(run, result, unknown(run, at, `"${closure.code.name}" may give it to another caller too`), true);
+    // Functions that nothing calls run apart from each other, so none of them is the first.
+    else if (run.path.conditions[0]?.kind !== "uncalled") store(run, table, key, result);
+    return result;
+  };
+  return each(run, table.cells.has(key) ? lookUp(run, table, key) : ABSENT, (kept) =>
+    kept === ABSENT ? compute() : kept,
+  );
+}
+
 export function follow(run: Run, closure: Closure, given: Arguments, at: Span): Value {
   const { code } = closure;
   const { path } = run;
@@ -296,10 +323,10 @@ export function follow(run: Run, closure: Closure, given: Arguments, at: Span): 
   path.stack.push(code);
   code.body();
   let result: Value;
-  if (code.yields?.()) {
-    // A generator runs bit by bit between its caller's statements.
+  if (code.yields?.() || isLeftForLater(code, at)) {
+    // A generator or a coroutine runs bit by bit between its caller's statements.
     const { value, writes } = attempt(run, undefined, () => runBody(run, closure, given, at));
-    const why = unknown(run, at, `the generator "${code.name}" changes it`);
+    const why = unknown(run, at, `the ${code.yields?.() ? "generator" : "coroutine"} "${code.name}" changes it`);
     for (const [cell, written] of writes)
       write(run, cell, cell.owner && cell.value !== ABSENT ? blur(run, [cell.value, written], why) : written);
     makeVolatile(run, writes.keys(), why);
@@ -350,6 +377,23 @@ function constructBase(run: Run, self: Value, given: Arguments, at: Span): Value
   return scalarOf(at, null);
 }
 
+/** The special methods that are followed where Python calls them. */
+const FOLLOWED = /^__((post_)?init|new|call|a?enter|a?exit|[gs]et(attr|item))__$/;
+const CHANGED =
+  /\bglobal (\w+)|(?<![\w.])(\w+)(?:\.\w+|\[[^\]\n]*\])+(?: *[-+*|]?=(?!=)|(?<=\.(?:update|pop|append|extend|clear))\()/g;
+
+/** The methods that change something, and that Python or an outside base class may call at any time. */
+function listHooks(run: Run, { lineage, base }: Class): Closure[] {
+  return lineage.flatMap(({ table, scope }) =>
+    Array.from(table.cells).flatMap(([name, { value }]) => {
+      const isSpecial = /^__\w+__$/.test(name);
+      if (value.kind !== "closure" || value.role || (isSpecial ? FOLLOWED.test(name) : !base)) return [];
+      const changed = Array.from(textOf(value.code).matchAll(CHANGED), (match) => match[1] ?? match[2] ?? "");
+      return changed.some((one) => isSpecial || peek(run, scope, one) !== ABSENT) ? value : [];
+    }),
+  );
+}
+
 function construct(run: Run, type: Class, given: Arguments, at: Span): Value {
   if (type.style === "dict") return newDict(run, at, given);
   if (type.style === "enum") {
@@ -374,6 +418,10 @@ function construct(run: Run, type: Class, given: Arguments, at: Span): Value {
   else constructBase(run, instance, given, at);
   if (inherited(run, type.lineage, "__new__").kind === "closure")
     escape(run, instance, unknown(run, at, `"${type.code.name}" has a "__new__", which is not followed`));
+  if (type.hooked) escape(run, instance, type.hooked);
+  const hooks = run.language === "python" ? listHooks(run, type) : [];
+  for (const callee of hooks) run.path.callbacks.push({ kind: "bound", callee, given: positional(instance) });
+  if (hooks.length > 0) run.runCallbacks();
   return instance;
 }
 
@@ -391,7 +439,7 @@ export function call(run: Run, callees: Value, given: Arguments, at: Span): Valu
   return each(run, present, (callee) => {
     switch (callee.kind) {
       case "closure":
-        return follow(run, callee, given, at);
+        return callee.results ? followCached(run, callee, callee.results, given, at) : follow(run, callee, given, at);
       case "class":
         return construct(run, callee, given, at);
       case "super":

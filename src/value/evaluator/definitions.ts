@@ -1,11 +1,12 @@
 // Making the functions and classes that a program defines.
+import { textOf } from "../../model/source.js";
 import type { ClassCode, FunctionCode } from "../code.js";
 import { scalarOf, type Unknown, unknownAt } from "../node.js";
 import { isNamed } from "../program.js";
 import { newInstance } from "./calls.js";
-import { leavesOf, store } from "./heap.js";
+import { escape, leavesOf, store, unknown } from "./heap.js";
 import { hasWord, newFrame, newScope } from "./names.js";
-import type { Class, Closure, Frame, Run } from "./state.js";
+import type { Cell, Class, Closure, Frame, Run, Table } from "./state.js";
 
 /** Outside base classes that add nothing to an object. */
 const INERT = /^(object|abc\.ABC|typing(_extensions)?\.(Generic|Protocol)(\..*)?|str|int|float)$/;
@@ -50,6 +51,24 @@ function makeMembers(run: Run, type: Class, isPlain: boolean): void {
   }
 }
 
+/** Why code that is not followed has a part in making a class's objects, or in finding their attributes. */
+function findHook(run: Run, code: ClassCode, table: Table, ancestors: readonly Class[]): Unknown | undefined {
+  const defines = ({ cells }: Table, ...names: string[]): boolean => names.some((name) => cells.has(name));
+  const isDescriptor = ({ value }: Cell): boolean =>
+    value.kind === "instance" && !!value.type?.lineage.some((one) => defines(one.table, "__get__", "__set__"));
+  // Python puts the class's name into a private attribute's, so the two are not the same.
+  const privates = ancestors.length > 0 ? (textOf(code).match(/\.__\w+(?<!__)(?= *=)/g) ?? []) : [];
+  const hook =
+    (code.hasMetaclass && "a metaclass") ||
+    (defines(table, "__getattribute__") && "a __getattribute__") ||
+    (ancestors.some((one) => defines(one.table, "__init_subclass__")) && "an __init_subclass__") ||
+    (ancestors.some((one) => privates.some((name) => textOf(one.code).includes(name))) && "a private name twice") ||
+    ([...table.cells.values()].some(isDescriptor) && "a descriptor");
+  return hook
+    ? unknown(run, code, `"${code.name}" has ${hook}, which is not followed`)
+    : ancestors.find(({ hooked }) => hooked)?.hooked;
+}
+
 export function defineClass(run: Run, frame: Frame, code: ClassCode): Class {
   const bases = code.bases.flatMap((base) =>
     leavesOf(run, run.evaluate(frame, base.kind === "index" ? base.object : base)),
@@ -70,9 +89,11 @@ export function defineClass(run: Run, frame: Frame, code: ClassCode): Class {
     base: outside.find((base) => !isNamed(base, INERT) && !styleOf(base)) ?? parents.find(({ base }) => base)?.base,
     fields: [...new Set([...parents.toReversed().flatMap(({ fields }) => fields), ...(scope.fields ?? [])])],
     style: outside.map(styleOf).find(Boolean) ?? parents.find(({ style }) => style !== "record")?.style,
+    hooked: findHook(run, code, scope.table, ancestors),
     instances: [],
     outside: outsideFor(code),
   };
+  if (type.hooked) escape(run, type, type.hooked);
   ancestors.unshift(type);
   scope.made = type;
   if (type.style === "enum")

@@ -95,6 +95,8 @@ export interface Closure {
   readonly scope: Scope;
   readonly defaults: readonly (Value | undefined)[];
   readonly role?: "static" | "class" | "property";
+  /** Where it is cached: what it has returned, by its arguments. A cached property keeps that in the instance. */
+  readonly results?: Table;
   /** A test expects it to fail. */
   readonly fails: boolean;
   readonly outside: Unknown;
@@ -113,6 +115,8 @@ export interface Class {
   readonly fields: readonly string[];
   /** A record's constructor sets its fields, as a dataclass's does. */
   style?: "record" | "enum" | "dict";
+  /** Why its attributes are not simply what is stored in them. */
+  readonly hooked?: Unknown;
   /** Its first few instances, on which the methods that nothing calls are run. */
   readonly instances: Instance[];
   readonly outside: Unknown;

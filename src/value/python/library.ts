@@ -186,10 +186,10 @@ const getAttribute = forEachChoice((run, [object, key, fallback], at) => {
   return isWhole ? orElse(run, ownMember(run, object, name, at), () => fallback) : member(run, object, name, at);
 });
 
-function withRole(role: Closure["role"]): Model {
+function withRole(role: Closure["role"] | undefined, isCached = false): Model {
   return (run, { items: [method], named }) => {
     if (method?.kind !== "closure" || named.size > 0) return undefined;
-    const closure = { ...method, role };
+    const closure = { ...method, role, results: isCached ? newTable(run) : method.results };
     if (run.defined.has(method.code)) run.defined.set(method.code, closure);
     return closure;
   };
@@ -312,6 +312,7 @@ const parseJson = forEachChoice((run, [text], at) => {
 });
 
 const unchanged = decorator();
+const cached: Model = (run, given, at) => withRole(undefined, true)(run, given, at) ?? given.items[0];
 
 const FUNCTIONS: Readonly<Record<string, Model>> = {
   ...ENVIRONMENT_MODELS,
@@ -386,12 +387,14 @@ const FUNCTIONS: Readonly<Record<string, Model>> = {
     object?.kind === "instance" ? member(run, object, "__dict__", at) : undefined,
   staticmethod: withRole("static"),
   classmethod: withRole("class"),
-  "property|functools.cached_property": withRole("property"),
+  property: withRole("property"),
+  "functools.cached_property": withRole("property", true),
+  "functools.lru_cache|functools.cache": (run, given, at) =>
+    given.items[0] && given.items[0].kind !== "scalar" ? cached(run, given, at) : native("cache", cached),
   "functools.partial": (run, { items: [callee, ...items], ...fields }) =>
     callee && { kind: "bound", callee, given: { ...mergeFields(run, fields, positional()), items } },
   "functools.wraps": () => native("wraps", (_, { items: [wrapper] }) => wrapper),
-  "functools.lru_cache|functools.cache|contextlib.contextmanager|contextlib.asynccontextmanager|abc.abstractmethod|enum.unique":
-    unchanged,
+  "contextlib.contextmanager|contextlib.asynccontextmanager|abc.abstractmethod|enum.unique": unchanged,
   "typing.final|typing.override|tenacity.retry|torch.no_grad|torch.inference_mode": unchanged,
   "typing.cast": (_, { items }) => items[1],
   "asyncio.run": (_, { items }) => items[0],
