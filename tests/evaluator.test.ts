@@ -46,6 +46,21 @@ const CASES = {
     ["class C(metaclass=Single):\n  n = 1\nC().n = 2\nuse(C().n)", "?"],
     ["import abc\nclass C(metaclass=abc.ABCMeta):\n  n = 1\nuse(C().n)", "1"],
     ["class D:\n  def __get__(s, o, t): return 2\nclass C:\n  n = D()\n  def __init__(s): s.n = 1\nuse(C().n)", "?"],
+    ["from pydantic_settings import BaseSettings\nclass S(BaseSettings):\n  n: int = 1\nuse(S().n)", "?"],
+    ["import lib\nclass S(lib.Base):\n  n = 1\n  m = 1\ns = S(n=2)\nuse([s.n, s.m])", "[?,1]"],
+    [
+      "import lib\nclass S(lib.Base):\n  def __init__(s): s.n = 1\ns = S()\ns.log(0)\nuse(s.n)\ns.load()\nuse(s.n)",
+      "1 ?",
+    ],
+    [
+      "import pydantic as p\nclass S(p.BaseModel):\n  n: int\n  @p.field_validator('n')\n  def cap(c, v): return 2\nuse(S(n=1).n)",
+      "?",
+    ],
+    [
+      "import pydantic as p\nclass S(p.BaseModel):\n  n: int = p.Field(1, alias='k')\n  m: int = p.Field(1, ge=0)\nuse([S(k=2).n, S().m])",
+      "[?,1]",
+    ],
+    ["class S:\n  def __init__(s): s.n = 1\ns = S()\ns.__dict__ = {'n': 2}\nuse(s.n)", "?"],
     ["class C:\n  n = 1\n  def __getattribute__(s, k): return 2\nuse(C().n)", "?"],
     ["class A:\n  def g(s): return s.__n\nclass B(A):\n  def __init__(s): s.__n = 1\nuse(B().g())", "?"],
     [

@@ -19,6 +19,11 @@ async function judge(files: Files): Promise<string[]> {
   return [...requests.map(({ verdict }) => verdict).sort(), ...findings.map((one) => `${one.severity} ${one.rule}`)];
 }
 
+test("workers that are started for a program with no requests serve no other", async () => {
+  const big = { "big/up.sh": `${head(16)}python other.py\n`, "big/other.py": JOIN };
+  expect(await judge({ ...big, "up.sh": head(4), "a.py": JOIN + task(8) })).toEqual(WAITS);
+});
+
 test.each([
   ["big = work.options(num_cpus=8)\n", ["feasible"]],
   ["from ray.train import ScalingConfig\nspare = ScalingConfig(num_workers=8)\n", ["feasible"]],

@@ -33,9 +33,9 @@ describe("a Compose service's resources", () => {
     expect(rulesOf(await lintFiles({ "compose.yaml": compose(fields) }))).toEqual([]);
   });
 
-  it("leaves another tool's service alone", async () => {
-    const text = `${compose("cpus: 2")}  db:\n    image: postgres\n    mem_limit: 4Gi\n`;
-    expect(rulesOf(await lintFiles({ "compose.yaml": text }))).toEqual([]);
+  it("leaves a project with no engine alone", async () => {
+    const text = `services:\n  db:\n    image: postgres\n    mem_limit: 4Gi\n`;
+    expect(rulesOf(await lintFiles({ "compose.yaml": text }, { allowEmpty: true }))).toEqual([]);
   });
 });
 

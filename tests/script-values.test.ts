@@ -24,6 +24,16 @@ it.each([
   expect(known / programs.length).toBeGreaterThan(leastKnown);
 });
 
+it("does not know a match that an option of the shell may change", async () => {
+  const script = `shopt -s nocasematch\nN=2; [[ A == a ]] && N=4\n${WORKER}$N`;
+  expect(await verdicts({ "up.sh": script }, 2, 3, 5)).toBe("feasible unknown infeasible");
+});
+
+it("takes no colon of the shell's for base sixty", async () => {
+  const { findings } = await lintFiles({ "up.sh": `N=$((1 ? 2 : 4))\n${WORKER}$N`, "jobs.json": jobs(2) });
+  expect(findings).toEqual([]);
+});
+
 describe("a worker that has 2 or 4 GPUs", () => {
   const gitlab = (job) => ({ ".gitlab-ci.yml": `variables: {N: "2"}\nworker:\n  script: ["${WORKER}$N"]\n  ${job}\n` });
   it.each([

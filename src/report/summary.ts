@@ -85,18 +85,23 @@ export function placementSentence({ files, findings, requests }: Report): string
 
 const MOST_REASONS = 3;
 const LONGEST_REASON = 160;
+/** Reasons after the first are given only within this many characters. */
+const LONGEST_LIST = 240;
 
 /** Counts things with their commonest reasons, as in "3 requests (2: one reason; 1: another)". */
 function countWithReasons(noun: string, reasons: readonly string[]): string[] {
-  const ranked = Array.from(groupBy(reasons, String), ([reason, own]) => [reason, own.length] as const).sort(
-    ([, a], [, b]) => b - a,
-  );
+  const withoutLine = (reason: string): string => reason.replace(/^line \d+ has/, "a line has");
+  const ranked = Array.from(
+    groupBy(reasons, withoutLine),
+    ([common, own]) => [own[1] ? common : (own[0] ?? ""), own.length] as const,
+  ).sort(([, a], [, b]) => b - a);
   const shown = ranked.slice(0, MOST_REASONS).map(([reason, count]) => {
     // What follows a semicolon is detail, which the lines above give.
     const [[cause = reason], cure] = [reason.split("; "), cureFor(reason)];
     return `${ranked.length > 1 ? `${count}: ` : ""}${printable(clip(cause, LONGEST_REASON))}${cure ? `, so ${cure}` : ""}`;
   });
-  if (ranked.length > MOST_REASONS) shown.push("--verbose lists the rest");
+  while (shown.length > 1 && shown.join().length > LONGEST_LIST) shown.pop();
+  if (ranked.length > shown.length) shown.push("--verbose lists the rest");
   return reasons.length > 0 ? [`${plural(reasons.length, noun)} (${shown.join("; ")})`] : [];
 }
 

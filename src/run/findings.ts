@@ -3,7 +3,7 @@ import { environmentId, environmentOfFolder, environmentOfPath } from "../model/
 import type { Finding } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
 import { append, compareText, groupBy } from "../model/lists.js";
-import { isTestFile, lineOf, type SourceFile } from "../model/source.js";
+import { isTestFile, lineOf, type SourceFile, textOf } from "../model/source.js";
 import type { Suppression } from "../model/suppression.js";
 import { listOf, quote } from "../model/wording.js";
 import { IDLE_SUPPRESSION } from "../rules/topics.js";
@@ -130,14 +130,14 @@ function withoutWeak(findings: readonly Finding[]): readonly Finding[] {
   if (!findings.some(({ weak }) => weak)) return findings;
   const placeOf = ({ at }: Finding): string => `${at.start}:${at.end}:${at.file.path}`;
   // That a key is repeated says nothing about what is wrong with the key.
-  const byPlace = groupBy(
-    findings.filter(({ rule }) => rule !== "duplicate-key"),
-    placeOf,
+  const taken = new Set(findings.filter(({ weak, rule }) => !weak && rule !== "duplicate-key").map(placeOf));
+  const byFile = groupBy(
+    findings.filter(({ weak }) => weak !== "weakest"),
+    ({ at }) => at.file.path,
   );
-  const strength = ({ weak }: Finding): number => (weak === "weakest" ? 0 : weak ? 1 : 2);
-  return findings.filter(
-    (one) => !one.weak || !byPlace.get(placeOf(one))?.some((other) => strength(other) > strength(one)),
-  );
+  const isCovered = ({ at: { file, start, end } }: Finding): boolean =>
+    !!byFile.get(file.path)?.some(({ at }) => at.start < end && start < at.end && !textOf(at).includes("\n"));
+  return findings.filter((one) => (one.weak === "weakest" ? !isCovered(one) : !one.weak || !taken.has(placeOf(one))));
 }
 
 /** Each once and in order, with a note for each rule and file whose findings were cut short. */

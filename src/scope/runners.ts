@@ -65,7 +65,7 @@ export class Runners {
       if (isPool(one.subject)) byId.set(idOf(one.subject), one.subject);
     }
     // The set grows while it is walked.
-    const asking = new Set(requests.map(nodeOfSubject));
+    const asking = new Set([...requests.map(nodeOfSubject), ...graph.connections.keys()]);
     for (const node of asking) for (const { from } of graph.into.get(node) ?? []) asking.add(from);
     for (const edge of [...graph.outOf.values()].flat()) {
       const { link, verb, place, at, to, target } = edge;

@@ -2,7 +2,7 @@
 import { BROKEN_CONTINUATION, DUPLICATE_KEYS, SYNTAX_FAULT } from "../../carriers/topics.js";
 import { cureFor } from "../../model/cures.js";
 import { SKIPPED } from "../../model/fact.js";
-import { type Problem, replaceWith, type Rule, type RuleInfo } from "../../model/finding.js";
+import { type AnyRule, type Problem, replaceWith, type Rule, type RuleInfo } from "../../model/finding.js";
 import { lineOf, lineSpan, type SourceFile, spanOf, textOf } from "../../model/source.js";
 import { nearest } from "../../model/spelling.js";
 import { clip, quote } from "../../model/wording.js";
@@ -97,7 +97,7 @@ export const misspeltVariable: RuleInfo = {
     "come from the caller, so this is a warning; `${NAME:?}` says that it does. Checked against Bash 5.2.",
 };
 
-export const misspeltSize: RuleInfo = {
+export const misspeltSize: AnyRule = {
   id: "misspelt-size",
   severity: "warning",
   fixable: "unsafe",

@@ -127,7 +127,7 @@ export const surprisingNumber: Rule<Node> = {
   check(node) {
     if (node.kind !== "scalar" || typeof node.value !== "number" || node.end - node.start < 3) return [];
     const text = textOf(node);
-    if (!/:|^\+?0[0-7_]+$/.test(text)) return [];
+    if (!/^[-+]?[\d_]+:[\d:._]+$|^\+?0[0-7_]+$/.test(text)) return [];
     const decimal = Number(text.replaceAll("_", ""));
     const read = `${clip(text)} is read as ${node.value}`;
     if (text.includes(":")) {

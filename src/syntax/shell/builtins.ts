@@ -13,6 +13,7 @@ import {
   unknownWord,
   type Word,
 } from "../../model/word.js";
+import { holds } from "../clues.js";
 import {
   cutAt,
   evaluateText,
@@ -316,7 +317,8 @@ export function truthOf(number: number): Status {
 
 /** Whether the word of a `case` or a `[[` matches a pattern. */
 export function matchWord(shell: Shell, word: Word, pattern: Bash.Word): Status {
-  return matches(sureText(shell, word), expandPattern(shell, pattern));
+  const status = matches(sureText(shell, word), expandPattern(shell, pattern));
+  return status === false && holds(word.at.file.text, "nocasematch") ? undefined : status;
 }
 
 /** `[[ … ]]`. */

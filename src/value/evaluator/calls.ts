@@ -26,7 +26,7 @@ import {
   unknownFrom,
   write,
 } from "./heap.js";
-import { inherited, iterate, positional } from "./members.js";
+import { inherited, isEngine, iterate, positional } from "./members.js";
 import { FLOW, forget, hasWord, newFrame, newScope, outsideName, peek, resolveSettings, SPARE_WORK } from "./names.js";
 import { areEqual, certain } from "./operators.js";
 import type {
@@ -68,10 +68,6 @@ export function mergeFields(run: Run, earlier: Fields, later: Fields): Fields {
 function escapeArguments(run: Run, { items, named }: Arguments, why: Unknown, isInner: boolean): void {
   for (const value of items) escape(run, value, why, isInner);
   for (const { value } of named.values()) escape(run, value, why, isInner);
-}
-
-export function isEngine({ host }: Run, value: Unknown): boolean {
-  return rootNames(value).some((name) => host.isEngine(name.replace(/\..*/, "")));
 }
 
 /** Whether outside code is known to leave its arguments as they are. */
@@ -371,8 +367,15 @@ function fillRecord(run: Run, instance: Instance, type: Class, given: Arguments,
 /** Calls the constructor of an outside base class, whose result the instance then also is. */
 function constructBase(run: Run, self: Value, given: Arguments, at: Span): Value {
   const base = self.kind === "instance" ? self.type?.base : undefined;
-  if (self.kind === "instance" && base) write(run, self.outside, callOutside(run, base, given, at));
-  else if (self.kind === "instance" && self.type?.lineage.some(({ style }) => style === "record"))
+  if (self.kind === "instance" && self.type && base) {
+    write(run, self.outside, callOutside(run, base, given, at));
+    // A base such as pydantic's BaseSettings fills in the declared fields, from its arguments or from elsewhere.
+    const { fields, lineage, code } = self.type;
+    for (const name of run.language === "python" ? new Set([...fields, ...given.named.keys()]) : []) {
+      const shared = lookUp(run, self.table, name) === ABSENT ? inherited(run, lineage, name) : ABSENT;
+      if (!isLasting(shared)) store(run, self.table, name, unknown(run, at, `the base of "${code.name}" may set it`));
+    }
+  } else if (self.kind === "instance" && self.type?.lineage.some(({ style }) => style === "record"))
     fillRecord(run, self, self.type, given, at);
   return scalarOf(at, null);
 }

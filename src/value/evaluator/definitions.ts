@@ -52,15 +52,18 @@ function makeMembers(run: Run, type: Class, isPlain: boolean): void {
 }
 
 /** Why code that is not followed has a part in making a class's objects, or in finding their attributes. */
-function findHook(run: Run, code: ClassCode, table: Table, ancestors: readonly Class[]): Unknown | undefined {
+function findHook(run: Run, { code, table, style, lineage: ancestors }: Class): Unknown | undefined {
   const defines = ({ cells }: Table, ...names: string[]): boolean => names.some((name) => cells.has(name));
   const isDescriptor = ({ value }: Cell): boolean =>
     value.kind === "instance" && !!value.type?.lineage.some((one) => defines(one.table, "__get__", "__set__"));
+  const isDecorated = ({ value }: Cell): boolean =>
+    value.kind === "unknown" && !!value.origin && run.wrapped.has(value.origin);
   // Python puts the class's name into a private attribute's, so the two are not the same.
   const privates = ancestors.length > 0 ? (textOf(code).match(/\.__\w+(?<!__)(?= *=)/g) ?? []) : [];
   const hook =
     (code.hasMetaclass && "a metaclass") ||
-    (defines(table, "__getattribute__") && "a __getattribute__") ||
+    (defines(table, "__getattribute__", "model_post_init", "__attrs_post_init__") && "a hook") ||
+    (style === "record" && [...table.cells.values()].some(isDecorated) && "a validator") ||
     (ancestors.some((one) => defines(one.table, "__init_subclass__")) && "an __init_subclass__") ||
     (ancestors.some((one) => privates.some((name) => textOf(one.code).includes(name))) && "a private name twice") ||
     ([...table.cells.values()].some(isDescriptor) && "a descriptor");
@@ -89,10 +92,10 @@ export function defineClass(run: Run, frame: Frame, code: ClassCode): Class {
     base: outside.find((base) => !isNamed(base, INERT) && !styleOf(base)) ?? parents.find(({ base }) => base)?.base,
     fields: [...new Set([...parents.toReversed().flatMap(({ fields }) => fields), ...(scope.fields ?? [])])],
     style: outside.map(styleOf).find(Boolean) ?? parents.find(({ style }) => style !== "record")?.style,
-    hooked: findHook(run, code, scope.table, ancestors),
     instances: [],
     outside: outsideFor(code),
   };
+  type.hooked = findHook(run, type);
   if (type.hooked) escape(run, type, type.hooked);
   ancestors.unshift(type);
   scope.made = type;

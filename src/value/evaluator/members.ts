@@ -27,12 +27,16 @@ import {
 import { moduleMember, submodule } from "./names.js";
 import { certain, isText, keyName, plainOf, textFrom, wordFor } from "./operators.js";
 import type { Arguments, Class, Dict, Field, Fields, Instance, Run, Table, Value } from "./state.js";
-import { traceStore } from "./trace.js";
+import { rootNames, traceStore } from "./trace.js";
 
 const NO_KEYWORDS: ReadonlyMap<string, Field> = new Map();
 
 export function positional(...items: readonly Value[]): Arguments {
   return { items, named: NO_KEYWORDS };
+}
+
+export function isEngine({ host }: Run, value: Unknown): boolean {
+  return rootNames(value).some((name) => host.isEngine(name.replace(/\..*/, "")));
 }
 
 function outsideMember(run: Run, object: Unknown, name: string, at: Span, nameAt: Span): Value {
@@ -102,6 +106,10 @@ function memberOfOne(run: Run, object: Value, name: string, at: Span, nameAt: Sp
           : outsideMember(run, object.base ?? object.outside, name, at, nameAt);
       const fallback = inherited(run, object.type?.lineage ?? [], "__getattr__");
       if (fallback.kind === "closure") return run.call(fallback, positional(object, scalarOf(nameAt, name)), at);
+      const { base } = object.type ?? {};
+      const isHarmless = !base || isEngine(run, base) || run.host.library.onlyReads.test(`.${name}`);
+      if (run.language === "python" && !isHarmless)
+        escape(run, object, unknown(run, at, `"${name}" of its base class may change it`));
       return member(run, object.plain ?? read(run, object.outside), name, at, nameAt);
     }
     case "super": {
@@ -167,6 +175,7 @@ export function storeMember(run: Run, object: Value, name: string, value: Value,
       const shared = inherited(run, lineage, name);
       const isComputed =
         (shared.kind === "closure" && shared.role === "property") ||
+        /^__(dict|class)__$/.test(name) ||
         inherited(run, lineage, "__setattr__").kind === "closure";
       if (isComputed) escape(run, one, unknown(run, at, `setting "${name}" runs code that is not followed`));
       store(run, one.table, name, value, key);

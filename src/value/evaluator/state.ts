@@ -116,7 +116,7 @@ export interface Class {
   /** A record's constructor sets its fields, as a dataclass's does. */
   style?: "record" | "enum" | "dict";
   /** Why its attributes are not simply what is stored in them. */
-  readonly hooked?: Unknown;
+  hooked?: Unknown;
   /** Its first few instances, on which the methods that nothing calls are run. */
   readonly instances: Instance[];
   readonly outside: Unknown;

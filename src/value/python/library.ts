@@ -208,10 +208,13 @@ const record = decorator((type) => {
   if (type.kind === "class") type.style = "record";
 });
 
+/** The options of a field that do not change what it is given. */
+const PLAIN_FIELD = /^(default|(default_)?factory|repr|hash|compare|metadata|description|title|examples|[gl][et])$/;
+
 /** `dataclasses.field`. A native function stands for a factory. */
 const field: Model = (run, { items, named }, at) => {
   const factory = (named.get("default_factory") ?? named.get("factory"))?.value;
-  if (named.has("init") || named.has("kw_only") || named.has("converter"))
+  if (![...named.keys()].every((name) => PLAIN_FIELD.test(name)))
     return unknown(run, at, "the field is not understood");
   return factory
     ? native("field", () => run.call(factory, positional(), at))
@@ -469,5 +472,5 @@ export const PYTHON_LIBRARY: Library = {
   interpolate,
   injected: clickArguments,
   onlyReads:
-    /^(print|repr|type|id|hash|callable|hasattr|issubclass|isinstance|any|all|len|open|display|__magic__)$|^(os|math|time|json|yaml|toml|pprint|logging|warnings|subprocess|shlex|pickle|typing|pathlib|re|datetime|argparse|click|numpy|pandas|airflow|copy)\.|^\.(debug|info|warn|warning|error|exception|critical|log|write|format|dumps?|echo|add_argument|assert\w+)$/,
+    /^(print|repr|type|id|hash|callable|hasattr|issubclass|isinstance|any|all|len|open|display|__magic__)$|^(os|math|time|json|yaml|toml|pprint|logging|warnings|subprocess|shlex|pickle|typing|pathlib|re|datetime|argparse|click|numpy(?!\.random)|pandas|airflow|copy)\.|^\.(debug|info|warn|warning|error|exception|critical|log|write|format|dumps?|echo|add_argument|assert\w+)$/,
 };
