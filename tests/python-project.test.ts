@@ -5,6 +5,39 @@ const WORKER = { "w.yaml": "resources:\n  gpu: 1\n" };
 const job = (head: string, resources: string) =>
   `import os\nfrom dask.distributed import Client\n${head}\nClient("s:1").submit(f, resources=${resources})\n`;
 
+describe("a constant that the caller replaces", () => {
+  const SUBMIT = 'Client("s:1").submit(f, resources={"gpu": ';
+  const lib = `from dask.distributed import Client
+GPUS = 8
+NEEDS = {"n": 8}
+def run(): ${SUBMIT}GPUS})
+def go(): ${SUBMIT}NEEDS["n"]})
+class Base:
+    gpus = 8
+    def run(self): ${SUBMIT}self.gpus})
+`;
+  const errorLines = async (main: string, path = "main.py") =>
+    (await lintFiles({ ...WORKER, "lib.py": lib, [path]: main })).findings.map(({ line }) => line);
+
+  test.each([
+    ["import lib\nlib.GPUS = 1\nlib.run()\n", [5, 8]],
+    ["from lib import NEEDS, go\nNEEDS['n'] = 1\ngo()\n", [4, 8]],
+    ["from lib import Base\nclass Job(Base):\n    gpus = 1\nJob().run()\n", [4, 5]],
+    ["import lib\nprint(lib.GPUS == 1)\n", [4, 5, 8]],
+  ])("%j", async (main, lines) => expect(await errorLines(main)).toEqual(lines));
+
+  test("holds if only a test does", async () =>
+    expect(await errorLines("import lib\nlib.GPUS = 1\n", "tests/test_lib.py")).toEqual([4, 5, 8]));
+
+  test("is unknown in a Scala trait", async () => {
+    const base = `import org.apache.spark.sql.SparkSession
+trait Job { def cpus = "8"; def run() = SparkSession.builder().config("spark.executor.cores", "4").config("spark.task.cpus", cpus).getOrCreate() }`;
+    expect(rulesOf(await lintFiles({ "Job.scala": base }))).toEqual(["spark-task-cpus"]);
+    const own = 'object Small extends Job { override def cpus = "1" }';
+    expect(rulesOf(await lintFiles({ "Job.scala": base, "Small.scala": own }))).toEqual([]);
+  });
+});
+
 describe("constants of other modules", () => {
   const CONFIG = 'BASE = 1\nGPUS = BASE * 2\nNEEDS = {"gpu": GPUS}\nALL = {"train": NEEDS}\n';
 

@@ -1,4 +1,5 @@
 // Scala, Kotlin, Java and C++.
+import { isTestFile } from "../model/source.js";
 import { evaluateSource } from "../syntax/languages/index.js";
 import type { Carried } from "./input.js";
 import type { ReadContext } from "./reader.js";
@@ -7,8 +8,19 @@ const BY_FORMAT = new Map(
   Object.entries({ scala: "scala", sc: "scala", kt: "kotlin", kts: "kotlin", java: "java" } as const),
 );
 
+/** What is written to be extended. */
+const BASE = /\b(?:trait|(?:abstract|open) class) (\w+)/g;
+
 export async function extract(context: ReadContext): Promise<Carried[]> {
   const { file, format } = context;
-  const program = await evaluateSource(file, BY_FORMAT.get(format) ?? "cpp", context.readerWords(file.text));
+  const subclasses = [...file.text.matchAll(BASE)]
+    .flatMap(([, name = ""]) => context.search(name))
+    .filter((other) => other.path !== file.path && !isTestFile(other));
+  const program = await evaluateSource(
+    file,
+    BY_FORMAT.get(format) ?? "cpp",
+    context.readerWords(file.text),
+    subclasses,
+  );
   return ["skipped" in program ? { kind: "program", unreadable: program } : { kind: "program", input: program }];
 }

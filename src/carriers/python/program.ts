@@ -3,7 +3,7 @@ import { CAVEAT } from "../../model/caveat.js";
 import { reportAll, SKIPPED } from "../../model/fact.js";
 import type { Problem } from "../../model/finding.js";
 import { memoized } from "../../model/lists.js";
-import { lineOf, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
+import { isTestFile, lineOf, type SourceFile, type Span, spanOf, stem, textOf } from "../../model/source.js";
 import { SUPPRESSION } from "../../model/suppression.js";
 import { madeWord, replaceIn, unknownWord, type Word } from "../../model/word.js";
 import { withoutProse, wordFinder } from "../../syntax/clues.js";
@@ -57,6 +57,14 @@ function pythonHost(context: ReadContext, parser: Parser, words: readonly (RegEx
       return translatePython(parser, file);
     },
     sets: memoized((variable: string) => isSetInProject(variable, search)),
+    replaces(name, className) {
+      const setting = className
+        ? String.raw`^\s*class \w+\([^)]*\b${className}\b[^]*?(^\s+|\.)${name}\b[^=\n(),]*=(?!=)|\b${className}\.${name} *=(?!=)`
+        : String.raw`(?<!\bself)\.${name} *[-+*|]?=(?!=)|\b${name}(\[[^\]\n]*\] *[-+*|]?=(?!=)|\.update\()`;
+      const [pattern, owner] = [new RegExp(setting, "m"), className ?? stem(context.file)];
+      const isOther = (file: SourceFile): boolean => file.path !== context.file.path && !isTestFile(file);
+      return context.search(owner).some((file) => isOther(file) && /\.py$/.test(file.path) && pattern.test(file.text));
+    },
     assumeUnset(variable, within) {
       const key = `${within.file.path}:${within.start}:${within.end}`;
       if (!assumed.has(key))

@@ -120,6 +120,7 @@ export async function evaluateSource(
   file: SourceFile,
   language: keyof typeof LANGUAGES,
   words: readonly (RegExp | undefined)[],
+  subclasses: readonly SourceFile[],
 ): Promise<EvaluatedProgram> {
   if (isTooLong(file.text)) return { skipped: `code that cannot be followed: ${TOO_LONG}` };
   const [{ HANDLERS }, parser] = await Promise.all([LANGUAGES[language](), loadParser(language)]);
@@ -130,6 +131,6 @@ export async function evaluateSource(
     wantsAll: words.includes(undefined),
   };
   return withSyntax(parser, file, language, (root) =>
-    evaluateProgram(() => new Translator(file, language, HANDLERS).translate(root()), host),
+    evaluateProgram(() => new Translator(file, language, HANDLERS, subclasses).translate(root()), host),
   );
 }

@@ -72,7 +72,7 @@ export class Translator {
   private readonly handlers: ReadonlyMap<string, Handler>;
   /** By the name that is written, the names that the evaluator has for it. */
   private readonly renamed = new Map<string, string[]>();
-  /** The names that the file overrides, each with the last member of that name. */
+  /** The names that the file or a subclass elsewhere overrides, each with the last member of that name. */
   private readonly overridden = new Map<string, Variable | undefined>();
   private readonly classes: NamedClass[] = [];
 
@@ -80,9 +80,12 @@ export class Translator {
     readonly file: SourceFile,
     readonly language: Language,
     handlers: Handlers,
+    subclasses: readonly SourceFile[],
   ) {
     this.isTest = isTestFile(file);
     for (const [, first, second] of file.text.matchAll(OVERRIDE)) this.overridden.set(first ?? second ?? "", undefined);
+    for (const [, first, name = first ?? ""] of subclasses.flatMap(({ text }) => [...text.matchAll(OVERRIDE)]))
+      this.overridden.set(name, { name });
     this.handlers = new Map(
       Object.entries(handlers).flatMap(([types, handler]) => types.split(" ").map((type) => [type, handler] as const)),
     );

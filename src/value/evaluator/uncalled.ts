@@ -6,7 +6,7 @@ import { conditionAt, isRead, makeVolatile, repeat, retract, type Trial, watch, 
 import { anyArguments, assignedIn, follow, newInstance, wordsIn } from "./calls.js";
 import { ABSENT, escape, isLasting, isSame, join, leavesOf, unknown, write } from "./heap.js";
 import { isEngine } from "./members.js";
-import { hasWord, SHORT_FILE, sourceOf, SPARE_WORK } from "./names.js";
+import { forget, hasWord, moduleScopeOf, SHORT_FILE, sourceOf, SPARE_WORK } from "./names.js";
 import type { Bearing, Cell, Class, Closure, Run, Scope, Step, Table, Value } from "./state.js";
 import { rootNames } from "./trace.js";
 
@@ -213,6 +213,20 @@ function enterAll(run: Run): Entry[] {
   return entries.filter(({ closure }) => !run.called.has(closure.code));
 }
 
+/** Its caller is in another file, which may first replace the constants that it gives to an engine. Those are forgotten. */
+function forgetReplaced(run: Run, { closure: { scope, code: own }, reads, steps }: Entry): Cell[] {
+  const used = new Set(steps.flatMap(({ site }) => (site && hasWord(run, site) ? [...wordsIn(site)] : [])));
+  const holders = [{ table: moduleScopeOf(scope).table, code: undefined }, ...(scope.made?.lineage ?? [])];
+  return holders.flatMap(({ table, code }) =>
+    [...used].flatMap((name) => {
+      const cell = table.cells.get(name);
+      if (!cell || !reads.has(cell) || isLasting(cell.value) || !run.host.replaces?.(name, code?.name)) return [];
+      forget(run, { table }, [name], unknown(run, own, `another file sets "${name}"`));
+      return cell;
+    }),
+  );
+}
+
 /** Any of them may have run before another, so each that reads what one writes is run again, with that in mind. */
 export function runUncalled(run: Run): void {
   const leads = ({ code, scope }: Closure): boolean => !run.called.has(code) && matters(run, "leads", code, scope);
@@ -221,7 +235,7 @@ export function runUncalled(run: Run): void {
   const widened = new Set<Cell>();
   for (let pass = 0; pass < 3; pass++) {
     const allReads = new Set(entries.flatMap(({ reads }) => [...reads]));
-    const changed = new Set<Cell | Table>();
+    const changed = new Set<Cell | Table>(pass === 0 ? entries.flatMap((entry) => forgetReplaced(run, entry)) : []);
     for (const { closure, writes, reads } of entries) {
       for (const [cell, value] of writes) {
         // What an escaped object holds is unknown already.
