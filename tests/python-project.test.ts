@@ -23,11 +23,54 @@ class Base:
     ["import lib\nlib.GPUS = 1\nlib.run()\n", [5, 8]],
     ["from lib import NEEDS, go\nNEEDS['n'] = 1\ngo()\n", [4, 8]],
     ["from lib import Base\nclass Job(Base):\n    gpus = 1\nJob().run()\n", [4, 5]],
+    ["from lib import Base\njob = Base()\njob.gpus = 1\njob.run()\n", [4, 5]],
     ["import lib\nprint(lib.GPUS == 1)\n", [4, 5, 8]],
   ])("%j", async (main, lines) => expect(await errorLines(main)).toEqual(lines));
 
   test("holds if only a test does", async () =>
     expect(await errorLines("import lib\nlib.GPUS = 1\n", "tests/test_lib.py")).toEqual([4, 5, 8]));
+
+  test("may be a method's result", async () => {
+    const base = `from dask.distributed import Client\nclass Base:\n    def n(self): return 8\n    def run(self): ${SUBMIT}self.n()})\n`;
+    const lint = async (gpus: number) =>
+      rulesOf(
+        await lintFiles({
+          ...WORKER,
+          "lib.py": base,
+          "main.py": `from lib import Base\nclass Job(Base):\n    def n(self): return ${gpus}\nJob().run()\n`,
+        }),
+      );
+    expect([await lint(1), await lint(4)]).toEqual([[], ["unplaceable"]]);
+  });
+
+  test("may be a variable of a script that is sourced", async () => {
+    const common = "CPUS=8\ngo() { spark-submit --executor-cores 4 --conf spark.task.cpus=$CPUS app.py; }\n";
+    const lint = async (line: string) =>
+      rulesOf(await lintFiles({ "common.sh": common, "run.sh": `source common.sh\n${line}\ngo\n` }));
+    expect([await lint("CPUS=1"), await lint("")]).toEqual([[], ["spark-task-cpus"]]);
+  });
+
+  test("may be an option that a script's caller passes on", async () => {
+    const files = {
+      "go.sh": 'spark-submit --executor-memory 16g "$@"\n',
+      "run.sh": "./go.sh --executor-memory 1g a.py\n",
+    };
+    expect(rulesOf(await lintFiles(files))).toEqual([]);
+  });
+
+  test("may be a setting of a builder that a function only prepares", async () => {
+    const lib =
+      'from pyspark.sql import SparkSession\ndef builder():\n    return SparkSession.builder.master("spark://m:7077").config("spark.executor.memory", "16g")\n';
+    const lint = async (more: string) =>
+      rulesOf(
+        await lintFiles({
+          "w.yaml": "host: standalone\nresources: {memory_gb: 2}\n",
+          "lib.py": lib,
+          "main.py": `from lib import builder\nbuilder()${more}.getOrCreate()\n`,
+        }),
+      );
+    expect([await lint('.config("spark.executor.memory", "1g")'), await lint("")]).toEqual([[], ["unplaceable"]]);
+  });
 
   test("is unknown in a Scala trait", async () => {
     const base = `import org.apache.spark.sql.SparkSession

@@ -55,6 +55,14 @@ export class ProjectSurroundings implements Surroundings {
     return isSetInProject(name, (text) => this.context.search(text).flatMap(others), handsOn);
   }
 
+  isReplaced(name: string, file: SourceFile): boolean {
+    const setting = new RegExp(String.raw`(^|[\s;])${name}=`);
+    const sources = (line: string): boolean => /(^|\s)(source|\.) /.test(line) && line.includes(baseName(file));
+    return this.context
+      .search(baseName(file))
+      .some(({ path, text }) => path !== file.path && setting.test(text) && text.split("\n").some(sources));
+  }
+
   defaultOf(name: string, fallback: Word, at: Span): Word | undefined {
     const { isEngineWord } = this.context.vocabulary;
     if (PROGRAM.test(fallback.text) || isEngineWord("programs", fallback.text.replace(/^\S*\//, ""))) return fallback;

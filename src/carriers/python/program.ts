@@ -59,7 +59,7 @@ function pythonHost(context: ReadContext, parser: Parser, words: readonly (RegEx
     sets: memoized((variable: string) => isSetInProject(variable, search)),
     replaces(name, className) {
       const setting = className
-        ? String.raw`^\s*class \w+\([^)]*\b${className}\b[^]*?(^\s+|\.)${name}\b[^=\n(),]*=(?!=)|\b${className}\.${name} *=(?!=)`
+        ? String.raw`^\s*class \w+\([^)]*\b${className}\b[^]*?(def ${name}\(|(^\s+|\.)${name}\b[^=\n(),]*=(?!=))|(?<!\bself)\.${name} *=(?!=)`
         : String.raw`(?<!\bself)\.${name} *[-+*|]?=(?!=)|\b${name}(\[[^\]\n]*\] *[-+*|]?=(?!=)|\.update\()`;
       const [pattern, owner] = [new RegExp(setting, "m"), className ?? stem(context.file)];
       const isOther = (file: SourceFile): boolean => file.path !== context.file.path && !isTestFile(file);

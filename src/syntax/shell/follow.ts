@@ -339,13 +339,18 @@ export function follow(
 
   // What is left may run at any point, so it can rely only on variables that are set once.
   variables.ended = false;
-  const changing = [...variables.reassigned].filter((name) => NAME.test(name));
+  const uncalled = [...functions.defined.values()].flat().filter((one) => one.source.at.file === source.at.file);
+  const bodies = uncalled.map(({ node }) => (functions.called.has(node) ? "" : source.text.slice(node.pos, node.end)));
+  const replaced = [...new Set(bodies.join().match(/(?<=\$\{?)[A-Za-z_]\w*/g))].filter(
+    (name) =>
+      /\d/.test(variables.peek(name)?.words?.[0]?.value ?? "") && walk.surroundings?.isReplaced(name, source.at.file),
+  );
+  const changing = [...variables.reassigned, ...replaced].filter((name) => NAME.test(name));
   variables.forget(
     changing.map((name) => [name, undefined] as const),
     { why: "it is set in several places" },
   );
   for (const trap of functions.traps.splice(0)) variables.aside(trap);
-  const uncalled = [...functions.defined.values()].flat().filter((one) => one.source.at.file === source.at.file);
   const isNamedBy = (caller: Bash.Function, { name }: Bash.Function): boolean =>
     source.text.slice(caller.body.pos, caller.end).includes(name.text);
   // Callers go first, so that the functions that they call get their arguments.

@@ -26,6 +26,8 @@ export interface Surroundings {
   load(path: Word): SourceFile | undefined;
   /** The default that `at` gives a variable, if nothing else in the project sets that. */
   defaultOf(name: string, fallback: Word, at: Span): Word | undefined;
+  /** Whether a script that sources a file also sets a variable. */
+  isReplaced(name: string, file: SourceFile): boolean;
   /** Says that a variable's value is filled in at a place. If it rests on a default, so does what is found there. */
   used(value: Word, at: Span): void;
   /** Whether a value rests on a default, so that no branch may be ruled out by it. */

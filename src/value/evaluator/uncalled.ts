@@ -4,9 +4,9 @@ import type { ClassCode, FunctionCode } from "../code.js";
 import type { Condition } from "../node.js";
 import { conditionAt, isRead, makeVolatile, repeat, retract, type Trial, watch, widen } from "./branches.js";
 import { anyArguments, assignedIn, follow, newInstance, wordsIn } from "./calls.js";
-import { ABSENT, escape, isLasting, isSame, join, leavesOf, unknown, write } from "./heap.js";
+import { ABSENT, blur, escape, isLasting, isSame, join, leavesOf, unknown, write } from "./heap.js";
 import { isEngine } from "./members.js";
-import { forget, hasWord, moduleScopeOf, SHORT_FILE, sourceOf, SPARE_WORK } from "./names.js";
+import { hasWord, moduleScopeOf, SHORT_FILE, sourceOf, SPARE_WORK } from "./names.js";
 import type { Bearing, Cell, Class, Closure, Run, Scope, Step, Table, Value } from "./state.js";
 import { rootNames } from "./trace.js";
 
@@ -214,17 +214,27 @@ function enterAll(run: Run): Entry[] {
 }
 
 /** Its caller is in another file, which may first replace the constants that it gives to an engine. Those are forgotten. */
-function forgetReplaced(run: Run, { closure: { scope, code: own }, reads, steps }: Entry): Cell[] {
-  const used = new Set(steps.flatMap(({ site }) => (site && hasWord(run, site) ? [...wordsIn(site)] : [])));
-  const holders = [{ table: moduleScopeOf(scope).table, code: undefined }, ...(scope.made?.lineage ?? [])];
-  return holders.flatMap(({ table, code }) =>
-    [...used].flatMap((name) => {
-      const cell = table.cells.get(name);
-      if (!cell || !reads.has(cell) || isLasting(cell.value) || !run.host.replaces?.(name, code?.name)) return [];
-      forget(run, { table }, [name], unknown(run, own, `another file sets "${name}"`));
+function forgetReplaced(run: Run, { closure: { scope, code }, self, reads, steps }: Entry): Cell[] {
+  if (!steps.some(({ site }) => site && hasWord(run, site))) return [];
+  const holders = [moduleScopeOf(scope), ...(scope.made?.lineage ?? []), ...(self?.kind === "instance" ? [self] : [])];
+  return holders.flatMap((holder) => {
+    const owner = "code" in holder ? holder.code.name : holder.kind === "instance" ? scope.made?.code.name : undefined;
+    return [...wordsIn(code)].flatMap((name) => {
+      const cell = holder.table.cells.get(name);
+      if (!cell || !reads.has(cell)) return [];
+      const { value } = cell;
+      // A method that has requests of its own must still be followed to them.
+      const isValue =
+        value.kind === "closure" ? !!owner && !matters(run, "leads", value.code, value.scope) : !isLasting(value);
+      if (!isValue || !run.host.replaces?.(name, owner)) return [];
+      write(
+        run,
+        cell,
+        blur(run, value.kind === "closure" ? [] : [value], unknown(run, code, `another file sets "${name}"`)),
+      );
       return cell;
-    }),
-  );
+    });
+  });
 }
 
 /** Any of them may have run before another, so each that reads what one writes is run again, with that in mind. */

@@ -3,11 +3,11 @@ import { CLASSES } from "../../../carriers/launches.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { report } from "../../../model/fact.js";
-import { isTestFile, type Span, spanOf, stem, textOf } from "../../../model/source.js";
+import { isTestFile, type SourceFile, type Span, spanOf, stem, textOf } from "../../../model/source.js";
 import { wordAt } from "../../../model/word.js";
 import { clip } from "../../../model/wording.js";
 import { duplicatesAmong } from "../../../syntax/duplicates.js";
-import { type Call, type Node, nodeAt, scalarValue, type Unknown } from "../../../value/node.js";
+import { type Call, type Node, nodeAt, scalarValue, type Unknown, unknownAt } from "../../../value/node.js";
 import { alwaysRunsWith, isNamed, makerOf, methodOf, type Program, toWord } from "../../../value/program.js";
 import { allSettings, lastSetting, MOST_COPIED_SETTINGS, type SparkLayer, type SparkSetting } from "../conf/setting.js";
 import { isResourceKey, KEY } from "../conf/table.js";
@@ -138,10 +138,26 @@ function mayAsk(submission: Submission, { kind, steps }: BuiltSession): boolean 
   return asksForResources(submission) || (kind !== "foreign" && steps.some((step) => step.kind === "unread"));
 }
 
+/** A builder that a function only prepares is not all there is, if a caller in another file sets a size too. */
+function withCallers(built: BuiltSession, context: ReadContext): BuiltSession {
+  const entry = built.usedBy
+    ? undefined
+    : additionsOf(built)[0]?.call.conditions.find(({ kind }) => kind === "uncalled");
+  const name = entry && /^def (\w+)/.exec(textOf(entry))?.[1];
+  const isCaller = (file: SourceFile): boolean =>
+    file.path !== context.file.path &&
+    !isTestFile(file) &&
+    /\.(config|set)\(\s*["']spark\.(executor|driver|task)\./.test(file.text);
+  const caller = name ? context.search(`${name}(`).find(isCaller) : undefined;
+  if (!entry || !caller) return built;
+  const why = unknownAt(entry, `${caller.path} may change it`);
+  return { ...built, steps: [...built.steps, { kind: "escaped", why, when: [] }] };
+}
+
 export async function read(program: Program, context: ReadContext): Promise<Outcome> {
   const { file, language } = program;
   const isTest = isTestFile(file);
-  const all = findSessions(program);
+  const all = findSessions(program).map((built) => withCallers(built, context));
   const layers = await readSharedLayers(program);
   const fits = all.length * allSettings(layers).length <= MOST_COPIED_SETTINGS;
   const [sessions, taken, spellings] = [[] as Submission[], new Set<number>(), new Set<string>()];

@@ -166,7 +166,12 @@ function readOptionLayer(launch: Arguments, recorder: Recorder): SparkLayer {
       mayBeLost ? onlyWhen({ ...setting, why }, [{ decision: why, option: why, options: 2 }]) : setting,
     );
   }
-  recorder.record(DUPLICATE_KEYS, [...duplicatesAmong(confs), ...duplicatesAmong(flags)]);
+  // A script's caller may override what the script sets.
+  const repeated = [confs, flags].flatMap(duplicatesAmong);
+  recorder.record(
+    DUPLICATE_KEYS,
+    repeated.filter(({ lost, winner }) => lost.key.file.path === winner.key.file.path),
+  );
   unknown ??= optionValue(launch, "--extra-properties-file");
   return { settings: [...confs, ...flags], open: unknown && explainOpen(unknown) };
 }
