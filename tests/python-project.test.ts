@@ -30,6 +30,23 @@ class Base:
   test("holds if only a test does", async () =>
     expect(await errorLines("import lib\nlib.GPUS = 1\n", "tests/test_lib.py")).toEqual([4, 5, 8]));
 
+  test.each([
+    ["N = 8", "settings.N", "settings.N = 1"],
+    ["class C: n = 8\nconf = C()", "settings.conf.n", "settings.conf.n = 1"],
+    ["CONF = {'n': 8}\ndef load(more):\n    CONF.update(more)", "settings.CONF['n']", "settings.load({'n': 1})"],
+  ])("may stand in a module of settings: %j", async (settings, value, change) => {
+    const lint = async (line: string) =>
+      rulesOf(
+        await lintFiles({
+          ...WORKER,
+          "settings.py": settings,
+          "lib.py": `import settings\nfrom dask.distributed import Client\ndef run(): ${SUBMIT}${value}})\n`,
+          "main.py": `import lib, settings\n${line}\nlib.run()\n`,
+        }),
+      );
+    expect([await lint(change), await lint(change.replace("1", "4"))]).toEqual([[], ["unplaceable"]]);
+  });
+
   test("may be a method's result", async () => {
     const base = `from dask.distributed import Client\nclass Base:\n    def n(self): return 8\n    def run(self): ${SUBMIT}self.n()})\n`;
     const lint = async (gpus: number) =>

@@ -35,6 +35,25 @@ import { findModule } from "./modules.js";
 
 // What a Python program takes from the rest of its project.
 
+/** It goes by the text of the files that name the owner. A module that is imported may also change its own variables. */
+function isReplaced(name: string, owner: SourceFile | string, context: ReadContext): boolean {
+  const isSet = String.raw` *[-+*|]?=(?!=)`;
+  const changes = String.raw`\b${name}(\.\w+|\[[^\]\n]*\])+(${isSet}|(?<=\.(update|pop|clear))\()`;
+  const overrides = String.raw`^\s*class \w+\([^)]*\b${typeof owner === "string" ? owner : ""}\b[^]*?(def ${name}\(|(^\s+|\.)${name}\b[^=\n(),]*=(?!=))`;
+  const pattern = new RegExp(
+    String.raw`(?<!\bself)\.${name}${isSet}|${typeof owner === "string" ? overrides : changes}`,
+    "m",
+  );
+  const isOther = (file: SourceFile): boolean =>
+    file.path !== context.file.path && file.path.endsWith(".py") && !isTestFile(file);
+  if (typeof owner === "string") return context.search(owner).some((file) => isOther(file) && pattern.test(file.text));
+  if (isOther(owner) && new RegExp(String.raw`^[ \t]+(global .*\b${name}\b|${changes})`, "m").test(owner.text))
+    return true;
+  return context
+    .search(stem(owner))
+    .some((file) => isOther(file) && file.path !== owner.path && pattern.test(file.text));
+}
+
 function pythonHost(context: ReadContext, parser: Parser, words: readonly (RegExp | undefined)[]): Host {
   const modules = memoized((from: SourceFile) =>
     memoized((path: string) => ({ file: findModule(path, from, context) })),
@@ -57,14 +76,7 @@ function pythonHost(context: ReadContext, parser: Parser, words: readonly (RegEx
       return translatePython(parser, file);
     },
     sets: memoized((variable: string) => isSetInProject(variable, search)),
-    replaces(name, className) {
-      const setting = className
-        ? String.raw`^\s*class \w+\([^)]*\b${className}\b[^]*?(def ${name}\(|(^\s+|\.)${name}\b[^=\n(),]*=(?!=))|(?<!\bself)\.${name} *=(?!=)`
-        : String.raw`(?<!\bself)\.${name} *[-+*|]?=(?!=)|\b${name}(\[[^\]\n]*\] *[-+*|]?=(?!=)|\.update\()`;
-      const [pattern, owner] = [new RegExp(setting, "m"), className ?? stem(context.file)];
-      const isOther = (file: SourceFile): boolean => file.path !== context.file.path && !isTestFile(file);
-      return context.search(owner).some((file) => isOther(file) && /\.py$/.test(file.path) && pattern.test(file.text));
-    },
+    replaces: (name, owner) => isReplaced(name, owner, context),
     assumeUnset(variable, within) {
       const key = `${within.file.path}:${within.start}:${within.end}`;
       if (!assumed.has(key))

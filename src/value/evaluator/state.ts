@@ -255,8 +255,8 @@ export interface Host {
   translate?(file: SourceFile): Code;
   /** Whether anything in the project may set an environment variable. */
   sets?(variable: string): boolean;
-  /** Whether another file may give its own value to a variable of this module, or to an attribute of one of its classes. */
-  replaces?(name: string, className?: string): boolean;
+  /** Whether another file may give its own value to a variable of a module, or to an attribute of the class of some name. */
+  replaces?(name: string, owner: SourceFile | string): boolean;
   /** Notes that a value which a reader has looked at rests on a variable's default. */
   assumeUnset?(variable: string, within: Span): void;
   readonly launch?: Launch;

@@ -4,9 +4,9 @@ import type { ClassCode, FunctionCode } from "../code.js";
 import type { Condition } from "../node.js";
 import { conditionAt, isRead, makeVolatile, repeat, retract, type Trial, watch, widen } from "./branches.js";
 import { anyArguments, assignedIn, follow, newInstance, wordsIn } from "./calls.js";
-import { ABSENT, blur, escape, isLasting, isSame, join, leavesOf, unknown, write } from "./heap.js";
+import { ABSENT, blur, escape, isLasting, isSame, join, leavesOf, store, unknown, write } from "./heap.js";
 import { isEngine } from "./members.js";
-import { hasWord, moduleScopeOf, SHORT_FILE, sourceOf, SPARE_WORK } from "./names.js";
+import { hasWord, SHORT_FILE, sourceOf, SPARE_WORK } from "./names.js";
 import type { Bearing, Cell, Class, Closure, Run, Scope, Step, Table, Value } from "./state.js";
 import { rootNames } from "./trace.js";
 
@@ -213,28 +213,27 @@ function enterAll(run: Run): Entry[] {
   return entries.filter(({ closure }) => !run.called.has(closure.code));
 }
 
-/** Its caller is in another file, which may first replace the constants that it gives to an engine. Those are forgotten. */
-function forgetReplaced(run: Run, { closure: { scope, code }, self, reads, steps }: Entry): Cell[] {
-  if (!steps.some(({ site }) => site && hasWord(run, site))) return [];
-  const holders = [moduleScopeOf(scope), ...(scope.made?.lineage ?? []), ...(self?.kind === "instance" ? [self] : [])];
-  return holders.flatMap((holder) => {
-    const owner = "code" in holder ? holder.code.name : holder.kind === "instance" ? scope.made?.code.name : undefined;
-    return [...wordsIn(code)].flatMap((name) => {
-      const cell = holder.table.cells.get(name);
-      if (!cell || !reads.has(cell)) return [];
-      const { value } = cell;
+/** Its caller is in another file, and may first change what it gives to an engine. Says whether any of that is forgotten. */
+function forgetReplaced(run: Run, { closure: { scope, code }, self, steps }: Entry): boolean {
+  if (!steps.some(({ site }) => site && hasWord(run, site))) return false;
+  const type = scope.made;
+  const holders = [
+    ...Array.from(run.modules.values(), ({ table, file }) => ({ table, owner: file })),
+    ...(type?.lineage ?? []).map(({ table, code }) => ({ table, owner: code.name })),
+    ...(type && self?.kind === "instance" ? [{ table: self.table, owner: type.code.name }] : []),
+  ];
+  const forgotten = holders.flatMap(({ table, owner }) =>
+    [...wordsIn(code)].filter((name) => {
+      const value = table.cells.get(name)?.value ?? ABSENT;
       // A method that has requests of its own must still be followed to them.
-      const isValue =
-        value.kind === "closure" ? !!owner && !matters(run, "leads", value.code, value.scope) : !isLasting(value);
-      if (!isValue || !run.host.replaces?.(name, owner)) return [];
-      write(
-        run,
-        cell,
-        blur(run, value.kind === "closure" ? [] : [value], unknown(run, code, `another file sets "${name}"`)),
-      );
-      return cell;
-    });
-  });
+      const isMethod = value.kind === "closure" && typeof owner === "string" && !run.matters("leads", value);
+      if (!(isMethod || value.kind === "instance" || !isLasting(value)) || !run.host.replaces?.(name, owner))
+        return false;
+      store(run, table, name, blur(run, isMethod ? [] : [value], unknown(run, code, `another file sets "${name}"`)));
+      return true;
+    }),
+  );
+  return forgotten.length > 0;
 }
 
 /** Any of them may have run before another, so each that reads what one writes is run again, with that in mind. */
@@ -242,10 +241,15 @@ export function runUncalled(run: Run): void {
   const leads = ({ code, scope }: Closure): boolean => !run.called.has(code) && matters(run, "leads", code, scope);
   if (run.file.text.length > SHORT_FILE && ![...run.defined.values()].some(leads)) return;
   let entries = enterAll(run);
+  const again = (entry: Entry): Entry => {
+    retract(run, entry.steps);
+    return enter(run, entry.closure, entry.self, entry.conditions);
+  };
+  if (entries.filter((entry) => forgetReplaced(run, entry)).length > 0) entries = entries.map(again);
   const widened = new Set<Cell>();
   for (let pass = 0; pass < 3; pass++) {
     const allReads = new Set(entries.flatMap(({ reads }) => [...reads]));
-    const changed = new Set<Cell | Table>(pass === 0 ? entries.flatMap((entry) => forgetReplaced(run, entry)) : []);
+    const changed = new Set<Cell | Table>();
     for (const { closure, writes, reads } of entries) {
       for (const [cell, value] of writes) {
         // What an escaped object holds is unknown already.
@@ -261,12 +265,8 @@ export function runUncalled(run: Run): void {
       }
     }
     for (const one of changed) if ("writtenAt" in one) widened.add(one);
-    entries = entries.map((entry) => {
-      if (changed.size === 0 || ![...entry.reads].some((one) => changed.has(one))) return entry;
-      retract(run, entry.steps);
-      return enter(run, entry.closure, entry.self, entry.conditions);
-    });
     if (changed.size === 0) break;
+    entries = entries.map((entry) => ([...entry.reads].some((one) => changed.has(one)) ? again(entry) : entry));
   }
   entries.sort((a, b) => a.closure.code.start - b.closure.code.start);
   for (const { steps } of entries) for (const step of steps) run.path.steps.push(step);
