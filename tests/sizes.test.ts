@@ -120,11 +120,12 @@ describe("sizes beside an engine", () => {
     ["resources: { limits: { memory: 4GB } }", "4GB"],
     ["resources: { limits: { nvidia.com/gpu: 100 } }", "nvidia.com/gpu", "oversized"],
     ["extra: { nvidia.com/gup: 1 }", "nvidia.com/gup", "misspelt-device"],
-    ["autoscaling: { minReplicas: 5, maxReplicas: 2 }", "5"],
+    ["autoscaling: { minReplicas: 5, maxReplicas: 2 }", "5", "size-slip"],
     ["autoscaling: { minReplics: 1, maxReplicas: 2 }", "minReplics"],
-    ["replics: 2", "replics", "misspelt-size"],
-    ["limits: { workerMemoy: 4G }", "workerMemoy", "misspelt-size"],
-    ["pool: { min_workers: 5, max_workers: 2 }", "5"],
+    ["replics: 2", "replics", "size-slip"],
+    ["limits: { workerMemoy: 4G }", "workerMemoy", "size-slip"],
+    ["pool: { min_workers: 5, max_workers: 2 }", "5", "size-slip"],
+    ["pools:\n  - max_workers: 2\n    labels: { a: b }\n    min_workers: 5", "5", "size-slip"],
     ["kubespawner_override: { mem_limit: 4Gi }", "4Gi"],
     ["kubespawner_override: { cpu_guarantee: 4, cpu_limit: 2 }", "4"],
     ["singleuser: { memory: { guarantee: 4 } }", "4"],
@@ -137,6 +138,9 @@ describe("sizes beside an engine", () => {
     "resources: { requests: { nvidia.com/gpu: 1, memory: '<size>' } }",
     "deploy: { resources: { limits: { memory: 512m } } }",
     "pool: { minSize: 1, maxSize: 0 }",
+    "pools:\n  - max_workers: 2\n  - min_workers: 5",
+    "a: { max_workers: 2 }\nb: { min_workers: 5 }",
+    "a:\n  max_workers: 2\nb:\n  min_workers: 5",
     "replica: 2\nworker: 1\ncup: 4",
   ])("leaves to the chart %j", async (text) => {
     expect(await found(text)).toEqual([]);
@@ -158,7 +162,7 @@ describe("sizes beside an engine", () => {
     const text = "Scheduling:\n  SlurmQueues:\n    - ComputeResources:\n        - InstanceType: c5.2xlarge\n";
     const lint = async (more: string, type = "2xlarge") =>
       rulesOf(await lintFiles({ "cluster.yaml": `${text.replace("2xlarge", type)}          ${more}\n` }));
-    expect(await lint("MinCount: 4\n          MaxCount: 2")).toEqual(["pod-settings"]);
+    expect(await lint("MinCount: 4\n          MaxCount: 2")).toEqual(["size-slip"]);
     expect(await lint("MaxCount: 2", "2xlarg")).toEqual(["unknown-machine-type"]);
   });
 });
@@ -172,7 +176,7 @@ describe("the text of a size", () => {
     ["export TOOL_EXECUTOR_CORS=4 TOOL_MEMORY=4g", "TOOL_EXECUTOR_CORS"],
     ["helm install ui . --set ui.limits.cpu=500Mi", "500Mi"],
   ])("shows the slip in %j", async (line, at) => {
-    expect(marks(await lintFiles(script(line)))).toEqual([`warning misspelt-size up.sh: ${at}`]);
+    expect(marks(await lintFiles(script(line)))).toEqual([`warning size-slip up.sh: ${at}`]);
   });
 
   it.each([
@@ -182,6 +186,17 @@ describe("the text of a size", () => {
     "./submit --mem-per-cpu=500Mi",
   ])("shows none in %j", async (line) => {
     expect(marks(await lintFiles(script(line)))).toEqual([]);
+  });
+
+  it.each([
+    ["flow.py", 'import ray\nworkers = {"max_replicas": 2, "min_replicas": 5}\n', ["5"]],
+    ["flow.py", "import ray\nstart(\n    min_workers=5,\n    max_workers=2 * n,\n)\n", []],
+    ["flow.py", "import ray\nworkers = 1\nmin_size = 999\nmax_size = 1\n", []],
+    ["main.tf", 'resource "group" "dask_workers" {\n  min_size  = 3\n  max_size  = 2\n}\n', ["3"]],
+    ["other.py", 'workers = {"max_replicas": 2, "min_replicas": 5}\n', []],
+  ])("shows crossed bounds in %s if it names an engine: %j", async (path, text, places) => {
+    const result = await lintFiles({ [path]: text }, { allowEmpty: true });
+    expect(marks(result)).toEqual(places.map((at) => `warning size-slip ${path}: ${at}`));
   });
 
   it("lists a command that is continued over lines as skipped, in a file that nobody reads", async () => {

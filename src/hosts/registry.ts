@@ -7,6 +7,7 @@ import { container } from "./container/index.js";
 import type { Claims } from "./kubernetes/claims.js";
 import { kubernetes } from "./kubernetes/index.js";
 import { machines, NODE_GROUPS } from "./machines/index.js";
+import { listSizeSlips } from "./size-slips.js";
 import { slurm } from "./slurm/index.js";
 import { yarn, type YarnTenant } from "./yarn/index.js";
 
@@ -26,7 +27,7 @@ export function hosts(tenants: readonly Tenant[]): Plugin[] {
   return [batch, slurm, container, machines, kubernetes([...claims, NODE_GROUPS], matchAnyWord(tenants)), ...onYarn];
 }
 
-const SIZE_CLUES = ["limit", "request", "eplic", "MaxCount", "MaxSize", "min_", "minW", "guarantee", "nvidia.com/"];
+const SIZE_CLUES = ["limit", "request", "eplic", "MaxCount", "MaxSize", "guarantee", "nvidia.com/"];
 const SIZE_KEY =
   /(?:\b(?:limits?|requests?|replic\w+|m(?:in|ax)\w+|(?:mem|cpu)_\w+|guarantee)|\.com\/\w+)["']?:(?!\/)/i;
 const TYPE_CLUES = ["xlar", ".lar", "-standa", "-highm", "-highc", "vm_size"];
@@ -51,6 +52,13 @@ export function unclaimed(tenants: readonly Tenant[]): Plugin {
       shared: true,
       detect: ({ file: { text } }) => holdsAny(text, TYPE_CLUES) && isOnSubject(text),
       load: async () => ({ read: (await import("./machines/rules.js")).readMachineNames }),
+    },
+    {
+      input: "document",
+      formats: ["yaml", "yml", "json", "py", "sh", "tf", "env", "conf"],
+      shared: true,
+      detect: ({ file }) => isOnSubject(file.text) && listSizeSlips(file).length > 0,
+      load: () => Promise.resolve({ read: () => ({ kind: "sizes", partly: true }) }),
     },
   ];
   return { readers, rules: [] };

@@ -1,13 +1,16 @@
 // The slips that the text of a size shows by itself, whichever program or tool is to read it.
 import type { Problem } from "../model/finding.js";
-import { memoized } from "../model/lists.js";
-import { type SourceFile, spanOf } from "../model/source.js";
+import { groupBy, memoized } from "../model/lists.js";
+import { isTestFile } from "../model/source.js";
+import { type SourceFile, type Span, spanOf } from "../model/source.js";
 import { isSlip, isSwap } from "../model/spelling.js";
 import { quote } from "../model/wording.js";
 
 /** A key, a keyword, a variable or an option with a number. The sign is looked for first, since words are many. */
 const AMOUNT =
-  /[:= ](?=[ \t]*["']?\d)(?<=(?<key>--[\w.-]{3,60}(?= )|(?<![\w.$/-])[\w.-]{3,60}(?=["']? ?[:=]))["']? ?[:= ])[ \t]*["']?(?<value>\d[\w.]*)/dg;
+  /[:= ](?=[ \t]*["']?\d)(?<=(?<key>(?<!\S)-[\w.-]{3,60}(?= \S)|(?<![\w.$/-])[\w.-]{3,60}(?=["']? {0,30}[:=]))["']? {0,30}[:= ])[ \t]*["']?(?<value>\d[\w.]*)/dg;
+/** What may follow a number that is the whole value. */
+const END = /^["']?[ \t]*([,;)}\]#\\]|--|\r?\n|$)/;
 const COMMENT = /(#(?!SBATCH|PBS)|\/\/ |>>> )[^\n]*$/;
 
 const LONG_WORDS = ["memory", "replicas", "instances", "executors", "workers"];
@@ -33,22 +36,83 @@ function respell(key: string, value: string, isBesideMemory: () => boolean): str
   });
 }
 
-export function listSizeSlips(file: SourceFile): Problem[] {
-  const { text, path } = file;
-  return [...text.matchAll(AMOUNT)].flatMap(({ groups: { key = "", value = "" } = {}, indices, index }) => {
-    const spanIn = (group: string): Problem["at"] => spanOf(file, ...(indices?.groups?.[group] ?? ([0, 0] as const)));
-    const before = (): string => text.slice(Math.max(0, index - 200), index);
-    const meant = respell(key, value, () => /mem/i.test(before() + text.slice(index, index + 200)));
-    const isBytes = /^\d+Mi$/.test(value) && /cpus?(_?(limit|request)s?)?$/i.test(key) && !/mem|per/i.test(key);
-    if ((meant === key && !isBytes) || COMMENT.test(before())) return [];
-    if (isBytes) {
-      const message = `${quote(value)} is an amount of memory, and ${key} counts CPUs`;
-      return { at: spanIn("value"), message, help: `write ${value.replace("Mi", "m")}` };
-    }
-    // A program may spell its own names as it likes, if it does so each time.
-    const name = key.replace(/^-+|.*\./, "");
-    if (!/\.(ya?ml|json)$/.test(path) && text.indexOf(name) < text.lastIndexOf(name)) return [];
-    const message = `${quote(key)} looks misspelt, so its amount may be lost`;
-    return { at: spanIn("key"), message, help: `did you mean ${quote(meant)}?` };
-  });
+interface Written {
+  readonly key: string;
+  readonly value: string;
+  readonly keyAt: Span;
+  readonly at: Span;
 }
+
+const isData = ({ path }: SourceFile): boolean => /\.(ya?ml|json|tf)$/.test(path);
+
+function findSpellingSlip({ key, value, keyAt, at }: Written): Problem | undefined {
+  const { text } = at.file;
+  if (/^\d+Mi$/.test(value) && /cpus?(_?(limit|request)s?)?$/i.test(key) && !/mem|per/i.test(key)) {
+    const message = `${quote(value)} is an amount of memory, and ${key} counts CPUs`;
+    return { at, message, help: `write ${value.replace("Mi", "m")}` };
+  }
+  const meant = respell(key, value, () => /mem/i.test(text.slice(Math.max(0, at.start - 200), at.start + 200)));
+  if (meant === key) return undefined;
+  // A program may spell its own names as it likes, if it does so each time.
+  const name = key.replace(/^-+|.*\./, "");
+  if (!isData(at.file) && text.indexOf(name) < text.lastIndexOf(name)) return undefined;
+  const message = `${quote(key)} looks misspelt, so its amount may be lost`;
+  return { at: keyAt, message, help: `did you mean ${quote(meant)}?` };
+}
+
+const LEAST = /(?<![a-z])(min|Min|MIN)(?=[_-]?(replica|node|worker|executor|instance|(size|count|capacity)$))/i;
+const MOST: Readonly<Record<string, string>> = { min: "max", Min: "Max", MIN: "MAX" };
+const STORE = /(?:\[["']|\.)(\w+)(?:["']\])? *=(?!=)/g;
+const FURTHEST_TWIN = 600;
+
+/** Whether two settings are in one call, mapping or block: no bracket closes between them, and no line starts further out. */
+function areSiblings(one: Written, other: Written): boolean {
+  const [first, second] = one.at.start < other.at.start ? [one, other] : [other, one];
+  const { text } = first.at.file;
+  if (second.at.start - first.at.start > FURTHEST_TWIN) return false;
+  const between = text.slice(first.at.end, second.keyAt.start + 1);
+  if (!between.includes("\n")) return !/[()[\]{}]/.test(between);
+  const [margin = ""] =
+    /^[ \t]*(- +)?/.exec(text.slice(text.lastIndexOf("\n", first.at.start) + 1, first.at.start)) ?? [];
+  const indents = (between.match(/(?<=\n)[ \t]*(?=\S)/g) ?? []).map(({ length }) => length);
+  return (
+    indents.at(-1) === margin.length &&
+    indents.every((indent) => indent >= margin.length) &&
+    !/^[^([{]*[)\]}]|^---/m.test(between)
+  );
+}
+
+/** A maximum of 0 may be none. In a program, `min_size` and `min_count` are seldom of workers. */
+function findCrossedBound(least: Written, byKey: ReadonlyMap<string, readonly Written[]>): Problem | undefined {
+  const { key, value, at } = least;
+  const [, word = "", , general] = LEAST.exec(key) ?? [];
+  if (!MOST[word] || (general && !isData(at.file))) return undefined;
+  const isWhole = (one: Written): boolean => END.test(at.file.text.slice(one.at.end, one.at.end + 80));
+  const twins = byKey.get(key.replace(LEAST, MOST[word]))?.filter((one) => areSiblings(least, one)) ?? [];
+  const [most] = twins;
+  if (!most || twins.length > 1 || !isWhole(least) || !isWhole(most)) return undefined;
+  if (!(Number(most.value) > 0 && Number(value) > Number(most.value))) return undefined;
+  // Bounds that are turned off, or that a program goes on to change, do no harm.
+  const { text } = at.file;
+  const isOff = /\benabled["']?: *false/i.test(text.slice(Math.max(0, at.start - 100), at.start));
+  if (isOff || [...text.matchAll(STORE)].some(([, name]) => name === key || name === most.key)) return undefined;
+  return {
+    at,
+    message: `${key} (${value}) is above ${most.key} (${most.value})`,
+    related: [{ at: most.at, message: "the upper bound" }],
+    help: `lower ${key}, or raise ${most.key}`,
+  };
+}
+
+/** A test may write a wrong size on purpose. */
+export const listSizeSlips = memoized((file: SourceFile): readonly Problem[] => {
+  const matches = isTestFile(file) ? [] : [...file.text.matchAll(AMOUNT)];
+  const all = matches.map(({ groups: { key = "", value = "" } = {}, indices }): Written => {
+    const spanIn = (group: string): Span => spanOf(file, ...(indices?.groups?.[group] ?? ([0, 0] as const)));
+    return { key, value, keyAt: spanIn("key"), at: spanIn("value") };
+  });
+  const byKey = groupBy(all, ({ key }) => key);
+  return all
+    .flatMap((one) => findSpellingSlip(one) ?? findCrossedBound(one, byKey) ?? [])
+    .filter(({ at }) => !COMMENT.test(file.text.slice(Math.max(0, at.start - 200), at.start)));
+});

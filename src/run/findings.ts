@@ -3,7 +3,7 @@ import { environmentId, environmentOfFolder, environmentOfPath } from "../model/
 import type { Finding } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
 import { append, compareText, groupBy } from "../model/lists.js";
-import { isTestFile, lineOf, type SourceFile, textOf } from "../model/source.js";
+import { isTestFile, lineOf, type SourceFile, type Span, textOf } from "../model/source.js";
 import type { Suppression } from "../model/suppression.js";
 import { listOf, quote } from "../model/wording.js";
 import { IDLE_SUPPRESSION } from "../rules/topics.js";
@@ -135,8 +135,10 @@ function withoutWeak(findings: readonly Finding[]): readonly Finding[] {
     findings.filter(({ weak }) => weak !== "weakest"),
     ({ at }) => at.file.path,
   );
-  const isCovered = ({ at: { file, start, end } }: Finding): boolean =>
-    !!byFile.get(file.path)?.some(({ at }) => at.start < end && start < at.end && !textOf(at).includes("\n"));
+  const touches = ({ at, related = [] }: Finding, other: Span): boolean =>
+    [at, ...related.map((one) => one.at)].some(({ start, end }) => other.start < end && start < other.end);
+  const isCovered = (one: Finding): boolean =>
+    !!byFile.get(one.at.file.path)?.some(({ at }) => touches(one, at) && !textOf(at).includes("\n"));
   return findings.filter((one) => (one.weak === "weakest" ? !isCovered(one) : !one.weak || !taken.has(placeOf(one))));
 }
 

@@ -165,7 +165,7 @@ function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, step: 
   if (isRead && taken) for (const name of listMachineNames(file)) step.record(MACHINE_NAME, name);
   // Worker and request files choose their own names.
   if ((unread ?? taken) && !(isRead && /^(worker|request)$/.test(outcome.kind)))
-    for (const slip of listSizeSlips(file)) report(step, "misspelt-size", slip);
+    for (const slip of listSizeSlips(file)) report(step, "size-slip", slip);
   if (outcome) {
     // In a file that was skipped, no other rule had anything to suppress.
     const suppressions = suppressionsIn(file).filter(({ rule }) => isRead || rule === "unverified");

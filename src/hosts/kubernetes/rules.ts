@@ -111,7 +111,7 @@ export const RULES: readonly AnyRule[] = [
     summary: "A slip in the sizes or counts that a chart, an operator or a pod beside an engine is given",
     explanation:
       "In a YAML or JSON file that names an engine, each `resources` block is checked as a pod's, whoever reads it. So " +
-      "are the spelling of devices, pairs such as `minReplicas` and `maxReplicas`, and the sizes that JupyterHub's KubeSpawner " +
+      "are the spelling of devices and of bounds such as `minSize`, and the sizes that JupyterHub's KubeSpawner " +
       "gives its pods. A chart may convert a value or lay another over it, so these are warnings, and outside a " +
       "Kubernetes object a bare number may be in any unit.",
   },

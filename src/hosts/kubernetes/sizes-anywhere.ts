@@ -23,7 +23,6 @@ import { parseYaml } from "../../syntax/yaml/parse.js";
 import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
 import { findOversize } from "../container/excess.js";
 import { describeSizes } from "../container/topics.js";
-import { listSizeSlips } from "../size-slips.js";
 import { describeMisspeltDevice, RULES } from "./resources.js";
 import { describeAmounts } from "./size.js";
 
@@ -123,7 +122,7 @@ function findBlockFaults(block: Node, isObject: boolean): Slip[] {
 const BOUND = /^(min|max)[_-]?(replicas|replicaCount|size|count|nodes|workers|instances|capacity)$/i;
 const TWINS: Readonly<Record<string, string>> = { min: "max", Min: "Max", max: "min", Max: "Min" };
 
-/** A bound on a count has a twin, which is near its name and on the right side of it. A maximum of 0 may be none. */
+/** A bound on a count has a twin, which is near its name. */
 function* findEntryFaults({ name, key, value }: Entry, holder: Node): Iterable<Slip> {
   const amount = value.kind === "scalar" ? Number(value.value ?? NaN) : NaN;
   const device = amount >= 0 && describeMisspeltDevice(name, key);
@@ -131,11 +130,6 @@ function* findEntryFaults({ name, key, value }: Entry, holder: Node): Iterable<S
   if (!BOUND.test(name)) return;
   const other = name.replace(/^.../, (word) => TWINS[word] ?? word);
   const twin = nodeAt(holder, other);
-  const most = /^min/i.test(name) ? Number(scalarValue(twin)) : 0;
-  if (twin && most > 0 && amount > most) {
-    const [message, help] = [`${name} (${amount}) is above ${other} (${most})`, `lower ${name}, or raise ${other}`];
-    yield { at: value, message, help, related: [{ at: twin, message: "the upper bound" }] };
-  }
   const slip = twin ? undefined : entriesOf(holder).find((one) => !BOUND.test(one.name) && isSlip(one.name, other));
   if (slip)
     yield { at: slip.key, message: `${quote(slip.name)} is no twin of ${name}`, help: `did you mean ${quote(other)}?` };
@@ -173,5 +167,5 @@ export function checkSizes(root: Node, recorder: Recorder): boolean {
 export function read(context: ReadContext): Outcome {
   const { documents } = context.parse(context.format === "json" ? parseDocuments : parseYaml);
   const faulty = withUnknowns(documents, context.file).filter((document) => checkSizes(document, context));
-  return faulty.length + listSizeSlips(context.file).length > 0 ? { kind: "kubernetes", partly: true } : undefined;
+  return faulty.length > 0 ? { kind: "kubernetes", partly: true } : undefined;
 }

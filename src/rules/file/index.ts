@@ -2,7 +2,7 @@ import type { AnyRule } from "../../model/finding.js";
 import {
   brokenContinuation,
   duplicateKey,
-  misspeltSize,
+  sizeSlip,
   misspeltVariable,
   syntax,
   unrecognizedFile,
@@ -14,7 +14,7 @@ import { numericValues, surprisingNumber, underscoreNames, wholeDevices } from "
 export const RULES: readonly AnyRule[] = [
   syntax,
   brokenContinuation,
-  misspeltSize,
+  sizeSlip,
   misspeltVariable,
   unrecognizedFile,
   duplicateKey,

@@ -97,12 +97,12 @@ export const misspeltVariable: RuleInfo = {
     "come from the caller, so this is a warning; `${NAME:?}` says that it does. Checked against Bash 5.2.",
 };
 
-export const misspeltSize: AnyRule = {
-  id: "misspelt-size",
+export const sizeSlip: AnyRule = {
+  id: "size-slip",
   severity: "warning",
   fixable: "unsafe",
   weak: "weakest",
-  summary: "A size whose name looks misspelt, or a count of CPUs in a unit of memory",
+  summary: "A size whose name looks misspelt, a count of CPUs in a unit of memory, or a minimum above its maximum",
   explanation:
     "Many tools drop a key that they do not know, and then use their default. This goes by the text of a file that " +
     "concerns an engine, so it also covers wrappers and charts whose settings are in no table. A program or a script " +
