@@ -146,6 +146,20 @@ describe("sizes beside an engine", () => {
     expect(await found(text)).toEqual([]);
   });
 
+  it("finds them in the values of a project's own chart, and in its templates", async () => {
+    const result = await lintFiles({
+      "Chart.yaml": "name: own\n",
+      "values.yaml": "image: daskdev/dask\nui: { resources: { requests: { cpu: 3 }, limits: { cpu: 1 } } }\n",
+      "templates/workers.yaml": deployment("", "dask, worker")
+        .replace("replicas: 1", "replics: 1")
+        .replace("name: worker,", "name: worker, image: '{{ .Values.image }}',"),
+    });
+    expect(marks(result).map((mark) => mark.replace(/^\S+ \S+ /, ""))).toEqual([
+      "templates/workers.yaml: replics",
+      "values.yaml: 3",
+    ]);
+  });
+
   it("offers no safe fix, since a chart may want the value as it is", async () => {
     const { findings } = await lintFiles({
       "values.yaml": "image: spark-ui\nresources: { limits: { memory: 4GB } }\n",

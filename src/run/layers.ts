@@ -18,6 +18,8 @@ import type { FileResult, Run } from "./step.js";
 const NOTHING: FileResult = { outcome: undefined, facts: [], findings: [], dependsOn: [] };
 const VALUES = { kind: "helm-values" };
 const KUSTOMIZE = { kind: "kustomize" };
+/** What these find is a slip whether or not a template or a build makes use of it. */
+const RULES_ON_ANY_LAYER = ["size-slip", "pod-settings"];
 
 function environmentOf({ layering }: StackResult): string | undefined {
   return layering.hints.map(environmentOfPath).find(Boolean)?.id;
@@ -139,9 +141,10 @@ export function withLayers(
     const isUnknown = !own.outcome || "skipped" in own.outcome || own.outcome.kind === "unrecognized";
     // The config's clusters that list a file, and nothing that is made of it, get it as it is.
     const clusters = candidate.clusters.filter((name) => !taken?.includes(name));
-    if (outcome && isUnknown) entries.push([candidate, { ...NOTHING, outcome }]);
+    const findings = own.findings.filter(({ rule }) => RULES_ON_ANY_LAYER.includes(rule));
+    if (outcome && isUnknown) entries.push([candidate, { ...NOTHING, outcome, findings }]);
     else if (taken && clusters.length === 0 && !isUnknown)
-      entries.push([candidate, { ...NOTHING, outcome: outcome ?? own.outcome }]);
+      entries.push([candidate, { ...NOTHING, outcome: outcome ?? own.outcome, findings }]);
     else if (taken && clusters.length === 0)
       entries.push([candidate, { ...NOTHING, outcome: own.outcome, findings: own.findings }]);
     else if (own !== NOTHING) entries.push([{ ...candidate, clusters, isBase: overlays.has(candidate.path) }, own]);
