@@ -125,6 +125,7 @@ describe("sizes beside an engine", () => {
     ["replics: 2", "replics", "size-slip"],
     ["limits: { workerMemoy: 4G }", "workerMemoy", "size-slip"],
     ["pool: { min_workers: 5, max_workers: 2 }", "5", "size-slip"],
+    ["pool:\r\n  min_workers: 5\r  max_workers: 2", "5", "size-slip"],
     ["pools:\n  - max_workers: 2\n    labels: { a: b }\n    min_workers: 5", "5", "size-slip"],
     ["kubespawner_override: { mem_limit: 4Gi }", "4Gi"],
     ["kubespawner_override: { cpu_guarantee: 4, cpu_limit: 2 }", "4"],

@@ -10,8 +10,8 @@ import { quote } from "../model/wording.js";
 const AMOUNT =
   /[:= ](?=[ \t]*["']?\d)(?<=(?<key>(?<!\S)-[\w.-]{3,60}(?= \S)|(?<![\w.$/-])[\w.-]{3,60}(?=["']? {0,30}[:=]))["']? {0,30}[:= ])[ \t]*["']?(?<value>\d[\w.]*)/dg;
 /** What may follow a number that is the whole value. */
-const END = /^["']?[ \t]*([,;)}\]#\\]|--|\r?\n|$)/;
-const COMMENT = /(#(?!SBATCH|PBS)|\/\/ |>>> )[^\n]*$/;
+const END = /^["']?[ \t]*([,;)}\]#\\]|--|[\r\n]|$)/;
+const COMMENT = /(#(?!SBATCH|PBS)|\/\/ |>>> ).*$/;
 
 const LONG_WORDS = ["memory", "replicas", "instances", "executors", "workers"];
 /** One other letter makes another word of these, such as "codes" and "threats". */
@@ -70,10 +70,12 @@ function areSiblings(one: Written, other: Written): boolean {
   const [first, second] = one.at.start < other.at.start ? [one, other] : [other, one];
   const { text } = first.at.file;
   if (second.at.start - first.at.start > FURTHEST_TWIN) return false;
-  const between = text.slice(first.at.end, second.keyAt.start + 1);
+  const between = text.slice(first.at.end, second.keyAt.start + 1).replace(/\r\n?/g, "\n");
   if (!between.includes("\n")) return !/[()[\]{}]/.test(between);
   const [margin = ""] =
-    /^[ \t]*(- +)?/.exec(text.slice(text.lastIndexOf("\n", first.at.start) + 1, first.at.start)) ?? [];
+    /^[ \t]*(- +)?/.exec(
+      /.*$/.exec(text.slice(Math.max(0, first.at.start - FURTHEST_TWIN), first.at.start))?.[0] ?? "",
+    ) ?? [];
   const indents = (between.match(/(?<=\n)[ \t]*(?=\S)/g) ?? []).map(({ length }) => length);
   return (
     indents.at(-1) === margin.length &&
