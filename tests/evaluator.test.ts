@@ -61,6 +61,7 @@ const CASES = {
       "[?,1]",
     ],
     ["class S:\n  def __init__(s): s.n = 1\ns = S()\ns.__dict__ = {'n': 2}\nuse(s.n)", "?"],
+    ["import os, dotenv\nos.environ['N'] = '1'\ndotenv.load_dotenv(override=True)\nuse(os.environ['N'])", "?"],
     ["class C:\n  n = 1\n  def __getattribute__(s, k): return 2\nuse(C().n)", "?"],
     ["class A:\n  def g(s): return s.__n\nclass B(A):\n  def __init__(s): s.__n = 1\nuse(B().g())", "?"],
     [

@@ -152,3 +152,11 @@ test("%env gives PySpark its arguments", async () => {
   const { findings } = await lintFiles({ "a.ipynb": { cells: [{ cell_type: "code", source }], nbformat: 4 } });
   expect(findings).toMatchObject([{ rule: "spark-memory-minimum" }]);
 });
+
+test("a default that papermill may replace is unknown, if the project runs it so", async () => {
+  const json = notebook(["gpus = 8", `${CLIENT}\nclient.submit(f, resources={"gpu": gpus})`]);
+  Object.assign(json.cells[1], { metadata: { tags: ["parameters"] } });
+  const lint = async (more = {}) => (await lintFiles({ ...WORKER, "n.ipynb": json, ...more })).requests[0]?.verdict;
+  expect(await lint()).toBe("infeasible");
+  expect(await lint({ "run.sh": "papermill n.ipynb out.ipynb -p gpus 1\n" })).toBe("unknown");
+});

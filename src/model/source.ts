@@ -74,6 +74,8 @@ export interface Cell {
   readonly number: number;
   /** The kernel's, in lower case. */
   readonly language: string;
+  /** It has the tag by which papermill finds the variables that a launch may set. */
+  readonly hasParameters?: boolean;
   readonly start: number;
   readonly end: number;
 }

@@ -1,4 +1,4 @@
-import { type Cell, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
+import { baseName, type Cell, type SourceFile, type Span, spanOf, textOf } from "../../model/source.js";
 import { embeddedFile, joinWords, sliceOf, unknownWord, verbatimWord, type Word } from "../../model/word.js";
 import { extensionOf, hasShellShebang } from "../../syntax/file-types.js";
 import { logicalLineEnd } from "../../syntax/python/lines.js";
@@ -203,6 +203,23 @@ function sourceOf({ name, line, body }: Magic): Carried[] {
   return [source(body, hasShellShebang(textOf(body)) ? "sh" : extensionOf(path), path)];
 }
 
+/** A number or a size that a line gives to a variable. */
+const DEFAULT = /(?<=^\w+(?: *: *\w+)? *= *)(["']?)\d[\w.]*\1/gm;
+
+/** Puts stand-ins in place of the defaults of a notebook that the project runs with papermill. */
+function withoutDefaults(code: string, inserted: Map<number, Expression>, context: ReadContext): string {
+  const { file } = context;
+  const cell = file.cells?.find(({ hasParameters }) => hasParameters);
+  if (!cell || !context.search(baseName(file)).some(({ path, text }) => path !== file.path && /papermill/i.test(text)))
+    return code;
+  return code.replace(DEFAULT, (value: string, _: string, start: number) => {
+    if (start < cell.start || start >= cell.end) return value;
+    const at = spanOf(file, start, start + value.length);
+    inserted.set(start, { ...at, kind: "other", what: "what papermill passes", parts: [], binds: [] });
+    return "_".padEnd(value.length);
+  });
+}
+
 export async function extract(context: ReadContext, kinds: readonly InputKind[]): Promise<Carried[]> {
   const { file } = context;
   const { cells } = file;
@@ -211,7 +228,8 @@ export async function extract(context: ReadContext, kinds: readonly InputKind[])
   const split = cells.map((cell) => splitCell(file, cell, isDialect));
   const magics = split.flatMap((cell) => cell.magics);
   const code = split.map(({ python }) => python).join("");
-  const notebook = { text: code, inserted: standInsFor(magics) };
+  const inserted = standInsFor(magics);
+  const notebook = { text: withoutDefaults(code, inserted, context), inserted };
   const text = textWithImports(context);
   const carried =
     kinds.length > 0 || text !== file.text

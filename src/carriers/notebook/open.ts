@@ -98,7 +98,8 @@ export function openNotebook(file: SourceFile): SourceFile {
   const cells = found.map(({ index, strings }): Cell => {
     const start = text.length;
     text += `${strings.join("")}\n`;
-    return { number: index + 1, language, start, end: text.length };
+    const hasParameters = [at(all[index], "metadata", "tags")].flat().includes("parameters");
+    return { number: index + 1, language, hasParameters, start, end: text.length };
   });
   const cellStarts = cells.map(({ start }) => start);
   let places: ReturnType<typeof locate> | undefined;

@@ -66,6 +66,7 @@ export const ENVIRONMENT_MODELS: Readonly<Record<string, Model>> = {
   "os.environ.setdefault": forgetVariable,
   "os.environ.pop": forgetVariable,
   "os.environ.clear": forgetVariables,
+  "dotenv.load_dotenv": (run, given, at) => (given.named.has("override") ? forgetVariables(run, given, at) : undefined),
   "os.environ.update": changeVariables((run, given, at) => {
     for (const fields of [...given.items.map((one) => spreadFields(run, one, at)), given])
       storeAll(run, run.environment, fields);
