@@ -7,7 +7,7 @@ import { container } from "./container/index.js";
 import type { Claims } from "./kubernetes/claims.js";
 import { kubernetes } from "./kubernetes/index.js";
 import { machines, NODE_GROUPS } from "./machines/index.js";
-import { listSizeSlips } from "./size-slips.js";
+import { listSizeSlips, LONGEST } from "./size-slips.js";
 import { slurm } from "./slurm/index.js";
 import { yarn, type YarnTenant } from "./yarn/index.js";
 
@@ -31,8 +31,6 @@ const SIZE_CLUES = ["limit", "request", "eplic", "MaxCount", "MaxSize", "guarant
 const SIZE_KEY =
   /(?:\b(?:limits?|requests?|replic\w+|m(?:in|ax)\w+|(?:mem|cpu)_\w+|guarantee)|\.com\/\w+)["']?:(?!\/)/i;
 const TYPE_CLUES = ["xlar", ".lar", "-standa", "-highm", "-highc", "vm_size"];
-/** A longer file is a program's output. */
-const LONGEST = 200_000;
 
 /** The sizes and machine types in a file that is nobody's, and that names an engine or a maker of its nodes. */
 export function unclaimed(tenants: readonly Tenant[]): Plugin {

@@ -1,8 +1,7 @@
 // The slips that the text of a size shows by itself, whichever program or tool is to read it.
 import type { Problem } from "../model/finding.js";
-import { groupBy, memoized } from "../model/lists.js";
-import { isTestFile } from "../model/source.js";
-import { type SourceFile, type Span, spanOf } from "../model/source.js";
+import { memoized } from "../model/lists.js";
+import { isTestFile, type SourceFile, type Span, spanOf } from "../model/source.js";
 import { isSlip, isSwap } from "../model/spelling.js";
 import { quote } from "../model/wording.js";
 
@@ -63,7 +62,11 @@ function findSpellingSlip({ key, value, keyAt, at }: Written): Problem | undefin
 const LEAST = /(?<![a-z])(min|Min|MIN)(?=[_-]?(replica|node|worker|executor|instance|(size|count|capacity)$))/i;
 const MOST: Readonly<Record<string, string>> = { min: "max", Min: "Max", MIN: "MAX" };
 const STORE = /(?:\[["']|\.)(\w+)(?:["']\])? *=(?!=)/g;
-const FURTHEST_TWIN = 600;
+/** A bound's twin is within this many characters, and this many amounts. */
+const [FURTHEST_TWIN, MOST_BETWEEN] = [600, 20];
+
+/** The keys and attributes that a program assigns to. */
+const listStored = memoized(({ text }: SourceFile) => new Set(Array.from(text.matchAll(STORE), ([, name]) => name)));
 
 /** Whether two settings are in one call, mapping or block: no bracket closes between them, and no line starts further out. */
 function areSiblings(one: Written, other: Written): boolean {
@@ -72,10 +75,12 @@ function areSiblings(one: Written, other: Written): boolean {
   if (second.at.start - first.at.start > FURTHEST_TWIN) return false;
   const between = text.slice(first.at.end, second.keyAt.start + 1).replace(/\r\n?/g, "\n");
   if (!between.includes("\n")) return !/[()[\]{}]/.test(between);
-  const [margin = ""] =
-    /^[ \t]*(- +)?/.exec(
-      /.*$/.exec(text.slice(Math.max(0, first.at.start - FURTHEST_TWIN), first.at.start))?.[0] ?? "",
-    ) ?? [];
+  const line =
+    text
+      .slice(Math.max(0, first.at.start - FURTHEST_TWIN), first.at.start)
+      .split(/[\r\n]/)
+      .at(-1) ?? "";
+  const [margin = ""] = /^[ \t]*(- +)?/.exec(line) ?? [];
   const indents = (between.match(/(?<=\n)[ \t]*(?=\S)/g) ?? []).map(({ length }) => length);
   return (
     indents.at(-1) === margin.length &&
@@ -85,19 +90,23 @@ function areSiblings(one: Written, other: Written): boolean {
 }
 
 /** A maximum of 0 may be none. In a program, `min_size` and `min_count` are seldom of workers. */
-function findCrossedBound(least: Written, byKey: ReadonlyMap<string, readonly Written[]>): Problem | undefined {
+function findCrossedBound(least: Written, index: number, all: readonly Written[]): Problem | undefined {
   const { key, value, at } = least;
   const [, word = "", , general] = LEAST.exec(key) ?? [];
   if (!MOST[word] || (general && !isData(at.file))) return undefined;
   const isWhole = (one: Written): boolean => END.test(at.file.text.slice(one.at.end, one.at.end + 80));
-  const twins = byKey.get(key.replace(LEAST, MOST[word]))?.filter((one) => areSiblings(least, one)) ?? [];
+  const [name, near] = [
+    key.replace(LEAST, MOST[word]),
+    all.slice(Math.max(0, index - MOST_BETWEEN), index + MOST_BETWEEN),
+  ];
+  const twins = near.filter((one) => one.key === name && areSiblings(least, one));
   const [most] = twins;
   if (!most || twins.length > 1 || !isWhole(least) || !isWhole(most)) return undefined;
   if (!(Number(most.value) > 0 && Number(value) > Number(most.value))) return undefined;
   // Bounds that are turned off, or that a program goes on to change, do no harm.
   const { text } = at.file;
   const isOff = /\benabled["']?: *false/i.test(text.slice(Math.max(0, at.start - 100), at.start));
-  if (isOff || [...text.matchAll(STORE)].some(([, name]) => name === key || name === most.key)) return undefined;
+  if (isOff || [key, name].some((one) => listStored(at.file).has(one))) return undefined;
   return {
     at,
     message: `${key} (${value}) is above ${most.key} (${most.value})`,
@@ -106,15 +115,17 @@ function findCrossedBound(least: Written, byKey: ReadonlyMap<string, readonly Wr
   };
 }
 
+/** A longer file is a program's output. */
+export const LONGEST = 200_000;
+
 /** A test may write a wrong size on purpose. */
 export const listSizeSlips = memoized((file: SourceFile): readonly Problem[] => {
-  const matches = isTestFile(file) ? [] : [...file.text.matchAll(AMOUNT)];
+  const matches = isTestFile(file) || file.text.length > LONGEST ? [] : [...file.text.matchAll(AMOUNT)];
   const all = matches.map(({ groups: { key = "", value = "" } = {}, indices }): Written => {
     const spanIn = (group: string): Span => spanOf(file, ...(indices?.groups?.[group] ?? ([0, 0] as const)));
     return { key, value, keyAt: spanIn("key"), at: spanIn("value") };
   });
-  const byKey = groupBy(all, ({ key }) => key);
   return all
-    .flatMap((one) => findSpellingSlip(one) ?? findCrossedBound(one, byKey) ?? [])
+    .flatMap((one, index) => findSpellingSlip(one) ?? findCrossedBound(one, index, all) ?? [])
     .filter(({ at }) => !COMMENT.test(file.text.slice(Math.max(0, at.start - 200), at.start)));
 });

@@ -35,23 +35,25 @@ import { findModule } from "./modules.js";
 
 // What a Python program takes from the rest of its project.
 
-/** It goes by the text of the files that name the owner. A module that is imported may also change its own variables. */
+const ASSIGNS = String.raw` *[-+*|]?=(?!=)`;
+
+/** Whether another file may set a member of a module, or of the class of some name. It goes by the files that name the owner. */
 function isReplaced(name: string, owner: SourceFile | string, context: ReadContext): boolean {
-  const isSet = String.raw` *[-+*|]?=(?!=)`;
-  const changes = String.raw`\b${name}(\.\w+|\[[^\]\n]*\])+(${isSet}|(?<=\.(update|pop|clear))\()`;
-  const overrides = String.raw`^\s*class \w+\([^)]*\b${typeof owner === "string" ? owner : ""}\b[^]*?(def ${name}\(|(^\s+|\.)${name}\b[^=\n(),]*=(?!=))`;
-  const pattern = new RegExp(
-    String.raw`(?<!\bself)\.${name}${isSet}|${typeof owner === "string" ? overrides : changes}`,
-    "m",
-  );
-  const isOther = (file: SourceFile): boolean =>
-    file.path !== context.file.path && file.path.endsWith(".py") && !isTestFile(file);
-  if (typeof owner === "string") return context.search(owner).some((file) => isOther(file) && pattern.test(file.text));
-  if (isOther(owner) && new RegExp(String.raw`^[ \t]+(global .*\b${name}\b|${changes})`, "m").test(owner.text))
-    return true;
-  return context
-    .search(stem(owner))
-    .some((file) => isOther(file) && file.path !== owner.path && pattern.test(file.text));
+  const has = (file: SourceFile, pattern: string): boolean =>
+    file.path !== context.file.path &&
+    file.path.endsWith(".py") &&
+    !isTestFile(file) &&
+    new RegExp(pattern, "m").test(file.text);
+  const sets = String.raw`(?<!\bself)\.${name}${ASSIGNS}`;
+  if (typeof owner === "string") {
+    const subclass = String.raw`^[ \t]*class \w+\([^)]*\b${owner}\b`;
+    const overrides = String.raw`def ${name}\(|(^[ \t]+|\.)${name}\b[^=\n(),]*=(?!=)`;
+    return context.search(owner).some((file) => has(file, sets) || (has(file, subclass) && has(file, overrides)));
+  }
+  const changes = String.raw`\b${name}(\.\w+|\[[^\]\n]*\])+(${ASSIGNS}|(?<=\.(update|pop|clear))\()`;
+  // A module that is imported may have a function for changing its own variable.
+  if (has(owner, String.raw`^[ \t]+(global .*\b${name}\b|${changes})`)) return true;
+  return context.search(stem(owner)).some((file) => file.path !== owner.path && has(file, `${sets}|${changes}`));
 }
 
 function pythonHost(context: ReadContext, parser: Parser, words: readonly (RegExp | undefined)[]): Host {
