@@ -103,13 +103,20 @@ export function createRunner(loadRules: (topic: Topic<unknown>) => Promise<reado
   return run;
 }
 
+/** Caveats are looked up by stretches of this many characters, since a file may have thousands. */
+const STRETCH = 4096;
+
 /** Drops the findings that a caveat silences, and lowers to warnings the errors that rest on one. */
 export function withCaveats(findings: readonly Finding[], caveats: readonly Caveat[]): readonly Finding[] {
-  const byPath = new Map<string, Caveat[]>();
-  for (const one of caveats) append(byPath, inFile(one.within).file.path, { ...one, within: inFile(one.within) });
+  const byStretch = new Map<string, Caveat[]>();
+  for (const one of caveats) {
+    const within = inFile(one.within);
+    for (let stretch = Math.floor(within.start / STRETCH); stretch * STRETCH < within.end; stretch++)
+      append(byStretch, `${stretch} ${within.file.path}`, { ...one, within });
+  }
   const covering = ({ file, start }: Span, wanted: Caveat["effect"]): Caveat | undefined =>
-    byPath
-      .get(file.path)
+    byStretch
+      .get(`${Math.floor(start / STRETCH)} ${file.path}`)
       ?.find(({ within, effect }) => effect === wanted && within.start <= start && start < within.end);
   return findings.flatMap((finding) => {
     if (covering(finding.at, "silence")) return [];
