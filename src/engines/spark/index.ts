@@ -112,7 +112,7 @@ export const spark: Engine = {
     load: async () => (await import("./read/files.js")).readProfile,
   },
   resolve: [
-    { on: [WORKER], load: async () => (await import("./standalone/worker.js")).resolveWorkers },
+    { on: [WORKER], load: async () => (await import("./standalone/pools.js")).resolveWorkers },
     { on: [BUNDLE_FILE], load: async () => (await import("./managed/document.js")).readBundles },
     { on: [DESCRIBED], load: async () => (await import("./managed/resolve.js")).linkJobs },
     { on: [SUBMISSION, LOOSE_SETTINGS], load: async () => (await import("./resolve.js")).linkSubmissions },

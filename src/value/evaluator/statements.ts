@@ -14,8 +14,9 @@ import {
   repeat,
   rewind,
 } from "./branches.js";
-import { decorate, typeOf } from "./calls.js";
+import { decorate } from "./calls.js";
 import { assign, evaluate, ifTrue, isExpression, loop } from "./expressions.js";
+import { typeOf } from "./functions.js";
 import { ABSENT, itemsIn, mapLeaves, orElse, read, store, unknown, write } from "./heap.js";
 import { anyOf, ownMember, positional } from "./members.js";
 import { enclosing, FLOW, homeOf, moduleScopeOf, newScope, runImport } from "./names.js";
