@@ -1,8 +1,8 @@
 // Scala, Kotlin, Java and C++.
-import { isTestFile } from "../model/source.js";
 import { evaluateSource } from "../syntax/languages/index.js";
 import type { Carried } from "./input.js";
 import type { ReadContext } from "./reader.js";
+import { findUsers } from "./referred.js";
 
 const BY_FORMAT = new Map(
   Object.entries({ scala: "scala", sc: "scala", kt: "kotlin", kts: "kotlin", java: "java" } as const),
@@ -13,9 +13,7 @@ const BASE = /\b(?:trait|(?:abstract|open) class) (\w+)/g;
 
 export async function extract(context: ReadContext): Promise<Carried[]> {
   const { file, format } = context;
-  const subclasses = [...file.text.matchAll(BASE)]
-    .flatMap(([, name = ""]) => context.search(name))
-    .filter((other) => other.path !== file.path && !isTestFile(other));
+  const subclasses = [...file.text.matchAll(BASE)].flatMap(([, name = ""]) => findUsers(name, context));
   const program = await evaluateSource(
     file,
     BY_FORMAT.get(format) ?? "cpp",

@@ -7,5 +7,5 @@ import type { Duplicate, Node } from "../value/node.js";
 export const SYNTAX_FAULT: Topic<Problem> = { name: "syntax fault" };
 export const DUPLICATE_KEYS: Topic<readonly Duplicate[]> = { name: "duplicate keys" };
 export const BROKEN_CONTINUATION: Topic<BrokenContinuation> = { name: "broken continuation" };
-/** The fields of a service that runs one of our engines. */
+/** The fields of each service of a Compose project in which one runs an engine. */
 export const COMPOSE_SERVICES: Topic<readonly Node[]> = { name: "compose services" };

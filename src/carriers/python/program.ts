@@ -29,6 +29,7 @@ import {
 import { PYTHON_LIBRARY } from "../../value/python/library.js";
 import type { Carried, InputKind } from "../input.js";
 import type { ReadContext } from "../reader.js";
+import { findUsers } from "../referred.js";
 import { isSetInProject } from "../variables.js";
 import { isDatabricksSource, mayRunCommands } from "./detect.js";
 import { findModule } from "./modules.js";
@@ -40,20 +41,18 @@ const ASSIGNS = String.raw` *[-+*|]?=(?!=)`;
 /** Whether another file may set a member of a module, or of the class of some name. It goes by the files that name the owner. */
 function isReplaced(name: string, owner: SourceFile | string, context: ReadContext): boolean {
   const has = (file: SourceFile, pattern: string): boolean =>
-    file.path !== context.file.path &&
-    file.path.endsWith(".py") &&
-    !isTestFile(file) &&
-    new RegExp(pattern, "m").test(file.text);
+    file.path.endsWith(".py") && new RegExp(pattern, "m").test(file.text);
   const sets = String.raw`(?<!\bself)\.${name}${ASSIGNS}`;
   if (typeof owner === "string") {
     const subclass = String.raw`^[ \t]*class \w+\([^)]*\b${owner}\b`;
     const overrides = String.raw`def ${name}\(|(^[ \t]+|\.)${name}\b[^=\n(),]*=(?!=)`;
-    return context.search(owner).some((file) => has(file, sets) || (has(file, subclass) && has(file, overrides)));
+    return findUsers(owner, context).some((file) => has(file, sets) || (has(file, subclass) && has(file, overrides)));
   }
   const changes = String.raw`\b${name}(\.\w+|\[[^\]\n]*\])+(${ASSIGNS}|(?<=\.(update|pop|clear))\()`;
   // A module that is imported may have a function for changing its own variable.
-  if (has(owner, String.raw`^[ \t]+(global .*\b${name}\b|${changes})`)) return true;
-  return context.search(stem(owner)).some((file) => file.path !== owner.path && has(file, `${sets}|${changes}`));
+  const isImported = owner.path !== context.file.path && !isTestFile(owner);
+  if (isImported && has(owner, String.raw`^[ \t]+(global .*\b${name}\b|${changes})`)) return true;
+  return findUsers(stem(owner), context).some((file) => file.path !== owner.path && has(file, `${sets}|${changes}`));
 }
 
 function pythonHost(context: ReadContext, parser: Parser, words: readonly (RegExp | undefined)[]): Host {

@@ -97,7 +97,8 @@ const composeResources: Rule<readonly Node[]> = {
   explanation:
     "Sizes are written `512m`, `4g` or `4GiB`, never Kubernetes' `4Gi`, and a bare number is bytes. CPUs are a plain " +
     "number under `cpus`. Memory that is reserved must be within the limit. If one service runs an engine, all are " +
-    "checked, since Compose starts none of a file that it refuses. Keys and units were checked with `docker compose config`; the bounds follow the Docker daemon.",
+    "checked, since Compose starts none of a file that it refuses. Keys and units were checked with " +
+    "`docker compose config`; the bounds follow the Docker daemon.",
   check: memoized((services) => services.flatMap((service) => listFaults(service, SERVICE))),
 };
 

@@ -2,8 +2,8 @@ import type { AnyRule } from "../../model/finding.js";
 import {
   brokenContinuation,
   duplicateKey,
-  sizeSlip,
   misspeltVariable,
+  sizeSlip,
   syntax,
   unrecognizedFile,
   unusedSuppression,

@@ -1,5 +1,7 @@
 // Calling things: a function is followed, a class makes an instance, and a call of anything else goes into the trace.
+import { memoized } from "../../model/lists.js";
 import { type Span, textOf } from "../../model/source.js";
+import type { FunctionCode } from "../code.js";
 import { scalarOf, type Unknown, unknownAt } from "../node.js";
 import { dottedNames, makerOf, methodOf, receiverOf } from "../program.js";
 import { each, eachOf } from "./branches.js";
@@ -157,14 +159,18 @@ const FOLLOWED = /^__((post_)?init|new|call|a?enter|a?exit|[gs]et(attr|item))__$
 const CHANGED =
   /\bglobal (\w+)|(?<![\w.])(\w+)(?:\.\w+|\[[^\]\n]*\])+(?: *[-+*|]?=(?!=)|(?<=\.(?:update|pop|append|extend|clear))\()/g;
 
+/** The variables that a function's text rebinds or stores into. It is asked for each instance that is made. */
+const changedIn = memoized((code: FunctionCode): readonly string[] =>
+  Array.from(textOf(code).matchAll(CHANGED), (match) => match[1] ?? match[2] ?? ""),
+);
+
 /** The methods that change something, and that Python or an outside base class may call at any time. */
 function listHooks(run: Run, { lineage, base }: Class): Closure[] {
   return lineage.flatMap(({ table, scope }) =>
     Array.from(table.cells).flatMap(([name, { value }]) => {
       const isSpecial = /^__\w+__$/.test(name);
       if (value.kind !== "closure" || value.role || (isSpecial ? FOLLOWED.test(name) : !base)) return [];
-      const changed = Array.from(textOf(value.code).matchAll(CHANGED), (match) => match[1] ?? match[2] ?? "");
-      return changed.some((one) => isSpecial || peek(run, scope, one) !== ABSENT) ? value : [];
+      return changedIn(value.code).some((one) => isSpecial || peek(run, scope, one) !== ABSENT) ? value : [];
     }),
   );
 }

@@ -52,7 +52,8 @@ function makeMembers(run: Run, type: Class, isPlain: boolean): void {
 }
 
 /** Why code that is not followed has a part in making a class's objects, or in finding their attributes. */
-function findHook(run: Run, { code, table, style, lineage: ancestors }: Class): Unknown | undefined {
+function findHook(run: Run, { code, table, style, lineage }: Class): Unknown | undefined {
+  const ancestors = lineage.slice(1);
   const defines = ({ cells }: Table, ...names: string[]): boolean => names.some((name) => cells.has(name));
   const isDescriptor = ({ value }: Cell): boolean =>
     value.kind === "instance" && !!value.type?.lineage.some((one) => defines(one.table, "__get__", "__set__"));
@@ -95,9 +96,9 @@ export function defineClass(run: Run, frame: Frame, code: ClassCode): Class {
     instances: [],
     outside: outsideFor(code),
   };
+  ancestors.unshift(type);
   type.hooked = findHook(run, type);
   if (type.hooked) escape(run, type, type.hooked);
-  ancestors.unshift(type);
   scope.made = type;
   if (type.style === "enum")
     makeMembers(

@@ -186,7 +186,7 @@ const getAttribute = forEachChoice((run, [object, key, fallback], at) => {
   return isWhole ? orElse(run, ownMember(run, object, name, at), () => fallback) : member(run, object, name, at);
 });
 
-function withRole(role: Closure["role"] | undefined, isCached = false): Model {
+function withRole(role: Closure["role"], isCached = false): Model {
   return (run, { items: [method], named }) => {
     if (method?.kind !== "closure" || named.size > 0) return undefined;
     const closure = { ...method, role, results: isCached ? newTable(run) : method.results };
@@ -195,17 +195,17 @@ function withRole(role: Closure["role"] | undefined, isCached = false): Model {
   };
 }
 
-/** A decorator that is written with or without arguments, and changes what it decorates only by `change`. */
-function decorator(change?: (value: Value) => void): Model {
-  const apply: Model = (_, { items: [value] }) => (value && change?.(value), value);
+/** A decorator that is written with or without arguments. */
+function decorator(apply: Model): Model {
   return (run, given, at) => {
     const [first] = given.items;
     return first && first.kind !== "scalar" ? apply(run, given, at) : native("decorator", apply);
   };
 }
 
-const record = decorator((type) => {
-  if (type.kind === "class") type.style = "record";
+const record = decorator((_, { items: [type] }) => {
+  if (type?.kind === "class") type.style = "record";
+  return type;
 });
 
 /** The options of a field that do not change what it is given. */
@@ -314,8 +314,8 @@ const parseJson = forEachChoice((run, [text], at) => {
   }
 });
 
-const unchanged = decorator();
-const cached: Model = (run, given, at) => withRole(undefined, true)(run, given, at) ?? given.items[0];
+const unchanged = decorator((_, { items: [value] }) => value);
+const cached = decorator((run, given, at) => withRole(undefined, true)(run, given, at) ?? given.items[0]);
 
 const FUNCTIONS: Readonly<Record<string, Model>> = {
   ...ENVIRONMENT_MODELS,
@@ -392,8 +392,7 @@ const FUNCTIONS: Readonly<Record<string, Model>> = {
   classmethod: withRole("class"),
   property: withRole("property"),
   "functools.cached_property": withRole("property", true),
-  "functools.lru_cache|functools.cache": (run, given, at) =>
-    given.items[0] && given.items[0].kind !== "scalar" ? cached(run, given, at) : native("cache", cached),
+  "functools.lru_cache|functools.cache": cached,
   "functools.partial": (run, { items: [callee, ...items], ...fields }) =>
     callee && { kind: "bound", callee, given: { ...mergeFields(run, fields, positional()), items } },
   "functools.wraps": () => native("wraps", (_, { items: [wrapper] }) => wrapper),

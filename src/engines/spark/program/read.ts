@@ -1,9 +1,10 @@
 // Records the sessions, launches and resource profiles of a program in Python, Scala, Java or Kotlin.
 import { CLASSES } from "../../../carriers/launches.js";
 import type { Outcome, ReadContext } from "../../../carriers/reader.js";
+import { findUsers } from "../../../carriers/referred.js";
 import { DUPLICATE_KEYS } from "../../../carriers/topics.js";
 import { report } from "../../../model/fact.js";
-import { isTestFile, type SourceFile, type Span, spanOf, stem, textOf } from "../../../model/source.js";
+import { isTestFile, type Span, spanOf, stem, textOf } from "../../../model/source.js";
 import { wordAt } from "../../../model/word.js";
 import { clip } from "../../../model/wording.js";
 import { duplicatesAmong } from "../../../syntax/duplicates.js";
@@ -27,6 +28,7 @@ import {
 } from "./sessions.js";
 
 const SETS_PROPERTY = /SparkContext\.setSystemProperty$|^(java\.lang\.)?System\.setProperty$/;
+const SETS_SIZE = /\.(config|set)\(\s*["']spark\.(executor|driver|task)\./;
 const SUBMIT_ARGS = "PYSPARK_SUBMIT_ARGS";
 const STARTS_PROGRAM = /\bmain\s*\(|\bextends\s+App\b/;
 
@@ -144,11 +146,7 @@ function withCallers(built: BuiltSession, context: ReadContext): BuiltSession {
     ? undefined
     : additionsOf(built)[0]?.call.conditions.find(({ kind }) => kind === "uncalled");
   const name = entry && /^def (\w+)/.exec(textOf(entry))?.[1];
-  const isCaller = (file: SourceFile): boolean =>
-    file.path !== context.file.path &&
-    !isTestFile(file) &&
-    /\.(config|set)\(\s*["']spark\.(executor|driver|task)\./.test(file.text);
-  const caller = name ? context.search(`${name}(`).find(isCaller) : undefined;
+  const caller = name && findUsers(`${name}(`, context).find(({ text }) => SETS_SIZE.test(text));
   if (!entry || !caller) return built;
   const why = unknownAt(entry, `${caller.path} may change it`);
   return { ...built, steps: [...built.steps, { kind: "escaped", why, when: [] }] };
