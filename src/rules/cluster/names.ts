@@ -1,6 +1,6 @@
 // The rules on names that do not match across a project: of pools, of requests, of resources and of the config's files.
 import type { Problem, Rule } from "../../model/finding.js";
-import { append, compareText } from "../../model/lists.js";
+import { append, compareText, memoized } from "../../model/lists.js";
 import { idOf, type Pool } from "../../model/pool.js";
 import { namedNeeds } from "../../model/request.js";
 import { homeOf, type Span } from "../../model/source.js";
@@ -146,8 +146,10 @@ function* findStrayNames({ clusters }: Project): Generator<Problem> {
   const count = (name: string): number => everywhere.get(name)?.length ?? 0;
   const likelier = (a: string, b: string): number => standing(b) - standing(a) || count(b) - count(a);
   for (const byName of groups.map(poolsByName)) {
-    const sound: [string, Pool[]][] = [];
+    // No slip changes a digit, so a name is compared only with those that have the same ones.
+    const soundWith = memoized<string, [string, Pool[]][]>(() => []);
     for (const [name, pools] of [...byName].sort(([a], [b]) => likelier(a, b) || compareText(a, b))) {
+      const sound = soundWith(name.replace(/\D/g, ""));
       const isWanted = asked.has(name) || /^(cpu|memory)$/i.test(name);
       const [meant = "", [other] = []] = (!isWanted && sound.find(([one]) => isSlip(name, one))) || [];
       if (!other && sound.length < MOST_CANDIDATES) sound.push([name, pools]);
