@@ -1,5 +1,6 @@
 // The slips that are no engine's own, and are reported only in a script that some engine's reader has taken.
 import { type Recorder, report } from "../model/fact.js";
+import type { Problem } from "../model/finding.js";
 import { append, memoized } from "../model/lists.js";
 import { type SourceFile, type Span, spanOf, textOf } from "../model/source.js";
 import { fold, isSlip, isSwap, MOST_CANDIDATES } from "../model/spelling.js";
@@ -44,6 +45,31 @@ function isInnerSlip(name: string, other: string): boolean {
   return hasEnds && fold(name) !== fold(other) && (name.length !== other.length || isSwap(name, other));
 }
 
+/**
+ * For the name in an expansion whose value is not known. If another file `mayHaveSet` it, or the variable that it
+ * resembles is in use, it takes a surer slip, made once.
+ */
+export function findMisspeltVariable(at: Span, mayHaveSet: boolean): Problem | undefined {
+  const [name, lone] = [textOf(at), findLoneVariables(at.file)];
+  if (!lone.unset.has(name)) return undefined;
+  const size = JOB_SIZES.find((one) => isSlip(name, one) && isInnerSlip(name, one));
+  if (size) return { at, message: `Slurm sets no ${name}`, help: `did you mean "${size}"?` };
+  const isMeant = ({ at: one, isUnused }: LoneVariables["assigned"][number]): boolean =>
+    one.start < at.start &&
+    isSlip(name, textOf(one)) &&
+    ((isUnused && !mayHaveSet) || (lone.unset.get(name) === 1 && isInnerSlip(name, textOf(one))));
+  const { at: set, isUnused } = (!PROVIDED.test(name) && lone.assigned.find(isMeant)) || {};
+  // `nodes=$NODES` hands a variable on under another name.
+  if (!set || at.file.text.slice(set.start).split("\n", 1)[0]?.slice(textOf(set).length).includes(name))
+    return undefined;
+  return {
+    at,
+    message: `${name} is set nowhere in this file, while ${textOf(set)} is set${isUnused ? " and never used" : ""}`,
+    related: [{ at: set, message: "set here" }],
+    help: `did you mean "${textOf(set)}"?`,
+  };
+}
+
 export function recordScriptSlips({ commands, environment, container }: ScriptInput, recorder: Recorder): void {
   if (container?.services) recorder.record(COMPOSE_SERVICES, container.services);
   const words = [
@@ -54,30 +80,8 @@ export function recordScriptSlips({ commands, environment, container }: ScriptIn
   for (const { at, reason } of words.flatMap(({ value, pieces }) => (value === undefined ? pieces : []))) {
     const name = reason && /^\$\{?([A-Za-z_]\w+)\}?$/.exec(textOf(at))?.[1];
     if (!name || seen.has(name) || seen.add(name).size > MOST_CANDIDATES) continue;
-    const lone = findLoneVariables(at.file);
     const start = at.start + textOf(at).indexOf(name);
-    const place = spanOf(at.file, start, start + name.length);
-    const size = lone.unset.has(name) && JOB_SIZES.find((one) => isSlip(name, one) && isInnerSlip(name, one));
-    if (size)
-      report(recorder, "misspelt-variable", {
-        at: place,
-        message: `Slurm sets no ${name}`,
-        help: `did you mean "${size}"?`,
-      });
-    if (PROVIDED.test(name)) continue;
-    // An unknown with a cause may be set by a sourced file. That, or a variable in use, takes a surer slip, made once.
-    const isMeant = ({ at: one, isUnused }: LoneVariables["assigned"][number]): boolean =>
-      one.start < at.start &&
-      isSlip(name, textOf(one)) &&
-      ((isUnused && !reason.cause) || (lone.unset.get(name) === 1 && isInnerSlip(name, textOf(one))));
-    const { at: set, isUnused } = (lone.unset.has(name) && lone.assigned.find(isMeant)) || {};
-    // `nodes=$NODES` hands a variable on under another name.
-    if (!set || at.file.text.slice(set.start).split("\n", 1)[0]?.slice(textOf(set).length).includes(name)) continue;
-    report(recorder, "misspelt-variable", {
-      at: place,
-      message: `${name} is set nowhere in this file, while ${textOf(set)} is set${isUnused ? " and never used" : ""}`,
-      related: [{ at: set, message: "set here" }],
-      help: `did you mean "${textOf(set)}"?`,
-    });
+    const problem = findMisspeltVariable(spanOf(at.file, start, start + name.length), !!reason.cause);
+    if (problem) report(recorder, "misspelt-variable", problem);
   }
 }

@@ -2,12 +2,13 @@
 import type { Plugin } from "../carriers/plugin.js";
 import type { Reader } from "../carriers/reader.js";
 import { holdsAny } from "../syntax/clues.js";
+import { SCRIPT_EXTENSIONS } from "../syntax/file-types.js";
 import { batch } from "./batch/index.js";
 import { container } from "./container/index.js";
 import type { Claims } from "./kubernetes/claims.js";
 import { kubernetes } from "./kubernetes/index.js";
 import { machines, NODE_GROUPS } from "./machines/index.js";
-import { listSizeSlips, LONGEST } from "./size-slips.js";
+import { LARGEST_SIZE, LONGEST } from "../sizes/index.js";
 import { slurm } from "./slurm/index.js";
 import { yarn, type YarnTenant } from "./yarn/index.js";
 
@@ -34,7 +35,16 @@ const TYPE_CLUES = ["xlar", ".lar", "-standa", "-highm", "-highc", "vm_size"];
 
 /** The sizes and machine types in a file that is nobody's, and that names an engine or a maker of its nodes. */
 export function unclaimed(tenants: readonly Tenant[]): Plugin {
-  const words = matchAnyWord(tenants, "karpenter", "eksctl", "SlurmQueues");
+  const words = matchAnyWord(
+    tenants,
+
+    "yarn[._](nodemanager|scheduler|app)",
+    "karpenter",
+    "eksctl",
+    "SlurmQueues",
+    "#SBATCH",
+    "#PBS",
+  );
   const isOnSubject = (text: string): boolean => text.length <= LONGEST && words.test(text);
   const readers: Reader[] = [
     {
@@ -53,11 +63,12 @@ export function unclaimed(tenants: readonly Tenant[]): Plugin {
     },
     {
       input: "document",
-      formats: ["yaml", "yml", "json", "py", "sh", "tf", "env", "conf"],
+      formats: ["yaml", "yml", "json", "py", "tf", "env", "conf", "properties", "xml", ...SCRIPT_EXTENSIONS],
       shared: true,
-      detect: ({ file }) => isOnSubject(file.text) && listSizeSlips(file).length > 0,
-      load: () => Promise.resolve({ read: () => ({ kind: "sizes", partly: true }) }),
+      detect: ({ file }) => isOnSubject(file.text),
+      load: () => import("../sizes/read.js"),
     },
   ];
-  return { readers, rules: [] };
+  const outliers = { on: [LARGEST_SIZE], load: async () => (await import("../sizes/outliers.js")).reportOutliers };
+  return { readers, resolve: [outliers], rules: [] };
 }

@@ -70,7 +70,7 @@ export interface Rule<Subject> extends RuleInfo {
   readonly on: Topic<Subject> | readonly Topic<Subject>[];
   /** It says nothing about a fact in which one of these has found an error. */
   readonly unless?: readonly AnyRule[];
-  /** It says nothing where another rule points at the same text. The weakest gives way to any that touches it. */
+  /** It says nothing where another rule points at the same text. The weakest gives way to any on one of its lines. */
   readonly weak?: boolean | "weakest";
   readonly check: (subject: Subject) => Iterable<Problem>;
 }

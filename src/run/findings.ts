@@ -136,7 +136,7 @@ function withoutWeak(findings: readonly Finding[]): readonly Finding[] {
     ({ at }) => at.file.path,
   );
   const touches = ({ at, related = [] }: Finding, other: Span): boolean =>
-    [at, ...related.map((one) => one.at)].some(({ start, end }) => other.start < end && start < other.end);
+    [at, ...related.map((one) => one.at)].some((one) => lineOf(one) === lineOf(other));
   const isCovered = (one: Finding): boolean =>
     !!byFile.get(one.at.file.path)?.some(({ at }) => touches(one, at) && !textOf(at).includes("\n"));
   return findings.filter((one) => (one.weak === "weakest" ? !isCovered(one) : !one.weak || !taken.has(placeOf(one))));

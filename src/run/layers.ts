@@ -2,6 +2,7 @@
 import { dirname } from "node:path";
 import { isKustomization } from "../carriers/kustomize/detect.js";
 import type { Outcome } from "../carriers/reader.js";
+import { LARGEST_SIZE, TEXT_RULES } from "../sizes/index.js";
 import { environmentOfPath } from "../model/environment.js";
 import { isOn } from "../model/fact.js";
 import type { Finding } from "../model/finding.js";
@@ -19,7 +20,7 @@ const NOTHING: FileResult = { outcome: undefined, facts: [], findings: [], depen
 const VALUES = { kind: "helm-values" };
 const KUSTOMIZE = { kind: "kustomize" };
 /** What these find is a slip whether or not a template or a build makes use of it. */
-const RULES_ON_ANY_LAYER = ["size-slip", "pod-settings"];
+const RULES_ON_ANY_LAYER = [...TEXT_RULES, "pod-settings"];
 
 function environmentOf({ layering }: StackResult): string | undefined {
   return layering.hints.map(environmentOfPath).find(Boolean)?.id;
@@ -142,11 +143,14 @@ export function withLayers(
     // The config's clusters that list a file, and nothing that is made of it, get it as it is.
     const clusters = candidate.clusters.filter((name) => !taken?.includes(name));
     const findings = own.findings.filter(({ rule }) => RULES_ON_ANY_LAYER.includes(rule));
-    if (outcome && isUnknown) entries.push([candidate, { ...NOTHING, outcome, findings }]);
+    const isKept = (fact: Fact): boolean =>
+      isOn(LARGEST_SIZE, fact) || (isOn(SUPPRESSION, fact) && TEXT_RULES.includes(fact.subject.rule ?? ""));
+    const facts = own.facts.filter(isKept);
+    if (outcome && isUnknown) entries.push([candidate, { ...NOTHING, outcome, findings, facts }]);
     else if (taken && clusters.length === 0 && !isUnknown)
-      entries.push([candidate, { ...NOTHING, outcome: outcome ?? own.outcome, findings }]);
+      entries.push([candidate, { ...NOTHING, outcome: outcome ?? own.outcome, findings, facts }]);
     else if (taken && clusters.length === 0)
-      entries.push([candidate, { ...NOTHING, outcome: own.outcome, findings: own.findings }]);
+      entries.push([candidate, { ...NOTHING, outcome: own.outcome, findings: own.findings, facts }]);
     else if (own !== NOTHING) entries.push([{ ...candidate, clusters, isBase: overlays.has(candidate.path) }, own]);
   }
   return new Map(entries.sort(([a], [b]) => compareText(a.path, b.path)));

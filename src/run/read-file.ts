@@ -5,9 +5,9 @@ import type { Outcome } from "../carriers/reader.js";
 import { mayNeedRendering } from "../carriers/templates/detect.js";
 import { SYNTAX_FAULT } from "../carriers/topics.js";
 import { listMachineNames, MACHINE_NAME } from "../hosts/machines/topics.js";
-import { listSizeSlips } from "../hosts/size-slips.js";
+import { TEXT_RULES } from "../sizes/index.js";
 import { causeOf, UsageError } from "../model/errors.js";
-import { GAP, indexFacts, POOL, report } from "../model/fact.js";
+import { GAP, indexFacts, POOL } from "../model/fact.js";
 import type { Problem } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
 import { inFile, type SourceFile, spanOf } from "../model/source.js";
@@ -29,7 +29,7 @@ import {
   mayHoldCommands,
   READ_FORMATS,
 } from "./classify.js";
-import { type FileResult, Recording, type Run } from "./step.js";
+import { type FileResult, once, Recording, type Run } from "./step.js";
 import { unwrap } from "./unwrap.js";
 
 // In: a path. Out: the file's text and format, or why it has none that can be read.
@@ -152,8 +152,10 @@ function unclaimed(file: SourceFile, { selection }: Candidate): Outcome {
   return selection === "listed" ? { skipped: "it is nothing that resource-lint knows" } : { kind: "unrecognized" };
 }
 
+const loadSizes = () => import("../sizes/read.js");
+
 /** Ends the reading of a file, which the readers have `taken` for something or for nothing. */
-function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, step: Recording): Promise<FileResult> {
+async function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, step: Recording): Promise<FileResult> {
   const named = candidate.selection === "named";
   const unread = (taken && !("partly" in taken)) || named ? undefined : findUnreadSetting(file);
   const outcome = unread ? { skipped: unread.reason } : (taken ?? unclaimed(file, candidate));
@@ -165,10 +167,11 @@ function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, step: 
   if (isRead && taken) for (const name of listMachineNames(file)) step.record(MACHINE_NAME, name);
   // Worker and request files choose their own names.
   if ((unread ?? taken) && !(isRead && /^(worker|request)$/.test(outcome.kind)))
-    for (const slip of listSizeSlips(file)) report(step, "size-slip", slip);
+    (await once(loadSizes)).checkWrittenSizes(file, step);
   if (outcome) {
     // In a file that was skipped, no other rule had anything to suppress.
-    const suppressions = suppressionsIn(file).filter(({ rule }) => isRead || rule === "unverified");
+    const applies = (rule: string | null): boolean => isRead || ["unverified", ...TEXT_RULES].includes(rule ?? "");
+    const suppressions = suppressionsIn(file).filter(({ rule }) => applies(rule));
     for (const { rule, at, within } of suppressions)
       step.record(SUPPRESSION, { rule, at: inFile(at), within: inFile(within) });
   }

@@ -70,6 +70,13 @@ export function withoutProse(text: string, language: Prose): string {
   return text.replace(PROSE[language], "$<kept>");
 }
 
+/** A program's text with blanks for its comments, and for its strings too if those are not `kept`. */
+export function blankProse(text: string, language: Prose, keepsStrings: boolean): string {
+  return text.replace(PROSE[language], (whole, ...rest: unknown[]) =>
+    keepsStrings && (rest.at(-1) as { kept?: string }).kept === whole ? whole : " ".repeat(whole.length),
+  );
+}
+
 /** Each answer is kept, since many programs import one module. */
 const testOf = memoized((language: Prose) =>
   memoized((pattern: RegExp) => {

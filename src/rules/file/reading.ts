@@ -102,11 +102,27 @@ export const sizeSlip: AnyRule = {
   severity: "warning",
   fixable: "unsafe",
   weak: "weakest",
-  summary: "A size whose name looks misspelt, a count of CPUs in a unit of memory, or a minimum above its maximum",
+  summary: "A size whose name looks misspelt, whose unit cannot be meant, or that is above its upper bound",
   explanation:
     "Many tools drop a key that they do not know, and then use their default. This goes by the text of a file that " +
     "concerns an engine, so it also covers wrappers and charts whose settings are in no table. A program or a script " +
-    "that uses its own spelling more than once is left alone.",
+    "that uses its own spelling more than once is left alone. The wrong units are `Mi` on CPUs, `Gi` for Spark or " +
+    "Docker, one that the key's name already gives, one that leaves a few MiB, and none where the same key elsewhere " +
+    "has one. The bounds are a minimum and its maximum, and a request and its limit.",
+};
+
+export const outlyingSize: AnyRule = {
+  id: "outlying-size",
+  severity: "warning",
+  weak: "weakest",
+  crossFile: true,
+  summary: "A size that dwarfs every other in its file, and that no known machine has room for",
+  explanation:
+    "A zero too many or a wrong unit leaves a valid size, for which a job waits for ever. The sizes in a file's text " +
+    "are weighed on one scale, of 2 GiB to a CPU and 8 CPUs to a GPU, and the largest is reported if it is 20 times " +
+    "the next. It must be at least 20 GiB, 10 CPUs or 65 GPUs, and in a batch job 320 GiB or 160 CPUs. A file's only " +
+    "size is compared with those of the other files from 80 GiB or 40 CPUs, and always reported from 400 GiB or 200 " +
+    "CPUs. A pool that has room for it, or another file whose largest size is about the same, shows that it is meant.",
 };
 
 export const duplicateKey: Rule<readonly Duplicate[]> = {
