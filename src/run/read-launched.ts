@@ -11,6 +11,7 @@ import { SUPPRESSION } from "../model/suppression.js";
 import type { Fact } from "../model/topic.js";
 import { UNREAD_FILE } from "../rules/topics.js";
 import { contentOf } from "../scope/variants.js";
+import { LARGEST_SIZE, TEXT_RULES } from "../sizes/index.js";
 import { SCRIPT_EXTENSIONS } from "../syntax/file-types.js";
 import { isTemplate } from "../syntax/template.js";
 import type { Candidate } from "../workspace/discover.js";
@@ -159,13 +160,14 @@ export function withReadings(own: FileResult, entry: SourceFile | undefined, all
   const isKept = (at: Span | undefined): boolean =>
     whole !== undefined && (!at || inFile(at).start < whole.start || inFile(at).start > whole.end);
   const facts = own.facts.filter(
-    (fact) => isOn(SUPPRESSION, fact) || isOn(UNREAD_FILE, fact) || isKept(placeOfFact(fact)),
+    (fact) =>
+      isOn(SUPPRESSION, fact) || isOn(UNREAD_FILE, fact) || isOn(LARGEST_SIZE, fact) || isKept(placeOfFact(fact)),
   );
   const found = all.flatMap(({ findings }) => findings);
   const distinct = new Map(found.map((one) => [`${one.rule} ${one.at.file.path}:${one.at.start} ${one.message}`, one]));
   return {
     ...own,
     facts: facts.concat(all.flatMap((one) => one.facts)),
-    findings: [...own.findings.filter(({ at }) => isKept(at)), ...distinct.values()],
+    findings: [...own.findings.filter(({ rule, at }) => TEXT_RULES.includes(rule) || isKept(at)), ...distinct.values()],
   };
 }

@@ -6,7 +6,7 @@ import type { Kind } from "./written.js";
 export const LONGEST = 200_000;
 
 /** The rules that go by a file's text, whatever else is made of the file. */
-export const TEXT_RULES = ["size-slip", "outlying-size"];
+export const TEXT_RULES = ["size-slip", "outlying-size", "unknown-machine-type"];
 
 export interface Weighed {
   readonly key: string;

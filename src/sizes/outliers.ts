@@ -1,7 +1,8 @@
 // A size that dwarfs the others that its project states. It needs no machine to compare with.
 import type { ResolveContext } from "../carriers/plugin.js";
 import { REQUEST, type FactIndex, POOL, report } from "../model/fact.js";
-import type { Pool } from "../model/pool.js";
+import { highest, lowest } from "../model/lists.js";
+import { type HostKind, type Pool } from "../model/pool.js";
 import { type Request } from "../model/request.js";
 import { supplyOf } from "../model/supply.js";
 import { formatBytes, plural } from "../model/wording.js";
@@ -31,7 +32,7 @@ function weigh(size: Written, hasQuantities: boolean): Weighed[] {
   const amount = amountOf(size);
   // Memory in no known unit is taken for as much as it is likely to be.
   const likely = amount ?? (kind === "memory" ? Number(value) * 2 ** (Number(value) > 1024 ? 20 : 30) : 0);
-  if (!kind || !(likely > 0) || (!isSure && / per /.test(words))) return [];
+  if (!kind || !(likely > 0) || (!isSure && (/ per /.test(words) || (kind !== "memory" && likely >= 128)))) return [];
   return [{ key, kind, at, amount: likely, weight: likely * WEIGHTS[kind], isSure: isSure && amount !== undefined }];
 }
 
@@ -49,8 +50,12 @@ export function findLargest(all: readonly Written[]): LargestSize | undefined {
   // openYuanrong counts CPUs in thousandths.
   if (OF_FLEET.test(at.file.text) || (kind === "cpus" && !hasQuantities && /\byr\b|yuanrong/i.test(at.file.text)))
     return undefined;
+  // Beside a count of nodes, a count of GPUs may be that of them all.
+  if (kind === "gpus" && !/per/i.test(key) && /n(um)?[-_]?nodes/i.test(at.file.text)) return undefined;
   // A program or a template that sets a key twice may choose between a small run and a large one.
-  if (!isData(at.file) && sizes.some((one) => one !== largest && one.key === key)) return undefined;
+  const starts = sizes.filter((one) => one.key === key).map((one) => one.at.start);
+  const around = at.file.text.slice(Math.max(0, lowest(starts, Number) - 100), highest(starts, Number));
+  if (starts.length > 1 && !isData(at.file) && /\b(if|else|elif)\b|;;/.test(around)) return undefined;
   return { ...largest, next: sizes[0] === largest ? next : sizes[0] };
 }
 
@@ -87,18 +92,20 @@ function isBorneOut(size: Weighed, facts: FactIndex): boolean {
 }
 
 /** Where other files describe workers, placement judges what asks for them. A driver may run elsewhere. */
-function isLeftToPlacement({ key, at: { file } }: Weighed, facts: FactIndex): boolean {
+function isLeftToPlacement({ key, at: { file } }: Weighed, { facts, near }: ResolveContext): boolean {
   const isHere = ({ at }: Pool | Request): boolean => at.file.path === file.path;
-  return !/driver/i.test(key) && facts(REQUEST).some(isHere) && !facts(POOL).every(isHere);
+  const isServed = ({ at, engine, hosts }: Request): boolean =>
+    !near(at, engine, hosts && (Object.keys(hosts) as HostKind[])).pools.every(isHere);
+  return !/driver/i.test(key) && facts(REQUEST).filter(isHere).some(isServed);
 }
 
-export function reportOutliers(context: Pick<ResolveContext, "facts" | "record">): void {
+export function reportOutliers(context: ResolveContext): void {
   const { facts } = context;
   const all = facts(LARGEST_SIZE).toSorted((a, b) => b.weight - a.weight);
   for (const size of all) {
     const { kind, at, amount, weight } = size;
     const elsewhere = all[all[0] === size ? 1 : 0];
-    if (!dwarfs(size, elsewhere?.weight ?? Infinity) || isBorneOut(size, facts) || isLeftToPlacement(size, facts))
+    if (!dwarfs(size, elsewhere?.weight ?? Infinity) || isBorneOut(size, facts) || isLeftToPlacement(size, context))
       continue;
     const shown = kind === "memory" ? formatBytes(amount) : plural(amount, kind === "cpus" ? "CPU" : "GPU");
     const next = [size.next ?? elsewhere].find((one) => one && weight >= FACTOR * one.weight);

@@ -8,9 +8,9 @@ import { quote } from "../model/wording.js";
 import { blankProse } from "../syntax/clues.js";
 import { amountOf, isData, listIndents, marginAt, unitOfKey, unitOfValue, WORD, type Written } from "./written.js";
 
-const LONG_WORDS = ["memory", "replicas", "instances", "executors", "workers", "nworkers"];
+const LONG_WORDS = ["memory", "replicas", "instances", "executors", "workers", "nworkers", "request"];
 /** One other letter makes another word of these, such as "codes" and "threats". */
-const SHORT_WORDS = "cores vcores threads nthreads cpus ncpus vcpus gpus ngpus cpu gpu".split(" ");
+const SHORT_WORDS = "cores vcores threads nthreads cpus ncpus vcpus gpus ngpus cpu gpu mem limit".split(" ");
 
 /** The size's word that another is a slip of, and no singular or other form. */
 const findMeant = memoized((word: string): string | undefined => {
@@ -25,9 +25,9 @@ const findMeant = memoized((word: string): string | undefined => {
   );
 });
 
-/** "cup" is a word, and CORS is a switch of web servers. They are slips only among other sizes. */
+/** "cup" is a word, MME an acronym, and CORS a switch of web servers. They are slips only among other sizes. */
 function mayBeWord(written: string, name: string, { file, start }: Written["at"]): boolean {
-  if (!/^(cup|cors)$/i.test(written)) return false;
+  if (!/^(cup|mme|cors)$/i.test(written)) return false;
   const near = file.text.slice(Math.max(0, start - 200), start + 200);
   const isAmongSizes = /mem|cpu|cores/i.test(near) || /(driver|executor|worker).?c/i.test(name);
   return !isAmongSizes || /(en|dis)able|allow|(use|with)_?cors|origin|max_?age|header/i.test(name);
@@ -39,7 +39,8 @@ function findSpellingSlip({ key, value, keyAt, at }: Written): Problem | undefin
   const [name, place] = variable ? [variable, spanOf(at.file, at.end - variable.length, at.end)] : [key, keyAt];
   const meant = name.replace(WORD, (written) => {
     const word = findMeant(written.toLowerCase());
-    if (!word || mayBeWord(written, name, at)) return written;
+    const isOffSubject = (word === "limit" || word === "request") && !/mem|[cg]pu|core/i.test(name);
+    if (!word || isOffSubject || mayBeWord(written, name, at)) return written;
     return /[a-z]/.test(written) ? written.charAt(0) + word.slice(1) : word.toUpperCase();
   });
   if (meant === name) return variable && /mem|cpu|gpu|cores/i.test(key) ? findMisspeltVariable(place, true) : undefined;
@@ -120,7 +121,7 @@ function areSiblings(one: Written, other: Written): boolean {
   if (indents.length === 0) return !/[()[\]{}]/.test(between.replace(/\{[^{}]*\}/, "").replace(/^\w+["']\]/, ""));
   // A line with several assignments is a record of its own, as in slurm.conf.
   const isRecord = [first, second].some((start) => /=[^\r\n]*$/.test(text.slice(Math.max(0, start - 200), start)));
-  const isApart = /^[^([{]*[)\]}]|^---/m.test(between);
+  const isApart = /^[^([{]*[)\]}]|[\r\n]---/.test(between);
   return indents.at(-1) === margin && indents.every((indent) => indent >= margin) && !isApart && !isRecord;
 }
 

@@ -8,15 +8,15 @@ const GAPS = [
   // A call's two arguments, Hadoop's XML, and a variable of a pod.
   /["'], ?/,
   /<\/name>\s{0,40}<value>/,
-  /(?<=name: ["']?\w+)["']?\s{1,60}value: /,
+  /(?<=name: ["']?\w{3,99})["']?\s{1,60}value: /,
   // An option, and a line of a properties file.
-  /(?<=(?<![\w.-])(?:-[\w-]+|\w+\.[\w.-]+))[ \t]{1,60}/,
+  /(?<=(?<![\w.-])(?:-[\w-]{3,99}|\w{1,20}\.[\w.-]{3,99}))[ \t]{1,60}/,
 ];
 const KEY = /(?<![\w.$-])-{0,2}[A-Za-z][\w.-]{2,99}/.source;
 const BEFORE_VALUE = `(?<key>${KEY})(?:${GAPS.map(({ source }) => source).join("|")})["']?`;
 /** A number or a variable. It is looked for first, since words are many. */
 const SETTING = new RegExp(
-  String.raw`(?<=[\s"'=:>,-])(?=\d|\$\{?\w)(?<=${BEFORE_VALUE})(?<value>\d[\w.]*(?: [KMGT]i?B\b)?|\$\{?\w+)`,
+  String.raw`(?<=[\s"'=:>,-])(?=\d|\$\{?\w)(?<=${BEFORE_VALUE})(?<value>\d[\w.]*(?: [KMGT]i?(?:B\b|(?=["'])))?|\$\{?\w+)`,
   "dg",
 );
 const COMMENT = /(?<!\S)(#(?!SBATCH|PBS)|\/\/ |>>> ).*$|<!--(?![^]*-->)/;

@@ -27,7 +27,7 @@ export const ray: Engine = {
   },
   words: { addresses: /^RAY_ADDRESS$/, programs: /^ray$/, packages: /^ray$/ },
   kubernetes: {
-    words: /\b(kube)?ray\b/i,
+    words: /\bray\b|kuberay/i,
     objects: [
       {
         groups: { "ray.io": ["RayCluster", "RayJob", "RayCronJob", "RayService"] },
