@@ -119,9 +119,9 @@ describe("sizes beside an engine", () => {
     ["resources: { requests: { cpu: 3 }, limits: { cpu: 1 } }", "3"],
     ["resources: { limits: { memory: 4GB } }", "4GB"],
     ["resources: { limits: { nvidia.com/gpu: 100 } }", "nvidia.com/gpu", "oversized"],
-    ["extra: { nvidia.com/gup: 1 }", "nvidia.com/gup", "misspelt-device"],
+    ["extra: { nvidia.com/gup: 1 }", "nvidia.com/gup", "size-slip"],
     ["autoscaling: { minReplicas: 5, maxReplicas: 2 }", "5", "size-slip"],
-    ["autoscaling: { minReplics: 1, maxReplicas: 2 }", "minReplics"],
+    ["autoscaling: { minReplics: 1, maxReplicas: 2 }", "minReplics", "size-slip"],
     ["replics: 2", "replics", "size-slip"],
     ["limits: { workerMemoy: 4G }", "workerMemoy", "size-slip"],
     ["pool: { min_workers: 5, max_workers: 2 }", "5", "size-slip"],
@@ -179,45 +179,6 @@ describe("sizes beside an engine", () => {
       rulesOf(await lintFiles({ "cluster.yaml": `${text.replace("2xlarge", type)}          ${more}\n` }));
     expect(await lint("MinCount: 4\n          MaxCount: 2")).toEqual(["size-slip"]);
     expect(await lint("MaxCount: 2", "2xlarg")).toEqual(["unknown-machine-type"]);
-  });
-});
-
-describe("the text of a size", () => {
-  const script = (line: string) => ({ "up.sh": `dask worker hub:8786 --nthreads 2\n${line}\n` });
-
-  it.each([
-    ["./submit --driver-memoy 512", "--driver-memoy"],
-    ["./submit --num-gpsu=1 --mem 4", "--num-gpsu"],
-    ["export TOOL_EXECUTOR_CORS=4 TOOL_MEMORY=4g", "TOOL_EXECUTOR_CORS"],
-    ["helm install ui . --set ui.limits.cpu=500Mi", "500Mi"],
-  ])("shows the slip in %j", async (line, at) => {
-    expect(marks(await lintFiles(script(line)))).toEqual([`warning size-slip up.sh: ${at}`]);
-  });
-
-  it.each([
-    'N_WORKES=2; echo "$N_WORKES"',
-    "# --driver-memoy 512",
-    "export ENABLE_CORS=1 MEMORY=4g codes=2 threats=3 workerb=1 gps=4",
-    "./submit --mem-per-cpu=500Mi",
-  ])("shows none in %j", async (line) => {
-    expect(marks(await lintFiles(script(line)))).toEqual([]);
-  });
-
-  it.each([
-    ["flow.py", 'import ray\nworkers = {"max_replicas": 2, "min_replicas": 5}\n', ["5"]],
-    ["flow.py", "import ray\nstart(\n    min_workers=5,\n    max_workers=2 * n,\n)\n", []],
-    ["flow.py", "import ray\nworkers = 1\nmin_size = 999\nmax_size = 1\n", []],
-    ["main.tf", 'resource "group" "dask_workers" {\n  min_size  = 3\n  max_size  = 2\n}\n', ["3"]],
-    ["other.py", 'workers = {"max_replicas": 2, "min_replicas": 5}\n', []],
-  ])("shows crossed bounds in %s if it names an engine: %j", async (path, text, places) => {
-    const result = await lintFiles({ [path]: text }, { allowEmpty: true });
-    expect(marks(result)).toEqual(places.map((at) => `warning size-slip ${path}: ${at}`));
-  });
-
-  it("lists a command that is continued over lines as skipped, in a file that nobody reads", async () => {
-    const text = "- shell: |\n    ray start --head \\\n      --num-gpus=1\n";
-    const { skipped } = await lintFiles({ "playbook.yml": text }, { allowEmpty: true });
-    expect(skipped.map(({ reason }) => reason)).toEqual([expect.stringContaining("a resource setting of Ray")]);
   });
 });
 

@@ -2,7 +2,7 @@ import { CROSS_FILE_RULE_IDS, RULE_IDS } from "../generated/rule-index.js";
 import { environmentId, environmentOfFolder, environmentOfPath } from "../model/environment.js";
 import type { Finding } from "../model/finding.js";
 import { LIMITS } from "../model/limits.js";
-import { append, compareText, groupBy } from "../model/lists.js";
+import { append, compareText } from "../model/lists.js";
 import { isTestFile, lineOf, type SourceFile, type Span, textOf } from "../model/source.js";
 import type { Suppression } from "../model/suppression.js";
 import { listOf, quote } from "../model/wording.js";
@@ -129,16 +129,13 @@ function isAboutPlaceholder({ rule, at }: Finding): boolean {
 function withoutWeak(findings: readonly Finding[]): readonly Finding[] {
   if (!findings.some(({ weak }) => weak)) return findings;
   const placeOf = ({ at }: Finding): string => `${at.start}:${at.end}:${at.file.path}`;
-  // That a key is repeated says nothing about what is wrong with the key.
-  const taken = new Set(findings.filter(({ weak, rule }) => !weak && rule !== "duplicate-key").map(placeOf));
-  const byFile = groupBy(
-    findings.filter(({ weak }) => weak !== "weakest"),
-    ({ at }) => at.file.path,
-  );
-  const touches = ({ at, related = [] }: Finding, other: Span): boolean =>
-    [at, ...related.map((one) => one.at)].some((one) => lineOf(one) === lineOf(other));
-  const isCovered = (one: Finding): boolean =>
-    !!byFile.get(one.at.file.path)?.some(({ at }) => touches(one, at) && !textOf(at).includes("\n"));
+  const lineAt = (at: Span): string => `${lineOf(at)}:${at.file.path}`;
+  // That a key is repeated, or a request not judged, says nothing about what is wrong with it.
+  const telling = findings.filter(({ weak, rule }) => weak !== "weakest" && !/^(duplicate-key|unverified)$/.test(rule));
+  const taken = new Set(telling.filter(({ weak }) => !weak).map(placeOf));
+  const lines = new Set(telling.flatMap(({ at }) => (textOf(at).includes("\n") ? [] : lineAt(at))));
+  const isCovered = ({ at, related = [] }: Finding): boolean =>
+    [at, ...related.map((one) => one.at)].some((one) => lines.has(lineAt(one)));
   return findings.filter((one) => (one.weak === "weakest" ? !isCovered(one) : !one.weak || !taken.has(placeOf(one))));
 }
 

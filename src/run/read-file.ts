@@ -29,7 +29,7 @@ import {
   mayHoldCommands,
   READ_FORMATS,
 } from "./classify.js";
-import { type FileResult, once, Recording, type Run } from "./step.js";
+import { type FileResult, Recording, type Run } from "./step.js";
 import { unwrap } from "./unwrap.js";
 
 // In: a path. Out: the file's text and format, or why it has none that can be read.
@@ -152,8 +152,6 @@ function unclaimed(file: SourceFile, { selection }: Candidate): Outcome {
   return selection === "listed" ? { skipped: "it is nothing that resource-lint knows" } : { kind: "unrecognized" };
 }
 
-const loadSizes = () => import("../sizes/read.js");
-
 /** Ends the reading of a file, which the readers have `taken` for something or for nothing. */
 async function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, step: Recording): Promise<FileResult> {
   const named = candidate.selection === "named";
@@ -167,7 +165,7 @@ async function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, 
   if (isRead && taken) for (const name of listMachineNames(file)) step.record(MACHINE_NAME, name);
   // Worker and request files choose their own names.
   if ((unread ?? taken) && !(isRead && /^(worker|request)$/.test(outcome.kind)))
-    (await once(loadSizes)).checkWrittenSizes(file, step);
+    (await import("../sizes/read.js")).checkWrittenSizes(file, step);
   if (outcome) {
     // In a file that was skipped, no other rule had anything to suppress.
     const applies = (rule: string | null): boolean => isRead || ["unverified", ...TEXT_RULES].includes(rule ?? "");

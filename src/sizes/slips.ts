@@ -1,59 +1,72 @@
 // The slips that the text of a size shows by itself: in its name, in its unit, and against its bound.
 import { findMisspeltVariable } from "../carriers/script-slips.js";
+import { findMeantDevice } from "../model/devices.js";
 import type { Problem } from "../model/finding.js";
 import { groupBy, memoized } from "../model/lists.js";
-import { type SourceFile, spanOf } from "../model/source.js";
+import { type SourceFile, type Span, spanOf } from "../model/source.js";
 import { isSlip, isSwap } from "../model/spelling.js";
 import { quote } from "../model/wording.js";
 import { blankProse } from "../syntax/clues.js";
 import { amountOf, isData, listIndents, marginAt, unitOfKey, unitOfValue, WORD, type Written } from "./written.js";
 
-const LONG_WORDS = ["memory", "replicas", "instances", "executors", "workers", "nworkers", "request"];
-/** One other letter makes another word of these, such as "codes" and "threats". */
-const SHORT_WORDS = "cores vcores threads nthreads cpus ncpus vcpus gpus ngpus cpu gpu mem limit".split(" ");
+/** No other word is one letter from these. */
+const DISTINCT = "memory replicas instances executors workers nworkers".split(" ");
+/** The words of sizes. Those with a pattern are of sizes only in a name that matches it. */
+const VOCABULARY: readonly (readonly [readonly string[], RegExp?])[] = [
+  [DISTINCT],
+  ["cores vcores threads nthreads cpus ncpus vcpus gpus ngpus cpu gpu mem".split(" ")],
+  [["request", "limit"], /mem|[cg]pu|core/i],
+  [["size", "count", "capacity", "nodes"], /^-*(min|max|desired)[-_]?[a-z]+$/i],
+];
+const KNOWN = VOCABULARY.flatMap(([words, within]) => words.map((word) => ({ word, within })));
 
-/** The size's word that another is a slip of, and no singular or other form. */
-const findMeant = memoized((word: string): string | undefined => {
-  const isNear = (one: string): boolean =>
-    one[0] === word[0] && !one.startsWith(word) && !word.startsWith(one.replace(/s$/, "")) && isSlip(one, word);
-  const isSlight = (one: string): boolean =>
-    one.length === word.length ? isSwap(one, word) : one.length > Math.max(4, word.length) && one[1] === word[1];
-  if (SHORT_WORDS.includes(word.replace(/s?$/, "s"))) return undefined;
-  return (
-    LONG_WORDS.find((one) => isNear(one) && one[1] === word[1]) ??
-    SHORT_WORDS.find((one) => isNear(one) && isSlight(one))
-  );
-});
+/** Another letter makes "codes" and "threats" of the others, and one fewer makes "gps". No other form of a word is a slip. */
+function isSlipOf(word: string, written: string): boolean {
+  if (word.startsWith(written) || written.startsWith(word.replace(/s$/, "")) || word[0] !== written[0]) return false;
+  if (word.length === written.length && isSwap(word, written)) return true;
+  const isDropped = word.length > written.length && !word.endsWith("pus");
+  return word[1] === written[1] && (isDropped || DISTINCT.includes(word)) && isSlip(word, written);
+}
+
+const findMeant = memoized((written: string) =>
+  KNOWN.some(({ word }) => word === written || word === `${written}s`)
+    ? undefined
+    : KNOWN.find(({ word }) => isSlipOf(word, written)),
+);
 
 /** "cup" is a word, MME an acronym, and CORS a switch of web servers. They are slips only among other sizes. */
-function mayBeWord(written: string, name: string, { file, start }: Written["at"]): boolean {
+function mayBeWord(written: string, name: string, { file, start }: Span): boolean {
   if (!/^(cup|mme|cors)$/i.test(written)) return false;
   const near = file.text.slice(Math.max(0, start - 200), start + 200);
   const isAmongSizes = /mem|cpu|cores/i.test(near) || /(driver|executor|worker).?c/i.test(name);
   return !isAmongSizes || /(en|dis)able|allow|(use|with)_?cors|origin|max_?age|header/i.test(name);
 }
 
+function respell(name: string, at: Span): string {
+  return name.replace(WORD, (written) => {
+    const { word, within } = findMeant(written.toLowerCase()) ?? {};
+    if (!word || within?.test(name) === false || mayBeWord(written, name, at)) return written;
+    return /[a-z]/.test(written) ? written.charAt(0) + word.slice(1) : word.toUpperCase();
+  });
+}
+
 /** Of a key with a number, or of the variable that gives a size. */
 function findSpellingSlip({ key, value, keyAt, at }: Written): Problem | undefined {
   const variable = /^\$\{?(\w+)/.exec(value)?.[1];
   const [name, place] = variable ? [variable, spanOf(at.file, at.end - variable.length, at.end)] : [key, keyAt];
-  const meant = name.replace(WORD, (written) => {
-    const word = findMeant(written.toLowerCase());
-    const isOffSubject = (word === "limit" || word === "request") && !/mem|[cg]pu|core/i.test(name);
-    if (!word || isOffSubject || mayBeWord(written, name, at)) return written;
-    return /[a-z]/.test(written) ? written.charAt(0) + word.slice(1) : word.toUpperCase();
-  });
+  const device = findMeantDevice(name);
+  const meant = device ?? respell(name, at);
   if (meant === name) return variable && /mem|cpu|gpu|cores/i.test(key) ? findMisspeltVariable(place, true) : undefined;
   // A program may spell its own names as it likes, if it does so each time.
-  const [{ text }, last] = [at.file, name.replace(/^-+|.*\./, "")];
-  if ((variable ?? !isData(at.file)) && text.indexOf(last) < text.lastIndexOf(last)) return undefined;
+  const [{ text }, own = name] = [at.file, name.split(/^-+|\./).find((part) => respell(part, at) !== part)];
+  if (!device && (variable ?? !isData(at.file)) && text.indexOf(own) < text.lastIndexOf(own)) return undefined;
   const message = `${quote(name)} looks misspelt, so its amount may be lost`;
   return { at: place, message, help: `did you mean ${quote(meant)}?` };
 }
 
 /** The options and variables that wrappers hand to Spark or to a JVM. Spark's own reader has its `spark.` keys. */
 const FOR_JVM =
-  /(^-(.*-)?(driver|executor)|(^|_)SPARK_(driver|executor|worker|daemon))[-_]mem(ory)?([-_]overhead)?$|^spark\.rapids\.|MaxDirectMemorySize$/i;
+  /(^(-+|.*spark[-_])?(driver|executor)|(^|_)SPARK_(worker|daemon))[-_]mem(ory)?([-_]overhead)?$|^spark\.rapids\.|MaxDirectMemorySize$/i;
 
 function isForDocker({ key, keyAt: { file, start } }: Written): boolean {
   const before = file.text.slice(Math.max(0, start - 1000), start);
@@ -112,17 +125,19 @@ const [FURTHEST_TWIN, MOST_BETWEEN] = [600, 20];
 /** The keys and attributes that a program assigns to. */
 const listStored = memoized(({ text }: SourceFile) => new Set(Array.from(text.matchAll(STORE), ([, name]) => name)));
 
-/** Whether two settings are in one call, mapping or block: no bracket closes between them, and no line starts further out. */
+const BRACKETED = /\([^()[\]{}]*\)|\[[^()[\]{}]*\]|\{[^()[\]{}]*\}/g;
+
+/** Whether two settings are in one call, mapping or block: all brackets between them pair up, and no line starts further out. */
 function areSiblings(one: Written, other: Written): boolean {
   const [{ text }, first, second] = [one.at.file, Math.min(one.start, other.start), Math.max(one.start, other.start)];
   if (second - first > FURTHEST_TWIN) return false;
   const between = text.slice(first, second + 1);
+  if (/[()[\]{}]|[\r\n]---/.test(between.replace(BRACKETED, "").replace(BRACKETED, ""))) return false;
   const [indents, margin] = [listIndents(between), marginAt(text, first)];
-  if (indents.length === 0) return !/[()[\]{}]/.test(between.replace(/\{[^{}]*\}/, "").replace(/^\w+["']\]/, ""));
+  if (indents.length === 0) return true;
   // A line with several assignments is a record of its own, as in slurm.conf.
   const isRecord = [first, second].some((start) => /=[^\r\n]*$/.test(text.slice(Math.max(0, start - 200), start)));
-  const isApart = /^[^([{]*[)\]}]|[\r\n]---/.test(between);
-  return indents.at(-1) === margin && indents.every((indent) => indent >= margin) && !isApart && !isRecord;
+  return indents.at(-1) === margin && indents.every((indent) => indent >= margin) && !isRecord;
 }
 
 /** A maximum of 0 may be none. In a program, `min_size` and `min_count` are seldom of workers. */

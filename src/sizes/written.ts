@@ -4,15 +4,16 @@ import { blankProse } from "../syntax/clues.js";
 
 /** What stands between a key and its value. */
 const GAPS = [
-  /["'\]]{0,2} {0,40}(?:[:?]?=|:-?)[ \t]{0,60}/,
-  // A call's two arguments, Hadoop's XML, and a variable of a pod.
-  /["'], ?/,
-  /<\/name>\s{0,40}<value>/,
+  // A variable of a pod, Hadoop's XML, and a call's two arguments.
   /(?<=name: ["']?\w{3,99})["']?\s{1,60}value: /,
+  /<\/name>\s{0,40}<value>/,
+  /["'], ?/,
+  /["'\]]{0,2} {0,40}(?:[:?]?=|:-?)[ \t]{0,60}/,
   // An option, and a line of a properties file.
   /(?<=(?<![\w.-])(?:-[\w-]{3,99}|\w{1,20}\.[\w.-]{3,99}))[ \t]{1,60}/,
 ];
-const KEY = /(?<![\w.$-])-{0,2}[A-Za-z][\w.-]{2,99}/.source;
+/** A device's name has its domain. */
+const KEY = /(?<![\w.$-])(?:[a-z.]{2,30}\.(?:com|ai)\/[\w.-]{1,60}|-{0,2}[A-Za-z][\w.-]{2,99})/.source;
 const BEFORE_VALUE = `(?<key>${KEY})(?:${GAPS.map(({ source }) => source).join("|")})["']?`;
 /** A number or a variable. It is looked for first, since words are many. */
 const SETTING = new RegExp(
