@@ -38,6 +38,20 @@ test.each([
   expect(await lintFiles(files)).toMatchObject({ findings: [], pools: [pool] });
 });
 
+test.each([
+  ["jobs/gpu", [], "unknown"],
+  ["other", ["unplaceable"], "infeasible"],
+])("a worker may get its devices from a file below it, such as one in %s", async (folder, rules, verdict) => {
+  const result = await lintFiles({
+    "jobs/run.sh":
+      "start-worker.sh spark://m:7077 -m 8g\n" +
+      "spark-submit --master spark://m:7077 --conf spark.executor.resource.gpu.amount=1 --conf spark.task.resource.gpu.amount=1 a.py\n",
+    [`${folder}/spark-defaults.conf`]:
+      "spark.worker.resource.gpu.amount 2\nspark.worker.resource.gpu.discoveryScript /g.sh\n",
+  });
+  expect([rulesOf(result), result.requests[0]?.verdict]).toEqual([rules, verdict]);
+});
+
 test("a worker may not hand out more than its container has", async () => {
   const result = await lintFiles(deployment({ SPARK_WORKER_MEMORY: "8g" }, { memory: "4Gi" }));
   expect(rulesOf(result)).toEqual(["k8s-memory-limit"]);

@@ -2,7 +2,7 @@
 import { findMisspeltVariable } from "../carriers/script-slips.js";
 import { findMeantDevice } from "../model/devices.js";
 import type { Problem } from "../model/finding.js";
-import { groupBy, memoized } from "../model/lists.js";
+import { addTo, groupBy, memoized } from "../model/lists.js";
 import { type SourceFile, type Span, spanOf } from "../model/source.js";
 import { isSlip, isSwap } from "../model/spelling.js";
 import { quote } from "../model/wording.js";
@@ -50,6 +50,12 @@ function respell(name: string, at: Span): string {
   });
 }
 
+const countNames = memoized(({ text }: SourceFile) => {
+  const counts = new Map<string, number>();
+  for (const [name] of text.matchAll(/\w+/g)) addTo(counts, name, 1);
+  return counts;
+});
+
 /** Of a key with a number, or of the variable that gives a size. */
 function findSpellingSlip({ key, value, keyAt, at }: Written): Problem | undefined {
   const variable = /^\$\{?(\w+)/.exec(value)?.[1];
@@ -58,8 +64,8 @@ function findSpellingSlip({ key, value, keyAt, at }: Written): Problem | undefin
   const meant = device ?? respell(name, at);
   if (meant === name) return variable && /mem|cpu|gpu|cores/i.test(key) ? findMisspeltVariable(place, true) : undefined;
   // A program may spell its own names as it likes, if it does so each time.
-  const [{ text }, own = name] = [at.file, name.split(/^-+|\./).find((part) => respell(part, at) !== part)];
-  if (!device && (variable ?? !isData(at.file)) && text.indexOf(own) < text.lastIndexOf(own)) return undefined;
+  const own = name.split(/\W+/).find((part) => !meant.split(/\W+/).includes(part)) ?? name;
+  if (!device && (variable ?? !isData(at.file)) && Number(countNames(at.file).get(own)) > 1) return undefined;
   const message = `${quote(name)} looks misspelt, so its amount may be lost`;
   return { at: place, message, help: `did you mean ${quote(meant)}?` };
 }

@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { dirname, sep } from "node:path";
 import { append } from "../../model/lists.js";
 import type { SourceFile, Span } from "../../model/source.js";
 
@@ -11,6 +11,11 @@ const MOST_NEAR = 50;
 
 export function folderOf({ file }: Span): string {
   return dirname(file.absolutePath);
+}
+
+/** Whether the folder of one is inside that of the other, and not the same. */
+export function areNested(one: Span, other: Span): boolean {
+  return folderOf(one).startsWith(folderOf(other) + sep) || folderOf(other).startsWith(folderOf(one) + sep);
 }
 
 /**

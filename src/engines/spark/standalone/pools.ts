@@ -8,9 +8,9 @@ import { clip, quote } from "../../../model/wording.js";
 import { explainUnknown, unknownAt } from "../../../value/node.js";
 import { type Conf, mergeLayers, type SparkSetting, usedAmount } from "../conf/setting.js";
 import { MIB, WORKER_AMOUNT, WORKER_KEY } from "../conf/table.js";
-import { folderOf, nearestAmong } from "../nearness.js";
+import { areNested, folderOf, nearestAmong } from "../nearness.js";
 import { MASTER_NAMES, WORKER, type WorkerSource } from "../topics.js";
-import { RESOURCES_FILE, workerAmount } from "./worker.js";
+import { isWorkerProperty, RESOURCES_FILE, workerAmount } from "./worker.js";
 
 /** A worker that detects its memory leaves this much to the system, and never offers less than this. */
 const SPARE_MIB = 1024;
@@ -38,9 +38,14 @@ function isRepeated({ kind, starter }: WorkerSource): boolean {
   return starter === "script" || kind === "settings";
 }
 
-/** The pool of a worker whose settings are complete. */
-function makePool(worker: WorkerSource, conf: Conf, addresses: readonly string[]): Pool {
-  const { kind, name, at, hosts, open } = worker;
+/** A worker whose settings are complete. */
+interface Worker extends WorkerSource {
+  /** Why it may have more settings of devices all the same. */
+  readonly moreDevices: string | undefined;
+}
+
+function makePool(worker: Worker, conf: Conf, addresses: readonly string[]): Pool {
+  const { kind, name, at, hosts, moreDevices } = worker;
   const resources = detectOffers(worker);
   for (const setting of conf.all.values()) {
     const resource = RESOURCE_NAMES.get(setting.key) ?? WORKER_AMOUNT.exec(setting.key)?.[1];
@@ -62,7 +67,7 @@ function makePool(worker: WorkerSource, conf: Conf, addresses: readonly string[]
     nthreads: null,
     resources,
     assumedLimit: resources.has("memory_mb") ? undefined : { memoryMiB: SPARE_MIB, reason },
-    unknownCards: open && !hasGpus ? { GPU: open, NPU: open } : undefined,
+    unknownCards: moreDevices && !hasGpus ? { GPU: moreDevices, NPU: moreDevices } : undefined,
     decoys: hasGpus
       ? []
       : [{ at, names: /^GPU\//, message: "a standalone worker offers only the GPUs that it is told of", help }],
@@ -70,8 +75,8 @@ function makePool(worker: WorkerSource, conf: Conf, addresses: readonly string[]
 }
 
 /** Compares a worker with the container or the batch job that it runs in, and reports what it lacks. */
-function checkWorker(worker: WorkerSource, conf: Conf, recorder: Recorder): void {
-  const { at, command, container, open } = worker;
+function checkWorker(worker: Worker, conf: Conf, recorder: Recorder): void {
+  const { at, command, container, moreDevices } = worker;
   // What a file near it says may not reach it.
   const used = (key: string): UsedAmount | undefined => {
     const amount = usedAmount(conf, key);
@@ -81,7 +86,7 @@ function checkWorker(worker: WorkerSource, conf: Conf, recorder: Recorder): void
   const processes = isRepeated(worker) ? used(WORKER_KEY.instances) : undefined;
   if (command ?? container) recordUsage({ at, command, container, processes, cpus, memory, gpus }, recorder);
   if (!container?.cpus && !container?.memoryBytes) recorder.record(ON_ONE_MACHINE, { cpus, memory, isMatched: !gpus });
-  for (const setting of open || conf.get(RESOURCES_FILE) ? [] : conf.all.values()) {
+  for (const setting of moreDevices || conf.get(RESOURCES_FILE) ? [] : conf.all.values()) {
     const name = WORKER_AMOUNT.exec(setting.key)?.[1];
     const key = `spark.worker.resource.${name}.discoveryScript`;
     if (!name || conf.get(key) || workerAmount(setting) === 0) continue;
@@ -127,6 +132,7 @@ export function resolveWorkers(context: ResolveContext): void {
   const [commandsNear, settingsNear] = [nearestAmong(ofKind("command")), nearestAmong(ofKind("settings"))];
   const [containersNear, mastersNear] = [nearestAmong(containers), nearestAmong(context.facts(MASTER_NAMES))];
   const taken = new Set<WorkerSource>();
+  const withDevices = ofKind("settings").filter(({ settings }) => settings.some(({ key }) => isWorkerProperty(key)));
 
   const recordPool = (worker: WorkerSource, near: readonly WorkerSource[]): void => {
     const parts = [worker, ...near];
@@ -136,7 +142,10 @@ export function resolveWorkers(context: ResolveContext): void {
     );
     const addresses = [...new Set([...(master ? [master] : []), ...masters.flatMap(({ value }) => value)])];
     const conf = mergeLayers([{ settings: [...completeSettings(worker, near).values()] }]);
-    const whole = { ...worker, open: parts.map((one) => one.open).find(Boolean) };
+    const open = parts.map((one) => one.open).find(Boolean);
+    // An image's build may copy a file from above or below into Spark's conf/, or add to one.
+    const stray = withDevices.find((one) => !parts.includes(one) && areNested(one.at, worker.at));
+    const whole = { ...worker, open, moreDevices: open ?? (stray && `${stray.at.file.path} may declare its devices`) };
     context.record(POOL, makePool(whole, conf, addresses));
     checkWorker(whole, conf, context);
   };
