@@ -107,6 +107,18 @@ describe("plain workloads", () => {
     expect(pools.map(({ replicas }) => replicas)).toEqual([2, 3, 1, null, null]);
   });
 
+  test.each([
+    ["deployment/workers", []],
+    ["deployment workers-old", ["unplaceable"]],
+  ])("no replicas are some once kubectl scales them: %s", async (target, rules) => {
+    const result = await lintFiles({
+      "a.yaml": yaml(deployment(worker(GPU), 0)),
+      "up.sh": `kubectl scale --replicas=3 ${target}\n`,
+      "jobs.json": task({ GPU: 1 }),
+    });
+    expect(rulesOf(result)).toEqual(rules);
+  });
+
   test("pods are not counted beside their owner", async () => {
     const owned = {
       kind: "Pod",

@@ -44,12 +44,12 @@ test.each([
 ])("a worker may get its devices from a file below it, such as one in %s", async (folder, rules, verdict) => {
   const result = await lintFiles({
     "jobs/run.sh":
-      "start-worker.sh spark://m:7077 -m 8g\n" +
-      "spark-submit --master spark://m:7077 --conf spark.executor.resource.gpu.amount=1 --conf spark.task.resource.gpu.amount=1 a.py\n",
+      "start-master.sh\nstart-worker.sh spark://$HOSTNAME:7077\n" +
+      "spark-submit --master spark://$HOSTNAME:7077 --conf spark.executor.resource.gpu.amount=1 --conf spark.task.resource.gpu.amount=1 a.py\n",
     [`${folder}/spark-defaults.conf`]:
       "spark.worker.resource.gpu.amount 2\nspark.worker.resource.gpu.discoveryScript /g.sh\n",
   });
-  expect([rulesOf(result), result.requests[0]?.verdict]).toEqual([rules, verdict]);
+  expect([rulesOf(result), result.requests.find(({ name }) => name === "a.py")?.verdict]).toEqual([rules, verdict]);
 });
 
 test("a worker may not hand out more than its container has", async () => {

@@ -6,7 +6,7 @@ import { mover } from "../../syntax/edit.js";
 import { parseJson } from "../../syntax/json.js";
 import { isTemplate, MARKER, TEMPLATE_REASON } from "../../syntax/template.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
-import { type Duplicate, entriesOf, type Node, nodeAt } from "../../value/node.js";
+import { unknownAt, type Duplicate, entriesOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
 import type { Carried, InputKind } from "../input.js";
 import type { ReadContext } from "../reader.js";
 import { render } from "../templates/render.js";
@@ -71,13 +71,30 @@ function isReadMasked({ kind, node }: KubeObject): boolean {
   return node.file.layering !== undefined || !WORKLOADS.has(kind) || /^(Pod|Job|CronJob)$/.test(kind);
 }
 
+/** A workload with no replicas has some once a script or the project's manual has run `kubectl scale` on it. */
+function withScale(object: KubeObject, { search }: ReadContext): KubeObject {
+  const count = nodeAt(object.node, "spec", "replicas");
+  const names = (line: string): boolean => line.split(/[\s/"'`]+/).includes(object.name);
+  const scales = ({ text }: SourceFile): boolean => !!text.match(/\bscale\b.*/g)?.some(names);
+  const script = scalarValue(count) === 0 && search("--replicas").find(scales);
+  if (!count || !script) return object;
+  const replace = (node: Node): Node => {
+    if (node === count) return unknownAt(count, `${script.projectPath} scales it`);
+    if (node.kind !== "mapping") return node;
+    return { ...node, entries: node.entries.map((entry) => ({ ...entry, value: replace(entry.value) })) };
+  };
+  return { ...object, node: replace(object.node) };
+}
+
 async function carriedBy(
+  context: ReadContext,
   documents: readonly Node[],
   duplicates: readonly Duplicate[],
   wanted: readonly InputKind[],
   masked: readonly KubeObject[] = [],
 ): Promise<Carried[]> {
-  const { objects, owned } = collectObjects(documents);
+  const { objects: written, owned } = collectObjects(documents);
+  const objects = written.map((object) => withScale(object, context));
   const isMasked = (object: KubeObject): boolean =>
     masked.length > 0 && isReadMasked(object) && isUnrendered(object.node);
   const running = [...objects.filter((object) => !isMasked(object)), ...masked.filter(isReadMasked)];
@@ -113,7 +130,7 @@ export async function extract(context: ReadContext, wanted: readonly InputKind[]
   if (text.length > LONG_TEXT && isNodeList(text)) {
     const { readNodeList } = await import("./node-list.js");
     return readNodeList(context.file, context.format, (documents, duplicates) =>
-      carriedBy(documents, duplicates, wanted),
+      carriedBy(context, documents, duplicates, wanted),
     );
   }
   const isMasked = wanted.length > 0 && context.format !== "json";
@@ -127,11 +144,17 @@ export async function extract(context: ReadContext, wanted: readonly InputKind[]
   if (parsed && !parsed.fault) {
     const documents = withUnknowns("root" in parsed ? [parsed.root] : parsed.documents, context.file);
     const hasMarkers = isMasked && text.search(/[{<$]/) >= 0 && collectObjects(documents).objects.some(needsMasking);
-    return carriedBy(documents, parsed.duplicates, wanted, hasMarkers ? maskObjects(context.file, true)?.objects : []);
+    return carriedBy(
+      context,
+      documents,
+      parsed.duplicates,
+      wanted,
+      hasMarkers ? maskObjects(context.file, true)?.objects : [],
+    );
   }
   const template = isMasked ? maskObjects(context.file, false) : undefined;
   const unrendered = { at: spanOf(context.file, 0), message: TEMPLATE_REASON, help: "render it" };
   const asWritten: Carried = { kind: "manifest", unreadable: { fault: parsed?.fault ?? unrendered } };
   if (!template?.objects.length) return [asWritten];
-  return [...(template.doubtful ? [asWritten] : []), ...(await carriedBy([], [], wanted, template.objects))];
+  return [...(template.doubtful ? [asWritten] : []), ...(await carriedBy(context, [], [], wanted, template.objects))];
 }
