@@ -100,6 +100,8 @@ describe("a size that dwarfs the others", () => {
     ["a.py", "import ray\nstart(memory='200GB' if big else '1GB')\nif small:\n    start(memory='2GB')\n"],
     ["a.py", "import ray\nstart(max_tokens_per_gpu=9216, num_gpus=256, num_nodes=32, num_cpus=1)\n"],
     ["a.py", "import ray\nstart(memory='200GB', num_cpus=1, num_gpus=2)\n"],
+    ["a.yaml", "dask:\n  requests: { cpu: 1, memory: 1288490188800m }\n"],
+    ["slurm.conf", "NodeName=big CPUs=256\nPartitionName=all Nodes=big\n"],
     ["task.tf", "# dask\ncpu = 4096\nmemory = 512\n"],
     ["a.sh", "#!/bin/bash\n#SBATCH --cpus-per-task=96\n#SBATCH --mem=4G\nsrun a\n"],
     ["a.yaml", "kind: ResourceQuota\nname: spark\nhard: { limits.cpu: 900, limits.memory: 9Gi }\n"],

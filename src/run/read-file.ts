@@ -163,8 +163,11 @@ async function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, 
     step.record(UNREAD_FILE, { at: spanOf(file, 0), reason: taken.skipped, isWholeFile: true });
   else if (isRead && !taken) step.record(UNRECOGNIZED_FILE, file);
   if (isRead && taken) for (const name of listMachineNames(file)) step.record(MACHINE_NAME, name);
-  // Worker and request files choose their own names.
-  if ((unread ?? taken) && !(isRead && /^(worker|request)$/.test(outcome.kind)))
+  // Worker and request files choose their own names, and what a cluster says of itself is so.
+  if (
+    (unread ?? taken) &&
+    !(isRead && /^(worker|request|slurm-site|kubernetes-(nodes|pods))$|-printout$/.test(outcome.kind))
+  )
     (await import("../sizes/read.js")).checkWrittenSizes(file, step);
   if (outcome) {
     // In a file that was skipped, no other rule had anything to suppress.

@@ -32,20 +32,17 @@ function weigh(size: Written, hasQuantities: boolean): Weighed[] {
   const amount = amountOf(size);
   // Memory in no known unit is taken for as much as it is likely to be.
   const likely = amount ?? (kind === "memory" ? Number(value) * 2 ** (Number(value) > 1024 ? 20 : 30) : 0);
-  if (!kind || !(likely > 0) || (!isSure && (/ per /.test(words) || (kind !== "memory" && likely >= 128)))) return [];
+  // Tokens for each GPU, and a large count that is not understood, are no sizes at all.
+  const isOther = !isSure && (/ per /.test(words) || (kind !== "memory" && likely >= 128));
+  if (!kind || !(likely > 0) || isOther) return [];
   return [{ key, kind, at, amount: likely, weight: likely * WEIGHTS[kind], isSure: isSure && amount !== undefined }];
 }
 
 export function findLargest(all: readonly Written[]): LargestSize | undefined {
   const hasQuantities = all.some((one) => one.kind === "memory" && unitOfValue(one));
   const sizes = all.flatMap((one) => weigh(one, hasQuantities)).sort((a, b) => b.weight - a.weight);
-  const [largest, next] = sizes.slice(
-    Math.max(
-      0,
-      sizes.findIndex(({ isSure }) => isSure),
-    ),
-  );
-  if (!largest?.isSure) return undefined;
+  const largest = sizes.find(({ isSure }) => isSure);
+  if (!largest) return undefined;
   const { key, kind, at } = largest;
   // openYuanrong counts CPUs in thousandths.
   if (OF_FLEET.test(at.file.text) || (kind === "cpus" && !hasQuantities && /\byr\b|yuanrong/i.test(at.file.text)))
@@ -56,7 +53,7 @@ export function findLargest(all: readonly Written[]): LargestSize | undefined {
   const starts = sizes.filter((one) => one.key === key).map((one) => one.at.start);
   const around = at.file.text.slice(Math.max(0, lowest(starts, Number) - 100), highest(starts, Number));
   if (starts.length > 1 && !isData(at.file) && /\b(if|else|elif)\b|;;/.test(around)) return undefined;
-  return { ...largest, next: sizes[0] === largest ? next : sizes[0] };
+  return { ...largest, next: sizes.find((one) => one !== largest) };
 }
 
 /** Whether a pool has room for a size, and is not made of it. */

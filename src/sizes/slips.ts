@@ -109,7 +109,7 @@ function findUnitSlip(size: Written, namesakes: readonly Written[]): Problem | u
       `write ${number}${unit}`,
     );
   if (!isSure || /overhead|python| per /.test(words)) return undefined;
-  if (/\dm$/.test(value) && (number < LEAST_MIB || /^requests /.test(words)))
+  if (/^\d{1,9}m$/.test(value) && (number < LEAST_MIB || /^requests /.test(words)))
     return slip(
       "is too little memory for any process",
       `check the unit, as in ${number}${number < LEAST_MIB ? "G" : "M"}`,

@@ -124,6 +124,8 @@ export function amountOf(size: Written): number | undefined {
   const [number, prefix] = [parseFloat(value), unitOfValue(size)];
   if (!kind || (!prefix && number !== Number(value))) return undefined;
   if (kind !== "memory") return !prefix ? number : value.endsWith("m") ? number / 1000 : undefined;
+  // Kubernetes prints 1.2Gi in thousandths of a byte.
+  if (value.endsWith("m") && number >= 1e9) return number / 1000;
   const unit = prefix ?? unitOfKey(size) ?? (/^--mem(-per|$)/.test(key) ? "m" : undefined);
   return unit ? number * 1024 ** ("kmgt".indexOf(unit) + 1) : number >= 2 ** 24 ? number : undefined;
 }

@@ -72,11 +72,11 @@ function isReadMasked({ kind, node }: KubeObject): boolean {
 }
 
 /** A workload with no replicas has some once a script or the project's manual has run `kubectl scale` on it. */
-function withScale(object: KubeObject, { search }: ReadContext): KubeObject {
+function withScale(object: KubeObject, context: ReadContext): KubeObject {
   const count = nodeAt(object.node, "spec", "replicas");
   const names = (line: string): boolean => line.split(/[\s/"'`]+/).includes(object.name);
   const scales = ({ text }: SourceFile): boolean => !!text.match(/\bscale\b.*/g)?.some(names);
-  const script = scalarValue(count) === 0 && search("--replicas").find(scales);
+  const script = scalarValue(count) === 0 && context.search("--replicas").find(scales);
   if (!count || !script) return object;
   const replace = (node: Node): Node => {
     if (node === count) return unknownAt(count, `${script.projectPath} scales it`);

@@ -10,7 +10,7 @@ import {
   respelt,
 } from "../../carriers/kubernetes/amounts.js";
 import { findMeantDevice } from "../../model/devices.js";
-import { type Problem, replaceWith, type Rule } from "../../model/finding.js";
+import { replaceWith, type Rule } from "../../model/finding.js";
 import { parseQuantity } from "../../model/quantity.js";
 import { textOf } from "../../model/source.js";
 import { nearest } from "../../model/spelling.js";
