@@ -10,9 +10,9 @@ import {
   respelt,
 } from "../../carriers/kubernetes/amounts.js";
 import { findMeantDevice } from "../../model/devices.js";
-import { replaceWith, type Rule } from "../../model/finding.js";
+import { type Problem, replaceWith, type Rule } from "../../model/finding.js";
 import { parseQuantity } from "../../model/quantity.js";
-import { textOf } from "../../model/source.js";
+import { type Span, textOf } from "../../model/source.js";
 import { nearest } from "../../model/spelling.js";
 import { clip, formatBytes, quote } from "../../model/wording.js";
 import { isPlaceholder } from "../../syntax/template.js";
@@ -198,6 +198,12 @@ const resourceName: Rule<Amounts> = {
   },
 };
 
+export function describeMisspeltDevice(name: string, at: Span): Problem | undefined {
+  const meant = findMeantDevice(name);
+  const message = `no well-known device plugin offers ${quote(name)}, so a pod that asks for it stays Pending`;
+  return meant === undefined ? undefined : { at, message, help: `did you mean ${quote(meant)}?` };
+}
+
 const misspeltDevice: Rule<Amounts> = {
   id: "misspelt-device",
   on: RESOURCES_BLOCK,
@@ -212,9 +218,8 @@ const misspeltDevice: Rule<Amounts> = {
     for (const { name, key: at } of allAmounts(amounts)) {
       // Spark makes the name of its settings, and has its own rule for a vendor that is no domain.
       const isWritten = textOf(at).includes(name);
-      const meant = (isWritten || name.includes(".")) && findMeantDevice(name);
-      const message = `no well-known device plugin offers ${quote(name)}, so a pod that asks for it stays Pending`;
-      if (meant) yield { at, message, help: `did you mean ${quote(meant)}?`, ...(!isWritten && { fix: undefined }) };
+      const problem = (isWritten || name.includes(".")) && describeMisspeltDevice(name, at);
+      if (problem) yield isWritten ? problem : { ...problem, fix: undefined };
     }
   },
 };

@@ -1,4 +1,4 @@
-// The sizes that a chart, an operator or a pipeline passes on to pods, where no table says who reads them.
+// The sizes and counts that a chart, an operator or a pipeline passes on to pods, where no table says who reads them.
 import {
   allAmounts,
   type Amount,
@@ -14,16 +14,16 @@ import type { Outcome, ReadContext } from "../../carriers/reader.js";
 import { withUnknowns } from "../../carriers/templates/unknowns.js";
 import { type Recorder, report } from "../../model/fact.js";
 import type { Problem } from "../../model/finding.js";
-import { nearest } from "../../model/spelling.js";
-import { formatBytes } from "../../model/wording.js";
+import { isSlip, nearest } from "../../model/spelling.js";
+import { formatBytes, quote } from "../../model/wording.js";
 import { listFaults } from "../../settings/check.js";
 import type { Setting, Table } from "../../settings/table.js";
 import { parseDocuments } from "../../syntax/document.js";
 import { parseYaml } from "../../syntax/yaml/parse.js";
-import { entriesOf, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
+import { entriesOf, type Entry, entryAt, itemsOf, type Node, nodeAt, scalarValue } from "../../value/node.js";
 import { findOversize } from "../container/excess.js";
 import { describeSizes } from "../container/topics.js";
-import { RULES } from "./resources.js";
+import { describeMisspeltDevice, RULES } from "./resources.js";
 import { describeAmounts } from "./size.js";
 
 const RULE = "pod-settings";
@@ -119,6 +119,22 @@ function findBlockFaults(block: Node, isObject: boolean): Slip[] {
   ];
 }
 
+const BOUND = /^(min|max)[_-]?(replicas|replicaCount|size|count|nodes|workers|instances|capacity)$/i;
+const TWINS: Readonly<Record<string, string>> = { min: "max", Min: "Max", max: "min", Max: "Min" };
+
+/** A bound on a count has a twin, which is near its name. */
+function* findEntryFaults({ name, key, value }: Entry, holder: Node): Iterable<Slip> {
+  const amount = value.kind === "scalar" ? Number(value.value ?? NaN) : NaN;
+  const device = amount >= 0 && describeMisspeltDevice(name, key);
+  if (device) yield { ...device, rule: "misspelt-device" };
+  if (!BOUND.test(name)) return;
+  const other = name.replace(/^.../, (word) => TWINS[word] ?? word);
+  const twin = nodeAt(holder, other);
+  const slip = twin ? undefined : entriesOf(holder).find((one) => !BOUND.test(one.name) && isSlip(one.name, other));
+  if (slip)
+    yield { at: slip.key, message: `${quote(slip.name)} is no twin of ${name}`, help: `did you mean ${quote(other)}?` };
+}
+
 /** Reports the slips anywhere in a document, and says whether there are any. Each gives way to a surer rule's finding. */
 export function checkSizes(root: Node, recorder: Recorder): boolean {
   const isObject = entryAt(root, "apiVersion") !== undefined && entryAt(root, "kind") !== undefined;
@@ -132,6 +148,7 @@ export function checkSizes(root: Node, recorder: Recorder): boolean {
       if (table) problems.push(...listFaults(entry.value, { ...table, title: entry.name }));
       const isBlock = /resources$/i.test(entry.name) || nodeAt(entry.value, "requests")?.kind === "mapping";
       if (isBlock) problems.push(...findBlockFaults(entry.value, isObject));
+      problems.push(...findEntryFaults(entry, node));
       // What is under `deploy` is in Compose's units, and a status is what a cluster has taken.
       if (!(entry.name === "deploy" && nodeAt(entry.value, "resources")) && entry.name !== "status") visit(entry.value);
     }
