@@ -37,7 +37,6 @@ const TYPE_CLUES = ["xlar", ".lar", "-standa", "-highm", "-highc", "vm_size"];
 export function unclaimed(tenants: readonly Tenant[]): Plugin {
   const words = matchAnyWord(
     tenants,
-
     "yarn[._](nodemanager|scheduler|app)",
     "karpenter",
     "eksctl",

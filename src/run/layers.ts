@@ -22,6 +22,11 @@ const KUSTOMIZE = { kind: "kustomize" };
 /** What these find is a slip whether or not a template or a build makes use of it. */
 const RULES_ON_ANY_LAYER = [...TEXT_RULES, "pod-settings"];
 
+/** What the rules on a file's text need of it, where a stack takes its place. */
+function isOfText(fact: Fact): boolean {
+  return isOn(LARGEST_SIZE, fact) || (isOn(SUPPRESSION, fact) && TEXT_RULES.includes(fact.subject.rule ?? ""));
+}
+
 function environmentOf({ layering }: StackResult): string | undefined {
   return layering.hints.map(environmentOfPath).find(Boolean)?.id;
 }
@@ -143,9 +148,7 @@ export function withLayers(
     // The config's clusters that list a file, and nothing that is made of it, get it as it is.
     const clusters = candidate.clusters.filter((name) => !taken?.includes(name));
     const findings = own.findings.filter(({ rule }) => RULES_ON_ANY_LAYER.includes(rule));
-    const isKept = (fact: Fact): boolean =>
-      isOn(LARGEST_SIZE, fact) || (isOn(SUPPRESSION, fact) && TEXT_RULES.includes(fact.subject.rule ?? ""));
-    const facts = own.facts.filter(isKept);
+    const facts = own.facts.filter(isOfText);
     if (outcome && isUnknown) entries.push([candidate, { ...NOTHING, outcome, findings, facts }]);
     else if (taken && clusters.length === 0 && !isUnknown)
       entries.push([candidate, { ...NOTHING, outcome: outcome ?? own.outcome, findings, facts }]);

@@ -152,6 +152,9 @@ function unclaimed(file: SourceFile, { selection }: Candidate): Outcome {
   return selection === "listed" ? { skipped: "it is nothing that resource-lint knows" } : { kind: "unrecognized" };
 }
 
+/** Worker and request files choose their own names, and what a cluster says of itself is so. */
+const TAKEN_AS_WRITTEN = /^(worker|request|slurm-site|kubernetes-(nodes|pods))$|-printout$/;
+
 /** Ends the reading of a file, which the readers have `taken` for something or for nothing. */
 async function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, step: Recording): Promise<FileResult> {
   const named = candidate.selection === "named";
@@ -163,11 +166,7 @@ async function conclude(taken: Outcome, file: SourceFile, candidate: Candidate, 
     step.record(UNREAD_FILE, { at: spanOf(file, 0), reason: taken.skipped, isWholeFile: true });
   else if (isRead && !taken) step.record(UNRECOGNIZED_FILE, file);
   if (isRead && taken) for (const name of listMachineNames(file)) step.record(MACHINE_NAME, name);
-  // Worker and request files choose their own names, and what a cluster says of itself is so.
-  if (
-    (unread ?? taken) &&
-    !(isRead && /^(worker|request|slurm-site|kubernetes-(nodes|pods))$|-printout$/.test(outcome.kind))
-  )
+  if ((unread ?? taken) && !(isRead && TAKEN_AS_WRITTEN.test(outcome.kind)))
     (await import("../sizes/read.js")).checkWrittenSizes(file, step);
   if (outcome) {
     // In a file that was skipped, no other rule had anything to suppress.

@@ -69,9 +69,9 @@ function holds(pool: Pool, { kind, amount, at }: Weighed): boolean {
 
 /** Whether it is far above the next size of its file or, if that has no other, above `elsewhere`. */
 function dwarfs({ kind, at, amount, weight, next }: LargestSize, elsewhere: number): boolean {
-  const least = /^#(SBATCH|PBS)/m.test(at.file.text) ? LEAST.inJob : next ? LEAST.anywhere : LEAST.elsewhere;
-  const beside = Math.max(least, next?.weight ?? Math.min(elsewhere, COMMON));
-  return weight >= FACTOR * beside && (kind !== "gpus" || amount > MOST_GPUS);
+  const beside = next ? Math.max(LEAST.anywhere, next.weight) : Math.max(LEAST.elsewhere, Math.min(elsewhere, COMMON));
+  if (weight < FACTOR * beside || (kind === "gpus" && amount <= MOST_GPUS)) return false;
+  return weight >= FACTOR * LEAST.inJob || !/^#(SBATCH|PBS)/m.test(at.file.text);
 }
 
 /** Whether it is one, unless other files bear it out. */
