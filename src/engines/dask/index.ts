@@ -73,7 +73,7 @@ export const dask: Engine = {
       ],
     ),
     { input: "program", detect: mayUseDask, words: PYTHON_WORDS, load: () => import("./python/reader.js") },
-    { input: "program", detect: mayConfigureGateway, load: () => import("./kubernetes/gateway.js") },
+    { input: "program", detect: mayConfigureGateway, load: () => import("./kubernetes/gateway-config.js") },
   ],
   requests: {
     engine: "dask",

@@ -2,7 +2,8 @@
 import type * as Bash from "unbash";
 import { type Span, spanOf, textOf } from "../../model/source.js";
 import { joinWords, madeWord, type Reason, UNKNOWN, unknownWord, type Word } from "../../model/word.js";
-import { hiddenName, resolvePath, type Status } from "./builtins.js";
+import { hiddenName, resolvePath } from "./builtins.js";
+import type { Status } from "./conditions.js";
 import type { Run } from "./choices.js";
 import { placeOf } from "./expand.js";
 import { Unfollowable } from "./script.js";

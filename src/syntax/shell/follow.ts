@@ -2,7 +2,7 @@
 import type * as Bash from "unbash";
 import type { Located } from "../../model/source.js";
 import { madeWord, unknownWord, type Word } from "../../model/word.js";
-import { matchWord, type Status, testExpression, truthOf } from "./builtins.js";
+import { matchWord, type Status, testExpression, truthOf } from "./conditions.js";
 import { callFunction } from "./calls.js";
 import { outputOf, runCommand, writesFile } from "./commands.js";
 import { evaluate, expandText, expandWord, outputName, placeOf, store } from "./expand.js";
